@@ -1,0 +1,40 @@
+"""An entity-component-system engine that follows flecs and reports every step it takes."""
+
+from .errors import EcsError
+from .handles.entity import Entity
+from .handles.iterator import Iter
+from .handles.selection import Selection
+from .ids import ChildOf, Parent, Wildcard
+from .pipeline.system import (
+    OnLoad,
+    OnStore,
+    OnUpdate,
+    OnValidate,
+    PostLoad,
+    PostUpdate,
+    PreStore,
+    PreUpdate,
+)
+from .trace.recording import Recording, record
+from .world import World
+
+__all__ = [
+    "ChildOf",
+    "EcsError",
+    "Entity",
+    "Iter",
+    "OnLoad",
+    "OnStore",
+    "OnUpdate",
+    "OnValidate",
+    "Parent",
+    "PostLoad",
+    "PostUpdate",
+    "PreStore",
+    "PreUpdate",
+    "Recording",
+    "Selection",
+    "Wildcard",
+    "World",
+    "record",
+]

@@ -1,0 +1,32 @@
+"""Find the user's line under the engine's own stack frames."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from traceback import walk_tb
+from types import FrameType
+
+import numpy as np
+
+_ENGINE = Path(__file__).parent
+_NUMPY = Path(np.__file__).parent
+_LESSONS = _ENGINE / "server" / "lessons"  # inside the engine's folder once installed
+
+
+@cache
+def is_users(filename: str) -> bool:
+    path = Path(filename)
+    return path.is_relative_to(_LESSONS) or not (path.is_relative_to(_ENGINE) or path.is_relative_to(_NUMPY))
+
+
+def user_frame() -> FrameType:
+    frame = sys._getframe(1)
+    while not is_users(frame.f_code.co_filename) and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+def raised_at(error: BaseException) -> tuple[str, int] | None:
+    """The file and line of the user's innermost frame in a traceback."""
+    places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+    return next((place for place in reversed(places) if is_users(place[0])), None)

@@ -1,0 +1,1 @@
+"""What user code holds: entities, selections, iterators and column views."""

@@ -1,0 +1,138 @@
+"""The `it` that a system's callback receives: adjacent rows of one table."""
+
+from collections.abc import Iterator
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from .. import events as ev
+from ..commands.stage import Stage
+from ..errors import EcsError
+from ..fields import Array
+from ..ids import Kind, Parent
+from ..query.cached import CachedQuery
+from ..query.terms import Access
+from ..storage.table import Table
+from ..storage.watch import Watch
+from .columns import Columns
+from .entity import Entity
+from .selection import Selection
+from .traced import TracedColumn
+
+
+class Iter:
+    """The row count and the arrays are those at the start of the callback, as in a C loop.
+
+    So if an immediate operation changes the table meanwhile, some rows are stale.
+    """
+
+    __slots__ = ("_arrays", "_columns", "_entities", "_query", "_stage", "_start", "_stop", "_table")
+
+    def __init__(self, stage: Stage, query: CachedQuery, table: Table, start: int, stop: int) -> None:
+        self._stage = stage
+        self._query = query
+        self._table = table
+        self._start = start
+        self._stop = stop
+        self._entities = table.entities
+        self._arrays = table.columns
+        self._columns: dict[Kind, Columns | None] = {}
+
+    @property
+    def dt(self) -> float:
+        return self._stage.dt
+
+    def __len__(self) -> int:
+        return self._stop - self._start
+
+    def __iter__(self) -> Iterator[Entity]:
+        stage = self._stage
+        cells = self._entities.data[self._start : self._stop]  # live, so stale rows stay visible
+        if not stage.storage.tracer:
+            return (Entity(stage, entity) for entity in cells)
+        return map(self.entity, range(len(cells)))
+
+    def entity(self, row: int) -> Entity:
+        count = self._stop - self._start
+        if not -count <= index(row) < count:
+            raise EcsError(f"Row {row} is outside this callback's {count} rows. Loop over range(len(it)).")
+        position = int(row) % count
+        if self._stage.storage.tracer:
+            self._reach(position)
+        return Entity(self._stage, self._entities.item(self._start + position))
+
+    def select(self, mask: Array | list[bool]) -> Selection:
+        """The entities of the rows where the mask is true."""
+        chosen = np.asarray(mask)
+        if chosen.shape != (len(self),) or (chosen.dtype != bool and len(self)):
+            raise EcsError(
+                f"select() needs one bool for each of the {len(self)} rows, such as p.x > 0, "
+                f"not {chosen.dtype} of shape {chosen.shape}."
+            )
+        entities = self._entities[self._start : self._stop].take(np.flatnonzero(chosen))
+        # Stale rows can show an entity twice.
+        return Selection(self._stage, entities, distinct=self._stage.deferring or not self._stage.in_system)
+
+    def __getitem__(self, component: Kind) -> Any:
+        """The component's columns, or None where an optional component is absent."""
+        try:
+            return self._columns[component]
+        except (KeyError, TypeError):
+            columns = self._columns[component] = self._open(self._stage.registry.check(component))
+            return columns
+
+    def _open(self, component: Kind) -> Columns | None:
+        writable = self._access(component) != "in" and component is not Parent
+        storage = self._stage.storage
+        store: Any = self._table
+        rows, arrays = range(self._start, self._stop), self._arrays
+        if component.sparse:
+            store = storage.sparse[component.index]
+            row = store.rows.get(self._entities.item(self._start))
+            if row is None:
+                return None
+            rows, arrays = range(row, row + 1), store.columns
+        elif component.index not in store.kinds:
+            return None
+        views: dict[str, Array] = {}
+        for name, field in component.fields.items():
+            if tracer := storage.tracer:
+                views[name] = TracedColumn.of(
+                    Watch(tracer, store, field, arrays[field], rows), self._reach, writable
+                )
+            else:
+                views[name] = view = arrays[field][rows.start : rows.stop]
+                view.flags.writeable = writable
+        return Columns(component, views)
+
+    def _access(self, component: Kind) -> Access:
+        if component.spec.role != "component":
+            raise EcsError(
+                f"{component} is a {component.spec.role} and has no columns. Use has() on an entity."
+            )
+        accesses = [term.access for term in self._query.matcher.terms if component.id in term.ids]
+        if not accesses:
+            raise EcsError(f"{component} is not in the query. Add it there, or use get() on an entity.")
+        readable = [access for access in accesses if access not in ("none", "filter")]
+        if not readable:
+            raise EcsError(
+                f"The query has [{accesses[0]}] {component}, which gives no data. Use [in] instead."
+            )
+        return next((access for access in readable if access != "in"), "in")
+
+    def _reach(self, position: int) -> None:
+        """Report that the loop has come to a row, unless it is there already."""
+        tracer, table = self._stage.storage.tracer, self._table
+        assert tracer
+        row = self._start + position
+        stale = row >= table.count
+        if tracer.iterated != table.id or (row == tracer.cursor and stale == tracer.cursor_is_stale):
+            return
+        tracer.cursor, tracer.cursor_is_stale = row, stale
+        entity = self._entities.item(row)
+        if stale:
+            tracer.emit(ev.StaleRowReached(tracer.locate(), table.id, row, entity, table.count))
+        else:
+            again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
+            tracer.emit(ev.RowReached(tracer.locate(), table.id, row, entity, again))

@@ -1,0 +1,1 @@
+"""Systems, the sync points between them, and the frame that runs them."""

@@ -1,0 +1,181 @@
+"""Parse the part of the flecs query language that ecstep supports, and refuse the rest by name."""
+
+import re
+from typing import NamedTuple, cast
+
+from ..errors import EcsError, suggestion
+from ..ids import ANY, DEPTH, EVERY, NO_ID, Id, Kind, Registry
+from ..storage.names import Names
+from .terms import Access, Operator, Term
+
+_TOKEN = re.compile(r"\|\||[=!~]=|//|/\*|[^\W\d](?:[\w.]*\w)?|[$#@]\w*|\d+|\S")
+_ACCESS = ("default", "in", "out", "inout", "none", "filter")
+_TRAVERSAL = "relationship traversal (up, cascade, self)"
+_UNSUPPORTED = {
+    "$": "query variables and singletons ($)",
+    "#": "entity ids (#)",
+    "{": "query scopes ({ })",
+    "==": "equality operators",
+    "!=": "equality operators",
+    "~=": "name matching (~=)",
+    "|": "id flags and the and|, or|, not| operators",
+    "//": "comments",
+    "/*": "comments",
+    "*": "wildcards outside a pair's target",
+    "_": "wildcards outside a pair's target",
+}
+
+
+class _Token(NamedTuple):
+    text: str
+    position: int
+
+    @property
+    def is_name(self) -> bool:
+        return self.text[:1].isalpha() or (self.text[:1] == "_" and len(self.text) > 1)
+
+
+def parse(text: str, registry: Registry, names: Names) -> tuple[Term, ...]:
+    if not isinstance(text, str):
+        raise EcsError(f'A query is text, such as "Position, [in] Velocity", not {text!r}.')
+    return _Parser(text, registry, names).query()
+
+
+class _Parser:
+    def __init__(self, text: str, registry: Registry, names: Names) -> None:
+        self.text = text
+        self.registry = registry
+        self.names = names
+        self.tokens = [_Token(match[0], match.start()) for match in _TOKEN.finditer(text)]
+        self.at = 0
+
+    def peek(self, ahead: int = 0) -> _Token:
+        at = self.at + ahead
+        return self.tokens[at] if at < len(self.tokens) else _Token("", len(self.text))
+
+    def accept(self, text: str) -> bool:
+        found = self.peek().text == text
+        self.at += found
+        return found
+
+    def expect(self, text: str) -> None:
+        if not self.accept(text):
+            raise self.unexpected(f"'{text}'")
+
+    def error(self, problem: str, token: _Token) -> EcsError:
+        line = re.sub(r"\s", " ", self.text)
+        pointer = " " * token.position + "^" * max(1, len(token.text))
+        return EcsError(f"Bad query at position {token.position + 1}: {problem}\n    {line}\n    {pointer}")
+
+    def unsupported(self, feature: str, token: _Token) -> EcsError:
+        return self.error(f"ecstep does not support flecs's {feature}.", token)
+
+    def unexpected(self, wanted: str) -> EcsError:
+        token = self.peek()
+        if feature := _UNSUPPORTED.get(token.text) or (
+            token.text[:1] in ("$", "#") and _UNSUPPORTED[token.text[0]]
+        ):
+            return self.unsupported(feature, token)
+        found = f"'{token.text}'" if token.text else "the end"
+        return self.error(f"expected {wanted}, but found {found}.", token)
+
+    def query(self) -> tuple[Term, ...]:
+        terms = []
+        while self.tokens:
+            terms.append(self.term())
+            if not self.peek().text:
+                break
+            self.expect(",")
+        return tuple(terms)
+
+    def term(self) -> Term:
+        start = self.peek()
+        access = self.access()
+        operator: Operator = "not" if self.accept("!") else "optional" if self.accept("?") else "and"
+        ids = [self.id()]
+        on_entity = not self.empty_source()
+        while self.peek().text == "||":
+            if operator != "and" or not on_entity:
+                raise self.error("|| cannot be combined with !, ? or (). Use plain names.", start)
+            self.at += 1
+            ids.append(self.id())
+        if NO_ID in ids and on_entity:
+            raise self.unsupported(_UNSUPPORTED["*"], start)
+        return Term(tuple(ids), access, operator, on_entity)
+
+    def access(self) -> Access:
+        if not self.accept("["):
+            return "default"
+        word = self.peek().text
+        if word not in _ACCESS:
+            raise self.unexpected("in, out, inout, none or filter")
+        self.at += 1
+        self.expect("]")
+        return cast(Access, word)
+
+    def empty_source(self) -> bool:
+        if not self.accept("("):
+            return False
+        token = self.peek()
+        if token.text in ("up", "cascade", "self"):
+            raise self.unsupported(_TRAVERSAL, token)
+        if token.is_name:
+            raise self.unsupported("explicit sources, as in Position(Game)", token)
+        self.expect(")")
+        return True
+
+    def id(self) -> Id:
+        if self.peek().text == "*" and self.peek(1).text == "(":
+            self.at += 1
+            return NO_ID
+        is_pair = self.accept("(")
+        token = self.peek()
+        kind = self.kind()
+        if not is_pair:
+            if kind.is_relationship and self.peek().text != "(":
+                raise self.error(
+                    f"{kind.name} is a relationship. Write ({kind.name}, *) or name a target.", token
+                )
+            return (kind.index, EVERY) if kind.is_relationship else kind.id
+        if not kind.is_relationship:
+            raise self.error(f"{kind.name} is a {kind.spec.role}, and a pair needs a relationship.", token)
+        self.expect(",")
+        target = self.target(kind)
+        self.expect(")")
+        return kind.index, target
+
+    def kind(self) -> Kind:
+        token = self.peek()
+        if not token.is_name:
+            raise self.unexpected("a component, tag or pair")
+        self.at += 1
+        if self.peek().text == "|":
+            raise self.unsupported(_UNSUPPORTED["|"], token)
+        known = self.registry.by_name
+        if token.text not in known:
+            if token.text.partition(".")[0] in known:
+                raise self.unsupported("member queries, as in Position.x", token)
+            hint = suggestion(token.text, known) or " Declare it before the query."
+            raise self.error(f"{token.text} is not a component, tag or relationship.{hint}", token)
+        return known[token.text]
+
+    def target(self, kind: Kind) -> int:
+        token = self.peek()
+        if self.accept("*") or self.accept("_"):
+            return EVERY if token.text == "*" else ANY
+        if kind.index == DEPTH:
+            if not re.fullmatch(r"@[1-9][0-9]{0,8}", token.text):
+                raise self.unexpected("a depth such as @1")
+            self.at += 1
+            return int(token.text[1:])
+        if not token.is_name:
+            raise self.unexpected("an entity's name, * or _")
+        try:
+            entity = self.names.lookup(token.text)
+        except EcsError as ambiguous:
+            raise self.error(ambiguous.problem, token) from None
+        if not entity:
+            hint = self.names.hint(token.text) or " Create it before the query."
+            raise self.error(f"no entity is called {token.text}.{hint}", token)
+        self.at += 1
+        return entity

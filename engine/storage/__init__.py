@@ -1,0 +1,1 @@
+"""Where entities live: tables, sparse sets and children lists."""

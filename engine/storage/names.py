@@ -1,0 +1,52 @@
+"""Entity names. They may repeat, are no part of a type, and outlive their entities."""
+
+from ..errors import EcsError, suggestion
+from .index import SLOT, SLOT_BITS
+from .storage import Storage
+
+
+def unnamed_label(entity: int) -> str:
+    generation = entity >> SLOT_BITS
+    return f"#{entity & SLOT}" + (f"v{generation}" if generation else "")
+
+
+class Names:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.of: dict[int, str] = {}
+        self._bearers: dict[str, list[int]] = {}
+
+    def give(self, entity: int, name: str) -> None:
+        self.of[entity] = name
+        self._bearers.setdefault(name, []).append(entity)
+
+    def label(self, entity: int) -> str:
+        return self.of.get(entity) or unnamed_label(entity)
+
+    def lookup(self, path: str) -> int:
+        """The living entity with this name, or at the end of this dotted path, or 0."""
+        found = self._alive(path)
+        if not found and "." in path:
+            *ancestors, name = path.split(".")
+            found = [entity for entity in self._alive(name) if self._descends(entity, ancestors)]
+        if len(found) > 1:
+            raise EcsError(
+                f"{len(found)} entities are called {path}. Give a path such as Parent.{path}, "
+                "or names that differ."
+            )
+        return found[0] if found else 0
+
+    def hint(self, name: str) -> str:
+        return suggestion(name, self._bearers)
+
+    def _alive(self, name: str) -> list[int]:
+        bearers = self._bearers.get(name, [])
+        bearers[:] = filter(self.storage.index.is_alive, bearers)
+        return bearers
+
+    def _descends(self, entity: int, ancestors: list[str]) -> bool:
+        for name in reversed(ancestors):
+            entity = self.storage.parent_of(entity)
+            if self.of.get(entity) != name:
+                return False
+        return True

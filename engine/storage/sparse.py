@@ -1,0 +1,53 @@
+"""A sparse set holds one DontFragment component, tag or relationship, outside every table."""
+
+from typing import Self
+
+from ..ids import Id, Kind
+from .store import Store
+
+_INDEX_BYTES = 8  # one entry that finds an entity's row, or one target
+
+
+class SparseSet(Store):
+    """Its store id is the negative of its kind's index, so it never collides with a table's."""
+
+    __slots__ = ("kind", "pairs", "rows", "targets")
+
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(-kind.index, kind.fields.values())
+        self.kind = kind
+        self.rows: dict[int, int] = {}
+        self.targets: dict[int, tuple[int, ...]] = {}
+        self.pairs = 0
+
+    def has(self, entity: int, id_: Id) -> bool:
+        return id_[1] in self.targets.get(entity, ()) if id_[1] > 0 else entity in self.rows
+
+    def insert(self, entity: int, target: int) -> None:
+        if entity not in self.rows:
+            self.rows[entity] = self.append(entity)
+        if target:
+            kept = () if self.kind.spec.exclusive else self.targets.get(entity, ())
+            self._retarget(entity, (*kept, target))
+
+    def remove(self, entity: int, target: int) -> None:
+        if target:
+            self._retarget(entity, tuple(other for other in self.targets[entity] if other != target))
+        if entity not in self.targets:
+            row = self.rows.pop(entity)
+            if swapped := self.swap_remove(row):
+                self.rows[swapped] = row
+
+    def _retarget(self, entity: int, targets: tuple[int, ...]) -> None:
+        self.pairs += len(targets) - len(self.targets.pop(entity, ()))
+        if targets:
+            self.targets[entity] = targets
+
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + (self.count + self.pairs) * _INDEX_BYTES
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.rows, twin.targets = dict(self.rows), dict(self.targets)
+        return twin

@@ -1,0 +1,1 @@
+"""Recordings: the events of a run, and the state at any of its steps."""

@@ -1,0 +1,190 @@
+"""A recording holds a run's events and gives the state at any of its steps."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from .. import events as ev
+from ..errors import EcsError
+from ..world import World
+from .catalog import TEACHES_CATALOG, Catalog
+from .outline import OPENS_SECTION, Outline
+from .replay import apply
+from .snapshot import attach, restore
+from .state import State
+
+DEFAULT_BUDGET = 256 * 2**20
+EVENT_BYTES = 330  # an event with its numbers, its command and its share of the outline, rounded up
+_HOLDS_ARRAYS = {
+    ev.Snapshot,
+    ev.ColumnWritten,
+    ev.RowsMoved,
+    ev.EntitiesDeleted,
+    ev.ChildrenLinked,
+    ev.BulkEnqueued,
+}
+# A checkpoint follows this many events' worth of replay; that many bytes of arrays count as one.
+_CHECKPOINT_WORK = 4_000
+_BYTES_PER_WORK = 3_000
+
+
+def _array_bytes(value: Any) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, Struct):
+        value = astuple(value)
+    elif isinstance(value, dict):
+        value = tuple(value.values())
+    return sum(map(_array_bytes, value)) if isinstance(value, tuple) else 0
+
+
+def bytes_of(events: list[ev.Event]) -> int:
+    arrays = sum(_array_bytes(event) for event in events if type(event) in _HOLDS_ARRAYS)
+    return arrays + EVENT_BYTES * len(events)
+
+
+class Recording:
+    """The steps of a world since `record(world)`. `len(recording)` is their number.
+
+    Everything else here serves the debugger, and may change between releases.
+    """
+
+    def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
+        self.budget = budget
+        self.first_step = 0  # rises when early frames are dropped to stay inside the budget
+        self._catalog = Catalog()
+        self._outline = Outline(self._catalog)
+        self._arrived: list[ev.Event] = []  # not looked at yet, so that recording stays cheap
+        self._weighed = 0
+        self._events: list[ev.Event] = []
+        self._event_bytes = 0
+        self._checkpoints: list[State] = []
+        self._marks: deque[int] = deque()  # the steps that are due a checkpoint
+        self._work = 0
+        self._latest: State | None = None
+
+    def __len__(self) -> int:
+        self._catch_up()
+        return self.first_step + len(self._events)
+
+    @property
+    def catalog(self) -> Catalog:
+        self._catch_up()
+        return self._catalog
+
+    @property
+    def outline(self) -> Outline:
+        self._catch_up()
+        return self._outline
+
+    @property
+    def nbytes(self) -> int:
+        self._weigh()
+        return self._event_bytes + sum(state.copied_bytes for state in self._checkpoints)
+
+    def extend(self, events: Iterable[ev.Event]) -> None:
+        self._arrived += events
+
+    def event(self, step: int) -> ev.Event:
+        self._check(step)
+        return self._events[step - self.first_step]
+
+    def events(self, start: int, stop: int) -> list[ev.Event]:
+        self._catch_up()
+        return self._events[max(start - self.first_step, 0) : max(stop - self.first_step, 0)]
+
+    def state_at(self, step: int) -> State:
+        """The state just after this step's event. Do not change it."""
+        self._check(step)
+        self._lay_checkpoints(step)
+        base = self._checkpoints[bisect_right(self._checkpoints, step, key=lambda state: state.step) - 1]
+        if self._latest and base.step <= self._latest.step <= step:
+            base = self._latest
+        if base.step < step:
+            base = self._advanced(base, step)
+        self._latest = base
+        return base
+
+    def prepare(self) -> None:
+        """Replay all that is new once, so that any step is quick to reach."""
+        self._lay_checkpoints(len(self) - 1)
+
+    def _check(self, step: int) -> None:
+        if not self.first_step <= step < len(self):
+            raise IndexError(f"The recording holds steps {self.first_step} to {len(self) - 1}, not {step}.")
+
+    def _advanced(self, base: State, step: int) -> State:
+        state = base.fork()
+        for event in self.events(base.step + 1, step + 1):
+            apply(state, event)
+        return state
+
+    def _lay_checkpoints(self, step: int) -> None:
+        while self._marks and self._marks[0] <= step:
+            self._checkpoints.append(self._advanced(self._checkpoints[-1], self._marks.popleft()))
+
+    def _weigh(self) -> None:
+        self._event_bytes += bytes_of(self._arrived[self._weighed :])
+        self._weighed = len(self._arrived)
+
+    def _catch_up(self) -> None:
+        if not self._arrived:
+            return
+        self._weigh()
+        events, outline = self._events, self._outline
+        for event in self._arrived:
+            kind = type(event)
+            if kind in TEACHES_CATALOG:
+                self._catalog.learn(event)
+                if kind is ev.SourceRead:
+                    continue
+            step = self.first_step + len(events)
+            if kind in OPENS_SECTION or type(events[-1]) is ev.FrameEnded:
+                outline.open(step, event)
+            events.append(event)
+            self._work += 1 + (_array_bytes(event) // _BYTES_PER_WORK if kind in _HOLDS_ARRAYS else 0)
+            if isinstance(event, ev.Snapshot):
+                self._checkpoints.append(State(restore(event, self._catalog.registry), event.frame))
+                self._work = 0
+            elif self._work >= _CHECKPOINT_WORK or kind is ev.BulkUnpacked:
+                self._marks.append(step)
+                self._work = 0
+        outline.extend_to(self.first_step + len(events))
+        self._arrived.clear()
+        self._weighed = 0
+
+    def trim(self, keep_from: int | None = None) -> None:
+        """Drop the earliest frames while over budget, but never the last, nor from `keep_from` on."""
+        while self.nbytes > self.budget and self._drop_early_frames(keep_from):
+            pass
+
+    def _drop_early_frames(self, keep_from: int | None) -> bool:
+        """Drop about a tenth of the frames, so that the cost of dropping is spread thin."""
+        starts = [section for section in self.outline.sections[1:] if section.kind == "frame"]
+        starts = [section for section in starts if keep_from is None or section.frame <= keep_from]
+        if not starts:
+            return False
+        step = starts[len(starts) // 10].first
+        base = self.state_at(step)
+        self._checkpoints = [base, *(state for state in self._checkpoints if state.step > step)]
+        base.copied_bytes = base.nbytes
+        dropped = step - self.first_step
+        self._event_bytes -= bytes_of(self._events[:dropped])
+        del self._events[:dropped]
+        self._outline.forget_before(step)
+        self.first_step = step
+        return True
+
+
+def record(world: World) -> Recording:
+    """Start recording a world. The recording grows as the world runs."""
+    if not isinstance(world, World):
+        raise EcsError(f"record() takes a World, not {world!r}.")
+    recording = Recording()
+    attach(world, recording._arrived.append).after_frame.append(recording.trim)
+    return recording

@@ -1,0 +1,73 @@
+"""The first event of a recording: a copy of the world, and the storage rebuilt from it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..events import Event, Snapshot, StoreData
+from ..ids import BUILT_IN, Id, Registry
+from ..storage.index import SLOT
+from ..storage.sparse import SparseSet
+from ..storage.storage import Storage
+from ..storage.store import Store
+from ..storage.table import Table
+from ..tracer import Tracer
+from ..world import World
+
+
+def attach(world: World, sink: Callable[[Event], None]) -> Tracer:
+    """Send the world as it is now to `sink`, and from then on every event."""
+    world._require_between_frames("Start recording")
+    storage = world._stage.storage
+    tracer = storage.tracer = storage.tracer or Tracer()
+    tracer.watches.close()
+    tracer.subscribe(sink)
+    systems = sorted(world._pipeline.systems, key=lambda system: system.number)
+    snapshot = Snapshot(
+        0,
+        frame=world._pipeline.frame,
+        kinds=tuple(kind.spec for kind in storage.registry.kinds[len(BUILT_IN) :]),
+        systems=tuple(system.declaration(tracer) for system in systems),
+        generations=storage.index.generations[: storage.index.size].copy(),
+        free=tuple(storage.index.free),
+        names=dict(world._stage.names.of),
+        tables=tuple(_pack(table, table.type) for table in storage.tables.values()),
+        sparse=tuple(_pack(sparse, ()) for sparse in storage.sparse.values()),
+        sparse_targets={kind: dict(sparse.targets) for kind, sparse in storage.sparse.items()},
+        children={parent: tuple(children) for parent, children in storage.children.items()},
+    )
+    sink(snapshot)
+    return tracer
+
+
+def _pack(store: Store, type_: tuple[Id, ...]) -> StoreData:
+    columns = tuple(column[: store.count].copy() for column in store.columns.values())
+    return StoreData(store.id, type_, store.capacity, store.entities[: store.count].copy(), columns)
+
+
+def _fill(store: Store, data: StoreData) -> None:
+    store.reallocate(data.capacity)
+    store.count = len(data.entities)
+    store.entities[: store.count] = data.entities
+    for column, values in zip(store.columns.values(), data.columns, strict=True):
+        column[: store.count] = values
+
+
+def restore(snapshot: Snapshot, registry: Registry) -> Storage:
+    storage = Storage(registry)
+    index = storage.index
+    index.size, index.free = len(snapshot.generations), list(snapshot.free)
+    index.adopt(snapshot.generations.copy(), np.zeros(index.size, np.int32), np.zeros(index.size, np.int32))
+    for data in snapshot.tables:
+        storage.tables[data.id] = Table(data.id, data.type, registry)
+        _fill(storage.tables[data.id], data)
+        index.tables[data.entities & SLOT] = data.id
+        index.rows[data.entities & SLOT] = np.arange(len(data.entities))
+    for data in snapshot.sparse:
+        sparse = storage.sparse[-data.id] = SparseSet(registry.kinds[-data.id])
+        _fill(sparse, data)
+        sparse.rows = {entity: row for row, entity in enumerate(data.entities.tolist())}
+        sparse.targets = dict(snapshot.sparse_targets[-data.id])
+        sparse.pairs = sum(map(len, sparse.targets.values()))
+    storage.children = {parent: dict.fromkeys(children) for parent, children in snapshot.children.items()}
+    return storage

@@ -1,0 +1,61 @@
+"""Small pieces of text that captions and panels share."""
+
+from collections.abc import Sequence
+
+from .. import events as ev
+from ..fields import Number, Values
+from ..ids import PARENT
+from ..storage.table import ROOT
+from .catalog import Catalog
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def number(value: Number) -> str:
+    if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e9):
+        return f"{value:.6g}"
+    return str(value).lower() if isinstance(value, bool) else str(int(value))
+
+
+def cell(catalog: Catalog, component: int, value: Number) -> str:
+    if component == PARENT:
+        return catalog.entity(int(value)) if value else "none"
+    return number(value)
+
+
+def values(catalog: Catalog, component: int, fields: Values) -> str:
+    if component == PARENT:
+        return cell(catalog, component, fields["value"])
+    return ", ".join(f"{name}={number(value)}" for name, value in fields.items())
+
+
+def store(catalog: Catalog, id_: int) -> str:
+    if id_ < 0:
+        return f"the sparse set of {catalog.kind(-id_)}"
+    return "no table" if id_ == ROOT else f"[{catalog.type(id_)}]"
+
+
+def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
+    """Such as `add Moving` or `delete`."""
+    return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
+
+
+def outcome(why: ev.Fate | ev.DropCause, by: int) -> str:
+    """Why a command had no effect, short enough to stand under it in the queue."""
+    return {
+        "cancelled": f"cancelled by command {by}",
+        "overwritten": f"overwritten by command {by}",
+        "redundant": "changes no id",
+        "entity-dead": "dropped: the entity is dead",
+        "target-dead": "dropped: the target is dead",
+        "dies-with-target": "the target is dead, so the entity dies",
+        "cycle": "refused: it would close a cycle",
+    }[why]

@@ -1,0 +1,68 @@
+"""What real flecs did. A sample is kept here; the full suites run too when they lie beside the project."""
+
+from pathlib import Path
+
+import pytest
+
+from ecstep import World, record
+from ecstep.commands import stage
+from ecstep.trace import codec
+from ecstep.trace.narrate import narrate
+from ecstep.trace.recording import Recording
+from ecstep.trace.snapshot import attach
+from support.conformance import load, play
+from support.storage import assert_consistent, dump, events, live, replayed
+
+SAMPLE = Path(__file__).parent / "cases"
+FULL = Path(__file__).parents[3] / "shared" / "conformance"
+FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted(FULL.rglob("*.jsonl*"))
+EXACT = [path for path in FILES if not path.name.startswith("edge")]
+
+
+def label(path):
+    return f"{'sample' if path.parent == SAMPLE else 'full'}-{path.name.partition('.')[0]}"
+
+
+@pytest.mark.parametrize("path", EXACT, ids=label)
+def test_matches_flecs(path):
+    for case in load(path):
+        assert play(case, World()) == case["expect"], case["name"]
+
+
+@pytest.mark.parametrize("path", EXACT, ids=label)
+def test_matches_flecs_while_recording_and_replays(path):
+    for case in load(path):
+        world = World()
+        recording = record(world)
+        assert play(case, world) == case["expect"], case["name"]
+        assert dump(replayed(recording)) == dump(live(world)), case["name"]
+
+
+@pytest.mark.parametrize("path", [path for path in EXACT if path.name.startswith("bulk")], ids=label)
+def test_vectorised_selections_match_flecs(path, monkeypatch):
+    monkeypatch.setattr(stage, "LOOP_LIMIT", 0)
+    for case in load(path):
+        assert play(case, World()) == case["expect"], case["name"]
+
+
+@pytest.mark.parametrize("path", [path for path in FILES if path not in EXACT], ids=label)
+def test_edge_cases_leave_a_sound_world(path):
+    for case in load(path):
+        world = World()
+        play(case, world)
+        assert_consistent(live(world))
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLE.glob("*.jsonl*")), ids=label)
+def test_every_event_survives_encoding_and_has_a_sentence(path):
+    for case in load(path):
+        world, emitted = World(), []
+        attach(world, emitted.append)
+        play(case, world)
+        recording = Recording()
+        recording.extend(codec.decode(codec.encode(emitted)))
+        assert dump(replayed(recording)) == dump(live(world)), case["name"]
+        for event in events(recording):
+            words = narrate(event, recording.catalog)
+            assert words.log
+            assert words.caption.endswith(".")

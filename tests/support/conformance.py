@@ -1,0 +1,151 @@
+"""Play a conformance case through the public API. docs/flecs.md describes the cases."""
+
+import gzip
+import json
+
+import numpy as np
+
+import ecstep
+
+
+class Run:
+    """One case, built in a fresh world."""
+
+    def __init__(self, case, world):
+        self.case = case
+        self.world = world
+        self.ids = {"ChildOf": ecstep.ChildOf, "Parent": ecstep.Parent}
+        self.entities = {}
+        self.frame = 0
+        self.calls = []
+        self.last_merge = None
+        for name, spec in case["ids"].items():
+            traits = {key: value for key, value in spec.items() if key != "kind"}
+            if spec["kind"] == "component":
+                traits["v"] = int
+            self.ids[name] = getattr(self.world, spec["kind"])(name, **traits)
+        for name in case["entities"]:
+            self.entities[name] = self.world.entity(name)
+        for system in case["systems"]:
+            self.add_system(system)
+        for who, *op in case["setup"]:
+            self.apply(self.entities[who], op)
+
+    def add_system(self, spec):
+        def callback(it):
+            if self.world.merge_count != self.last_merge and self.calls:
+                self.calls.append("sync")
+            self.last_merge = self.world.merge_count
+            rows = [it.entity(i) for i in range(len(it))]
+            call = {"system": spec["name"], "rows": [e.name for e in rows]}
+            self.calls.append(call)
+            steps = [s for s in spec["body"] if self.frame in s.get("frames", [self.frame])]
+            if spec.get("bulk"):
+                self.run_bulk(it, rows, steps)
+            else:
+                self.run_rows(it, steps, call)
+
+        phase = getattr(ecstep, spec.get("phase", "OnUpdate"))
+        immediate = spec.get("immediate", False)
+        self.world.system(spec["query"], name=spec["name"], phase=phase, immediate=immediate)(callback)
+
+    def run_rows(self, it, steps, call):
+        for row in range(len(it)):
+            me = it.entity(row)
+            new = None
+            for step in steps:
+                if "for" in step and me.name not in step["for"]:
+                    continue
+                who, *op = step["do"]
+                if op[0] == "spawn":
+                    name = f"n{len(self.entities)}"
+                    new = self.entities[name] = self.world.entity(name)
+                elif op[0] == "inc":
+                    it[self.ids[op[1]]].v[row] += op[2]
+                else:
+                    subject = me if who == "self" else new if who == "new" else self.entities[who]
+                    seen = self.apply(subject, op, me)
+                    if op[0] == "read":
+                        call.setdefault("reads", []).append(seen)
+
+    def run_bulk(self, it, rows, steps):
+        for step in steps:
+            mask = np.array([e.name in step.get("for", [e.name]) for e in rows], dtype=bool)
+            _, *op = step["do"]
+            if op[0] == "inc":
+                it[self.ids[op[1]]].v[mask] += op[2]
+            else:
+                self.command(it.select(mask), op)
+
+    def apply(self, entity, op, me=None):
+        if entity is None or not entity.is_alive():
+            return "dead"
+        if op[0] == "read":
+            return self.read(entity, op[1])
+        self.command(entity, op, me)
+        return None
+
+    def command(self, subject, op, me=None):
+        verb, *args = op
+        if verb in ("clear", "delete"):
+            getattr(subject, verb)()
+        elif verb == "set":
+            subject.set(self.ids[args[0]], v=args[1] + self.frame)
+        elif verb == "parent":
+            parent = me if args[0] == "self" else self.entities[args[0]]
+            if parent.is_alive():
+                subject.set(ecstep.Parent, value=parent)
+        elif len(args) == 1:
+            getattr(subject, verb)(self.ids[args[0]])
+        elif args[1] == "*":
+            subject.remove(self.ids[args[0]], ecstep.Wildcard)
+        else:
+            target = me if args[1] == "self" else self.entities[args[1]]
+            if target.is_alive():
+                getattr(subject, verb)(self.ids[args[0]], target)
+
+    def read(self, entity, name):
+        if not entity.has(self.ids[name]):
+            return None
+        if self.case["ids"][name]["kind"] == "tag":
+            return True
+        return int(entity.get(self.ids[name]).v)
+
+    def describe(self, entity):
+        """What the entity's table does not show: values, sparse ids and its parent."""
+        facts = {}
+        for name, spec in self.case["ids"].items():
+            if spec["kind"] == "relationship":
+                if spec.get("dont_fragment"):
+                    facts[name] = sorted(t.name for t in entity.targets(self.ids[name])) or None
+            elif spec["kind"] == "component" or spec.get("dont_fragment"):
+                facts[name] = self.read(entity, name)
+        parent = entity.parent()
+        facts["parent"] = None if parent is None else parent.name
+        return {key: value for key, value in facts.items() if value is not None}
+
+    def observe(self):
+        tables = {
+            ", ".join(sorted(table.type)): [e.name for e in table.entities]
+            for table in self.world.tables()
+            if table.type and len(table)
+        }
+        alive = {name: self.describe(e) for name, e in self.entities.items() if e.is_alive()}
+        calls, self.calls = self.calls, []
+        return {"calls": calls, "tables": dict(sorted(tables.items())), "alive": alive}
+
+
+def play(case, world):
+    """Return the state after set-up, then after each frame."""
+    run = Run(case, world)
+    states = [run.observe()]
+    for frame in range(1, case["frames"] + 1):
+        run.frame = frame
+        run.world.progress(1.0)
+        states.append(run.observe())
+    return states
+
+
+def load(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]

@@ -1,0 +1,68 @@
+"""Storage as plain data, to compare a world with its replay or with another world."""
+
+from ecstep.ids import DEPTH, PARENT_VALUE
+from ecstep.storage.index import SLOT
+from ecstep.storage.table import ROOT
+
+
+def live(world):
+    return world._stage.storage
+
+
+def replayed(recording):
+    return recording.state_at(len(recording) - 1).storage
+
+
+def events(recording, kind=object):
+    return [event for event in recording.events(0, len(recording)) if isinstance(event, kind)]
+
+
+def _rows(store):
+    columns = {field.label: column[: store.count].tobytes() for field, column in store.columns.items()}
+    return store.entities[: store.count].tolist(), columns
+
+
+def _outside_tables(storage):
+    return {
+        "sparse": {kind: (_rows(sparse), dict(sparse.targets)) for kind, sparse in storage.sparse.items()},
+        "children": {parent: list(children) for parent, children in storage.children.items()},
+        "generations": storage.index.generations[: storage.index.size].tolist(),
+        "free": list(storage.index.free),
+    }
+
+
+def dump(storage):
+    """Everything: table order, row order, capacities, values and the entity index."""
+    # A Selection skips the table between Parent and its depth, where a loop allocates the first two rows.
+    tables = [(t.id, t.type, max(t.capacity, 2), _rows(t)) for t in storage.tables.values()]
+    return {"tables": tables, **_outside_tables(storage)}
+
+
+def dump_by_entity(storage):
+    """Goes through the index, so it is also right in the middle of a move."""
+    index, places = storage.index, {}
+    for slot in set(range(1, index.size)) - set(index.free):
+        table, row = storage.tables[index.table_of[slot]], index.row_of[slot]
+        if table.id != ROOT:
+            places[slot] = table.id, row, [cells[row] for cells in table.cells.values()]
+    return {"tables": list(storage.tables), "places": places, **_outside_tables(storage)}
+
+
+def assert_consistent(storage):
+    index = storage.index
+    assert sum(table.count for table in storage.tables.values()) == len(index)
+    listed = {}
+    for table in storage.tables.values():
+        assert all(index.is_alive(target) for kind, target in table.type if target and kind != DEPTH)
+        for row, entity in enumerate(table.entities[: table.count].tolist()):
+            assert index.is_alive(entity)
+            assert (index.table_of[entity & SLOT], index.row_of[entity & SLOT]) == (table.id, row)
+            if table.has_parent:
+                assert table.targets(DEPTH)
+                listed.setdefault(table.cells[PARENT_VALUE][row], set()).add(entity)
+    assert listed == {parent: set(children) for parent, children in storage.children.items()}
+    assert all(map(index.is_alive, listed))
+    for sparse in storage.sparse.values():
+        assert sparse.rows == {e: row for row, e in enumerate(sparse.entities[: sparse.count].tolist())}
+        assert all(map(index.is_alive, sparse.rows))
+        assert all(index.is_alive(target) for targets in sparse.targets.values() for target in targets)
