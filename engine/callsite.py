@@ -26,7 +26,7 @@ def user_frame() -> FrameType:
     return frame
 
 
-def raised_at(error: BaseException) -> tuple[str, int] | None:
-    """The file and line of the user's innermost frame in a traceback."""
+def user_lines(error: BaseException) -> list[tuple[str, int]]:
+    """The user's files and lines in a traceback, innermost first."""
     places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
-    return next((place for place in reversed(places) if is_users(place[0])), None)
+    return [place for place in reversed(places) if is_users(place[0])]

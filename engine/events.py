@@ -140,6 +140,7 @@ class StaleRowReached(Event):
     row: int
     entity: int
     count: int
+    reallocated: bool
 
 
 class SyncPoint(Event):

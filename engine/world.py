@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from operator import index
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from . import events as ev
 from .commands.stage import Stage
 from .errors import EcsError, Origin
@@ -135,6 +137,7 @@ class World:
         stage = self._stage
         pairs: list[Any] = [id_ if isinstance(id_, tuple) and len(id_) == 2 else (id_, None) for id_ in ids]
         checked = [addable_id(stage, kind, target) for kind, target in pairs]
+        stage.require_alive(np.array([id_[1] for id_ in checked if id_[1]], np.int64))
         if tracer := stage.storage.tracer:
             tracer.locate()
         table = stage.graph.root

@@ -1,0 +1,1 @@
+"""The debugger: command line, web app, scene runner and views."""

@@ -1,0 +1,1 @@
+"""Jinja templates, one for each panel."""

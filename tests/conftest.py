@@ -1,6 +1,22 @@
+import httpx
+import pytest
 from hypothesis import HealthCheck, settings
+
+from support.server import serving
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serving() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def get():
+    with httpx.Client(trust_env=False, timeout=60) as client:
+        yield client.get

@@ -84,14 +84,14 @@ class Stage:
                 bulk_direct.apply_many(self.direct, op, entities, id_, values)
             return
         columns = {name: np.broadcast_to(value, len(entities)).tolist() for name, value in values.items()}
-        self._require_alive(entities)
+        self.require_alive(entities)
         for row, entity in enumerate(entities.tolist()):
             if op == "delete" and not self.in_system and not self.index.is_alive(entity):
                 continue  # an earlier row's cascade took it
             own = {name: column[row] for name, column in columns.items()} if op == "set" else None
             self.submit(op, entity, id_, own)
 
-    def _require_alive(self, entities: Array) -> None:
+    def require_alive(self, entities: Array) -> None:
         """Outside a system, fail before the first row has changed."""
         if not self.in_system and not (alive := self.index.are_alive(entities)).all():
             raise self.dead_error(int(entities[alive.argmin()]))
@@ -117,8 +117,8 @@ class Stage:
 
     def submit_parents(self, children: Array, parents: Array, as_parent: bool, distinct: bool) -> None:
         """Give each child its parent, through Parent or else through ChildOf."""
-        self._require_alive(children)
-        self._require_alive(parents)
+        self.require_alive(children)
+        self.require_alive(parents)
         large = distinct and len(children) > LOOP_LIMIT and not self.in_system
         if large and bulk_direct.can_adopt(self.direct, children, parents):
             if tracer := self.storage.tracer:

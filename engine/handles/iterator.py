@@ -126,13 +126,14 @@ class Iter:
         tracer, table = self._stage.storage.tracer, self._table
         assert tracer
         row = self._start + position
-        stale = row >= table.count
+        reallocated = self._entities is not table.entities
+        stale = reallocated or row >= table.count
         if tracer.iterated != table.id or (row == tracer.cursor and stale == tracer.cursor_is_stale):
             return
         tracer.cursor, tracer.cursor_is_stale = row, stale
         entity = self._entities.item(row)
         if stale:
-            tracer.emit(ev.StaleRowReached(tracer.locate(), table.id, row, entity, table.count))
+            tracer.emit(ev.StaleRowReached(tracer.locate(), table.id, row, entity, table.count, reallocated))
         else:
             again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
             tracer.emit(ev.RowReached(tracer.locate(), table.id, row, entity, again))

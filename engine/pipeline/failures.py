@@ -3,7 +3,7 @@
 import linecache
 import re
 
-from ..callsite import raised_at
+from ..callsite import user_lines
 from ..errors import EcsError, Origin
 from ..handles.columns import read_only_message
 from ..ids import Kind, Parent, Registry
@@ -11,7 +11,7 @@ from .system import System
 
 
 def explain(error: Exception, system: System, registry: Registry) -> EcsError:
-    file, line = raised_at(error) or system.origin[1:]
+    file, line = next(iter(user_lines(error)), system.origin[1:])
     origin = Origin(system.name, file, line)
     read_only = [
         registry.kinds[id_[0]]

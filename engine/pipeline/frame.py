@@ -83,5 +83,9 @@ class Pipeline:
     def _merge(self, sync: Sync) -> list[EcsError]:
         self.merge_count += 1
         if tracer := self.stage.storage.tracer:
-            tracer.emit(ev.SyncPoint(0, sync.cause, self.stage.queue.size, sync.writer, sync.id, sync.reader))
+            writer = next((system for system in self.systems if system.number == sync.writer), None)
+            site = writer.site(tracer) if writer and sync.cause == "annotation" else 0
+            tracer.emit(
+                ev.SyncPoint(site, sync.cause, self.stage.queue.size, sync.writer, sync.id, sync.reader)
+            )
         return self.stage.merge()

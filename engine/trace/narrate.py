@@ -126,10 +126,11 @@ def _(event: ev.RowReached, names: Catalog) -> Words:
 @narrate.register
 def _(event: ev.StaleRowReached, names: Catalog) -> Words:
     entity = names.entity(event.entity)
+    change = "moved to new arrays" if event.reallocated else f"shrunk to {w.counted(event.count, 'row')}"
     return Words(
         f"stale row {event.row}: {entity}",
         f"The loop reads stale row {event.row}, a leftover copy of {entity}: "
-        f"the table has shrunk to {w.counted(event.count, 'row')} since the callback began.",
+        f"the table has {change} since the callback began.",
     )
 
 

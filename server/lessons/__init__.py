@@ -1,0 +1,1 @@
+"""The lessons. Each is an ordinary scene on the public API."""

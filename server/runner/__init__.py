@@ -1,0 +1,1 @@
+"""Scenes run in worker processes. The server holds only their recordings."""

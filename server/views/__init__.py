@@ -1,0 +1,1 @@
+"""Each view is a pure function of a recording and a step."""

@@ -1,0 +1,43 @@
+"""A view as an address: /scene/NAME?commands=staged&hierarchy=childof&at=FRAME.SYSTEM.OFFSET."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from ecstep.trace.outline import Anchor
+
+from .problems import Problem, quoted
+
+START = Anchor(1, "start", 0)
+_AT = re.compile(r"([0-9]{1,12})(?:\.(.+)\.([0-9]{1,12}))?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Address:
+    scene: str
+    settings: dict[str, str]
+    at: Anchor = START
+
+    @classmethod
+    def parse(cls, url: str) -> "Address":
+        path, _, query = url.partition("#")[0].partition("?")
+        if not path.startswith("/scene/"):
+            raise Problem(f"{quoted(url)} is not the address of a view, which starts with /scene/.")
+        return cls.of(unquote(path.removeprefix("/scene/")), query)
+
+    @classmethod
+    def of(cls, scene: str, query: str) -> "Address":
+        settings = dict(parse_qsl(query, keep_blank_values=True))
+        return cls(scene, settings, _parse_anchor(settings.pop("at", "1")))
+
+    def __str__(self) -> str:
+        query = urlencode({**self.settings, "at": ".".join(map(str, self.at))}, safe=",")
+        return f"/scene/{quote(self.scene, safe='')}?{query}"
+
+
+def _parse_anchor(text: str) -> Anchor:
+    match = _AT.fullmatch(text)
+    if not match:
+        raise Problem(f"at must be a frame, a system and an offset, such as 1.Move.0, not {quoted(text)}.")
+    frame = int(match[1])
+    return Anchor(frame, match[2] or ("start" if frame else "setup"), int(match[3] or 0))

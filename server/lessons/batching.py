@@ -1,0 +1,40 @@
+from ecstep import Iter, World
+
+
+def scene(world: World) -> None:
+    """Batching
+
+    The merge folds all of an entity's commands into one move, and some come to nothing.
+
+    **Predict:** `Edit` queues 11 commands. Which of the six entities end up in another table?
+
+    **Look for**
+
+    - *Ann:* an add and a set fold into one move.
+    - *Bob:* the remove cancels the add, so he stays where he is.
+    - *Cat:* a remove and then an add are not cancelled. She moves twice, and her Health comes
+      back as 0.
+    - *Dan:* he is alive until the merge, so the set is queued. Then it is dropped.
+    - *Eve:* she already has Health, so 99 is written at once, before any merge.
+    - *Fay:* the clear cancels the add, and takes her Health too.
+
+    Staged takes 4 moves. Immediate reaches the same end in 8.
+    """
+    Health = world.component("Health", hp=int)
+    Shield = world.component("Shield", hp=int)
+    Angry = world.tag("Angry")
+    names = ["Ann", "Bob", "Cat", "Dan", "Eve", "Fay"]
+    ann, bob, cat, dan, eve, fay = (
+        world.entity(n).set(Health, hp=10) for n in names
+    )
+
+    @world.system("")
+    def Edit(it: Iter) -> None:
+        if dan.is_alive():  # so only in frame 1
+            ann.add(Angry).set(Shield, hp=5)
+            bob.add(Angry).remove(Angry)
+            cat.remove(Health).add(Health)
+            dan.delete()
+            dan.set(Shield, hp=7)
+            eve.set(Health, hp=99)
+            fay.add(Angry).clear()

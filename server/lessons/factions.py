@@ -1,0 +1,40 @@
+from ecstep import Iter, World
+
+
+def scene(
+    world: World, DontFragment: bool = False
+) -> None:
+    """Factions
+
+    A pair is part of the type, so each faction gets a table of its own, unless it is DontFragment.
+
+    **Predict:** `Render` wants all 6 troops and ignores factions. How often is it called?
+
+    **Fragmenting:** 3 tables with rows mean 3 `Render` callbacks. In return, `RedTeam` gets one whole
+    table and checks nothing. When T2 changes sides, its row moves.
+
+    **DontFragment:** 1 table, 1 `Render` callback, and the pairs in a sparse set below. T2 changes sides
+    without a move. Now `RedTeam` pays: it checks each entity, and gets 2 callbacks for its 2 troops.
+    """
+    Position = world.component("Position", x=int)
+    Faction = world.relationship(
+        "Faction",
+        exclusive=True,
+        dont_fragment=DontFragment,
+    )
+    names = ["Red", "Blue", "Green"]
+    sides = [world.entity(name) for name in names]
+    troops = [world.entity(f"T{n}") for n in range(1, 7)]
+    for n, t in enumerate(troops):
+        t.set(Position, x=n).add(Faction, sides[n % 3])
+
+    @world.system("[in] Position")
+    def Render(it: Iter) -> None:
+        pass
+
+    @world.system("Position, (Faction, Red)")
+    def RedTeam(it: Iter) -> None:
+        it[Position].x += 10
+
+    world.progress()
+    troops[1].add(Faction, sides[0])  # T2 joins Red

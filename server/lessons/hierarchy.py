@@ -1,0 +1,33 @@
+from ecstep import Iter, World
+
+
+def scene(world: World) -> None:
+    """ChildOf or Parent
+
+    Two ways to store a hierarchy: a table for each parent, or one column for all of them.
+
+    **Predict:** 6 units belong to 4 parties. How often is `Render` called? Then switch to **Parent**.
+
+    **ChildOf:** the parent is part of the type, so the units fill 4 tables and take 4 callbacks. U2
+    moves to join PartyB. Deleting PartyB deletes its 3 units, and its table.
+
+    **Parent:** the parent is a value in a column, and only the depth is in the type. The units share
+    1 table and 1 callback, and each party lists its children. U2 changes party without a move. Deleting
+    PartyB deletes the same 3 units, but no table.
+
+    The empty tables are those that the units passed through during the set-up.
+    """
+    Position = world.component("Position", x=int)
+    party = {p: world.entity(f"Party{p}") for p in "ABCD"}
+    units = [world.entity(f"U{n}") for n in range(1, 7)]
+    for n, p in enumerate("AABBCD"):
+        units[n].set(Position, x=n).child_of(party[p])
+
+    @world.system("[in] Position")
+    def Render(it: Iter) -> None:
+        pass
+
+    world.progress()
+    units[1].child_of(party["B"])  # U2 changes party
+    world.progress()
+    party["B"].delete()

@@ -1,0 +1,51 @@
+from ecstep import Iter, World
+
+
+def scene(world: World) -> None:
+    """Stale rows
+
+    What goes wrong when a table changes under the loop that is walking it: one accident in each frame.
+
+    Step through as it is, then switch to **Immediate**.
+
+    **Predict:** `Heal` gives Ann, Bob and Cat 40 points each. Who misses out?
+
+    **Look for**, under Immediate
+
+    - *Frame 1.* Cat is swapped into row 0, behind the loop. A loop that re-read the row count would
+      skip her. This one reaches her stale row 2, and the write is lost: she keeps 3 points, not 43.
+    - *Frame 2.* Cat moves to a later table, so `Train` visits her twice.
+    - *Frame 3.* The spawn makes the table grow. `Recruit` still holds the old arrays, and its
+      100 points go nowhere.
+
+    Staged has none of this, because no table changes while a system runs.
+    """
+    Health = world.component("Health", hp=int)
+    Hurt = world.tag("Hurt")
+    Veteran = world.tag("Veteran")
+    for hp, name in enumerate(["Ann", "Bob", "Cat"], 1):
+        world.entity(name).add(Hurt).set(Health, hp=hp)
+
+    @world.system("Health, Hurt")
+    def Heal(it: Iter) -> None:
+        for row, entity in enumerate(it):
+            it[Health].hp[row] += 40
+            entity.remove(Hurt)
+
+    world.progress()
+
+    @world.system("Health")
+    def Train(it: Iter) -> None:
+        for row, entity in enumerate(it):
+            it[Health].hp[row] += 1
+            if entity.name == "Cat":
+                entity.add(Veteran)
+
+    world.progress()
+
+    @world.system("Health, Veteran")
+    def Recruit(it: Iter) -> None:
+        health = it[Health]
+        if len(it) == 1:
+            world.spawn(2, Health, Veteran)
+            health.hp[0] += 100

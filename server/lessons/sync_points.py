@@ -1,0 +1,52 @@
+from ecstep import Iter, World
+
+
+def scene(
+    world: World,
+    annotate: bool = False,
+    comet: bool = True,
+) -> None:
+    """Sync points
+
+    A system cannot see what is still in the queue. One annotation gets it merged in time.
+
+    **Predict:** `Launch` and `Release` give Ship and Probe a Velocity. Does `Steer` move them in the
+    same frame?
+
+    **Look for**
+
+    - `Steer` getting only Comet in frame 1. For Ship and Probe it is a frame late.
+    - With **annotate**, the writers declare `[out] Velocity()`. One sync point appears just before
+      `Steer`, the first reader, and merges the 4 commands of both. `Steer` gets all 3 entities.
+    - With neither **annotate** nor **comet**, no table matches `Steer`, so it is inactive. The merge at
+      the end of the frame wakes it, and it runs in frame 1 after all. That is luck: it ends as soon
+      as anything has a Velocity.
+    """
+    Position = world.component("Position", x=int)
+    Velocity = world.component("Velocity", x=int)
+    Docked = world.tag("Docked")
+    Stowed = world.tag("Stowed")
+    world.entity("Ship").add(Position).add(Docked)
+    world.entity("Probe").add(Position).add(Stowed)
+    if comet:
+        rock = world.entity("Comet")
+        rock.add(Position).set(Velocity, x=9)
+    out = ", [out] Velocity()" if annotate else ""
+
+    @world.system("Docked" + out)
+    def Launch(it: Iter) -> None:
+        for entity in it:
+            entity.remove(Docked).set(Velocity, x=1)
+
+    @world.system("Stowed" + out)
+    def Release(it: Iter) -> None:
+        for entity in it:
+            entity.remove(Stowed).set(Velocity, x=2)
+
+    @world.system("[in] Position")
+    def Render(it: Iter) -> None:
+        pass
+
+    @world.system("Position, [in] Velocity")
+    def Steer(it: Iter) -> None:
+        it[Position].x += it[Velocity].x

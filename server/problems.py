@@ -1,0 +1,20 @@
+"""Things that go wrong for a viewer. Each is shown as a message, never as a traceback."""
+
+
+class Problem(Exception):
+    status = 400
+    title = "That address does not work"
+
+
+class UnknownScene(Problem):
+    status = 404
+    title = "No such scene"
+
+
+class BrokenScene(Problem):
+    status = 422
+    title = "The scene cannot run"
+
+
+def quoted(text: str, most: int = 60) -> str:
+    return f"“{text if len(text) <= most else text[:most] + '…'}”"

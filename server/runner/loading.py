@@ -1,0 +1,60 @@
+"""Load a scene file and read its parameters. This runs the user's code, so only a worker does it."""
+
+import inspect
+import sys
+import types
+from collections.abc import Callable
+from importlib.util import decode_source
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from ..problems import BrokenScene
+from ..settings import RESERVED, Parameter
+
+
+def load_scene(path: Path) -> Callable[..., object]:
+    try:
+        source = decode_source(path.read_bytes())
+    except OSError as error:
+        raise BrokenScene(f"Cannot read {path.name}: {error.strerror}.") from None
+    except (SyntaxError, UnicodeDecodeError):
+        raise BrokenScene(
+            f"{path.name} is not UTF-8 text, so Python cannot read it. Save it as UTF-8."
+        ) from None
+    sys.path.insert(0, str(path.parent))  # helpers in files beside it
+    module = sys.modules["__scene__"] = types.ModuleType("__scene__")
+    module.__file__ = str(path)
+    exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    scene: Callable[..., object] | None = vars(module).get("scene")
+    if not callable(scene):
+        raise BrokenScene(f"{path.name} has no function called scene. Define one: def scene(world): ...")
+    return scene
+
+
+def parameters_of(scene: Callable[..., object]) -> tuple[Parameter, ...]:
+    declared = list(inspect.signature(scene).parameters.values())
+    if not declared:
+        raise BrokenScene("scene() must take the world as its first parameter: def scene(world): ...")
+    namespace = getattr(scene, "__globals__", {})
+    named = [one for one in declared[1:] if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+    return tuple(parameter for one in named if (parameter := _parameter(one, namespace)))
+
+
+def _parameter(declared: inspect.Parameter, namespace: dict[str, Any]) -> Parameter | None:
+    """None for a parameter that has no control on the page, and so keeps its default."""
+    name, default, hint = declared.name, declared.default, declared.annotation
+    if name in RESERVED:
+        raise BrokenScene(f"The parameter name {name} is reserved for the address. Rename it in scene().")
+    if default is declared.empty:
+        raise BrokenScene(f"The parameter {name} of scene() needs a default value.")
+    if isinstance(hint, str):
+        hint = eval(hint, namespace)  # under `from __future__ import annotations`
+    if hint is declared.empty:
+        hint = type(default)
+    if get_origin(hint) is Literal:
+        if default not in get_args(hint):
+            raise BrokenScene(f"The default of {name} in scene() is not one of its Literal's values.")
+        return Parameter(name, "choice", default, get_args(hint))
+    if hint in (bool, int, float) and isinstance(default, int | float):
+        return Parameter(name, hint.__name__, hint(default))
+    return None

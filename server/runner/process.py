@@ -1,0 +1,61 @@
+"""The server's end of a worker process."""
+
+import asyncio
+import sys
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+import msgspec
+
+from . import protocol
+
+GRACE_SECONDS = 3  # for the worker's own watchdog, which can name the line
+
+
+class WorkerProcess:
+    def __init__(self, process: Process) -> None:
+        self._process = process
+
+    @classmethod
+    async def start(cls) -> "WorkerProcess":
+        # -P keeps the current folder off the path; its own session keeps Ctrl-C for the server.
+        arguments = ("-P", "-m", f"{__package__}.worker")
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, *arguments, stdin=PIPE, stdout=PIPE, limit=2**22, start_new_session=True
+        )
+        return cls(process)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.returncode is None
+
+    def send(self, request: protocol.Request) -> None:
+        assert self._process.stdin
+        if self.is_running:
+            self._process.stdin.write(protocol.pack(request))
+
+    async def receive(self, time_limit: float) -> protocol.Reply:
+        """The next reply. A worker that dies or hangs gives Stopped."""
+        assert self._process.stdout
+        try:
+            async with asyncio.timeout(time_limit + GRACE_SECONDS):
+                header = await self._process.stdout.readexactly(protocol.LENGTH.size)
+                body = await self._process.stdout.readexactly(*protocol.LENGTH.unpack(header))
+            reply: protocol.Reply = protocol.decode_reply(body)
+        except TimeoutError:
+            return protocol.Stopped(f"The scene did not answer for {time_limit:g} s, so it was stopped.")
+        except (asyncio.IncompleteReadError, msgspec.DecodeError):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._process.wait(), 1)
+            return protocol.Stopped(
+                f"The scene's process ended abruptly (exit code {self._process.returncode})."
+            )
+        return reply
+
+    async def close(self) -> None:
+        assert self._process.stdin
+        with suppress(ProcessLookupError):
+            self._process.kill()
+        self._process.stdin.close()
+        with suppress(TimeoutError):  # a process that the scene started may hold the pipe open
+            await asyncio.wait_for(self._process.wait(), 1)

@@ -1,0 +1,55 @@
+"""Messages between the server and a worker: MessagePack, each with its length in front."""
+
+import struct
+from typing import TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from ..settings import Parameter, Value
+
+LENGTH = struct.Struct("<Q")
+
+
+class Load(Struct, tag=True):
+    path: str
+    time_limit: float
+
+
+class Start(Struct, tag=True):
+    settings: dict[str, Value]
+
+
+class Advance(Struct, tag=True):
+    """Run until this frame, and whatever follows it before the next, is over, or for a moment at most."""
+
+    frame: int
+
+
+class Loaded(Struct, tag=True):
+    parameters: tuple[Parameter, ...]
+    docstring: str
+
+
+class Events(Struct, tag=True):
+    encoded: bytes
+
+
+class Paused(Struct, tag=True):
+    frame: int
+
+
+class Stopped(Struct, tag=True):
+    message: str
+
+
+Request: TypeAlias = Load | Start | Advance
+Reply: TypeAlias = Loaded | Events | Paused | Stopped
+
+decode_request = msgspec.msgpack.Decoder(Request).decode
+decode_reply = msgspec.msgpack.Decoder(Reply).decode
+
+
+def pack(message: Request | Reply) -> bytes:
+    body = msgspec.msgpack.encode(message)
+    return LENGTH.pack(len(body)) + body

@@ -1,0 +1,158 @@
+"""The worker process: runs one scene, and streams its events to the server frame by frame."""
+
+import inspect
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ecstep import EcsError, World
+from ecstep import events as ev
+from ecstep.callsite import user_lines
+from ecstep.trace import codec
+from ecstep.trace.snapshot import attach
+from ecstep.tracer import Tracer
+
+from ..problems import Problem
+from ..settings import SWITCHES
+from . import protocol
+from .loading import load_scene, parameters_of
+from .watchdog import Watchdog
+
+CHUNK_EVENTS = 2_000
+MOST_EVENTS_IN_A_FRAME = 1_500_000
+SLICE_SECONDS = 0.2
+
+
+class Halt(BaseException):
+    """Not an Exception, so that a scene's own `except Exception` lets it through."""
+
+
+class Worker:
+    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        self.requests = requests
+        self.replies = replies
+        self.pending: list[ev.Event] = []
+        self.sent_in_frame = 0
+        self.wanted_frame = 0
+        self.slice_end = 0.0
+        self.halted = False
+        self.tracer: Tracer | None = None
+        load = self.receive()
+        self.path = Path(load.path)
+        reason = f"The scene ran for {load.time_limit:g} s without finishing a frame, so it was stopped here."
+        self.watchdog = Watchdog(load.time_limit, lambda: self.halt(reason))
+
+    def receive(self) -> Any:
+        header = self.requests.read(protocol.LENGTH.size)
+        if not header:
+            os._exit(0)  # the server is gone
+        return protocol.decode_request(self.requests.read(*protocol.LENGTH.unpack(header)))
+
+    def send(self, reply: protocol.Reply) -> None:
+        try:
+            self.replies.write(protocol.pack(reply))
+            self.replies.flush()
+        except OSError:
+            os._exit(0)
+
+    def run(self) -> None:
+        try:
+            self.run_scene()
+        except BaseException as error:
+            self.watchdog.stop()
+            self.report(error)
+
+    def run_scene(self) -> None:
+        scene = load_scene(self.path)
+        loaded = protocol.Loaded(parameters_of(scene), inspect.getdoc(scene) or "")
+        with self.watchdog.paused():
+            self.send(loaded)
+            settings = self.receive().settings
+            self.wait_for_advance()
+        commands, hierarchy, dont_fragment = (settings.pop(switch.name) for switch in SWITCHES)
+        world = World(commands, hierarchy, filter(None, dont_fragment.split(",")))
+        self.tracer = attach(world, self.take)
+        scene(world, **settings)
+        while True:
+            world.progress()
+
+    def take(self, event: ev.Event) -> None:
+        if self.halted:
+            return
+        if type(event) is ev.FrameStarted:
+            self.before_frame(event.frame)
+        self.pending.append(event)
+        if len(self.pending) >= CHUNK_EVENTS:
+            self.flush()
+            if self.sent_in_frame > MOST_EVENTS_IN_A_FRAME:
+                self.halt(
+                    f"The scene took more than {MOST_EVENTS_IN_A_FRAME:,} steps in one frame, so it was "
+                    "stopped here. If it is no endless loop, use spawn() and select(), which take one step."
+                )
+
+    def before_frame(self, frame: int) -> None:
+        """Pausing here, not after progress(), also holds a scene that runs its own loop."""
+        self.flush()
+        self.sent_in_frame = 0
+        with self.watchdog.paused():
+            if frame > self.wanted_frame or time.monotonic() > self.slice_end:
+                self.send(protocol.Paused(frame - 1))
+                self.wait_for_advance()
+        self.watchdog.reset()
+
+    def wait_for_advance(self) -> None:
+        self.wanted_frame = self.receive().frame
+        self.slice_end = time.monotonic() + SLICE_SECONDS
+
+    def flush(self) -> None:
+        with self.watchdog.paused():
+            events, self.pending = self.pending, []
+            self.sent_in_frame += len(events)
+            self.send(protocol.Events(codec.encode(events)))
+
+    def halt(self, reason: str) -> None:
+        self.halted = True  # the engine may be anywhere, so what it says while unwinding is not to be trusted
+        raise Halt(reason)
+
+    def report(self, error: BaseException) -> None:
+        message, place = describe(error)
+        if self.tracer:
+            self.halted, self.sent_in_frame = False, 0
+            if not (isinstance(error, EcsError) and error.origin.system):  # else the frame has said it
+                self.take(ev.Failed(self.tracer.site_of(*place) if place else 0, message))
+            self.flush()
+        self.send(protocol.Stopped(message))
+
+
+def describe(error: BaseException) -> tuple[str, tuple[str, int] | None]:
+    """A message that starts with the user's file and line, and that place."""
+    place = next((one for one in user_lines(error) if Path(one[0]).parent != Path(__file__).parent), None)
+    if isinstance(error, EcsError):
+        return (str(error), error.origin[1:]) if place or error.origin.system else (error.problem, None)
+    if isinstance(error, Problem):
+        return str(error), None
+    what = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        what = f"{type(error).__name__}: {error.msg}"
+        place = (error.filename, error.lineno) if error.filename and error.lineno else place
+    elif isinstance(error, SystemExit):
+        what = f"The scene called sys.exit({'' if error.code is None else repr(error.code)})."
+    elif isinstance(error, Halt):
+        what = str(error)
+    what = what.encode(errors="replace").decode()
+    return (f"{Path(place[0]).name}:{place[1]}: {what}" if place else what), place
+
+
+def main() -> None:
+    # The pipes are for the protocol alone: what a scene prints goes to the terminal.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    Worker(requests, replies).run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""One browser tab: the run that it shows, and the step that it is at."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Literal, TypeAlias
+
+from ecstep.trace.outline import Anchor
+
+from .address import START, Address
+from .problems import BrokenScene, Problem, quoted
+from .runner.runs import Run, Runs
+from .scenes import Library, Scene
+from .views.spread import Spread
+
+Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
+Progress: TypeAlias = Callable[[str], Awaitable[None]]
+
+PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
+
+
+async def _silent(_: str) -> None:
+    pass
+
+
+def _check_dont_fragment(run: Run) -> None:
+    """The engine cannot tell a typo from a name that is declared later, but by now the set-up is over."""
+    declared = run.recording.catalog.registry.by_name
+    for name in str(run.settings.by_name()["dont_fragment"]).split(","):
+        if name and name not in declared and not run.failure:
+            raise Problem(f"This scene declares no {quoted(name)} for dont_fragment to apply to.")
+
+
+class Viewer:
+    run: Run
+    step: int
+    anchor: Anchor
+
+    def __init__(self, library: Library, runs: Runs, progress: Progress = _silent) -> None:
+        self.library = library
+        self.runs = runs
+        self.progress = progress
+        self.notice = ""
+        self._before_flip: Anchor | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return hasattr(self, "run")
+
+    @property
+    def address(self) -> Address:
+        return Address(self.run.scene.name, self.run.settings.texts(), self.anchor)
+
+    @property
+    def is_at_failure(self) -> bool:
+        return self.run.failure is not None and self.step == len(self.run.recording) - 1
+
+    async def open(self, address: Address) -> None:
+        await self._show(self.library.find(address.scene), address.settings, address.at)
+
+    async def restart(self) -> None:
+        await self._show(self.run.scene, self.run.settings.texts(), START)
+
+    async def change(self, name: str, text: str) -> None:
+        """Stay at the same frame and system. Flipping back at once returns to the very same step."""
+        anchor = self._before_flip or self.anchor
+        await self._show(self.run.scene, {**self.run.settings.texts(), name: text}, anchor)
+        self._before_flip = anchor
+
+    async def go_to(self, step: int) -> None:
+        await self.recover()
+        recording = self.run.recording
+        step = min(max(step, recording.first_step), len(recording) - 1)
+        anchor = recording.outline.anchor_of(step)
+        if self.run.has_run(Spread.around(anchor.frame).last):
+            self._settle(self.run, step)
+        else:
+            await self._show_again(anchor)
+
+    async def move(self, unit: Unit, forward: bool) -> None:
+        await self.recover()
+        step = self._neighbour(unit, forward)
+        if step is None and forward and self.run.failure is None:
+            # A frame always has a start and a sync point, so it serves even a scene without systems.
+            await self._show_again(Anchor(self.anchor.frame + 1, "start", 0))
+            if unit in ("system", "sync"):
+                await self.go_to(self._neighbour(unit, forward) or self.step)
+        elif step is not None:
+            await self.go_to(step)
+        else:
+            await self.go_to(len(self.run.recording) if forward else 0)
+            if not forward and self.run.recording.first_step:
+                self.notice = (
+                    f"Frames before {self.run.first_frame:,} are no longer held. Restart runs them again."
+                )
+
+    def _neighbour(self, unit: Unit, forward: bool) -> int | None:
+        recording = self.run.recording
+        if unit != "event":
+            return recording.outline.neighbour(self.step, unit, forward)
+        step = self.step + (1 if forward else -1)
+        return step if recording.first_step <= step < len(recording) else None
+
+    async def recover(self) -> None:
+        """Another viewer may have run so far ahead that this step was dropped."""
+        if self.step < self.run.recording.first_step:
+            await self._show_again(self.anchor)
+
+    async def _show_again(self, anchor: Anchor) -> None:
+        run = self.run
+        is_usable = not run.retired and anchor.frame >= run.first_frame
+        await self._show(run.scene, run.settings.texts(), anchor, run if is_usable else None)
+
+    async def _show(
+        self, scene: Scene, settings: dict[str, str], anchor: Anchor, run: Run | None = None
+    ) -> None:
+        """Nothing changes unless this succeeds."""
+        spread = Spread.around(anchor.frame)
+        deadline = time.monotonic() + PATIENCE * self.runs.time_limit
+        run = run or await self.runs.open(scene, settings, anchor.frame)
+        while not run.has_run(spread.last):
+            if run.retired:
+                run = await self.runs.open(scene, settings, anchor.frame)
+            elif time.monotonic() > deadline and run.frames_done > 0:
+                self.notice = f"Frame {anchor.frame:,} is too far to reach at once."
+                anchor = Anchor(run.frames_done, "start", 0)
+                break
+            await run.advance(spread.last, keep_from=spread.first)
+            await self.progress(f"Running frame {run.frames_done + 1:,} of {spread.last:,}")
+        if not len(run.recording):
+            raise BrokenScene(run.failure)
+        _check_dont_fragment(run)
+        self._settle(run, self._find(run, anchor))
+
+    def _find(self, run: Run, anchor: Anchor) -> int:
+        outline = run.recording.outline
+        step = outline.step_of(anchor)
+        if step is not None:
+            return step
+        if sections := outline.of_frames(anchor.frame, anchor.frame):
+            self.notice = (
+                f"Frame {anchor.frame:,} has no system called {quoted(anchor.key)}. This is its start."
+            )
+            return sections[0].first
+        return run.recording.first_step if anchor.frame < run.first_frame else len(run.recording) - 1
+
+    def _settle(self, run: Run, step: int) -> None:
+        self.run, self.step, self._before_flip = run, step, None
+        self.anchor = run.recording.outline.anchor_of(step)
+        self.runs.touch(run)

@@ -1,0 +1,119 @@
+"""The scene's source, highlighted, with the current line and its systems marked."""
+
+import ast
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType, is_token_subtype
+
+from ecstep import events as ev
+from ecstep.tracer import split_site
+
+from ..scenes import scene_function
+from .colour import Tinter
+from .moment import Moment
+from .window import window
+
+MOST_LINES = 240
+_LOOK_BACK = 50
+_CLASSES = [
+    (Comment, "comment"),
+    (String, "string"),
+    (Keyword, "keyword"),
+    (Operator.Word, "keyword"),
+    (Number, "number"),
+    (Name.Function, "function"),
+    (Name.Decorator, "decorator"),
+]
+
+
+class SourceLine(NamedTuple):
+    number: int
+    text: str
+    html: Markup
+
+
+@dataclass
+class Line:
+    number: int
+    html: Markup
+    is_current: bool
+    is_running: bool
+    badge: str
+
+
+@dataclass
+class Code:
+    file: str
+    lines: list[Line]
+
+
+def code(moment: Moment) -> Code | None:
+    sources = moment.catalog.sources
+    if not sources:
+        return None
+    # A step with no line of its own stays near the last one that had.
+    recent = moment.recording.events(moment.step - _LOOK_BACK, moment.step + 1)
+    file, near = split_site(next((event.site for event in reversed(recent) if event.site), 0))
+    current = near if moment.event.site else 0
+    source = sources[file]
+    lines = moment.remember(("code", file), moment.tint, lambda: _highlight(source.text, moment.tint))
+    badges, running = {}, range(0)
+    for system in moment.catalog.systems:
+        system_file, first = split_site(system.site)
+        if system_file == file:
+            badges[_def_line(lines, first, system)] = "immediate" if system.immediate else "staged"
+            if system.system == moment.state.system:
+                running = range(first, system.last_line + 1)
+    focus = next((position for position, line in enumerate(lines) if line.number >= near), 0)
+    shown = [lines[position] for position in window(len(lines), focus, MOST_LINES)]
+    return Code(
+        source.name,
+        [Line(n, html, n == current, n in running, badges.get(n, "")) for n, _, html in shown],
+    )
+
+
+def _def_line(lines: list[SourceLine], first: int, system: ev.SystemDeclared) -> int:
+    own = (line for line in lines if first <= line.number <= system.last_line)
+    return next((line.number for line in own if line.text.lstrip().startswith("def ")), first)
+
+
+def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
+    plain = text.split("\n")
+    # Indentation is drawn at half its width, which leaves more of a narrow panel to the code.
+    narrow = "\n".join(line[(len(line) - len(line.lstrip(" "))) // 2 :] for line in plain)
+    markup: list[list[str]] = [[]]
+    for token, value in PythonLexer(stripnl=False).get_tokens(narrow):
+        for position, part in enumerate(value.split("\n")):
+            if position:
+                markup.append([])
+            if part:
+                markup[-1].append(_token(token, part, tint))
+    hidden = _boilerplate(text)
+    pairs = enumerate(zip(plain, markup, strict=False), 1)
+    lines = [SourceLine(n, line, Markup("".join(parts))) for n, (line, parts) in pairs if n not in hidden]
+    filled = [position for position, line in enumerate(lines) if line.text.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _token(token: _TokenType, text: str, tint: Tinter) -> str:
+    html = escape(text) if is_token_subtype(token, Comment) else tint(text)
+    name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), None)
+    return f'<span class="{name}">{html}</span>' if name else html
+
+
+def _boilerplate(text: str) -> set[int]:
+    """The lines of the leading imports, and of the docstring that the notes already show."""
+    function = scene_function(text)
+    if function is None:
+        return set()
+    hidden: list[ast.stmt] = []
+    for node in ast.parse(text).body:
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            break
+        hidden.append(node)
+    if ast.get_docstring(function) and function.body[0].lineno > function.lineno:
+        hidden.append(function.body[0])
+    return {line for node in hidden for line in range(node.lineno, (node.end_lineno or 0) + 1)}

@@ -1,0 +1,45 @@
+"""A component keeps one colour everywhere: in cards, commands, captions and code."""
+
+import re
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from ecstep.ids import BUILT_IN, Id, Registry
+from ecstep.trace.catalog import Catalog
+
+HUES = 8
+
+
+def hue(kind: int) -> str:
+    return "hue-tree" if kind < len(BUILT_IN) else f"hue-{(kind - len(BUILT_IN)) % HUES}"
+
+
+class Chip(NamedTuple):
+    label: str
+    hue: str
+    role: str
+
+    @classmethod
+    def of(cls, catalog: Catalog, id_: Id) -> "Chip":
+        return cls(catalog.id(id_), hue(id_[0]), catalog.registry.kinds[id_[0]].spec.role)
+
+
+class Tinter:
+    """Escapes text, and colours the names of components, tags and relationships in it."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._hues = {kind.name: hue(kind.index) for kind in registry.kinds}
+        names = "|".join(map(re.escape, sorted(self._hues, key=len, reverse=True)))
+        self._names = re.compile(rf"(?<!\w)({names})(?!\w)")
+
+    def __call__(self, text: str) -> Markup:
+        parts = self._names.split(text)
+        return Markup(
+            "".join(
+                f'<span class="tint {self._hues[part]}">{escape(part)}</span>'
+                if position % 2
+                else escape(part)
+                for position, part in enumerate(parts)
+            )
+        )

@@ -1,0 +1,81 @@
+"""What the current step is about: which store, row and cells a viewer should look at."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ecstep import events as ev
+from ecstep.fields import Number
+from ecstep.storage.index import SLOT
+from ecstep.trace.state import State
+
+
+@dataclass
+class Focus:
+    store: int | None = None
+    entity: int = 0
+    parent: int = 0
+    rows: dict[int, int] = field(default_factory=dict)  # store -> the row to keep in its window
+
+
+def focus_of(event: ev.Event, state: State) -> Focus:
+    focus = Focus()
+    if callback := state.callback:
+        focus.store = callback.table
+        focus.rows[callback.table] = callback.start if state.cursor is None else state.cursor
+    match event:
+        case ev.Enqueued() | ev.CommandApplied() | ev.CommandFolded() | ev.CommandDropped():
+            _look_at_entity(focus, state, event.command.entity)
+        case ev.BatchGathered() | ev.BatchFolded() | ev.Missed() | ev.EntityCreated():
+            _look_at_entity(focus, state, event.entity)
+        case ev.RowMoved():
+            focus.rows[event.source] = event.source_row
+            _look_at_entity(focus, state, event.entity)
+        case ev.RowSwapped():
+            _look_at_entity(focus, state, event.entity)
+        case ev.EntityDeleted() | ev.EntitiesSpawned():
+            focus.store, focus.rows[event.table] = event.table, event.row
+        case ev.RowsMoved():
+            _look_at_entity(focus, state, int(event.entities[0]))
+        case ev.CellWritten() | ev.ValueSet():
+            focus.store, focus.rows[event.store] = event.store, event.row
+        case ev.ColumnWritten():
+            focus.store, focus.rows[event.store] = event.store, int(event.rows[0])
+        case ev.TableCreated() | ev.TableGrown() | ev.TableDeleted():
+            focus.store = event.table
+        case ev.SparseInserted() | ev.SparseRemoved():
+            focus.store, focus.entity = -event.id[0], event.entity
+            focus.rows[focus.store] = state.storage.sparse[event.id[0]].rows.get(event.entity, 0)
+        case ev.ChildLinked() | ev.ChildUnlinked():
+            focus.store, focus.entity, focus.parent = None, event.child, event.parent
+    return focus
+
+
+def _look_at_entity(focus: Focus, state: State, entity: int) -> None:
+    index = state.storage.index
+    if index.is_alive(entity):
+        focus.entity, focus.store = entity, index.table_of[entity & SLOT]
+        focus.rows[index.table_of[entity & SLOT]] = index.row_of[entity & SLOT]
+
+
+def old_value(event: ev.Event, store: int, row: int, component: int, name: str) -> Number | None:
+    """What a cell held before this step, if this step wrote it."""
+    if not isinstance(event, ev.CellWritten | ev.ValueSet | ev.ColumnWritten):
+        return None
+    if (event.store, event.component) != (store, component):
+        return None
+    if isinstance(event, ev.ValueSet):
+        return event.old.get(name) if event.row == row else None
+    if event.field != name:
+        return None
+    if isinstance(event, ev.CellWritten):
+        return event.old if event.row == row else None
+    position = int(np.searchsorted(event.rows, np.int32(row)))
+    found = position < len(event.rows) and event.rows[position] == row
+    return event.old[position].item() if found else None
+
+
+def wrote_old_arrays(event: ev.Event) -> bool:
+    if isinstance(event, ev.CellWritten):
+        return event.lost == "reallocated"
+    return isinstance(event, ev.ColumnWritten) and event.reallocated

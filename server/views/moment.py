@@ -1,0 +1,42 @@
+"""One step of one run: all that a view may look at."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from ecstep.trace.outline import Section
+
+from ..runner.runs import Run
+from .colour import Tinter
+from .spread import Spread
+
+T = TypeVar("T")
+
+
+class Moment:
+    def __init__(self, run: Run, step: int) -> None:
+        self.run = run
+        self.step = step
+        self.recording = run.recording
+        self.catalog = run.recording.catalog
+        self.event = run.recording.event(step)
+        self.state = run.recording.state_at(step)
+        self.section = run.recording.outline.section_at(step)
+        self.spread = Spread.around(self.section.frame)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return self.recording.outline.of_frames(*self.spread)
+
+    @cached_property
+    def tint(self) -> Tinter:
+        registry = self.catalog.registry
+        return self.remember("tint", len(registry.kinds), lambda: Tinter(registry))
+
+    def remember(self, name: Any, version: Any, compute: Callable[[], T]) -> T:
+        """Keep one result under each name, for as long as its version stays the same."""
+        known = self.run.memo.get(name)
+        if known is None or known[0] != version:
+            known = self.run.memo[name] = version, compute()
+        result: T = known[1]
+        return result

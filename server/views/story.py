@@ -1,0 +1,77 @@
+"""The words and figures of a step: its caption, the log that leads to it, and the live counts."""
+
+from typing import NamedTuple
+
+from ecstep import events as ev
+from ecstep.trace.narrate import narrate
+from ecstep.trace.outline import OPENS_SECTION
+
+from .moment import Moment
+
+LOG_LINES = 30
+_TONES: list[tuple[str, tuple[type, ...]]] = [
+    ("danger", (ev.Failed, ev.StaleRowReached, ev.CommandDropped)),
+    ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
+    ("sync", (ev.BulkApplied, ev.BulkUnpacked)),
+    ("queue", (ev.Enqueued, ev.BulkEnqueued)),
+    ("write", (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)),
+    ("system", (ev.SystemStarted, ev.SystemSkipped, ev.CallbackStarted, ev.RowReached, ev.Missed)),
+    ("frame", (ev.Snapshot, ev.FrameStarted, ev.FrameEnded)),
+    ("declare", (ev.KindDeclared, ev.SystemDeclared)),
+]
+
+
+class Entry(NamedTuple):
+    step: int
+    log: str
+    caption: str
+    tone: str
+    is_heading: bool
+
+
+class Figure(NamedTuple):
+    key: str
+    value: str
+    label: str
+    meaning: str
+
+
+def _tone(event: ev.Event) -> str:
+    is_lost = (isinstance(event, ev.CellWritten) and event.lost) or (
+        isinstance(event, ev.ColumnWritten) and (event.stale or event.reallocated)
+    )
+    if is_lost or (isinstance(event, ev.RowReached) and event.again):
+        return "danger"
+    return next((tone for tone, kinds in _TONES if isinstance(event, kinds)), "storage")
+
+
+def log(moment: Moment) -> list[Entry]:
+    """It ends at the current step, so that a class can predict the next."""
+    first = max(moment.recording.first_step, moment.step + 1 - LOG_LINES)
+    return [
+        Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
+        for step, event in enumerate(moment.recording.events(first, moment.step + 1), first)
+    ]
+
+
+def byte_size(count: int) -> str:
+    if count < 10_000:
+        return f"{count:,}"
+    return f"{count / 1e3:.0f} k" if count < 999_500 else f"{count / 1e6:.1f} M"
+
+
+def figures(moment: Moment) -> list[Figure]:
+    state = moment.state
+    tables = state.tables
+    empty = sum(not table.count for table in tables)
+    rows = f"{state.rows_visited / state.callbacks:,.1f}".removesuffix(".0") if state.callbacks else "0"
+    return [
+        Figure("tables", f"{len(tables):,}", "tables", "Tables that exist now, empty ones included"),
+        Figure("empty", f"{empty:,}", "empty", "Tables with no rows"),
+        Figure("callbacks", f"{state.callbacks:,}", "callbacks", "System callbacks so far in this frame"),
+        Figure("rows", rows, "rows/callback", "Mean rows for each callback so far in this frame"),
+        Figure("moves", f"{state.moves:,}", "moves", "Moves between tables since this frame began"),
+        Figure(
+            "bytes", byte_size(state.nbytes), "bytes", "Allocated for tables, sparse sets and children lists"
+        ),
+    ]

@@ -1,0 +1,48 @@
+"""The pipeline as it ran: a segment for each system and sync point of two frames."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from ecstep import events as ev
+from ecstep.trace.narrate import narrate
+from ecstep.trace.outline import Section
+
+from .moment import Moment
+
+
+@dataclass
+class Segment:
+    kind: str
+    label: str
+    note: str
+    title: str
+    first: int
+    steps: int
+    done: int
+    is_current: bool
+
+
+def timeline(moment: Moment) -> list[tuple[int, list[Segment]]]:
+    by_frame = groupby(moment.sections, key=lambda section: section.frame)
+    return [(frame, [_segment(moment, section) for section in sections]) for frame, sections in by_frame]
+
+
+def _segment(moment: Moment, section: Section) -> Segment:
+    event, catalog = section.opener, moment.catalog
+    kind: str = section.kind
+    label, note, title = "", "", narrate(event, catalog).caption
+    if isinstance(event, ev.SystemStarted | ev.SystemSkipped):
+        label = catalog.system(event.system)
+        if isinstance(event, ev.SystemSkipped):
+            kind, note = "system skipped", "inactive" if event.why == "inactive" else "no rows"
+    elif isinstance(event, ev.SyncPoint):
+        kind, label = ("sync", f"{event.commands:,}") if event.commands else ("sync idle", "")
+    elif kind == "frame":
+        label = f"Frame {section.frame:,}"
+    elif kind == "setup":
+        label, title = "Set-up", "What the scene does before its first frame."
+    else:
+        label, title = "Between frames", "What the scene does between two frames."
+    steps = section.stop - section.first
+    done = min(max(moment.step + 1 - section.first, 0), steps)
+    return Segment(kind, label, note, title, section.first, steps, done, section is moment.section)

@@ -1,0 +1,83 @@
+// Buttons, fields and the timeline.
+
+import { setPlaying } from "./player.js";
+import { send } from "./socket.js";
+
+export function act(action, options) {
+  setPlaying(false);
+  send(action, options);
+}
+
+export const step = (unit, forward) => act({ do: "step", unit, forward });
+export const restart = () => act({ do: "restart" }, { jump: true });
+export const showKeys = () => document.getElementById("keys").showModal();
+const change = (name, value) => act({ do: "set", name, value }, { jump: true });
+
+export function flip(name) {
+  document.querySelector(`[data-switch="${name}"] [aria-pressed="false"]`).click();
+}
+
+function onClick(event) {
+  const picker = document.querySelector(".picker");
+  if (!picker.contains(event.target)) picker.open = false;
+  const button = event.target.closest("button");
+  if (!button) return;
+  const data = button.dataset;
+  const byPointer = event.detail > 0;
+  if (byPointer) button.blur(); // so that Space plays, instead of pressing it again
+  if (data.unit) step(data.unit, data.do === "forward");
+  else if (data.do === "restart") restart();
+  else if (data.set) change(data.set, button.value);
+  else if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
+  else if (data.first && !isScrubbed) act({ do: "goto", step: Number(data.first) }, { jump: true });
+  else if (button.id === "help") showKeys();
+  else if (button.id === "enlarge-notes") {
+    const isLarge = button.getAttribute("aria-pressed") !== "true";
+    button.setAttribute("aria-pressed", String(isLarge));
+    button.textContent = isLarge ? "Shrink" : "Enlarge";
+  }
+}
+
+// A click goes to the start of a segment; a drag goes through its steps.
+const DRAG_PIXELS = 4;
+const timeline = document.getElementById("timeline");
+let pressedAt = null;
+let isScrubbed = false;
+
+function stepUnder(x) {
+  const segments = [...timeline.querySelectorAll(".segment")];
+  const segment = segments.find((one) => x < one.getBoundingClientRect().right) ?? segments.at(-1);
+  const { left, width } = segment.getBoundingClientRect();
+  const steps = Number(segment.dataset.steps);
+  const offset = Math.floor(((x - left) / width) * steps);
+  return Number(segment.dataset.first) + Math.min(Math.max(offset, 0), steps - 1);
+}
+
+function onPointerMove(event) {
+  if (pressedAt === null || (!isScrubbed && Math.abs(event.clientX - pressedAt) < DRAG_PIXELS)) return;
+  isScrubbed = true;
+  act({ do: "goto", step: stepUnder(event.clientX) }, { replaces: true });
+}
+
+function onPointerEnd() {
+  pressedAt = null;
+  setTimeout(() => {
+    isScrubbed = false; // after the click that ends the drag
+  });
+}
+
+export function listenToControls() {
+  document.addEventListener("click", onClick);
+  document.getElementById("switches").addEventListener("change", ({ target }) => {
+    change(target.name, target.value);
+  });
+  document.getElementById("switches").addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("input")) event.target.blur(); // the arrows step again
+  });
+  timeline.addEventListener("pointerdown", (event) => {
+    pressedAt = event.button === 0 ? event.clientX : null;
+  });
+  addEventListener("pointermove", onPointerMove);
+  addEventListener("pointerup", onPointerEnd);
+  addEventListener("pointercancel", onPointerEnd);
+}

@@ -1,0 +1,23 @@
+// Zooms the stage so that its cards fill it without scrolling, where they can.
+
+const ZOOMS = [1.45, 1.35, 1.25, 1.15, 1.08, 1, 0.94, 0.88];
+const stage = document.getElementById("stage");
+
+let layout = null;
+let position = 0;
+
+const overflows = () => stage.scrollHeight > stage.clientHeight || stage.scrollWidth > stage.clientWidth;
+
+// Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
+export function fitStage({ afresh = false } = {}) {
+  const current = document.getElementById("tables").dataset.layout;
+  const isStacked = getComputedStyle(stage.parentElement).display === "flex"; // the page itself scrolls
+  if (afresh || current !== layout) position = isStacked ? ZOOMS.indexOf(1) : 0;
+  layout = current;
+  const apply = () => document.documentElement.style.setProperty("--zoom", ZOOMS[position]);
+  apply();
+  while (position < ZOOMS.length - 1 && overflows()) {
+    position += 1;
+    apply();
+  }
+}

@@ -1,0 +1,41 @@
+import { onHistoryMove, setAddress } from "./address.js";
+import { animate, measure } from "./animate.js";
+import { act, listenToControls } from "./controls.js";
+import { fitStage } from "./fit.js";
+import { followAction } from "./follow.js";
+import { listenToKeys } from "./keys.js";
+import { setPlaying } from "./player.js";
+import { connect } from "./socket.js";
+
+const root = document.getElementById("debugger");
+
+function arrange() {
+  fitStage();
+  followAction();
+}
+
+function rearrange() {
+  fitStage({ afresh: true });
+  followAction();
+}
+
+setAddress(root.dataset.address);
+onHistoryMove((address) => act({ do: "open", address }));
+// A page that comes back from the browser's cache has lost its socket.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+root.addEventListener("htmx:before:swap", measure);
+root.addEventListener("htmx:after:swap", () => animate(arrange));
+listenToKeys();
+listenToControls();
+arrange();
+document.fonts.ready.then(rearrange);
+addEventListener("resize", rearrange);
+
+connect((reply) => {
+  if (reply.ended || reply.error) setPlaying(false);
+  // After a refusal, a field shows the value that the run really has.
+  for (const field of document.querySelectorAll("#switches input")) {
+    if (reply.error || field !== document.activeElement) field.value = field.defaultValue;
+  }
+});

@@ -1,0 +1,34 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from support.browser import Debugger, launch
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def new_debugger(browser, server):
+    """Opens tabs, and fails the test if any of them logs an error or asks another host for anything."""
+    opened = []
+
+    def new(server=server, size=(1280, 720), reduced_motion="reduce", **options):
+        viewport = {"width": size[0], "height": size[1]}
+        opened.append(
+            Debugger(browser.new_page(viewport=viewport, reduced_motion=reduced_motion, **options), server)
+        )
+        return opened[-1]
+
+    yield new
+    errors = [error for debugger in opened for error in debugger.errors]
+    for debugger in opened:
+        debugger.page.close()
+    assert errors == []
+
+
+@pytest.fixture
+def debugger(new_debugger):
+    return new_debugger()

@@ -1,0 +1,131 @@
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from ecstep.server.runner import runs
+from support.server import open_tab, serving, text_of
+
+
+@pytest.mark.parametrize("host", ["example.test", "127.0.0.1.example.test", "localhost@example.test"])
+def test_a_foreign_host_is_refused(server, get, host):
+    response = get(server, headers={"Host": host})
+    assert (response.status_code, "refuses this Host" in response.text) == (403, True)
+
+
+@pytest.mark.parametrize("origin", ["http://example.test", "http://127.0.0.1:1", "null"])
+def test_a_socket_with_a_foreign_origin_is_refused(server, origin):
+    with pytest.raises(InvalidStatus) as refused:
+        connect(f"ws{server.removeprefix('http')}/ws", origin=origin, proxy=None).close()
+    assert refused.value.response.status_code == 403
+    assert b"foreign Origin" in refused.value.response.body
+
+
+def test_pages_may_load_nothing_foreign(server, get):
+    assert get(server).headers["Content-Security-Policy"].startswith("default-src 'self'")
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "message"),
+    [
+        ("/scene/comands", 404, "There is no scene called “comands”. Did you mean commands?"),
+        ("/scene/<b>x", 404, "There is no scene called “<b>x”"),
+        ("/nowhere", 404, "ecstep has nothing for GET “/nowhere”"),
+        ("/scene/commands?commands=maybe", 400, "commands must be staged or immediate, not “maybe”"),
+        ("/scene/commands?hierarchy=", 400, "hierarchy must be childof or parent"),
+        ("/scene/commands?colour=red", 400, "no setting called “colour”"),
+        ("/scene/sync-points?annotate=2", 400, "annotate must be true or false"),
+        ("/scene/commands?at=-1", 400, "at must be a frame, a system and an offset"),
+        ("/scene/commands?at=1.Move.x", 400, "at must be a frame"),
+        ("/scene/commands?at=%ff", 400, "at must be a frame"),
+        ("/scene/commands?dont_fragment=ChildOf", 422, "The hierarchy cannot be DontFragment"),
+        ("/scene/commands?dont_fragment=Movin", 400, "declares no “Movin”"),
+    ],
+)
+def test_a_bad_address_gets_a_page_that_names_the_cause(server, get, path, status, message):
+    response = get(server + path)
+    assert response.status_code == status
+    assert message in text_of(response.text)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "",
+        "not json",
+        b"\xff\x00",
+        "[]",
+        '{"actions": [{"do": "fly"}]}',
+        '{"actions": [{"do": "goto", "step": "3"}]}',
+        '{"actions": [{"do": "step", "unit": "year", "forward": true}]}',
+        '{"actions": [{"do": "open", "address": "\\ud800"}]}',
+        '{"other": ' + "[" * 100_000,
+    ],
+    ids=lambda message: repr(message[:45]),
+)
+def test_a_malformed_message_is_answered_and_the_tab_goes_on(server, message):
+    with open_tab(server, "/scene/commands") as tab:
+        assert "could not read that message" in tab.raw(message)["error"]
+        assert tab.step() == "1.Move.0"
+
+
+def test_actions_need_an_open_scene(server):
+    with open_tab(server) as tab:
+        assert "No scene is open" in tab.do("restart")["error"]
+        assert "not the address of a view" in tab.do("open", address="elsewhere")["error"]
+
+
+def test_steps_by_each_unit_in_both_directions(server):
+    with open_tab(server, "/scene/commands") as tab:
+        assert [tab.step("system") for _ in range(5)][1:] == [
+            "1.MarkMoving.0",
+            "2.Move.0",
+            "2.MarkMoving.0",
+            "3.Move.0",
+        ]
+        assert [tab.step("sync", False), tab.step("frame", False)] == ["2.MarkMoving~sync.0", "2.start.0"]
+        assert [tab.step("frame", False) for _ in range(3)] == ["1.start.0", "0.setup.0", "0.setup.0"]
+        assert tab.do("goto", step=-5)["address"].endswith("0.setup.0")
+        assert tab.do("restart")["address"].endswith("1.start.0")
+
+
+def test_a_far_frame_is_run_on_demand_and_an_unknown_system_is_pointed_out(server):
+    with open_tab(server, "/scene/commands?at=2000.Gone.3") as tab:
+        assert tab.opened["address"].endswith("2000.start.0")
+        assert "no system called “Gone”" in tab.opened["notice"]
+        assert tab.step("frame") == "2001.start.0"
+
+
+def test_a_frame_too_far_to_reach_says_so():
+    with serving(time_limit=0.5) as server, open_tab(server, "/scene/commands?at=999999999999") as tab:
+        assert "too far" in tab.opened["notice"]
+        assert tab.step().endswith("Move.0")
+
+
+def test_a_refused_change_keeps_the_view(server):
+    with open_tab(server, "/scene/commands?at=1.Move.1") as tab:
+        reply = tab.do("set", name="commands", value="sometimes")
+        assert ("must be staged" in reply["error"], reply["address"]) == (True, tab.opened["address"])
+
+
+def test_only_changed_panels_are_sent(server):
+    with open_tab(server, "/scene/commands") as tab:
+        content = tab.do("step", unit="event", forward=True)["content"]
+        assert ("#caption" in content, "#notes" in content) == (True, False)
+
+
+def test_a_tab_outlives_the_worker_of_its_run(monkeypatch):
+    monkeypatch.setattr(runs, "MOST_RUNS", 1)
+    with serving() as server, open_tab(server, "/scene/commands?at=2") as tab:
+        with open_tab(server, "/scene/tables") as other:
+            assert other.step() == "1.Fall.0"
+        assert tab.step("frame") == "3.start.0"
+
+
+def test_dropped_frames_are_announced_and_run_again_on_restart():
+    with serving(budget=100_000) as server, open_tab(server, "/scene/commands") as early:
+        with open_tab(server, "/scene/commands?at=300") as late:
+            assert "are no longer held" in late.opened["content"]
+            late.do("goto", step=0)
+            assert "no longer held. Restart" in late.do("step", unit="event", forward=False)["notice"]
+            assert late.do("restart")["address"].endswith("1.start.0")
+        assert early.step() == "1.Move.0"

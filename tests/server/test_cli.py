@@ -1,0 +1,82 @@
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+ECSTEP = [sys.executable, "-m", "ecstep.server"]
+
+
+@contextmanager
+def running(*arguments, **options):
+    command = [*ECSTEP, "--port", "0", *arguments]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    ) as process:
+        try:
+            yield process, re.search(r"http://\S+", process.stdout.readline())[0]
+        finally:
+            process.kill()
+
+
+def test_a_busy_port_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = subprocess.run(
+            [*ECSTEP, "--port", str(port), "--no-browser"], capture_output=True, text=True
+        )
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"ecstep: cannot listen on port {port}: it is already in use.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--port", "70000"], "from 0 to 65535"),
+        (["gone.py"], "there is no file gone.py"),
+        (["."], "is a folder"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    result = subprocess.run([*ECSTEP, *arguments], capture_output=True, text=True)
+    assert (result.returncode, message in result.stderr) == (2, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT, and uses a shell script as the browser")
+def test_it_opens_the_browser_on_loopback_and_stops_quietly(tmp_path, get):
+    browser, opened = tmp_path / "browser", tmp_path / "opened"
+    os.mkfifo(opened)
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    browser.chmod(0o755)
+    with running(env={**os.environ, "BROWSER": str(browser)}) as (process, url):
+        assert url.startswith("http://127.0.0.1:")
+        assert opened.read_text().strip() == url
+        assert get(f"{url}scene/commands").status_code == 200
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=20)[1], process.returncode) == ("", 0)
+
+
+def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path, get):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build"))
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", str(tmp_path), str(source)]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    for folder in ("engine", "server", "templates", "static"):
+        installed = site / "ecstep" / ("" if folder == "engine" else folder)
+        files = [path for path in (source / folder).rglob("*") if path.is_file() and path.suffix != ".toml"]
+        assert [path for path in files if not (installed / path.relative_to(source / folder)).exists()] == []
+    (site / "ecstep" / "static" / "installed.css").touch()
+    with running("--no-browser", cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(site)}) as (_, url):
+        assert get(f"{url}static/installed.css").status_code == 200
+        page = get(f"{url}scene/commands?at=1.MarkMoving.3").text
+        assert re.search(r'aria-current="step"><span class="line-number">.*entity\.add', page)

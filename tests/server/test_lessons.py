@@ -1,0 +1,116 @@
+"""Every number that a lesson's notes state, checked against its recording."""
+
+import pytest
+
+from ecstep import events as ev
+from ecstep.server.scenes import Library
+from support.lessons import Played
+
+LESSONS = Library()
+
+
+def stated(lesson, template, *numbers):
+    """Whether the notes say this, with these measured numbers in its gaps."""
+    return template.format(*numbers) in " ".join(LESSONS.find(lesson).notes().markdown.split())
+
+
+@pytest.mark.parametrize("lesson", LESSONS.lessons, ids=lambda lesson: lesson.name)
+def test_each_lesson_has_a_title_and_asks_for_a_prediction(lesson):
+    notes = lesson.notes()
+    assert notes.title != lesson.name
+    assert "**Predict:**" in notes.markdown
+
+
+def test_tables():
+    run = Played("tables")
+    assert stated("tables", "once for the whole table of {} rows", *run.callbacks(1, "Fall"))
+    assert stated("tables", "leaves row {}", run.events(1, ev.RowMoved)[0].source_row)
+    assert run.who(1, ev.RowSwapped) == ["Comet", "Moon"]
+    assert run.sizes(1)["Height, Fuel"] == 0
+    assert stated("tables", "{} callbacks in frame 2", len(run.callbacks(2, "Fall")))
+
+
+def test_commands():
+    staged, immediate = Played("commands"), Played("commands", commands="immediate")
+    queued = [staged.names.entity(event.command.entity) for event in staged.events(1, ev.Enqueued)]
+    assert stated("commands", "makes {} changes to Ship", queued.count("Ship"))
+    assert stated("commands", "Then {} commands fill", len(queued))
+    assert staged.who(1, ev.RowMoved) == ["Ship", "Probe"]
+    assert staged.callbacks(2, "MarkMoving") == []
+    (swap,), (stale,) = immediate.events(1, ev.RowSwapped), immediate.events(1, ev.StaleRowReached)
+    assert stated("commands", "from row {} to row {}", swap.source_row, swap.row)
+    assert stated("commands", "goes on to row {}", stale.row)
+    assert stated("commands", "takes {} moves instead of {}", immediate.state(1).moves, staged.state(1).moves)
+
+
+def test_stale_rows():
+    staged, immediate = Played("stale-rows"), Played("stale-rows", commands="immediate")
+    healed, lost = staged.values(1, "Health"), immediate.values(1, "Health")
+    assert stated("stale-rows", "{} points each", healed["Ann"] - staged.values(0, "Health")["Ann"])
+    assert stated("stale-rows", "keeps {} points, not {}", lost["Cat"], healed["Cat"])
+    (swap,), (stale,) = immediate.events(1, ev.RowSwapped), immediate.events(1, ev.StaleRowReached)
+    assert swap.behind_cursor
+    assert stated("stale-rows", "swapped into row {}", swap.row)
+    assert stated("stale-rows", "stale row {}", stale.row)
+    assert immediate.who(2, ev.RowReached).count("Cat") == 2
+    (write,) = [event for event in immediate.events(3, ev.CellWritten) if event.lost]
+    assert write.lost == "reallocated"
+    assert stated("stale-rows", "its {} points go nowhere", write.new - write.old)
+    assert staged.values(3, "Health")["Cat"] == healed["Cat"] + 2 + 100
+    assert not [event for frame in (1, 2, 3) for event in staged.events(frame, ev.StaleRowReached)]
+
+
+def test_sync_points():
+    late, annotated = Played("sync-points"), Played("sync-points", annotate=True)
+    assert (late.callbacks(1, "Steer"), late.callbacks(2, "Steer")) == ([1], [3])
+    sync, _ = annotated.events(1, ev.SyncPoint)
+    assert (annotated.names.system(sync.writer), annotated.names.system(sync.reader)) == ("Launch", "Steer")
+    assert stated("sync-points", "merges the {} commands of both", sync.commands)
+    assert stated("sync-points", "gets all {} entities", *annotated.callbacks(1, "Steer"))
+    lucky = Played("sync-points", comet=False)
+    assert [event.why for event in lucky.events(1, ev.SystemSkipped)] == ["inactive"]
+    assert lucky.callbacks(1, "Steer") == [2]
+
+
+def test_batching():
+    staged, immediate = Played("batching"), Played("batching", commands="immediate")
+    assert stated("batching", "queues {} commands", len(staged.events(1, ev.Enqueued)))
+    assert staged.who(1, ev.RowMoved) == ["Ann", "Cat", "Cat", "Fay"]
+    health = staged.values(1, "Health")
+    assert stated("batching", "comes back as {}", health["Cat"])
+    assert stated("batching", "so {} is written at once", health["Eve"])
+    moves = staged.state(1).moves, immediate.state(1).moves
+    assert stated("batching", "Staged takes {} moves. Immediate reaches the same end in {}", *moves)
+    assert (immediate.values(1, "Health"), immediate.sizes(1)) == (health, staged.sizes(1))
+
+
+def test_factions():
+    split, sparse = Played("factions"), Played("factions", DontFragment=True)
+    render = split.callbacks(1, "Render")
+    assert stated("factions", "all {} troops", sum(render))
+    filled = sum(map(bool, split.sizes(0).values()))
+    assert stated("factions", "{} tables with rows mean {} `Render` callbacks", filled, len(render))
+    assert (split.callbacks(1, "RedTeam"), split.who(1, ev.RowMoved)) == ([2], ["T2"])
+    assert stated(
+        "factions", "{} table, {} `Render`", len(sparse.sizes(1)), len(sparse.callbacks(1, "Render"))
+    )
+    red = sparse.callbacks(1, "RedTeam")
+    assert stated("factions", "gets {} callbacks for its {} troops", len(red), sum(red))
+    assert sparse.who(1, ev.RowMoved) == []
+
+
+def test_hierarchy():
+    pairs, column = Played("hierarchy"), Played("hierarchy", hierarchy="parent")
+    render = pairs.callbacks(1, "Render")
+    assert stated(
+        "hierarchy", "{} units belong to {} parties", sum(render), len(column.state(0).storage.children)
+    )
+    filled = [sum(map(bool, run.sizes(0).values())) for run in (pairs, column)]
+    assert stated("hierarchy", "fill {} tables and take {} callbacks", filled[0], len(render))
+    assert stated(
+        "hierarchy", "share {} table and {} callback", filled[1], len(column.callbacks(1, "Render"))
+    )
+    assert (pairs.who(1, ev.RowMoved), column.who(1, ev.RowMoved)) == (["U2"], [])
+    assert stated("hierarchy", "deletes its {} units", sum(render) - sum(pairs.callbacks(3, "Render")))
+    assert stated("hierarchy", "the same {} units", sum(render) - sum(column.callbacks(3, "Render")))
+    assert [len(run.events(2, ev.TableDeleted)) for run in (pairs, column)] == [1, 0]

@@ -1,0 +1,109 @@
+"""Drive the debugger's page as a viewer would, and read what it shows."""
+
+import os
+import shutil
+from types import SimpleNamespace
+
+from playwright.sync_api import expect, sync_playwright
+
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+
+READ_SCREEN = """() => {
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const text = (element) => element?.innerText.replace(/\\s+/g, " ").trim() ?? "";
+  const by = (selector, key, value) =>
+    Object.fromEntries(all(selector).map((e) => [e.dataset[key], value(e)]));
+  const values = (row) => all(".cell > span", row).map(text);
+  return {
+    step: Number(document.querySelector("[data-step]").dataset.step),
+    at: new URLSearchParams(location.search).get("at"),
+    where: text(document.querySelector(".where")),
+    caption: text(document.querySelector(".caption p")),
+    line: text(document.querySelector(".line[aria-current] code")),
+    tables: by("[data-table]", "table", (card) => all("[data-entity]", card).map((e) => e.dataset.entity)),
+    values: by("[data-entity]", "entity", values),
+    sparse: by("[data-member]", "member", values),
+    children: by("[data-children-of]", "childrenOf", (family) => all(".pill", family).map(text)),
+    commands: all("[data-command]").map((command) => command.dataset.command),
+    batch: all("#queue .group.active .command").map((command) => text(command.querySelector(".what"))),
+    struck: all("#queue .struck").map(text),
+    changed: all("#stage .changed").map(text),
+    ghosts: all("#stage .ghost").map((row) => text(row.querySelector(".entity > span"))),
+    cursor: text(document.querySelector("#stage .cursor .index")),
+    holes: all("#stage .hole").length,
+    counts: by("[data-count]", "count", text),
+  };
+}"""
+
+
+def launch(playwright):
+    """A Chromium on PATH, else Playwright's own. Without either this fails: nothing is skipped."""
+    on_path = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
+    return playwright.chromium.launch(
+        executable_path=os.environ.get("ECSTEP_CHROMIUM", on_path), ignore_default_args=["--hide-scrollbars"]
+    )
+
+
+class Debugger:
+    def __init__(self, page, server):
+        self.page = page
+        self.server = server
+        self.errors = []
+        page.on(
+            "console",
+            lambda message: message.type in ("error", "warning") and self.errors.append(message.text),
+        )
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or self.errors.append(r.url))
+
+    def open(self, scene, query=""):
+        self.page.goto(f"{self.server}/scene/{scene}?{query}")
+        return self.settled()
+
+    def settled(self):
+        self.page.evaluate("""async () => {
+          const root = document.getElementById("debugger");
+          while (root.hasAttribute("aria-busy")) await new Promise((resolve) => setTimeout(resolve, 2));
+        }""")
+        return self.screen()
+
+    def screen(self):
+        return SimpleNamespace(**self.page.evaluate(READ_SCREEN))
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+        return self.settled()
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=name, exact=True).click()
+        return self.settled()
+
+    def expect_step(self, step):
+        expect(self.page.locator("[data-step]")).to_have_attribute("data-step", str(step))
+
+    def walk(self, frames, each=lambda: None):
+        """The screens of each frame, event by event."""
+        screens = {frame: [] for frame in range(1, frames + 1)}
+        screen = self.screen()
+        while (frame := int(screen.where.split()[1])) <= frames:
+            each()
+            screens[frame].append(screen)
+            screen = self.press("ArrowRight")
+            assert screen.step == screens[frame][-1].step + 1
+        return screens
+
+    def step_until(self, text):
+        for _ in range(200):
+            if text in (screen := self.press("ArrowRight")).caption:
+                return screen
+        raise AssertionError(f"no caption says {text!r}")
+
+
+def saying(screens, text):
+    return [screen for screen in screens if text in screen.caption]
+
+
+if __name__ == "__main__":  # run.py's check that a Chromium starts
+    with sync_playwright() as started:
+        launch(started).close()

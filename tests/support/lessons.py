@@ -1,0 +1,43 @@
+"""Run a lesson in this process, and ask its recording what happened."""
+
+from importlib import import_module
+
+from ecstep import World, record
+from ecstep import events as ev
+
+
+class Played:
+    def __init__(self, name, frames=3, commands="staged", hierarchy="childof", **parameters):
+        self.world = World(commands, hierarchy)
+        self.recording = record(self.world)
+        import_module(f"ecstep.server.lessons.{name.replace('-', '_')}").scene(self.world, **parameters)
+        while self.recording.outline.sections[-1].frame < frames:
+            self.world.progress()
+        self.names = self.recording.catalog
+
+    def _span(self, frame):
+        sections = self.recording.outline.of_frames(frame, frame)
+        return sections[0].first, sections[-1].stop
+
+    def events(self, frame, kind):
+        """Those of the frame, and of what the scene does after it."""
+        return [event for event in self.recording.events(*self._span(frame)) if isinstance(event, kind)]
+
+    def who(self, frame, kind):
+        return [self.names.entity(event.entity) for event in self.events(frame, kind)]
+
+    def callbacks(self, frame, system):
+        started = self.events(frame, ev.CallbackStarted)
+        return [event.count for event in started if self.names.system(event.system) == system]
+
+    def state(self, frame):
+        return self.recording.state_at(self._span(frame)[1] - 1)
+
+    def values(self, frame, component):
+        storage = self.state(frame).storage
+        kind = storage.registry.by_name[component]
+        having = [e for e in self.names.names if storage.index.is_alive(e) and storage.has(e, kind.id)]
+        return {self.names.entity(e): next(iter(storage.read(e, kind).values())) for e in having}
+
+    def sizes(self, frame):
+        return {self.names.type(table.id): table.count for table in self.state(frame).tables}

@@ -1,0 +1,77 @@
+"""A real server on a loopback port, in a thread of this process."""
+
+import json
+import re
+import socket
+import threading
+import time
+from contextlib import contextmanager
+from html import unescape
+from textwrap import dedent
+
+import uvicorn
+from websockets.sync.client import connect
+
+from ecstep.server.app import create_app
+from ecstep.server.runner.runs import Runs
+from ecstep.server.scenes import Library
+
+
+@contextmanager
+def serving(*files, port=0, **limits):
+    """Yields the address."""
+    app = create_app(Library(*files), Runs(**limits))
+    config = uvicorn.Config(app, log_level="warning", ws="websockets-sansio", timeout_graceful_shutdown=1)
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        while thread.is_alive() and not server.started:
+            time.sleep(0.01)
+        try:
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def write_scene(folder, source, name="mine"):
+    path = folder / f"{name}.py"
+    path.write_text(dedent(source).lstrip("\n"), encoding="utf-8")
+    return path
+
+
+def text_of(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", html)).split())
+
+
+class Tab:
+    """Speaks to the socket as the page does."""
+
+    def __init__(self, websocket):
+        self.websocket = websocket
+
+    def raw(self, data):
+        self.websocket.send(data)
+        while "progress" in (reply := json.loads(self.websocket.recv(timeout=60))):
+            pass
+        return reply
+
+    def do(self, action, **details):
+        return self.raw(json.dumps({"actions": [{"do": action, **details}]}))
+
+    def step(self, unit="event", forward=True):
+        """Returns the `at` of the new address."""
+        return self.do("step", unit=unit, forward=forward)["address"].rpartition("at=")[2]
+
+
+@contextmanager
+def open_tab(server, address=None):
+    with connect(
+        f"ws{server.removeprefix('http')}/ws", origin=server, proxy=None, max_size=None
+    ) as websocket:
+        tab = Tab(websocket)
+        if address:
+            tab.opened = tab.do("open", address=address)
+        yield tab
