@@ -10,7 +10,7 @@ from .colour import Chip
 from .moment import Moment
 
 MOST_COMMANDS = 14
-_STRUCK_KEPT = 8
+_LOOK_BACK = 20  # for commands that were struck out
 
 
 @dataclass
@@ -54,7 +54,7 @@ def queue(moment: Moment) -> Queue:
     start = taken if state.sync else max(0, queued - MOST_COMMANDS)
     stop = min(queued, start + MOST_COMMANDS)
     current = _current(moment)
-    shown = [(entry, "done") for entry in entries[max(0, taken - _STRUCK_KEPT) : taken]]
+    shown = [(entry, "done") for entry in entries[max(0, taken - _LOOK_BACK) : taken]]
     shown += [(entry, "waiting") for entry in entries[start:stop]]
     active_batch = _batch_of(moment, current)
     groups: list[Group] = []

@@ -1,0 +1,19 @@
+"""Print the table of docs/performance.md: `python -m tests.benchmarks [JOB ...]`. This is no test."""
+
+import os
+import platform
+import sys
+
+import numpy as np
+
+from . import engine
+
+JOBS = {job.__name__: job for job in engine.JOBS}
+
+if unknown := set(sys.argv[1:]) - set(JOBS):
+    sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")
+print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, numpy {np.__version__}\n")
+print("| Work | Measured | Target | |\n|---|---|---|---|")
+for name in sys.argv[1:] or JOBS:
+    for result in JOBS[name]():
+        print(result.row(), flush=True)

@@ -1,0 +1,102 @@
+"""The engine against hand-written numpy, esper and tcod-ecs."""
+
+import random
+import time
+import tracemalloc
+
+import numpy as np
+
+from . import bare, rivals, workloads
+from .harness import Result, race, slow
+
+MILLION = 1_000_000
+
+
+def move():
+    t = race(60, ours=workloads.move(MILLION), bare=bare.move(MILLION), esper=slow(rivals.esper_move(MILLION)))
+    yield Result("Move 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.15)
+    yield Result("The same", t["esper"] / t["ours"], "× as fast as esper")
+
+
+def tagging():
+    luck = np.random.default_rng(1).random(MILLION)
+    ours, by_hand = workloads.tagging(luck), bare.Tagging(luck)
+    # Tagging gathers the lucky rows at the end, so the column that picks them is drawn anew each round.
+    t = race(
+        40,
+        ours=_rescattered(ours, ours.rows(), luck),
+        bare=_rescattered(by_hand, by_hand.plain[1], luck),
+        tcod=slow(rivals.tcod_tagging(luck)),
+    )
+    assert (ours.rows() == by_hand.plain[1]).all(), "both must leave the same row order"
+    yield Result("Tag a scattered 10% of 1,000,000, merge, untag", t["ours"] / t["bare"], "× bare numpy", 1.5)
+    yield Result("The same", t["tcod"] / t["ours"], "× as fast as tcod-ecs", 15, at_least=True)
+
+
+def _rescattered(work, column, luck):
+    def timed():
+        work()
+
+    timed.prepare = lambda: np.copyto(column, luck)
+    return timed
+
+
+def hierarchy():
+    t = race(300, ours=workloads.move(100_000, 10_000, "parent"), bare=bare.move(100_000))
+    yield Result("Move 100,000 under 10,000 parents: Parent", t["ours"] / t["bare"], "× one bare table", 1.5)
+    t = race(30, ours=workloads.move(100_000, 10_000), bare=bare.move(100_000, 10_000))
+    yield Result("The same: ChildOf", t["ours"] / t["bare"], "× 10,000 bare tables", 2)
+
+
+def singles():
+    t = race(
+        21,
+        ours=workloads.singles(10_000),
+        recorded=workloads.singles(10_000, recorded=True),
+        esper=rivals.esper_singles(10_000),
+    )
+    yield Result("Add, set, remove both, one at a time on 10,000", t["ours"] / t["esper"], "× esper", 5)
+    yield Result("The same, recording", t["recorded"] / t["esper"], "× esper", 10)
+
+
+def spawn():
+    t = race(40, ours=lambda: workloads.spawn(MILLION), bare=lambda: bare.spawn(MILLION))
+    yield Result("Spawn 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.5)
+    tracemalloc.start()
+    kept = workloads.spawn(MILLION)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    yield Result("The same, with its Selection kept", held / len(kept[1]), "bytes an entity", 48)
+
+
+def growth():
+    def compare(what, rounds, size, ours, by_hand):
+        t = race(rounds, a=ours(size), b=ours(10 * size), c=by_hand(size), d=by_hand(10 * size))
+        return Result(f"Ten times the {what}", (t["b"] / t["a"]) / (t["d"] / t["c"]), "× bare numpy's growth", 1.3)
+
+    def deferred(work):
+        return lambda size: lambda: work(size)
+
+    yield compare("entities, from 100,000", 40, 100_000, workloads.move, bare.move)
+    yield compare("tables visited, from 1,000", 20, 1_000, lambda n: workloads.move(10 * n, n), lambda n: bare.move(10 * n, n))
+    yield compare("tables created, from 1,000", 9, 1_000, deferred(workloads.create_tables), deferred(bare.create_tables))
+    yield compare("commands, from 40,000", 7, 10_000, workloads.singles, bare.single_moves)
+
+
+def seeking():
+    work = workloads.singles(10_000, recorded=True)
+    work.recording.budget = 2**31
+    while len(work.recording) < MILLION:
+        work()
+    start = time.perf_counter()
+    work.recording.prepare()
+    yield Result("Index a recording of 1,000,000 steps, once", time.perf_counter() - start, "s")
+    worst = 0
+    for step in random.Random(1).sample(range(len(work.recording)), 300):
+        start = time.perf_counter()
+        work.recording.state_at(step)
+        worst = max(worst, time.perf_counter() - start)
+    yield Result("Then reach any step: worst of 300", 1000 * worst, "ms", 50)
+
+
+JOBS = [move, tagging, hierarchy, singles, spawn, growth, seeking]

@@ -1,0 +1,51 @@
+"""Time several ways to do one job in turns, so that they meet the same machine and the same noise."""
+
+import gc
+import time
+from statistics import median
+from typing import NamedTuple
+
+
+class Result(NamedTuple):
+    work: str
+    measured: float
+    unit: str
+    limit: float | None = None
+    at_least: bool = False
+
+    def row(self):
+        target, verdict = "", ""
+        if self.limit is not None:
+            target = f"at {'least' if self.at_least else 'most'} {self.limit:g}"
+            met = self.measured >= self.limit if self.at_least else self.measured <= self.limit
+            verdict = "met" if met else "**missed**"
+        figure = f"{self.measured:,.0f}" if self.measured >= 100 else f"{self.measured:.3g}"
+        return f"| {self.work} | {figure} {self.unit} | {target} | {verdict} |"
+
+
+def race(rounds, **contenders):
+    """The median seconds of each contender. 
+
+    One marked `slow` runs in three of the rounds only. A contender's `prepare` runs off the clock.
+    """
+    times = {name: [] for name in contenders}
+    for work in contenders.values():
+        work()
+    gc.collect()
+    gc.freeze()  # else each contender would pay for the collector's walks over the others' objects
+    names = list(contenders)
+    for round_ in range(rounds):
+        for name in names if round_ % 2 else reversed(names):
+            if getattr(contenders[name], "slow", False) and round_ % max(1, rounds // 3):
+                continue
+            getattr(contenders[name], "prepare", tuple)()
+            start = time.perf_counter()
+            contenders[name]()
+            times[name].append(time.perf_counter() - start)
+    gc.unfreeze()
+    return {name: median(samples) for name, samples in times.items()}
+
+
+def slow(work):
+    work.slow = True
+    return work
