@@ -316,6 +316,13 @@ class BulkApplied(Event):
     dead: int
 
 
+class QueueSwept(Event):
+    """A long queue in which no command is dropped or undone is merged in one pass."""
+
+    commands: int
+    entities: int
+
+
 class BatchGathered(Event):
     entity: int
     at: int  # the command whose turn it is

@@ -23,7 +23,7 @@ class Field:
         self.name = name
         self.label = f"{component_name}.{name}"
         self.dtype = dtype
-        self.native: type = {"f": float, "b": bool}.get(dtype.kind, int)
+        self.native: type[Any] = {"f": float, "b": bool}.get(dtype.kind, int)
         self.low: Number = 0
         self.high: Number = 1
         if self.native is float:

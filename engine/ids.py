@@ -49,7 +49,12 @@ class Kind:
         return self.fields[name]
 
     def fit(self, values: dict[str, Any]) -> Values:
-        return {name: self.field(name).fit(value) for name, value in values.items()}
+        """Check the values, and convert them in place to their fields' own types."""
+        for name, value in values.items():
+            field = self.fields.get(name) or self.field(name)
+            if type(value) is not field.native or not field.low <= value <= field.high:
+                values[name] = field.fit(value)
+        return values
 
     def __repr__(self) -> str:
         return self.name
@@ -90,6 +95,7 @@ class Registry:
         self.kinds: list[Kind] = list(BUILT_IN)
         self.by_name = {kind.name: kind for kind in BUILT_IN}
         self.known = {Parent, ChildOf}
+        self.plain: set[Kind] = set()  # own components and tags, which need no further check
 
     def declare(self, spec: KindSpec) -> Kind:
         if not isinstance(spec.name, str) or not spec.name:
@@ -99,6 +105,8 @@ class Registry:
         kind = self.by_name[spec.name] = Kind(len(self.kinds), spec)
         self.kinds.append(kind)
         self.known.add(kind)
+        if not kind.is_relationship:
+            self.plain.add(kind)
         return kind
 
     def check(self, kind: object) -> Kind:

@@ -1,6 +1,7 @@
 """The engine's end of a recording: where events go, and what they need to know of the moment."""
 
 import linecache
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -41,11 +42,16 @@ class Tracer:
         for sink in self._sinks:
             sink(event)
 
-    def locate(self) -> int:
-        """Attribute what follows to the user's current line."""
-        frame = user_frame()
-        self.site = self.site_of(frame.f_code.co_filename, frame.f_lineno)
-        return self.site
+    def locate(self, engine_frames: int = 1) -> int:
+        """Attribute what follows to the user's current line, at least that many calls above."""
+        frame = sys._getframe(engine_frames + 1)
+        number = self._files.get(frame.f_code.co_filename)
+        if number is None:
+            frame = user_frame()
+            self.site = site = self.site_of(frame.f_code.co_filename, frame.f_lineno)
+        else:
+            self.site = site = number << _LINE_BITS | frame.f_lineno
+        return site
 
     def site_of(self, filename: str, line: int) -> int:
         number = self._files.get(filename)

@@ -1,9 +1,12 @@
 """Vectorised twins of the operations in direct.py, for distinct, living entities."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from ..events import BulkCommand, Command
 from ..fields import Array
-from ..ids import CHILD_OF, DEPTH, Id, Parent
+from ..ids import CHILD_OF, DEPTH, Id, Parent, ids_overlap
 from ..storage import bulk
 from ..storage.graph import TableGraph
 from ..storage.index import SLOT
@@ -16,6 +19,23 @@ def step(graph: TableGraph, table: Table, op: str, id_: Id) -> Table:
     if op == "clear":
         return graph.root
     return graph.without_id(table, id_) if op == "remove" else graph.with_id(table, id_)
+
+
+def fold(graph: TableGraph, table: Table, history: Iterable[Command | BulkCommand]) -> Table:
+    for command in history:
+        if command.op == "delete":
+            break
+        table = step(graph, table, command.op, command.id)
+    return table
+
+
+def undoes(direct: Direct, earlier: Command | BulkCommand, later: Command | BulkCommand) -> bool:
+    """Whether the first command may remove the id that the second adds."""
+    if later.op not in ("add", "set") or earlier.op == "delete":
+        return False
+    if earlier.op in ("clear", "remove"):
+        return earlier.op == "clear" or ids_overlap(earlier.id, later.id)
+    return earlier.id[0] == later.id[0] and direct.kinds[later.id[0]].spec.exclusive
 
 
 def apply_many(direct: Direct, op: str, entities: Array, id_: Id, values: dict[str, Array]) -> None:

@@ -1,5 +1,7 @@
 """The command queue that staged systems fill."""
 
+from collections.abc import Set
+
 import numpy as np
 
 from .. import events as ev
@@ -11,6 +13,7 @@ from ..storage import bulk
 from ..storage.index import SLOT
 from .direct import Direct
 
+_HIERARCHY = frozenset([PARENT, CHILD_OF])
 _NOTHING_WRITTEN = np.zeros(0, bool)
 
 
@@ -23,39 +26,48 @@ class Queue:
 
     def reset(self) -> None:
         self.entries: list[Command | BulkCommand] = []
-        self.by_entity: dict[int, list[Command]] = {}
         self.bulks: list[BulkCommand] = []
         self.size = 0  # commands are numbered from 1 in each queue
         self.origins: dict[int, Origin] = {}  # of commands that may turn out to close a cycle
+        self.places: dict[int, bulk.Place] = {}  # where a bulk command's entities were selected
+        # Built only when someone asks, which keeps `push` cheap.
+        self._by_entity: dict[int, list[Command]] = {}
+        self._grouped = 0
         self._removals: dict[Id, set[int]] = {}  # id, or NO_ID for clear -> entities
-        self._bulk_removals: dict[Id, list[Array]] = {}
+        self._scanned = 0
 
     def push(self, op: Op, entity: int, id_: Id, values: Values | None) -> None:
-        written = False
-        if op == "set":
-            assert values is not None
-            written = self._write_in_place(entity, id_, values)
-        elif op == "remove" or op == "clear":
-            self._removals.setdefault(id_, set()).add(entity)
-        elif id_[0] == CHILD_OF:
-            self._removals.setdefault(Parent.id, set()).add(entity)  # ChildOf displaces Parent
+        storage = self.storage
+        written = (
+            values is not None and storage.has(entity, id_) and self._write_in_place(entity, id_, values)
+        )
         self.size = number = self.size + 1
-        tracer = self.storage.tracer
+        tracer = storage.tracer
         command = Command(number, op, entity, id_, values, written, self.system, tracer.site if tracer else 0)
         self.entries.append(command)
-        self.by_entity.setdefault(entity, []).append(command)
-        if id_[0] in (PARENT, CHILD_OF):
+        if id_[0] in _HIERARCHY:
             self.origins[number] = Origin.here()
         if tracer:
-            tracer.emit(ev.Enqueued(command.site, command))
+            tracer.emit(ev.Enqueued(tracer.site, command))
+
+    @property
+    def by_entity(self) -> dict[int, list[Command]]:
+        """Each entity's single commands, in order."""
+        for entry in self.entries[self._grouped :]:
+            if isinstance(entry, Command):
+                self._by_entity.setdefault(entry.entity, []).append(entry)
+        self._grouped = len(self.entries)
+        return self._by_entity
+
+    def unpack_bulks(self) -> None:
+        self.entries = [command for entry in self.entries for command in unpack(entry)]
+        self.bulks, self._by_entity, self._grouped = [], {}, 0
+        if tracer := self.storage.tracer:
+            tracer.emit(ev.BulkUnpacked(0, len(self.entries)))
 
     def _write_in_place(self, entity: int, id_: Id, values: Values) -> bool:
         """A set of what the entity already has does not wait, unless its removal is queued."""
-        if (
-            not self.storage.has(entity, id_)
-            or entity in self._leaving(id_)
-            or entity in self._leaving(NO_ID)
-        ):
+        if entity in self._leaving(id_) or entity in self._leaving(NO_ID):
             return False
         if id_[0] != PARENT:
             self.direct.write(entity, id_[0], values, "in-place")
@@ -66,17 +78,23 @@ class Queue:
                 self.push("add", member, (DEPTH, depth), None)
         return True
 
-    def _leaving(self, id_: Id) -> set[int]:
-        leaving = self._removals.setdefault(id_, set())
-        for entities in self._bulk_removals.pop(id_, ()):
-            leaving.update(entities.tolist())
-        return leaving
+    def _leaving(self, id_: Id) -> Set[int]:
+        """The entities with a queued removal of this id."""
+        for entry in self.entries[self._scanned :]:
+            displaces_parent = entry.op == "add" and entry.id[0] == CHILD_OF
+            if displaces_parent or entry.op in ("remove", "clear"):
+                entities = [entry.entity] if isinstance(entry, Command) else entry.entities.tolist()
+                self._removals.setdefault(Parent.id if displaces_parent else entry.id, set()).update(entities)
+        self._scanned = len(self.entries)
+        return self._removals.get(id_, frozenset())
 
-    def push_bulk(self, op: Op, entities: Array, id_: Id, values: dict[str, Array]) -> None:
+    def push_bulk(
+        self, op: Op, entities: Array, id_: Id, values: dict[str, Array], place: bulk.Place | None
+    ) -> None:
         """For distinct, living entities and an id that lives in the tables, outside the hierarchy."""
         written = self._write_many_in_place(entities, id_, values) if op == "set" else _NOTHING_WRITTEN
-        if op in ("remove", "clear"):
-            self._bulk_removals.setdefault(id_, []).append(entities)
+        if place:
+            self.places[self.size + 1] = place
         tracer = self.storage.tracer
         site = tracer.site if tracer else 0
         command = BulkCommand(self.size + 1, op, entities, id_, values, written, self.system, site)

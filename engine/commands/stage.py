@@ -7,14 +7,17 @@ from ..errors import EcsError
 from ..events import Op
 from ..fields import Array, Values
 from ..ids import CHILD_OF, EVERY, PARENT, Id, Parent, Registry
+from ..storage.bulk import Place
 from ..storage.graph import TableGraph
+from ..storage.index import SLOT, SLOT_BITS
 from ..storage.names import Names
 from ..storage.storage import Storage
 from . import bulk_direct
-from .bulk_merge import merge_queue
+from .bulk_merge import BulkMerge
 from .direct import Direct, target_of
-from .merge import cycle_message
+from .merge import Merge, cycle_message
 from .queue import Queue
+from .sweep import sweep
 
 # Up to this many rows, a Selection is a plain loop: as fast, and each row gets its own steps.
 LOOP_LIMIT = 16
@@ -39,14 +42,18 @@ class Stage:
 
     def submit(self, op: Op, entity: int, id_: Id, values: Values | None = None) -> None:
         if tracer := self.storage.tracer:
-            tracer.locate()
-        if not self.index.is_alive(entity):
+            tracer.locate(2)
+        if self.index.generation_of[entity & SLOT] != entity >> SLOT_BITS:
             self._refuse("entity-dead", op, entity, id_, values)
         elif id_[0] == CHILD_OF and self.childof_as_parent:
             self._submit_as_parent(op, entity, id_[1])
         elif self.deferring:
             self.queue.push(op, entity, id_, values)
-        elif op != "remove" and (why := self.direct.refusal(entity, id_, values)):
+        elif (
+            (id_[1] or id_[0] == PARENT)
+            and op != "remove"
+            and (why := self.direct.refusal(entity, id_, values))
+        ):
             self._refuse(why, op, entity, id_, values)
         else:
             self.direct.apply(op, entity, id_, values, "direct")
@@ -71,15 +78,19 @@ class Stage:
     def dead_error(self, entity: int) -> EcsError:
         return EcsError(f"{self.names.label(entity)} has been deleted. Check is_alive() before you use it.")
 
-    def submit_many(self, op: Op, entities: Array, id_: Id, values: dict[str, Array], distinct: bool) -> None:
+    def submit_many(
+        self, op: Op, entities: Array, id_: Id, values: dict[str, Array], distinct: bool, place: Place | None
+    ) -> None:
         """The same as `submit` on each entity in order."""
-        if distinct and self._can_vectorise(op, entities, id_):
+        is_large = distinct and len(entities) > LOOP_LIMIT
+        all_alive = is_large and ((place and place.holds(entities)) or self.index.are_alive(entities).all())
+        if all_alive and self._can_vectorise(op, entities, id_):
             if tracer := self.storage.tracer:
                 tracer.locate()
+            # A value may be a view of a column that is about to change.
+            values = {name: value.copy() for name, value in values.items()}
             if self.deferring:
-                self.queue.push_bulk(
-                    op, entities, id_, {name: value.copy() for name, value in values.items()}
-                )
+                self.queue.push_bulk(op, entities, id_, values, place)
             else:
                 bulk_direct.apply_many(self.direct, op, entities, id_, values)
             return
@@ -97,8 +108,6 @@ class Stage:
             raise self.dead_error(int(entities[alive.argmin()]))
 
     def _can_vectorise(self, op: Op, entities: Array, id_: Id) -> bool:
-        if len(entities) <= LOOP_LIMIT or not self.index.are_alive(entities).all():
-            return False
         if op == "delete":
             return True
         if op == "clear":
@@ -132,4 +141,22 @@ class Stage:
                 self.submit("add", child, (CHILD_OF, parent))
 
     def merge(self) -> list[EcsError]:
-        return merge_queue(self.queue, self.names) if self.queue.entries else []
+        """Empty the queue into the storage. Return the errors of commands that had to be refused."""
+        queue = self.queue
+        if not queue.entries:
+            return []
+        try:
+            bulks = BulkMerge(queue) if queue.bulks else None
+            if bulks and not bulks.is_exact():
+                queue.unpack_bulks()
+            if not queue.bulks and sweep(queue):
+                return []
+            singles = Merge(queue, self.names)
+            for entry in queue.entries:
+                if isinstance(entry, ev.Command):
+                    singles.take(entry)
+                elif bulks:
+                    bulks.take(entry)
+            return singles.errors
+        finally:
+            queue.reset()

@@ -50,20 +50,25 @@ class Entity:
 
     def add(self, id: Kind, target: "Entity | None" = None) -> Self:
         """Add a tag, a zeroed component, or the pair of a relationship and a target."""
-        self._stage.submit("add", self._id, addable_id(self._stage, id, target))
+        stage = self._stage
+        is_plain = target is None and type(id) is Kind and id in stage.registry.plain
+        stage.submit("add", self._id, id.id if is_plain else addable_id(stage, id, target))
         return self
 
     def remove(self, id: Kind, target: "Entity | WildcardType | None" = None) -> Self:
-        self._stage.submit("remove", self._id, id_of(self._stage, id, target))
+        stage = self._stage
+        is_plain = target is None and type(id) is Kind and id in stage.registry.plain
+        stage.submit("remove", self._id, id.id if is_plain else id_of(stage, id, target))
         return self
 
     def set(self, component: Kind, /, **fields: Any) -> Self:
         """Add the component if it is missing, and write the given fields."""
         stage = self._stage
-        if component is Parent:
-            stage.submit("set", self._id, Parent.id, {"value": entity_id(stage, parent_argument(fields))})
+        is_plain = type(component) is Kind and component in stage.registry.plain and component.fields
+        if is_plain or settable(stage, component) is not Parent:
+            stage.submit("set", self._id, component.id, component.fit(fields))
         else:
-            stage.submit("set", self._id, settable(stage, component).id, component.fit(fields))
+            stage.submit("set", self._id, Parent.id, {"value": entity_id(stage, parent_argument(fields))})
         return self
 
     def child_of(self, parent: "Entity") -> Self:

@@ -1,6 +1,7 @@
 """The `it` that a system's callback receives: adjacent rows of one table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from operator import index
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..fields import Array
 from ..ids import Kind, Parent
 from ..query.cached import CachedQuery
 from ..query.terms import Access
+from ..storage.bulk import Place
 from ..storage.table import Table
 from ..storage.watch import Watch
 from .columns import Columns
@@ -50,8 +52,13 @@ class Iter:
         stage = self._stage
         cells = self._entities.data[self._start : self._stop]  # live, so stale rows stay visible
         if not stage.storage.tracer:
-            return (Entity(stage, entity) for entity in cells)
-        return map(self.entity, range(len(cells)))
+            return map(Entity, repeat(stage), cells)
+        return self._traced_entities(cells)
+
+    def _traced_entities(self, cells: Iterable[int]) -> Iterator[Entity]:
+        for position, entity in enumerate(cells):
+            self._reach(position)
+            yield Entity(self._stage, entity)
 
     def entity(self, row: int) -> Entity:
         count = self._stop - self._start
@@ -70,9 +77,16 @@ class Iter:
                 f"select() needs one bool for each of the {len(self)} rows, such as p.x > 0, "
                 f"not {chosen.dtype} of shape {chosen.shape}."
             )
-        entities = self._entities[self._start : self._stop].take(np.flatnonzero(chosen))
-        # Stale rows can show an entity twice.
-        return Selection(self._stage, entities, distinct=self._stage.deferring or not self._stage.in_system)
+        rows: Array | slice = slice(self._start, self._stop)
+        if chosen.all():
+            entities = self._entities[rows].copy()
+        else:
+            rows = np.flatnonzero(chosen)
+            rows += self._start
+            entities = self._entities.take(rows)
+        if self._stage.deferring:
+            return Selection(self._stage, entities, place=Place(self._table, rows))
+        return Selection(self._stage, entities, distinct=False)  # stale rows can show an entity twice
 
     def __getitem__(self, component: Kind) -> Any:
         """The component's columns, or None where an optional component is absent."""
@@ -133,7 +147,7 @@ class Iter:
         tracer.cursor, tracer.cursor_is_stale = row, stale
         entity = self._entities.item(row)
         if stale:
-            tracer.emit(ev.StaleRowReached(tracer.locate(), table.id, row, entity, table.count, reallocated))
+            tracer.emit(ev.StaleRowReached(tracer.locate(2), table.id, row, entity, table.count, reallocated))
         else:
             again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
-            tracer.emit(ev.RowReached(tracer.locate(), table.id, row, entity, again))
+            tracer.emit(ev.RowReached(tracer.locate(2), table.id, row, entity, again))

@@ -10,21 +10,31 @@ from ..errors import EcsError
 from ..events import Op
 from ..fields import Array
 from ..ids import NO_ID, ChildOf, Id, Kind, Parent, WildcardType
+from ..storage.bulk import Place
 from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable
 
 
 class Selection:
     """Each call gives exactly the result of that call on each entity in order, but vectorised."""
 
-    __slots__ = ("_distinct", "_ids", "_stage")
+    __slots__ = ("_distinct", "_members", "_place", "_stage")
 
-    def __init__(self, stage: Stage, ids: Array, distinct: bool = True) -> None:
+    def __init__(
+        self, stage: Stage, members: Array | range, distinct: bool = True, place: Place | None = None
+    ) -> None:
         self._stage = stage
-        self._ids = ids
+        self._members = members
         self._distinct = distinct
+        self._place = place
+
+    @property
+    def _ids(self) -> Array:
+        if isinstance(self._members, range):  # a fresh spawn, whose array nobody has needed yet
+            self._members = np.arange(self._members.start, self._members.stop)
+        return self._members
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._members)
 
     def __iter__(self) -> Iterator[Entity]:
         return (Entity(self._stage, entity) for entity in self._ids.tolist())
@@ -66,11 +76,13 @@ class Selection:
         self._submit("delete", NO_ID, {})
 
     def _is_distinct(self) -> bool:
-        self._distinct = self._distinct or len(np.unique(self._ids)) == len(self._ids)
+        if not self._distinct:
+            ordered = np.sort(self._ids)
+            self._distinct = bool((ordered[1:] != ordered[:-1]).all())
         return self._distinct
 
     def _submit(self, op: Op, id_: Id, values: dict[str, Array]) -> Self:
-        self._stage.submit_many(op, self._ids, id_, values, self._is_distinct())
+        self._stage.submit_many(op, self._ids, id_, values, self._is_distinct(), self._place)
         return self
 
     def _set_parents(self, parent: object, as_parent: bool) -> Self:

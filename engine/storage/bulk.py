@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,12 +17,27 @@ Picks: TypeAlias = Array | slice
 ALL = slice(None)
 
 
+class Place(NamedTuple):
+    """The rising rows of one table in which some entities were selected. It saves looking them up."""
+
+    table: Table
+    rows: Picks
+
+    def holds(self, entities: Array) -> bool:
+        """Whether they are all still there, and so alive."""
+        stop = self.rows.stop if isinstance(self.rows, slice) else self.rows[-1] + 1
+        return bool(stop <= self.table.count and (_pick(self.table.entities, self.rows) == entities).all())
+
+
+def _pick(array: Array, picks: Picks) -> Array:
+    return array[picks] if isinstance(picks, slice) else array.take(picks)
+
+
 def groups(keys: Array) -> list[tuple[int, Picks]]:
     """Each distinct key with its positions, in order of first appearance."""
     if not len(keys):
         return []
-    edges = np.flatnonzero(keys[1:] != keys[:-1]) + 1
-    if not len(edges):
+    if (keys == keys[0]).all():
         return [(int(keys[0]), ALL)]
     order = np.argsort(keys, kind="stable")
     ordered = keys[order]
@@ -42,26 +57,28 @@ def swap_remove_plan(count: int, rows: Array) -> tuple[Array, Array]:
     kept = count - len(rows)
     in_tail = rows >= kept
     leaving_tail = np.flatnonzero(in_tail)
-    first = np.flatnonzero(~in_tail)
-    link = np.arange(len(rows))
     linked = count - 1 - rows[leaving_tail]
+    link = np.arange(len(rows))
     link[linked] = leaving_tail
-    # A link that no hole leads to can be part of a cycle, so only the holes' links are awaited.
-    is_end = np.ones(len(rows), bool)
-    is_end[linked] = False
-    open_ = first[~is_end[first]]
-    while len(open_ := open_[~is_end[link[open_]]]):
-        link[linked] = link[link[linked]]
-    return rows[first], count - 1 - link[first]
+    for _ in range(len(linked).bit_length()):  # enough for any chain; links in a ring fill no hole
+        ends = link[linked]
+        further = link[ends]
+        if (further == ends).all():
+            break
+        link[linked] = further
+    outside_tail = ~in_tail
+    return rows[outside_tail], count - 1 - link[outside_tail]
 
 
-def _close_holes(storage: Storage, table: Table, rows: Array) -> None:
+def _close_holes(storage: Storage, table: Table, rows: Picks) -> None:
+    if isinstance(rows, slice):
+        rows = np.arange(rows.start, rows.stop)
     if len(rows) < table.count:
         holes, fillers = swap_remove_plan(table.count, rows)
         for column in table.columns.values():
             column[holes] = column.take(fillers)
         swapped = table.entities[holes] = table.entities.take(fillers)
-        storage.index.rows[swapped & SLOT] = holes
+        storage.index.rows[swapped & SLOT] = holes.astype(np.int32)
     table.count -= len(rows)
 
 
@@ -74,13 +91,12 @@ def _watched(storage: Storage) -> Iterator[None]:
         tracer.watches.refresh_all()
 
 
-def spawn(storage: Storage, table: Table, count: int) -> Array:
+def spawn(storage: Storage, table: Table, count: int) -> Array | range:
     with _watched(storage):
         first, was_used = table.count, table.capacity >= table.count + count
         if not was_used:
             storage.grow(table, first + count)
-        entities = storage.index.create_many(count, table.id, first)
-        table.entities[first : first + count] = entities
+        entities = storage.index.create_many(table.entities[first : first + count], table.id, first)
         if was_used:
             for column in table.columns.values():
                 column[first : first + count] = 0
@@ -112,27 +128,42 @@ def move(storage: Storage, entities: Array, destinations: Array, deleted_target:
                 storage.grow(table, count)
         for table_id, picks in arriving:
             origins = leaving if picks is ALL else groups(sources[picks])
-            _append(storage, storage.tables[table_id], entities[picks], slots[picks], rows[picks], origins)
+            _copy_values(storage, storage.tables[table_id], rows[picks], origins)
+            _admit(storage, storage.tables[table_id], entities[picks], slots[picks])
         for table_id, picks in leaving:
             _close_holes(storage, storage.tables[table_id], rows[picks])
     if (tracer := storage.tracer) and len(entities):
         tracer.emit(ev.RowsMoved(tracer.site, entities.copy(), destinations.astype(np.int32), deleted_target))
 
 
-def _append(
-    storage: Storage,
-    table: Table,
-    entities: Array,
-    slots: Array,
-    rows: Array,
-    origins: list[tuple[int, Picks]],
-) -> None:
+def move_place(storage: Storage, place: Place, entities: Array, table: Table) -> None:
+    """`move`, for entities that are known to be in this place and all go to one table."""
+    if table is place.table:
+        return
     start, stop = table.count, table.count + len(entities)
-    table.entities[start:stop] = entities
+    with _watched(storage):
+        if stop > table.capacity:
+            storage.grow(table, stop)
+        for field, column in table.columns.items():
+            source = place.table.columns.get(field)
+            column[start:stop] = 0 if source is None else _pick(source, place.rows)
+        _admit(storage, table, entities, entities & SLOT)
+        _close_holes(storage, place.table, place.rows)
+    if tracer := storage.tracer:
+        tracer.emit(ev.RowsMoved(tracer.site, entities, np.full(len(entities), table.id, np.int32), 0))
+
+
+def _copy_values(storage: Storage, table: Table, rows: Array, origins: list[tuple[int, Picks]]) -> None:
+    new_rows = slice(table.count, table.count + len(rows))
     for source_id, picks in origins:
         shared, source_rows = storage.tables[source_id].columns, rows[picks]
         for field, column in table.columns.items():
-            column[start:stop][picks] = shared[field].take(source_rows) if field in shared else 0
+            column[new_rows][picks] = shared[field].take(source_rows) if field in shared else 0
+
+
+def _admit(storage: Storage, table: Table, entities: Array, slots: Array) -> None:
+    start, stop = table.count, table.count + len(entities)
+    table.entities[start:stop] = entities
     storage.index.tables[slots] = table.id
     storage.index.rows[slots] = np.arange(start, stop, dtype=np.int32)
     table.count = stop

@@ -1,6 +1,7 @@
 """The table graph: finds or creates the table that adding or removing one id leads to."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Protocol
 
 from .. import events as ev
@@ -19,6 +20,7 @@ class TableObserver(Protocol):
     def forget(self, table: Table) -> None: ...
 
 
+@lru_cache(maxsize=1024)
 def type_with(ids: frozenset[Id], id_: Id, registry: Registry) -> frozenset[Id]:
     kind = id_[0]
     if kind == DEPTH and (PARENT, 0) not in ids:
@@ -32,6 +34,7 @@ def type_with(ids: frozenset[Id], id_: Id, registry: Registry) -> frozenset[Id]:
     return frozenset([other for other in ids if other[0] not in displaced] + [id_])
 
 
+@lru_cache(maxsize=1024)
 def type_without(ids: frozenset[Id], id_: Id) -> frozenset[Id]:
     gone = (id_, (DEPTH, -1)) if id_[0] == PARENT else (id_,)
     return frozenset(other for other in ids if not any(ids_overlap(other, pattern) for pattern in gone))

@@ -12,6 +12,14 @@ SLOT = (1 << SLOT_BITS) - 1
 _GENERATIONS = 1 << 31
 
 
+def _count_up(target: Array, first: int) -> None:
+    """In cache-sized pieces: a temporary of the full size would cost more than the writing."""
+    piece = np.arange(min(len(target), 1 << 15), dtype=target.dtype)
+    for start in range(0, len(target), 1 << 15):
+        part = target[start : start + len(piece)]
+        np.add(piece[: len(part)], first + start, out=part)
+
+
 class EntityIndex:
     __slots__ = ("free", "generation_of", "generations", "row_of", "rows", "size", "table_of", "tables")
 
@@ -42,20 +50,20 @@ class EntityIndex:
         entity: int = self.generation_of[slot] << SLOT_BITS | slot
         return entity
 
-    def create_many(self, count: int, table: int, first_row: int) -> Array:
-        """The ids that `count` calls of `create` would give, placed in adjacent rows of a table."""
-        reused = min(count, len(self.free))
-        first = self._extend(count - reused)
-        entities = np.arange(first - reused, self.size, dtype=np.int64)
-        rows = np.arange(first_row, first_row + count, dtype=np.int32)
+    def create_many(self, entities: Array, table: int, first_row: int) -> Array | range:
+        """Fill adjacent rows of a table's entity column with the ids that `create` would give in turn."""
+        reused = min(len(entities), len(self.free))
+        first = self._extend(len(entities) - reused)
         self.tables[first : self.size] = table
-        self.rows[first : self.size] = rows[reused:]
-        if reused:
-            slots = np.array(self.free[: -reused - 1 : -1], np.int64)
-            del self.free[-reused:]
-            entities[:reused] = self.generations[slots].astype(np.int64) << SLOT_BITS | slots
-            self.tables[slots], self.rows[slots] = table, rows[:reused]
-        return entities
+        _count_up(self.rows[first : self.size], first_row + reused)
+        _count_up(entities[reused:], first)
+        if not reused:
+            return range(first, self.size)
+        slots = np.array(self.free[: -reused - 1 : -1], np.int64)
+        del self.free[-reused:]
+        entities[:reused] = self.generations[slots].astype(np.int64) << SLOT_BITS | slots
+        self.tables[slots], self.rows[slots] = table, np.arange(first_row, first_row + reused)
+        return entities.copy()
 
     def release(self, entity: int) -> None:
         slot = entity & SLOT

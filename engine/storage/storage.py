@@ -31,7 +31,9 @@ class Storage:
     def has(self, entity: int, id_: Id) -> bool:
         if id_[0] in self.sparse:
             return self.sparse[id_[0]].has(entity, id_)
-        table = self.table_of(entity)
+        table = self.tables[self.index.table_of[entity & SLOT]]
+        if not id_[1]:
+            return id_[0] in table.kinds
         if id_[0] == CHILD_OF and table.has_parent:
             return id_[1] < 0 or self.parent_of(entity) == id_[1]
         return table.has(id_)
@@ -82,7 +84,8 @@ class Storage:
         if tracer:
             iterated = tracer.iterated == source.id
             tracer.emit(ev.RowMoved(tracer.site, entity, source.id, source_row, table.id, row, iterated))
-            tracer.watches.refresh(table, row)
+            if tracer.watches.by_store:
+                tracer.watches.refresh(table, row)
         self.close_hole(source, source_row, entity)
 
     def copy_row(self, entity: int, source: Table, source_row: int, table: Table) -> int:

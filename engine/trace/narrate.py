@@ -404,7 +404,7 @@ def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
 def _(event: ev.BulkUnpacked, names: Catalog) -> Words:
     return Words(
         f"unpack {event.commands:,} commands",
-        f"The queued selections depend on other commands, so all {event.commands:,} are merged one by one.",
+        f"Queued selections depend on other commands, so all {event.commands:,} are merged singly.",
     )
 
 
@@ -413,6 +413,15 @@ def _(event: ev.BulkApplied, names: Catalog) -> Words:
     action, who = w.action(names, event), w.counted(event.count, "entity", "entities")
     dead = f", and drops it for {event.dead:,} that are dead" if event.dead else ""
     return Words(f"apply {action}: {who}", f"The merge applies “{action}” to {who}{dead}.")
+
+
+@narrate.register
+def _(event: ev.QueueSwept, names: Catalog) -> Words:
+    return Words(
+        f"fold {event.commands:,} commands",
+        f"None of the {event.commands:,} commands undoes another, so they are folded in one pass "
+        f"into at most one move for each of {w.counted(event.entities, 'entity', 'entities')}.",
+    )
 
 
 @narrate.register

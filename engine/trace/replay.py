@@ -262,6 +262,11 @@ def _bulk_applied(state: State, event: ev.BulkApplied) -> None:
 
 
 @_replays
+def _queue_swept(state: State, event: ev.QueueSwept) -> None:
+    state.taken = state.queued
+
+
+@_replays
 def _batch_gathered(state: State, event: ev.BatchGathered) -> None:
     state.queue.batches.update(dict.fromkeys(event.members, (state.step, event.members[0])))
     if event.at == event.members[0]:

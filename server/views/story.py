@@ -12,7 +12,7 @@ LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
     ("danger", (ev.Failed, ev.StaleRowReached, ev.CommandDropped)),
     ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
-    ("sync", (ev.BulkApplied, ev.BulkUnpacked)),
+    ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept)),
     ("queue", (ev.Enqueued, ev.BulkEnqueued)),
     ("write", (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)),
     ("system", (ev.SystemStarted, ev.SystemSkipped, ev.CallbackStarted, ev.RowReached, ev.Missed)),

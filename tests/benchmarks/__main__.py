@@ -12,7 +12,7 @@ JOBS = {job.__name__: job for job in engine.JOBS}
 
 if unknown := set(sys.argv[1:]) - set(JOBS):
     sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")
-print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, numpy {np.__version__}\n")
+print(f"{os.cpu_count()} cores, Python {platform.python_version()}, numpy {np.__version__}\n")
 print("| Work | Measured | Target | |\n|---|---|---|---|")
 for name in sys.argv[1:] or JOBS:
     for result in JOBS[name]():

@@ -1,10 +1,14 @@
 """The engine against hand-written numpy, esper and tcod-ecs."""
 
+import math
 import random
 import time
 import tracemalloc
+from unittest.mock import patch
 
 import numpy as np
+
+from ecstep.commands import sweep
 
 from . import bare, rivals, workloads
 from .harness import Result, race, slow
@@ -13,7 +17,9 @@ MILLION = 1_000_000
 
 
 def move():
-    t = race(60, ours=workloads.move(MILLION), bare=bare.move(MILLION), esper=slow(rivals.esper_move(MILLION)))
+    t = race(
+        60, ours=workloads.move(MILLION), bare=bare.move(MILLION), esper=slow(rivals.esper_move(MILLION))
+    )
     yield Result("Move 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.15)
     yield Result("The same", t["esper"] / t["ours"], "× as fast as esper")
 
@@ -51,12 +57,31 @@ def hierarchy():
 def singles():
     t = race(
         21,
-        ours=workloads.singles(10_000),
-        recorded=workloads.singles(10_000, recorded=True),
         esper=rivals.esper_singles(10_000),
+        ours=workloads.singles(10_000),
+        recorded=_afresh(lambda: workloads.singles(10_000, recorded=True)),
+        unswept=slow(_unswept(workloads.singles(10_000))),
+        both=slow(_afresh(lambda: _unswept(workloads.singles(10_000, recorded=True)))),
     )
     yield Result("Add, set, remove both, one at a time on 10,000", t["ours"] / t["esper"], "× esper", 5)
     yield Result("The same, recording", t["recorded"] / t["esper"], "× esper", 10)
+    yield Result("The same, merged command by command", t["unswept"] / t["esper"], "× esper")
+    yield Result("The same, merged command by command, recording", t["both"] / t["esper"], "× esper")
+
+
+def _afresh(build):
+    """A new world for each round, so that no recording reaches its budget."""
+
+    def work():
+        work.current()
+
+    work.prepare = lambda: setattr(work, "current", build())
+    work.prepare()
+    return work
+
+
+def _unswept(work):
+    return patch.object(sweep, "SWEEP_FROM", math.inf)(work)
 
 
 def spawn():
@@ -72,19 +97,33 @@ def spawn():
 def growth():
     def compare(what, rounds, size, ours, by_hand):
         t = race(rounds, a=ours(size), b=ours(10 * size), c=by_hand(size), d=by_hand(10 * size))
-        return Result(f"Ten times the {what}", (t["b"] / t["a"]) / (t["d"] / t["c"]), "× bare numpy's growth", 1.3)
+        return Result(
+            f"Ten times the {what}", (t["b"] / t["a"]) / (t["d"] / t["c"]), "× bare numpy's growth", 1.3
+        )
 
     def deferred(work):
         return lambda size: lambda: work(size)
 
     yield compare("entities, from 100,000", 40, 100_000, workloads.move, bare.move)
-    yield compare("tables visited, from 1,000", 20, 1_000, lambda n: workloads.move(10 * n, n), lambda n: bare.move(10 * n, n))
-    yield compare("tables created, from 1,000", 9, 1_000, deferred(workloads.create_tables), deferred(bare.create_tables))
+    yield compare(
+        "tables visited, from 1,000",
+        20,
+        1_000,
+        lambda n: workloads.move(10 * n, n),
+        lambda n: bare.move(10 * n, n),
+    )
+    yield compare(
+        "tables created, from 1,000",
+        9,
+        1_000,
+        deferred(workloads.create_tables),
+        deferred(bare.create_tables),
+    )
     yield compare("commands, from 40,000", 7, 10_000, workloads.singles, bare.single_moves)
 
 
 def seeking():
-    work = workloads.singles(10_000, recorded=True)
+    work = _unswept(workloads.singles(10_000, recorded=True))
     work.recording.budget = 2**31
     while len(work.recording) < MILLION:
         work()

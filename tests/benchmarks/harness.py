@@ -24,7 +24,7 @@ class Result(NamedTuple):
 
 
 def race(rounds, **contenders):
-    """The median seconds of each contender. 
+    """The median seconds of each contender.
 
     One marked `slow` runs in three of the rounds only. A contender's `prepare` runs off the clock.
     """

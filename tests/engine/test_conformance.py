@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ecstep import World, record
-from ecstep.commands import stage
+from ecstep.commands import stage, sweep
 from ecstep.trace import codec
 from ecstep.trace.narrate import narrate
 from ecstep.trace.recording import Recording
@@ -38,9 +38,10 @@ def test_matches_flecs_while_recording_and_replays(path):
         assert dump(replayed(recording)) == dump(live(world)), case["name"]
 
 
-@pytest.mark.parametrize("path", [path for path in EXACT if path.name.startswith("bulk")], ids=label)
-def test_vectorised_selections_match_flecs(path, monkeypatch):
+@pytest.mark.parametrize("path", EXACT, ids=label)
+def test_the_vectorised_paths_match_flecs(path, monkeypatch):
     monkeypatch.setattr(stage, "LOOP_LIMIT", 0)
+    monkeypatch.setattr(sweep, "SWEEP_FROM", 1)
     for case in load(path):
         assert play(case, World()) == case["expect"], case["name"]
 

@@ -1,6 +1,8 @@
 """Random programs, run on three worlds at once that must never differ."""
 
+import math
 from contextlib import suppress
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from ecstep import ChildOf, EcsError, Parent, Wildcard, World, record
-from ecstep.commands import stage
+from ecstep.commands import stage, sweep
 from ecstep.events import SourceRead
 from ecstep.storage.bulk import swap_remove_plan
 from ecstep.trace import recording as recording_module
@@ -56,7 +58,8 @@ class Player:
 
     def frame(self, script):
         self.script = script
-        with suppress(EcsError):  # a cycle
+        shortest_swept = math.inf if self.by_row else sweep.SWEEP_FROM  # the loop is the plain reference
+        with patch.object(sweep, "SWEEP_FROM", shortest_swept), suppress(EcsError):  # a cycle
             self.world.progress()
 
     def run(self, script):
@@ -75,7 +78,7 @@ class Player:
                     self.world.spawn(3, self.ids["A"], (self.ids["Team"], target))
                 elif seed % 7 == 0 and not share:
                     self.change(self.targets[(seed + 1) % 4], verb, name, target, 1)
-                elif not self.by_row:
+                elif not self.by_row and seed % 3:
                     self.change(self.all[rows], verb, name, target, values)
                 else:
                     for entity, value in zip(self.all[rows], values, strict=True):
@@ -145,6 +148,7 @@ class ThreeWorlds(RuleBasedStateMachine):
 def small_limits(monkeypatch):
     """Take the vectorised paths and lay checkpoints even in a tiny world."""
     monkeypatch.setattr(stage, "LOOP_LIMIT", 1)
+    monkeypatch.setattr(sweep, "SWEEP_FROM", 1)
     monkeypatch.setattr(recording_module, "_CHECKPOINT_WORK", 25)
 
 
