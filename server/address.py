@@ -1,11 +1,12 @@
 """A view as an address: /scene/NAME?commands=staged&hierarchy=childof&at=FRAME.SYSTEM.OFFSET."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from ecstep.trace.outline import Anchor
 
+from .look import Look
 from .problems import Problem, quoted
 
 START = Anchor(1, "start", 0)
@@ -17,6 +18,7 @@ class Address:
     scene: str
     settings: dict[str, str]
     at: Anchor = START
+    look: Look = field(default_factory=Look)
 
     @classmethod
     def parse(cls, url: str) -> "Address":
@@ -28,10 +30,13 @@ class Address:
     @classmethod
     def of(cls, scene: str, query: str) -> "Address":
         settings = dict(parse_qsl(query, keep_blank_values=True))
-        return cls(scene, settings, _parse_anchor(settings.pop("at", "1")))
+        anchor, look = _parse_anchor(settings.pop("at", "1")), Look()
+        for name in list(filter(Look.has, settings)):
+            look = look.with_text(name, settings.pop(name))
+        return cls(scene, settings, anchor, look)
 
     def __str__(self) -> str:
-        query = urlencode({**self.settings, "at": ".".join(map(str, self.at))}, safe=",")
+        query = urlencode({**self.settings, **self.look.texts(), "at": ".".join(map(str, self.at))}, safe=",")
         return f"/scene/{quote(self.scene, safe='')}?{query}"
 
 

@@ -1,24 +1,35 @@
 """The web app: an index, a page for each scene, and the socket that steps it."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from fastapi import FastAPI, Request, WebSocket, WebSocketDisconnect
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
+from markupsafe import escape
 from starlette.exceptions import HTTPException
 
 from .address import Address
 from .connection import Connection
+from .growth import Growth
 from .guard import Guard
 from .problems import Problem, UnknownScene, quoted
 from .runner.runs import Runs
 from .scenes import Library
 from .viewer import Viewer
-from .views.page import index_page, problem_page, scene_page
+from .views.page import growth_fragment, growth_url, index_page, problem_page, scene_page
+
+PAGE_SECONDS = 1
+
+
+def _address(name: str, request: Request) -> Address:
+    return Address.of(name, request.scope["query_string"].decode(errors="replace"))
 
 
 def create_app(library: Library, runs: Runs) -> FastAPI:
+    growth = Growth(runs)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await runs.warm_up()
@@ -39,12 +50,25 @@ def create_app(library: Library, runs: Runs) -> FastAPI:
     async def scene(name: str, request: Request) -> HTMLResponse:
         viewer = Viewer(library, runs)
         try:
-            library.find(name)
-            await viewer.open(Address.of(name, request.scope["query_string"].decode(errors="replace")))
+            found, address = library.find(name), _address(name, request)
+            await runs.settings(found, address.settings)
+            with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
+                await asyncio.wait_for(viewer.open(address), PAGE_SECONDS)
         except Problem as problem:
-            scene = None if isinstance(problem, UnknownScene) else library.find(name)
-            return HTMLResponse(problem_page(problem.title, str(problem), scene), problem.status)
-        return HTMLResponse(scene_page(viewer))
+            known = None if isinstance(problem, UnknownScene) else library.find(name)
+            return HTMLResponse(problem_page(problem.title, str(problem), known), problem.status)
+        return HTMLResponse(scene_page(viewer, found, address))
+
+    @app.get("/fragments/growth/{name}")
+    async def growth_plots(name: str, request: Request) -> HTMLResponse:
+        try:
+            scene, address = library.find(name), _address(name, request)
+            measured = await growth.measure_one_more(scene, address.settings, address.look.plot_by)
+        except Problem as problem:
+            return HTMLResponse(escape(str(problem)), problem.status)
+        return HTMLResponse(
+            growth_fragment(growth_url(scene, address.settings, address.look.plot_by), *measured)
+        )
 
     @app.websocket("/ws")
     async def socket(websocket: WebSocket) -> None:

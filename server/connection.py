@@ -3,7 +3,7 @@
 With one request in flight at a time, a held key can never build up a backlog.
 """
 
-import time
+import asyncio
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
@@ -54,31 +54,38 @@ class Request(Struct):
     actions: Annotated[list[Action], Meta(max_length=MOST_ACTIONS)]
 
 
+def _decode(data: str | bytes) -> list[Action]:
+    try:
+        return msgspec.json.decode(data, type=Request).actions
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Problem(f"The server could not read that message: {str(error)[:200]}.") from None
+
+
 class Connection:
     def __init__(self, socket: WebSocket, library: Library, runs: Runs) -> None:
         self.socket = socket
-        self.viewer = Viewer(library, runs, self._report_progress)
+        self.viewer = Viewer(library, runs)
         self.shown: dict[str, str] = {}
-        self._quiet_until = 0.0
 
     async def serve(self) -> None:
         while (message := await self.socket.receive())["type"] == "websocket.receive":
-            self._quiet_until = time.monotonic() + PROGRESS_SECONDS
+            answer = asyncio.create_task(self._answer(message.get("text") or message.get("bytes") or ""))
             try:
-                reply = await self._answer(message.get("text") or message.get("bytes") or "")
-            except Problem as problem:
-                reply = {"error": str(problem), **self._view()}
+                while not (await asyncio.wait([answer], timeout=PROGRESS_SECONDS))[0]:
+                    await self._send({"progress": self.viewer.progress})
+                reply = answer.result() | self._view()
+            finally:
+                answer.cancel()  # if the tab has gone
             await self._send(reply)
 
     async def _answer(self, data: str | bytes) -> dict[str, Any]:
-        try:
-            request = msgspec.json.decode(data, type=Request)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise Problem(f"The server could not read that message: {str(error)[:200]}.") from None
         self.viewer.notice = ""
-        for action in request.actions:
-            await self._perform(action)
-        return self._view()
+        try:
+            for action in _decode(data):
+                await self._perform(action)
+        except Problem as problem:
+            return {"error": str(problem)}
+        return {}
 
     async def _perform(self, action: Action) -> None:
         viewer = self.viewer
@@ -105,11 +112,6 @@ class Connection:
             "ended": viewer.is_at_failure,
             "notice": viewer.notice,
         }
-
-    async def _report_progress(self, text: str) -> None:
-        if time.monotonic() > self._quiet_until:
-            self._quiet_until = time.monotonic() + PROGRESS_SECONDS
-            await self._send({"progress": text})
 
     async def _send(self, reply: dict[str, Any]) -> None:
         await self.socket.send_text(msgspec.json.encode(reply).decode())

@@ -9,7 +9,16 @@ from urllib.parse import quote
 from .problems import UnknownScene, quoted
 
 LESSON_FOLDER = Path(__file__).parent / "lessons"
-LESSON_ORDER = ("tables", "commands", "stale-rows", "sync-points", "batching", "factions", "hierarchy")
+LESSON_ORDER = (
+    "tables",
+    "commands",
+    "stale-rows",
+    "sync-points",
+    "batching",
+    "factions",
+    "hierarchy",
+    "fragmentation",
+)
 
 
 def scene_function(source: str | bytes) -> ast.FunctionDef | None:

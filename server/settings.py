@@ -86,6 +86,17 @@ class Settings(Struct, frozen=True):
             parameters, tuple(p.parse(texts[p.name]) if p.name in texts else p.default for p in parameters)
         )
 
+    @property
+    def own(self) -> tuple[Parameter, ...]:
+        return self.parameters[len(SWITCHES) :]
+
+    def sizes(self) -> dict[str, int]:
+        """The scene's positive whole numbers, which costs can be plotted against."""
+        numbers = [
+            (p.name, value) for p, value in zip(self.parameters, self.values, strict=True) if p.kind == "int"
+        ]
+        return {name: value for name, value in numbers if isinstance(value, int) and value > 0}
+
     def by_name(self) -> dict[str, Value]:
         return {parameter.name: value for parameter, value in zip(self.parameters, self.values, strict=True)}
 

@@ -1,25 +1,20 @@
 """One browser tab: the run that it shows, and the step that it is at."""
 
 import time
-from collections.abc import Awaitable, Callable
 from typing import Literal, TypeAlias
 
 from ecstep.trace.outline import Anchor
 
 from .address import START, Address
+from .look import Look
 from .problems import BrokenScene, Problem, quoted
 from .runner.runs import Run, Runs
 from .scenes import Library, Scene
 from .views.spread import Spread
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
-Progress: TypeAlias = Callable[[str], Awaitable[None]]
 
 PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
-
-
-async def _silent(_: str) -> None:
-    pass
 
 
 def _check_dont_fragment(run: Run) -> None:
@@ -35,10 +30,11 @@ class Viewer:
     step: int
     anchor: Anchor
 
-    def __init__(self, library: Library, runs: Runs, progress: Progress = _silent) -> None:
+    def __init__(self, library: Library, runs: Runs) -> None:
         self.library = library
         self.runs = runs
-        self.progress = progress
+        self.look = Look()
+        self._awaited: tuple[Run, int] | None = None
         self.notice = ""
         self._before_flip: Anchor | None = None
 
@@ -48,23 +44,38 @@ class Viewer:
 
     @property
     def address(self) -> Address:
-        return Address(self.run.scene.name, self.run.settings.texts(), self.anchor)
+        return Address(self.run.scene.name, self.run.settings.texts(), self.anchor, self.look)
 
     @property
     def is_at_failure(self) -> bool:
         return self.run.failure is not None and self.step == len(self.run.recording) - 1
 
+    @property
+    def progress(self) -> str:
+        """What a viewer who is kept waiting is waiting for."""
+        if self._awaited is None:
+            return "Loading the scene"
+        run, frame = self._awaited
+        what = f"frame {run.frames_done + 1:,} of {frame:,}" if run.frames_done >= 0 else "the set-up"
+        return f"Running {what}: {len(run.recording):,} steps so far"
+
     async def open(self, address: Address) -> None:
         await self._show(self.library.find(address.scene), address.settings, address.at)
+        self.look = address.look
 
     async def restart(self) -> None:
         await self._show(self.run.scene, self.run.settings.texts(), START)
 
     async def change(self, name: str, text: str) -> None:
         """Stay at the same frame and system. Flipping back at once returns to the very same step."""
+        if Look.has(name):
+            await self.recover()
+            self.look = self.look.with_text(name, text)
+            return
         anchor = self._before_flip or self.anchor
         await self._show(self.run.scene, {**self.run.settings.texts(), name: text}, anchor)
         self._before_flip = anchor
+        self.look = self.look.with_text("open-table", "")  # another run numbers its tables otherwise
 
     async def go_to(self, step: int) -> None:
         await self.recover()
@@ -116,6 +127,7 @@ class Viewer:
         """Nothing changes unless this succeeds."""
         spread = Spread.around(anchor.frame)
         deadline = time.monotonic() + PATIENCE * self.runs.time_limit
+        self._awaited = None
         run = run or await self.runs.open(scene, settings, anchor.frame)
         while not run.has_run(spread.last):
             if run.retired:
@@ -124,8 +136,8 @@ class Viewer:
                 self.notice = f"Frame {anchor.frame:,} is too far to reach at once."
                 anchor = Anchor(run.frames_done, "start", 0)
                 break
+            self._awaited = run, spread.last
             await run.advance(spread.last, keep_from=spread.first)
-            await self.progress(f"Running frame {run.frames_done + 1:,} of {spread.last:,}")
         if not len(run.recording):
             raise BrokenScene(run.failure)
         _check_dont_fragment(run)

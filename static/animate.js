@@ -114,7 +114,7 @@ export function animate(adjustScrolling) {
   for (const stop of running) stop();
   running = [];
   adjustScrolling();
-  const step = Number(document.querySelector("[data-step]").dataset.step);
+  const step = Number(document.querySelector("[data-step]")?.dataset.step);
   const isNextStep = step === previousStep + 1;
   previousStep = step;
   if (reducedMotion.matches) return;

@@ -20,6 +20,8 @@ export function flip(name) {
 function onClick(event) {
   const picker = document.querySelector(".picker");
   if (!picker.contains(event.target)) picker.open = false;
+  const tile = event.target.closest("[data-opens]");
+  if (tile) change("open-table", tile.dataset.opens);
   const button = event.target.closest("button");
   if (!button) return;
   const data = button.dataset;
@@ -68,10 +70,15 @@ function onPointerEnd() {
 
 export function listenToControls() {
   document.addEventListener("click", onClick);
-  document.getElementById("switches").addEventListener("change", ({ target }) => {
-    change(target.name, target.value);
+  document.addEventListener(
+    "change",
+    ({ target }) => target.matches("input") && change(target.name, target.value),
+  );
+  // Clearing a search field with its cross fires no change.
+  document.addEventListener("input", ({ target }) => {
+    if (target.type === "search" && !target.value) change(target.name, "");
   });
-  document.getElementById("switches").addEventListener("keydown", (event) => {
+  document.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("input")) event.target.blur(); // the arrows step again
   });
   timeline.addEventListener("pointerdown", (event) => {

@@ -10,9 +10,10 @@ const overflows = () => stage.scrollHeight > stage.clientHeight || stage.scrollW
 
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
 export function fitStage({ afresh = false } = {}) {
-  const current = document.getElementById("tables").dataset.layout;
-  const isStacked = getComputedStyle(stage.parentElement).display === "flex"; // the page itself scrolls
+  const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
+  const isStacked = getComputedStyle(stage.closest("main")).display === "flex"; // the page itself scrolls
   if (afresh || current !== layout) position = isStacked ? ZOOMS.indexOf(1) : 0;
+  if (large !== undefined) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;
   const apply = () => document.documentElement.style.setProperty("--zoom", ZOOMS[position]);
   apply();

@@ -16,7 +16,7 @@ function reveal(panel, target, margin) {
 const FOLLOWED = [
   [".source", ["[aria-current]"], 60],
   ["#timeline", ["[aria-current]"], 80],
-  ["#stage", [".failure", ".card.old", ".focus", ".subject"], 10],
+  ["#stage", [".failure", ".found", ".map", ".card.old", ".focus", ".subject"], 16],
   [".commands", [".new", ".applying", ".waiting"], 30],
   [".entries", ["[aria-current]"], 10],
 ];

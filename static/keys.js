@@ -18,6 +18,7 @@ const OTHERS = {
   home: restart,
   c: () => flip("commands"),
   h: () => flip("hierarchy"),
+  "/": () => document.querySelector("[type=search]").select(),
   "?": showKeys,
 };
 

@@ -5,17 +5,20 @@ import { fitStage } from "./fit.js";
 import { followAction } from "./follow.js";
 import { listenToKeys } from "./keys.js";
 import { setPlaying } from "./player.js";
+import { drawPlots } from "./plots.js";
 import { connect } from "./socket.js";
 
 const root = document.getElementById("debugger");
 
 function arrange() {
   fitStage();
+  drawPlots();
   followAction();
 }
 
 function rearrange() {
   fitStage({ afresh: true });
+  drawPlots({ afresh: true });
   followAction();
 }
 
@@ -24,8 +27,9 @@ onHistoryMove((address) => act({ do: "open", address }));
 // A page that comes back from the browser's cache has lost its socket.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-root.addEventListener("htmx:before:swap", measure);
-root.addEventListener("htmx:after:swap", () => animate(arrange));
+// The socket's swaps come from the root; the others bring plots.
+root.addEventListener("htmx:before:swap", (event) => event.target === root && measure());
+root.addEventListener("htmx:after:swap", (event) => (event.target === root ? animate(arrange) : drawPlots()));
 listenToKeys();
 listenToControls();
 arrange();
@@ -37,5 +41,9 @@ connect((reply) => {
   // After a refusal, a field shows the value that the run really has.
   for (const field of document.querySelectorAll("#switches input")) {
     if (reply.error || field !== document.activeElement) field.value = field.defaultValue;
+  }
+  const search = document.querySelector("[type=search]");
+  if (search !== document.activeElement && reply.address) {
+    search.value = new URL(reply.address, location).searchParams.get(search.name) ?? "";
   }
 });

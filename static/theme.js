@@ -16,5 +16,6 @@
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
     withStorage((storage) => storage.setItem("ecstep-theme", root.dataset.theme));
+    dispatchEvent(new Event("ecstep:theme"));
   });
 })();

@@ -78,7 +78,8 @@ class EntityIndex:
     def _extend(self, count: int) -> int:
         first, needed = self.size, self.size + count
         if needed > len(self.rows):
-            arrays = [np.zeros(max(needed, 2 * len(self.rows)), np.int32) for _ in range(3)]
+            size = max(needed, 2 * len(self.rows))
+            arrays = np.zeros(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
             for new, old in zip(arrays, (self.generations, self.tables, self.rows), strict=True):
                 new[:first] = old[:first]
             self.adopt(*arrays)

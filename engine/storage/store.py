@@ -1,7 +1,6 @@
 """Rows without holes, one array a field: what tables and sparse sets have in common."""
 
-import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -54,12 +53,14 @@ class Store:
         return max(MIN_CAPACITY, 1 << (count - 1).bit_length())
 
     def reallocate(self, capacity: int) -> None:
-        def larger(old: Array) -> Array:
-            new = np.zeros(capacity, old.dtype)
+        def larger(old: Array, allocate: Callable[..., Array] = np.zeros) -> Array:
+            new = allocate(capacity, old.dtype)
             new[: self.count] = old[: self.count]
             return new
 
-        self._adopt(larger(self.entities), {field: larger(old) for field, old in self.columns.items()})
+        self._adopt(
+            larger(self.entities, np.empty), {field: larger(old) for field, old in self.columns.items()}
+        )
 
     def append(self, entity: int) -> int:
         """Add a zeroed row and return its number."""
@@ -87,6 +88,8 @@ class Store:
         return swapped
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))  # several times as fast as copy.copy on slots
+        for name in (*Store.__slots__, *type(self).__slots__):
+            setattr(twin, name, getattr(self, name))
         twin._adopt(self.entities.copy(), {field: column.copy() for field, column in self.columns.items()})
         return twin

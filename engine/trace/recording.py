@@ -3,11 +3,6 @@
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable
-from typing import Any
-
-import numpy as np
-from msgspec import Struct
-from msgspec.structs import astuple
 
 from .. import events as ev
 from ..errors import EcsError
@@ -17,35 +12,12 @@ from .outline import OPENS_SECTION, Outline
 from .replay import apply
 from .snapshot import attach, restore
 from .state import State
+from .weight import HEAVY, bytes_of, work_of
 
 DEFAULT_BUDGET = 256 * 2**20
-EVENT_BYTES = 330  # an event with its numbers, its command and its share of the outline, rounded up
-_HOLDS_ARRAYS = {
-    ev.Snapshot,
-    ev.ColumnWritten,
-    ev.RowsMoved,
-    ev.EntitiesDeleted,
-    ev.ChildrenLinked,
-    ev.BulkEnqueued,
-}
-# A checkpoint follows this many events' worth of replay; that many bytes of arrays count as one.
-_CHECKPOINT_WORK = 4_000
-_BYTES_PER_WORK = 3_000
-
-
-def _array_bytes(value: Any) -> int:
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if isinstance(value, Struct):
-        value = astuple(value)
-    elif isinstance(value, dict):
-        value = tuple(value.values())
-    return sum(map(_array_bytes, value)) if isinstance(value, tuple) else 0
-
-
-def bytes_of(events: list[ev.Event]) -> int:
-    arrays = sum(_array_bytes(event) for event in events if type(event) in _HOLDS_ARRAYS)
-    return arrays + EVENT_BYTES * len(events)
+# The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
+_HELD_SHARE = 0.7
+_CHECKPOINT_WORK = 4_000  # see weight.work_of
 
 
 class Recording:
@@ -64,6 +36,7 @@ class Recording:
         self._events: list[ev.Event] = []
         self._event_bytes = 0
         self._checkpoints: list[State] = []
+        self._checkpoint_bytes: list[int] = []
         self._marks: deque[int] = deque()  # the steps that are due a checkpoint
         self._work = 0
         self._latest: State | None = None
@@ -85,7 +58,7 @@ class Recording:
     @property
     def nbytes(self) -> int:
         self._weigh()
-        return self._event_bytes + sum(state.copied_bytes for state in self._checkpoints)
+        return self._event_bytes + sum(self._checkpoint_bytes)
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         self._arrived += events
@@ -126,7 +99,9 @@ class Recording:
 
     def _lay_checkpoints(self, step: int) -> None:
         while self._marks and self._marks[0] <= step:
-            self._checkpoints.append(self._advanced(self._checkpoints[-1], self._marks.popleft()))
+            state = self._advanced(self._checkpoints[-1], self._marks.popleft())
+            self._checkpoint_bytes.append(state.footprint())
+            self._checkpoints.append(state)
 
     def _weigh(self) -> None:
         self._event_bytes += bytes_of(self._arrived[self._weighed :])
@@ -147,11 +122,12 @@ class Recording:
             if kind in OPENS_SECTION or type(events[-1]) is ev.FrameEnded:
                 outline.open(step, event)
             events.append(event)
-            self._work += 1 + (_array_bytes(event) // _BYTES_PER_WORK if kind in _HOLDS_ARRAYS else 0)
+            self._work += work_of(event) if kind in HEAVY else 1
             if isinstance(event, ev.Snapshot):
                 self._checkpoints.append(State(restore(event, self._catalog.registry), event.frame))
+                self._checkpoint_bytes.append(self._checkpoints[0].footprint(shared_too=True))
                 self._work = 0
-            elif self._work >= _CHECKPOINT_WORK or kind is ev.BulkUnpacked:
+            elif self._work >= _CHECKPOINT_WORK:
                 self._marks.append(step)
                 self._work = 0
         outline.extend_to(self.first_step + len(events))
@@ -160,7 +136,7 @@ class Recording:
 
     def trim(self, keep_from: int | None = None) -> None:
         """Drop the earliest frames while over budget, but never the last, nor from `keep_from` on."""
-        while self.nbytes > self.budget and self._drop_early_frames(keep_from):
+        while self.nbytes > _HELD_SHARE * self.budget and self._drop_early_frames(keep_from):
             pass
 
     def _drop_early_frames(self, keep_from: int | None) -> bool:
@@ -171,8 +147,9 @@ class Recording:
             return False
         step = starts[len(starts) // 10].first
         base = self.state_at(step)
-        self._checkpoints = [base, *(state for state in self._checkpoints if state.step > step)]
-        base.copied_bytes = base.nbytes
+        passed = bisect_right(self._checkpoints, step, key=lambda state: state.step)
+        self._checkpoints[:passed] = [base]
+        self._checkpoint_bytes[:passed] = [base.footprint(shared_too=True)]
         dropped = step - self.first_step
         self._event_bytes -= bytes_of(self._events[:dropped])
         del self._events[:dropped]

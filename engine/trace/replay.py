@@ -189,7 +189,9 @@ def _entities_deleted(state: State, event: ev.EntitiesDeleted) -> None:
 
 @_replays
 def _table_created(state: State, event: ev.TableCreated) -> None:
-    state.storage.tables[event.table] = Table(event.table, event.type, state.storage.registry)
+    state.add_table(Table(event.table, event.type, state.storage.registry))
+    state.tables_created += 1
+    state.queries_notified += len(event.notified)
 
 
 @_replays
@@ -263,7 +265,7 @@ def _bulk_applied(state: State, event: ev.BulkApplied) -> None:
 
 @_replays
 def _queue_swept(state: State, event: ev.QueueSwept) -> None:
-    state.taken = state.queued
+    state.taken, state.queue.swept_at = state.queued, state.step
 
 
 @_replays

@@ -1,6 +1,7 @@
 """A world at one step: its real storage, and what the pipeline and the queue are doing."""
 
 import copy
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from ..storage.store import Store
 from ..storage.table import ROOT, Table
 
 CHILD_ENTRY_BYTES = 8
+_STORE_OVERHEAD = 2_500  # the Python objects of a small table
+_DICT_ENTRY_BYTES = 80
 
 
 class Hole(NamedTuple):
@@ -30,6 +33,7 @@ class QueueLog:
     """
 
     entries: list[ev.Command | ev.BulkCommand] = field(default_factory=list)
+    swept_at: float = math.inf
     batches: dict[int, tuple[int, int]] = field(default_factory=dict)  # command -> step, first of its batch
     outcomes: dict[int, tuple[int, ev.Fate | ev.DropCause, int]] = field(
         default_factory=dict
@@ -53,7 +57,7 @@ class State:
         self.queued = 0  # entries enqueued so far
         self.taken = 0  # entries that have had their turn
         self.callbacks = self.rows_visited = self.moves = 0  # in this frame
-        self.copied_bytes = 0
+        self.tables_created = self.queries_notified = 0  # since the recording began
         self._own_stores: set[int] = set()
         self._own_children: set[int] | None = None
         self._owns_index = False
@@ -64,7 +68,6 @@ class State:
         twin._own_stores = set()
         twin.storage = copy.copy(self.storage)
         twin.storage.tables, twin.storage.sparse = dict(self.storage.tables), dict(self.storage.sparse)
-        twin.copied_bytes = 64 * len(self.storage.tables)
         return twin
 
     # For writing
@@ -74,15 +77,17 @@ class State:
         if id_ not in self._own_stores:
             self._own_stores.add(id_)
             tables[id_] = tables[id_].copy()
-            self.copied_bytes += 1024 + tables[id_].nbytes
         return tables[id_]
+
+    def add_table(self, table: Table) -> None:
+        self.storage.tables[table.id] = table
+        self._own_stores.add(table.id)
 
     def sparse(self, kind: int) -> SparseSet:
         sets = self.storage.sparse
         if -kind not in self._own_stores:
             self._own_stores.add(-kind)
             sets[kind] = sets[kind].copy()
-            self.copied_bytes += 5 * sets[kind].nbytes
         return sets[kind]
 
     def store(self, id_: int) -> Store:
@@ -92,19 +97,16 @@ class State:
         if not self._owns_index:
             self._owns_index = True
             self.storage.index = self.storage.index.copy()
-            self.copied_bytes += 3 * self.storage.index.rows.nbytes
         return self.storage.index
 
     def own_children(self, *parents: int) -> None:
         if self._own_children is None:
             self._own_children = set()
             self.storage.children = dict(self.storage.children)
-            self.copied_bytes += 64 * len(self.storage.children)
         lists = self.storage.children
         for parent in parents:
             if parent in lists and parent not in self._own_children:
                 lists[parent] = dict(lists[parent])
-                self.copied_bytes += 64 * len(lists[parent])
             self._own_children.add(parent)
 
     # For reading
@@ -116,6 +118,22 @@ class State:
     @property
     def waiting(self) -> list[ev.Command | ev.BulkCommand]:
         return self.queue.entries[self.taken : self.queued]
+
+    def footprint(self, shared_too: bool = False) -> int:
+        """Roughly the memory that this state has taken since it was forked, or all that it refers to."""
+        storage = self.storage
+        stores = {**storage.tables, **{one.id: one for one in storage.sparse.values()}}
+        own_stores = stores.keys() if shared_too else self._own_stores & stores.keys()
+        own_lists = (
+            storage.children.keys() if shared_too else (self._own_children or set()) & storage.children.keys()
+        )
+        entries = len(stores) + sum(len(storage.children[parent]) + 3 for parent in own_lists)
+        entries += len(storage.children) * bool(own_lists) + sum(
+            2 * stores[id_].count for id_ in own_stores if id_ < 0
+        )
+        arrays = sum(_STORE_OVERHEAD + stores[id_].nbytes for id_ in own_stores)
+        index = 3 * storage.index.rows.nbytes + 8 * len(storage.index.free)
+        return arrays + _DICT_ENTRY_BYTES * entries + index * (shared_too or self._owns_index)
 
     @property
     def nbytes(self) -> int:

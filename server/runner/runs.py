@@ -47,6 +47,10 @@ class Run:
 
     async def advance(self, frame: int, keep_from: int) -> None:
         """Run toward a frame for a moment, so that the caller can report progress or give up."""
+        # Shielded, because a caller that gives up must not leave half a message in the pipe.
+        await asyncio.shield(self._advance(frame, keep_from))
+
+    async def _advance(self, frame: int, keep_from: int) -> None:
         async with self._lock:
             if self.has_run(frame) or self.retired:
                 return
@@ -90,7 +94,11 @@ class Runs:
 
     async def warm_up(self) -> None:
         if self._spare is None:
-            self._spare = await self._start_worker()
+            worker = await self._start_worker()
+            if self._spare:  # another caller was quicker
+                await worker.close()
+            else:
+                self._spare = worker
 
     async def _start_worker(self) -> WorkerProcess:
         worker = await WorkerProcess.start()
@@ -100,16 +108,28 @@ class Runs:
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
         """A run that holds this frame, or can still reach it."""
         async with self._locks.setdefault(scene, asyncio.Lock()):
-            version = scene.version
-            known_version, loaded = self._loaded.get(scene, (None, None))
-            if loaded and known_version == version:
-                run = self._runs.get((scene, version, Settings.parse(loaded.parameters, texts)))
-                if run and not (run.recording.first_step and frame < run.first_frame):
-                    self.touch(run)
-                    return run
-            return await self._start(scene, version, texts)
+            settings = self._known_settings(scene, texts)
+            run = self._runs.get((scene, scene.version, settings)) if settings else None
+            if run is None or (run.recording.first_step and frame < run.first_frame):
+                run = await self.start(scene, texts)
+                if run.key in self._runs:
+                    self._retire(run.key)
+                self._runs[run.key] = run
+                if len(self._runs) > MOST_RUNS:
+                    self._retire(next(iter(self._runs)))
+            self.touch(run)
+            return run
 
-    async def _start(self, scene: Scene, version: int, texts: Mapping[str, str]) -> Run:
+    async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
+        return self._known_settings(scene, texts) or (await self.open(scene, texts, 0)).settings
+
+    def _known_settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings | None:
+        version, loaded = self._loaded.get(scene, (None, None))
+        return Settings.parse(loaded.parameters, texts) if loaded and version == scene.version else None
+
+    async def start(self, scene: Scene, texts: Mapping[str, str]) -> Run:
+        """A run of the caller's own, which the caller must retire."""
+        version = scene.version
         worker, self._spare = self._spare, None
         if worker is None or not worker.is_running:
             worker = await self._start_worker()
@@ -125,14 +145,7 @@ class Runs:
             raise
         finally:
             await self.warm_up()
-        if key in self._runs:
-            self._retire(key)
-        run = self._runs[key] = Run(
-            key, Notes.of(loaded.docstring, scene.name), worker, self.time_limit, self._budget
-        )
-        if len(self._runs) > MOST_RUNS:
-            self._retire(next(iter(self._runs)))
-        return run
+        return Run(key, Notes.of(loaded.docstring, scene.name), worker, self.time_limit, self._budget)
 
     def touch(self, run: Run) -> None:
         if self._runs.get(run.key) is run:

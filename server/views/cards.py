@@ -15,7 +15,6 @@ from .focus import Focus, old_value, wrote_old_arrays
 from .moment import Moment
 from .window import window
 
-MOST_ROWS = 8
 _CELL_CHARACTERS = 5
 
 
@@ -72,7 +71,8 @@ def _width(component: Kind) -> str:
 
 
 class Cards:
-    def __init__(self, moment: Moment, focus: Focus) -> None:
+    def __init__(self, moment: Moment, focus: Focus, most_rows: int) -> None:
+        self.most_rows = most_rows
         self.moment = moment
         self.state = moment.state
         self.catalog = moment.catalog
@@ -156,8 +156,12 @@ class Cards:
 
     def _window(self, card: Card, store: int, filled: int, room: int) -> range:
         room = max(room, filled)
-        rows = window(max(filled, min(room, MOST_ROWS)), self.focus.rows.get(store), MOST_ROWS)
-        card.above, card.below, card.is_windowed = rows.start, max(0, filled - rows.stop), room > MOST_ROWS
+        rows = window(max(filled, min(room, self.most_rows)), self.focus.rows.get(store), self.most_rows)
+        card.above, card.below, card.is_windowed = (
+            rows.start,
+            max(0, filled - rows.stop),
+            room > self.most_rows,
+        )
         return rows
 
     def _row(self, store: Store, index: int, kind: str, is_written: bool) -> Row:
@@ -179,4 +183,6 @@ class Cards:
             row.marks += ["in-callback"] + ["cursor"] * (row.index == self.state.cursor)
         if row.kind == "live" and row.entity == self.focus.entity:
             row.marks.append("subject")
+        if row.kind == "live" and row.entity in self.focus.found:
+            row.marks.append("found")
         return row

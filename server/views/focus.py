@@ -15,6 +15,7 @@ class Focus:
     store: int | None = None
     entity: int = 0
     parent: int = 0
+    found: frozenset[int] = frozenset()
     rows: dict[int, int] = field(default_factory=dict)  # store -> the row to keep in its window
 
 

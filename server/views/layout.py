@@ -20,12 +20,24 @@ _RESIZES = {
 }
 
 
-@dataclass
+MOST_CARDS = 16
+MANY_ROWS = 1_000
+
+
+@dataclass(eq=False)
 class Layout:
     most_rows: dict[int, int]  # by table, in creation order
     deleted_at: dict[int, int]
     has_typeless: bool
     outgrown: ev.TableGrown | None  # the first table that grows under a running callback
+
+    @property
+    def needs_map(self) -> bool:
+        return len(self.most_rows) > MOST_CARDS
+
+    @property
+    def is_large(self) -> bool:
+        return self.needs_map or sum(self.most_rows.values()) >= MANY_ROWS
 
 
 def layout(moment: Moment) -> Layout:

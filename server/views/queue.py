@@ -8,6 +8,7 @@ from ecstep.trace import wording
 
 from .colour import Chip
 from .moment import Moment
+from .search import Search
 
 MOST_COMMANDS = 14
 _LOOK_BACK = 20  # for commands that were struck out
@@ -48,7 +49,7 @@ class Queue:
     below: int
 
 
-def queue(moment: Moment) -> Queue:
+def queue(moment: Moment, search: Search) -> Queue:
     state = moment.state
     entries, taken, queued = state.queue.entries, state.taken, state.queued
     start = taken if state.sync else max(0, queued - MOST_COMMANDS)
@@ -56,6 +57,11 @@ def queue(moment: Moment) -> Queue:
     current = _current(moment)
     shown = [(entry, "done") for entry in entries[max(0, taken - _LOOK_BACK) : taken]]
     shown += [(entry, "waiting") for entry in entries[start:stop]]
+    if search.entities:
+        found = [at for at in range(taken, queued) if search.concerns(entries[at])][:MOST_COMMANDS]
+        shown = [(entry, status) for entry, status in shown if status == "done" and search.concerns(entry)]
+        shown += [(entries[at], "waiting") for at in found]
+        start, stop = taken, taken + len(found)
     active_batch = _batch_of(moment, current)
     groups: list[Group] = []
     for entry, status in shown:
@@ -93,7 +99,8 @@ def _size(entry: ev.Command | ev.BulkCommand) -> int:
 def _current(moment: Moment) -> int:
     """The number of the command whose turn it is, or 0."""
     state = moment.state
-    return state.queue.entries[state.taken - 1].number if state.taken else 0
+    is_swept = state.queue.swept_at <= moment.step
+    return state.queue.entries[state.taken - 1].number if state.taken and not is_swept else 0
 
 
 def _batch_of(moment: Moment, number: int) -> int:

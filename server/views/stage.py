@@ -1,19 +1,23 @@
 """The middle of the screen: table cards, then sparse sets, children lists and entities in no table."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from ecstep.storage.index import SLOT
 from ecstep.storage.table import ROOT
 
 from .cards import Card, Cards
 from .focus import Focus, focus_of
-from .layout import layout
+from .layout import MANY_ROWS, layout
 from .moment import Moment
+from .search import Search
+from .table_map import Region, table_map
 from .window import window
 
-MOST_CARDS = 24
-MOST_NAMES = 16
-MOST_FAMILIES = 8
+MOST_ROWS = 10
+MOST_ROWS_IF_LARGE = 6  # the plots take part of the room
+MOST_NAMES = 8
+MOST_FAMILIES = 4
 
 
 @dataclass
@@ -34,43 +38,58 @@ class Family:
 
 @dataclass
 class Stage:
+    regions: list[Region]  # of the map, if there are too many tables for cards
     tables: list[Card]
-    hidden_tables: int
+    opened: tuple[int, int, int] | None  # the table before the one that the viewer opened, it, and the next
     sparse: list[Card]
     families: list[Family]
     hidden_families: int
     typeless: Names | None
 
 
-def stage(moment: Moment) -> Stage:
-    state = moment.state
+def stage(moment: Moment, search: Search, opened: int) -> Stage:
+    state, plan = moment.state, layout(moment)
+    tables = state.storage.tables
     focus = focus_of(moment.event, state)
-    cards = Cards(moment, focus)
-    tables, hidden_tables = _tables(moment, cards)
+    focus.found = search.entities
+    if search.alive:
+        opened = state.storage.table_of(search.alive).id
+        focus.rows[opened] = state.storage.index.row_of[search.alive & SLOT]
+    cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large else MOST_ROWS)
+    regions, neighbours = [], None
+    if plan.needs_map:
+        regions = table_map(moment, focus.store, opened)
+        wanted = {opened} if opened in tables else {focus.store, *focus.rows}
+        ids = [id_ for id_ in wanted if id_ and id_ in tables]
+        shown = [cards.table(tables[id_], 1) for id_ in sorted(ids)]
+        if opened in ids and not search.alive:
+            neighbours = _neighbours(list(tables)[1:], opened)
+    else:
+        # A large table fills its window anyway, and an emptied one should not keep that room.
+        rooms = {id_: 0 if room >= MANY_ROWS else room for id_, room in plan.most_rows.items()}
+        shown = [_card(moment, cards, id_, room) for id_, room in rooms.items()]
     if state.old_arrays and state.callback:
-        tables.append(cards.old_arrays(state.old_arrays, state.callback))
-    elif outgrown := layout(moment).outgrown:
-        tables.append(cards.absent(outgrown.table, "future", outgrown.old, key="old-arrays"))
-    typeless = _typeless(moment, focus) if layout(moment).has_typeless else None
+        shown.append(cards.old_arrays(state.old_arrays, state.callback))
+    elif plan.outgrown and not plan.needs_map:
+        shown.append(cards.absent(plan.outgrown.table, "future", plan.outgrown.old, key="old-arrays"))
     sparse = [cards.sparse(one) for one in state.storage.sparse.values()]
     families = _families(moment, focus)
-    hidden_families = len(state.storage.children) - len(families)
-    return Stage(tables, hidden_tables, sparse, families, hidden_families, typeless)
+    typeless = _typeless(moment, focus) if plan.has_typeless else None
+    return Stage(
+        regions, shown, neighbours, sparse, families, len(state.storage.children) - len(families), typeless
+    )
 
 
-def _tables(moment: Moment, cards: Cards) -> tuple[list[Card], int]:
-    plan, tables = layout(moment), moment.state.storage.tables
-    ids = list(plan.most_rows)
-    focus = ids.index(cards.focus.store) if cards.focus.store in ids else 0
-    made = []
-    for position in window(len(ids), focus, MOST_CARDS):
-        id_, room = ids[position], plan.most_rows[ids[position]]
-        is_deleted = plan.deleted_at.get(id_, moment.step + 1) <= moment.step
-        if id_ in tables:
-            made.append(cards.table(tables[id_], room))
-        else:
-            made.append(cards.absent(id_, "deleted" if is_deleted else "future", room))
-    return made, len(tables) - 1 - sum(card.kind == "table" for card in made)
+def _neighbours(ids: list[int], id_: int) -> tuple[int, int, int]:
+    position = ids.index(id_)
+    return ids[position - 1], id_, ids[(position + 1) % len(ids)]
+
+
+def _card(moment: Moment, cards: Cards, id_: int, room: int) -> Card:
+    if table := moment.state.storage.tables.get(id_):
+        return cards.table(table, room)
+    is_deleted = layout(moment).deleted_at.get(id_, moment.step + 1) <= moment.step
+    return cards.absent(id_, "deleted" if is_deleted else "future", room)
 
 
 def _names(moment: Moment, entities: list[int], total: int, subject: int) -> Names:
@@ -85,9 +104,12 @@ def _families(moment: Moment, focus: Focus) -> list[Family]:
         len(parents), parents.index(focus.parent) if focus.parent in lists else 0, MOST_FAMILIES
     ):
         parent = parents[position]
-        children = list(lists[parent])
-        is_focus = parent == focus.parent
-        shown = children[-MOST_NAMES:] if is_focus else children[:MOST_NAMES]
+        children, is_focus = lists[parent], parent == focus.parent
+        shown = (
+            list(islice(reversed(children), MOST_NAMES))[::-1]
+            if is_focus
+            else list(islice(children, MOST_NAMES))
+        )
         names = _names(moment, shown, len(children), focus.entity if is_focus else 0)
         families.append(Family(parent, moment.catalog.entity(parent), names, is_focus))
     return families

@@ -1,5 +1,7 @@
 """The words and figures of a step: its caption, the log that leads to it, and the live counts."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ecstep import events as ev
@@ -7,6 +9,7 @@ from ecstep.trace.narrate import narrate
 from ecstep.trace.outline import OPENS_SECTION
 
 from .moment import Moment
+from .search import Search
 
 LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
@@ -45,13 +48,21 @@ def _tone(event: ev.Event) -> str:
     return next((tone for tone, kinds in _TONES if isinstance(event, kinds)), "storage")
 
 
-def log(moment: Moment) -> list[Entry]:
+def entry(moment: Moment, step: int) -> Entry:
+    event = moment.recording.event(step)
+    return Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
+
+
+def log(moment: Moment, search: Search) -> list[Entry]:
     """It ends at the current step, so that a class can predict the next."""
-    first = max(moment.recording.first_step, moment.step + 1 - LOG_LINES)
-    return [
-        Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
-        for step, event in enumerate(moment.recording.events(first, moment.step + 1), first)
-    ]
+    steps: Sequence[int] = range(moment.recording.first_step, moment.step)
+    if search.entities:
+        steps = search.steps()[: bisect_left(search.steps(), moment.step)]
+    return [entry(moment, step) for step in (*steps[-LOG_LINES:], moment.step)]
+
+
+def ratio(rows: int, callbacks: int) -> str:
+    return f"{rows / callbacks:,.1f}".removesuffix(".0") if callbacks else "0"
 
 
 def byte_size(count: int) -> str:
@@ -64,7 +75,7 @@ def figures(moment: Moment) -> list[Figure]:
     state = moment.state
     tables = state.tables
     empty = sum(not table.count for table in tables)
-    rows = f"{state.rows_visited / state.callbacks:,.1f}".removesuffix(".0") if state.callbacks else "0"
+    rows = ratio(state.rows_visited, state.callbacks)
     return [
         Figure("tables", f"{len(tables):,}", "tables", "Tables that exist now, empty ones included"),
         Figure("empty", f"{empty:,}", "empty", "Tables with no rows"),

@@ -85,13 +85,17 @@ def _unswept(work):
 
 
 def spawn():
-    t = race(40, ours=lambda: workloads.spawn(MILLION), bare=lambda: bare.spawn(MILLION))
+    # Nothing is freed, since recycled memory is several times as fast and would go to either side by luck.
+    held = []
+    t = race(
+        20, ours=lambda: held.append(workloads.spawn(MILLION)), bare=lambda: held.append(bare.spawn(MILLION))
+    )
     yield Result("Spawn 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.5)
     tracemalloc.start()
     kept = workloads.spawn(MILLION)
-    held, _ = tracemalloc.get_traced_memory()
+    allocated, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    yield Result("The same, with its Selection kept", held / len(kept[1]), "bytes an entity", 48)
+    yield Result("The same, with its Selection kept", allocated / len(kept[1]), "bytes an entity", 48)
 
 
 def growth():

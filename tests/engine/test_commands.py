@@ -129,3 +129,19 @@ def test_a_selection_that_repeats_an_entity_acts_like_the_loop(w):
     spawned = w.world.spawn(40, w.Position)
     spawned[[*range(40), 0]].set(w.Health, hp=range(41))
     assert (spawned[0].get(w.Health).hp, len(w.world.tables()[-1])) == (40, 40)
+
+
+@pytest.mark.parametrize("one_is_cancelled", [False, True])
+def test_a_long_queue_is_swept_only_if_nothing_in_it_is_undone(w, one_is_cancelled):
+    w.world.spawn(1_500, w.Position)
+
+    def body(it):
+        for row, entity in enumerate(it):
+            entity.add(w.Moving).set(w.Health, hp=row)
+        if one_is_cancelled:
+            w.ship.remove(w.Moving)
+
+    w.once(body, "Position")
+    assert (w.probe.get(w.Health).hp, w.ship.has(w.Moving), moves(w)) == (1, not one_is_cancelled, 1_502)
+    assert len(events(w.recording, ev.QueueSwept)) == (not one_is_cancelled)
+    assert len(events(w.recording, ev.BatchFolded)) == 1_502 * one_is_cancelled

@@ -114,3 +114,26 @@ def test_hierarchy():
     assert stated("hierarchy", "deletes its {} units", sum(render) - sum(pairs.callbacks(3, "Render")))
     assert stated("hierarchy", "the same {} units", sum(render) - sum(column.callbacks(3, "Render")))
     assert [len(run.events(2, ev.TableDeleted)) for run in (pairs, column)] == [1, 0]
+
+
+def test_fragmentation():
+    pairs, column = (Played("fragmentation", 1, hierarchy=hierarchy) for hierarchy in ("childof", "parent"))
+    render, parents = pairs.callbacks(1, "Render"), len(column.state(1).storage.children)
+    assert stated("fragmentation", "with {:,} units under {} parents", sum(render), parents)
+    assert stated("fragmentation", "needs {} callbacks of {} rows", len(render), *set(render))
+    assert stated("fragmentation", "{} tables are created", pairs.state(1).tables_created)
+    assert stated("fragmentation", "pays {} times", len(render))
+    render, squad = column.callbacks(1, "Render"), column.callbacks(1, "Squad")
+    tables = column.state(1).tables_created
+    assert stated("fragmentation", "{} callback of {:,} rows, and {} tables", len(render), *render, tables)
+    assert stated("fragmentation", "gets {} callbacks of {} row", len(squad), *set(squad))
+    assert stated("fragmentation", "has them in {} table", len(pairs.callbacks(1, "Squad")))
+    assert pairs.state(1).nbytes > Played("fragmentation", 1, parents=2).state(1).nbytes
+
+
+def test_fragmentation_at_its_largest():
+    run = Played("fragmentation", 1, units=100_000, parents=10_000)
+    render = run.callbacks(1, "Render")
+    assert stated("fragmentation", "up to {:,} units under {:,} parents", sum(render), len(render))
+    with pytest.raises(ValueError, match="parents"):
+        Played("fragmentation", parents=10_001)

@@ -1,0 +1,54 @@
+"""Estimates of what events cost a recording: memory to hold them, and time to replay them."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from .. import events as ev
+
+_EVENT_BYTES = 330  # an event with its numbers, its command and its share of the outline, rounded up
+_ARRAY_OVERHEAD = 300
+_HOLDS_ARRAYS = {
+    ev.Snapshot,
+    ev.ColumnWritten,
+    ev.RowsMoved,
+    ev.EntitiesDeleted,
+    ev.ChildrenLinked,
+    ev.BulkEnqueued,
+}
+HEAVY = _HOLDS_ARRAYS | {ev.TableCreated, ev.BulkUnpacked, ev.EntitiesSpawned, ev.CellWritten}
+
+
+def _array_bytes(value: Any) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes + _ARRAY_OVERHEAD
+    if isinstance(value, Struct):
+        value = astuple(value)
+    elif isinstance(value, dict):
+        value = tuple(value.values())
+    return sum(map(_array_bytes, value)) if isinstance(value, tuple) else 0
+
+
+def bytes_of(events: list[ev.Event]) -> int:
+    arrays = sum(_array_bytes(event) for event in events if type(event) in _HOLDS_ARRAYS)
+    return arrays + _EVENT_BYTES * len(events)
+
+
+def work_of(event: ev.Event) -> int:
+    """The time to replay a HEAVY event, where any other takes 1. Touching a table may mean copying it."""
+    match event:
+        case ev.RowsMoved():
+            return 30 * len(np.unique(event.tables)) + len(event.entities) // 30
+        case ev.EntitiesDeleted():
+            return 30 + len(event.entities) // 10
+        case ev.ChildrenLinked():
+            return len(event.children) // 5
+        case ev.ColumnWritten():
+            return 6 + len(event.rows) // 300
+        case ev.EntitiesSpawned():
+            return 10 + event.count // 100
+        case ev.BulkUnpacked():
+            return event.commands
+    return 5

@@ -1,0 +1,84 @@
+"""The running product: the time from a key to the painted page, and the server's memory."""
+
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from ..support.browser import launch
+from ..support.server import open_tab
+from .harness import Result
+
+SWARM = Path(__file__).with_name("swarm.py")
+
+# From the key event until the step has changed and the browser has drawn the next picture.
+PRESS = """async (keys) => {
+  const root = document.getElementById("debugger");
+  const times = [];
+  for (const key of keys) {
+    await new Promise((resolve) => setTimeout(resolve, 40));
+    const swapped = new Promise((done) => root.addEventListener("htmx:after:swap", done, { once: true }));
+    const start = performance.now();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    await swapped;
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    times.push(performance.now() - start);
+  }
+  return times;
+}"""
+
+
+@contextmanager
+def _server():
+    command = [sys.executable, "-m", "ecstep.server", str(SWARM), "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, re.search(r"http://[\d.:]+", process.stdout.readline())[0]
+        finally:
+            process.terminate()
+
+
+def keys():
+    arrows = ["ArrowRight"] * 100 + ["ArrowLeft"] * 50
+    largest = "fragmentation?units=100000&parents=10000"
+    views = [
+        ("the commands lesson", "commands", arrows, 50),
+        ("100,000 entities, all written each frame", "swarm", arrows, 100),
+        ("100,000 entities in 10,000 tables", largest, arrows, 100),
+        ("100,000 entities under 10,000 Parents", f"{largest}&hierarchy=parent", arrows, 100),
+        ("a whole new frame of 10,000 tables", largest, ["f"] * 20, None),
+    ]
+    with _server() as (_, url), sync_playwright() as playwright:
+        page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})
+        for what, view, presses, limit in views:
+            page.goto(f"{url}/scene/{view}")
+            page.wait_for_selector("#debugger:not([aria-busy]):not(:has(.measuring))", timeout=120_000)
+            yield Result(
+                f"Key to painted page, p95: {what}",
+                np.percentile(page.evaluate(PRESS, presses), 95),
+                "ms",
+                limit,
+            )
+
+
+def memory():
+    """Reads /proc, so it runs on Linux alone."""
+
+    def megabytes(process, field):
+        return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+
+    if sys.platform != "linux":
+        return
+    with _server() as (process, url), open_tab(url, "/scene/commands") as tab:
+        idle = megabytes(process, "VmRSS")
+        tab.do("open", address="/scene/swarm")
+        assert [tab.step("frame") for _ in range(1000)][-1] == "1001.start.0"
+        grown = megabytes(process, "VmHWM") - idle
+    yield Result("Play 100,000 entities for 1,000 frames: the server's peak growth", grown, "MB", 256)
+
+
+JOBS = [keys, memory]
