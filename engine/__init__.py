@@ -1,5 +1,7 @@
 """An entity-component-system engine that follows flecs and reports every step it takes."""
 
+from .analysis.diagnose import diagnose
+from .analysis.finding import Finding
 from .errors import EcsError
 from .handles.entity import Entity
 from .handles.iterator import Iter
@@ -15,6 +17,7 @@ from .pipeline.system import (
     PreStore,
     PreUpdate,
 )
+from .trace.loading import load
 from .trace.recording import Recording, record
 from .world import World
 
@@ -22,6 +25,7 @@ __all__ = [
     "ChildOf",
     "EcsError",
     "Entity",
+    "Finding",
     "Iter",
     "OnLoad",
     "OnStore",
@@ -36,5 +40,7 @@ __all__ = [
     "Selection",
     "Wildcard",
     "World",
+    "diagnose",
+    "load",
     "record",
 ]

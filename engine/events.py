@@ -1,6 +1,7 @@
 """Everything the engine reports. Each event is emitted by the code that does the thing.
 
 Entities, stores, systems and kinds appear as numbers; `trace.catalog` knows their names.
+Saved files hold these by class name and field order: only ever add a field last, with a default.
 """
 
 from typing import Literal, TypeAlias
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 from .fields import Number, Values
 from .ids import Id, KindSpec
+from .query.terms import Term
 
 Op: TypeAlias = Literal["add", "remove", "set", "clear", "delete"]
 SyncCause: TypeAlias = Literal["annotation", "before-immediate", "after-immediate", "frame-end", "error"]
@@ -79,6 +81,7 @@ class SystemDeclared(Event):
     phase: str
     immediate: bool
     last_line: int
+    terms: tuple[Term, ...]
 
 
 class Snapshot(Event):
@@ -111,6 +114,8 @@ class FrameEnded(Event):
 class SystemStarted(Event):
     system: int
     tables: int
+    filled: int  # of those tables
+    woken: bool  # it was skipped earlier in this frame
 
 
 class SystemSkipped(Event):
@@ -153,6 +158,17 @@ class SyncPoint(Event):
 
 class Failed(Event):
     message: str
+
+
+class Edited(Event):
+    """A viewer's what-if edit, whose effects follow."""
+
+    edit: str
+
+
+class EditRefused(Event):
+    edit: str
+    problem: str
 
 
 # Values
@@ -228,6 +244,7 @@ class TableCreated(Event):
     type: tuple[Id, ...]
     notified: tuple[str, ...]
     woke: tuple[str, ...]
+    in_batch: bool
 
 
 class TableGrown(Event):
@@ -327,7 +344,8 @@ class BatchGathered(Event):
     entity: int
     at: int  # the command whose turn it is
     members: tuple[int, ...]
-    resumed: bool
+    resumed: bool  # it is the rest of a batch that was cut
+    cut_at: int  # the command before which it stops, because that brings back what it removes; or 0
 
 
 class BatchFolded(Event):

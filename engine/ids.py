@@ -114,7 +114,7 @@ class Registry:
             hint = suggestion(kind, self.by_name) if isinstance(kind, str) else ""
             raise EcsError(
                 f"Expected a component, tag or relationship, not {kind!r}. Pass what world.component(), "
-                f"world.tag() or world.relationship() returned.{hint}"
+                f"world.tag() or world.relationship() returned, not its name in quotes.{hint}"
             )
         if kind not in self.known:
             raise EcsError(f"{kind.name} belongs to another world. Declare it in this one.")

@@ -2,7 +2,8 @@
 
 import linecache
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .callsite import user_frame
@@ -26,6 +27,7 @@ class Tracer:
         self.after_frame: list[Callable[[], None]] = []
         self.iterated = NO_TABLE
         self.cursor = -1
+        self.in_batch = False
         self.cursor_is_stale = False
         self.met_in: dict[int, int] = {}  # entity -> the table in which this system first met it
         self._sinks: list[Callable[[Event], None]] = []
@@ -60,6 +62,16 @@ class Tracer:
             self._sources.append(SourceRead(0, Path(filename).name, "".join(linecache.getlines(filename))))
             self.emit(self._sources[-1])
         return number << _LINE_BITS | line
+
+    @contextmanager
+    def without_lines(self) -> Iterator[None]:
+        """For changes that no line of the user's makes."""
+        self.site = 0
+        vars(self)["locate"] = lambda *_: 0  # shadows the method, so that the usual path pays nothing
+        try:
+            yield
+        finally:
+            del vars(self)["locate"]
 
     def enter(self, table: int) -> None:
         self.iterated, self.cursor, self.cursor_is_stale = table, -1, False

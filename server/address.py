@@ -10,7 +10,7 @@ from .look import Look
 from .problems import Problem, quoted
 
 START = Anchor(1, "start", 0)
-_AT = re.compile(r"([0-9]{1,12})(?:\.(.+)\.([0-9]{1,12}))?", re.DOTALL)
+_AT = re.compile(r"([0-9]{1,12})(?:\.(.+?)(?:\.([0-9]{1,12}))?)?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Address:
         return cls(scene, settings, anchor, look)
 
     def __str__(self) -> str:
-        query = urlencode({**self.settings, **self.look.texts(), "at": ".".join(map(str, self.at))}, safe=",")
+        query = urlencode({**self.settings, **self.look.texts, "at": ".".join(map(str, self.at))}, safe=",")
         return f"/scene/{quote(self.scene, safe='')}?{query}"
 
 

@@ -14,7 +14,8 @@ from .address import Address
 from .connection import Connection
 from .growth import Growth
 from .guard import Guard
-from .problems import Problem, UnknownScene, quoted
+from .pairing import Pairing
+from .problems import BrokenScene, Problem, UnknownScene, quoted
 from .runner.runs import Runs
 from .scenes import Library
 from .viewer import Viewer
@@ -49,25 +50,31 @@ def create_app(library: Library, runs: Runs) -> FastAPI:
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
         viewer = Viewer(library, runs)
+        pairing = Pairing(viewer)
         try:
             found, address = library.find(name), _address(name, request)
             await runs.settings(found, address.settings)
             with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
-                await asyncio.wait_for(viewer.open(address), PAGE_SECONDS)
+                async with asyncio.timeout(PAGE_SECONDS):
+                    await viewer.open(address)
+                    await pairing.follow()
         except Problem as problem:
             known = None if isinstance(problem, UnknownScene) else library.find(name)
-            return HTMLResponse(problem_page(problem.title, str(problem), known), problem.status)
-        return HTMLResponse(scene_page(viewer, found, address))
+            return HTMLResponse(
+                problem_page(problem.title, str(problem), known, isinstance(problem, BrokenScene)),
+                problem.status,
+            )
+        return HTMLResponse(scene_page(pairing, found, address))
 
     @app.get("/fragments/growth/{name}")
     async def growth_plots(name: str, request: Request) -> HTMLResponse:
         try:
             scene, address = library.find(name), _address(name, request)
-            measured = await growth.measure_one_more(scene, address.settings, address.look.plot_by)
+            measured = await growth.measure_one_more(scene, address.settings, address.look["plot-by"])
         except Problem as problem:
             return HTMLResponse(escape(str(problem)), problem.status)
         return HTMLResponse(
-            growth_fragment(growth_url(scene, address.settings, address.look.plot_by), *measured)
+            growth_fragment(growth_url(scene, address.settings, address.look["plot-by"]), *measured)
         )
 
     @app.websocket("/ws")

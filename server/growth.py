@@ -1,7 +1,8 @@
 """Measure how a scene's costs grow with one of its numbers, by running it at several sizes."""
 
 from .problems import Problem, quoted
-from .runner.runs import RunKey, Runs
+from .runner.run import RunKey
+from .runner.runs import Runs
 from .scenes import Scene
 from .settings import Settings
 from .views.costs import Plots, Tally

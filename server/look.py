@@ -1,31 +1,72 @@
 """What a viewer has chosen to look at. Unlike a setting, it does not change the run."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
 
 from .problems import Problem, quoted
 
-# With a hyphen, these names in an address can never be a scene's own parameter.
-_FIELDS = {"find-entity": "entity", "open-table": "table", "plot-by": "plot_by"}
-_LONGEST = 200
+BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding"]
+TOOLS = {
+    "notes": "Notes",
+    "findings": "Findings",
+    "why": "Why",
+    "history": "History",
+    "query": "Query",
+    "breaks": "Breaks",
+    "what-if": "What if",
+    "compare": "Compare",
+}
+_TEXT = ("any text of up to 500 characters", r".{1,500}")
+# `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
+_FORMS = {
+    "compare": _TEXT,
+    "show-tool": (f"one of {', '.join(TOOLS)}", "|".join(TOOLS)),
+    "find-entity": _TEXT,
+    "open-table": ("a table's number", r"[0-9]{1,12}"),
+    "open-row": ("a table's number and a row, such as 3:10", r"-?[0-9]{1,12}:[0-9]{1,12}"),
+    "plot-by": _TEXT,
+    "inspect-entity": _TEXT,
+    "inspect-field": _TEXT,
+    "why-system": _TEXT,
+    "ask-query": _TEXT,
+    "break-on": ("a list of breakpoints", r".{1,4000}"),
+}
+_Breakpoints = Annotated[list[tuple[BreakOn, str]], Meta(max_length=20)]
 
 
 @dataclass(frozen=True)
 class Look:
-    entity: str = ""
-    table: str = ""
-    plot_by: str = ""
+    texts: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
     def has(name: str) -> bool:
-        return name in _FIELDS
+        return name in _FORMS
+
+    def __getitem__(self, name: str) -> str:
+        return self.texts.get(name, "")
 
     def with_text(self, name: str, text: str) -> "Look":
-        text = text.strip()
-        if len(text) > _LONGEST:
-            raise Problem(f"{name} can have {_LONGEST} characters at most, not {len(text):,}.")
-        if name == "open-table" and text and not (text.isascii() and text.isdigit()):
-            raise Problem(f"open-table must be a table's number, not {quoted(text)}.")
-        return replace(self, **{_FIELDS[name]: text})
+        text, (wanted, pattern) = text.strip(), _FORMS[name]
+        if text and not re.fullmatch(pattern, text, re.DOTALL):
+            raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
+        changed = Look({key: value for key, value in {**self.texts, name: text}.items() if value})
+        changed.breakpoints()
+        return changed
 
-    def texts(self) -> dict[str, str]:
-        return {name: text for name, field in _FIELDS.items() if (text := getattr(self, field))}
+    def without(self, *names: str) -> "Look":
+        return Look({key: value for key, value in self.texts.items() if key not in names})
+
+    def breakpoints(self) -> list[tuple[BreakOn, str]]:
+        try:
+            return msgspec.json.decode(self["break-on"] or "[]", type=_Breakpoints)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Problem(f"break-on must be a list of at most 20 breakpoints: {error}.") from None
+
+    def with_breakpoint_flipped(self, on: BreakOn, name: str) -> "Look":
+        old, one = self.breakpoints(), (on, name.strip())
+        new = [other for other in old if other != one] if one in old or not one[1] else [*old, one]
+        return self.with_text("break-on", msgspec.json.encode(new).decode() if new else "")

@@ -1,8 +1,10 @@
 """The scenes on offer. Their titles and notes are read without running them."""
 
 import ast
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,6 +21,17 @@ LESSON_ORDER = (
     "hierarchy",
     "fragmentation",
 )
+
+
+_MOST_WATCHED = 500
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
 
 
 def scene_function(source: str | bytes) -> ast.FunctionDef | None:
@@ -38,6 +51,11 @@ class Notes:
     summary: str
     markdown: str
 
+    @property
+    def parts(self) -> list[str]:
+        """What is shown, and what follows a line of `---`: that stays folded until it is asked for."""
+        return self.markdown.split("\n\n---\n", 1)
+
     @classmethod
     def of(cls, docstring: str, fallback_title: str) -> "Notes":
         title, _, rest = docstring.strip().partition("\n")
@@ -56,16 +74,24 @@ class Scene:
         return f"/scene/{quote(self.name, safe='')}"
 
     @property
+    def is_saved(self) -> bool:
+        """Whether it is a saved recording, which cannot be run again."""
+        return self.path.suffix.lower() != ".py"
+
+    @property
     def version(self) -> int:
-        """Changes when the file is saved, so that reloading the page runs the new code."""
-        try:
-            return self.path.stat().st_mtime_ns
-        except OSError:
-            return 0
+        """Changes when the file is saved, or a helper or package that lies beside it."""
+        files = [self.path]
+        if not (self.is_lesson or self.is_saved):
+            folder = self.path.parent
+            with suppress(OSError):
+                packages = (marker.parent.glob("*.py") for marker in folder.glob("*/__init__.py"))
+                files += islice(chain(folder.glob("*.py"), chain.from_iterable(packages)), _MOST_WATCHED)
+        return hash(frozenset(map(_stamp, files)))
 
     def notes(self) -> Notes:
         try:
-            function = scene_function(self.path.read_bytes())
+            function = None if self.is_saved else scene_function(self.path.read_bytes())
         except OSError:
             function = None
         return Notes.of((function and ast.get_docstring(function)) or "", self.name)

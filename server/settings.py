@@ -1,14 +1,18 @@
-"""What a run depends on besides its scene: the three switches, and the scene's own parameters."""
+"""What a run depends on besides its scene: the three switches, the edits, and the scene's own parameters."""
 
 import math
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from msgspec import Struct
+import msgspec
+from msgspec import Meta, Struct
+
+from ecstep.edits import Edit
 
 from .problems import Problem, quoted
 
 Value: TypeAlias = bool | int | float | str | None
+MOST_EDITS = 50
 RESERVED = ("at", "commands", "hierarchy", "dont_fragment", "compare", "edits")
 _BOOLS = {
     "true": True,
@@ -26,14 +30,27 @@ def as_text(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def parse_edits(text: str) -> list[Edit]:
+    try:
+        return msgspec.json.decode(text or "[]", type=Annotated[list[Edit], Meta(max_length=MOST_EDITS)])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Problem(f"edits must be a list of at most {MOST_EDITS} edits: {error}.") from None
+
+
+def edits_in(settings: "Settings") -> list[Edit]:
+    return parse_edits(str(settings.by_name()["edits"]))
+
+
 class Parameter(Struct, frozen=True):
     name: str
-    kind: Literal["bool", "choice", "int", "float", "names"]
+    kind: Literal["bool", "choice", "int", "float", "names", "edits"]
     default: Value
     choices: tuple[Value, ...] = ()
 
     def parse(self, text: str) -> Value:
         typed = text.strip()
+        if self.kind == "edits":
+            return msgspec.json.encode(edits).decode() if (edits := parse_edits(typed)) else ""
         if self.kind == "names":
             return ",".join(sorted({name.strip() for name in typed.split(",")} - {""}))
         if self.kind in ("int", "float"):
@@ -68,6 +85,7 @@ SWITCHES = (
     Parameter("commands", "choice", "staged", ("staged", "immediate")),
     Parameter("hierarchy", "choice", "childof", ("childof", "parent")),
     Parameter("dont_fragment", "names", ""),
+    Parameter("edits", "edits", ""),
 )
 
 

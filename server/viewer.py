@@ -2,14 +2,17 @@
 
 import time
 from typing import Literal, TypeAlias
+from urllib.parse import urlencode
 
 from ecstep.trace.outline import Anchor
 
 from .address import START, Address
 from .look import Look
-from .problems import BrokenScene, Problem, quoted
-from .runner.runs import Run, Runs
+from .problems import BrokenScene, quoted
+from .runner.run import Run
+from .runner.runs import Runs
 from .scenes import Library, Scene
+from .settings import Settings, as_text
 from .views.spread import Spread
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
@@ -17,12 +20,13 @@ Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
 
 
-def _check_dont_fragment(run: Run) -> None:
+def unknown_sparse_id(run: Run) -> str:
     """The engine cannot tell a typo from a name that is declared later, but by now the set-up is over."""
     declared = run.recording.catalog.registry.by_name
     for name in str(run.settings.by_name()["dont_fragment"]).split(","):
         if name and name not in declared and not run.failure:
-            raise Problem(f"This scene declares no {quoted(name)} for dont_fragment to apply to.")
+            return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
+    return ""
 
 
 class Viewer:
@@ -36,7 +40,8 @@ class Viewer:
         self.look = Look()
         self._awaited: tuple[Run, int] | None = None
         self.notice = ""
-        self._before_flip: Anchor | None = None
+        self._before_flip: tuple[Settings, Anchor] | None = None
+        self.overrun = 0  # steps that a compared run has taken past the end of this one's system
 
     @property
     def is_open(self) -> bool:
@@ -44,11 +49,21 @@ class Viewer:
 
     @property
     def address(self) -> Address:
-        return Address(self.run.scene.name, self.run.settings.texts(), self.anchor, self.look)
+        return Address(
+            self.run.scene.name,
+            self.run.settings.texts(),
+            self.anchor._replace(offset=self.anchor.offset + self.overrun),
+            self.look,
+        )
 
     @property
     def is_at_failure(self) -> bool:
         return self.run.failure is not None and self.step == len(self.run.recording) - 1
+
+    @property
+    def edit_frame(self) -> int:
+        """An edit goes before a frame that has only just begun, and otherwise after it."""
+        return self.anchor.frame - (self.anchor.key == "start")
 
     @property
     def progress(self) -> str:
@@ -60,11 +75,13 @@ class Viewer:
         return f"Running {what}: {len(run.recording):,} steps so far"
 
     async def open(self, address: Address) -> None:
-        await self._show(self.library.find(address.scene), address.settings, address.at)
+        await self.show(self.library.find(address.scene), address.settings, address.at)
         self.look = address.look
+        if self.look["compare"] and self.anchor[:2] == address.at[:2]:
+            self.overrun = address.at.offset - self.anchor.offset
 
     async def restart(self) -> None:
-        await self._show(self.run.scene, self.run.settings.texts(), START)
+        await self.show(self.run.scene, self.run.settings.texts(), START)
 
     async def change(self, name: str, text: str) -> None:
         """Stay at the same frame and system. Flipping back at once returns to the very same step."""
@@ -72,10 +89,28 @@ class Viewer:
             await self.recover()
             self.look = self.look.with_text(name, text)
             return
-        anchor = self._before_flip or self.anchor
-        await self._show(self.run.scene, {**self.run.settings.texts(), name: text}, anchor)
-        self._before_flip = anchor
-        self.look = self.look.with_text("open-table", "")  # another run numbers its tables otherwise
+        settings, anchor = self._before_flip or (self.run.settings, self.anchor)
+        texts = {**self.run.settings.texts(), name: text}
+        target = anchor
+        if texts["commands"] != settings.texts()["commands"] and anchor.key.endswith("~sync"):
+            target = Anchor(
+                anchor.frame, anchor.key.removesuffix("~sync"), 0
+            )  # the work moves into the system
+        left_behind = as_text(self.run.settings.by_name().get(name))
+        await self.show(self.run.scene, texts, target)
+        if self.look["compare"] == urlencode({name: text}):  # the two sides change places
+            self.look = self.look.with_text("compare", urlencode({name: left_behind}))
+        self._before_flip = settings, anchor
+        self.look = self.look.without("open-table", "open-row")  # another run numbers its tables otherwise
+
+    async def reload(self) -> None:
+        """After the scene was saved: the same place, and those settings that it still has."""
+        scene, texts = self.run.scene, self.run.settings.texts()
+        settings, anchor = self._before_flip or (self.run.settings, self.anchor)
+        known = (await self.runs.settings(scene, {})).by_name()
+        await self.show(scene, {name: text for name, text in texts.items() if name in known}, anchor)
+        if self.is_at_failure:  # once that is mended, the viewer wants to be where they were
+            self._before_flip = settings, anchor
 
     async def go_to(self, step: int) -> None:
         await self.recover()
@@ -85,14 +120,14 @@ class Viewer:
         if self.run.has_run(Spread.around(anchor.frame).last):
             self._settle(self.run, step)
         else:
-            await self._show_again(anchor)
+            await self.show_again(anchor)
 
     async def move(self, unit: Unit, forward: bool) -> None:
         await self.recover()
         step = self._neighbour(unit, forward)
-        if step is None and forward and self.run.failure is None:
+        if step is None and forward and not self.run.is_over:
             # A frame always has a start and a sync point, so it serves even a scene without systems.
-            await self._show_again(Anchor(self.anchor.frame + 1, "start", 0))
+            await self.show_again(Anchor(self.anchor.frame + 1, "start", 0))
             if unit in ("system", "sync"):
                 await self.go_to(self._neighbour(unit, forward) or self.step)
         elif step is not None:
@@ -114,14 +149,14 @@ class Viewer:
     async def recover(self) -> None:
         """Another viewer may have run so far ahead that this step was dropped."""
         if self.step < self.run.recording.first_step:
-            await self._show_again(self.anchor)
+            await self.show_again(self.anchor)
 
-    async def _show_again(self, anchor: Anchor) -> None:
+    async def show_again(self, anchor: Anchor) -> None:
         run = self.run
         is_usable = not run.retired and anchor.frame >= run.first_frame
-        await self._show(run.scene, run.settings.texts(), anchor, run if is_usable else None)
+        await self.show(run.scene, run.settings.texts(), anchor, run if is_usable else None)
 
-    async def _show(
+    async def show(
         self, scene: Scene, settings: dict[str, str], anchor: Anchor, run: Run | None = None
     ) -> None:
         """Nothing changes unless this succeeds."""
@@ -140,7 +175,7 @@ class Viewer:
             await run.advance(spread.last, keep_from=spread.first)
         if not len(run.recording):
             raise BrokenScene(run.failure)
-        _check_dont_fragment(run)
+        self.notice = self.notice or unknown_sparse_id(run)
         self._settle(run, self._find(run, anchor))
 
     def _find(self, run: Run, anchor: Anchor) -> int:
@@ -149,6 +184,8 @@ class Viewer:
         if step is not None:
             return step
         if sections := outline.of_frames(anchor.frame, anchor.frame):
+            if anchor.key == "after" or (run.failure and sections[-1] is outline.sections[-1]):
+                return sections[-1].stop - 1
             self.notice = (
                 f"Frame {anchor.frame:,} has no system called {quoted(anchor.key)}. This is its start."
             )
@@ -156,6 +193,7 @@ class Viewer:
         return run.recording.first_step if anchor.frame < run.first_frame else len(run.recording) - 1
 
     def _settle(self, run: Run, step: int) -> None:
-        self.run, self.step, self._before_flip = run, step, None
+        self.run, self.step, self._before_flip, self.overrun = run, step, None, 0
+        self.look = self.look.without("open-row")
         self.anchor = run.recording.outline.anchor_of(step)
         self.runs.touch(run)

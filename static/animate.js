@@ -34,6 +34,7 @@ export function measure() {
       place: element.dataset.place,
       wasFlying: element.classList.contains("flying"),
       wasApplying: element.classList.contains("applying"),
+      panel: boxOf(element.closest(".stage, .commands")),
       copy: element.matches(".card") ? null : copyOf(element),
     });
   }
@@ -77,7 +78,7 @@ function enqueue(element, box) {
 }
 
 function drain(element, box) {
-  const row = boxOf(document.querySelector(`#stage [data-key="${element.dataset.for}"]`));
+  const row = boxOf(document.querySelector(`.stage [data-key="${element.dataset.for}"]`));
   if (!row) return;
   const copy = copyOf(element);
   copy.classList.add("flying");
@@ -88,9 +89,8 @@ function appear(element) {
   play(element, { opacity: [0, 1], scale: [0.88, 1] });
 }
 
-function vanish({ copy, box }) {
+function vanish({ copy, box, panel }) {
   const isCommand = copy.matches(".command");
-  const panel = boxOf(document.querySelector(isCommand ? ".commands" : "#stage"));
   if (box.top < panel.top - 1 || box.bottom > panel.bottom + 1) return;
   const away = isCommand ? { translate: ["0 0", "-4rem 0"] } : { scale: [1, 0.6] };
   flyCopy(copy, box, { ...away, opacity: [1, 0, 0] });

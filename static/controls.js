@@ -11,10 +11,41 @@ export function act(action, options) {
 export const step = (unit, forward) => act({ do: "step", unit, forward });
 export const restart = () => act({ do: "restart" }, { jump: true });
 export const showKeys = () => document.getElementById("keys").showModal();
-const change = (name, value) => act({ do: "set", name, value }, { jump: true });
+
+function change(name, value) {
+  act({ do: "set", name, value }, { jump: true });
+  if (name === "compare" && value) change("show-tool", "compare");
+}
+
+function inspect(target) {
+  change("inspect-entity", target.closest("[data-inspect]").dataset.inspect);
+  change("inspect-field", target.closest("[data-field]")?.dataset.field ?? "");
+  if (!document.querySelector("#tabs [value=why][aria-selected=true]")) change("show-tool", "history");
+}
+
+// A form names its action, and its fields are the action's. Compare's fields are a setting of their own.
+function onSubmit(event) {
+  const form = event.target;
+  if (!form.dataset.action) return;
+  event.preventDefault();
+  const fields = new FormData(form);
+  document.activeElement.blur();
+  if (form.dataset.action === "compare") return change("compare", String(new URLSearchParams(fields)));
+  act({ do: form.dataset.action, ...Object.fromEntries(fields) }, { jump: true });
+  if (form.dataset.action === "break") form.reset();
+}
+
+function onChange({ target }) {
+  if (target.form) {
+    if (target.matches("[data-submits]")) target.form.requestSubmit();
+  } else if (target.name) {
+    change(target.name, target.value);
+    if (target.matches("select")) target.blur();
+  }
+}
 
 export function flip(name) {
-  document.querySelector(`[data-switch="${name}"] [aria-pressed="false"]`).click();
+  document.querySelector(`[data-set="${name}"][aria-pressed="false"]`)?.click();
 }
 
 function onClick(event) {
@@ -22,22 +53,20 @@ function onClick(event) {
   if (!picker.contains(event.target)) picker.open = false;
   const tile = event.target.closest("[data-opens]");
   if (tile) change("open-table", tile.dataset.opens);
+  if (event.target.closest("[data-inspect]")) inspect(event.target);
+  if (event.detail > 0 && document.activeElement.matches(".stage")) document.activeElement.blur();
   const button = event.target.closest("button");
   if (!button) return;
   const data = button.dataset;
   const byPointer = event.detail > 0;
   if (byPointer) button.blur(); // so that Space plays, instead of pressing it again
-  if (data.unit) step(data.unit, data.do === "forward");
+  if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
+  if (data.action) act(JSON.parse(data.action), { jump: true });
+  else if (data.unit) step(data.unit, data.do === "forward");
   else if (data.do === "restart") restart();
   else if (data.set) change(data.set, button.value);
-  else if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
   else if (data.first && !isScrubbed) act({ do: "goto", step: Number(data.first) }, { jump: true });
   else if (button.id === "help") showKeys();
-  else if (button.id === "enlarge-notes") {
-    const isLarge = button.getAttribute("aria-pressed") !== "true";
-    button.setAttribute("aria-pressed", String(isLarge));
-    button.textContent = isLarge ? "Shrink" : "Enlarge";
-  }
 }
 
 // A click goes to the start of a segment; a drag goes through its steps.
@@ -70,16 +99,14 @@ function onPointerEnd() {
 
 export function listenToControls() {
   document.addEventListener("click", onClick);
-  document.addEventListener(
-    "change",
-    ({ target }) => target.matches("input") && change(target.name, target.value),
-  );
+  document.addEventListener("change", onChange);
+  document.addEventListener("submit", onSubmit);
   // Clearing a search field with its cross fires no change.
   document.addEventListener("input", ({ target }) => {
     if (target.type === "search" && !target.value) change(target.name, "");
   });
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target.matches("input")) event.target.blur(); // the arrows step again
+    if (event.key === "Enter" && event.target.matches("input") && !event.target.form) event.target.blur(); // the arrows step again
   });
   timeline.addEventListener("pointerdown", (event) => {
     pressedAt = event.button === 0 ? event.clientX : null;

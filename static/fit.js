@@ -1,17 +1,18 @@
 // Zooms the stage so that its cards fill it without scrolling, where they can.
 
 const ZOOMS = [1.45, 1.35, 1.25, 1.15, 1.08, 1, 0.94, 0.88];
-const stage = document.getElementById("stage");
+const stages = () => [...document.querySelectorAll(".stage")];
 
 let layout = null;
 let position = 0;
 
-const overflows = () => stage.scrollHeight > stage.clientHeight || stage.scrollWidth > stage.clientWidth;
+const overflows = () =>
+  stages().some((one) => one.scrollHeight > one.clientHeight || one.scrollWidth > one.clientWidth);
 
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
 export function fitStage({ afresh = false } = {}) {
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
-  const isStacked = getComputedStyle(stage.closest("main")).display === "flex"; // the page itself scrolls
+  const isStacked = getComputedStyle(document.querySelector("main")).display === "flex"; // the page itself scrolls
   if (afresh || current !== layout) position = isStacked ? ZOOMS.indexOf(1) : 0;
   if (large !== undefined) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;

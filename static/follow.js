@@ -1,7 +1,7 @@
 // Scrolls each panel just enough to keep the action in view.
 
 function reveal(panel, target, margin) {
-  if (!panel || !target) return;
+  if (!target) return;
   const outer = panel.getBoundingClientRect();
   const inner = target.getBoundingClientRect();
   const shift = (start, end, from, to) => {
@@ -16,14 +16,16 @@ function reveal(panel, target, margin) {
 const FOLLOWED = [
   [".source", ["[aria-current]"], 60],
   ["#timeline", ["[aria-current]"], 80],
-  ["#stage", [".failure", ".found", ".map", ".card.old", ".focus", ".subject"], 16],
+  [".stage", [".failure:not(.unstable)", ".found", ".map", ".card.old", ".focus", ".subject"], 16],
   [".commands", [".new", ".applying", ".waiting"], 30],
+  ["#tool", ["[aria-current]"], 30],
   [".entries", ["[aria-current]"], 10],
 ];
 
 export function followAction() {
   for (const [selector, targets, margin] of FOLLOWED) {
-    const panel = document.querySelector(selector);
-    reveal(panel, targets.map((target) => panel?.querySelector(target)).find(Boolean), margin);
+    for (const panel of document.querySelectorAll(selector)) {
+      reveal(panel, targets.map((target) => panel.querySelector(target)).find(Boolean), margin);
+    }
   }
 }

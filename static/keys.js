@@ -1,6 +1,6 @@
 // The keyboard, and clickers, which send PageDown and PageUp.
 
-import { flip, restart, showKeys, step } from "./controls.js";
+import { act, flip, restart, showKeys, step } from "./controls.js";
 import { togglePlaying } from "./player.js";
 import { isBusy } from "./socket.js";
 
@@ -11,6 +11,7 @@ const STEPS = {
   pageup: () => step("event", false),
   s: (event) => step("system", !event.shiftKey),
   y: (event) => step("sync", !event.shiftKey),
+  b: (event) => act({ do: "continue", forward: !event.shiftKey }),
   f: (event) => step("frame", !event.shiftKey),
 };
 const OTHERS = {
@@ -24,7 +25,7 @@ const OTHERS = {
 
 function belongsToElement(key, target) {
   if (target.closest("dialog")) return true;
-  if (target.matches("input")) return !key.startsWith("page");
+  if (target.matches("input, #tool select")) return !key.startsWith("page");
   return key === " " && target.matches("button, summary, select");
 }
 

@@ -25,4 +25,7 @@ export function setPlaying(isPlaying) {
 export const togglePlaying = () => setPlaying(!timer);
 
 button.addEventListener("click", togglePlaying);
-speedField.addEventListener("change", () => timer && setPlaying(true));
+speedField.addEventListener("change", () => {
+  speedField.blur(); // so that Space plays
+  if (timer) setPlaying(true);
+});

@@ -11,18 +11,19 @@ let inFlight = null;
 let waiting = [];
 let wasLost = false;
 
-export const isBusy = () => inFlight !== null || socket === null;
+const isBlocked = () => inFlight !== null || socket === null;
+export const isBusy = () => isBlocked() || waiting.length > 0;
 
 // `jump` gives the result a history entry. `replaces` drops waiting actions of the same kind.
 export function send(action, { jump = false, replaces = false } = {}) {
   if (wasLost) return; // keys pressed at a dead page must not all land later
   if (replaces) waiting = waiting.filter((other) => other.action.do !== action.do);
   waiting.push({ action, jump });
-  flush();
+  queueMicrotask(flush); // the actions of one click go together, and make one history entry
 }
 
 function flush() {
-  if (isBusy() || !waiting.length) return;
+  if (isBlocked() || !waiting.length) return;
   inFlight = waiting.splice(0, MOST_ACTIONS);
   root.setAttribute("aria-busy", "true");
   socket.send(JSON.stringify({ actions: inFlight.map((entry) => entry.action) }));
@@ -49,9 +50,12 @@ export function connect(onReply) {
   root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
     const reply = await event.detail.message.json();
     if (reply.progress) return showStatus(`${reply.progress}…`);
-    const isJump = inFlight?.some((entry) => entry.jump);
-    inFlight = null;
-    root.removeAttribute("aria-busy");
+    // A saved file makes the server speak unasked, which answers no request.
+    const isJump = !reply.unasked && inFlight?.some((entry) => entry.jump);
+    if (!reply.unasked) {
+      inFlight = null;
+      root.removeAttribute("aria-busy");
+    }
     if (reply.address) setAddress(reply.address, isJump);
     showStatus(
       reply.error || reply.notice || (isFirstReply ? root.dataset.notice : ""),

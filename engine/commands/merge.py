@@ -87,14 +87,19 @@ class Merge:
 
     def _batch(self, entity: int, waiting: list[Command]) -> None:
         source = self.storage.table_of(entity)
+        resumed = entity in self.resumed
         batch = self._gather(entity, source, waiting)
         if not batch:
             return
         first, tracer = waiting[0], self.tracer
         if tracer:
             members = tuple([command.number for command in batch])
-            tracer.emit(ev.BatchGathered(first.site, entity, first.number, members, entity in self.resumed))
+            cut_at = self.unbatched[entity][0].number if entity in self.unbatched else 0
+            tracer.emit(ev.BatchGathered(first.site, entity, first.number, members, resumed, cut_at))
+            tracer.in_batch = True
         table = self._fold(entity, source, batch)
+        if tracer:
+            tracer.in_batch = False
         if table is None:
             return
         if tracer:

@@ -8,6 +8,10 @@ class SparseIds:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.pointing_at: dict[int, dict[tuple[int, int], None]] = {}  # target -> (entity, relationship)
+        for kind, sparse in storage.sparse.items():
+            for entity, targets in sparse.targets.items():
+                for target in targets:
+                    self.pointing_at.setdefault(target, {})[entity, kind] = None
 
     def add(self, entity: int, id_: Id) -> None:
         kind, target = id_

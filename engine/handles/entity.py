@@ -1,6 +1,6 @@
 """A handle to one entity."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Never, Self
 
 from .. import events as ev
 from ..commands.stage import Stage
@@ -61,9 +61,11 @@ class Entity:
         stage.submit("remove", self._id, id.id if is_plain else id_of(stage, id, target))
         return self
 
-    def set(self, component: Kind, /, **fields: Any) -> Self:
+    def set(self, component: Kind, /, *unnamed: Never, **fields: Any) -> Self:
         """Add the component if it is missing, and write the given fields."""
         stage = self._stage
+        if unnamed:
+            raise unnamed_values(settable(stage, component))
         is_plain = type(component) is Kind and component in stage.registry.plain and component.fields
         if is_plain or settable(stage, component) is not Parent:
             stage.submit("set", self._id, component.id, component.fit(fields))
@@ -143,15 +145,18 @@ def entity_id(stage: Stage, entity: object) -> int:
     return entity._id
 
 
-def id_of(stage: Stage, kind: Kind, target: object) -> Id:
+def id_of(stage: Stage, kind: Any, target: object) -> Id:
+    if isinstance(kind, tuple) and len(kind) == 2 and target is None:
+        kind, target = kind
     if not stage.registry.check(kind).is_relationship:
         if target is not None:
             raise EcsError(
-                f"{kind} is a {kind.spec.role} and takes no target. Declare it with world.relationship()."
+                f"{kind} is a {kind.spec.role} and takes no target. Use one call for each component or tag, "
+                "or declare it with world.relationship()."
             )
-        return kind.id
+        return kind.index, 0
     if target is None:
-        raise EcsError(f"{kind} is a relationship. Pass a target too, as in add({kind}, target).")
+        raise EcsError(f"{kind} is a relationship. Pass a target too, or Wildcard to has() and remove().")
     return kind.index, EVERY if isinstance(target, WildcardType) else entity_id(stage, target)
 
 
@@ -168,6 +173,11 @@ def settable(stage: Stage, component: Kind) -> Kind:
     if stage.registry.check(component).spec.role != "component":
         raise EcsError(f"{component} is a {component.spec.role} and holds no data. Use add() and has().")
     return component
+
+
+def unnamed_values(component: Kind) -> EcsError:
+    fields = ", ".join(f"{name}=..." for name in component.fields)
+    return EcsError(f"Values are given by name, as in set({component}, {fields}).")
 
 
 def parent_argument(fields: dict[str, Any]) -> Any:

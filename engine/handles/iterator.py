@@ -11,7 +11,7 @@ from .. import events as ev
 from ..commands.stage import Stage
 from ..errors import EcsError
 from ..fields import Array
-from ..ids import Kind, Parent
+from ..ids import EVERY, Id, Kind, Parent
 from ..query.cached import CachedQuery
 from ..query.terms import Access
 from ..storage.bulk import Place
@@ -29,14 +29,27 @@ class Iter:
     So if an immediate operation changes the table meanwhile, some rows are stale.
     """
 
-    __slots__ = ("_arrays", "_columns", "_entities", "_query", "_stage", "_start", "_stop", "_table")
+    __slots__ = (
+        "_arrays",
+        "_columns",
+        "_entities",
+        "_pairs",
+        "_query",
+        "_stage",
+        "_start",
+        "_stop",
+        "_table",
+    )
 
-    def __init__(self, stage: Stage, query: CachedQuery, table: Table, start: int, stop: int) -> None:
+    def __init__(
+        self, stage: Stage, query: CachedQuery, table: Table, start: int, stop: int, pairs: tuple[Id, ...]
+    ) -> None:
         self._stage = stage
         self._query = query
         self._table = table
         self._start = start
         self._stop = stop
+        self._pairs = pairs
         self._entities = table.entities
         self._arrays = table.columns
         self._columns: dict[Kind, Columns | None] = {}
@@ -68,6 +81,15 @@ class Iter:
         if self._stage.storage.tracer:
             self._reach(position)
         return Entity(self._stage, self._entities.item(self._start + position))
+
+    def target(self, relationship: Kind) -> Entity | None:
+        """The target that a (relationship, *) term matched for this callback, or None if it matched none."""
+        wanted = self._stage.registry.check(relationship).index
+        if not any((wanted, EVERY) in term.ids for term in self._query.matcher.terms):
+            raise EcsError(
+                f"The query has no ({relationship}, *). Add it there, or use targets() on an entity."
+            )
+        return next((Entity(self._stage, target) for kind, target in self._pairs if kind == wanted), None)
 
     def select(self, mask: Array | list[bool]) -> Selection:
         """The entities of the rows where the mask is true."""
@@ -122,9 +144,8 @@ class Iter:
 
     def _access(self, component: Kind) -> Access:
         if component.spec.role != "component":
-            raise EcsError(
-                f"{component} is a {component.spec.role} and has no columns. Use has() on an entity."
-            )
+            use = f"it.target({component})" if component.is_relationship else "has() on an entity"
+            raise EcsError(f"{component} is a {component.spec.role} and has no columns. Use {use}.")
         accesses = [term.access for term in self._query.matcher.terms if component.id in term.ids]
         if not accesses:
             raise EcsError(f"{component} is not in the query. Add it there, or use get() on an entity.")

@@ -1,7 +1,7 @@
 """Many entities that are changed together."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Self, overload
+from typing import Any, Never, Self, overload
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from ..commands.stage import Stage
 from ..errors import EcsError
 from ..events import Op
 from ..fields import Array
-from ..ids import NO_ID, ChildOf, Id, Kind, Parent, WildcardType
+from ..ids import CHILD_OF, NO_ID, Id, Kind, Parent, WildcardType
 from ..storage.bulk import Place
-from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable
+from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable, unnamed_values
 
 
 class Selection:
@@ -53,13 +53,17 @@ class Selection:
 
     def add(self, id: Kind, target: Entity | None = None) -> Self:
         id_ = addable_id(self._stage, id, target)
-        return self._set_parents(target, as_parent=False) if id is ChildOf else self._submit("add", id_, {})
+        if id_[0] == CHILD_OF:
+            return self.child_of(Entity(self._stage, id_[1]))
+        return self._submit("add", id_, {})
 
     def remove(self, id: Kind, target: Entity | WildcardType | None = None) -> Self:
         return self._submit("remove", id_of(self._stage, id, target), {})
 
-    def set(self, component: Kind, /, **fields: Any) -> Self:
+    def set(self, component: Kind, /, *unnamed: Never, **fields: Any) -> Self:
         """Each field takes one number for all, or an array with one for each entity."""
+        if unnamed:
+            raise unnamed_values(settable(self._stage, component))
         if settable(self._stage, component) is Parent:
             return self._set_parents(parent_argument(fields), as_parent=True)
         values = {name: component.field(name).fit_many(value, len(self)) for name, value in fields.items()}

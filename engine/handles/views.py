@@ -38,11 +38,11 @@ class Query:
 
     def __iter__(self) -> Iterator[Iter]:
         for match in list(self._cached.matches):
-            for start, stop, _ in match.runs():
+            for start, stop, pairs in match.runs():
                 tracer = self._stage.storage.tracer
                 outer_watches = tracer.watches.mark() if tracer else None
                 try:
-                    yield Iter(self._stage, self._cached, match.table, start, stop)
+                    yield Iter(self._stage, self._cached, match.table, start, stop, pairs)
                 finally:
                     if tracer:
                         tracer.watches.close(outer_watches)

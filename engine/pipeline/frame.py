@@ -64,7 +64,7 @@ class Pipeline:
                 if system.immediate and (ran or self.merge_count == merges_before):
                     sync = Sync("before-immediate", reader=system.number)
                     break
-                self.runners[system].run()
+                self.runners[system].run(woken=system in asleep)
                 resume, ran = position + 1, True
                 if system.immediate:
                     sync = Sync("after-immediate", writer=system.number)

@@ -22,17 +22,17 @@ class SystemRunner:
         self.system = system
         self._iters: dict[Table, Iter] = {}  # views are worth keeping while a table's size stays
 
-    def run(self) -> None:
+    def run(self, woken: bool) -> None:
         stage, system = self.stage, self.system
         stage.in_system, stage.deferring = True, not system.immediate
         stage.queue.system = system.number
         token = running_system.set(system.name)
         try:
             if tracer := stage.storage.tracer:
-                self._run_traced(tracer)
+                self._run_traced(tracer, woken)
             elif system.immediate or not system.query.matcher.terms:
-                for table, (start, stop, _), _ in self._callbacks():
-                    system.callback(Iter(stage, system.query, table, start, stop))
+                for table, (start, stop, pairs), _ in self._callbacks():
+                    system.callback(Iter(stage, system.query, table, start, stop, pairs))
             else:
                 self._run_staged()
         except EcsError:
@@ -55,11 +55,11 @@ class SystemRunner:
             if match.whole:
                 it = iters.get(table)
                 if it is None or it._stop != table.count or it._entities is not table.entities:
-                    it = iters[table] = Iter(stage, query, table, 0, table.count)
+                    it = iters[table] = Iter(stage, query, table, 0, table.count, match.pairs[0])
                 callback(it)
             else:
-                for start, stop, _ in match.runs():
-                    callback(Iter(stage, query, table, start, stop))
+                for start, stop, pairs in match.runs():
+                    callback(Iter(stage, query, table, start, stop, pairs))
 
     def _callbacks(self) -> Iterator[tuple[Table, Run, TableMatch | None]]:
         """Tables are read as the iteration reaches them, new ones included."""
@@ -83,20 +83,21 @@ class SystemRunner:
             self.system.origin,
         )
 
-    def _run_traced(self, tracer: Tracer) -> None:
+    def _run_traced(self, tracer: Tracer, woken: bool) -> None:
         system, site, started = self.system, self.system.site(tracer), False
         tracer.met_in.clear()
         for table, (start, stop, pairs), match in self._callbacks():
             if not started:
                 started = True
-                tracer.emit(ev.SystemStarted(site, system.number, system.query.table_count))
+                filled = sum(bool(one.table.count and one.table.type) for one in system.query.matches)
+                tracer.emit(ev.SystemStarted(site, system.number, system.query.table_count, filled, woken))
             checked = tuple([id_ for term in match.row_terms for id_ in term.ids]) if match else ()
             tracer.emit(
                 ev.CallbackStarted(site, system.number, table.id, start, stop - start, pairs, checked)
             )
             tracer.enter(table.id)
             try:
-                system.callback(Iter(self.stage, system.query, table, start, stop))
+                system.callback(Iter(self.stage, system.query, table, start, stop, pairs))
             finally:
                 tracer.site = site
                 tracer.watches.close()

@@ -42,4 +42,4 @@ class System:
 
     def declaration(self, tracer: Tracer) -> SystemDeclared:
         details = self.name, self.text, self.phase.name, self.immediate, self.last_line
-        return SystemDeclared(self.site(tracer), self.number, *details)
+        return SystemDeclared(self.site(tracer), self.number, *details, self.query.terms)

@@ -1,7 +1,8 @@
 """A parsed query."""
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from ..ids import Id
 
@@ -9,8 +10,7 @@ Access: TypeAlias = Literal["default", "in", "out", "inout", "none", "filter"]
 Operator: TypeAlias = Literal["and", "not", "optional"]
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True, array_like=True):
     ids: tuple[Id, ...]  # several for A || B; NO_ID for *()
     access: Access
     operator: Operator

@@ -44,10 +44,17 @@ class TableGraph:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.root = storage.tables[ROOT]
-        self.by_type = {self.root.ids: self.root}
+        self.by_type: dict[frozenset[Id], Table] = {}
         self.by_target: dict[int, dict[int, Table]] = {}
         self.observers: list[TableObserver] = []
-        self.created = 0
+        self.created = max(storage.tables)
+        for table in storage.tables.values():
+            self._enter(table)
+
+    def _enter(self, table: Table) -> None:
+        self.by_type[table.ids] = table
+        for target in _targets(table.ids):
+            self.by_target.setdefault(target, {})[table.id] = table
 
     def with_id(self, table: Table, id_: Id) -> Table:
         found = table.with_id.get(id_)
@@ -76,15 +83,14 @@ class TableGraph:
     def _create(self, ids: frozenset[Id]) -> Table:
         self.created += 1
         table = Table(self.created, type_order(ids), self.storage.registry)
-        self.storage.tables[table.id] = self.by_type[ids] = table
-        for target in _targets(ids):
-            self.by_target.setdefault(target, {})[table.id] = table
+        self.storage.tables[table.id] = table
+        self._enter(table)
         asleep = [query for query in self.observers if not query.active]
         notified = [query for query in self.observers if query.offer(table)]
         if tracer := self.storage.tracer:
             labels = tuple(query.label for query in notified)
             woke = tuple(query.label for query in asleep if query.active)
-            tracer.emit(ev.TableCreated(tracer.site, table.id, table.type, labels, woke))
+            tracer.emit(ev.TableCreated(tracer.site, table.id, table.type, labels, woke, tracer.in_batch))
         return table
 
     def delete(self, table: Table, deleted_target: int) -> None:

@@ -1,5 +1,7 @@
 """Entity names. They may repeat, are no part of a type, and outlive their entities."""
 
+import re
+
 from ..errors import EcsError, suggestion
 from .index import SLOT, SLOT_BITS
 from .storage import Storage
@@ -8,6 +10,12 @@ from .storage import Storage
 def unnamed_label(entity: int) -> str:
     generation = entity >> SLOT_BITS
     return f"#{entity & SLOT}" + (f"v{generation}" if generation else "")
+
+
+def numbered(label: str) -> int:
+    """The entity that `#12`, `12` or `#12v1` stands for, or 0."""
+    match = re.fullmatch(r"#?([0-9]{1,9})(?:v([0-9]{1,9}))?", label)
+    return int(match[2] or 0) << SLOT_BITS | int(match[1]) if match else 0
 
 
 class Names:

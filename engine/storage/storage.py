@@ -23,6 +23,14 @@ class Storage:
         self.children: dict[int, dict[int, None]] = {}  # of Parent only, as ordered sets
         self.tracer: Tracer | None = None
 
+    def copy(self) -> "Storage":
+        twin = Storage(self.registry)
+        twin.index = self.index.copy()
+        twin.tables = {id_: table.copy() for id_, table in self.tables.items()}
+        twin.sparse = {kind: sparse.copy() for kind, sparse in self.sparse.items()}
+        twin.children = {parent: dict(children) for parent, children in self.children.items()}
+        return twin
+
     # Reading
 
     def table_of(self, entity: int) -> Table:

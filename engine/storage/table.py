@@ -1,5 +1,7 @@
 """A table holds all entities that have one set of ids."""
 
+from typing import Self
+
 from ..ids import CHILD_OF, PARENT, Id, Registry
 from .store import Store
 
@@ -20,6 +22,11 @@ class Table(Store):
         self.with_id: dict[Id, Table] = {}
         self.without_id: dict[Id, Table] = {}
         self.incoming: list[tuple[dict[Id, Table], Id]] = []
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.with_id, twin.without_id, twin.incoming = {}, {}, []
+        return twin
 
     def has(self, id_: Id) -> bool:
         return id_ in self.ids if id_[1] >= 0 else id_[0] in self.kinds

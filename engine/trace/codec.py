@@ -18,6 +18,8 @@ def _encode_array(value: object) -> tuple[str, tuple[int, ...], bytes]:
 
 def _decode_array(_: type, value: Any) -> np.ndarray:
     dtype, shape, data = value
+    if np.dtype(dtype).kind not in "biuf":
+        raise ValueError(f"an array of {dtype}")
     return np.frombuffer(data, dtype).reshape(shape)
 
 

@@ -4,8 +4,8 @@ from functools import singledispatch
 from typing import NamedTuple
 
 from .. import events as ev
-from ..fields import Array
 from ..ids import CHILD_OF, DEPTH, NO_ID
+from ..storage.index import SLOT_BITS
 from ..storage.table import ROOT
 from . import wording as w
 from .catalog import Catalog
@@ -74,7 +74,13 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words:
         if system.immediate
         else "staged, so its commands will wait"
     )
-    matches = f"its query matches {w.counted(event.tables, 'table')}, and " if event.tables else ""
+    if event.woken:
+        return Words(
+            f"{system.name} starts",
+            f"{system.name} runs in this frame after all: the merge has activated it.",
+        )
+    filled = f", {event.filled:,} with rows" if event.filled != event.tables else ""
+    matches = f"its query matches {w.counted(event.tables, 'table')}{filled}, and " if event.tables else ""
     return Words(f"{system.name} starts", f"{system.name} starts: {matches}it is {mode}.")
 
 
@@ -120,7 +126,7 @@ def _(event: ev.RowReached, names: Catalog) -> Words:
             f"row {event.row}: {entity} again",
             f"The loop meets {entity} a second time: it moved to a table that had not been visited yet.",
         )
-    return Words(f"row {event.row}: {entity}", f"The loop reaches row {event.row}, which holds {entity}.")
+    return Words(f"row {event.row}: {entity}", f"The system reaches row {event.row}, which holds {entity}.")
 
 
 @narrate.register
@@ -129,7 +135,7 @@ def _(event: ev.StaleRowReached, names: Catalog) -> Words:
     change = "moved to new arrays" if event.reallocated else f"shrunk to {w.counted(event.count, 'row')}"
     return Words(
         f"stale row {event.row}: {entity}",
-        f"The loop reads stale row {event.row}, a leftover copy of {entity}: "
+        f"The system reads stale row {event.row}, a leftover copy of {entity}: "
         f"the table has {change} since the callback began.",
     )
 
@@ -148,13 +154,23 @@ def _(event: ev.SyncPoint, names: Catalog) -> Words:
     elif event.cause == "after-immediate":
         why = f"after the immediate system {names.system(event.writer)}"
     else:
-        why = "after the error" if event.cause == "error" else "at the end of the frame"
+        why = "after the error" if event.cause == "error" else "after the last active system"
     return Words(f"sync point: {w.counted(event.commands, 'command')}", f"Sync point {why}: {merged}.")
 
 
 @narrate.register
 def _(event: ev.Failed, names: Catalog) -> Words:
     return Words("error", event.message.partition("\n")[0])
+
+
+@narrate.register
+def _(event: ev.Edited, names: Catalog) -> Words:
+    return Words(f"what if: {event.edit}", f"What if: {event.edit}. The run branches here.")
+
+
+@narrate.register
+def _(event: ev.EditRefused, names: Catalog) -> Words:
+    return Words("edit refused", f"The edit “{event.edit}” is left out. {event.problem}")
 
 
 # Values
@@ -168,7 +184,7 @@ _LOST = {
 @narrate.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, entity = f"{names.kind(event.component)}.{event.field}", names.entity(event.entity)
-    old, new = w.number(event.old), w.number(event.new)
+    old, new = w.change(event.old, event.new)
     if event.lost:
         caption = f"The write of {new} to {entity}'s {field} in row {event.row} is lost: {_LOST[event.lost]}."
         return Words(f"lost write: {entity} {field}", caption)
@@ -200,7 +216,7 @@ def _(event: ev.ValueSet, names: Catalog) -> Words:
         "in-place": f"{entity} already has {component}, so even a staged set writes {new} at once.",
         "merge": f"The value that waited in the queue is written: {entity}'s {component} becomes {new}.",
     }[event.when]
-    return Words(f"{entity} {component} = {new}", caption)
+    return Words(f"{entity} {component}: {new}", caption)
 
 
 @narrate.register
@@ -216,49 +232,49 @@ def _(event: ev.Missed, names: Catalog) -> Words:
 @narrate.register
 def _(event: ev.EntityCreated, names: Catalog) -> Words:
     entity = names.entity(event.entity)
-    return Words(f"create {entity}", f"{entity} is created: it is alive at once, and has nothing yet.")
+    recycled = " in a dead entity's slot, one generation on" if event.entity >> SLOT_BITS else ""
+    return Words(
+        f"create {entity}", f"{entity} is created{recycled}: it is alive at once, and has nothing yet."
+    )
 
 
 @narrate.register
 def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
     count = w.counted(event.count, "entity", "entities")
-    where = (
-        "with nothing on them yet" if event.table == ROOT else f"straight in {w.store(names, event.table)}"
-    )
+    where = "in no table yet" if event.table == ROOT else f"straight in {w.store(names, event.table)}"
     return Words(f"spawn {count}", f"One spawn creates {count}, {where}.")
 
 
 @narrate.register
 def _(event: ev.EntityDeleted, names: Catalog) -> Words:
     entity = names.entity(event.entity)
-    cause = f" along with {names.entity(event.cascade_from)}" if event.cascade_from else ""
+    cause = (
+        f" because {names.entity(event.cascade_from)}, which it belongs to, is going"
+        if event.cascade_from
+        else ""
+    )
     row = "" if event.table == ROOT else f", which frees row {event.row} of {w.store(names, event.table)}"
     return Words(f"delete {entity}", f"{entity} is deleted{cause}{row}.")
 
 
 @narrate.register
 def _(event: ev.EntitiesDeleted, names: Catalog) -> Words:
-    who = _several(names, event.entities)
+    who = w.several(names, event.entities)
     cause = f"along with {names.entity(event.cascade_from)}" if event.cascade_from else "in one operation"
     return Words(f"delete {who}", f"{who} {'is' if len(event.entities) == 1 else 'are'} deleted {cause}.")
-
-
-def _several(names: Catalog, entities: Array) -> str:
-    if len(entities) > 3:
-        return f"{len(entities):,} entities"
-    return w.listed([names.entity(entity) for entity in entities.tolist()])
 
 
 @narrate.register
 def _(event: ev.TableCreated, names: Catalog) -> Words:
     table = w.store(names, event.table)
-    notified = (
-        f", and {w.listed(event.notified)} will visit it" if event.notified else "; no query matches it"
+    why = (
+        "Each add or remove leads to a table, even inside a batch"
+        if event.in_batch
+        else "No table has this type yet"
     )
+    notified = f"matched by {w.listed(event.notified)}" if event.notified else "matched by no query"
     woke = f", which activates {w.listed(event.woke)}" if event.woke else ""
-    return Words(
-        f"new table {table}", f"No table has the type {table} yet, so one is created{notified}{woke}."
-    )
+    return Words(f"new table {table}", f"{why}, so {table} is created, {notified}{woke}.")
 
 
 @narrate.register
@@ -290,7 +306,8 @@ def _(event: ev.RowMoved, names: Catalog) -> Words:
         )
     if event.source == ROOT:
         return Words(
-            f"{entity} → {table}", f"{entity} gets its first id, and with it row {event.row} of {table}."
+            f"{entity} → {table}",
+            f"{entity} was in no table, and gets row {event.row} of {table}, where values start at 0.",
         )
     if event.iterated:
         why = ", leaving the very table that the system is looping over"
@@ -307,13 +324,17 @@ def _differ_in_depth_only(names: Catalog, event: ev.RowMoved) -> bool:
 
 @narrate.register
 def _(event: ev.RowsMoved, names: Catalog) -> Words:
-    who, is_one = _several(names, event.entities), len(event.entities) == 1
+    who, moves = w.several(names, event.entities), "moves" if len(event.entities) == 1 else "move"
     same = bool((event.tables == event.tables[0]).all())
     where = w.store(names, int(event.tables[0])) if same else f"{len(set(event.tables.tolist())):,} tables"
-    why = " in one operation"
     if event.deleted_target:
-        why = f": the pair with the deleted {names.entity(event.deleted_target)} is removed"
-    return Words(f"{who} → {where}", f"{who} {'moves' if is_one else 'move'} to {where}{why}.")
+        dying = names.entity(event.deleted_target)
+        return Words(
+            f"{who} → {where}",
+            f"{dying} is about to be deleted, and no pair may point at the dead, "
+            f"so {who} {moves} to {where}.",
+        )
+    return Words(f"{who} → {where}", f"{who} {moves} to {where} in one operation.")
 
 
 @narrate.register
@@ -378,7 +399,7 @@ def _(event: ev.Enqueued, names: Catalog) -> Words:
     command = event.command
     entity = names.entity(command.entity)
     if command.written:
-        why = "its value is already written, so only an add is left for the merge"
+        why = "its value is already written, so the merge will only see that the component is there"
     elif command.op == "delete":
         why = f"{entity} stays alive until the next sync point"
     elif command.op == "set":
@@ -393,7 +414,7 @@ def _(event: ev.Enqueued, names: Catalog) -> Words:
 
 @narrate.register
 def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
-    action, who = w.action(names, event.command), _several(names, event.command.entities)
+    action, who = w.action(names, event.command), w.several(names, event.command.entities)
     return Words(
         f"queue {action}: {who}",
         f"{names.system(event.command.system)} queues “{action}” for {who} in one go.",
@@ -429,8 +450,13 @@ def _(event: ev.BatchGathered, names: Catalog) -> Words:
     entity = names.entity(event.entity)
     numbers = w.listed([str(number) for number in event.members], most=5)
     members = f"command{'s' if len(event.members) > 1 else ''} {numbers}"
-    if event.resumed:
-        caption = f"{entity} is to get back an id that it just lost, so a new batch starts here: {members}."
+    if event.cut_at:
+        caption = (
+            f"{entity}'s batch is only {members}: it stops before command {event.cut_at}, "
+            "which adds back what it removes."
+        )
+    elif event.resumed:
+        caption = f"{entity} has really lost what is now added back, so a second batch starts: {members}."
     else:
         caption = f"{entity}'s first command applies its whole batch: {members}."
     return Words(f"batch {entity}: {w.counted(len(event.members), 'command')}", caption)
@@ -448,10 +474,13 @@ def _(event: ev.BatchFolded, names: Catalog) -> Words:
             f"fold {entity}: no move",
             f"The batch leads back to where it began, so {entity} does not move{note}.",
         )
-    return Words(
-        f"fold {entity}: one move",
-        f"The batch folds into one destination, {table}, so {entity} moves once{note}.",
-    )
+    if event.table == ROOT:
+        caption = f"The batch takes away all that {entity} has{note}."
+    elif len(event.fates) == 1:
+        caption = f"The batch takes {entity} to {table}."
+    else:
+        caption = f"The batch folds into one destination, {table}, so {entity} moves once{note}."
+    return Words(f"fold {entity}: one move", caption)
 
 
 _UNDONE = ("cancelled", "overwritten")

@@ -1,5 +1,6 @@
 """The steps of a recording, divided into the sections that a timeline shows."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass
@@ -98,6 +99,7 @@ class Outline:
         for section in sections:
             if section.key == anchor.key:
                 return min(section.first + anchor.offset, section.stop - 1)
-        name = anchor.key.partition("~")[0]
-        relatives = [section for section in sections if section.key.partition("~")[0] == name]
-        return relatives[-1].stop - 1 if relatives else None
+        for name in (re.sub(r"~[0-9]+$", "", anchor.key), anchor.key.partition("~")[0]):
+            if namesakes := [section for section in sections if section.key == name]:
+                return namesakes[0].stop - 1
+        return None

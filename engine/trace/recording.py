@@ -1,16 +1,19 @@
 """A recording holds a run's events and gives the state at any of its steps."""
 
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
 
 from .. import events as ev
 from ..errors import EcsError
 from ..world import World
+from . import file
 from .catalog import TEACHES_CATALOG, Catalog
 from .outline import OPENS_SECTION, Outline
 from .replay import apply
-from .snapshot import attach, restore
+from .snapshot import attach, restore, snapshot_of
 from .state import State
 from .weight import HEAVY, bytes_of, work_of
 
@@ -23,7 +26,7 @@ _CHECKPOINT_WORK = 4_000  # see weight.work_of
 class Recording:
     """The steps of a world since `record(world)`. `len(recording)` is their number.
 
-    Everything else here serves the debugger, and may change between releases.
+    Everything here but that and `save` serves the debugger, and may change between releases.
     """
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
@@ -59,6 +62,18 @@ class Recording:
     def nbytes(self) -> int:
         self._weigh()
         return self._event_bytes + sum(self._checkpoint_bytes)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the steps that are held, with their source code, for `load` or the `ecstep` command."""
+        events = self.events(self.first_step, len(self))
+        catalog = self._catalog
+        if self.first_step:  # the snapshot has been dropped, so the earliest state stands in for it
+            declared_later = Counter(map(type, events))
+            kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
+            systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
+            state = self._checkpoints[0]
+            events = [snapshot_of(state.storage, state.frame - 1, kinds, systems, catalog.names), *events]
+        file.write(Path(path), [*catalog.sources, *events])
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         self._arrived += events

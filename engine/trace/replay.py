@@ -31,7 +31,9 @@ def apply(state: State, event: ev.Event) -> None:
 
 
 @_replays
-def _no_change(state: State, event: ev.SystemDeclared | ev.Missed | ev.Failed) -> None:
+def _no_change(
+    state: State, event: ev.SystemDeclared | ev.Missed | ev.Failed | ev.Edited | ev.EditRefused
+) -> None:
     pass
 
 

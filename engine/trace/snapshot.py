@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..events import Event, Snapshot, StoreData
+from ..events import Event, Snapshot, StoreData, SystemDeclared
 from ..ids import BUILT_IN, Id, Registry
 from ..storage.index import SLOT
 from ..storage.sparse import SparseSet
@@ -23,21 +23,32 @@ def attach(world: World, sink: Callable[[Event], None]) -> Tracer:
     tracer.watches.close()
     tracer.subscribe(sink)
     systems = sorted(world._pipeline.systems, key=lambda system: system.number)
-    snapshot = Snapshot(
+    declared = tuple(system.declaration(tracer) for system in systems)
+    sink(
+        snapshot_of(
+            storage, world._pipeline.frame, len(storage.registry.kinds), declared, world._stage.names.of
+        )
+    )
+    return tracer
+
+
+def snapshot_of(
+    storage: Storage, frame: int, kinds: int, systems: tuple[SystemDeclared, ...], names: dict[int, str]
+) -> Snapshot:
+    """`kinds` is how many have been declared, the built-in ones included."""
+    return Snapshot(
         0,
-        frame=world._pipeline.frame,
-        kinds=tuple(kind.spec for kind in storage.registry.kinds[len(BUILT_IN) :]),
-        systems=tuple(system.declaration(tracer) for system in systems),
+        frame=frame,
+        kinds=tuple(kind.spec for kind in storage.registry.kinds[len(BUILT_IN) : kinds]),
+        systems=systems,
         generations=storage.index.generations[: storage.index.size].copy(),
         free=tuple(storage.index.free),
-        names=dict(world._stage.names.of),
+        names=dict(names),
         tables=tuple(_pack(table, table.type) for table in storage.tables.values()),
         sparse=tuple(_pack(sparse, ()) for sparse in storage.sparse.values()),
         sparse_targets={kind: dict(sparse.targets) for kind, sparse in storage.sparse.items()},
         children={parent: tuple(children) for parent, children in storage.children.items()},
     )
-    sink(snapshot)
-    return tracer
 
 
 def _pack(store: Store, type_: tuple[Id, ...]) -> StoreData:

@@ -1,11 +1,13 @@
 """Small pieces of text that captions and panels share."""
 
+import re
 from collections.abc import Sequence
 
 from .. import events as ev
-from ..fields import Number, Values
+from ..fields import Array, Number, Values
 from ..ids import PARENT
 from ..storage.table import ROOT
+from ..tracer import split_site
 from .catalog import Catalog
 
 
@@ -19,10 +21,16 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
-def number(value: Number) -> str:
+def number(value: Number, digits: int = 6) -> str:
     if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e9):
-        return f"{value:.6g}"
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
     return str(value).lower() if isinstance(value, bool) else str(int(value))
+
+
+def change(old: Number, new: Number) -> tuple[str, str]:
+    """Both, with as many digits as it takes to tell them apart."""
+    pairs = ((number(old, digits), number(new, digits)) for digits in range(6, 18))
+    return next((pair for pair in pairs if pair[0] != pair[1]), (number(old), number(new)))
 
 
 def cell(catalog: Catalog, component: int, value: Number) -> str:
@@ -41,6 +49,23 @@ def store(catalog: Catalog, id_: int) -> str:
     if id_ < 0:
         return f"the sparse set of {catalog.kind(-id_)}"
     return "no table" if id_ == ROOT else f"[{catalog.type(id_)}]"
+
+
+def several(catalog: Catalog, entities: Array) -> str:
+    if len(entities) > 3:
+        return f"{len(entities):,} entities"
+    return listed([catalog.entity(entity) for entity in entities.tolist()])
+
+
+def place(catalog: Catalog, site: int) -> str:
+    file, line = split_site(site)
+    return f"{catalog.sources[file].name}:{line}" if site else ""
+
+
+def at(catalog: Catalog, system: int, site: int) -> str:
+    """Such as `Move (ships.py:21)`."""
+    who = catalog.system(system) if system != ev.NO_SYSTEM else "the scene" if site else "an edit"
+    return f"{who} ({place(catalog, site)})" if site else who
 
 
 def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:

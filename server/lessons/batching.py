@@ -4,9 +4,11 @@ from ecstep import Iter, World
 def scene(world: World) -> None:
     """Batching
 
-    The merge folds all of an entity's commands into one move, and some come to nothing.
+    The merge folds an entity's commands into as few moves as it can, and some come to nothing.
 
     **Predict:** `Edit` queues 11 commands. Which of the six entities end up in another table?
+
+    ---
 
     **Look for**
 

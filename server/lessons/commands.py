@@ -8,9 +8,11 @@ def scene(world: World) -> None:
 
     **Predict:** `MarkMoving` makes 2 changes to Ship. How often will Ship move?
 
+    ---
+
     **Staged:** `Move` writes straight into the column. Then 4 commands fill the queue while the tables
-    stand still. At the sync point, Ship's first command applies its whole batch, so Ship moves once. In
-    frame 2, `MarkMoving` is not called.
+    stand still. At the sync point, Ship's first command applies its whole batch, so Ship moves once. The
+    table on its way is created, but stays empty. In frame 2, `MarkMoving` is not called.
 
     **Immediate:** Ship leaves in the middle of the loop, and Probe is swapped from row 1 to row 0. The
     loop goes on to row 1, which is stale. The frame takes 4 moves instead of 2.

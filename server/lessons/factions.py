@@ -10,6 +10,8 @@ def scene(
 
     **Predict:** `Render` wants all 6 troops and ignores factions. How often is it called?
 
+    ---
+
     **Fragmenting:** 3 tables with rows mean 3 `Render` callbacks. In return, `RedTeam` gets one whole
     table and checks nothing. When T2 changes sides, its row moves.
 

@@ -10,25 +10,26 @@ def scene(
 
     The hierarchy lesson at the size of a game: up to 100,000 units under 10,000 parents.
 
-    **Predict:** with 2,000 units under 200 parents, how many rows does a `Render` callback get?
+    **Predict:** this opens with 2,000 units under 200 parents. Is any query slower under **Parent**?
+
+    ---
 
     Each point of the plots is a real run of this scene, with that many parents.
 
     **ChildOf** pays three times as the parents grow. `Render` needs 200 callbacks of 10 rows. 201 tables
-    are created, and each is offered to the cached queries. And each table rounds its capacity up, so
-    the spare rows add up.
+    are created, and each is offered to the cached queries. And each table takes memory: its
+    spare rows, and in flecs its own bookkeeping, which is the dashed line.
 
     **Parent** needs 1 callback of 2,000 rows, and 3 tables. It pays elsewhere. `Squad` asks for one
     parent's children, and gets 10 callbacks of 1 row, where ChildOf has them in 1 table. The parent
-    column and the children lists take bytes too. The byte count is of data alone: it leaves out each
-    table's own bookkeeping, which ChildOf pays 200 times.
+    column and the children lists take bytes too.
 
     Click the map to open a table, or find an entity such as `#500`.
     """
     if not 1 <= parents <= 10_000:
-        raise ValueError("parents: from 1 to 10,000")
+        raise ValueError("parents must be 1 to 10,000")
     if not 1 <= units <= 100_000:
-        raise ValueError("units: from 1 to 100,000")
+        raise ValueError("units must be 1 to 100,000")
     Position = world.component("Position", x=float)
     first = world.entity("First")
     leaders = [first, *world.spawn(parents - 1)]

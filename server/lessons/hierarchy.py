@@ -8,6 +8,8 @@ def scene(world: World) -> None:
 
     **Predict:** 6 units belong to 4 parties. How often is `Render` called? Then switch to **Parent**.
 
+    ---
+
     **ChildOf:** the parent is part of the type, so the units fill 4 tables and take 4 callbacks. U2
     moves to join PartyB. Deleting PartyB deletes its 3 units, and its table.
 

@@ -6,9 +6,9 @@ def scene(world: World) -> None:
 
     What goes wrong when a table changes under the loop that is walking it: one accident in each frame.
 
-    Step through as it is, then switch to **Immediate**.
+    **Predict:** `Heal` gives Ann, Bob and Cat 40 points each. Under **Immediate**, who misses out?
 
-    **Predict:** `Heal` gives Ann, Bob and Cat 40 points each. Who misses out?
+    ---
 
     **Look for**, under Immediate
 

@@ -13,14 +13,16 @@ def scene(
     **Predict:** `Launch` and `Release` give Ship and Probe a Velocity. Does `Steer` move them in the
     same frame?
 
+    ---
+
     **Look for**
 
     - `Steer` getting only Comet in frame 1. For Ship and Probe it is a frame late.
     - With **annotate**, the writers declare `[out] Velocity()`. One sync point appears just before
       `Steer`, the first reader, and merges the 4 commands of both. `Steer` gets all 3 entities.
     - With neither **annotate** nor **comet**, no table matches `Steer`, so it is inactive. The merge at
-      the end of the frame wakes it, and it runs in frame 1 after all. That is luck: it ends as soon
-      as anything has a Velocity.
+      the end of the frame wakes it, and it runs in frame 1 after all. That works only once: a system that
+      is active has had its turn before that merge.
     """
     Position = world.component("Position", x=int)
     Velocity = world.component("Velocity", x=int)

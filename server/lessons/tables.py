@@ -10,6 +10,8 @@ def scene(world: World) -> None:
 
     **Predict:** after that frame Ship gains Fuel and leaves row 0. What happens to the hole?
 
+    ---
+
     **Look for**
 
     - a new table for each new type;

@@ -1,6 +1,7 @@
 """The server's end of a worker process."""
 
 import asyncio
+import os
 import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
@@ -10,6 +11,8 @@ import msgspec
 from . import protocol
 
 GRACE_SECONDS = 3  # for the worker's own watchdog, which can name the line
+# A fixed hash seed gives a set of names the same order in every run.
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", **os.environ}
 
 
 class WorkerProcess:
@@ -21,7 +24,13 @@ class WorkerProcess:
         # -P keeps the current folder off the path; its own session keeps Ctrl-C for the server.
         arguments = ("-P", "-m", f"{__package__}.worker")
         process = await asyncio.create_subprocess_exec(
-            sys.executable, *arguments, stdin=PIPE, stdout=PIPE, limit=2**22, start_new_session=True
+            sys.executable,
+            *arguments,
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=2**22,
+            start_new_session=True,
+            env=_ENVIRONMENT,
         )
         return cls(process)
 
@@ -43,12 +52,14 @@ class WorkerProcess:
                 body = await self._process.stdout.readexactly(*protocol.LENGTH.unpack(header))
             reply: protocol.Reply = protocol.decode_reply(body)
         except TimeoutError:
-            return protocol.Stopped(f"The scene did not answer for {time_limit:g} s, so it was stopped.")
+            return protocol.Stopped(
+                f"The scene did not answer for {time_limit:g} s, so it was stopped.", True
+            )
         except (asyncio.IncompleteReadError, msgspec.DecodeError):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._process.wait(), 1)
             return protocol.Stopped(
-                f"The scene's process ended abruptly (exit code {self._process.returncode})."
+                f"The scene's process ended abruptly (exit code {self._process.returncode}).", True
             )
         return reply
 

@@ -14,10 +14,12 @@ LENGTH = struct.Struct("<Q")
 class Load(Struct, tag=True):
     path: str
     time_limit: float
+    silent: bool = False  # a second run, whose printing would only repeat the first's
 
 
 class Start(Struct, tag=True):
     settings: dict[str, Value]
+    careful_from: int | None = None  # the frame from which each line and event is sent at once
 
 
 class Advance(Struct, tag=True):
@@ -41,10 +43,15 @@ class Paused(Struct, tag=True):
 
 class Stopped(Struct, tag=True):
     message: str
+    is_abrupt: bool = False  # the worker died or hung, and could not say where
+
+
+class Line(Struct, tag=True):
+    place: str
 
 
 Request: TypeAlias = Load | Start | Advance
-Reply: TypeAlias = Loaded | Events | Paused | Stopped
+Reply: TypeAlias = Loaded | Events | Paused | Stopped | Line
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

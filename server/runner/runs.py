@@ -1,90 +1,33 @@
-"""A run is a scene under one setting. All viewers of it share its worker and its recording."""
+"""Starts runs, and keeps the ones that were used last."""
 
 import asyncio
 from collections.abc import Mapping
-from typing import Any, TypeAlias
 
-from ecstep import events as ev
-from ecstep.trace import codec
+from ecstep import EcsError, load
 from ecstep.trace.recording import DEFAULT_BUDGET, Recording
 
-from ..problems import BrokenScene
+from ..problems import BrokenScene, Problem
 from ..scenes import Notes, Scene
 from ..settings import Settings
 from . import protocol
+from .feed import Feed
 from .process import WorkerProcess
+from .run import LiveRun, Run, RunKey
+from .twin import Twin
 
 MOST_RUNS = 12
 TIME_LIMIT = 10.0
-
-RunKey: TypeAlias = tuple[Scene, int, Settings]
-
-
-class Run:
-    def __init__(
-        self, key: RunKey, notes: Notes, worker: WorkerProcess, time_limit: float, budget: int
-    ) -> None:
-        self.key = key
-        self.scene, _, self.settings = key
-        self.notes = notes
-        self.recording = Recording(budget)
-        self.frames_done = -1  # 0 once the set-up is over
-        self.failure: str | None = None
-        self.retired = False
-        self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
-        self._worker = worker
-        self._time_limit = time_limit
-        self._lock = asyncio.Lock()
-        worker.send(protocol.Start(self.settings.by_name()))
-
-    @property
-    def first_frame(self) -> int:
-        """The earliest frame that is still held."""
-        return self.recording.outline.sections[0].frame
-
-    def has_run(self, frame: int) -> bool:
-        return self.frames_done >= frame or self.failure is not None
-
-    async def advance(self, frame: int, keep_from: int) -> None:
-        """Run toward a frame for a moment, so that the caller can report progress or give up."""
-        # Shielded, because a caller that gives up must not leave half a message in the pipe.
-        await asyncio.shield(self._advance(frame, keep_from))
-
-    async def _advance(self, frame: int, keep_from: int) -> None:
-        async with self._lock:
-            if self.has_run(frame) or self.retired:
-                return
-            self._worker.send(protocol.Advance(frame))
-            while isinstance(reply := await self._worker.receive(self._time_limit), protocol.Events):
-                self.recording.extend(codec.decode(reply.encoded))
-                self.recording.prepare()
-                self.recording.trim(keep_from)
-                await asyncio.sleep(0)  # a full pipe would never yield to the other viewers
-            if isinstance(reply, protocol.Paused):
-                self.frames_done = reply.frame
-            elif isinstance(reply, protocol.Stopped):
-                self._fail(reply.message)
-                await self._worker.close()
-
-    def _fail(self, message: str) -> None:
-        self.failure = message
-        steps = len(self.recording)
-        if steps and not isinstance(self.recording.event(steps - 1), ev.Failed | ev.FrameEnded):
-            self.recording.extend([ev.Failed(0, message)])
-
-    async def retire(self) -> None:
-        """End the worker. The recording stays readable, and a viewer who needs more opens a new run."""
-        async with self._lock:
-            self.retired = True
-            await self._worker.close()
 
 
 class Runs:
     """The most recently used runs, and a spare worker that has already imported numpy."""
 
-    def __init__(self, time_limit: float = TIME_LIMIT, budget: int = DEFAULT_BUDGET) -> None:
+    def __init__(
+        self, time_limit: float = TIME_LIMIT, budget: int = DEFAULT_BUDGET, keep_spare: bool = True
+    ) -> None:
         self.time_limit = time_limit
         self._budget = budget
+        self._keep_spare = keep_spare
         self._runs: dict[RunKey, Run] = {}
         self._loaded: dict[Scene, tuple[int, protocol.Loaded]] = {}
         self._workers: list[WorkerProcess] = []
@@ -93,7 +36,7 @@ class Runs:
         self._retiring: set[asyncio.Task[None]] = set()
 
     async def warm_up(self) -> None:
-        if self._spare is None:
+        if self._spare is None and self._keep_spare:
             worker = await self._start_worker()
             if self._spare:  # another caller was quicker
                 await worker.close()
@@ -111,7 +54,7 @@ class Runs:
             settings = self._known_settings(scene, texts)
             run = self._runs.get((scene, scene.version, settings)) if settings else None
             if run is None or (run.recording.first_step and frame < run.first_frame):
-                run = await self.start(scene, texts)
+                run = await self.start(scene, texts, twinned=not scene.is_lesson)
                 if run.key in self._runs:
                     self._retire(run.key)
                 self._runs[run.key] = run
@@ -127,25 +70,58 @@ class Runs:
         version, loaded = self._loaded.get(scene, (None, None))
         return Settings.parse(loaded.parameters, texts) if loaded and version == scene.version else None
 
-    async def start(self, scene: Scene, texts: Mapping[str, str]) -> Run:
+    async def start(self, scene: Scene, texts: Mapping[str, str], twinned: bool = False) -> Run:
         """A run of the caller's own, which the caller must retire."""
+        if scene.is_saved:
+            return await self._open_saved(scene, texts)
         version = scene.version
+        worker, loaded = await self._load(scene, silent=False)
+        self._loaded[scene] = version, loaded
+        try:
+            settings = Settings.parse(loaded.parameters, texts)
+
+            async def rerun(careful_from: int | None) -> Feed:
+                again, _ = await self._load(scene, silent=True)
+                return Feed(again, protocol.Start(settings.by_name(), careful_from), self.time_limit)
+
+            twin = Twin(await rerun(None)) if twinned else None
+        except BaseException:
+            await worker.close()
+            raise
+        feed = Feed(worker, protocol.Start(settings.by_name()), self.time_limit)
+        notes = Notes.of(loaded.docstring, scene.name)
+        return LiveRun((scene, version, settings), notes, Recording(self._budget), feed, rerun, twin)
+
+    async def _load(self, scene: Scene, silent: bool) -> tuple[WorkerProcess, protocol.Loaded]:
         worker, self._spare = self._spare, None
         if worker is None or not worker.is_running:
             worker = await self._start_worker()
         try:
-            worker.send(protocol.Load(str(scene.path), self.time_limit))
+            worker.send(protocol.Load(str(scene.path), self.time_limit, silent))
+            await self.warm_up()
             loaded = await worker.receive(self.time_limit)
             if not isinstance(loaded, protocol.Loaded):
                 raise BrokenScene(loaded.message if isinstance(loaded, protocol.Stopped) else "")
-            self._loaded[scene] = version, loaded
-            key = scene, version, Settings.parse(loaded.parameters, texts)
         except BaseException:
             await worker.close()
             raise
-        finally:
-            await self.warm_up()
-        return Run(key, Notes.of(loaded.docstring, scene.name), worker, self.time_limit, self._budget)
+        return worker, loaded
+
+    async def _open_saved(self, scene: Scene, texts: Mapping[str, str]) -> Run:
+        version, settings = scene.version, Settings.parse((), texts)
+        if settings != Settings.parse((), {}):
+            raise Problem(
+                f"{scene.path.name} is a saved recording, so it cannot be run under other settings."
+            )
+        try:
+            recording = await asyncio.to_thread(load, scene.path)
+        except EcsError as error:
+            raise BrokenScene(error.problem) from None
+        self._loaded[scene] = version, protocol.Loaded((), "")
+        notes = Notes.of(
+            f"{scene.path.name}\n\nA saved recording. It can be stepped and asked, but not run again.", ""
+        )
+        return Run((scene, version, settings), notes, recording)
 
     def touch(self, run: Run) -> None:
         if self._runs.get(run.key) is run:

@@ -4,18 +4,21 @@ import inspect
 import os
 import sys
 import time
+import traceback
 from pathlib import Path
+from types import FrameType
 from typing import Any, BinaryIO
 
 from ecstep import EcsError, World
 from ecstep import events as ev
-from ecstep.callsite import user_lines
+from ecstep.callsite import is_users, user_lines
+from ecstep.edits import apply_edit
 from ecstep.trace import codec
 from ecstep.trace.snapshot import attach
 from ecstep.tracer import Tracer
 
 from ..problems import Problem
-from ..settings import SWITCHES
+from ..settings import SWITCHES, parse_edits
 from . import protocol
 from .loading import load_scene, parameters_of
 from .watchdog import Watchdog
@@ -38,9 +41,14 @@ class Worker:
         self.wanted_frame = 0
         self.slice_end = 0.0
         self.halted = False
+        self.failure = ""
+        self.chunk_events = CHUNK_EVENTS
         self.tracer: Tracer | None = None
         load = self.receive()
         self.path = Path(load.path)
+        if load.silent:
+            for descriptor in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         reason = f"The scene ran for {load.time_limit:g} s without finishing a frame, so it was stopped here."
         self.watchdog = Watchdog(load.time_limit, lambda: self.halt(reason))
 
@@ -69,22 +77,29 @@ class Worker:
         loaded = protocol.Loaded(parameters_of(scene), inspect.getdoc(scene) or "")
         with self.watchdog.paused():
             self.send(loaded)
-            settings = self.receive().settings
+            start = self.receive()
             self.wait_for_advance()
-        commands, hierarchy, dont_fragment = (settings.pop(switch.name) for switch in SWITCHES)
-        world = World(commands, hierarchy, filter(None, dont_fragment.split(",")))
+        settings, self.careful_from = start.settings, start.careful_from
+        commands, hierarchy, dont_fragment, edits = (settings.pop(switch.name) for switch in SWITCHES)
+        self.edits = parse_edits(edits)
+        self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")))
         self.tracer = attach(world, self.take)
+        self.take_care(0)
         scene(world, **settings)
         while True:
             world.progress()
 
     def take(self, event: ev.Event) -> None:
         if self.halted:
+            if self.failure and type(event) is ev.FrameStarted:
+                raise Halt(self.failure)  # the scene has caught the error, and would run on unseen
             return
         if type(event) is ev.FrameStarted:
             self.before_frame(event.frame)
         self.pending.append(event)
-        if len(self.pending) >= CHUNK_EVENTS:
+        if type(event) is ev.Failed:
+            self.halted, self.failure = True, event.message  # the error is the last step
+        if len(self.pending) >= self.chunk_events:
             self.flush()
             if self.sent_in_frame > MOST_EVENTS_IN_A_FRAME:
                 self.halt(
@@ -94,6 +109,9 @@ class Worker:
 
     def before_frame(self, frame: int) -> None:
         """Pausing here, not after progress(), also holds a scene that runs its own loop."""
+        for edit in self.edits:
+            if edit.frame == frame - 1:
+                apply_edit(self.world, edit)
         self.flush()
         self.sent_in_frame = 0
         with self.watchdog.paused():
@@ -101,6 +119,28 @@ class Worker:
                 self.send(protocol.Paused(frame - 1))
                 self.wait_for_advance()
         self.watchdog.reset()
+        self.take_care(frame)
+
+    def take_care(self, frame: int) -> None:
+        """In a run that is expected to die, lose no event and report each of the user's lines."""
+        if frame == self.careful_from:
+            self.chunk_events = 1
+            for running, _ in traceback.walk_stack(None):
+                running.f_trace = self.on_line
+            sys.settrace(self.on_line)
+
+    def on_line(self, frame: FrameType, event: str, _: object) -> Any:
+        file = Path(frame.f_code.co_filename)
+        if (
+            not file.is_relative_to(self.path.parent)
+            or not is_users(str(file))
+            or "site-packages" in file.parts
+        ):
+            return None
+        if event == "line":
+            with self.watchdog.paused():
+                self.send(protocol.Line(f"{file.name}:{frame.f_lineno}"))
+        return self.on_line
 
     def wait_for_advance(self) -> None:
         self.wanted_frame = self.receive().frame
@@ -119,11 +159,11 @@ class Worker:
     def report(self, error: BaseException) -> None:
         message, place = describe(error)
         if self.tracer:
-            self.halted, self.sent_in_frame = False, 0
-            if not (isinstance(error, EcsError) and error.origin.system):  # else the frame has said it
+            if not self.failure:  # else the frame has said it
+                self.halted, self.sent_in_frame = False, 0
                 self.take(ev.Failed(self.tracer.site_of(*place) if place else 0, message))
             self.flush()
-        self.send(protocol.Stopped(message))
+        self.send(protocol.Stopped(self.failure or message))
 
 
 def describe(error: BaseException) -> tuple[str, tuple[str, int] | None]:
@@ -151,6 +191,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    sys.dont_write_bytecode = True  # a helper saved twice in one second must not be read from a cache
     Worker(requests, replies).run()
 
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from ecstep import events as ev
-from ecstep.fields import Number
-from ecstep.ids import PARENT, Kind
+from ecstep.ids import PARENT
 from ecstep.storage.sparse import SparseSet
 from ecstep.storage.store import Store
 from ecstep.storage.table import Table
@@ -12,10 +11,11 @@ from ecstep.trace import wording
 
 from .colour import Chip, hue
 from .focus import Focus, old_value, wrote_old_arrays
+from .layout import layout
 from .moment import Moment
 from .window import window
 
-_CELL_CHARACTERS = 5
+_MOST_CHARACTERS = 20
 
 
 @dataclass
@@ -23,8 +23,14 @@ class Cell:
     text: str
     exact: str
     hue: str
-    width: str
+    field: str = ""
+    width: int = 0
     old: str | None = None
+
+    @property
+    def shows_old(self) -> bool:
+        """Otherwise it is in the tooltip alone, since it must not cover the new value."""
+        return bool(self.old) and 0.75 * len(self.old or "") + len(self.text) <= self.width + 0.5
 
 
 @dataclass
@@ -43,7 +49,9 @@ class Card:
     kind: str  # table, sparse, old, future or deleted
     label: str
     chips: list[Chip]
-    heads: list[tuple[Chip, list[str], str]]  # each component, its fields and their width
+    heads: list[tuple[Chip, list[tuple[str, int]]]] = field(default_factory=list)  # each field's width
+    name_width: int = 0
+    store: int = 0
     count: int = 0
     capacity: int = 0
     rows: list[Row] = field(default_factory=list)
@@ -53,21 +61,9 @@ class Card:
     marks: list[str] = field(default_factory=list)
 
 
-def short(value: Number) -> str:
-    text = wording.number(value)
-    if len(text) <= _CELL_CHARACTERS:
-        return text
-    if abs(value) < 1000 and abs(value) >= 0.01:
-        return f"{value:.3g}"
-    for suffix, size in (("k", 1e3), ("M", 1e6), ("G", 1e9)):
-        if 1 <= abs(value) / size < 999.5:
-            return f"{value / size:.3g}{suffix}"
-    return f"{value:.0e}".replace("e+", "e").replace("e-0", "e-")
-
-
-def _width(component: Kind) -> str:
-    """A component's only cell is wider, to have room for its name above."""
-    return "name" if component.index == PARENT else "wide" if len(component.fields) == 1 else ""
+def _even(characters: int, most: int) -> int:
+    """Widths come in steps, each with its class in stage.css."""
+    return min(characters + characters % 2, most)
 
 
 class Cards:
@@ -78,6 +74,7 @@ class Cards:
         self.catalog = moment.catalog
         self.kinds = moment.catalog.registry.kinds
         self.focus = focus
+        self.layout = layout(moment)
 
     def table(self, table: Table, room: int) -> Card:
         """`room` is the number of rows to keep space for."""
@@ -102,7 +99,7 @@ class Cards:
                 row = Row(index, "free")
             card.rows.append(self._marked(row, visited))
         card.marks += ["visited"] * is_visited + ["empty"] * (not card.count) + self._table_marks(table)
-        return card
+        return self._sized(card, table)
 
     def _table_marks(self, table: Table) -> list[str]:
         event = self.moment.event
@@ -117,7 +114,7 @@ class Cards:
         card = self._blank(key or f"table-{table_id}", kind, table)
         card.rows = [Row(index, "free") for index in self._window(card, table_id, 0, room)]
         card.marks += ["focus"] * (self.focus.store == table_id and kind == "deleted")
-        return card
+        return self._sized(card, table)
 
     def old_arrays(self, table: Table, callback: ev.CallbackStarted) -> Card:
         card = self._blank("old-arrays", "old", table)
@@ -125,37 +122,61 @@ class Cards:
         is_written = wrote_old_arrays(self.moment.event)
         for index in self._window(card, table.id, visited.stop, visited.stop):
             card.rows.append(self._marked(self._row(table, index, "ghost", is_written), visited))
-        return card
+        return self._sized(card, table)
 
     def sparse(self, sparse: SparseSet) -> Card:
         kind, event = sparse.kind, self.moment.event
         chip = Chip.of(self.catalog, kind.id)
-        heads = [(chip, ["target"], "name")] if kind.is_relationship else self._heads(sparse)
-        card = Card(f"sparse-{kind.index}", "sparse", kind.name, [chip], heads, sparse.count)
+        card = Card(f"sparse-{kind.index}", "sparse", kind.name, [chip], count=sparse.count)
         card.marks += ["focus"] * (self.focus.store == sparse.id)
         for index in self._window(card, sparse.id, sparse.count, sparse.count):
             row = self._row(sparse, index, "live", is_written=True)
             if kind.is_relationship:
                 targets = ", ".join(map(self.catalog.entity, sparse.targets[row.entity]))
-                row.cells = [Cell(targets, targets, chip.hue, "name")]
+                row.cells = [Cell(targets, targets, chip.hue)]
                 if isinstance(event, ev.SparseInserted) and (event.entity, event.id[0]) == (
                     row.entity,
                     kind.index,
                 ):
                     row.cells[0].old = self.catalog.entity(event.replaced) if event.replaced else ""
             card.rows.append(self._marked(row, range(0)))
-        return card
+        return self._sized(card, sparse)
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
         chips = [Chip.of(self.catalog, id_) for id_ in table.type]
-        return Card(key, kind, self.catalog.type(table.id), chips, self._heads(table))
+        return Card(key, kind, self.catalog.type(table.id), chips)
 
-    def _heads(self, store: Store) -> list[tuple[Chip, list[str], str]]:
+    def _sized(self, card: Card, store: Store) -> Card:
+        """Widths follow the longest text of the whole spread, so that they hold still."""
+        rows = [row for row in card.rows if row.kind in ("live", "ghost")]
+        card.name_width = _even(
+            max([self.layout.longest_name, *(len(row.name) for row in rows)]), _MOST_CHARACTERS
+        )
         kinds = [self.kinds[index] for index in dict.fromkeys(column.component for column in store.columns)]
-        return [(Chip.of(self.catalog, kind.id), list(kind.fields), _width(kind)) for kind in kinds]
+        if card.kind == "sparse" and not kinds:
+            kinds = [self.kinds[-store.id]] * self.kinds[-store.id].is_relationship
+        position = 0
+        for kind in kinds:
+            names, widths = list(kind.fields) or ["target"], []
+            for name in names:
+                texts = [name, *(row.cells[position].text for row in rows)]
+                planned = self.layout.longest_value.get((kind.index, name), 0)
+                if kind.index == PARENT or kind.is_relationship:
+                    planned = self.layout.longest_name
+                widths.append(
+                    _even(
+                        max(planned, -(-len(kind.name) * 3 // 4 // len(names)), 4, *map(len, texts)),
+                        _MOST_CHARACTERS,
+                    )
+                )
+                for row in rows:
+                    row.cells[position].width = widths[-1]
+                position += 1
+            card.heads.append((Chip.of(self.catalog, kind.id), list(zip(names, widths, strict=True))))
+        return card
 
     def _window(self, card: Card, store: int, filled: int, room: int) -> range:
-        room = max(room, filled)
+        room, card.store = max(room, filled), store
         rows = window(max(filled, min(room, self.most_rows)), self.focus.rows.get(store), self.most_rows)
         card.above, card.below, card.is_windowed = (
             rows.start,
@@ -168,13 +189,13 @@ class Cards:
         entity = store.entity_cells[index]
         row = Row(index, kind, entity, self.catalog.entity(entity))
         for column, cells in store.cells.items():
-            is_name = column.component == PARENT
-            exact = wording.cell(self.catalog, column.component, cells[index])
-            text = exact if is_name else short(cells[index])
-            cell = Cell(text, exact, hue(column.component), _width(self.kinds[column.component]))
+            value = cells[index]
+            text = wording.cell(self.catalog, column.component, value)
+            cell = Cell(text, text if column.component == PARENT else repr(value), hue(column.component))
             old = old_value(self.moment.event, store.id, index, column.component, column.name)
             if is_written and old is not None:
-                cell.old = wording.cell(self.catalog, PARENT, old) if is_name else short(old)
+                cell.old = wording.cell(self.catalog, column.component, old)
+            cell.field = column.label
             row.cells.append(cell)
         return row
 

@@ -1,6 +1,7 @@
 """The scene's source, highlighted, with the current line and its systems marked."""
 
 import ast
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -82,10 +83,8 @@ def _def_line(lines: list[SourceLine], first: int, system: ev.SystemDeclared) ->
 
 def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
     plain = text.split("\n")
-    # Indentation is drawn at half its width, which leaves more of a narrow panel to the code.
-    narrow = "\n".join(line[(len(line) - len(line.lstrip(" "))) // 2 :] for line in plain)
     markup: list[list[str]] = [[]]
-    for token, value in PythonLexer(stripnl=False).get_tokens(narrow):
+    for token, value in PythonLexer(stripnl=False).get_tokens(text):
         for position, part in enumerate(value.split("\n")):
             if position:
                 markup.append([])
@@ -93,9 +92,14 @@ def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
                 markup[-1].append(_token(token, part, tint))
     hidden = _boilerplate(text)
     pairs = enumerate(zip(plain, markup, strict=False), 1)
-    lines = [SourceLine(n, line, Markup("".join(parts))) for n, (line, parts) in pairs if n not in hidden]
+    lines = [SourceLine(n, line, _narrow("".join(parts))) for n, (line, parts) in pairs if n not in hidden]
     filled = [position for position, line in enumerate(lines) if line.text.strip()]
     return lines[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _narrow(html: str) -> Markup:
+    """Indentation at half its width leaves more room for the code, and no line may wrap inside it."""
+    return Markup(re.sub(r"^ +", lambda spaces: "\N{NO-BREAK SPACE}" * (len(spaces[0]) // 2), html))
 
 
 def _token(token: _TokenType, text: str, tint: Tinter) -> str:

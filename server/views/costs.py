@@ -14,6 +14,8 @@ from .story import byte_size, ratio
 
 MOST_SYSTEMS = 2
 MOST_FRAMES = 10
+# What flecs allocates for a table besides its rows. docs/flecs.md says how that was measured.
+FLECS_TABLE_BYTES = 2_400
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Tally:
     tables_created: int
     queries_notified: int
     nbytes: int
+    with_flecs_tables: int
 
     @classmethod
     def of(cls, recording: Recording, frame: int) -> "Tally":
@@ -36,7 +39,14 @@ class Tally:
                 callbacks[name] += 1
                 rows[name] += event.count
         state = recording.state_at(sections[-1].stop - 1)
-        return cls(callbacks, rows, state.tables_created, state.queries_notified, state.nbytes)
+        return cls(
+            callbacks,
+            rows,
+            state.tables_created,
+            state.queries_notified,
+            state.nbytes,
+            state.nbytes + FLECS_TABLE_BYTES * len(state.tables),
+        )
 
 
 class Series(NamedTuple):
@@ -77,7 +87,7 @@ class Plots:
             ]
 
         def read(what: str, text: Callable[[Tally], str]) -> tuple[str, list[str]]:
-            return what, [text(tally) if tally else "…" for tally in last]
+            return what, [text(tally) if tally else "none" for tally in last]
 
         callbacks = Plot("Callbacks × rows each", [], [])
         for position, name in enumerate(systems):
@@ -93,8 +103,11 @@ class Plots:
         )
         memory = Plot(
             "Bytes",
-            lines(lambda tally: tally.nbytes),
-            [read("allocated", lambda t: byte_size(t.nbytes))],
+            lines(lambda tally: tally.nbytes) + lines(lambda tally: tally.with_flecs_tables, True),
+            [
+                read("rows", lambda t: byte_size(t.nbytes)),
+                read("+ flecs's tables", lambda t: byte_size(t.with_flecs_tables)),
+            ],
             is_log=False,
         )
         return cls(axis, x, list(tallies), [callbacks, tables, memory])

@@ -1,11 +1,13 @@
 """How much room each card needs during a spread, so that no card moves from step to step."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ecstep import events as ev
 from ecstep.storage.table import ROOT
+from ecstep.trace.wording import number
 
 from .moment import Moment
 
@@ -22,6 +24,7 @@ _RESIZES = {
 
 MOST_CARDS = 16
 MANY_ROWS = 1_000
+_SAMPLED_ROWS, _SAMPLED_WRITES = 12, 2_000
 
 
 @dataclass(eq=False)
@@ -29,6 +32,8 @@ class Layout:
     most_rows: dict[int, int]  # by table, in creation order
     deleted_at: dict[int, int]
     has_typeless: bool
+    longest_name: int
+    longest_value: dict[tuple[int, str], int]  # by component and field, in characters
     outgrown: ev.TableGrown | None  # the first table that grows under a running callback
 
     @property
@@ -41,7 +46,7 @@ class Layout:
 
 
 def layout(moment: Moment) -> Layout:
-    first, stop = moment.sections[0].first, moment.sections[-1].stop
+    first, stop = moment.span
     return moment.remember("layout", (first, stop), lambda: _measure(moment, first, stop))
 
 
@@ -71,5 +76,32 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
             outgrown = outgrown or event
         for table, rows in reached.items():
             most[table] = max(most.get(table, 0), rows)
+    unnamed = len(f"#{recording.state_at(stop - 1).storage.index.size}")
+    longest_name = max(unnamed, 6, *map(len, moment.catalog.names.values()))
     has_typeless = most.pop(ROOT) > 0
-    return Layout(most, deleted_at, has_typeless, outgrown)
+    return Layout(
+        most, deleted_at, has_typeless, longest_name, _longest_values(moment, first, stop), outgrown
+    )
+
+
+def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[int, str], int]:
+    """From a sample. A card widens for a longer value that it comes to show."""
+    samples: list[tuple[int, str, list[Any]]] = []
+    for table in moment.recording.state_at(first).tables[:MOST_CARDS]:
+        rows = min(table.count, _SAMPLED_ROWS)
+        samples += [
+            (field.component, field.name, column[:rows].tolist()) for field, column in table.columns.items()
+        ]
+    for event in moment.recording.events(first, stop):
+        if isinstance(event, ev.CellWritten):
+            samples.append((event.component, event.field, [event.new]))
+        elif isinstance(event, ev.ColumnWritten):
+            samples.append((event.component, event.field, event.new[:_SAMPLED_ROWS].tolist()))
+        elif isinstance(event, ev.ValueSet):
+            samples += [(event.component, name, [value]) for name, value in event.new.items()]
+        if len(samples) > _SAMPLED_WRITES:
+            break
+    longest: dict[tuple[int, str], int] = {}
+    for component, name, values in samples:
+        longest[component, name] = max([longest.get((component, name), 0), *(len(number(v)) for v in values)])
+    return longest

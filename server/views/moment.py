@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ecstep.trace.outline import Section
 
-from ..runner.runs import Run
+from ..runner.run import Run
 from .colour import Tinter
 from .spread import Spread
 
@@ -27,6 +27,11 @@ class Moment:
     @cached_property
     def sections(self) -> list[Section]:
         return self.recording.outline.of_frames(*self.spread)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The steps on the timeline: the first, and the one after the last."""
+        return self.sections[0].first, self.sections[-1].stop
 
     @cached_property
     def tint(self) -> Tinter:

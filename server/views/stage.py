@@ -6,9 +6,10 @@ from itertools import islice
 from ecstep.storage.index import SLOT
 from ecstep.storage.table import ROOT
 
+from ..look import Look
 from .cards import Card, Cards
 from .focus import Focus, focus_of
-from .layout import MANY_ROWS, layout
+from .layout import layout
 from .moment import Moment
 from .search import Search
 from .table_map import Region, table_map
@@ -47,11 +48,15 @@ class Stage:
     typeless: Names | None
 
 
-def stage(moment: Moment, search: Search, opened: int) -> Stage:
+def stage(moment: Moment, search: Search, look: Look) -> Stage:
     state, plan = moment.state, layout(moment)
     tables = state.storage.tables
     focus = focus_of(moment.event, state)
     focus.found = search.entities
+    opened = int(look["open-table"] or -1)
+    if look["open-row"]:
+        store, row = map(int, look["open-row"].split(":"))
+        focus.rows[store] = row
     if search.alive:
         opened = state.storage.table_of(search.alive).id
         focus.rows[opened] = state.storage.index.row_of[search.alive & SLOT]
@@ -59,14 +64,14 @@ def stage(moment: Moment, search: Search, opened: int) -> Stage:
     regions, neighbours = [], None
     if plan.needs_map:
         regions = table_map(moment, focus.store, opened)
-        wanted = {opened} if opened in tables else {focus.store, *focus.rows}
+        wanted = dict.fromkeys([opened, focus.store, *focus.rows])
         ids = [id_ for id_ in wanted if id_ and id_ in tables]
-        shown = [cards.table(tables[id_], 1) for id_ in sorted(ids)]
+        shown = [cards.table(tables[id_], 1) for id_ in ids]
         if opened in ids and not search.alive:
             neighbours = _neighbours(list(tables)[1:], opened)
     else:
         # A large table fills its window anyway, and an emptied one should not keep that room.
-        rooms = {id_: 0 if room >= MANY_ROWS else room for id_, room in plan.most_rows.items()}
+        rooms = {id_: 0 if room > 2 * MOST_ROWS else room for id_, room in plan.most_rows.items()}
         shown = [_card(moment, cards, id_, room) for id_, room in rooms.items()]
     if state.old_arrays and state.callback:
         shown.append(cards.old_arrays(state.old_arrays, state.callback))

@@ -13,13 +13,14 @@ from .search import Search
 
 LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
-    ("danger", (ev.Failed, ev.StaleRowReached, ev.CommandDropped)),
+    ("danger", (ev.Failed, ev.EditRefused, ev.StaleRowReached, ev.CommandDropped)),
     ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
     ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept)),
     ("queue", (ev.Enqueued, ev.BulkEnqueued)),
     ("write", (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)),
     ("system", (ev.SystemStarted, ev.SystemSkipped, ev.CallbackStarted, ev.RowReached, ev.Missed)),
     ("frame", (ev.Snapshot, ev.FrameStarted, ev.FrameEnded)),
+    ("queue", (ev.Edited,)),
     ("declare", (ev.KindDeclared, ev.SystemDeclared)),
 ]
 

@@ -20,14 +20,18 @@ class Segment:
     steps: int
     done: int
     is_current: bool
+    marks: list[tuple[str, str]]  # a sign, and what it means
 
 
-def timeline(moment: Moment) -> list[tuple[int, list[Segment]]]:
+def timeline(moment: Moment, marks: list[tuple[int, str, str]]) -> list[tuple[int, list[Segment]]]:
+    """`marks` has a step, a sign and a meaning for each finding, difference and failure."""
     by_frame = groupby(moment.sections, key=lambda section: section.frame)
-    return [(frame, [_segment(moment, section) for section in sections]) for frame, sections in by_frame]
+    return [
+        (frame, [_segment(moment, section, marks) for section in sections]) for frame, sections in by_frame
+    ]
 
 
-def _segment(moment: Moment, section: Section) -> Segment:
+def _segment(moment: Moment, section: Section, marks: list[tuple[int, str, str]]) -> Segment:
     event, catalog = section.opener, moment.catalog
     kind: str = section.kind
     label, note, title = "", "", narrate(event, catalog).caption
@@ -45,4 +49,7 @@ def _segment(moment: Moment, section: Section) -> Segment:
         label, title = "Between frames", "What the scene does between two frames."
     steps = section.stop - section.first
     done = min(max(moment.step + 1 - section.first, 0), steps)
-    return Segment(kind, label, note, title, section.first, steps, done, section is moment.section)
+    own = {sign: meaning for step, sign, meaning in marks if section.first <= step < section.stop}
+    return Segment(
+        kind, label, note, title, section.first, steps, done, section is moment.section, list(own.items())
+    )

@@ -90,7 +90,11 @@ def test_sync_points(walk, commands):
     assert len(saying(plain[1], "Sync point")) == 1
     (sync,) = saying(annotated, "because Launch says it queues Velocity and Steer reads it")
     assert (len(sync.commands), sync.at) == (4, "1.Render~sync.0")
-    order = ["Steer is skipped: it is inactive", "which activates Steer", "Steer starts"]
+    order = [
+        "Steer is skipped: it is inactive",
+        "which activates Steer",
+        "Steer runs in this frame after all",
+    ]
     steps = [saying(lucky, text)[0].step for text in order]
     assert steps == sorted(steps)
 
@@ -105,7 +109,7 @@ def test_batching(walk, commands):
     assert saying(frame, "one destination, [Health, Shield, Angry], so Ann moves once")
     assert saying(frame, "Bob does not move")[0].struck == ["3 Bob add Angry cancelled by command 4"]
     assert saying(frame, "Eve already has Health")[0].values["Eve"] == ["99"]
-    assert saying(frame, "Cat is to get back an id")
+    assert saying(frame, "Cat's batch is only command 5: it stops before command 6")
     assert frame[-2].struck[1:] == [
         "8 Dan set Shield hp=7 dropped: the entity is dead",
         "10 Fay add Angry cancelled by command 11",

@@ -15,7 +15,7 @@ def test_the_set_up_can_be_stepped_through(debugger):
     debugger.open("commands")
     start = debugger.press("Shift+F", "ArrowLeft")
     assert (start.step, start.tables, start.where.split()[0]) == (0, {}, "Set-up")
-    assert "Ship" in debugger.step_until("Ship gets its first id").line
+    assert "Ship" in debugger.step_until("Ship was in no table").line
 
 
 def test_buttons_and_keys_step_by_each_unit(debugger):
@@ -96,7 +96,7 @@ def test_the_log_ends_at_the_current_step_and_jumps_back(debugger):
 
 def test_a_flip_keeps_the_frame_and_system_and_back_undoes_it(debugger):
     before = debugger.open("commands", "at=1.MarkMoving~sync.6")
-    assert debugger.click("Immediate").at.startswith("1.MarkMoving~sync.")
+    assert debugger.click("Immediate").at == "1.MarkMoving.0"
     expect(debugger.page.locator(".badge")).to_have_text(["immediate", "immediate"])
     assert debugger.press("c") == before
     debugger.open("hierarchy", "at=2.Render.4")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ecstep import World, record
+from ecstep import World, diagnose, record
 from ecstep.commands import stage, sweep
 from ecstep.trace import codec
 from ecstep.trace.narrate import narrate
@@ -67,3 +67,12 @@ def test_every_event_survives_encoding_and_has_a_sentence(path):
             words = narrate(event, recording.catalog)
             assert words.log
             assert words.caption.endswith(".")
+        assert all(finding.message.endswith(".") for finding in diagnose(recording))
+
+
+@pytest.mark.parametrize("case", load(SAMPLE / "stories.jsonl"), ids=lambda case: case["name"])
+def test_the_stories_get_their_diagnoses(case):
+    world = World()
+    recording = record(world)
+    play(case, world)
+    assert sorted({finding.kind for finding in diagnose(recording)}) == case["diagnoses"]

@@ -32,6 +32,8 @@ IN_A_SYSTEM = [
     (lambda w, it: w.ship.add(FOREIGN_TAG), "Moving belongs to another world"),
     (lambda w, it: w.ship.child_of(FOREIGN_ENTITY), "Alien> belongs to another world"),
     (lambda w, it: w.ship.add(w.Likes), "Pass a target too"),
+    (lambda w, it: w.ship.set(w.Position, 1, 2), "by name, as in set(Position, x=..., y=...)"),
+    (lambda w, it: it.target(w.Likes), "The query has no (Likes, *)"),
     (lambda w, it: w.ship.add(w.Likes, Wildcard), "Name one target"),
     (lambda w, it: w.ship.add(w.Moving, w.probe), "takes no target"),
     (lambda w, it: w.ship.add(Parent), "Use set(Parent, value=parent)"),

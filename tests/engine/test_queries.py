@@ -19,6 +19,14 @@ def test_operators_and_wildcards(w):
     assert rows(w, "(Likes,*)") == [["Probe"], ["Probe"]]
 
 
+@pytest.mark.parametrize("dont_fragment", [[], ["Likes"]])
+def test_each_callback_of_a_wildcard_knows_its_target(make, dont_fragment):
+    w, targets = make(dont_fragment=dont_fragment), []
+    w.probe.add((w.Likes, w.ship)).add(w.Likes, w.probe)
+    w.once(lambda it: targets.append(it.target(w.Likes)), "(Likes, *)")
+    assert targets == [w.ship, w.probe]
+
+
 def test_an_absent_optional_component_is_none(w):
     w.probe.set(w.Health, hp=5)
     found = [it[w.Health] for it in w.world.query("Position, ?Health")]

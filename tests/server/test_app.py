@@ -35,10 +35,13 @@ def test_pages_may_load_nothing_foreign(server, get):
         ("/scene/commands?colour=red", 400, "no setting called “colour”"),
         ("/scene/sync-points?annotate=2", 400, "annotate must be true or false"),
         ("/scene/commands?at=-1", 400, "at must be a frame, a system and an offset"),
-        ("/scene/commands?at=1.Move.x", 400, "at must be a frame"),
+        ("/scene/commands?at=Move", 400, "at must be a frame"),
+        ("/scene/commands?edits=[[1,%22fly%22,%22x%22]]", 400, "edits must be a list of at most 50 edits"),
+        ("/scene/commands?compare=sideways", 400, "no setting called “sideways”"),
+        ("/scene/commands?show-tool=../base", 400, "show-tool must be one of notes"),
+        ("/scene/commands?break-on=7", 400, "break-on must be a list"),
         ("/scene/commands?at=%ff", 400, "at must be a frame"),
         ("/scene/commands?dont_fragment=ChildOf", 422, "The hierarchy cannot be DontFragment"),
-        ("/scene/commands?dont_fragment=Movin", 400, "declares no “Movin”"),
     ],
 )
 def test_a_bad_address_gets_a_page_that_names_the_cause(server, get, path, status, message):
@@ -93,6 +96,11 @@ def test_a_far_frame_is_run_on_demand_and_an_unknown_system_is_pointed_out(serve
         assert tab.opened["address"].endswith("2000.start.0")
         assert "no system called “Gone”" in tab.opened["notice"]
         assert tab.step("frame") == "2001.start.0"
+
+
+def test_a_misspelt_dont_fragment_is_pointed_out(server):
+    with open_tab(server, "/scene/commands?dont_fragment=Movin") as tab:
+        assert "declares no “Movin”" in tab.opened["notice"]
 
 
 def test_a_frame_too_far_to_reach_says_so():

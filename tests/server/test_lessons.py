@@ -122,7 +122,6 @@ def test_fragmentation():
     assert stated("fragmentation", "with {:,} units under {} parents", sum(render), parents)
     assert stated("fragmentation", "needs {} callbacks of {} rows", len(render), *set(render))
     assert stated("fragmentation", "{} tables are created", pairs.state(1).tables_created)
-    assert stated("fragmentation", "pays {} times", len(render))
     render, squad = column.callbacks(1, "Render"), column.callbacks(1, "Squad")
     tables = column.state(1).tables_created
     assert stated("fragmentation", "{} callback of {:,} rows, and {} tables", len(render), *render, tables)

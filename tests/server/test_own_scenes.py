@@ -26,7 +26,8 @@ def scene(world):
         ("sys.exit(3)", "mine.py:9: The scene called sys.exit(3)"),
         ("while True: time.time()", "mine.py:9: The scene ran for 1 s without finishing a frame"),
         ("time.sleep(99)", "mine.py:9: The scene ran for 1 s"),
-        ("os._exit(7)", "ended abruptly (exit code 7)"),
+        ("os._exit(7)", "mine.py:9: The scene's process ended abruptly (exit code 7)"),
+        ("sum(range(10**15))", "mine.py:9: The scene did not answer for 1 s"),
         ("input()", "Move (mine.py:9): The system raised EOFError"),
     ],
 )
@@ -37,6 +38,7 @@ def test_a_failure_is_shown_at_the_last_step_and_earlier_steps_stay(tmp_path, st
         end = tab.do("open", address="/scene/mine?at=9")
         assert end["ended"]
         assert message in text_of(end["content"])
+        assert "Ship Position.x 1 → 2" in text_of(end["content"]), "no step before the failure is lost"
         assert tab.do("step", unit="frame", forward=True)["address"] == end["address"]
         assert tab.do("restart")["address"].endswith("1.start.0")
 

@@ -1,0 +1,1 @@
+"""Answers drawn from a recording: findings, why, history, breakpoints and comparison."""

@@ -1,0 +1,37 @@
+"""Look through a recording for the mistakes that ECS programs commonly have."""
+
+from itertools import groupby
+
+from ..errors import EcsError
+from ..trace.outline import Section
+from ..trace.recording import Recording
+from .finding import Finding, Findings
+from .iteration import changed_tables
+from .lost_commands import lost_commands
+from .merges import merges
+from .overrides import overridden_commands
+from .stale_reads import missed_entities, missed_lookups, surprises
+from .table_shape import empty_tables, fragmentation
+
+
+def diagnose(recording: Recording) -> list[Finding]:
+    """The findings in order of their first step. Each has `kind`, `severity`, `step` and `message`."""
+    if not isinstance(recording, Recording):
+        raise EcsError(f"diagnose() takes what record() or load() returned, not {recording!r}.")
+    return findings_in(recording, recording.outline.sections)
+
+
+def findings_in(recording: Recording, sections: list[Section]) -> list[Finding]:
+    findings, frame_ends = Findings(), []
+    for _, group in groupby(sections, key=lambda section: section.frame):
+        frame = list(group)
+        frame_ends.append(frame[-1].stop - 1)
+        for section in frame:
+            if section.kind in ("system", "sync"):
+                for check in (changed_tables, lost_commands, fragmentation):
+                    check(recording, section, findings)
+        for merge in merges(recording, frame):
+            for check_merge in (missed_entities, missed_lookups, surprises, overridden_commands):
+                check_merge(recording, merge, findings)
+    empty_tables(recording, frame_ends, findings)
+    return findings.in_order()

@@ -1,0 +1,74 @@
+"""iterated-table-changed: an immediate operation changes the rows that its own system is walking."""
+
+from functools import partial
+
+from .. import events as ev
+from ..storage.index import SLOT
+from ..storage.table import ROOT
+from ..trace import wording
+from ..trace.outline import Section
+from ..trace.recording import Recording
+from .finding import Findings
+
+
+def changed_tables(recording: Recording, section: Section, findings: Findings) -> None:
+    opener = section.opener
+    if not (isinstance(opener, ev.SystemStarted) and recording.catalog.systems[opener.system].immediate):
+        return
+    table = ROOT
+    for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+        if isinstance(event, ev.CallbackStarted):
+            table = event.table
+        elif table != ROOT and (who := _changes(recording, step, event, table)):
+            words = partial(_words, recording, section, opener.system, event.site, table, who)
+            findings.add("iterated-table-changed", opener.system, step, words)
+
+
+def _changes(recording: Recording, step: int, event: ev.Event, table: int) -> str:
+    """Whose row this event takes from the table or gives to it, if anyone's."""
+    match event:
+        case ev.RowMoved() if table in (event.source, event.table):
+            return recording.catalog.entity(event.entity)
+        case ev.EntityDeleted() if event.table == table:
+            return recording.catalog.entity(event.entity)
+        case ev.EntitiesSpawned() if event.table == table and event.count:
+            return wording.counted(event.count, "new entity", "new entities")
+        case ev.RowsMoved() | ev.EntitiesDeleted():
+            sources = recording.state_at(step - 1).storage.index.tables[event.entities & SLOT]
+            if table in sources or (isinstance(event, ev.RowsMoved) and table in event.tables):
+                return wording.several(recording.catalog, event.entities)
+    return ""
+
+
+def _words(
+    recording: Recording, section: Section, system: int, site: int, table: int, who: str
+) -> tuple[str, str]:
+    names = recording.catalog
+    harm: dict[str, list[str]] = {
+        "Read stale": [],
+        "Writes lost": [],
+        "Visited twice": [],
+        "A live-count loop would skip": [],
+    }
+    stale, lost, twice, skipped = harm.values()
+    for event in recording.events(section.first, section.stop):
+        match event:
+            case ev.StaleRowReached():
+                stale.append(f"row {event.row} ({names.entity(event.entity)})")
+            case ev.CellWritten() if event.lost:
+                lost.append(f"{names.entity(event.entity)}'s {names.kind(event.component)}.{event.field}")
+            case ev.ColumnWritten() if event.stale or event.reallocated:
+                rows = wording.counted(len(event.rows) if event.reallocated else event.stale, "row")
+                lost.append(f"{names.kind(event.component)}.{event.field} in {rows}")
+            case ev.RowReached(again=True):
+                twice.append(names.entity(event.entity))
+            case ev.RowSwapped(behind_cursor=True):
+                skipped.append(names.entity(event.entity))
+    details = "".join(
+        f" {title}: {wording.listed(list(dict.fromkeys(items)))}." for title, items in harm.items() if items
+    )
+    what = (
+        f"{wording.at(names, system, site)} changes the rows of {wording.store(names, table)} while "
+        f"iterating it, starting with {who}."
+    )
+    return what + details, f"Make {names.system(system)} staged, so that the change waits for a sync point."

@@ -1,0 +1,132 @@
+"""command-overridden: a queued command is undone by another, or batching changes the outcome."""
+
+from functools import partial
+from itertools import chain
+
+from .. import events as ev
+from ..commands.direct import Direct
+from ..ids import DEPTH, Id, ids_overlap
+from ..storage.graph import TableGraph
+from ..storage.storage import Storage
+from ..trace import wording
+from ..trace.catalog import Catalog
+from ..trace.recording import Recording
+from .facts import ids_of
+from .finding import Findings
+from .merges import MergeRecord
+
+_MOST_TO_RERUN = 5_000
+
+
+def overridden_commands(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
+    names, storage = recording.catalog, merge.before.storage
+    explained = set()
+    for entity, commands in merge.by_entity.items():
+        for earlier, later in _conflicts(storage, entity, commands) if len(commands) > 1 else ():
+            explained.add(entity)
+            step, words = merge.queued_at[later.number], partial(_conflict_words, names, earlier, later)
+            findings.add(
+                "command-overridden", (earlier.site, later.site), step, words, merge.weights.get(entity, 1)
+            )
+    _compare_with_queue_order(recording, merge, explained, findings)
+
+
+def _conflicts(
+    storage: Storage, entity: int, commands: list[ev.Command]
+) -> list[tuple[ev.Command, ev.Command]]:
+    found = []
+    pending: dict[Id, list[ev.Command]] = {}  # adds and sets that would make a difference
+    for command in commands:
+        if command.op == "delete":
+            break
+        if command.op in ("remove", "clear"):
+            for id_ in [id_ for id_ in pending if command.op == "clear" or ids_overlap(id_, command.id)]:
+                found += [
+                    (earlier, command) for earlier in pending.pop(id_) if earlier.system != command.system
+                ][:1]
+        elif not command.written and (command.values or not storage.has(entity, command.id)):
+            earlier = pending.setdefault(command.id, [])
+            found += [(other, command) for other in earlier[-3:] if _values_differ(other, command)][-1:]
+            earlier.append(command)
+    return found
+
+
+def _values_differ(a: ev.Command, b: ev.Command) -> bool:
+    first, second = a.values or {}, b.values or {}
+    return any(repr(first[name]) != repr(second[name]) for name in first.keys() & second.keys())  # NaN too
+
+
+def _describe(names: Catalog, command: ev.Command) -> str:
+    values = f" ({wording.values(names, command.id[0], command.values)})" if command.values else ""
+    return (
+        f"“{wording.action(names, command)}”{values} from {wording.at(names, command.system, command.site)}"
+    )
+
+
+def _conflict_words(names: Catalog, earlier: ev.Command, later: ev.Command) -> tuple[str, str]:
+    verb = "overwritten" if later.op == "set" else "undone"
+    what = (
+        f"On {names.entity(earlier.entity)}, "
+        f"{_describe(names, earlier)} is {verb} by {_describe(names, later)} in the same merge."
+    )
+    return what, "Let one system decide, or put a sync point between them so that the second sees the first."
+
+
+def _compare_with_queue_order(
+    recording: Recording, merge: MergeRecord, explained: set[int], findings: Findings
+) -> None:
+    """Apply the same queue to a copy of the storage without batching, and look for another outcome."""
+    batches = {entity: commands for entity, commands in merge.by_entity.items() if len(commands) > 1}
+    in_order = sorted(chain(*merge.by_entity.values()), key=lambda command: command.number)
+    only_adds = all(command.op in ("add", "set") for command in in_order)
+    if not batches or only_adds or len(in_order) > _MOST_TO_RERUN:
+        return
+    direct = Direct(TableGraph(merge.before.storage.copy()))
+    for command in in_order:
+        if direct.storage.index.is_alive(command.entity):
+            values = None if command.written else command.values
+            why = None if command.op == "remove" else direct.refusal(command.entity, command.id, values)
+            if why == "dies-with-target":
+                direct.delete(command.entity)
+            elif not why:
+                direct.apply(command.op, command.entity, command.id, values, "merge")
+    names, batched = recording.catalog, recording.state_at(merge.sync.stop - 1).storage
+    for entity in batches.keys() - explained:
+        outcomes = [_outcome(names, storage, entity) for storage in (batched, direct.storage)]
+        if outcomes[0] != outcomes[1]:
+            commands = batches[entity]
+            words = partial(_batching_words, names, commands, *outcomes)
+            findings.add(
+                "command-overridden",
+                tuple(c.site for c in commands),
+                merge.sync.first,
+                words,
+                merge.weights.get(entity, 1),
+            )
+
+
+def _outcome(names: Catalog, storage: Storage, entity: int) -> str:
+    if not storage.index.is_alive(entity):
+        return "deleted"
+    parts = []
+    for id_ in sorted(id_ for id_ in ids_of(storage, entity) if id_[0] != DEPTH):
+        kind = storage.registry.kinds[id_[0]]
+        values = (
+            ", ".join(f"{name}={value!r}" for name, value in storage.read(entity, kind).items())
+            if kind.fields and id_[0]
+            else ""
+        )
+        parts.append(names.id(id_) + (f"({values})" if values else ""))
+    return f"with {', '.join(parts) or 'nothing'}"
+
+
+def _batching_words(
+    names: Catalog, commands: list[ev.Command], batched: str, in_order: str
+) -> tuple[str, str]:
+    what = (
+        f"The commands for {names.entity(commands[0].entity)} are folded at the first of them, "
+        f"which leaves it {batched}. "
+        f"In queue order it would end {in_order}. "
+        f"They are {wording.listed([_describe(names, c) for c in commands])}."
+    )
+    return what, "Do not rely on their order: drop one of them, or put a sync point between them."

@@ -1,0 +1,118 @@
+"""`ecstep trace` and `ecstep check`: a scene's steps and findings as text or JSON."""
+
+import asyncio
+import json
+import sys
+from argparse import Namespace
+
+from ecstep import events as ev
+from ecstep.analysis.diagnose import findings_in
+from ecstep.trace import wording
+from ecstep.trace.narrate import narrate
+from ecstep.trace.outline import Section
+
+from .problems import Problem
+from .runner.run import Run
+from .runner.runs import Runs
+from .scenes import Scene
+from .viewer import unknown_sparse_id
+
+DEFAULT_FRAMES = 3
+CANNOT_RUN = 2
+
+
+async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
+    runs = Runs(options.time_limit, keep_spare=False)
+    try:
+        run = await runs.open(scene, dict(options.set), 0)
+        while not run.has_run(frames):
+            await run.advance(frames, keep_from=0)
+    finally:
+        await runs.close()
+    if problem := unknown_sparse_id(run):
+        raise Problem(problem)
+    return run
+
+
+def run_command(scene: Scene, options: Namespace) -> int:
+    """Returns the exit code. What ran before a failure is printed too."""
+    frames = (
+        options.frames if options.frames is not None else sys.maxsize if scene.is_saved else DEFAULT_FRAMES
+    )
+    try:
+        run = asyncio.run(_record(scene, options, frames))
+    except Problem as problem:
+        print(f"ecstep: {problem}", file=sys.stderr)
+        return CANNOT_RUN
+    sections = run.recording.outline.of_frames(0, frames)
+    code = (_trace if options.command == "trace" else _check)(run, sections, options)
+    if problem_text := run.failure or run.instability:
+        print(f"ecstep: {problem_text}", file=sys.stderr)
+        return CANNOT_RUN
+    return code
+
+
+def _trace(run: Run, sections: list[Section], options: Namespace) -> int:
+    names, steps = run.recording.catalog, []
+    for section in sections:
+        system = (
+            names.system(section.opener.system)
+            if isinstance(section.opener, ev.SystemStarted | ev.SystemSkipped)
+            else None
+        )
+        for step, event in enumerate(run.recording.events(section.first, section.stop), section.first):
+            place, text = wording.place(names, event.site), narrate(event, names).caption
+            if options.format == "text":
+                print(
+                    f"{step:>6}  "
+                    f"{'' if step == section.first else '  '}{text}{f'  ({place})' if place else ''}"
+                )
+            else:
+                kind = type(event).__name__
+                steps.append(
+                    {
+                        "step": step,
+                        "frame": section.frame,
+                        "system": system,
+                        "kind": kind,
+                        "text": text,
+                        "source": place or None,
+                    }
+                )
+    if options.format == "json":
+        print(json.dumps(steps, indent=1))
+    return 0
+
+
+def _check(run: Run, sections: list[Section], options: Namespace) -> int:
+    findings = [
+        finding for finding in findings_in(run.recording, sections) if finding.kind not in options.ignore
+    ]
+    warnings = sum(finding.severity == "warning" for finding in findings)
+    frame_of = run.recording.outline.section_at
+    if options.format == "json":
+        facts = [
+            {
+                "kind": f.kind,
+                "severity": f.severity,
+                "step": f.step,
+                "frame": frame_of(f.step).frame,
+                "count": f.count,
+                "message": f.message,
+            }
+            for f in findings
+        ]
+        print(json.dumps(facts, indent=1))
+    else:
+        for finding in findings:
+            print(
+                f"{finding.severity}: {finding.kind}, frame {frame_of(finding.step).frame}, "
+                f"step {finding.step}"
+            )
+            print(f"  {finding.message}\n")
+        frames = wording.counted(sum(section.kind == "frame" for section in sections), "frame")
+        print(
+            f"{wording.counted(warnings, 'warning')} and "
+            f"{wording.counted(len(findings) - warnings, 'note')} in {frames}."
+        )
+    return 1 if warnings else 0

@@ -1,0 +1,67 @@
+"""Two settings of one scene, summed up over the frames on the timeline."""
+
+from dataclasses import dataclass
+
+from ecstep.analysis.comparison import Difference, ValueDifference, differing_values, first_difference
+
+from ..settings import Settings, as_text
+from .moment import Moment
+from .story import byte_size
+
+MOST_FRAMES_COMPARED = 50
+_LABELS = {"staged": "Staged", "immediate": "Immediate", "childof": "ChildOf", "parent": "Parent"}
+
+
+@dataclass
+class Comparison:
+    labels: tuple[str, str]
+    first: Difference | None
+    first_step: int | None  # on the left
+    first_frame: int
+    totals: list[tuple[str, str, str]]
+    values: list[ValueDifference]
+    value_count: int
+
+
+def comparison(left: Moment, right: Moment) -> Comparison:
+    return left.remember("comparison", (left.span, right.run.key, right.span), lambda: _compare(left, right))
+
+
+def _compare(left: Moment, right: Moment) -> Comparison:
+    last = left.sections[-1].frame
+    start = max(left.run.first_frame, right.run.first_frame, last - MOST_FRAMES_COMPARED)
+    first = first_difference(left.recording, right.recording, start, last)
+    step = left.recording.outline.step_of(first.at) if first else None
+    ours, theirs = _totals(left), _totals(right)
+    values, count = differing_values(left.recording, left.span[1] - 1, right.recording, right.span[1] - 1)
+    labels = _label(left.run.settings, right.run.settings), _label(right.run.settings, left.run.settings)
+    return Comparison(
+        labels, first, step, start, [(name, ours[name], theirs[name]) for name in ours], values, count
+    )
+
+
+def _totals(moment: Moment) -> dict[str, str]:
+    ends = {section.frame: section.stop - 1 for section in moment.sections}
+    states = [moment.recording.state_at(step) for step in ends.values()]
+    frames = [state for state in states if state.frame]
+    return {
+        "Tables": f"{len(states[-1].tables):,}",
+        "Callbacks": f"{sum(state.callbacks for state in frames):,}",
+        "Moves": f"{sum(state.moves for state in frames):,}",
+        "Bytes": byte_size(states[-1].nbytes),
+    }
+
+
+def _label(settings: Settings, other: Settings) -> str:
+    """What sets it apart from the other."""
+    theirs, words = other.by_name(), []
+    for name, value in settings.by_name().items():
+        if value == theirs[name]:
+            continue
+        if name in ("commands", "hierarchy"):
+            words.append(_LABELS[str(value)])
+        elif name == "edits":
+            words.append("with edits" if value else "without edits")
+        else:
+            words.append(f"{name}: {as_text(value) or 'none'}")
+    return ", ".join(words) or "The same settings"
