@@ -167,8 +167,8 @@ class Iter:
             return
         tracer.cursor, tracer.cursor_is_stale = row, stale
         entity = self._entities.item(row)
+        again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
         if stale:
             tracer.emit(ev.StaleRowReached(tracer.locate(2), table.id, row, entity, table.count, reallocated))
         else:
-            again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
             tracer.emit(ev.RowReached(tracer.locate(2), table.id, row, entity, again))

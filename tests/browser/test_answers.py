@@ -18,7 +18,7 @@ def enter(debugger, label, text):
 def test_a_finding_is_on_the_timeline_at_its_step_and_in_its_tab(debugger):
     debugger.open("sync-points")
     page = debugger.page
-    expect(page.locator(".segment:has(.mark)")).to_have_text(["Steer !"])
+    expect(page.locator(".segment:has(.mark) .name")).to_have_text(["Steer"])
     finding = tab(debugger, "Findings").locator("[data-finding=stale-read]").first
     expect(finding).to_contain_text("misses Ship in this frame")
     expect(finding).to_contain_text("Add [out] Velocity() to Launch's query.")
