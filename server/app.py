@@ -19,7 +19,8 @@ from .problems import BrokenScene, Problem, UnknownScene, quoted
 from .runner.runs import Runs
 from .scenes import Library
 from .viewer import Viewer
-from .views.page import growth_fragment, growth_url, index_page, problem_page, scene_page
+from .views.page import growth_fragment, index_page, problem_page, scene_page
+from .views.panels import growth_url
 
 PAGE_SECONDS = 1
 

@@ -21,7 +21,7 @@ from .problems import Problem
 from .runner.runs import Runs
 from .scenes import Library
 from .viewer import Unit, Viewer
-from .views.page import changed_panels
+from .views.panels import changed_panels
 
 MOST_ACTIONS = 100
 PROGRESS_SECONDS = 0.3

@@ -16,7 +16,11 @@ function reveal(panel, target, margin) {
 const FOLLOWED = [
   [".source", ["[aria-current]"], 60],
   ["#timeline", ["[aria-current]"], 80],
-  [".stage", [".failure:not(.unstable)", ".found", ".map", ".card.old", ".focus", ".subject"], 16],
+  [
+    ".stage",
+    [".failure:not(.unstable)", ".found", ".card.opened", ".card.old", ".cursor", ".focus", ".subject"],
+    16,
+  ],
   [".commands", [".new", ".applying", ".waiting"], 30],
   ["#tool", ["[aria-current]"], 30],
   [".entries", ["[aria-current]"], 10],

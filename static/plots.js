@@ -16,6 +16,12 @@ function powersOfTen(_plot, _axis, min, max) {
   return Array.from({ length: Math.ceil(count / stride) }, (_, n) => 10 ** (first + n * stride));
 }
 
+// It spans two powers of ten at least, so that the axis has labels.
+function logRange(min, max) {
+  const floor = 10 ** Math.floor(Math.log10(min));
+  return [0.7 * floor, 1.5 * Math.max(max, 10 * floor)];
+}
+
 function draw(element) {
   const { axis, x, series, isLog } = JSON.parse(element.dataset.plot);
   const rem = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
@@ -49,7 +55,7 @@ function draw(element) {
     scales: {
       x: { time: false, distr: axis === "frame" ? 1 : 3, range: () => [x[0], Math.max(x.at(-1), x[0] + 1)] },
       y: isLog
-        ? { distr: 3, range: (_, min, max) => [0.7 * (min ?? 1), 1.5 * (max ?? 10)] }
+        ? { distr: 3, range: (_, min, max) => logRange(min ?? 1, max ?? 10) }
         : { range: (_, __, max) => [0, 1.15 * (max ?? 1)] },
     },
     axes: [

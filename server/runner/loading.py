@@ -21,6 +21,8 @@ def load_scene(path: Path) -> Callable[..., object]:
         raise BrokenScene(
             f"{path.name} is not UTF-8 text, so Python cannot read it. Save it as UTF-8."
         ) from None
+    if "\0" in source:
+        raise BrokenScene(f"{path.name} holds a NUL byte, so Python cannot read it. Save it as UTF-8 text.")
     sys.path.insert(0, str(path.parent))  # helpers in files beside it
     module = sys.modules["__scene__"] = types.ModuleType("__scene__")
     module.__file__ = str(path)

@@ -78,7 +78,8 @@ class Plots:
         names = dict.fromkeys(
             name for column in columns for tally in column if tally for name in tally.callbacks
         )
-        systems = list(names)[:MOST_SYSTEMS]
+        calls = sum((tally.callbacks for column in columns for tally in column if tally), Counter[str]())
+        systems = [name for name in names if name in dict(calls.most_common(MOST_SYSTEMS))]
 
         def lines(value: Callable[[Tally], int], is_dashed: bool = False) -> list[Series]:
             return [

@@ -1,12 +1,14 @@
 """How much room each card needs during a spread, so that no card moves from step to step."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ecstep import events as ev
 from ecstep.storage.table import ROOT
+from ecstep.trace.outline import Section
 from ecstep.trace.wording import number
 
 from .moment import Moment
@@ -22,7 +24,8 @@ _RESIZES = {
 }
 
 
-MOST_CARDS = 16
+CROWDED = 8  # past this many tables, those that stay empty get no card
+MOST_CARDS, MOST_TABLES = 24, 100  # past either, there is a map
 MANY_ROWS = 1_000
 _SAMPLED_ROWS, _SAMPLED_WRITES = 12, 2_000
 
@@ -38,7 +41,12 @@ class Layout:
 
     @property
     def needs_map(self) -> bool:
-        return len(self.most_rows) > MOST_CARDS
+        return len(self.most_rows) > MOST_TABLES or len(self.carded) > MOST_CARDS
+
+    @cached_property
+    def carded(self) -> dict[int, int]:
+        is_crowded = len(self.most_rows) > CROWDED
+        return {table: rows for table, rows in self.most_rows.items() if rows or not is_crowded}
 
     @property
     def is_large(self) -> bool:
@@ -47,7 +55,19 @@ class Layout:
 
 def layout(moment: Moment) -> Layout:
     first, stop = moment.span
-    return moment.remember("layout", (first, stop), lambda: _measure(moment, first, stop))
+    set_up = moment.sections[0]
+    if set_up.kind == "setup" and set_up.stop < stop and _tables_after(moment, moment.sections[-1]) > CROWDED:
+        # Building many types passes through many tables, which would crowd the frames out.
+        first, stop = (first, set_up.stop) if moment.section is set_up else (set_up.stop, stop)
+    return moment.remember(
+        ("layout", first == set_up.first), (first, stop), lambda: _measure(moment, first, stop)
+    )
+
+
+def _tables_after(moment: Moment, section: Section) -> int:
+    return moment.remember(
+        "tables", section.stop, lambda: len(moment.recording.state_at(section.stop - 1).tables)
+    )
 
 
 def _measure(moment: Moment, first: int, stop: int) -> Layout:

@@ -1,197 +1,25 @@
-"""Render whole pages, and the panels of a view that differ from what a tab already shows."""
+"""Whole pages, and the fragment that brings the plots."""
 
-from functools import lru_cache
-from operator import contains
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode
-from zlib import crc32
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-
-from ecstep.analysis.breakpoints import EVENT_KINDS
-from ecstep.analysis.finding import KINDS
-from ecstep.storage.names import unnamed_label
-from ecstep.trace.wording import counted
+from typing import TYPE_CHECKING
 
 from ..address import Address
-from ..look import TOOLS
 from ..scenes import Library, Scene
-from ..settings import as_text, edits_in
-from . import tools
-from .code import code
-from .compare import comparison
-from .costs import Plots, by_frame
-from .layout import layout
-from .moment import Moment
-from .queue import queue
-from .search import Search
-from .stage import stage
-from .story import entry, figures, log
-from .timeline import timeline
+from .costs import Plots
+from .panels import PANELS, panels
+from .render import render
 
 if TYPE_CHECKING:
     from ..pairing import Pairing
-    from ..viewer import Viewer
-
-PANELS = (
-    "switches",
-    "timeline",
-    "code",
-    "tabs",
-    "notes",
-    "tool",
-    "heading",
-    "stage",
-    "other",
-    "costs",
-    "queue",
-    "log",
-    "caption",
-    "figures",
-)
-
-# Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
-_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-_jinja = Environment(
-    loader=PackageLoader("ecstep.templates", ""),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-
-
-@lru_cache(maxsize=64)
-def _render_markdown(text: str) -> Markup:
-    return Markup(_markdown.render(text))
-
-
-_jinja.filters.update(
-    markdown=_render_markdown,
-    as_text=as_text,
-    counted=counted,
-    numbered=unnamed_label,
-    thousands="{:,}".format,
-)
-
-
-_jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, TOOLS=TOOLS)
-
-
-def _render(name: str, **context: Any) -> Markup:
-    return Markup(_jinja.get_template(f"{name}.html").render(context))
-
-
-def growth_url(scene: Scene, settings: dict[str, str], name: str) -> str:
-    """The same under either hierarchy, since the plots show both."""
-    query = urlencode({**settings, "hierarchy": "childof", "plot-by": name})
-    return f"/fragments/growth/{scene.url.removeprefix('/scene/')}?{query}"
 
 
 def growth_fragment(url: str, plots: Plots, done: int, total: int) -> str:
-    return _render("plots", plots=plots, more=url if done < total else None, done=done, total=total)
-
-
-def _costs(moment: Moment, chosen: str) -> dict[str, Any] | None:
-    run, sizes = moment.run, list(moment.run.settings.sizes())
-    # Plotting by a number runs the scene again and again, which a user's scene does only when asked.
-    default = sizes[-1] if sizes and run.scene.is_lesson else "frame"
-    if default == "frame" and not layout(moment).is_large:
-        return None
-    axis = chosen if chosen in (*sizes, "frame") else default
-    url = growth_url(run.scene, run.settings.texts(), axis) if axis in sizes else None
-    plots = None if url else by_frame(moment)
-    return {
-        "axes": ["frame", *sizes],
-        "axis": axis,
-        "url": url,
-        "key": crc32((url or "").encode()),
-        "plots": plots,
-    }
-
-
-def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, Any]:
-    """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
-    search = Search(moment, viewer.look["find-entity"])
-    return {
-        "side": side,
-        "moment": moment,
-        "tint": moment.tint,
-        "settings": viewer.run.settings.by_name(),
-        "search": search,
-        "failure": viewer.run.failure if viewer.is_at_failure else None,
-        "is_large": layout(moment).is_large,
-        "stage": stage(moment, search, viewer.look),
-        "queue": queue(moment, search),
-        "now": entry(moment, moment.step),
-    }
-
-
-def panels(pairing: "Pairing") -> dict[str, Markup]:
-    viewer, partner = pairing.viewer, pairing.partner
-    run, look = viewer.run, viewer.look
-    moment = Moment(run, viewer.step)
-    context = _storage_context(viewer, moment, "")
-    other = partner and _storage_context(partner, Moment(partner.run, partner.step), "other-")
-    compared = comparison(moment, other["moment"]) if other else None
-    found = tools.findings(moment)
-    marks = [
-        (step, "!" if one.severity == "warning" else "i", one.kind) for one in found for step in one.steps
-    ]
-    if compared and compared.first_step is not None:
-        marks.append((compared.first_step, "≠", "the first difference"))
-    if run.failure:
-        marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
-    context |= {
-        "viewer": viewer,
-        "look": look,
-        "parameters": run.settings.own,
-        "notes": run.notes,
-        "next_lesson": viewer.library.after(run.scene),
-        "timeline": timeline(moment, marks),
-        "code": code(moment),
-        "log": log(moment, context["search"]),
-        "costs": None if other else _costs(moment, look["plot-by"]),
-        "figures": figures(moment),
-        "findings": found,
-        "other": other,
-        "compared": compared,
-        "other_stage": other and _render("stage", **other),
-        "other_queue": other and _render("queue", **other),
-    }
-    return {
-        name: _render(name, **context, **(_tool_context(viewer, moment) if name == "tool" else {}))
-        for name in PANELS
-    }
-
-
-def _tool_context(viewer: "Viewer", moment: Moment) -> dict[str, Any]:
-    """Only the open tab's template calls its function, so the others cost nothing."""
-    inspected = Search(moment, viewer.look["inspect-entity"], "inspected")
-    return {
-        "tools": tools,
-        "entity": inspected.alive or min(inspected.entities, default=0),
-        "edits": edits_in(viewer.run.settings),
-        "event_kinds": EVENT_KINDS,
-        "finding_kinds": KINDS,
-    }
-
-
-def changed_panels(pairing: "Pairing", shown: dict[str, str]) -> str:
-    """As htmx partials. Updates `shown`."""
-    changed = {name: html for name, html in panels(pairing).items() if shown.get(name) != html}
-    shown.update(changed)
-    return str(_render("partials", panels=changed))
+    return render("plots", plots=plots, more=url if done < total else None, done=done, total=total)
 
 
 def scene_page(pairing: "Pairing", scene: Scene, address: Address) -> str:
     """With empty panels, if the viewer is not open yet."""
     viewer = pairing.viewer
-    return _render(
+    return render(
         "scene",
         library=viewer.library,
         scene=scene,
@@ -203,8 +31,8 @@ def scene_page(pairing: "Pairing", scene: Scene, address: Address) -> str:
 
 
 def index_page(library: Library) -> str:
-    return _render("index", library=library)
+    return render("index", library=library)
 
 
 def problem_page(title: str, message: str, scene: Scene | None, retries: bool = False) -> str:
-    return _render("problem", title=title, message=message, scene=scene, retries=retries)
+    return render("problem", title=title, message=message, scene=scene, retries=retries)

@@ -42,6 +42,7 @@ class Stage:
     regions: list[Region]  # of the map, if there are too many tables for cards
     tables: list[Card]
     opened: tuple[int, int, int] | None  # the table before the one that the viewer opened, it, and the next
+    empty: list[str]  # the types of the tables that have no card
     sparse: list[Card]
     families: list[Family]
     hidden_families: int
@@ -61,17 +62,22 @@ def stage(moment: Moment, search: Search, look: Look) -> Stage:
         opened = state.storage.table_of(search.alive).id
         focus.rows[opened] = state.storage.index.row_of[search.alive & SLOT]
     cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large else MOST_ROWS)
-    regions, neighbours = [], None
+    regions, neighbours, cardless = [], None, []
     if plan.needs_map:
         regions = table_map(moment, focus.store, opened)
         wanted = dict.fromkeys([opened, focus.store, *focus.rows])
         ids = [id_ for id_ in wanted if id_ and id_ in tables]
         shown = [cards.table(tables[id_], 1) for id_ in ids]
+        if opened in ids:
+            shown[0].marks.append("opened")
         if opened in ids and not search.alive:
             neighbours = _neighbours(list(tables)[1:], opened)
     else:
         # A large table fills its window anyway, and an emptied one should not keep that room.
-        rooms = {id_: 0 if room > 2 * MOST_ROWS else room for id_, room in plan.most_rows.items()}
+        rooms = {id_: 0 if room > 2 * MOST_ROWS else room for id_, room in plan.carded.items()}
+        cardless = [id_ for id_ in tables if id_ and id_ not in rooms]
+        if focus.store in cardless:
+            rooms[focus.store] = 0
         shown = [_card(moment, cards, id_, room) for id_, room in rooms.items()]
     if state.old_arrays and state.callback:
         shown.append(cards.old_arrays(state.old_arrays, state.callback))
@@ -81,7 +87,14 @@ def stage(moment: Moment, search: Search, look: Look) -> Stage:
     families = _families(moment, focus)
     typeless = _typeless(moment, focus) if plan.has_typeless else None
     return Stage(
-        regions, shown, neighbours, sparse, families, len(state.storage.children) - len(families), typeless
+        regions,
+        shown,
+        neighbours,
+        [moment.catalog.type(id_) for id_ in cardless],
+        sparse,
+        families,
+        len(state.storage.children) - len(families),
+        typeless,
     )
 
 

@@ -11,7 +11,7 @@ CROWD = """
 def scene(world):
     Position, Moving = world.component("Position", x=int), world.tag("Moving")
     Team = world.relationship("Team")
-    for size in range(1, 21):
+    for size in range(1, 31):
         world.spawn(10 * size, Position, (Team, world.entity(f"Team{size}")))
     for number in range(300):
         world.entity(f"Unit{number}").set(Position, x=number)
@@ -94,6 +94,20 @@ def test_a_users_large_scene_has_a_map_plots_and_search(new_debugger, tmp_path):
         debugger.press("Enter")
         expect(page.locator("#not-found")).to_contain_text("No entity is called “Nobody”")
         page.goto("about:blank")
+
+
+def test_tables_that_stay_empty_do_not_crowd_out_the_others(new_debugger, tmp_path):
+    source = """
+        def scene(world):
+            ship = world.entity("Ship")
+            for number in range(30):
+                ship.add(world.tag(f"T{number}"))
+    """
+    with serving(write_scene(tmp_path, source)) as server:
+        debugger = new_debugger(server)
+        assert list(debugger.open("mine").tables.values()) == [["Ship"]]
+        expect(debugger.page.locator(".empties summary")).to_have_text("29 tables stay empty")
+        debugger.page.goto("about:blank")
 
 
 def test_a_slow_scene_shows_its_progress(new_debugger, tmp_path):

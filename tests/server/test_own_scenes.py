@@ -48,6 +48,7 @@ def test_a_failure_is_shown_at_the_last_step_and_earlier_steps_stay(tmp_path, st
     [
         ("def scene(world:\n", "mine.py:1: SyntaxError"),
         ("x = 1\nimport no_such_module\n", "mine.py:2: ModuleNotFoundError"),
+        ("x = 1\0", "mine.py holds a NUL byte"),
         ("x = 1\n", "mine.py has no function called scene"),
         ("def scene(): pass\n", "must take the world"),
         ("def scene(world, at: int = 1): pass\n", "The parameter name at is reserved"),

@@ -1,0 +1,144 @@
+"""Render the panels of a view, and pick those that differ from what a tab already shows."""
+
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+from zlib import crc32
+
+from markupsafe import Markup
+
+from ecstep.analysis.breakpoints import EVENT_KINDS
+from ecstep.analysis.finding import KINDS
+
+from ..scenes import Scene
+from ..settings import edits_in
+from . import tools
+from .code import code
+from .compare import comparison
+from .costs import by_frame
+from .layout import layout
+from .moment import Moment
+from .queue import queue
+from .render import render
+from .search import Search
+from .stage import stage
+from .story import entry, figures, log
+from .timeline import timeline
+
+if TYPE_CHECKING:
+    from ..pairing import Pairing
+    from ..viewer import Viewer
+
+PANELS = (
+    "switches",
+    "timeline",
+    "code",
+    "tabs",
+    "notes",
+    "tool",
+    "heading",
+    "stage",
+    "other",
+    "costs",
+    "queue",
+    "log",
+    "caption",
+    "figures",
+)
+
+
+def growth_url(scene: Scene, settings: dict[str, str], name: str) -> str:
+    """The same under either hierarchy, since the plots show both."""
+    query = urlencode({**settings, "hierarchy": "childof", "plot-by": name})
+    return f"/fragments/growth/{scene.url.removeprefix('/scene/')}?{query}"
+
+
+def _costs(moment: Moment, chosen: str) -> dict[str, Any] | None:
+    run, sizes = moment.run, list(moment.run.settings.sizes())
+    # Plotting by a number runs the scene again and again, which a user's scene does only when asked.
+    default = sizes[-1] if sizes and run.scene.is_lesson else "frame"
+    if default == "frame" and not layout(moment).is_large:
+        return None
+    axis = chosen if chosen in (*sizes, "frame") else default
+    url = growth_url(run.scene, run.settings.texts(), axis) if axis in sizes else None
+    plots = None if url else by_frame(moment)
+    return {
+        "axes": ["frame", *sizes],
+        "axis": axis,
+        "url": url,
+        "key": crc32((url or "").encode()),
+        "plots": plots,
+    }
+
+
+def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, Any]:
+    """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
+    search = Search(moment, viewer.look["find-entity"])
+    return {
+        "side": side,
+        "moment": moment,
+        "tint": moment.tint,
+        "settings": viewer.run.settings.by_name(),
+        "search": search,
+        "failure": viewer.run.failure if viewer.is_at_failure else None,
+        "is_large": layout(moment).is_large,
+        "stage": stage(moment, search, viewer.look),
+        "queue": queue(moment, search),
+        "now": entry(moment, moment.step),
+    }
+
+
+def panels(pairing: "Pairing") -> dict[str, Markup]:
+    viewer, partner = pairing.viewer, pairing.partner
+    run, look = viewer.run, viewer.look
+    moment = Moment(run, viewer.step)
+    context = _storage_context(viewer, moment, "")
+    other = partner and _storage_context(partner, Moment(partner.run, partner.step), "other-")
+    compared = comparison(moment, other["moment"]) if other else None
+    found = tools.findings(moment)
+    marks = [
+        (step, "!" if one.severity == "warning" else "i", one.kind) for one in found for step in one.steps
+    ]
+    if compared and compared.first_step is not None:
+        marks.append((compared.first_step, "≠", "the first difference"))
+    if run.failure:
+        marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
+    context |= {
+        "viewer": viewer,
+        "look": look,
+        "parameters": run.settings.own,
+        "notes": run.notes,
+        "next_lesson": viewer.library.after(run.scene),
+        "timeline": timeline(moment, marks),
+        "code": code(moment),
+        "log": log(moment, context["search"]),
+        "costs": None if other else _costs(moment, look["plot-by"]),
+        "figures": figures(moment),
+        "findings": found,
+        "other": other,
+        "compared": compared,
+        "other_stage": other and render("stage", **other),
+        "other_queue": other and render("queue", **other),
+    }
+    return {
+        name: render(name, **context, **(_tool_context(viewer, moment) if name == "tool" else {}))
+        for name in PANELS
+    }
+
+
+def _tool_context(viewer: "Viewer", moment: Moment) -> dict[str, Any]:
+    """Only the open tab's template calls its function, so the others cost nothing."""
+    inspected = Search(moment, viewer.look["inspect-entity"], "inspected")
+    return {
+        "tools": tools,
+        "entity": inspected.alive or min(inspected.entities, default=0),
+        "edits": edits_in(viewer.run.settings),
+        "event_kinds": EVENT_KINDS,
+        "finding_kinds": KINDS,
+    }
+
+
+def changed_panels(pairing: "Pairing", shown: dict[str, str]) -> str:
+    """As htmx partials. Updates `shown`."""
+    changed = {name: html for name, html in panels(pairing).items() if shown.get(name) != html}
+    shown.update(changed)
+    return str(render("partials", panels=changed))

@@ -1,0 +1,51 @@
+"""The Jinja environment. It escapes everything, and so does the Markdown of the notes."""
+
+from functools import lru_cache
+from operator import contains
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from ecstep.storage.names import unnamed_label
+from ecstep.trace.wording import counted
+
+from ..look import TOOLS
+from ..settings import as_text
+
+if TYPE_CHECKING:
+    pass
+
+# Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_jinja = Environment(
+    loader=PackageLoader("ecstep.templates", ""),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+@lru_cache(maxsize=64)
+def _render_markdown(text: str) -> Markup:
+    return Markup(_markdown.render(text))
+
+
+_jinja.filters.update(
+    markdown=_render_markdown,
+    as_text=as_text,
+    counted=counted,
+    numbered=unnamed_label,
+    thousands="{:,}".format,
+)
+
+
+_jinja.tests.update(holding=contains)
+_jinja.globals.update(zip=zip, TOOLS=TOOLS)
+
+
+def render(name: str, **context: Any) -> Markup:
+    return Markup(_jinja.get_template(f"{name}.html").render(context))
