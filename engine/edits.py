@@ -85,8 +85,13 @@ def _reparent(entity: Entity, parent: Entity | None) -> None:
 
 def _entity(world: World, text: str) -> Entity:
     stage = world._stage
-    if found := world.lookup(text):
-        return found
+    try:
+        if found := world.lookup(text):
+            return found
+    except EcsError:
+        raise EcsError(
+            f"Several entities are called “{text}”. Click the row of the one that you mean."
+        ) from None
     id_ = numbered(text)
     if 0 < id_ & SLOT < stage.index.size and stage.index.is_alive(id_) and id_ & SLOT not in stage.index.free:
         return Entity(stage, id_)

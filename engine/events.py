@@ -148,6 +148,13 @@ class StaleRowReached(Event):
     reallocated: bool
 
 
+class QueryDisturbed(Event):
+    """A loop over the entities of world.query() has changed the rows that it was still walking."""
+
+    table: int
+    entity: int  # the row's entity at which that happened
+
+
 class SyncPoint(Event):
     cause: SyncCause
     commands: int

@@ -95,6 +95,7 @@ class Connection:
         self.pairing = Pairing(self.viewer)
         self.shown: dict[str, str] = {}
         self._broken_version: int | None = None
+        self._load_error = ""
 
     async def serve(self) -> None:
         receiving = asyncio.create_task(self.socket.receive())
@@ -119,8 +120,11 @@ class Connection:
             return
         version = viewer.run.scene.version
         if version not in (viewer.run.version, self._broken_version):
+            self._load_error = ""
             reply = await self._attempt(self._reload())
-            self._broken_version = version if "error" in reply else None
+            self._broken_version, self._load_error = (
+                (version, reply["error"]) if "error" in reply else (None, "")
+            )
             await self._send({**reply, "unasked": True})
 
     async def _reload(self) -> None:
@@ -178,7 +182,8 @@ class Connection:
             "content": changed_panels(self.pairing, self.shown),
             "address": str(viewer.address),
             "ended": viewer.run.is_over and viewer.step == len(viewer.run.recording) - 1,
-            "notice": viewer.notice,
+            "notice": viewer.notice
+            or (self._load_error and f"This is still the old code. {self._load_error}"),
         }
 
     async def _send(self, reply: dict[str, Any]) -> None:

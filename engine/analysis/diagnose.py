@@ -6,7 +6,7 @@ from ..errors import EcsError
 from ..trace.outline import Section
 from ..trace.recording import Recording
 from .finding import Finding, Findings
-from .iteration import changed_tables
+from .iteration import changed_tables, disturbed_queries
 from .lost_commands import lost_commands
 from .merges import merges
 from .overrides import overridden_commands
@@ -27,6 +27,7 @@ def findings_in(recording: Recording, sections: list[Section]) -> list[Finding]:
         frame = list(group)
         frame_ends.append(frame[-1].stop - 1)
         for section in frame:
+            disturbed_queries(recording, section, findings)
             if section.kind in ("system", "sync"):
                 for check in (changed_tables, lost_commands, fragmentation):
                     check(recording, section, findings)

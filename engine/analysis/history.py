@@ -71,6 +71,8 @@ def _fields(recording: Recording, event: ev.Event) -> tuple[str, ...] | None:
         return (kinds[event.component].fields[event.field].label,)
     if isinstance(event, ev.ValueSet):
         return tuple(kinds[event.component].fields[name].label for name in event.new)
+    if isinstance(event, ev.BatchGathered | ev.BatchFolded | ev.RowSwapped | ev.Missed | ev.StaleRowReached):
+        return ()
     if command and command.id[0] >= 0:
         return tuple(field.label for field in kinds[command.id[0]].fields.values())
     return None

@@ -24,13 +24,35 @@ def changed_tables(recording: Recording, section: Section, findings: Findings) -
             findings.add("iterated-table-changed", opener.system, step, words)
 
 
+def disturbed_queries(recording: Recording, section: Section, findings: Findings) -> None:
+    for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+        if type(event) is ev.QueryDisturbed:
+            findings.add(
+                "iterated-table-changed", ("query", event.site), step, partial(_query_words, recording, event)
+            )
+
+
+def _query_words(recording: Recording, event: ev.QueryDisturbed) -> tuple[str, str]:
+    names = recording.catalog
+    what = (
+        f"The query loop at {wording.place(names, event.site)} changes the rows of "
+        f"{wording.store(names, event.table)} "
+        f"while iterating it, starting with {names.exactly(event.entity)}, so it may meet stale rows."
+    )
+    return (
+        what,
+        "Take the entities first, with list(it) or it.select(), "
+        "and read or write no column after changing them.",
+    )
+
+
 def _changes(recording: Recording, step: int, event: ev.Event, table: int) -> str:
     """Whose row this event takes from the table or gives to it, if anyone's."""
     match event:
         case ev.RowMoved() if table in (event.source, event.table):
-            return recording.catalog.entity(event.entity)
+            return recording.catalog.exactly(event.entity)
         case ev.EntityDeleted() if event.table == table:
-            return recording.catalog.entity(event.entity)
+            return recording.catalog.exactly(event.entity)
         case ev.EntitiesSpawned() if event.table == table and event.count:
             return wording.counted(event.count, "new entity", "new entities")
         case ev.RowsMoved() | ev.EntitiesDeleted():
@@ -54,16 +76,16 @@ def _words(
     for event in recording.events(section.first, section.stop):
         match event:
             case ev.StaleRowReached():
-                stale.append(f"row {event.row} ({names.entity(event.entity)})")
+                stale.append(f"row {event.row} ({names.exactly(event.entity)})")
             case ev.CellWritten() if event.lost:
-                lost.append(f"{names.entity(event.entity)}'s {names.kind(event.component)}.{event.field}")
+                lost.append(f"{names.exactly(event.entity)}'s {names.kind(event.component)}.{event.field}")
             case ev.ColumnWritten() if event.stale or event.reallocated:
                 rows = wording.counted(len(event.rows) if event.reallocated else event.stale, "row")
                 lost.append(f"{names.kind(event.component)}.{event.field} in {rows}")
             case ev.RowReached(again=True):
-                twice.append(names.entity(event.entity))
+                twice.append(names.exactly(event.entity))
             case ev.RowSwapped(behind_cursor=True):
-                skipped.append(names.entity(event.entity))
+                skipped.append(names.exactly(event.entity))
     details = "".join(
         f" {title}: {wording.listed(list(dict.fromkeys(items)))}." for title, items in harm.items() if items
     )
@@ -71,4 +93,7 @@ def _words(
         f"{wording.at(names, system, site)} changes the rows of {wording.store(names, table)} while "
         f"iterating it, starting with {who}."
     )
-    return what + details, f"Make {names.system(system)} staged, so that the change waits for a sync point."
+    return (
+        what + details,
+        f"Run {names.system(system)} staged, with neither immediate=True nor the Immediate switch.",
+    )

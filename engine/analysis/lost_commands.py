@@ -8,10 +8,7 @@ from ..trace import wording
 from ..trace.outline import Section
 from ..trace.recording import Recording
 from .finding import Findings
-
-_CURE = (
-    "Queue the delete last, or merge it first: add [out] *() to the deleter's query, then check is_alive()."
-)
+from .history import concerns
 
 
 def lost_commands(recording: Recording, section: Section, findings: Findings) -> None:
@@ -20,7 +17,7 @@ def lost_commands(recording: Recording, section: Section, findings: Findings) ->
             if command.op in ("add", "set") and why != "cycle":
                 findings.add(
                     "command-lost",
-                    (command.site, why),
+                    (command.system, command.site, why),
                     step,
                     partial(_words, recording, step, command, why),
                     count,
@@ -41,7 +38,7 @@ def _losses(recording: Recording, step: int, event: ev.Event) -> list[tuple[ev.C
             first = int(bulk.entities[state.storage.index.are_alive(bulk.entities).argmin()])
             return [
                 (
-                    ev.Command(0, bulk.op, first, bulk.id, None, False, bulk.system, bulk.site),
+                    ev.Command(bulk.number, bulk.op, first, bulk.id, None, False, bulk.system, bulk.site),
                     "entity-dead",
                     event.dead,
                 )
@@ -52,30 +49,44 @@ def _losses(recording: Recording, step: int, event: ev.Event) -> list[tuple[ev.C
 def _words(recording: Recording, step: int, command: ev.Command, why: str) -> tuple[str, str]:
     names = recording.catalog
     dead = command.entity if why == "entity-dead" else target_of(command.id, command.values)
-    result = f"deletes {names.entity(command.entity)} instead" if why == "dies-with-target" else "is dropped"
+    result = f"deletes {names.exactly(command.entity)} instead" if why == "dies-with-target" else "is dropped"
+    death, deleter = _death(recording, step, dead)
     what = (
-        f"“{wording.action(names, command)}” for {names.entity(command.entity)}, from "
-        f"{wording.at(names, command.system, command.site)}, {result}: {_death(recording, step, dead)}."
+        f"“{wording.action(names, command)}” for {names.exactly(command.entity)}, from "
+        f"{wording.at(names, command.system, command.site)}, {result}: {death}."
     )
-    return what, _CURE
+    check = f"check is_alive() on {names.exactly(dead)} first"
+    if deleter == ev.NO_SYSTEM or not command.number:  # it was dead already when the command was made
+        return what, f"In {names.system(command.system)}, {check}."
+    if deleter == command.system:
+        return what, "Skip what this system has just deleted: is_alive() stays true until the merge."
+    return what, (
+        f"Add [out] *() to {names.system(deleter)}'s query and [in] *() to {names.system(command.system)}'s, "
+        f"so that the delete is merged in time, and {check}."
+    )
 
 
-def _death(recording: Recording, before: int, entity: int) -> str:
+def _death(recording: Recording, before: int, entity: int) -> tuple[str, int]:
+    """How it died, and the system that queued its delete if that was in the merge under way."""
     names = recording.catalog
     for step in range(before, recording.first_step, -1):
         event = recording.event(step)
-        if (isinstance(event, ev.EntityDeleted) and event.entity == entity) or (
-            isinstance(event, ev.EntitiesDeleted) and entity in event.entities
+        if not isinstance(event, ev.EntityDeleted | ev.EntitiesDeleted) or not concerns(
+            event, frozenset([entity])
         ):
-            state = recording.state_at(step)
-            cause = state.queue.entries[state.taken - 1] if state.taken else None
-            deleter = wording.at(names, cause.system if cause else state.system, event.site)
-            if not event.cascade_from:
-                return f"{deleter} deleted {names.entity(entity)} first"
-            top = cause.entity if isinstance(cause, ev.Command) else event.cascade_from
-            through = f", through {names.entity(event.cascade_from)}" if top != event.cascade_from else ""
-            return (
-                f"{deleter} deleted {names.entity(top)} first, "
-                f"and the cascade took {names.entity(entity)}{through}"
-            )
-    return f"{names.entity(entity)} was deleted before the first step that is held"
+            continue
+        state = recording.state_at(step)
+        cause = state.queue.entries[state.taken - 1] if state.taken else None
+        who = wording.at(names, cause.system if cause else state.system, event.site)
+        top = (
+            (cause.entity if isinstance(cause, ev.Command) else event.cascade_from)
+            if event.cascade_from
+            else entity
+        )
+        text = f"{who} deleted {names.exactly(top)} first"
+        if event.cascade_from:
+            through = f", through {names.exactly(event.cascade_from)}" if top != event.cascade_from else ""
+            text += f", and the cascade took {names.exactly(entity)}{through}"
+        in_this_merge = step >= recording.outline.section_at(before).first
+        return text, cause.system if cause and in_this_merge else ev.NO_SYSTEM
+    return f"{names.exactly(entity)} was deleted before the first step that is held", ev.NO_SYSTEM

@@ -11,7 +11,7 @@ from ..storage.storage import Storage
 from ..trace import wording
 from ..trace.catalog import Catalog
 from ..trace.recording import Recording
-from .facts import ids_of
+from .facts import added_id, annotation_for, ids_of
 from .finding import Findings
 from .merges import MergeRecord
 
@@ -26,7 +26,11 @@ def overridden_commands(recording: Recording, merge: MergeRecord, findings: Find
             explained.add(entity)
             step, words = merge.queued_at[later.number], partial(_conflict_words, names, earlier, later)
             findings.add(
-                "command-overridden", (earlier.site, later.site), step, words, merge.weights.get(entity, 1)
+                "command-overridden",
+                (earlier.system, earlier.site, later.system, later.site),
+                step,
+                words,
+                merge.weights.get(entity, 1),
             )
     _compare_with_queue_order(recording, merge, explained, findings)
 
@@ -45,6 +49,14 @@ def _conflicts(
                     (earlier, command) for earlier in pending.pop(id_) if earlier.system != command.system
                 ][:1]
         elif not command.written and (command.values or not storage.has(entity, command.id)):
+            if storage.registry.kinds[command.id[0]].spec.exclusive:  # its target is its one value
+                rivals = [id_ for id_ in pending if id_[0] == command.id[0] and id_ != command.id]
+                found += [
+                    (other, command)
+                    for id_ in rivals
+                    for other in pending.pop(id_)[:1]
+                    if other.system != command.system
+                ]
             earlier = pending.setdefault(command.id, [])
             found += [(other, command) for other in earlier[-3:] if _values_differ(other, command)][-1:]
             earlier.append(command)
@@ -64,12 +76,19 @@ def _describe(names: Catalog, command: ev.Command) -> str:
 
 
 def _conflict_words(names: Catalog, earlier: ev.Command, later: ev.Command) -> tuple[str, str]:
-    verb = "overwritten" if later.op == "set" else "undone"
+    verb = "overwritten" if later.op in ("add", "set") else "undone"
     what = (
-        f"On {names.entity(earlier.entity)}, "
+        f"On {names.exactly(earlier.entity)}, "
         f"{_describe(names, earlier)} is {verb} by {_describe(names, later)} in the same merge."
     )
-    return what, "Let one system decide, or put a sync point between them so that the second sees the first."
+    if earlier.system == later.system:
+        return what, "Work out one value first, and queue that alone."
+    write = annotation_for(names, added_id(earlier))
+    return what, (
+        f"Let one system decide, or add {write} to {names.system(earlier.system)}'s query and "
+        f"{write.replace('[out]', '[in]')} to {names.system(later.system)}'s, "
+        "so that the second sees the first."
+    )
 
 
 def _compare_with_queue_order(
@@ -124,7 +143,7 @@ def _batching_words(
     names: Catalog, commands: list[ev.Command], batched: str, in_order: str
 ) -> tuple[str, str]:
     what = (
-        f"The commands for {names.entity(commands[0].entity)} are folded at the first of them, "
+        f"The commands for {names.exactly(commands[0].entity)} are folded at the first of them, "
         f"which leaves it {batched}. "
         f"In queue order it would end {in_order}. "
         f"They are {wording.listed([_describe(names, c) for c in commands])}."

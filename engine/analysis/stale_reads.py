@@ -47,7 +47,11 @@ def missed_entities(recording: Recording, merge: MergeRecord, findings: Findings
             )
             words = partial(_missed_entity, names, system, cause, lacking[0].access == "filter")
             findings.add(
-                "stale-read", (system.system, cause.site), reader.first, words, merge.weights.get(entity, 1)
+                "stale-read",
+                (system.system, cause.system, cause.site),
+                reader.first,
+                words,
+                merge.weights.get(entity, 1),
             )
 
 
@@ -55,16 +59,17 @@ def _missed_entity(
     names: Catalog, reader: ev.SystemDeclared, cause: ev.Command, is_filter: bool
 ) -> tuple[str, str]:
     what = (
-        f"{wording.at(names, reader.system, reader.site)} misses {names.entity(cause.entity)} "
+        f"{wording.at(names, reader.system, reader.site)} misses {names.exactly(cause.entity)} "
         "in this frame, because "
         f"“{wording.action(names, cause)}” from {wording.at(names, cause.system, cause.site)} "
         "is still in the queue."
     )
+    return what, _annotate(names, cause, reader, is_filter)
+
+
+def _annotate(names: Catalog, cause: ev.Command, reader: ev.SystemDeclared, is_filter: bool) -> str:
     also = f", and drop [filter] from {reader.name}'s" if is_filter else ""
-    return (
-        what,
-        f"Add {annotation_for(names, added_id(cause))} to {names.system(cause.system)}'s query{also}.",
-    )
+    return f"Add {annotation_for(names, added_id(cause))} to {names.system(cause.system)}'s query{also}."
 
 
 def missed_lookups(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
@@ -72,7 +77,7 @@ def missed_lookups(recording: Recording, merge: MergeRecord, findings: Findings)
         for step, event in enumerate(recording.events(section.first, section.stop), section.first):
             if isinstance(event, ev.Missed) and event.queued:
                 words = partial(_missed_lookup, recording, step, event, _system_of(section))
-                findings.add("stale-read", event.site, step, words)
+                findings.add("stale-read", (_system_of(section), event.site), step, words)
 
 
 def _missed_lookup(recording: Recording, step: int, event: ev.Missed, reader: int) -> tuple[str, str]:
@@ -91,7 +96,7 @@ def _missed_lookup(recording: Recording, step: int, event: ev.Missed, reader: in
     )
     what = (
         f"{event.verb}() in {wording.at(names, reader, event.site)} finds no {names.id(event.id)} on "
-        f"{names.entity(event.entity)}, because “{wording.action(names, cause)}” from "
+        f"{names.exactly(event.entity)}, because “{wording.action(names, cause)}” from "
         f"{wording.at(names, cause.system, cause.site)} is still in the queue."
     )
     write = annotation_for(names, event.id)
@@ -142,8 +147,9 @@ def _surprise(
     what = (
         f"{wording.at(names, system.system, system.site)} runs in this frame only by luck: "
         "it was inactive until the merge of "
-        f"“{wording.action(names, cause)}” for {names.entity(cause.entity)}, from "
+        f"“{wording.action(names, cause)}” for {names.exactly(cause.entity)}, from "
         f"{wording.at(names, cause.system, cause.site)}, created {wording.store(names, table.table)}. "
         "From now on it will see such changes a frame late."
     )
-    return what, f"Add {annotation_for(names, added_id(cause))} to {names.system(cause.system)}'s query."
+    is_filter = any(term.access == "filter" and mentions(term, added_id(cause)) for term in system.terms)
+    return what, _annotate(names, cause, system, is_filter)

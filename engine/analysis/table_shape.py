@@ -67,7 +67,7 @@ def _fragment_words(
     what = (
         f"{wording.at(names, first.system, first.site)} ignores {name}, "
         f"yet visits {len(sizes):,} tables that differ only in its "
-        f"target, with a median of {wording.number(median(sizes))} rows."
+        f"target, with a median of {wording.number(median(sizes))} row{'s' * (median(sizes) != 1)}."
     )
     cure = "Under Parent" if relationship == CHILD_OF else f"With {name} as DontFragment"
     return what, f"{cure} it would take {callbacks} instead of {len(calls):,}."
@@ -101,6 +101,6 @@ def _empty_words(recording: Recording, empty: list[int], total: int) -> tuple[st
     example = wording.store(recording.catalog, empty[-1])
     what = f"{len(empty):,} of the {total:,} tables are empty and stay so, such as {example}."
     return what, (
-        "Each add makes the table that it leads to, so add an entity's pairs last, "
-        "and delete targets that nothing points at."
+        "Each add or remove makes the table that it leads to. Add ids in one order, and make those that come "
+        "and go DontFragment."
     )

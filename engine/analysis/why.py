@@ -19,7 +19,7 @@ class Reason(NamedTuple):
 
 def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
     names, state = recording.catalog, recording.state_at(step)
-    name = names.entity(entity)
+    name = names.exactly(entity)
     if not exists(state.storage, entity):
         return [Reason(f"{name} is not alive at this step, so no system gets it.")]
     if not any(term.on_entity for term in system.terms):
@@ -60,11 +60,20 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
                 f"and lands {_landing(recording, landing)}."
             )
             reasons.append(Reason(text, landing))
-    then = ids_after(ids, pending, names.registry)
-    if pending and (then is not None and not failing_terms(system.terms, then)) == bool(failing):
-        reasons.append(
-            Reason(f"After that merge, {system.name} will {'get' if failing else 'no longer get'} {name}.")
-        )
+    if pending and landing:
+        after = recording.state_at(recording.outline.section_at(landing).stop - 1).storage
+        promised = ids_after(ids, pending, names.registry)
+        will_match = exists(after, entity) and not failing_terms(system.terms, ids_of(after, entity))
+        if will_match == bool(failing):
+            reasons.append(
+                Reason(
+                    f"After that merge, {system.name} will {'get' if failing else 'no longer get'} {name}."
+                )
+            )
+        elif failing and promised is not None and not failing_terms(system.terms, promised):
+            reasons.append(
+                Reason(f"But a later command undoes it, so even then {system.name} will not get {name}.")
+            )
     return reasons
 
 

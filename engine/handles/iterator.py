@@ -69,8 +69,16 @@ class Iter:
         return self._traced_entities(cells)
 
     def _traced_entities(self, cells: Iterable[int]) -> Iterator[Entity]:
+        table, tracer = self._table, self._stage.storage.tracer
+        assert tracer
+        # A system's own table is covered by its row events, but a query's is not.
+        is_unwatched, count, previous = tracer.iterated != table.id, table.count, 0
         for position, entity in enumerate(cells):
+            if is_unwatched and previous and table.count != count and table.type:
+                is_unwatched = False
+                tracer.emit(ev.QueryDisturbed(tracer.locate(), table.id, previous))
             self._reach(position)
+            previous = entity
             yield Entity(self._stage, entity)
 
     def entity(self, row: int) -> Entity:

@@ -141,6 +141,15 @@ def _(event: ev.StaleRowReached, names: Catalog) -> Words:
 
 
 @narrate.register
+def _(event: ev.QueryDisturbed, names: Catalog) -> Words:
+    table = w.store(names, event.table)
+    return Words(
+        "query loop disturbed",
+        f"The loop goes on over {table}, although its rows have changed since it began.",
+    )
+
+
+@narrate.register
 def _(event: ev.SyncPoint, names: Catalog) -> Words:
     merged = (
         f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"

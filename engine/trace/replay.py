@@ -32,7 +32,8 @@ def apply(state: State, event: ev.Event) -> None:
 
 @_replays
 def _no_change(
-    state: State, event: ev.SystemDeclared | ev.Missed | ev.Failed | ev.Edited | ev.EditRefused
+    state: State,
+    event: ev.SystemDeclared | ev.Missed | ev.QueryDisturbed | ev.Failed | ev.Edited | ev.EditRefused,
 ) -> None:
     pass
 

@@ -68,5 +68,9 @@ class WorkerProcess:
         with suppress(ProcessLookupError):
             self._process.kill()
         self._process.stdin.close()
-        with suppress(TimeoutError):  # a process that the scene started may hold the pipe open
+        # The pipe closes only once it is read to its end. Someone else may be reading it already, and a
+        # process that the scene started may hold it open.
+        with suppress(TimeoutError, RuntimeError):
+            await asyncio.wait_for(self._process.communicate(), 1)
+        with suppress(TimeoutError):
             await asyncio.wait_for(self._process.wait(), 1)

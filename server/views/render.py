@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from operator import contains
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
@@ -13,9 +13,6 @@ from ecstep.trace.wording import counted
 
 from ..look import TOOLS
 from ..settings import as_text
-
-if TYPE_CHECKING:
-    pass
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")

@@ -13,7 +13,7 @@ from .search import Search
 
 LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
-    ("danger", (ev.Failed, ev.EditRefused, ev.StaleRowReached, ev.CommandDropped)),
+    ("danger", (ev.Failed, ev.EditRefused, ev.StaleRowReached, ev.QueryDisturbed, ev.CommandDropped)),
     ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
     ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept)),
     ("queue", (ev.Enqueued, ev.BulkEnqueued)),

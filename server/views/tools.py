@@ -38,9 +38,9 @@ class Why:
 
 def why(moment: Moment, look: Look, entity: int) -> Why:
     systems = moment.catalog.systems
-    running = (
-        systems[moment.state.system] if moment.state.system != ev.NO_SYSTEM else next(iter(systems), None)
-    )
+    openers = (section.opener for section in reversed(moment.sections) if section.first <= moment.step)
+    latest = (systems[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
+    running = next(latest, next(iter(systems), None))
     system = next((one for one in systems if one.name == look["why-system"]), running)
     reasons = why_entity(moment.recording, moment.step, system, entity) if system and entity else []
     return Why(why_sync(moment.recording, moment.step), system, reasons)
@@ -98,7 +98,7 @@ def matches(moment: Moment, text: str) -> Matches:
         )
     )
     for table, start, stop, _ in runs[:MOST_CALLBACKS_SHOWN]:
-        who = ", ".join(map(catalog.entity, table.entities[start : min(stop, start + MOST_NAMES)].tolist()))
+        who = ", ".join(map(catalog.exactly, table.entities[start : min(stop, start + MOST_NAMES)].tolist()))
         more = f" and {stop - start - MOST_NAMES:,} more" if stop - start > MOST_NAMES else ""
         result.callbacks.append((wording.store(catalog, table.id), who + more))
     return result

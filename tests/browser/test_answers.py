@@ -1,7 +1,11 @@
 """Findings, why, history, breakpoints, the query box, compare and what-if."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
+
+from support.server import serving
 
 
 def tab(debugger, name):
@@ -54,6 +58,14 @@ def test_a_gap_on_the_timeline_explains_itself(debugger, annotate, answer):
     debugger.open("sync-points", f"annotate={annotate}")
     debugger.page.get_by_label("Why is there a sync point before Steer").first.click()
     expect(debugger.page.locator("#why-sync")).to_contain_text(answer)
+
+
+def test_why_knows_when_a_later_command_undoes_the_pending_one(new_debugger):
+    with serving(Path(__file__).parents[2] / "docs" / "turrets.py") as server:
+        debugger = new_debugger(server)
+        debugger.open("turrets", "at=1.Hurt&show-tool=why&inspect-entity=Wasp")
+        expect(debugger.page.locator("#why-entity")).to_contain_text("even then Hurt will not get Wasp")
+        debugger.page.goto("about:blank")
 
 
 def test_a_cell_and_a_row_have_a_history_that_jumps(debugger):

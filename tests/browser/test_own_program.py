@@ -35,7 +35,8 @@ def test_saving_a_scene_or_its_helper_reloads_it_at_the_same_place(new_debugger,
         expect(cell).to_have_text("15")
         save(SCENE + "oops(\n", "mine")
         expect(page.get_by_role("status")).to_contain_text("mine.py:8: SyntaxError")
-        assert debugger.screen().values == {"Ship": ["15"]}
+        assert debugger.press("ArrowRight", "ArrowLeft").values == {"Ship": ["15"]}
+        expect(page.get_by_role("status")).to_contain_text("This is still the old code. mine.py:8")
         save(SCENE.replace("push(it[Position])", "1 / 0"), "mine")
         expect(page.get_by_role("alert")).to_contain_text(
             "Move (mine.py:7): The system raised ZeroDivisionError"

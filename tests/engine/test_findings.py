@@ -61,6 +61,14 @@ class TestStaleRead:
         )
         assert "and [in] Health() to Look's" in finding.message
 
+    def test_each_writer_gets_its_own_finding_and_namesakes_their_numbers(self, w):
+        def spawn(it):
+            w.world.entity("Arrow").add(w.Position)
+
+        found = run(w, ("Bow", "", spawn), ("Sling", "", spawn), DRAW)
+        assert [finding.cure.split()[-2] for finding in found] == ["Bow's", "Sling's"]
+        assert "misses Arrow #4 in" in found[1].message
+
     def test_silent_when_the_reader_ran_first(self, w):
         assert (
             run(w, ("Heal", "Health", idle), ("Arm", "Position", lambda e: e.add(w.Health)), frames=2) == []
@@ -95,6 +103,13 @@ class TestIteratedTableChanged:
         assert kinds(
             run(w, ("BulkCull", "Position", lambda it: it.select(it[w.Position].x == 0).delete()))
         ) == ["iterated-table-changed"]
+
+    @pytest.mark.parametrize(("entities", "expected"), [(iter, ["iterated-table-changed"]), (list, [])])
+    def test_a_loop_over_a_query(self, w, entities, expected):
+        for it in w.world.query("Position, !Moving"):
+            for entity in entities(it):
+                entity.add(w.Moving)
+        assert kinds(run(w)) == expected
 
     def test_silent_for_values_other_tables_and_sparse_ids(self, make):
         w = make(dont_fragment=["Moving"])
@@ -145,6 +160,13 @@ class TestCommandLost:
         )
         assert (finding.kind, finding.count) == ("command-lost", 40)
 
+    @pytest.mark.parametrize("cured", [False, True])
+    def test_the_cure_works(self, w, cured):
+        sink = ("BulkSink", "[out] *()" * cured, lambda it: w.ship.delete())
+        mark = ("BulkMark", "[in] *()" * cured, lambda it: w.ship.is_alive() and w.ship.add(w.Moving))
+        cures = [finding.cure.partition(",")[0] for finding in run(w, sink, mark)]
+        assert cures == ["Add [out] *() to BulkSink's query and [in] *() to BulkMark's"] * (not cured)
+
     def test_silent_for_a_second_delete_a_remove_and_an_add_before_the_delete(self, w):
         def body(it):
             w.ship.add(w.Moving).delete()
@@ -165,6 +187,15 @@ class TestCommandOverridden:
         assert (
             kinds(run(w, ("BulkA", "Position", setter(1)), ("BulkB", "Position", setter(second)))) == expected
         )
+
+    @pytest.mark.parametrize("hierarchy", ["childof", "parent"])
+    def test_two_systems_choose_different_parents(self, make, hierarchy):
+        w = make(hierarchy=hierarchy)
+        base = w.world.entity()
+        found = run(
+            w, ("A", "", lambda it: w.ship.child_of(w.probe)), ("B", "", lambda it: w.ship.child_of(base))
+        )
+        assert kinds(found) == ["command-overridden"]
 
     def test_another_systems_remove(self, w):
         (finding,) = run(
