@@ -19,7 +19,7 @@ from .weight import HEAVY, bytes_of, work_of
 
 DEFAULT_BUDGET = 256 * 2**20
 # The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
-_HELD_SHARE = 0.7
+_HELD_SHARE = 0.6
 _CHECKPOINT_WORK = 4_000  # see weight.work_of
 
 

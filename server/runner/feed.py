@@ -1,6 +1,6 @@
 """One execution of a scene in a worker, as a stream of encoded events."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 
 from . import protocol
 from .process import WorkerProcess
@@ -21,7 +21,7 @@ class Feed:
             self._is_asked = True
             self._worker.send(protocol.Advance(frame))
 
-    async def chunks(self, frame: int) -> AsyncIterator[bytes]:
+    async def chunks(self, frame: int) -> AsyncGenerator[bytes, None]:
         """Run toward a frame, until the worker pauses or stops."""
         self.ask_for(frame)
         while self._is_asked:

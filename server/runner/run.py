@@ -101,7 +101,8 @@ class LiveRun(Run):
                 )
             elif (
                 self._twin
-                and (step := await self._twin.first_differing_step(self._feed.frames_done)) is not None
+                and (step := await self._twin.first_differing_step(self.recording, self._feed.frames_done))
+                is not None
             ):
                 self.instability = self._describe_instability(step)
                 await self._drop_twin()

@@ -1,9 +1,11 @@
 """Run a scene a second time beside the first, to see whether it does the same."""
 
 from collections import deque
+from contextlib import aclosing
 
 from ecstep import events as ev
 from ecstep.trace import codec
+from ecstep.trace.recording import Recording
 
 from .feed import Feed
 
@@ -13,25 +15,32 @@ class Twin:
 
     def __init__(self, feed: Feed) -> None:
         self.feed = feed
-        self._expected: deque[tuple[int, bytes]] = deque()
-        self._seen: deque[bytes] = deque()
+        self._expected: deque[tuple[int, int]] = deque()  # first step and hash: a chunk can be megabytes
+        self._ahead: deque[bytes] = deque()
 
     def expect(self, first_step: int, chunk: bytes) -> None:
-        self._expected.append((first_step, chunk))
+        self._expected.append((first_step, hash(chunk)))
 
-    async def first_differing_step(self, frames_done: int) -> int | None:
+    async def first_differing_step(self, recording: Recording, frames_done: int) -> int | None:
+        """After a difference the twin is of no more use, and must be closed."""
+        if (step := self._compare(recording)) is not None:
+            return step
         while self.feed.frames_done < frames_done and not self.feed.stopped:
-            self._seen += [chunk async for chunk in self.feed.chunks(frames_done)]
-        while self._expected and self._seen:
-            (step, ours), theirs = self._expected.popleft(), self._seen.popleft()
-            if ours != theirs:
-                return step + _equal_steps(ours, theirs)
+            async with aclosing(self.feed.chunks(frames_done)) as chunks:
+                async for chunk in chunks:
+                    self._ahead.append(chunk)
+                    if (step := self._compare(recording)) is not None:
+                        return step
         return None
 
-
-def _equal_steps(*chunks: bytes) -> int:
-    ours, theirs = (
-        [codec.encode([e]) for e in codec.decode(c) if not isinstance(e, ev.SourceRead)] for c in chunks
-    )
-    pairs = enumerate(zip(ours, theirs, strict=False))
-    return next((position for position, (a, b) in pairs if a != b), min(len(ours), len(theirs)))
+    def _compare(self, recording: Recording) -> int | None:
+        while self._expected and self._ahead:
+            (first, expected), chunk = self._expected.popleft(), self._ahead.popleft()
+            if hash(chunk) != expected:
+                theirs = [event for event in codec.decode(chunk) if not isinstance(event, ev.SourceRead)]
+                pairs = enumerate(
+                    zip(recording.events(first, first + len(theirs)), theirs, strict=False), first
+                )
+                differing = (step for step, (a, b) in pairs if codec.encode([a]) != codec.encode([b]))
+                return next(differing, first + len(theirs))
+        return None
