@@ -3,14 +3,16 @@
 import asyncio
 import json
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from ecstep import events as ev
 from ecstep.analysis.diagnose import findings_in
+from ecstep.analysis.finding import KINDS
 from ecstep.trace import wording
 from ecstep.trace.narrate import narrate
 from ecstep.trace.outline import Section
 
+from .arguments import CANNOT_RUN, add_scene, new_parser
 from .problems import Problem
 from .runner.run import Run
 from .runner.runs import Runs
@@ -18,7 +20,6 @@ from .scenes import Scene
 from .viewer import unknown_sparse_id
 
 DEFAULT_FRAMES = 3
-CANNOT_RUN = 2
 
 
 async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
@@ -34,8 +35,26 @@ async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
     return run
 
 
-def run_command(scene: Scene, options: Namespace) -> int:
-    """Returns the exit code. What ran before a failure is printed too."""
+def _parser(command: str, about: str) -> ArgumentParser:
+    parser = new_parser(f"ecstep {command}", about)
+    add_scene(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    if command == "check":
+        parser.add_argument(
+            "--ignore",
+            choices=list(KINDS),
+            action="append",
+            default=[],
+            metavar="KIND",
+            help=", ".join(KINDS),
+        )
+    return parser
+
+
+def main(command: str, about: str, arguments: list[str]) -> int:
+    """What ran before a failure is printed too."""
+    options = _parser(command, about).parse_args(arguments)
+    scene: Scene = options.scene
     frames = (
         options.frames if options.frames is not None else sys.maxsize if scene.is_saved else DEFAULT_FRAMES
     )
@@ -45,7 +64,7 @@ def run_command(scene: Scene, options: Namespace) -> int:
         print(f"ecstep: {problem}", file=sys.stderr)
         return CANNOT_RUN
     sections = run.recording.outline.of_frames(0, frames)
-    code = (_trace if options.command == "trace" else _check)(run, sections, options)
+    code = (_trace if command == "trace" else _check)(run, sections, options)
     if problem_text := run.failure or run.instability:
         print(f"ecstep: {problem_text}", file=sys.stderr)
         return CANNOT_RUN

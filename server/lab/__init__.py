@@ -1,0 +1,1 @@
+"""The presence lab: flags against presence, measured on this machine."""
