@@ -220,6 +220,51 @@ class Missed(Event):
     queued: bool
 
 
+# Reads and walks, only in a world that uses ecstep.stores
+
+
+class ValueRead(Event):
+    store: int
+    row: int
+    entity: int
+    component: int
+    field: str
+    value: Number
+
+
+class ColumnRead(Event):
+    store: int
+    component: int
+    field: str
+    rows: np.ndarray  # rising, no repeats
+
+
+class WalkStarted(Event):
+    store: int
+    start: int
+    count: int
+    part: int
+    parts: int
+
+
+class SlotVisited(Event):
+    store: int
+    row: int
+    entity: int
+    appended: bool  # since the walk began
+
+
+class MemberTested(Event):
+    store: int
+    entity: int
+    row: int  # -1 if it is no member
+
+
+class MembersTested(Event):
+    store: int
+    entities: np.ndarray
+
+
 # Storage
 
 
@@ -294,11 +339,17 @@ class SparseInserted(Event):
     entity: int
     id: Id
     replaced: int
+    row: int = 0
+    walked: bool = False  # a loop over this store is under way
 
 
 class SparseRemoved(Event):
     entity: int
     id: Id
+    row: int = 0
+    swapped: int = 0  # the entity that fills the row
+    walked: bool = False
+    behind_cursor: bool = False
 
 
 class ChildLinked(Event):

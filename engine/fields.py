@@ -75,7 +75,15 @@ class Field:
         return EcsError(f"{self.label} holds {self.dtype.name}, and {what} does not fit. {remedy}.")
 
 
-def field_dtype(label: str, declared: object) -> "np.dtype[Any]":
+def field_types(component: str, fields: dict[str, type]) -> tuple[tuple[str, str], ...]:
+    """Each field's name, and the name of its numpy type."""
+    for name in fields:
+        if name.startswith("_"):
+            raise EcsError(f"{component}.{name} starts with an underscore. Choose another name.")
+    return tuple((name, _dtype(f"{component}.{name}", type_).name) for name, type_ in fields.items())
+
+
+def _dtype(label: str, declared: object) -> "np.dtype[Any]":
     is_scalar_type = isinstance(declared, type) and issubclass(declared, np.generic)
     if declared in (float, int, bool) or is_scalar_type:
         try:

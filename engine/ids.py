@@ -26,6 +26,7 @@ class KindSpec(Struct, frozen=True, array_like=True):
     dont_fragment: bool = False
     exclusive: bool = False
     deletes_with_target: bool = False
+    store: Literal["", "objects", "presence"] = ""  # a DontFragment kind that ecstep.stores declared
 
 
 class Kind:

@@ -20,7 +20,8 @@ def split_site(site: int) -> tuple[int, int]:
 
 
 class Tracer:
-    def __init__(self) -> None:
+    def __init__(self, traces_reads: bool) -> None:
+        self.traces_reads = traces_reads
         self.emit: Callable[[Event], None] = self._emit_to_all
         self.site = 0
         self.watches = Watches()
@@ -30,6 +31,7 @@ class Tracer:
         self.in_batch = False
         self.cursor_is_stale = False
         self.met_in: dict[int, int] = {}  # entity -> the table in which this system first met it
+        self.walks: dict[int, int] = {}  # the slot that each store's walk has come to
         self._sinks: list[Callable[[Event], None]] = []
         self._files: dict[str, int] = {}
         self._sources: list[SourceRead] = []

@@ -10,7 +10,7 @@ import numpy as np
 from . import events as ev
 from .commands.stage import Stage
 from .errors import EcsError, Origin
-from .fields import field_dtype
+from .fields import field_types
 from .handles.entity import Entity, addable_id
 from .handles.iterator import Iter
 from .handles.selection import Selection
@@ -22,7 +22,6 @@ from .query.cached import CachedQuery
 from .query.parser import parse
 from .query.terms import Term
 from .storage import bulk
-from .storage.sparse import SparseSet
 from .storage.table import ROOT
 
 Callback = TypeVar("Callback", bound=Callable[[Iter], object])
@@ -58,10 +57,7 @@ class World:
         """Declare data, one keyword a field: `world.component("Position", x=float, y=float)`."""
         if isinstance(dont_fragment, type):
             fields, dont_fragment = {"dont_fragment": dont_fragment, **fields}, False
-        for field in fields:
-            if field.startswith("_"):
-                raise EcsError(f"{name}.{field} starts with an underscore. Choose another name.")
-        types = tuple((field, field_dtype(f"{name}.{field}", type_).name) for field, type_ in fields.items())
+        types = field_types(name, fields)
         return self._declare(KindSpec(name, "component", types, self._is_sparse(name, dont_fragment)))
 
     def tag(self, name: str, dont_fragment: bool = False) -> Kind:
@@ -86,7 +82,7 @@ class World:
     def _declare(self, spec: KindSpec) -> Kind:
         kind = self._stage.registry.declare(spec)
         if kind.sparse:
-            self._stage.storage.sparse[kind.index] = SparseSet(kind)
+            self._stage.storage.declare_sparse(kind)
         if tracer := self._stage.storage.tracer:
             tracer.emit(ev.KindDeclared(tracer.locate(), spec))
         return kind

@@ -20,6 +20,8 @@ LESSON_ORDER = (
     "factions",
     "hierarchy",
     "fragmentation",
+    "presence",
+    "dispatch",
 )
 
 

@@ -9,6 +9,7 @@ EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "callback": (ev.CallbackStarted,),
     "skipped system": (ev.SystemSkipped,),
     "write": (ev.CellWritten, ev.ColumnWritten, ev.ValueSet),
+    "read": (ev.ValueRead, ev.ColumnRead, ev.MemberTested, ev.MembersTested),
     "missed has or get": (ev.Missed,),
     "enqueue": (ev.Enqueued, ev.BulkEnqueued),
     "sync point": (ev.SyncPoint,),

@@ -107,7 +107,13 @@ def differing_values(
     nothing = np.zeros(0, np.int64), np.zeros(0)
     examples: list[ValueDifference] = []
     total = 0
+    declared = [
+        {field.label for kind in side.catalog.registry.kinds for field in kind.fields.values()}
+        for side in (left, right)
+    ]
     for label in sides[0] | sides[1]:
+        if not all(label in labels for labels in declared):
+            continue  # the two store a state in different ways
         (ours, our_values), (theirs, their_values) = (side.get(label, nothing) for side in sides)
         shared, here, there = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
         a, b = our_values[here], their_values[there]

@@ -6,7 +6,7 @@ from ..errors import EcsError
 from ..trace.outline import Section
 from ..trace.recording import Recording
 from .finding import Finding, Findings
-from .iteration import changed_tables, disturbed_queries
+from .iteration import changed_tables, disturbed_queries, disturbed_walks
 from .lost_commands import lost_commands
 from .merges import merges
 from .overrides import overridden_commands
@@ -23,11 +23,14 @@ def diagnose(recording: Recording) -> list[Finding]:
 
 def findings_in(recording: Recording, sections: list[Section]) -> list[Finding]:
     findings, frame_ends = Findings(), []
+    has_stores = any(kind.spec.store for kind in recording.catalog.registry.kinds)
     for _, group in groupby(sections, key=lambda section: section.frame):
         frame = list(group)
         frame_ends.append(frame[-1].stop - 1)
         for section in frame:
             disturbed_queries(recording, section, findings)
+            if has_stores:
+                disturbed_walks(recording, section, findings)
             if section.kind in ("system", "sync"):
                 for check in (changed_tables, lost_commands, fragmentation):
                     check(recording, section, findings)

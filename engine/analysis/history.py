@@ -11,6 +11,15 @@ from ..trace.narrate import narrate
 from ..trace.recording import Recording
 from .facts import exists
 
+_CHANGE_NOTHING = (
+    ev.Snapshot,
+    ev.RowReached,
+    ev.ValueRead,
+    ev.SlotVisited,
+    ev.MemberTested,
+    ev.MembersTested,
+)
+
 
 class Happening(NamedTuple):
     step: int
@@ -37,12 +46,14 @@ def history(recording: Recording, entity: int, first: int, stop: int) -> list[Ha
     table, found = table_at(first), []
     for step, event in enumerate(recording.events(first, stop), first):
         if isinstance(event, ev.ColumnWritten):
-            if event.store == table and (written := _column_write(recording, step, event, entity)):
+            if (event.store == table or event.store < 0) and (
+                written := _column_write(recording, step, event, entity)
+            ):
                 found.append(written)
         elif isinstance(event, ev.EntitiesSpawned):
             if table is None and (table := table_at(step)) is not None:
                 found.append(Happening(step, f"spawned in {wording.store(names, table)}", None))
-        elif concerns(event, just) and not isinstance(event, ev.RowReached | ev.Snapshot):
+        elif concerns(event, just) and not isinstance(event, _CHANGE_NOTHING):
             if isinstance(
                 event, ev.RowMoved | ev.RowsMoved | ev.EntityCreated | ev.EntityDeleted | ev.EntitiesDeleted
             ):
@@ -52,7 +63,12 @@ def history(recording: Recording, entity: int, first: int, stop: int) -> list[Ha
 
 
 def _column_write(recording: Recording, step: int, event: ev.ColumnWritten, entity: int) -> Happening | None:
-    row = recording.state_at(step).storage.index.row_of[entity & SLOT]
+    storage = recording.state_at(step).storage
+    row = (
+        storage.sparse[-event.store].rows.get(entity, -1)
+        if event.store < 0
+        else storage.index.row_of[entity & SLOT]
+    )
     (positions,) = np.nonzero(event.rows == row)
     if event.reallocated or not len(positions):
         return None

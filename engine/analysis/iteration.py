@@ -32,6 +32,45 @@ def disturbed_queries(recording: Recording, section: Section, findings: Findings
             )
 
 
+def disturbed_walks(recording: Recording, section: Section, findings: Findings) -> None:
+    for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+        if isinstance(event, ev.SparseInserted | ev.SparseRemoved) and event.walked:
+            words = partial(_walk_words, recording, section, event)
+            findings.add("iterated-table-changed", ("walk", section.key, event.id), step, words)
+
+
+def _walk_words(
+    recording: Recording, section: Section, first: ev.SparseInserted | ev.SparseRemoved
+) -> tuple[str, str]:
+    names, events = recording.catalog, recording.events(section.first, section.stop)
+    system = section.opener.system if isinstance(section.opener, ev.SystemStarted) else ev.NO_SYSTEM
+    harm = {
+        "Visited by the loop that added them": [
+            names.exactly(e.entity) for e in events if isinstance(e, ev.SlotVisited) and e.appended
+        ],
+        "Skipped": [
+            names.exactly(e.swapped) for e in events if isinstance(e, ev.SparseRemoved) and e.behind_cursor
+        ],
+    }
+    what = (
+        f"{wording.at(names, system, first.site)} changes {wording.store(names, -first.id[0])} while "
+        f"walking it, starting with {names.exactly(first.entity)}."
+    )
+    cure = "Walk a copy, made with list()." if system == ev.NO_SYSTEM else _run_staged(recording, system)
+    return what + _details(harm), cure
+
+
+def _details(harm: dict[str, list[str]]) -> str:
+    return "".join(
+        f" {title}: {wording.listed(list(dict.fromkeys(items)))}." for title, items in harm.items() if items
+    )
+
+
+def _run_staged(recording: Recording, system: int) -> str:
+    name = recording.catalog.system(system)
+    return f"Run {name} staged, with neither immediate=True nor the Immediate switch."
+
+
 def _query_words(recording: Recording, event: ev.QueryDisturbed) -> tuple[str, str]:
     names = recording.catalog
     what = (
@@ -86,14 +125,8 @@ def _words(
                 twice.append(names.exactly(event.entity))
             case ev.RowSwapped(behind_cursor=True):
                 skipped.append(names.exactly(event.entity))
-    details = "".join(
-        f" {title}: {wording.listed(list(dict.fromkeys(items)))}." for title, items in harm.items() if items
-    )
     what = (
         f"{wording.at(names, system, site)} changes the rows of {wording.store(names, table)} while "
         f"iterating it, starting with {who}."
     )
-    return (
-        what + details,
-        f"Run {names.system(system)} staged, with neither immediate=True nor the Immediate switch.",
-    )
+    return what + _details(harm), _run_staged(recording, system)

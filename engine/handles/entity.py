@@ -94,6 +94,13 @@ class Entity:
         if not self._find("get", settable(stage, component).id):
             return None
         values: dict[str, Any] = stage.storage.read(self._id, component)
+        if (tracer := stage.storage.tracer) and tracer.traces_reads:
+            store, row = stage.storage.place_of(self._id, component)
+            tracer.watches.settle(store, row)
+            for name, value in values.items():
+                tracer.emit(
+                    ev.ValueRead(tracer.locate(), store.id, row, self._id, component.index, name, value)
+                )
         return Row(component, {"value": Entity(stage, values["value"])} if component is Parent else values)
 
     def targets(self, relationship: Kind) -> list["Entity"]:

@@ -20,7 +20,7 @@ from ..storage.watch import Watch
 from .columns import Columns
 from .entity import Entity
 from .selection import Selection
-from .traced import TracedColumn
+from .traced import TracedColumn, report_reads
 
 
 class Iter:
@@ -101,6 +101,7 @@ class Iter:
 
     def select(self, mask: Array | list[bool]) -> Selection:
         """The entities of the rows where the mask is true."""
+        report_reads(mask)
         chosen = np.asarray(mask)
         if chosen.shape != (len(self),) or (chosen.dtype != bool and len(self)):
             raise EcsError(
@@ -164,7 +165,7 @@ class Iter:
             )
         return next((access for access in readable if access != "in"), "in")
 
-    def _reach(self, position: int) -> None:
+    def _reach(self, position: int, is_read: bool = False) -> None:
         """Report that the loop has come to a row, unless it is there already."""
         tracer, table = self._stage.storage.tracer, self._table
         assert tracer
@@ -178,5 +179,5 @@ class Iter:
         again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
         if stale:
             tracer.emit(ev.StaleRowReached(tracer.locate(2), table.id, row, entity, table.count, reallocated))
-        else:
+        elif again or not is_read:  # a traced read stands for the visit
             tracer.emit(ev.RowReached(tracer.locate(2), table.id, row, entity, again))

@@ -1,5 +1,6 @@
 """A sparse set holds one DontFragment component, tag or relationship, outside every table."""
 
+from collections.abc import MutableMapping
 from typing import Self
 
 from ..ids import Id, Kind
@@ -16,7 +17,7 @@ class SparseSet(Store):
     def __init__(self, kind: Kind) -> None:
         super().__init__(-kind.index, kind.fields.values())
         self.kind = kind
-        self.rows: dict[int, int] = {}
+        self.rows: MutableMapping[int, int] = {}
         self.targets: dict[int, tuple[int, ...]] = {}
         self.pairs = 0
 
@@ -49,5 +50,8 @@ class SparseSet(Store):
 
     def copy(self) -> Self:
         twin = super().copy()
-        twin.rows, twin.targets = dict(self.rows), dict(self.targets)
+        twin.rows, twin.targets = self._rows_for(twin), dict(self.targets)
         return twin
+
+    def _rows_for(self, twin: Self) -> MutableMapping[int, int]:
+        return dict(self.rows)

@@ -6,12 +6,16 @@ from .. import events as ev
 from ..fields import Values
 from ..ids import CHILD_OF, PARENT_VALUE, Id, Kind, Registry
 from .index import SLOT, EntityIndex
+from .objects import ObjectRecords
+from .presence import PresenceSlots
 from .sparse import SparseSet
 from .store import Store
 from .table import ROOT, Table
 
 if TYPE_CHECKING:
     from ..tracer import Tracer
+
+_SPARSE_STORES = {"": SparseSet, "objects": ObjectRecords, "presence": PresenceSlots}
 
 
 class Storage:
@@ -22,6 +26,7 @@ class Storage:
         self.sparse: dict[int, SparseSet] = {}
         self.children: dict[int, dict[int, None]] = {}  # of Parent only, as ordered sets
         self.tracer: Tracer | None = None
+        self.traces_reads = False
 
     def copy(self) -> "Storage":
         twin = Storage(self.registry)
@@ -150,6 +155,10 @@ class Storage:
 
     # Outside the tables
 
+    def declare_sparse(self, kind: Kind) -> SparseSet:
+        sparse = self.sparse[kind.index] = _SPARSE_STORES[kind.spec.store](kind)
+        return sparse
+
     def sparse_insert(self, entity: int, id_: Id) -> int:
         """Return the target that an exclusive pair replaced, or 0."""
         sparse = self.sparse[id_[0]]
@@ -158,8 +167,9 @@ class Storage:
             tracer.watches.settle_store(sparse)
         sparse.insert(entity, id_[1])
         if tracer:
-            tracer.emit(ev.SparseInserted(tracer.site, entity, id_, replaced))
-            tracer.watches.refresh(sparse, sparse.rows[entity])
+            row, walked = sparse.rows[entity], sparse.id in tracer.walks
+            tracer.emit(ev.SparseInserted(tracer.site, entity, id_, replaced, row, walked))
+            tracer.watches.refresh(sparse, row)
         return replaced
 
     def sparse_remove(self, entity: int, id_: Id) -> None:
@@ -169,7 +179,10 @@ class Storage:
             tracer.watches.settle(sparse, row, sparse.count - 1)
         sparse.remove(entity, id_[1])
         if tracer:
-            tracer.emit(ev.SparseRemoved(tracer.site, entity, id_))
+            swapped = sparse.entity_cells[row] if row < sparse.count and entity not in sparse.rows else 0
+            cursor = tracer.walks.get(sparse.id, -1)
+            skipped = bool(swapped) and row <= cursor < sparse.count
+            tracer.emit(ev.SparseRemoved(tracer.site, entity, id_, row, swapped, cursor >= 0, skipped))
             tracer.watches.refresh(sparse, row)
 
     def link(self, child: int, parent: int, previous: int) -> None:

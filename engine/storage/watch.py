@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ..events import CellWritten, ColumnWritten
+from ..events import CellWritten, ColumnRead, ColumnWritten, ValueRead
 from ..fields import Array, Field
 from .store import Store
 
@@ -77,6 +77,19 @@ class Watch:
             for watch in tracer.watches.by_store[store]:
                 if watch.column is self.column:
                     watch.refresh_rows(rows)
+
+    def report_read(self, positions: Array) -> None:
+        """Reads of stale rows are left to the events that say so."""
+        rows = (positions + self.start).astype(np.int32)
+        rows = rows[: 0 if self.reallocated else np.searchsorted(rows, self.store.count)]
+        field, store, tracer = self.field, self.store, self.tracer
+        if len(rows) == 1:
+            row = int(rows[0])
+            tracer.watches.settle(store, row)
+            entity, value = store.entity_cells[row], self.column[row].item()
+            tracer.emit(ValueRead(tracer.locate(), store.id, row, entity, field.component, field.name, value))
+        elif len(rows):
+            tracer.emit(ColumnRead(tracer.locate(), store.id, field.component, field.name, rows))
 
     def report_changes(self) -> None:
         if self.known is not None:

@@ -10,7 +10,6 @@ from ..commands.queue import unpack
 from ..fields import Array
 from ..storage import bulk
 from ..storage.index import SLOT
-from ..storage.sparse import SparseSet
 from ..storage.store import Store
 from ..storage.table import ROOT, Table
 from .state import Hole, QueueLog, State
@@ -42,7 +41,7 @@ def _no_change(
 def _kind_declared(state: State, event: ev.KindDeclared) -> None:
     kind = state.storage.registry.by_name[event.spec.name]
     if kind.sparse:
-        state.storage.sparse[kind.index] = SparseSet(kind)
+        state.storage.declare_sparse(kind)
 
 
 # The pipeline
@@ -50,7 +49,7 @@ def _kind_declared(state: State, event: ev.KindDeclared) -> None:
 
 def _leave_section(state: State, system: int = ev.NO_SYSTEM) -> None:
     state.system = system
-    state.callback = state.cursor = state.old_arrays = None
+    state.callback = state.cursor = state.old_arrays = state.walk = state.slot = None
     if state.sync:
         state.sync, state.queued, state.taken = None, 0, 0
 
@@ -87,6 +86,27 @@ def _row_reached(state: State, event: ev.RowReached | ev.StaleRowReached) -> Non
 def _sync_point(state: State, event: ev.SyncPoint) -> None:
     _leave_section(state)
     state.sync = event
+
+
+# Reads and walks
+
+
+@_replays
+def _looked(state: State, event: ev.ColumnRead | ev.MemberTested | ev.MembersTested) -> None:
+    pass
+
+
+@_replays
+def _walk_started(state: State, event: ev.WalkStarted) -> None:
+    state.walk, state.slot = event, None
+
+
+@_replays
+def _visited(state: State, event: ev.ValueRead | ev.SlotVisited) -> None:
+    if state.walk and state.walk.store == event.store:
+        state.slot, state.cursor = event.row, None
+    elif state.callback and state.callback.table == event.store:
+        state.cursor = event.row
 
 
 # Values

@@ -7,7 +7,6 @@ import numpy as np
 from ..events import Event, Snapshot, StoreData, SystemDeclared
 from ..ids import BUILT_IN, Id, Registry
 from ..storage.index import SLOT
-from ..storage.sparse import SparseSet
 from ..storage.storage import Storage
 from ..storage.store import Store
 from ..storage.table import Table
@@ -19,7 +18,7 @@ def attach(world: World, sink: Callable[[Event], None]) -> Tracer:
     """Send the world as it is now to `sink`, and from then on every event."""
     world._require_between_frames("Start recording")
     storage = world._stage.storage
-    tracer = storage.tracer = storage.tracer or Tracer()
+    tracer = storage.tracer = storage.tracer or Tracer(storage.traces_reads)
     tracer.watches.close()
     tracer.subscribe(sink)
     systems = sorted(world._pipeline.systems, key=lambda system: system.number)
@@ -75,9 +74,9 @@ def restore(snapshot: Snapshot, registry: Registry) -> Storage:
         index.tables[data.entities & SLOT] = data.id
         index.rows[data.entities & SLOT] = np.arange(len(data.entities))
     for data in snapshot.sparse:
-        sparse = storage.sparse[-data.id] = SparseSet(registry.kinds[-data.id])
+        sparse = storage.declare_sparse(registry.kinds[-data.id])
         _fill(sparse, data)
-        sparse.rows = {entity: row for row, entity in enumerate(data.entities.tolist())}
+        sparse.rows.update((entity, row) for row, entity in enumerate(data.entities.tolist()))
         sparse.targets = dict(snapshot.sparse_targets[-data.id])
         sparse.pairs = sum(map(len, sparse.targets.values()))
     storage.children = {parent: dict.fromkeys(children) for parent, children in snapshot.children.items()}

@@ -50,6 +50,8 @@ class State:
         self.system = ev.NO_SYSTEM
         self.callback: ev.CallbackStarted | None = None
         self.cursor: int | None = None
+        self.walk: ev.WalkStarted | None = None  # the running system's latest
+        self.slot: int | None = None
         self.old_arrays: Table | None = None  # what the callback still holds after its table grew
         self.hole: Hole | None = None
         self.sync: ev.SyncPoint | None = None

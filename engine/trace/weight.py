@@ -13,6 +13,8 @@ _ARRAY_OVERHEAD = 300
 _HOLDS_ARRAYS = {
     ev.Snapshot,
     ev.ColumnWritten,
+    ev.ColumnRead,
+    ev.MembersTested,
     ev.RowsMoved,
     ev.EntitiesDeleted,
     ev.ChildrenLinked,

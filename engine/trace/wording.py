@@ -10,6 +10,8 @@ from ..storage.table import ROOT
 from ..tracer import split_site
 from .catalog import Catalog
 
+STORE_NAMES = {"objects": "object list", "presence": "presence array"}
+
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
@@ -47,7 +49,10 @@ def values(catalog: Catalog, component: int, fields: Values) -> str:
 
 def store(catalog: Catalog, id_: int) -> str:
     if id_ < 0:
-        return f"the sparse set of {catalog.kind(-id_)}"
+        spec = catalog.registry.kinds[-id_].spec
+        return (
+            f"the {STORE_NAMES[spec.store]} {spec.name}" if spec.store else f"the sparse set of {spec.name}"
+        )
     return "no table" if id_ == ROOT else f"[{catalog.type(id_)}]"
 
 

@@ -1,6 +1,7 @@
 """A table or sparse set as a card of rows."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.ids import PARENT
@@ -11,11 +12,12 @@ from ecstep.trace import wording
 
 from .colour import Chip, hue
 from .focus import Focus, old_value, wrote_old_arrays
-from .layout import layout
+from .layout import MOST_TILES, layout
 from .moment import Moment
 from .window import window
 
 _MOST_CHARACTERS = 20
+_MOST_TILE_CHARACTERS = 7
 
 
 @dataclass
@@ -26,6 +28,8 @@ class Cell:
     field: str = ""
     width: int = 0
     old: str | None = None
+    is_flag: bool = False
+    is_read: bool = False
 
     @property
     def shows_old(self) -> bool:
@@ -43,6 +47,12 @@ class Row:
     marks: list[str] = field(default_factory=list)
 
 
+class MapEntry(NamedTuple):
+    name: str
+    slot: int | None
+    is_subject: bool
+
+
 @dataclass
 class Card:
     key: str
@@ -58,6 +68,9 @@ class Card:
     above: int = 0
     below: int = 0
     is_windowed: bool = False
+    about: str = ""  # what kind of store it is, unless a table or sparse set
+    tile_fields: list[str] | None = None  # the fields on each tile, if rows are drawn as tiles
+    slot_map: list[MapEntry] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
 
 
@@ -89,6 +102,7 @@ class Cards:
         if self.state.old_arrays:
             visited = range(0)
         filled = max(table.count, visited.stop)
+        self._choose_tiles(card, table, self.layout.most_rows.get(table.id, 0))
         for index in self._window(card, table.id, filled, room):
             if index == hole_row:
                 row = Row(index, "hole")
@@ -112,6 +126,7 @@ class Cards:
         """A future or deleted table has its place throughout the spread, so that nothing else shifts."""
         table = Table(table_id, self.catalog.types[table_id], self.catalog.registry)
         card = self._blank(key or f"table-{table_id}", kind, table)
+        self._choose_tiles(card, table, self.layout.most_rows.get(table.id, 0))
         card.rows = [Row(index, "free") for index in self._window(card, table_id, 0, room)]
         card.marks += ["focus"] * (self.focus.store == table_id and kind == "deleted")
         return self._sized(card, table)
@@ -129,7 +144,14 @@ class Cards:
         chip = Chip.of(self.catalog, kind.id)
         card = Card(f"sparse-{kind.index}", "sparse", kind.name, [chip], count=sparse.count)
         card.marks += ["focus"] * (self.focus.store == sparse.id)
-        for index in self._window(card, sparse.id, sparse.count, sparse.count):
+        room = self.layout.most_slots.get(sparse.id, 0) if kind.spec.store else 0
+        if kind.spec.store:
+            card.about = wording.STORE_NAMES[kind.spec.store]
+            self._choose_tiles(card, sparse, room)
+        for index in self._window(card, sparse.id, sparse.count, room):
+            if index >= sparse.count:
+                card.rows.append(Row(index, "free"))
+                continue
             row = self._row(sparse, index, "live", is_written=True)
             if kind.is_relationship:
                 targets = ", ".join(map(self.catalog.entity, sparse.targets[row.entity]))
@@ -141,6 +163,19 @@ class Cards:
                     row.cells[0].old = self.catalog.entity(event.replaced) if event.replaced else ""
             card.rows.append(self._marked(row, range(0)))
         return self._sized(card, sparse)
+
+    def _choose_tiles(self, card: Card, store: Store, room: int) -> None:
+        """Tiles have room for the few short values that systems use, and for short names."""
+        plan = self.layout
+        if plan.used_fields is None or room > MOST_TILES or plan.longest_name > _MOST_TILE_CHARACTERS:
+            return
+        used = [one for one in store.columns if (one.component, one.name) in plan.used_fields]
+        widths = [
+            1 if one.native is bool else plan.longest_value.get((one.component, one.name), 3) for one in used
+        ]
+        if sum(widths) <= _MOST_TILE_CHARACTERS:
+            card.tile_fields = [one.label for one in used]
+            card.marks += ["tiled"] + ["wide"] * (sum(widths) > 4)
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
         chips = [Chip.of(self.catalog, id_) for id_ in table.type]
@@ -177,6 +212,8 @@ class Cards:
 
     def _window(self, card: Card, store: int, filled: int, room: int) -> range:
         room, card.store = max(room, filled), store
+        if card.tile_fields is not None:
+            return range(room)
         rows = window(max(filled, min(room, self.most_rows)), self.focus.rows.get(store), self.most_rows)
         card.above, card.below, card.is_windowed = (
             rows.start,
@@ -195,7 +232,7 @@ class Cards:
             old = old_value(self.moment.event, store.id, index, column.component, column.name)
             if is_written and old is not None:
                 cell.old = wording.cell(self.catalog, column.component, old)
-            cell.field = column.label
+            cell.field, cell.is_flag = column.label, column.native is bool
             row.cells.append(cell)
         return row
 

@@ -24,6 +24,8 @@ def focus_of(event: ev.Event, state: State) -> Focus:
     if callback := state.callback:
         focus.store = callback.table
         focus.rows[callback.table] = callback.start if state.cursor is None else state.cursor
+    if state.walk:
+        focus.rows[state.walk.store] = state.slot or state.walk.start
     match event:
         case ev.Enqueued() | ev.CommandApplied() | ev.CommandFolded() | ev.CommandDropped():
             _look_at_entity(focus, state, event.command.entity)
@@ -38,9 +40,13 @@ def focus_of(event: ev.Event, state: State) -> Focus:
             focus.store, focus.rows[event.table] = event.table, event.row
         case ev.RowsMoved():
             _look_at_entity(focus, state, int(event.entities[0]))
-        case ev.CellWritten() | ev.ValueSet():
+        case ev.CellWritten() | ev.ValueSet() | ev.ValueRead() | ev.SlotVisited():
             focus.store, focus.rows[event.store] = event.store, event.row
-        case ev.ColumnWritten():
+        case ev.WalkStarted():
+            focus.store, focus.rows[event.store] = event.store, event.start
+        case ev.MemberTested():
+            focus.store, focus.entity, focus.rows[event.store] = event.store, event.entity, max(event.row, 0)
+        case ev.ColumnWritten() | ev.ColumnRead():
             focus.store, focus.rows[event.store] = event.store, int(event.rows[0])
         case ev.TableCreated() | ev.TableGrown() | ev.TableDeleted():
             focus.store = event.table

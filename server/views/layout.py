@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecstep import events as ev
+from ecstep.analysis.traffic import READS
 from ecstep.storage.table import ROOT
 from ecstep.trace.outline import Section
 from ecstep.trace.wording import number
@@ -21,12 +22,14 @@ _RESIZES = {
     ev.TableDeleted,
     ev.TableGrown,
     ev.EntityCreated,
+    ev.SparseInserted,
 }
 
 
 CROWDED = 8  # past this many tables, those that stay empty get no card
 MOST_CARDS, MOST_TABLES = 24, 100  # past either, there is a map
 MANY_ROWS = 1_000
+MOST_TILES = 36
 _SAMPLED_ROWS, _SAMPLED_WRITES = 12, 2_000
 
 
@@ -38,6 +41,12 @@ class Layout:
     longest_name: int
     longest_value: dict[tuple[int, str], int]  # by component and field, in characters
     outgrown: ev.TableGrown | None  # the first table that grows under a running callback
+    most_slots: dict[int, int]  # by object list and presence array
+    used_fields: set[tuple[int, str]] | None  # those that systems read or write; None unless reads are traced
+
+    @property
+    def traces_reads(self) -> bool:
+        return self.used_fields is not None
 
     @property
     def needs_map(self) -> bool:
@@ -73,6 +82,7 @@ def _tables_after(moment: Moment, section: Section) -> int:
 def _measure(moment: Moment, first: int, stop: int) -> Layout:
     recording = moment.recording
     most = {table.id: table.count for table in recording.state_at(first).storage.tables.values()}
+    slots = {one.id: one.count for one in recording.state_at(first).storage.sparse.values()}
     deleted_at, outgrown = {}, None
     for step, event in enumerate(recording.events(first + 1, stop), first + 1):
         if type(event) not in _RESIZES:
@@ -92,6 +102,8 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
             deleted_at[event.table] = step
         elif isinstance(event, ev.EntityCreated):
             reached = {ROOT: 1}
+        elif isinstance(event, ev.SparseInserted):
+            slots[-event.id[0]] = max(slots.get(-event.id[0], 0), event.row + 1)
         elif isinstance(event, ev.TableGrown) and event.iterated:
             outgrown = outgrown or event
         for table, rows in reached.items():
@@ -99,9 +111,18 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
     unnamed = len(f"#{recording.state_at(stop - 1).storage.index.size}")
     longest_name = max(unnamed, 6, *map(len, moment.catalog.names.values()))
     has_typeless = most.pop(ROOT) > 0
-    return Layout(
-        most, deleted_at, has_typeless, longest_name, _longest_values(moment, first, stop), outgrown
-    )
+    used = _used_fields(recording.events(first, stop))
+    # There, entities are in no table while they are made or because their data is in an object list.
+    has_typeless = has_typeless and used is None
+    values = _longest_values(moment, first, stop)
+    return Layout(most, deleted_at, has_typeless, longest_name, values, outgrown, slots, used)
+
+
+def _used_fields(events: list[ev.Event]) -> set[tuple[int, str]] | None:
+    if set(map(type, events)).isdisjoint(READS):
+        return None
+    uses = ev.ValueRead | ev.ColumnRead | ev.CellWritten | ev.ColumnWritten
+    return {(event.component, event.field) for event in events if isinstance(event, uses)}
 
 
 def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[int, str], int]:

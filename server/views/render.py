@@ -13,6 +13,7 @@ from ecstep.trace.wording import counted
 
 from ..look import TOOLS
 from ..settings import as_text
+from .memory import BAR_PARTS
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -35,13 +36,14 @@ _jinja.filters.update(
     markdown=_render_markdown,
     as_text=as_text,
     counted=counted,
+    field_name=lambda label: label.rpartition(".")[2],
     numbered=unnamed_label,
     thousands="{:,}".format,
 )
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, TOOLS=TOOLS)
+_jinja.globals.update(zip=zip, TOOLS=TOOLS, BAR_PARTS=BAR_PARTS)
 
 
 def render(name: str, **context: Any) -> Markup:

@@ -9,10 +9,12 @@ from ecstep.storage.table import ROOT
 from ..look import Look
 from .cards import Card, Cards
 from .focus import Focus, focus_of
-from .layout import layout
+from .layout import MOST_TILES, layout
+from .memory import Memory, memory
 from .moment import Moment
 from .search import Search
 from .table_map import Region, table_map
+from .tiles import add_map, mark_visits
 from .window import window
 
 MOST_ROWS = 10
@@ -43,10 +45,12 @@ class Stage:
     tables: list[Card]
     opened: tuple[int, int, int] | None  # the table before the one that the viewer opened, it, and the next
     empty: list[str]  # the types of the tables that have no card
+    stores: list[Card]  # object lists and presence arrays
     sparse: list[Card]
     families: list[Family]
     hidden_families: int
     typeless: Names | None
+    memory: Memory | None
 
 
 def stage(moment: Moment, search: Search, look: Look) -> Stage:
@@ -74,7 +78,8 @@ def stage(moment: Moment, search: Search, look: Look) -> Stage:
             neighbours = _neighbours(list(tables)[1:], opened)
     else:
         # A large table fills its window anyway, and an emptied one should not keep that room.
-        rooms = {id_: 0 if room > 2 * MOST_ROWS else room for id_, room in plan.carded.items()}
+        most_room = MOST_TILES if plan.traces_reads else 2 * MOST_ROWS
+        rooms = {id_: 0 if room > most_room else room for id_, room in plan.carded.items()}
         cardless = [id_ for id_ in tables if id_ and id_ not in rooms]
         if focus.store in cardless:
             rooms[focus.store] = 0
@@ -84,6 +89,9 @@ def stage(moment: Moment, search: Search, look: Look) -> Stage:
     elif plan.outgrown and not plan.needs_map:
         shown.append(cards.absent(plan.outgrown.table, "future", plan.outgrown.old, key="old-arrays"))
     sparse = [cards.sparse(one) for one in state.storage.sparse.values()]
+    if plan.traces_reads:
+        mark_visits(moment, shown + sparse)
+        add_map(moment, sparse)
     families = _families(moment, focus)
     typeless = _typeless(moment, focus) if plan.has_typeless else None
     return Stage(
@@ -91,10 +99,12 @@ def stage(moment: Moment, search: Search, look: Look) -> Stage:
         shown,
         neighbours,
         [moment.catalog.type(id_) for id_ in cardless],
-        sparse,
+        [card for card in sparse if card.about],
+        [card for card in sparse if not card.about],
         families,
         len(state.storage.children) - len(families),
         typeless,
+        memory(moment),
     )
 
 

@@ -19,6 +19,10 @@ _TONES: list[tuple[str, tuple[type, ...]]] = [
     ("queue", (ev.Enqueued, ev.BulkEnqueued)),
     ("write", (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)),
     ("system", (ev.SystemStarted, ev.SystemSkipped, ev.CallbackStarted, ev.RowReached, ev.Missed)),
+    (
+        "system",
+        (ev.WalkStarted, ev.SlotVisited, ev.ValueRead, ev.ColumnRead, ev.MemberTested, ev.MembersTested),
+    ),
     ("frame", (ev.Snapshot, ev.FrameStarted, ev.FrameEnded)),
     ("queue", (ev.Edited,)),
     ("declare", (ev.KindDeclared, ev.SystemDeclared)),
@@ -44,7 +48,7 @@ def _tone(event: ev.Event) -> str:
     is_lost = (isinstance(event, ev.CellWritten) and event.lost) or (
         isinstance(event, ev.ColumnWritten) and (event.stale or event.reallocated)
     )
-    if is_lost or (isinstance(event, ev.RowReached) and event.again):
+    if is_lost or any(getattr(event, sign, False) for sign in ("again", "appended", "walked")):
         return "danger"
     return next((tone for tone, kinds in _TONES if isinstance(event, kinds)), "storage")
 

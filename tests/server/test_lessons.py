@@ -2,7 +2,9 @@
 
 import pytest
 
+from ecstep import diagnose
 from ecstep import events as ev
+from ecstep.analysis.traffic import ALL, shared_lines
 from ecstep.server.scenes import Library
 from support.lessons import Played
 
@@ -136,3 +138,72 @@ def test_fragmentation_at_its_largest():
     assert stated("fragmentation", "up to {:,} units under {:,} parents", sum(render), len(render))
     with pytest.raises(ValueError, match="parents"):
         Played("fragmentation", parents=10_001)
+
+
+WAYS = ("objects", "flags", "ids", "table")
+
+
+@pytest.mark.parametrize("commands", ["staged", "immediate"])
+@pytest.mark.parametrize("percent", [0, 4, 25, 90, 100])
+def test_presence_gives_the_same_creatures_the_same_energy_each_way(percent, commands):
+    runs = [Played("presence", 12, commands, hunger=way, percent=percent) for way in WAYS]
+    expected = runs[0].values(0, "Creature", "energy")
+    assert sum(energy < 100 for energy in expected.values()) == round(24 * percent / 100)
+    for frame in range(1, 13):
+        expected = {name: energy + 4 * (energy < 100) - 1 for name, energy in expected.items()}
+        assert [run.values(frame, "Creature", "energy") for run in runs] == [expected] * 4
+
+
+def test_presence():
+    runs = {way: Played("presence", hunger=way) for way in WAYS}
+    for way, run in runs.items():
+        drive = run.traffic(1, "Drive").tally(ALL)
+        assert stated("presence", "| {} | {} | {} | {} |", way, drive.visited, drive.wasted, drive.lines)
+        assert stated("presence", "{} of {} creatures", drive.changed, len(run.values(1, "Creature")))
+    shared = {
+        way: sum(
+            map(len, shared_lines(runs[way].traffic(1, "Census"), ALL, runs[way].traffic(1, "Tire")).values())
+        )
+        for way in ("objects", "flags")
+    }
+    assert stated("presence", "fight over {} lines", shared["objects"])
+    assert shared["flags"] == 0
+    assert runs["ids"].who(1, ev.SparseInserted | ev.SparseRemoved) == ["C4", "C22"]
+    assert runs["table"].who(1, ev.RowMoved) == ["C22", "C4"]
+    assert not runs["flags"].events(1, ev.Enqueued | ev.RowMoved)
+
+
+def test_dispatch():
+    def hungry(run, frame):
+        if "Hungry" in run.names.registry.by_name:
+            return set(run.values(frame, "Hungry"))
+        return {name for name, flag in run.values(frame, "Creature", "hungry").items() if flag}
+
+    tables, branches = (
+        [Played("dispatch", dispatch=way, defer=d) for d in (False, True)] for way in ("tables", "branches")
+    )
+    visits = [tables[0].traffic(1, system).tally(ALL).visited for system in ("Eat", "Sleep", "Rot")]
+    assert stated("dispatch", "`Eat` makes {} visits, `Sleep` {}, and `Rot` {}", *visits)
+    assert tables[0].traffic(1, "Rot").tally(ALL).lines == 0
+    slices = [walk.count for walk in tables[0].events(1, ev.WalkStarted) if walk.parts > 1]
+    assert stated("dispatch", "in {} equal slices", len(slices))
+    assert set(slices) == {2}
+    live = branches[1].traffic(1, "Live").tally(ALL)
+    tests = [read for read in branches[1].events(1, ev.ValueRead) if read.field != "energy"]
+    assert stated(
+        "dispatch",
+        "all {} creatures and tests {} flags, to change the same {}",
+        live.visited,
+        len(tests),
+        live.changed,
+    )
+    assert stated("dispatch", "each of the {} hungry", len(hungry(tables[0], 0)))
+    assert stated("dispatch", "ends with all {} hungry", len(hungry(tables[0], 1)))
+    assert stated("dispatch", "and {} are hungry", len(hungry(tables[1], 1)))
+    for one, other in zip(tables, branches, strict=True):
+        assert [hungry(one, frame) for frame in (1, 2, 3)] == [hungry(other, frame) for frame in (1, 2, 3)]
+        assert one.values(3, "Creature") == other.values(3, "Creature")
+    assert [[found.kind for found in diagnose(run.recording)] for run in tables] == [
+        ["iterated-table-changed"],
+        [],
+    ]

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from ecstep import World, record
 from ecstep import events as ev
+from ecstep.analysis.traffic import Traffic
 
 
 class Played:
@@ -33,11 +34,16 @@ class Played:
     def state(self, frame):
         return self.recording.state_at(self._span(frame)[1] - 1)
 
-    def values(self, frame, component):
+    def values(self, frame, component, field=None):
         storage = self.state(frame).storage
         kind = storage.registry.by_name[component]
         having = [e for e in self.names.names if storage.index.is_alive(e) and storage.has(e, kind.id)]
-        return {self.names.entity(e): next(iter(storage.read(e, kind).values())) for e in having}
+        field = field or next(iter(kind.fields), None)
+        return {self.names.entity(e): storage.read(e, kind).get(field) for e in having}
+
+    def traffic(self, frame, system):
+        sections = self.recording.outline.of_frames(frame, frame)
+        return Traffic(self.recording, next(one for one in sections if one.key == system))
 
     def sizes(self, frame):
         return {self.names.type(table.id): table.count for table in self.state(frame).tables}

@@ -1,0 +1,230 @@
+"""What a system's own code visits and changes, and the bytes and 64-byte lines that it touches.
+
+Each array is taken to start on a line. The engine's own work, such as moving rows, is not counted.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from .. import events as ev
+from ..fields import Array
+from ..storage.index import SLOT
+from ..storage.objects import record_type
+from ..storage.presence import MAP_TYPE
+from ..storage.store import Store
+from ..trace.outline import Section
+from ..trace.recording import Recording
+from ..trace.state import State
+
+LINE = 64
+NEVER = np.iinfo(np.int64).max
+ALL = NEVER - 1  # a step after every other
+READS = (ev.ValueRead, ev.ColumnRead, ev.WalkStarted, ev.MemberTested, ev.MembersTested)
+IDS, MAP, OBJECTS = "ids", "map", "objects"
+Lines: TypeAlias = dict[tuple[int, str], Array]  # by store and array
+
+
+class Lane(NamedTuple):
+    """Where one field lies in memory: element i is `size` bytes at `offset + i * stride` of an array."""
+
+    store: int
+    array: str
+    offset: int
+    stride: int
+    size: int
+    component: int
+
+
+def lanes(store: Store, state: State) -> dict[str, Lane]:
+    """By the field's label, or IDS and MAP for a presence array."""
+    kind = state.storage.registry.kinds[-store.id] if store.id < 0 else None
+    if kind and kind.spec.store == "presence":
+        sizes = {IDS: store.entities.itemsize, MAP: MAP_TYPE.itemsize}
+        return {name: Lane(store.id, name, 0, size, size, kind.index) for name, size in sizes.items()}
+    if kind and kind.spec.store == "objects":
+        record = record_type(kind)
+        assert record.fields
+        return {
+            f.label: Lane(
+                store.id, OBJECTS, record.fields[f.name][1], record.itemsize, f.dtype.itemsize, kind.index
+            )
+            for f in store.columns
+        }
+    return {
+        f.label: Lane(store.id, f.label, 0, f.dtype.itemsize, f.dtype.itemsize, f.component)
+        for f in store.columns
+    }
+
+
+class Tally(NamedTuple):
+    visited: int
+    changed: int
+    wasted: int  # visited one at a time, with nothing to show for it
+    nbytes: int
+    lines: int
+
+
+class _Firsts:
+    """For each position, the first step at which something happened to it."""
+
+    def __init__(self) -> None:
+        self.steps: Array = np.zeros(0, np.int64)
+
+    def note(self, positions: Array, step: int) -> None:
+        if len(positions) and (top := int(positions.max())) >= len(self.steps):
+            self.steps = np.concatenate([self.steps, np.full(2 * top + 1 - len(self.steps), NEVER)])
+        self.steps[positions] = np.minimum(self.steps[positions], step)
+
+    def by(self, step: int) -> Array:
+        return np.flatnonzero(self.steps <= step)
+
+
+class Traffic:
+    """Of one system in one frame. Every question is asked up to a step."""
+
+    def __init__(self, recording: Recording, section: Section) -> None:
+        self._touched: dict[Lane, _Firsts] = {}
+        self._written: dict[Lane, _Firsts] = {}
+        self._visited, self._changed, self._passed = _Firsts(), _Firsts(), _Firsts()
+        self._recording = recording
+        self._lanes: dict[int, dict[str, Lane]] = {}
+        self._at = 0  # the entity that a loop has come to
+        self._is_idle = True  # nothing has changed since then
+        for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+            self._take(step, event)
+        self._come_to(0, section.stop)
+
+    def tally(self, step: int) -> Tally:
+        return Tally(
+            len(self._visited.by(step)),
+            len(self._changed.by(step)),
+            len(self.wasted(step)),
+            sum(lane.size * len(firsts.by(step)) for lane, firsts in self._touched.items()),
+            sum(map(len, self.lines(step).values())),
+        )
+
+    def visited(self, step: int) -> Array:
+        """Entities by number, as are those of `changed` and `wasted`."""
+        return self._visited.by(step)
+
+    def changed(self, step: int) -> Array:
+        return self._changed.by(step)
+
+    def wasted(self, step: int) -> Array:
+        return np.setdiff1d(self._passed.by(step), self._changed.by(step), assume_unique=True)
+
+    def elements(self, step: int, written: bool = False) -> dict[Lane, Array]:
+        found = {
+            lane: firsts.by(step) for lane, firsts in (self._written if written else self._touched).items()
+        }
+        return {lane: positions for lane, positions in found.items() if len(positions)}
+
+    def lines(self, step: int, written: bool = False) -> Lines:
+        """An aligned value never lies across two lines."""
+        found: Lines = {}
+        for lane, positions in self.elements(step, written).items():
+            lines = (lane.offset + positions * lane.stride) // LINE
+            found[lane[:2]] = np.union1d(found.get(lane[:2], lines[:0]), lines)
+        return found
+
+    def _take(self, step: int, event: ev.Event) -> None:
+        match event:
+            case ev.RowReached() | ev.StaleRowReached():
+                self._come_to(event.entity, step)
+            case ev.SlotVisited():
+                self._come_to(event.entity, step)
+                self._touch(step, event.store, IDS, [event.row])
+            case ev.ValueRead():
+                self._come_to(event.entity, step)
+                self._touch(step, event.store, self._label(event.component, event.field), [event.row])
+            case ev.CellWritten() if not event.lost:
+                self._change([event.entity], step)
+                self._touch(step, event.store, self._label(event.component, event.field), [event.row], True)
+            case ev.ValueSet():
+                self._change([event.entity], step)
+                for name in event.new:
+                    self._touch(step, event.store, self._label(event.component, name), [event.row], True)
+            case ev.ColumnRead() | ev.ColumnWritten():
+                self._take_column(step, event)
+            case ev.MemberTested() if self._is_presence(event.store):
+                self._touch(step, event.store, MAP, [event.entity & SLOT])
+            case ev.MembersTested():
+                self._touch(step, event.store, MAP, event.entities & SLOT)
+            case ev.SparseInserted() | ev.SparseRemoved():
+                self._change([event.entity], step)
+                if self._is_presence(-event.id[0]):
+                    self._touch(step, -event.id[0], IDS, [event.row], True)
+                    self._touch(step, -event.id[0], MAP, [event.entity & SLOT], True)
+            case ev.Enqueued():
+                self._change([event.command.entity], step)
+            case ev.BulkEnqueued():
+                self._change(event.command.entities, step)
+            case ev.RowMoved() | ev.EntityDeleted():
+                self._change([event.entity], step)
+            case ev.RowsMoved() | ev.EntitiesDeleted():
+                self._change(event.entities, step)
+
+    def _take_column(self, step: int, event: ev.ColumnRead | ev.ColumnWritten) -> None:
+        store, is_write = self._store(step, event.store), isinstance(event, ev.ColumnWritten)
+        if store is None or getattr(event, "reallocated", False):
+            return
+        rows = event.rows[event.rows < store.count].astype(np.int64)
+        self._visited.note(store.entities[rows] & SLOT, step)
+        if is_write:
+            self._change(store.entities[rows], step)
+        self._touch(step, event.store, self._label(event.component, event.field), rows, is_write)
+
+    def _come_to(self, entity: int, step: int) -> None:
+        """A visit counts as wasted only once the loop has gone on, since a write may yet follow."""
+        if entity != self._at:
+            if self._at and self._is_idle:
+                self._passed.note(np.array([self._at & SLOT]), step)
+            if entity:
+                self._visited.note(np.array([entity & SLOT]), step)
+            self._at, self._is_idle = entity, True
+
+    def _change(self, entities: Array | list[int], step: int) -> None:
+        self._is_idle = False
+        self._changed.note(np.asarray(entities) & SLOT, step)
+
+    def _touch(
+        self, step: int, store: int, name: str, positions: Array | list[int], write: bool = False
+    ) -> None:
+        if store not in self._lanes and (found := self._store(step, store)):
+            self._lanes[store] = lanes(found, self._recording.state_at(step))
+        if lane := self._lanes.get(store, {}).get(name):
+            for kept in (self._touched, self._written) if write else (self._touched,):
+                if lane not in kept:
+                    kept[lane] = _Firsts()
+                kept[lane].note(np.asarray(positions), step)
+
+    def _store(self, step: int, id_: int) -> Store | None:
+        storage = self._recording.state_at(step).storage
+        return storage.sparse[-id_] if id_ < 0 else storage.tables.get(id_)
+
+    def _label(self, component: int, field: str) -> str:
+        return self._recording.catalog.registry.kinds[component].fields[field].label
+
+    def _is_presence(self, store: int) -> bool:
+        return self._recording.catalog.registry.kinds[-store].spec.store == "presence"
+
+
+def shared_lines(ours: Traffic, step: int, theirs: Traffic) -> Lines | None:
+    """The lines that one writes and the other touches, if the two could run on two threads.
+
+    None if they could not, because one writes a field that the other uses, or if neither writes.
+    """
+    sides = [(ours, step), (theirs, ALL)]
+    used, written = ([one.elements(until, kind).keys() for one, until in sides] for kind in (False, True))
+    # What `ours` is still to do decides as well, or the answer would change as it runs.
+    clash = ours.elements(ALL, True).keys() & used[1] or ours.elements(ALL).keys() & written[1]
+    if clash or not all(used) or not any(written):
+        return None
+    shared: Lines = {}
+    for (writer, writer_step), (other, other_step) in (sides, sides[::-1]):
+        touched = other.lines(other_step)
+        for array, lines in writer.lines(writer_step, written=True).items():
+            if len(both := np.intersect1d(lines, touched.get(array, lines[:0]))):
+                shared[array] = np.union1d(shared.get(array, both), both)
+    return shared

@@ -1,0 +1,26 @@
+"""An object list keeps all fields of one object side by side, as an array of C structs does."""
+
+import numpy as np
+
+from ..fields import Array, Field
+from ..ids import Kind
+from .sparse import SparseSet
+
+
+def record_type(kind: Kind) -> np.dtype[np.void]:
+    return np.dtype([(name, field.dtype) for name, field in kind.fields.items()], align=True)
+
+
+class ObjectRecords(SparseSet):
+    """Its columns are strided views of one array of records."""
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        super().__init__(kind)
+        self.row_bytes = self.entities.itemsize + record_type(kind).itemsize
+
+    def _adopt(self, entities: Array, columns: dict[Field, Array]) -> None:
+        records = np.zeros(len(entities), record_type(self.kind))
+        for field, column in columns.items():
+            records[field.name] = column
+        super()._adopt(entities, {field: records[field.name] for field in columns})

@@ -1,0 +1,96 @@
+"""Data as a list of objects, the way that most programs begin."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .. import events as ev
+from ..errors import EcsError
+from ..fields import Array, field_types
+from ..handles.columns import Columns
+from ..handles.entity import Entity, entity_id
+from ..handles.selection import Selection
+from ..handles.traced import TracedColumn
+from ..ids import KindSpec
+from ..storage.watch import Watch
+from ..world import World
+from .store import UserStore
+
+
+class ObjectList(UserStore):
+    """One object for each member, its fields side by side. In a query, a DontFragment component."""
+
+    def __init__(self, world: World, name: str, /, **fields: type) -> None:
+        if not fields:
+            raise EcsError(f"The objects of {name} need a field, as in x=float. Or use a PresenceArray.")
+        super().__init__(world, KindSpec(name, "component", field_types(name, fields), True, store="objects"))
+
+    def add(self, entities: Entity | Selection, /, **values: Any) -> None:
+        """Give each entity an object if it has none, and write the values."""
+        self._own(entities).set(self._kind, **values)
+
+    def __iter__(self) -> Iterator["Object"]:
+        return (Object(self, entity) for entity in self._walk())
+
+    def __getitem__(self, entity: Entity) -> "Object":
+        self._slot(entity_id(self._stage, entity))
+        return Object(self, entity._id)
+
+    @property
+    def columns(self) -> Any:
+        """One numpy view for each field, which strides over the other fields."""
+        members, tracer = self._members, self._stage.storage.tracer
+        views: dict[str, Array] = {}
+        for field, column in members.columns.items():
+            watch = tracer and Watch(tracer, members, field, column, range(members.count))
+            views[field.name] = TracedColumn.of(watch, None, True) if watch else column[: members.count]
+        return Columns(self._kind, views)
+
+    def _slot(self, entity: int) -> int:
+        if entity not in self._members.rows:
+            raise EcsError(
+                f"{self._stage.names.label(entity)} has no object in {self._kind}. Check with `in` first; "
+                "inside a staged system, add() waits for the next sync point."
+            )
+        return self._members.rows[entity]
+
+
+class Object:
+    """Its fields are attributes. A write lands at once, as a column write does."""
+
+    __slots__ = ("_entity", "_list")
+    _entity: int
+    _list: ObjectList
+
+    def __init__(self, objects: ObjectList, entity: int) -> None:
+        object.__setattr__(self, "_list", objects)
+        object.__setattr__(self, "_entity", entity)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        objects, entity = self._list, self._entity
+        if name == "entity" and name not in objects._kind.fields:
+            return Entity(objects._stage, entity)
+        field, row, members = objects._kind.field(name), objects._slot(entity), objects._members
+        value = members.cells[field][row]
+        if tracer := objects._stage.storage.tracer:
+            tracer.watches.settle(members, row)
+            tracer.emit(ev.ValueRead(tracer.locate(), members.id, row, entity, field.component, name, value))
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        objects, entity = self._list, self._entity
+        field, row, members = objects._kind.field(name), objects._slot(entity), objects._members
+        cells, tracer = members.cells[field], objects._stage.storage.tracer
+        if tracer:
+            tracer.watches.settle(members, row)
+        old, cells[row] = cells[row], field.fit(value)
+        if tracer:
+            site = tracer.locate()
+            tracer.emit(
+                ev.CellWritten(site, members.id, row, entity, field.component, name, old, cells[row], None)
+            )
+            tracer.watches.refresh(members, row)
+
+    def __repr__(self) -> str:
+        return f"<{self._list._kind} of {self._list._stage.names.label(self._entity)}>"

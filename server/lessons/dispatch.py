@@ -1,0 +1,110 @@
+from typing import Literal
+
+from ecstep import Entity, Iter, World
+from ecstep.stores import PresenceArray, trace_reads
+
+
+def tables(
+    world: World, herd: list[Entity], defer: bool
+) -> None:
+    Creature = world.component("Creature", energy=int)
+    hungry = PresenceArray(world, "Hungry")
+    sleepy = PresenceArray(world, "Sleepy")
+    dead = PresenceArray(world, "Dead")
+    for n, one in enumerate(herd):
+        one.set(Creature, energy=50)
+        if n % 3 == 0:
+            hungry.add(one)
+        if n % 6 == 1:
+            sleepy.add(one)
+
+    @world.system("Creature")
+    def Eat(it: Iter) -> None:
+        for thread in range(3):
+            for row in hungry.rows(it, thread, of=3):
+                it[Creature].energy[row] += 4
+
+    @world.system("Creature")
+    def Sleep(it: Iter) -> None:
+        for row in sleepy.rows(it):
+            it[Creature].energy[row] += 1
+
+    @world.system("Creature")
+    def Rot(it: Iter) -> None:
+        for row in dead.rows(it):
+            it[Creature].energy[row] -= 9
+
+    @world.system("[in] Creature", immediate=not defer)
+    def Beg(it: Iter) -> None:
+        for row in hungry.rows(it):
+            hungry.add(herd[(row + 1) % len(herd)])
+
+
+def branches(
+    world: World, herd: list[Entity], defer: bool
+) -> None:
+    Creature = world.component(
+        "Creature",
+        energy=int,
+        hungry=bool,
+        sleepy=bool,
+        dead=bool,
+    )
+    for n, one in enumerate(herd):
+        one.set(
+            Creature,
+            energy=50,
+            hungry=n % 3 == 0,
+            sleepy=n % 6 == 1,
+        )
+
+    @world.system("Creature")
+    def Live(it: Iter) -> None:
+        c = it[Creature]
+        for row in range(len(it)):
+            if c.hungry[row]:
+                c.energy[row] += 4
+            if c.sleepy[row]:
+                c.energy[row] += 1
+            if c.dead[row]:
+                c.energy[row] -= 9
+
+    @world.system("Creature")
+    def Beg(it: Iter) -> None:
+        hungry = it[Creature].hungry
+        seen = hungry.copy() if defer else hungry
+        for row in range(len(it)):
+            if seen[row]:
+                hungry[(row + 1) % len(it)] = True
+
+
+def scene(
+    world: World,
+    dispatch: Literal["tables", "branches"] = "tables",
+    defer: bool = False,
+) -> None:
+    """One system a state
+
+    With a table for each state, no loop has to ask what a creature is. But beware of a table that grows
+    while you walk it.
+
+    **Predict:** in `Beg`, each of the 6 hungry creatures makes its neighbour hungry. How many are
+    hungry after one frame?
+
+    ---
+
+    **Tables:** work follows each table's size. `Eat` makes 6 visits, `Sleep` 3, and `Rot` 0, since
+    nobody is dead. `Eat` takes its table in 3 equal slices with no row in common, so each could have a
+    thread and no lock.
+
+    **Branches:** `Live` visits all 18 creatures and tests 54 flags, to change the same 9.
+
+    **The bug:** `Beg` appends to the table that it is walking, meets the newcomers in the same loop, and
+    ends with all 18 hungry. A flag set ahead of the loop spreads just as far.
+
+    **The cure:** turn on `defer`. The additions wait for the sync point, and 12 are hungry.
+    """
+    trace_reads(world)
+    herd = [world.entity(f"C{n + 1}") for n in range(18)]
+    way = tables if dispatch == "tables" else branches
+    way(world, herd, defer)

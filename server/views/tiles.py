@@ -1,0 +1,51 @@
+"""In a scene that traces reads, a small card lays its rows out as tiles, so that a whole walk is in view."""
+
+from ecstep import events as ev
+from ecstep.storage.index import SLOT
+from ecstep.storage.presence import PresenceSlots
+
+from .cards import Card, MapEntry
+from .layout import MOST_TILES
+from .memory import running_traffic
+from .moment import Moment
+
+
+def mark_visits(moment: Moment, cards: list[Card]) -> None:
+    traffic, event, state = running_traffic(moment), moment.event, moment.state
+    questions = (
+        {"seen": traffic.visited, "useful": traffic.changed, "wasted": traffic.wasted} if traffic else {}
+    )
+    marked = {mark: ask(moment.step) for mark, ask in questions.items()}
+    for card in cards:
+        walk = state.walk if state.walk and state.walk.store == card.store else None
+        card.marks += ["visited"] * bool(walk)
+        for row in (row for row in card.rows if row.kind == "live"):
+            if row.cells or walk:
+                row.marks += [mark for mark, numbers in marked.items() if row.entity & SLOT in numbers]
+            if row.cells and isinstance(event, ev.SlotVisited) and row.entity == event.entity:
+                row.marks.append("subject")
+            if walk:
+                row.marks += ["cursor"] * (row.index == state.slot)
+                row.marks += ["in-slice"] * (walk.parts > 1 and 0 <= row.index - walk.start < walk.count)
+                row.marks += ["appended"] * (walk.parts == 1 and row.index >= walk.count)
+            if isinstance(event, ev.ValueRead) and (event.store, event.row) == (card.store, row.index):
+                label = f"{moment.catalog.kind(event.component)}.{event.field}"
+                for cell in row.cells:
+                    cell.is_read = cell.field == label
+
+
+def add_map(moment: Moment, cards: list[Card]) -> None:
+    """Only a scene's one presence array shows its map: several would crowd the tables out."""
+    storage = moment.state.storage
+    arrays = [one for one in storage.sparse.values() if isinstance(one, PresenceSlots)]
+    if len(arrays) != 1 or storage.index.size > MOST_TILES:
+        return
+    (array,), subject = arrays, getattr(moment.event, "entity", 0)
+    is_about_map = isinstance(moment.event, ev.SparseInserted | ev.SparseRemoved | ev.MemberTested)
+    changed = {subject, getattr(moment.event, "swapped", 0)} if is_about_map else set()
+    living = [e for table in storage.tables.values() for e in table.entities[: table.count].tolist()]
+    card = next(card for card in cards if card.store == array.id)
+    card.slot_map = [
+        MapEntry(moment.catalog.entity(entity), array.rows.get(entity), entity in changed)
+        for entity in sorted(set(living), key=lambda entity: entity & SLOT)
+    ]
