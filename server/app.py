@@ -14,6 +14,8 @@ from .address import Address
 from .connection import Connection
 from .growth import Growth
 from .guard import Guard
+from .lab.bench import Bench
+from .lab.routes import lab_router
 from .pairing import Pairing
 from .problems import BrokenScene, Problem, UnknownScene, quoted
 from .runner.runs import Runs
@@ -43,6 +45,7 @@ def create_app(library: Library, runs: Runs) -> FastAPI:
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.add_middleware(Guard)
     app.mount("/static", StaticFiles(packages=[("ecstep.static", "")]))
+    app.include_router(lab_router(Bench()))
 
     @app.get("/")
     async def index() -> HTMLResponse:

@@ -4,7 +4,7 @@ const drawn = new Map(); // element -> its plot, and the data that it shows
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
 // A canvas cannot use CSS variables or light-dark(), so the browser resolves them on a probe.
-function colourOf(element, variable) {
+export function colourOf(element, variable) {
   element.style.color = `var(${variable})`;
   return getComputedStyle(element).color;
 }
@@ -22,19 +22,24 @@ function logRange(min, max) {
   return [0.7 * floor, 1.5 * Math.max(max, 10 * floor)];
 }
 
-function draw(element) {
-  const { axis, x, series, isLog } = JSON.parse(element.dataset.plot);
-  const rem = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
-  const grid = { stroke: colourOf(element, "--line"), width: 1, filter: (_, splits) => splits };
-  const style = {
+export const remSize = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+
+export function axisStyle(element) {
+  return {
     stroke: colourOf(element, "--quiet"),
-    font: `${0.8 * rem}px Inter`,
-    grid,
+    font: `${0.8 * remSize()}px Inter`,
+    grid: { stroke: colourOf(element, "--line"), width: 1, filter: (_, splits) => splits },
     ticks: { show: false },
     gap: 3,
     filter: (_, splits) => splits,
     values: (_, splits) => splits.map(compact.format),
   };
+}
+
+function draw(element) {
+  const { axis, x, series, isLog } = JSON.parse(element.dataset.plot);
+  const rem = remSize();
+  const style = axisStyle(element);
   const line = ([variant, isDashed]) => {
     const stroke = colourOf(element, `--variant-${variant}`);
     const fill = variant ? colourOf(element, "--panel") : stroke;
@@ -82,6 +87,9 @@ export function drawPlots({ afresh = false } = {}) {
   }
 }
 
-const redraw = () => drawPlots({ afresh: true });
-addEventListener("ecstep:theme", redraw);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+export function onThemeChange(redraw) {
+  addEventListener("ecstep:theme", redraw);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+}
+
+onThemeChange(() => drawPlots({ afresh: true }));
