@@ -27,6 +27,7 @@ class Cost(NamedTuple):
 class Duel(NamedTuple):
     presence: Cost
     flags: Cost
+    least_margin: float = LEAST_MARGIN
 
     @property
     def margin(self) -> float:
@@ -35,7 +36,7 @@ class Duel(NamedTuple):
 
     @property
     def winner(self) -> Side:
-        if self.margin >= LEAST_MARGIN:
+        if self.margin >= self.least_margin:
             if self.presence.high < self.flags.low:
                 return "presence"
             if self.flags.high < self.presence.low:
@@ -87,14 +88,14 @@ def crossover(duels: dict[float, Duel]) -> Crossover | None:
 
 
 class Payback(NamedTuple):
-    """Presence less the fastest flag, in microseconds. Frames are None where there is no clear gain."""
+    """Presence less the fastest flag, in microseconds. Frames are inf for a loss, and None if level."""
 
     share: float
     build: float
     gain: float
     upkeep: float
-    frames: int | None
-    frames_with_upkeep: int | None
+    frames: float | None
+    frames_with_upkeep: float | None
 
 
 def paybacks(report: Report, representation: str) -> list[Payback]:
@@ -106,8 +107,10 @@ def paybacks(report: Report, representation: str) -> list[Payback]:
     def extra(duel: Duel) -> float:
         return duel.presence.median - duel.flags.median
 
-    def frames(share: float, duel: Duel) -> int | None:
-        return max(0, math.ceil(extra(build[share]) / -extra(duel))) if duel.winner == "presence" else None
+    def frames(share: float, duel: Duel) -> float | None:
+        if duel.winner == "presence":
+            return max(0, math.ceil(extra(build[share]) / -extra(duel)))
+        return math.inf if duel.winner == "flags" else None
 
     return [
         Payback(

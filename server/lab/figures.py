@@ -50,9 +50,9 @@ def plots(report: Report) -> list[Plot]:
         costs = [cost(report, tasks, name, share) for share in SHARES]
         return Line(name, LOOKS[name], costs, [duration(one.median) for one in costs])
 
-    def rows(name: str) -> Line:
+    def rows(side: str, name: str) -> Line:
         counts = [report.get(names.DRIVE, name, share).rows_visited for share in SHARES]
-        return Line(name, LOOKS[name], [Cost(n, n, n) for n in counts], [f"{n:,}" for n in counts])
+        return Line(side, LOOKS[name], [Cost(n, n, n) for n in counts], [f"{n:,}" for n in counts])
 
     return [
         Plot(
@@ -65,7 +65,7 @@ def plots(report: Report) -> list[Plot]:
             "Driving: rows visited",
             "Every flag is read, set or not. Presence visits only the hungry.",
             "rows",
-            [rows(name) for name in drawn],
+            [rows("flags", names.COLUMN_FASTEST), rows("presence", names.TABLE)],
         ),
         Plot(
             "Driving, with changes",

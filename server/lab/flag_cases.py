@@ -5,17 +5,11 @@ from typing import NamedTuple
 from ecstep.trace.wording import counted
 
 from . import names
-from .comparison import Cost, Duel, Side, cost, paybacks
+from .comparison import Cost, Duel, cost, paybacks
 from .population import SHARES, USUAL_SHARE
 from .results import Report
-from .units import duration, factor, percent, size
-from .verdict import CONTENDERS
-
-_STANDING: dict[Side, str] = {
-    "flags": "Holds in this run",
-    "level": "Too close to call in this run",
-    "presence": "Does not hold in this run",
-}
+from .units import duration, factor, frames, percent, size
+from .verdict import CONTENDERS, pace
 
 
 class Case(NamedTuple):
@@ -23,11 +17,14 @@ class Case(NamedTuple):
     reason: str
     evidence: str
     duel: Duel
+    champion: str = "The flag"
 
     @property
     def standing(self) -> str:
-        margin = "" if self.duel.winner == "level" else f", by {factor(self.duel.margin)}"
-        return _STANDING[self.duel.winner] + margin
+        if self.duel.winner == "level":
+            return "Too close to call in this run"
+        lead = f"{self.champion} beat presence" if self.duel.winner == "flags" else "Presence won"
+        return f"{lead} in this run, by {factor(self.duel.margin)}"
 
 
 def _contest(report: Report, tasks: tuple[str, ...], share: float) -> tuple[Duel, str]:
@@ -57,20 +54,21 @@ def _cheap_predicate(report: Report) -> Case:
     return Case(
         "A predicate cheaper to compute than to store",
         "If hunger is one comparison on a value that keeps changing, a stored answer only goes stale.",
-        f"Testing energy while driving took {duration(computed.median)} and stores nothing, where the column "
-        f"holds {stored}. Rescanning and then driving took {times}.",
+        f"Rescanning and driving took {times}. Testing energy while driving took "
+        f"{duration(computed.median)}. Against the stored flag that is "
+        f"{pace(Duel(computed, duel.flags))}, and saves {stored}.",
         duel._replace(flags=computed),
+        "Computing",
     )
 
 
 def _short_lived(report: Report) -> Case:
     duel, times = _contest(report, (names.CLASSIFY, names.DRIVE), USUAL_SHARE)
-    frames = paybacks(report, names.TABLE)[SHARES.index(USUAL_SHARE)].frames
-    repaid = "never repays its move" if frames is None else f"repays its move in {counted(frames, 'frame')}"
+    repaid = frames(paybacks(report, names.TABLE)[SHARES.index(USUAL_SHARE)].frames)
     return Case(
         "Short-lived data",
         "A state that is used once and thrown away is gone before its table has paid for itself.",
-        f"Classifying and driving once took {times}. The table {repaid}.",
+        f"Classifying and driving once took {times}. Frames to repay the table's move: {repaid}.",
         duel,
     )
 

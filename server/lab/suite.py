@@ -160,6 +160,7 @@ def run_suite(creatures: int, on_progress: Callable[[int, int, str], object]) ->
     started = time.perf_counter()
     measurements: list[Measurement] = []
     gc.disable()  # a collection would land in somebody's sample
+    gc.freeze()  # and those between samples need not search what was there before
     try:
         for done, (kind, job, share, label) in enumerate(steps):
             on_progress(done, len(steps), f"{kind.name}, {label}")
@@ -170,6 +171,7 @@ def run_suite(creatures: int, on_progress: Callable[[int, int, str], object]) ->
             f"This machine has too little memory for {creatures:,} creatures. Try fewer."
         ) from None
     finally:
+        gc.unfreeze()
         gc.enable()
     versions = f"Python {platform.python_version()}, numpy {np.__version__}"
     machine = f"{platform.system()} {platform.machine()}, {versions}"

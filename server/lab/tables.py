@@ -1,10 +1,8 @@
 """The two tables that the page and the terminal both show, as rows of text."""
 
-from ecstep.trace.wording import counted
-
 from .comparison import paybacks
 from .results import Report
-from .units import duration, percent, size
+from .units import duration, frames, percent, size
 
 MEASUREMENT_HEADS = (
     "Task",
@@ -16,7 +14,14 @@ MEASUREMENT_HEADS = (
     "Middle half",
     "Bytes",
 )
-PAYBACK_HEADS = ("Hungry", "Extra to build", "Gain a frame", "Repaid in", "Upkeep a frame", "With upkeep")
+PAYBACK_HEADS = (
+    "Hungry",
+    "Extra to build",
+    "Gain a frame",
+    "Frames to repay",
+    "Upkeep a frame",
+    "Frames, with upkeep",
+)
 
 
 def measurement_rows(report: Report) -> list[tuple[str, ...]]:
@@ -35,19 +40,15 @@ def measurement_rows(report: Report) -> list[tuple[str, ...]]:
     ]
 
 
-def _frames(count: int | None) -> str:
-    return "never" if count is None else counted(count, "frame")
-
-
 def payback_rows(report: Report, representation: str) -> list[tuple[str, ...]]:
     return [
         (
             percent(p.share),
             duration(p.build),
             duration(p.gain),
-            _frames(p.frames),
+            frames(p.frames),
             duration(p.upkeep),
-            _frames(p.frames_with_upkeep),
+            frames(p.frames_with_upkeep),
         )
         for p in paybacks(report, representation)
     ]

@@ -1,5 +1,7 @@
 """Figures as people read them."""
 
+import math
+
 
 def _figure(value: float, digits: int = 3) -> str:
     rounded = float(f"{value:.{digits}g}")
@@ -22,6 +24,12 @@ def size(count: float) -> str:
 
 def percent(share: float) -> str:
     return f"{_figure(100 * share, 2)}%"
+
+
+def frames(count: float | None) -> str:
+    if count is None:
+        return "unclear"
+    return "never" if count == math.inf else f"{count:,}"
 
 
 def factor(ratio: float) -> str:

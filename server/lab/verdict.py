@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ecstep.trace.wording import counted, listed
 
 from . import names
-from .comparison import Cost, Duel, Side, crossover, sweep
+from .comparison import LEAST_MARGIN, Cost, Duel, Side, crossover, sweep
 from .population import SHARES, USUAL_SHARE, hungry_count
 from .results import Measurement, Report
 from .units import duration, factor, percent, size
@@ -76,7 +76,8 @@ def _best_of_each_side(report: Report) -> Iterator[tuple[Side, Claim]]:
             for side in (names.PRESENCE, names.FLAGS)
         )
         first, second = (f"{unit(median)} ({name})" for median, _, name in sorted((presence, flags)))
-        yield Duel(presence[1], flags[1]).winner, Claim(topic, f"{first} against {second}.")
+        duel = Duel(presence[1], flags[1], 1 if unit is size else LEAST_MARGIN)  # bytes are exact
+        yield duel.winner, Claim(topic, f"{first} against {second}.")
 
 
 def outcomes(report: Report) -> dict[Side, list[Claim]]:
@@ -118,7 +119,7 @@ def crossovers(report: Report) -> dict[str, dict[str, Claim]]:
 
 
 def pace(duel: Duel) -> str:
-    """Of presence, against the flag."""
+    """Of the first side, against the second."""
     words = {"presence": f"{factor(duel.margin)} faster", "flags": f"{factor(duel.margin)} slower"}
     return words.get(duel.winner, "about as fast")
 
