@@ -16,6 +16,8 @@ NO_ID: Id = (-1, 0)
 EVERY = -1  # the * of a query: one match for each pair
 ANY = -2  # the _ of a query: one match however many pairs
 
+_SKIPPED_BY_QUERIES = ("flecs.core.Prefab", "flecs.core.Disabled", "flecs.core.NotQueryable")
+
 
 class KindSpec(Struct, frozen=True, array_like=True):
     """A declaration as plain data, so that a recording can hold it."""
@@ -26,6 +28,7 @@ class KindSpec(Struct, frozen=True, array_like=True):
     dont_fragment: bool = False
     exclusive: bool = False
     deletes_with_target: bool = False
+    flecs_path: str = ""  # only in a world that was saved by flecs
 
 
 class Kind:
@@ -96,17 +99,25 @@ class Registry:
         self.by_name = {kind.name: kind for kind in BUILT_IN}
         self.known = {Parent, ChildOf}
         self.plain: set[Kind] = set()  # own components and tags, which need no further check
+        # Of a world from flecs: its kinds by name and by path, and the tags whose tables queries skip.
+        self.imported: dict[str, list[Kind]] = {}
+        self.skipping: set[int] = set()
 
     def declare(self, spec: KindSpec) -> Kind:
         if not isinstance(spec.name, str) or not spec.name:
             raise EcsError(f"A {spec.role} needs a name as text, not {spec.name!r}.")
-        if spec.name in self.by_name:
+        if spec.name in self.by_name and not spec.flecs_path:  # there, a tag may also be a relationship
             raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
         kind = self.by_name[spec.name] = Kind(len(self.kinds), spec)
         self.kinds.append(kind)
         self.known.add(kind)
         if not kind.is_relationship:
             self.plain.add(kind)
+        if spec.flecs_path:
+            for spelling in {spec.name, spec.flecs_path.replace("\\.", ".")}:
+                self.imported.setdefault(spelling, []).append(kind)
+            if spec.flecs_path in _SKIPPED_BY_QUERIES:
+                self.skipping.add(kind.index)
         return kind
 
     def check(self, kind: object) -> Kind:

@@ -62,17 +62,19 @@ def new_parser(name: str, description: str) -> argparse.ArgumentParser:
 
 
 def add_scene(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("scene", type=_scene, help="a scene, a saved recording, or a lesson's name")
+    parser.add_argument(
+        "scene", type=_scene, help="a scene, a saved recording, a flecs world, or a lesson's name"
+    )
     parser.add_argument("--frames", type=_frames, metavar="N", help="default: 3, or all of a saved recording")
     add_settings(parser)
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
+def add_settings(parser: argparse.ArgumentParser, about: str = "a switch or parameter") -> None:
     parser.add_argument(
         "--set",
         type=_setting,
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="a switch or parameter",
+        help=about,
     )

@@ -11,6 +11,7 @@ from .problems import Problem, quoted
 
 BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding"]
 TOOLS = {
+    "report": "Report",
     "notes": "Notes",
     "findings": "Findings",
     "why": "Why",

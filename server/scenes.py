@@ -8,6 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import quote
 
+from ecstep.trace.file import MAGIC
+
 from .problems import UnknownScene, quoted
 
 LESSON_FOLDER = Path(__file__).parent / "lessons"
@@ -32,6 +34,16 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
+
+
+def _is_json(path: Path) -> bool:
+    """By its first bytes, since what curl or a redirect wrote may have any name."""
+    start = b""
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(64)
+    if path.suffix.lower() == ".py" or start.startswith(MAGIC):
+        return False
+    return path.suffix.lower() == ".json" or start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
 
 
 def scene_function(source: str | bytes) -> ast.FunctionDef | None:
@@ -68,6 +80,7 @@ class Scene:
     name: str
     path: Path
     is_lesson: bool = False
+    is_flecs: bool = False  # a world that flecs saved as JSON
 
     @property
     def url(self) -> str:
@@ -76,13 +89,13 @@ class Scene:
     @property
     def is_saved(self) -> bool:
         """Whether it is a saved recording, which cannot be run again."""
-        return self.path.suffix.lower() != ".py"
+        return self.path.suffix.lower() != ".py" and not self.is_flecs
 
     @property
     def version(self) -> int:
         """Changes when the file is saved, or a helper or package that lies beside it."""
         files = [self.path]
-        if not (self.is_lesson or self.is_saved):
+        if not (self.is_lesson or self.is_saved or self.is_flecs):
             folder = self.path.parent
             with suppress(OSError):
                 packages = (marker.parent.glob("*.py") for marker in folder.glob("*/__init__.py"))
@@ -90,6 +103,8 @@ class Scene:
         return hash(frozenset(map(_stamp, files)))
 
     def notes(self) -> Notes:
+        if self.is_flecs:
+            return Notes(self.path.name, "A world saved by flecs: see what fragments its tables.", "")
         try:
             function = None if self.is_saved else scene_function(self.path.read_bytes())
         except OSError:
@@ -104,7 +119,10 @@ class Library:
             for name in LESSON_ORDER
         ]
         self.own = [
-            Scene(file.name if file.stem in LESSON_ORDER else file.stem, file.resolve()) for file in files
+            Scene(
+                file.name if file.stem in LESSON_ORDER else file.stem, file.resolve(), is_flecs=_is_json(file)
+            )
+            for file in files
         ]
         self._by_name = {scene.name: scene for scene in self.own + self.lessons}
 

@@ -16,8 +16,10 @@ from ecstep import EcsError, load
 
 from .app import create_app
 from .arguments import CANNOT_RUN, new_parser, scene_file
+from .console import complain, progress_line
+from .runner.flecs_run import survey_of
 from .runner.runs import Runs
-from .scenes import Library
+from .scenes import Library, Scene
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8327  # ECS on a phone's keypad
@@ -33,7 +35,9 @@ def _port(text: str) -> int:
 def _parser(epilog: str) -> argparse.ArgumentParser:
     parser = new_parser("ecstep", "Step through the frames of an ECS in the browser.")
     parser.epilog = epilog
-    parser.add_argument("file", nargs="?", type=scene_file, help="a scene or a saved recording")
+    parser.add_argument(
+        "file", nargs="?", type=scene_file, help="a scene, a saved recording, or a flecs world as JSON"
+    )
     parser.add_argument("--port", type=_port, help=f"default: {DEFAULT_PORT}, or a free one if that is busy")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")
@@ -51,15 +55,26 @@ def listen(port: int | None) -> socket.socket:
         sys.exit(f"ecstep: cannot listen on port {port}: {why}. Choose another with --port, or leave it out.")
 
 
+def _read_ahead(scene: Scene) -> None:
+    """A file that cannot be opened should say so here, not in the browser."""
+    if scene.is_saved:
+        load(scene.path)
+    elif scene.is_flecs:
+        with progress_line() as progress:
+            warnings = survey_of(scene, progress).saved.warnings
+        for warning in warnings:
+            complain(f"warning: {warning}")
+
+
 def main(arguments: list[str], epilog: str) -> None:
     options = _parser(epilog).parse_args(arguments)
     library = Library(*filter(None, [options.file]))
-    if library.own and library.own[0].is_saved:
-        try:
-            load(options.file)
-        except EcsError as error:
-            print(f"ecstep: {error.problem}", file=sys.stderr)
-            sys.exit(CANNOT_RUN)
+    try:
+        for scene in library.own:
+            _read_ahead(scene)
+    except EcsError as error:
+        complain(error.problem)
+        sys.exit(CANNOT_RUN)
     with listen(options.port) as listener:
         url = f"http://{HOST}:{listener.getsockname()[1]}{library.own[0].url if library.own else '/'}"
         print(f"ecstep is at {url} (Ctrl-C stops it)", flush=True)

@@ -13,6 +13,7 @@ from .problems import Problem, quoted
 
 Value: TypeAlias = bool | int | float | str | None
 MOST_EDITS = 50
+MOST_CHARACTERS = 500
 RESERVED = ("at", "commands", "hierarchy", "dont_fragment", "compare", "edits")
 _BOOLS = {
     "true": True,
@@ -43,7 +44,7 @@ def edits_in(settings: "Settings") -> list[Edit]:
 
 class Parameter(Struct, frozen=True):
     name: str
-    kind: Literal["bool", "choice", "int", "float", "names", "edits"]
+    kind: Literal["bool", "choice", "int", "float", "names", "edits", "text"]
     default: Value
     choices: tuple[Value, ...] = ()
 
@@ -51,6 +52,10 @@ class Parameter(Struct, frozen=True):
         typed = text.strip()
         if self.kind == "edits":
             return msgspec.json.encode(edits).decode() if (edits := parse_edits(typed)) else ""
+        if self.kind == "text":
+            if len(typed) > MOST_CHARACTERS:
+                raise self._refusal(f"at most {MOST_CHARACTERS} characters long", text)
+            return typed
         if self.kind == "names":
             return ",".join(sorted({name.strip() for name in typed.split(",")} - {""}))
         if self.kind in ("int", "float"):

@@ -13,7 +13,9 @@ from ecstep.trace.narrate import narrate
 from ecstep.trace.outline import Section
 
 from .arguments import CANNOT_RUN, add_scene, new_parser
+from .console import complain, printable
 from .problems import Problem
+from .runner.flecs_run import FlecsRun
 from .runner.run import Run
 from .runner.runs import Runs
 from .scenes import Scene
@@ -32,6 +34,11 @@ async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
         await runs.close()
     if problem := unknown_sparse_id(run):
         raise Problem(problem)
+    if isinstance(run, FlecsRun):
+        if run.failure or run.query_problem:
+            raise Problem(run.failure or run.query_problem)
+        for warning in run.report.warnings:
+            complain(f"warning: {warning}")
     return run
 
 
@@ -61,12 +68,12 @@ def main(command: str, about: str, arguments: list[str]) -> int:
     try:
         run = asyncio.run(_record(scene, options, frames))
     except Problem as problem:
-        print(f"ecstep: {problem}", file=sys.stderr)
+        complain(str(problem))
         return CANNOT_RUN
     sections = run.recording.outline.of_frames(0, frames)
     code = (_trace if command == "trace" else _check)(run, sections, options)
     if problem_text := run.failure or run.instability:
-        print(f"ecstep: {problem_text}", file=sys.stderr)
+        complain(problem_text)
         return CANNOT_RUN
     return code
 
@@ -82,6 +89,7 @@ def _trace(run: Run, sections: list[Section], options: Namespace) -> int:
         for step, event in enumerate(run.recording.events(section.first, section.stop), section.first):
             place, text = wording.place(names, event.site), narrate(event, names).caption
             if options.format == "text":
+                text = printable(text)
                 print(
                     f"{step:>6}  "
                     f"{'' if step == section.first else '  '}{text}{f'  ({place})' if place else ''}"
@@ -128,7 +136,7 @@ def _check(run: Run, sections: list[Section], options: Namespace) -> int:
                 f"{finding.severity}: {finding.kind}, frame {frame_of(finding.step).frame}, "
                 f"step {finding.step}"
             )
-            print(f"  {finding.message}\n")
+            print(f"  {printable(finding.message)}\n")
         frames = wording.counted(sum(section.kind == "frame" for section in sections), "frame")
         print(
             f"{wording.counted(warnings, 'warning')} and "

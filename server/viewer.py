@@ -22,9 +22,10 @@ PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
 
 def unknown_sparse_id(run: Run) -> str:
     """The engine cannot tell a typo from a name that is declared later, but by now the set-up is over."""
-    declared = run.recording.catalog.registry.by_name
+    registry = run.recording.catalog.registry
+    declared = registry.by_name.keys() | registry.imported
     for name in str(run.settings.by_name()["dont_fragment"]).split(","):
-        if name and name not in declared and not run.failure:
+        if name and not {name, name.replace("::", ".")} & declared and not run.failure:
             return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
     return ""
 
@@ -72,7 +73,7 @@ class Viewer:
             return "Loading the scene"
         run, frame = self._awaited
         what = f"frame {run.frames_done + 1:,} of {frame:,}" if run.frames_done >= 0 else "the set-up"
-        return f"Running {what}: {len(run.recording):,} steps so far"
+        return run.activity or f"Running {what}: {len(run.recording):,} steps so far"
 
     async def open(self, address: Address) -> None:
         await self.show(self.library.find(address.scene), address.settings, address.at)

@@ -25,6 +25,9 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
     if not any(term.on_entity for term in system.terms):
         return [Reason(f"{system.name}'s query asks for no entity, so it gets none.")]
     ids = ids_of(state.storage, entity)
+    asked = {kind for term in system.terms for kind, _ in term.ids}
+    if skipped := [names.kind(kind) for kind, _ in ids if kind in names.registry.skipping - asked]:
+        return [Reason(f"{system.name} does not get {name}: queries skip {skipped[0]} unless they name it.")]
     failing = failing_terms(system.terms, ids)
     reasons = [
         Reason(

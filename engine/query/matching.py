@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..ids import ANY, CHILD_OF, EVERY, PARENT_VALUE, Id
+from ..ids import ANY, CHILD_OF, EVERY, PARENT_VALUE, Id, Kind
 from ..storage.storage import Storage
 from ..storage.table import ROOT, Table
 from .terms import Term
@@ -15,17 +15,24 @@ from .terms import Term
 Run: TypeAlias = tuple[int, int, tuple[Id, ...]]
 
 
+def _has_sparse_values(kind: Kind) -> bool:
+    """A component from flecs holds data there even if none of it was saved."""
+    return kind.sparse and bool(kind.fields or (kind.spec.flecs_path and kind.spec.role == "component"))
+
+
 class Matcher:
     def __init__(self, terms: tuple[Term, ...], storage: Storage) -> None:
         self.storage = storage
         self.terms = [term for term in terms if term.on_entity]
+        # As in flecs, prefabs and disabled entities match only a query that names their tag.
+        self.skipping = storage.registry.skipping - {kind for term in self.terms for kind, _ in term.ids}
 
     def _is_sparse(self, id_: Id) -> bool:
         return self.storage.registry.kinds[id_[0]].sparse
 
     def match(self, table: Table) -> "TableMatch | None":
         """Terms that the table's type cannot decide are left to be checked row by row."""
-        if not self.terms:
+        if not self.terms or not self.skipping.isdisjoint(table.kinds):
             return None
         row_terms, wildcards = [], []
         for term in self.terms:
@@ -92,7 +99,12 @@ class TableMatch:
         table = self.table
         for term in self.row_terms:
             (kind, target), *alternatives = term.ids
-            if kind == CHILD_OF and target > 0 and term.operator == "and" and not alternatives:
+            if term.operator != "and" or alternatives:
+                continue
+            if sparse := self.storage.sparse.get(kind):
+                id_ = kind, target
+                return (row for row in range(table.count) if sparse.has(table.entity_cells[row], id_))
+            if kind == CHILD_OF and target > 0:
                 rows: list[int] = np.flatnonzero(
                     table.columns[PARENT_VALUE][: table.count] == target
                 ).tolist()
@@ -116,9 +128,7 @@ class TableMatch:
         """Sparse values are not adjacent in memory, and each entity may match another pair."""
         kinds = self.storage.registry.kinds
         return any(
-            ids[0][0] == CHILD_OF
-            or ids[0] not in term.ids
-            or (kinds[ids[0][0]].sparse and kinds[ids[0][0]].fields)
+            ids[0][0] == CHILD_OF or ids[0] not in term.ids or _has_sparse_values(kinds[ids[0][0]])
             for term, ids in zip(self.row_terms, found, strict=True)
             if ids
         )

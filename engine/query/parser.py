@@ -4,11 +4,14 @@ import re
 from typing import NamedTuple, cast
 
 from ..errors import EcsError, suggestion
-from ..ids import ANY, DEPTH, EVERY, NO_ID, Id, Kind, Registry
+from ..ids import ANY, DEPTH, EVERY, NO_ID, ChildOf, Id, Kind, Registry
 from ..storage.names import Names
+from .spelling import LOOSE_NAME, unescaped
 from .terms import Access, Operator, Term
 
 _TOKEN = re.compile(r"\|\||[=!~]=|//|/\*|[^\W\d](?:[\w.]*\w)?|[$#@]\w*|\d+|\S")
+_LOOSE_TOKEN = re.compile(f"({LOOSE_NAME.pattern})|{_TOKEN.pattern}")
+_NOBODY: Id = (DEPTH, 0)  # no entity has it
 _ACCESS = ("default", "in", "out", "inout", "none", "filter")
 _TRAVERSAL = "relationship traversal (up, cascade, self)"
 _UNSUPPORTED = {
@@ -29,10 +32,11 @@ _UNSUPPORTED = {
 class _Token(NamedTuple):
     text: str
     position: int
+    is_loose_name: bool = False
 
     @property
     def is_name(self) -> bool:
-        return self.text[:1].isalpha() or (self.text[:1] == "_" and len(self.text) > 1)
+        return self.is_loose_name or self.text[:1].isalpha() or (self.text[:1] == "_" and len(self.text) > 1)
 
 
 def parse(text: str, registry: Registry, names: Names) -> tuple[Term, ...]:
@@ -46,7 +50,8 @@ class _Parser:
         self.text = text
         self.registry = registry
         self.names = names
-        self.tokens = [_Token(match[0], match.start()) for match in _TOKEN.finditer(text)]
+        found = (_LOOSE_TOKEN if registry.imported else _TOKEN).finditer(text)
+        self.tokens = [_Token(match[0], match.start(), bool(match.lastindex)) for match in found]
         self.at = 0
 
     def peek(self, ahead: int = 0) -> _Token:
@@ -117,7 +122,7 @@ class _Parser:
         if not self.accept("("):
             return False
         token = self.peek()
-        if token.text in ("up", "cascade", "self"):
+        if re.match(r"(up|cascade|self)\b", token.text):
             raise self.unsupported(_TRAVERSAL, token)
         if token.is_name:
             raise self.unsupported("explicit sources, as in Position(Game)", token)
@@ -130,7 +135,17 @@ class _Parser:
             return NO_ID
         is_pair = self.accept("(")
         token = self.peek()
-        kind = self.kind()
+        if is_pair and (tags := self.registry.imported.get(f"({token.text}, {self.peek(2).text})")):
+            self.at += 3  # a pair that the import keeps as a tag, as it does (Identifier, Name)
+            self.expect(")")
+            return tags[0].id
+        kind = self.kind(is_pair)
+        if kind is None:
+            if is_pair:
+                self.expect(",")
+                self.target(ChildOf)
+                self.expect(")")
+            return _NOBODY
         if not is_pair:
             if kind.is_relationship and self.peek().text != "(":
                 raise self.error(
@@ -144,7 +159,8 @@ class _Parser:
         self.expect(")")
         return kind.index, target
 
-    def kind(self) -> Kind:
+    def kind(self, is_pair: bool) -> Kind | None:
+        """None for an entity of a world from flecs, which may serve as an id although nothing has it."""
         token = self.peek()
         if not token.is_name:
             raise self.unexpected("a component, tag or pair")
@@ -152,10 +168,22 @@ class _Parser:
         if self.peek().text == "|":
             raise self.unsupported(_UNSUPPORTED["|"], token)
         known = self.registry.by_name
+        if self.registry.imported:
+            for name in _spellings(token.text):
+                if kinds := self.registry.imported.get(name):
+                    return next((kind for kind in kinds if kind.is_relationship == is_pair), kinds[0])
+                if name.removeprefix("flecs.core.") in known:
+                    return known[name.removeprefix("flecs.core.")]
+            if namesakes := sorted(path for path in known if path.endswith(f".{token.text}")):
+                raise self.error(f"{token.text} is ambiguous. Write {' or '.join(namesakes)}.", token)
+            if self.entity(token):
+                return None
+            if "|" in token.text:
+                raise self.unsupported(_UNSUPPORTED["|"], token)
         if token.text not in known:
             if token.text.partition(".")[0] in known:
                 raise self.unsupported("member queries, as in Position.x", token)
-            hint = suggestion(token.text, known) or " Declare it before the query."
+            hint = suggestion(token.text, known) or self.remedy("Declare")
             raise self.error(f"{token.text} is not a component, tag or relationship.{hint}", token)
         return known[token.text]
 
@@ -170,12 +198,29 @@ class _Parser:
             return int(token.text[1:])
         if not token.is_name:
             raise self.unexpected("an entity's name, * or _")
-        try:
-            entity = self.names.lookup(token.text)
-        except EcsError as ambiguous:
-            raise self.error(ambiguous.problem, token) from None
+        entity = self.entity(token, scope=kind.spec.flecs_path)
         if not entity:
-            hint = self.names.hint(token.text) or " Create it before the query."
+            hint = self.names.hint(token.text) or self.remedy("Create")
             raise self.error(f"no entity is called {token.text}.{hint}", token)
         self.at += 1
         return entity
+
+    def entity(self, token: _Token, scope: str = "") -> int:
+        """An enum's constants may also be named within the `scope` of the enum."""
+        try:
+            if not self.registry.imported:
+                return self.names.lookup(token.text)
+            paths = [*_spellings(token.text), f"{scope}.{token.text}"]
+            found = next(filter(None, (self.names.lookup(path, prefer_root=True) for path in paths)), 0)
+        except EcsError as ambiguous:
+            raise self.error(ambiguous.problem, token) from None
+        return found or (self.names.by_number(token.text) if token.text[0] == "#" else 0)
+
+    def remedy(self, verb: str) -> str:
+        return "" if self.registry.imported else f" {verb} it before the query."
+
+
+def _spellings(text: str) -> list[str]:
+    """As typed, and as a path in the manner of C++."""
+    name = unescaped(text)
+    return list(dict.fromkeys([name, name.replace("::", ".")]))

@@ -31,18 +31,40 @@ class Names:
     def label(self, entity: int) -> str:
         return self.of.get(entity) or unnamed_label(entity)
 
-    def lookup(self, path: str) -> int:
+    def path(self, entity: int) -> str:
+        """From the root, or from the nearest ancestor without a name."""
+        labels = [self.label(entity)]
+        while entity in self.of and (entity := self.storage.parent_of(entity)):
+            labels.append(self.label(entity))
+        return ".".join(reversed(labels))
+
+    def lookup(self, path: str, prefer_root: bool = False) -> int:
         """The living entity with this name, or at the end of this dotted path, or 0."""
         found = self._alive(path)
-        if not found and "." in path:
-            *ancestors, name = path.split(".")
-            found = [entity for entity in self._alive(name) if self._descends(entity, ancestors)]
+        if prefer_root or not found:
+            # A name may hold dots itself, so any dot may be the one before the last name.
+            found = found + [
+                entity
+                for dot in re.finditer(r"\.", path)
+                for entity in self._alive(path[dot.end() :])
+                if self._descends(entity, path[: dot.start()])
+            ]
+        if prefer_root and len(found) > 1:
+            found = [entity for entity in found if self.path(entity) == path] or found
         if len(found) > 1:
             raise EcsError(
                 f"{len(found)} entities are called {path}. Give a path such as Parent.{path}, "
                 "or names that differ."
             )
         return found[0] if found else 0
+
+    def by_number(self, label: str) -> int:
+        """The living entity that `#12` stands for, whatever its generation, or 0."""
+        slot, index = numbered(label) & SLOT, self.storage.index
+        if not 0 < slot < index.size or slot in index.free:
+            return 0
+        entity: int = index.generation_of[slot] << SLOT_BITS | slot
+        return entity
 
     def hint(self, name: str) -> str:
         return suggestion(name, self._bearers)
@@ -52,9 +74,10 @@ class Names:
         bearers[:] = filter(self.storage.index.is_alive, bearers)
         return bearers
 
-    def _descends(self, entity: int, ancestors: list[str]) -> bool:
-        for name in reversed(ancestors):
-            entity = self.storage.parent_of(entity)
-            if self.of.get(entity) != name:
-                return False
-        return True
+    def _descends(self, entity: int, ancestors: str) -> bool:
+        while entity := self.storage.parent_of(entity):
+            label = self.label(entity)
+            if not ancestors.endswith(f".{label}"):
+                return ancestors == label
+            ancestors = ancestors[: -len(label) - 1]
+        return False

@@ -33,6 +33,7 @@ class Run:
         self.failure: str | None = None
         self.instability: str | None = None
         self.retired = False
+        self.activity = ""  # what it is busy with, if its steps do not tell
         self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
 
     @property

@@ -11,6 +11,7 @@ from ..scenes import Notes, Scene
 from ..settings import Settings
 from . import protocol
 from .feed import Feed
+from .flecs_run import PARAMETERS, FlecsRun
 from .process import WorkerProcess
 from .run import LiveRun, Run, RunKey
 from .twin import Twin
@@ -75,6 +76,9 @@ class Runs:
         if scene.is_saved:
             return await self._open_saved(scene, texts)
         version = scene.version
+        if scene.is_flecs:
+            self._loaded[scene] = version, protocol.Loaded(PARAMETERS, "")
+            return FlecsRun((scene, version, Settings.parse(PARAMETERS, texts)), self._budget)
         worker, loaded = await self._load(scene, silent=False)
         self._loaded[scene] = version, loaded
         try:

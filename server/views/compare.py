@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ecstep.analysis.comparison import Difference, ValueDifference, differing_values, first_difference
 
+from ..runner.flecs_run import FlecsRun
+from ..runner.run import Run
 from ..settings import Settings, as_text
 from .moment import Moment
 from .story import byte_size
@@ -34,7 +36,7 @@ def _compare(left: Moment, right: Moment) -> Comparison:
     step = left.recording.outline.step_of(first.at) if first else None
     ours, theirs = _totals(left), _totals(right)
     values, count = differing_values(left.recording, left.span[1] - 1, right.recording, right.span[1] - 1)
-    labels = _label(left.run.settings, right.run.settings), _label(right.run.settings, left.run.settings)
+    labels = _label(left.run, right.run.settings), _label(right.run, left.run.settings)
     return Comparison(
         labels, first, step, start, [(name, ours[name], theirs[name]) for name in ours], values, count
     )
@@ -52,13 +54,15 @@ def _totals(moment: Moment) -> dict[str, str]:
     }
 
 
-def _label(settings: Settings, other: Settings) -> str:
+def _label(run: Run, other: Settings) -> str:
     """What sets it apart from the other."""
     theirs, words = other.by_name(), []
-    for name, value in settings.by_name().items():
+    for name, value in run.settings.by_name().items():
         if value == theirs[name]:
             continue
-        if name in ("commands", "hierarchy"):
+        if (name, value) == ("hierarchy", "childof") and isinstance(run, FlecsRun) and run.uses_parent:
+            words.append("As saved")
+        elif name in ("commands", "hierarchy"):
             words.append(_LABELS[str(value)])
         elif name == "edits":
             words.append("with edits" if value else "without edits")

@@ -9,10 +9,12 @@ from markupsafe import Markup
 from ecstep.analysis.breakpoints import EVENT_KINDS
 from ecstep.analysis.finding import KINDS
 
+from ..look import TOOLS
 from ..scenes import Scene
 from ..settings import edits_in
-from . import tools
+from . import report, tools
 from .code import code
+from .colour import hue
 from .compare import comparison
 from .costs import by_frame
 from .layout import layout
@@ -87,6 +89,12 @@ def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, A
     }
 
 
+def _tabs(scene: Scene) -> dict[str, str]:
+    """The first is open unless the viewer has chosen another."""
+    absent = ["notes" if scene.is_flecs else "report", *["what-if", "compare"] * scene.is_saved]
+    return {name: label for name, label in TOOLS.items() if name not in absent}
+
+
 def panels(pairing: "Pairing") -> dict[str, Markup]:
     viewer, partner = pairing.viewer, pairing.partner
     run, look = viewer.run, viewer.look
@@ -102,16 +110,19 @@ def panels(pairing: "Pairing") -> dict[str, Markup]:
         marks.append((compared.first_step, "≠", "the first difference"))
     if run.failure:
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
+    tabs = _tabs(run.scene)
     context |= {
         "viewer": viewer,
         "look": look,
+        "tabs": tabs,
+        "tab": look["show-tool"] if look["show-tool"] in tabs else next(iter(tabs)),
         "parameters": run.settings.own,
         "notes": run.notes,
         "next_lesson": viewer.library.after(run.scene),
         "timeline": timeline(moment, marks),
         "code": code(moment),
         "log": log(moment, context["search"]),
-        "costs": None if other else _costs(moment, look["plot-by"]),
+        "costs": None if other or run.scene.is_flecs else _costs(moment, look["plot-by"]),
         "figures": figures(moment),
         "findings": found,
         "other": other,
@@ -130,6 +141,8 @@ def _tool_context(viewer: "Viewer", moment: Moment) -> dict[str, Any]:
     inspected = Search(moment, viewer.look["inspect-entity"], "inspected")
     return {
         "tools": tools,
+        "report_words": report,
+        "hue": hue,
         "entity": inspected.alive or min(inspected.entities, default=0),
         "edits": edits_in(viewer.run.settings),
         "event_kinds": EVENT_KINDS,

@@ -11,7 +11,6 @@ from markupsafe import Markup
 from ecstep.storage.names import unnamed_label
 from ecstep.trace.wording import counted
 
-from ..look import TOOLS
 from ..settings import as_text
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
@@ -41,7 +40,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, TOOLS=TOOLS)
+_jinja.globals.update(zip=zip)
 
 
 def render(name: str, **context: Any) -> Markup:

@@ -1,0 +1,172 @@
+"""Read a file into a SavedWorld. The other modules of this package are its steps."""
+
+import gc
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import EcsError
+from ..ids import BUILT_IN, Id, KindSpec
+from ..storage.index import SLOT
+from ..trace.wording import counted
+from . import vocabulary as flecs
+from .completeness import warnings_for
+from .decoding import read_json
+from .entries import Entry, entries_of
+from .kinds import ALWAYS, Use, in_order, short_names, spec_of, split_pair, unused_declarations
+from .notes import BadWorld, Loss, Notes, Progress, silent, tracked
+from .numbering import Numbering
+from .roles import hidden_entries
+from .saved import Columns, Group, SavedWorld
+from .tree import Tree
+from .values import Flattener
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While millions of objects are made and none is garbage, its walks would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def read_world(path: Path, progress: Progress = silent) -> SavedWorld:
+    notes = Notes()
+    try:
+        with collector_paused():
+            tree = Tree(entries_of(read_json(path, notes, progress), notes))
+            return _Reader(tree, notes).read(progress)
+    except BadWorld as problem:
+        raise EcsError(f"{path.name} {problem}") from None
+
+
+class _Spelling(NamedTuple):
+    """What an entity has, in the file's own words. Each distinct one is worked out only once."""
+
+    is_named: bool
+    parent: str
+    tags: tuple[str, ...]
+    pairs: tuple[tuple[str, str | tuple[str, ...]], ...]
+    components: tuple[str, ...]
+
+
+class _Reader:
+    def __init__(self, tree: Tree, notes: Notes) -> None:
+        self.tree = tree
+        self.notes = notes
+        self.hidden = hidden_entries(tree)
+        self.numbers = Numbering(tree, self.hidden, notes)
+        self.holders: dict[str, list[Entry]] = {}  # by component, in the order of their ids
+        self.has_several: set[str] = set()  # relationships with more than one target on an entity
+
+    def read(self, progress: Progress) -> SavedWorld:
+        alike: dict[_Spelling, list[Entry]] = {}
+        for entry in tracked(list(self.numbers.of), "Sorting the entities", progress):
+            pairs, components = tuple(entry.pairs.items()), tuple(entry.components)
+            alike.setdefault(
+                _Spelling(entry.is_named, entry.parent, entry.tags, pairs, components), []
+            ).append(entry)
+            for path in components:
+                self.holders.setdefault(path, []).append(entry)
+        held = [self._ids(spelling) for spelling in tracked(list(alike), "Reading the types", progress)]
+        used = {use for ids in held for use, _ in ids}
+        uses = in_order([*used, *ALWAYS, *unused_declarations(self.hidden, used)], self.tree)
+        index = {use: position for position, use in enumerate(uses, len(BUILT_IN))}
+        progress("Reading the values")
+        kinds, values = self._declare(index)
+        groups = [
+            self._group(frozenset([(index[use], target) for use, target in ids]), entries)
+            for ids, entries in zip(held, alike.values(), strict=True)
+        ]
+        doubts = self._doubts(index, used, kinds)
+        self._list_hidden()
+        warnings = self.notes.warnings + warnings_for(self.tree, {use.path for use in used})
+        numbers = self.numbers
+        return SavedWorld(
+            kinds, groups, values, numbers.names, numbers.stand_ins, doubts, self.notes.omissions(), warnings
+        )
+
+    def _ids(self, spelling: _Spelling) -> list[tuple[Use, int]]:
+        ids = [(Use(flecs.NAME, False), 0)] * spelling.is_named
+        pairs = [
+            (relationship, target)
+            for relationship, targets in spelling.pairs
+            if relationship not in flecs.STRUCTURAL
+            for target in ((targets,) if isinstance(targets, str) else targets)
+        ]
+        for path in (*spelling.tags, *spelling.components):
+            if path in flecs.STRUCTURAL:
+                continue
+            if not path:
+                raise BadWorld("has a tag or component with an empty name.")
+            if not (pair := split_pair(path, self.tree)):
+                ids.append((Use(path, False), 0))
+            elif pair[0] not in flecs.STRUCTURAL:
+                pairs.append(pair)
+                if path in spelling.components:
+                    self.notes.lose(Loss.PAIR_DATA, pair[0])
+        seen = set()
+        for relationship, target in sorted(set(pairs)):
+            if not relationship or not target:
+                raise BadWorld("has a pair with an empty name.")
+            if relationship in seen:
+                self.has_several.add(relationship)
+            seen.add(relationship)
+            ids.append((Use(relationship, True), self.numbers.target(target)))
+            if (entry := self.tree.find(relationship)) and flecs.UNION in entry.tags:
+                ids.append((Use(f"({relationship}, Union)", False), 0))  # all that the type holds of it
+        return ids
+
+    def _declare(self, index: dict[Use, int]) -> tuple[list[KindSpec], dict[int, Columns]]:
+        names, flattener = short_names(use.path for use in index), Flattener(self.tree, self.notes)
+        kinds, values = [], {}
+        for use, position in index.items():
+            name, columns = names[use.path], None
+            if not use.in_pair and use.path != flecs.NAME and (holders := self.holders.get(use.path)):
+                saved: list[Any] = [entry.components[use.path] for entry in holders]
+                columns = flattener.columns(use.path, name, saved)
+                slots = np.array([self.numbers.of[entry] for entry in holders]) & SLOT
+                values[position] = Columns(slots, columns)
+            kinds.append(spec_of(use, name, columns, use.path in self.has_several, self.tree, self.notes))
+        return kinds, values
+
+    def _group(self, ids: frozenset[Id], entries: list[Entry]) -> Group:
+        first = entries[0]
+        parent = self.numbers.target(first.parent) if first.parent else 0
+        uses_parent = bool(parent) and flecs.PARENT in first.components
+        entities = [self.numbers.of[entry] for entry in entries]
+        return Group(ids, parent, max(1, self.tree.depths[first]), uses_parent, entities)
+
+    def _doubts(self, index: dict[Use, int], used: set[Use], kinds: list[KindSpec]) -> dict[int, str]:
+        doubts, has_instances = {}, Use(flecs.IS_A, True) in used
+        for (use, position), kind in zip(index.items(), kinds, strict=True):
+            entry = None if flecs.is_built_in(use.path) else self.tree.find(use.path)
+            if (
+                has_instances
+                and use in used
+                and entry
+                and flecs.INHERIT in entry.targets(flecs.ON_INSTANTIATE)
+            ):
+                self.notes.lose(Loss.INHERITANCE, kind.name)
+                doubts[position] = (
+                    f"flecs also matches instances that inherit {kind.name}. These figures do not."
+                )
+            if Use(flecs.TOGGLE + use.path, False) in used:
+                self.notes.lose(Loss.TOGGLE, kind.name)
+                doubts[position] = f"flecs skips rows whose {kind.name} is toggled off. These figures do not."
+        return doubts
+
+    def _list_hidden(self) -> None:
+        if own := Counter(self.hidden.values())[Loss.BUILT_IN]:
+            self.notes.lose(Loss.BUILT_IN, counted(own, "entity", "entities"))
+        for entry, why in self.hidden.items():
+            if why is not Loss.BUILT_IN:
+                self.notes.lose(why, entry.path)

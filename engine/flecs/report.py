@@ -1,0 +1,123 @@
+"""The fragmentation report: what splits the tables, and what each cure would buy and cost."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ids import BUILT_IN, CHILD_OF, DEPTH, EVERY
+from ..query.parser import parse
+from ..query.spelling import escaped
+from ..query.terms import Term
+from ..storage.table import ROOT
+from ..world import World
+from .notes import Omission, Progress, silent
+from .ranking import Splitter, splitters
+from .saved import SavedWorld
+from .survey import Cost, Survey, pair_query
+from .switches import Switches
+from .vocabulary import is_built_in
+
+MOST_CURES = 8  # each is a world to build
+
+
+class Probe(NamedTuple):
+    """A query on the cured relationship itself, which is where a cure has its price."""
+
+    query: str
+    before: Cost
+    after: Cost
+
+
+class Outcome(NamedTuple):
+    label: str
+    switches: Switches
+    tables: int
+    cost: Cost
+    relationship: str = ""
+    probes: tuple[Probe, ...] = ()
+    is_possible: bool = True  # flecs does not let a game change the traits of its own relationships
+
+    @property
+    def sparse_names(self) -> list[str]:
+        return sorted(self.switches.dont_fragment)
+
+
+@dataclass
+class Report:
+    entities: int
+    without_ids: int
+    query: str
+    splitters: list[Splitter]
+    now: Outcome
+    cures: list[Outcome]
+    untried: list[str]  # relationships too far down the ranking to get a cure
+    warnings: list[str]
+    omissions: list[Omission]
+
+
+def commonest_query(saved: SavedWorld) -> str:
+    """The component that most entities have, for a user who has not typed a query yet."""
+    holders = Counter[int]()
+    for group in saved.groups:
+        for kind, _ in group.ids:
+            holders[kind] += len(group.entities)
+    _, spec = max(
+        enumerate(saved.kinds, len(BUILT_IN)),
+        key=lambda kind: (holders[kind[0]] > 0, kind[1].role == "component", holders[kind[0]]),
+    )
+    name = spec.name if spec.name.startswith("(Identifier") else escaped(spec.name)
+    return f"({name}, *)" if spec.role == "relationship" else name
+
+
+def report(survey: Survey, switches: Switches, query: str, progress: Progress = silent) -> Report:
+    saved, world = survey.saved, survey.world(switches, progress)
+    stage = world._stage
+    terms = parse(query, stage.registry, stage.names)
+    progress("Ranking the relationships")
+    ranking = splitters(stage.storage, len(saved.stand_ins))
+    now = Outcome("Now", switches, survey.tables(switches), survey.cost(switches, terms))
+    # Also those that cause no table alone: two relationships that go together mask each other.
+    curable = [one for one in ranking if one.kind.is_relationship and one.kind.index != DEPTH]
+    cures: list[Outcome] = []
+    for splitter in curable[:MOST_CURES]:
+        progress(f"Trying cure {len(cures) + 1} of {len(curable[:MOST_CURES])}, for {splitter.kind.name}")
+        cures.append(_cure(survey, world, switches, splitter, terms))
+    if len(possible := [cure.switches for cure in cures if cure.is_possible]) > 1:
+        progress("Trying the cures together")
+        together = Switches(
+            "parent" if any(one.hierarchy == "parent" for one in possible) else "childof",
+            frozenset().union(*(one.dont_fragment for one in possible)),
+        )
+        cures.append(Outcome("All together", together, survey.tables(together), survey.cost(together, terms)))
+    asked = {kind for term in terms for kind, _ in term.ids}
+    return Report(
+        saved.entity_count,
+        stage.storage.tables[ROOT].count - len(saved.stand_ins),
+        query,
+        ranking,
+        now,
+        cures,
+        [one.kind.name for one in curable[MOST_CURES:]],
+        saved.warnings + [doubt for kind, doubt in saved.doubts.items() if kind in asked],
+        saved.omissions,
+    )
+
+
+def _cure(
+    survey: Survey, world: World, now: Switches, splitter: Splitter, terms: tuple[Term, ...]
+) -> Outcome:
+    kind = splitter.kind
+    if kind.index == CHILD_OF:
+        label, cured = "ChildOf to Parent", now._replace(hierarchy="parent")
+    else:
+        label = f"DontFragment on {kind.name}"
+        cured = now._replace(dont_fragment=now.dont_fragment | {kind.name})
+    probes = []
+    for target in (splitter.busiest_target, EVERY):
+        text = "*" if target == EVERY else world._stage.names.path(target)
+        costs = (survey.cost(switches, pair_query(kind.index, target)) for switches in (now, cured))
+        probes.append(Probe(f"({escaped(kind.name)}, {text if target == EVERY else escaped(text)})", *costs))
+    is_possible = not is_built_in(kind.spec.flecs_path)
+    return Outcome(
+        label, cured, survey.tables(cured), survey.cost(cured, terms), kind.name, tuple(probes), is_possible
+    )

@@ -1,0 +1,43 @@
+"""A saved world, ready to be built: its entities are grouped by what they have."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..fields import Array
+from ..ids import Id, KindSpec
+from .notes import Omission
+
+
+class Group(NamedTuple):
+    """Entities that share a table under every setting."""
+
+    ids: frozenset[Id]  # without the hierarchy, and with DontFragment ids
+    parent: int
+    depth: int
+    uses_parent: bool  # as opposed to ChildOf
+    entities: list[int]
+
+
+class Columns(NamedTuple):
+    slots: Array  # rising, of the entities that have the component
+    fields: dict[str, Array]
+
+
+@dataclass(eq=False)
+class SavedWorld:
+    kinds: list[KindSpec]
+    groups: list[Group]
+    values: dict[int, Columns]  # by kind
+    names: dict[int, str]
+    stand_ins: list[int]  # targets and parents that are hidden, or not in the file. They have no ids.
+    doubts: dict[int, str]  # by kind: why flecs may answer a query on it otherwise
+    omissions: list[Omission]
+    warnings: list[str]
+
+    @property
+    def entity_count(self) -> int:
+        return sum(len(group.entities) for group in self.groups)
+
+    @property
+    def uses_parent(self) -> bool:
+        return any(group.uses_parent for group in self.groups)

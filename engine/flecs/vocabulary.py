@@ -1,0 +1,33 @@
+"""The paths of flecs's own ids, as a saved world spells them."""
+
+CHILD_OF = "flecs.core.ChildOf"
+PARENT = "flecs.core.Parent"
+PARENT_DEPTH = "flecs.core.ParentDepth"
+IS_A = "flecs.core.IsA"
+PREFAB = "flecs.core.Prefab"
+DISABLED = "flecs.core.Disabled"
+COMPONENT = "flecs.core.Component"
+MODULE = "flecs.core.Module"
+NAME = "(flecs.core.Identifier,flecs.core.Name)"
+SYMBOL = "(flecs.core.Identifier,flecs.core.Symbol)"
+TOGGLE = "toggle|"
+
+DONT_FRAGMENT = "flecs.core.DontFragment"
+EXCLUSIVE = "flecs.core.Exclusive"
+SPARSE = "flecs.core.Sparse"
+UNION = "flecs.core.Union"  # flecs 4.0's forerunner of DontFragment
+ON_DELETE_TARGET, DELETE = "flecs.core.OnDeleteTarget", "flecs.core.Delete"
+ON_INSTANTIATE, INHERIT = "flecs.core.OnInstantiate", "flecs.core.Inherit"
+
+# The ids that the hierarchy and the names stand for.
+STRUCTURAL = frozenset({CHILD_OF, PARENT, PARENT_DEPTH, NAME})
+
+SAVE_ALL = (
+    "Save it again with both serialize_builtin and serialize_modules set, "
+    "or with GET /world?builtin=true&modules=true over REST."
+)
+
+
+def is_built_in(path: str) -> bool:
+    """Also of a pair, which goes by its relationship."""
+    return path == "flecs" or path.startswith(("flecs.", "(flecs."))

@@ -1,0 +1,21 @@
+"""Names in queries on a world from flecs, where a name may hold spaces, templates or anything else."""
+
+import re
+
+_TEMPLATE = r"<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>"
+_PART = rf"\\.|{_TEMPLATE}|\|(?!\|)|[^\s,()\[\]|\\]"
+# A name runs up to the next delimiter. It cannot start as an operator or a variable does, or be a lone _.
+LOOSE_NAME = re.compile(rf"(?![!?*$@{{}}|=~/]|_(?!\w))(?:{_PART})(?:\s*+(?:{_PART}))*+")
+
+
+def unescaped(name: str) -> str:
+    return re.sub(r"\\(.)", r"\1", name)
+
+
+def escaped(name: str) -> str:
+    """So that a query reads it as one name."""
+    return (
+        name
+        if LOOSE_NAME.fullmatch(name) and "\\" not in name
+        else re.sub(r"^\W|^_|[^\w .]", r"\\\g<0>", name)
+    )

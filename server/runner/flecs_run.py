@@ -1,0 +1,137 @@
+"""A run of a world that flecs saved. It holds no user code, so a thread does the work, and no worker."""
+
+import asyncio
+import threading
+from functools import partial
+
+from ecstep import EcsError, World
+from ecstep import events as ev
+from ecstep.edits import apply_edit
+from ecstep.flecs.building import build
+from ecstep.flecs.notes import Progress
+from ecstep.flecs.reading import collector_paused, read_world
+from ecstep.flecs.report import Report, commonest_query, report
+from ecstep.flecs.survey import Survey
+from ecstep.flecs.switches import Switches
+from ecstep.trace.recording import Recording
+from ecstep.trace.snapshot import attach
+from ecstep.tracer import Tracer
+
+from ..scenes import Scene
+from ..settings import Parameter, Settings, edits_in
+from .run import Run, RunKey
+
+PARAMETERS = (Parameter("query", "text", ""),)
+
+_surveys: dict[Scene, tuple[int, Survey]] = {}
+_one_at_a_time = threading.RLock()  # the runs of a file share its survey
+
+
+def survey_of(scene: Scene, progress: Progress) -> Survey:
+    """A file is read once for each time that it is saved."""
+    with _one_at_a_time:
+        version = scene.version
+        if scene not in _surveys or _surveys[scene][0] != version:
+            _surveys.clear()
+            _surveys[scene] = version, Survey(read_world(scene.path, progress))
+        return _surveys[scene][1]
+
+
+def switches_of(survey: Survey, settings: Settings) -> Switches:
+    values = settings.by_name()
+    names = filter(None, str(values["dont_fragment"]).split(","))
+    return Switches.named(survey.saved, "parent" if values["hierarchy"] == "parent" else "childof", names)
+
+
+class _Sourceless(Tracer):
+    """No line of the user's makes anything happen here."""
+
+    def locate(self, engine_frames: int = 1) -> int:
+        return 0
+
+    def site_of(self, filename: str, line: int) -> int:
+        return 0
+
+
+class FlecsRun(Run):
+    """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
+
+    report: Report
+    uses_parent: bool
+
+    def __init__(self, key: RunKey, budget: int) -> None:
+        super().__init__(key, key[0].notes(), Recording(budget))
+        self.query_problem = ""
+        self._world: World | None = None
+        self._events: list[ev.Event] = []
+        self._frames_done = -1
+        self._lock = asyncio.Lock()
+
+    @property
+    def frames_done(self) -> int:
+        return self._frames_done
+
+    @property
+    def is_over(self) -> bool:
+        return self.failure is not None
+
+    async def advance(self, frame: int, keep_from: int) -> None:
+        # Shielded, because a thread goes on when its caller gives up, and its result must not be lost.
+        await asyncio.shield(self._advance(frame, keep_from))
+
+    async def _advance(self, frame: int, keep_from: int) -> None:
+        async with self._lock:
+            if self.has_run(frame) or self.retired:
+                return
+            try:
+                if self._world is None:
+                    self._world, self.recording = await asyncio.to_thread(self._set_up)
+                else:
+                    await asyncio.to_thread(self._run_frame, self._world)
+                    self._hand_over(self.recording)
+                    self.recording.trim(keep_from)
+                self._frames_done += 1
+            except EcsError as error:
+                self.failure = error.problem
+            self.activity = ""
+
+    def _set_up(self) -> tuple[World, Recording]:
+        progress = partial(setattr, self, "activity")
+        with _one_at_a_time, collector_paused():
+            survey = survey_of(self.scene, progress)
+            switches, query = switches_of(survey, self.settings), str(self.settings.by_name()["query"])
+            query = query or commonest_query(survey.saved)
+            try:
+                self.report = report(survey, switches, query, progress)
+            except EcsError as error:  # the rest of the report does not depend on the query
+                self.query_problem, query = error.problem, ""
+                self.report = report(survey, switches, query, progress)
+            self.uses_parent = survey.saved.uses_parent
+            world = build(survey.saved, switches, progress)
+            if query:
+                world.system(query, name="Query")(lambda _: None)
+            progress("Recording the world")
+            world._stage.storage.tracer = _Sourceless()
+            attach(world, self._events.append)
+            self._edit(world, 0)
+            recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile
+            self._hand_over(recording)
+        return world, recording
+
+    def _run_frame(self, world: World) -> None:
+        world.progress()
+        self._edit(world, self._frames_done + 1)
+
+    def _edit(self, world: World, frame: int) -> None:
+        for edit in edits_in(self.settings):
+            if edit.frame == frame:
+                apply_edit(world, edit)
+
+    def _hand_over(self, recording: Recording) -> None:
+        recording.extend(self._events)
+        recording.prepare()
+        self._events.clear()
+
+    async def retire(self) -> None:
+        async with self._lock:
+            self.retired, self._world = True, None
