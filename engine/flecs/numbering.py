@@ -18,7 +18,7 @@ class Numbering:
         self.of: dict[Entry, int] = {}
         self._tree = tree
         self._notes = notes
-        self._referred: dict[Entry | str, int] = {}
+        self._targets: dict[str, int] = {}
         self._limit = _SPARE_SLOTS + _SLOTS_PER_ENTRY * len(tree.entries)
         self._last = max((entry.id for entry in tree.entries if entry.id <= self._limit), default=0)
         for entry in tree.entries:
@@ -37,13 +37,19 @@ class Numbering:
 
     def target(self, path: str) -> int:
         """The entity at this path, or else one that stands in for it."""
+        if path not in self._targets:
+            self._targets[path] = self._resolve(path)
+        return self._targets[path]
+
+    def _resolve(self, path: str) -> int:
         entry = self._tree.find(path)
         if entry in self.of:
             return self.of[entry]
-        if (key := entry or path) not in self._referred:
-            entity = self._referred[key] = self._number(entry)
-            self.names[entity] = path.removeprefix("flecs.core.").replace("\\.", ".")
-            self.stand_ins.append(entity)
-            if entry is None and not path.startswith(("flecs.", "@")):
-                self._notes.lose(Loss.TARGET, path)
-        return self._referred[key]
+        if entry and path != entry.path:  # a named entity, referred to by its id
+            return self.target(entry.path)
+        entity = self._number(entry)
+        self.names[entity] = path.removeprefix("flecs.core.").replace("\\.", ".")
+        self.stand_ins.append(entity)
+        if entry is None and not path.startswith(("flecs.", "@")):
+            self._notes.lose(Loss.TARGET, path)
+        return entity

@@ -52,7 +52,6 @@ class _Spelling(NamedTuple):
     """What an entity has, in the file's own words. Each distinct one is worked out only once."""
 
     is_named: bool
-    parent: str
     tags: tuple[str, ...]
     pairs: tuple[tuple[str, str | tuple[str, ...]], ...]
     components: tuple[str, ...]
@@ -68,24 +67,25 @@ class _Reader:
         self.has_several: set[str] = set()  # relationships with more than one target on an entity
 
     def read(self, progress: Progress) -> SavedWorld:
-        alike: dict[_Spelling, list[Entry]] = {}
+        alike: dict[tuple[_Spelling, str], list[Entry]] = {}
         for entry in tracked(list(self.numbers.of), "Sorting the entities", progress):
-            pairs, components = tuple(entry.pairs.items()), tuple(entry.components)
-            alike.setdefault(
-                _Spelling(entry.is_named, entry.parent, entry.tags, pairs, components), []
-            ).append(entry)
-            for path in components:
+            spelling = _Spelling(
+                entry.is_named, entry.tags, tuple(entry.pairs.items()), tuple(entry.components)
+            )
+            alike.setdefault((spelling, entry.parent), []).append(entry)
+            for path in entry.components:
                 self.holders.setdefault(path, []).append(entry)
-        held = [self._ids(spelling) for spelling in tracked(list(alike), "Reading the types", progress)]
-        used = {use for ids in held for use, _ in ids}
+        spellings = list(dict.fromkeys(spelling for spelling, _ in alike))
+        held = {one: self._ids(one) for one in tracked(spellings, "Reading the types", progress)}
+        used = {use for ids in held.values() for use, _ in ids}
         uses = in_order([*used, *ALWAYS, *unused_declarations(self.hidden, used)], self.tree)
         index = {use: position for position, use in enumerate(uses, len(BUILT_IN))}
         progress("Reading the values")
         kinds, values = self._declare(index)
-        groups = [
-            self._group(frozenset([(index[use], target) for use, target in ids]), entries)
-            for ids, entries in zip(held, alike.values(), strict=True)
-        ]
+        types = {
+            one: tuple(sorted({(index[use], target) for use, target in ids})) for one, ids in held.items()
+        }
+        groups = [self._group(types[spelling], entries) for (spelling, _), entries in alike.items()]
         doubts = self._doubts(index, used, kinds)
         self._list_hidden()
         warnings = self.notes.warnings + warnings_for(self.tree, {use.path for use in used})
@@ -138,7 +138,7 @@ class _Reader:
             kinds.append(spec_of(use, name, columns, use.path in self.has_several, self.tree, self.notes))
         return kinds, values
 
-    def _group(self, ids: frozenset[Id], entries: list[Entry]) -> Group:
+    def _group(self, ids: tuple[Id, ...], entries: list[Entry]) -> Group:
         first = entries[0]
         parent = self.numbers.target(first.parent) if first.parent else 0
         uses_parent = bool(parent) and flecs.PARENT in first.components

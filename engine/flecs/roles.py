@@ -21,9 +21,9 @@ def hidden_entries(tree: Tree) -> dict[Entry, Loss]:
     for entry in sorted(tree.entries, key=tree.depths.__getitem__):
         if (entry.name == "flecs" and not entry.parent) or tree.parents.get(entry) in owned:
             owned.add(entry)
-        if all(map(flecs.is_built_in, entry.components)) and (
-            why := Loss.BUILT_IN if entry in owned else _why_hidden(entry)
-        ):
+        if not all(map(flecs.is_built_in, entry.components)):
+            continue
+        if why := Loss.BUILT_IN if entry in owned else _why_hidden(entry):
             hidden[entry] = why
     return hidden
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from ..fields import Array
 from ..ids import Id, KindSpec
+from ..storage.index import SLOT
 from .notes import Omission
 
 
 class Group(NamedTuple):
     """Entities that share a table under every setting."""
 
-    ids: frozenset[Id]  # without the hierarchy, and with DontFragment ids
+    ids: tuple[Id, ...]  # without the hierarchy, and with DontFragment ids
     parent: int
     depth: int
     uses_parent: bool  # as opposed to ChildOf
@@ -21,6 +22,9 @@ class Group(NamedTuple):
 class Columns(NamedTuple):
     slots: Array  # rising, of the entities that have the component
     fields: dict[str, Array]
+
+    def of(self, entities: Array, field: str) -> Array:
+        return self.fields[field].take(self.slots.searchsorted(entities & SLOT))
 
 
 @dataclass(eq=False)

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..ids import EVERY
+from ..ids import CHILD_OF, EVERY
 from ..query.matching import Matcher
 from ..query.terms import Term
+from ..storage.storage import Storage
+from ..storage.table import Table
 from ..world import World
 from .building import build
 from .notes import Progress, silent
@@ -33,11 +35,28 @@ def cost_of(world: World, terms: tuple[Term, ...]) -> Cost:
     storage = world._stage.storage
     matcher = Matcher(terms, storage)
     tables = callbacks = rows = 0
-    for table in storage.tables.values():
+    for table in _candidates(storage, terms):
         if match := matcher.match(table):
             sizes = [stop - start for start, stop, _ in match.runs()]
             tables, callbacks, rows = tables + bool(sizes), callbacks + len(sizes), rows + sum(sizes)
     return Cost(tables, callbacks, rows)
+
+
+def _candidates(storage: Storage, terms: tuple[Term, ...]) -> Iterable[Table]:
+    """Most tables can be ruled out far faster than the matcher rejects them."""
+    tables: Iterable[Table] = storage.tables.values()
+    for term in terms:
+        id_, *alternatives = term.ids
+        if term.operator != "and" or alternatives or not term.on_entity:
+            continue
+        if sparse := storage.sparse.get(id_[0]):
+            holding = {storage.table_of(entity).id for entity in sparse.rows if sparse.has(entity, id_)}
+            tables = [table for table in tables if table.id in holding]
+        else:
+            tables = [
+                table for table in tables if table.has(id_) or (id_[0] == CHILD_OF and table.has_parent)
+            ]
+    return tables
 
 
 def pair_query(relationship: int, target: int = EVERY) -> tuple[Term, ...]:
@@ -55,7 +74,7 @@ class Survey:
 
     def world(self, switches: Switches, progress: Progress = silent) -> World:
         """Do not change it: the latest are kept, so that another query needs no building."""
-        world = self._worlds.pop(switches, None) or build(self.saved, switches, progress)
+        world = self._worlds.pop(switches, None) or build(self.saved, switches, progress, with_values=False)
         while len(self._worlds) >= _MOST_HELD_WORLDS or _tables_in(self._worlds.values()) > _MOST_HELD_TABLES:
             del self._worlds[next(iter(self._worlds))]
         self._worlds[switches] = world

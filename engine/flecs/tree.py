@@ -20,7 +20,8 @@ class Tree:
             entry.parent = _parent_path(entry)
             if entry.is_named and self._by_path.setdefault(entry.path, entry) is not entry:
                 self._ambiguous[entry.path] = entry
-        self.parents = {entry: self.find(entry.parent) for entry in entries if entry.parent}
+        found = {path: self.find(path) for path in dict.fromkeys(entry.parent for entry in entries)}
+        self.parents = {entry: found[entry.parent] for entry in entries if entry.parent}
         self._refuse_orphans()
         self.depths = _depths(entries, self.parents.get)
 

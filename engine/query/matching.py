@@ -26,6 +26,15 @@ class Matcher:
         self.terms = [term for term in terms if term.on_entity]
         # As in flecs, prefabs and disabled entities match only a query that names their tag.
         self.skipping = storage.registry.skipping - {kind for term in self.terms for kind, _ in term.ids}
+        # Most terms only ask whether the type holds one id, and two set operations answer all of those.
+        plain = [term for term in self.terms if self._is_plain(term)]
+        self._required = {term.ids[0] for term in plain if term.operator == "and"}
+        self._excluded = {term.ids[0] for term in plain if term.operator == "not"}
+        self._others = [term for term in self.terms if term not in plain]
+
+    def _is_plain(self, term: Term) -> bool:
+        id_, *alternatives = term.ids
+        return not (alternatives or id_[1] < 0 or id_[0] == CHILD_OF or self._is_sparse(id_))
 
     def _is_sparse(self, id_: Id) -> bool:
         return self.storage.registry.kinds[id_[0]].sparse
@@ -34,8 +43,10 @@ class Matcher:
         """Terms that the table's type cannot decide are left to be checked row by row."""
         if not self.terms or not self.skipping.isdisjoint(table.kinds):
             return None
+        if not self._required <= table.ids or not self._excluded.isdisjoint(table.ids):
+            return None
         row_terms, wildcards = [], []
-        for term in self.terms:
+        for term in self._others:
             if any(self._needs_rows(term, id_, table) for id_ in term.ids):
                 row_terms.append(term)
                 continue

@@ -33,8 +33,8 @@ PRESS = """async (keys) => {
 
 
 @contextmanager
-def _server():
-    command = [sys.executable, "-m", "ecstep.server", str(SWARM), "--port", "0", "--no-browser"]
+def running_server(file=SWARM):
+    command = [sys.executable, "-m", "ecstep.server", str(file), "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, re.search(r"http://[\d.:]+", process.stdout.readline())[0]
@@ -52,7 +52,7 @@ def keys():
         ("100,000 entities under 10,000 Parents", f"{largest}&hierarchy=parent", arrows, 100),
         ("a whole new frame of 10,000 tables", largest, ["f"] * 20, None),
     ]
-    with _server() as (_, url), sync_playwright() as playwright:
+    with running_server() as (_, url), sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})
         for what, view, presses, limit in views:
             page.goto(f"{url}/scene/{view}")
@@ -73,7 +73,7 @@ def memory():
 
     if sys.platform != "linux":
         return
-    with _server() as (process, url), open_tab(url, "/scene/commands") as tab:
+    with running_server() as (process, url), open_tab(url, "/scene/commands") as tab:
         idle = megabytes(process, "VmRSS")
         tab.do("open", address="/scene/swarm")
         assert [tab.step("frame") for _ in range(1000)][-1] == "1001.start.0"
