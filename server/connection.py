@@ -96,6 +96,7 @@ class Connection:
         self.shown: dict[str, str] = {}
         self._broken_version: int | None = None
         self._load_error = ""
+        self._activity = ""
 
     async def serve(self) -> None:
         receiving = asyncio.create_task(self.socket.receive())
@@ -103,6 +104,7 @@ class Connection:
             while True:
                 if not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
                     await self._reload_if_saved()
+                    await self._show_activity()
                     continue
                 message = receiving.result()
                 if message["type"] != "websocket.receive":
@@ -126,6 +128,11 @@ class Connection:
                 (version, reply["error"]) if "error" in reply else (None, "")
             )
             await self._send({**reply, "unasked": True})
+
+    async def _show_activity(self) -> None:
+        """A run may work on after it has answered, as that of a large flecs world does on its report."""
+        if self.viewer.is_open and self.viewer.run.activity != self._activity:
+            await self._send({**self._view(), "unasked": True})
 
     async def _reload(self) -> None:
         await self.viewer.reload()
@@ -178,8 +185,10 @@ class Connection:
         viewer = self.viewer
         if not viewer.is_open or viewer.step < viewer.run.recording.first_step:
             return {}
+        before, content = viewer.run.activity, changed_panels(self.pairing, self.shown)
+        self._activity = before or viewer.run.activity  # never idle if the panels may show it busy
         return {
-            "content": changed_panels(self.pairing, self.shown),
+            "content": content,
             "address": str(viewer.address),
             "ended": viewer.run.is_over and viewer.step == len(viewer.run.recording) - 1,
             "notice": viewer.notice

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ecstep import EcsError
-from ecstep.flecs.reading import collector_paused, read_world
+from ecstep.flecs.collector import collector_paused
+from ecstep.flecs.reading import read_world
 from ecstep.flecs.report import Outcome, Report, commonest_query, report
 from ecstep.flecs.survey import Cost, Survey
 from ecstep.trace.wording import counted, listed

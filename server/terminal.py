@@ -37,7 +37,7 @@ async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
     if isinstance(run, FlecsRun):
         if run.failure or run.query_problem:
             raise Problem(run.failure or run.query_problem)
-        for warning in run.report.warnings:
+        for warning in run.survey.saved.warnings:
             complain(f"warning: {warning}")
     return run
 

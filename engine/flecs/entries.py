@@ -23,7 +23,9 @@ class Entry(Struct, eq=False, gc=False):
 
     @property
     def is_named(self) -> bool:
-        return bool(self.name) and not (self.name[0] == "#" and self.name[1:].isdigit())
+        return bool(self.name) and not (
+            self.name[0] == "#" and self.name.isascii() and self.name[1:].isdigit()
+        )
 
     @property
     def path(self) -> str:
@@ -56,7 +58,7 @@ def entries_of(document: Any, notes: Notes) -> list[Entry]:
         raise BadWorld(f"has an entity that is not as flecs writes one: {problem}.") from None
     by_id: dict[int, Entry] = {}
     for entry in entries:
-        if entry.id >> 32:  # a whole id holds its version
+        if entry.id >> 32 and entry.id & 0xFFFF_FFFF:  # a whole id holds its version
             entry.id, entry.version = entry.id & 0xFFFF_FFFF, entry.id >> 32
         first = by_id.setdefault(entry.id, entry)
         if first is not entry and msgspec.structs.astuple(first) != msgspec.structs.astuple(entry):

@@ -1,9 +1,6 @@
 """Read a file into a SavedWorld. The other modules of this package are its steps."""
 
-import gc
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +11,7 @@ from ..ids import BUILT_IN, Id, KindSpec
 from ..storage.index import SLOT
 from ..trace.wording import counted
 from . import vocabulary as flecs
+from .collector import collector_paused
 from .completeness import warnings_for
 from .decoding import read_json
 from .entries import Entry, entries_of
@@ -24,18 +22,6 @@ from .roles import hidden_entries
 from .saved import Columns, Group, SavedWorld
 from .tree import Tree
 from .values import Flattener
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """While millions of objects are made and none is garbage, its walks would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read_world(path: Path, progress: Progress = silent) -> SavedWorld:

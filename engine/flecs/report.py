@@ -10,12 +10,13 @@ from ..query.spelling import escaped
 from ..query.terms import Term
 from ..storage.table import ROOT
 from ..world import World
+from .kinds import NAME_TAG
 from .notes import Omission, Progress, silent
 from .ranking import Splitter, splitters
 from .saved import SavedWorld
 from .survey import Cost, Survey, pair_query
 from .switches import Switches
-from .vocabulary import is_built_in
+from .vocabulary import NAME, is_built_in
 
 MOST_CURES = 8  # each is a world to build
 
@@ -65,7 +66,7 @@ def commonest_query(saved: SavedWorld) -> str:
         enumerate(saved.kinds, len(BUILT_IN)),
         key=lambda kind: (holders[kind[0]] > 0, kind[1].role == "component", holders[kind[0]]),
     )
-    name = spec.name if spec.name.startswith("(Identifier") else escaped(spec.name)
+    name = NAME_TAG if spec.flecs_path == NAME else escaped(spec.name)
     return f"({name}, *)" if spec.role == "relationship" else name
 
 
@@ -76,8 +77,7 @@ def report(survey: Survey, switches: Switches, query: str, progress: Progress = 
     progress("Ranking the relationships")
     ranking = splitters(stage.storage, len(saved.stand_ins))
     now = Outcome("Now", switches, survey.tables(switches), survey.cost(switches, terms))
-    # Also those that cause no table alone: two relationships that go together mask each other.
-    curable = [one for one in ranking if one.kind.is_relationship and one.kind.index != DEPTH]
+    curable = list(filter(_is_curable, ranking))
     cures: list[Outcome] = []
     for splitter in curable[:MOST_CURES]:
         progress(f"Trying cure {len(cures) + 1} of {len(curable[:MOST_CURES])}, for {splitter.kind.name}")
@@ -101,6 +101,14 @@ def report(survey: Survey, switches: Switches, query: str, progress: Progress = 
         saved.warnings + [doubt for kind, doubt in saved.doubts.items() if kind in asked],
         saved.omissions,
     )
+
+
+def _is_curable(splitter: Splitter) -> bool:
+    """It need not cause a table alone, since two relationships that go together mask each other."""
+    kind = splitter.kind
+    if not kind.is_relationship or kind.index == DEPTH:
+        return False
+    return bool(splitter.tables_caused) or not is_built_in(kind.spec.flecs_path)
 
 
 def _cure(

@@ -2,14 +2,14 @@
 
 import asyncio
 import threading
-from functools import partial
 
 from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.edits import apply_edit
 from ecstep.flecs.building import build
+from ecstep.flecs.collector import collector_paused
 from ecstep.flecs.notes import Progress
-from ecstep.flecs.reading import collector_paused, read_world
+from ecstep.flecs.reading import read_world
 from ecstep.flecs.report import Report, commonest_query, report
 from ecstep.flecs.survey import Survey
 from ecstep.flecs.switches import Switches
@@ -22,14 +22,15 @@ from ..settings import Parameter, Settings, edits_in
 from .run import Run, RunKey
 
 PARAMETERS = (Parameter("query", "text", ""),)
+MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
 
 _surveys: dict[Scene, tuple[int, Survey]] = {}
-_one_at_a_time = threading.RLock()  # the runs of a file share its survey
+_reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its survey
 
 
 def survey_of(scene: Scene, progress: Progress) -> Survey:
     """A file is read once for each time that it is saved."""
-    with _one_at_a_time:
+    with _reading:
         version = scene.version
         if scene not in _surveys or _surveys[scene][0] != version:
             _surveys.clear()
@@ -56,13 +57,14 @@ class _Sourceless(Tracer):
 class FlecsRun(Run):
     """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
 
-    report: Report
-    uses_parent: bool
+    survey: Survey  # once it is set up
 
     def __init__(self, key: RunKey, budget: int) -> None:
         super().__init__(key, key[0].notes(), Recording(budget))
         self.query_problem = ""
         self._world: World | None = None
+        self._report: Report | None = None
+        self._measuring: asyncio.Task[None] | None = None
         self._events: list[ev.Event] = []
         self._frames_done = -1
         self._lock = asyncio.Lock()
@@ -86,6 +88,7 @@ class FlecsRun(Run):
             try:
                 if self._world is None:
                     self._world, self.recording = await asyncio.to_thread(self._set_up)
+                    self.activity = ""
                 else:
                     await asyncio.to_thread(self._run_frame, self._world)
                     self._hand_over(self.recording)
@@ -93,30 +96,42 @@ class FlecsRun(Run):
                 self._frames_done += 1
             except EcsError as error:
                 self.failure = error.problem
-            self.activity = ""
 
     def _set_up(self) -> tuple[World, Recording]:
-        progress = partial(setattr, self, "activity")
-        with _one_at_a_time, collector_paused():
-            survey = survey_of(self.scene, progress)
-            switches, query = switches_of(survey, self.settings), str(self.settings.by_name()["query"])
-            query = query or commonest_query(survey.saved)
+        self.survey = survey_of(self.scene, self._tell)
+        saved = self.survey.saved
+        self._switches = switches_of(self.survey, self.settings)
+        self._query = str(self.settings.by_name()["query"]) or commonest_query(saved)
+        with collector_paused():
+            world = build(saved, self._switches, self._tell)
             try:
-                self.report = report(survey, switches, query, progress)
+                world.system(self._query, name="Query")(lambda _: None)
             except EcsError as error:  # the rest of the report does not depend on the query
-                self.query_problem, query = error.problem, ""
-                self.report = report(survey, switches, query, progress)
-            self.uses_parent = survey.saved.uses_parent
-            world = build(survey.saved, switches, progress)
-            if query:
-                world.system(query, name="Query")(lambda _: None)
-            progress("Recording the world")
+                self.query_problem, self._query = error.problem, ""
+            self._tell("Recording the world")
             world._stage.storage.tracer = _Sourceless()
             attach(world, self._events.append)
             self._edit(world, 0)
             recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile
             self._hand_over(recording)
+        if saved.entity_count <= MOST_MEASURED_AT_ONCE:
+            self._measure()
         return world, recording
+
+    def report(self) -> Report | None:
+        """None while that of a large world is being made, which the first call starts."""
+        if not self._report and not self._measuring:
+            self.activity = "Building the world under each cure"
+            self._measuring = asyncio.create_task(asyncio.to_thread(self._measure))
+        return self._report
+
+    def _measure(self) -> None:
+        with _measuring, collector_paused():
+            self._report = report(self.survey, self._switches, self._query, self._tell)
+        self.activity = ""
+
+    def _tell(self, activity: str) -> None:
+        self.activity = activity
 
     def _run_frame(self, world: World) -> None:
         world.progress()

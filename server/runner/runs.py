@@ -17,6 +17,7 @@ from .run import LiveRun, Run, RunKey
 from .twin import Twin
 
 MOST_RUNS = 12
+MOST_FLECS_RUNS = 4  # each holds a whole world in this process, and each query is another run
 TIME_LIMIT = 10.0
 
 
@@ -61,6 +62,8 @@ class Runs:
                 self._runs[run.key] = run
                 if len(self._runs) > MOST_RUNS:
                     self._retire(next(iter(self._runs)))
+                for key in [key for key in self._runs if key[0].is_flecs][:-MOST_FLECS_RUNS]:
+                    self._retire(key)
             self.touch(run)
             return run
 

@@ -57,10 +57,11 @@ def _totals(moment: Moment) -> dict[str, str]:
 def _label(run: Run, other: Settings) -> str:
     """What sets it apart from the other."""
     theirs, words = other.by_name(), []
+    has_own_parents = isinstance(run, FlecsRun) and run.survey.saved.uses_parent
     for name, value in run.settings.by_name().items():
         if value == theirs[name]:
             continue
-        if (name, value) == ("hierarchy", "childof") and isinstance(run, FlecsRun) and run.uses_parent:
+        if (name, value) == ("hierarchy", "childof") and has_own_parents:
             words.append("As saved")
         elif name in ("commands", "hierarchy"):
             words.append(_LABELS[str(value)])

@@ -9,7 +9,8 @@ MOST_ITEMS = 12
 
 
 def extent(report: Report) -> str:
-    return f"{counted(report.entities, 'entity', 'entities')} in {counted(report.now.tables, 'table')}."
+    root = ", flecs's root table included" * bool(report.without_ids)
+    return f"{counted(report.entities, 'entity', 'entities')} in {counted(report.now.tables, 'table')}{root}."
 
 
 def switched(report: Report) -> str:
@@ -94,6 +95,6 @@ def omissions(report: Report) -> list[tuple[str, str]]:
     """Each kind of loss, and what it befalls."""
     found = [(loss.value, listed(items, MOST_ITEMS)) for loss, items in report.omissions]
     if count := report.without_ids:
-        what = "Entities without ids get no card, although their table counts here as it does in flecs"
+        what = "Entities without ids are in no table here, so only this report counts flecs's root table"
         found.append((what, counted(count, "entity", "entities")))
     return [*found, ("Empty tables, capacities and the order of rows are not in the file", "")]

@@ -5,13 +5,18 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..support.flecs import fleets
+from ..support.flecs import fleets, write_world
 from ..support.server import open_tab
 from .debugger import running_server
 from .harness import Result
+
+
+def _write(count, path):
+    write_world(path.parent, fleets(count), path.stem)
 
 
 def _inspect(path):
@@ -25,10 +30,13 @@ def _inspect(path):
 
 
 def _to_page(path):
+    """Seconds until the tables are shown, and until the report is."""
     start = time.perf_counter()
     with running_server(path) as (_, url), open_tab(url, f"/scene/{path.stem}") as tab:
-        assert "What splits the tables" in tab.opened["content"]
-        return time.perf_counter() - start
+        reply, shown = tab.opened, time.perf_counter() - start
+        while "What splits the tables" not in reply["content"]:
+            reply = json.loads(tab.websocket.recv(timeout=120))
+        return shown, time.perf_counter() - start
 
 
 def flecs_worlds():
@@ -37,14 +45,14 @@ def flecs_worlds():
         return
     with TemporaryDirectory() as folder:
         paths = {count: Path(folder, f"fleets-{count}.json") for count in (100, 100_000, 400_000)}
-        for count, path in paths.items():
-            path.write_text(json.dumps({"results": fleets(count)}), encoding="utf-8")
+        with ProcessPoolExecutor(1) as pool:  # a child starts with its parent's peak size, so keep that low
+            list(pool.map(_write, paths.keys(), paths.values()))
         idle, (seconds, megabytes), larger = (_inspect(path) for path in paths.values())
-        yield Result("`inspect` a flecs world of 100,000 entities, with all cures", seconds, "s", 10)
-        yield Result("The same: peak memory", megabytes, "MB")
-        yield Result(
-            "The same, from the command to the report on the page", _to_page(paths[100_000]), "s", 10
-        )
+        shown, reported = _to_page(paths[100_000])
+        yield Result("A flecs world of 100,000 entities in 39,000 tables: command to page", shown, "s", 10)
+        yield Result("The same, until the report is on the page", reported, "s")
+        yield Result("The same, `ecstep inspect` with all cures", seconds, "s", 10)
+        yield Result("The same, its peak memory", megabytes, "MB")
         for what, position, base in (("time", 0, seconds), ("memory", 1, megabytes)):
             growth = (larger[position] - idle[position]) / (base - idle[position]) / 4
             yield Result(f"Four times the entities: {what} for each", growth, "× as much", 1.3)
