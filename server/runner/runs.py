@@ -11,11 +11,13 @@ from ..scenes import Notes, Scene
 from ..settings import Settings
 from . import protocol
 from .feed import Feed
+from .flecs_run import PARAMETERS, FlecsRun
 from .process import WorkerProcess
 from .run import LiveRun, Run, RunKey
 from .twin import Twin
 
 MOST_RUNS = 12
+MOST_FLECS_RUNS = 4  # each holds a whole world in this process, and each query is another run
 TIME_LIMIT = 10.0
 
 
@@ -60,6 +62,8 @@ class Runs:
                 self._runs[run.key] = run
                 if len(self._runs) > MOST_RUNS:
                     self._retire(next(iter(self._runs)))
+                for key in [key for key in self._runs if key[0].is_flecs][:-MOST_FLECS_RUNS]:
+                    self._retire(key)
             self.touch(run)
             return run
 
@@ -75,6 +79,9 @@ class Runs:
         if scene.is_saved:
             return await self._open_saved(scene, texts)
         version = scene.version
+        if scene.is_flecs:
+            self._loaded[scene] = version, protocol.Loaded(PARAMETERS, "")
+            return FlecsRun((scene, version, Settings.parse(PARAMETERS, texts)), self._budget)
         worker, loaded = await self._load(scene, silent=False)
         self._loaded[scene] = version, loaded
         try:

@@ -11,7 +11,6 @@ from markupsafe import Markup
 from ecstep.storage.names import unnamed_label
 from ecstep.trace.wording import counted
 
-from ..look import TOOLS
 from ..settings import as_text
 from .memory import BAR_PARTS
 
@@ -43,7 +42,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, TOOLS=TOOLS, BAR_PARTS=BAR_PARTS)
+_jinja.globals.update(zip=zip, BAR_PARTS=BAR_PARTS)
 
 
 def render(name: str, **context: Any) -> Markup:

@@ -1,0 +1,61 @@
+"""Opening a world that flecs saved: the time and memory of the command, and the time to the page."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..support.flecs import fleets, write_world
+from ..support.server import open_tab
+from .debugger import running_server
+from .harness import Result
+
+
+def _write(count, path):
+    write_world(path.parent, fleets(count), path.stem)
+
+
+def _inspect(path):
+    """Seconds, and the peak resident size in MB."""
+    command = [sys.executable, "-m", "ecstep.server", "inspect", str(path), "--query", "Position"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _to_page(path):
+    """Seconds until the tables are shown, and until the report is."""
+    start = time.perf_counter()
+    with running_server(path) as (_, url), open_tab(url, f"/scene/{path.stem}") as tab:
+        reply, shown = tab.opened, time.perf_counter() - start
+        while "What splits the tables" not in reply["content"]:
+            reply = json.loads(tab.websocket.recv(timeout=120))
+        return shown, time.perf_counter() - start
+
+
+def flecs_worlds():
+    """Needs wait4, so it does not run on Windows."""
+    if sys.platform == "win32":
+        return
+    with TemporaryDirectory() as folder:
+        paths = {count: Path(folder, f"fleets-{count}.json") for count in (100, 100_000, 400_000)}
+        with ProcessPoolExecutor(1) as pool:  # a child starts with its parent's peak size, so keep that low
+            list(pool.map(_write, paths.keys(), paths.values()))
+        idle, (seconds, megabytes), larger = (_inspect(path) for path in paths.values())
+        shown, reported = _to_page(paths[100_000])
+        yield Result("A flecs world of 100,000 entities in 39,000 tables: command to page", shown, "s", 10)
+        yield Result("The same, until the report is on the page", reported, "s")
+        yield Result("The same, `ecstep inspect` with all cures", seconds, "s", 10)
+        yield Result("The same, its peak memory", megabytes, "MB")
+        for what, position, base in (("time", 0, seconds), ("memory", 1, megabytes)):
+            growth = (larger[position] - idle[position]) / (base - idle[position]) / 4
+            yield Result(f"Four times the entities: {what} for each", growth, "× as much", 1.3)
+
+
+JOBS = [flecs_worlds]
