@@ -17,6 +17,7 @@ from .pipeline.system import (
     PreStore,
     PreUpdate,
 )
+from .tour import Stop
 from .trace.loading import load
 from .trace.recording import Recording, record
 from .world import World
@@ -38,6 +39,7 @@ __all__ = [
     "PreUpdate",
     "Recording",
     "Selection",
+    "Stop",
     "Wildcard",
     "World",
     "diagnose",

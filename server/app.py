@@ -4,35 +4,48 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from fastapi import FastAPI, Request, WebSocket, WebSocketDisconnect
+from fastapi import Depends, FastAPI, Request, WebSocket, WebSocketDisconnect
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from markupsafe import escape
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 
 from .address import Address
-from .connection import Connection
+from .export.routes import export_router
 from .growth import Growth
 from .guard import Guard
 from .lab.bench import Bench
 from .lab.routes import lab_router
 from .pairing import Pairing
-from .problems import BrokenScene, Problem, UnknownScene, quoted
+from .problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
+from .room.access import Access
+from .room.guest import Audience, Guest
+from .room.presenter import Presenter
+from .room.routes import presenter_only, room_router
 from .runner.runs import Runs
 from .scenes import Library
+from .turnstile import Turnstile
 from .viewer import Viewer
-from .views.page import growth_fragment, index_page, problem_page, scene_page
+from .views.page import Role, growth_fragment, index_page, problem_page, scene_page, shell_page
 from .views.panels import growth_url
 
 PAGE_SECONDS = 1
+_NO_LAB = "The lab takes the whole machine, so only the presenter runs it. `ecstep lab` runs it on yours."
 
 
 def _address(name: str, request: Request) -> Address:
     return Address.of(name, request.scope["query_string"].decode(errors="replace"))
 
 
-def create_app(library: Library, runs: Runs) -> FastAPI:
-    growth = Growth(runs)
+def create_app(library: Library, runs: Runs, access: Access | None = None) -> FastAPI:
+    access, turnstile = access or Access(), Turnstile()
+    audience = Audience(library, runs, turnstile, access.has_room)
+    growth = Growth()
+
+    def role_of(visit: HTTPConnection) -> Role:
+        return Role(not access.is_presenter(visit), access.has_room)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -40,52 +53,71 @@ def create_app(library: Library, runs: Runs) -> FastAPI:
         try:
             yield
         finally:
-            await runs.close()
+            await asyncio.gather(runs.close(), audience.runs.close())
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.add_middleware(Guard)
+    app.state.audience = audience
+    if access.has_guests:
+        app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.add_middleware(Guard, access=access, turnstile=turnstile)
     app.mount("/static", StaticFiles(packages=[("ecstep.static", "")]))
-    app.include_router(lab_router(Bench()))
+    app.include_router(room_router(access, audience))
+    app.include_router(lab_router(Bench()), dependencies=[Depends(presenter_only(access, _NO_LAB))])
+    app.include_router(
+        export_router(library, runs.time_limit, turnstile),
+        dependencies=[Depends(presenter_only(access, "Only the presenter can export a scene."))],
+    )
 
     @app.get("/")
-    async def index() -> HTMLResponse:
-        return HTMLResponse(index_page(library))
+    async def index(request: Request) -> HTMLResponse:
+        return HTMLResponse(index_page(library, role_of(request)))
 
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
-        viewer = Viewer(library, runs)
-        pairing = Pairing(viewer)
+        role, pairing = role_of(request), Pairing(Viewer(library, runs))
         try:
             found, address = library.find(name), _address(name, request)
-            await runs.settings(found, address.settings)
-            with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
-                async with asyncio.timeout(PAGE_SECONDS):
-                    await viewer.open(address)
-                    await pairing.follow()
+            if not role.is_guest:  # whose work is all done over the socket, where it is rationed
+                await runs.settings(found, address.settings)
+                with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
+                    async with asyncio.timeout(PAGE_SECONDS):
+                        await pairing.viewer.open(address)
+                        await pairing.follow()
         except Problem as problem:
             known = None if isinstance(problem, UnknownScene) else library.find(name)
             return HTMLResponse(
                 problem_page(problem.title, str(problem), known, isinstance(problem, BrokenScene)),
                 problem.status,
             )
-        return HTMLResponse(scene_page(pairing, found, address))
+        is_open = pairing.viewer.is_open
+        return HTMLResponse(scene_page(pairing, role) if is_open else shell_page(library, role, address))
 
     @app.get("/fragments/growth/{name}")
     async def growth_plots(name: str, request: Request) -> HTMLResponse:
+        is_guest = role_of(request).is_guest
         try:
             scene, address = library.find(name), _address(name, request)
-            measured = await growth.measure_one_more(scene, address.settings, address.look["plot-by"])
+            axis, source = address.look["plot-by"], audience.runs if is_guest else runs
+            measured = await growth.measure_one_more(source, scene, address.settings, axis)
         except Problem as problem:
-            return HTMLResponse(escape(str(problem)), problem.status)
-        return HTMLResponse(
-            growth_fragment(growth_url(scene, address.settings, address.look["plot-by"]), *measured)
-        )
+            is_private = is_guest and isinstance(problem, BrokenScene)
+            return HTMLResponse(escape(PRIVATE_FAILURE if is_private else str(problem)), problem.status)
+        return HTMLResponse(growth_fragment(growth_url(scene, address.settings, axis), *measured))
 
     @app.websocket("/ws")
     async def socket(websocket: WebSocket) -> None:
         await websocket.accept()
+        # The presenter may open the join link too, to see what the room sees.
+        is_guest = role_of(websocket).is_guest or (access.has_room and "guest" in websocket.query_params)
         with suppress(WebSocketDisconnect):
-            await Connection(websocket, library, runs).serve()
+            if is_guest:
+                await Guest(websocket, audience).serve()
+            else:
+                await Presenter(websocket, library, runs, turnstile, audience.broadcast).serve()
+
+    @app.exception_handler(Problem)
+    async def refuse(_: Request, problem: Problem) -> HTMLResponse:
+        return HTMLResponse(problem_page(problem.title, str(problem), None), problem.status)
 
     @app.exception_handler(HTTPException)
     async def no_such_page(request: Request, error: HTTPException) -> HTMLResponse:

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from .runner.runs import TIME_LIMIT
 from .scenes import LESSON_ORDER, Library, Scene
 
 CANNOT_RUN = 2  # the exit code
+DEFAULT_FRAMES = 3
 
 
 def scene_file(text: str) -> Path:
@@ -67,6 +69,11 @@ def add_scene(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--frames", type=_frames, metavar="N", help="default: 3, or all of a saved recording")
     add_settings(parser)
+
+
+def frames_of(options: argparse.Namespace) -> int:
+    frames: int | None = options.frames
+    return frames if frames is not None else sys.maxsize if options.scene.is_saved else DEFAULT_FRAMES
 
 
 def add_settings(parser: argparse.ArgumentParser, about: str = "a switch or parameter") -> None:

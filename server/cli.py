@@ -9,6 +9,7 @@ from importlib import import_module
 COMMANDS = {
     "trace": ("terminal", "Print a scene's steps."),
     "check": ("terminal", "Print a scene's findings; exit 1 on a warning, 2 if it cannot run."),
+    "export": ("export.command", "Write a scene as one HTML file that needs no server."),
     "lab": ("lab.command", "Measure flags against presence on this machine."),
     "inspect": ("inspection", "Report what fragments a world that flecs saved as JSON."),
 }

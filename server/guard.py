@@ -1,35 +1,29 @@
 """Keep other websites out: check Host and Origin, and tell the browser to load nothing foreign."""
 
-import re
-
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+from .room.access import Access
+from .turnstile import Turnstile
+
+MOST_WAITING = 3_000  # requests of guests: several for each phone of a full room
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'",
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # under no-referrer, a page's own POST has the Origin "null"
     "Cache-Control": "no-cache",
 }
 
 
-def refusal(headers: Headers, is_socket: bool) -> str | None:
-    host, origin = headers.get("host", ""), headers.get("origin")
-    if not _LOOPBACK.fullmatch(host):
-        return "ecstep refuses this Host header. Open it at 127.0.0.1 or localhost."
-    # A browser always sends an Origin with a socket, so a missing one is a local program's.
-    if is_socket and origin is not None and origin.lower() != f"http://{host.lower()}":
-        return (
-            "ecstep refuses a socket with a foreign Origin. Open the page from the address that it printed."
-        )
-    return None
-
-
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, access: Access, turnstile: Turnstile) -> None:
         self.app = app
+        self._access = access
+        self._turnstile = turnstile
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -37,6 +31,33 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        reason = scope["type"] != "lifespan" and refusal(Headers(scope=scope), scope["type"] == "websocket")
-        app = PlainTextResponse(reason, 403) if reason else self.app
+        app = self.app if scope["type"] == "lifespan" else await self._choose(HTTPConnection(scope))
         await app(scope, receive, send_with_headers)
+
+    async def _choose(self, visit: HTTPConnection) -> ASGIApp:
+        if reason := self._refusal(visit):
+            return PlainTextResponse(reason, 403)
+        if not self._access.is_presenter(visit):
+            if len(self._turnstile) >= MOST_WAITING:
+                return PlainTextResponse("ecstep is busy. Try again in a moment.", 503, {"Retry-After": "2"})
+            await self._turnstile.turn()
+        return self.app
+
+    def _refusal(self, visit: HTTPConnection) -> str | None:
+        headers, method = visit.headers, visit.scope.get("method")
+        if not self._access.admits_host(visit):
+            return (
+                "ecstep refuses this Host header. Open the address that it printed, "
+                "or admit another name with --proxy."
+            )
+        if method in ("GET", "HEAD"):
+            # Even a GET can start a scene. Another site may link to one, but not load it unseen.
+            is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+            if is_foreign and headers.get("sec-fetch-dest") != "document":
+                return "ecstep refuses to be loaded by another site."
+        # A browser always sends an Origin with these, so a missing one is another program's.
+        elif "origin" in headers and not self._access.admits_origin(headers["origin"], headers["host"]):
+            return "ecstep refuses a foreign Origin. Open the page from the address that it printed."
+        elif method and not self._access.is_presenter(visit):
+            return "Only the presenter can do that."
+        return None

@@ -34,6 +34,7 @@ _FORMS = {
     "inspect-field": _TEXT,
     "why-system": _TEXT,
     "ask-query": _TEXT,
+    "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),
     "break-on": ("a list of breakpoints", r".{1,4000}"),
 }
 _Breakpoints = Annotated[list[tuple[BreakOn, str]], Meta(max_length=20)]

@@ -1,5 +1,8 @@
 """Things that go wrong for a viewer. Each is shown as a message, never as a traceback."""
 
+# What guests read instead of a scene's error, which may name the presenter's files.
+PRIVATE_FAILURE = "The scene met an error. Only the presenter sees its details."
+
 
 class Problem(Exception):
     status = 400

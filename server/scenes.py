@@ -1,15 +1,19 @@
 """The scenes on offer. Their titles and notes are read without running them."""
 
 import ast
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import quote
 
+from ecstep import Stop
 from ecstep.trace.file import MAGIC
 
+from .beats import Beat, beats_of
 from .problems import UnknownScene, quoted
 
 LESSON_FOLDER = Path(__file__).parent / "lessons"
@@ -59,11 +63,12 @@ def scene_function(source: str | bytes) -> ast.FunctionDef | None:
 
 @dataclass(frozen=True)
 class Notes:
-    """A scene's docstring: its first line, its next paragraph, and all after the first line."""
+    """A scene's docstring: its first line, its next paragraph, and all after the first line. And its tour."""
 
     title: str
     summary: str
     markdown: str
+    beats: Sequence[Beat] = ()  # known only once the scene has been run
 
     @property
     def parts(self) -> list[str]:
@@ -71,10 +76,21 @@ class Notes:
         return self.markdown.split("\n\n---\n", 1)
 
     @classmethod
-    def of(cls, docstring: str, fallback_title: str) -> "Notes":
+    def of(cls, docstring: str, fallback_title: str, tour: Sequence[Stop] = ()) -> "Notes":
         title, _, rest = docstring.strip().partition("\n")
         rest = rest.strip()
-        return cls(title.lstrip("# ").rstrip(".") or fallback_title, rest.partition("\n\n")[0], rest)
+        title = title.lstrip("# ").rstrip(".") or fallback_title
+        return cls(title, rest.partition("\n\n")[0], rest, beats_of(tour))
+
+
+@lru_cache(maxsize=64)
+def _docstring(path: Path, _stamp: object) -> str:
+    """Every view lists the titles of all scenes."""
+    try:
+        function = scene_function(path.read_bytes())
+    except OSError:
+        return ""
+    return (function and ast.get_docstring(function)) or ""
 
 
 @dataclass(frozen=True)
@@ -104,14 +120,14 @@ class Scene:
                 files += islice(chain(folder.glob("*.py"), chain.from_iterable(packages)), _MOST_WATCHED)
         return hash(frozenset(map(_stamp, files)))
 
+    @property
+    def size(self) -> int:
+        return (_stamp(self.path) or (0, 0))[1]
+
     def notes(self) -> Notes:
         if self.is_flecs:
             return Notes(self.path.name, "A world saved by flecs: see what fragments its tables.", "")
-        try:
-            function = None if self.is_saved else scene_function(self.path.read_bytes())
-        except OSError:
-            function = None
-        return Notes.of((function and ast.get_docstring(function)) or "", self.name)
+        return Notes.of("" if self.is_saved else _docstring(self.path, _stamp(self.path)), self.name)
 
 
 class Library:
@@ -128,6 +144,10 @@ class Library:
         ]
         self._by_name = {scene.name: scene for scene in self.own + self.lessons}
 
+    @property
+    def first_url(self) -> str:
+        return self.own[0].url if self.own else "/"
+
     def find(self, name: str) -> Scene:
         if name not in self._by_name:
             close = get_close_matches(name, self._by_name, n=1)
@@ -135,6 +155,7 @@ class Library:
             raise UnknownScene(f"There is no scene called {quoted(name)}. {hint}")
         return self._by_name[name]
 
-    def after(self, scene: Scene) -> Scene | None:
-        later = self.lessons[self.lessons.index(scene) + 1 :] if scene.is_lesson else []
-        return later[0] if later else None
+    def beside(self, scene: Scene, forward: bool) -> Scene | None:
+        """The next lesson, or the one before."""
+        position = self.lessons.index(scene) + (1 if forward else -1) if scene.is_lesson else -1
+        return self.lessons[position] if 0 <= position < len(self.lessons) else None

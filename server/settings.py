@@ -28,6 +28,8 @@ _BOOLS = {
 
 
 def as_text(value: Value) -> str:
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 
 from ecstep import events as ev
@@ -12,7 +11,7 @@ from ecstep.trace import wording
 from ecstep.trace.narrate import narrate
 from ecstep.trace.outline import Section
 
-from .arguments import CANNOT_RUN, add_scene, new_parser
+from .arguments import CANNOT_RUN, add_scene, frames_of, new_parser
 from .console import complain, printable
 from .problems import Problem
 from .runner.flecs_run import FlecsRun
@@ -20,8 +19,6 @@ from .runner.run import Run
 from .runner.runs import Runs
 from .scenes import Scene
 from .viewer import unknown_sparse_id
-
-DEFAULT_FRAMES = 3
 
 
 async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
@@ -62,9 +59,7 @@ def main(command: str, about: str, arguments: list[str]) -> int:
     """What ran before a failure is printed too."""
     options = _parser(command, about).parse_args(arguments)
     scene: Scene = options.scene
-    frames = (
-        options.frames if options.frames is not None else sys.maxsize if scene.is_saved else DEFAULT_FRAMES
-    )
+    frames = frames_of(options)
     try:
         run = asyncio.run(_record(scene, options, frames))
     except Problem as problem:

@@ -9,6 +9,7 @@ from ecstep.edits import Edit
 from ecstep.trace.outline import Anchor
 
 from .problems import Problem
+from .room.limits import Refused
 from .settings import edits_in
 from .viewer import Viewer
 from .views.moment import Moment
@@ -26,7 +27,7 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     origin, deadline = viewer.anchor, time.monotonic() + viewer.runs.time_limit
     bound: float = viewer.step
     while True:
-        moment = Moment(viewer.run, viewer.step)
+        moment = Moment(viewer.run, viewer.step, viewer.runs.serves_guests)
         hits = [
             step
             for step in breakpoint_steps(moment, breakpoints)
@@ -45,7 +46,11 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
             or time.monotonic() > deadline
         ):
             break
-        await viewer.show_again(Anchor(frame, "start", 0))
+        await viewer.runs.give_way()
+        try:
+            await viewer.show_again(Anchor(frame, "start", 0))
+        except Refused:  # as far as a guest may go
+            break
         bound = -1 if forward else float("inf")
     await viewer.show_again(origin)
     span = (

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from ecstep.trace.outline import Anchor
 
 from .address import START, Address
+from .beats import Beat
 from .look import Look
 from .problems import BrokenScene, quoted
 from .runner.run import Run
@@ -60,6 +61,11 @@ class Viewer:
     @property
     def is_at_failure(self) -> bool:
         return self.run.failure is not None and self.step == len(self.run.recording) - 1
+
+    @property
+    def beat(self) -> Beat | None:
+        """Where the tour is, if it is on."""
+        return next((beat for beat in self.run.notes.beats if beat.name == self.look["tour-stop"]), None)
 
     @property
     def edit_frame(self) -> int:
@@ -173,7 +179,7 @@ class Viewer:
                 anchor = Anchor(run.frames_done, "start", 0)
                 break
             self._awaited = run, spread.last
-            await run.advance(spread.last, keep_from=spread.first)
+            await self.runs.advance(run, spread.last, keep_from=spread.first)
         if not len(run.recording):
             raise BrokenScene(run.failure)
         self.notice = self.notice or unknown_sparse_id(run)

@@ -10,6 +10,7 @@ export function act(action, options) {
 
 export const step = (unit, forward) => act({ do: "step", unit, forward });
 export const restart = () => act({ do: "restart" }, { jump: true });
+export const tour = (move) => act({ do: "tour", move }, { jump: true });
 export const showKeys = () => document.getElementById("keys").showModal();
 
 function change(name, value) {
@@ -48,9 +49,23 @@ export function flip(name) {
   document.querySelector(`[data-set="${name}"][aria-pressed="false"]`)?.click();
 }
 
+export function closePicker() {
+  document.querySelector(".picker")?.removeAttribute("open");
+}
+
+// Another scene opens in this page, which so stays full screen, and takes the room along.
+function followLink(event) {
+  const link = event.target.closest("#debugger a[href^='/scene/']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  link.blur();
+  closePicker();
+  act({ do: "open", address: link.getAttribute("href") }, { jump: true });
+}
+
 function onClick(event) {
-  const picker = document.querySelector(".picker");
-  if (!picker.contains(event.target)) picker.open = false;
+  if (!event.target.closest(".picker")) closePicker();
+  followLink(event);
   const tile = event.target.closest("[data-opens]");
   if (tile) change("open-table", tile.dataset.opens);
   if (event.target.closest("[data-inspect]")) inspect(event.target);

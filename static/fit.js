@@ -12,7 +12,7 @@ const overflows = () =>
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
 export function fitStage({ afresh = false } = {}) {
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
-  const isStacked = getComputedStyle(document.querySelector("main")).display === "flex"; // the page itself scrolls
+  const isStacked = getComputedStyle(document.querySelector("main")).flexDirection === "column"; // the page itself scrolls
   if (afresh || current !== layout) position = isStacked ? ZOOMS.indexOf(1) : 0;
   if (large !== undefined) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;

@@ -26,10 +26,21 @@ const FOLLOWED = [
   [".entries", ["[aria-current]"], 10],
 ];
 
+let lastStop = "";
+
+// On a phone the page scrolls too, to what a tour points at.
+function revealSight() {
+  const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
+  const id = { tables: "stage", counts: "figures" }[look] ?? look;
+  if (id && stop !== lastStop) document.getElementById(id)?.scrollIntoView({ block: "nearest" });
+  lastStop = stop;
+}
+
 export function followAction() {
   for (const [selector, targets, margin] of FOLLOWED) {
     for (const panel of document.querySelectorAll(selector)) {
       reveal(panel, targets.map((target) => panel.querySelector(target)).find(Boolean), margin);
     }
   }
+  revealSight();
 }

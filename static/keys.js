@@ -1,14 +1,29 @@
-// The keyboard, and clickers, which send PageDown and PageUp.
+// The keyboard, and clickers. Those send PageDown and PageUp, F5 and Escape, and a full stop or B.
 
-import { act, flip, restart, showKeys, step } from "./controls.js";
+import { act, closePicker, flip, restart, showKeys, step, tour } from "./controls.js";
 import { togglePlaying } from "./player.js";
+import {
+  blank,
+  hasPresented,
+  isPresenting,
+  panelAt,
+  resize,
+  setPresenting,
+  togglePanel,
+  unblank,
+  zoomPanel,
+} from "./present.js";
 import { isBusy } from "./socket.js";
+
+function click(forward, event) {
+  if (!event.repeat || !document.querySelector(".beat")) act({ do: "click", forward });
+}
 
 const STEPS = {
   arrowright: () => step("event", true),
-  pagedown: () => step("event", true),
+  pagedown: (event) => click(true, event),
   arrowleft: () => step("event", false),
-  pageup: () => step("event", false),
+  pageup: (event) => click(false, event),
   s: (event) => step("system", !event.shiftKey),
   y: (event) => step("sync", !event.shiftKey),
   b: (event) => act({ do: "continue", forward: !event.shiftKey }),
@@ -19,9 +34,29 @@ const OTHERS = {
   home: restart,
   c: () => flip("commands"),
   h: () => flip("hierarchy"),
-  "/": () => document.querySelector("[type=search]").select(),
+  t: () => tour("toggle"),
+  n: (event) => act({ do: "lesson", forward: !event.shiftKey }, { jump: true }),
+  p: () => setPresenting(!isPresenting()),
+  q: () => document.getElementById("share")?.click(),
+  "/": () => document.querySelector("[type=search]")?.select(),
   "?": showKeys,
 };
+const PRESENTING = {
+  escape: () => setPresenting(false),
+  f5: () => tour("toggle"),
+  ".": blank,
+  b: blank,
+  "+": () => resize(1),
+  "=": () => resize(1),
+  "-": () => resize(-1),
+};
+
+function presentingHandler(key, event) {
+  // F5 reloads, as ever, until this tab has presented. Then it is the clicker's way back in.
+  if (!isPresenting()) return key === "f5" && hasPresented() ? () => setPresenting(true) : undefined;
+  const panel = panelAt(Number(/^Digit(\d)$/.exec(event.code)?.[1]) - 1);
+  return PRESENTING[key] ?? (panel && (() => (event.shiftKey ? zoomPanel : togglePanel)(panel)));
+}
 
 function belongsToElement(key, target) {
   if (target.closest("dialog")) return true;
@@ -29,15 +64,23 @@ function belongsToElement(key, target) {
   return key === " " && target.matches("button, summary, select");
 }
 
-export function listenToKeys() {
-  document.addEventListener("keydown", (event) => {
-    const key = event.key?.toLowerCase();
-    if (key === "escape") document.querySelector(".picker").open = false;
-    const handler = STEPS[key] ?? OTHERS[key];
-    if (!handler || event.ctrlKey || event.metaKey || event.altKey || belongsToElement(key, event.target))
-      return;
+function onKey(event) {
+  const key = event.key?.toLowerCase();
+  if (event.ctrlKey || event.metaKey || event.altKey || key === "shift") return;
+  if (key === "escape") closePicker();
+  const dialog = document.querySelector("dialog[open]");
+  if (dialog && ["pagedown", "pageup", "q", "?"].includes(key)) {
     event.preventDefault();
-    // Every press counts, but a held key only repeats as fast as the page follows.
-    if (!event.repeat || (key in STEPS && !isBusy())) handler(event);
-  });
+    return dialog.close();
+  }
+  if (!event.repeat && unblank()) return event.preventDefault();
+  const handler = presentingHandler(key, event) ?? STEPS[key] ?? OTHERS[key];
+  if (!handler || belongsToElement(key, event.target)) return;
+  event.preventDefault();
+  // Every press counts, but a held key only repeats as fast as the page follows.
+  if (!event.repeat || (handler === STEPS[key] && !isBusy())) handler(event);
+}
+
+export function listenToKeys() {
+  document.addEventListener("keydown", onKey);
 }

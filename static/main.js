@@ -1,4 +1,4 @@
-import { onHistoryMove, setAddress } from "./address.js";
+import { onHistoryMove } from "./address.js";
 import { animate, measure } from "./animate.js";
 import { act, listenToControls } from "./controls.js";
 import { fitStage } from "./fit.js";
@@ -6,23 +6,26 @@ import { followAction } from "./follow.js";
 import { listenToKeys } from "./keys.js";
 import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
+import { layOut, listenToPresenting } from "./present.js";
 import { connect } from "./socket.js";
 
 const root = document.getElementById("debugger");
 
-function arrange() {
-  fitStage();
-  drawPlots();
+let wasTouring = false;
+
+function arrange({ afresh = false } = {}) {
+  document.title = `${root.querySelector("h1").textContent} · ecstep`;
+  root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
+  const isTouring = root.querySelector(".beat") !== null;
+  const isReshaped = layOut() || isTouring !== wasTouring || afresh;
+  wasTouring = isTouring;
+  fitStage({ afresh: isReshaped });
+  drawPlots({ afresh: isReshaped });
   followAction();
 }
 
-function rearrange() {
-  fitStage({ afresh: true });
-  drawPlots({ afresh: true });
-  followAction();
-}
+const rearrange = () => arrange({ afresh: true });
 
-setAddress(root.dataset.address);
 onHistoryMove((address) => act({ do: "open", address }));
 // A page that comes back from the browser's cache has lost its socket.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
@@ -32,6 +35,7 @@ root.addEventListener("htmx:before:swap", (event) => event.target === root && me
 root.addEventListener("htmx:after:swap", (event) => (event.target === root ? animate(arrange) : drawPlots()));
 listenToKeys();
 listenToControls();
+listenToPresenting(rearrange);
 arrange();
 document.fonts.ready.then(rearrange);
 addEventListener("resize", rearrange);
@@ -43,7 +47,7 @@ connect((reply) => {
     if (reply.error || field !== document.activeElement) field.value = field.defaultValue;
   }
   const search = document.querySelector("[type=search]");
-  if (search !== document.activeElement && reply.address) {
+  if (search && search !== document.activeElement && reply.address) {
     search.value = new URL(reply.address, location).searchParams.get(search.name) ?? "";
   }
 });

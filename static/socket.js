@@ -1,69 +1,162 @@
 // Talks to the server through htmx's websocket extension, with one request in flight at a time.
+//
+// A follower's request is "follow", which is answered when the presenter's view changes. Any other
+// action takes the follower off to explore alone.
 
 import { currentAddress, setAddress } from "./address.js";
 import { showStatus } from "./status.js";
 
 const MOST_ACTIONS = 100; // the server's limit
+const SILENCE_MS = 20_000; // a follower hears from the server every 15 s
+const JOIN = "/join";
 const root = document.getElementById("debugger");
 
 let socket = null;
 let inFlight = null;
 let waiting = [];
 let wasLost = false;
+let farewell = "";
+let isFollowing = !root.dataset.address;
+let followed = ""; // the presenter's address, for as long as the page shows that view
+let explored = root.dataset.address; // the last view of the guest's own
+let silenceTimer = 0;
+let tellPlace = () => {};
 
 const isBlocked = () => inFlight !== null || socket === null;
 export const isBusy = () => isBlocked() || waiting.length > 0;
+const hasView = () => document.querySelector("[data-step]") !== null;
+const showPlace = () => tellPlace(isFollowing ? (hasView() ? "following" : "waiting") : "exploring");
+
+export function onPlaceChange(listener) {
+  tellPlace = listener;
+  showPlace();
+}
 
 // `jump` gives the result a history entry. `replaces` drops waiting actions of the same kind.
 export function send(action, { jump = false, replaces = false } = {}) {
+  if (action.address === JOIN) return follow();
   if (wasLost) return; // keys pressed at a dead page must not all land later
+  if (isFollowing) {
+    if (action.do === "open") return leave(action.address, jump);
+    if (!hasView()) return;
+    leave();
+  }
   if (replaces) waiting = waiting.filter((other) => other.action.do !== action.do);
   waiting.push({ action, jump });
   queueMicrotask(flush); // the actions of one click go together, and make one history entry
 }
 
+export function leave(address = followed || explored, jump = true) {
+  if (wasLost) return;
+  isFollowing = false;
+  clearTimeout(silenceTimer);
+  showPlace();
+  send({ do: "open", address }, { jump });
+}
+
+export function follow() {
+  isFollowing = true;
+  waiting = [];
+  setAddress(JOIN, true);
+  showPlace();
+  flush();
+}
+
+// On bad Wi-Fi a dead socket can look open for minutes. The extension reconnects on its close event.
+function abandon() {
+  socket?.dispatchEvent(new CloseEvent("close", { code: 1006 }));
+}
+
 function flush() {
-  if (isBlocked() || !waiting.length) return;
-  inFlight = waiting.splice(0, MOST_ACTIONS);
-  root.setAttribute("aria-busy", "true");
-  socket.send(JSON.stringify({ actions: inFlight.map((entry) => entry.action) }));
+  if (isBlocked()) return;
+  if (isFollowing) {
+    root.removeAttribute("aria-busy");
+    socket.send(JSON.stringify({ actions: [{ do: "follow" }] }));
+    clearTimeout(silenceTimer);
+    silenceTimer = setTimeout(abandon, SILENCE_MS);
+  } else if (waiting.length) {
+    inFlight = waiting.splice(0, MOST_ACTIONS);
+    root.setAttribute("aria-busy", "true");
+    socket.send(JSON.stringify({ actions: inFlight.map((entry) => entry.action) }));
+  }
+}
+
+// Guests get their messages deflated.
+function inflate({ detail: { message, waitUntil } }) {
+  if (typeof message.data === "string") return;
+  if (!("guest" in root.dataset)) location.reload(); // ecstep was started again, with another presenter's link
+  const text = new Response(message.data.stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  waitUntil(text.then((data) => Object.assign(message, { data })));
+}
+
+function onOpen(event) {
+  socket = event.detail.connection.socket;
+  wasLost = false;
+  if (!isFollowing) waiting.unshift({ action: { do: "open", address: currentAddress() }, jump: false });
+  else if (!farewell) showStatus("");
+  flush();
+}
+
+function onClose({ detail: { code } }) {
+  socket = inFlight = null;
+  waiting = [];
+  wasLost = true;
+  clearTimeout(silenceTimer);
+  if (code !== 1008 && code !== 1013) farewell = "";
+  if (!document.hidden)
+    showStatus(farewell || "The connection to ecstep is lost. Is it still running? Reconnecting…", true);
 }
 
 export function connect(onReply) {
   let isFirstReply = true;
 
-  root.addEventListener("htmx:ws:after:connection", (event) => {
-    socket = event.detail.connection.socket;
-    wasLost = false;
-    waiting.unshift({ action: { do: "open", address: currentAddress() }, jump: false });
-    flush();
-  });
+  function takeFollowed(reply) {
+    if (!isFollowing) return;
+    followed = reply.followed;
+    showPlace();
+    if (farewell) showStatus("");
+    farewell = "";
+    onReply({ address: followed });
+  }
 
-  root.addEventListener("htmx:ws:close", () => {
-    socket = inFlight = null;
-    waiting = [];
-    wasLost = true;
-    if (!document.hidden)
-      showStatus("The connection to ecstep is lost. Is it still running? Reconnecting…", true);
-  });
-
-  root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
-    const reply = await event.detail.message.json();
-    if (reply.progress) return showStatus(`${reply.progress}…`);
+  function takeAnswer(reply) {
     // A saved file makes the server speak unasked, which answers no request.
     const isJump = !reply.unasked && inFlight?.some((entry) => entry.jump);
     if (!reply.unasked) {
       inFlight = null;
       root.removeAttribute("aria-busy");
     }
-    if (reply.address) setAddress(reply.address, isJump);
+    if (isFollowing) return;
+    if (reply.address) {
+      setAddress(reply.address, isJump);
+      [followed, explored] = ["", reply.address];
+    } else if (followed) follow(); // refused, so the presenter's view is still the one on screen
     showStatus(
       reply.error || reply.notice || (isFirstReply ? root.dataset.notice : ""),
       Boolean(reply.error),
     );
     isFirstReply = false;
     onReply(reply);
+  }
+
+  setAddress(root.dataset.address || JOIN);
+  root.addEventListener("htmx:ws:after:connection", onOpen);
+  root.addEventListener("htmx:ws:close", onClose);
+  root.addEventListener("htmx:ws:before:message:incoming", inflate);
+  root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
+    const reply = await event.detail.message.json();
+    if (reply.progress) return showStatus(`${reply.progress}…`);
+    if (reply.farewell) {
+      farewell = reply.farewell;
+      return showStatus(farewell, true);
+    }
+    if ("followed" in reply) takeFollowed(reply);
+    else takeAnswer(reply);
     flush();
+  });
+  // A phone that wakes may still be closing the socket that it had before it slept.
+  document.addEventListener("visibilitychange", () => {
+    if (!document.hidden && socket?.readyState === WebSocket.CLOSING) abandon();
   });
 
   htmx.process(root);

@@ -18,8 +18,18 @@ MOST_BYTES = 256 * 2**20  # before compression
 _HEADER = struct.Struct("<8sIQQ")  # magic, version, bytes of the body, and of the events in it
 
 
-def write(path: Path, events: list[ev.Event]) -> None:
+def replace_whole(path: Path, data: bytes) -> None:
     """Whoever reads the path gets the old file or the whole new one."""
+    # A folder of its own, so that the file is created with the user's usual permissions.
+    with TemporaryDirectory(prefix=".ecstep-", dir=path.parent) as folder:
+        with (partial := Path(folder, "partial")).open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+
+
+def write(path: Path, events: list[ev.Event]) -> None:
     data = codec.encode(events)
     if len(data) > MOST_BYTES:
         raise EcsError(
@@ -28,13 +38,7 @@ def write(path: Path, events: list[ev.Event]) -> None:
         )
     body = zlib.compress(data, 3)
     try:
-        # A folder of its own, so that the file is created with the user's usual permissions.
-        with TemporaryDirectory(prefix=".ecstep-", dir=path.parent) as folder:
-            with (partial := Path(folder, "partial")).open("wb") as file:
-                file.write(_HEADER.pack(MAGIC, VERSION, len(body), len(data)) + body)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+        replace_whole(path, _HEADER.pack(MAGIC, VERSION, len(body), len(data)) + body)
     except OSError as error:
         raise EcsError(f"Cannot save {path}: {error.strerror}.") from None
 

@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(world: World) -> None:
@@ -40,3 +40,35 @@ def scene(world: World) -> None:
             dan.set(Shield, hp=7)
             eve.set(Health, hp=99)
             fay.add(Angry).clear()
+
+
+TOUR = [
+    Stop(
+        "`Edit` has queued 11 commands. Only Eve's 99 was written at once, since she already has Health.",
+        system="Edit", event="end", look="queue",
+    ),
+    Stop(
+        "Ann's add and set fold into **one move**.",
+        event="move", look="tables",
+    ),
+    Stop(
+        "No. The remove cancels the add, so his batch leads back to where it began.",
+        ask="Bob adds Angry, then removes it. Does his row move?",
+        event="batch", nth=2, look="queue",
+    ),
+    Stop(
+        "She loses them. A remove and then an add do not cancel: Health comes back as 0.",
+        ask="Cat removes Health, then adds it. What happens to her 10 points?",
+        event="move", nth=3, look="tables",
+    ),
+    Stop(
+        "It is dropped, without an error. He was alive when it was queued, and is dead when it is "
+        "applied.",
+        ask="Dan is deleted, and then gets a Shield. What becomes of that command?",
+        event="dropped command", look="queue",
+    ),
+    Stop(
+        "11 commands took 4 moves. Immediate reaches the same end in 8.",
+        event="end", look="counts",
+    ),
+]  # fmt: skip

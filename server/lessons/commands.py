@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(world: World) -> None:
@@ -32,3 +32,37 @@ def scene(world: World) -> None:
         for entity in it:
             entity.add(Moving)
             entity.set(Velocity, x=1, y=0)
+
+
+TOUR = [
+    Stop(
+        "`Move` writes straight into the column. Writing a value never has to wait.",
+        system="Move", event="write", look="tables",
+    ),
+    Stop(
+        "Nothing. Adding a component would move a row under the loop, so all 4 changes wait in the "
+        "**queue**.",
+        ask="`MarkMoving` gives each entity Moving and Velocity. What happens to the tables while it "
+        "runs?",
+        system="MarkMoving", event="end", look="queue",
+    ),
+    Stop(
+        "Once. At the **sync point**, Ship's commands are applied as one batch.",
+        ask="Ship has 2 commands waiting. How often will its row move?",
+        event="move", look="tables",
+    ),
+    Stop(
+        "Now the same code, **Immediate**. Ship leaves in the middle of the loop, and Probe is swapped "
+        "into row 0.",
+        settings={"commands": "immediate"}, system="MarkMoving", event="swap", look="tables",
+    ),
+    Stop(
+        "A **stale** copy of Probe. The table has only 1 row now, but the loop was promised 2.",
+        ask="The loop goes on to row 1. What does it find there?",
+        system="MarkMoving", event="stale row", look="tables",
+    ),
+    Stop(
+        "The frame took 4 moves, where Staged took 2. The queue is both safer and cheaper.",
+        event="end", look="counts",
+    ),
+]  # fmt: skip

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from ecstep import Entity, Iter, World
+from ecstep import Entity, Iter, Stop, World
 from ecstep.stores import PresenceArray, trace_reads
 
 
@@ -108,3 +108,30 @@ def scene(
     herd = [world.entity(f"C{n + 1}") for n in range(18)]
     way = tables if dispatch == "tables" else branches
     way(world, herd, defer)
+
+
+TOUR = [
+    Stop(
+        "With **branches**, `Live` visits all 18 creatures and tests 54 flags, to change 9.",
+        settings={"dispatch": "branches"}, system="Live", event="end", look="memory",
+    ),
+    Stop(
+        "With **a table for each state**, work follows each table's size: 6 visits, 3, and none for the "
+        "dead.",
+        settings={"dispatch": "tables"}, system="Rot", event="end", look="memory",
+    ),
+    Stop(
+        "All 18. `Beg` appends to the table that it is walking, and meets the newcomers in the same loop.",
+        ask="Each of the 6 hungry creatures makes its neighbour hungry. How many are hungry afterwards?",
+        system="Beg", event="end", look="tables",
+    ),
+    Stop(
+        "With **defer**, the additions wait in the queue, and the loop sees only the 6 that it began "
+        "with.",
+        settings={"defer": True}, system="Beg", event="end", look="queue",
+    ),
+    Stop(
+        "After the sync point, 12 are hungry, as was meant.",
+        event="end", look="tables",
+    ),
+]  # fmt: skip

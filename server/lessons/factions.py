@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(
@@ -40,3 +40,30 @@ def scene(
 
     world.progress()
     troops[1].add(Faction, sides[0])  # T2 joins Red
+
+
+TOUR = [
+    Stop(
+        "A pair such as `(Faction, Red)` is part of the type, so each faction has a table of its own.",
+        look="tables",
+    ),
+    Stop(
+        "3 times, with 2 rows each. It pays for a split that it has no use for.",
+        ask="`Render` wants all 6 troops, and ignores factions. How often is it called?",
+        system="Render", event="end", look="counts",
+    ),
+    Stop(
+        "`RedTeam` gains from the split: one whole table, and nothing to check.",
+        system="RedTeam", event="end", look="tables",
+    ),
+    Stop(
+        "With **DontFragment**, the pairs live in a sparse set. There is 1 table, and `Render` is called "
+        "once.",
+        settings={"DontFragment": True}, system="Render", event="end", look="tables",
+    ),
+    Stop(
+        "`RedTeam` does. It checks each entity, and gets 2 callbacks for its 2 troops.",
+        ask="Nothing is free. Who pays now?",
+        system="RedTeam", event="end", look="tables",
+    ),
+]  # fmt: skip

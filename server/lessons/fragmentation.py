@@ -1,6 +1,6 @@
 import numpy as np
 
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(
@@ -47,3 +47,27 @@ def scene(
     army.child_of(
         leaders[n % parents] for n in range(units)
     )
+
+
+TOUR = [
+    Stop(
+        "2,000 units under 200 parents. Each tile of the map is a table, and **ChildOf** makes one for "
+        "each parent.",
+        look="tables",
+    ),
+    Stop(
+        "200 times, with 10 rows each. The callbacks, the tables and their memory all grow with the "
+        "parents.",
+        ask="`Render` wants all 2,000 units. How often is it called?",
+        system="Render", event="end", look="costs",
+    ),
+    Stop(
+        "With **Parent**, all units share a table: 1 callback of 2,000 rows.",
+        settings={"hierarchy": "parent"}, system="Render", event="end", look="counts",
+    ),
+    Stop(
+        "10 times, with 1 row each, where ChildOf needs 1. Choose by the queries that you run.",
+        ask="`Squad` wants the 10 children of one parent. How often is it called now?",
+        system="Squad", event="end", look="costs",
+    ),
+]  # fmt: skip

@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(world: World) -> None:
@@ -33,3 +33,29 @@ def scene(world: World) -> None:
     units[1].child_of(party["B"])  # U2 changes party
     world.progress()
     party["B"].delete()
+
+
+TOUR = [
+    Stop(
+        "4 times. With **ChildOf**, the parent is part of the type, so each party has a table.",
+        ask="6 units belong to 4 parties. How often is `Render` called?",
+        system="Render", event="end", look="counts",
+    ),
+    Stop(
+        "U2 joins PartyB. A new parent is a new type, so its row moves.",
+        event="move", look="tables",
+    ),
+    Stop(
+        "Deleting PartyB deletes its 3 units, and their table too.",
+        frame=2, event="deleted table", look="tables",
+    ),
+    Stop(
+        "With **Parent**, the parent is a value in a column. The units share 1 table, and 1 callback.",
+        settings={"hierarchy": "parent"}, system="Render", event="end", look="tables",
+    ),
+    Stop(
+        "No. One value is written, and two children lists change.",
+        ask="U2 joins PartyB again. Does its row move?",
+        event="end", look="tables",
+    ),
+]  # fmt: skip

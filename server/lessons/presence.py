@@ -2,7 +2,7 @@ from typing import Literal
 
 import numpy as np
 
-from ecstep import Entity, Iter, World
+from ecstep import Entity, Iter, Stop, World
 from ecstep.stores import (
     ObjectList,
     PresenceArray,
@@ -181,3 +181,32 @@ def scene(
     ways = [objects, flags, ids, table]
     way = {way.__name__: way for way in ways}[hunger]
     way(world, start)
+
+
+TOUR = [
+    Stop(
+        "All 24, and 18 of them for nothing. Each **object** also drags its `x` and `y` along: 12 lines "
+        "of memory.",
+        ask="6 of 24 creatures are hungry. How many does `Drive` visit to feed them?",
+        system="Drive", event="end", look="memory",
+    ),
+    Stop(
+        "A **column of flags** packs the bytes into 4 lines. But the loop still asks all 24.",
+        settings={"hunger": "flags"}, system="Drive", event="end", look="memory",
+    ),
+    Stop(
+        "An **array of ids** lists only the hungry: 6 visits, none wasted. Their energies are still "
+        "scattered.",
+        settings={"hunger": "ids"}, system="Drive", event="end", look="memory",
+    ),
+    Stop(
+        "One. The table packs their energies side by side.",
+        ask="With a tag, the hungry have a **table** of their own. How many 64-byte lines does `Drive` "
+        "touch?",
+        settings={"hunger": "table"}, system="Drive", event="end", look="memory",
+    ),
+    Stop(
+        "The price: a creature that gets hungry has its whole row moved, where a flag would only flip.",
+        event="move", look="tables",
+    ),
+]  # fmt: skip

@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(world: World) -> None:
@@ -49,3 +49,31 @@ def scene(world: World) -> None:
         if len(it) == 1:
             world.spawn(2, Health, Veteran)
             health.hp[0] += 100
+
+
+TOUR = [
+    Stop(
+        "Under **Staged**, `Heal` gives all three their 40 points, because no table changes while it "
+        "runs.",
+        system="Heal", event="end", look="tables",
+    ),
+    Stop(
+        "Under **Immediate**, Ann leaves at once, and Cat is swapped into row 0: behind the loop.",
+        settings={"commands": "immediate"}, system="Heal", event="swap", look="tables",
+    ),
+    Stop(
+        "No. The write goes to her stale row 2, and is lost. She keeps 3 points.",
+        ask="The loop still has rows 1 and 2 to go. Does Cat get her 40 points?",
+        system="Heal", event="write", nth=3, look="tables",
+    ),
+    Stop(
+        "Twice. She moved to a table that the system had yet to visit.",
+        ask="`Train` adds 1 point to each, and makes Cat a Veteran. How often is Cat trained?",
+        frame=2, system="Train", event="end", look="tables",
+    ),
+    Stop(
+        "No. The spawn made the table grow into new arrays, and `Recruit` wrote to the old ones.",
+        ask="`Recruit` spawns 2 entities, then gives Cat 100 points. Does she get them?",
+        frame=3, system="Recruit", event="write", look="tables",
+    ),
+]  # fmt: skip

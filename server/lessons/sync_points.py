@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(
@@ -52,3 +52,33 @@ def scene(
     @world.system("Position, [in] Velocity")
     def Steer(it: Iter) -> None:
         it[Position].x += it[Velocity].x
+
+
+TOUR = [
+    Stop(
+        "`Launch` and `Release` give Ship and Probe a Velocity. So far those are only commands in the "
+        "queue.",
+        system="Release", event="end", look="queue",
+    ),
+    Stop(
+        "Only Comet. A query cannot see what is still queued, so Ship and Probe are a frame late.",
+        ask="`Steer` wants Position and Velocity. Whom does it move in this frame?",
+        system="Steer", event="end", look="tables",
+    ),
+    Stop(
+        "`Render` never reads Velocity. The merge waits for `Steer`, the first system that does, and "
+        "serves both writers.",
+        ask="With **annotate**, both writers declare `[out] Velocity()`. Why does the sync point come "
+        "after `Render`?",
+        settings={"annotate": True}, event="sync point", look="timeline",
+    ),
+    Stop(
+        "Now `Steer` gets all 3 entities in the same frame.",
+        system="Steer", event="end", look="tables",
+    ),
+    Stop(
+        "Without **annotate** and **comet**, `Steer` is inactive. The last merge wakes it, and it runs "
+        "after all. That works only once.",
+        settings={"annotate": False, "comet": False}, event="end", look="timeline",
+    ),
+]  # fmt: skip

@@ -1,4 +1,4 @@
-from ecstep import Iter, World
+from ecstep import Iter, Stop, World
 
 
 def scene(world: World) -> None:
@@ -39,3 +39,31 @@ def scene(world: World) -> None:
     comet.delete()
     probe.add(Landed)
     ship.remove(Fuel)
+
+
+TOUR = [
+    Stop(
+        "Four entities have the same components, so they share one **table**: a row each, and a column "
+        "for each field.",
+        look="tables",
+    ),
+    Stop(
+        "Once. A system is called for a whole table, and writes the whole column in one go.",
+        ask="`Fall` has 4 entities to lower. How often is it called?",
+        system="Fall", event="write", look="tables",
+    ),
+    Stop(
+        "Ship gains Fuel. That is another type, so its row **moves** to another table.",
+        event="move", look="tables",
+    ),
+    Stop(
+        "The last row is swapped in. A table never has holes, so its rows keep no fixed order.",
+        ask="Ship has left a hole in row 0. What happens to it?",
+        event="swap", look="tables",
+    ),
+    Stop(
+        "Twice: once for each table that has rows. The table with Fuel is empty, and stays.",
+        ask="There are 3 tables now, and 3 entities. How often is `Fall` called?",
+        frame=2, system="Fall", event="end", look="counts",
+    ),
+]  # fmt: skip

@@ -1,4 +1,4 @@
-"""Load a scene file and read its parameters. This runs the user's code, so only a worker does it."""
+"""Load a scene file and read its parameters and tour. This runs the user's code, so only a worker does it."""
 
 import inspect
 import sys
@@ -8,11 +8,17 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from ..problems import BrokenScene
-from ..settings import RESERVED, Parameter
+from ecstep import Stop
+
+from ..beats import beats_of
+from ..problems import BrokenScene, Problem
+from ..settings import RESERVED, Parameter, Settings
+
+MOST_STOPS = 200
 
 
-def load_scene(path: Path) -> Callable[..., object]:
+def load_scene(path: Path) -> tuple[Callable[..., object], object]:
+    """Its scene function, and whatever it calls TOUR."""
     try:
         source = decode_source(path.read_bytes())
     except OSError as error:
@@ -30,7 +36,20 @@ def load_scene(path: Path) -> Callable[..., object]:
     scene: Callable[..., object] | None = vars(module).get("scene")
     if not callable(scene):
         raise BrokenScene(f"{path.name} has no function called scene. Define one: def scene(world): ...")
-    return scene
+    return scene, vars(module).get("TOUR", ())
+
+
+def tour_of(declared: object, parameters: tuple[Parameter, ...]) -> tuple[Stop, ...]:
+    if not isinstance(declared, list | tuple) or not all(isinstance(one, Stop) for one in declared):
+        raise BrokenScene('TOUR must be a list of stops, such as [ecstep.Stop("A note.")].')
+    if len(declared) > MOST_STOPS:
+        raise BrokenScene(f"TOUR has {len(declared):,} stops, and may have {MOST_STOPS}.")
+    for beat in beats_of(declared):
+        try:
+            Settings.parse(parameters, beat.settings)
+        except Problem as problem:
+            raise BrokenScene(f"Stop {beat.number} of TOUR: {problem}") from None
+    return tuple(declared)
 
 
 def parameters_of(scene: Callable[..., object]) -> tuple[Parameter, ...]:

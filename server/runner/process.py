@@ -20,7 +20,8 @@ class WorkerProcess:
         self._process = process
 
     @classmethod
-    async def start(cls) -> "WorkerProcess":
+    async def start(cls, is_humble: bool = False) -> "WorkerProcess":
+        """A humble one gets the processor only when nothing else wants it."""
         # -P keeps the current folder off the path; its own session keeps Ctrl-C for the server.
         arguments = ("-P", "-m", f"{__package__}.worker")
         process = await asyncio.create_subprocess_exec(
@@ -32,6 +33,9 @@ class WorkerProcess:
             start_new_session=True,
             env=_ENVIRONMENT,
         )
+        if is_humble and sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, 19)
         return cls(process)
 
     @property

@@ -6,6 +6,8 @@ from typing import TypeAlias
 import msgspec
 from msgspec import Struct
 
+from ecstep import Stop
+
 from ..settings import Parameter, Value
 
 LENGTH = struct.Struct("<Q")
@@ -31,6 +33,7 @@ class Advance(Struct, tag=True):
 class Loaded(Struct, tag=True):
     parameters: tuple[Parameter, ...]
     docstring: str
+    tour: tuple[Stop, ...] = ()
 
 
 class Events(Struct, tag=True):

@@ -22,6 +22,10 @@ Rerun: TypeAlias = Callable[[int | None], Awaitable[Feed]]
 _CRASH_SEARCH_SECONDS = 20
 
 
+class TooLarge(Exception):
+    """A run has outgrown its `most_bytes`."""
+
+
 class Run:
     """By itself, a recording that is complete, such as a saved one."""
 
@@ -34,6 +38,7 @@ class Run:
         self.instability: str | None = None
         self.retired = False
         self.activity = ""  # what it is busy with, if its steps do not tell
+        self.most_bytes: int | None = None
         self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
 
     @property
@@ -90,6 +95,8 @@ class LiveRun(Run):
             if self._twin:
                 self._twin.feed.ask_for(frame)
             async for chunk in self._feed.chunks(frame):
+                if self.most_bytes and self.recording.nbytes + len(chunk) > self.most_bytes:
+                    raise TooLarge
                 if self._twin:
                     self._twin.expect(len(self.recording), chunk)
                 self._take(codec.decode(chunk))

@@ -24,6 +24,8 @@ TIME_LIMIT = 10.0
 class Runs:
     """The most recently used runs, and a spare worker that has already imported numpy."""
 
+    serves_guests = False
+
     def __init__(
         self, time_limit: float = TIME_LIMIT, budget: int = DEFAULT_BUDGET, keep_spare: bool = True
     ) -> None:
@@ -46,7 +48,7 @@ class Runs:
                 self._spare = worker
 
     async def _start_worker(self) -> WorkerProcess:
-        worker = await WorkerProcess.start()
+        worker = await WorkerProcess.start(is_humble=self.serves_guests)
         self._workers = [other for other in self._workers if other.is_running] + [worker]
         return worker
 
@@ -67,6 +69,26 @@ class Runs:
             self.touch(run)
             return run
 
+    def held(self, key: RunKey) -> Run | None:
+        return self._runs.get(key)
+
+    async def advance(self, run: Run, frame: int, keep_from: int) -> None:
+        await run.advance(frame, keep_from)
+
+    async def give_way(self) -> None:
+        """Called between the parts of long work, so that other viewers are served meanwhile."""
+        await asyncio.sleep(0)
+
+    async def first_frame_of(self, scene: Scene, settings: Settings) -> Run:
+        """A run that is over by then, for measuring."""
+        run = await self.start(scene, settings.texts())
+        try:
+            while not run.has_run(1):
+                await run.advance(1, keep_from=1)
+        finally:
+            await run.retire()
+        return run
+
     async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
         return self._known_settings(scene, texts) or (await self.open(scene, texts, 0)).settings
 
@@ -82,7 +104,7 @@ class Runs:
         if scene.is_flecs:
             self._loaded[scene] = version, protocol.Loaded(PARAMETERS, "")
             return FlecsRun((scene, version, Settings.parse(PARAMETERS, texts)), self._budget)
-        worker, loaded = await self._load(scene, silent=False)
+        worker, loaded = await self._load(scene, silent=self.serves_guests)
         self._loaded[scene] = version, loaded
         try:
             settings = Settings.parse(loaded.parameters, texts)
@@ -96,7 +118,7 @@ class Runs:
             await worker.close()
             raise
         feed = Feed(worker, protocol.Start(settings.by_name()), self.time_limit)
-        notes = Notes.of(loaded.docstring, scene.name)
+        notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
         return LiveRun((scene, version, settings), notes, Recording(self._budget), feed, rerun, twin)
 
     async def _load(self, scene: Scene, silent: bool) -> tuple[WorkerProcess, protocol.Loaded]:

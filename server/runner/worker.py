@@ -20,7 +20,7 @@ from ecstep.tracer import Tracer
 from ..problems import Problem
 from ..settings import SWITCHES, parse_edits
 from . import protocol
-from .loading import load_scene, parameters_of
+from .loading import load_scene, parameters_of, tour_of
 from .watchdog import Watchdog
 
 CHUNK_EVENTS = 2_000
@@ -73,8 +73,9 @@ class Worker:
             self.report(error)
 
     def run_scene(self) -> None:
-        scene = load_scene(self.path)
-        loaded = protocol.Loaded(parameters_of(scene), inspect.getdoc(scene) or "")
+        scene, declared = load_scene(self.path)
+        parameters = parameters_of(scene)
+        loaded = protocol.Loaded(parameters, inspect.getdoc(scene) or "", tour_of(declared, parameters))
         with self.watchdog.paused():
             self.send(loaded)
             start = self.receive()

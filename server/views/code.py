@@ -109,15 +109,23 @@ def _token(token: _TokenType, text: str, tint: Tinter) -> str:
 
 
 def _boilerplate(text: str) -> set[int]:
-    """The lines of the leading imports, and of the docstring that the notes already show."""
+    """The lines of the leading imports, of the docstring that the notes show, and of the tour's answers."""
     function = scene_function(text)
     if function is None:
         return set()
     hidden: list[ast.stmt] = []
-    for node in ast.parse(text).body:
+    body = ast.parse(text).body
+    for node in body:
         if not isinstance(node, ast.Import | ast.ImportFrom):
             break
         hidden.append(node)
+    hidden += [node for node in body if _sets_tour(node)]
     if ast.get_docstring(function) and function.body[0].lineno > function.lineno:
         hidden.append(function.body[0])
     return {line for node in hidden for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+
+
+def _sets_tour(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return ast.unparse(node.targets[0]) == "TOUR"
+    return isinstance(node, ast.AnnAssign | ast.AugAssign) and ast.unparse(node.target) == "TOUR"

@@ -126,6 +126,6 @@ def by_frame(moment: Moment) -> Plots:
     """The frames on the timeline and a few before them."""
     last = moment.sections[-1].frame
     frames = list(range(max(moment.run.first_frame, min(1, last), last + 1 - MOST_FRAMES), last + 1))
-    known: dict[int, Tally] = moment.run.memo.get("tallies", {})
-    known = moment.run.memo["tallies"] = {f: known.get(f) or Tally.of(moment.recording, f) for f in frames}
+    known: dict[int, Tally] = moment.memo.get("tallies", {})
+    known = moment.memo["tallies"] = {f: known.get(f) or Tally.of(moment.recording, f) for f in frames}
     return Plots.of("frame", frames, {"this run": list(known.values())})

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Moment:
-    def __init__(self, run: Run, step: int) -> None:
+    def __init__(self, run: Run, step: int, for_guest: bool = False) -> None:
         self.run = run
         self.step = step
         self.recording = run.recording
@@ -23,6 +23,9 @@ class Moment:
         self.state = run.recording.state_at(step)
         self.section = run.recording.outline.section_at(step)
         self.spread = Spread.around(self.section.frame)
+        self.hides_failure = for_guest and not run.scene.is_lesson
+        # Guests are all over the run, and must not push out what the presenter is about to need.
+        self.memo: dict[Any, Any] = run.memo.setdefault(self.spread, {}) if for_guest else run.memo
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -40,8 +43,8 @@ class Moment:
 
     def remember(self, name: Any, version: Any, compute: Callable[[], T]) -> T:
         """Keep one result under each name, for as long as its version stays the same."""
-        known = self.run.memo.get(name)
+        known = self.memo.get(name)
         if known is None or known[0] != version:
-            known = self.run.memo[name] = version, compute()
+            known = self.memo[name] = version, compute()
         result: T = known[1]
         return result

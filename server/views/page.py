@@ -1,6 +1,6 @@
 """Whole pages, and the fragment that brings the plots."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..address import Address
 from ..scenes import Library, Scene
@@ -12,26 +12,38 @@ if TYPE_CHECKING:
     from ..pairing import Pairing
 
 
+class Role(NamedTuple):
+    is_guest: bool = False
+    has_room: bool = False
+
+
 def growth_fragment(url: str, plots: Plots, done: int, total: int) -> str:
     return render("plots", plots=plots, more=url if done < total else None, done=done, total=total)
 
 
-def scene_page(pairing: "Pairing", scene: Scene, address: Address) -> str:
-    """With empty panels, if the viewer is not open yet."""
+def scene_page(pairing: "Pairing", role: Role) -> str:
     viewer = pairing.viewer
     return render(
         "scene",
-        library=viewer.library,
-        scene=scene,
-        title=viewer.run.notes.title if viewer.is_open else scene.notes().title,
-        address=viewer.address if viewer.is_open else address,
+        role=role,
+        scene=viewer.run.scene,
+        title=viewer.run.notes.title,
+        address=viewer.address,
         notice=viewer.notice,
-        panels=panels(pairing) if viewer.is_open else dict.fromkeys(PANELS, ""),
+        panels=panels(pairing),
     )
 
 
-def index_page(library: Library) -> str:
-    return render("index", library=library)
+def shell_page(library: Library, role: Role, address: Address | None = None) -> str:
+    """With empty panels, for its socket to fill. With no address, it follows the presenter."""
+    scene = library.find(address.scene) if address else None
+    title = scene.notes().title if scene else "Lecture"
+    empty = dict.fromkeys(PANELS, "") | {"title": render("title", library=library, scene=scene, title=title)}
+    return render("scene", role=role, scene=scene, title=title, address=address, notice="", panels=empty)
+
+
+def index_page(library: Library, role: Role) -> str:
+    return render("index", library=library, role=role)
 
 
 def problem_page(title: str, message: str, scene: Scene | None, retries: bool = False) -> str:

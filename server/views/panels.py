@@ -1,5 +1,6 @@
-"""Render the panels of a view, and pick those that differ from what a tab already shows."""
+"""Render the panels of a view."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 from zlib import crc32
@@ -10,6 +11,7 @@ from ecstep.analysis.breakpoints import EVENT_KINDS
 from ecstep.analysis.finding import KINDS
 
 from ..look import TOOLS
+from ..problems import PRIVATE_FAILURE
 from ..scenes import Scene
 from ..settings import edits_in
 from . import report, tools
@@ -25,12 +27,14 @@ from .search import Search
 from .stage import stage
 from .story import entry, figures, log
 from .timeline import timeline
+from .tour import guide
 
 if TYPE_CHECKING:
     from ..pairing import Pairing
     from ..viewer import Viewer
 
 PANELS = (
+    "title",
     "switches",
     "timeline",
     "code",
@@ -45,6 +49,8 @@ PANELS = (
     "log",
     "caption",
     "figures",
+    "tour",
+    "tour-switch",
 )
 
 
@@ -75,13 +81,14 @@ def _costs(moment: Moment, chosen: str) -> dict[str, Any] | None:
 def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, Any]:
     """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
     search = Search(moment, viewer.look["find-entity"])
+    failure = PRIVATE_FAILURE if moment.hides_failure else viewer.run.failure
     return {
         "side": side,
         "moment": moment,
         "tint": moment.tint,
         "settings": viewer.run.settings.by_name(),
         "search": search,
-        "failure": viewer.run.failure if viewer.is_at_failure else None,
+        "failure": failure if viewer.is_at_failure else None,
         "is_large": layout(moment).is_large,
         "stage": stage(moment, search, viewer.look),
         "queue": queue(moment, search),
@@ -95,12 +102,22 @@ def _tabs(scene: Scene) -> dict[str, str]:
     return {name: label for name, label in TOOLS.items() if name not in absent}
 
 
-def panels(pairing: "Pairing") -> dict[str, Markup]:
+def panels(pairing: "Pairing", for_guest: bool = False) -> dict[str, Markup]:
+    context = context_of(pairing, for_guest)
+    return {name: render(name, **context) for name in PANELS}
+
+
+def as_partials(panels: Mapping[str, str]) -> str:
+    """For htmx, which morphs each into the element with its name."""
+    return str(render("partials", panels=panels))
+
+
+def context_of(pairing: "Pairing", for_guest: bool = False) -> dict[str, Any]:
     viewer, partner = pairing.viewer, pairing.partner
     run, look = viewer.run, viewer.look
-    moment = Moment(run, viewer.step)
+    moment = Moment(run, viewer.step, for_guest)
     context = _storage_context(viewer, moment, "")
-    other = partner and _storage_context(partner, Moment(partner.run, partner.step), "other-")
+    other = partner and _storage_context(partner, Moment(partner.run, partner.step, for_guest), "other-")
     compared = comparison(moment, other["moment"]) if other else None
     found = tools.findings(moment)
     marks = [
@@ -111,14 +128,20 @@ def panels(pairing: "Pairing") -> dict[str, Markup]:
     if run.failure:
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
     tabs = _tabs(run.scene)
-    context |= {
+    return {
+        **context,
+        **_tool_context(viewer, moment),
         "viewer": viewer,
+        "library": viewer.library,
+        "scene": run.scene,
+        "title": run.notes.title,
+        "guide": guide(viewer, moment),
         "look": look,
         "tabs": tabs,
         "tab": look["show-tool"] if look["show-tool"] in tabs else next(iter(tabs)),
         "parameters": run.settings.own,
         "notes": run.notes,
-        "next_lesson": viewer.library.after(run.scene),
+        "next_lesson": viewer.library.beside(run.scene, forward=True),
         "timeline": timeline(moment, marks),
         "code": code(moment),
         "log": log(moment, context["search"]),
@@ -129,10 +152,6 @@ def panels(pairing: "Pairing") -> dict[str, Markup]:
         "compared": compared,
         "other_stage": other and render("stage", **other),
         "other_queue": other and render("queue", **other),
-    }
-    return {
-        name: render(name, **context, **(_tool_context(viewer, moment) if name == "tool" else {}))
-        for name in PANELS
     }
 
 
@@ -148,10 +167,3 @@ def _tool_context(viewer: "Viewer", moment: Moment) -> dict[str, Any]:
         "event_kinds": EVENT_KINDS,
         "finding_kinds": KINDS,
     }
-
-
-def changed_panels(pairing: "Pairing", shown: dict[str, str]) -> str:
-    """As htmx partials. Updates `shown`."""
-    changed = {name: html for name, html in panels(pairing).items() if shown.get(name) != html}
-    shown.update(changed)
-    return str(render("partials", panels=changed))

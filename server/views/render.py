@@ -1,5 +1,6 @@
 """The Jinja environment. It escapes everything, and so does the Markdown of the notes."""
 
+import re
 from functools import lru_cache
 from operator import contains
 from typing import Any
@@ -14,8 +15,26 @@ from ecstep.trace.wording import counted
 from ..settings import as_text
 from .memory import BAR_PARTS
 
+SCENE_SHEETS = (
+    "debugger.css",
+    "header.css",
+    "timeline.css",
+    "footer.css",
+    "dialogs.css",
+    "stage.css",
+    "stores.css",
+    "panels.css",
+    "tools.css",
+    "large-worlds.css",
+    "report.css",
+    "tour.css",
+    "narrow.css",
+    "present.css",
+    "vendor/uPlot.min.css",
+)
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_LINK_TO_SERVER = re.compile(r'<a href="(?![a-z]+:)[^>]*>(.*?)</a>', re.DOTALL)
 _jinja = Environment(
     loader=PackageLoader("ecstep.templates", ""),
     autoescape=True,
@@ -27,8 +46,9 @@ _jinja = Environment(
 
 
 @lru_cache(maxsize=64)
-def _render_markdown(text: str) -> Markup:
-    return Markup(_markdown.render(text))
+def _render_markdown(text: str, is_offline: bool = False) -> Markup:
+    html = _markdown.render(text)
+    return Markup(_LINK_TO_SERVER.sub(r"\1", html) if is_offline else html)
 
 
 _jinja.filters.update(
@@ -42,7 +62,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, BAR_PARTS=BAR_PARTS)
+_jinja.globals.update(zip=zip, SCENE_SHEETS=SCENE_SHEETS, offline=False, BAR_PARTS=BAR_PARTS)
 
 
 def render(name: str, **context: Any) -> Markup:

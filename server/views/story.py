@@ -8,6 +8,7 @@ from ecstep import events as ev
 from ecstep.trace.narrate import narrate
 from ecstep.trace.outline import OPENS_SECTION
 
+from ..problems import PRIVATE_FAILURE
 from .moment import Moment
 from .search import Search
 
@@ -55,6 +56,8 @@ def _tone(event: ev.Event) -> str:
 
 def entry(moment: Moment, step: int) -> Entry:
     event = moment.recording.event(step)
+    if isinstance(event, ev.Failed) and moment.hides_failure:
+        event = ev.Failed(event.site, PRIVATE_FAILURE)
     return Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
 
 

@@ -15,14 +15,13 @@ from websockets.sync.client import connect
 from ecstep.server.app import create_app
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes import Library
+from ecstep.server.serve import configured
 
 
 @contextmanager
-def serving(*files, port=0, **limits):
+def serving(*files, port=0, access=None, runs=None, **limits):
     """Yields the address."""
-    app = create_app(Library(*files), Runs(**limits))
-    config = uvicorn.Config(app, log_level="warning", ws="websockets-sansio", timeout_graceful_shutdown=1)
-    server = uvicorn.Server(config)
+    server = uvicorn.Server(configured(create_app(Library(*files), runs or Runs(**limits), access)))
     with socket.create_server(("127.0.0.1", port)) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))

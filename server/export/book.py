@@ -1,0 +1,119 @@
+"""All the views of an export, as static/offline/socket.js reads them."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from markupsafe import Markup
+
+from ..beats import Beat
+from ..look import Look
+from ..pairing import Pairing
+from ..runner.run import Run
+from ..runner.runs import Runs
+from ..scenes import Library
+from ..settings import Settings, as_text
+from ..viewer import Viewer
+from ..views.costs import Plots
+from ..views.panels import PANELS, context_of
+from ..views.render import render
+from ..views.tour import Guide
+from .runs import Recorded
+
+TABS = {"notes": "Notes", "findings": "Findings"}  # the others ask the engine questions
+_OF_A_STEP = ("timeline", "code", "stage", "costs", "queue", "log", "caption", "figures")
+_OF_A_TAB = [(panel, tab) for panel in ("tabs", "tool") for tab in TABS]
+
+
+class Book:
+    """A step changes few lines of a panel, so each line is kept once, and so is each list of lines."""
+
+    def __init__(self, recorded: Recorded, growth: Plots | None) -> None:
+        self._recorded = recorded
+        self._growth = growth
+        self._viewer = Viewer(Library(), Runs())
+        self._lines: dict[str, int] = {}
+        self._fragments: dict[tuple[int, ...], int] = {}
+
+    def _context(self, run: Run, step: int) -> dict[str, Any]:
+        viewer = self._viewer
+        viewer.run, viewer.step, viewer.look = run, step, Look()
+        viewer.anchor = run.recording.outline.anchor_of(step)
+        context = context_of(Pairing(viewer), for_guest=True)
+        if (costs := context["costs"]) and costs["url"]:
+            context["costs"] = {**costs, "url": None, "plots": self._growth}
+        offline = {"offline": True, "flippable": self._recorded.options, "next_lesson": None}
+        return {**context, **offline, "tabs": TABS, "tab": "notes"}
+
+    def _keep(self, panel: str, context: dict[str, Any], **changes: Any) -> int:
+        html = str(render(panel, **context | changes))
+        lines = tuple(self._lines.setdefault(line, len(self._lines)) for line in html.split("\n"))
+        return self._fragments.setdefault(lines, len(self._fragments))
+
+    def panels_at(self, step: int) -> dict[str, Markup]:
+        """What the file shows before its script has run."""
+        context = self._context(self._recorded.runs[0], step)
+        context["notes"] = replace(context["notes"], beats=())
+        return {name: render(name, **context) for name in PANELS}
+
+    async def contents(self, tell: Callable[[str], None], give_way: Callable[[], Awaitable[None]]) -> Any:
+        runs, twin_of = self._recorded.runs, self._recorded.twin_of
+        distinct = sorted(set(twin_of))
+        total, done, courses = sum(len(runs[one].recording) for one in distinct), 0, []
+        for run in (runs[one] for one in distinct):
+            steps = []
+            for step in range(len(run.recording)):
+                await give_way()
+                tell(f"Drawing step {(done := done + 1):,} of {total:,}")
+                context = self._context(run, step)
+                steps.append(
+                    [self._keep(panel, context) for panel in _OF_A_STEP]
+                    + [self._keep(panel, context, tab=tab) for panel, tab in _OF_A_TAB]
+                )
+            sections = [
+                {"frame": one.frame, "key": one.key, "kind": one.kind, "first": one.first, "stop": one.stop}
+                for one in run.recording.outline.sections
+            ]
+            courses.append({"steps": steps, "sections": sections})
+        variants = [
+            {
+                "settings": {name: as_text(run.settings.by_name()[name]) for name in self._recorded.options},
+                "course": distinct.index(twin),
+                "switches": self._keep("switches", self._context(run, 0)),
+            }
+            for run, twin in zip(runs, twin_of, strict=True)
+        ]
+        return {
+            "panels": [*_OF_A_STEP, *(f"{panel} {tab}" for panel, tab in _OF_A_TAB)],
+            "courses": courses,
+            "variants": variants,
+            **self._tour(),
+            "fragments": list(self._fragments),
+            "lines": list(self._lines),
+        }
+
+    def _place_of(self, beat: Beat) -> tuple[int, int] | None:
+        """Its run and step, if the export has them. Numbers stay as they were exported."""
+        for position, run in enumerate(self._recorded.runs):
+            if run.settings == Settings.parse(run.settings.own, beat.settings):
+                step = beat.step_in(run.recording)
+                return None if step is None else (position, step)
+        return None
+
+    def _tour(self) -> dict[str, Any]:
+        first = self._recorded.runs[0]
+        placed = [(beat, place) for beat in first.notes.beats if (place := self._place_of(beat))]
+        numbers = sorted({beat.number for beat, _ in placed})
+        context, beats, guide = self._context(first, 0), [], None
+        for beat, (variant, step) in placed:
+            guide = Guide(replace(beat, number=numbers.index(beat.number) + 1), len(numbers), is_here=True)
+            here, away = (
+                self._keep("tour", context, guide=replace(guide, is_here=is_here))
+                for is_here in (True, False)
+            )
+            beats.append(
+                {"name": guide.beat.name, "variant": variant, "step": step, "here": here, "away": away}
+            )
+        context["notes"] = replace(first.notes, beats=[beat for beat, _ in placed])
+        switch = [self._keep("tour-switch", context, guide=one) for one in (None, guide)]
+        return {"beats": beats, "tourSwitch": switch}

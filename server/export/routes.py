@@ -1,0 +1,50 @@
+"""The Export button. Its work takes turns like a guest's, so the presenter can step meanwhile."""
+
+import sys
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, PlainTextResponse, Response
+
+from ..address import Address
+from ..arguments import DEFAULT_FRAMES
+from ..problems import Problem
+from ..scenes import Library
+from ..turnstile import Turnstile
+from .page import export
+
+
+def export_router(library: Library, time_limit: float, turnstile: Turnstile) -> APIRouter:
+    router = APIRouter(prefix="/export")
+    progress = ""
+
+    def tell(text: str) -> None:
+        nonlocal progress
+        progress = text
+
+    @router.get("/progress")
+    async def status() -> PlainTextResponse:
+        return PlainTextResponse(progress)
+
+    @router.post("")
+    async def download(request: Request) -> Response:
+        """The body is the address of the view that the file opens with."""
+        body = await request.body()
+        if progress:
+            return PlainTextResponse("Another export is under way. Wait for it to finish.", 409)
+        try:
+            tell("Exporting")
+            address = Address.parse(body.decode(errors="replace"))
+            scene = library.find(address.scene)
+            frames = sys.maxsize if scene.is_saved else max(DEFAULT_FRAMES, address.at.frame)
+            result = await export(scene, address, set(), frames, time_limit, tell, turnstile.turn)
+        except Problem as problem:
+            return PlainTextResponse(str(problem), problem.status)
+        finally:
+            tell("")
+        name = quote(f"{scene.name}.html", safe="", errors="replace")
+        return HTMLResponse(
+            result.html, headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+        )
+
+    return router

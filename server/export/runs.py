@@ -1,0 +1,98 @@
+"""Run a scene under each setting that its export can flip to."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import product
+from math import prod
+
+from ecstep.trace import codec
+from ecstep.trace.recording import DEFAULT_BUDGET, Recording
+
+from ..problems import BrokenScene, Problem
+from ..runner.run import Run
+from ..runner.runs import Runs
+from ..scenes import Scene
+from ..settings import Settings, as_text
+from ..viewer import unknown_sparse_id
+
+MOST_SETTINGS = 64
+MOST_STEPS = 20_000
+_ADVICE = "`ecstep export` can take fewer frames with --frames, and fix settings with --set."
+
+
+@dataclass
+class Recorded:
+    options: dict[str, list[str]]  # what can be flipped, and to what
+    runs: list[Run]  # the first is the one that the file opens with
+    twin_of: list[int]  # for each run, the first that has the very same steps
+
+
+def _options(scene: Scene, settings: Settings, fixed: set[str]) -> dict[str, list[str]]:
+    """The present value comes first."""
+    options = {}
+    for parameter, value in zip(settings.parameters, settings.values, strict=True):
+        has_no_effect = scene.is_saved or (scene.is_flecs and parameter.name == "commands")
+        if parameter.kind in ("bool", "choice") and parameter.name not in fixed and not has_no_effect:
+            values = (value, *(parameter.choices or (False, True)))
+            options[parameter.name] = list(dict.fromkeys(map(as_text, values)))
+    return options
+
+
+async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) -> Run:
+    run = await runs.start(scene, texts, twinned=not scene.is_lesson)
+    try:
+        while not run.has_run(frames) and len(run.recording) <= MOST_STEPS:
+            await run.advance(frames, keep_from=0)
+            if run.recording.nbytes > DEFAULT_BUDGET:
+                raise Problem(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
+    finally:
+        await run.retire()
+    if not len(run.recording):
+        raise BrokenScene(run.failure)
+    if problem := unknown_sparse_id(run):
+        raise Problem(problem)
+    return run
+
+
+def _up_to(run: Run, frames: int) -> Run:
+    """A saved recording comes whole."""
+    recording = run.recording
+    if later := recording.outline.of_frames(max(frames, run.first_frame) + 1, run.frames_done):
+        run.recording = Recording()
+        run.recording.extend([*recording.catalog.sources, *recording.events(0, later[0].first)])
+    return run
+
+
+async def record_all(
+    runs: Runs,
+    scene: Scene,
+    texts: Mapping[str, str],
+    fixed: set[str],
+    frames: int,
+    tell: Callable[[str], None],
+) -> Recorded:
+    tell("Running the scene")
+    first = _up_to(await _run(runs, scene, texts, frames), frames)
+    options = _options(scene, first.settings, fixed)
+    count = prod(map(len, options.values()))
+    if count > MOST_SETTINGS:
+        raise Problem(
+            f"The switches and toggles have {count:,} settings, and an export holds {MOST_SETTINGS}. "
+            f"`ecstep export` can fix some, as with --set hierarchy=childof."
+        )
+    recorded, steps = Recorded(options, [], []), 0
+    firsts: dict[bytes, int] = {}
+    for position, values in enumerate(product(*options.values())):
+        tell(f"Running setting {position + 1} of {count}")
+        chosen = {**first.settings.texts(), **dict(zip(options, values, strict=True))}
+        run = await _run(runs, scene, chosen, frames) if position else first
+        events = run.recording.events(0, len(run.recording))
+        twin = firsts.setdefault(sha256(codec.encode(events)).digest(), position)
+        if twin != position:
+            run.recording = recorded.runs[twin].recording
+        elif (steps := steps + len(events)) > MOST_STEPS:
+            raise Problem(f"That export has more than {MOST_STEPS:,} steps. {_ADVICE}")
+        recorded.runs.append(run)
+        recorded.twin_of.append(twin)
+    return recorded

@@ -1,0 +1,72 @@
+"""The presenter's view, for followers. Each asks for the next once it has shown the last.
+
+So one that stalls is sent nothing more, and one that is slow skips to the newest.
+"""
+
+import asyncio
+import zlib
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from ..turnstile import Turnstile
+from ..views.panels import as_partials
+
+_WOKEN_AT_ONCE = 32
+
+
+def packed(reply: Mapping[str, Any]) -> bytes:
+    """Deflated here and not by the socket, so that a whole hall can share the result."""
+    return zlib.compress(msgspec.json.encode(reply), 3)
+
+
+class Broadcast:
+    def __init__(self, turnstile: Turnstile) -> None:
+        self.version = 0
+        self._turnstile = turnstile
+        self._address = ""
+        self._panels: dict[str, tuple[int, str]] = {}  # with the version that last changed it
+        self._messages: dict[tuple[str, ...], bytes] = {}
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._wakers: set[asyncio.Task[None]] = set()
+
+    def publish(self, address: str, panels: Mapping[str, str]) -> None:
+        changed = {
+            name: html for name, html in panels.items() if self._panels.get(name, (0, None))[1] != html
+        }
+        if not changed and address == self._address:
+            return
+        self.version += 1
+        self._address, self._messages = address, {}
+        self._panels |= {name: (self.version, html) for name, html in changed.items()}
+        waker = asyncio.create_task(self._wake(self._waiting))
+        self._waiting = deque()
+        self._wakers.add(waker)
+        waker.add_done_callback(self._wakers.discard)
+
+    async def _wake(self, waiting: deque[asyncio.Future[None]]) -> None:
+        with self._turnstile.priority():
+            for count, future in enumerate(waiting, 1):
+                if not future.done():
+                    future.set_result(None)
+                if count % _WOKEN_AT_ONCE == 0:
+                    await asyncio.sleep(0)  # the presenter's next key need not wait for the whole hall
+
+    async def newer_than(self, version: int) -> None:
+        if self.version <= version:
+            future, waiting = asyncio.get_running_loop().create_future(), self._waiting
+            waiting.append(future)
+            try:
+                await future
+            finally:
+                if waiting is self._waiting:  # given up, so it must not pile up under a silent presenter
+                    waiting.remove(future)
+
+    def changes_since(self, version: int) -> bytes:
+        names = tuple(name for name, (changed, _) in self._panels.items() if changed > version)
+        if names not in self._messages:
+            content = as_partials({name: self._panels[name][1] for name in names})
+            self._messages[names] = packed({"followed": self._address, "content": content})
+        return self._messages[names]

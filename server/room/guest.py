@@ -1,0 +1,152 @@
+"""A guest's socket. It follows the presenter, or explores alone within the limits."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from fastapi import WebSocket, WebSocketDisconnect
+from markupsafe import Markup
+
+from ..actions import Action, Follow, Open, decode
+from ..connection import Connection
+from ..pairing import Pairing
+from ..problems import PRIVATE_FAILURE, BrokenScene, Problem
+from ..runner.runs import Runs
+from ..scenes import Library
+from ..turnstile import Turnstile
+from ..views.panels import panels
+from . import limits
+from .broadcast import Broadcast, packed
+from .guest_runs import GuestRuns, is_small
+from .limits import Allowance, Refused
+
+HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
+_MOST_VIEWS_KEPT = 400
+_POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
+
+
+class Audience:
+    """What all guests share."""
+
+    def __init__(self, library: Library, runs: Runs, turnstile: Turnstile, has_room: bool) -> None:
+        self.library = library
+        self.turnstile = turnstile
+        self.runs = GuestRuns(runs, turnstile)
+        self.broadcast = Broadcast(turnstile) if has_room else None
+        self.guests: set[Guest] = set()
+        self._views: dict[object, dict[str, Markup]] = {}
+
+    @property
+    def following(self) -> int:
+        return sum(guest.is_following for guest in self.guests)
+
+    def panels(self, pairing: Pairing) -> dict[str, Markup]:
+        """A class tends to explore the same steps, so each is rendered once."""
+        runs = [side.run for side in (pairing.viewer, pairing.partner) if side]
+        key = str(pairing.viewer.address), *((run.key, run.activity, run.instability) for run in runs)
+        view = self._views.pop(key) if key in self._views else panels(pairing, for_guest=True)
+        self._views[key] = view
+        if len(self._views) > _MOST_VIEWS_KEPT:
+            del self._views[next(iter(self._views))]
+        return view
+
+
+class Guest(Connection):
+    def __init__(self, socket: WebSocket, audience: Audience) -> None:
+        super().__init__(socket, audience.library, audience.runs, audience.turnstile)
+        self._audience = audience
+        self._allowance = Allowance()
+        self._relay: asyncio.Task[None] | None = None
+        self._followed_version = 0
+
+    @property
+    def is_following(self) -> bool:
+        return self._relay is not None
+
+    async def serve(self) -> None:
+        guests = self._audience.guests
+        if len(guests) >= limits.MOST_GUESTS:
+            await self._dismiss(
+                _TRY_AGAIN_LATER,
+                f"The room is full: it holds {limits.MOST_GUESTS} guests. Waiting for a place…",
+            )
+            return
+        guests.add(self)
+        try:
+            while (data := await self._receive()) is not None and await self._take(data):
+                pass
+        finally:
+            guests.discard(self)
+            self._stop_following()
+
+    async def _receive(self) -> str | bytes | None:
+        is_exploring_flecs = not self.is_following and self.viewer.is_open and self.viewer.run.scene.is_flecs
+        return await (self.receive_watching() if is_exploring_flecs else self.receive())
+
+    async def _take(self, data: str | bytes) -> bool:
+        """False once the guest has been sent away."""
+        actions: list[Action] = []
+        try:
+            if len(data) > limits.MOST_MESSAGE_BYTES:
+                raise Refused(f"A guest's message may have {limits.MOST_MESSAGE_BYTES:,} characters.")
+            actions, problem = decode(data), None
+        except Problem as refusal:
+            problem = refusal
+        if not self._allowance.spend(len(actions) or limits.BURST // 30):
+            await self._dismiss(
+                _POLICY_VIOLATION,
+                f"This page sent over {limits.ACTIONS_A_SECOND} actions a second. Reload it to come back.",
+            )
+            return False
+        if actions == [Follow()] and (broadcast := self._audience.broadcast):
+            if self._relay is None or self._relay.done():
+                self._relay = asyncio.create_task(self._relay_next(broadcast))
+            return True
+        self._stop_following()
+        await self.send({"error": str(problem)} if problem else await self.attempt(self.perform(actions)))
+        return True
+
+    async def _relay_next(self, broadcast: Broadcast) -> None:
+        if not self._followed_version and broadcast.version:
+            await self.turnstile.turn()  # a whole hall may reconnect at once
+        with suppress(TimeoutError):
+            async with asyncio.timeout(HEARTBEAT_SECONDS):
+                await broadcast.newer_than(self._followed_version)
+        message = broadcast.changes_since(self._followed_version)
+        self._followed_version = broadcast.version
+        self.shown.clear()
+        with suppress(WebSocketDisconnect, RuntimeError):  # gone meanwhile, which serve() is about to learn
+            await self.socket.send_bytes(message)
+
+    def _stop_following(self) -> None:
+        if self._relay:
+            self._relay.cancel()
+        self._relay, self._followed_version = None, 0
+
+    async def _dismiss(self, code: int, reason: str) -> None:
+        await self.send({"farewell": reason})
+        await self.socket.close(code)
+
+    async def perform(self, actions: list[Action]) -> None:
+        viewer = self.viewer
+        try:
+            for position, action in enumerate(actions):
+                if position:
+                    await self.turnstile.turn()
+                if viewer.is_open and not isinstance(action, Open) and not is_small(viewer.run):
+                    await viewer.open(viewer.address)  # the presenter's run has outgrown the limit
+                await super().perform([action])
+        except BrokenScene:
+            raise BrokenScene(PRIVATE_FAILURE) from None
+
+    async def view(self, error: str = "") -> dict[str, Any]:
+        await self.turnstile.turn()
+        if error and not self.shown:  # the page still has what it followed, not this viewer's last step
+            return {}
+        sides = filter(None, (self.viewer, self.pairing.partner))
+        if self.viewer.is_open and not all(is_small(side.run) for side in sides):
+            return {}
+        return self.render(self._audience.panels)
+
+    async def send(self, reply: dict[str, Any]) -> None:
+        await self.socket.send_bytes(packed(reply))

@@ -1,0 +1,136 @@
+"""The runs of guests who explore: the presenter's where there is one, else small ones that they share."""
+
+import asyncio
+from collections.abc import Mapping
+
+from ..problems import BrokenScene, Problem
+from ..runner.run import Run, RunKey, TooLarge
+from ..runner.runs import Runs
+from ..scenes import Scene
+from ..settings import Settings, as_text, edits_in
+from ..turnstile import Turnstile
+from . import limits
+from .limits import Refused
+
+_TOO_LARGE = "This run is too large to explore on the presenter's machine."
+_TOO_FAR = f"Guests can explore frames up to {limits.MOST_FRAMES}, and those that the presenter has run."
+
+
+def is_small(run: Run) -> bool:
+    return run.recording.nbytes <= limits.MOST_RUN_BYTES
+
+
+def check_settings(settings: Settings) -> None:
+    if len(edits_in(settings)) > limits.MOST_EDITS:
+        raise Refused(f"A guest's run may have {limits.MOST_EDITS} edits. Undo one first.")
+    for parameter in settings.own:
+        default, value = parameter.default, settings.by_name()[parameter.name]
+        if isinstance(default, int | float) and isinstance(value, int | float) and not parameter.choices:
+            most = max(limits.NUMBER_FACTOR * abs(default), limits.SMALL_NUMBER)
+            if abs(value) > most:
+                raise Refused(f"For a guest, {parameter.name} goes up to {as_text(most)}.")
+
+
+class GuestRuns(Runs):
+    """Its own runs are made one at a time, to their last frame at once, and keep no worker."""
+
+    serves_guests = True
+
+    def __init__(self, presenters: Runs, turnstile: Turnstile) -> None:
+        super().__init__(min(limits.FRAME_SECONDS, presenters.time_limit), keep_spare=False)
+        self._loaded = presenters._loaded  # whoever loads a scene first learns its parameters for both
+        self._presenters = presenters
+        self._turnstile = turnstile
+        self._made: dict[RunKey, asyncio.Task[Run | Problem]] = {}
+        self._making = asyncio.Lock()
+        self._first_load = asyncio.Lock()
+        self._broken: dict[Scene, int] = {}
+
+    async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
+        key = scene, scene.version, await self.settings(scene, texts)
+        shared = self._presenters.held(key)
+        if shared and len(shared.recording) and is_small(shared) and not shared.recording.first_step:
+            self._forget(key)
+            if shared.has_run(frame) or frame <= limits.MOST_FRAMES:
+                return shared
+        if frame > limits.MOST_FRAMES:
+            raise Refused(_TOO_LARGE if shared and not is_small(shared) else _TOO_FAR)
+        if key not in self._made:
+            self._admit(key)
+        task = self._made[key] = self._made.pop(key)  # now the most recently used
+        made = await asyncio.shield(task)
+        if isinstance(made, Problem):
+            raise type(made)(str(made))
+        return made
+
+    async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
+        if known := self._known_settings(scene, texts):
+            return known
+        async with self._first_load:
+            if not self._known_settings(scene, {}) and self._broken.get(scene) != scene.version:
+                _check_file(scene)
+                try:
+                    async with self._making:
+                        await (await self.start(scene, {})).retire()
+                except BrokenScene:
+                    self._broken[scene] = scene.version
+        if known := self._known_settings(scene, texts):
+            return known
+        raise BrokenScene()
+
+    async def advance(self, run: Run, frame: int, keep_from: int) -> None:
+        """Only ever the presenter's run, of which a guest must not make it forget anything."""
+        if frame > limits.MOST_FRAMES:
+            raise Refused(_TOO_FAR)
+        if not is_small(run):
+            raise Refused(_TOO_LARGE)
+        await run.advance(frame, keep_from=0)
+
+    async def give_way(self) -> None:
+        await self._turnstile.turn()
+
+    async def first_frame_of(self, scene: Scene, settings: Settings) -> Run:
+        return await self.open(scene, settings.texts(), 1)
+
+    def _forget(self, key: RunKey) -> None:
+        if key in self._made and self._made[key].done():
+            del self._made[key]
+
+    def _admit(self, key: RunKey) -> None:
+        _check_file(key[0])
+        check_settings(key[2])
+        done = [other for other, task in self._made.items() if task.done()]
+        if len(self._made) - len(done) >= limits.MOST_WAITING_RUNS:
+            raise Refused("The presenter's machine is busy with other guests' runs. Try again in a moment.")
+        if len(self._made) >= limits.MOST_RUNS:
+            self._forget(done[0])
+        self._made[key] = asyncio.create_task(self._make(key[0], key[2]))
+
+    async def _make(self, scene: Scene, settings: Settings) -> Run | Problem:
+        """A refusal is kept like a run, so that asking again costs nothing."""
+        async with self._making:
+            try:
+                run = await self.start(scene, settings.texts())
+            except Problem as problem:
+                return problem.with_traceback(None)
+            run.most_bytes = limits.MOST_RUN_BYTES
+            try:
+                while not run.has_run(limits.MOST_FRAMES):
+                    await self.give_way()
+                    await run.advance(run.frames_done + 1, keep_from=0)
+            except TooLarge:
+                return Refused(_TOO_LARGE)
+            finally:
+                await run.retire()
+        return run if is_small(run) else Refused(_TOO_LARGE)
+
+    async def close(self) -> None:
+        for task in self._made.values():
+            task.cancel()
+        await super().close()
+        await asyncio.gather(*self._made.values(), return_exceptions=True)
+
+
+def _check_file(scene: Scene) -> None:
+    if (scene.is_saved or scene.is_flecs) and scene.size > limits.MOST_FILE_BYTES:
+        raise Refused(_TOO_LARGE)

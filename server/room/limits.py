@@ -1,0 +1,34 @@
+"""What guests may cause. docs/lecturing.md states these for users."""
+
+import time
+
+from ..problems import Problem
+
+MOST_GUESTS = 500
+MOST_MESSAGE_BYTES = 16 * 1024
+ACTIONS_A_SECOND, BURST = 100, 300
+MOST_EDITS = 5
+MOST_FRAMES = 10  # even, as the timeline shows them in pairs
+MOST_RUN_BYTES = 4 * 2**20
+MOST_FILE_BYTES = 256 * 1024  # of a saved recording or a flecs world, which the server itself reads
+NUMBER_FACTOR, SMALL_NUMBER = 2, 100
+FRAME_SECONDS = 2.0
+MOST_RUNS, MOST_WAITING_RUNS = 64, 32
+
+
+class Refused(Problem):
+    status = 403
+    title = "That is for the presenter"
+
+
+class Allowance:
+    """A token bucket for one guest's actions."""
+
+    def __init__(self) -> None:
+        self._left, self._counted_at = float(BURST), time.monotonic()
+
+    def spend(self, actions: int) -> bool:
+        now = time.monotonic()
+        self._left = min(BURST, self._left + (now - self._counted_at) * ACTIONS_A_SECOND) - actions
+        self._counted_at = now
+        return self._left >= 0

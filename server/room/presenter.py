@@ -1,0 +1,61 @@
+"""The socket of the person whose machine it is. It reloads saved files, and drives the room, if any."""
+
+from collections.abc import Coroutine
+from typing import Any
+
+from fastapi import WebSocket
+
+from ..connection import Connection
+from ..runner.runs import Runs
+from ..scenes import Library
+from ..turnstile import Turnstile
+from ..views.panels import panels
+from .broadcast import Broadcast
+
+
+class Presenter(Connection):
+    def __init__(
+        self,
+        socket: WebSocket,
+        library: Library,
+        runs: Runs,
+        turnstile: Turnstile,
+        broadcast: Broadcast | None,
+    ) -> None:
+        super().__init__(socket, library, runs, turnstile)
+        self._broadcast = broadcast
+        self._broken_version: int | None = None
+        self._load_error = ""
+
+    async def watch(self) -> None:
+        viewer = self.viewer
+        if viewer.is_open and not viewer.run.scene.is_lesson:
+            version = viewer.run.scene.version
+            if version not in (viewer.run.version, self._broken_version):
+                self._load_error = ""
+                reply = await self.attempt(self._reload())
+                self._load_error = reply.get("error", "")
+                self._broken_version = version if self._load_error else None
+                await self.send({**reply, "unasked": True})
+        await super().watch()
+
+    async def _reload(self) -> None:
+        await self.viewer.reload()
+        await self.pairing.follow()
+
+    async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
+        with self.turnstile.priority():
+            return await super().attempt(work)
+
+    async def view(self, error: str = "") -> dict[str, Any]:
+        reply = self.render(panels)
+        if not reply:
+            return reply
+        run, partner = self.viewer.run, self.pairing.partner
+        if self._load_error and not run.scene.is_lesson and not reply["notice"]:
+            reply["notice"] = f"This is still the old code. {self._load_error}"
+        if self._broadcast:
+            has_failed = run.failure or (partner and partner.run.failure)
+            public = panels(self.pairing, for_guest=True) if has_failed else self.shown
+            self._broadcast.publish(reply["address"], public)
+        return reply

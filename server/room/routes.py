@@ -1,0 +1,66 @@
+"""The presenter's way in, the followers' way in, and the sheet that shows the room the latter."""
+
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+import segno
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from markupsafe import Markup
+
+from ..problems import Problem
+from ..views.page import Role, shell_page
+from ..views.render import render
+from .access import Access
+from .guest import Audience
+from .limits import Refused
+from .network import is_loopback
+
+
+class NoRoom(Problem):
+    status = 404
+    title = "No room"
+
+
+def presenter_only(access: Access, refusal: str) -> Callable[[Request], object]:
+    async def check(request: Request) -> None:
+        if not access.is_presenter(request):
+            raise Refused(refusal)
+
+    return check
+
+
+def _qr_code(url: str) -> Markup:
+    """Dark on white in either theme, as some cameras read nothing else."""
+    code = segno.make_qr(url, error="m")
+    return Markup(code.svg_inline(omitsize=True, dark="#000", light="#fff", title=f"QR code of {url}"))
+
+
+def room_router(access: Access, audience: Audience) -> APIRouter:
+    router = APIRouter()
+    private = [Depends(presenter_only(access, "Only the presenter can see who is in the room."))]
+
+    @router.get("/presenter")
+    async def enter(request: Request, key: str = "") -> RedirectResponse:
+        response = RedirectResponse(audience.library.first_url, 303)
+        access.admit_presenter(request, key, response)
+        return response
+
+    @router.get("/join")
+    async def join() -> HTMLResponse:
+        if not access.has_room:
+            raise NoRoom("This ecstep has no room to join. `ecstep --share` opens one.")
+        return HTMLResponse(shell_page(audience.library, Role(is_guest=True, has_room=True)))
+
+    @router.get("/fragments/invitation", dependencies=private)
+    async def invitation(request: Request) -> HTMLResponse:
+        urls = access.guest_urls(request.scope["server"][1]) if access.has_room else []
+        is_local = bool(urls) and is_loopback(urlsplit(urls[0]).hostname or "")
+        return HTMLResponse(render("invitation", urls=urls, qr=urls and _qr_code(urls[0]), is_local=is_local))
+
+    @router.get("/fragments/attendance", dependencies=private)
+    async def attendance() -> JSONResponse:
+        following = audience.following
+        return JSONResponse({"following": following, "exploring": len(audience.guests) - following})
+
+    return router

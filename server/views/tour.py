@@ -1,0 +1,40 @@
+"""The tour's panel: a question or a note, and where to look."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ecstep.tour import SIGHTS
+
+from ..beats import Beat
+from ..settings import Settings
+from .moment import Moment
+
+if TYPE_CHECKING:
+    from ..viewer import Viewer
+
+
+@dataclass
+class Guide:
+    beat: Beat
+    stop_count: int
+    is_here: (
+        bool  # false once the viewer has stepped away or flipped a switch, as the note may then be untrue
+    )
+
+    @property
+    def sight(self) -> str:
+        """A question points nowhere, as that might give its answer away."""
+        look = self.beat.stop.look
+        return SIGHTS[look] if look and self.is_here and not self.beat.is_question else ""
+
+
+def guide(viewer: "Viewer", moment: Moment) -> Guide | None:
+    beat, run = viewer.beat, viewer.run
+    if beat is None:
+        return None
+    is_here = (
+        moment.section.frame == beat.stop.frame
+        and run.settings == Settings.parse(run.settings.own, beat.settings)
+        and moment.step == moment.remember("beat", beat.name, lambda: beat.step_in(run.recording))
+    )
+    return Guide(beat, run.notes.beats[-1].number, is_here)

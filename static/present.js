@@ -1,0 +1,130 @@
+// Presenting: full screen, large type, and only the panels that matter or that the lecturer picks.
+
+const html = document.documentElement;
+const has = (selector) => document.querySelector(selector) !== null;
+const isCrowded = () => has("#other-stage, #costs h2, #memory");
+
+// In the order of their keys. Each says whether it matters now, and what a tour calls it.
+const PANELS = {
+  code: { matters: () => !isCrowded() && !has(".flecs"), look: "code" },
+  tables: { matters: () => true, look: "tables" },
+  queue: { matters: () => !isCrowded() && has("#timeline .sync:not(.idle)"), look: "queue" },
+  steps: { matters: () => false, look: "log" },
+  notes: { matters: () => has(".flecs"), look: "notes" },
+  timeline: { matters: () => true, look: "timeline" },
+  counts: { matters: () => true, look: "counts" },
+  plots: { matters: () => has("#costs h2"), look: "costs" },
+};
+const ZOOMED_SIZE = 1.35;
+const POINTER_MS = 2500;
+const STORED = "ecstep-present";
+
+function stored() {
+  try {
+    return JSON.parse(sessionStorage.getItem(STORED));
+  } catch {
+    return null; // storage is blocked, as in a sandboxed frame
+  }
+}
+
+const state = { isOn: false, wasOn: false, chosen: {}, zoomed: "", size: 0, ...stored() };
+let rearrange = () => {};
+let pointerTimer = 0;
+
+export const isPresenting = () => state.isOn;
+export const hasPresented = () => state.wasOn;
+
+function isShown(name) {
+  if (state.zoomed) return name === state.zoomed;
+  const { matters, look } = PANELS[name];
+  return state.chosen[name] ?? (matters() || has(`[data-look="${look}"]`));
+}
+
+function setData(name, value) {
+  if (value) html.dataset[name] = value;
+  else delete html.dataset[name];
+}
+
+// Returns whether the layout has changed.
+export function layOut() {
+  const shown = state.isOn ? Object.keys(PANELS).filter(isShown) : [];
+  const isChanged = shown.join(" ") !== (html.dataset.shown ?? "");
+  html.toggleAttribute("data-present", state.isOn);
+  setData("shown", shown.join(" "));
+  setData("zoom", state.isOn && state.zoomed);
+  html.style.setProperty("--size", 1.08 ** state.size * (state.zoomed ? ZOOMED_SIZE : 1));
+  // At this size there is room for one column beside the tables.
+  const column = document.querySelector(state.isOn ? ".side.left" : ".side.right");
+  for (const panel of document.querySelectorAll("#queue, #log")) {
+    if (panel.parentElement !== column) column.append(panel);
+  }
+  for (const button of document.querySelectorAll("#lectern [aria-pressed]")) {
+    const { show, zoom } = button.dataset;
+    button.setAttribute("aria-pressed", String(show ? shown.includes(show) : zoom === state.zoomed));
+  }
+  return isChanged;
+}
+
+function update(changes) {
+  Object.assign(state, changes);
+  try {
+    sessionStorage.setItem(STORED, JSON.stringify(state));
+  } catch {
+    // then it lasts for this page only
+  }
+  rearrange();
+}
+
+function showControls(isWanted) {
+  clearTimeout(pointerTimer);
+  html.toggleAttribute("data-pointing", isWanted);
+  if (isWanted) pointerTimer = setTimeout(() => showControls(has(".console:hover")), POINTER_MS);
+}
+
+export function setPresenting(isOn) {
+  if (isOn === state.isOn) return;
+  unblank();
+  update({ isOn, wasOn: true, zoomed: "" });
+  // A frame may be refused the full screen, and the large layout serves without it.
+  if (isOn) html.requestFullscreen?.().catch(() => {});
+  else if (document.fullscreenElement) document.exitFullscreen();
+}
+
+export function togglePanel(name) {
+  if (state.zoomed) update({ zoomed: "" });
+  else update({ chosen: { ...state.chosen, [name]: !isShown(name) } });
+}
+
+export const panelAt = (position) => Object.keys(PANELS)[position];
+export const zoomPanel = (name) => update({ zoomed: state.zoomed === name ? "" : name });
+export const resize = (by) => update({ size: Math.min(Math.max(state.size + by, -4), 6) });
+export const blank = () => html.toggleAttribute("data-blank", true);
+
+// Returns whether the screen was blank.
+export function unblank() {
+  const wasBlank = html.hasAttribute("data-blank");
+  html.removeAttribute("data-blank");
+  return wasBlank;
+}
+
+function onClick({ target }) {
+  unblank();
+  const button = target.closest("button");
+  if (!button) return;
+  const { show, zoom, size } = button.dataset;
+  if (button.matches("#present, #stop-presenting")) {
+    setPresenting(!state.isOn);
+    showControls(state.isOn);
+  } else if (show) togglePanel(show);
+  else if (zoom) zoomPanel(zoom);
+  else if (size) resize(Number(size));
+}
+
+export function listenToPresenting(onLayout) {
+  rearrange = onLayout;
+  document.addEventListener("click", onClick);
+  for (const type of ["pointermove", "pointerup"]) {
+    addEventListener(type, (event) => state.isOn && showControls(event.clientY > 0.78 * innerHeight));
+  }
+  document.addEventListener("fullscreenchange", () => document.fullscreenElement || setPresenting(false));
+}
