@@ -3,6 +3,9 @@
 const ZOOMS = [1.45, 1.35, 1.25, 1.15, 1.08, 1, 0.94, 0.88];
 const stages = () => [...document.querySelectorAll(".stage")];
 
+// As on a phone, where the page itself scrolls.
+export const isStacked = () => getComputedStyle(document.querySelector("main")).flexDirection === "column";
+
 let layout = null;
 let position = 0;
 
@@ -12,8 +15,8 @@ const overflows = () =>
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
 export function fitStage({ afresh = false } = {}) {
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
-  const isStacked = getComputedStyle(document.querySelector("main")).flexDirection === "column"; // the page itself scrolls
-  if (afresh || current !== layout) position = isStacked ? ZOOMS.indexOf(1) : 0;
+  const stackedZoom = document.querySelectorAll("#tables > .card").length > 3 ? ZOOMS.at(-1) : 1;
+  if (afresh || current !== layout) position = isStacked() ? ZOOMS.indexOf(stackedZoom) : 0;
   if (large !== undefined) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;
   const apply = () => document.documentElement.style.setProperty("--zoom", ZOOMS[position]);

@@ -1,16 +1,19 @@
 // Scrolls each panel just enough to keep the action in view.
 
+import { isStacked } from "./fit.js";
+
+function shift(start, end, from, to, margin) {
+  const slack = Math.max(0, Math.min(margin, (to - from - (end - start)) / 2));
+  if (start < from + slack) return start - from - slack;
+  return end > to - slack ? Math.min(end - to + slack, start - from) : 0;
+}
+
 function reveal(panel, target, margin) {
   if (!target) return;
   const outer = panel.getBoundingClientRect();
   const inner = target.getBoundingClientRect();
-  const shift = (start, end, from, to) => {
-    const slack = Math.max(0, Math.min(margin, (to - from - (end - start)) / 2));
-    if (start < from + slack) return start - from - slack;
-    return end > to - slack ? Math.min(end - to + slack, start - from) : 0;
-  };
-  panel.scrollTop += shift(inner.top, inner.bottom, outer.top, outer.bottom);
-  panel.scrollLeft += shift(inner.left, inner.right, outer.left, outer.right);
+  panel.scrollTop += shift(inner.top, inner.bottom, outer.top, outer.bottom, margin);
+  panel.scrollLeft += shift(inner.left, inner.right, outer.left, outer.right, margin);
 }
 
 const FOLLOWED = [
@@ -26,14 +29,23 @@ const FOLLOWED = [
   [".entries", ["[aria-current]"], 10],
 ];
 
-let lastStop = "";
+let lastPlace = "";
 
-// On a phone the page scrolls too, to what a tour points at.
-function revealSight() {
+// On a phone the page scrolls too: to what a tour points at, or to the action if the tables are in view.
+function revealOnPage() {
   const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
-  const id = { tables: "stage", counts: "figures" }[look] ?? look;
-  if (id && stop !== lastStop) document.getElementById(id)?.scrollIntoView({ block: "nearest" });
-  lastStop = stop;
+  const place = `${stop} ${document.querySelector("[data-step]")?.dataset.step}`;
+  const isNew = lastPlace && place !== lastPlace;
+  lastPlace = place;
+  if (!isNew || !isStacked()) return;
+  const floor = document.querySelector("#debugger > footer").getBoundingClientRect().top;
+  const stage = document.getElementById("stage");
+  const { top, bottom } = stage.getBoundingClientRect();
+  const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
+  const action = isWatched && stage.querySelector(".cursor, .subject, .focus, .visited");
+  const sight = look !== "tables" && document.querySelector(`main #${look}`);
+  const box = (sight || action || (look === "tables" && stage) || null)?.getBoundingClientRect();
+  if (box) scrollBy(0, shift(box.top, box.bottom, 0, floor, 16));
 }
 
 export function followAction() {
@@ -42,5 +54,5 @@ export function followAction() {
       reveal(panel, targets.map((target) => panel.querySelector(target)).find(Boolean), margin);
     }
   }
-  revealSight();
+  revealOnPage();
 }

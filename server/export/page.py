@@ -16,6 +16,7 @@ from ..runner.run import Run
 from ..runner.runs import Runs
 from ..scenes import Scene
 from ..views.costs import Plots
+from ..views.page import Role
 from ..views.render import render
 from . import assets
 from .book import Book
@@ -69,6 +70,7 @@ async def export(
     html = render(
         "export",
         offline=True,
+        role=Role(),
         scene=scene,
         title=first.notes.title,
         address="",

@@ -7,6 +7,8 @@ from ecstep.analysis.comparison import Difference, ValueDifference, differing_va
 from ..runner.flecs_run import FlecsRun
 from ..runner.run import Run
 from ..settings import Settings, as_text
+from .layout import layout
+from .memory import tallies
 from .moment import Moment
 from .story import byte_size
 
@@ -36,22 +38,26 @@ def _compare(left: Moment, right: Moment) -> Comparison:
     step = left.recording.outline.step_of(first.at) if first else None
     ours, theirs = _totals(left), _totals(right)
     values, count = differing_values(left.recording, left.span[1] - 1, right.recording, right.span[1] - 1)
+    totals = [(name, ours[name], theirs[name]) for name in ours if name in theirs]
     labels = _label(left.run, right.run.settings), _label(right.run, left.run.settings)
-    return Comparison(
-        labels, first, step, start, [(name, ours[name], theirs[name]) for name in ours], values, count
-    )
+    return Comparison(labels, first, step, start, totals, values, count)
 
 
 def _totals(moment: Moment) -> dict[str, str]:
     ends = {section.frame: section.stop - 1 for section in moment.sections}
     states = [moment.recording.state_at(step) for step in ends.values()]
     frames = [state for state in states if state.frame]
-    return {
+    totals = {
         "Tables": f"{len(states[-1].tables):,}",
         "Callbacks": f"{sum(state.callbacks for state in frames):,}",
         "Moves": f"{sum(state.moves for state in frames):,}",
         "Bytes": byte_size(states[-1].nbytes),
     }
+    if layout(moment).traces_reads:
+        counted = tallies(moment)
+        totals["Rows visited"] = f"{sum(tally.visited for tally in counted):,}"
+        totals["Lines touched"] = f"{sum(tally.lines for tally in counted):,}"
+    return totals
 
 
 def _label(run: Run, other: Settings) -> str:

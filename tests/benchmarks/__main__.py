@@ -6,9 +6,9 @@ import sys
 
 import numpy as np
 
-from . import debugger, engine, flecs_worlds
+from . import debugger, engine, flecs_worlds, room
 
-JOBS = {job.__name__: job for job in engine.JOBS + debugger.JOBS + flecs_worlds.JOBS}
+JOBS = {job.__name__: job for job in engine.JOBS + debugger.JOBS + flecs_worlds.JOBS + room.JOBS}
 
 if unknown := set(sys.argv[1:]) - set(JOBS):
     sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")

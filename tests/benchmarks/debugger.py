@@ -33,11 +33,12 @@ PRESS = """async (keys) => {
 
 
 @contextmanager
-def running_server(file=SWARM):
-    command = [sys.executable, "-m", "ecstep.server", str(file), "--port", "0", "--no-browser"]
+def running_server(file=SWARM, *options):
+    """Yields its process and its address; with --share, the presenter's link."""
+    command = [sys.executable, "-m", "ecstep.server", str(file), "--port", "0", "--no-browser", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield process, re.search(r"http://[\d.:]+", process.stdout.readline())[0]
+            yield process, re.search(r"http://[\d.:]+(/presenter\S+)?", process.stdout.readline())[0]
         finally:
             process.terminate()
 

@@ -5,14 +5,18 @@ import re
 import socket
 import threading
 import time
+import zlib
 from contextlib import contextmanager
 from html import unescape
 from textwrap import dedent
+from types import SimpleNamespace
 
+import httpx
 import uvicorn
 from websockets.sync.client import connect
 
 from ecstep.server.app import create_app
+from ecstep.server.room.access import Access
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes import Library
 from ecstep.server.serve import configured
@@ -35,6 +39,19 @@ def serving(*files, port=0, access=None, runs=None, **limits):
             thread.join()
 
 
+def cookie_for(presenter_link):
+    return httpx.get(presenter_link, trust_env=False).headers["set-cookie"].partition(";")[0]
+
+
+@contextmanager
+def lecture(*files, proxies=(), **options):
+    """A room on loopback: its address, the presenter's link, and the cookie that this gives."""
+    access = Access(has_room=True, proxies=proxies)
+    with serving(*files, access=access, **options) as url:
+        link = access.own_url(int(url.rpartition(":")[2]), "/")
+        yield SimpleNamespace(url=url, link=link, cookie=cookie_for(link))
+
+
 def write_scene(folder, source, name="mine"):
     path = folder / f"{name}.py"
     path.write_text(dedent(source).lstrip("\n"), encoding="utf-8")
@@ -45,6 +62,10 @@ def text_of(html):
     return " ".join(unescape(re.sub(r"<[^>]*>", "", html)).split())
 
 
+def decoded(message):
+    return json.loads(zlib.decompress(message) if isinstance(message, bytes) else message)
+
+
 class Tab:
     """Speaks to the socket as the page does."""
 
@@ -53,7 +74,10 @@ class Tab:
 
     def raw(self, data):
         self.websocket.send(data)
-        while "progress" in (reply := json.loads(self.websocket.recv(timeout=60))):
+        return self.reply()
+
+    def reply(self):
+        while "progress" in (reply := decoded(self.websocket.recv(timeout=60))):
             pass
         return reply
 
@@ -66,10 +90,9 @@ class Tab:
 
 
 @contextmanager
-def open_tab(server, address=None):
-    with connect(
-        f"ws{server.removeprefix('http')}/ws", origin=server, proxy=None, max_size=None
-    ) as websocket:
+def open_tab(server, address=None, cookie=None):
+    url, headers = f"ws{server.removeprefix('http')}/ws", {"Cookie": cookie} if cookie else None
+    with connect(url, origin=server, proxy=None, max_size=None, additional_headers=headers) as websocket:
         tab = Tab(websocket)
         if address:
             tab.opened = tab.do("open", address=address)

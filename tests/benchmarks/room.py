@@ -1,0 +1,165 @@
+"""A lecture hall on loopback. The presenter is timed here, and the crowd plays in a process of its own."""
+
+import asyncio
+import json
+import multiprocessing
+import os
+import random
+import socket
+import time
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import numpy as np
+from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosed
+
+from ecstep.server.scenes import LESSON_ORDER
+
+from ..support.server import cookie_for, decoded, open_tab
+from .debugger import SWARM, running_server
+from .harness import Result
+
+STEPS, PAUSE_SECONDS = 60, 0.25
+FOLLOW = json.dumps({"actions": [{"do": "follow"}]})
+
+
+async def follow(url, arrivals, ready):
+    async with connect(url, proxy=None, max_size=None, open_timeout=60) as guest:
+        await guest.send(FOLLOW)
+        await guest.recv()
+        ready()
+        while True:
+            await guest.send(FOLLOW)
+            arrivals.append((await guest.recv(), time.monotonic()))
+
+
+async def stall(url, ready):
+    """Keeps asking, and never reads, as behind a dead access point, only worse."""
+    raw = socket.socket()
+    raw.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    raw.connect(("127.0.0.1", urlsplit(url).port))
+    async with connect(url, sock=raw, proxy=None, ping_interval=None, close_timeout=0) as guest:
+        guest.transport.pause_reading()
+        ready()
+        with suppress(ConnectionClosed):
+            while True:
+                await guest.send(FOLLOW)
+                await asyncio.sleep(PAUSE_SECONDS)
+
+
+async def reconnect(url, ready, chance):
+    ready()
+    while True:
+        await asyncio.sleep(chance.uniform(0, 2))
+        async with connect(url, proxy=None, max_size=None) as guest:
+            await guest.send(FOLLOW)
+            await guest.recv()
+            guest.transport.abort()
+
+
+async def explore(url, waits, ready, chance):
+    """About one action a second: mostly steps, and now and then a switch, a tool or another lesson."""
+
+    def lesson():
+        return {"do": "open", "address": f"/scene/{chance.choice(LESSON_ORDER)}"}
+
+    def action():
+        return chance.choices(
+            [
+                {"do": "step", "unit": "event", "forward": True},
+                {"do": "step", "unit": "system", "forward": True},
+                {"do": "set", "name": "commands", "value": chance.choice(["staged", "immediate"])},
+                {"do": "set", "name": "hierarchy", "value": chance.choice(["childof", "parent"])},
+                {"do": "set", "name": "show-tool", "value": chance.choice(["findings", "why", ""])},
+                lesson(),
+            ],
+            [70, 15, 5, 4, 3, 3],
+        )[0]
+
+    async with connect(url, proxy=None, max_size=None, open_timeout=60) as guest:
+        wanted = lesson()
+        ready()
+        while True:
+            start = time.monotonic()
+            await guest.send(json.dumps({"actions": [wanted]}))
+            while "progress" in (reply := decoded(await guest.recv())):
+                pass
+            waits.append((time.monotonic() - start, "error" in reply))
+            wanted = action()
+            await asyncio.sleep(chance.uniform(0.5, 1.5))
+
+
+async def play_crowd(url, pipe, following=0, stalled=0, reconnecting=0, exploring=0):
+    arrivals, waits, seated, chance = [], [], [], random.Random(1)
+
+    def ready():
+        seated.append(None)
+
+    parts = [follow(url, arrivals, ready) for _ in range(following)]
+    parts += [stall(url, ready) for _ in range(stalled)]
+    parts += [reconnect(url, ready, chance) for _ in range(reconnecting)]
+    parts += [explore(url, waits, ready, chance) for _ in range(exploring)]
+    tasks = list(map(asyncio.create_task, parts))
+    async with asyncio.timeout(60):
+        for _ in iter(lambda: len(seated) == len(tasks), True):
+            await asyncio.sleep(0.05)
+    pipe.send("seated")
+    await asyncio.to_thread(pipe.recv)
+    broken = [repr(task.exception()) for task in tasks if task.done() and task.exception()]
+    addresses = {message: decoded(message)["followed"] for message in {message for message, _ in arrivals}}
+    pipe.send(([(addresses[message], when) for message, when in arrivals], waits, broken))
+    os._exit(0)
+
+
+def run_crowd(url, pipe, crowd):
+    asyncio.run(play_crowd(url, pipe, **crowd))
+
+
+def give_lecture(what, view="commands", **crowd):
+    with running_server(SWARM, "--share", "--host", "127.0.0.1") as (_, link):
+        url = link.partition("/presenter")[0]
+        with open_tab(url, f"/scene/{view}", cookie_for(link)) as presenter:
+            ours, theirs = multiprocessing.Pipe()
+            arguments = f"ws{url.removeprefix('http')}/ws", theirs, crowd
+            hall = multiprocessing.get_context("spawn").Process(target=run_crowd, args=arguments, daemon=True)
+            hall.start()
+            assert ours.poll(90) and ours.recv() == "seated"
+            pressed, own = {}, []
+            for _ in range(STEPS):
+                time.sleep(PAUSE_SECONDS)
+                start = time.monotonic()
+                pressed[presenter.do("step", unit="event", forward=True)["address"]] = start
+                own.append(time.monotonic() - start)
+            time.sleep(1)
+            ours.send("over")
+            arrivals, waits, broken = ours.recv()
+            hall.join()
+    assert not broken, broken[0]
+    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", 100)
+    if following := crowd.get("following"):
+        times = [[when for shown, when in arrivals if shown == address] for address in pressed]
+        # A step that some follower skipped counts as never having arrived.
+        last = [
+            max(each) - start if len(each) == following else 1e3
+            for each, start in zip(times, pressed.values(), strict=True)
+        ]
+        yield Result(f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", 250)
+    if waits:
+        seconds, refused = zip(*waits, strict=True)
+        yield Result(f"{what}: an explorer's action, median", 1000 * np.median(seconds), "ms", None)
+        yield Result(f"{what}: an explorer's action, p95", 1000 * np.percentile(seconds, 95), "ms", None)
+        yield Result(f"{what}: explorers' actions refused", 100 * np.mean(refused), "%", None)
+
+
+def room():
+    yield from give_lecture("An empty room")
+    yield from give_lecture("300 followers", following=300)
+    yield from give_lecture(
+        "300 followers, 50 stalled and 50 reconnecting", following=300, stalled=50, reconnecting=50
+    )
+    yield from give_lecture("300 followers of the fragmentation lesson", "fragmentation", following=300)
+    yield from give_lecture("300 followers and 100 explorers", following=300, exploring=100)
+
+
+JOBS = [room]
