@@ -109,7 +109,7 @@ class FlecsRun(Run):
             except EcsError as error:  # the rest of the report does not depend on the query
                 self.query_problem, self._query = error.problem, ""
             self._tell("Recording the world")
-            world._stage.storage.tracer = _Sourceless()
+            world._stage.storage.tracer = _Sourceless(traces_reads=False)
             attach(world, self._events.append)
             self._edit(world, 0)
             recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile
