@@ -83,7 +83,7 @@ def _parse(text: str, progress: Progress) -> Any:
         return result if len(result) == len(members) else _with_repeated_keys(members)
 
     try:
-        return json.loads(text, object_pairs_hook=as_dict, strict=False)  # flecs 4.0 leaves tabs in names
+        return json.loads(text, object_pairs_hook=as_dict, strict=False)  # older flecs leaves tabs in names
     except json.JSONDecodeError as error:
         raise BadWorld(_diagnosis(error)) from None
     except (ValueError, RecursionError):
@@ -116,5 +116,5 @@ def _diagnosis(error: json.JSONDecodeError) -> str:
         )
     near = text[max(0, error.pos - 24) : error.pos + 12]
     problem = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
-    hint = " flecs 4.0 does not escape a quote or backslash in a name." * ('"name"' in near)
+    hint = " Before 4.1.6, flecs does not escape a quote or backslash in a name." * ('"name"' in near)
     return f"is not valid JSON: {problem} at {place}, near {near!r}.{hint}"

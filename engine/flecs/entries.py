@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from ..trace.wording import listed
 from .notes import BadWorld, Loss, Notes
+from .vocabulary import SAVE_ALL
 
 _EXPECTED = "Save one with ecs_world_to_json, or with GET /world over REST."
 
@@ -74,7 +75,8 @@ def _results(document: Any) -> list[Any]:
     elif isinstance(results := document.get("results"), list):
         if not results:
             raise BadWorld(
-                'holds no entities: its "results" list is empty. Save the world once it is filled.'
+                'holds no entities: its "results" list is empty. Either the world was, or all of it is '
+                f"inside modules. {SAVE_ALL}"
             )
         return results
     elif isinstance(error := document.get("error"), str):

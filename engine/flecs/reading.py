@@ -14,6 +14,7 @@ from . import vocabulary as flecs
 from .collector import collector_paused
 from .completeness import warnings_for
 from .decoding import read_json
+from .doubts import bases_of, doubts_about
 from .entries import Entry, entries_of
 from .kinds import ALWAYS, Use, in_order, short_names, spec_of, split_pair, unused_declarations
 from .notes import BadWorld, Loss, Notes, Progress, silent, tracked
@@ -64,7 +65,8 @@ class _Reader:
         spellings = list(dict.fromkeys(spelling for spelling, _ in alike))
         held = {one: self._ids(one) for one in tracked(spellings, "Reading the types", progress)}
         used = {use for ids in held.values() for use, _ in ids}
-        uses = in_order([*used, *ALWAYS, *unused_declarations(self.hidden, used)], self.tree)
+        bases = [Use(path, False) for path in bases_of((use.path for use in used), self.tree)]
+        uses = in_order([*used, *bases, *ALWAYS, *unused_declarations(self.hidden, used)], self.tree)
         index = {use: position for position, use in enumerate(uses, len(BUILT_IN))}
         progress("Reading the values")
         kinds, values = self._declare(index)
@@ -131,24 +133,12 @@ class _Reader:
         entities = [self.numbers.of[entry] for entry in entries]
         return Group(ids, parent, max(1, self.tree.depths[first]), uses_parent, entities)
 
-    def _doubts(self, index: dict[Use, int], used: set[Use], kinds: list[KindSpec]) -> dict[int, str]:
-        doubts, has_instances = {}, Use(flecs.IS_A, True) in used
-        for (use, position), kind in zip(index.items(), kinds, strict=True):
-            entry = None if flecs.is_built_in(use.path) else self.tree.find(use.path)
-            if (
-                has_instances
-                and use in used
-                and entry
-                and flecs.INHERIT in entry.targets(flecs.ON_INSTANTIATE)
-            ):
-                self.notes.lose(Loss.INHERITANCE, kind.name)
-                doubts[position] = (
-                    f"flecs also matches instances that inherit {kind.name}. These figures do not."
-                )
-            if Use(flecs.TOGGLE + use.path, False) in used:
-                self.notes.lose(Loss.TOGGLE, kind.name)
-                doubts[position] = f"flecs skips rows whose {kind.name} is toggled off. These figures do not."
-        return doubts
+    def _doubts(self, index: dict[Use, int], used: set[Use], kinds: list[KindSpec]) -> list[tuple[int, str]]:
+        specs = dict(zip(index, kinds, strict=True))
+        doubts = doubts_about(specs, used, self.holders, self.tree)
+        for use, loss, _ in doubts:
+            self.notes.lose(loss, specs[use].name)
+        return [(index[doubt.use], doubt.warning) for doubt in doubts]
 
     def _list_hidden(self) -> None:
         if own := Counter(self.hidden.values())[Loss.BUILT_IN]:

@@ -98,7 +98,7 @@ def report(survey: Survey, switches: Switches, query: str, progress: Progress = 
         now,
         cures,
         [one.kind.name for one in curable[MOST_CURES:]],
-        saved.warnings + [doubt for kind, doubt in saved.doubts.items() if kind in asked],
+        saved.warnings + [doubt for kind, doubt in saved.doubts if kind in asked],
         saved.omissions,
     )
 

@@ -11,7 +11,7 @@ _DECLARING = frozenset(
 )
 _CONSTANTS = ("(flecs.core.constant,", "(flecs.meta.constant,")
 # What flecs gives to ordinary entities, as opposed to traits.
-_ORDINARY = frozenset({flecs.IS_A, flecs.PREFAB, flecs.DISABLED, *flecs.STRUCTURAL})
+_ORDINARY = frozenset({flecs.IS_A, flecs.PREFAB, flecs.DISABLED, flecs.ORDERED_CHILDREN, *flecs.STRUCTURAL})
 
 
 def hidden_entries(tree: Tree) -> dict[Entry, Loss]:

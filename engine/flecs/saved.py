@@ -34,7 +34,7 @@ class SavedWorld:
     values: dict[int, Columns]  # by kind
     names: dict[int, str]
     stand_ins: list[int]  # targets and parents that are hidden, or not in the file. They have no ids.
-    doubts: dict[int, str]  # by kind: why flecs may answer a query on it otherwise
+    doubts: list[tuple[int, str]]  # a kind, and why flecs may answer a query on it otherwise
     omissions: list[Omission]
     warnings: list[str]
 

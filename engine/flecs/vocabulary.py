@@ -6,17 +6,14 @@ PARENT_DEPTH = "flecs.core.ParentDepth"
 IS_A = "flecs.core.IsA"
 PREFAB = "flecs.core.Prefab"
 DISABLED = "flecs.core.Disabled"
+ORDERED_CHILDREN = "flecs.core.OrderedChildren"
 COMPONENT = "flecs.core.Component"
 MODULE = "flecs.core.Module"
 NAME = "(flecs.core.Identifier,flecs.core.Name)"
 SYMBOL = "(flecs.core.Identifier,flecs.core.Symbol)"
 TOGGLE = "toggle|"
 
-DONT_FRAGMENT = "flecs.core.DontFragment"
-EXCLUSIVE = "flecs.core.Exclusive"
-SPARSE = "flecs.core.Sparse"
 UNION = "flecs.core.Union"  # flecs 4.0's forerunner of DontFragment
-ON_DELETE_TARGET, DELETE = "flecs.core.OnDeleteTarget", "flecs.core.Delete"
 ON_INSTANTIATE, INHERIT = "flecs.core.OnInstantiate", "flecs.core.Inherit"
 
 # The ids that the hierarchy and the names stand for.

@@ -92,7 +92,7 @@ def test_a_file_cut_anywhere_says_so(read, data):
         ("HTTP/1.1 200 OK\r\n\r\n{}", "is not JSON: it starts with 'HTTP/1.1"),
         (b"\x89PNG\r\n\x1a\n\xff\x00", "is not JSON"),
         ('{"results": [1 2], "a": 1}', "not valid JSON: expecting ',' delimiter at line 1, column 16"),
-        ('{"results": [{"name":"a\\x", "id": 1}]}', "flecs 4.0 does not escape"),
+        ('{"results": [{"name":"a\\x", "id": 1}]}', "Before 4.1.6, flecs does not escape"),
         (TEXT + TEXT, "more text after its JSON ends"),
         ("[1, 2]", "no flecs world: it holds a list"),
         ('{"version": 1, "scripts": {}}', "an object with 'version' and 'scripts'"),

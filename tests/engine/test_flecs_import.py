@@ -228,6 +228,11 @@ def test_inheritance_toggles_and_traits_are_listed(read):
     ]
 
 
+def test_a_parent_with_ordered_children_is_an_ordinary_entity(read):
+    saved = read(entity(500, "Menu", tags=["flecs.core.OrderedChildren"]), entity(501, "Play", "Menu"))
+    assert tables(build(saved))[f"OrderedChildren, {NAMED}"] == ["Menu"]
+
+
 def test_ids_and_versions_are_kept_and_a_huge_id_costs_no_memory(read):
     far = entity(4_000_000_000, components=AT_ORIGIN)
     world = build(read(entity(491, version=3, components=AT_ORIGIN), far, entity(492, None, "#4000000000")))

@@ -6,7 +6,7 @@ import pytest
 
 from ecstep.server import inspection, terminal
 from ecstep.server.runner import flecs_run
-from support.flecs import AT_ORIGIN, BUILT_IN, entity, harbour, under_parent, write_world
+from support.flecs import AT_ORIGIN, BUILT_IN, IS_A, component, entity, harbour, under_parent, write_world
 from support.server import open_tab, serving, text_of
 
 
@@ -55,6 +55,39 @@ def test_the_report_as_text(ecstep, world):
 def test_a_query_on_a_toggled_id_gets_a_warning(ecstep, tmp_path):
     path = write_world(tmp_path, [*BUILT_IN, entity(500, tags=["On", "toggle|On"], components=AT_ORIGIN)])
     assert "toggled off" in ecstep("inspect", path, "--query", "On")[2]
+    assert ecstep("inspect", path, "--query", "Position")[2] == ""
+
+
+def test_a_query_on_a_base_id_gets_a_warning(ecstep, tmp_path):
+    ids = [
+        entity(500, "Unit"),
+        entity(501, "Melee", pairs={IS_A: "Unit"}),
+        entity(502, "Knight", pairs={IS_A: "Melee"}),
+    ]
+    path = write_world(tmp_path, [*BUILT_IN, *ids, entity(503, tags=["Knight"])])
+    _, out, err = ecstep("inspect", path, "--query", "Unit")
+    assert "flecs also matches the ids that derive from Unit" in err
+    assert "derive from it by IsA: Melee and Unit." in out
+    assert ecstep("inspect", path, "--query", "Knight")[2] == ""
+
+
+@pytest.mark.parametrize(
+    ("held", "warning"),
+    [
+        ([], "flecs saves DontFragment ids only since 4.1.6"),
+        (["Heat", "Heat"], None),
+        (["Heat", "Mana"], "can save one under the name of another"),
+        (["Heat", "(Mana,#500)"], "can save one under the name of another"),
+    ],
+)
+def test_dont_fragment_ids_that_flecs_may_have_saved_badly(ecstep, tmp_path, held, warning):
+    sparse = [
+        component(20 + n, name, tags=["flecs.core.DontFragment"]) for n, name in enumerate(("Heat", "Mana"))
+    ]
+    holders = [entity(501 + n, components={name: None}) for n, name in enumerate(held)]
+    path = write_world(tmp_path, [*BUILT_IN, *sparse, entity(500, components=AT_ORIGIN), *holders])
+    err = ecstep("inspect", path, "--query", "Heat")[2]
+    assert warning in err if warning else err == ""
     assert ecstep("inspect", path, "--query", "Position")[2] == ""
 
 

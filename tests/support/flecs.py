@@ -2,7 +2,7 @@
 
 import json
 
-PREFAB, DISABLED = "flecs.core.Prefab", "flecs.core.Disabled"
+PREFAB, DISABLED, IS_A = "flecs.core.Prefab", "flecs.core.Disabled", "flecs.core.IsA"
 AT_ORIGIN = {"Position": {"x": 0, "y": 0}}
 
 
@@ -65,7 +65,7 @@ def fleets(count):
         fleet = f"fleet{id_}"
         results.append(entity(id_, fleet))
         for ship in range(id_ + 1, id_ + 31, 3):
-            pairs = {"flecs.core.IsA": "Frigate", "Team": f"Team{id_ % 3}"}
+            pairs = {IS_A: "Frigate", "Team": f"Team{id_ % 3}"}
             moving = {"Position": {"x": ship / 8, "y": 1}, "Velocity": {"x": 1, "y": 0.25}}
             results.append(
                 entity(ship, None, fleet, pairs=pairs, components=moving if ship % 2 else AT_ORIGIN)
