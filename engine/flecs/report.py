@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..ids import BUILT_IN, CHILD_OF, DEPTH, EVERY
+from ..ids import BUILT_IN, CHILD_OF, DEPTH, EVERY, Kind
 from ..query.parser import parse
 from ..query.spelling import escaped
 from ..query.terms import Term
@@ -78,10 +78,12 @@ def report(survey: Survey, switches: Switches, query: str, progress: Progress = 
     ranking = splitters(stage.storage, len(saved.stand_ins))
     now = Outcome("Now", switches, survey.tables(switches), survey.cost(switches, terms))
     curable = list(filter(_is_curable, ranking))
+    # A large world is not kept beside the next, so all that is asked of one is asked in one go.
+    questions = [_questions(survey, world, switches, splitter) for splitter in curable[:MOST_CURES]]
     cures: list[Outcome] = []
-    for splitter in curable[:MOST_CURES]:
-        progress(f"Trying cure {len(cures) + 1} of {len(curable[:MOST_CURES])}, for {splitter.kind.name}")
-        cures.append(_cure(survey, world, switches, splitter, terms))
+    for splitter, asked_now in zip(curable, questions, strict=False):
+        progress(f"Trying cure {len(cures) + 1} of {len(questions)}, for {splitter.kind.name}")
+        cures.append(_cure(survey, switches, splitter.kind, terms, asked_now))
     if len(possible := [cure.switches for cure in cures if cure.is_possible]) > 1:
         progress("Trying the cures together")
         together = Switches(
@@ -111,21 +113,32 @@ def _is_curable(splitter: Splitter) -> bool:
     return bool(splitter.tables_caused) or not is_built_in(kind.spec.flecs_path)
 
 
+class _Question(NamedTuple):
+    text: str
+    terms: tuple[Term, ...]
+    before: Cost
+
+
+def _questions(survey: Survey, world: World, now: Switches, splitter: Splitter) -> list[_Question]:
+    """The queries for a relationship's busiest target and for all of them, and what they cost uncured."""
+    kind, busiest = splitter.kind, splitter.busiest_target
+    questions = []
+    for target, text in (busiest, escaped(world._stage.names.path(busiest))), (EVERY, "*"):
+        terms = pair_query(kind.index, target)
+        questions.append(_Question(f"({escaped(kind.name)}, {text})", terms, survey.cost(now, terms)))
+    return questions
+
+
 def _cure(
-    survey: Survey, world: World, now: Switches, splitter: Splitter, terms: tuple[Term, ...]
+    survey: Survey, now: Switches, kind: Kind, terms: tuple[Term, ...], questions: list[_Question]
 ) -> Outcome:
-    kind = splitter.kind
     if kind.index == CHILD_OF:
         label, cured = "ChildOf to Parent", now._replace(hierarchy="parent")
     else:
         label = f"DontFragment on {kind.name}"
         cured = now._replace(dont_fragment=now.dont_fragment | {kind.name})
-    probes = []
-    for target in (splitter.busiest_target, EVERY):
-        text = "*" if target == EVERY else world._stage.names.path(target)
-        costs = (survey.cost(switches, pair_query(kind.index, target)) for switches in (now, cured))
-        probes.append(Probe(f"({escaped(kind.name)}, {text if target == EVERY else escaped(text)})", *costs))
+    probes = tuple(Probe(one.text, one.before, survey.cost(cured, one.terms)) for one in questions)
     is_possible = not is_built_in(kind.spec.flecs_path)
     return Outcome(
-        label, cured, survey.tables(cured), survey.cost(cured, terms), kind.name, tuple(probes), is_possible
+        label, cured, survey.tables(cured), survey.cost(cured, terms), kind.name, probes, is_possible
     )

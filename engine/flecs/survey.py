@@ -36,8 +36,8 @@ def cost_of(world: World, terms: tuple[Term, ...]) -> Cost:
     matcher = Matcher(terms, storage)
     tables = callbacks = rows = 0
     for table in _candidates(storage, terms):
-        if match := matcher.match(table):
-            sizes = [stop - start for start, stop, _ in match.runs()]
+        if table.count and (match := matcher.match(table)):
+            sizes = [table.count] if match.whole else [stop - start for start, stop, _ in match.runs()]
             tables, callbacks, rows = tables + bool(sizes), callbacks + len(sizes), rows + sum(sizes)
     return Cost(tables, callbacks, rows)
 
@@ -74,11 +74,11 @@ class Survey:
 
     def world(self, switches: Switches, progress: Progress = silent) -> World:
         """Do not change it: the latest are kept, so that another query needs no building."""
-        world = self._worlds.pop(switches, None) or build(self.saved, switches, progress, with_values=False)
+        world = self._worlds.pop(switches, None)
         while len(self._worlds) >= _MOST_HELD_WORLDS or _tables_in(self._worlds.values()) > _MOST_HELD_TABLES:
             del self._worlds[next(iter(self._worlds))]
-        self._worlds[switches] = world
-        return world
+        self._worlds[switches] = world or build(self.saved, switches, progress, with_values=False)
+        return self._worlds[switches]
 
     def tables(self, switches: Switches) -> int:
         if switches not in self._tables:

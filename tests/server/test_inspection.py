@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ecstep.flecs import building, survey
 from ecstep.server import inspection, terminal
 from ecstep.server.runner import flecs_run
 from support.flecs import AT_ORIGIN, BUILT_IN, IS_A, component, entity, harbour, under_parent, write_world
@@ -42,6 +43,19 @@ def test_a_cure_has_its_price(ecstep, world):
     (cure,) = facts["cures"]
     prices = [(one["query"], one["before"]["callbacks"], one["after"]["callbacks"]) for one in cure["costs"]]
     assert prices == [("(ChildOf, Dock 0)", 1, 2), ("(ChildOf, *)", 3, 6)]
+
+
+def test_each_world_is_built_once_even_if_too_large_to_keep(ecstep, world, monkeypatch):
+    built = []
+
+    def build(saved, switches, *rest, **options):
+        built.append(switches)
+        return building.build(saved, switches, *rest, **options)
+
+    monkeypatch.setattr(survey, "build", build)
+    monkeypatch.setattr(survey, "_MOST_HELD_TABLES", 1)
+    assert ecstep("inspect", world)[0] == 0
+    assert len(built) == len(set(built)) == 4
 
 
 def test_the_report_as_text(ecstep, world):
