@@ -1,12 +1,13 @@
 """fragmentation and empty-tables: notes on how entities are spread over tables."""
 
 from functools import partial
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from .. import events as ev
-from ..ids import CHILD_OF, DEPTH, Id
+from ..ids import CHILD_OF, DEPTH, PARENT, Id, type_order
 from ..trace import wording
 from ..trace.outline import Section
 from ..trace.recording import Recording
@@ -50,17 +51,23 @@ def _fragment_words(
 ) -> tuple[str, str]:
     names, storage = recording.catalog, recording.state_at(step).storage
 
-    def depth(entity: int) -> int:
-        levels = 0
-        while entity and levels < 1_000:
-            entity, levels = storage.parent_of(entity), levels + 1
-        return levels
+    depths = {0: 0}  # of each entity's children
 
-    def cured(table: int) -> frozenset[Id]:
+    def depth(parent: int) -> int:
+        line = [parent]
+        while line[-1] not in depths:
+            line.append(storage.parent_of(line[-1]))
+        for above, below in pairwise(reversed(line)):
+            depths[below] = depths[above] + 1
+        return depths[parent]
+
+    def cured(table: int) -> tuple[Id, ...]:
         """Parent still splits a table by depth, and DontFragment not at all."""
-        kept = [id_ for id_ in names.types[table] if id_[0] != relationship]
-        parents = [target for kind, target in names.types[table] if kind == relationship == CHILD_OF]
-        return frozenset(kept + [(DEPTH, depth(parent)) for parent in parents])
+        type_ = names.types[table]
+        kept = tuple([id_ for id_ in type_ if id_[0] != relationship])
+        if relationship != CHILD_OF or kept == type_:
+            return kept
+        return type_order([*kept, (PARENT, 0), (DEPTH, depth(dict(type_)[CHILD_OF]))])
 
     callbacks = wording.counted(len({(cured(call.table), call.pairs) for call in calls}), "callback")
     name, first = names.kind(relationship), calls[0]

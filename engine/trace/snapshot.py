@@ -6,7 +6,7 @@ import numpy as np
 
 from ..events import Event, Snapshot, StoreData, SystemDeclared
 from ..ids import BUILT_IN, Id, Registry
-from ..storage.index import SLOT
+from ..storage.index import SLOT, EntityIndex
 from ..storage.storage import Storage
 from ..storage.store import Store
 from ..storage.table import Table
@@ -63,6 +63,14 @@ def _fill(store: Store, data: StoreData) -> None:
         column[: store.count] = values
 
 
+def _index_rows(index: EntityIndex, tables: tuple[StoreData, ...]) -> None:
+    """All at once, as there may be nearly as many tables as entities."""
+    counts = np.array([len(data.entities) for data in tables])
+    slots = np.concatenate([data.entities for data in tables]) & SLOT
+    index.tables[slots] = np.repeat([data.id for data in tables], counts)
+    index.rows[slots] = np.arange(len(slots)) - np.repeat(counts.cumsum() - counts, counts)
+
+
 def restore(snapshot: Snapshot, registry: Registry) -> Storage:
     storage = Storage(registry)
     index = storage.index
@@ -71,8 +79,7 @@ def restore(snapshot: Snapshot, registry: Registry) -> Storage:
     for data in snapshot.tables:
         storage.tables[data.id] = Table(data.id, data.type, registry)
         _fill(storage.tables[data.id], data)
-        index.tables[data.entities & SLOT] = data.id
-        index.rows[data.entities & SLOT] = np.arange(len(data.entities))
+    _index_rows(index, snapshot.tables)
     for data in snapshot.sparse:
         sparse = storage.declare_sparse(registry.kinds[-data.id])
         _fill(sparse, data)

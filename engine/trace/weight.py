@@ -26,6 +26,8 @@ HEAVY = _HOLDS_ARRAYS | {ev.TableCreated, ev.BulkUnpacked, ev.EntitiesSpawned, e
 def _array_bytes(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes + _ARRAY_OVERHEAD
+    if isinstance(value, ev.StoreData):  # a snapshot may hold very many
+        return sum([array.nbytes + _ARRAY_OVERHEAD for array in (value.entities, *value.columns)])
     if isinstance(value, Struct):
         value = astuple(value)
     elif isinstance(value, dict):

@@ -9,14 +9,20 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..support.flecs import fleets, write_world
+from ..support.flecs import AT_ORIGIN, BUILT_IN, entity, fleets, write_world
 from ..support.server import open_tab
 from .debugger import running_server
 from .harness import Result
 
 
-def _write(count, path):
-    write_world(path.parent, fleets(count), path.stem)
+def _write(make, count, folder):
+    return write_world(Path(folder), make(count), f"{make.__name__}-{count}")
+
+
+def loners(count):
+    """The worst case: each entity has a table of its own."""
+    pairs = ({"Follows": f"#{1_000 + (n + 1) % count}"} for n in range(count))
+    return [*BUILT_IN, *(entity(1_000 + n, pairs=one, components=AT_ORIGIN) for n, one in enumerate(pairs))]
 
 
 def _inspect(path):
@@ -44,11 +50,11 @@ def flecs_worlds():
     if sys.platform == "win32":
         return
     with TemporaryDirectory() as folder:
-        paths = {count: Path(folder, f"fleets-{count}.json") for count in (100, 100_000, 400_000)}
+        worlds = (fleets, 100), (fleets, 100_000), (fleets, 400_000), (loners, 100_000)
         with ProcessPoolExecutor(1) as pool:  # a child starts with its parent's peak size, so keep that low
-            list(pool.map(_write, paths.keys(), paths.values()))
-        idle, (seconds, megabytes), larger = (_inspect(path) for path in paths.values())
-        shown, reported = _to_page(paths[100_000])
+            *paths, worst = [pool.submit(_write, *world, folder).result() for world in worlds]
+        idle, (seconds, megabytes), larger = map(_inspect, paths)
+        shown, reported = _to_page(paths[1])
         yield Result("A flecs world of 100,000 entities in 39,000 tables: command to page", shown, "s", 10)
         yield Result("The same, until the report is on the page", reported, "s")
         yield Result("The same, `ecstep inspect` with all cures", seconds, "s", 10)
@@ -56,6 +62,8 @@ def flecs_worlds():
         for what, position, base in (("time", 0, seconds), ("memory", 1, megabytes)):
             growth = (larger[position] - idle[position]) / (base - idle[position]) / 4
             yield Result(f"Four times the entities: {what} for each", growth, "× as much", 1.3)
+        yield Result("100,000 entities in 100,000 tables: command to page", _to_page(worst)[0], "s", 10)
+        yield Result("The same, `ecstep inspect` with all cures", _inspect(worst)[0], "s", 10)
 
 
 JOBS = [flecs_worlds]

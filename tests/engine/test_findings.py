@@ -250,6 +250,16 @@ def test_fragmentation(w, tables, rows, query, fires):
     assert cures == ["With Faction as DontFragment it would take 1 callback instead of 8."] * fires
 
 
+def test_the_cure_for_childof_counts_depths_and_tables_that_use_parent_already(w):
+    root = w.world.entity()
+    w.world.entity().add(w.Health).set(Parent, value=root)
+    for _ in range(8):
+        w.world.entity().add(w.Health).child_of(w.world.entity())
+    w.world.entity().add(w.Health).child_of(w.world.entity().child_of(root))
+    (finding,) = run(w, ("Heal", "Health", idle))
+    assert finding.cure == "Under Parent it would take 2 callbacks instead of 10."
+
+
 @pytest.mark.parametrize(("visits", "laps", "fires"), [(33, 1, True), (32, 1, False), (33, 2, False)])
 def test_empty_tables(w, visits, laps, fires):
     sides = [w.world.entity() for _ in range(visits)]
