@@ -1,7 +1,6 @@
 """`ecstep lab`: measure, and print the figures and what they show."""
 
 import argparse
-import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,6 +9,7 @@ import msgspec
 from ecstep.trace.wording import counted
 
 from ..arguments import CANNOT_RUN
+from ..console import complain, progress_line
 from ..problems import Problem
 from . import tables, verdict
 from .flag_cases import flag_cases
@@ -63,11 +63,6 @@ def _lines(report: Report) -> Iterator[str]:
     )
 
 
-def _show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r{text:<60}\r", end="", file=sys.stderr, flush=True)
-
-
 def main(name: str, about: str, arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog=f"ecstep {name}", description=about, allow_abbrev=False)
     parser.add_argument(
@@ -80,20 +75,17 @@ def main(name: str, about: str, arguments: list[str]) -> int:
     parser.add_argument("--format", choices=("text", "json"), default="text")
     options = parser.parse_args(arguments)
     try:
-        try:
+        with progress_line() as progress:
             report = run_suite(
-                options.creatures,
-                lambda done, steps, what: _show_progress(f"Step {done + 1} of {steps}: {what}"),
+                options.creatures, lambda done, steps, what: progress(f"Step {done + 1} of {steps}: {what}")
             )
-        finally:
-            _show_progress("")
     except LabFailure as failure:
-        print(f"ecstep: {failure}", file=sys.stderr)
+        complain(str(failure))
         return CANNOT_RUN
     if options.format == "json":
         print(msgspec.json.format(msgspec.json.encode(report.measurements)).decode())
         for caveat in verdict.caveats(report):
-            print(f"ecstep: {caveat}", file=sys.stderr)
+            complain(caveat)
     else:
         print("\n".join(_lines(report)).replace("\N{NO-BREAK SPACE}", " "))
     return 0

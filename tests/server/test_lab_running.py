@@ -44,7 +44,8 @@ def test_json_is_a_list_of_measurements():
 
 def test_text_for_a_single_creature():
     result = ecstep_lab("--creatures", "1")
-    assert (result.returncode, result.stderr) == (0, "")
+    complaints = [line for line in result.stderr.splitlines() if not line.startswith("Step ")]
+    assert (result.returncode, complaints) == (0, [])
     assert result.stdout.startswith("1 creature, measured in")
     for part in ("Frames to repay", "The crossover", "When a flag is right", "Nobody is hungry at 0.1%, 1%"):
         assert part in result.stdout
