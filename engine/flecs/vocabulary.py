@@ -21,7 +21,7 @@ STRUCTURAL = frozenset({CHILD_OF, PARENT, PARENT_DEPTH, NAME})
 
 SAVE_ALL = (
     "Save it again with both serialize_builtin and serialize_modules set, "
-    "or with GET /world?builtin=true&modules=true over REST."
+    "or, from flecs 4.1.6, with GET /world?builtin=true&modules=true over REST."
 )
 
 

@@ -6,9 +6,10 @@ import sys
 
 import numpy as np
 
-from . import debugger, engine, flecs_worlds
+from . import debugger, engine, flecs_worlds, lab
 
-JOBS = {job.__name__: job for job in engine.JOBS + debugger.JOBS + flecs_worlds.JOBS}
+# A child process starts with its parent's peak size, so the jobs that measure one go first.
+JOBS = {job.__name__: job for job in lab.JOBS + flecs_worlds.JOBS + engine.JOBS + debugger.JOBS}
 
 if unknown := set(sys.argv[1:]) - set(JOBS):
     sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")

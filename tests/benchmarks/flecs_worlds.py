@@ -1,8 +1,6 @@
 """Opening a world that flecs saved: the time and memory of the command, and the time to the page."""
 
 import json
-import os
-import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +10,7 @@ from tempfile import TemporaryDirectory
 from ..support.flecs import AT_ORIGIN, BUILT_IN, entity, fleets, write_world
 from ..support.server import open_tab
 from .debugger import running_server
-from .harness import Result
+from .harness import Result, command_cost
 
 
 def _write(make, count, folder):
@@ -26,13 +24,7 @@ def loners(count):
 
 
 def _inspect(path):
-    """Seconds, and the peak resident size in MB."""
-    command = [sys.executable, "-m", "ecstep.server", "inspect", str(path), "--query", "Position"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return command_cost("inspect", str(path), "--query", "Position")
 
 
 def _to_page(path):
@@ -46,7 +38,6 @@ def _to_page(path):
 
 
 def flecs_worlds():
-    """Needs wait4, so it does not run on Windows."""
     if sys.platform == "win32":
         return
     with TemporaryDirectory() as folder:

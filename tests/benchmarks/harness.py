@@ -1,6 +1,9 @@
 """Time several ways to do one job in turns, so that they meet the same machine and the same noise."""
 
 import gc
+import os
+import subprocess
+import sys
 import time
 from statistics import median
 from typing import NamedTuple
@@ -44,6 +47,16 @@ def race(rounds, **contenders):
             times[name].append(time.perf_counter() - start)
     gc.unfreeze()
     return {name: median(samples) for name, samples in times.items()}
+
+
+def command_cost(*arguments):
+    """The seconds that `ecstep` takes, and its peak resident size in MB. Windows has no wait4."""
+    command = [sys.executable, "-m", "ecstep.server", *arguments]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def slow(work):
