@@ -31,14 +31,15 @@ def fragmentation(recording: Recording, section: Section, findings: Findings) ->
     if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
         return
     selected = {DEPTH} | {kind for term in system.terms if term.on_entity for kind, _ in term.ids}
-    for relationship in sorted(
-        {kind for table in rows for kind, target in names.types[table] if target} - selected
-    ):
+    holding: dict[int, list[int]] = {}
+    for table in rows:
+        for kind in {kind for kind, target in names.types[table] if target} - selected:
+            holding.setdefault(kind, []).append(table)
+    for relationship in sorted(holding):
         families: dict[tuple[Id, ...], list[int]] = {}
-        for table in rows:
+        for table in holding[relationship]:
             rest = tuple([id_ for id_ in names.types[table] if id_[0] != relationship])
-            if rest != names.types[table]:
-                families.setdefault(rest, []).append(rows[table])
+            families.setdefault(rest, []).append(rows[table])
         for sizes in families.values():
             if len(sizes) >= FEWEST_FRAGMENTS and median(sizes) <= MOST_MEDIAN_ROWS:
                 words = partial(_fragment_words, recording, section.first, calls, relationship, sizes)
