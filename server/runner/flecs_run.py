@@ -19,7 +19,7 @@ from ecstep.tracer import Tracer
 
 from ..scenes import Scene
 from ..settings import Parameter, Settings, edits_in
-from .run import Run, RunKey
+from .run import GrowingRun, RunKey
 
 PARAMETERS = (Parameter("query", "text", ""),)
 MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
@@ -54,7 +54,7 @@ class _Sourceless(Tracer):
         return 0
 
 
-class FlecsRun(Run):
+class FlecsRun(GrowingRun):
     """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
 
     survey: Survey  # once it is set up
@@ -66,20 +66,6 @@ class FlecsRun(Run):
         self._report: Report | None = None
         self._measuring: asyncio.Task[None] | None = None
         self._events: list[ev.Event] = []
-        self._frames_done = -1
-        self._lock = asyncio.Lock()
-
-    @property
-    def frames_done(self) -> int:
-        return self._frames_done
-
-    @property
-    def is_over(self) -> bool:
-        return self.failure is not None
-
-    async def advance(self, frame: int, keep_from: int) -> None:
-        # Shielded, because a thread goes on when its caller gives up, and its result must not be lost.
-        await asyncio.shield(self._advance(frame, keep_from))
 
     async def _advance(self, frame: int, keep_from: int) -> None:
         async with self._lock:
@@ -109,7 +95,7 @@ class FlecsRun(Run):
             except EcsError as error:  # the rest of the report does not depend on the query
                 self.query_problem, self._query = error.problem, ""
             self._tell("Recording the world")
-            world._stage.storage.tracer = _Sourceless()
+            world._stage.storage.tracer = _Sourceless(traces_reads=False)
             attach(world, self._events.append)
             self._edit(world, 0)
             recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile

@@ -1,6 +1,7 @@
 """A run is a scene under one setting. All viewers of it share its worker and its recording."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -64,15 +65,11 @@ class Run:
         """End the worker. The recording stays readable, and a viewer who needs more opens a new run."""
 
 
-class LiveRun(Run):
-    def __init__(
-        self, key: RunKey, notes: Notes, recording: Recording, feed: Feed, rerun: Rerun, twin: Twin | None
-    ) -> None:
+class GrowingRun(Run, ABC):
+    """One whose frames are run as viewers reach them."""
+
+    def __init__(self, key: RunKey, notes: Notes, recording: Recording) -> None:
         super().__init__(key, notes, recording)
-        self._feed = feed
-        self._rerun = rerun
-        self._twin = twin
-        self._received = 0
         self._frames_done = -1
         self._lock = asyncio.Lock()
 
@@ -85,8 +82,22 @@ class LiveRun(Run):
         return self.failure is not None
 
     async def advance(self, frame: int, keep_from: int) -> None:
-        # Shielded, because a caller that gives up must not leave half a message in the pipe.
+        # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.
         await asyncio.shield(self._advance(frame, keep_from))
+
+    @abstractmethod
+    async def _advance(self, frame: int, keep_from: int) -> None: ...
+
+
+class LiveRun(GrowingRun):
+    def __init__(
+        self, key: RunKey, notes: Notes, recording: Recording, feed: Feed, rerun: Rerun, twin: Twin | None
+    ) -> None:
+        super().__init__(key, notes, recording)
+        self._feed = feed
+        self._rerun = rerun
+        self._twin = twin
+        self._received = 0
 
     async def _advance(self, frame: int, keep_from: int) -> None:
         async with self._lock:

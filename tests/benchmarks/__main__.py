@@ -6,9 +6,9 @@ import sys
 
 import numpy as np
 
-from . import debugger, engine, flecs_worlds, room
+from . import debugger, engine, flecs_worlds, lab, room
 
-JOBS = {job.__name__: job for job in engine.JOBS + debugger.JOBS + flecs_worlds.JOBS + room.JOBS}
+JOBS = {job.__name__: job for part in (engine, debugger, flecs_worlds, lab, room) for job in part.JOBS}
 
 if unknown := set(sys.argv[1:]) - set(JOBS):
     sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")

@@ -1,32 +1,30 @@
 """Opening a world that flecs saved: the time and memory of the command, and the time to the page."""
 
 import json
-import os
-import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..support.flecs import fleets, write_world
+from ..support.flecs import AT_ORIGIN, BUILT_IN, entity, fleets, write_world
 from ..support.server import open_tab
 from .debugger import running_server
-from .harness import Result
+from .harness import Result, command_cost
 
 
-def _write(count, path):
-    write_world(path.parent, fleets(count), path.stem)
+def _write(make, count, folder):
+    return write_world(Path(folder), make(count), f"{make.__name__}-{count}")
+
+
+def loners(count):
+    """The worst case: each entity has a table of its own."""
+    pairs = ({"Follows": f"#{1_000 + (n + 1) % count}"} for n in range(count))
+    return [*BUILT_IN, *(entity(1_000 + n, pairs=one, components=AT_ORIGIN) for n, one in enumerate(pairs))]
 
 
 def _inspect(path):
-    """Seconds, and the peak resident size in MB."""
-    command = [sys.executable, "-m", "ecstep.server", "inspect", str(path), "--query", "Position"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return command_cost("inspect", str(path), "--query", "Position")
 
 
 def _to_page(path):
@@ -40,15 +38,14 @@ def _to_page(path):
 
 
 def flecs_worlds():
-    """Needs wait4, so it does not run on Windows."""
     if sys.platform == "win32":
         return
     with TemporaryDirectory() as folder:
-        paths = {count: Path(folder, f"fleets-{count}.json") for count in (100, 100_000, 400_000)}
+        worlds = (fleets, 100), (fleets, 100_000), (fleets, 400_000), (loners, 100_000)
         with ProcessPoolExecutor(1) as pool:  # a child starts with its parent's peak size, so keep that low
-            list(pool.map(_write, paths.keys(), paths.values()))
-        idle, (seconds, megabytes), larger = (_inspect(path) for path in paths.values())
-        shown, reported = _to_page(paths[100_000])
+            *paths, worst = [pool.submit(_write, *world, folder).result() for world in worlds]
+        idle, (seconds, megabytes), larger = map(_inspect, paths)
+        shown, reported = _to_page(paths[1])
         yield Result("A flecs world of 100,000 entities in 39,000 tables: command to page", shown, "s", 10)
         yield Result("The same, until the report is on the page", reported, "s")
         yield Result("The same, `ecstep inspect` with all cures", seconds, "s", 10)
@@ -56,6 +53,8 @@ def flecs_worlds():
         for what, position, base in (("time", 0, seconds), ("memory", 1, megabytes)):
             growth = (larger[position] - idle[position]) / (base - idle[position]) / 4
             yield Result(f"Four times the entities: {what} for each", growth, "× as much", 1.3)
+        yield Result("100,000 entities in 100,000 tables: command to page", _to_page(worst)[0], "s", 10)
+        yield Result("The same, `ecstep inspect` with all cures", _inspect(worst)[0], "s", 10)
 
 
 JOBS = [flecs_worlds]

@@ -48,6 +48,7 @@ def random_action(rng):
                 "name": rng.choice([*NAMES, *KINDS, "any"]),
             },
         ),
+        (3, {"do": "tour", "move": rng.choice(["toggle", "here"])}),
         (1, {"do": "continue", "forward": rng.random() < 0.5}),
         (
             1,
