@@ -1,6 +1,6 @@
 """A stop of a scene's guided tour. A scene lists them in `TOUR`."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from msgspec import Struct, field
 
 from .analysis.breakpoints import EVENT_KINDS
 from .errors import EcsError
@@ -19,8 +19,11 @@ SIGHTS = {
 }
 
 
-@dataclass(frozen=True)
-class Stop:
+class _Noted(Struct, frozen=True):
+    note: str  # the one argument that needs no keyword
+
+
+class Stop(_Noted, frozen=True, kw_only=True):
     """A note, in Markdown, on one step: `Stop("Ship moves once.", event="move", look="tables")`.
 
     The step is the start of `frame`, or of `system` in it. With `event`, it is the `nth` event of that kind
@@ -28,8 +31,6 @@ class Stop:
     `settings` sets switches and parameters, for this stop and those after it.
     """
 
-    note: str
-    _: KW_ONLY
     frame: int = 1
     system: str | None = None
     event: str | None = None

@@ -1,6 +1,7 @@
 """`ecstep [FILE]`: listen, and open the browser."""
 
 import argparse
+import asyncio
 import errno
 import gc
 import os
@@ -139,6 +140,14 @@ def _read_ahead(scene: Scene) -> None:
             complain(f"warning: {warning}")
 
 
+async def _serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+        await server.serve([listener])
+    # The workers are gone by now. A thread that is building a flecs world cannot be stopped, or waited for.
+    sys.stdout.flush()
+    os._exit(0 if server.started else 1)
+
+
 def main(arguments: list[str], epilog: str) -> None:
     options = _parser(epilog).parse_args(arguments)
     library = Library(*filter(None, [options.file]))
@@ -161,5 +170,4 @@ def main(arguments: list[str], epilog: str) -> None:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         config = configured(create_app(library, Runs(options.time_limit), access))
         gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        asyncio.run(_serve(uvicorn.Server(config), listener))

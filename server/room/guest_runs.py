@@ -49,12 +49,14 @@ class GuestRuns(Runs):
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
         key = scene, scene.version, await self.settings(scene, texts)
         shared = self._presenters.held(key)
-        if shared and len(shared.recording) and is_small(shared) and not shared.recording.first_step:
+        if shared and is_small(shared):
             self._forget(key)
             if shared.has_run(frame) or frame <= limits.MOST_FRAMES:
                 return shared
+        elif shared and not frame <= limits.MOST_FRAMES < shared.frames_done:  # a shorter run would not do
+            raise Refused(_TOO_LARGE)
         if frame > limits.MOST_FRAMES:
-            raise Refused(_TOO_LARGE if shared and not is_small(shared) else _TOO_FAR)
+            raise Refused(_TOO_FAR)
         if key not in self._made:
             self._admit(key)
         task = self._made[key] = self._made.pop(key)  # now the most recently used

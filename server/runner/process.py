@@ -18,6 +18,7 @@ _ENVIRONMENT = {"PYTHONHASHSEED": "0", **os.environ}
 class WorkerProcess:
     def __init__(self, process: Process) -> None:
         self._process = process
+        self._is_closed = False
 
     @classmethod
     async def start(cls, is_humble: bool = False) -> "WorkerProcess":
@@ -60,6 +61,8 @@ class WorkerProcess:
                 f"The scene did not answer for {time_limit:g} s, so it was stopped.", True
             )
         except (asyncio.IncompleteReadError, msgspec.DecodeError):
+            if self._is_closed:  # no crash, so nobody should run the scene again to explain it
+                return protocol.Stopped("ecstep has stopped the scene.")
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._process.wait(), 1)
             return protocol.Stopped(
@@ -69,6 +72,7 @@ class WorkerProcess:
 
     async def close(self) -> None:
         assert self._process.stdin
+        self._is_closed = True
         with suppress(ProcessLookupError):
             self._process.kill()
         self._process.stdin.close()

@@ -5,18 +5,23 @@ import json
 import multiprocessing
 import os
 import random
+import signal
 import socket
 import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
+import httpx
 import numpy as np
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from ecstep.server.scenes import LESSON_ORDER
 
-from ..support.server import cookie_for, decoded, open_tab
+from ..support.server import cookie_for, decoded, open_tab, write_scene
 from .debugger import SWARM, running_server
 from .harness import Result
 
@@ -162,4 +167,24 @@ def room():
     yield from give_lecture("300 followers and 100 explorers", following=300, exploring=100)
 
 
-JOBS = [room]
+def interrupt():
+    """With a scene in an endless loop, the lab and an export under way, and guests waiting."""
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        scene = write_scene(Path(folder), "def scene(world):\n    while True: pass")
+        process, link = stack.enter_context(running_server(scene, "--share", "--host", "127.0.0.1"))
+        url, cookie = link.partition("/presenter")[0], cookie_for(link)
+        for who in (cookie, *[None] * 20):
+            tab = stack.enter_context(open_tab(url, cookie=who))
+            tab.websocket.send(json.dumps({"actions": [{"do": "open", "address": "/scene/mine"}]}))
+        client = stack.enter_context(httpx.Client(base_url=url, headers={"Cookie": cookie}, trust_env=False))
+        client.post("/lab/run?creatures=1000000").raise_for_status()
+        stack.enter_context(ThreadPoolExecutor()).submit(client.post, "/export", content="/scene/presence")
+        time.sleep(3)
+        start = time.monotonic()
+        process.send_signal(signal.SIGINT)
+        process.wait()
+        seconds = time.monotonic() - start
+    yield Result("Ctrl-C to the end of a busy server", seconds, "s", 2)
+
+
+JOBS = [room, interrupt]

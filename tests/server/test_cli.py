@@ -6,10 +6,12 @@ import socket
 import subprocess
 import sys
 import zipfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+
+from support.server import cookie_for, decoded, open_tab, write_scene
 
 ROOT = Path(__file__).parents[2]
 ECSTEP = [sys.executable, "-m", "ecstep.server"]
@@ -80,3 +82,33 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path, get)
         assert get(f"{url}static/installed.css").status_code == 200
         page = get(f"{url}scene/commands?at=1.MarkMoving.3").text
         assert re.search(r'aria-current="step"><span class="line-number">.*entity\.add', page)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--host", "127.0.0.1:80"], "with no port"),
+        (["--proxy", "https://example.test/ecs"], "with no path"),
+    ],
+)
+def test_a_bad_host_or_proxy_is_named(arguments, message):
+    result = subprocess.run([*ECSTEP, *arguments], capture_output=True, text=True)
+    assert (result.returncode, message in result.stderr) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the workers from /proc")
+def test_ctrl_c_ends_a_busy_room_and_all_its_workers(tmp_path):
+    path = write_scene(tmp_path, "def scene(world):\n    while True: pass")
+    options = "--share", "--host", "127.0.0.1", "--no-browser", "--time-limit", "600"
+    with running(str(path), *options) as (process, link), ExitStack() as tabs:
+        url, cookie = link.partition("/presenter")[0], cookie_for(link)
+        assert f"joins at {url}/join" in process.stdout.readline() + process.stdout.readline()
+        for who in (cookie, None):
+            tab = tabs.enter_context(open_tab(url, cookie=who))
+            tab.websocket.send('{"actions": [{"do": "open", "address": "/scene/mine"}]}')
+            assert "progress" in decoded(tab.websocket.recv())
+        workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        assert len(workers) >= 2
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=60)[1], process.returncode) == ("", 0)
+    assert [worker for worker in workers if Path(f"/proc/{worker}").exists()] == []

@@ -1,0 +1,87 @@
+import subprocess
+import sys
+
+import httpx
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from ecstep.server.look import TOOLS
+from ecstep.server.scenes import LESSON_ORDER
+from support.server import lecture, write_scene
+
+pytestmark = pytest.mark.parametrize("theme", ["light", "dark"])
+BUSY = "at=1.MarkMoving~sync.5&inspect-entity=Ship&ask-query=Position&break-on=[[%22system%22,%22Move%22]]"
+
+
+def serious(debugger):
+    violations = Axe().run(debugger.page).response["violations"]
+    return [
+        (debugger.page.url, one["id"], node["html"][:150], node["failureSummary"][:250])
+        for one in violations
+        if one["impact"] in ("serious", "critical")
+        for node in one["nodes"][:3]
+    ]
+
+
+def test_the_lessons(new_debugger, theme):
+    debugger, found = new_debugger(color_scheme=theme), []
+    for lesson in LESSON_ORDER:
+        debugger.open(lesson)
+        debugger.press("t", "PageDown", "PageDown", "PageDown", "PageDown")
+        found += serious(debugger)
+    assert found == []
+
+
+def test_the_tools_and_dialogs(new_debugger, theme):
+    debugger, found = new_debugger(color_scheme=theme), []
+    for tool in TOOLS:
+        debugger.open(
+            "commands", f"{BUSY}&show-tool={tool}&compare={'commands%3Dimmediate' * (tool == 'compare')}"
+        )
+        found += serious(debugger)
+    debugger.open("stale-rows", "commands=immediate&at=1.Heal.11&show-tool=findings")
+    for keys in ((), ("?",), ("Escape", "p", "Tab")):
+        debugger.press(*keys)
+        found += serious(debugger)
+    assert found == []
+
+
+def test_the_other_pages(new_debugger, theme, tmp_path):
+    failing = write_scene(tmp_path, "def scene(world):\n    world.entity('Ship')\n    1 / 0")
+    with lecture(failing) as room:
+        presenter, found = new_debugger(room.url, color_scheme=theme), []
+        phone = new_debugger(room.url, size=(390, 844), color_scheme=theme, has_touch=True)
+        phone.page.goto(f"{room.url}/join")
+        found += serious(phone)
+        presenter.page.goto(room.link)
+        presenter.press("q")
+        expect(presenter.page.locator(".qr")).to_be_visible()
+        found += serious(presenter)
+        presenter.open("batching", "at=1.Edit~sync.22")
+        expect(phone.page.locator(".struck").first).to_be_visible()
+        found += serious(phone)
+        phone.page.get_by_role("button", name="Explore alone").tap()
+        phone.settled()
+        found += serious(phone)
+        httpx.post(f"{room.url}/lab/run?creatures=1000", headers={"Cookie": room.cookie}, trust_env=False)
+        for path in ("/", "/lab", "/scene/nothing"):
+            presenter.page.goto(room.url + path)
+            if path == "/lab":
+                expect(presenter.page.locator("#results canvas").first).to_be_visible(timeout=120_000)
+            found += serious(presenter)
+        assert "404" in presenter.errors.pop()
+        phone.page.goto("about:blank")
+    assert found == []
+
+
+def test_an_export(new_debugger, theme, tmp_path):
+    path, options = tmp_path / "out.html", ["--frames=1", "--set=commands=staged", "--set=hierarchy=childof"]
+    subprocess.run(
+        [sys.executable, "-m", "ecstep.server", "export", "commands", "-o", path, *options], check=True
+    )
+    reader = new_debugger(color_scheme=theme)
+    reader.page.goto(path.as_uri())
+    reader.errors.remove(path.as_uri())
+    reader.press("t", "y")
+    assert serious(reader) == []

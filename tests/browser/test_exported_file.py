@@ -1,0 +1,144 @@
+"""The exported file, with no server and no network."""
+
+import random
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from support.server import write_scene
+
+NEEDS_A_SERVER = (
+    "input, form[data-action], a[href^='/'], a[href^='?'], [data-inspect], [data-opens], [hx-get], .gap, .versus, "
+    ".picker, .axes, #export, #share, [data-set]:not([data-set=commands], [data-set=hierarchy], [data-set=show-tool])"
+)
+
+
+def export(scene, output, *options):
+    command = [sys.executable, "-m", "ecstep.server", "export", str(scene), "-o", str(output), *options]
+    subprocess.run(command, check=True, capture_output=True)
+    return output
+
+
+@pytest.fixture(scope="module")
+def commands(tmp_path_factory):
+    return export("commands", tmp_path_factory.mktemp("export") / "commands.html")
+
+
+@pytest.fixture
+def read(new_debugger):
+    """Opens a file offline. The fixture beneath fails the test if the page asks for anything else."""
+
+    def opened(path, view="", **options):
+        reader = new_debugger(offline=True, **options)
+        reader.page.goto(path.as_uri() + view)
+        reader.errors.remove(path.as_uri())
+        reader.settled()
+        return reader
+
+    return opened
+
+
+def shown(screen):
+    return {name: value for name, value in vars(screen).items() if name != "at"}
+
+
+def test_the_commands_lesson_is_small_and_shows_what_the_live_page_shows(commands, read, debugger):
+    assert commands.stat().st_size < 1_000_000
+    reader, chance = read(commands), random.Random(3)
+    assert shown(reader.screen()) == shown(debugger.open("commands"))
+    keys = ["ArrowRight"] * 8 + [
+        "ArrowLeft",
+        "s",
+        "Shift+S",
+        "y",
+        "Shift+Y",
+        "Shift+F",
+        "c",
+        "c",
+        "h",
+        "t",
+        "Home",
+    ]
+    for _ in range(150):
+        key = "Home" if reader.screen().where.startswith("Frame 2") else chance.choice(keys)
+        assert shown(reader.press(key)) == shown(debugger.press(key)), key
+
+
+def test_it_scrubs_animates_and_says_where_it_ends(commands, read):
+    reader = read(commands, "#at=1.MarkMoving~sync.4", reduced_motion="no-preference")
+    reader.page.evaluate("() => { Animation.prototype.cancel = () => {}; }")
+    reader.page.evaluate(
+        "() => { const a = Element.prototype.animate; window.flown = []; Element.prototype.animate = function (...b) { flown.push(this.dataset.entity); return a.apply(this, b); }; }"
+    )
+    assert "Ship moves" in reader.press("ArrowRight").caption
+    assert "Ship" in reader.page.evaluate("flown")
+    box = reader.page.locator(".segment", has_text="MarkMoving").first.bounding_box()
+    reader.page.mouse.move(box["x"] + 2, box["y"] + 10)
+    reader.page.mouse.down()
+    reader.page.mouse.move(box["x"] + box["width"] - 2, box["y"] + 10, steps=5)
+    reader.page.mouse.up()
+    assert len(reader.settled().commands) == 4
+    assert reader.press("f", "f", "f", "ArrowRight").where.startswith("Frame 3")
+    expect(reader.page.locator("#status")).to_have_text("This is the last step that was exported.")
+
+
+def test_it_has_the_tour_the_findings_and_a_link_to_each_step(commands, read):
+    reader = read(commands, "#tour-stop=5-ask")
+    assert "stale row 1" in reader.press("PageDown").caption
+    reader.page.get_by_role("tab", name="Findings").click()
+    expect(reader.page.locator("[data-finding]")).to_contain_text("iterated-table-changed")
+    reader.page.wait_for_url("**tour-stop=5&*")
+    reader.page.reload()
+    reader.errors.remove(commands.as_uri())
+    assert "stale row 1" in reader.settled().caption
+
+
+def test_nothing_in_it_needs_a_server(commands, read, tmp_path):
+    large = export(
+        "fragmentation", tmp_path / "large.html", "--frames=1", "--set=parents=30", "--set=commands=staged"
+    )
+    for reader in (read(commands), read(large)):
+        for key in ("s", "ArrowRight", "n", "b", "q", "/", "h"):
+            reader.press(key)
+            expect(reader.page.locator(NEEDS_A_SERVER)).to_have_count(0)
+    expect(reader.page.locator(".plot canvas")).to_have_count(3)
+
+
+def test_it_works_from_a_static_host_in_a_sandboxed_frame(commands, debugger):
+    slide = '<link rel="icon" href="commands.html"><iframe src="commands.html" sandbox="allow-scripts" width="1200" height="660"></iframe>'
+    commands.with_name("slide.html").write_text(slide)
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=commands.parent)
+    ) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        debugger.page.goto(f"http://127.0.0.1:{host.server_port}/slide.html")
+        frame = debugger.page.frame_locator("iframe")
+        frame.get_by_role("button", name="Immediate").click()
+        frame.get_by_role("button", name="Next system").click()
+        expect(frame.locator(".caption")).to_contain_text("it is immediate")
+        host.shutdown()
+
+
+def test_a_scenes_text_stays_text(tmp_path, read):
+    name = "</script><b>x</b><!--"
+    source = f"def scene(world):\n    '''{name}\n\n    {name} [lab](/lab)'''\n    world.entity({name!r}).add(world.tag('T'))"
+    reader = read(export(write_scene(tmp_path, source), tmp_path / "out.html", "--frames=1"))
+    assert reader.press("ArrowRight").tables == {"T": [name]}
+    assert reader.page.locator("h1").inner_text() == name
+    assert reader.page.locator("#notes").inner_text() == f"{name} lab"
+    expect(reader.page.locator(NEEDS_A_SERVER)).to_have_count(0)
+
+
+def test_the_button_saves_a_file_that_opens_at_the_present_view(debugger, read, tmp_path):
+    live = debugger.open("factions", "DontFragment=true&at=1.RedTeam.1")
+    with debugger.page.expect_download(timeout=120_000) as download:
+        debugger.page.get_by_role("button", name="Export").click()
+    download.value.save_as(path := tmp_path / download.value.suggested_filename)
+    reader = read(path)
+    assert (path.name, shown(reader.screen())) == ("factions.html", shown(live))
+    assert shown(reader.click("DontFragment", "switch")) == shown(debugger.click("DontFragment", "switch"))

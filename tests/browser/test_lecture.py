@@ -1,0 +1,158 @@
+"""A presenter with a clicker, and two followers with phones."""
+
+import re
+
+import pytest
+import segno
+from playwright.sync_api import expect
+
+from ecstep.server.room import limits
+from support.server import lecture, write_scene
+
+PHONE = {"size": (390, 844), "has_touch": True}
+SLEEP = """(hidden) => {
+  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+@pytest.fixture
+def room():
+    with lecture() as opened:
+        yield opened
+
+
+@pytest.fixture
+def presenter(room, new_debugger):
+    debugger = new_debugger(room.url)
+    debugger.page.goto(room.link)
+    yield debugger
+    debugger.page.goto("about:blank")
+
+
+@pytest.fixture
+def join(room, new_debugger):
+    joined = []
+
+    def new(**options):
+        joined.append(new_debugger(room.url, **options))
+        joined[-1].page.goto(f"{room.url}/join")
+        return joined[-1]
+
+    yield new
+    for follower in joined:
+        follower.page.goto("about:blank")
+
+
+def expect_same_view(follower, presenter):
+    expect(follower.page.locator("#stage")).to_have_text(presenter.page.locator("#stage").text_content())
+    follower.expect_step(presenter.screen().step)
+    for part in ("h1", "#tour", ".caption", "#queue"):
+        assert follower.page.locator(part).text_content() == presenter.page.locator(part).text_content()
+    assert follower.page.locator("#switches").inner_html() == presenter.page.locator("#switches").inner_html()
+
+
+def test_a_lecture(room, presenter, join):
+    ann = join(**PHONE)
+    expect(ann.page.locator("#room")).to_contain_text("Waiting for the presenter")
+
+    assert "key" not in presenter.page.url
+    presenter.open("commands")
+    presenter.press("p", "q")
+    link = presenter.page.locator(".join-link")
+    expect(link).to_have_text(f"{room.url}/join")
+    expect(presenter.page.locator("#attendance")).to_have_text("1 following")
+    drawn = presenter.page.locator(".qr .qrline").last.get_attribute("d")
+    assert drawn in segno.make_qr(link.inner_text(), error="m").svg_inline(light="#fff")
+
+    presenter.press("PageDown")  # closes the code
+    presenter.press("F5", "PageDown")
+    expect(ann.page.locator("#tour")).to_contain_text("What happens to the tables")
+    assert len(presenter.press("PageDown").commands) == 4
+    expect_same_view(ann, presenter)
+
+    bob = join()  # late
+    expect_same_view(bob, presenter)
+
+    ann.page.get_by_role("button", name="Explore alone").tap()
+    start = ann.settled().step
+    ann.page.get_by_role("button", name="Previous event").tap()
+    ann.expect_step(start - 1)
+    assert "/scene/commands" in ann.page.url
+    presenter.press("PageDown", "PageDown", "PageDown")
+    expect(bob.page.get_by_role("button", name="Immediate", exact=True)).to_have_attribute(
+        "aria-pressed", "true"
+    )
+    expect_same_view(bob, presenter)
+    assert ann.screen().step == start - 1
+
+    ann.page.get_by_role("button", name="Rejoin").tap()
+    expect_same_view(ann, presenter)
+    assert ann.page.url.endswith("/join")
+    assert ann.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    ann.page.evaluate(SLEEP, True)
+    presenter.press("n")
+    expect(bob.page).to_have_title(re.compile("Stale rows"))
+    assert ann.page.title().startswith("Staged or immediate")
+    ann.page.evaluate(SLEEP, False)
+    expect_same_view(ann, presenter)
+    assert presenter.page.evaluate("document.fullscreenElement !== null")
+
+
+def test_any_action_leaves_and_back_rejoins(presenter, join):
+    start = presenter.open("commands", "at=1.Move.0").step
+    follower = join()
+    follower.expect_step(start)
+    assert follower.press("ArrowRight").step == start + 1
+    expect(follower.page.locator("#room")).to_contain_text("Exploring alone")
+    assert presenter.press("c").at == "1.Move.0"
+    follower.page.go_back()
+    expect_same_view(follower, presenter)
+    expect(follower.page.get_by_role("button", name="Export")).to_have_count(0)
+
+
+def test_a_guest_who_may_not_explore_is_told_and_goes_on_following(presenter, join, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_RUN_BYTES", 10)
+    follower = join()
+    follower.expect_step(presenter.open("commands").step)
+    follower.press("ArrowRight")
+    expect(follower.page.locator("#status")).to_contain_text("too large to explore")
+    follower.expect_step(presenter.press("f").step)
+
+
+def test_a_follower_reconnects_when_the_line_goes_silent(presenter, room, new_debugger):
+    presenter.open("commands")
+    follower, sockets = new_debugger(room.url), []
+    follower.page.on("websocket", lambda socket: sockets.append(socket))
+    follower.page.clock.install()
+    follower.page.goto(f"{room.url}/join")
+    follower.expect_step(presenter.screen().step)
+    with follower.page.expect_websocket():
+        follower.page.clock.run_for(23_000)
+    follower.expect_step(presenter.press("s").step)
+    follower.page.goto("about:blank")
+
+
+def test_the_join_link_does_not_drive_the_room_even_in_the_presenters_browser(presenter, join):
+    follower = join()
+    follower.expect_step(start := presenter.open("commands").step)
+    presenter.page.goto(f"{presenter.server}/join")
+    presenter.expect_step(start)
+    presenter.press("f")
+    late = join()
+    late.expect_step(start)
+
+
+def test_saving_the_scene_reaches_the_room(tmp_path, new_debugger):
+    source = "def scene(world):\n    world.entity('%s').add(world.tag('Tag'))"
+    path = write_scene(tmp_path, source % "Ship")
+    with lecture(path) as room:
+        presenter, follower = new_debugger(room.url), new_debugger(room.url)
+        presenter.page.goto(room.link)
+        follower.page.goto(f"{room.url}/join")
+        expect(follower.page.locator("[data-entity=Ship]")).to_be_visible()
+        write_scene(tmp_path, source % "Comet")
+        expect(follower.page.locator("[data-entity=Comet]")).to_be_visible(timeout=30_000)
+        for debugger in (presenter, follower):
+            debugger.page.goto("about:blank")

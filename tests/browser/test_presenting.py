@@ -1,0 +1,103 @@
+import pytest
+from playwright.sync_api import expect
+
+from ecstep.server.scenes import LESSON_ORDER
+
+PANELS = ["#code", "#stage", "#queue", "#log", ".notes", "#timeline", "#figures"]
+FONT_SIZE = "(element) => parseFloat(getComputedStyle(element).fontSize)"
+MEASURE = """() => {
+  const overflows = (e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1;
+  const sizes = [...document.querySelectorAll("#stage .row .entity, .command, .line code")]
+    .filter((e) => e.checkVisibility()).map((e) => parseFloat(getComputedStyle(e).fontSize));
+  const watched = ["html", ".beat .words", ...(document.querySelector("[data-large]") ? [] : ["#stage"])];
+  return { scrolling: watched.filter((one) => overflows(document.querySelector(one))), least: Math.min(...sizes) };
+}"""
+
+
+def visible(debugger):
+    return [panel for panel in PANELS if debugger.page.locator(panel).is_visible()]
+
+
+def test_one_key_presents_and_escape_brings_everything_back(debugger):
+    start = debugger.open("commands").step
+    assert debugger.press("p", "PageDown").step == start + 1
+    assert debugger.page.evaluate("document.fullscreenElement !== null")
+    assert visible(debugger) == ["#code", "#stage", "#queue", "#timeline", "#figures"]
+    assert debugger.page.locator(".caption p").evaluate(FONT_SIZE) >= 22
+    debugger.press("Escape")
+    assert visible(debugger) == PANELS
+    assert debugger.page.locator(".side.right > .panel").count() == 2
+    debugger.press("F5")  # a clicker's way back in
+    assert "#log" not in visible(debugger)
+
+
+@pytest.mark.parametrize("number", range(1, 8))
+def test_each_panel_can_be_hidden_and_zoomed(debugger, number):
+    debugger.open("commands")
+    debugger.press("p")
+    panel, before = PANELS[number - 1], set(visible(debugger))
+    debugger.press(f"Digit{number}")
+    assert set(visible(debugger)) == before ^ {panel}
+    debugger.press(f"Digit{number}", f"Shift+Digit{number}")
+    assert visible(debugger) == [panel]
+    assert debugger.page.locator("html").evaluate(FONT_SIZE) > 25
+    assert debugger.page.locator(panel).bounding_box()["width"] > 640
+    debugger.press(f"Shift+Digit{number}")
+    assert set(visible(debugger)) == before
+
+
+def test_a_blank_screen_takes_the_next_click_for_itself(debugger):
+    start = debugger.open("commands").step
+    debugger.press("p", ".")
+    expect(debugger.page.locator("html")).to_have_attribute("data-blank", "")
+    assert debugger.press("PageDown").step == start
+    assert debugger.press("PageDown").step == start + 1
+
+
+def test_the_layout_survives_a_reload_and_the_keys_are_listed(debugger):
+    debugger.open("commands")
+    debugger.press("p", "Digit1")
+    debugger.page.reload()
+    debugger.settled()
+    assert visible(debugger) == ["#stage", "#queue", "#timeline", "#figures"]
+    debugger.press("?")
+    expect(debugger.page.locator("#keys")).to_contain_text("Next lesson")
+
+
+@pytest.mark.parametrize("lesson", LESSON_ORDER)
+def test_every_stop_of_a_tour_fits_the_projector_in_large_type(debugger, lesson):
+    debugger.open(lesson)
+    debugger.press("p", "t")
+    debugger.page.evaluate("document.fonts.ready")
+    while f"/{lesson}?" in debugger.page.url and debugger.page.locator("#status").is_hidden():
+        found = debugger.page.evaluate(MEASURE)
+        assert found["scrolling"] == [], debugger.page.url
+        assert found["least"] >= 15
+        debugger.press("PageDown")
+
+
+def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):
+    debugger.open("sync-points")
+    reached = set()
+    for _ in range(80):
+        debugger.page.keyboard.press("Tab")
+        reached.add(
+            debugger.page.evaluate("(e = document.activeElement) => e.ariaLabel ?? e.innerText.trim()")
+        )
+    assert reached >= {
+        "Sync points",
+        "Immediate",
+        "annotate",
+        "Present",
+        "Export",
+        "History",
+        "Next event",
+        "Tour",
+    }
+    debugger.page.get_by_role("button", name="Tour").focus()
+    debugger.press("Enter")
+    debugger.page.get_by_role("button", name="Next stop").focus()
+    debugger.press("Enter")
+    debugger.press("Enter")
+    expect(debugger.page.locator("[aria-live=polite] .beat")).to_contain_text("Only Comet")
+    expect(debugger.page.locator("[aria-live=polite] .caption")).to_contain_text("Comet's Position.x")

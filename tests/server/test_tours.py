@@ -1,0 +1,225 @@
+import re
+
+import pytest
+
+from ecstep import EcsError, Stop
+from ecstep.server.scenes import LESSON_ORDER
+from support.server import open_tab, serving, text_of, write_scene
+
+SHIPS = """
+from ecstep import Stop
+
+def scene(world, speed: int = 1):
+    Position = world.component("Position", x=int)
+    Moving = world.tag("Moving")
+    world.entity("Ship").add(Position)
+
+    @world.system("Position")
+    def Launch(it):
+        it[Position].x += speed
+        it.entity(0).add(Moving)
+
+TOUR = %s
+"""
+
+
+class Touring:
+    """A tab that keeps the panels, as the page does."""
+
+    def __init__(self, tab):
+        self.tab, self.panels = tab, {}
+        self.take(tab.opened)
+
+    def take(self, reply):
+        self.reply = reply
+        self.panels |= re.findall(
+            r'hx-target="#([\w-]+)"[^>]*>(.*?)</hx-partial>', reply["content"], re.DOTALL
+        )
+
+    def do(self, action, **details):
+        self.take(self.tab.do(action, **details))
+        return self
+
+    def text(self, panel):
+        return text_of(self.panels[panel])
+
+    def count(self, name):
+        return re.search(rf'data-count="{name}">([^<]*)', self.panels["figures"])[1]
+
+    def tally(self, system):
+        row = re.search(rf'data-tally="{system}".*?</tr>', self.panels["stage"], re.DOTALL)[0]
+        return dict(
+            zip(("visited", "useful", "wasted", "bytes", "lines"), re.findall(r"<td>(\d+)", row), strict=True)
+        )
+
+    @property
+    def place(self):
+        return re.search(r"/scene/([\w-]+).*tour-stop=([\w-]+)", self.reply["address"]).groups()
+
+
+@pytest.fixture(scope="module")
+def lecture_by_clicker(server):
+    """Every beat of every lesson, reached with one key."""
+    beats = {}
+    with open_tab(server, "/scene/tables") as tab:
+        view = Touring(tab).do("tour", move="toggle")
+        while view.place not in beats:
+            beats[view.place] = seen = Touring(tab)
+            seen.panels, seen.reply = dict(view.panels), view.reply
+            view.do("click", forward=True)
+    assert view.reply["notice"] == "This is the last lesson."
+    return beats
+
+
+def test_a_clicker_goes_through_every_lesson_and_each_stop_is_found(lecture_by_clicker):
+    assert list(dict.fromkeys(lesson for lesson, _ in lecture_by_clicker)) == list(LESSON_ORDER)
+    for lesson in LESSON_ORDER:
+        names = [name for other, name in lecture_by_clicker if other == lesson]
+        assert 4 <= sum(name.isdigit() for name in names) <= 7
+        assert any(name.endswith("-ask") for name in names)
+    for (_, name), view in lecture_by_clicker.items():
+        assert (view.reply["notice"], "away" in view.panels["tour"]) == ("", False)
+        assert ("data-look" in view.panels["tour"]) == name.isdigit()
+
+
+def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
+    def step(view):
+        return int(re.search(r'data-step="(\d+)', view.panels["caption"])[1])
+
+    for (lesson, name), view in lecture_by_clicker.items():
+        if name.endswith("-ask"):
+            assert step(view) < step(lecture_by_clicker[lesson, name.removesuffix("-ask")]), (lesson, name)
+
+
+@pytest.mark.parametrize(
+    ("lesson", "stop", "note", "evidence", "value"),
+    [
+        ("tables", 2, "Once.", "callbacks", "1"),
+        ("tables", 4, "swapped in", "caption", "Comet is swapped"),
+        ("tables", 5, "Twice", "callbacks", "2"),
+        ("commands", 2, "all 4 changes", "queue", "4 waiting"),
+        ("commands", 5, "stale", "caption", "stale row 1"),
+        ("commands", 6, "4 moves", "moves", "4"),
+        ("stale-rows", 3, "lost", "caption", "43 to Cat's Health.hp in row 2 is lost"),
+        ("stale-rows", 4, "Twice", "caption", "from 4 to 5"),
+        ("stale-rows", 5, "old ones", "caption", "is lost"),
+        ("sync-points", 2, "Only Comet", "caption", "Comet's Position.x"),
+        ("sync-points", 3, "Steer", "caption", "Launch says it queues Velocity and Steer"),
+        ("sync-points", 4, "all 3", "caption", "3 rows"),
+        ("sync-points", 5, "runs after all", "log", "Steer called"),
+        ("batching", 1, "11 commands", "queue", "11 waiting"),
+        ("batching", 3, "cancels", "caption", "commands 3 and 4"),
+        ("batching", 4, "as 0", "caption", "Cat was in no table"),
+        ("batching", 5, "dropped", "caption", "for Dan is dropped"),
+        ("batching", 6, "4 moves", "moves", "4"),
+        ("factions", 2, "3 times", "callbacks", "3"),
+        ("factions", 4, "called once", "callbacks", "1"),
+        ("factions", 5, "2 callbacks", "callbacks", "3"),
+        ("hierarchy", 1, "4 times", "callbacks", "4"),
+        ("hierarchy", 4, "1 callback", "callbacks", "1"),
+        ("hierarchy", 5, "No.", "moves", "0"),
+        ("fragmentation", 2, "200 times", "callbacks", "200"),
+        ("fragmentation", 4, "10 times", "callbacks", "11"),
+        ("presence", 1, "12 lines", "Drive lines", "12"),
+        ("presence", 2, "4 lines", "Drive lines", "4"),
+        ("presence", 3, "6 visits", "Drive visited", "6"),
+        ("presence", 4, "One.", "Drive lines", "1"),
+        ("dispatch", 1, "change 9", "Live useful", "9"),
+        ("dispatch", 3, "All 18", "stage", "18 slots"),
+        ("dispatch", 5, "12 are hungry", "stage", "12 slots"),
+    ],
+)
+def test_a_note_says_what_its_step_shows(lecture_by_clicker, lesson, stop, note, evidence, value):
+    view = lecture_by_clicker[lesson, str(stop)]
+    assert note in view.text("tour")
+    if evidence in view.panels:
+        assert value in view.text(evidence)
+    elif " " in evidence:
+        assert view.tally(evidence.split()[0])[evidence.split()[1]] == value
+    else:
+        assert view.count(evidence) == value
+
+
+def test_one_click_too_many_can_be_taken_back(server):
+    with open_tab(server, "/scene/commands") as tab:
+        view = Touring(tab).do("tour", move="toggle")
+        assert view.do("click", forward=False).place == ("tables", "5")
+        assert view.do("click", forward=True).place == ("commands", "1")
+
+
+def test_without_a_tour_a_click_is_one_event_and_the_next_lesson_opens_at_its_start(server):
+    with open_tab(server, "/scene/commands?commands=immediate&at=1.Move.0") as tab:
+        assert tab.do("click", forward=True)["address"].endswith("at=1.Move.1")
+        address = tab.do("lesson", forward=True)["address"]
+        assert address == "/scene/stale-rows?commands=staged&hierarchy=childof&at=1.start.0"
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        {"action": "step", "unit": "event", "forward": True},
+        {"action": "set", "name": "commands", "value": "immediate"},
+    ],
+)
+def test_a_note_stands_back_where_it_may_be_untrue(server, action):
+    with open_tab(server, "/scene/commands") as tab:
+        view = Touring(tab).do("tour", move="toggle")
+        at_stop = view.reply["address"]
+        assert "Back to this stop" in view.do(**action).text("tour")
+        assert view.do("tour", move="here").reply["address"] == at_stop
+
+
+def test_a_users_scene_has_a_tour_whose_text_stays_text_and_whose_source_is_hidden(tmp_path):
+    tour = """[
+    Stop("It is <b>secret</b>: **7**.", ask="How far?", system="Launch", event="write", settings={"speed": 7}),
+    Stop("Still 7.", frame=2, event="end"),
+    Stop("Nowhere.", system="Land"),
+    Stop("Too few.", event="move", nth=9),
+]"""
+    with serving(write_scene(tmp_path, SHIPS % tour)) as server, open_tab(server, "/scene/mine") as tab:
+        view = Touring(tab).do("tour", move="toggle")
+        assert "How far?" in view.text("tour")
+        assert "secret" not in "".join(view.panels.values())
+        assert (
+            "It is &lt;b&gt;secret&lt;/b&gt;: <strong>7</strong>."
+            in view.do("click", forward=True).panels["tour"]
+        )
+        assert "from 0 to 7" in view.text("caption")
+        assert "speed=7&tour-stop=2&at=2." in view.do("click", forward=True).reply["address"]
+        assert (
+            "Stop 3 of TOUR is at the system “Land” in frame 1"
+            in view.do("click", forward=True).reply["notice"]
+        )
+        assert "“move” event number 9 in frame 1" in view.do("click", forward=True).reply["notice"]
+        assert view.do("click", forward=True).reply["notice"] == "This is the last stop."
+
+
+@pytest.mark.parametrize(
+    ("tour", "message"),
+    [
+        ('["a note"]', "TOUR must be a list of stops"),
+        ('[Stop("a", settings={"sped": 2})]', "Stop 1 of TOUR: This scene has no setting called “sped”"),
+        ('[Stop("a", look="sky")]', "mine.py:13: A Stop's look must be one of tables,"),
+        ('[Stop("a")] * 201', "TOUR has 201 stops, and may have 200."),
+    ],
+)
+def test_a_wrong_tour_is_named(tmp_path, tour, message):
+    with serving(write_scene(tmp_path, SHIPS % tour)) as server, open_tab(server, "/scene/mine") as tab:
+        assert message in tab.opened["error"]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"frame": -1},
+        {"frame": 1.5},
+        {"system": len},
+        {"event": "jump"},
+        {"nth": 2},
+        {"ask": ""},
+        {"settings": {"a": []}},
+    ],
+)
+def test_a_stop_refuses_what_it_cannot_mean(wrong):
+    with pytest.raises(EcsError, match=f"A Stop's {next(iter(wrong))} must be"):
+        Stop("A note.", **wrong)
