@@ -90,8 +90,12 @@ const timeline = document.getElementById("timeline");
 let pressedAt = null;
 let isScrubbed = false;
 
-function stepUnder(x) {
-  const segments = [...timeline.querySelectorAll(".segment")];
+function stepUnder({ clientX: x, clientY: y }) {
+  const all = [...timeline.querySelectorAll(".segment")];
+  const inRow = all.filter(
+    (one) => y >= one.getBoundingClientRect().top && y <= one.getBoundingClientRect().bottom,
+  );
+  const segments = inRow.length ? inRow : all; // a zoomed timeline has several rows
   const segment = segments.find((one) => x < one.getBoundingClientRect().right) ?? segments.at(-1);
   const { left, width } = segment.getBoundingClientRect();
   const steps = Number(segment.dataset.steps);
@@ -102,7 +106,7 @@ function stepUnder(x) {
 function onPointerMove(event) {
   if (pressedAt === null || (!isScrubbed && Math.abs(event.clientX - pressedAt) < DRAG_PIXELS)) return;
   isScrubbed = true;
-  act({ do: "goto", step: stepUnder(event.clientX) }, { replaces: true });
+  act({ do: "goto", step: stepUnder(event) }, { replaces: true });
 }
 
 function onPointerEnd() {

@@ -13,6 +13,7 @@ const overflows = () =>
   stages().some((one) => one.scrollHeight > one.clientHeight || one.scrollWidth > one.clientWidth);
 
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
+// Returns whether they fit.
 export function fitStage({ afresh = false } = {}) {
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
   const stackedZoom = document.querySelectorAll("#tables > .card").length > 3 ? ZOOMS.at(-1) : 1;
@@ -25,4 +26,5 @@ export function fitStage({ afresh = false } = {}) {
     position += 1;
     apply();
   }
+  return !overflows();
 }

@@ -6,7 +6,7 @@ import { followAction } from "./follow.js";
 import { listenToKeys } from "./keys.js";
 import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
-import { layOut, listenToPresenting } from "./present.js";
+import { layOut, listenToPresenting, makeRoom } from "./present.js";
 import { connect } from "./socket.js";
 
 const root = document.getElementById("debugger");
@@ -19,7 +19,7 @@ function arrange({ afresh = false } = {}) {
   const isTouring = root.querySelector(".beat") !== null;
   const isReshaped = layOut() || isTouring !== wasTouring || afresh;
   wasTouring = isTouring;
-  fitStage({ afresh: isReshaped });
+  if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
   followAction();
 }

@@ -3,10 +3,12 @@
 const html = document.documentElement;
 const has = (selector) => document.querySelector(selector) !== null;
 const isCrowded = () => has("#other-stage, #costs h2, #memory");
+const tablesLayout = () => `${document.title} ${document.getElementById("tables")?.dataset.layout}`;
+let cramped = "";
 
 // In the order of their keys. Each says whether it matters now, and what a tour calls it.
 const PANELS = {
-  code: { matters: () => !isCrowded() && !has(".flecs"), look: "code" },
+  code: { matters: () => !isCrowded() && !has(".flecs") && cramped !== tablesLayout(), look: "code" },
   tables: { matters: () => true, look: "tables" },
   queue: { matters: () => !isCrowded() && has("#timeline .sync:not(.idle)"), look: "queue" },
   steps: { matters: () => false, look: "log" },
@@ -65,7 +67,15 @@ export function layOut() {
   return isChanged;
 }
 
+// The tables do not fit, so the code makes way, until they are laid out anew.
+export function makeRoom() {
+  if (!state.isOn || state.zoomed) return false;
+  cramped = tablesLayout();
+  return layOut();
+}
+
 function update(changes) {
+  cramped = "";
   Object.assign(state, changes);
   try {
     sessionStorage.setItem(STORED, JSON.stringify(state));

@@ -1,4 +1,4 @@
-"""What guests may cause. docs/lecturing.md states these for users."""
+"""What guests may cause. docs/sharing.md states these for users."""
 
 import time
 

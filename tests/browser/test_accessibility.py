@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from ecstep.server.look import TOOLS
 from ecstep.server.scenes import LESSON_ORDER
-from support.server import lecture, write_scene
+from support.flecs import harbour, write_world
+from support.server import lecture, serving, write_scene
 
 pytestmark = pytest.mark.parametrize("theme", ["light", "dark"])
 BUSY = "at=1.MarkMoving~sync.5&inspect-entity=Ship&ask-query=Position&break-on=[[%22system%22,%22Move%22]]"
@@ -70,9 +71,22 @@ def test_the_other_pages(new_debugger, theme, tmp_path):
             if path == "/lab":
                 expect(presenter.page.locator("#results canvas").first).to_be_visible(timeout=120_000)
             found += serious(presenter)
+        for path in ("/", "/scene/stale-rows?commands=immediate&at=1.Heal.11&tour-stop=3"):
+            phone.page.goto(room.url + path)
+            phone.page.wait_for_selector("h3, .caption")
+            found += serious(phone)
         assert "404" in presenter.errors.pop()
         phone.page.goto("about:blank")
     assert found == []
+
+
+def test_a_flecs_world(new_debugger, theme, tmp_path):
+    with serving(write_world(tmp_path, harbour())) as server:
+        debugger = new_debugger(server, color_scheme=theme)
+        debugger.open("world")
+        expect(debugger.page.locator(".verdict")).to_be_visible()
+        assert serious(debugger) == []
+        debugger.page.goto("about:blank")
 
 
 def test_an_export(new_debugger, theme, tmp_path):

@@ -12,10 +12,21 @@ from playwright.sync_api import expect
 
 from support.server import write_scene
 
-NEEDS_A_SERVER = (
-    "input, form[data-action], a[href^='/'], a[href^='?'], [data-inspect], [data-opens], [hx-get], .gap, .versus, "
-    ".picker, .axes, #export, #share, [data-set]:not([data-set=commands], [data-set=hierarchy], [data-set=show-tool])"
-)
+NEEDS_A_SERVER = """
+  input, form[data-action], a[href^='/'], a[href^='?'], [data-inspect], [data-opens], [hx-get],
+  .gap, .versus, .picker, .axes, #export, #share,
+  [data-set]:not([data-set=commands], [data-set=hierarchy], [data-set=show-tool])
+"""
+NOTE_FLIGHTS = """() => {
+  const animate = Element.prototype.animate;
+  window.flown = [];
+  Element.prototype.animate = function (...given) {
+    flown.push(this.dataset.entity);
+    return animate.apply(this, given);
+  };
+}"""
+SLIDE = """<link rel="icon" href="commands.html">
+<iframe src="commands.html" sandbox="allow-scripts" width="1200" height="660"></iframe>"""
 
 
 def export(scene, output, *options):
@@ -71,10 +82,7 @@ def test_the_commands_lesson_is_small_and_shows_what_the_live_page_shows(command
 
 def test_it_scrubs_animates_and_says_where_it_ends(commands, read):
     reader = read(commands, "#at=1.MarkMoving~sync.4", reduced_motion="no-preference")
-    reader.page.evaluate("() => { Animation.prototype.cancel = () => {}; }")
-    reader.page.evaluate(
-        "() => { const a = Element.prototype.animate; window.flown = []; Element.prototype.animate = function (...b) { flown.push(this.dataset.entity); return a.apply(this, b); }; }"
-    )
+    reader.page.evaluate(NOTE_FLIGHTS)
     assert "Ship moves" in reader.press("ArrowRight").caption
     assert "Ship" in reader.page.evaluate("flown")
     box = reader.page.locator(".segment", has_text="MarkMoving").first.bounding_box()
@@ -110,8 +118,7 @@ def test_nothing_in_it_needs_a_server(commands, read, tmp_path):
 
 
 def test_it_works_from_a_static_host_in_a_sandboxed_frame(commands, debugger):
-    slide = '<link rel="icon" href="commands.html"><iframe src="commands.html" sandbox="allow-scripts" width="1200" height="660"></iframe>'
-    commands.with_name("slide.html").write_text(slide)
+    commands.with_name("slide.html").write_text(SLIDE)
     with ThreadingHTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=commands.parent)
     ) as host:
@@ -126,7 +133,12 @@ def test_it_works_from_a_static_host_in_a_sandboxed_frame(commands, debugger):
 
 def test_a_scenes_text_stays_text(tmp_path, read):
     name = "</script><b>x</b><!--"
-    source = f"def scene(world):\n    '''{name}\n\n    {name} [lab](/lab)'''\n    world.entity({name!r}).add(world.tag('T'))"
+    notes = f"{name}\n\n{name} [lab](/lab)"
+    source = f"""
+    def scene(world):
+        {notes!r}
+        world.entity({name!r}).add(world.tag("T"))
+    """
     reader = read(export(write_scene(tmp_path, source), tmp_path / "out.html", "--frames=1"))
     assert reader.press("ArrowRight").tables == {"T": [name]}
     assert reader.page.locator("h1").inner_text() == name

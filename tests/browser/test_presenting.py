@@ -9,8 +9,11 @@ MEASURE = """() => {
   const overflows = (e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1;
   const sizes = [...document.querySelectorAll("#stage .row .entity, .command, .line code")]
     .filter((e) => e.checkVisibility()).map((e) => parseFloat(getComputedStyle(e).fontSize));
-  const watched = ["html", ".beat .words", ...(document.querySelector("[data-large]") ? [] : ["#stage"])];
-  return { scrolling: watched.filter((one) => overflows(document.querySelector(one))), least: Math.min(...sizes) };
+  // A large world always scrolls, and so may the tables while a stop is about the queue.
+  const mayScroll = document.querySelector("[data-large], [data-look=queue]");
+  const watched = ["html", ".beat .words", ...(mayScroll ? [] : ["#stage"])];
+  const scrolling = watched.filter((one) => overflows(document.querySelector(one)));
+  return { scrolling, least: Math.min(...sizes) };
 }"""
 
 
@@ -82,7 +85,7 @@ def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):
     for _ in range(80):
         debugger.page.keyboard.press("Tab")
         reached.add(
-            debugger.page.evaluate("(e = document.activeElement) => e.ariaLabel ?? e.innerText.trim()")
+            debugger.page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.innerText")
         )
     assert reached >= {
         "Sync points",

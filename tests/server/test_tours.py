@@ -171,7 +171,7 @@ def test_a_note_stands_back_where_it_may_be_untrue(server, action):
 
 def test_a_users_scene_has_a_tour_whose_text_stays_text_and_whose_source_is_hidden(tmp_path):
     tour = """[
-    Stop("It is <b>secret</b>: **7**.", ask="How far?", system="Launch", event="write", settings={"speed": 7}),
+    Stop("It is <b>secret</b>: **7**.", ask="How far?", event="write", settings={"speed": 7}),
     Stop("Still 7.", frame=2, event="end"),
     Stop("Nowhere.", system="Land"),
     Stop("Too few.", event="move", nth=9),
