@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import errno
 import gc
+import logging
 import os
 import re
 import socket
@@ -140,6 +141,12 @@ def _read_ahead(scene: Scene) -> None:
             complain(f"warning: {warning}")
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        logging.disable(logging.ERROR)  # work that Ctrl-C cuts short is no fault, and needs no traceback
+        await super().shutdown(sockets)
+
+
 async def _serve(server: uvicorn.Server, listener: socket.socket) -> None:
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
         await server.serve([listener])
@@ -170,4 +177,4 @@ def main(arguments: list[str], epilog: str) -> None:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         config = configured(create_app(library, Runs(options.time_limit), access))
         gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
-        asyncio.run(_serve(uvicorn.Server(config), listener))
+        asyncio.run(_serve(_Server(config), listener))

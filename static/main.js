@@ -6,19 +6,29 @@ import { followAction } from "./follow.js";
 import { listenToKeys } from "./keys.js";
 import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
-import { layOut, listenToPresenting, makeRoom } from "./present.js";
+import { layOut, listenToPresenting, makeRoom, setData } from "./present.js";
 import { connect } from "./socket.js";
 
 const root = document.getElementById("debugger");
 
-let wasTouring = false;
+// What the panels hold, as marks on the root. With :has() in their place, each step restyles the whole page.
+function markRoot() {
+  const beat = root.querySelector(".beat");
+  const marks = {
+    beat: beat && (["away", "question"].find((name) => beat.classList.contains(name)) ?? "note"),
+    sight: beat?.dataset.look,
+    queues: root.querySelector("#timeline .sync:not(.idle)") && "yes",
+  };
+  for (const [name, value] of Object.entries(marks)) setData(root, name, value);
+  root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
+  const title = `${root.querySelector("h1").textContent} · ecstep`;
+  if (document.title !== title) document.title = title;
+}
 
 function arrange({ afresh = false } = {}) {
-  document.title = `${root.querySelector("h1").textContent} · ecstep`;
-  root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
-  const isTouring = root.querySelector(".beat") !== null;
-  const isReshaped = layOut() || isTouring !== wasTouring || afresh;
-  wasTouring = isTouring;
+  const wasTouring = "beat" in root.dataset;
+  markRoot();
+  const isReshaped = layOut() || "beat" in root.dataset !== wasTouring || afresh;
   if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
   followAction();

@@ -10,7 +10,7 @@ let cramped = "";
 const PANELS = {
   code: { matters: () => !isCrowded() && !has(".flecs") && cramped !== tablesLayout(), look: "code" },
   tables: { matters: () => true, look: "tables" },
-  queue: { matters: () => !isCrowded() && has("#timeline .sync:not(.idle)"), look: "queue" },
+  queue: { matters: () => !isCrowded() && has("[data-queues]"), look: "queue" },
   steps: { matters: () => false, look: "log" },
   notes: { matters: () => has(".flecs"), look: "notes" },
   timeline: { matters: () => true, look: "timeline" },
@@ -42,9 +42,9 @@ function isShown(name) {
   return state.chosen[name] ?? (matters() || has(`[data-look="${look}"]`));
 }
 
-function setData(name, value) {
-  if (value) html.dataset[name] = value;
-  else delete html.dataset[name];
+export function setData(element, name, value) {
+  if (!value) delete element.dataset[name];
+  else if (element.dataset[name] !== value) element.dataset[name] = value;
 }
 
 // Returns whether the layout has changed.
@@ -52,8 +52,8 @@ export function layOut() {
   const shown = state.isOn ? Object.keys(PANELS).filter(isShown) : [];
   const isChanged = shown.join(" ") !== (html.dataset.shown ?? "");
   html.toggleAttribute("data-present", state.isOn);
-  setData("shown", shown.join(" "));
-  setData("zoom", state.isOn && state.zoomed);
+  setData(html, "shown", shown.join(" "));
+  setData(html, "zoom", state.isOn && state.zoomed);
   html.style.setProperty("--size", 1.08 ** state.size * (state.zoomed ? ZOOMED_SIZE : 1));
   // At this size there is room for one column beside the tables.
   const column = document.querySelector(state.isOn ? ".side.left" : ".side.right");
