@@ -5,9 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from fastapi import Depends, FastAPI, Request, WebSocket, WebSocketDisconnect
-from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse
-from fastapi.staticfiles import StaticFiles
 from markupsafe import escape
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
@@ -26,6 +24,7 @@ from .room.presenter import Presenter
 from .room.routes import presenter_only, room_router
 from .runner.runs import Runs
 from .scenes import Library
+from .static_files import serve_static
 from .turnstile import Turnstile
 from .viewer import Viewer
 from .views.page import Role, growth_fragment, index_page, problem_page, scene_page, shell_page
@@ -56,11 +55,8 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
             await asyncio.gather(runs.close(), audience.runs.close())
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.state.audience = audience
-    if access.has_guests:
-        app.add_middleware(GZipMiddleware, compresslevel=3)
     app.add_middleware(Guard, access=access, turnstile=turnstile)
-    app.mount("/static", StaticFiles(packages=[("ecstep.static", "")]))
+    app.add_route("/static/{name:path}", serve_static)
     app.include_router(room_router(access, audience))
     app.include_router(lab_router(Bench()), dependencies=[Depends(presenter_only(access, _NO_LAB))])
     app.include_router(

@@ -27,7 +27,7 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     origin, deadline = viewer.anchor, time.monotonic() + viewer.runs.time_limit
     bound: float = viewer.step
     while True:
-        moment = Moment(viewer.run, viewer.step, viewer.runs.serves_guests)
+        moment = Moment(viewer.run, viewer.step, is_guests=viewer.runs.serves_guests)
         hits = [
             step
             for step in breakpoint_steps(moment, breakpoints)

@@ -2,11 +2,9 @@
 
 import re
 from base64 import b64encode
-from importlib.resources import files
 
-from ..views.render import SCENE_SHEETS
+from ..static_files import FOLDER, SCENE_SHEETS
 
-_STATIC = files("ecstep.static")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\.\.?/([\w-]+\.js)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|const) (\w+))", re.MULTILINE)
 _LICENCES = {
@@ -18,11 +16,11 @@ _LICENCES = {
 
 
 def _text(name: str) -> str:
-    return _STATIC.joinpath(name).read_text(encoding="utf-8")
+    return FOLDER.joinpath(name).read_text(encoding="utf-8")
 
 
 def data_url(name: str, media_type: str) -> str:
-    return f"data:{media_type};base64,{b64encode(_STATIC.joinpath(name).read_bytes()).decode()}"
+    return f"data:{media_type};base64,{b64encode(FOLDER.joinpath(name).read_bytes()).decode()}"
 
 
 def styles() -> str:
@@ -39,7 +37,7 @@ def _bundle(entry: str) -> str:
 
     def add(name: str) -> None:
         if name not in modules:
-            source = _text(f"offline/{name}" if _STATIC.joinpath(f"offline/{name}").is_file() else name)
+            source = _text(f"offline/{name}" if FOLDER.joinpath(f"offline/{name}").is_file() else name)
             for _, needed in _IMPORT.findall(source):
                 add(needed)
             body = _EXPORT.sub("", _IMPORT.sub(r'const \1 = modules["\2"];', source))

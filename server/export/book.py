@@ -39,7 +39,7 @@ class Book:
         viewer = self._viewer
         viewer.run, viewer.step, viewer.look = run, step, Look()
         viewer.anchor = run.recording.outline.anchor_of(step)
-        context = context_of(Pairing(viewer), for_guest=True)
+        context = context_of(Pairing(viewer), is_public=True)
         if (costs := context["costs"]) and costs["url"]:
             context["costs"] = {**costs, "url": None, "plots": self._growth}
         offline = {"offline": True, "flippable": self._recorded.options, "next_lesson": None}

@@ -44,7 +44,7 @@ class Audience:
         """A class tends to explore the same steps, so each is rendered once."""
         runs = [side.run for side in (pairing.viewer, pairing.partner) if side]
         key = str(pairing.viewer.address), *((run.key, run.activity, run.instability) for run in runs)
-        view = self._views.pop(key) if key in self._views else panels(pairing, for_guest=True)
+        view = self._views.pop(key) if key in self._views else panels(pairing, is_public=True)
         self._views[key] = view
         if len(self._views) > _MOST_VIEWS_KEPT:
             del self._views[next(iter(self._views))]
@@ -92,7 +92,7 @@ class Guest(Connection):
             actions, problem = decode(data), None
         except Problem as refusal:
             problem = refusal
-        if not self._allowance.spend(len(actions) or limits.BURST // 30):
+        if not self._allowance.spend(max(1, len(actions))):
             await self._dismiss(
                 _POLICY_VIOLATION,
                 f"This page sent over {limits.ACTIONS_A_SECOND} actions a second. Reload it to come back.",

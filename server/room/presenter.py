@@ -55,7 +55,7 @@ class Presenter(Connection):
         if self._load_error and not run.scene.is_lesson and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
         if self._broadcast:
-            has_failed = run.failure or (partner and partner.run.failure)
-            public = panels(self.pairing, for_guest=True) if has_failed else self.shown
+            may_show_error = run.scene.is_saved or run.failure or (partner and partner.run.failure)
+            public = panels(self.pairing, is_public=True) if may_show_error else self.shown
             self._broadcast.publish(reply["address"], public)
         return reply

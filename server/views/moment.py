@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Moment:
-    def __init__(self, run: Run, step: int, for_guest: bool = False) -> None:
+    def __init__(self, run: Run, step: int, is_public: bool = False, is_guests: bool = False) -> None:
         self.run = run
         self.step = step
         self.recording = run.recording
@@ -23,9 +23,9 @@ class Moment:
         self.state = run.recording.state_at(step)
         self.section = run.recording.outline.section_at(step)
         self.spread = Spread.around(self.section.frame)
-        self.hides_failure = for_guest and not run.scene.is_lesson
+        self.hides_failure = is_public and not run.scene.is_lesson
         # Guests are all over the run, and must not push out what the presenter is about to need.
-        self.memo: dict[Any, Any] = run.memo.setdefault(self.spread, {}) if for_guest else run.memo
+        self.memo: dict[Any, Any] = run.memo.setdefault(self.spread, {}) if is_guests else run.memo
 
     @cached_property
     def sections(self) -> list[Section]:

@@ -102,8 +102,13 @@ def _tabs(scene: Scene) -> dict[str, str]:
     return {name: label for name, label in TOOLS.items() if name not in absent}
 
 
-def panels(pairing: "Pairing", for_guest: bool = False) -> dict[str, Markup]:
-    context = context_of(pairing, for_guest)
+def _moment(viewer: "Viewer", is_public: bool) -> Moment:
+    return Moment(viewer.run, viewer.step, is_public, viewer.runs.serves_guests)
+
+
+def panels(pairing: "Pairing", is_public: bool = False) -> dict[str, Markup]:
+    """Public ones leave out a scene's errors."""
+    context = context_of(pairing, is_public)
     return {name: render(name, **context) for name in PANELS}
 
 
@@ -112,12 +117,12 @@ def as_partials(panels: Mapping[str, str]) -> str:
     return str(render("partials", panels=panels))
 
 
-def context_of(pairing: "Pairing", for_guest: bool = False) -> dict[str, Any]:
+def context_of(pairing: "Pairing", is_public: bool = False) -> dict[str, Any]:
     viewer, partner = pairing.viewer, pairing.partner
     run, look = viewer.run, viewer.look
-    moment = Moment(run, viewer.step, for_guest)
+    moment = _moment(viewer, is_public)
     context = _storage_context(viewer, moment, "")
-    other = partner and _storage_context(partner, Moment(partner.run, partner.step, for_guest), "other-")
+    other = partner and _storage_context(partner, _moment(partner, is_public), "other-")
     compared = comparison(moment, other["moment"]) if other else None
     found = tools.findings(moment)
     marks = [

@@ -15,23 +15,6 @@ from ecstep.trace.wording import counted
 from ..settings import as_text
 from .memory import BAR_PARTS
 
-SCENE_SHEETS = (
-    "debugger.css",
-    "header.css",
-    "timeline.css",
-    "footer.css",
-    "dialogs.css",
-    "stage.css",
-    "stores.css",
-    "panels.css",
-    "tools.css",
-    "large-worlds.css",
-    "report.css",
-    "tour.css",
-    "narrow.css",
-    "present.css",
-    "vendor/uPlot.min.css",
-)
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 _LINK_TO_SERVER = re.compile(r'<a href="(?![a-z]+:)[^>]*>(.*?)</a>', re.DOTALL)
@@ -62,7 +45,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, SCENE_SHEETS=SCENE_SHEETS, offline=False, BAR_PARTS=BAR_PARTS)
+_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
 
 
 def render(name: str, **context: Any) -> Markup:

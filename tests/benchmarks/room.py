@@ -20,12 +20,18 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from ecstep.server.scenes import LESSON_ORDER
+from ecstep.server.static_files import FOLDER as STATIC
 
 from ..support.server import cookie_for, decoded, open_tab, write_scene
 from .debugger import SWARM, running_server
 from .harness import Result
 
 STEPS, PAUSE_SECONDS = 60, 0.25
+ASSETS = [
+    *("base.css", "scene.css", "logo.svg"),
+    *(path.name for path in STATIC.glob("*.js") if not path.name.startswith(("lab", "owner", "share"))),
+    *(f"vendor/{path.name}" for path in (STATIC / "vendor").iterdir() if path.suffix in (".js", ".woff2")),
+]
 FOLLOW = json.dumps({"actions": [{"do": "follow"}]})
 
 
@@ -63,6 +69,25 @@ async def reconnect(url, ready, chance):
             guest.transport.abort()
 
 
+async def load_page(url, loads, ready):
+    """All that a phone fetches when it scans the code, over six connections, as a browser would."""
+    connections = asyncio.Semaphore(6)
+
+    async def fetch(path):
+        async with connections:
+            reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)
+            head = "Host: 127.0.0.1\r\nAccept-Encoding: gzip\r\nConnection: close"
+            writer.write(f"GET {path} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+            assert (await reader.read()).startswith(b"HTTP/1.1 200"), path
+            writer.close()
+
+    ready()
+    start = time.monotonic()
+    await fetch("/join")
+    await asyncio.gather(*(fetch(f"/static/{name}") for name in ASSETS))
+    loads.append(time.monotonic() - start)
+
+
 async def explore(url, waits, ready, chance):
     """About one action a second: mostly steps, and now and then a switch, a tool or another lesson."""
 
@@ -95,8 +120,8 @@ async def explore(url, waits, ready, chance):
             await asyncio.sleep(chance.uniform(0.5, 1.5))
 
 
-async def play_crowd(url, pipe, following=0, stalled=0, reconnecting=0, exploring=0):
-    arrivals, waits, seated, chance = [], [], [], random.Random(1)
+async def play_crowd(url, pipe, following=0, stalled=0, reconnecting=0, exploring=0, loading=0):
+    arrivals, waits, loads, seated, chance = [], [], [], [], random.Random(1)
 
     def ready():
         seated.append(None)
@@ -105,15 +130,17 @@ async def play_crowd(url, pipe, following=0, stalled=0, reconnecting=0, explorin
     parts += [stall(url, ready) for _ in range(stalled)]
     parts += [reconnect(url, ready, chance) for _ in range(reconnecting)]
     parts += [explore(url, waits, ready, chance) for _ in range(exploring)]
+    parts += [load_page(url, loads, ready) for _ in range(loading)]
     tasks = list(map(asyncio.create_task, parts))
     async with asyncio.timeout(60):
         for _ in iter(lambda: len(seated) == len(tasks), True):
             await asyncio.sleep(0.05)
     pipe.send("seated")
     await asyncio.to_thread(pipe.recv)
+    await asyncio.wait_for(asyncio.gather(*tasks[len(tasks) - loading :]), 120)
     broken = [repr(task.exception()) for task in tasks if task.done() and task.exception()]
     addresses = {message: decoded(message)["followed"] for message in {message for message, _ in arrivals}}
-    pipe.send(([(addresses[message], when) for message, when in arrivals], waits, broken))
+    pipe.send(([(addresses[message], when) for message, when in arrivals], waits, loads, broken))
     os._exit(0)
 
 
@@ -138,7 +165,7 @@ def give_lecture(what, view="commands", **crowd):
                 own.append(time.monotonic() - start)
             time.sleep(1)
             ours.send("over")
-            arrivals, waits, broken = ours.recv()
+            arrivals, waits, loads, broken = ours.recv()
             hall.join()
     assert not broken, broken[0]
     yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", 100)
@@ -150,6 +177,8 @@ def give_lecture(what, view="commands", **crowd):
             for each, start in zip(times, pressed.values(), strict=True)
         ]
         yield Result(f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", 250)
+    if loads:
+        yield Result(f"{what}: until the last has its page", max(loads), "s", None)
     if waits:
         seconds, refused = zip(*waits, strict=True)
         yield Result(f"{what}: an explorer's action, median", 1000 * np.median(seconds), "ms", None)
@@ -165,6 +194,7 @@ def room():
     )
     yield from give_lecture("300 followers of the fragmentation lesson", "fragmentation", following=300)
     yield from give_lecture("300 followers and 100 explorers", following=300, exploring=100)
+    yield from give_lecture("300 phones loading the page at once", loading=300)
 
 
 def interrupt():

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from ecstep import EcsError, World, record
 from ecstep.server.app import create_app
 from ecstep.server.room import access as access_module
 from ecstep.server.room.access import Access, Proxy
@@ -155,6 +156,19 @@ def test_only_the_presenter_reads_an_error(tmp_path):
         for content in (follower.do("follow")["content"], follower.do("open", address=address)["content"]):
             assert "Only the presenter sees its details" in content
             assert tmp_path.name not in content and "FileNotFoundError" not in content
+
+
+def test_an_error_in_a_saved_recording_is_as_private(tmp_path):
+    world = World()
+    recording = record(world)
+    world.system("", name="Load")(lambda _: (tmp_path / "level").read_text())
+    with pytest.raises(EcsError):
+        world.progress()
+    recording.save(path := tmp_path / "run.ecstep")
+    with lecture(path) as room, open_tab(room.url) as follower:
+        with open_tab(room.url, "/scene/run?at=9", room.cookie) as presenter:
+            assert tmp_path.name in presenter.opened["content"]
+        assert tmp_path.name not in follower.do("follow")["content"]
 
 
 def test_only_the_presenter_reads_why_a_scene_does_not_load(tmp_path):

@@ -137,3 +137,15 @@ def test_dropped_frames_are_announced_and_run_again_on_restart():
             assert "no longer held. Restart" in late.do("step", unit="event", forward=False)["notice"]
             assert late.do("restart")["address"].endswith("1.start.0")
         assert early.step() == "1.Move.0"
+
+
+def test_a_static_file_is_compressed_and_not_sent_twice(server, get):
+    first = get(f"{server}/static/scene.css")
+    assert (first.headers["Content-Encoding"], "#lectern" in first.text) == ("gzip", True)
+    assert get(first.url, headers={"Accept-Encoding": "identity"}).content == first.content
+    assert get(first.url, headers={"If-None-Match": first.headers["ETag"]}).status_code == 304
+
+
+@pytest.mark.parametrize("name", ["__init__.py", "..%2Fpyproject.toml", "vendor", "gone.js"])
+def test_nothing_but_the_static_files_is_served(server, get, name):
+    assert get(f"{server}/static/{name}").status_code == 404
