@@ -2,6 +2,7 @@
 
 import gzip
 from functools import lru_cache
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -9,9 +10,7 @@ from zlib import crc32
 from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
-from ecstep import static
-
-FOLDER = Path(static.__file__).parent
+FOLDER = Path(str(files("ecstep.static")))
 # Served as the one file scene.css, in this order.
 SCENE_SHEETS = (
     "debugger.css",
