@@ -10,12 +10,12 @@ SIGHTS = {
     "tables": "the tables",
     "code": "the code",
     "queue": "the queue",
-    "log": "the steps",
+    "steps": "the steps",
     "timeline": "the timeline",
     "counts": "the counts",
     "switches": "the switches",
     "memory": "the lines and visits",
-    "costs": "the plots",
+    "plots": "the plots",
 }
 
 

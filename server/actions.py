@@ -103,7 +103,7 @@ async def perform(pairing: Pairing, action: Action) -> None:
         case Follow():
             raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
         case Open():
-            await viewer.open(Address.parse(action.address))
+            await touring.open_address(viewer, Address.parse(action.address))
         case _ if not viewer.is_open:
             raise Problem("No scene is open on this connection. Reload the page.")
         case Step():

@@ -19,6 +19,7 @@ class Address:
     settings: dict[str, str]
     at: Anchor = START
     look: Look = field(default_factory=Look)
+    is_at_stop: bool = False  # it names a stop of the tour, and no step
 
     @classmethod
     def parse(cls, url: str) -> "Address":
@@ -30,13 +31,15 @@ class Address:
     @classmethod
     def of(cls, scene: str, query: str) -> "Address":
         settings = dict(parse_qsl(query, keep_blank_values=True))
+        is_at_stop = bool(settings.get("tour-stop", "").strip()) and "at" not in settings
         anchor, look = _parse_anchor(settings.pop("at", "1")), Look()
         for name in list(filter(Look.has, settings)):
             look = look.with_text(name, settings.pop(name))
-        return cls(scene, settings, anchor, look)
+        return cls(scene, settings, anchor, look, is_at_stop)
 
     def __str__(self) -> str:
-        query = urlencode({**self.settings, **self.look.texts, "at": ".".join(map(str, self.at))}, safe=",")
+        place = {} if self.is_at_stop else {"at": ".".join(map(str, self.at))}
+        query = urlencode({**self.settings, **self.look.texts, **place}, safe=",")
         return f"/scene/{quote(self.scene, safe='')}?{query}"
 
 

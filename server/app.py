@@ -19,18 +19,22 @@ from .lab.routes import lab_router
 from .pairing import Pairing
 from .problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
 from .room.access import Access
-from .room.guest import Audience, Guest
+from .room.guest import TRY_AGAIN_LATER, Audience, Guest
 from .room.presenter import Presenter
 from .room.routes import presenter_only, room_router
 from .runner.runs import Runs
 from .scenes import Library
 from .static_files import serve_static
+from .touring import open_address
 from .turnstile import Turnstile
 from .viewer import Viewer
 from .views.page import Role, growth_fragment, index_page, problem_page, scene_page, shell_page
 from .views.panels import growth_url
 
 PAGE_SECONDS = 1
+_RESTARTED = (
+    "ecstep has been started again. Open its new link in this browser, and this tab goes on from here."
+)
 _NO_LAB = "The lab takes the whole machine, so only the presenter runs it. `ecstep lab` runs it on yours."
 
 
@@ -77,7 +81,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
                 await runs.settings(found, address.settings)
                 with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
                     async with asyncio.timeout(PAGE_SECONDS):
-                        await pairing.viewer.open(address)
+                        await open_address(pairing.viewer, address)
                         await pairing.follow()
         except Problem as problem:
             known = None if isinstance(problem, UnknownScene) else library.find(name)
@@ -106,7 +110,9 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
         # The presenter may open the join link too, to see what the room sees.
         is_guest = role_of(websocket).is_guest or (access.has_room and "guest" in websocket.query_params)
         with suppress(WebSocketDisconnect):
-            if is_guest:
+            if is_guest and "presenter" in websocket.query_params:
+                await Guest(websocket, audience).dismiss(TRY_AGAIN_LATER, _RESTARTED)
+            elif is_guest:
                 await Guest(websocket, audience).serve()
             else:
                 await Presenter(websocket, library, runs, turnstile, audience.broadcast).serve()

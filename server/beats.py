@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from ecstep import Stop
 from ecstep.analysis.breakpoints import stops
+from ecstep.errors import suggestion
 from ecstep.trace.outline import Section
 from ecstep.trace.recording import Recording
 
+from .problems import quoted
 from .settings import as_text
 
 
@@ -32,6 +36,18 @@ class Beat:
         start = _sections(self.stop, recording)[0].first
         before = self.earlier and _step_of(self.earlier, recording)
         return before if before and start < before < step else start
+
+    def why_missing(self, recording: Recording) -> str:
+        stop, systems = self.stop, [system.name for system in recording.catalog.systems]
+        event = f"{quoted(stop.event)} event number {stop.nth} in " if stop.event not in (None, "end") else ""
+        system = f"the system {quoted(stop.system)} in " if stop.system else ""
+        hint = ""
+        if stop.system and stop.system not in systems:
+            hint = suggestion(stop.system, systems)
+        elif stop.system and event and _step_of(replace(stop, system=None), recording) is not None:
+            hint = " The frame has one elsewhere: what a system queues happens at a sync point, outside it."
+        place = f"{event}{system}frame {stop.frame:,}"
+        return f"Stop {self.number} of TOUR is at {place}, which this run does not have.{hint}"
 
 
 def beats_of(tour: Sequence[Stop]) -> list[Beat]:

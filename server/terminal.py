@@ -11,14 +11,16 @@ from ecstep.trace import wording
 from ecstep.trace.narrate import narrate
 from ecstep.trace.outline import Section
 
+from .address import START
 from .arguments import CANNOT_RUN, add_scene, frames_of, new_parser
 from .console import complain, printable
 from .problems import Problem
 from .runner.flecs_run import FlecsRun
 from .runner.run import Run
 from .runner.runs import Runs
-from .scenes import Scene
-from .viewer import unknown_sparse_id
+from .scenes import Library, Scene
+from .touring import missing_stops
+from .viewer import Viewer, unknown_sparse_id
 
 
 async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
@@ -37,6 +39,17 @@ async def _record(scene: Scene, options: Namespace, frames: int) -> Run:
         for warning in run.survey.saved.warnings:
             complain(f"warning: {warning}")
     return run
+
+
+async def _check_tour(run: Run, time_limit: float) -> list[str]:
+    viewer = Viewer(Library(), Runs(time_limit, keep_spare=False))
+    try:
+        await viewer.show(run.scene, {}, START)
+        return await missing_stops(viewer)
+    except Problem as problem:
+        return [str(problem)]
+    finally:
+        await viewer.runs.close()
 
 
 def _parser(command: str, about: str) -> ArgumentParser:
@@ -70,6 +83,10 @@ def main(command: str, about: str, arguments: list[str]) -> int:
     if problem_text := run.failure or run.instability:
         complain(problem_text)
         return CANNOT_RUN
+    if command == "check" and run.notes.beats and not scene.is_lesson:
+        for missing in asyncio.run(_check_tour(run, options.time_limit)):
+            complain(f"warning: {missing}")
+            code = 1
     return code
 
 

@@ -29,27 +29,47 @@ const FOLLOWED = [
   [".entries", ["[aria-current]"], 10],
 ];
 
+const IDS = { steps: "log", plots: "costs" };
 let lastPlace = "";
+let lastTab = "";
 
-// On a phone the page scrolls too: to what a tour points at, or to the action if the tables are in view.
+// On a phone the page scrolls too: to what a tour points at, to a tool that has been opened, or to the
+// action if the tables are in view.
 function revealOnPage() {
   const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
   const place = `${stop} ${document.querySelector("[data-step]")?.dataset.step}`;
-  const isNew = lastPlace && place !== lastPlace;
-  lastPlace = place;
+  const tab = document.querySelector(".tool-body")?.id ?? "";
+  const isNew = lastPlace && (place !== lastPlace || tab !== lastTab);
+  const isNewTool = tab && tab !== lastTab && !["tool-compare", "tool-report"].includes(tab);
+  [lastPlace, lastTab] = [place, tab];
   if (!isNew || !isStacked()) return;
   const floor = document.querySelector("#debugger > footer").getBoundingClientRect().top;
   const stage = document.getElementById("stage");
   const { top, bottom } = stage.getBoundingClientRect();
   const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
   const action = isWatched && stage.querySelector(".cursor, .subject, .focus, .visited");
-  const sight = look !== "tables" && document.querySelector(`main #${look}`);
+  const sight = document.querySelector(isNewTool ? ".notes" : `main #${IDS[look] ?? look}:not(#tables)`);
   const box = (sight || action || (look === "tables" && stage) || null)?.getBoundingClientRect();
   if (box) scrollBy(0, shift(box.top, box.bottom, 0, floor, 16));
 }
 
+// Shows the whole of the running system if it fits. Returns whether that shows the current line.
+function revealSystem() {
+  const source = document.querySelector(".source");
+  const lines = source?.querySelectorAll(".running") ?? [];
+  if (!lines.length) return false;
+  const [{ top }, { bottom }, outer] = [lines[0], lines[lines.length - 1], source].map((one) =>
+    one.getBoundingClientRect(),
+  );
+  if (bottom - top > outer.height) return false;
+  source.scrollTop += shift(top, bottom, outer.top, outer.bottom, 30);
+  return source.querySelector(".running[aria-current]") !== null;
+}
+
 export function followAction() {
+  const isCodeInView = revealSystem();
   for (const [selector, targets, margin] of FOLLOWED) {
+    if (selector === ".source" && isCodeInView) continue;
     for (const panel of document.querySelectorAll(selector)) {
       reveal(panel, targets.map((target) => panel.querySelector(target)).find(Boolean), margin);
     }

@@ -43,7 +43,7 @@ const OTHERS = {
 };
 const PRESENTING = {
   escape: () => setPresenting(false),
-  f5: () => tour("toggle"),
+  f5: () => tour("here"),
   ".": blank,
   b: blank,
   "+": () => resize(1),
@@ -59,7 +59,6 @@ function presentingHandler(key, event) {
 }
 
 function belongsToElement(key, target) {
-  if (target.closest("dialog")) return true;
   if (target.matches("input, #tool select")) return !key.startsWith("page");
   return key === " " && target.matches("button, summary, select");
 }
@@ -69,9 +68,11 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || key === "shift") return;
   if (key === "escape") closePicker();
   const dialog = document.querySelector("dialog[open]");
-  if (dialog && ["pagedown", "pageup", "q", "?"].includes(key)) {
-    event.preventDefault();
-    return dialog.close();
+  if (dialog) {
+    const closesOnly = ["pagedown", "pageup", "q", "?"].includes(key);
+    if (!closesOnly && !["t", "f5", ".", "p", "n"].includes(key)) return;
+    dialog.close();
+    if (closesOnly) return event.preventDefault();
   }
   if (!event.repeat && unblank()) return event.preventDefault();
   const handler = presentingHandler(key, event) ?? STEPS[key] ?? OTHERS[key];

@@ -6,7 +6,7 @@ import { followAction } from "./follow.js";
 import { listenToKeys } from "./keys.js";
 import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
-import { layOut, listenToPresenting, makeRoom, setData } from "./present.js";
+import { isPresenting, layOut, listenToPresenting, makeRoom, setData } from "./present.js";
 import { connect } from "./socket.js";
 
 const root = document.getElementById("debugger");
@@ -17,18 +17,22 @@ function markRoot() {
   const marks = {
     beat: beat && (["away", "question"].find((name) => beat.classList.contains(name)) ?? "note"),
     sight: beat?.dataset.look,
+    plots: root.querySelector("#costs h2") && "yes",
     queues: root.querySelector("#timeline .sync:not(.idle)") && "yes",
   };
   for (const [name, value] of Object.entries(marks)) setData(root, name, value);
   root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
   const title = `${root.querySelector("h1").textContent} · ecstep`;
-  if (document.title !== title) document.title = title;
+  if (document.title === title) return;
+  document.title = title;
+  scrollTo(0, 0); // as for a new page
 }
 
 function arrange({ afresh = false } = {}) {
-  const wasTouring = "beat" in root.dataset;
+  const [wasTouring, wasAsking] = ["beat" in root.dataset, root.dataset.beat === "question"];
   markRoot();
-  const isReshaped = layOut() || "beat" in root.dataset !== wasTouring || afresh;
+  const hasAnswered = isPresenting() && wasAsking && root.dataset.beat !== "question";
+  const isReshaped = layOut() || "beat" in root.dataset !== wasTouring || hasAnswered || afresh;
   if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
   followAction();

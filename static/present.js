@@ -2,20 +2,23 @@
 
 const html = document.documentElement;
 const has = (selector) => document.querySelector(selector) !== null;
-const isCrowded = () => has("#other-stage, #costs h2, #memory");
-const tablesLayout = () => `${document.title} ${document.getElementById("tables")?.dataset.layout}`;
+const isAsking = () => has('[data-beat="question"]');
+// A question about a loop needs its code more than the plots or the lines that will answer it.
+const isCrowded = () => has("#other-stage") || (has("[data-plots], #memory") && !isAsking());
+const tablesLayout = () =>
+  `${document.title} ${isAsking()} ${document.getElementById("tables")?.dataset.layout}`;
 let cramped = "";
 
-// In the order of their keys. Each says whether it matters now, and what a tour calls it.
+// In the order of their keys, each with whether it matters now.
 const PANELS = {
-  code: { matters: () => !isCrowded() && !has(".flecs") && cramped !== tablesLayout(), look: "code" },
-  tables: { matters: () => true, look: "tables" },
-  queue: { matters: () => !isCrowded() && has("[data-queues]"), look: "queue" },
-  steps: { matters: () => false, look: "log" },
-  notes: { matters: () => has(".flecs"), look: "notes" },
-  timeline: { matters: () => true, look: "timeline" },
-  counts: { matters: () => true, look: "counts" },
-  plots: { matters: () => has("#costs h2"), look: "costs" },
+  code: () => !isCrowded() && !has(".flecs") && cramped !== tablesLayout(),
+  tables: () => true,
+  queue: () => !isCrowded() && has("[data-queues]") && !(isAsking() && !has("#queue .command")),
+  steps: () => false,
+  notes: () => has(".flecs"),
+  timeline: () => true,
+  counts: () => true,
+  plots: () => !isAsking(),
 };
 const ZOOMED_SIZE = 1.35;
 const POINTER_MS = 2500;
@@ -32,14 +35,24 @@ function stored() {
 const state = { isOn: false, wasOn: false, chosen: {}, zoomed: "", size: 0, ...stored() };
 let rearrange = () => {};
 let pointerTimer = 0;
+let lastStop;
 
 export const isPresenting = () => state.isOn;
 export const hasPresented = () => state.wasOn;
 
+const exists = (name) => name !== "plots" || has("[data-plots]");
+
 function isShown(name) {
   if (state.zoomed) return name === state.zoomed;
-  const { matters, look } = PANELS[name];
-  return state.chosen[name] ?? (matters() || has(`[data-look="${look}"]`));
+  return exists(name) && (state.chosen[name] ?? (PANELS[name]() || has(`[data-sight="${name}"]`)));
+}
+
+// A zoom ends when its panel goes, or when the tour comes to a stop that points at another.
+function reviewZoom() {
+  const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
+  const pointsAway = stop !== lastStop && look && (look === "memory" ? "tables" : look) !== state.zoomed;
+  lastStop = stop;
+  if (pointsAway || !exists(state.zoomed)) state.zoomed = "";
 }
 
 export function setData(element, name, value) {
@@ -49,6 +62,7 @@ export function setData(element, name, value) {
 
 // Returns whether the layout has changed.
 export function layOut() {
+  reviewZoom();
   const shown = state.isOn ? Object.keys(PANELS).filter(isShown) : [];
   const isChanged = shown.join(" ") !== (html.dataset.shown ?? "");
   html.toggleAttribute("data-present", state.isOn);

@@ -19,13 +19,13 @@ let farewell = "";
 let isFollowing = !root.dataset.address;
 let followed = ""; // the presenter's address, for as long as the page shows that view
 let explored = root.dataset.address; // the last view of the guest's own
+let hasPresenter = !isFollowing; // until the server says otherwise
 let silenceTimer = 0;
 let tellPlace = () => {};
 
 const isBlocked = () => inFlight !== null || socket === null;
 export const isBusy = () => isBlocked() || waiting.length > 0;
-const hasView = () => document.querySelector("[data-step]") !== null;
-const showPlace = () => tellPlace(isFollowing ? (hasView() ? "following" : "waiting") : "exploring");
+const showPlace = () => tellPlace(isFollowing ? (hasPresenter ? "following" : "waiting") : "exploring");
 
 export function onPlaceChange(listener) {
   tellPlace = listener;
@@ -38,7 +38,7 @@ export function send(action, { jump = false, replaces = false } = {}) {
   if (wasLost) return; // keys pressed at a dead page must not all land later
   if (isFollowing) {
     if (action.do === "open") return leave(action.address, jump);
-    if (!hasView()) return;
+    if (!hasPresenter) return;
     leave();
   }
   if (replaces) waiting = waiting.filter((other) => other.action.do !== action.do);
@@ -84,7 +84,6 @@ function flush() {
 // Guests get their messages deflated.
 function inflate({ detail: { message, waitUntil } }) {
   if (typeof message.data === "string") return;
-  if (!("guest" in root.dataset)) location.reload(); // ecstep was started again, with another presenter's link
   const text = new Response(message.data.stream().pipeThrough(new DecompressionStream("deflate"))).text();
   waitUntil(text.then((data) => Object.assign(message, { data })));
 }
@@ -113,6 +112,7 @@ export function connect(onReply) {
   function takeFollowed(reply) {
     if (!isFollowing) return;
     followed = reply.followed;
+    hasPresenter = Boolean(followed);
     showPlace();
     if (farewell) showStatus("");
     farewell = "";
@@ -130,12 +130,20 @@ export function connect(onReply) {
     if (reply.address) {
       setAddress(reply.address, isJump);
       [followed, explored] = ["", reply.address];
-    } else if (followed) follow(); // refused, so the presenter's view is still the one on screen
+    } else if (followed)
+      follow(); // refused, so the presenter's view is still the one on screen
+    else if (!document.querySelector("[data-step]") && location.search) {
+      // A link that is refused would leave an empty page, so its scene opens at the start.
+      root.dataset.notice = `${reply.error} This is the start of the scene instead.`;
+      setAddress(location.pathname);
+      return send({ do: "open", address: location.pathname });
+    }
     showStatus(
       reply.error || reply.notice || (isFirstReply ? root.dataset.notice : ""),
       Boolean(reply.error),
     );
     isFirstReply = false;
+    farewell = "";
     onReply(reply);
   }
 

@@ -14,6 +14,7 @@ EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "enqueue": (ev.Enqueued, ev.BulkEnqueued),
     "sync point": (ev.SyncPoint,),
     "batch": (ev.BatchGathered, ev.QueueSwept),
+    "folded batch": (ev.BatchFolded,),
     "dropped command": (ev.CommandDropped,),
     "move": (ev.RowMoved, ev.RowsMoved),
     "swap": (ev.RowSwapped,),

@@ -93,7 +93,7 @@ class Traffic:
         self._is_idle = True  # nothing has changed since then
         for step, event in enumerate(recording.events(section.first, section.stop), section.first):
             self._take(step, event)
-        self._come_to(0, section.stop)
+        self._come_to(0, section.stop - 1)  # no write can follow the last step
 
     def tally(self, step: int) -> Tally:
         return Tally(

@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ..beats import Beat
-from ..look import Look
+from ..look import TOOLS, Look
 from ..pairing import Pairing
 from ..runner.run import Run
 from ..runner.runs import Runs
@@ -20,9 +20,7 @@ from ..views.render import render
 from ..views.tour import Guide
 from .runs import Recorded
 
-TABS = {"notes": "Notes", "findings": "Findings"}  # the others ask the engine questions
 _OF_A_STEP = ("timeline", "code", "stage", "costs", "queue", "log", "caption", "figures")
-_OF_A_TAB = [(panel, tab) for panel in ("tabs", "tool") for tab in TABS]
 
 
 class Book:
@@ -31,6 +29,10 @@ class Book:
     def __init__(self, recorded: Recorded, growth: Plots | None) -> None:
         self._recorded = recorded
         self._growth = growth
+        names = "report" if recorded.runs[0].scene.is_flecs else "notes", "findings"
+        self._tabs = {name: TOOLS[name] for name in names}  # the others ask the engine questions
+        self._tab_panels = [(panel, tab) for panel in ("tabs", "tool") for tab in names]
+        self.stops_left_out: list[int] = []
         self._viewer = Viewer(Library(), Runs())
         self._lines: dict[str, int] = {}
         self._fragments: dict[tuple[int, ...], int] = {}
@@ -43,7 +45,7 @@ class Book:
         if (costs := context["costs"]) and costs["url"]:
             context["costs"] = {**costs, "url": None, "plots": self._growth}
         offline = {"offline": True, "flippable": self._recorded.options, "next_lesson": None}
-        return {**context, **offline, "tabs": TABS, "tab": "notes"}
+        return {**context, **offline, "tabs": self._tabs, "tab": next(iter(self._tabs))}
 
     def _keep(self, panel: str, context: dict[str, Any], **changes: Any) -> int:
         html = str(render(panel, **context | changes))
@@ -68,7 +70,7 @@ class Book:
                 context = self._context(run, step)
                 steps.append(
                     [self._keep(panel, context) for panel in _OF_A_STEP]
-                    + [self._keep(panel, context, tab=tab) for panel, tab in _OF_A_TAB]
+                    + [self._keep(panel, context, tab=tab) for panel, tab in self._tab_panels]
                 )
             sections = [
                 {"frame": one.frame, "key": one.key, "kind": one.kind, "first": one.first, "stop": one.stop}
@@ -84,7 +86,8 @@ class Book:
             for run, twin in zip(runs, twin_of, strict=True)
         ]
         return {
-            "panels": [*_OF_A_STEP, *(f"{panel} {tab}" for panel, tab in _OF_A_TAB)],
+            "panels": [*_OF_A_STEP, *(f"{panel} {tab}" for panel, tab in self._tab_panels)],
+            "firstTab": next(iter(self._tabs)),
             "courses": courses,
             "variants": variants,
             **self._tour(),
@@ -104,6 +107,7 @@ class Book:
         first = self._recorded.runs[0]
         placed = [(beat, place) for beat in first.notes.beats if (place := self._place_of(beat))]
         numbers = sorted({beat.number for beat, _ in placed})
+        self.stops_left_out = sorted({beat.number for beat in first.notes.beats} - set(numbers))
         context, beats, guide = self._context(first, 0), [], None
         for beat, (variant, step) in placed:
             guide = Guide(replace(beat, number=numbers.index(beat.number) + 1), len(numbers), is_here=True)

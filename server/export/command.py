@@ -5,7 +5,7 @@ import asyncio
 from pathlib import Path
 
 from ecstep.trace.file import replace_whole
-from ecstep.trace.wording import counted
+from ecstep.trace.wording import counted, listed
 
 from ..address import Address
 from ..arguments import CANNOT_RUN, add_scene, frames_of, new_parser
@@ -26,6 +26,11 @@ def _destination(text: str) -> Path:
 
 
 def _warn(result: Export) -> None:
+    if result.stops_left_out:
+        stops = listed(list(map(str, result.stops_left_out)))
+        complain(
+            f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
+        )
     told = set()
     for run in result.runs:
         if (problem := run.failure or run.instability) and problem not in told:

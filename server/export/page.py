@@ -27,6 +27,7 @@ from .runs import record_all
 class Export:
     html: str
     runs: list[Run]
+    stops_left_out: list[int]
 
 
 async def _growth(runs: Runs, run: Run) -> Plots | None:
@@ -85,4 +86,4 @@ async def export(
         licences=assets.licences(),
         book=await asyncio.to_thread(_packed, contents),
     )
-    return Export(str(html), recorded.runs)
+    return Export(str(html), recorded.runs, book.stops_left_out)

@@ -10,6 +10,7 @@ from ecstep.trace import codec
 from ecstep.trace.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene, Problem
+from ..runner.flecs_run import FlecsRun
 from ..runner.run import Run
 from ..runner.runs import Runs
 from ..scenes import Scene
@@ -46,6 +47,8 @@ async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) 
             await run.advance(frames, keep_from=0)
             if run.recording.nbytes > DEFAULT_BUDGET:
                 raise Problem(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
+        if isinstance(run, FlecsRun) and not run.failure:
+            await run.finish_report()
     finally:
         await run.retire()
     if not len(run.recording):
@@ -88,7 +91,10 @@ async def record_all(
         chosen = {**first.settings.texts(), **dict(zip(options, values, strict=True))}
         run = await _run(runs, scene, chosen, frames) if position else first
         events = run.recording.events(0, len(run.recording))
-        twin = firsts.setdefault(sha256(codec.encode(events)).digest(), position)
+        # A flecs world's report names its settings, even where they change no step.
+        twin = (
+            position if scene.is_flecs else firsts.setdefault(sha256(codec.encode(events)).digest(), position)
+        )
         if twin != position:
             run.recording = recorded.runs[twin].recording
         elif (steps := steps + len(events)) > MOST_STEPS:

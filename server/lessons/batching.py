@@ -49,12 +49,12 @@ TOUR = [
     ),
     Stop(
         "Ann's add and set fold into **one move**.",
-        event="move", look="tables",
+        event="write", nth=2, look="tables",
     ),
     Stop(
         "No. The remove cancels the add, so his batch leads back to where it began.",
-        ask="Bob adds Angry, then removes it. Does his row move?",
-        event="batch", nth=2, look="queue",
+        ask="Next, Bob adds Angry, then removes it. Does his row move?",
+        event="folded batch", nth=2, look="queue",
     ),
     Stop(
         "She loses them. A remove and then an add do not cancel: Health comes back as 0.",

@@ -36,7 +36,7 @@ def scene(world: World) -> None:
 
 TOUR = [
     Stop(
-        "`Move` writes straight into the column. Writing a value never has to wait.",
+        "`Move` writes straight into the column. Writing to a column never has to wait.",
         system="Move", event="write", look="tables",
     ),
     Stop(
@@ -49,17 +49,14 @@ TOUR = [
     Stop(
         "Once. At the **sync point**, Ship's commands are applied as one batch.",
         ask="Ship has 2 commands waiting. How often will its row move?",
-        event="move", look="tables",
+        event="write", nth=2, look="tables",
     ),
     Stop(
-        "Now the same code, **Immediate**. Ship leaves in the middle of the loop, and Probe is swapped "
-        "into row 0.",
-        settings={"commands": "immediate"}, system="MarkMoving", event="swap", look="tables",
-    ),
-    Stop(
-        "A **stale** copy of Probe. The table has only 1 row now, but the loop was promised 2.",
-        ask="The loop goes on to row 1. What does it find there?",
-        system="MarkMoving", event="stale row", look="tables",
+        "A **stale** copy of Probe. The real one was swapped into row 0 when Ship left, but the loop was "
+        "promised 2 rows.",
+        ask="Under **Immediate**, Ship leaves in the middle of the loop. What does the loop then find in "
+        "row 1?",
+        settings={"commands": "immediate"}, system="MarkMoving", event="stale row", look="tables",
     ),
     Stop(
         "The frame took 4 moves, where Staged took 2. The queue is both safer and cheaper.",

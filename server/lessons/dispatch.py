@@ -116,12 +116,12 @@ TOUR = [
         settings={"dispatch": "branches"}, system="Live", event="end", look="memory",
     ),
     Stop(
-        "With **a table for each state**, work follows each table's size: 6 visits, 3, and none for the "
-        "dead.",
+        "With **a presence array for each state**, work follows each one's size: 6 visits, 3, and none "
+        "for the dead.",
         settings={"dispatch": "tables"}, system="Rot", event="end", look="memory",
     ),
     Stop(
-        "All 18. `Beg` appends to the table that it is walking, and meets the newcomers in the same loop.",
+        "All 18. `Beg` appends to the array that it is walking, and meets the newcomers in the same loop.",
         ask="Each of the 6 hungry creatures makes its neighbour hungry. How many are hungry afterwards?",
         system="Beg", event="end", look="tables",
     ),

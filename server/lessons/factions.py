@@ -62,8 +62,8 @@ TOUR = [
         settings={"DontFragment": True}, system="Render", event="end", look="tables",
     ),
     Stop(
-        "`RedTeam` does. It checks each entity, and gets 2 callbacks for its 2 troops.",
-        ask="Nothing is free. Who pays now?",
+        "Twice. That is the price: it checks each entity, and gets its 2 troops one at a time.",
+        ask="`RedTeam` needed 1 callback before. How often is it called now?",
         system="RedTeam", event="end", look="tables",
     ),
 ]  # fmt: skip

@@ -51,23 +51,23 @@ def scene(
 
 TOUR = [
     Stop(
-        "2,000 units under 200 parents. Each tile of the map is a table, and **ChildOf** makes one for "
-        "each parent.",
-        look="tables",
+        "200 times, with 10 rows each. **ChildOf** makes a table for each parent, and each tile of the "
+        "map is one.",
+        ask="2,000 units belong to 200 parents. `Render` wants them all. How often is it called?",
+        system="Render", event="end", look="tables",
     ),
     Stop(
-        "200 times, with 10 rows each. The callbacks, the tables and their memory all grow with the "
-        "parents.",
-        ask="`Render` wants all 2,000 units. How often is it called?",
-        system="Render", event="end", look="costs",
+        "Each point is a real run. The callbacks, the tables and their memory all grow with the parents.",
+        system="Render", event="end", look="plots",
     ),
     Stop(
         "With **Parent**, all units share a table: 1 callback of 2,000 rows.",
         settings={"hierarchy": "parent"}, system="Render", event="end", look="counts",
     ),
     Stop(
-        "10 times, with 1 row each, where ChildOf needs 1. Choose by the queries that you run.",
+        "10 times, on top of `Render`'s 1, and with 1 row each. ChildOf needs 1. Choose by the queries "
+        "that you run.",
         ask="`Squad` wants the 10 children of one parent. How often is it called now?",
-        system="Squad", event="end", look="costs",
+        system="Squad", event="end", look="plots",
     ),
 ]  # fmt: skip

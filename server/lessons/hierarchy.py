@@ -46,8 +46,8 @@ TOUR = [
         event="move", look="tables",
     ),
     Stop(
-        "Deleting PartyB deletes its 3 units, and their table too.",
-        frame=2, event="deleted table", look="tables",
+        "Deleting PartyB has deleted its 3 units, and their table too.",
+        frame=2, event="end", look="tables",
     ),
     Stop(
         "With **Parent**, the parent is a value in a column. The units share 1 table, and 1 callback.",

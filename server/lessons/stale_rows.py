@@ -58,12 +58,12 @@ TOUR = [
         system="Heal", event="end", look="tables",
     ),
     Stop(
-        "Under **Immediate**, Ann leaves at once, and Cat is swapped into row 0: behind the loop.",
+        "Cat. When Ann leaves, Cat is swapped into row 0, behind the loop.",
+        ask="Under **Immediate**, each one leaves the table as soon as it is healed. Who misses out?",
         settings={"commands": "immediate"}, system="Heal", event="swap", look="tables",
     ),
     Stop(
-        "No. The write goes to her stale row 2, and is lost. She keeps 3 points.",
-        ask="The loop still has rows 1 and 2 to go. Does Cat get her 40 points?",
+        "The loop still reaches her old row 2, which is stale. The write is lost, and she keeps 3 points.",
         system="Heal", event="write", nth=3, look="tables",
     ),
     Stop(

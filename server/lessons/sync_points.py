@@ -77,8 +77,8 @@ TOUR = [
         system="Steer", event="end", look="tables",
     ),
     Stop(
-        "Without **annotate** and **comet**, `Steer` is inactive. The last merge wakes it, and it runs "
-        "after all. That works only once.",
+        "No annotation and no comet: `Steer` has no table, and is left out. The last merge gives it one, "
+        "so it runs after all. Luck, and only once.",
         settings={"annotate": False, "comet": False}, event="end", look="timeline",
     ),
 ]  # fmt: skip

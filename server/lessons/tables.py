@@ -53,11 +53,12 @@ TOUR = [
         system="Fall", event="write", look="tables",
     ),
     Stop(
-        "Ship gains Fuel. That is another type, so its row **moves** to another table.",
+        "Ship gains Fuel. That is another type, so its row **moves** to another table. The litres are "
+        "written afterwards.",
         event="move", look="tables",
     ),
     Stop(
-        "The last row is swapped in. A table never has holes, so its rows keep no fixed order.",
+        "The last row is swapped in. A hole never lasts, so a table's rows keep no fixed order.",
         ask="Ship has left a hole in row 0. What happens to it?",
         event="swap", look="tables",
     ),

@@ -45,8 +45,6 @@ class Access:
         # The key is printed, and so may be seen. It only buys the token, which no page and no address holds.
         self._key, self._token = secrets.token_urlsafe(24), secrets.token_urlsafe(32)
         self._is_key_used = False
-        # Cookies ignore ports, so two servers on one machine must not share a name.
-        self._cookie = f"ecstep-{secrets.token_hex(4)}"
 
     def admits_host(self, visit: HTTPConnection) -> bool:
         name, reached_at = _name_in(visit.headers.get("host", "")), visit.scope.get("server") or ("",)
@@ -61,7 +59,7 @@ class Access:
         return origin.lower() in {f"http://{host.lower()}", *proxied}
 
     def is_presenter(self, visit: HTTPConnection) -> bool:
-        return not self.has_guests or _equal(visit.cookies.get(self._cookie, ""), self._token)
+        return not self.has_guests or _equal(visit.cookies.get(_cookie_name(visit), ""), self._token)
 
     def admit_presenter(self, visit: HTTPConnection, key: str, response: Response) -> None:
         if self.is_presenter(visit):
@@ -73,7 +71,9 @@ class Access:
         if self._is_key_used and not is_local:
             raise Refused("The presenter's link has been used. To get a new one, start ecstep again.")
         self._is_key_used = True
-        response.set_cookie(self._cookie, self._token, httponly=True, samesite="lax", max_age=7 * 86_400)
+        response.set_cookie(
+            _cookie_name(visit), self._token, httponly=True, samesite="lax", max_age=7 * 86_400
+        )
 
     def own_url(self, port: int, path: str) -> str:
         """For the person who started the server."""
@@ -88,6 +88,11 @@ class Access:
         bases = [f"{one.scheme}://{one.host}" for one in self._proxies]
         bases = bases or [f"http://{bracketed(host)}:{port}" for host in hosts]
         return [base + ("/join" if self.has_room else "/") for base in bases]
+
+
+def _cookie_name(visit: HTTPConnection) -> str:
+    """Cookies ignore ports, so two servers on one machine must not share a name."""
+    return f"ecstep-{visit.scope['server'][1]}"
 
 
 def _equal(given: str, secret: str) -> bool:

@@ -22,7 +22,8 @@ from .limits import Allowance, Refused
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
 _MOST_VIEWS_KEPT = 400
-_POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
+_NONE = -1  # older than even an empty room, of which a follower must hear too
+POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
 
 
 class Audience:
@@ -57,7 +58,7 @@ class Guest(Connection):
         self._audience = audience
         self._allowance = Allowance()
         self._relay: asyncio.Task[None] | None = None
-        self._followed_version = 0
+        self._followed_version = _NONE
 
     @property
     def is_following(self) -> bool:
@@ -66,8 +67,8 @@ class Guest(Connection):
     async def serve(self) -> None:
         guests = self._audience.guests
         if len(guests) >= limits.MOST_GUESTS:
-            await self._dismiss(
-                _TRY_AGAIN_LATER,
+            await self.dismiss(
+                TRY_AGAIN_LATER,
                 f"The room is full: it holds {limits.MOST_GUESTS} guests. Waiting for a place…",
             )
             return
@@ -93,8 +94,8 @@ class Guest(Connection):
         except Problem as refusal:
             problem = refusal
         if not self._allowance.spend(max(1, len(actions))):
-            await self._dismiss(
-                _POLICY_VIOLATION,
+            await self.dismiss(
+                POLICY_VIOLATION,
                 f"This page sent over {limits.ACTIONS_A_SECOND} actions a second. Reload it to come back.",
             )
             return False
@@ -107,7 +108,7 @@ class Guest(Connection):
         return True
 
     async def _relay_next(self, broadcast: Broadcast) -> None:
-        if not self._followed_version and broadcast.version:
+        if self._followed_version == _NONE:
             await self.turnstile.turn()  # a whole hall may reconnect at once
         with suppress(TimeoutError):
             async with asyncio.timeout(HEARTBEAT_SECONDS):
@@ -121,9 +122,9 @@ class Guest(Connection):
     def _stop_following(self) -> None:
         if self._relay:
             self._relay.cancel()
-        self._relay, self._followed_version = None, 0
+        self._relay, self._followed_version = None, _NONE
 
-    async def _dismiss(self, code: int, reason: str) -> None:
+    async def dismiss(self, code: int, reason: str) -> None:
         await self.send({"farewell": reason})
         await self.socket.close(code)
 

@@ -111,6 +111,10 @@ class FlecsRun(GrowingRun):
             self._measuring = asyncio.create_task(asyncio.to_thread(self._measure))
         return self._report
 
+    async def finish_report(self) -> None:
+        if not self.report() and self._measuring:
+            await self._measuring
+
     def _measure(self) -> None:
         with _measuring, collector_paused():
             self._report = report(self.survey, self._switches, self._query, self._tell)

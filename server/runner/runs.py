@@ -147,9 +147,7 @@ class Runs:
         except EcsError as error:
             raise BrokenScene(error.problem) from None
         self._loaded[scene] = version, protocol.Loaded((), "")
-        notes = Notes.of(
-            f"{scene.path.name}\n\nA saved recording. It can be stepped and asked, but not run again.", ""
-        )
+        notes = Notes.of(f"{scene.path.name}\n\nA saved recording. It can be stepped, but not run again.", "")
         return Run((scene, version, settings), notes, recording)
 
     def touch(self, run: Run) -> None:

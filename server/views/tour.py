@@ -1,6 +1,7 @@
 """The tour's panel: a question or a note, and where to look."""
 
 from dataclasses import dataclass
+from inspect import cleandoc
 from typing import TYPE_CHECKING
 
 from ecstep.tour import SIGHTS
@@ -20,6 +21,11 @@ class Guide:
     is_here: (
         bool  # false once the viewer has stepped away or flipped a switch, as the note may then be untrue
     )
+
+    @property
+    def words(self) -> str:
+        stop = self.beat.stop
+        return cleandoc(stop.ask if stop.ask and self.beat.is_question else stop.note)
 
     @property
     def sight(self) -> str:

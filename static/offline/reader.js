@@ -1,7 +1,7 @@
 // The place of a reader in an export's book. It moves as server/viewer.py and touring.py move a viewer.
 
 export function readerOf(book) {
-  const place = { variant: book.variants[0], step: book.opening, tab: "notes", beat: -1 };
+  const place = { variant: book.variants[0], step: book.opening, tab: book.firstTab, beat: -1 };
   let beforeFlip = null;
 
   const course = () => book.courses[place.variant.course];
@@ -42,7 +42,7 @@ export function readerOf(book) {
 
   function set({ name, value }) {
     if (name === "show-tool") {
-      place.tab = value || "notes";
+      place.tab = value || book.firstTab;
       return;
     }
     const origin = beforeFlip ?? { commands: place.variant.settings.commands, at: anchor() };

@@ -10,6 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from support.flecs import harbour, write_world
 from support.server import write_scene
 
 NEEDS_A_SERVER = """
@@ -96,11 +97,11 @@ def test_it_scrubs_animates_and_says_where_it_ends(commands, read):
 
 
 def test_it_has_the_tour_the_findings_and_a_link_to_each_step(commands, read):
-    reader = read(commands, "#tour-stop=5-ask")
+    reader = read(commands, "#tour-stop=4-ask")
     assert "stale row 1" in reader.press("PageDown").caption
     reader.page.get_by_role("tab", name="Findings").click()
     expect(reader.page.locator("[data-finding]")).to_contain_text("iterated-table-changed")
-    reader.page.wait_for_url("**tour-stop=5&*")
+    reader.page.wait_for_url("**tour-stop=4&*")
     reader.page.reload()
     reader.errors.remove(commands.as_uri())
     assert "stale row 1" in reader.settled().caption
@@ -115,6 +116,14 @@ def test_nothing_in_it_needs_a_server(commands, read, tmp_path):
             reader.press(key)
             expect(reader.page.locator(NEEDS_A_SERVER)).to_have_count(0)
     expect(reader.page.locator(".plot canvas")).to_have_count(3)
+
+
+def test_a_flecs_world_keeps_its_report(read, tmp_path):
+    reader = read(export(write_world(tmp_path, harbour()), tmp_path / "out.html", "--frames=1"))
+    expect(reader.page.locator(".verdict")).to_contain_text("Position takes 6 callbacks for 6 rows.")
+    reader.press("h")
+    expect(reader.page.locator(".verdict")).to_contain_text("Position takes 2 callbacks for 6 rows.")
+    expect(reader.page.locator(NEEDS_A_SERVER)).to_have_count(0)
 
 
 def test_it_works_from_a_static_host_in_a_sandboxed_frame(commands, debugger):

@@ -65,7 +65,6 @@ def test_a_lecture(room, presenter, join):
     drawn = presenter.page.locator(".qr .qrline").last.get_attribute("d")
     assert drawn in segno.make_qr(link.inner_text(), error="m").svg_inline(light="#fff")
 
-    presenter.press("PageDown")  # closes the code
     presenter.press("F5", "PageDown")
     expect(ann.page.locator("#tour")).to_contain_text("What happens to the tables")
     assert len(presenter.press("PageDown").commands) == 4
@@ -123,8 +122,7 @@ def test_a_guest_who_may_not_explore_is_told_and_goes_on_following(presenter, jo
 
 def test_a_follower_reconnects_when_the_line_goes_silent(presenter, room, new_debugger):
     presenter.open("commands")
-    follower, sockets = new_debugger(room.url), []
-    follower.page.on("websocket", lambda socket: sockets.append(socket))
+    follower = new_debugger(room.url)
     follower.page.clock.install()
     follower.page.goto(f"{room.url}/join")
     follower.expect_step(presenter.screen().step)
@@ -142,6 +140,31 @@ def test_the_join_link_does_not_drive_the_room_even_in_the_presenters_browser(pr
     presenter.press("f")
     late = join()
     late.expect_step(start)
+
+
+def test_a_guest_whose_link_is_refused_gets_the_scenes_start(room, new_debugger):
+    guest = new_debugger(room.url)
+    guest.page.goto(f"{room.url}/scene/commands?at=50")
+    expect(guest.page.locator(".caption")).to_contain_text("Frame 1 begins", timeout=30_000)
+    expect(guest.page.locator("#status")).to_contain_text("Guests can explore frames up to 10")
+    guest.page.goto("about:blank")
+
+
+def test_after_a_restart_the_presenters_tab_asks_for_the_new_link_and_goes_on(browser):
+    with browser.new_context() as lectern, browser.new_context() as hall:
+        tab, phone = lectern.new_page(), hall.new_page()
+        with lecture() as room:
+            tab.goto(room.link)
+            tab.goto(f"{room.url}/scene/batching?at=1.Edit.5")
+            phone.goto(f"{room.url}/join")
+            expect(phone.locator("#room p")).to_have_text("Following the presenter")
+        with lecture(port=int(room.url.rpartition(":")[2])) as room:
+            expect(tab.locator("#status")).to_contain_text("Open its new link", timeout=30_000)
+            expect(phone.locator("#room p")).to_have_text("Waiting for the presenter", timeout=30_000)
+            lectern.new_page().goto(room.link)
+            expect(phone.locator("#room p")).to_have_text("Following the presenter", timeout=30_000)
+            expect(phone.locator(".caption")).to_have_text(tab.locator(".caption").text_content())
+            expect(tab.locator("#status")).to_be_hidden()
 
 
 def test_saving_the_scene_reaches_the_room(tmp_path, new_debugger):

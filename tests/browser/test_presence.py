@@ -29,7 +29,7 @@ def test_the_cursor_passes_every_creature_or_only_the_hungry(debugger, hunger, v
     assert tally(debugger, "Drive")[:3] == [len(visited), 6, len(visited) - 6]
     debugger.press("ArrowLeft")
     assert debugger.page.locator("#stage .line-box.touched").count() == lines
-    assert names(debugger, ".wasted") == [name for name in visited[:-1] if name not in HUNGRY]
+    assert names(debugger, ".wasted") == [name for name in visited if name not in HUNGRY]
 
 
 def test_the_share_is_a_number_field(debugger):

@@ -49,6 +49,24 @@ def test_each_panel_can_be_hidden_and_zoomed(debugger, number):
     assert set(visible(debugger)) == before
 
 
+def test_a_zoom_never_hides_what_the_tour_points_at(debugger):
+    debugger.open("commands")
+    debugger.press("p", "t", "Shift+Digit8")  # this lesson has no plots
+    assert "#stage" in visible(debugger)
+    debugger.press("Shift+Digit2")
+    debugger.press("PageDown", "PageDown")
+    assert "#queue" in visible(debugger)
+
+
+def test_a_question_does_not_show_its_answer(debugger):
+    debugger.open("fragmentation", "tour-stop=4-ask")
+    expect(debugger.page.locator("#costs table").first).to_be_attached(timeout=60_000)
+    for telling in ("#costs table", ".caption p"):
+        expect(debugger.page.locator(telling).first).to_be_hidden()
+    debugger.press("PageDown")
+    expect(debugger.page.locator("#costs table").first).to_be_visible()
+
+
 def test_a_blank_screen_takes_the_next_click_for_itself(debugger):
     start = debugger.open("commands").step
     debugger.press("p", ".")

@@ -38,6 +38,7 @@ def test_set_fixes_a_setting_and_frames_sets_the_length(tmp_path):
     ]
     assert {section["frame"] for course in book["courses"] for section in course["sections"]} == {0, 1}
     assert book["beats"] == []  # its stops are under ChildOf
+    assert "are left out: 1, 2, 3, 4 and 5." in result.stderr
 
 
 def test_a_saved_recording_is_exported_without_switches(tmp_path):

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -98,8 +100,8 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("tables", 4, "swapped in", "caption", "Comet is swapped"),
         ("tables", 5, "Twice", "callbacks", "2"),
         ("commands", 2, "all 4 changes", "queue", "4 waiting"),
-        ("commands", 5, "stale", "caption", "stale row 1"),
-        ("commands", 6, "4 moves", "moves", "4"),
+        ("commands", 4, "stale", "caption", "stale row 1"),
+        ("commands", 5, "4 moves", "moves", "4"),
         ("stale-rows", 3, "lost", "caption", "43 to Cat's Health.hp in row 2 is lost"),
         ("stale-rows", 4, "Twice", "caption", "from 4 to 5"),
         ("stale-rows", 5, "old ones", "caption", "is lost"),
@@ -108,7 +110,7 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("sync-points", 4, "all 3", "caption", "3 rows"),
         ("sync-points", 5, "runs after all", "log", "Steer called"),
         ("batching", 1, "11 commands", "queue", "11 waiting"),
-        ("batching", 3, "cancels", "caption", "commands 3 and 4"),
+        ("batching", 3, "cancels", "caption", "Bob does not move"),
         ("batching", 4, "as 0", "caption", "Cat was in no table"),
         ("batching", 5, "dropped", "caption", "for Dan is dropped"),
         ("batching", 6, "4 moves", "moves", "4"),
@@ -118,9 +120,10 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("hierarchy", 1, "4 times", "callbacks", "4"),
         ("hierarchy", 4, "1 callback", "callbacks", "1"),
         ("hierarchy", 5, "No.", "moves", "0"),
-        ("fragmentation", 2, "200 times", "callbacks", "200"),
+        ("fragmentation", 1, "200 times", "callbacks", "200"),
         ("fragmentation", 4, "10 times", "callbacks", "11"),
         ("presence", 1, "12 lines", "Drive lines", "12"),
+        ("presence", 1, "18 of them for nothing", "Drive wasted", "18"),
         ("presence", 2, "4 lines", "Drive lines", "4"),
         ("presence", 3, "6 visits", "Drive visited", "6"),
         ("presence", 4, "One.", "Drive lines", "1"),
@@ -172,7 +175,7 @@ def test_a_note_stands_back_where_it_may_be_untrue(server, action):
 def test_a_users_scene_has_a_tour_whose_text_stays_text_and_whose_source_is_hidden(tmp_path):
     tour = """[
     Stop("It is <b>secret</b>: **7**.", ask="How far?", event="write", settings={"speed": 7}),
-    Stop("Still 7.", frame=2, event="end"),
+    Stop("\\n    Still **7**.\\n    ", frame=2, event="end"),
     Stop("Nowhere.", system="Land"),
     Stop("Too few.", event="move", nth=9),
 ]"""
@@ -186,6 +189,7 @@ def test_a_users_scene_has_a_tour_whose_text_stays_text_and_whose_source_is_hidd
         )
         assert "from 0 to 7" in view.text("caption")
         assert "speed=7&tour-stop=2&at=2." in view.do("click", forward=True).reply["address"]
+        assert "<p>Still <strong>7</strong>.</p>" in view.panels["tour"]
         assert (
             "Stop 3 of TOUR is at the system “Land” in frame 1"
             in view.do("click", forward=True).reply["notice"]
@@ -223,3 +227,20 @@ def test_a_wrong_tour_is_named(tmp_path, tour, message):
 def test_a_stop_refuses_what_it_cannot_mean(wrong):
     with pytest.raises(EcsError, match=f"A Stop's {next(iter(wrong))} must be"):
         Stop("A note.", **wrong)
+
+
+def test_a_link_that_names_only_a_stop_goes_there(server, get):
+    with open_tab(server, "/scene/presence?tour-stop=2") as tab:
+        assert "hunger=flags&tour-stop=2&at=1.Drive." in tab.opened["address"]
+        assert "away" not in Touring(tab).panels["tour"]
+
+
+def test_check_names_the_stops_that_a_lecture_would_miss(tmp_path):
+    tour = (
+        '[Stop("a", system="Lanch"), Stop("b", frame=5), Stop("c", ask="?", system="Launch", event="move")]'
+    )
+    command = [sys.executable, "-m", "ecstep.server", "check", write_scene(tmp_path, SHIPS % tour)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    first, third = result.stderr.splitlines()
+    assert (result.returncode, "Stop 1" in first, first.endswith("Did you mean Launch?")) == (1, True, True)
+    assert "Stop 3" in third and "happens at a sync point" in third
