@@ -39,7 +39,8 @@ function revealOnPage() {
   const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
   const place = `${stop} ${document.querySelector("[data-step]")?.dataset.step}`;
   const tab = document.querySelector(".tool-body")?.id ?? "";
-  const isNew = lastPlace && (place !== lastPlace || tab !== lastTab);
+  if (!document.getElementById("stage").offsetHeight) return; // a follower's page, not yet shown
+  const isNew = (lastPlace || look) && (place !== lastPlace || tab !== lastTab);
   const isNewTool = tab && tab !== lastTab && !["tool-compare", "tool-report"].includes(tab);
   [lastPlace, lastTab] = [place, tab];
   if (!isNew || !isStacked()) return;

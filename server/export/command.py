@@ -27,7 +27,7 @@ def _destination(text: str) -> Path:
 
 def _warn(result: Export) -> None:
     if result.stops_left_out:
-        stops = listed(list(map(str, result.stops_left_out)))
+        stops = listed(list(map(str, result.stops_left_out)), 10)
         complain(
             f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
         )

@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -108,6 +109,7 @@ def _token(token: _TokenType, text: str, tint: Tinter) -> str:
     return f'<span class="{name}">{html}</span>' if name else html
 
 
+@lru_cache(maxsize=32)
 def _boilerplate(text: str) -> set[int]:
     """The lines of the leading imports, of the docstring that the notes show, and of the tour's answers."""
     function = scene_function(text)

@@ -4,8 +4,9 @@ from playwright.sync_api import sync_playwright
 from support.browser import Debugger, launch
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, so it must not outlast the browser tests."""
     with sync_playwright() as playwright:
         yield launch(playwright)
 

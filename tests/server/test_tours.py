@@ -116,7 +116,7 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("batching", 6, "4 moves", "moves", "4"),
         ("factions", 2, "3 times", "callbacks", "3"),
         ("factions", 4, "called once", "callbacks", "1"),
-        ("factions", 5, "2 callbacks", "callbacks", "3"),
+        ("factions", 5, "Twice", "callbacks", "3"),
         ("hierarchy", 1, "4 times", "callbacks", "4"),
         ("hierarchy", 4, "1 callback", "callbacks", "1"),
         ("hierarchy", 5, "No.", "moves", "0"),
