@@ -14,7 +14,7 @@ const bar = document.getElementById("room");
 if (bar) {
   onPlaceChange((place) => {
     if (root.dataset.room === place) return;
-    const hadFocus = bar.contains(document.activeElement);
+    const hadFocus = bar.querySelector(":focus-visible") !== null;
     root.dataset.room = place;
     bar.querySelector("p").textContent = WORDS[place];
     if (place !== "exploring") setPlaying(false);

@@ -9,8 +9,7 @@ MEASURE = """() => {
   const overflows = (e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1;
   const sizes = [...document.querySelectorAll("#stage .row .entity, .command, .line code")]
     .filter((e) => e.checkVisibility()).map((e) => parseFloat(getComputedStyle(e).fontSize));
-  // A large world always scrolls, and so may the tables while a stop is about the queue.
-  const mayScroll = document.querySelector("[data-large], [data-look=queue]");
+  const mayScroll = document.querySelector("[data-large]");
   const watched = ["html", ".beat .words", ...(mayScroll ? [] : ["#stage"])];
   const scrolling = watched.filter((one) => overflows(document.querySelector(one)));
   return { scrolling, least: Math.min(...sizes) };
