@@ -176,5 +176,6 @@ def main(arguments: list[str], epilog: str) -> None:
             # The socket already listens, so the browser's request waits for the server to start.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         config = configured(create_app(library, Runs(options.time_limit), access))
-        gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
+        if access.has_guests:
+            gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
         asyncio.run(_serve(_Server(config), listener))
