@@ -12,7 +12,7 @@ from ecstep.trace.outline import Section
 from ecstep.trace.recording import Recording
 
 from .problems import quoted
-from .settings import as_text
+from .settings import Settings, as_text
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Beat:
     def name(self) -> str:
         """As an address has it."""
         return f"{self.number}-ask" if self.is_question else str(self.number)
+
+    def is_under(self, settings: Settings) -> bool:
+        return settings == Settings.parse(settings.own, self.settings)
 
     def step_in(self, recording: Recording) -> int | None:
         """A question comes where its system or frame starts, but never sends the tour backwards."""

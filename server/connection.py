@@ -84,8 +84,7 @@ class Connection(ABC):
         """The part of a reply that brings the page up to date."""
 
     def render(self, panels_of: Callable[[Pairing], Mapping[str, str]]) -> dict[str, Any]:
-        viewer = self.viewer
-        sides = filter(None, (viewer, self.pairing.partner))
+        viewer, sides = self.viewer, self.pairing.sides
         if not viewer.is_open or any(side.step < side.run.recording.first_step for side in sides):
             return {}
         before, panels = viewer.run.activity, panels_of(self.pairing)

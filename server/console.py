@@ -1,9 +1,9 @@
-"""Text for the terminal: progress on one line, and names that cannot act as control codes."""
+"""Text for the terminal: aligned columns, one line of progress, and names that act as no control codes."""
 
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -17,6 +17,14 @@ def printable(text: str) -> str:
 
 def complain(text: str) -> None:
     print(f"ecstep: {printable(text)}", file=sys.stderr)
+
+
+def aligned(rows: Sequence[Sequence[str]], words: int = 0) -> Iterator[str]:
+    """The first `words` columns to the left, and the figures to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.ljust(widths[n]) if n < words else cell.rjust(widths[n]) for n, cell in enumerate(row))
+        yield "  ".join(cells).rstrip()
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ecstep.flecs.survey import Cost, Survey
 from ecstep.trace.wording import counted, listed
 
 from .arguments import CANNOT_RUN, add_settings, scene_file
-from .console import complain, printable, progress_line
+from .console import aligned, complain, printable, progress_line
 from .problems import Problem, quoted
 from .runner.flecs_run import switches_of
 from .settings import Settings
@@ -155,8 +155,5 @@ def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
         yield "  Nothing: no type holds a pair."
         return
     cells = [[printable(cell).replace("\n", "\\n") for cell in row] for row in (head, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for label, *figures in cells:
-        yield f"  {label:<{widths[0]}}" + "".join(
-            f"  {figure:>{width}}" for figure, width in zip(figures, widths[1:], strict=True)
-        )
+    for line in aligned(cells, words=1):
+        yield f"  {line}"

@@ -11,6 +11,10 @@ class Pairing:
         self.viewer = viewer
         self.partner: Viewer | None = None
 
+    @property
+    def sides(self) -> list[Viewer]:
+        return [self.viewer, self.partner] if self.partner else [self.viewer]
+
     async def follow(self) -> None:
         """Bring the partner to the viewer's frame, system and offset. Call it after every action."""
         viewer = self.viewer

@@ -12,7 +12,6 @@ from .problems import Problem
 from .room.limits import Refused
 from .settings import edits_in
 from .viewer import Viewer
-from .views.moment import Moment
 from .views.tools import breakpoint_steps
 
 MOST_FRAMES_SEARCHED = 200
@@ -27,7 +26,7 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     origin, deadline = viewer.anchor, time.monotonic() + viewer.runs.time_limit
     bound: float = viewer.step
     while True:
-        moment = Moment(viewer.run, viewer.step, is_guests=viewer.runs.serves_guests)
+        moment = viewer.moment()
         hits = [
             step
             for step in breakpoint_steps(moment, breakpoints)

@@ -14,6 +14,7 @@ from .runner.run import Run
 from .runner.runs import Runs
 from .scenes import Library, Scene
 from .settings import Settings, as_text
+from .views.moment import Moment
 from .views.spread import Spread
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
@@ -61,6 +62,9 @@ class Viewer:
     @property
     def is_at_failure(self) -> bool:
         return self.run.failure is not None and self.step == len(self.run.recording) - 1
+
+    def moment(self, is_public: bool = False) -> Moment:
+        return Moment(self.run, self.step, is_public, self.runs.serves_guests)
 
     @property
     def beat(self) -> Beat | None:

@@ -12,7 +12,7 @@ from ..pairing import Pairing
 from ..runner.run import Run
 from ..runner.runs import Runs
 from ..scenes import Library
-from ..settings import Settings, as_text
+from ..settings import as_text
 from ..viewer import Viewer
 from ..views.costs import Plots
 from ..views.panels import PANELS, context_of
@@ -98,7 +98,7 @@ class Book:
     def _place_of(self, beat: Beat) -> tuple[int, int] | None:
         """Its run and step, if the export has them. Numbers stay as they were exported."""
         for position, run in enumerate(self._recorded.runs):
-            if run.settings == Settings.parse(run.settings.own, beat.settings):
+            if beat.is_under(run.settings):
                 step = beat.step_in(run.recording)
                 return None if step is None else (position, step)
         return None

@@ -2,14 +2,14 @@
 
 import argparse
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from ecstep.trace.wording import counted
 
 from ..arguments import CANNOT_RUN
-from ..console import complain, progress_line
+from ..console import aligned, complain, progress_line
 from ..problems import Problem
 from . import tables, verdict
 from .flag_cases import flag_cases
@@ -27,14 +27,6 @@ def _creatures(text: str) -> int:
         raise argparse.ArgumentTypeError(str(problem)) from None
 
 
-def _aligned(rows: Sequence[Sequence[str]], words: int = 0) -> Iterator[str]:
-    """The first `words` columns to the left, and the figures to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (cell.ljust(widths[n]) if n < words else cell.rjust(widths[n]) for n, cell in enumerate(row))
-        yield "  ".join(cells).rstrip()
-
-
 def _section(heading: str, items: Iterable[str]) -> list[str]:
     lines = [textwrap.fill(item, WIDTH, initial_indent="- ", subsequent_indent="  ") for item in items]
     return ["", heading, *lines] if lines else []
@@ -42,10 +34,10 @@ def _section(heading: str, items: Iterable[str]) -> list[str]:
 
 def _lines(report: Report) -> Iterator[str]:
     yield f"{counted(report.creatures, 'creature')}, measured in {report.seconds:.0f} s on {report.machine}\n"
-    yield from _aligned([tables.MEASUREMENT_HEADS, *tables.measurement_rows(report)], words=2)
+    yield from aligned([tables.MEASUREMENT_HEADS, *tables.measurement_rows(report)], words=2)
     for name in verdict.CONTENDERS:
         yield f"\nFrames to repay: {name}, against the fastest flag"
-        yield from _aligned([tables.PAYBACK_HEADS, *tables.payback_rows(report, name)])
+        yield from aligned([tables.PAYBACK_HEADS, *tables.payback_rows(report, name)])
     yield from _section("In short", [verdict.headline(report), *verdict.caveats(report)])
     for side, claims in verdict.outcomes(report).items():
         yield from _section(verdict.HEADINGS[side], (f"{topic}: {text}" for topic, text in claims))

@@ -43,7 +43,7 @@ class Audience:
 
     def panels(self, pairing: Pairing) -> dict[str, Markup]:
         """A class tends to explore the same steps, so each is rendered once."""
-        runs = [side.run for side in (pairing.viewer, pairing.partner) if side]
+        runs = [side.run for side in pairing.sides]
         key = str(pairing.viewer.address), *((run.key, run.activity, run.instability) for run in runs)
         view = self._views.pop(key) if key in self._views else panels(pairing, is_public=True)
         self._views[key] = view
@@ -144,8 +144,7 @@ class Guest(Connection):
         await self.turnstile.turn()
         if error and not self.shown:  # the page still has what it followed, not this viewer's last step
             return {}
-        sides = filter(None, (self.viewer, self.pairing.partner))
-        if self.viewer.is_open and not all(is_small(side.run) for side in sides):
+        if self.viewer.is_open and not all(is_small(side.run) for side in self.pairing.sides):
             return {}
         return self.render(self._audience.panels)
 

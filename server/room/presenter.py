@@ -51,11 +51,11 @@ class Presenter(Connection):
         reply = self.render(panels)
         if not reply:
             return reply
-        run, partner = self.viewer.run, self.pairing.partner
+        run = self.viewer.run
         if self._load_error and not run.scene.is_lesson and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
         if self._broadcast:
-            may_show_error = run.scene.is_saved or run.failure or (partner and partner.run.failure)
+            may_show_error = run.scene.is_saved or any(side.run.failure for side in self.pairing.sides)
             public = panels(self.pairing, is_public=True) if may_show_error else self.shown
             self._broadcast.publish(reply["address"], public)
         return reply

@@ -102,10 +102,6 @@ def _tabs(scene: Scene) -> dict[str, str]:
     return {name: label for name, label in TOOLS.items() if name not in absent}
 
 
-def _moment(viewer: "Viewer", is_public: bool) -> Moment:
-    return Moment(viewer.run, viewer.step, is_public, viewer.runs.serves_guests)
-
-
 def panels(pairing: "Pairing", is_public: bool = False) -> dict[str, Markup]:
     """Public ones leave out a scene's errors."""
     context = context_of(pairing, is_public)
@@ -120,9 +116,9 @@ def as_partials(panels: Mapping[str, str]) -> str:
 def context_of(pairing: "Pairing", is_public: bool = False) -> dict[str, Any]:
     viewer, partner = pairing.viewer, pairing.partner
     run, look = viewer.run, viewer.look
-    moment = _moment(viewer, is_public)
+    moment = viewer.moment(is_public)
     context = _storage_context(viewer, moment, "")
-    other = partner and _storage_context(partner, _moment(partner, is_public), "other-")
+    other = partner and _storage_context(partner, partner.moment(is_public), "other-")
     compared = comparison(moment, other["moment"]) if other else None
     found = tools.findings(moment)
     marks = [

@@ -5,6 +5,8 @@ from ecstep.flecs.report import MOST_CURES, Outcome, Report
 from ecstep.flecs.survey import Cost
 from ecstep.trace.wording import counted, listed
 
+from .story import ratio
+
 MOST_ITEMS = 12
 
 
@@ -59,7 +61,7 @@ def targets(splitter: Splitter) -> str:
 
 def calls(cost: Cost) -> tuple[str, str]:
     """The callbacks, and the rows in each."""
-    return f"{cost.callbacks:,}", f"{cost.rows_per_callback:,.1f}".removesuffix(".0")
+    return f"{cost.callbacks:,}", ratio(cost.rows, cost.callbacks)
 
 
 def remarks(report: Report) -> list[str]:

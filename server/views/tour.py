@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from ecstep.tour import SIGHTS
 
 from ..beats import Beat
-from ..settings import Settings
 from .moment import Moment
 
 if TYPE_CHECKING:
@@ -18,9 +17,8 @@ if TYPE_CHECKING:
 class Guide:
     beat: Beat
     stop_count: int
-    is_here: (
-        bool  # false once the viewer has stepped away or flipped a switch, as the note may then be untrue
-    )
+    # False once the viewer has stepped away or flipped a switch, as the note may then be untrue.
+    is_here: bool
 
     @property
     def words(self) -> str:
@@ -40,7 +38,7 @@ def guide(viewer: "Viewer", moment: Moment) -> Guide | None:
         return None
     is_here = (
         moment.section.frame == beat.stop.frame
-        and run.settings == Settings.parse(run.settings.own, beat.settings)
+        and beat.is_under(run.settings)
         and moment.step == moment.remember("beat", beat.name, lambda: beat.step_in(run.recording))
     )
     return Guide(beat, run.notes.beats[-1].number, is_here)
