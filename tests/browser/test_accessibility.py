@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import httpx
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,7 +6,7 @@ from playwright.sync_api import expect
 from ecstep.server.look import TOOLS
 from ecstep.server.scenes import LESSON_ORDER
 from support.flecs import harbour, write_world
-from support.server import lecture, serving, write_scene
+from support.server import exported, lecture, serving, write_scene
 
 pytestmark = pytest.mark.parametrize("theme", ["light", "dark"])
 BUSY = "at=1.MarkMoving~sync.5&inspect-entity=Ship&ask-query=Position&break-on=[[%22system%22,%22Move%22]]"
@@ -91,9 +88,7 @@ def test_a_flecs_world(new_debugger, theme, tmp_path):
 
 def test_an_export(new_debugger, theme, tmp_path):
     path, options = tmp_path / "out.html", ["--frames=1", "--set=commands=staged", "--set=hierarchy=childof"]
-    subprocess.run(
-        [sys.executable, "-m", "ecstep.server", "export", "commands", "-o", path, *options], check=True
-    )
+    exported("commands", path, *options)
     reader = new_debugger(color_scheme=theme)
     reader.page.goto(path.as_uri())
     reader.errors.remove(path.as_uri())

@@ -1,8 +1,6 @@
 """The exported file, with no server and no network."""
 
 import random
-import subprocess
-import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -11,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.flecs import harbour, write_world
-from support.server import write_scene
+from support.server import exported, write_scene
 
 NEEDS_A_SERVER = """
   input, form[data-action], a[href^='/'], a[href^='?'], [data-inspect], [data-opens], [hx-get],
@@ -30,15 +28,9 @@ SLIDE = """<link rel="icon" href="commands.html">
 <iframe src="commands.html" sandbox="allow-scripts" width="1200" height="660"></iframe>"""
 
 
-def export(scene, output, *options):
-    command = [sys.executable, "-m", "ecstep.server", "export", str(scene), "-o", str(output), *options]
-    subprocess.run(command, check=True, capture_output=True)
-    return output
-
-
 @pytest.fixture(scope="module")
 def commands(tmp_path_factory):
-    return export("commands", tmp_path_factory.mktemp("export") / "commands.html")
+    return exported("commands", tmp_path_factory.mktemp("export") / "commands.html")
 
 
 @pytest.fixture
@@ -108,7 +100,7 @@ def test_it_has_the_tour_the_findings_and_a_link_to_each_step(commands, read):
 
 
 def test_nothing_in_it_needs_a_server(commands, read, tmp_path):
-    large = export(
+    large = exported(
         "fragmentation", tmp_path / "large.html", "--frames=1", "--set=parents=30", "--set=commands=staged"
     )
     for reader in (read(commands), read(large)):
@@ -119,7 +111,7 @@ def test_nothing_in_it_needs_a_server(commands, read, tmp_path):
 
 
 def test_a_flecs_world_keeps_its_report(read, tmp_path):
-    reader = read(export(write_world(tmp_path, harbour()), tmp_path / "out.html", "--frames=1"))
+    reader = read(exported(write_world(tmp_path, harbour()), tmp_path / "out.html", "--frames=1"))
     expect(reader.page.locator(".verdict")).to_contain_text("Position takes 6 callbacks for 6 rows.")
     reader.press("h")
     expect(reader.page.locator(".verdict")).to_contain_text("Position takes 2 callbacks for 6 rows.")
@@ -148,7 +140,7 @@ def test_a_scenes_text_stays_text(tmp_path, read):
         {notes!r}
         world.entity({name!r}).add(world.tag("T"))
     """
-    reader = read(export(write_scene(tmp_path, source), tmp_path / "out.html", "--frames=1"))
+    reader = read(exported(write_scene(tmp_path, source), tmp_path / "out.html", "--frames=1"))
     assert reader.press("ArrowRight").tables == {"T": [name]}
     assert reader.page.locator("h1").inner_text() == name
     assert reader.page.locator("#notes").inner_text() == f"{name} lab"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.server import cookie_for, decoded, open_tab, write_scene
+from support.server import cookie_for, decoded, ecstep, open_tab, write_scene
 
 ROOT = Path(__file__).parents[2]
 ECSTEP = [sys.executable, "-m", "ecstep.server"]
@@ -32,9 +32,7 @@ def running(*arguments, **options):
 def test_a_busy_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = subprocess.run(
-            [*ECSTEP, "--port", str(port), "--no-browser"], capture_output=True, text=True
-        )
+        result = ecstep("--port", port, "--no-browser")
     assert result.returncode == 1
     assert result.stderr.startswith(f"ecstep: cannot listen on port {port}: it is already in use.")
 
@@ -45,10 +43,12 @@ def test_a_busy_port_is_named():
         (["--port", "70000"], "from 0 to 65535"),
         (["gone.py"], "there is no file gone.py"),
         (["."], "is a folder"),
+        (["--host", "127.0.0.1:80"], "with no port"),
+        (["--proxy", "https://example.test/ecs"], "with no path"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
-    result = subprocess.run([*ECSTEP, *arguments], capture_output=True, text=True)
+    result = ecstep(*arguments)
     assert (result.returncode, message in result.stderr) == (2, True)
 
 
@@ -82,18 +82,6 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path, get)
         assert get(f"{url}static/installed.css").status_code == 200
         page = get(f"{url}scene/commands?at=1.MarkMoving.3").text
         assert re.search(r'aria-current="step"><span class="line-number">.*entity\.add', page)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--host", "127.0.0.1:80"], "with no port"),
-        (["--proxy", "https://example.test/ecs"], "with no path"),
-    ],
-)
-def test_a_bad_host_or_proxy_is_named(arguments, message):
-    result = subprocess.run([*ECSTEP, *arguments], capture_output=True, text=True)
-    assert (result.returncode, message in result.stderr) == (2, True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the workers from /proc")

@@ -1,23 +1,20 @@
 import base64
 import json
 import re
-import subprocess
-import sys
 import zlib
 from pathlib import Path
 
 import httpx
 import pytest
 
-from support.server import write_scene
+from support.server import ecstep, write_scene
 
 SAVED = Path(__file__).parents[1] / "engine" / "saved" / "version-1.ecstep"
 TOGGLES = "def scene(world, %s):\n    world.entity('Ship')"
 
 
 def export(scene, output, *options):
-    command = [sys.executable, "-m", "ecstep.server", "export", str(scene), "-o", str(output), *options]
-    return subprocess.run(command, capture_output=True, text=True)
+    return ecstep("export", scene, "-o", output, *options)
 
 
 def book_in(html):

@@ -13,7 +13,7 @@ import pytest
 from ecstep.server import app
 from ecstep.server.lab.bench import Bench
 from ecstep.server.lab.population import parse_creatures
-from support.server import serving, text_of
+from support.server import ecstep, serving, text_of
 
 LONG_RUN = 1_000_000
 REFUSALS = [
@@ -24,13 +24,8 @@ REFUSALS = [
 ]
 
 
-def ecstep_lab(*arguments):
-    command = [sys.executable, "-m", "ecstep.server", "lab", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
-
-
 def test_json_is_a_list_of_measurements():
-    rows = json.loads(ecstep_lab("--creatures", "1000", "--format", "json").stdout)
+    rows = json.loads(ecstep("lab", "--creatures", "1000", "--format", "json").stdout)
     assert all(isinstance(row["median_us"], float) for row in rows)
     driven = [row for row in rows if (row["task"], row["representation"]) == ("drive", "own table")]
     assert {row["share"]: row["rows_visited"] for row in driven} == {
@@ -43,7 +38,7 @@ def test_json_is_a_list_of_measurements():
 
 
 def test_text_for_a_single_creature():
-    result = ecstep_lab("--creatures", "1")
+    result = ecstep("lab", "--creatures", "1")
     complaints = [line for line in result.stderr.splitlines() if not line.startswith("Step ")]
     assert (result.returncode, complaints) == (0, [])
     assert result.stdout.startswith("1 creature, measured in")
@@ -52,7 +47,7 @@ def test_text_for_a_single_creature():
 
 
 def test_the_command_refuses_too_many():
-    result = ecstep_lab("--creatures", "10000001")
+    result = ecstep("lab", "--creatures", "10000001")
     assert (result.returncode, result.stdout) == (2, "")
     assert "at most 10,000,000 creatures" in result.stderr
 

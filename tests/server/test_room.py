@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from contextlib import ExitStack
 
 import httpx
@@ -13,7 +12,7 @@ from ecstep.server.room import guest, limits
 from ecstep.server.room.broadcast import Broadcast
 from ecstep.server.runner.runs import Runs
 from ecstep.server.turnstile import Turnstile
-from support.server import lecture, open_tab, write_scene
+from support.server import lecture, open_tab, panels_in, write_scene
 
 FOLLOW = json.dumps({"actions": [{"do": "follow"}]})
 COUNTED = """
@@ -43,10 +42,6 @@ def presenter(room):
 def student(room):
     with open_tab(room.url) as tab:
         yield tab
-
-
-def panels_in(reply):
-    return dict(re.findall(r'hx-target="#([\w-]+)"[^>]*>(.*?)</hx-partial>', reply["content"], re.DOTALL))
 
 
 def test_a_follower_ends_with_the_presenters_panels_however_many_steps_it_misses(presenter, student):

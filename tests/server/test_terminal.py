@@ -1,20 +1,13 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from support.server import write_scene
+from support.server import ecstep, write_scene
 
 ROOT = Path(__file__).parents[2]
 TURRETS = ROOT / "docs" / "turrets.py"
 SAVED = ROOT / "tests" / "engine" / "saved" / "version-1.ecstep"
-
-
-def ecstep(*arguments):
-    command = [sys.executable, "-X", "utf8", "-m", "ecstep.server", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
 
 
 def test_trace_prints_three_frames_with_their_lines():

@@ -1,12 +1,10 @@
 import re
-import subprocess
-import sys
 
 import pytest
 
 from ecstep import EcsError, Stop
 from ecstep.server.scenes import LESSON_ORDER
-from support.server import open_tab, serving, text_of, write_scene
+from support.server import ecstep, open_tab, panels_in, serving, text_of, write_scene
 
 SHIPS = """
 from ecstep import Stop
@@ -34,9 +32,7 @@ class Touring:
 
     def take(self, reply):
         self.reply = reply
-        self.panels |= re.findall(
-            r'hx-target="#([\w-]+)"[^>]*>(.*?)</hx-partial>', reply["content"], re.DOTALL
-        )
+        self.panels |= panels_in(reply)
 
     def do(self, action, **details):
         self.take(self.tab.do(action, **details))
@@ -239,8 +235,7 @@ def test_check_names_the_stops_that_a_lecture_would_miss(tmp_path):
     tour = (
         '[Stop("a", system="Lanch"), Stop("b", frame=5), Stop("c", ask="?", system="Launch", event="move")]'
     )
-    command = [sys.executable, "-m", "ecstep.server", "check", write_scene(tmp_path, SHIPS % tour)]
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = ecstep("check", write_scene(tmp_path, SHIPS % tour))
     first, third = result.stderr.splitlines()
     assert (result.returncode, "Stop 1" in first, first.endswith("Did you mean Launch?")) == (1, True, True)
     assert "Stop 3" in third and "happens at a sync point" in third

@@ -3,6 +3,8 @@
 import json
 import re
 import socket
+import subprocess
+import sys
 import threading
 import time
 import zlib
@@ -56,6 +58,20 @@ def write_scene(folder, source, name="mine"):
     path = folder / f"{name}.py"
     path.write_text(dedent(source).lstrip("\n"), encoding="utf-8")
     return path
+
+
+def ecstep(*arguments):
+    command = [sys.executable, "-X", "utf8", "-m", "ecstep.server", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
+
+
+def exported(scene, output, *options):
+    ecstep("export", scene, "-o", output, *options).check_returncode()
+    return output
+
+
+def panels_in(reply):
+    return dict(re.findall(r'hx-target="#([\w-]+)"[^>]*>(.*?)</hx-partial>', reply["content"], re.DOTALL))
 
 
 def text_of(html):
