@@ -12,7 +12,7 @@ from ecstep.trace import file
 from ecstep.trace.narrate import narrate
 from support.storage import dump, events, live, replayed
 
-VERSION_1 = Path(__file__).parent / "saved" / "version-1.ecstep"
+VERSION_1 = Path(__file__).parents[1] / "promises" / "format-1" / "version-1.ecstep"
 
 
 def test_a_version_1_file_opens_whole():

@@ -9,7 +9,7 @@ import pytest
 from ecstep.server.look import TOOLS
 from support.server import open_tab, serving
 
-SAVED = Path(__file__).parents[1] / "engine" / "saved" / "version-1.ecstep"
+SAVED = Path(__file__).parents[1] / "promises" / "format-1" / "version-1.ecstep"
 NAMES = ["Ship", "Probe", "Cat", "U2", "PartyB", "T2", "#1", "#5", "#700", "#3v1", "#999999", "", "nobody"]
 KINDS = ["Position", "Health", "Moving", "Faction", "Owner", "ChildOf", "Parent", "ParentDepth", "nothing"]
 SETTINGS = {

@@ -9,7 +9,7 @@ import pytest
 
 from support.server import ecstep, write_scene
 
-SAVED = Path(__file__).parents[1] / "engine" / "saved" / "version-1.ecstep"
+SAVED = Path(__file__).parents[1] / "promises" / "format-1" / "version-1.ecstep"
 TOGGLES = "def scene(world, %s):\n    world.entity('Ship')"
 
 

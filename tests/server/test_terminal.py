@@ -7,7 +7,7 @@ from support.server import ecstep, write_scene
 
 ROOT = Path(__file__).parents[2]
 TURRETS = ROOT / "docs" / "turrets.py"
-SAVED = ROOT / "tests" / "engine" / "saved" / "version-1.ecstep"
+SAVED = ROOT / "tests" / "promises" / "format-1" / "version-1.ecstep"
 
 
 def test_trace_prints_three_frames_with_their_lines():

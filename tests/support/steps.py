@@ -1,0 +1,33 @@
+"""A recording's steps as facts that no release may change. Captions are left out, as their wording may."""
+
+from zlib import crc32
+
+from ecstep.trace import wording
+
+
+def world_at(recording, step):
+    """Every row with its values, the children lists and the queue, as lines of text."""
+    state, names = recording.state_at(step), recording.catalog
+    storage, lines = state.storage, []
+    for store in (*storage.tables.values(), *storage.sparse.values()):
+        label = names.type(store.id) if store.id >= 0 else f"sparse {names.kind(-store.id)}"
+        lines.append(f"[{label}]")
+        columns = sorted((field.label, cells) for field, cells in store.cells.items())
+        for row, entity in enumerate(store.entities[: store.count].tolist()):
+            values = [f"{name}={cells[row]!r}" for name, cells in columns]
+            targets = store.targets.get(entity, ()) if store.id < 0 else ()
+            lines.append(" ".join([names.exactly(entity), *values, *map(names.exactly, targets)]))
+    for parent, children in storage.children.items():
+        lines.append(f"{names.exactly(parent)} lists {' '.join(map(names.exactly, children))}")
+    return lines + [f"{one.number}: {wording.action(names, one)}" for one in state.waiting]
+
+
+def steps_of(recording):
+    """For each step: its place, its kind, its source line and a checksum of the world after it."""
+    lines = []
+    for step, event in enumerate(recording.events(0, len(recording))):
+        place = ".".join(map(str, recording.outline.anchor_of(step)))
+        source = wording.place(recording.catalog, event.site) or "-"
+        checksum = crc32("\n".join(world_at(recording, step)).encode())
+        lines.append(f"{place} {type(event).__name__} {source} {checksum:08x}")
+    return lines
