@@ -2,12 +2,10 @@
 
 from .analysis.diagnose import diagnose
 from .analysis.finding import Finding
-from .errors import EcsError
-from .handles.entity import Entity
-from .handles.iterator import Iter
-from .handles.selection import Selection
-from .ids import ChildOf, Parent, Wildcard
-from .pipeline.system import (
+from .ecs.handles.entity import Entity
+from .ecs.handles.iterator import Iter
+from .ecs.handles.selection import Selection
+from .ecs.pipeline.system import (
     OnLoad,
     OnStore,
     OnUpdate,
@@ -17,10 +15,12 @@ from .pipeline.system import (
     PreStore,
     PreUpdate,
 )
+from .ecs.world import World
+from .errors import EcsError
+from .events.ids import ChildOf, Parent, Wildcard
+from .recording.loading import load
+from .recording.recording import Recording, record
 from .tour import Stop
-from .trace.loading import load
-from .trace.recording import Recording, record
-from .world import World
 
 __all__ = [
     "ChildOf",

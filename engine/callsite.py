@@ -10,7 +10,7 @@ import numpy as np
 
 _ENGINE = Path(__file__).parent
 _NUMPY = Path(np.__file__).parent
-_LESSONS = _ENGINE / "server" / "lessons"  # inside the engine's folder once installed
+_LESSONS = _ENGINE / "server" / "scenes" / "lessons"  # inside the engine's folder once installed
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .. import events as ev
-from ..trace.catalog import Catalog
+from ..recording.catalog import Catalog
 
 EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "callback": (ev.CallbackStarted,),

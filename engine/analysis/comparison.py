@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import events as ev
-from ..fields import Array
-from ..trace import wording
-from ..trace.outline import Anchor, Section
-from ..trace.recording import Recording
+from ..events.fields import Array
+from ..narration import wording
+from ..recording.outline import Anchor, Section
+from ..recording.recording import Recording
 
 _EXAMPLES = 8
 

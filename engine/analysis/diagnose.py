@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from ..errors import EcsError
-from ..trace.outline import Section
-from ..trace.recording import Recording
+from ..recording.outline import Section
+from ..recording.recording import Recording
 from .finding import Finding, Findings
 from .iteration import changed_tables, disturbed_queries, disturbed_walks
 from .lost_commands import lost_commands

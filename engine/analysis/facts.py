@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from .. import events as ev
-from ..ids import CHILD_OF, PARENT, Id, Registry, ids_overlap
-from ..query.terms import Term
+from ..events.ids import CHILD_OF, PARENT, Id, Registry, ids_overlap
+from ..events.terms import Term
+from ..recording.catalog import Catalog
 from ..storage.graph import type_with, type_without
 from ..storage.index import SLOT
 from ..storage.names import Names
 from ..storage.storage import Storage
-from ..trace.catalog import Catalog
 
 
 def exists(storage: Storage, entity: int) -> bool:

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import events as ev
+from ..narration import narrate, wording
+from ..recording.recording import Recording
 from ..storage.index import SLOT
-from ..trace import wording
-from ..trace.narrate import narrate
-from ..trace.recording import Recording
 from .facts import exists
 
 _CHANGE_NOTHING = (

@@ -3,11 +3,11 @@
 from functools import partial
 
 from .. import events as ev
+from ..narration import wording
+from ..recording.outline import Section
+from ..recording.recording import Recording
 from ..storage.index import SLOT
 from ..storage.table import ROOT
-from ..trace import wording
-from ..trace.outline import Section
-from ..trace.recording import Recording
 from .finding import Findings
 
 

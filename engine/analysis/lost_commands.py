@@ -3,10 +3,10 @@
 from functools import partial
 
 from .. import events as ev
-from ..commands.direct import target_of
-from ..trace import wording
-from ..trace.outline import Section
-from ..trace.recording import Recording
+from ..ecs.commands.direct import target_of
+from ..narration import wording
+from ..recording.outline import Section
+from ..recording.recording import Recording
 from .finding import Findings
 from .history import concerns
 

@@ -7,12 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from .. import events as ev
-from ..commands.queue import unpack
+from ..ecs.commands.queue import unpack
+from ..recording.outline import Section
+from ..recording.recording import Recording
+from ..recording.state import State
 from ..storage.bulk import groups
 from ..storage.index import SLOT
-from ..trace.outline import Section
-from ..trace.recording import Recording
-from ..trace.state import State
 
 _SAMPLES = 16
 

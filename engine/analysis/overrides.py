@@ -4,13 +4,13 @@ from functools import partial
 from itertools import chain
 
 from .. import events as ev
-from ..commands.direct import Direct
-from ..ids import DEPTH, Id, ids_overlap
+from ..ecs.commands.direct import Direct
+from ..events.ids import DEPTH, Id, ids_overlap
+from ..narration import wording
+from ..recording.catalog import Catalog
+from ..recording.recording import Recording
 from ..storage.graph import TableGraph
 from ..storage.storage import Storage
-from ..trace import wording
-from ..trace.catalog import Catalog
-from ..trace.recording import Recording
 from .facts import added_id, annotation_for, ids_of
 from .finding import Findings
 from .merges import MergeRecord

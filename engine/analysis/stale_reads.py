@@ -3,12 +3,12 @@
 from functools import partial
 
 from .. import events as ev
-from ..ids import CHILD_OF, NO_ID, Parent, ids_overlap
-from ..pipeline.schedule import queues, reads
-from ..trace import wording
-from ..trace.catalog import Catalog
-from ..trace.outline import Section
-from ..trace.recording import Recording
+from ..ecs.pipeline.schedule import queues, reads
+from ..events.ids import CHILD_OF, NO_ID, Parent, ids_overlap
+from ..narration import wording
+from ..recording.catalog import Catalog
+from ..recording.outline import Section
+from ..recording.recording import Recording
 from .facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions
 from .finding import Findings
 from .merges import MergeRecord

@@ -7,10 +7,10 @@ from statistics import median
 import numpy as np
 
 from .. import events as ev
-from ..ids import CHILD_OF, DEPTH, PARENT, Id, type_order
-from ..trace import wording
-from ..trace.outline import Section
-from ..trace.recording import Recording
+from ..events.ids import CHILD_OF, DEPTH, PARENT, Id, type_order
+from ..narration import wording
+from ..recording.outline import Section
+from ..recording.recording import Recording
 from .finding import Findings
 
 FEWEST_FRAGMENTS, MOST_MEDIAN_ROWS = 8, 4

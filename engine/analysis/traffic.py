@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .. import events as ev
-from ..fields import Array
+from ..events.fields import Array
+from ..recording.outline import Section
+from ..recording.recording import Recording
+from ..recording.state import State
 from ..storage.index import SLOT
 from ..storage.objects import record_type
 from ..storage.presence import MAP_TYPE
-from ..storage.store import Store
-from ..trace.outline import Section
-from ..trace.recording import Recording
-from ..trace.state import State
+from ..storage.row_store import Store
 
 LINE = 64
 NEVER = np.iinfo(np.int64).max

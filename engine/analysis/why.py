@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from .. import events as ev
-from ..commands.queue import unpack
-from ..ids import NO_ID, ids_overlap
-from ..pipeline.schedule import queues, reads
-from ..trace import wording
-from ..trace.narrate import narrate
-from ..trace.recording import Recording
+from ..ecs.commands.queue import unpack
+from ..ecs.pipeline.schedule import queues, reads
+from ..events.ids import NO_ID, ids_overlap
+from ..narration import narrate, wording
+from ..recording.recording import Recording
 from .facts import added_id, annotation_for, exists, failing_terms, ids_after, ids_of, mentions, term_text
 
 

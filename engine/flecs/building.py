@@ -5,13 +5,13 @@ from itertools import accumulate, chain
 import numpy as np
 from msgspec.structs import replace
 
-from ..commands.stage import Stage
-from ..fields import Array, Field
-from ..ids import CHILD_OF, DEPTH, PARENT, PARENT_VALUE, Id
+from ..ecs.commands.stage import Stage
+from ..ecs.world import World
+from ..events.fields import Array, Field
+from ..events.ids import CHILD_OF, DEPTH, PARENT, PARENT_VALUE, Id
 from ..storage.index import SLOT, SLOT_BITS, EntityIndex
 from ..storage.storage import Storage
 from ..storage.table import Table
-from ..world import World
 from .notes import Progress, silent, tracked
 from .saved import SavedWorld
 from .switches import AS_SAVED, Switches

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..trace.wording import listed
+from ..narration.wording import listed
 from . import vocabulary as flecs
 from .tree import Tree
 

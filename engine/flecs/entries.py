@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from ..trace.wording import listed
+from ..narration.wording import listed
 from .notes import BadWorld, Loss, Notes
 from .vocabulary import SAVE_ALL
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from ..fields import Array
-from ..ids import BUILT_IN, KindSpec
+from ..events.fields import Array
+from ..events.ids import BUILT_IN, KindSpec
 from . import vocabulary as flecs
 from .entries import Entry, last_name
 from .notes import Loss, Notes

@@ -1,7 +1,7 @@
 """Give each entity its number. That is its id in flecs, so that `#491` means the same in both."""
 
+from ..narration.wording import counted
 from ..storage.index import SLOT_BITS
-from ..trace.wording import counted
 from .entries import Entry
 from .notes import Loss, Notes
 from .tree import Tree

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ..ids import Id, Kind
+from ..events.ids import Id, Kind
 from ..storage.storage import Storage
 from ..storage.table import ROOT
 from .vocabulary import NAME

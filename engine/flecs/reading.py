@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import EcsError
-from ..ids import BUILT_IN, Id, KindSpec
+from ..events.ids import BUILT_IN, Id, KindSpec
+from ..narration.wording import counted
 from ..storage.index import SLOT
-from ..trace.wording import counted
 from . import vocabulary as flecs
-from .collector import collector_paused
+from .caveats import bases_of, doubts_about
 from .completeness import warnings_for
 from .decoding import read_json
-from .doubts import bases_of, doubts_about
 from .entries import Entry, entries_of
+from .gc_pause import collector_paused
 from .kinds import ALWAYS, Use, in_order, short_names, spec_of, split_pair, unused_declarations
 from .notes import BadWorld, Loss, Notes, Progress, silent, tracked
 from .numbering import Numbering

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..ids import BUILT_IN, CHILD_OF, DEPTH, EVERY, Kind
+from ..ecs.world import World
+from ..events.ids import BUILT_IN, CHILD_OF, DEPTH, EVERY, Kind
+from ..events.terms import Term
 from ..query.parser import parse
 from ..query.spelling import escaped
-from ..query.terms import Term
 from ..storage.table import ROOT
-from ..world import World
 from .kinds import NAME_TAG
 from .notes import Omission, Progress, silent
 from .ranking import Splitter, splitters

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..fields import Array
-from ..ids import Id, KindSpec
+from ..events.fields import Array
+from ..events.ids import Id, KindSpec
 from ..storage.index import SLOT
 from .notes import Omission
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..ids import CHILD_OF, EVERY
+from ..ecs.world import World
+from ..events.ids import CHILD_OF, EVERY
+from ..events.terms import Term
 from ..query.matching import Matcher
-from ..query.terms import Term
 from ..storage.storage import Storage
 from ..storage.table import Table
-from ..world import World
 from .building import build
 from .notes import Progress, silent
 from .ranking import row_counts

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, Self
 
 from ..errors import EcsError, suggestion
-from ..ids import BUILT_IN
+from ..events.ids import BUILT_IN
 from . import vocabulary as flecs
 from .saved import SavedWorld
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..trace.wording import counted
+from ..narration.wording import counted
 from .entries import Entry, last_name
 from .notes import BadWorld
 from .vocabulary import CHILD_OF, PARENT, SAVE_ALL, SYMBOL

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..fields import Array
+from ..events.fields import Array
 from .entries import Entry, last_name
 from .notes import Loss, Notes
 from .roles import constant_value

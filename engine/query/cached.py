@@ -1,9 +1,9 @@
 """A cached query keeps the list of tables that it matches, so running it searches for nothing."""
 
+from ..events.terms import Term
 from ..storage.graph import TableGraph
 from ..storage.table import ROOT, Table
 from .matching import Matcher, TableMatch
-from .terms import Term
 
 
 class CachedQuery:

@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..ids import ANY, CHILD_OF, EVERY, PARENT_VALUE, Id, Kind
+from ..events.ids import ANY, CHILD_OF, EVERY, PARENT_VALUE, Id, Kind
+from ..events.terms import Term
 from ..storage.storage import Storage
 from ..storage.table import ROOT, Table
-from .terms import Term
 
 # One callback: its first row, the row after its last, and the pairs that (R, *) terms matched.
 Run: TypeAlias = tuple[int, int, tuple[Id, ...]]

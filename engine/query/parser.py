@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple, cast
 
 from ..errors import EcsError, suggestion
-from ..ids import ANY, DEPTH, EVERY, NO_ID, ChildOf, Id, Kind, Registry
+from ..events.ids import ANY, DEPTH, EVERY, NO_ID, ChildOf, Id, Kind, Registry
+from ..events.terms import Access, Operator, Term
 from ..storage.names import Names
 from .spelling import LOOSE_NAME, unescaped
-from .terms import Access, Operator, Term
 
 _TOKEN = re.compile(r"\|\||[=!~]=|//|/\*|[^\W\d](?:[\w.]*\w)?|[$#@]\w*|\d+|\S")
 _LOOSE_TOKEN = re.compile(f"({LOOSE_NAME.pattern})|{_TOKEN.pattern}")

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .. import events as ev
-from ..fields import Array
-from ..ids import Kind
+from ..events.fields import Array
+from ..events.ids import Kind
 from .index import SLOT
 from .storage import Storage
 from .table import Table

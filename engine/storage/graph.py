@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Protocol
 
 from .. import events as ev
-from ..ids import CHILD_OF, DEPTH, PARENT, Id, Registry, ids_overlap, targets_entity, type_order
+from ..events.ids import CHILD_OF, DEPTH, PARENT, Id, Registry, ids_overlap, targets_entity, type_order
 from .storage import Storage
 from .table import ROOT, Table
 

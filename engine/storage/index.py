@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..fields import Array
+from ..events.fields import Array
 
 # An entity is a slot in the low 32 bits and that slot's generation above them.
 SLOT_BITS = 32

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..fields import Array, Field
-from ..ids import Kind
+from ..events.fields import Array, Field
+from ..events.ids import Kind
 from .sparse import SparseSet
 
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..fields import Array
-from ..ids import Kind
+from ..events.fields import Array
+from ..events.ids import Kind
 from .index import SLOT
 from .sparse import SparseSet
 

@@ -3,8 +3,8 @@
 from collections.abc import MutableMapping
 from typing import Self
 
-from ..ids import Id, Kind
-from .store import Store
+from ..events.ids import Id, Kind
+from .row_store import Store
 
 _INDEX_BYTES = 8  # one entry that finds an entity's row, or one target
 

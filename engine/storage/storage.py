@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING, Literal
 
 from .. import events as ev
-from ..fields import Values
-from ..ids import CHILD_OF, PARENT_VALUE, Id, Kind, Registry
+from ..events.fields import Values
+from ..events.ids import CHILD_OF, PARENT_VALUE, Id, Kind, Registry
 from .index import SLOT, EntityIndex
 from .objects import ObjectRecords
 from .presence import PresenceSlots
+from .row_store import Store
 from .sparse import SparseSet
-from .store import Store
 from .table import ROOT, Table
 
 if TYPE_CHECKING:
-    from ..tracer import Tracer
+    from ..ecs.recorder import Tracer
 
 _SPARSE_STORES = {"": SparseSet, "objects": ObjectRecords, "presence": PresenceSlots}
 

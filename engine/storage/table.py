@@ -2,8 +2,8 @@
 
 from typing import Self
 
-from ..ids import CHILD_OF, PARENT, Id, Registry
-from .store import Store
+from ..events.ids import CHILD_OF, PARENT, Id, Registry
+from .row_store import Store
 
 ROOT = 0  # the table of entities with no ids
 

@@ -3,8 +3,8 @@
 Changes of membership go through the command queue like any other, so the Immediate switch applies.
 """
 
+from .members import trace_reads
 from .object_list import ObjectList
 from .presence_array import PresenceArray
-from .store import trace_reads
 
 __all__ = ["ObjectList", "PresenceArray", "trace_reads"]

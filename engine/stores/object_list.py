@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import events as ev
+from ..ecs.handles.columns import Columns
+from ..ecs.handles.entity import Entity, entity_id
+from ..ecs.handles.selection import Selection
+from ..ecs.handles.traced import TracedColumn
+from ..ecs.watch import Watch
+from ..ecs.world import World
 from ..errors import EcsError
-from ..fields import Array, field_types
-from ..handles.columns import Columns
-from ..handles.entity import Entity, entity_id
-from ..handles.selection import Selection
-from ..handles.traced import TracedColumn
-from ..ids import KindSpec
-from ..storage.watch import Watch
-from ..world import World
-from .store import UserStore
+from ..events.fields import Array, field_types
+from ..events.ids import KindSpec
+from .members import UserStore
 
 
 class ObjectList(UserStore):

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import events as ev
+from ..ecs.handles.entity import Entity
+from ..ecs.handles.iterator import Iter
+from ..ecs.handles.selection import Selection
+from ..ecs.world import World
 from ..errors import EcsError
-from ..fields import Array
-from ..handles.entity import Entity
-from ..handles.iterator import Iter
-from ..handles.selection import Selection
-from ..ids import KindSpec
+from ..events.fields import Array
+from ..events.ids import KindSpec
 from ..storage.index import SLOT
 from ..storage.presence import ABSENT, PresenceSlots
-from ..world import World
-from .store import UserStore
+from .members import UserStore
 
 
 class PresenceArray(UserStore):

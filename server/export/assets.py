@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 
-from ..static_files import FOLDER, SCENE_SHEETS
+from ..views.static_files import FOLDER, SCENE_SHEETS
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\.\.?/([\w-]+\.js)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function|const) (\w+))", re.MULTILINE)

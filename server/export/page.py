@@ -10,16 +10,16 @@ from hashlib import sha256
 import msgspec
 from markupsafe import Markup
 
-from ..address import Address
-from ..growth import Growth
 from ..runner.run import Run
 from ..runner.runs import Runs
-from ..scenes import Scene
+from ..scenes.library import Scene
+from ..viewer.address import Address
 from ..views.costs import Plots
 from ..views.page import Role
 from ..views.render import render
+from ..views.scaling import Scaling
 from . import assets
-from .book import Book
+from .prerendering import Book
 from .runs import record_all
 
 
@@ -32,7 +32,7 @@ class Export:
 
 async def _growth(runs: Runs, run: Run) -> Plots | None:
     """A lesson's page plots its costs by its last number."""
-    sizes, growth = list(run.settings.sizes()), Growth()
+    sizes, growth = list(run.settings.sizes()), Scaling()
     while sizes and run.scene.is_lesson:
         plots, done, total = await growth.measure_one_more(runs, run.scene, run.settings.texts(), sizes[-1])
         if done == total:

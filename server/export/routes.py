@@ -6,15 +6,15 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 
-from ..address import Address
-from ..arguments import DEFAULT_FRAMES
+from ..cli.arguments import DEFAULT_FRAMES
 from ..problems import Problem
-from ..scenes import Library
-from ..turnstile import Turnstile
+from ..room.guest_scheduler import GuestScheduler
+from ..scenes.library import Library
+from ..viewer.address import Address
 from .page import export
 
 
-def export_router(library: Library, time_limit: float, turnstile: Turnstile) -> APIRouter:
+def export_router(library: Library, time_limit: float, scheduler: GuestScheduler) -> APIRouter:
     router = APIRouter(prefix="/export")
     progress = ""
 
@@ -37,7 +37,7 @@ def export_router(library: Library, time_limit: float, turnstile: Turnstile) -> 
             address = Address.parse(body.decode(errors="replace"))
             scene = library.find(address.scene)
             frames = sys.maxsize if scene.is_saved else max(DEFAULT_FRAMES, address.at.frame)
-            result = await export(scene, address, set(), frames, time_limit, tell, turnstile.turn)
+            result = await export(scene, address, set(), frames, time_limit, tell, scheduler.turn)
         except Problem as problem:
             return PlainTextResponse(str(problem), problem.status)
         finally:

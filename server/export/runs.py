@@ -6,16 +6,16 @@ from hashlib import sha256
 from itertools import product
 from math import prod
 
-from ecstep.trace import codec
-from ecstep.trace.recording import DEFAULT_BUDGET, Recording
+from ecstep.recording import codec
+from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene, Problem
 from ..runner.flecs_run import FlecsRun
 from ..runner.run import Run
 from ..runner.runs import Runs
-from ..scenes import Scene
-from ..settings import Settings, as_text
-from ..viewer import unknown_sparse_id
+from ..scenes.library import Scene
+from ..scenes.settings import Settings, as_text
+from ..viewer.viewer import unknown_sparse_id
 
 MOST_SETTINGS = 64
 MOST_STEPS = 20_000
@@ -41,7 +41,7 @@ def _options(scene: Scene, settings: Settings, fixed: set[str]) -> dict[str, lis
 
 
 async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) -> Run:
-    run = await runs.start(scene, texts, twinned=not scene.is_lesson)
+    run = await runs.start(scene, texts, is_checked=not scene.is_lesson)
     try:
         while not run.has_run(frames) and len(run.recording) <= MOST_STEPS:
             await run.advance(frames, keep_from=0)

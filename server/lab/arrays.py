@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecstep.fields import Array
+from ecstep.events.fields import Array
 
 from .creatures import Creatures
 from .population import Population

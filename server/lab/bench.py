@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from ecstep.trace.wording import counted
+from ecstep.narration.wording import counted
 
 from ..problems import Problem
 from .messages import Failed, Finished, Message, Progress

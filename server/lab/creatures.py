@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from ecstep.fields import Array
+from ecstep.events.fields import Array
 
 from .population import MOST_CREATURES, Population
 

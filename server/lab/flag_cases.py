@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ecstep.trace.wording import counted
+from ecstep.narration.wording import counted
 
 from . import names
 from .comparison import Cost, Duel, cost, paybacks

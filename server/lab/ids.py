@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecstep.fields import Array
+from ecstep.events.fields import Array
 
 from .arrays import STEP, ArrayCreatures, field_bytes
 from .creatures import Form

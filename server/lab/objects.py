@@ -5,7 +5,7 @@ from dataclasses import dataclass, make_dataclass
 
 import numpy as np
 
-from ecstep.fields import Array
+from ecstep.events.fields import Array
 
 from .creatures import Creatures, Form
 from .names import OBJECTS

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ecstep.fields import Array
+from ecstep.events.fields import Array
 
 from ..problems import Problem, quoted
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
-from ecstep.fields import Array
+from ecstep.events.fields import Array
 
 from . import names
 from .column import BoolColumn

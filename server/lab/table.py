@@ -5,8 +5,8 @@ import gc
 import numpy as np
 
 from ecstep import World
-from ecstep.fields import Array
-from ecstep.handles.iterator import Iter
+from ecstep.ecs.handles.iterator import Iter
+from ecstep.events.fields import Array
 from ecstep.storage.storage import Storage
 
 from .creatures import Creatures, Form

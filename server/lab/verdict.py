@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ecstep.trace.wording import counted, listed
+from ecstep.narration.wording import counted, listed
 
 from . import names
 from .comparison import LEAST_MARGIN, Cost, Duel, Side, crossover, sweep

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from ..turnstile import Turnstile
 from ..views.panels import as_partials
+from .guest_scheduler import GuestScheduler
 
 _WOKEN_AT_ONCE = 32
 
@@ -23,9 +23,9 @@ def packed(reply: Mapping[str, Any]) -> bytes:
 
 
 class Broadcast:
-    def __init__(self, turnstile: Turnstile) -> None:
+    def __init__(self, scheduler: GuestScheduler) -> None:
         self.version = 0
-        self._turnstile = turnstile
+        self._scheduler = scheduler
         self._address = ""
         self._panels: dict[str, tuple[int, str]] = {}  # with the version that last changed it
         self._messages: dict[tuple[str, ...], bytes] = {}
@@ -47,7 +47,7 @@ class Broadcast:
         waker.add_done_callback(self._wakers.discard)
 
     async def _wake(self, waiting: deque[asyncio.Future[None]]) -> None:
-        with self._turnstile.priority():
+        with self._scheduler.priority():
             for count, future in enumerate(waiting, 1):
                 if not future.done():
                     future.set_result(None)

@@ -7,17 +7,17 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 from markupsafe import Markup
 
-from ..actions import Action, Follow, Open, decode
-from ..connection import Connection
-from ..pairing import Pairing
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem
 from ..runner.runs import Runs
-from ..scenes import Library
-from ..turnstile import Turnstile
+from ..scenes.library import Library
+from ..viewer.actions import Action, Follow, Open, decode
+from ..viewer.compare import SideBySide
 from ..views.panels import panels
 from . import limits
 from .broadcast import Broadcast, packed
+from .connection import Connection
 from .guest_runs import GuestRuns, is_small
+from .guest_scheduler import GuestScheduler
 from .limits import Allowance, Refused
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
@@ -29,11 +29,11 @@ POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
 class Audience:
     """What all guests share."""
 
-    def __init__(self, library: Library, runs: Runs, turnstile: Turnstile, has_room: bool) -> None:
+    def __init__(self, library: Library, runs: Runs, scheduler: GuestScheduler, has_room: bool) -> None:
         self.library = library
-        self.turnstile = turnstile
-        self.runs = GuestRuns(runs, turnstile)
-        self.broadcast = Broadcast(turnstile) if has_room else None
+        self.scheduler = scheduler
+        self.runs = GuestRuns(runs, scheduler)
+        self.broadcast = Broadcast(scheduler) if has_room else None
         self.guests: set[Guest] = set()
         self._views: dict[object, dict[str, Markup]] = {}
 
@@ -41,11 +41,11 @@ class Audience:
     def following(self) -> int:
         return sum(guest.is_following for guest in self.guests)
 
-    def panels(self, pairing: Pairing) -> dict[str, Markup]:
+    def panels(self, side_by_side: SideBySide) -> dict[str, Markup]:
         """A class tends to explore the same steps, so each is rendered once."""
-        runs = [side.run for side in pairing.sides]
-        key = str(pairing.viewer.address), *((run.key, run.activity, run.instability) for run in runs)
-        view = self._views.pop(key) if key in self._views else panels(pairing, is_public=True)
+        runs = [side.run for side in side_by_side.sides]
+        key = str(side_by_side.viewer.address), *((run.key, run.activity, run.instability) for run in runs)
+        view = self._views.pop(key) if key in self._views else panels(side_by_side, is_public=True)
         self._views[key] = view
         if len(self._views) > _MOST_VIEWS_KEPT:
             del self._views[next(iter(self._views))]
@@ -54,7 +54,7 @@ class Audience:
 
 class Guest(Connection):
     def __init__(self, socket: WebSocket, audience: Audience) -> None:
-        super().__init__(socket, audience.library, audience.runs, audience.turnstile)
+        super().__init__(socket, audience.library, audience.runs, audience.scheduler)
         self._audience = audience
         self._allowance = Allowance()
         self._relay: asyncio.Task[None] | None = None
@@ -109,7 +109,7 @@ class Guest(Connection):
 
     async def _relay_next(self, broadcast: Broadcast) -> None:
         if self._followed_version == _NONE:
-            await self.turnstile.turn()  # a whole hall may reconnect at once
+            await self.scheduler.turn()  # a whole hall may reconnect at once
         with suppress(TimeoutError):
             async with asyncio.timeout(HEARTBEAT_SECONDS):
                 await broadcast.newer_than(self._followed_version)
@@ -133,7 +133,7 @@ class Guest(Connection):
         try:
             for position, action in enumerate(actions):
                 if position:
-                    await self.turnstile.turn()
+                    await self.scheduler.turn()
                 if viewer.is_open and not isinstance(action, Open) and not is_small(viewer.run):
                     await viewer.open(viewer.address)  # the presenter's run has outgrown the limit
                 await super().perform([action])
@@ -141,10 +141,10 @@ class Guest(Connection):
             raise BrokenScene(PRIVATE_FAILURE) from None
 
     async def view(self, error: str = "") -> dict[str, Any]:
-        await self.turnstile.turn()
+        await self.scheduler.turn()
         if error and not self.shown:  # the page still has what it followed, not this viewer's last step
             return {}
-        if self.viewer.is_open and not all(is_small(side.run) for side in self.pairing.sides):
+        if self.viewer.is_open and not all(is_small(side.run) for side in self.side_by_side.sides):
             return {}
         return self.render(self._audience.panels)
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from ..problems import BrokenScene, Problem
 from ..runner.run import Run, RunKey, TooLarge
 from ..runner.runs import Runs
-from ..scenes import Scene
-from ..settings import Settings, as_text, edits_in
-from ..turnstile import Turnstile
+from ..scenes.library import Scene
+from ..scenes.settings import Settings, as_text, edits_in
 from . import limits
+from .guest_scheduler import GuestScheduler
 from .limits import Refused
 
 _TOO_LARGE = "This run is too large to explore on the presenter's machine."
@@ -36,11 +36,11 @@ class GuestRuns(Runs):
 
     serves_guests = True
 
-    def __init__(self, presenters: Runs, turnstile: Turnstile) -> None:
+    def __init__(self, presenters: Runs, scheduler: GuestScheduler) -> None:
         super().__init__(min(limits.FRAME_SECONDS, presenters.time_limit), keep_spare=False)
         self._loaded = presenters._loaded  # whoever loads a scene first learns its parameters for both
         self._presenters = presenters
-        self._turnstile = turnstile
+        self._scheduler = scheduler
         self._made: dict[RunKey, asyncio.Task[Run | Problem]] = {}
         self._making = asyncio.Lock()
         self._first_load = asyncio.Lock()
@@ -89,7 +89,7 @@ class GuestRuns(Runs):
         await run.advance(frame, keep_from=0)
 
     async def give_way(self) -> None:
-        await self._turnstile.turn()
+        await self._scheduler.turn()
 
     async def first_frame_of(self, scene: Scene, settings: Settings) -> Run:
         return await self.open(scene, settings.texts(), 1)

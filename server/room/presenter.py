@@ -5,12 +5,12 @@ from typing import Any
 
 from fastapi import WebSocket
 
-from ..connection import Connection
 from ..runner.runs import Runs
-from ..scenes import Library
-from ..turnstile import Turnstile
+from ..scenes.library import Library
 from ..views.panels import panels
 from .broadcast import Broadcast
+from .connection import Connection
+from .guest_scheduler import GuestScheduler
 
 
 class Presenter(Connection):
@@ -19,10 +19,10 @@ class Presenter(Connection):
         socket: WebSocket,
         library: Library,
         runs: Runs,
-        turnstile: Turnstile,
+        scheduler: GuestScheduler,
         broadcast: Broadcast | None,
     ) -> None:
-        super().__init__(socket, library, runs, turnstile)
+        super().__init__(socket, library, runs, scheduler)
         self._broadcast = broadcast
         self._broken_version: int | None = None
         self._load_error = ""
@@ -41,10 +41,10 @@ class Presenter(Connection):
 
     async def _reload(self) -> None:
         await self.viewer.reload()
-        await self.pairing.follow()
+        await self.side_by_side.follow()
 
     async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
-        with self.turnstile.priority():
+        with self.scheduler.priority():
             return await super().attempt(work)
 
     async def view(self, error: str = "") -> dict[str, Any]:
@@ -55,7 +55,7 @@ class Presenter(Connection):
         if self._load_error and not run.scene.is_lesson and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
         if self._broadcast:
-            may_show_error = run.scene.is_saved or any(side.run.failure for side in self.pairing.sides)
-            public = panels(self.pairing, is_public=True) if may_show_error else self.shown
+            may_show_error = run.scene.is_saved or any(side.run.failure for side in self.side_by_side.sides)
+            public = panels(self.side_by_side, is_public=True) if may_show_error else self.shown
             self._broadcast.publish(reply["address"], public)
         return reply

@@ -5,20 +5,20 @@ import threading
 
 from ecstep import EcsError, World
 from ecstep import events as ev
-from ecstep.edits import apply_edit
+from ecstep.ecs.edits import apply_edit
+from ecstep.ecs.recorder import Tracer
 from ecstep.flecs.building import build
-from ecstep.flecs.collector import collector_paused
+from ecstep.flecs.gc_pause import collector_paused
 from ecstep.flecs.notes import Progress
 from ecstep.flecs.reading import read_world
 from ecstep.flecs.report import Report, commonest_query, report
 from ecstep.flecs.survey import Survey
 from ecstep.flecs.switches import Switches
-from ecstep.trace.recording import Recording
-from ecstep.trace.snapshot import attach
-from ecstep.tracer import Tracer
+from ecstep.recording.recording import Recording
+from ecstep.recording.snapshot import attach
 
-from ..scenes import Scene
-from ..settings import Parameter, Settings, edits_in
+from ..scenes.library import Scene
+from ..scenes.settings import Parameter, Settings, edits_in
 from .run import GrowingRun, RunKey
 
 PARAMETERS = (Parameter("query", "text", ""),)

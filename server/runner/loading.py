@@ -10,9 +10,9 @@ from typing import Any, Literal, get_args, get_origin
 
 from ecstep import Stop
 
-from ..beats import beats_of
 from ..problems import BrokenScene, Problem
-from ..settings import RESERVED, Parameter, Settings
+from ..scenes.settings import RESERVED, Parameter, Settings
+from ..scenes.tour_steps import steps_of_tour
 
 MOST_STOPS = 200
 
@@ -44,11 +44,11 @@ def tour_of(declared: object, parameters: tuple[Parameter, ...]) -> tuple[Stop, 
         raise BrokenScene('TOUR must be a list of stops, such as [ecstep.Stop("A note.")].')
     if len(declared) > MOST_STOPS:
         raise BrokenScene(f"TOUR has {len(declared):,} stops, and may have {MOST_STOPS}.")
-    for beat in beats_of(declared):
+    for tour_step in steps_of_tour(declared):
         try:
-            Settings.parse(parameters, beat.settings)
+            Settings.parse(parameters, tour_step.settings)
         except Problem as problem:
-            raise BrokenScene(f"Stop {beat.number} of TOUR: {problem}") from None
+            raise BrokenScene(f"Stop {tour_step.number} of TOUR: {problem}") from None
     return tuple(declared)
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ecstep import Stop
 
-from ..settings import Parameter, Value
+from ..scenes.settings import Parameter, Value
 
 LENGTH = struct.Struct("<Q")
 

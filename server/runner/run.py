@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from ecstep import events as ev
-from ecstep.trace import codec, wording
-from ecstep.trace.narrate import narrate
-from ecstep.trace.recording import Recording
+from ecstep.narration import narrate, wording
+from ecstep.recording import codec
+from ecstep.recording.recording import Recording
 
-from ..scenes import Notes, Scene
-from ..settings import Settings
+from ..scenes.library import Notes, Scene
+from ..scenes.settings import Settings
+from .determinism import DeterminismCheck
 from .feed import Feed
-from .twin import Twin
 
 RunKey: TypeAlias = tuple[Scene, int, Settings]
 # Starts the same run once more, silently. From the given frame on, if any, it reports every line.
@@ -91,40 +91,46 @@ class GrowingRun(Run, ABC):
 
 class LiveRun(GrowingRun):
     def __init__(
-        self, key: RunKey, notes: Notes, recording: Recording, feed: Feed, rerun: Rerun, twin: Twin | None
+        self,
+        key: RunKey,
+        notes: Notes,
+        recording: Recording,
+        feed: Feed,
+        rerun: Rerun,
+        check: DeterminismCheck | None,
     ) -> None:
         super().__init__(key, notes, recording)
         self._feed = feed
         self._rerun = rerun
-        self._twin = twin
+        self._check = check
         self._received = 0
 
     async def _advance(self, frame: int, keep_from: int) -> None:
         async with self._lock:
             if self.has_run(frame) or self.retired:
                 return
-            if self._twin:
-                self._twin.feed.ask_for(frame)
+            if self._check:
+                self._check.feed.ask_for(frame)
             async for chunk in self._feed.chunks(frame):
                 if self.most_bytes and self.recording.nbytes + len(chunk) > self.most_bytes:
                     raise TooLarge
-                if self._twin:
-                    self._twin.expect(len(self.recording), chunk)
+                if self._check:
+                    self._check.expect(len(self.recording), chunk)
                 self._take(codec.decode(chunk))
                 self.recording.trim(keep_from)
                 await asyncio.sleep(0)  # a full pipe would never yield to the other viewers
             if stopped := self._feed.stopped:
-                await self._drop_twin()
+                await self._end_check()
                 self._fail(
                     await self._explain_crash(stopped.message) if stopped.is_abrupt else stopped.message
                 )
             elif (
-                self._twin
-                and (step := await self._twin.first_differing_step(self.recording, self._feed.frames_done))
+                self._check
+                and (step := await self._check.first_differing_step(self.recording, self._feed.frames_done))
                 is not None
             ):
                 self.instability = self._describe_instability(step)
-                await self._drop_twin()
+                await self._end_check()
             self._frames_done = self._feed.frames_done
 
     def _take(self, events: list[ev.Event]) -> None:
@@ -169,13 +175,13 @@ class LiveRun(GrowingRun):
         if steps and not isinstance(self.recording.event(steps - 1), ev.Failed):
             self.recording.extend([ev.Failed(0, message)])
 
-    async def _drop_twin(self) -> None:
-        twin, self._twin = self._twin, None
-        if twin:
-            await twin.feed.close()
+    async def _end_check(self) -> None:
+        check, self._check = self._check, None
+        if check:
+            await check.feed.close()
 
     async def retire(self) -> None:
         async with self._lock:
             self.retired = True
-            await self._drop_twin()
+            await self._end_check()
             await self._feed.close()

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Mapping
 
 from ecstep import EcsError, load
-from ecstep.trace.recording import DEFAULT_BUDGET, Recording
+from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene, Problem
-from ..scenes import Notes, Scene
-from ..settings import Settings
+from ..scenes.library import Notes, Scene
+from ..scenes.settings import Settings
 from . import protocol
+from .determinism import DeterminismCheck
 from .feed import Feed
 from .flecs_run import PARAMETERS, FlecsRun
 from .process import WorkerProcess
 from .run import LiveRun, Run, RunKey
-from .twin import Twin
 
 MOST_RUNS = 12
 MOST_FLECS_RUNS = 4  # each holds a whole world in this process, and each query is another run
@@ -58,7 +58,7 @@ class Runs:
             settings = self._known_settings(scene, texts)
             run = self._runs.get((scene, scene.version, settings)) if settings else None
             if run is None or (run.recording.first_step and frame < run.first_frame):
-                run = await self.start(scene, texts, twinned=not scene.is_lesson)
+                run = await self.start(scene, texts, is_checked=not scene.is_lesson)
                 if run.key in self._runs:
                     self._retire(run.key)
                 self._runs[run.key] = run
@@ -96,7 +96,7 @@ class Runs:
         version, loaded = self._loaded.get(scene, (None, None))
         return Settings.parse(loaded.parameters, texts) if loaded and version == scene.version else None
 
-    async def start(self, scene: Scene, texts: Mapping[str, str], twinned: bool = False) -> Run:
+    async def start(self, scene: Scene, texts: Mapping[str, str], is_checked: bool = False) -> Run:
         """A run of the caller's own, which the caller must retire."""
         if scene.is_saved:
             return await self._open_saved(scene, texts)
@@ -113,13 +113,13 @@ class Runs:
                 again, _ = await self._load(scene, silent=True)
                 return Feed(again, protocol.Start(settings.by_name(), careful_from), self.time_limit)
 
-            twin = Twin(await rerun(None)) if twinned else None
+            check = DeterminismCheck(await rerun(None)) if is_checked else None
         except BaseException:
             await worker.close()
             raise
         feed = Feed(worker, protocol.Start(settings.by_name()), self.time_limit)
         notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
-        return LiveRun((scene, version, settings), notes, Recording(self._budget), feed, rerun, twin)
+        return LiveRun((scene, version, settings), notes, Recording(self._budget), feed, rerun, check)
 
     async def _load(self, scene: Scene, silent: bool) -> tuple[WorkerProcess, protocol.Loaded]:
         worker, self._spare = self._spare, None

@@ -12,13 +12,13 @@ from typing import Any, BinaryIO
 from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.callsite import is_users, user_lines
-from ecstep.edits import apply_edit
-from ecstep.trace import codec
-from ecstep.trace.snapshot import attach
-from ecstep.tracer import Tracer
+from ecstep.ecs.edits import apply_edit
+from ecstep.ecs.recorder import Tracer
+from ecstep.recording import codec
+from ecstep.recording.snapshot import attach
 
 from ..problems import Problem
-from ..settings import SWITCHES, parse_edits
+from ..scenes.settings import SWITCHES, parse_edits
 from . import protocol
 from .loading import load_scene, parameters_of, tour_of
 from .watchdog import Watchdog

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ecstep import events as ev
-from ecstep.ids import PARENT
+from ecstep.events.ids import PARENT
+from ecstep.narration import wording
+from ecstep.storage.row_store import Store
 from ecstep.storage.sparse import SparseSet
-from ecstep.storage.store import Store
 from ecstep.storage.table import Table
-from ecstep.trace import wording
 
+from ..viewer.moment import Moment
 from .colour import Chip, hue
 from .focus import Focus, old_value, wrote_old_arrays
 from .layout import MOST_TILES, layout
-from .moment import Moment
 from .window import window
 
 _MOST_CHARACTERS = 20

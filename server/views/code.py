@@ -11,11 +11,11 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType, is_token_subtype
 
 from ecstep import events as ev
-from ecstep.tracer import split_site
+from ecstep.ecs.recorder import split_site
 
-from ..scenes import scene_function
+from ..scenes.library import scene_function
+from ..viewer.moment import Moment
 from .colour import Tinter
-from .moment import Moment
 from .window import window
 
 MOST_LINES = 240

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ecstep.ids import BUILT_IN, Id, Registry
-from ecstep.trace.catalog import Catalog
+from ecstep.events.ids import BUILT_IN, Id, Registry
+from ecstep.recording.catalog import Catalog
 
 HUES = 8
 

@@ -6,11 +6,11 @@ from ecstep.analysis.comparison import Difference, ValueDifference, differing_va
 
 from ..runner.flecs_run import FlecsRun
 from ..runner.run import Run
-from ..settings import Settings, as_text
+from ..scenes.settings import Settings, as_text
+from ..viewer.moment import Moment
 from .layout import layout
 from .memory import tallies
-from .moment import Moment
-from .story import byte_size
+from .step_log import byte_size
 
 MOST_FRAMES_COMPARED = 50
 _LABELS = {"staged": "Staged", "immediate": "Immediate", "childof": "ChildOf", "parent": "Parent"}

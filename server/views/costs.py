@@ -7,10 +7,10 @@ from functools import partial
 from typing import NamedTuple
 
 from ecstep import events as ev
-from ecstep.trace.recording import Recording
+from ecstep.recording.recording import Recording
 
-from .moment import Moment
-from .story import byte_size, ratio
+from ..viewer.moment import Moment
+from .step_log import byte_size, ratio
 
 MOST_SYSTEMS = 2
 MOST_FRAMES = 10

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ecstep import events as ev
-from ecstep.fields import Number
+from ecstep.events.fields import Number
+from ecstep.recording.state import State
 from ecstep.storage.index import SLOT
-from ecstep.trace.state import State
 
 
 @dataclass

@@ -8,11 +8,11 @@ import numpy as np
 
 from ecstep import events as ev
 from ecstep.analysis.traffic import READS
+from ecstep.narration.wording import number
+from ecstep.recording.outline import Section
 from ecstep.storage.table import ROOT
-from ecstep.trace.outline import Section
-from ecstep.trace.wording import number
 
-from .moment import Moment
+from ..viewer.moment import Moment
 
 _RESIZES = {
     ev.TableCreated,

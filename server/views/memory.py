@@ -18,13 +18,13 @@ from ecstep.analysis.traffic import (
     lanes,
     shared_lines,
 )
-from ecstep.fields import Array
-from ecstep.storage.store import Store
-from ecstep.trace.outline import Section
+from ecstep.events.fields import Array
+from ecstep.recording.outline import Section
+from ecstep.storage.row_store import Store
 
+from ..viewer.moment import Moment
 from .colour import hue
 from .layout import layout
-from .moment import Moment
 
 MOST_BOXES = 16  # a longer array is one bar
 BAR_PARTS = 96
@@ -66,7 +66,7 @@ class Memory:
 
 
 def traffic_of(moment: Moment, section: Section) -> Traffic:
-    known: dict[tuple[int, int], Traffic] = moment.remember("traffic", moment.spread, dict)
+    known: dict[tuple[int, int], Traffic] = moment.remember("traffic", moment.frame_window, dict)
     key = section.first, section.stop
     if key not in known:
         known[key] = Traffic(moment.recording, section)

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..address import Address
-from ..scenes import Library, Scene
+from ..scenes.library import Library, Scene
+from ..viewer.address import Address
 from .costs import Plots
 from .panels import PANELS, panels
 from .render import render
 
 if TYPE_CHECKING:
-    from ..pairing import Pairing
+    from ..viewer.compare import SideBySide
 
 
 class Role(NamedTuple):
@@ -21,8 +21,8 @@ def growth_fragment(url: str, plots: Plots, done: int, total: int) -> str:
     return render("plots", plots=plots, more=url if done < total else None, done=done, total=total)
 
 
-def scene_page(pairing: "Pairing", role: Role) -> str:
-    viewer = pairing.viewer
+def scene_page(side_by_side: "SideBySide", role: Role) -> str:
+    viewer = side_by_side.viewer
     return render(
         "scene",
         role=role,
@@ -30,7 +30,7 @@ def scene_page(pairing: "Pairing", role: Role) -> str:
         title=viewer.run.notes.title,
         address=viewer.address,
         notice=viewer.notice,
-        panels=panels(pairing),
+        panels=panels(side_by_side),
     )
 
 

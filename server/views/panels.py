@@ -10,28 +10,29 @@ from markupsafe import Markup
 from ecstep.analysis.breakpoints import EVENT_KINDS
 from ecstep.analysis.finding import KINDS
 
-from ..look import TOOLS
 from ..problems import PRIVATE_FAILURE
-from ..scenes import Scene
-from ..settings import edits_in
-from . import report, tools
+from ..scenes.library import Scene
+from ..scenes.settings import edits_in
+from ..viewer.moment import Moment
+from ..viewer.search import Search
+from ..viewer.view_options import TOOLS
+from . import answers as tools
+from . import report
 from .code import code
 from .colour import hue
 from .compare import comparison
 from .costs import by_frame
 from .layout import layout
-from .moment import Moment
 from .queue import queue
 from .render import render
-from .search import Search
-from .stage import stage
-from .story import entry, figures, log
+from .step_log import entry, figures, log
+from .tables_panel import stage
 from .timeline import timeline
 from .tour import guide
 
 if TYPE_CHECKING:
-    from ..pairing import Pairing
-    from ..viewer import Viewer
+    from ..viewer.compare import SideBySide
+    from ..viewer.viewer import Viewer
 
 PANELS = (
     "title",
@@ -80,7 +81,7 @@ def _costs(moment: Moment, chosen: str) -> dict[str, Any] | None:
 
 def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, Any]:
     """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
-    search = Search(moment, viewer.look["find-entity"])
+    search = Search(moment, viewer.options["find-entity"])
     failure = PRIVATE_FAILURE if moment.hides_failure else viewer.run.failure
     return {
         "side": side,
@@ -90,7 +91,7 @@ def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, A
         "search": search,
         "failure": failure if viewer.is_at_failure else None,
         "is_large": layout(moment).is_large,
-        "stage": stage(moment, search, viewer.look),
+        "stage": stage(moment, search, viewer.options),
         "queue": queue(moment, search),
         "now": entry(moment, moment.step),
     }
@@ -102,9 +103,9 @@ def _tabs(scene: Scene) -> dict[str, str]:
     return {name: label for name, label in TOOLS.items() if name not in absent}
 
 
-def panels(pairing: "Pairing", is_public: bool = False) -> dict[str, Markup]:
+def panels(side_by_side: "SideBySide", is_public: bool = False) -> dict[str, Markup]:
     """Public ones leave out a scene's errors."""
-    context = context_of(pairing, is_public)
+    context = context_of(side_by_side, is_public)
     return {name: render(name, **context) for name in PANELS}
 
 
@@ -113,9 +114,9 @@ def as_partials(panels: Mapping[str, str]) -> str:
     return str(render("partials", panels=panels))
 
 
-def context_of(pairing: "Pairing", is_public: bool = False) -> dict[str, Any]:
-    viewer, partner = pairing.viewer, pairing.partner
-    run, look = viewer.run, viewer.look
+def context_of(side_by_side: "SideBySide", is_public: bool = False) -> dict[str, Any]:
+    viewer, partner = side_by_side.viewer, side_by_side.partner
+    run, options = viewer.run, viewer.options
     moment = viewer.moment(is_public)
     context = _storage_context(viewer, moment, "")
     other = partner and _storage_context(partner, partner.moment(is_public), "other-")
@@ -137,16 +138,16 @@ def context_of(pairing: "Pairing", is_public: bool = False) -> dict[str, Any]:
         "scene": run.scene,
         "title": run.notes.title,
         "guide": guide(viewer, moment),
-        "look": look,
+        "options": options,
         "tabs": tabs,
-        "tab": look["show-tool"] if look["show-tool"] in tabs else next(iter(tabs)),
+        "tab": options["show-tool"] if options["show-tool"] in tabs else next(iter(tabs)),
         "parameters": run.settings.own,
         "notes": run.notes,
         "next_lesson": viewer.library.beside(run.scene, forward=True),
         "timeline": timeline(moment, marks),
         "code": code(moment),
         "log": log(moment, context["search"]),
-        "costs": None if other or run.scene.is_flecs else _costs(moment, look["plot-by"]),
+        "costs": None if other or run.scene.is_flecs else _costs(moment, options["plot-by"]),
         "figures": figures(moment),
         "findings": found,
         "other": other,
@@ -158,7 +159,7 @@ def context_of(pairing: "Pairing", is_public: bool = False) -> dict[str, Any]:
 
 def _tool_context(viewer: "Viewer", moment: Moment) -> dict[str, Any]:
     """Only the open tab's template calls its function, so the others cost nothing."""
-    inspected = Search(moment, viewer.look["inspect-entity"], "inspected")
+    inspected = Search(moment, viewer.options["inspect-entity"], "inspected")
     return {
         "tools": tools,
         "report_words": report,

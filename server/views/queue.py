@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from ecstep import events as ev
-from ecstep.ids import NO_ID
-from ecstep.trace import wording
+from ecstep.events.ids import NO_ID
+from ecstep.narration import wording
 
+from ..viewer.moment import Moment
+from ..viewer.search import Search
 from .colour import Chip
-from .moment import Moment
-from .search import Search
 
 MOST_COMMANDS = 14
 _LOOK_BACK = 20  # for commands that were struck out

@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from ecstep.narration.wording import counted
 from ecstep.storage.names import unnamed_label
-from ecstep.trace.wording import counted
 
-from ..settings import as_text
+from ..scenes.settings import as_text
 from .memory import BAR_PARTS
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.

@@ -3,9 +3,9 @@
 from ecstep.flecs.ranking import Splitter
 from ecstep.flecs.report import MOST_CURES, Outcome, Report
 from ecstep.flecs.survey import Cost
-from ecstep.trace.wording import counted, listed
+from ecstep.narration.wording import counted, listed
 
-from .story import ratio
+from .step_log import ratio
 
 MOST_ITEMS = 12
 

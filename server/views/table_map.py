@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ecstep.ids import Id
-from ecstep.trace.wording import counted, listed
+from ecstep.events.ids import Id
+from ecstep.narration.wording import counted, listed
 
+from ..viewer.moment import Moment
 from .colour import hue
 from .layout import layout
-from .moment import Moment
 
 WIDTH, HEIGHT, GAP = 300.0, 200.0, 3.0
 MOST_TILES = 240

@@ -4,10 +4,10 @@ from ecstep import events as ev
 from ecstep.storage.index import SLOT
 from ecstep.storage.presence import PresenceSlots
 
+from ..viewer.moment import Moment
 from .cards import Card, MapEntry
 from .layout import MOST_TILES
 from .memory import running_traffic
-from .moment import Moment
 
 
 def mark_visits(moment: Moment, cards: list[Card]) -> None:

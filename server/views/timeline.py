@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ecstep import events as ev
-from ecstep.trace.narrate import narrate
-from ecstep.trace.outline import Section
+from ecstep.narration import narrate
+from ecstep.recording.outline import Section
 
-from .moment import Moment
+from ..viewer.moment import Moment
 
 
 @dataclass

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from ecstep.commands import sweep
+from ecstep.ecs.commands import sweep
 
 from . import bare, rivals, workloads
 from .harness import Result, race, slow

@@ -19,8 +19,8 @@ import numpy as np
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
-from ecstep.server.scenes import LESSON_ORDER
-from ecstep.server.static_files import FOLDER as STATIC
+from ecstep.server.scenes.library import LESSON_ORDER
+from ecstep.server.views.static_files import FOLDER as STATIC
 
 from ..support.server import cookie_for, decoded, open_tab, write_scene
 from .debugger import SWARM, running_server

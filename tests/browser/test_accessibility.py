@@ -3,8 +3,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from ecstep.server.look import TOOLS
-from ecstep.server.scenes import LESSON_ORDER
+from ecstep.server.scenes.library import LESSON_ORDER
+from ecstep.server.viewer.view_options import TOOLS
 from support.flecs import harbour, write_world
 from support.server import exported, lecture, serving, write_scene
 

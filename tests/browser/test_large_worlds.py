@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from ecstep.server.views.story import byte_size
+from ecstep.server.views.step_log import byte_size
 from support.browser import saying
 from support.server import serving, write_scene
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ecstep.server.scenes import LESSON_ORDER
+from ecstep.server.scenes.library import LESSON_ORDER
 
 MEASURE = """(panels) => {
   const all = (selector) => [...document.querySelectorAll(selector)];

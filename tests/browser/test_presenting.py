@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from ecstep.server.scenes import LESSON_ORDER
+from ecstep.server.scenes.library import LESSON_ORDER
 
 PANELS = ["#code", "#stage", "#queue", "#log", ".notes", "#timeline", "#figures"]
 FONT_SIZE = "(element) => parseFloat(getComputedStyle(element).fontSize)"

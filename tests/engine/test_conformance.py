@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from ecstep import World, diagnose, record
-from ecstep.commands import stage, sweep
-from ecstep.trace import codec
-from ecstep.trace.narrate import narrate
-from ecstep.trace.recording import Recording
-from ecstep.trace.snapshot import attach
+from ecstep.ecs.commands import stage, sweep
+from ecstep.narration import narrate
+from ecstep.recording import codec
+from ecstep.recording.recording import Recording
+from ecstep.recording.snapshot import attach
 from support.conformance import load, play
 from support.storage import assert_consistent, dump, events, live, replayed
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ecstep import events as ev
-from ecstep.edits import Edit, apply_edit
+from ecstep.ecs.edits import Edit, apply_edit
 from support.storage import dump, events, live, replayed
 
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from ecstep import ChildOf, EcsError, Parent, Wildcard, World, record
-from ecstep.commands import stage, sweep
+from ecstep.ecs.commands import stage, sweep
 from ecstep.events import SourceRead
+from ecstep.recording import recording as recording_module
+from ecstep.recording.snapshot import attach
 from ecstep.storage.bulk import swap_remove_plan
-from ecstep.trace import recording as recording_module
-from ecstep.trace.snapshot import attach
 from support.storage import assert_consistent, dump, dump_by_entity, live, replayed
 
 PLAIN = [("add", "Tag"), ("remove", "Tag"), ("set", "A"), ("set", "B"), ("add", "B"), ("remove", "B")]

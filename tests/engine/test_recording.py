@@ -5,9 +5,9 @@ import pytest
 
 from ecstep import World, record
 from ecstep import events as ev
-from ecstep.trace.narrate import narrate
-from ecstep.trace.outline import Anchor
-from ecstep.tracer import split_site
+from ecstep.ecs.recorder import split_site
+from ecstep.narration import narrate
+from ecstep.recording.outline import Anchor
 from support.storage import dump, events, live, replayed
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from ecstep import EcsError, diagnose, load
 from ecstep import events as ev
-from ecstep.trace import file
-from ecstep.trace.narrate import narrate
+from ecstep.narration import narrate
+from ecstep.recording import file
 from support.storage import dump, events, live, replayed
 
 VERSION_1 = Path(__file__).parents[1] / "promises" / "format-1" / "version-1.ecstep"

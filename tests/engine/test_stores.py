@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ecstep import EcsError, World, diagnose, load, record
 from ecstep import events as ev
 from ecstep.analysis.traffic import ALL, Traffic, shared_lines
+from ecstep.narration import narrate
 from ecstep.stores import ObjectList, PresenceArray, trace_reads
-from ecstep.trace.narrate import narrate
 from support.storage import assert_consistent, dump, events, live, replayed
 
 

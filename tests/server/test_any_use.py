@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ecstep.server.look import TOOLS
+from ecstep.server.viewer.view_options import TOOLS
 from support.server import open_tab, serving
 
 SAVED = Path(__file__).parents[1] / "promises" / "format-1" / "version-1.ecstep"

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecstep import EcsError, World
-from ecstep.server.address import Address
-from ecstep.server.look import _FORMS
 from ecstep.server.problems import Problem
 from ecstep.server.room import limits
-from ecstep.server.settings import Parameter, Settings
+from ecstep.server.scenes.settings import Parameter, Settings
+from ecstep.server.viewer.address import Address
+from ecstep.server.viewer.view_options import _FORMS
 from support.server import lecture, open_tab
 
 ODD_TEXT = st.text(max_size=12) | st.sampled_from(

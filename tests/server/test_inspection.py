@@ -5,7 +5,8 @@ import json
 import pytest
 
 from ecstep.flecs import building, survey
-from ecstep.server import inspection, terminal
+from ecstep.server.cli import inspect as inspection
+from ecstep.server.cli import trace as terminal
 from ecstep.server.runner import flecs_run
 from support.flecs import AT_ORIGIN, BUILT_IN, IS_A, component, entity, harbour, under_parent, write_world
 from support.server import open_tab, serving, text_of

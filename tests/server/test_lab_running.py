@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from ecstep.server import app
 from ecstep.server.lab.bench import Bench
 from ecstep.server.lab.population import parse_creatures
+from ecstep.server.web import app
 from support.server import ecstep, serving, text_of
 
 LONG_RUN = 1_000_000

@@ -5,7 +5,7 @@ import pytest
 from ecstep import diagnose
 from ecstep import events as ev
 from ecstep.analysis.traffic import ALL, shared_lines
-from ecstep.server.scenes import Library
+from ecstep.server.scenes.library import Library
 from support.lessons import Played
 
 LESSONS = Library()

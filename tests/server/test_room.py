@@ -10,8 +10,8 @@ from websockets.exceptions import ConnectionClosed
 
 from ecstep.server.room import guest, limits
 from ecstep.server.room.broadcast import Broadcast
+from ecstep.server.room.guest_scheduler import GuestScheduler
 from ecstep.server.runner.runs import Runs
-from ecstep.server.turnstile import Turnstile
 from support.server import lecture, open_tab, panels_in, write_scene
 
 FOLLOW = json.dumps({"actions": [{"do": "follow"}]})
@@ -87,7 +87,7 @@ def test_a_quiet_room_sends_a_heartbeat(presenter, student, monkeypatch):
 
 def test_a_whole_hall_shares_one_encoded_message():
     async def play():
-        broadcast = Broadcast(Turnstile())
+        broadcast = Broadcast(GuestScheduler())
         waits = [asyncio.create_task(broadcast.newer_than(0)) for _ in range(100)]
         await asyncio.sleep(0)
         broadcast.publish("/scene/x", {"caption": "one"})
@@ -99,13 +99,13 @@ def test_a_whole_hall_shares_one_encoded_message():
 
 def test_guests_take_turns_and_wait_for_the_presenter():
     async def play():
-        turnstile, order = Turnstile(), []
+        scheduler, order = GuestScheduler(), []
 
         async def work(name):
-            await turnstile.turn()
+            await scheduler.turn()
             order.append(name)
 
-        with turnstile.priority():
+        with scheduler.priority():
             tasks = [asyncio.create_task(work(name)) for name in range(10)]
             for _ in range(5):
                 await asyncio.sleep(0)

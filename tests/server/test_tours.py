@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ecstep import EcsError, Stop
-from ecstep.server.scenes import LESSON_ORDER
+from ecstep.server.scenes.library import LESSON_ORDER
 from support.server import ecstep, open_tab, panels_in, serving, text_of, write_scene
 
 SHIPS = """
@@ -58,15 +58,15 @@ class Touring:
 @pytest.fixture(scope="module")
 def lecture_by_clicker(server):
     """Every beat of every lesson, reached with one key."""
-    beats = {}
+    tour_steps = {}
     with open_tab(server, "/scene/tables") as tab:
         view = Touring(tab).do("tour", move="toggle")
-        while view.place not in beats:
-            beats[view.place] = seen = Touring(tab)
+        while view.place not in tour_steps:
+            tour_steps[view.place] = seen = Touring(tab)
             seen.panels, seen.reply = dict(view.panels), view.reply
             view.do("click", forward=True)
     assert view.reply["notice"] == "This is the last lesson."
-    return beats
+    return tour_steps
 
 
 def test_a_clicker_goes_through_every_lesson_and_each_stop_is_found(lecture_by_clicker):

@@ -11,7 +11,9 @@ class Played:
     def __init__(self, name, frames=3, commands="staged", hierarchy="childof", **parameters):
         self.world = World(commands, hierarchy)
         self.recording = record(self.world)
-        import_module(f"ecstep.server.lessons.{name.replace('-', '_')}").scene(self.world, **parameters)
+        import_module(f"ecstep.server.scenes.lessons.{name.replace('-', '_')}").scene(
+            self.world, **parameters
+        )
         while self.recording.outline.sections[-1].frame < frames:
             self.world.progress()
         self.names = self.recording.catalog

@@ -2,7 +2,7 @@
 
 from zlib import crc32
 
-from ecstep.trace import wording
+from ecstep.narration import wording
 
 
 def world_at(recording, step):

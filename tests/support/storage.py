@@ -1,6 +1,6 @@
 """Storage as plain data, to compare a world with its replay or with another world."""
 
-from ecstep.ids import DEPTH, PARENT_VALUE
+from ecstep.events.ids import DEPTH, PARENT_VALUE
 from ecstep.storage.index import SLOT
 from ecstep.storage.table import ROOT
 

@@ -1,0 +1,59 @@
+"""Links between parents and children, under ChildOf and under Parent."""
+
+from collections.abc import Iterator
+
+from ...events.ids import CHILD_OF
+from ...storage.graph import TableGraph
+
+
+class Hierarchy:
+    def __init__(self, graph: TableGraph) -> None:
+        self.graph = graph
+        self.storage = graph.storage
+        self._depths: dict[int, int] = {}  # remembered, so that a long chain is built in linear time
+
+    def is_parent(self, entity: int) -> bool:
+        """Quick, and may be true of a former parent or another relationship's target."""
+        return entity in self.storage.children or entity in self.graph.by_target
+
+    def children(self, parent: int) -> list[int]:
+        found = list(self.storage.children.get(parent, ()))
+        for table in self.graph.by_target.get(parent, {}).values():
+            if (CHILD_OF, parent) in table.ids:
+                found += table.entities[: table.count].tolist()
+        return found
+
+    def depth(self, entity: int) -> int:
+        chain = []
+        while entity and entity not in self._depths:
+            chain.append(entity)
+            entity = self.storage.parent_of(entity)
+        depth = self._depths[entity] if entity else -1
+        for member in reversed(chain):
+            depth = self._depths[member] = depth + 1
+        return depth
+
+    def relinked(self, entity: int) -> None:
+        """Call when an entity's parent has changed, or it is gone."""
+        if self._depths.pop(entity, None) is not None and self.is_parent(entity):
+            self._depths.clear()
+
+    def forget_depths(self) -> None:
+        self._depths.clear()
+
+    def would_cycle(self, child: int, parent: int) -> bool:
+        if self.is_parent(child):
+            while parent and parent != child:
+                parent = self.storage.parent_of(parent)
+        return parent == child
+
+    def descendant_depths(self, entity: int) -> Iterator[tuple[int, int]]:
+        """Each descendant that is stored with Parent, and its depth, depth first."""
+        if not self.storage.children or not self.is_parent(entity):
+            return
+        pending = [(entity, self.depth(entity))]
+        while pending:
+            member, depth = pending.pop()
+            if member != entity and self.storage.table_of(member).has_parent:
+                yield member, depth
+            pending += [(child, depth + 1) for child in reversed(self.children(member))]

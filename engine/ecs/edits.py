@@ -1,0 +1,139 @@
+"""What-if edits: changes typed by a viewer, kept as data and applied between two frames."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from .. import events as ev
+from ..errors import EcsError, suggestion
+from ..events.fields import Field, Number
+from ..events.ids import ChildOf, Kind, Parent, Wildcard
+from ..storage.index import SLOT
+from ..storage.names import numbered
+from .handles.entity import Entity
+from .world import World
+
+Verb = Literal["create", "delete", "add", "remove", "set", "reparent"]
+Text = Annotated[str, Meta(max_length=200)]
+_BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_ASSIGNMENT = re.compile(r"(?:^|[\s,;]+)([^\W\d]\w*)\s*[=:]")
+
+
+class Edit(Struct, frozen=True, array_like=True):
+    frame: Annotated[int, Meta(ge=0)]  # it is made after this frame; 0 is the set-up
+    verb: Verb
+    entity: Text
+    id: Text = ""
+    value: Text = ""  # field values, a pair's target, or the new parent
+
+    def __str__(self) -> str:
+        if self.verb in ("create", "delete"):
+            return f"{self.verb} {self.entity or 'an entity'}"
+        if self.verb == "reparent":
+            return (
+                f"put {self.entity} under {self.value}"
+                if self.value
+                else f"take {self.entity} from its parent"
+            )
+        return f"{self.verb} {self.id}{f' ({self.value})' if self.value else ''} on {self.entity}"
+
+
+def apply_edit(world: World, edit: Edit) -> None:
+    """One that cannot be made changes nothing, and its event says why."""
+    tracer = world._stage.storage.tracer
+    assert tracer
+    with tracer.without_lines():
+        tracer.emit(ev.Edited(0, str(edit)))
+        try:
+            _apply(world, edit)
+        except EcsError as error:
+            tracer.emit(ev.EditRefused(0, str(edit), error.problem))
+
+
+def _apply(world: World, edit: Edit) -> None:
+    if edit.verb == "create":
+        world.entity(edit.entity or None)
+        return
+    entity = _entity(world, edit.entity)
+    if edit.verb == "delete":
+        entity.delete()
+    elif edit.verb == "reparent":
+        _reparent(entity, _entity(world, edit.value) if edit.value else None)
+    elif (kind := _kind(world, edit.id)) is Parent:
+        raise EcsError("Use reparent to change an entity's parent.")
+    elif edit.verb == "set" or (edit.verb == "add" and kind.fields and edit.value):
+        entity.set(kind, **(typed_values(kind, edit.value) if kind.fields else {}))
+    elif edit.verb == "add":
+        entity.add(kind, _entity(world, edit.value) if kind.is_relationship else None)
+    else:
+        any_target = edit.value in ("", "*")
+        entity.remove(
+            kind, (Wildcard if any_target else _entity(world, edit.value)) if kind.is_relationship else None
+        )
+
+
+def _reparent(entity: Entity, parent: Entity | None) -> None:
+    """In the hierarchy that the entity is in already."""
+    if parent is None:
+        entity.remove(Parent).remove(ChildOf, Wildcard)
+    elif entity._stage.storage.table_of(entity._id).has_parent:
+        entity.set(Parent, value=parent)
+    else:
+        entity.child_of(parent)
+
+
+def _entity(world: World, text: str) -> Entity:
+    stage = world._stage
+    try:
+        if found := world.lookup(text):
+            return found
+    except EcsError:
+        raise EcsError(
+            f"Several entities are called “{text}”. Click the row of the one that you mean."
+        ) from None
+    id_ = numbered(text)
+    if 0 < id_ & SLOT < stage.index.size and stage.index.is_alive(id_) and id_ & SLOT not in stage.index.free:
+        return Entity(stage, id_)
+    if not text:
+        raise EcsError("An entity is missing. Type its name, or its number such as #12.")
+    raise EcsError(f"No living entity is called “{text}” at that point.{stage.names.hint(text)}")
+
+
+def _kind(world: World, name: str) -> Kind:
+    known = world._stage.registry.by_name
+    if name not in known:
+        raise EcsError(f"“{name}” is no component, tag or relationship.{suggestion(name, known)}")
+    return known[name]
+
+
+def typed_values(component: Kind, text: str) -> dict[str, Any]:
+    """From `x=1, y=-2.5`, `x: 1; y: 2`, or a bare value if there is only one field."""
+    lead, *parts = _ASSIGNMENT.split(text.strip())
+    if not parts and len(component.fields) == 1 and lead:
+        parts = [next(iter(component.fields)), lead]
+    elif lead or not parts:
+        example = ", ".join(f"{name}=1" for name in component.fields)
+        raise EcsError(f"Give {component.name}'s values by name, as in {example}.")
+    names = parts[::2]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise EcsError(f"{repeated[0]} is given twice.")
+    return {
+        name: _typed(component.field(name), value) for name, value in zip(names, parts[1::2], strict=True)
+    }
+
+
+def _typed(field: Field, text: str) -> Number:
+    text = text.strip().rstrip(",;").strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    if field.native is bool and text.lower() in _BOOLS:
+        return _BOOLS[text.lower()]
+    if "," in text:
+        raise EcsError(f"{field.label} got “{text}”, and a comma can mean two things. Write 1.5, or 1500.")
+    for parse in (int, float):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    raise EcsError(
+        f"{field.label} needs {'true or false' if field.native is bool else 'a number'}, not “{text}”."
+    )

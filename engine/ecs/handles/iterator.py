@@ -1,0 +1,183 @@
+"""The `it` that a system's callback receives: adjacent rows of one table."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from ... import events as ev
+from ...errors import EcsError
+from ...events.fields import Array
+from ...events.ids import EVERY, Id, Kind, Parent
+from ...events.terms import Access
+from ...query.cached import CachedQuery
+from ...storage.bulk import Place
+from ...storage.table import Table
+from ..commands.stage import Stage
+from ..watch import Watch
+from .columns import Columns
+from .entity import Entity
+from .selection import Selection
+from .traced import TracedColumn, report_reads
+
+
+class Iter:
+    """The row count and the arrays are those at the start of the callback, as in a C loop.
+
+    So if an immediate operation changes the table meanwhile, some rows are stale.
+    """
+
+    __slots__ = (
+        "_arrays",
+        "_columns",
+        "_entities",
+        "_pairs",
+        "_query",
+        "_stage",
+        "_start",
+        "_stop",
+        "_table",
+    )
+
+    def __init__(
+        self, stage: Stage, query: CachedQuery, table: Table, start: int, stop: int, pairs: tuple[Id, ...]
+    ) -> None:
+        self._stage = stage
+        self._query = query
+        self._table = table
+        self._start = start
+        self._stop = stop
+        self._pairs = pairs
+        self._entities = table.entities
+        self._arrays = table.columns
+        self._columns: dict[Kind, Columns | None] = {}
+
+    @property
+    def dt(self) -> float:
+        return self._stage.dt
+
+    def __len__(self) -> int:
+        return self._stop - self._start
+
+    def __iter__(self) -> Iterator[Entity]:
+        stage = self._stage
+        cells = self._entities.data[self._start : self._stop]  # live, so stale rows stay visible
+        if not stage.storage.tracer:
+            return map(Entity, repeat(stage), cells)
+        return self._traced_entities(cells)
+
+    def _traced_entities(self, cells: Iterable[int]) -> Iterator[Entity]:
+        table, tracer = self._table, self._stage.storage.tracer
+        assert tracer
+        # A system's own table is covered by its row events, but a query's is not.
+        is_unwatched, count, previous = tracer.iterated != table.id, table.count, 0
+        for position, entity in enumerate(cells):
+            if is_unwatched and previous and table.count != count and table.type:
+                is_unwatched = False
+                tracer.emit(ev.QueryDisturbed(tracer.locate(), table.id, previous))
+            self._reach(position)
+            previous = entity
+            yield Entity(self._stage, entity)
+
+    def entity(self, row: int) -> Entity:
+        count = self._stop - self._start
+        if not -count <= index(row) < count:
+            raise EcsError(f"Row {row} is outside this callback's {count} rows. Loop over range(len(it)).")
+        position = int(row) % count
+        if self._stage.storage.tracer:
+            self._reach(position)
+        return Entity(self._stage, self._entities.item(self._start + position))
+
+    def target(self, relationship: Kind) -> Entity | None:
+        """The target that a (relationship, *) term matched for this callback, or None if it matched none."""
+        wanted = self._stage.registry.check(relationship).index
+        if not any((wanted, EVERY) in term.ids for term in self._query.matcher.terms):
+            raise EcsError(
+                f"The query has no ({relationship}, *). Add it there, or use targets() on an entity."
+            )
+        return next((Entity(self._stage, target) for kind, target in self._pairs if kind == wanted), None)
+
+    def select(self, mask: Array | list[bool]) -> Selection:
+        """The entities of the rows where the mask is true."""
+        report_reads(mask)
+        chosen = np.asarray(mask)
+        if chosen.shape != (len(self),) or (chosen.dtype != bool and len(self)):
+            raise EcsError(
+                f"select() needs one bool for each of the {len(self)} rows, such as p.x > 0, "
+                f"not {chosen.dtype} of shape {chosen.shape}."
+            )
+        rows: Array | slice = slice(self._start, self._stop)
+        if chosen.all():
+            entities = self._entities[rows].copy()
+        else:
+            rows = np.flatnonzero(chosen)
+            rows += self._start
+            entities = self._entities.take(rows)
+        if self._stage.deferring:
+            return Selection(self._stage, entities, place=Place(self._table, rows))
+        return Selection(self._stage, entities, distinct=False)  # stale rows can show an entity twice
+
+    def __getitem__(self, component: Kind) -> Any:
+        """The component's columns, or None where an optional component is absent."""
+        try:
+            return self._columns[component]
+        except (KeyError, TypeError):
+            columns = self._columns[component] = self._open(self._stage.registry.check(component))
+            return columns
+
+    def _open(self, component: Kind) -> Columns | None:
+        writable = self._access(component) != "in" and component is not Parent
+        storage = self._stage.storage
+        store: Any = self._table
+        rows, arrays = range(self._start, self._stop), self._arrays
+        if component.sparse:
+            store = storage.sparse[component.index]
+            row = store.rows.get(self._entities.item(self._start))
+            if row is None:
+                return None
+            rows, arrays = range(row, row + 1), store.columns
+        elif component.index not in store.kinds:
+            return None
+        views: dict[str, Array] = {}
+        for name, field in component.fields.items():
+            if tracer := storage.tracer:
+                views[name] = TracedColumn.of(
+                    Watch(tracer, store, field, arrays[field], rows), self._reach, writable
+                )
+            else:
+                views[name] = view = arrays[field][rows.start : rows.stop]
+                view.flags.writeable = writable
+        return Columns(component, views)
+
+    def _access(self, component: Kind) -> Access:
+        if component.spec.role != "component":
+            use = f"it.target({component})" if component.is_relationship else "has() on an entity"
+            raise EcsError(f"{component} is a {component.spec.role} and has no columns. Use {use}.")
+        accesses = [term.access for term in self._query.matcher.terms if component.id in term.ids]
+        if not accesses:
+            raise EcsError(f"{component} is not in the query. Add it there, or use get() on an entity.")
+        readable = [access for access in accesses if access not in ("none", "filter")]
+        if not readable:
+            raise EcsError(
+                f"The query has [{accesses[0]}] {component}, which gives no data. Use [in] instead."
+            )
+        return next((access for access in readable if access != "in"), "in")
+
+    def _reach(self, position: int, is_read: bool = False) -> None:
+        """Report that the loop has come to a row, unless it is there already."""
+        tracer, table = self._stage.storage.tracer, self._table
+        assert tracer
+        row = self._start + position
+        reallocated = self._entities is not table.entities
+        stale = reallocated or row >= table.count
+        if tracer.iterated != table.id or (row == tracer.cursor and stale == tracer.cursor_is_stale):
+            return
+        tracer.cursor, tracer.cursor_is_stale = row, stale
+        entity = self._entities.item(row)
+        again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
+        if stale:
+            tracer.emit(ev.StaleRowReached(tracer.locate(2), table.id, row, entity, table.count, reallocated))
+        elif again or not is_read:  # a traced read stands for the visit
+            tracer.emit(ev.RowReached(tracer.locate(2), table.id, row, entity, again))

@@ -1,0 +1,106 @@
+"""Many entities that are changed together."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Never, Self, overload
+
+import numpy as np
+
+from ...errors import EcsError
+from ...events import Op
+from ...events.fields import Array
+from ...events.ids import CHILD_OF, NO_ID, Id, Kind, Parent, WildcardType
+from ...storage.bulk import Place
+from ..commands.stage import Stage
+from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable, unnamed_values
+
+
+class Selection:
+    """Each call gives exactly the result of that call on each entity in order, but vectorised."""
+
+    __slots__ = ("_distinct", "_members", "_place", "_stage")
+
+    def __init__(
+        self, stage: Stage, members: Array | range, distinct: bool = True, place: Place | None = None
+    ) -> None:
+        self._stage = stage
+        self._members = members
+        self._distinct = distinct
+        self._place = place
+
+    @property
+    def _ids(self) -> Array:
+        if isinstance(self._members, range):  # a fresh spawn, whose array nobody has needed yet
+            self._members = np.arange(self._members.start, self._members.stop)
+        return self._members
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return (Entity(self._stage, entity) for entity in self._ids.tolist())
+
+    @overload
+    def __getitem__(self, key: int) -> Entity: ...
+    @overload
+    def __getitem__(self, key: slice | Array | list[int] | list[bool]) -> "Selection": ...
+    def __getitem__(self, key: Any) -> "Entity | Selection":
+        """An entity for a number; a Selection for a slice, a mask or an array of numbers."""
+        if isinstance(key, int | np.integer):
+            return Entity(self._stage, int(self._ids[key]))
+        picked = self._ids[key]
+        keeps_distinct = isinstance(key, slice) or np.asarray(key).dtype == bool
+        return Selection(self._stage, picked, self._distinct and keeps_distinct)
+
+    def add(self, id: Kind, target: Entity | None = None) -> Self:
+        id_ = addable_id(self._stage, id, target)
+        if id_[0] == CHILD_OF:
+            return self.child_of(Entity(self._stage, id_[1]))
+        return self._submit("add", id_, {})
+
+    def remove(self, id: Kind, target: Entity | WildcardType | None = None) -> Self:
+        return self._submit("remove", id_of(self._stage, id, target), {})
+
+    def set(self, component: Kind, /, *unnamed: Never, **fields: Any) -> Self:
+        """Each field takes one number for all, or an array with one for each entity."""
+        if unnamed:
+            raise unnamed_values(settable(self._stage, component))
+        if settable(self._stage, component) is Parent:
+            return self._set_parents(parent_argument(fields), as_parent=True)
+        values = {name: component.field(name).fit_many(value, len(self)) for name, value in fields.items()}
+        return self._submit("set", component.id, values)
+
+    def child_of(self, parent: "Entity | Selection | Iterable[Entity]") -> Self:
+        """One parent for all, or one for each."""
+        return self._set_parents(parent, as_parent=False)
+
+    def clear(self) -> Self:
+        return self._submit("clear", NO_ID, {})
+
+    def delete(self) -> None:
+        self._submit("delete", NO_ID, {})
+
+    def _is_distinct(self) -> bool:
+        if not self._distinct:
+            ordered = np.sort(self._ids)
+            self._distinct = bool((ordered[1:] != ordered[:-1]).all())
+        return self._distinct
+
+    def _submit(self, op: Op, id_: Id, values: dict[str, Array]) -> Self:
+        self._stage.submit_many(op, self._ids, id_, values, self._is_distinct(), self._place)
+        return self
+
+    def _set_parents(self, parent: object, as_parent: bool) -> Self:
+        stage = self._stage
+        if isinstance(parent, Selection) and parent._stage is stage:
+            parents = parent._ids
+        elif isinstance(parent, Iterable) and not isinstance(parent, str):
+            parents = np.array([entity_id(stage, one) for one in parent], np.int64)
+        else:
+            parents = np.full(len(self), entity_id(stage, parent))
+        if len(parents) != len(self):
+            raise EcsError(f"Got {len(parents)} parents for {len(self)} entities. Pass one, or one for each.")
+        stage.submit_parents(self._ids, parents, as_parent, self._is_distinct())
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Selection of {len(self)}>"

@@ -1,0 +1,168 @@
+"""The column views handed out while recording. They report each access with the user's line."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...events.fields import Array
+from ..watch import Watch
+
+Reach: TypeAlias = Callable[[int, bool], None]  # a position, and whether a read of it is reported next
+
+
+class TracedColumn(np.ndarray[Any, Any]):
+    watch: Watch | None = None
+    positions: range | None = None  # of its elements in the watch; None after a reshape or the like
+    reach: Reach | None = None
+
+    @classmethod
+    def of(cls, watch: Watch, reach: Reach | None, writable: bool) -> "TracedColumn":
+        column = watch.view.view(cls)
+        column.watch, column.positions, column.reach = watch, range(len(column)), reach
+        column.flags.writeable = writable
+        if writable:
+            watch.open()
+        return column
+
+    def __array_finalize__(self, source: Any) -> None:
+        watch = getattr(source, "watch", None)
+        if watch is not None and self.base is not None and np.may_share_memory(self, watch.view):
+            self.watch = watch
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice) and self.positions is not None:
+            part: Any = super().__getitem__(key)
+            part.watch, part.positions, part.reach = self.watch, self.positions[key], self.reach
+            return part
+        value = super().__getitem__(key)
+        self._reach(key, self._traces_reads)
+        if self._traces_reads:
+            report_reads(key)
+            self._read(key)
+        return value.view(np.ndarray) if isinstance(value, TracedColumn) and not value.watch else value
+
+    def __iter__(self) -> Any:
+        report_reads(self)
+        return iter(self.view(np.ndarray))  # sum(p.x) reads a column; it does not walk entities
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if value is not self:
+            report_reads(key, value)
+        self._before_write()
+        self._reach(key, False)
+        self.view(np.ndarray)[key] = value
+        self._after_write(key)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        outputs = options.get("out", ())
+        written = [a for a in (inputs[:1] if method == "at" else outputs) if isinstance(a, TracedColumn)]
+        report_reads(*(a for a in inputs if not any(a is column for column in written)), options.get("where"))
+        for column in written:
+            column._before_write()
+        result = getattr(ufunc, method)(*_plain(inputs), **{name: _plain(a) for name, a in options.items()})
+        for column in written:
+            column._after_write(None if method == "at" or "where" in options else slice(None))
+        return outputs[0] if len(outputs) == 1 else result
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        target = args[0] if function in _WRITE_FIRST_ARGUMENT and args else options.get("out")
+        if self.watch and self._traces_reads:
+            tracer = self.watch.tracer
+            if function not in _READ_NO_VALUE:
+                report_reads(*(a for a in (*args, *options.values()) if a is not target))
+            tracer.traces_reads = False  # or what the function does inside would count again
+            try:
+                return self.__array_function__(function, types, args, options)
+            finally:
+                tracer.traces_reads = True
+        if not isinstance(target, TracedColumn):
+            return super().__array_function__(function, types, args, options)
+        target._before_write()
+        result = function(*_plain(args), **{name: _plain(a) for name, a in options.items()})
+        target._after_write(None)
+        return target if "out" in options else result
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+    def __str__(self) -> str:
+        return str(self.view(np.ndarray))
+
+    def _reach(self, key: Any, is_read: bool) -> None:
+        if self.reach and self.positions and _is_row(key) and -len(self) <= key < len(self):
+            self.reach(self.positions[key], is_read)
+
+    @property
+    def _traces_reads(self) -> bool:
+        return self.watch is not None and self.watch.tracer.traces_reads
+
+    def _read(self, key: Any) -> None:
+        if self.watch and self.positions is not None:
+            self.watch.report_read(_picked(self.positions, key))
+
+    def _before_write(self) -> None:
+        if self.watch and self.flags.writeable:
+            self.watch.open()
+
+    def _after_write(self, key: Any) -> None:
+        watch, positions = self.watch, self.positions
+        if watch is None:
+            return
+        watch.tracer.locate()
+        if key is None or positions is None:
+            watch.report_changes()
+        elif _is_row(key):
+            watch.report_cell(positions[key])
+        else:
+            watch.report_rows(_picked(positions, key))
+
+
+def report_reads(*values: Any) -> None:
+    """Report those that are columns as read in full."""
+    for value in values:
+        if isinstance(value, TracedColumn) and value._traces_reads:
+            value._read(slice(None))
+
+
+def _reading(name: str) -> Callable[..., Any]:
+    def method(self: TracedColumn, *args: Any, **options: Any) -> Any:
+        report_reads(self)
+        return getattr(np.ndarray, name)(self, *args, **options)
+
+    return method
+
+
+# These go past both of numpy's hooks.
+for _name in ("argmax", "argmin", "argsort", "astype", "copy", "nonzero", "tolist"):
+    setattr(TracedColumn, _name, _reading(_name))
+
+
+_WRITE_FIRST_ARGUMENT = {np.copyto, np.put, np.putmask, np.place, np.put_along_axis}
+_READ_NO_VALUE = {np.shape, np.size, np.ndim, np.zeros_like, np.ones_like, np.empty_like, np.full_like}
+
+
+def _is_row(key: Any) -> bool:
+    return isinstance(key, int | np.integer) and not isinstance(key, bool)
+
+
+def _picked(positions: range, key: Any) -> Array:
+    """Rising, with no repeats."""
+    if _is_row(key):
+        return np.array([positions[key]])
+    if isinstance(key, slice):
+        return np.sort(_as_array(positions[key]))
+    return np.unique(_as_array(positions)[_plain(key)])
+
+
+def _as_array(positions: range) -> Array:
+    return np.arange(positions.start, positions.stop, positions.step)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_plain(item) for item in value)
+    return value.view(np.ndarray) if isinstance(value, TracedColumn) else value

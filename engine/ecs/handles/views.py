@@ -1,0 +1,48 @@
+"""Read-only windows on a world: its tables, and queries that run outside the pipeline."""
+
+from collections.abc import Iterator
+
+from ...query.cached import CachedQuery
+from ...storage.table import Table
+from ..commands.stage import Stage
+from .entity import Entity
+from .iterator import Iter
+
+
+class TableView:
+    def __init__(self, stage: Stage, table: Table) -> None:
+        self._stage = stage
+        self._table = table
+
+    @property
+    def type(self) -> tuple[str, ...]:
+        return tuple(self._stage.label(id_) for id_ in self._table.type)
+
+    @property
+    def entities(self) -> list[Entity]:
+        return [Entity(self._stage, entity) for entity in self._table.entities[: len(self)].tolist()]
+
+    def __len__(self) -> int:
+        return self._table.count
+
+    def __repr__(self) -> str:
+        return f"<Table [{', '.join(self.type)}], {len(self)} rows>"
+
+
+class Query:
+    """Yields an `it` for each callback that a system with the same query would get."""
+
+    def __init__(self, stage: Stage, cached: CachedQuery) -> None:
+        self._stage = stage
+        self._cached = cached
+
+    def __iter__(self) -> Iterator[Iter]:
+        for match in list(self._cached.matches):
+            for start, stop, pairs in match.runs():
+                tracer = self._stage.storage.tracer
+                outer_watches = tracer.watches.mark() if tracer else None
+                try:
+                    yield Iter(self._stage, self._cached, match.table, start, stop, pairs)
+                finally:
+                    if tracer:
+                        tracer.watches.close(outer_watches)

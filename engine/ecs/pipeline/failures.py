@@ -1,0 +1,40 @@
+"""Turn an exception inside a system into an error that names the system, the line and a remedy."""
+
+import linecache
+import re
+
+from ...callsite import user_lines
+from ...errors import EcsError, Origin
+from ...events.ids import Kind, Parent, Registry
+from ..handles.columns import read_only_message
+from .system import System
+
+
+def explain(error: Exception, system: System, registry: Registry) -> EcsError:
+    file, line = next(iter(user_lines(error)), system.origin[1:])
+    origin = Origin(system.name, file, line)
+    read_only = [
+        registry.kinds[id_[0]]
+        for term in system.query.matcher.terms
+        for id_ in term.ids
+        if (term.access == "in" or id_ == Parent.id) and registry.kinds[id_[0]].fields
+    ]
+    if isinstance(error, ValueError) and "read-only" in str(error) and read_only:
+        return EcsError(_blame(read_only, linecache.getline(file, line)), origin)
+    return EcsError(
+        f"The system raised {type(error).__name__}: {error}. Fix that line, or catch the exception in the "
+        "system. The rest of this frame did not run.",
+        origin,
+    )
+
+
+def _blame(read_only: list[Kind], code: str) -> str:
+    """numpy does not say which array it refused to write, but the line of code usually does."""
+    written = code.partition("=")[0]
+    named = [kind for kind in read_only if re.search(rf"\b{re.escape(kind.name)}\b", written)] or read_only
+    fields = [
+        field for kind in named for field in kind.fields.values() if re.search(rf"\.{field.name}\b", written)
+    ]
+    if len(fields) == 1:
+        return read_only_message(fields[0].label.rpartition(".")[0], fields[0].label)
+    return read_only_message(" and [in] ".join(kind.name for kind in named), "that column")

@@ -1,0 +1,45 @@
+"""A system: a query, a callback and a place in the frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ...errors import Origin
+from ...events import SystemDeclared
+from ...query.cached import CachedQuery
+from ..handles.iterator import Iter
+from ..recorder import Tracer
+
+
+class Phase(Enum):
+    OnLoad = auto()
+    PostLoad = auto()
+    PreUpdate = auto()
+    OnUpdate = auto()
+    OnValidate = auto()
+    PostUpdate = auto()
+    PreStore = auto()
+    OnStore = auto()
+
+
+OnLoad, PostLoad, PreUpdate, OnUpdate, OnValidate, PostUpdate, PreStore, OnStore = Phase
+
+
+@dataclass(eq=False)
+class System:
+    number: int
+    name: str
+    text: str
+    query: CachedQuery
+    callback: Callable[[Iter], object]
+    phase: Phase
+    immediate: bool
+    origin: Origin
+    last_line: int
+
+    def site(self, tracer: Tracer) -> int:
+        return tracer.site_of(self.origin.file, self.origin.line)
+
+    def declaration(self, tracer: Tracer) -> SystemDeclared:
+        details = self.name, self.text, self.phase.name, self.immediate, self.last_line
+        return SystemDeclared(self.site(tracer), self.number, *details, self.query.terms)

@@ -1,0 +1,195 @@
+"""The world: declare things in it, fill it with entities, and run its frames."""
+
+import math
+from collections.abc import Callable, Iterable
+from operator import index
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from .. import events as ev
+from ..errors import EcsError, Origin
+from ..events.fields import field_types
+from ..events.ids import BUILT_IN, Kind, KindSpec
+from ..events.terms import Term
+from ..query.cached import CachedQuery
+from ..query.parser import parse
+from ..storage import bulk
+from ..storage.table import ROOT
+from .commands.stage import Stage
+from .handles.entity import Entity, addable_id
+from .handles.iterator import Iter
+from .handles.selection import Selection
+from .handles.views import Query, TableView
+from .pipeline.frame import Pipeline
+from .pipeline.system import OnUpdate, Phase, System
+
+Callback = TypeVar("Callback", bound=Callable[[Iter], object])
+
+
+def _check_choice(name: str, value: object, *choices: str) -> None:
+    if value not in choices:
+        raise EcsError(f"{name} is {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+class World:
+    """The three arguments are what-if switches that work on any scene unchanged."""
+
+    def __init__(
+        self,
+        commands: Literal["staged", "immediate"] = "staged",
+        hierarchy: Literal["childof", "parent"] = "childof",
+        dont_fragment: Iterable[str] = (),
+    ) -> None:
+        _check_choice("commands", commands, "staged", "immediate")
+        _check_choice("hierarchy", hierarchy, "childof", "parent")
+        self._all_immediate = commands == "immediate"
+        self._dont_fragment = {dont_fragment} if isinstance(dont_fragment, str) else set(dont_fragment)
+        if any(kind.name in self._dont_fragment for kind in BUILT_IN):
+            raise EcsError("The hierarchy cannot be DontFragment. Use hierarchy='parent' instead.")
+        self._stage = Stage(childof_as_parent=hierarchy == "parent")
+        self._pipeline = Pipeline(self._stage)
+        self._queries: dict[tuple[Term, ...], CachedQuery] = {}
+
+    # Declaring
+
+    def component(self, name: str, /, dont_fragment: bool | type = False, **fields: type) -> Kind:
+        """Declare data, one keyword a field: `world.component("Position", x=float, y=float)`."""
+        if isinstance(dont_fragment, type):
+            fields, dont_fragment = {"dont_fragment": dont_fragment, **fields}, False
+        types = field_types(name, fields)
+        return self._declare(KindSpec(name, "component", types, self._is_sparse(name, dont_fragment)))
+
+    def tag(self, name: str, dont_fragment: bool = False) -> Kind:
+        return self._declare(KindSpec(name, "tag", (), self._is_sparse(name, dont_fragment)))
+
+    def relationship(
+        self,
+        name: str,
+        exclusive: bool = False,
+        dont_fragment: bool = False,
+        on_delete_target: Literal["remove", "delete"] = "remove",
+    ) -> Kind:
+        _check_choice("on_delete_target", on_delete_target, "remove", "delete")
+        sparse = self._is_sparse(name, dont_fragment)
+        return self._declare(
+            KindSpec(name, "relationship", (), sparse, bool(exclusive), on_delete_target == "delete")
+        )
+
+    def _is_sparse(self, name: object, asked: bool) -> bool:
+        return bool(asked) or (isinstance(name, str) and name in self._dont_fragment)
+
+    def _declare(self, spec: KindSpec) -> Kind:
+        kind = self._stage.registry.declare(spec)
+        if kind.sparse:
+            self._stage.storage.declare_sparse(kind)
+        if tracer := self._stage.storage.tracer:
+            tracer.emit(ev.KindDeclared(tracer.locate(), spec))
+        return kind
+
+    def system(
+        self, query: str, name: str | None = None, phase: Phase = OnUpdate, immediate: bool = False
+    ) -> Callable[[Callback], Callback]:
+        """Decorate a function that takes an `it`. It is called once for each matching table."""
+        self._require_between_frames("Declare systems")
+        if not isinstance(phase, Phase):
+            raise EcsError(f"{phase!r} is not a phase. Import one from ecstep, such as OnUpdate.")
+        terms = parse(query, self._stage.registry, self._stage.names)
+        here = Origin.here()
+
+        def register(callback: Callback) -> Callback:
+            if not callable(callback):
+                raise EcsError(f"A system is a function that takes `it`, not {callback!r}.")
+            label = str(name or getattr(callback, "__name__", type(callback).__name__))
+            origin, last_line = _span(callback, label, here)
+            cached = CachedQuery(label, terms, self._stage.graph)
+            number, is_immediate = len(self._pipeline.systems), bool(immediate) or self._all_immediate
+            system = System(number, label, query, cached, callback, phase, is_immediate, origin, last_line)
+            self._pipeline.add(system)
+            if tracer := self._stage.storage.tracer:
+                tracer.emit(system.declaration(tracer))
+            return callback
+
+        return register
+
+    # Entities
+
+    def entity(self, name: str | None = None) -> Entity:
+        """Always a new entity: names may repeat. It is alive at once, even in a staged system."""
+        if name is not None and not isinstance(name, str):
+            raise EcsError(f"An entity's name is text, not {name!r}.")
+        stage = self._stage
+        if tracer := stage.storage.tracer:
+            tracer.locate()
+        entity = stage.storage.create(name)
+        if name is not None:
+            stage.names.give(entity, name)
+        return Entity(stage, entity)
+
+    def spawn(self, count: int, *ids: Kind | tuple[Kind, Entity]) -> Selection:
+        """Create many unnamed entities with these components, tags and (relationship, target) pairs."""
+        if not hasattr(count, "__index__") or not 0 <= index(count) < 2**31:
+            raise EcsError(f"spawn() needs a whole number of entities from 0 to 2**31, not {count!r}.")
+        stage = self._stage
+        pairs: list[Any] = [id_ if isinstance(id_, tuple) and len(id_) == 2 else (id_, None) for id_ in ids]
+        checked = [addable_id(stage, kind, target) for kind, target in pairs]
+        stage.require_alive(np.array([id_[1] for id_ in checked if id_[1]], np.int64))
+        if tracer := stage.storage.tracer:
+            tracer.locate()
+        table = stage.graph.root
+        later: list[tuple[Kind, Entity | None]] = []
+        for id_, pair in zip(checked, pairs, strict=True):
+            if count and not later and stage.can_spawn_with(id_):
+                table = stage.graph.with_id(table, id_)
+            else:
+                later.append(pair)
+        spawned = Selection(stage, bulk.spawn(stage.storage, table, index(count)))
+        for kind, target in later:
+            spawned.add(kind, target)
+        return spawned
+
+    def lookup(self, name: str) -> Entity | None:
+        """The living entity with this name or "Parent.Child" path, or None."""
+        if not isinstance(name, str):
+            raise EcsError(f"An entity's name is text, not {name!r}.")
+        entity = self._stage.names.lookup(name)
+        return Entity(self._stage, entity) if entity else None
+
+    # Looking and running
+
+    def query(self, text: str) -> Query:
+        stage = self._stage
+        terms = parse(text, stage.registry, stage.names)
+        if terms not in self._queries:
+            self._queries[terms] = CachedQuery(f'the query "{text}"', terms, stage.graph)
+        return Query(stage, self._queries[terms])
+
+    def tables(self) -> list[TableView]:
+        """All tables in creation order, empty ones included."""
+        return [
+            TableView(self._stage, table) for table in self._stage.storage.tables.values() if table.id != ROOT
+        ]
+
+    @property
+    def merge_count(self) -> int:
+        return self._pipeline.merge_count
+
+    def progress(self, dt: float = 1.0) -> None:
+        """Run one frame."""
+        self._require_between_frames("Call progress()")
+        if not hasattr(dt, "__float__") or not math.isfinite(dt):
+            raise EcsError(f"dt is a finite number of seconds, not {dt!r}.")
+        self._pipeline.progress(float(dt))
+
+    def _require_between_frames(self, action: str) -> None:
+        if self._stage.in_system:
+            raise EcsError(f"{action} between frames, not inside a system: this frame is still running.")
+
+
+def _span(callback: object, name: str, fallback: Origin) -> tuple[Origin, int]:
+    """Where a callback's source begins, and its last line."""
+    code = getattr(callback, "__code__", None)
+    if code is None:
+        return fallback._replace(system=name), fallback.line
+    last_line = max((end for _, end, _, _ in code.co_positions() if end), default=code.co_firstlineno)
+    return Origin(name, code.co_filename, code.co_firstlineno), last_line

@@ -1,0 +1,99 @@
+"""A component's fields, and the check that a value fits one."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import EcsError
+
+Number: TypeAlias = bool | int | float
+Values: TypeAlias = dict[str, Number]
+Array: TypeAlias = NDArray[Any]
+
+
+class Field:
+    """One column's name and type. `fit` refuses what numpy would silently wrap or cut off."""
+
+    __slots__ = ("component", "dtype", "high", "label", "low", "name", "native")
+
+    def __init__(self, component: int, component_name: str, name: str, dtype: "np.dtype[Any]") -> None:
+        self.component = component
+        self.name = name
+        self.label = f"{component_name}.{name}"
+        self.dtype = dtype
+        self.native: type[Any] = {"f": float, "b": bool}.get(dtype.kind, int)
+        self.low: Number = 0
+        self.high: Number = 1
+        if self.native is float:
+            self.high = float(np.finfo(dtype).max)
+            self.low = -self.high
+        elif self.native is int:
+            self.low, self.high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+
+    def fit(self, value: Any) -> Number:
+        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if not isinstance(value, int | float):
+            raise self._misfit(f"a {type(value).__name__}", "Pass one number")
+        if self.native is float and isinstance(value, float) and not math.isfinite(value):
+            return value
+        if not self.low <= value <= self.high:
+            raise self._misfit(repr(value), self._range_remedy)
+        fitted: Number = self.native(value)
+        if self.native is not float and fitted != value:
+            raise self._misfit(repr(value), "Round it, or declare the field as float")
+        return fitted
+
+    def fit_many(self, value: Any, count: int) -> Array:
+        """One number for all rows (as a 0-d array), or one for each. May return `value` itself."""
+        if not isinstance(value, np.ndarray | list | tuple | range) or np.ndim(value) == 0:
+            return np.array(self.fit(value), self.dtype)
+        array = np.asarray(value)
+        if array.shape != (count,):
+            raise EcsError(
+                f"{self.label} got values of shape {array.shape} for {count} rows. "
+                "Pass one number, or one for each row."
+            )
+        if array.dtype.kind not in "biuf":
+            return np.array([self.fit(item) for item in array.tolist()], self.dtype)
+        if np.can_cast(array.dtype, self.dtype):
+            return array.astype(self.dtype, copy=False)
+        with np.errstate(all="ignore"):
+            fitted = array.astype(self.dtype)
+        wrong = np.isinf(fitted) & np.isfinite(array) if self.native is float else fitted != array
+        if wrong.any():
+            self.fit(array[wrong.argmax()])
+        return fitted
+
+    @property
+    def _range_remedy(self) -> str:
+        return f"Keep it between {self.low} and {self.high}, or declare a wider type"
+
+    def _misfit(self, what: str, remedy: str) -> EcsError:
+        return EcsError(f"{self.label} holds {self.dtype.name}, and {what} does not fit. {remedy}.")
+
+
+def field_types(component: str, fields: dict[str, type]) -> tuple[tuple[str, str], ...]:
+    """Each field's name, and the name of its numpy type."""
+    for name in fields:
+        if name.startswith("_"):
+            raise EcsError(f"{component}.{name} starts with an underscore. Choose another name.")
+    return tuple((name, _dtype(f"{component}.{name}", type_).name) for name, type_ in fields.items())
+
+
+def _dtype(label: str, declared: object) -> "np.dtype[Any]":
+    is_scalar_type = isinstance(declared, type) and issubclass(declared, np.generic)
+    if declared in (float, int, bool) or is_scalar_type:
+        try:
+            dtype: np.dtype[Any] = np.dtype(declared)  # type: ignore[call-overload]
+        except TypeError:
+            pass  # an abstract type such as np.floating
+        else:
+            if dtype.kind in "biuf" and dtype.itemsize <= 8:
+                return dtype
+    raise EcsError(
+        f"{label} is declared as {declared!r}. A field's type is float, int, bool, or a numpy "
+        "integer or float type of up to 64 bits, as in x=float."
+    )

@@ -1,0 +1,144 @@
+"""Words for the queue and its merge."""
+
+from .. import events as ev
+from ..events.ids import CHILD_OF
+from ..recording.catalog import Catalog
+from ..storage.table import ROOT
+from . import wording as w
+from .words import Words, narrate
+
+
+def _command(names: Catalog, command: ev.Command) -> str:
+    return f"“{w.action(names, command)}” for {names.entity(command.entity)}"
+
+
+@narrate.register
+def _(event: ev.Enqueued, names: Catalog) -> Words:
+    command = event.command
+    entity = names.entity(command.entity)
+    if command.written:
+        why = "its value is already written, so the merge will only see that the component is there"
+    elif command.op == "delete":
+        why = f"{entity} stays alive until the next sync point"
+    elif command.op == "set":
+        why = "the value waits in the queue, and the tables stand still"
+    else:
+        why = "the tables stand still until the next sync point"
+    return Words(
+        f"queue {w.action(names, command)}: {entity}",
+        f"{names.system(command.system)} queues {_command(names, command)}: {why}.",
+    )
+
+
+@narrate.register
+def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
+    action, who = w.action(names, event.command), w.several(names, event.command.entities)
+    return Words(
+        f"queue {action}: {who}",
+        f"{names.system(event.command.system)} queues “{action}” for {who} in one go.",
+    )
+
+
+@narrate.register
+def _(event: ev.BulkUnpacked, names: Catalog) -> Words:
+    return Words(
+        f"unpack {event.commands:,} commands",
+        f"Queued selections depend on other commands, so all {event.commands:,} are merged singly.",
+    )
+
+
+@narrate.register
+def _(event: ev.BulkApplied, names: Catalog) -> Words:
+    action, who = w.action(names, event), w.counted(event.count, "entity", "entities")
+    dead = f", and drops it for {event.dead:,} that are dead" if event.dead else ""
+    return Words(f"apply {action}: {who}", f"The merge applies “{action}” to {who}{dead}.")
+
+
+@narrate.register
+def _(event: ev.QueueSwept, names: Catalog) -> Words:
+    return Words(
+        f"fold {event.commands:,} commands",
+        f"None of the {event.commands:,} commands undoes another, so they are folded in one pass "
+        f"into at most one move for each of {w.counted(event.entities, 'entity', 'entities')}.",
+    )
+
+
+@narrate.register
+def _(event: ev.BatchGathered, names: Catalog) -> Words:
+    entity = names.entity(event.entity)
+    numbers = w.listed([str(number) for number in event.members], most=5)
+    members = f"command{'s' if len(event.members) > 1 else ''} {numbers}"
+    if event.cut_at:
+        caption = (
+            f"{entity}'s batch is only {members}: it stops before command {event.cut_at}, "
+            "which adds back what it removes."
+        )
+    elif event.resumed:
+        caption = f"{entity} has really lost what is now added back, so a second batch starts: {members}."
+    else:
+        caption = f"{entity}'s first command applies its whole batch: {members}."
+    return Words(f"batch {entity}: {w.counted(len(event.members), 'command')}", caption)
+
+
+@narrate.register
+def _(event: ev.BatchFolded, names: Catalog) -> Words:
+    entity, table = names.entity(event.entity), w.store(names, event.table)
+    undone = [
+        f"command {number} is {w.outcome(fate, by)}" for number, fate, by in event.fates if fate in _UNDONE
+    ]
+    note = f": {w.listed(undone, most=1)}" if undone else ""
+    if event.source == event.table:
+        return Words(
+            f"fold {entity}: no move",
+            f"The batch leads back to where it began, so {entity} does not move{note}.",
+        )
+    if event.table == ROOT:
+        caption = f"The batch takes away all that {entity} has{note}."
+    elif len(event.fates) == 1:
+        caption = f"The batch takes {entity} to {table}."
+    else:
+        caption = f"The batch folds into one destination, {table}, so {entity} moves once{note}."
+    return Words(f"fold {entity}: one move", caption)
+
+
+_UNDONE = ("cancelled", "overwritten")
+
+
+@narrate.register
+def _(event: ev.CommandApplied, names: Catalog) -> Words:
+    command = event.command
+    idle = ""
+    if event.idle:
+        state = "does not have" if command.op == "remove" else "already has"
+        idle = f", which changes nothing: it {state} that"
+    log = f"apply {w.action(names, command)}: {names.entity(command.entity)}"
+    return Words(log, f"The merge applies {_command(names, command)}{idle}.")
+
+
+@narrate.register
+def _(event: ev.CommandFolded, names: Catalog) -> Words:
+    command = event.command
+    if event.fate in ("folded", "redundant"):
+        log, why = "already applied", f"it was part of the batch at command {event.by}"
+    else:
+        log, why = event.fate.replace("-", " "), f"it was {w.outcome(event.fate, event.by)}"
+    return Words(
+        f"command {command.number}: {log}",
+        f"Command {command.number}, {_command(names, command)}, does nothing new: {why}.",
+    )
+
+
+@narrate.register
+def _(event: ev.CommandDropped, names: Catalog) -> Words:
+    command, entity = event.command, names.entity(event.command.entity)
+    target = "parent" if command.id[0] == CHILD_OF or command.op == "set" else "target"
+    why = {
+        "entity-dead": f"{entity} has been deleted",
+        "target-dead": "its target has been deleted",
+        "dies-with-target": f"its {target} has been deleted, so {entity} is deleted too",
+        "cycle": "it would close a cycle in the hierarchy",
+    }[event.why]
+    return Words(
+        f"drop {w.action(names, command)}: {entity}",
+        f"The command {_command(names, command)} is dropped: {why}.",
+    )

@@ -1,0 +1,171 @@
+"""Words for declarations, frames, systems and their rows."""
+
+from .. import events as ev
+from ..events.ids import NO_ID
+from ..recording.catalog import Catalog
+from ..storage.table import ROOT
+from . import wording as w
+from .words import Words, narrate
+
+
+@narrate.register
+def _(event: ev.Snapshot, names: Catalog) -> Words:
+    count = sum(len(table.entities) for table in event.tables)
+    world = f"a world of {w.counted(count, 'entity', 'entities')}" if count else "an empty world"
+    return Words("start", f"The recording starts with {world}.")
+
+
+@narrate.register
+def _(event: ev.KindDeclared, names: Catalog) -> Words:
+    spec = event.spec
+    if spec.store:
+        about = {
+            "objects": "each object holds its fields side by side",
+            "presence": "it lists the ids of its members, and maps each id to its slot",
+        }[spec.store]
+        return Words(
+            f"declare {spec.name}", f"The {w.STORE_NAMES[spec.store]} {spec.name} is declared: {about}."
+        )
+    if spec.dont_fragment:
+        about = "it is DontFragment, so it lives in a sparse set outside the tables"
+    elif spec.role == "relationship":
+        about = "each of its pairs with a target counts as an id of its own"
+    elif spec.fields:
+        about = f"a table that has it gets a column for {w.listed([name for name, _ in spec.fields])}"
+    else:
+        about = "it holds no data, but it is part of an entity's type"
+    return Words(f"declare {spec.name}", f"The {spec.role} {spec.name} is declared: {about}.")
+
+
+@narrate.register
+def _(event: ev.SystemDeclared, names: Catalog) -> Words:
+    mode = "immediate" if event.immediate else "staged"
+    return Words(f"declare {event.name}", f"The {mode} system {event.name} joins the {event.phase} phase.")
+
+
+@narrate.register
+def _(event: ev.FrameStarted, names: Catalog) -> Words:
+    return Words(
+        f"frame {event.frame}", f"Frame {event.frame} begins: the systems will run in pipeline order."
+    )
+
+
+@narrate.register
+def _(event: ev.FrameEnded, names: Catalog) -> Words:
+    return Words(f"frame {event.frame} ends", f"Frame {event.frame} is over, and the command queue is empty.")
+
+
+@narrate.register
+def _(event: ev.SystemStarted, names: Catalog) -> Words:
+    system = names.systems[event.system]
+    mode = (
+        "immediate, so it changes tables on the spot"
+        if system.immediate
+        else "staged, so its commands will wait"
+    )
+    if event.woken:
+        return Words(
+            f"{system.name} starts",
+            f"{system.name} runs in this frame after all: the merge has activated it.",
+        )
+    filled = f", {event.filled:,} with rows" if event.filled != event.tables else ""
+    matches = f"its query matches {w.counted(event.tables, 'table')}{filled}, and " if event.tables else ""
+    return Words(f"{system.name} starts", f"{system.name} starts: {matches}it is {mode}.")
+
+
+@narrate.register
+def _(event: ev.SystemSkipped, names: Catalog) -> Words:
+    name = names.system(event.system)
+    if event.why == "inactive":
+        return Words(
+            f"{name} is inactive", f"{name} is skipped: it is inactive until a table matches its query."
+        )
+    tables = "the 1 table" if event.tables == 1 else f"the {event.tables:,} tables"
+    why = (
+        f"it finds no rows in {tables} that its query matches"
+        if event.tables
+        else "no table matches its query"
+    )
+    return Words(f"{name} is not called", f"{name} is not called: {why}.")
+
+
+@narrate.register
+def _(event: ev.CallbackStarted, names: Catalog) -> Words:
+    name, rows = names.system(event.system), w.counted(event.count, "row")
+    if not event.count:
+        return Words(f"{name} called", f"{name} is called once, with no rows: its query asks for no entity.")
+    table = "the entities in no table" if event.table == ROOT else w.store(names, event.table)
+    if event.checked:
+        last = event.start + event.count - 1
+        span = f"row {last}" if event.count == 1 else f"rows {event.start} to {last}"
+        ids = w.listed([names.id(id_) for id_ in event.checked])
+        why = f"the type cannot tell who has {ids}, so each entity is checked"
+        caption = f"{name} is called for {span} of {table}: {why}."
+    else:
+        pairs = f", matching {w.listed([names.id(id_) for id_ in event.pairs])}" if event.pairs else ""
+        caption = f"{name} is called for the whole table {table}, with {rows}{pairs}."
+    return Words(f"{name} called with {rows}", caption)
+
+
+@narrate.register
+def _(event: ev.RowReached, names: Catalog) -> Words:
+    entity = names.entity(event.entity)
+    if event.again:
+        return Words(
+            f"row {event.row}: {entity} again",
+            f"The loop meets {entity} a second time: it moved to a table that had not been visited yet.",
+        )
+    return Words(f"row {event.row}: {entity}", f"The system reaches row {event.row}, which holds {entity}.")
+
+
+@narrate.register
+def _(event: ev.StaleRowReached, names: Catalog) -> Words:
+    entity = names.entity(event.entity)
+    change = "moved to new arrays" if event.reallocated else f"shrunk to {w.counted(event.count, 'row')}"
+    return Words(
+        f"stale row {event.row}: {entity}",
+        f"The system reads stale row {event.row}, a leftover copy of {entity}: "
+        f"the table has {change} since the callback began.",
+    )
+
+
+@narrate.register
+def _(event: ev.QueryDisturbed, names: Catalog) -> Words:
+    table = w.store(names, event.table)
+    return Words(
+        "query loop disturbed",
+        f"The loop goes on over {table}, although its rows have changed since it began.",
+    )
+
+
+@narrate.register
+def _(event: ev.SyncPoint, names: Catalog) -> Words:
+    merged = (
+        f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"
+    )
+    if event.cause == "annotation":
+        what = "anything" if event.id in (None, NO_ID) else names.id(event.id or NO_ID)
+        writer, reader = names.system(event.writer), names.system(event.reader)
+        why = f"because {writer} says it queues {what} and {reader} reads it"
+    elif event.cause == "before-immediate":
+        why = f"before the immediate system {names.system(event.reader)}"
+    elif event.cause == "after-immediate":
+        why = f"after the immediate system {names.system(event.writer)}"
+    else:
+        why = "after the error" if event.cause == "error" else "after the last active system"
+    return Words(f"sync point: {w.counted(event.commands, 'command')}", f"Sync point {why}: {merged}.")
+
+
+@narrate.register
+def _(event: ev.Failed, names: Catalog) -> Words:
+    return Words("error", event.message.partition("\n")[0])
+
+
+@narrate.register
+def _(event: ev.Edited, names: Catalog) -> Words:
+    return Words(f"what if: {event.edit}", f"What if: {event.edit}. The run branches here.")
+
+
+@narrate.register
+def _(event: ev.EditRefused, names: Catalog) -> Words:
+    return Words("edit refused", f"The edit “{event.edit}” is left out. {event.problem}")

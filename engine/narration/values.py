@@ -1,0 +1,79 @@
+"""Words for reads and writes."""
+
+from .. import events as ev
+from ..recording.catalog import Catalog
+from . import wording as w
+from .words import Words, narrate
+
+_LOST = {
+    "stale": "the row is past the table's end",
+    "reallocated": "the system still holds the arrays from before the table grew",
+}
+
+
+@narrate.register
+def _(event: ev.CellWritten, names: Catalog) -> Words:
+    field, entity = f"{names.kind(event.component)}.{event.field}", names.entity(event.entity)
+    old, new = w.change(event.old, event.new)
+    if event.lost:
+        caption = f"The write of {new} to {entity}'s {field} in row {event.row} is lost: {_LOST[event.lost]}."
+        return Words(f"lost write: {entity} {field}", caption)
+    write = "a write to an object" if names.registry.kinds[event.component].spec.store else "a column write"
+    return Words(
+        f"{entity} {field} {old} → {new}",
+        f"{entity}'s {field} goes from {old} to {new}: {write} lands at once and is no command.",
+    )
+
+
+@narrate.register
+def _(event: ev.ColumnWritten, names: Catalog) -> Words:
+    field, rows = f"{names.kind(event.component)}.{event.field}", w.counted(len(event.rows), "row")
+    start = f"{field} is written in {rows} of {w.store(names, event.store)}"
+    if event.reallocated:
+        return Words(f"lost write: {field}", f"{start}, but all of it is lost: {_LOST['reallocated']}.")
+    if event.stale:
+        return Words(
+            f"lost write: {field}", f"{start}, but {event.stale:,} of them lie past its end and are lost."
+        )
+    if event.new.dtype == bool and (event.new != event.old).all():
+        return Words(
+            f"flip {field} in {rows}", f"{field} is flipped in {rows}: the state changes, and no row moves."
+        )
+    return Words(f"write {field} in {rows}", f"{start}: a column write lands at once and is no command.")
+
+
+@narrate.register
+def _(event: ev.ValueSet, names: Catalog) -> Words:
+    entity, component = names.entity(event.entity), names.kind(event.component)
+    new = w.values(names, event.component, event.new)
+    caption = {
+        "direct": f"{entity}'s {component} is set to {new}.",
+        "in-place": f"{entity} already has {component}, so even a staged set writes {new} at once.",
+        "merge": f"The value that waited in the queue is written: {entity}'s {component} becomes {new}.",
+    }[event.when]
+    return Words(f"{entity} {component}: {new}", caption)
+
+
+@narrate.register
+def _(event: ev.Missed, names: Catalog) -> Words:
+    entity, id_ = names.entity(event.entity), names.id(event.id)
+    why = ": the command that adds it is still in the queue" if event.queued else ""
+    return Words(f"{event.verb} misses {id_} on {entity}", f"{event.verb}() finds no {id_} on {entity}{why}.")
+
+
+@narrate.register
+def _(event: ev.ValueRead, names: Catalog) -> Words:
+    field, entity = f"{names.kind(event.component)}.{event.field}", names.entity(event.entity)
+    value = w.cell(names, event.component, event.value)
+    return Words(
+        f"read {entity} {event.field}: {value}",
+        f"{entity}'s {field} is read in row {event.row}: it is {value}.",
+    )
+
+
+@narrate.register
+def _(event: ev.ColumnRead, names: Catalog) -> Words:
+    field, rows = f"{names.kind(event.component)}.{event.field}", w.counted(len(event.rows), "row")
+    return Words(
+        f"read {event.field} in {rows}", f"{field} is read in {rows} of {w.store(names, event.store)}."
+    )

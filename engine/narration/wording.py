@@ -1,0 +1,91 @@
+"""Small pieces of text that captions and panels share."""
+
+import re
+from collections.abc import Sequence
+
+from .. import events as ev
+from ..ecs.recorder import split_site
+from ..events.fields import Array, Number, Values
+from ..events.ids import PARENT
+from ..recording.catalog import Catalog
+from ..storage.table import ROOT
+
+STORE_NAMES = {"objects": "object list", "presence": "presence array"}
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def number(value: Number, digits: int = 6) -> str:
+    if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e9):
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
+    return str(value).lower() if isinstance(value, bool) else str(int(value))
+
+
+def change(old: Number, new: Number) -> tuple[str, str]:
+    """Both, with as many digits as it takes to tell them apart."""
+    pairs = ((number(old, digits), number(new, digits)) for digits in range(6, 18))
+    return next((pair for pair in pairs if pair[0] != pair[1]), (number(old), number(new)))
+
+
+def cell(catalog: Catalog, component: int, value: Number) -> str:
+    if component == PARENT:
+        return catalog.entity(int(value)) if value else "none"
+    return number(value)
+
+
+def values(catalog: Catalog, component: int, fields: Values) -> str:
+    if component == PARENT:
+        return cell(catalog, component, fields["value"])
+    return ", ".join(f"{name}={number(value)}" for name, value in fields.items())
+
+
+def store(catalog: Catalog, id_: int) -> str:
+    if id_ < 0:
+        spec = catalog.registry.kinds[-id_].spec
+        return (
+            f"the {STORE_NAMES[spec.store]} {spec.name}" if spec.store else f"the sparse set of {spec.name}"
+        )
+    return "no table" if id_ == ROOT else f"[{catalog.type(id_)}]"
+
+
+def several(catalog: Catalog, entities: Array) -> str:
+    if len(entities) > 3:
+        return f"{len(entities):,} entities"
+    return listed([catalog.entity(entity) for entity in entities.tolist()])
+
+
+def place(catalog: Catalog, site: int) -> str:
+    file, line = split_site(site)
+    return f"{catalog.sources[file].name}:{line}" if site else ""
+
+
+def at(catalog: Catalog, system: int, site: int) -> str:
+    """Such as `Move (ships.py:21)`."""
+    who = catalog.system(system) if system != ev.NO_SYSTEM else "the scene" if site else "an edit"
+    return f"{who} ({place(catalog, site)})" if site else who
+
+
+def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
+    """Such as `add Moving` or `delete`."""
+    return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
+
+
+def outcome(why: ev.Fate | ev.DropCause, by: int) -> str:
+    """Why a command had no effect, short enough to stand under it in the queue."""
+    return {
+        "cancelled": f"cancelled by command {by}",
+        "overwritten": f"overwritten by command {by}",
+        "redundant": "changes no id",
+        "entity-dead": "dropped: the entity is dead",
+        "target-dead": "dropped: the target is dead",
+        "dies-with-target": "the target is dead, so the entity dies",
+        "cycle": "refused: it would close a cycle",
+    }[why]

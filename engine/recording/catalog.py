@@ -1,0 +1,72 @@
+"""The names behind the numbers in events. It only grows, so it serves every step alike."""
+
+from collections import Counter
+
+from .. import events as ev
+from ..events.ids import Id, Registry
+from ..storage.names import unnamed_label
+from ..storage.table import ROOT
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self.registry = Registry()
+        self.names: dict[int, str] = {}
+        self.bearers: Counter[str] = Counter()
+        self.types: dict[int, tuple[Id, ...]] = {ROOT: ()}
+        self.systems: list[ev.SystemDeclared] = []
+        self.sources: list[ev.SourceRead] = []
+
+    def learn(self, event: ev.Event) -> None:
+        match event:
+            case ev.EntityCreated(entity=entity, name=str(name)):
+                self.bearers[name] += entity not in self.names
+                self.names[entity] = name
+            case ev.TableCreated():
+                self.types[event.table] = event.type
+            case ev.KindDeclared():
+                self.registry.declare(event.spec)
+            case ev.SystemDeclared():
+                self.systems.append(event)
+            case ev.SourceRead():
+                self.sources.append(event)
+            case ev.Snapshot():
+                for spec in event.kinds:
+                    self.registry.declare(spec)
+                self.systems += event.systems
+                self.names.update(event.names)
+                self.bearers.update(event.names.values())
+                self.types.update({table.id: table.type for table in event.tables})
+
+    def entity(self, entity: int) -> str:
+        return self.names.get(entity) or unnamed_label(entity)
+
+    def handle(self, entity: int) -> str:
+        """What to type to mean this entity alone: its name, or its number if the name repeats."""
+        return self.entity(entity) if self.bearers[self.entity(entity)] < 2 else unnamed_label(entity)
+
+    def exactly(self, entity: int) -> str:
+        name, handle = self.entity(entity), self.handle(entity)
+        return name if name == handle else f"{name} {handle}"
+
+    def id(self, id_: Id) -> str:
+        return self.registry.label(id_, self.entity)
+
+    def kind(self, index: int) -> str:
+        return self.registry.kinds[index].name
+
+    def system(self, number: int) -> str:
+        return self.systems[number].name
+
+    def type(self, table: int) -> str:
+        return ", ".join(map(self.id, self.types[table]))
+
+
+TEACHES_CATALOG = {
+    ev.EntityCreated,
+    ev.TableCreated,
+    ev.KindDeclared,
+    ev.SystemDeclared,
+    ev.SourceRead,
+    ev.Snapshot,
+}

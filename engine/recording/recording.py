@@ -1,0 +1,182 @@
+"""A recording holds a run's events and gives the state at any of its steps."""
+
+from bisect import bisect_right
+from collections import Counter, deque
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from .. import events as ev
+from ..ecs.world import World
+from ..errors import EcsError
+from . import file
+from .catalog import TEACHES_CATALOG, Catalog
+from .event_costs import HEAVY, bytes_of, work_of
+from .outline import OPENS_SECTION, Outline
+from .replay import apply
+from .snapshot import attach, restore, snapshot_of
+from .state import State
+
+DEFAULT_BUDGET = 256 * 2**20
+# The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
+_HELD_SHARE = 0.6
+_CHECKPOINT_WORK = 4_000  # see weight.work_of
+
+
+class Recording:
+    """The steps of a world since `record(world)`. `len(recording)` is their number.
+
+    Everything here but that and `save` serves the debugger, and may change between releases.
+    """
+
+    def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
+        self.budget = budget
+        self.first_step = 0  # rises when early frames are dropped to stay inside the budget
+        self._catalog = Catalog()
+        self._outline = Outline(self._catalog)
+        self._arrived: list[ev.Event] = []  # not looked at yet, so that recording stays cheap
+        self._weighed = 0
+        self._events: list[ev.Event] = []
+        self._event_bytes = 0
+        self._checkpoints: list[State] = []
+        self._checkpoint_bytes: list[int] = []
+        self._marks: deque[int] = deque()  # the steps that are due a checkpoint
+        self._work = 0
+        self._latest: State | None = None
+
+    def __len__(self) -> int:
+        self._catch_up()
+        return self.first_step + len(self._events)
+
+    @property
+    def catalog(self) -> Catalog:
+        self._catch_up()
+        return self._catalog
+
+    @property
+    def outline(self) -> Outline:
+        self._catch_up()
+        return self._outline
+
+    @property
+    def nbytes(self) -> int:
+        self._weigh()
+        return self._event_bytes + sum(self._checkpoint_bytes)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the steps that are held, with their source code, for `load` or the `ecstep` command."""
+        events = self.events(self.first_step, len(self))
+        catalog = self._catalog
+        if self.first_step:  # the snapshot has been dropped, so the earliest state stands in for it
+            declared_later = Counter(map(type, events))
+            kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
+            systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
+            state = self._checkpoints[0]
+            events = [snapshot_of(state.storage, state.frame - 1, kinds, systems, catalog.names), *events]
+        file.write(Path(path), [*catalog.sources, *events])
+
+    def extend(self, events: Iterable[ev.Event]) -> None:
+        self._arrived += events
+
+    def event(self, step: int) -> ev.Event:
+        self._check(step)
+        return self._events[step - self.first_step]
+
+    def events(self, start: int, stop: int) -> list[ev.Event]:
+        self._catch_up()
+        return self._events[max(start - self.first_step, 0) : max(stop - self.first_step, 0)]
+
+    def state_at(self, step: int) -> State:
+        """The state just after this step's event. Do not change it."""
+        self._check(step)
+        self._lay_checkpoints(step)
+        base = self._checkpoints[bisect_right(self._checkpoints, step, key=lambda state: state.step) - 1]
+        if self._latest and base.step <= self._latest.step <= step:
+            base = self._latest
+        if base.step < step:
+            base = self._advanced(base, step)
+        self._latest = base
+        return base
+
+    def prepare(self) -> None:
+        """Replay all that is new once, so that any step is quick to reach."""
+        self._lay_checkpoints(len(self) - 1)
+
+    def _check(self, step: int) -> None:
+        if not self.first_step <= step < len(self):
+            raise IndexError(f"The recording holds steps {self.first_step} to {len(self) - 1}, not {step}.")
+
+    def _advanced(self, base: State, step: int) -> State:
+        state = base.fork()
+        for event in self.events(base.step + 1, step + 1):
+            apply(state, event)
+        return state
+
+    def _lay_checkpoints(self, step: int) -> None:
+        while self._marks and self._marks[0] <= step:
+            state = self._advanced(self._checkpoints[-1], self._marks.popleft())
+            self._checkpoint_bytes.append(state.footprint())
+            self._checkpoints.append(state)
+
+    def _weigh(self) -> None:
+        self._event_bytes += bytes_of(self._arrived[self._weighed :])
+        self._weighed = len(self._arrived)
+
+    def _catch_up(self) -> None:
+        if not self._arrived:
+            return
+        self._weigh()
+        events, outline = self._events, self._outline
+        for event in self._arrived:
+            kind = type(event)
+            if kind in TEACHES_CATALOG:
+                self._catalog.learn(event)
+                if kind is ev.SourceRead:
+                    continue
+            step = self.first_step + len(events)
+            if kind in OPENS_SECTION or type(events[-1]) is ev.FrameEnded:
+                outline.open(step, event)
+            events.append(event)
+            self._work += work_of(event) if kind in HEAVY else 1
+            if isinstance(event, ev.Snapshot):
+                self._checkpoints.append(State(restore(event, self._catalog.registry), event.frame))
+                self._checkpoint_bytes.append(self._checkpoints[0].footprint(shared_too=True))
+                self._work = 0
+            elif self._work >= _CHECKPOINT_WORK:
+                self._marks.append(step)
+                self._work = 0
+        outline.extend_to(self.first_step + len(events))
+        self._arrived.clear()
+        self._weighed = 0
+
+    def trim(self, keep_from: int | None = None) -> None:
+        """Drop the earliest frames while over budget, but never the last, nor from `keep_from` on."""
+        while self.nbytes > _HELD_SHARE * self.budget and self._drop_early_frames(keep_from):
+            pass
+
+    def _drop_early_frames(self, keep_from: int | None) -> bool:
+        """Drop about a tenth of the frames, so that the cost of dropping is spread thin."""
+        starts = [section for section in self.outline.sections[1:] if section.kind == "frame"]
+        starts = [section for section in starts if keep_from is None or section.frame <= keep_from]
+        if not starts:
+            return False
+        step = starts[len(starts) // 10].first
+        base = self.state_at(step)
+        passed = bisect_right(self._checkpoints, step, key=lambda state: state.step)
+        self._checkpoints[:passed] = [base]
+        self._checkpoint_bytes[:passed] = [base.footprint(shared_too=True)]
+        dropped = step - self.first_step
+        self._event_bytes -= bytes_of(self._events[:dropped])
+        del self._events[:dropped]
+        self._outline.forget_before(step)
+        self.first_step = step
+        return True
+
+
+def record(world: World) -> Recording:
+    """Start recording a world. The recording grows as the world runs."""
+    if not isinstance(world, World):
+        raise EcsError(f"record() takes a World, not {world!r}.")
+    recording = Recording()
+    attach(world, recording._arrived.append).after_frame.append(recording.trim)
+    return recording

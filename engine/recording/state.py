@@ -1,0 +1,145 @@
+"""A world at one step: its real storage, and what the pipeline and the queue are doing."""
+
+import copy
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .. import events as ev
+from ..storage.index import EntityIndex
+from ..storage.row_store import Store
+from ..storage.sparse import SparseSet
+from ..storage.storage import Storage
+from ..storage.table import ROOT, Table
+
+CHILD_ENTRY_BYTES = 8
+_STORE_OVERHEAD = 2_500  # the Python objects of a small table
+_DICT_ENTRY_BYTES = 80
+
+
+class Hole(NamedTuple):
+    """A row that an entity has left, for the one step before the last row fills it."""
+
+    table: int
+    row: int
+    left: int
+
+
+@dataclass
+class QueueLog:
+    """One queue from its first command to the end of its merge.
+
+    All states of that time share it, so each note carries the step from which it is known.
+    """
+
+    entries: list[ev.Command | ev.BulkCommand] = field(default_factory=list)
+    swept_at: float = math.inf
+    batches: dict[int, tuple[int, int]] = field(default_factory=dict)  # command -> step, first of its batch
+    outcomes: dict[int, tuple[int, ev.Fate | ev.DropCause, int]] = field(
+        default_factory=dict
+    )  # step, why, by
+
+
+class State:
+    """Forks share their tables until one of them writes, which makes a checkpoint cheap."""
+
+    def __init__(self, storage: Storage, frame: int) -> None:
+        self.storage = storage
+        self.step = 0
+        self.frame = frame
+        self.system = ev.NO_SYSTEM
+        self.callback: ev.CallbackStarted | None = None
+        self.cursor: int | None = None
+        self.walk: ev.WalkStarted | None = None  # the running system's latest
+        self.slot: int | None = None
+        self.old_arrays: Table | None = None  # what the callback still holds after its table grew
+        self.hole: Hole | None = None
+        self.sync: ev.SyncPoint | None = None
+        self.queue = QueueLog()
+        self.queued = 0  # entries enqueued so far
+        self.taken = 0  # entries that have had their turn
+        self.callbacks = self.rows_visited = self.moves = 0  # in this frame
+        self.tables_created = self.queries_notified = 0  # since the recording began
+        self._own_stores: set[int] = set()
+        self._own_children: set[int] | None = None
+        self._owns_index = False
+
+    def fork(self) -> "State":
+        self._own_stores, self._own_children, self._owns_index = set(), None, False
+        twin = copy.copy(self)
+        twin._own_stores = set()
+        twin.storage = copy.copy(self.storage)
+        twin.storage.tables, twin.storage.sparse = dict(self.storage.tables), dict(self.storage.sparse)
+        return twin
+
+    # For writing
+
+    def table(self, id_: int) -> Table:
+        tables = self.storage.tables
+        if id_ not in self._own_stores:
+            self._own_stores.add(id_)
+            tables[id_] = tables[id_].copy()
+        return tables[id_]
+
+    def add_table(self, table: Table) -> None:
+        self.storage.tables[table.id] = table
+        self._own_stores.add(table.id)
+
+    def sparse(self, kind: int) -> SparseSet:
+        sets = self.storage.sparse
+        if -kind not in self._own_stores:
+            self._own_stores.add(-kind)
+            sets[kind] = sets[kind].copy()
+        return sets[kind]
+
+    def store(self, id_: int) -> Store:
+        return self.table(id_) if id_ >= 0 else self.sparse(-id_)
+
+    def index(self) -> EntityIndex:
+        if not self._owns_index:
+            self._owns_index = True
+            self.storage.index = self.storage.index.copy()
+        return self.storage.index
+
+    def own_children(self, *parents: int) -> None:
+        if self._own_children is None:
+            self._own_children = set()
+            self.storage.children = dict(self.storage.children)
+        lists = self.storage.children
+        for parent in parents:
+            if parent in lists and parent not in self._own_children:
+                lists[parent] = dict(lists[parent])
+            self._own_children.add(parent)
+
+    # For reading
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table in self.storage.tables.values() if table.id != ROOT]
+
+    @property
+    def waiting(self) -> list[ev.Command | ev.BulkCommand]:
+        return self.queue.entries[self.taken : self.queued]
+
+    def footprint(self, shared_too: bool = False) -> int:
+        """Roughly the memory that this state has taken since it was forked, or all that it refers to."""
+        storage = self.storage
+        stores = {**storage.tables, **{one.id: one for one in storage.sparse.values()}}
+        own_stores = stores.keys() if shared_too else self._own_stores & stores.keys()
+        own_lists = (
+            storage.children.keys() if shared_too else (self._own_children or set()) & storage.children.keys()
+        )
+        entries = len(stores) + sum(len(storage.children[parent]) + 3 for parent in own_lists)
+        entries += len(storage.children) * bool(own_lists) + sum(
+            2 * stores[id_].count for id_ in own_stores if id_ < 0
+        )
+        arrays = sum(_STORE_OVERHEAD + stores[id_].nbytes for id_ in own_stores)
+        index = 3 * storage.index.rows.nbytes + 8 * len(storage.index.free)
+        return arrays + _DICT_ENTRY_BYTES * entries + index * (shared_too or self._owns_index)
+
+    @property
+    def nbytes(self) -> int:
+        """Tables and sparse sets as allocated, and the entries of children lists."""
+        storage = self.storage
+        stores = sum(store.nbytes for store in (*self.tables, *storage.sparse.values()))
+        return stores + CHILD_ENTRY_BYTES * sum(map(len, storage.children.values()))

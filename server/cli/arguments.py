@@ -1,0 +1,87 @@
+"""The options that several commands share."""
+
+import argparse
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ..runner.runs import TIME_LIMIT
+from ..scenes.library import LESSON_ORDER, Library, Scene
+
+CANNOT_RUN = 2  # the exit code
+DEFAULT_FRAMES = 3
+
+
+def scene_file(text: str) -> Path:
+    path = Path(text)
+    if not path.is_file():
+        raise argparse.ArgumentTypeError(
+            f"{text} is a folder" if path.is_dir() else f"there is no file {text}"
+        )
+    return path
+
+
+def _scene(text: str) -> Scene:
+    if text in LESSON_ORDER and not Path(text).is_file():
+        return Library().find(text)
+    if not Path(text).exists():
+        raise argparse.ArgumentTypeError(
+            f"there is no file {text}, and the lessons are {', '.join(LESSON_ORDER)}"
+        )
+    return Library(scene_file(text)).own[0]
+
+
+def _frames(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a whole number of frames, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= 86_400:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number of seconds above 0 and up to a day, not {text!r}")
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected name=value, such as commands=immediate, not {text!r}")
+    return name.strip(), value
+
+
+def new_parser(name: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=name, description=description, allow_abbrev=False)
+    parser.add_argument(
+        "--time-limit",
+        type=_seconds,
+        default=TIME_LIMIT,
+        metavar="SECONDS",
+        help=f"for one frame; default: {TIME_LIMIT:g}",
+    )
+    return parser
+
+
+def add_scene(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "scene", type=_scene, help="a scene, a saved recording, a flecs world, or a lesson's name"
+    )
+    parser.add_argument("--frames", type=_frames, metavar="N", help="default: 3, or all of a saved recording")
+    add_settings(parser)
+
+
+def frames_of(options: argparse.Namespace) -> int:
+    frames: int | None = options.frames
+    return frames if frames is not None else sys.maxsize if options.scene.is_saved else DEFAULT_FRAMES
+
+
+def add_settings(parser: argparse.ArgumentParser, about: str = "a switch or parameter") -> None:
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help=about,
+    )

@@ -1,0 +1,67 @@
+"""`ecstep export`."""
+
+import argparse
+import asyncio
+from pathlib import Path
+
+from ecstep.narration.wording import counted, listed
+from ecstep.recording.file import replace_whole
+
+from ..export.page import Export, export
+from ..problems import Problem
+from ..viewer.address import Address
+from .arguments import CANNOT_RUN, add_scene, frames_of, new_parser
+from .console import complain, printable, progress_line
+
+
+def _destination(text: str) -> Path:
+    path = Path(text)
+    if path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is a folder; name a file in it, such as lesson.html")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise argparse.ArgumentTypeError(f"{text} exists and is no .html file, so it is not overwritten")
+    return path
+
+
+def _warn(result: Export) -> None:
+    if result.stops_left_out:
+        stops = listed(list(map(str, result.stops_left_out)), 10)
+        complain(
+            f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
+        )
+    told = set()
+    for run in result.runs:
+        if (problem := run.failure or run.instability) and problem not in told:
+            told.add(problem)
+            settings = ", ".join(f"{name}={value}" for name, value in run.settings.texts().items())
+            complain(f"warning: with {settings}: {problem}")
+
+
+def main(command: str, about: str, arguments: list[str]) -> int:
+    parser = new_parser(f"ecstep {command}", about)
+    add_scene(parser)
+    parser.add_argument("-o", "--output", type=_destination, required=True, metavar="FILE.html")
+    options = parser.parse_args(arguments)
+    scene, settings = options.scene, dict(options.set)
+    try:
+        with progress_line() as tell:
+            opening = Address(scene.name, settings)
+            result = asyncio.run(
+                export(scene, opening, set(settings), frames_of(options), options.time_limit, tell)
+            )
+        data = result.html.encode()
+        replace_whole(options.output, data)
+    except Problem as problem:
+        complain(str(problem))
+        return CANNOT_RUN
+    except OSError as error:
+        complain(f"cannot write {options.output}: {error.strerror}.")
+        return CANNOT_RUN
+    _warn(result)
+    first = result.runs[0]
+    frames = counted(sum(one.kind == "frame" for one in first.recording.outline.sections), "frame")
+    summary = f"{frames} under {counted(len(result.runs), 'setting')}, {len(data) / 1e3:,.0f} kB"
+    print(printable(f"{options.output}: {summary}"))
+    return CANNOT_RUN if first.failure else 0

@@ -1,0 +1,159 @@
+"""`ecstep inspect`: the fragmentation report of a world that flecs saved, as text or JSON."""
+
+import json
+import textwrap
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ecstep import EcsError
+from ecstep.flecs.gc_pause import collector_paused
+from ecstep.flecs.reading import read_world
+from ecstep.flecs.report import Outcome, Report, commonest_query, report
+from ecstep.flecs.survey import Cost, Survey
+from ecstep.narration.wording import counted, listed
+
+from ..problems import Problem, quoted
+from ..runner.flecs_run import switches_of
+from ..scenes.settings import Settings
+from ..views import report as words
+from .arguments import CANNOT_RUN, add_settings, scene_file
+from .console import aligned, complain, printable, progress_line
+
+_SWITCHES = ("hierarchy", "dont_fragment")
+_WIDTH = 100
+
+
+def _parser(command: str, about: str) -> ArgumentParser:
+    parser = ArgumentParser(prog=f"ecstep {command}", description=about, allow_abbrev=False)
+    parser.add_argument("world", type=scene_file, help="a file written from ecs_world_to_json")
+    parser.add_argument("--query", default="", metavar="Q", help="default: the commonest component")
+    add_settings(parser, "hierarchy=parent, or dont_fragment=NAME,NAME")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    return parser
+
+
+def _settings(given: list[tuple[str, str]]) -> Settings:
+    for name, _ in given:
+        if name not in _SWITCHES:
+            raise Problem(f"A report has no setting called {quoted(name)}. It has {listed(_SWITCHES)}.")
+    sparse = ",".join(value for name, value in given if name == "dont_fragment")
+    return Settings.parse((), {**dict(given), "dont_fragment": sparse})
+
+
+def main(command: str, about: str, arguments: list[str]) -> int:
+    options = _parser(command, about).parse_args(arguments)
+    try:
+        settings = _settings(options.set)
+        with progress_line() as progress, collector_paused():
+            survey = Survey(read_world(options.world, progress))
+            query = options.query.strip() or commonest_query(survey.saved)
+            result = report(survey, switches_of(survey, settings), query, progress)
+    except (Problem, EcsError) as error:
+        complain(error.problem if isinstance(error, EcsError) else str(error))
+        return CANNOT_RUN
+    for warning in result.warnings:
+        complain(f"warning: {warning}")
+    if options.format == "json":
+        print(json.dumps(_facts(result), indent=1))
+    else:
+        print(printable("\n".join(_lines(options.world.name, result))))
+    return 0
+
+
+def _cost_facts(cost: Cost) -> dict[str, float]:
+    return {
+        "matched_tables": cost.tables,
+        "callbacks": cost.callbacks,
+        "rows": cost.rows,
+        "rows_per_callback": round(cost.rows_per_callback, 2),
+    }
+
+
+def _outcome_facts(outcome: Outcome) -> dict[str, Any]:
+    switches = {"hierarchy": outcome.switches.hierarchy, "dont_fragment": outcome.sparse_names}
+    return {"settings": switches, "tables": outcome.tables, **_cost_facts(outcome.cost)}
+
+
+def _facts(result: Report) -> dict[str, Any]:
+    return {
+        "query": result.query,
+        "entities": result.entities,
+        **_outcome_facts(result.now),
+        "relationships": [
+            {"name": one.kind.name, "tables_caused": one.tables_caused, "targets": one.targets}
+            | {"entities": one.entities}
+            for one in result.splitters
+        ],
+        "cures": [
+            {
+                "cure": cure.label,
+                "relationship": cure.relationship or None,
+                "possible_in_flecs": cure.is_possible,
+                **_outcome_facts(cure),
+                "costs": [
+                    {"query": query, "before": _cost_facts(before), "after": _cost_facts(after)}
+                    for query, before, after in cure.probes
+                ],
+            }
+            for cure in result.cures
+        ],
+        "untried": result.untried,
+        "not_carried_over": [
+            {"kind": loss.name.lower(), "what": loss.value, "items": items}
+            for loss, items in result.omissions
+        ],
+        "warnings": result.warnings,
+    }
+
+
+def _lines(file: str, result: Report) -> Iterator[str]:
+    yield from _wrapped(f"{file}: {words.extent(result)} {words.switched(result)}".rstrip())
+    yield from _wrapped(words.verdict(result))
+    yield "\nWhat splits the tables"
+    ranking = [
+        (words.splitter_name(one), f"{one.tables_caused:,}", words.targets(one), f"{one.entities:,}")
+        for one in result.splitters
+    ]
+    yield from _table(("", "tables caused", "targets", "entities"), ranking)
+    yield f"\nThe query {result.query}: {counted(result.now.cost.rows, 'row')}"
+    outcomes = [
+        (
+            one.label + " *" * (not one.is_possible),
+            f"{one.tables:,}",
+            f"{one.cost.tables:,}",
+            *words.calls(one.cost),
+        )
+        for one in (result.now, *result.cures)
+    ]
+    yield from _table(("", "tables", "matched", "callbacks", "rows each"), outcomes)
+    for remark in words.remarks(result):
+        yield from _wrapped(remark, "  ")
+    if probed := [cure for cure in result.cures if cure.probes]:
+        yield "\nWhat each cure costs a query on its relationship"
+        probes = [
+            (query, f"{before.rows:,}", *words.calls(before), *words.calls(after))
+            for cure in probed
+            for query, before, after in cure.probes
+        ]
+        yield from _table(("", "rows", "callbacks now", "rows each", "cured", "rows each"), probes)
+        for price in words.prices(result):
+            yield from _wrapped(price, "  ")
+    yield "\nNot carried over"
+    for what, items in words.omissions(result):
+        yield from _wrapped(f"{what}{': ' * bool(items)}{items}.", "  - ")
+
+
+def _wrapped(text: str, lead: str = "") -> list[str]:
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
+    )
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    if not rows:
+        yield "  Nothing: no type holds a pair."
+        return
+    cells = [[printable(cell).replace("\n", "\\n") for cell in row] for row in (head, *rows)]
+    for line in aligned(cells, words=1):
+        yield f"  {line}"

@@ -1,0 +1,181 @@
+"""`ecstep [FILE]`: listen, and open the browser."""
+
+import argparse
+import asyncio
+import errno
+import gc
+import logging
+import os
+import re
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+
+from ecstep import EcsError, load
+
+from ..room.access import LOOPBACK, Access, Proxy
+from ..runner.flecs_run import survey_of
+from ..runner.runs import Runs
+from ..scenes.library import Library, Scene
+from ..web.app import create_app
+from .arguments import CANNOT_RUN, new_parser, scene_file
+from .console import complain, progress_line
+
+DEFAULT_PORT = 8327  # ECS on a phone's keypad
+MOST_MESSAGE_BYTES = 2**18
+_OPEN_FILES = 8192  # a phone holds several connections while its page loads
+
+
+def _port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"a port is a number from 0 to 65535, not {text!r}")
+    return int(text)
+
+
+def _proxy(text: str) -> Proxy:
+    try:
+        return Proxy.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _host(text: str) -> str:
+    host = text.strip().strip("[]")
+    if not re.fullmatch(r"[A-Za-z0-9._-]+|[0-9A-Fa-f.:]*:[0-9A-Fa-f.]*:[0-9A-Fa-f.:]*", host):
+        raise argparse.ArgumentTypeError(f"expected an address or a name with no port, not {text!r}")
+    return host
+
+
+def _parser(epilog: str) -> argparse.ArgumentParser:
+    parser = new_parser("ecstep", "Step through the frames of an ECS in the browser.")
+    parser.epilog = epilog
+    parser.add_argument(
+        "file", nargs="?", type=scene_file, help="a scene, a saved recording, or a flecs world as JSON"
+    )
+    parser.add_argument("--port", type=_port, help=f"default: {DEFAULT_PORT}, or a free one if that is busy")
+    parser.add_argument("--share", action="store_true", help="open a room, in which others follow your view")
+    parser.add_argument(
+        "--host", type=_host, help=f"the address to listen on; default: {LOOPBACK}, or all with --share"
+    )
+    parser.add_argument(
+        "--proxy",
+        type=_proxy,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="admit the name of a proxy in front of ecstep, such as ecs.example.edu",
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")
+    return parser
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, DEFAULT_PORT if port is None else port),
+            family=socket.AF_INET6 if ":" in host else socket.AF_INET,
+            dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
+        )
+    except (OSError, UnicodeError, TypeError) as error:  # the latter two for a name that cannot be encoded
+        code = getattr(error, "errno", None)
+        if code not in (errno.EADDRINUSE, errno.EACCES):
+            sys.exit(f"ecstep: cannot listen on {host}: it is no address of this machine. Try --share alone.")
+        if port is None:
+            print(f"Port {DEFAULT_PORT} is busy, so ecstep takes a free one.", flush=True)
+            return listen(host, 0)
+        why = "it is already in use" if code == errno.EADDRINUSE else os.strerror(code)
+        sys.exit(f"ecstep: cannot listen on port {port}: {why}. Choose another with --port, or leave it out.")
+
+
+def configured(app: FastAPI) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        log_level="warning",
+        proxy_headers=False,  # nobody gets to claim that they are on this machine
+        ws="websockets-sansio",
+        ws_max_size=MOST_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=1,
+    )
+
+
+def _allow_many_sockets() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _announce(access: Access, port: int, url: str) -> None:
+    print(f"ecstep is at {url} (Ctrl-C stops it)")
+    if access.has_guests:
+        print("That link makes its holder the presenter: keep it to yourself.")
+        first, *others = access.guest_urls(port)
+        print(f"{'The room joins at' if access.has_room else 'Guests come in at'} {first}")
+        if others:
+            print(f"On another network of this machine: {', '.join(others)}")
+        if access.has_room:
+            print("Share, on the page, shows the join link as a QR code.")
+    sys.stdout.flush()
+
+
+def _read_ahead(scene: Scene) -> None:
+    """A file that cannot be opened should say so here, not in the browser."""
+    if scene.is_saved:
+        load(scene.path)
+    elif scene.is_flecs:
+        with progress_line() as progress:
+            warnings = survey_of(scene, progress).saved.warnings
+        for warning in warnings:
+            complain(f"warning: {warning}")
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        logging.disable(logging.ERROR)  # work that Ctrl-C cuts short is no fault, and needs no traceback
+        await super().shutdown(sockets)
+
+
+async def _serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+        await server.serve([listener])
+    # The workers are gone by now. A thread that is building a flecs world cannot be stopped, or waited for.
+    sys.stdout.flush()
+    os._exit(0 if server.started else 1)
+
+
+def main(arguments: list[str], epilog: str) -> None:
+    options = _parser(epilog).parse_args(arguments)
+    library = Library(*filter(None, [options.file]))
+    try:
+        for scene in library.own:
+            _read_ahead(scene)
+    except EcsError as error:
+        complain(error.problem)
+        sys.exit(CANNOT_RUN)
+    host = options.host or ("0.0.0.0" if options.share else LOOPBACK)
+    access = Access(host, options.share, options.proxy)
+    if access.has_guests:
+        _allow_many_sockets()
+    with listen(host, options.port) as listener:
+        port = listener.getsockname()[1]
+        url = access.own_url(port, library.first_url)
+        _announce(access, port, url)
+        if not options.no_browser:
+            # The socket already listens, so the browser's request waits for the server to start.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        config = configured(create_app(library, Runs(options.time_limit), access))
+        if access.has_guests:
+            gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
+        asyncio.run(_serve(_Server(config), listener))

@@ -1,0 +1,102 @@
+"""The socket behind a tab. The page sends actions and waits; the reply holds the panels that changed.
+
+With one request in flight at a time, a held key can never build up a backlog.
+"""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
+
+import msgspec
+from fastapi import WebSocket
+
+from ..problems import Problem
+from ..runner.runs import Runs
+from ..scenes.library import Library
+from ..viewer.actions import Action, decode, perform
+from ..viewer.compare import SideBySide
+from ..viewer.viewer import Viewer
+from ..views.panels import as_partials
+from .guest_scheduler import GuestScheduler
+
+PROGRESS_SECONDS = 0.3
+WATCH_SECONDS = 0.3
+
+
+class Connection(ABC):
+    def __init__(self, socket: WebSocket, library: Library, runs: Runs, scheduler: GuestScheduler) -> None:
+        self.socket = socket
+        self.scheduler = scheduler
+        self.viewer = Viewer(library, runs)
+        self.side_by_side = SideBySide(self.viewer)
+        self.shown: dict[str, str] = {}
+        self._activity = ""
+
+    async def serve(self) -> None:
+        while (data := await self.receive_watching()) is not None:
+            await self.send(await self.attempt(self._answer(data)))
+
+    async def _answer(self, data: str | bytes) -> None:
+        await self.perform(decode(data))
+
+    async def receive(self) -> str | bytes | None:
+        """None once the tab has gone."""
+        message = await self.socket.receive()
+        if message["type"] != "websocket.receive":
+            return None
+        return message.get("text") or message.get("bytes") or ""
+
+    async def receive_watching(self) -> str | bytes | None:
+        receiving = asyncio.create_task(self.receive())
+        try:
+            while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
+                await self.watch()
+            return receiving.result()
+        finally:
+            receiving.cancel()
+
+    async def watch(self) -> None:
+        """A run may work on after it has answered, as that of a large flecs world does on its report."""
+        if self.viewer.is_open and self.viewer.run.activity != self._activity:
+            await self.send({**await self.view(), "unasked": True})
+
+    async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
+        """Do the work, reporting progress if it is slow, and return the reply."""
+        self.viewer.notice = ""
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
+                await self.send({"progress": self.viewer.progress})
+            task.result()
+        except Problem as problem:
+            return {"error": str(problem), **await self.view(str(problem))}
+        finally:
+            task.cancel()  # if the tab has gone
+        return await self.view()
+
+    async def perform(self, actions: list[Action]) -> None:
+        for action in actions:
+            await perform(self.side_by_side, action)
+
+    @abstractmethod
+    async def view(self, error: str = "") -> dict[str, Any]:
+        """The part of a reply that brings the page up to date."""
+
+    def render(self, panels_of: Callable[[SideBySide], Mapping[str, str]]) -> dict[str, Any]:
+        viewer, sides = self.viewer, self.side_by_side.sides
+        if not viewer.is_open or any(side.step < side.run.recording.first_step for side in sides):
+            return {}
+        before, panels = viewer.run.activity, panels_of(self.side_by_side)
+        self._activity = before or viewer.run.activity  # never idle if the panels may show it busy
+        changed = {name: html for name, html in panels.items() if self.shown.get(name) != html}
+        self.shown.update(changed)
+        return {
+            "content": as_partials(changed),
+            "address": str(viewer.address),
+            "ended": viewer.run.is_over and viewer.step == len(viewer.run.recording) - 1,
+            "notice": viewer.notice,
+        }
+
+    async def send(self, reply: dict[str, Any]) -> None:
+        await self.socket.send_text(msgspec.json.encode(reply).decode())

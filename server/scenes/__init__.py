@@ -1,0 +1,1 @@
+"""The scenes on offer, their settings and their tours."""

@@ -1,0 +1,134 @@
+"""What a run depends on besides its scene: the three switches, the edits, and the scene's own parameters."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ecstep.ecs.edits import Edit
+
+from ..problems import Problem, quoted
+
+Value: TypeAlias = bool | int | float | str | None
+MOST_EDITS = 50
+MOST_CHARACTERS = 500
+RESERVED = ("at", "commands", "hierarchy", "dont_fragment", "compare", "edits")
+_BOOLS = {
+    "true": True,
+    "1": True,
+    "on": True,
+    "yes": True,
+    "false": False,
+    "0": False,
+    "off": False,
+    "no": False,
+}
+
+
+def as_text(value: Value) -> str:
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def parse_edits(text: str) -> list[Edit]:
+    try:
+        return msgspec.json.decode(text or "[]", type=Annotated[list[Edit], Meta(max_length=MOST_EDITS)])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Problem(f"edits must be a list of at most {MOST_EDITS} edits: {error}.") from None
+
+
+def edits_in(settings: "Settings") -> list[Edit]:
+    return parse_edits(str(settings.by_name()["edits"]))
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    kind: Literal["bool", "choice", "int", "float", "names", "edits", "text"]
+    default: Value
+    choices: tuple[Value, ...] = ()
+
+    def parse(self, text: str) -> Value:
+        typed = text.strip()
+        if self.kind == "edits":
+            return msgspec.json.encode(edits).decode() if (edits := parse_edits(typed)) else ""
+        if self.kind == "text":
+            if len(typed) > MOST_CHARACTERS:
+                raise self._refusal(f"at most {MOST_CHARACTERS} characters long", text)
+            return typed
+        if self.kind == "names":
+            return ",".join(sorted({name.strip() for name in typed.split(",")} - {""}))
+        if self.kind in ("int", "float"):
+            return self._parse_number(typed)
+        options: Mapping[str, Value] = (
+            _BOOLS if self.kind == "bool" else {as_text(c): c for c in self.choices}
+        )
+        for candidates in (options, {spelling.lower(): value for spelling, value in options.items()}):
+            for spelling in (text, typed.lower()):
+                if spelling in candidates:
+                    return candidates[spelling]
+        raise self._refusal("true or false" if self.kind == "bool" else " or ".join(options), text)
+
+    def _parse_number(self, text: str) -> int | float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if self.kind == "float" and math.isfinite(value):
+            return value
+        if self.kind == "int" and value.is_integer() and abs(value) < 2**53:
+            return int(value)
+        raise self._refusal(
+            "a whole number, such as 1000" if self.kind == "int" else "a number, such as 0.5", text
+        )
+
+    def _refusal(self, wanted: str, text: str) -> Problem:
+        return Problem(f"{self.name} must be {wanted}, not {quoted(text)}.")
+
+
+SWITCHES = (
+    Parameter("commands", "choice", "staged", ("staged", "immediate")),
+    Parameter("hierarchy", "choice", "childof", ("childof", "parent")),
+    Parameter("dont_fragment", "names", ""),
+    Parameter("edits", "edits", ""),
+)
+
+
+class Settings(Struct, frozen=True):
+    parameters: tuple[Parameter, ...]  # the switches, then the scene's own
+    values: tuple[Value, ...]
+
+    @classmethod
+    def parse(cls, own: tuple[Parameter, ...], texts: Mapping[str, str]) -> "Settings":
+        parameters = SWITCHES + own
+        names = [parameter.name for parameter in parameters]
+        for name in texts:
+            if name not in names:
+                raise Problem(f"This scene has no setting called {quoted(name)}. It has {', '.join(names)}.")
+        return cls(
+            parameters, tuple(p.parse(texts[p.name]) if p.name in texts else p.default for p in parameters)
+        )
+
+    @property
+    def own(self) -> tuple[Parameter, ...]:
+        return self.parameters[len(SWITCHES) :]
+
+    def sizes(self) -> dict[str, int]:
+        """The scene's positive whole numbers, which costs can be plotted against."""
+        numbers = [
+            (p.name, value) for p, value in zip(self.parameters, self.values, strict=True) if p.kind == "int"
+        ]
+        return {name: value for name, value in numbers if isinstance(value, int) and value > 0}
+
+    def by_name(self) -> dict[str, Value]:
+        return {parameter.name: value for parameter, value in zip(self.parameters, self.values, strict=True)}
+
+    def texts(self) -> dict[str, str]:
+        """What an address must say: both switches, and whatever else is not at its default."""
+        return {
+            parameter.name: as_text(value)
+            for parameter, value in zip(self.parameters, self.values, strict=True)
+            if value != parameter.default or parameter in SWITCHES[:2]
+        }

@@ -1,0 +1,135 @@
+"""What a page can ask for over its socket, and what each request does."""
+
+from typing import Annotated, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ecstep.ecs.edits import Edit, Text, Verb
+
+from ..problems import Problem
+from . import breakpoints as tools
+from . import tour
+from .address import Address
+from .compare import SideBySide
+from .view_options import BreakOn
+from .viewer import Unit
+
+MOST_ACTIONS = 100
+
+
+class _Action(Struct, tag_field="do", tag=str.lower):
+    pass
+
+
+class Open(_Action):
+    address: str
+
+
+class Step(_Action):
+    unit: Unit
+    forward: bool
+
+
+class Click(_Action):
+    """A clicker's key: a beat of the tour if one is on, and otherwise an event."""
+
+    forward: bool
+
+
+class Tour(_Action):
+    move: tour.TourMove
+
+
+class Lesson(_Action):
+    forward: bool
+
+
+class Goto(_Action):
+    step: int
+
+
+class Restart(_Action):
+    pass
+
+
+class Set(_Action):
+    name: str
+    value: str
+
+
+class Break(_Action):
+    on: BreakOn
+    name: str
+
+
+class Continue(_Action):
+    forward: bool
+
+
+class Change(_Action):
+    verb: Verb
+    entity: Text = ""
+    id: Text = ""
+    value: Text = ""
+
+
+class Undo(_Action):
+    position: int
+
+
+class Follow(_Action):
+    """Sent alone by a guest, and answered when the presenter's view has changed."""
+
+
+Action: TypeAlias = (
+    Open | Step | Click | Tour | Lesson | Goto | Restart | Set | Break | Continue | Change | Undo | Follow
+)
+
+
+class Request(Struct):
+    actions: Annotated[list[Action], Meta(max_length=MOST_ACTIONS)]
+
+
+def decode(data: str | bytes) -> list[Action]:
+    try:
+        return msgspec.json.decode(data, type=Request).actions
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Problem(f"The server could not read that message: {str(error)[:200]}.") from None
+
+
+async def perform(side_by_side: SideBySide, action: Action) -> None:
+    viewer = side_by_side.viewer
+    match action:
+        case Follow():
+            raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
+        case Open():
+            await tour.open_address(viewer, Address.parse(action.address))
+        case _ if not viewer.is_open:
+            raise Problem("No scene is open on this connection. Reload the page.")
+        case Step():
+            await side_by_side.move(action.unit, action.forward)
+        case Click() if viewer.tour_step:
+            await tour.move(viewer, "next" if action.forward else "previous")
+        case Click():
+            await side_by_side.move("event", action.forward)
+        case Tour():
+            await tour.move(viewer, action.move)
+        case Lesson():
+            await tour.change_lesson(viewer, action.forward)
+        case Goto():
+            await viewer.go_to(action.step)
+        case Restart():
+            await viewer.restart()
+        case Break():
+            viewer.options = viewer.options.with_breakpoint_flipped(action.on, action.name)
+        case Continue():
+            await tools.continue_to_breakpoint(viewer, action.forward)
+        case Change():
+            typed = (text.strip() for text in (action.entity, action.id, action.value))
+            await tools.add_edit(viewer, Edit(viewer.edit_frame, action.verb, *typed))
+        case Undo():
+            await tools.undo_edit(viewer, action.position)
+        case Set():
+            await viewer.change(action.name, action.value)
+    await side_by_side.follow()

@@ -1,0 +1,53 @@
+"""Compare: a second viewer that follows the first through another setting of the same scene."""
+
+from urllib.parse import parse_qsl
+
+from ..problems import Problem
+from .viewer import Unit, Viewer
+
+
+class SideBySide:
+    def __init__(self, viewer: Viewer) -> None:
+        self.viewer = viewer
+        self.partner: Viewer | None = None
+
+    @property
+    def sides(self) -> list[Viewer]:
+        return [self.viewer, self.partner] if self.partner else [self.viewer]
+
+    async def follow(self) -> None:
+        """Bring the partner to the viewer's frame, system and offset. Call it after every action."""
+        viewer = self.viewer
+        if not viewer.is_open or not viewer.options["compare"]:
+            self.partner = None
+            return
+        changes = dict(parse_qsl(viewer.options["compare"], keep_blank_values=True))
+        partner = self.partner or Viewer(viewer.library, viewer.runs)
+        try:
+            if not changes:
+                raise Problem("compare must give settings, such as commands=immediate.")
+            await partner.show(viewer.run.scene, viewer.run.settings.texts() | changes, viewer.address.at)
+        except Problem:
+            self.partner, viewer.options = None, viewer.options.without("compare")
+            raise
+        self.partner = partner
+
+    async def move(self, unit: Unit, forward: bool) -> None:
+        """By event, a system is over only when both sides have come to its end."""
+        viewer = self.viewer
+        if unit != "event" or not self.partner:
+            await viewer.move(unit, forward)
+        elif forward and self._steps_left(viewer) == 0 and self._steps_left(self.partner) > 0:
+            viewer.overrun += 1
+        elif not forward and viewer.overrun:
+            viewer.overrun -= 1
+        else:
+            await viewer.move(unit, forward)
+            if not forward and self._steps_left(viewer) == 0:
+                await self.follow()
+                viewer.overrun = self._steps_left(self.partner)
+
+    def _steps_left(self, side: Viewer) -> int:
+        if side.anchor[:2] != self.viewer.anchor[:2]:
+            return 0
+        return side.run.recording.outline.section_at(side.step).stop - 1 - side.step

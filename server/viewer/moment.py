@@ -1,0 +1,50 @@
+"""One step of one run: all that a view may look at."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from ecstep.recording.outline import Section
+
+from ..runner.run import Run
+from ..views.colour import Tinter
+from .frame_window import FrameWindow
+
+T = TypeVar("T")
+
+
+class Moment:
+    def __init__(self, run: Run, step: int, is_public: bool = False, is_guests: bool = False) -> None:
+        self.run = run
+        self.step = step
+        self.recording = run.recording
+        self.catalog = run.recording.catalog
+        self.event = run.recording.event(step)
+        self.state = run.recording.state_at(step)
+        self.section = run.recording.outline.section_at(step)
+        self.frame_window = FrameWindow.around(self.section.frame)
+        self.hides_failure = is_public and not run.scene.is_lesson
+        # Guests are all over the run, and must not push out what the presenter is about to need.
+        self.memo: dict[Any, Any] = run.memo.setdefault(self.frame_window, {}) if is_guests else run.memo
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return self.recording.outline.of_frames(*self.frame_window)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The steps on the timeline: the first, and the one after the last."""
+        return self.sections[0].first, self.sections[-1].stop
+
+    @cached_property
+    def tint(self) -> Tinter:
+        registry = self.catalog.registry
+        return self.remember("tint", len(registry.kinds), lambda: Tinter(registry))
+
+    def remember(self, name: Any, version: Any, compute: Callable[[], T]) -> T:
+        """Keep one result under each name, for as long as its version stays the same."""
+        known = self.memo.get(name)
+        if known is None or known[0] != version:
+            known = self.memo[name] = version, compute()
+        result: T = known[1]
+        return result

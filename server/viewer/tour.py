@@ -1,0 +1,69 @@
+"""Take a viewer through a scene's tour, and on from lesson to lesson."""
+
+from typing import Literal, TypeAlias
+
+from ecstep.recording.outline import Anchor
+
+from ..scenes.tour_steps import TourStep
+from .address import START, Address
+from .viewer import Viewer
+
+TourMove: TypeAlias = Literal["toggle", "next", "previous", "here"]
+
+
+async def open_address(viewer: Viewer, address: Address) -> None:
+    await viewer.open(address)
+    if address.is_at_stop and viewer.tour_step:
+        await _show(viewer, viewer.tour_step)
+
+
+async def missing_stops(viewer: Viewer) -> list[str]:
+    """Takes the whole tour, and says which stops it did not find."""
+    problems = []
+    for tour_step in viewer.run.notes.tour_steps:
+        viewer.notice = ""
+        await _show(viewer, tour_step)
+        problems.append(viewer.notice)
+    return list(dict.fromkeys(filter(None, problems)))
+
+
+async def move(viewer: Viewer, how: TourMove) -> None:
+    tour_steps, current = viewer.run.notes.tour_steps, viewer.tour_step
+    if not tour_steps:
+        viewer.notice = "This scene has no tour. A list of stops called TOUR gives it one."
+    elif current is None:
+        await _show(viewer, tour_steps[0])
+    elif how == "toggle":
+        viewer.options = viewer.options.without("tour-stop")
+    else:
+        position = tour_steps.index(current) + {"next": 1, "previous": -1, "here": 0}[how]
+        if 0 <= position < len(tour_steps):
+            await _show(viewer, tour_steps[position])
+        elif viewer.run.scene.is_lesson:
+            await change_lesson(viewer, how == "next", from_its_end=how == "previous")
+        else:
+            viewer.notice = f"This is the {'last' if how == 'next' else 'first'} stop."
+
+
+async def change_lesson(viewer: Viewer, forward: bool, from_its_end: bool = False) -> None:
+    """A tour goes on in the other lesson."""
+    scene, is_touring = viewer.run.scene, viewer.tour_step is not None
+    lesson = viewer.library.beside(scene, forward)
+    if lesson is None:
+        end = "last" if forward else "first"
+        viewer.notice = f"This is the {end} lesson." if scene.is_lesson else "This scene is no lesson."
+        return
+    await viewer.open(Address(lesson.name, {}, START))
+    if is_touring and (tour_steps := viewer.run.notes.tour_steps):
+        await _show(viewer, tour_steps[-1 if from_its_end else 0])
+
+
+async def _show(viewer: Viewer, tour_step: TourStep) -> None:
+    stop = tour_step.stop
+    start = Anchor(stop.frame, "start" if stop.frame else "setup", 0)
+    await viewer.show(viewer.run.scene, tour_step.settings, start)
+    viewer.options = viewer.options.without("compare", "open-table").with_text("tour-stop", tour_step.name)
+    if (step := tour_step.step_in(viewer.run.recording)) is not None:
+        await viewer.go_to(step)
+    elif not viewer.notice:
+        viewer.notice = tour_step.why_missing(viewer.run.recording)

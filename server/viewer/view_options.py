@@ -1,0 +1,74 @@
+"""What a viewer has chosen to look at. Unlike a setting, it does not change the run."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
+
+from ..problems import Problem, quoted
+
+BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding"]
+TOOLS = {
+    "report": "Report",
+    "notes": "Notes",
+    "findings": "Findings",
+    "why": "Why",
+    "history": "History",
+    "query": "Query",
+    "breaks": "Breaks",
+    "what-if": "What if",
+    "compare": "Compare",
+}
+_TEXT = ("any text of up to 500 characters", r".{1,500}")
+# `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
+_FORMS = {
+    "compare": _TEXT,
+    "show-tool": (f"one of {', '.join(TOOLS)}", "|".join(TOOLS)),
+    "find-entity": _TEXT,
+    "open-table": ("a table's number", r"[0-9]{1,12}"),
+    "open-row": ("a table's number and a row, such as 3:10", r"-?[0-9]{1,12}:[0-9]{1,12}"),
+    "plot-by": _TEXT,
+    "inspect-entity": _TEXT,
+    "inspect-field": _TEXT,
+    "why-system": _TEXT,
+    "ask-query": _TEXT,
+    "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),
+    "break-on": ("a list of breakpoints", r".{1,4000}"),
+}
+_Breakpoints = Annotated[list[tuple[BreakOn, str]], Meta(max_length=20)]
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    texts: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def has(name: str) -> bool:
+        return name in _FORMS
+
+    def __getitem__(self, name: str) -> str:
+        return self.texts.get(name, "")
+
+    def with_text(self, name: str, text: str) -> "ViewOptions":
+        text, (wanted, pattern) = text.strip(), _FORMS[name]
+        if text and not re.fullmatch(pattern, text, re.DOTALL):
+            raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
+        changed = ViewOptions({key: value for key, value in {**self.texts, name: text}.items() if value})
+        changed.breakpoints()
+        return changed
+
+    def without(self, *names: str) -> "ViewOptions":
+        return ViewOptions({key: value for key, value in self.texts.items() if key not in names})
+
+    def breakpoints(self) -> list[tuple[BreakOn, str]]:
+        try:
+            return msgspec.json.decode(self["break-on"] or "[]", type=_Breakpoints)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Problem(f"break-on must be a list of at most 20 breakpoints: {error}.") from None
+
+    def with_breakpoint_flipped(self, on: BreakOn, name: str) -> "ViewOptions":
+        old, one = self.breakpoints(), (on, name.strip())
+        new = [other for other in old if other != one] if one in old or not one[1] else [*old, one]
+        return self.with_text("break-on", msgspec.json.encode(new).decode() if new else "")

@@ -1,0 +1,150 @@
+"""The middle of the screen: table cards, then sparse sets, children lists and entities in no table."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from ecstep.storage.index import SLOT
+from ecstep.storage.table import ROOT
+
+from ..viewer.moment import Moment
+from ..viewer.search import Search
+from ..viewer.view_options import ViewOptions
+from .cards import Card, Cards
+from .focus import Focus, focus_of
+from .layout import MOST_TILES, layout
+from .memory import Memory, memory
+from .table_map import Region, table_map
+from .tiles import add_map, mark_visits
+from .window import window
+
+MOST_ROWS = 10
+MOST_ROWS_IF_LARGE = 6  # the plots take part of the room
+MOST_NAMES = 8
+MOST_FAMILIES = 4
+
+
+@dataclass
+class Names:
+    """Some of a list of entities: id, name, and whether the step is about it."""
+
+    shown: list[tuple[int, str, bool]]
+    hidden: int
+
+
+@dataclass
+class Family:
+    parent: int
+    name: str
+    children: Names
+    is_focus: bool
+
+
+@dataclass
+class Stage:
+    regions: list[Region]  # of the map, if there are too many tables for cards
+    tables: list[Card]
+    opened: tuple[int, int, int] | None  # the table before the one that the viewer opened, it, and the next
+    empty: list[str]  # the types of the tables that have no card
+    stores: list[Card]  # object lists and presence arrays
+    sparse: list[Card]
+    families: list[Family]
+    hidden_families: int
+    typeless: Names | None
+    memory: Memory | None
+
+
+def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
+    state, plan = moment.state, layout(moment)
+    tables = state.storage.tables
+    focus = focus_of(moment.event, state)
+    focus.found = search.entities
+    opened = int(options["open-table"] or -1)
+    if options["open-row"]:
+        store, row = map(int, options["open-row"].split(":"))
+        focus.rows[store] = row
+    if search.alive:
+        opened = state.storage.table_of(search.alive).id
+        focus.rows[opened] = state.storage.index.row_of[search.alive & SLOT]
+    cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large else MOST_ROWS)
+    regions, neighbours, cardless = [], None, []
+    if plan.needs_map:
+        regions = table_map(moment, focus.store, opened)
+        wanted = dict.fromkeys([opened, focus.store, *focus.rows])
+        ids = [id_ for id_ in wanted if id_ and id_ in tables]
+        shown = [cards.table(tables[id_], 1) for id_ in ids]
+        if opened in ids:
+            shown[0].marks.append("opened")
+        if opened in ids and not search.alive:
+            neighbours = _neighbours(list(tables)[1:], opened)
+    else:
+        # A large table fills its window anyway, and an emptied one should not keep that room.
+        most_room = MOST_TILES if plan.traces_reads else 2 * MOST_ROWS
+        rooms = {id_: 0 if room > most_room else room for id_, room in plan.carded.items()}
+        cardless = [id_ for id_ in tables if id_ and id_ not in rooms]
+        if focus.store in cardless:
+            rooms[focus.store] = 0
+        shown = [_card(moment, cards, id_, room) for id_, room in rooms.items()]
+    if state.old_arrays and state.callback:
+        shown.append(cards.old_arrays(state.old_arrays, state.callback))
+    elif plan.outgrown and not plan.needs_map:
+        shown.append(cards.absent(plan.outgrown.table, "future", plan.outgrown.old, key="old-arrays"))
+    sparse = [cards.sparse(one) for one in state.storage.sparse.values()]
+    if plan.traces_reads:
+        mark_visits(moment, shown + sparse)
+        add_map(moment, sparse)
+    families = _families(moment, focus)
+    typeless = _typeless(moment, focus) if plan.has_typeless else None
+    return Stage(
+        regions,
+        shown,
+        neighbours,
+        [moment.catalog.type(id_) for id_ in cardless],
+        [card for card in sparse if card.about],
+        [card for card in sparse if not card.about],
+        families,
+        len(state.storage.children) - len(families),
+        typeless,
+        memory(moment),
+    )
+
+
+def _neighbours(ids: list[int], id_: int) -> tuple[int, int, int]:
+    position = ids.index(id_)
+    return ids[position - 1], id_, ids[(position + 1) % len(ids)]
+
+
+def _card(moment: Moment, cards: Cards, id_: int, room: int) -> Card:
+    if table := moment.state.storage.tables.get(id_):
+        return cards.table(table, room)
+    is_deleted = layout(moment).deleted_at.get(id_, moment.step + 1) <= moment.step
+    return cards.absent(id_, "deleted" if is_deleted else "future", room)
+
+
+def _names(moment: Moment, entities: list[int], total: int, subject: int) -> Names:
+    return Names([(e, moment.catalog.entity(e), e == subject) for e in entities], total - len(entities))
+
+
+def _families(moment: Moment, focus: Focus) -> list[Family]:
+    lists = moment.state.storage.children
+    parents = sorted(lists)
+    families = []
+    for position in window(
+        len(parents), parents.index(focus.parent) if focus.parent in lists else 0, MOST_FAMILIES
+    ):
+        parent = parents[position]
+        children, is_focus = lists[parent], parent == focus.parent
+        shown = (
+            list(islice(reversed(children), MOST_NAMES))[::-1]
+            if is_focus
+            else list(islice(children, MOST_NAMES))
+        )
+        names = _names(moment, shown, len(children), focus.entity if is_focus else 0)
+        families.append(Family(parent, moment.catalog.entity(parent), names, is_focus))
+    return families
+
+
+def _typeless(moment: Moment, focus: Focus) -> Names:
+    root = moment.state.storage.tables[ROOT]
+    rows = window(root.count, focus.rows.get(ROOT), MOST_NAMES)
+    entities = sorted(root.entities[rows.start : rows.stop].tolist(), key=lambda entity: entity & SLOT)
+    return _names(moment, entities, root.count, focus.entity)

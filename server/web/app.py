@@ -1,0 +1,129 @@
+"""The web app: an index, a page for each scene, and the socket that steps it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from fastapi import Depends, FastAPI, Request, WebSocket, WebSocketDisconnect
+from fastapi.responses import HTMLResponse
+from markupsafe import escape
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+
+from ..export.routes import export_router
+from ..lab.bench import Bench
+from ..lab.routes import lab_router
+from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
+from ..room.access import Access
+from ..room.guest import TRY_AGAIN_LATER, Audience, Guest
+from ..room.guest_scheduler import GuestScheduler
+from ..room.presenter import Presenter
+from ..room.routes import presenter_only, room_router
+from ..runner.runs import Runs
+from ..scenes.library import Library
+from ..viewer.address import Address
+from ..viewer.compare import SideBySide
+from ..viewer.tour import open_address
+from ..viewer.viewer import Viewer
+from ..views.page import Role, growth_fragment, index_page, problem_page, scene_page, shell_page
+from ..views.panels import growth_url
+from ..views.scaling import Scaling
+from ..views.static_files import serve_static
+from .guard import Guard
+
+PAGE_SECONDS = 1
+_RESTARTED = (
+    "ecstep has been started again. Open its new link in this browser, and this tab goes on from here."
+)
+_NO_LAB = "The lab takes the whole machine, so only the presenter runs it. `ecstep lab` runs it on yours."
+
+
+def _address(name: str, request: Request) -> Address:
+    return Address.of(name, request.scope["query_string"].decode(errors="replace"))
+
+
+def create_app(library: Library, runs: Runs, access: Access | None = None) -> FastAPI:
+    access, scheduler = access or Access(), GuestScheduler()
+    audience = Audience(library, runs, scheduler, access.has_room)
+    growth = Scaling()
+
+    def role_of(visit: HTTPConnection) -> Role:
+        return Role(not access.is_presenter(visit), access.has_room)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        await runs.warm_up()
+        try:
+            yield
+        finally:
+            await asyncio.gather(runs.close(), audience.runs.close())
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.add_middleware(Guard, access=access, scheduler=scheduler)
+    app.add_route("/static/{name:path}", serve_static)
+    app.include_router(room_router(access, audience))
+    app.include_router(lab_router(Bench()), dependencies=[Depends(presenter_only(access, _NO_LAB))])
+    app.include_router(
+        export_router(library, runs.time_limit, scheduler),
+        dependencies=[Depends(presenter_only(access, "Only the presenter can export a scene."))],
+    )
+
+    @app.get("/")
+    async def index(request: Request) -> HTMLResponse:
+        return HTMLResponse(index_page(library, role_of(request)))
+
+    @app.get("/scene/{name}")
+    async def scene(name: str, request: Request) -> HTMLResponse:
+        role, side_by_side = role_of(request), SideBySide(Viewer(library, runs))
+        try:
+            found, address = library.find(name), _address(name, request)
+            if not role.is_guest:  # whose work is all done over the socket, where it is rationed
+                await runs.settings(found, address.settings)
+                with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
+                    async with asyncio.timeout(PAGE_SECONDS):
+                        await open_address(side_by_side.viewer, address)
+                        await side_by_side.follow()
+        except Problem as problem:
+            known = None if isinstance(problem, UnknownScene) else library.find(name)
+            return HTMLResponse(
+                problem_page(problem.title, str(problem), known, isinstance(problem, BrokenScene)),
+                problem.status,
+            )
+        is_open = side_by_side.viewer.is_open
+        return HTMLResponse(scene_page(side_by_side, role) if is_open else shell_page(library, role, address))
+
+    @app.get("/fragments/growth/{name}")
+    async def growth_plots(name: str, request: Request) -> HTMLResponse:
+        is_guest = role_of(request).is_guest
+        try:
+            scene, address = library.find(name), _address(name, request)
+            axis, source = address.options["plot-by"], audience.runs if is_guest else runs
+            measured = await growth.measure_one_more(source, scene, address.settings, axis)
+        except Problem as problem:
+            is_private = is_guest and isinstance(problem, BrokenScene)
+            return HTMLResponse(escape(PRIVATE_FAILURE if is_private else str(problem)), problem.status)
+        return HTMLResponse(growth_fragment(growth_url(scene, address.settings, axis), *measured))
+
+    @app.websocket("/ws")
+    async def socket(websocket: WebSocket) -> None:
+        await websocket.accept()
+        # The presenter may open the join link too, to see what the room sees.
+        is_guest = role_of(websocket).is_guest or (access.has_room and "guest" in websocket.query_params)
+        with suppress(WebSocketDisconnect):
+            if is_guest and "presenter" in websocket.query_params:
+                await Guest(websocket, audience).dismiss(TRY_AGAIN_LATER, _RESTARTED)
+            elif is_guest:
+                await Guest(websocket, audience).serve()
+            else:
+                await Presenter(websocket, library, runs, scheduler, audience.broadcast).serve()
+
+    @app.exception_handler(Problem)
+    async def refuse(_: Request, problem: Problem) -> HTMLResponse:
+        return HTMLResponse(problem_page(problem.title, str(problem), None), problem.status)
+
+    @app.exception_handler(HTTPException)
+    async def no_such_page(request: Request, error: HTTPException) -> HTMLResponse:
+        message = f"ecstep has nothing for {request.method} {quoted(request.scope['path'])}."
+        return HTMLResponse(problem_page("No such page", message, None), error.status_code, error.headers)
+
+    return app
