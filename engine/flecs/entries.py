@@ -8,13 +8,13 @@ from msgspec import Meta, Struct
 
 from ..narration.wording import listed
 from .notes import BadWorld, Loss, Notes
-from .vocabulary import SAVE_ALL
+from .vocabulary import CHILD_OF, PARENT, SAVE_ALL
 
 _EXPECTED = "Save one with ecs_world_to_json, or with GET /world over REST."
 
 
 class Entry(Struct, eq=False, gc=False):
-    id: Annotated[int, Meta(ge=1, le=2**63 - 1)]
+    id: Annotated[int, Meta(ge=1, le=2**63 - 1)] = 0  # 0 if the file gives none, until Tree chooses one
     name: str = ""
     version: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     parent: str = ""
@@ -41,12 +41,18 @@ class Entry(Struct, eq=False, gc=False):
         return (found,) if isinstance(found, str) else found
 
 
+def split_path(path: str) -> tuple[str, str]:
+    """The path of the parent, which is empty at the top, and the last name."""
+    *scope, name = re.split(r"(?<!\\)\.", path)
+    return ".".join(scope), name.replace("\\.", ".")
+
+
 def last_name(path: str) -> str:
-    return re.split(r"(?<!\\)\.", path)[-1].replace("\\.", ".")
+    return split_path(path)[1]
 
 
 def entries_of(document: Any, notes: Notes) -> list[Entry]:
-    """In the order of their ids, so that the order of the file makes no difference."""
+    """An entity that the file repeats under its id is listed once."""
     results = _results(document)
     keys = {key for result in results if isinstance(result, dict) for key in result}
     _refuse_other_results(keys)
@@ -58,7 +64,15 @@ def entries_of(document: Any, notes: Notes) -> list[Entry]:
         problem = str(error).replace("`$", "`results")
         raise BadWorld(f"has an entity that is not as flecs writes one: {problem}.") from None
     by_id: dict[int, Entry] = {}
-    for entry in entries:
+    for position, entry in enumerate(entries):
+        entry.parent = _parent_path(entry)
+        if not entry.id:
+            if not Entry(name=last_name(entry.name)).is_named:
+                raise BadWorld(
+                    f'has an entity with no "id" and no name of its own, at `results[{position}]`. '
+                    "flecs needs one of the two."
+                )
+            continue
         if entry.id >> 32 and entry.id & 0xFFFF_FFFF:  # a whole id holds its version
             entry.id, entry.version = entry.id & 0xFFFF_FFFF, entry.id >> 32
         first = by_id.setdefault(entry.id, entry)
@@ -66,7 +80,15 @@ def entries_of(document: Any, notes: Notes) -> list[Entry]:
             raise BadWorld(
                 f"has two different entities with the id {entry.id}: {first.path} and {entry.path}."
             )
-    return [by_id[id_] for id_ in sorted(by_id)]
+    return [*by_id.values(), *(entry for entry in entries if not entry.id)]
+
+
+def _parent_path(entry: Entry) -> str:
+    if entry.parent or not (entry.pairs or PARENT in entry.components):
+        return entry.parent
+    stored = entry.components.get(PARENT)
+    value = stored.get("value") if isinstance(stored, dict) else None
+    return value if isinstance(value, str) else "".join(entry.targets(CHILD_OF)[:1])
 
 
 def _results(document: Any) -> list[Any]:
@@ -99,8 +121,8 @@ def _refuse_other_results(keys: set[str]) -> None:
     if "fields" in keys and "name" in keys:
         raise BadWorld(f"is the result of a query, which lacks its entities' types. {_EXPECTED}")
     has_ids = keys & {"tags", "pairs", "components"}
-    if not keys >= {"id", "name"} or (not has_ids and keys - set(Entry.__struct_fields__)):
+    if not keys & {"id", "name"} or (not has_ids and keys - set(Entry.__struct_fields__)):
         raise BadWorld(
-            f'is JSON, but no flecs world: its "results" are not entities with a name, an id and components. '
-            f"{_EXPECTED}"
+            'is JSON, but no flecs world: its "results" are not entities with a name or an id, '
+            f"and components. {_EXPECTED}"
         )

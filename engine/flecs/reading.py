@@ -17,6 +17,7 @@ from .decoding import read_json
 from .entries import Entry, entries_of
 from .gc_pause import collector_paused
 from .kinds import ALWAYS, Use, in_order, short_names, spec_of, split_pair, unused_declarations
+from .named_entries import resolve_names
 from .notes import BadWorld, Loss, Notes, Progress, silent, tracked
 from .numbering import Numbering
 from .roles import hidden_entries
@@ -29,7 +30,7 @@ def read_world(path: Path, progress: Progress = silent) -> SavedWorld:
     notes = Notes()
     try:
         with collector_paused():
-            tree = Tree(entries_of(read_json(path, notes, progress), notes))
+            tree = Tree(resolve_names(entries_of(read_json(path, notes, progress), notes), notes))
             return _Reader(tree, notes).read(progress)
     except BadWorld as problem:
         raise EcsError(f"{path.name} {problem}") from None

@@ -1,23 +1,29 @@
 """Find entries by their paths, and link each to its parent."""
 
 from collections.abc import Callable
+from itertools import count
+from operator import attrgetter
 
 from ..narration.wording import counted
 from .entries import Entry, last_name
 from .notes import BadWorld
-from .vocabulary import CHILD_OF, PARENT, SAVE_ALL, SYMBOL
+from .vocabulary import SAVE_ALL, SYMBOL
 
 _MOST_SHOWN = 6
 
 
 class Tree:
     def __init__(self, entries: list[Entry]) -> None:
-        self.entries = entries
-        self._by_id = {entry.id: entry for entry in entries}
+        # A reference such as #12 means only an id that the file gives, never one that is chosen here.
+        self._by_id = {entry.id: entry for entry in entries if entry.id}
+        free_ids = (id_ for id_ in count(1) if id_ not in self._by_id)
+        for entry in entries:
+            entry.id = entry.id or next(free_ids)
+        # In the order of their ids, so that the order of a saved file makes no difference.
+        self.entries = entries = sorted(entries, key=attrgetter("id"))
         self._by_path: dict[str, Entry] = {}
         self._ambiguous: dict[str, Entry] = {}  # harmless, until something refers to such a path
         for entry in entries:
-            entry.parent = _parent_path(entry)
             if entry.is_named and self._by_path.setdefault(entry.path, entry) is not entry:
                 self._ambiguous[entry.path] = entry
         found = {path: self.find(path) for path in dict.fromkeys(entry.parent for entry in entries)}
@@ -49,18 +55,11 @@ class Tree:
         _depths(self.entries, (self.parents | guessed).get)
         first = orphans[0]
         others = f" {counted(len(orphans), 'entity', 'entities')} lack their parent." * (len(orphans) > 1)
+        stated_id = f" (id {first.id})" * (first.id in self._by_id)
         raise BadWorld(
-            f"has a missing parent: {first.name or first.path} (id {first.id}) is a child of {first.parent}, "
+            f"has a missing parent: {first.name or first.path}{stated_id} is a child of {first.parent}, "
             f"which is not in the file.{others} {SAVE_ALL}"
         )
-
-
-def _parent_path(entry: Entry) -> str:
-    if entry.parent or not (entry.pairs or PARENT in entry.components):
-        return entry.parent
-    stored = entry.components.get(PARENT)
-    value = stored.get("value") if isinstance(stored, dict) else None
-    return value if isinstance(value, str) else "".join(entry.targets(CHILD_OF)[:1])
 
 
 def _depths(entries: list[Entry], parent_of: Callable[[Entry], Entry | None]) -> dict[Entry, int]:

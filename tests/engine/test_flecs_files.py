@@ -68,6 +68,39 @@ def test_the_same_world_however_it_is_saved(read, data):
     assert summary(read(data)) == summary(read(TEXT))
 
 
+@pytest.mark.parametrize("keeps_id", [lambda _: False, lambda id_: id_ % 2], ids=["none", "some"])
+def test_named_entities_need_no_id(read, keeps_id):
+    written = [{key: one[key] for key in one if key != "id" or keeps_id(one["id"])} for one in RESULTS]
+    (rows, *notes), (expected_rows, *expected_notes) = summary(read(written)), summary(read(TEXT))
+    assert {type_: sorted(members) for type_, members in rows} == {
+        type_: sorted(members) for type_, members in expected_rows
+    }
+    assert notes == expected_notes
+
+
+def types_in(saved):
+    return {e.name: set(table.type) for table in build(saved).tables() for e in table.entities}
+
+
+def test_without_an_id_a_name_is_a_path_and_missing_parents_are_created(read):
+    saved = read([{"name": "Port.Dock.Ship"}, {"parent": "Port.Dock", "name": "v1\\.2"}])
+    parents = {name: [id_ for id_ in ids if "ChildOf" in id_] for name, ids in types_in(saved).items()}
+    in_dock = ["(ChildOf, Dock)"]
+    assert parents == {"Port": [], "Dock": ["(ChildOf, Port)"], "Ship": in_dock, "v1.2": in_dock}
+    assert "names Port and Port.Dock only as a parent" in saved.warnings[0]
+
+
+@pytest.mark.parametrize("first", [{"name": "Ship", "tags": ["Old"]}, entity(7, "Ship", tags=["Old"])])
+def test_without_an_id_a_repeated_name_replaces_the_earlier_entry(read, first):
+    saved = read([first, {"name": "Ship", "tags": ["New"]}])
+    assert (saved.entity_count, types_in(saved)["Ship"] & {"Old", "New"}) == (1, {"New"})
+    assert "lists Ship more than once" in saved.warnings[0]
+
+
+def test_a_reference_by_id_never_means_an_entity_that_has_none(read):
+    assert "(Likes, #1)" in types_in(read([{"name": "Ann", "pairs": {"Likes": "#1"}}]))["Ann"]
+
+
 def test_windows_1252_is_read_with_a_warning(read):
     saved = read(TEXT.replace(" 🚀", "").encode("cp1252"))
     assert "Café" in saved.names.values()
@@ -106,6 +139,14 @@ def test_a_file_cut_anywhere_says_so(read, data):
         ([entity(1, "A"), entity(1, "B")], "two different entities with the id 1: A and B"),
         ([entity(1, "A"), entity(2, "A"), entity(3, "B", "A")], "two entities at the path A"),
         ([entity(1, "Ship", "Dock")], r"missing parent: Ship \(id 1\) is a child of Dock"),
+        (
+            [entity(1, "A"), {"name": "#2", "tags": ["T"]}],
+            r'no "id" and no name of its own, at `results\[1\]',
+        ),
+        ([entity(1, "A"), {"tags": ["T"]}], 'no "id" and no name'),
+        ([{"name": "A"}, {"parent": "#1", "name": "B"}], "missing parent: B is a child of #1"),
+        ([{"parent": "a." * 500 + "a", "name": "B"}], "missing parent"),
+        ([{"name": "bulbasaur", "url": "/1"}], "no flecs world"),
         ([under_parent(1, None, "#2")], "missing parent: #1"),
         ([entity(1, None, "#2"), entity(2, None, "#1")], "cycle in its hierarchy: #1 -> #2 -> #1"),
         ([entity(1, "A", "B"), entity(2, "B", "A")], "cycle in its hierarchy: A -> B -> A"),
@@ -193,8 +234,9 @@ VALUES = st.recursive(
     max_leaves=4,
 )
 ENTITIES = st.fixed_dictionaries(
-    {"name": PATHS, "id": st.integers(1, 6) | st.sampled_from([2**32, 2**31, 2**62 + 1])},
+    {"name": PATHS},
     optional={
+        "id": st.integers(1, 6) | st.sampled_from([2**32, 2**31, 2**62 + 1]),
         "parent": st.sampled_from(["A", "#1"]),
         "tags": st.lists(PATHS, max_size=3),
         "pairs": st.dictionaries(PATHS, PATHS | st.lists(PATHS, max_size=2), max_size=2),
@@ -204,7 +246,7 @@ ENTITIES = st.fixed_dictionaries(
 
 
 @settings(max_examples=300)
-@given(st.lists(ENTITIES, min_size=1, max_size=4, unique_by=lambda one: one["id"]))
+@given(st.lists(ENTITIES, min_size=1, max_size=4, unique_by=lambda one: one.get("id", one["name"])))
 def test_any_entities_are_refused_or_all_kept(tmp_path, results):
     saved = None
     with suppress(EcsError):
