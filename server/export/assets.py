@@ -1,12 +1,14 @@
-"""The page's own styles and scripts, made fit to stand inside it."""
+"""The page's own styles and scripts, prepared to stand inside one HTML file."""
 
 import re
 from base64 import b64encode
+from urllib.parse import quote
 
 from ..views.static_files import FOLDER, SCENE_SHEETS
 
-_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\.\.?/([\w-]+\.js)";$', re.MULTILINE)
-_EXPORT = re.compile(r"^export (?=(?:async )?(?:function|const) (\w+))", re.MULTILINE)
+_SERVER_ONLY = ("guest.js", "lab.js", "lab-plots.js", "owner.js", "share.js")
+# Only what would end or spoil a data: URL is escaped, which keeps it shorter than base64 would.
+_SAFE_IN_URL = " !$()*+,/:;=?@[]^`{|}"
 _LICENCES = {
     "htmx": "htmx",
     "uPlot": "uplot",
@@ -28,34 +30,22 @@ def styles() -> str:
     return re.sub(r'url\("([^"]+\.woff2)"\)', lambda font: f'url("{data_url(font[1], "font/woff2")}")', css)
 
 
-def _bundle(entry: str) -> str:
-    """A page opened from disk cannot import. Our modules use named imports alone, and in no cycle.
-
-    One in offline/ takes the place of its namesake.
-    """
-    modules: dict[str, str] = {}
-
-    def add(name: str) -> None:
-        if name not in modules:
-            source = _text(f"offline/{name}" if FOLDER.joinpath(f"offline/{name}").is_file() else name)
-            for _, needed in _IMPORT.findall(source):
-                add(needed)
-            body = _EXPORT.sub("", _IMPORT.sub(r'const \1 = modules["\2"];', source))
-            exported = ", ".join(_EXPORT.findall(source))
-            modules[name] = f'modules["{name}"] = (() => {{\n{body}\nreturn {{ {exported} }};\n}})();'
-
-    add(entry)
-    return "\n".join(["const modules = {};", *modules.values()])
+def import_map() -> dict[str, dict[str, str]]:
+    """Maps each module to a data: URL. A module in offline/ replaces the one with the same name."""
+    modules = {}
+    for path in (*sorted(FOLDER.glob("*.js")), *sorted(FOLDER.glob("offline/*.js"))):
+        if path.name not in _SERVER_ONLY:
+            # A data: URL has no folder to resolve ./name.js against, so imports use the map's names.
+            source = path.read_text(encoding="utf-8")
+            source = source.replace(' from "./', ' from "ecstep/').replace(' from "../', ' from "ecstep/')
+            modules[f"ecstep/{path.name}"] = f"data:text/javascript,{quote(source, _SAFE_IN_URL)}"
+    return {"imports": modules}
 
 
-def _inline(script: str) -> str:
-    return re.sub(r"<(?=/script|!--)", r"\\x3C", script, flags=re.IGNORECASE)
-
-
-def scripts(has_plots: bool) -> tuple[list[str], str]:
-    """The classic ones, and the module."""
+def classic_scripts(has_plots: bool) -> list[str]:
+    """The scripts that are no modules, escaped so that none can end its <script> element."""
     names = ["theme.js", "vendor/htmx.min.js", *["vendor/uPlot.iife.min.js"] * has_plots]
-    return [_inline(_text(name)) for name in names], _inline(_bundle("main.js"))
+    return [re.sub(r"<(?=/script|!--)", r"\\x3C", _text(name), flags=re.IGNORECASE) for name in names]
 
 
 def licences() -> str:

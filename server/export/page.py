@@ -1,4 +1,4 @@
-"""From a scene to the text of its file."""
+"""Turn a scene into the text of its HTML file."""
 
 import asyncio
 import zlib
@@ -19,8 +19,9 @@ from ..views.page import Role
 from ..views.render import render
 from ..views.scaling import Scaling
 from . import assets
-from .prerendering import Book
+from .prerendering import Prerenderer
 from .runs import record_all
+from .transitions import transitions_of
 
 
 @dataclass
@@ -30,22 +31,18 @@ class Export:
     stops_left_out: list[int]
 
 
-async def _growth(runs: Runs, run: Run) -> Plots | None:
-    """A lesson's page plots its costs by its last number."""
-    sizes, growth = list(run.settings.sizes()), Scaling()
+async def _scaling_plots(runs: Runs, run: Run) -> Plots | None:
+    """A lesson's page plots its costs against its last numeric parameter."""
+    sizes, scaling = list(run.settings.sizes()), Scaling()
     while sizes and run.scene.is_lesson:
-        plots, done, total = await growth.measure_one_more(runs, run.scene, run.settings.texts(), sizes[-1])
+        plots, done, total = await scaling.measure_one_more(runs, run.scene, run.settings.texts(), sizes[-1])
         if done == total:
             return plots
     return None
 
 
-def _hash_source(text: str) -> str:
-    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
-
-
-def _packed(contents: object) -> str:
-    return b64encode(zlib.compress(msgspec.json.encode(contents))).decode()
+def _packed(data: object) -> str:
+    return b64encode(zlib.compress(msgspec.json.encode(data))).decode()
 
 
 async def export(
@@ -61,13 +58,14 @@ async def export(
     try:
         recorded = await record_all(runs, scene, opening.settings, fixed, frames, tell)
         first = recorded.runs[0]
-        book = Book(recorded, await _growth(runs, first))
+        prerenderer = Prerenderer(recorded, await _scaling_plots(runs, first))
     finally:
         await runs.close()
     step = first.recording.outline.step_of(opening.at) or 0
-    contents = {**await book.contents(tell, give_way), "opening": step}
-    styles = assets.styles()
-    classic, module = assets.scripts(has_plots=any("data-plot=" in line for line in contents["lines"]))
+    views = await prerenderer.views(tell, give_way)
+    transitions = await transitions_of(recorded, tell, give_way)
+    data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": step})
+    panels = prerenderer.panels_at(step)
     html = render(
         "export",
         offline=True,
@@ -76,14 +74,15 @@ async def export(
         title=first.notes.title,
         address="",
         notice="",
-        panels=book.panels_at(step),
+        panels=panels,
         logo=assets.data_url("logo.svg", "image/svg+xml"),
-        styles=Markup(styles),
-        classic=list(map(Markup, classic)),
-        module=Markup(module),
-        style_source=_hash_source(styles),
-        script_sources=" ".join(map(_hash_source, [*classic, module])),
+        styles=Markup(assets.styles()),
+        classic_scripts=map(Markup, assets.classic_scripts(prerenderer.has_plots)),
+        import_map=assets.import_map(),
+        # Imported modules inherit a nonce, which they do not with a hash. A scene's text cannot hold a
+        # digest of itself, so it can never bring a script that has this one.
+        nonce=sha256("".join([data, *panels.values()]).encode()).hexdigest(),
         licences=assets.licences(),
-        book=await asyncio.to_thread(_packed, contents),
+        data=data,
     )
-    return Export(str(html), recorded.runs, book.stops_left_out)
+    return Export(str(html), recorded.runs, recorded.stops_left_out)

@@ -1,4 +1,4 @@
-"""The Export button. Its work takes turns like a guest's, so the presenter can step meanwhile."""
+"""The routes behind the Export button. Its work is scheduled like a guest's, so the presenter can step."""
 
 import sys
 from urllib.parse import quote

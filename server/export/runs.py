@@ -1,7 +1,7 @@
 """Run a scene under each setting that its export can flip to."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import product
 from math import prod
@@ -15,6 +15,7 @@ from ..runner.run import Run
 from ..runner.runs import Runs
 from ..scenes.library import Scene
 from ..scenes.settings import Settings, as_text
+from ..scenes.tour_steps import TourStep
 from ..viewer.viewer import unknown_sparse_id
 
 MOST_SETTINGS = 64
@@ -24,13 +25,29 @@ _ADVICE = "`ecstep export` can take fewer frames with --frames, and fix settings
 
 @dataclass
 class Recorded:
-    options: dict[str, list[str]]  # what can be flipped, and to what
-    runs: list[Run]  # the first is the one that the file opens with
-    twin_of: list[int]  # for each run, the first that has the very same steps
+    """The runs of an export. Runs that have the very same steps share one recording."""
+
+    options: dict[str, list[str]]  # the settings that can be flipped, and their values
+    runs: list[Run] = field(default_factory=list)  # the file opens with the first
+    distinct: list[Run] = field(default_factory=list)  # the first run with each recording
+    recording_of: list[int] = field(default_factory=list)  # for each run, a position in `distinct`
+    tour_steps: list[TourStep] = field(default_factory=list)  # those in the export, numbered anew
+    stops_left_out: list[int] = field(default_factory=list)
+
+    def keep_reachable_stops(self) -> None:
+        tour_steps = self.runs[0].notes.tour_steps
+        kept = [
+            one
+            for one in tour_steps
+            if any(one.is_under(run.settings) and one.step_in(run.recording) is not None for run in self.runs)
+        ]
+        numbers = sorted({one.number for one in kept})
+        self.tour_steps = [replace(one, number=numbers.index(one.number) + 1) for one in kept]
+        self.stops_left_out = sorted({one.number for one in tour_steps} - set(numbers))
 
 
 def _options(scene: Scene, settings: Settings, fixed: set[str]) -> dict[str, list[str]]:
-    """The present value comes first."""
+    """The values of each setting that can be flipped. Its present value comes first."""
     options = {}
     for parameter, value in zip(settings.parameters, settings.values, strict=True):
         has_no_effect = scene.is_saved or (scene.is_flecs and parameter.name == "commands")
@@ -59,7 +76,7 @@ async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) 
 
 
 def _up_to(run: Run, frames: int) -> Run:
-    """A saved recording comes whole."""
+    """Cut off later frames, since a saved recording is always loaded whole."""
     recording = run.recording
     if later := recording.outline.of_frames(max(frames, run.first_frame) + 1, run.frames_done):
         run.recording = Recording()
@@ -84,21 +101,23 @@ async def record_all(
             f"The switches and toggles have {count:,} settings, and an export holds {MOST_SETTINGS}. "
             f"`ecstep export` can fix some, as with --set hierarchy=childof."
         )
-    recorded, steps = Recorded(options, [], []), 0
-    firsts: dict[bytes, int] = {}
+    recorded, steps = Recorded(options), 0
+    by_digest: dict[bytes, int] = {}
     for position, values in enumerate(product(*options.values())):
         tell(f"Running setting {position + 1} of {count}")
         chosen = {**first.settings.texts(), **dict(zip(options, values, strict=True))}
         run = await _run(runs, scene, chosen, frames) if position else first
         events = run.recording.events(0, len(run.recording))
         # A flecs world's report names its settings, even where they change no step.
-        twin = (
-            position if scene.is_flecs else firsts.setdefault(sha256(codec.encode(events)).digest(), position)
-        )
-        if twin != position:
-            run.recording = recorded.runs[twin].recording
+        digest = sha256(codec.encode(events)).digest()
+        shared = position if scene.is_flecs else by_digest.setdefault(digest, len(recorded.distinct))
+        if shared < len(recorded.distinct):
+            run.recording = recorded.distinct[shared].recording
         elif (steps := steps + len(events)) > MOST_STEPS:
             raise Problem(f"That export has more than {MOST_STEPS:,} steps. {_ADVICE}")
+        else:
+            recorded.distinct.append(run)
         recorded.runs.append(run)
-        recorded.twin_of.append(twin)
+        recorded.recording_of.append(shared)
+    recorded.keep_reachable_stops()
     return recorded

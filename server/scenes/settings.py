@@ -62,14 +62,19 @@ class Parameter(Struct, frozen=True):
             return ",".join(sorted({name.strip() for name in typed.split(",")} - {""}))
         if self.kind in ("int", "float"):
             return self._parse_number(typed)
-        options: Mapping[str, Value] = (
-            _BOOLS if self.kind == "bool" else {as_text(c): c for c in self.choices}
-        )
-        for candidates in (options, {spelling.lower(): value for spelling, value in options.items()}):
-            for spelling in (text, typed.lower()):
-                if spelling in candidates:
-                    return candidates[spelling]
-        raise self._refusal("true or false" if self.kind == "bool" else " or ".join(options), text)
+        spellings = self.spellings()
+        for spelling in (text, typed.lower()):
+            if spelling in spellings:
+                return spellings[spelling]
+        wanted = ("true", "false") if self.kind == "bool" else map(as_text, self.choices)
+        raise self._refusal(" or ".join(wanted), text)
+
+    def spellings(self) -> Mapping[str, Value]:
+        """The texts that a toggle or a choice accepts, as they are declared and in lower case."""
+        if self.kind == "bool":
+            return _BOOLS
+        exact = {as_text(choice): choice for choice in self.choices}
+        return {text.lower(): choice for text, choice in exact.items()} | exact
 
     def _parse_number(self, text: str) -> int | float:
         try:

@@ -1,120 +1,127 @@
-// The place of a reader in an export's book. It moves as server/viewer.py and touring.py move a viewer.
+// The place of a reader in an export. server/export/transitions.py has worked out where each action leads,
+// so this module only looks that up.
 
-export function readerOf(book) {
-  const place = { variant: book.variants[0], step: book.opening, tab: book.firstTab, beat: -1 };
+const AT = /^(\d+)(?:\.(.+?)(?:\.(\d+))?)?$/s;
+const entryOf = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
+const matches = (wanted, actual) => Object.entries(wanted).every(([key, value]) => actual[key] === value);
+
+export function readerOf({ variants, groups, tour, spellings }, views, opening) {
+  const start = { variant: 0, step: opening, tab: views.tabs[0], tourStep: "" };
+  const place = { ...start };
   let beforeFlip = null;
 
-  const course = () => book.courses[place.variant.course];
-  const lastStep = () => course().steps.length - 1;
-
-  function anchor() {
-    const { frame, key, first } = course().sections.find((one) => place.step < one.stop);
-    return { frame, key, offset: place.step - first };
-  }
-
-  function stepOf({ frame, key, offset }) {
-    const sections = course().sections.filter((one) => one.frame === frame);
-    const named = (name) => sections.find((one) => one.key === name);
-    if (named(key)) return Math.min(named(key).first + offset, named(key).stop - 1);
-    const nearest = named(key.replace(/~\d+$/, "")) ?? named(key.split("~")[0]);
-    if (nearest) return nearest.stop - 1;
-    if (!sections.length) return frame < course().sections[0].frame ? 0 : lastStep();
-    return key === "after" ? sections.at(-1).stop - 1 : sections[0].first;
-  }
+  const groupOf = (variant) => groups[variants[variant].group];
+  const lastStep = () => views.recordings[variants[place.variant].recording].length - 1;
+  const tourMove = (action) => tour[place.tourStep].find((one) => matches(one.action, action));
 
   function goTo(step) {
     place.step = Math.min(Math.max(step, 0), lastStep());
     beforeFlip = null;
   }
 
-  function variantWith(changes) {
-    const wanted = Object.entries(place.variant.settings).map(([name, old]) => [name, changes[name] ?? old]);
-    return book.variants.find(({ settings }) => wanted.every(([name, value]) => settings[name] === value));
+  // Like the other functions that move the reader, this returns a notice if there is one.
+  function follow({ differences, notices }, step) {
+    goTo(differences.slice(0, step + 1).reduce((sum, one) => sum + one));
+    return notices[step];
   }
 
-  function step({ unit, forward }) {
-    if (forward && place.step === lastStep()) return "This is the last step that was exported.";
-    if (unit === "event") return goTo(place.step + (forward ? 1 : -1));
-    const starts = course().sections.flatMap((one) => (one.kind === unit ? [one.first] : []));
-    if (forward) return goTo(starts.find((first) => first > place.step) ?? Infinity);
-    return goTo(starts.findLast((first) => first < place.step) ?? 0);
+  function chooseVariant(changes) {
+    const wanted = { ...variants[place.variant].settings, ...changes };
+    place.variant = variants.findIndex(({ settings }) => matches(settings, wanted));
   }
 
   function set({ name, value }) {
     if (name === "show-tool") {
-      place.tab = value || book.firstTab;
+      place.tab = value || start.tab;
       return;
     }
-    const origin = beforeFlip ?? { commands: place.variant.settings.commands, at: anchor() };
-    place.variant = variantWith({ [name]: value }) ?? place.variant;
-    const { frame, key } = origin.at;
-    const movesIntoSystem = place.variant.settings.commands !== origin.commands && key.endsWith("~sync");
-    goTo(stepOf(movesIntoSystem ? { frame, key: key.replace(/~sync$/, ""), offset: 0 } : origin.at));
+    const origin = beforeFlip ?? { ...place };
+    chooseVariant({ [name]: value });
+    const notice = follow(groupOf(origin.variant).flips[variants[place.variant].group], origin.step);
     beforeFlip = origin;
+    return notice;
   }
 
-  function tour({ move }) {
-    if (!book.beats.length) return "This scene has no tour.";
-    if (move === "toggle" && place.beat >= 0) {
-      place.beat = -1;
-      return;
+  function move(action) {
+    const touring = tourMove(action);
+    if (!touring) {
+      const found = groupOf(place.variant).moves.find((one) => matches(one.action, action));
+      return found && follow(found.to, place.step);
     }
-    const position = Math.max(0, place.beat) + ({ next: 1, previous: -1 }[move] ?? 0);
-    const beat = book.beats[position];
-    if (!beat) return `This is the ${position < 0 ? "first" : "last"} stop.`;
-    Object.assign(place, { beat: position, variant: book.variants[beat.variant] });
-    return goTo(beat.step);
+    Object.assign(place, touring.place, { tourStep: touring.tourStep });
+    if (touring.place) beforeFlip = null;
+    return touring.notice;
+  }
+
+  function openSetting(name, text) {
+    const known = entryOf(spellings, name);
+    if (!known) return; // such as a tool's field, or what a newsletter adds to a link
+    const value = entryOf(known, text) ?? entryOf(known, text.trim().toLowerCase());
+    if (value === undefined) return `This file does not hold ${name}=${text}.`;
+    chooseVariant({ [name]: value });
+  }
+
+  function openTab(tab) {
+    if (tab && !views.tabs.includes(tab)) return `This file has no tool called “${tab}”.`;
+    place.tab = tab || start.tab;
+  }
+
+  function openTourStep(name) {
+    if (!entryOf(tour, name)) return `This file has no stop “${name}”.`;
+    place.tourStep = name;
+  }
+
+  function openAnchor(text) {
+    const [, digits = "1", key, offset = 0] = AT.exec(text) ?? [];
+    const frame = Number(digits);
+    const { anchors, sections } = groupOf(place.variant);
+    const exact = AT.test(text) && anchors[key ? `${frame}.${key}` : frame];
+    if (exact) {
+      const [first, last, notice] = exact;
+      goTo(Math.min(first + Number(offset), last));
+      return notice;
+    }
+    goTo(anchors[frame]?.[0] ?? (frame < sections[0].frame ? 0 : lastStep()));
+    return `This file has no step at “${text}”.`;
   }
 
   function open({ address }) {
+    Object.assign(place, start);
+    if (!address) return goTo(opening);
     const asked = Object.fromEntries(new URLSearchParams(address));
-    const variant = variantWith(asked);
-    const at = /^(\d+)(?:\.(.+?)(?:\.(\d+))?)?$/s.exec(asked.at ?? "1");
-    if (!variant || !at) return `This file has no view at “#${address}”.`;
-    const frame = Number(at[1]);
-    place.variant = variant;
-    place.beat = book.beats.findIndex((beat) => beat.name === asked["tour-stop"]);
-    if (place.beat >= 0 && !asked.at) return tour({ move: "here" });
-    return goTo(stepOf({ frame, key: at[2] ?? (frame ? "start" : "setup"), offset: Number(at[3] ?? 0) }));
+    const notices = [
+      ...Object.entries(asked).map(([name, text]) => openSetting(name, text)),
+      openTab(asked["show-tool"]?.trim()),
+      openTourStep(asked["tour-stop"]?.trim() ?? ""),
+      place.tourStep && !asked.at ? move({ do: "tour", move: "here" }) : openAnchor(asked.at ?? firstFrame()),
+    ];
+    return notices.filter(Boolean).join(" ");
   }
 
-  const actions = {
-    open,
-    step,
-    set,
-    tour,
-    goto: (action) => goTo(action.step),
-    restart: () => goTo(stepOf({ frame: 1, key: "start", offset: 0 })),
-    click: ({ forward }) =>
-      place.beat >= 0 ? tour({ move: forward ? "next" : "previous" }) : step({ unit: "event", forward }),
-  };
-
-  function panels() {
-    const beat = book.beats[place.beat];
-    const isHere = beat?.step === place.step && book.variants[beat.variant] === place.variant;
-    const chosen = {
-      switches: place.variant.switches,
-      tour: beat?.[isHere ? "here" : "away"],
-      "tour-switch": book.tourSwitch[Number(Boolean(beat))],
-    };
-    book.panels.forEach((name, position) => {
-      const [panel, tab = place.tab] = name.split(" ");
-      if (tab === place.tab) chosen[panel] = course().steps[place.step][position];
-    });
-    return chosen;
-  }
+  const firstFrame = () => String(Math.max(1, groupOf(place.variant).sections[0].frame));
 
   function address() {
-    const touring = place.beat >= 0 ? { "tour-stop": book.beats[place.beat].name } : {};
-    const at = Object.values(anchor()).join(".");
-    return String(new URLSearchParams({ ...place.variant.settings, ...touring, at }));
+    const { first, frame, key } = groupOf(place.variant).sections.findLast((one) => one.first <= place.step);
+    return String(
+      new URLSearchParams({
+        ...variants[place.variant].settings,
+        ...(place.tab !== start.tab && { "show-tool": place.tab }),
+        ...(place.tourStep && { "tour-stop": place.tourStep }),
+        at: `${frame}.${key}.${place.step - first}`,
+      }),
+    );
   }
 
+  const actions = { open, set, goto: ({ step }) => goTo(step) };
+
   return {
-    perform: (action) => actions[action.do]?.(action), // returns a notice, if there is one
-    panels,
+    perform: (action) => (actions[action.do] ?? move)(action),
     address,
     isAtEnd: () => place.step === lastStep(),
-    html: (fragment) => (book.fragments[fragment] ?? []).map((line) => book.lines[line]).join("\n"),
+    place: () => ({
+      ...place,
+      recording: variants[place.variant].recording,
+      isAtStop: Boolean(place.tourStep) && matches(tourMove({ do: "tour", move: "here" }).place, place),
+    }),
   };
 }

@@ -1,13 +1,15 @@
-// Stands in for the socket in an export: the answers come from the book that the file holds.
+// Stands in for the socket in an export: the answers come from data that the file holds.
 
 import { showStatus } from "../status.js";
 import { currentAddress, setAddress } from "./address.js";
 import { readerOf } from "./reader.js";
+import { fragmentsAt, htmlOf } from "./views.js";
 
 const root = document.getElementById("debugger");
 const shown = {};
 const waiting = [];
 let reader = null;
+let views = null;
 let isSwapping = false;
 let tellReply = () => {};
 
@@ -23,9 +25,9 @@ async function flush() {
   if (!reader || isSwapping || !waiting.length) return;
   isSwapping = true;
   const notice = waiting.splice(0).map(reader.perform).findLast(Boolean);
-  const changed = Object.entries(reader.panels()).filter(([name, fragment]) => shown[name] !== fragment);
+  const changed = Object.entries(fragmentsAt(views, reader.place())).filter(([name, fragment]) => shown[name] !== fragment);
   const partials = changed.map(
-    ([name, fragment]) => `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${reader.html(fragment)}</hx-partial>`,
+    ([name, fragment]) => `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${htmlOf(views, fragment)}</hx-partial>`,
   );
   Object.assign(shown, Object.fromEntries(changed));
   await htmx.swap({ sourceElement: root, target: root, swap: "innerHTML swapEmpty:false", text: partials.join("") });
@@ -38,10 +40,11 @@ async function flush() {
 }
 
 export async function connect(onReply) {
-  const bytes = Uint8Array.from(atob(document.getElementById("book").textContent), (one) => one.charCodeAt(0));
-  const book = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-  reader = readerOf(book);
+  const bytes = Uint8Array.from(atob(document.getElementById("export-data").textContent), (one) => one.charCodeAt(0));
+  const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  views = data.views;
+  reader = readerOf(data.transitions, views, data.opening);
   tellReply = onReply;
-  waiting.unshift(currentAddress() ? { do: "open", address: currentAddress() } : { do: "goto", step: book.opening });
+  waiting.unshift({ do: "open", address: currentAddress() });
   flush();
 }

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support.browser import Debugger, launch
+from support.server import exported
 
 
 @pytest.fixture(scope="module")
@@ -9,6 +10,11 @@ def browser():
     """Playwright keeps an event loop running in this thread, so it must not outlast the browser tests."""
     with sync_playwright() as playwright:
         yield launch(playwright)
+
+
+@pytest.fixture(scope="session")
+def exported_commands(tmp_path_factory):
+    return exported("commands", tmp_path_factory.mktemp("export") / "commands.html")
 
 
 @pytest.fixture

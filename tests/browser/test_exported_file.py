@@ -28,9 +28,9 @@ SLIDE = """<link rel="icon" href="commands.html">
 <iframe src="commands.html" sandbox="allow-scripts" width="1200" height="660"></iframe>"""
 
 
-@pytest.fixture(scope="module")
-def commands(tmp_path_factory):
-    return exported("commands", tmp_path_factory.mktemp("export") / "commands.html")
+@pytest.fixture
+def commands(exported_commands):
+    return exported_commands
 
 
 @pytest.fixture
@@ -73,6 +73,87 @@ def test_the_commands_lesson_is_small_and_shows_what_the_live_page_shows(command
         assert shown(reader.press(key)) == shown(debugger.press(key)), key
 
 
+LINKS = [
+    "show-tool=findings&commands=immediate&at=1.MarkMoving.999",
+    "commands=Immediate",
+    "commands=+IMMEDIATE+&hierarchy=Parent&at=2",
+    "commands=staged&hierarchy=childof&at=1.MarkMoving.6",
+    "commands=immediate&hierarchy=childof&at=1.MarkMoving%7Esync.4",
+    "at=0",
+    "at=0.setup.3",
+    "at=1.after",
+    "at=2.MarkMoving~sync",
+    "tour-stop=2",
+    "tour-stop=4-ask",
+    "commands=staged&hierarchy=childof&tour-stop=4&at=1.start.0",
+]
+
+
+def state_of(debugger):
+    """The screen, the open tab, the tour's panel and the notice."""
+    texts = (debugger.page.locator(part).all_inner_texts() for part in ("#tour .words", "#status"))
+    tab = debugger.page.get_by_role("tab", selected=True).inner_text()
+    return shown(debugger.screen()), tab, *texts
+
+
+def follow(reader, link):
+    reader.page.evaluate(
+        """(link) => new Promise((resolve) => {
+          addEventListener("hashchange", resolve, { once: true });
+          location.hash = link;
+        })""",
+        link,
+    )
+    return reader.settled()
+
+
+def test_a_link_opens_what_it_opens_on_the_live_page(commands, read, debugger):
+    reader = read(commands)
+    for link in LINKS:
+        follow(reader, link)
+        debugger.open("commands", link)
+        assert state_of(reader) == state_of(debugger), link
+
+
+def test_a_link_that_the_file_cannot_follow_says_so(commands, read):
+    reader = read(commands)
+    for link, notice, where in [
+        ("commands=later&at=2", "This file does not hold commands=later.", "Frame 2"),
+        ("show-tool=why", "This file has no tool called “why”.", "Frame 1"),
+        ("tour-stop=constructor", "This file has no stop “constructor”.", "Frame 1"),
+        ("at=2.Nothing", "This file has no step at “2.Nothing”.", "Frame 2"),
+        ("at=40", "This file has no step at “40”.", "Frame 3"),
+        ("at=soon", "This file has no step at “soon”.", "Frame 1"),
+        ("utm_source=x&at=2", "", "Frame 2"),
+    ]:
+        assert follow(reader, link).where.startswith(where), link
+        assert reader.page.locator("#status").text_content() == notice
+
+
+def test_several_flips_in_a_row_lead_where_they_do_on_the_live_page(read, debugger, tmp_path):
+    reader = read(exported("sync-points", tmp_path / "out.html", "--frames=1", "--set=hierarchy=childof"))
+    debugger.open("sync-points")
+    chance = random.Random(1)
+    for keys in (["s"], ["y"], ["ArrowRight"] * 2, ["s", "s", "ArrowRight"]):
+        for one in (reader, debugger):
+            one.press("Home", *keys)
+        for name in chance.choices(["c", "annotate", "comet"], k=5):
+            for one in (reader, debugger):
+                one.press(name) if name == "c" else one.click(name, "switch")
+            assert reader.screen().step == debugger.screen().step, (keys, name)
+
+
+def test_a_script_that_is_not_its_own_does_not_run(commands, read):
+    reader = read(commands)
+    reader.page.evaluate("""() => new Promise((resolve) => {
+      const script = Object.assign(document.createElement("script"), { src: "data:text/javascript,ran=1" });
+      script.onload = script.onerror = resolve;
+      document.head.append(script);
+    })""")
+    assert reader.page.evaluate("window.ran") is None
+    reader.errors.clear()  # the browser has reported what it blocked
+
+
 def test_it_scrubs_animates_and_says_where_it_ends(commands, read):
     reader = read(commands, "#at=1.MarkMoving~sync.4", reduced_motion="no-preference")
     reader.page.evaluate(NOTE_FLIGHTS)
@@ -93,7 +174,7 @@ def test_it_has_the_tour_the_findings_and_a_link_to_each_step(commands, read):
     assert "stale row 1" in reader.press("PageDown").caption
     reader.page.get_by_role("tab", name="Findings").click()
     expect(reader.page.locator("[data-finding]")).to_contain_text("iterated-table-changed")
-    reader.page.wait_for_url("**tour-stop=4&*")
+    reader.page.wait_for_url("**show-tool=findings&tour-stop=4&*")
     reader.page.reload()
     reader.errors.remove(commands.as_uri())
     assert "stale row 1" in reader.settled().caption

@@ -17,8 +17,8 @@ def export(scene, output, *options):
     return ecstep("export", scene, "-o", output, *options)
 
 
-def book_in(html):
-    return json.loads(zlib.decompress(base64.b64decode(re.search(r'id="book">([^<]*)', html)[1])))
+def data_in(html):
+    return json.loads(zlib.decompress(base64.b64decode(re.search(r'id="export-data">([^<]*)', html)[1])))
 
 
 def test_set_fixes_a_setting_and_frames_sets_the_length(tmp_path):
@@ -27,14 +27,14 @@ def test_set_fixes_a_setting_and_frames_sets_the_length(tmp_path):
         "sync-points", output, "--frames", "1", "--set", "hierarchy=parent", "--set", "comet=true"
     )
     assert (result.returncode, "1 frame under 4 settings" in result.stdout) == (0, True)
-    book = book_in(output.read_text())
-    assert [variant["settings"] for variant in book["variants"]] == [
+    transitions = data_in(output.read_text())["transitions"]
+    assert [variant["settings"] for variant in transitions["variants"]] == [
         {"commands": commands, "annotate": annotate}
         for commands in ("staged", "immediate")
         for annotate in ("false", "true")
     ]
-    assert {section["frame"] for course in book["courses"] for section in course["sections"]} == {0, 1}
-    assert book["beats"] == []  # its stops are under ChildOf
+    assert {section["frame"] for group in transitions["groups"] for section in group["sections"]} == {0, 1}
+    assert list(transitions["tour"]) == [""]  # its stops are under ChildOf
     assert "are left out: 1, 2, 3, 4 and 5." in result.stderr
 
 
@@ -48,7 +48,7 @@ def test_a_failing_scene_keeps_its_steps_and_not_the_authors_paths(tmp_path):
         write_scene(tmp_path, source), output := tmp_path / "out.html", "--set", "commands=staged"
     )
     assert (result.returncode, "mine.py:3: FileNotFoundError" in result.stderr) == (2, True)
-    text = output.read_text() + "".join(book_in(output.read_text())["lines"])
+    text = output.read_text() + "".join(data_in(output.read_text())["views"]["lines"])
     assert "The scene stopped here" in text and tmp_path.name not in text
 
 

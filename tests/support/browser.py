@@ -8,6 +8,10 @@ from playwright.sync_api import expect, sync_playwright
 
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
+WAIT_UNTIL_SETTLED = """async () => {
+  const root = document.getElementById("debugger");
+  while (root.hasAttribute("aria-busy")) await new Promise((resolve) => setTimeout(resolve, 2));
+}"""
 READ_SCREEN = """() => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const text = (element) => element?.innerText.replace(/\\s+/g, " ").trim() ?? "";
@@ -61,11 +65,7 @@ class Debugger:
         return self.settled()
 
     def settled(self):
-        self.page.evaluate("""async () => {
-          const root = document.getElementById("debugger");
-          while (root.hasAttribute("aria-busy")) await new Promise((resolve) => setTimeout(resolve, 2));
-        }""")
-        return self.screen()
+        return SimpleNamespace(**self.page.evaluate(f"() => ({WAIT_UNTIL_SETTLED})().then({READ_SCREEN})"))
 
     def screen(self):
         return SimpleNamespace(**self.page.evaluate(READ_SCREEN))
