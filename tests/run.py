@@ -1,6 +1,7 @@
-"""Set up .venv with all that the tests need, a Chromium included, and run them.
+"""Set up .venv with all that the tests need, the browsers included, and run the tests in parallel.
 
-Needs only Python 3.11 or newer. Arguments go to pytest.
+This needs only Python 3.11 or newer. With --lint it runs the linters first, and Biome needs Node.js.
+Other arguments go to pytest; -n0 runs the tests in one process.
 """
 
 import os
@@ -12,25 +13,58 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
-PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / ("python.exe" if os.name == "nt" else "python"))
 
 
 def succeeds(*command, **options):
     return subprocess.run(command, cwd=ROOT, **options).returncode == 0
 
 
+def install_debian_package(name):
+    """This works only where it needs no password."""
+    if not (shutil.which("apt-get") and os.geteuid() == 0):
+        return False
+    succeeds("apt-get", "update", "-qq")
+    unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    return succeeds("apt-get", "install", "-y", "-qq", "--no-install-recommends", name, env=unattended)
+
+
 def chromium_starts():
     return succeeds(PYTHON, "tests/support/browser.py", capture_output=True)
 
 
-def install_chromium():
-    """From Debian's packages where that needs no password, else Playwright's own build."""
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        succeeds("apt-get", "update", "-qq")
-        quietly = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        if succeeds("apt-get", "install", "-y", "-qq", "chromium", env=quietly) and chromium_starts():
-            return True
-    return succeeds(PYTHON, "-m", "playwright", "install", "chromium") and chromium_starts()
+def install_browsers():
+    """Chromium is required. Without Firefox, its tests are skipped, except in CI."""
+    if not (
+        chromium_starts()
+        or (install_debian_package("chromium") and chromium_starts())
+        or (succeeds(PYTHON, "-m", "playwright", "install", "chromium") and chromium_starts())
+    ):
+        succeeds(PYTHON, "tests/support/browser.py")
+        sys.exit(
+            "The browser tests need a Chromium that starts. Put one on PATH, or name it in ECSTEP_CHROMIUM."
+        )
+    if not (os.environ.get("ECSTEP_FIREFOX") or shutil.which("firefox-esr") or shutil.which("firefox")):
+        install_debian_package("firefox-esr")
+
+
+def lint():
+    """Run every linter, so that one run reports all problems."""
+    import tomllib  # not at the top, where an older Python would fail before it is told why
+
+    if not (npx := shutil.which("npx")):
+        sys.exit("Biome, the linter for static/, needs Node.js.")
+    tools = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]
+    commands = [
+        (PROGRAMS / "ruff", "check", "."),
+        (PROGRAMS / "ruff", "format", "--check", "."),
+        (PROGRAMS / "mypy", "--strict"),
+        *[(PROGRAMS / "lint-imports", "--no-cache")] * ("importlinter" in tools),
+        (npx, "--yes", "@biomejs/biome@2.6.11", "ci", "--error-on-warnings", "static"),
+    ]
+    if failed := [Path(command[0]).name for command in commands if not succeeds(*command)]:
+        sys.exit(f"The tests were not run, because these linters failed: {', '.join(failed)}.")
 
 
 def main():
@@ -40,12 +74,11 @@ def main():
         venv.create(VENV, with_pip=True)
     if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", ".[dev]"):
         sys.exit("pip could not install ecstep and its test tools: see its message above.")
-    if not chromium_starts() and not install_chromium():
-        succeeds(PYTHON, "tests/support/browser.py")
-        sys.exit(
-            "The browser tests need a Chromium that starts. Put one on PATH, or name it in ECSTEP_CHROMIUM."
-        )
-    sys.exit(subprocess.run([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT).returncode)
+    if "--lint" in sys.argv:
+        lint()
+    install_browsers()
+    arguments = [argument for argument in sys.argv[1:] if argument != "--lint"]
+    sys.exit(subprocess.run([PYTHON, "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT).returncode)
 
 
 if __name__ == "__main__":
