@@ -19,5 +19,10 @@ class BrokenScene(Problem):
     title = "The scene cannot run"
 
 
+class Refused(Problem):
+    status = 403
+    title = "That is for the presenter"
+
+
 def quoted(text: str, most: int = 60) -> str:
     return f"“{text if len(text) <= most else text[:most] + '…'}”"

@@ -1,32 +1,47 @@
-"""The `ecstep` command. Each subcommand's module is imported only when it is asked for."""
+"""The `ecstep` command. A subcommand's module is imported only when it is asked for, to start quickly."""
 
 import io
 import os
 import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
 
-# The module's `main(name, about, arguments)` returns the exit code.
-COMMANDS = {
-    "trace": ("trace", "Print a scene's steps."),
-    "check": ("trace", "Print a scene's findings; exit 1 on a warning, 2 if it cannot run."),
-    "export": ("export", "Write a scene as one HTML file that needs no server."),
-    "lab": ("lab", "Measure flags against presence on this machine."),
-    "inspect": ("inspect", "Report what fragments a world that flecs saved as JSON."),
-}
+from .commands import COMMANDS
+
+_DEFAULT = "serve"  # `ecstep [FILE]` runs it, so its name is never typed
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line, and return the exit code."""
+    if not arguments or arguments[0] not in COMMANDS:
+        arguments = [_DEFAULT, *arguments]
+    parser = ArgumentParser(prog="ecstep")
+    commands = parser.add_subparsers()
+    for name, about in COMMANDS.items():
+        commands.add_parser(name, description=about, allow_abbrev=False)
+    commands.add_parser(
+        _DEFAULT,
+        prog="ecstep",
+        description="Step through the frames of an ECS in the browser.",
+        epilog="\n".join(["commands:", *(f"  ecstep {name:<8} {about}" for name, about in COMMANDS.items())]),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    module, command = import_module(f".{arguments[0]}", __package__), commands.choices[arguments[0]]
+    module.add_arguments(command)
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:  # reported here, so that the usage is the subcommand's
+        command.error(f"unrecognized arguments: {' '.join(unknown)}")
+    code: int = module.run(options)
+    return code
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a narrow console must not choke on a name
-    name = "".join(sys.argv[1:2])
-    if name not in COMMANDS:
-        epilog = " ".join(f"`ecstep {name}`: {about}" for name, (_, about) in COMMANDS.items())
-        import_module(".serve", __package__).main(sys.argv[1:], epilog)
-        return
-    module, about = COMMANDS[name]
     try:
-        code = import_module(f".{module}", __package__).main(name, about, sys.argv[2:])
+        code = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os._exit(0)

@@ -1,15 +1,14 @@
 """The options that several commands share."""
 
 import argparse
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 from ..runner.runs import TIME_LIMIT
-from ..scenes.library import LESSON_ORDER, Library, Scene
+from ..scenes.library import LESSON_ORDER, Library
+from ..scenes.scene import Scene
 
 CANNOT_RUN = 2  # the exit code
-DEFAULT_FRAMES = 3
 
 
 def scene_file(text: str) -> Path:
@@ -51,8 +50,7 @@ def _setting(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def new_parser(name: str, description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=name, description=description, allow_abbrev=False)
+def add_time_limit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--time-limit",
         type=_seconds,
@@ -60,10 +58,14 @@ def new_parser(name: str, description: str) -> argparse.ArgumentParser:
         metavar="SECONDS",
         help=f"for one frame; default: {TIME_LIMIT:g}",
     )
-    return parser
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
 def add_scene(parser: argparse.ArgumentParser) -> None:
+    add_time_limit(parser)
     parser.add_argument(
         "scene", type=_scene, help="a scene, a saved recording, a flecs world, or a lesson's name"
     )
@@ -72,8 +74,8 @@ def add_scene(parser: argparse.ArgumentParser) -> None:
 
 
 def frames_of(options: argparse.Namespace) -> int:
-    frames: int | None = options.frames
-    return frames if frames is not None else sys.maxsize if options.scene.is_saved else DEFAULT_FRAMES
+    frames: int = options.scene.default_frames if options.frames is None else options.frames
+    return frames
 
 
 def add_settings(parser: argparse.ArgumentParser, about: str = "a switch or parameter") -> None:

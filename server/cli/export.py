@@ -10,7 +10,7 @@ from ecstep.recording.file import replace_whole
 from ..export.page import Export, export
 from ..problems import Problem
 from ..viewer.address import Address
-from .arguments import CANNOT_RUN, add_scene, frames_of, new_parser
+from .arguments import CANNOT_RUN, add_scene, frames_of
 from .console import complain, printable, progress_line
 
 
@@ -32,18 +32,19 @@ def _warn(result: Export) -> None:
             f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
         )
     told = set()
-    for run in result.runs:
-        if (problem := run.failure or run.instability) and problem not in told:
+    for one in result.runs:
+        if (problem := one.failure or one.instability) and problem not in told:
             told.add(problem)
-            settings = ", ".join(f"{name}={value}" for name, value in run.settings.texts().items())
+            settings = ", ".join(f"{name}={value}" for name, value in one.settings.texts().items())
             complain(f"warning: with {settings}: {problem}")
 
 
-def main(command: str, about: str, arguments: list[str]) -> int:
-    parser = new_parser(f"ecstep {command}", about)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scene(parser)
     parser.add_argument("-o", "--output", type=_destination, required=True, metavar="FILE.html")
-    options = parser.parse_args(arguments)
+
+
+def run(options: argparse.Namespace) -> int:
     scene, settings = options.scene, dict(options.set)
     try:
         with progress_line() as tell:

@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,23 +14,21 @@ from ecstep.flecs.survey import Cost, Survey
 from ecstep.narration.wording import counted, listed
 
 from ..problems import Problem, quoted
-from ..runner.flecs_run import switches_of
 from ..scenes.settings import Settings
+from ..scenes.sources.flecs_world import switches_of
 from ..views import report as words
-from .arguments import CANNOT_RUN, add_settings, scene_file
+from .arguments import CANNOT_RUN, add_format, add_settings, scene_file
 from .console import aligned, complain, printable, progress_line
 
 _SWITCHES = ("hierarchy", "dont_fragment")
 _WIDTH = 100
 
 
-def _parser(command: str, about: str) -> ArgumentParser:
-    parser = ArgumentParser(prog=f"ecstep {command}", description=about, allow_abbrev=False)
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("world", type=scene_file, help="a file written from ecs_world_to_json")
     parser.add_argument("--query", default="", metavar="Q", help="default: the commonest component")
     add_settings(parser, "hierarchy=parent, or dont_fragment=NAME,NAME")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
-    return parser
+    add_format(parser)
 
 
 def _settings(given: list[tuple[str, str]]) -> Settings:
@@ -41,8 +39,7 @@ def _settings(given: list[tuple[str, str]]) -> Settings:
     return Settings.parse((), {**dict(given), "dont_fragment": sparse})
 
 
-def main(command: str, about: str, arguments: list[str]) -> int:
-    options = _parser(command, about).parse_args(arguments)
+def run(options: Namespace) -> int:
     try:
         settings = _settings(options.set)
         with progress_line() as progress, collector_paused():

@@ -14,7 +14,7 @@ from ..lab.population import DEFAULT_CREATURES, MOST_CREATURES, parse_creatures
 from ..lab.results import Report
 from ..lab.suite import LabFailure, run_suite
 from ..problems import Problem
-from .arguments import CANNOT_RUN
+from .arguments import CANNOT_RUN, add_format
 from .console import aligned, complain, progress_line
 
 WIDTH = 100
@@ -55,8 +55,7 @@ def _lines(report: Report) -> Iterator[str]:
     )
 
 
-def main(name: str, about: str, arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog=f"ecstep {name}", description=about, allow_abbrev=False)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--creatures",
         type=_creatures,
@@ -64,8 +63,10 @@ def main(name: str, about: str, arguments: list[str]) -> int:
         metavar="N",
         help=f"at most {MOST_CREATURES:,}; default: {DEFAULT_CREATURES:,}",
     )
-    parser.add_argument("--format", choices=("text", "json"), default="text")
-    options = parser.parse_args(arguments)
+    add_format(parser)
+
+
+def run(options: argparse.Namespace) -> int:
     try:
         with progress_line() as progress:
             report = run_suite(

@@ -1,35 +1,29 @@
 """`ecstep [FILE]`: listen, and open the browser."""
 
 import argparse
-import asyncio
 import errno
 import gc
-import logging
 import os
 import re
 import socket
 import sys
 import threading
 import webbrowser
-from contextlib import suppress
+from difflib import get_close_matches
 from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
 
-import uvicorn
-from fastapi import FastAPI
-
-from ecstep import EcsError, load
+from ecstep import EcsError
 
 from ..room.access import LOOPBACK, Access, Proxy
-from ..runner.flecs_run import survey_of
 from ..runner.runs import Runs
-from ..scenes.library import Library, Scene
-from ..web.app import create_app
-from .arguments import CANNOT_RUN, new_parser, scene_file
+from ..scenes.library import Library
+from .arguments import CANNOT_RUN, add_time_limit, scene_file
+from .commands import COMMANDS
 from .console import complain, progress_line
 
 DEFAULT_PORT = 8327  # ECS on a phone's keypad
-MOST_MESSAGE_BYTES = 2**18
-_OPEN_FILES = 8192  # a phone holds several connections while its page loads
 
 
 def _port(text: str) -> int:
@@ -52,11 +46,20 @@ def _host(text: str) -> str:
     return host
 
 
-def _parser(epilog: str) -> argparse.ArgumentParser:
-    parser = new_parser("ecstep", "Step through the frames of an ECS in the browser.")
-    parser.epilog = epilog
+def _file(text: str) -> Path:
+    """A word that names no file may be a mistyped or misplaced command."""
+    if not Path(text).exists():
+        if text in COMMANDS:
+            raise argparse.ArgumentTypeError(f"the command comes before its options: ecstep {text} ...")
+        if not Path(text).suffix and (close := get_close_matches(text.lower(), COMMANDS, n=1)):
+            raise argparse.ArgumentTypeError(f"there is no file or command {text}. Did you mean {close[0]}?")
+    return scene_file(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_time_limit(parser)
     parser.add_argument(
-        "file", nargs="?", type=scene_file, help="a scene, a saved recording, or a flecs world as JSON"
+        "file", nargs="?", type=_file, help="a scene, a saved recording, or a flecs world as JSON"
     )
     parser.add_argument("--port", type=_port, help=f"default: {DEFAULT_PORT}, or a free one if that is busy")
     parser.add_argument("--share", action="store_true", help="open a room, in which others follow your view")
@@ -73,7 +76,6 @@ def _parser(epilog: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")
-    return parser
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -94,29 +96,6 @@ def listen(host: str, port: int | None) -> socket.socket:
         sys.exit(f"ecstep: cannot listen on port {port}: {why}. Choose another with --port, or leave it out.")
 
 
-def configured(app: FastAPI) -> uvicorn.Config:
-    return uvicorn.Config(
-        app,
-        log_level="warning",
-        proxy_headers=False,  # nobody gets to claim that they are on this machine
-        ws="websockets-sansio",
-        ws_max_size=MOST_MESSAGE_BYTES,
-        ws_per_message_deflate=False,
-        timeout_graceful_shutdown=1,
-    )
-
-
-def _allow_many_sockets() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-        if 0 <= soft < wanted:
-            with suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
 def _announce(access: Access, port: int, url: str) -> None:
     print(f"ecstep is at {url} (Ctrl-C stops it)")
     if access.has_guests:
@@ -130,44 +109,23 @@ def _announce(access: Access, port: int, url: str) -> None:
     sys.stdout.flush()
 
 
-def _read_ahead(scene: Scene) -> None:
-    """A file that cannot be opened should say so here, not in the browser."""
-    if scene.is_saved:
-        load(scene.path)
-    elif scene.is_flecs:
-        with progress_line() as progress:
-            warnings = survey_of(scene, progress).saved.warnings
-        for warning in warnings:
-            complain(f"warning: {warning}")
+def run(options: argparse.Namespace) -> NoReturn:
+    from ..web import app, server  # slow to import, and not needed for --help or a mistyped command
 
-
-class _Server(uvicorn.Server):
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        logging.disable(logging.ERROR)  # work that Ctrl-C cuts short is no fault, and needs no traceback
-        await super().shutdown(sockets)
-
-
-async def _serve(server: uvicorn.Server, listener: socket.socket) -> None:
-    with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        await server.serve([listener])
-    # The workers are gone by now. A thread that is building a flecs world cannot be stopped, or waited for.
-    sys.stdout.flush()
-    os._exit(0 if server.started else 1)
-
-
-def main(arguments: list[str], epilog: str) -> None:
-    options = _parser(epilog).parse_args(arguments)
     library = Library(*filter(None, [options.file]))
     try:
-        for scene in library.own:
-            _read_ahead(scene)
+        for scene in library.own:  # a file that cannot be opened should say so here, not in the browser
+            with progress_line() as progress:
+                warnings = scene.read_ahead(progress)
+            for warning in warnings:
+                complain(f"warning: {warning}")
     except EcsError as error:
         complain(error.problem)
         sys.exit(CANNOT_RUN)
     host = options.host or ("0.0.0.0" if options.share else LOOPBACK)
     access = Access(host, options.share, options.proxy)
     if access.has_guests:
-        _allow_many_sockets()
+        server.allow_many_sockets()
     with listen(host, options.port) as listener:
         port = listener.getsockname()[1]
         url = access.own_url(port, library.first_url)
@@ -175,7 +133,7 @@ def main(arguments: list[str], epilog: str) -> None:
         if not options.no_browser:
             # The socket already listens, so the browser's request waits for the server to start.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        config = configured(create_app(library, Runs(options.time_limit), access))
+        config = server.configured(app.create_app(library, Runs(options.time_limit), access))
         if access.has_guests:
             gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
-        asyncio.run(_serve(_Server(config), listener))
+        server.serve_until_interrupted(config, listener)

@@ -10,9 +10,9 @@ from hashlib import sha256
 import msgspec
 from markupsafe import Markup
 
-from ..runner.run import Run
 from ..runner.runs import Runs
-from ..scenes.library import Scene
+from ..scenes.run import Run
+from ..scenes.scene import Scene
 from ..viewer.address import Address
 from ..views.costs import Plots
 from ..views.page import Role

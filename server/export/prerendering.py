@@ -6,9 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..runner.run import Run
 from ..runner.runs import Runs
 from ..scenes.library import Library
+from ..scenes.run import Run
 from ..viewer.compare import SideBySide
 from ..viewer.view_options import TOOLS, ViewOptions
 from ..viewer.viewer import Viewer
@@ -32,7 +32,7 @@ class Prerenderer:
         self._recorded = recorded
         self._scaling_plots = scaling_plots
         # The other tools ask the engine questions, which a file cannot answer.
-        names = "report" if recorded.runs[0].scene.is_flecs else "notes", "findings"
+        names = "report" if recorded.runs[0].scene.has_report else "notes", "findings"
         self._tabs = {name: TOOLS[name] for name in names}
         self._viewer = Viewer(Library(), Runs())
         self._lines: dict[str, int] = {}

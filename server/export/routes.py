@@ -1,12 +1,10 @@
 """The routes behind the Export button. Its work is scheduled like a guest's, so the presenter can step."""
 
-import sys
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 
-from ..cli.arguments import DEFAULT_FRAMES
 from ..problems import Problem
 from ..room.guest_scheduler import GuestScheduler
 from ..scenes.library import Library
@@ -36,7 +34,7 @@ def export_router(library: Library, time_limit: float, scheduler: GuestScheduler
             tell("Exporting")
             address = Address.parse(body.decode(errors="replace"))
             scene = library.find(address.scene)
-            frames = sys.maxsize if scene.is_saved else max(DEFAULT_FRAMES, address.at.frame)
+            frames = max(scene.default_frames, address.at.frame)
             result = await export(scene, address, set(), frames, time_limit, tell, scheduler.turn)
         except Problem as problem:
             return PlainTextResponse(str(problem), problem.status)

@@ -10,13 +10,11 @@ from ecstep.recording import codec
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene, Problem
-from ..runner.flecs_run import FlecsRun
-from ..runner.run import Run
 from ..runner.runs import Runs
-from ..scenes.library import Scene
+from ..scenes.run import Run
+from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text
 from ..scenes.tour_steps import TourStep
-from ..viewer.viewer import unknown_sparse_id
 
 MOST_SETTINGS = 64
 MOST_STEPS = 20_000
@@ -50,7 +48,7 @@ def _options(scene: Scene, settings: Settings, fixed: set[str]) -> dict[str, lis
     """The values of each setting that can be flipped. Its present value comes first."""
     options = {}
     for parameter, value in zip(settings.parameters, settings.values, strict=True):
-        has_no_effect = scene.is_saved or (scene.is_flecs and parameter.name == "commands")
+        has_no_effect = parameter not in settings.own and parameter.name not in scene.switches
         if parameter.kind in ("bool", "choice") and parameter.name not in fixed and not has_no_effect:
             values = (value, *(parameter.choices or (False, True)))
             options[parameter.name] = list(dict.fromkeys(map(as_text, values)))
@@ -64,13 +62,13 @@ async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) 
             await run.advance(frames, keep_from=0)
             if run.recording.nbytes > DEFAULT_BUDGET:
                 raise Problem(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
-        if isinstance(run, FlecsRun) and not run.failure:
+        if not run.failure:
             await run.finish_report()
     finally:
         await run.retire()
     if not len(run.recording):
         raise BrokenScene(run.failure)
-    if problem := unknown_sparse_id(run):
+    if problem := run.unknown_sparse_id():
         raise Problem(problem)
     return run
 
@@ -110,7 +108,7 @@ async def record_all(
         events = run.recording.events(0, len(run.recording))
         # A flecs world's report names its settings, even where they change no step.
         digest = sha256(codec.encode(events)).digest()
-        shared = position if scene.is_flecs else by_digest.setdefault(digest, len(recorded.distinct))
+        shared = position if scene.has_report else by_digest.setdefault(digest, len(recorded.distinct))
         if shared < len(recorded.distinct):
             run.recording = recorded.distinct[shared].recording
         elif (steps := steps + len(events)) > MOST_STEPS:

@@ -11,9 +11,10 @@ from itertools import pairwise
 from typing import Any, get_args
 from urllib.parse import urlencode
 
-from ..runner.run import Run
 from ..runner.runs import Runs
-from ..scenes.library import Library, Scene
+from ..scenes.library import Library
+from ..scenes.run import Run
+from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text
 from ..viewer import actions
 from ..viewer.address import Address
@@ -59,7 +60,7 @@ class _FinishedRuns(Runs):
         self.variants = []
         for run in recorded.runs:
             # As a scene that is no lesson, its tour ends and does not go on to the next lesson.
-            key = replace(run.scene, is_lesson=False), run.version, run.settings
+            key = type(run.scene)(run.scene.name, run.scene.path), run.version, run.settings
             finished = Run(key, replace(run.notes, tour_steps=recorded.tour_steps), run.recording)
             finished.failure = run.failure
             self.variants.append(finished)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from .limits import Refused
+from ..problems import Refused
 from .network import bracketed, is_loopback, is_wildcard, own_addresses, own_names
 
 LOOPBACK = "127.0.0.1"

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 from markupsafe import Markup
 
-from ..problems import PRIVATE_FAILURE, BrokenScene, Problem
+from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, Refused
 from ..runner.runs import Runs
 from ..scenes.library import Library
 from ..viewer.actions import Action, Follow, Open, decode
@@ -18,7 +18,7 @@ from .broadcast import Broadcast, packed
 from .connection import Connection
 from .guest_runs import GuestRuns, is_small
 from .guest_scheduler import GuestScheduler
-from .limits import Allowance, Refused
+from .limits import Allowance
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
 _MOST_VIEWS_KEPT = 400
@@ -81,8 +81,8 @@ class Guest(Connection):
             self._stop_following()
 
     async def _receive(self) -> str | bytes | None:
-        is_exploring_flecs = not self.is_following and self.viewer.is_open and self.viewer.run.scene.is_flecs
-        return await (self.receive_watching() if is_exploring_flecs else self.receive())
+        may_await_report = not self.is_following and self.viewer.is_open and self.viewer.run.scene.has_report
+        return await (self.receive_watching() if may_await_report else self.receive())
 
     async def _take(self, data: str | bytes) -> bool:
         """False once the guest has been sent away."""

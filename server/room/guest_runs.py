@@ -3,14 +3,13 @@
 import asyncio
 from collections.abc import Mapping
 
-from ..problems import BrokenScene, Problem
-from ..runner.run import Run, RunKey, TooLarge
+from ..problems import BrokenScene, Problem, Refused
 from ..runner.runs import Runs
-from ..scenes.library import Scene
+from ..scenes.run import Run, RunKey, TooLarge
+from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text, edits_in
 from . import limits
 from .guest_scheduler import GuestScheduler
-from .limits import Refused
 
 _TOO_LARGE = "This run is too large to explore on the presenter's machine."
 _TOO_FAR = f"Guests can explore frames up to {limits.MOST_FRAMES}, and those that the presenter has run."
@@ -38,7 +37,6 @@ class GuestRuns(Runs):
 
     def __init__(self, presenters: Runs, scheduler: GuestScheduler) -> None:
         super().__init__(min(limits.FRAME_SECONDS, presenters.time_limit), keep_spare=False)
-        self._loaded = presenters._loaded  # whoever loads a scene first learns its parameters for both
         self._presenters = presenters
         self._scheduler = scheduler
         self._made: dict[RunKey, asyncio.Task[Run | Problem]] = {}
@@ -66,17 +64,17 @@ class GuestRuns(Runs):
         return made
 
     async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
-        if known := self._known_settings(scene, texts):
+        if known := scene.known_settings(texts):
             return known
         async with self._first_load:
-            if not self._known_settings(scene, {}) and self._broken.get(scene) != scene.version:
+            if not scene.known_settings({}) and self._broken.get(scene) != scene.version:
                 _check_file(scene)
                 try:
                     async with self._making:
                         await (await self.start(scene, {})).retire()
                 except BrokenScene:
                     self._broken[scene] = scene.version
-        if known := self._known_settings(scene, texts):
+        if known := scene.known_settings(texts):
             return known
         raise BrokenScene()
 
@@ -134,5 +132,5 @@ class GuestRuns(Runs):
 
 
 def _check_file(scene: Scene) -> None:
-    if (scene.is_saved or scene.is_flecs) and scene.size > limits.MOST_FILE_BYTES:
+    if scene.is_read_by_server and scene.size > limits.MOST_FILE_BYTES:
         raise Refused(_TOO_LARGE)

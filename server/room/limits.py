@@ -2,8 +2,6 @@
 
 import time
 
-from ..problems import Problem
-
 MOST_GUESTS = 500
 MOST_MESSAGE_BYTES = 16 * 1024
 ACTIONS_A_SECOND, BURST = 100, 300
@@ -14,11 +12,6 @@ MOST_FILE_BYTES = 256 * 1024  # of a saved recording or a flecs world, which the
 NUMBER_FACTOR, SMALL_NUMBER = 2, 100
 FRAME_SECONDS = 2.0
 MOST_RUNS, MOST_WAITING_RUNS = 64, 32
-
-
-class Refused(Problem):
-    status = 403
-    title = "That is for the presenter"
 
 
 class Allowance:

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import WebSocket
 
+from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from ..scenes.library import Library
 from ..views.panels import panels
@@ -21,15 +22,19 @@ class Presenter(Connection):
         runs: Runs,
         scheduler: GuestScheduler,
         broadcast: Broadcast | None,
+        watcher: FileWatcher,
     ) -> None:
         super().__init__(socket, library, runs, scheduler)
         self._broadcast = broadcast
+        self._watcher = watcher
+        self._changes_seen = -1
         self._broken_version: int | None = None
         self._load_error = ""
 
     async def watch(self) -> None:
         viewer = self.viewer
-        if viewer.is_open and not viewer.run.scene.is_lesson:
+        if viewer.is_open and not viewer.run.scene.is_lesson and self._changes_seen != self._watcher.changes:
+            self._changes_seen = self._watcher.changes
             version = viewer.run.scene.version
             if version not in (viewer.run.version, self._broken_version):
                 self._load_error = ""
@@ -55,7 +60,7 @@ class Presenter(Connection):
         if self._load_error and not run.scene.is_lesson and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
         if self._broadcast:
-            may_show_error = run.scene.is_saved or any(side.run.failure for side in self.side_by_side.sides)
+            may_show_error = any(side.run.may_hold_error for side in self.side_by_side.sides)
             public = panels(self.side_by_side, is_public=True) if may_show_error else self.shown
             self._broadcast.publish(reply["address"], public)
         return reply

@@ -8,12 +8,11 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from markupsafe import Markup
 
-from ..problems import Problem
+from ..problems import Problem, Refused
 from ..views.page import Role, shell_page
 from ..views.render import render
 from .access import Access
 from .guest import Audience
-from .limits import Refused
 from .network import is_loopback
 
 

@@ -22,7 +22,7 @@ class DeterminismCheck:
         self._expected.append((first_step, hash(chunk)))
 
     async def first_differing_step(self, recording: Recording, frames_done: int) -> int | None:
-        """After a difference the twin is of no more use, and must be closed."""
+        """After a difference, the second run is of no more use and must be closed."""
         if (step := self._compare(recording)) is not None:
             return step
         while self.feed.frames_done < frames_done and not self.feed.stopped:

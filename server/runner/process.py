@@ -4,10 +4,13 @@ import asyncio
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
+from ..scenes.files import Stamp
 from . import protocol
 
 GRACE_SECONDS = 3  # for the worker's own watchdog, which can name the line
@@ -19,10 +22,11 @@ class WorkerProcess:
     def __init__(self, process: Process) -> None:
         self._process = process
         self._is_closed = False
+        self.on_import: Callable[[Path, Stamp], None] = lambda _path, _stamp: None
 
     @classmethod
-    async def start(cls, is_humble: bool = False) -> "WorkerProcess":
-        """A humble one gets the processor only when nothing else wants it."""
+    async def start(cls, low_priority: bool = False) -> "WorkerProcess":
+        """`low_priority` runs the worker at nice 19."""
         # -P keeps the current folder off the path; its own session keeps Ctrl-C for the server.
         arguments = ("-P", "-m", f"{__package__}.worker")
         process = await asyncio.create_subprocess_exec(
@@ -34,7 +38,7 @@ class WorkerProcess:
             start_new_session=True,
             env=_ENVIRONMENT,
         )
-        if is_humble and sys.platform != "win32":
+        if low_priority and sys.platform != "win32":
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, process.pid, 19)
         return cls(process)
@@ -50,12 +54,10 @@ class WorkerProcess:
 
     async def receive(self, time_limit: float) -> protocol.Reply:
         """The next reply. A worker that dies or hangs gives Stopped."""
-        assert self._process.stdout
         try:
             async with asyncio.timeout(time_limit + GRACE_SECONDS):
-                header = await self._process.stdout.readexactly(protocol.LENGTH.size)
-                body = await self._process.stdout.readexactly(*protocol.LENGTH.unpack(header))
-            reply: protocol.Reply = protocol.decode_reply(body)
+                while isinstance(reply := await self._read(), protocol.Imported):
+                    self.on_import(Path(os.fsdecode(reply.path)), reply.stamp)
         except TimeoutError:
             return protocol.Stopped(
                 f"The scene did not answer for {time_limit:g} s, so it was stopped.", True
@@ -68,6 +70,13 @@ class WorkerProcess:
             return protocol.Stopped(
                 f"The scene's process ended abruptly (exit code {self._process.returncode}).", True
             )
+        return reply
+
+    async def _read(self) -> protocol.Reply:
+        assert self._process.stdout
+        header = await self._process.stdout.readexactly(protocol.LENGTH.size)
+        body = await self._process.stdout.readexactly(*protocol.LENGTH.unpack(header))
+        reply: protocol.Reply = protocol.decode_reply(body)
         return reply
 
     async def close(self) -> None:

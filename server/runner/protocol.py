@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ecstep import Stop
 
+from ..scenes.files import Stamp
 from ..scenes.settings import Parameter, Value
 
 LENGTH = struct.Struct("<Q")
@@ -36,6 +37,13 @@ class Loaded(Struct, tag=True):
     tour: tuple[Stop, ...] = ()
 
 
+class Imported(Struct, tag=True):
+    """The scene is about to read this file as a module, or has looked for a module here in vain."""
+
+    path: bytes
+    stamp: Stamp
+
+
 class Events(Struct, tag=True):
     encoded: bytes
 
@@ -54,7 +62,7 @@ class Line(Struct, tag=True):
 
 
 Request: TypeAlias = Load | Start | Advance
-Reply: TypeAlias = Loaded | Events | Paused | Stopped | Line
+Reply: TypeAlias = Loaded | Imported | Events | Paused | Stopped | Line
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 
 class Watchdog:
-    def __init__(self, limit: float, bite: Callable[[], None]) -> None:
+    def __init__(self, limit: float, on_timeout: Callable[[], None]) -> None:
         self._limit = limit
-        self._bite = bite
+        self._on_timeout = on_timeout
         self._paused = False
         self.reset()
         signal.signal(signal.SIGINT, self._on_signal)
@@ -38,7 +38,7 @@ class Watchdog:
 
     def _on_signal(self, *_: object) -> None:
         if self._is_due():
-            self._bite()
+            self._on_timeout()
 
     def _watch(self) -> None:
         while True:

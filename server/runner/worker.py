@@ -18,8 +18,10 @@ from ecstep.recording import codec
 from ecstep.recording.snapshot import attach
 
 from ..problems import Problem
+from ..scenes.files import stamp_of
 from ..scenes.settings import SWITCHES, parse_edits
 from . import protocol
+from .imports import report_imports
 from .loading import load_scene, parameters_of, tour_of
 from .watchdog import Watchdog
 
@@ -51,6 +53,13 @@ class Worker:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         reason = f"The scene ran for {load.time_limit:g} s without finishing a frame, so it was stopped here."
         self.watchdog = Watchdog(load.time_limit, lambda: self.halt(reason))
+        self.process_id = os.getpid()
+        report_imports(self.on_import)
+
+    def on_import(self, path: Path) -> None:
+        if os.getpid() == self.process_id:  # a process that the scene forked must not write to the pipe
+            with self.watchdog.paused():
+                self.send(protocol.Imported(os.fsencode(path), stamp_of(path)))
 
     def receive(self) -> Any:
         header = self.requests.read(protocol.LENGTH.size)

@@ -1,1 +1,1 @@
-"""The scenes on offer, their settings and their tours."""
+"""The scenes on offer: their sources, settings, tours and runs. Nothing here starts a process."""

@@ -1,4 +1,4 @@
-"""A tour as its beats, one for each click: a stop's question, if it has one, and then its note."""
+"""A tour as a list of steps, one for each click: a stop's question, if it has one, and then its note."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -8,8 +8,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit, Text, Verb
 
 from ..problems import Problem
-from . import breakpoints as tools
-from . import tour
+from . import breakpoints, tour, what_if
 from .address import Address
 from .compare import SideBySide
 from .view_options import BreakOn
@@ -32,7 +31,7 @@ class Step(_Action):
 
 
 class Click(_Action):
-    """A clicker's key: a beat of the tour if one is on, and otherwise an event."""
+    """A clicker's key. It takes a step of the tour if one is on, and otherwise steps by one event."""
 
     forward: bool
 
@@ -124,12 +123,12 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
         case Break():
             viewer.options = viewer.options.with_breakpoint_flipped(action.on, action.name)
         case Continue():
-            await tools.continue_to_breakpoint(viewer, action.forward)
+            await breakpoints.continue_to_breakpoint(viewer, action.forward)
         case Change():
             typed = (text.strip() for text in (action.entity, action.id, action.value))
-            await tools.add_edit(viewer, Edit(viewer.edit_frame, action.verb, *typed))
+            await what_if.add_edit(viewer, Edit(viewer.edit_frame, action.verb, *typed))
         case Undo():
-            await tools.undo_edit(viewer, action.position)
+            await what_if.undo_edit(viewer, action.position)
         case Set():
             await viewer.change(action.name, action.value)
     await side_by_side.follow()

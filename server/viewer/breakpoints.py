@@ -1,21 +1,43 @@
-"""The actions that do more than move: continue to a breakpoint, and edit the run."""
+"""Find the steps at which breakpoints stop, and continue to the next one."""
 
 import time
 
-import msgspec
-
-from ecstep import events as ev
-from ecstep.ecs.edits import Edit
+from ecstep.analysis.breakpoints import stops
+from ecstep.analysis.history import history
 from ecstep.recording.outline import Anchor
 
-from ..problems import Problem
-from ..room.limits import Refused
-from ..scenes.settings import edits_in
-from ..views.answers import breakpoint_steps
+from ..problems import Problem, Refused
+from .findings import findings
+from .moment import Moment
+from .search import Search
+from .view_options import BreakOn
 from .viewer import Viewer
 
 MOST_FRAMES_SEARCHED = 200
-_END = 10**9  # an offset past the end of any part
+
+
+def breakpoint_steps(moment: Moment, breakpoints: list[tuple[BreakOn, str]]) -> list[int]:
+    return sorted({step for on, name in breakpoints for step in hits(moment, on, name)})
+
+
+def hits(moment: Moment, on: BreakOn, name: str) -> list[int]:
+    """Where one breakpoint stops in the frames on the timeline."""
+    known: dict[tuple[str, str], list[int]] = moment.remember("hits", moment.span, dict)
+    if (on, name) not in known:
+        known[on, name] = _stops(moment, on, name)
+    return known[on, name]
+
+
+def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
+    first, stop = moment.span
+    if on == "finding":
+        return [
+            step for finding in findings(moment) if name in ("any", finding.kind) for step in finding.steps
+        ]
+    if on == "entity":
+        entities = Search(moment, name).entities
+        return [one.step for entity in entities for one in history(moment.recording, entity, first, stop)]
+    return stops(moment.catalog, enumerate(moment.recording.events(first, stop), first), on, name)
 
 
 async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
@@ -58,31 +80,3 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
         else f"back to frame {moment.sections[0].frame:,}"
     )
     viewer.notice = f"No breakpoint is hit from here {span}."
-
-
-async def add_edit(viewer: Viewer, edit: Edit) -> None:
-    before, settings = viewer.anchor, viewer.run.settings
-    await _branch(
-        viewer, [*edits_in(settings), edit], Anchor(edit.frame, "after" if edit.frame else "setup", _END)
-    )
-    last = viewer.run.recording.event(viewer.step)
-    if isinstance(last, ev.EditRefused | ev.Failed):
-        await viewer.show(viewer.run.scene, settings.texts(), before)
-        raise Problem(
-            last.problem
-            if isinstance(last, ev.EditRefused)
-            else "The scene stops before that edit can be made."
-        )
-
-
-async def undo_edit(viewer: Viewer, position: int) -> None:
-    edits = edits_in(viewer.run.settings)
-    if not 0 <= position < len(edits):
-        raise Problem("There is no such edit to undo.")
-    del edits[position]
-    await _branch(viewer, edits, viewer.anchor)
-
-
-async def _branch(viewer: Viewer, edits: list[Edit], anchor: Anchor) -> None:
-    text = msgspec.json.encode(edits).decode() if edits else ""
-    await viewer.show(viewer.run.scene, {**viewer.run.settings.texts(), "edits": text}, anchor)

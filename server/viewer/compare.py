@@ -9,35 +9,37 @@ from .viewer import Unit, Viewer
 class SideBySide:
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
-        self.partner: Viewer | None = None
+        self.other: Viewer | None = None
 
     @property
     def sides(self) -> list[Viewer]:
-        return [self.viewer, self.partner] if self.partner else [self.viewer]
+        return [self.viewer, self.other] if self.other else [self.viewer]
 
     async def follow(self) -> None:
-        """Bring the partner to the viewer's frame, system and offset. Call it after every action."""
+        """Bring the other side to the viewer's frame, system and offset. Call it after every action."""
         viewer = self.viewer
+        if viewer.is_open and viewer.tool == "report":
+            viewer.run.start_report()
         if not viewer.is_open or not viewer.options["compare"]:
-            self.partner = None
+            self.other = None
             return
         changes = dict(parse_qsl(viewer.options["compare"], keep_blank_values=True))
-        partner = self.partner or Viewer(viewer.library, viewer.runs)
+        other = self.other or Viewer(viewer.library, viewer.runs)
         try:
             if not changes:
                 raise Problem("compare must give settings, such as commands=immediate.")
-            await partner.show(viewer.run.scene, viewer.run.settings.texts() | changes, viewer.address.at)
+            await other.show(viewer.run.scene, viewer.run.settings.texts() | changes, viewer.address.at)
         except Problem:
-            self.partner, viewer.options = None, viewer.options.without("compare")
+            self.other, viewer.options = None, viewer.options.without("compare")
             raise
-        self.partner = partner
+        self.other = other
 
     async def move(self, unit: Unit, forward: bool) -> None:
         """By event, a system is over only when both sides have come to its end."""
         viewer = self.viewer
-        if unit != "event" or not self.partner:
+        if unit != "event" or not self.other:
             await viewer.move(unit, forward)
-        elif forward and self._steps_left(viewer) == 0 and self._steps_left(self.partner) > 0:
+        elif forward and self._steps_left(viewer) == 0 and self._steps_left(self.other) > 0:
             viewer.overrun += 1
         elif not forward and viewer.overrun:
             viewer.overrun -= 1
@@ -45,7 +47,7 @@ class SideBySide:
             await viewer.move(unit, forward)
             if not forward and self._steps_left(viewer) == 0:
                 await self.follow()
-                viewer.overrun = self._steps_left(self.partner)
+                viewer.overrun = self._steps_left(self.other)
 
     def _steps_left(self, side: Viewer) -> int:
         if side.anchor[:2] != self.viewer.anchor[:2]:

@@ -1,4 +1,4 @@
-"""The timeline shows two frames at a time, like the facing pages of a book."""
+"""The timeline shows two frames at a time."""
 
 from typing import NamedTuple
 

@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 from ecstep.recording.outline import Section
 
-from ..runner.run import Run
-from ..views.colour import Tinter
+from ..scenes.run import Run
 from .frame_window import FrameWindow
 
 T = TypeVar("T")
@@ -35,11 +34,6 @@ class Moment:
     def span(self) -> tuple[int, int]:
         """The steps on the timeline: the first, and the one after the last."""
         return self.sections[0].first, self.sections[-1].stop
-
-    @cached_property
-    def tint(self) -> Tinter:
-        registry = self.catalog.registry
-        return self.remember("tint", len(registry.kinds), lambda: Tinter(registry))
 
     def remember(self, name: Any, version: Any, compute: Callable[[], T]) -> T:
         """Keep one result under each name, for as long as its version stays the same."""

@@ -7,29 +7,19 @@ from urllib.parse import urlencode
 from ecstep.recording.outline import Anchor
 
 from ..problems import BrokenScene, quoted
-from ..runner.run import Run
-from ..runner.runs import Runs
-from ..scenes.library import Library, Scene
+from ..scenes.library import Library
+from ..scenes.run import Run, RunProvider
+from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text
 from ..scenes.tour_steps import TourStep
 from .address import START, Address
 from .frame_window import FrameWindow
 from .moment import Moment
-from .view_options import ViewOptions
+from .view_options import TOOLS, ViewOptions
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 
 PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
-
-
-def unknown_sparse_id(run: Run) -> str:
-    """The engine cannot tell a typo from a name that is declared later, but by now the set-up is over."""
-    registry = run.recording.catalog.registry
-    declared = registry.by_name.keys() | registry.imported
-    for name in str(run.settings.by_name()["dont_fragment"]).split(","):
-        if name and not {name, name.replace("::", ".")} & declared and not run.failure:
-            return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
-    return ""
 
 
 class Viewer:
@@ -37,7 +27,7 @@ class Viewer:
     step: int
     anchor: Anchor
 
-    def __init__(self, library: Library, runs: Runs) -> None:
+    def __init__(self, library: Library, runs: RunProvider) -> None:
         self.library = library
         self.runs = runs
         self.options = ViewOptions()
@@ -77,6 +67,24 @@ class Viewer:
             ),
             None,
         )
+
+    @property
+    def tools(self) -> dict[str, str]:
+        """The names and labels of the tabs that this scene can offer."""
+        scene = self.run.scene
+        absent = {
+            "report": not scene.has_report,
+            "notes": scene.has_report,
+            "what-if": "edits" not in scene.switches,
+            "compare": not scene.can_run_again,
+        }
+        return {name: label for name, label in TOOLS.items() if not absent.get(name)}
+
+    @property
+    def tool(self) -> str:
+        """The open tab, which is the first unless the viewer has chosen another."""
+        chosen, tools = self.options["show-tool"], self.tools
+        return chosen if chosen in tools else next(iter(tools))
 
     @property
     def edit_frame(self) -> int:
@@ -195,7 +203,7 @@ class Viewer:
             await self.runs.advance(run, frame_window.last, keep_from=frame_window.first)
         if not len(run.recording):
             raise BrokenScene(run.failure)
-        self.notice = self.notice or unknown_sparse_id(run)
+        self.notice = self.notice or run.unknown_sparse_id()
         self._settle(run, self._find(run, anchor))
 
     def _find(self, run: Run, anchor: Anchor) -> int:

@@ -1,14 +1,11 @@
-"""The tabs under the code: findings, why, history, the query box and breakpoints."""
+"""The answers of the Why, History and Query tabs."""
 
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ecstep import EcsError
 from ecstep import events as ev
-from ecstep.analysis.breakpoints import stops
-from ecstep.analysis.diagnose import findings_in
 from ecstep.analysis.facts import names_at
-from ecstep.analysis.finding import Finding
 from ecstep.analysis.history import Happening, history
 from ecstep.analysis.why import Reason, why_entity, why_sync
 from ecstep.narration import wording
@@ -16,17 +13,11 @@ from ecstep.query.matching import Matcher
 from ecstep.query.parser import parse
 
 from ..viewer.moment import Moment
-from ..viewer.search import Search
-from ..viewer.view_options import BreakOn, ViewOptions
+from ..viewer.view_options import ViewOptions
 
 HISTORY_FRAMES = 20
 MOST_HAPPENINGS = 60
 MOST_CALLBACKS_COUNTED, MOST_CALLBACKS_SHOWN, MOST_NAMES = 20_000, 12, 8
-
-
-def findings(moment: Moment) -> list[Finding]:
-    """Those of the frames on the timeline."""
-    return moment.remember("findings", moment.span, lambda: findings_in(moment.recording, moment.sections))
 
 
 @dataclass
@@ -104,27 +95,3 @@ def matches(moment: Moment, text: str) -> Matches:
         more = f" and {stop - start - MOST_NAMES:,} more" if stop - start > MOST_NAMES else ""
         result.callbacks.append((wording.store(catalog, table.id), who + more))
     return result
-
-
-def breakpoint_steps(moment: Moment, breakpoints: list[tuple[BreakOn, str]]) -> list[int]:
-    return sorted({step for on, name in breakpoints for step in hits(moment, on, name)})
-
-
-def hits(moment: Moment, on: BreakOn, name: str) -> list[int]:
-    """Where one breakpoint stops in the frames on the timeline."""
-    known: dict[tuple[str, str], list[int]] = moment.remember("hits", moment.span, dict)
-    if (on, name) not in known:
-        known[on, name] = _stops(moment, on, name)
-    return known[on, name]
-
-
-def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
-    first, stop = moment.span
-    if on == "finding":
-        return [
-            step for finding in findings(moment) if name in ("any", finding.kind) for step in finding.steps
-        ]
-    if on == "entity":
-        entities = Search(moment, name).entities
-        return [one.step for entity in entities for one in history(moment.recording, entity, first, stop)]
-    return stops(moment.catalog, enumerate(moment.recording.events(first, stop), first), on, name)

@@ -13,9 +13,9 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, _To
 from ecstep import events as ev
 from ecstep.ecs.recorder import split_site
 
-from ..scenes.library import scene_function
+from ..scenes.notes import scene_function
 from ..viewer.moment import Moment
-from .colour import Tinter
+from .colour import Tinter, tinter_of
 from .window import window
 
 MOST_LINES = 240
@@ -61,7 +61,8 @@ def code(moment: Moment) -> Code | None:
     file, near = split_site(next((event.site for event in reversed(recent) if event.site), 0))
     current = near if moment.event.site else 0
     source = sources[file]
-    lines = moment.remember(("code", file), moment.tint, lambda: _highlight(source.text, moment.tint))
+    tint = tinter_of(moment)
+    lines = moment.remember(("code", file), tint, lambda: _highlight(source.text, tint))
     badges, running = {}, range(0)
     for system in moment.catalog.systems:
         system_file, first = split_site(system.site)

@@ -8,6 +8,8 @@ from markupsafe import Markup, escape
 from ecstep.events.ids import BUILT_IN, Id, Registry
 from ecstep.recording.catalog import Catalog
 
+from ..viewer.moment import Moment
+
 HUES = 8
 
 
@@ -43,3 +45,8 @@ class Tinter:
                 for position, part in enumerate(parts)
             )
         )
+
+
+def tinter_of(moment: Moment) -> Tinter:
+    registry = moment.catalog.registry
+    return moment.remember("tint", len(registry.kinds), lambda: Tinter(registry))

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ecstep.analysis.comparison import Difference, ValueDifference, differing_values, first_difference
 
-from ..runner.flecs_run import FlecsRun
-from ..runner.run import Run
+from ..scenes.run import Run
 from ..scenes.settings import Settings, as_text
 from ..viewer.moment import Moment
 from .layout import layout
@@ -13,7 +12,7 @@ from .memory import tallies
 from .step_log import byte_size
 
 MOST_FRAMES_COMPARED = 50
-_LABELS = {"staged": "Staged", "immediate": "Immediate", "childof": "ChildOf", "parent": "Parent"}
+_LABELS = {"staged": "Staged", "immediate": "Immediate", "parent": "Parent"}
 
 
 @dataclass
@@ -63,12 +62,11 @@ def _totals(moment: Moment) -> dict[str, str]:
 def _label(run: Run, other: Settings) -> str:
     """What sets it apart from the other."""
     theirs, words = other.by_name(), []
-    has_own_parents = isinstance(run, FlecsRun) and run.survey.saved.uses_parent
     for name, value in run.settings.by_name().items():
         if value == theirs[name]:
             continue
-        if (name, value) == ("hierarchy", "childof") and has_own_parents:
-            words.append("As saved")
+        if (name, value) == ("hierarchy", "childof"):
+            words.append(run.childof_label)
         elif name in ("commands", "hierarchy"):
             words.append(_LABELS[str(value)])
         elif name == "edits":

@@ -1,15 +1,15 @@
 """Whole pages, and the fragment that brings the plots."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ..scenes.library import Library, Scene
+from ..scenes.library import Library
+from ..scenes.scene import Scene
 from ..viewer.address import Address
+from ..viewer.compare import SideBySide
 from .costs import Plots
 from .panels import PANELS, panels
 from .render import render
-
-if TYPE_CHECKING:
-    from ..viewer.compare import SideBySide
+from .scene_list import scene_links
 
 
 class Role(NamedTuple):
@@ -21,7 +21,7 @@ def growth_fragment(url: str, plots: Plots, done: int, total: int) -> str:
     return render("plots", plots=plots, more=url if done < total else None, done=done, total=total)
 
 
-def scene_page(side_by_side: "SideBySide", role: Role) -> str:
+def scene_page(side_by_side: SideBySide, role: Role) -> str:
     viewer = side_by_side.viewer
     return render(
         "scene",
@@ -38,12 +38,14 @@ def shell_page(library: Library, role: Role, address: Address | None = None) -> 
     """With empty panels, for its socket to fill. With no address, it follows the presenter."""
     scene = library.find(address.scene) if address else None
     title = scene.notes().title if scene else "Lecture"
-    empty = dict.fromkeys(PANELS, "") | {"title": render("title", library=library, scene=scene, title=title)}
+    empty = dict.fromkeys(PANELS, "") | {
+        "title": render("title", links=scene_links(library), scene=scene, title=title)
+    }
     return render("scene", role=role, scene=scene, title=title, address=address, notice="", panels=empty)
 
 
 def index_page(library: Library, role: Role) -> str:
-    return render("index", library=library, role=role)
+    return render("index", links=scene_links(library), role=role)
 
 
 def problem_page(title: str, message: str, scene: Scene | None, retries: bool = False) -> str:

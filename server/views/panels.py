@@ -1,38 +1,32 @@
 """Render the panels of a view."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlencode
 from zlib import crc32
 
 from markupsafe import Markup
 
-from ecstep.analysis.breakpoints import EVENT_KINDS
-from ecstep.analysis.finding import KINDS
-
 from ..problems import PRIVATE_FAILURE
-from ..scenes.library import Scene
-from ..scenes.settings import edits_in
+from ..scenes.scene import Scene
+from ..viewer.compare import SideBySide
+from ..viewer.findings import findings
 from ..viewer.moment import Moment
 from ..viewer.search import Search
-from ..viewer.view_options import TOOLS
-from . import answers as tools
-from . import report
+from ..viewer.viewer import Viewer
 from .code import code
-from .colour import hue
+from .colour import tinter_of
 from .compare import comparison
 from .costs import by_frame
 from .layout import layout
 from .queue import queue
 from .render import render
+from .scene_list import link_to, scene_links
 from .step_log import entry, figures, log
 from .tables_panel import stage
 from .timeline import timeline
+from .tool_tabs import tool_context
 from .tour import guide
-
-if TYPE_CHECKING:
-    from ..viewer.compare import SideBySide
-    from ..viewer.viewer import Viewer
 
 PANELS = (
     "title",
@@ -79,14 +73,14 @@ def _costs(moment: Moment, chosen: str) -> dict[str, Any] | None:
     }
 
 
-def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, Any]:
+def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any]:
     """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
     search = Search(moment, viewer.options["find-entity"])
     failure = PRIVATE_FAILURE if moment.hides_failure else viewer.run.failure
     return {
         "side": side,
         "moment": moment,
-        "tint": moment.tint,
+        "tint": tinter_of(moment),
         "settings": viewer.run.settings.by_name(),
         "search": search,
         "failure": failure if viewer.is_at_failure else None,
@@ -97,13 +91,7 @@ def _storage_context(viewer: "Viewer", moment: Moment, side: str) -> dict[str, A
     }
 
 
-def _tabs(scene: Scene) -> dict[str, str]:
-    """The first is open unless the viewer has chosen another."""
-    absent = ["notes" if scene.is_flecs else "report", *["what-if", "compare"] * scene.is_saved]
-    return {name: label for name, label in TOOLS.items() if name not in absent}
-
-
-def panels(side_by_side: "SideBySide", is_public: bool = False) -> dict[str, Markup]:
+def panels(side_by_side: SideBySide, is_public: bool = False) -> dict[str, Markup]:
     """Public ones leave out a scene's errors."""
     context = context_of(side_by_side, is_public)
     return {name: render(name, **context) for name in PANELS}
@@ -114,14 +102,14 @@ def as_partials(panels: Mapping[str, str]) -> str:
     return str(render("partials", panels=panels))
 
 
-def context_of(side_by_side: "SideBySide", is_public: bool = False) -> dict[str, Any]:
-    viewer, partner = side_by_side.viewer, side_by_side.partner
+def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, Any]:
+    viewer, other_side = side_by_side.viewer, side_by_side.other
     run, options = viewer.run, viewer.options
     moment = viewer.moment(is_public)
     context = _storage_context(viewer, moment, "")
-    other = partner and _storage_context(partner, partner.moment(is_public), "other-")
+    other = other_side and _storage_context(other_side, other_side.moment(is_public), "other-")
     compared = comparison(moment, other["moment"]) if other else None
-    found = tools.findings(moment)
+    found = findings(moment)
     marks = [
         (step, "!" if one.severity == "warning" else "i", one.kind) for one in found for step in one.steps
     ]
@@ -129,43 +117,29 @@ def context_of(side_by_side: "SideBySide", is_public: bool = False) -> dict[str,
         marks.append((compared.first_step, "≠", "the first difference"))
     if run.failure:
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
-    tabs = _tabs(run.scene)
+    next_lesson = viewer.library.beside(run.scene, forward=True)
     return {
         **context,
-        **_tool_context(viewer, moment),
+        **tool_context(viewer, moment),
         "viewer": viewer,
-        "library": viewer.library,
+        "links": scene_links(viewer.library),
         "scene": run.scene,
         "title": run.notes.title,
         "guide": guide(viewer, moment),
         "options": options,
-        "tabs": tabs,
-        "tab": options["show-tool"] if options["show-tool"] in tabs else next(iter(tabs)),
+        "tabs": viewer.tools,
+        "tab": viewer.tool,
         "parameters": run.settings.own,
         "notes": run.notes,
-        "next_lesson": viewer.library.beside(run.scene, forward=True),
+        "next_lesson": next_lesson and link_to(viewer.library, next_lesson),
         "timeline": timeline(moment, marks),
         "code": code(moment),
         "log": log(moment, context["search"]),
-        "costs": None if other or run.scene.is_flecs else _costs(moment, options["plot-by"]),
+        "costs": None if other or run.scene.has_report else _costs(moment, options["plot-by"]),
         "figures": figures(moment),
         "findings": found,
         "other": other,
         "compared": compared,
         "other_stage": other and render("stage", **other),
         "other_queue": other and render("queue", **other),
-    }
-
-
-def _tool_context(viewer: "Viewer", moment: Moment) -> dict[str, Any]:
-    """Only the open tab's template calls its function, so the others cost nothing."""
-    inspected = Search(moment, viewer.options["inspect-entity"], "inspected")
-    return {
-        "tools": tools,
-        "report_words": report,
-        "hue": hue,
-        "entity": inspected.alive or min(inspected.entities, default=0),
-        "edits": edits_in(viewer.run.settings),
-        "event_kinds": EVENT_KINDS,
-        "finding_kinds": KINDS,
     }

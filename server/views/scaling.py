@@ -3,9 +3,8 @@
 import asyncio
 
 from ..problems import Problem, quoted
-from ..runner.run import RunKey
-from ..runner.runs import Runs
-from ..scenes.library import Scene
+from ..scenes.run import RunKey, RunProvider
+from ..scenes.scene import Scene
 from ..scenes.settings import Settings
 from .costs import Plots, Tally
 
@@ -25,7 +24,7 @@ class Scaling:
         self._presenters_turn = asyncio.Lock()
 
     async def measure_one_more(
-        self, runs: Runs, scene: Scene, texts: dict[str, str], name: str
+        self, runs: RunProvider, scene: Scene, texts: dict[str, str], name: str
     ) -> tuple[Plots, int, int]:
         """The plots so far, and how many of how many runs they rest on. The page asks until they agree."""
         settings = await runs.settings(scene, texts)
@@ -44,7 +43,7 @@ class Scaling:
         tallies = {label: [self._tallies.get(key) for key in column] for label, column in keys.items()}
         return Plots.of(name, sizes, tallies), sum(key in self._tallies for key in wanted), len(wanted)
 
-    async def _measure(self, runs: Runs, key: RunKey) -> None:
+    async def _measure(self, runs: RunProvider, key: RunKey) -> None:
         if not runs.serves_guests:
             async with self._presenters_turn:
                 await self._measure_if_missing(runs, key)
@@ -55,7 +54,7 @@ class Scaling:
             pass
         await self._measure_if_missing(runs, key)
 
-    async def _measure_if_missing(self, runs: Runs, key: RunKey) -> None:
+    async def _measure_if_missing(self, runs: RunProvider, key: RunKey) -> None:
         if key not in self._tallies:
             run = await runs.first_frame_of(key[0], key[2])
             if key not in self._tallies:

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from inspect import cleandoc
-from typing import TYPE_CHECKING
 
 from ecstep.tour import SIGHTS
 
 from ..scenes.tour_steps import TourStep
 from ..viewer.moment import Moment
-
-if TYPE_CHECKING:
-    from ..viewer.viewer import Viewer
+from ..viewer.viewer import Viewer
 
 
 @dataclass
@@ -32,13 +29,14 @@ class Guide:
         return SIGHTS[look] if look and self.is_here and not self.tour_step.is_question else ""
 
 
-def guide(viewer: "Viewer", moment: Moment) -> Guide | None:
+def guide(viewer: Viewer, moment: Moment) -> Guide | None:
     tour_step, run = viewer.tour_step, viewer.run
     if tour_step is None:
         return None
     is_here = (
         moment.section.frame == tour_step.stop.frame
         and tour_step.is_under(run.settings)
-        and moment.step == moment.remember("beat", tour_step.name, lambda: tour_step.step_in(run.recording))
+        and moment.step
+        == moment.remember("tour step", tour_step.name, lambda: tour_step.step_in(run.recording))
     )
     return Guide(tour_step, run.notes.tour_steps[-1].number, is_here)

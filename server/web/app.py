@@ -19,6 +19,7 @@ from ..room.guest import TRY_AGAIN_LATER, Audience, Guest
 from ..room.guest_scheduler import GuestScheduler
 from ..room.presenter import Presenter
 from ..room.routes import presenter_only, room_router
+from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from ..scenes.library import Library
 from ..viewer.address import Address
@@ -28,8 +29,8 @@ from ..viewer.viewer import Viewer
 from ..views.page import Role, growth_fragment, index_page, problem_page, scene_page, shell_page
 from ..views.panels import growth_url
 from ..views.scaling import Scaling
-from ..views.static_files import serve_static
 from .guard import Guard
+from .static import serve_static
 
 PAGE_SECONDS = 1
 _RESTARTED = (
@@ -45,7 +46,7 @@ def _address(name: str, request: Request) -> Address:
 def create_app(library: Library, runs: Runs, access: Access | None = None) -> FastAPI:
     access, scheduler = access or Access(), GuestScheduler()
     audience = Audience(library, runs, scheduler, access.has_room)
-    growth = Scaling()
+    scaling, watcher = Scaling(), FileWatcher(library.own)
 
     def role_of(visit: HTTPConnection) -> Role:
         return Role(not access.is_presenter(visit), access.has_room)
@@ -54,7 +55,8 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await runs.warm_up()
         try:
-            yield
+            async with watcher.running():
+                yield
         finally:
             await asyncio.gather(runs.close(), audience.runs.close())
 
@@ -98,7 +100,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
         try:
             scene, address = library.find(name), _address(name, request)
             axis, source = address.options["plot-by"], audience.runs if is_guest else runs
-            measured = await growth.measure_one_more(source, scene, address.settings, axis)
+            measured = await scaling.measure_one_more(source, scene, address.settings, axis)
         except Problem as problem:
             is_private = is_guest and isinstance(problem, BrokenScene)
             return HTMLResponse(escape(PRIVATE_FAILURE if is_private else str(problem)), problem.status)
@@ -115,7 +117,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
             elif is_guest:
                 await Guest(websocket, audience).serve()
             else:
-                await Presenter(websocket, library, runs, scheduler, audience.broadcast).serve()
+                await Presenter(websocket, library, runs, scheduler, audience.broadcast, watcher).serve()
 
     @app.exception_handler(Problem)
     async def refuse(_: Request, problem: Problem) -> HTMLResponse:

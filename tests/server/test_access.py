@@ -10,9 +10,9 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from ecstep import EcsError, World, record
+from ecstep.server.problems import Refused
 from ecstep.server.room import access as access_module
 from ecstep.server.room.access import Access, Proxy
-from ecstep.server.room.limits import Refused
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes.library import Library
 from ecstep.server.web.app import create_app

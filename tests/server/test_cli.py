@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from ecstep.server import cli
 from support.server import cookie_for, decoded, ecstep, open_tab, write_scene
 
 ROOT = Path(__file__).parents[2]
@@ -100,3 +101,33 @@ def test_ctrl_c_ends_a_busy_room_and_all_its_workers(tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=60)[1], process.returncode) == ("", 0)
     assert [worker for worker in workers if Path(f"/proc/{worker}").exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["chek"], "there is no file or command chek. Did you mean check?"),
+        (["Trace", "tables", "--frames", "1"], "Did you mean trace?"),
+        (["--time-limit", "5", "check", "tables"], "the command comes before its options"),
+        (["check", "tables", "--port", "1"], "ecstep check: error: unrecognized arguments: --port 1"),
+    ],
+)
+def test_a_mistyped_command_gets_a_hint(capsys, arguments, message):
+    with pytest.raises(SystemExit, match="2"):
+        cli.run(arguments)
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("cli.serve", "fastapi uvicorn"),
+        ("cli.check", "fastapi jinja2"),
+        ("viewer.actions", "fastapi starlette ecstep.server.runner"),
+        ("views.page", "fastapi starlette ecstep.server.runner"),
+    ],
+)
+def test_a_module_imports_only_what_it_needs(module, unwanted):
+    code = f"import sys, ecstep.server.{module}; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert set(unwanted.split()) & set(imported) == set()

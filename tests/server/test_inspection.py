@@ -5,9 +5,8 @@ import json
 import pytest
 
 from ecstep.flecs import building, survey
-from ecstep.server.cli import inspect as inspection
-from ecstep.server.cli import trace as terminal
-from ecstep.server.runner import flecs_run
+from ecstep.server import cli
+from ecstep.server.scenes.sources import flecs_world
 from support.flecs import AT_ORIGIN, BUILT_IN, IS_A, component, entity, harbour, under_parent, write_world
 from support.server import open_tab, serving, text_of
 
@@ -20,7 +19,7 @@ def world(tmp_path):
 @pytest.fixture
 def ecstep(capsys):
     def run(command, *arguments):
-        code = (inspection if command == "inspect" else terminal).main(command, "", list(map(str, arguments)))
+        code = cli.run([command, *map(str, arguments)])
         return code, *capsys.readouterr()
 
     return run
@@ -151,7 +150,7 @@ def test_a_saved_file_is_shown_anew_and_a_broken_one_says_why(world):
 
 
 def test_the_report_of_a_large_world_follows_its_tables(world, monkeypatch):
-    monkeypatch.setattr(flecs_run, "MOST_MEASURED_AT_ONCE", 5)
+    monkeypatch.setattr(flecs_world, "MOST_MEASURED_AT_ONCE", 5)
     with serving(world) as server, open_tab(server, "/scene/world") as tab:
         content = tab.opened["content"]
         assert "The report is on its way" in content

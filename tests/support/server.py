@@ -17,11 +17,11 @@ import httpx
 import uvicorn
 from websockets.sync.client import connect
 
-from ecstep.server.cli.serve import configured
 from ecstep.server.room.access import Access
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes.library import Library
 from ecstep.server.web.app import create_app
+from ecstep.server.web.server import configured
 
 
 @contextmanager

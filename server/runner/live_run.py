@@ -1,92 +1,24 @@
-"""A run is a scene under one setting. All viewers of it share its worker and its recording."""
+"""A run of a Python scene, whose events come from a worker process."""
 
 import asyncio
-from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ecstep import events as ev
 from ecstep.narration import narrate, wording
 from ecstep.recording import codec
 from ecstep.recording.recording import Recording
 
-from ..scenes.library import Notes, Scene
-from ..scenes.settings import Settings
+from ..scenes.notes import Notes
+from ..scenes.run import GrowingRun, RunKey, TooLarge
 from .determinism import DeterminismCheck
 from .feed import Feed
 
-RunKey: TypeAlias = tuple[Scene, int, Settings]
 # Starts the same run once more, silently. From the given frame on, if any, it reports every line.
 Rerun: TypeAlias = Callable[[int | None], Awaitable[Feed]]
 
 _CRASH_SEARCH_SECONDS = 20
-
-
-class TooLarge(Exception):
-    """A run has outgrown its `most_bytes`."""
-
-
-class Run:
-    """By itself, a recording that is complete, such as a saved one."""
-
-    def __init__(self, key: RunKey, notes: Notes, recording: Recording) -> None:
-        self.key = key
-        self.scene, self.version, self.settings = key
-        self.notes = notes
-        self.recording = recording
-        self.failure: str | None = None
-        self.instability: str | None = None
-        self.retired = False
-        self.activity = ""  # what it is busy with, if its steps do not tell
-        self.most_bytes: int | None = None
-        self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
-
-    @property
-    def first_frame(self) -> int:
-        """The earliest frame that is still held."""
-        return self.recording.outline.sections[0].frame
-
-    @property
-    def frames_done(self) -> int:
-        return self.recording.outline.sections[-1].frame
-
-    @property
-    def is_over(self) -> bool:
-        return True
-
-    def has_run(self, frame: int) -> bool:
-        return self.is_over or self.frames_done >= frame
-
-    async def advance(self, frame: int, keep_from: int) -> None:
-        """Run toward a frame for a moment, so that the caller can report progress or give up."""
-
-    async def retire(self) -> None:
-        """End the worker. The recording stays readable, and a viewer who needs more opens a new run."""
-
-
-class GrowingRun(Run, ABC):
-    """One whose frames are run as viewers reach them."""
-
-    def __init__(self, key: RunKey, notes: Notes, recording: Recording) -> None:
-        super().__init__(key, notes, recording)
-        self._frames_done = -1
-        self._lock = asyncio.Lock()
-
-    @property
-    def frames_done(self) -> int:
-        return self._frames_done
-
-    @property
-    def is_over(self) -> bool:
-        return self.failure is not None
-
-    async def advance(self, frame: int, keep_from: int) -> None:
-        # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.
-        await asyncio.shield(self._advance(frame, keep_from))
-
-    @abstractmethod
-    async def _advance(self, frame: int, keep_from: int) -> None: ...
 
 
 class LiveRun(GrowingRun):

@@ -1,7 +1,8 @@
-"""A run of a world that flecs saved. It holds no user code, so a thread does the work, and no worker."""
+"""A world that flecs saved as JSON. It holds no user code, so a thread does the work, and no worker."""
 
 import asyncio
 import threading
+from collections.abc import Mapping
 
 from ecstep import EcsError, World
 from ecstep import events as ev
@@ -11,31 +12,57 @@ from ecstep.flecs.building import build
 from ecstep.flecs.gc_pause import collector_paused
 from ecstep.flecs.notes import Progress
 from ecstep.flecs.reading import read_world
-from ecstep.flecs.report import Report, commonest_query, report
+from ecstep.flecs.report import commonest_query, report
 from ecstep.flecs.survey import Survey
 from ecstep.flecs.switches import Switches
 from ecstep.recording.recording import Recording
 from ecstep.recording.snapshot import attach
 
-from ..scenes.library import Scene
-from ..scenes.settings import Parameter, Settings, edits_in
-from .run import GrowingRun, RunKey
+from ..files import Stamp, stamp_of
+from ..notes import Notes
+from ..run import GrowingRun, Run
+from ..scene import Launcher, Scene
+from ..settings import Parameter, Settings, edits_in
 
 PARAMETERS = (Parameter("query", "text", ""),)
 MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
 
-_surveys: dict[Scene, tuple[int, Survey]] = {}
 _reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its survey
 
 
-def survey_of(scene: Scene, progress: Progress) -> Survey:
-    """A file is read once for each time that it is saved."""
-    with _reading:
-        version = scene.version
-        if scene not in _surveys or _surveys[scene][0] != version:
-            _surveys.clear()
-            _surveys[scene] = version, Survey(read_world(scene.path, progress))
-        return _surveys[scene][1]
+class FlecsWorld(Scene):
+    badge = "{ }"
+    switches = ("hierarchy", "dont_fragment", "edits")
+    names_source_lines = False
+    has_report = True
+    most_runs = 4  # each holds a whole world in this process, and each query is another run
+
+    _survey: tuple[Stamp, Survey] | None = None
+
+    @classmethod
+    def reads(cls, suffix: str, first_bytes: bytes) -> bool:
+        """What curl or a redirect wrote may have any name, so the first bytes count too."""
+        return suffix == ".json" or first_bytes.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+
+    def notes(self) -> Notes:
+        return Notes(self.path.name, "A world saved by flecs: see what fragments its tables.", "")
+
+    def read_ahead(self, progress: Progress) -> list[str]:
+        return list(self.survey(progress).saved.warnings)
+
+    async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
+        version = self.version
+        self.declare(version, PARAMETERS)
+        return FlecsRun(self, version, Settings.parse(PARAMETERS, texts), launcher.budget)
+
+    def survey(self, progress: Progress) -> Survey:
+        """The file is read once for each time that it is saved."""
+        with _reading:
+            stamp = stamp_of(self.path)
+            if self._survey is None or self._survey[0] != stamp:
+                self._survey = None  # frees the old world before the new one is read
+                self._survey = stamp, Survey(read_world(self.path, progress))
+            return self._survey[1]
 
 
 def switches_of(survey: Survey, settings: Settings) -> Switches:
@@ -57,13 +84,10 @@ class _Sourceless(Tracer):
 class FlecsRun(GrowingRun):
     """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
 
-    survey: Survey  # once it is set up
-
-    def __init__(self, key: RunKey, budget: int) -> None:
-        super().__init__(key, key[0].notes(), Recording(budget))
-        self.query_problem = ""
+    def __init__(self, scene: FlecsWorld, version: int, settings: Settings, budget: int) -> None:
+        super().__init__((scene, version, settings), scene.notes(), Recording(budget))
+        self._source = scene
         self._world: World | None = None
-        self._report: Report | None = None
         self._measuring: asyncio.Task[None] | None = None
         self._events: list[ev.Event] = []
 
@@ -84,9 +108,12 @@ class FlecsRun(GrowingRun):
                 self.failure = error.problem
 
     def _set_up(self) -> tuple[World, Recording]:
-        self.survey = survey_of(self.scene, self._tell)
-        saved = self.survey.saved
-        self._switches = switches_of(self.survey, self.settings)
+        self._survey = self._source.survey(self._tell)
+        saved = self._survey.saved
+        self.warnings = saved.warnings
+        if saved.uses_parent:
+            self.childof_label = "As saved"
+        self._switches = switches_of(self._survey, self.settings)
         self._query = str(self.settings.by_name()["query"]) or commonest_query(saved)
         with collector_paused():
             world = build(saved, self._switches, self._tell)
@@ -104,20 +131,19 @@ class FlecsRun(GrowingRun):
             self._measure()
         return world, recording
 
-    def report(self) -> Report | None:
-        """None while that of a large world is being made, which the first call starts."""
-        if not self._report and not self._measuring:
+    def start_report(self) -> None:
+        if not (self.report or self._measuring) and self.frames_done >= 0:
             self.activity = "Building the world under each cure"
             self._measuring = asyncio.create_task(asyncio.to_thread(self._measure))
-        return self._report
 
     async def finish_report(self) -> None:
-        if not self.report() and self._measuring:
+        self.start_report()
+        if self._measuring:
             await self._measuring
 
     def _measure(self) -> None:
         with _measuring, collector_paused():
-            self._report = report(self.survey, self._switches, self._query, self._tell)
+            self.report = report(self._survey, self._switches, self._query, self._tell)
         self.activity = ""
 
     def _tell(self, activity: str) -> None:

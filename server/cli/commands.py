@@ -1,0 +1,9 @@
+"""The subcommands. Each is a module of the same name, with `add_arguments(parser)` and `run(options)`."""
+
+COMMANDS = {
+    "trace": "Print a scene's steps.",
+    "check": "Print a scene's findings; exit 1 on a warning, 2 if it cannot run.",
+    "export": "Write a scene as one HTML file that needs no server.",
+    "lab": "Measure flags against presence on this machine.",
+    "inspect": "Report what fragments a world that flecs saved as JSON.",
+}

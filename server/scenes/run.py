@@ -1,0 +1,141 @@
+"""A run is a scene under one setting. All viewers of it share its recording."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
+
+from ecstep.flecs.report import Report
+from ecstep.recording.recording import Recording
+
+from ..problems import quoted
+from .notes import Notes
+from .scene import Scene
+from .settings import Settings
+
+RunKey: TypeAlias = tuple[Scene, int, Settings]
+
+
+class TooLarge(Exception):
+    """A run has outgrown its `most_bytes`."""
+
+
+class Run:
+    """This base class holds a recording that is complete, such as a saved one."""
+
+    # A scene that has a report fills in these three.
+    report: Report | None = None  # None until it is ready
+    query_problem = ""  # why the report's query was refused
+    warnings: Sequence[str] = ()  # about the scene's file
+
+    childof_label = "ChildOf"  # what the hierarchy switch calls its first position
+
+    def __init__(self, key: RunKey, notes: Notes, recording: Recording) -> None:
+        self.key = key
+        self.scene, self.version, self.settings = key
+        self.notes = notes
+        self.recording = recording
+        self.failure: str | None = None
+        self.instability: str | None = None
+        self.retired = False
+        self.activity = ""  # what it is busy with, if its steps do not tell
+        self.most_bytes: int | None = None
+        self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
+
+    @property
+    def first_frame(self) -> int:
+        """The earliest frame that is still held."""
+        return self.recording.outline.sections[0].frame
+
+    @property
+    def frames_done(self) -> int:
+        return self.recording.outline.sections[-1].frame
+
+    @property
+    def is_over(self) -> bool:
+        return True
+
+    @property
+    def may_hold_error(self) -> bool:
+        """Whether a step may be an error message, which guests must not see."""
+        return True
+
+    def unknown_sparse_id(self) -> str:
+        """Name a typo in dont_fragment. The engine cannot, since a name may be declared later."""
+        registry = self.recording.catalog.registry
+        declared = registry.by_name.keys() | registry.imported
+        for name in str(self.settings.by_name()["dont_fragment"]).split(","):
+            if name and not {name, name.replace("::", ".")} & declared and not self.failure:
+                return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
+        return ""
+
+    def start_report(self) -> None:
+        """Start making the report in the background, if the scene has one and it is not made yet."""
+
+    async def finish_report(self) -> None:
+        """Make the report, if the scene has one, and wait for it."""
+
+    def has_run(self, frame: int) -> bool:
+        return self.is_over or self.frames_done >= frame
+
+    async def advance(self, frame: int, keep_from: int) -> None:
+        """Run toward a frame for a moment, so that the caller can report progress or give up."""
+
+    async def retire(self) -> None:
+        """End the worker. The recording stays readable, and a viewer who needs more opens a new run."""
+
+
+class GrowingRun(Run, ABC):
+    """A run whose frames are run as viewers reach them."""
+
+    def __init__(self, key: RunKey, notes: Notes, recording: Recording) -> None:
+        super().__init__(key, notes, recording)
+        self._frames_done = -1
+        self._lock = asyncio.Lock()
+
+    @property
+    def frames_done(self) -> int:
+        return self._frames_done
+
+    @property
+    def is_over(self) -> bool:
+        return self.failure is not None
+
+    @property
+    def may_hold_error(self) -> bool:
+        return self.failure is not None
+
+    async def advance(self, frame: int, keep_from: int) -> None:
+        # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.
+        await asyncio.shield(self._advance(frame, keep_from))
+
+    @abstractmethod
+    async def _advance(self, frame: int, keep_from: int) -> None: ...
+
+
+class RunProvider(Protocol):
+    """Where a viewer gets its runs. It does not say how they are made, so a viewer needs no processes."""
+
+    @property
+    def time_limit(self) -> float:
+        """The seconds that one frame may take."""
+
+    @property
+    def serves_guests(self) -> bool: ...
+
+    async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
+        """Return a run that holds this frame, or can still reach it."""
+
+    async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
+        """Parse settings, loading the scene first if its parameters are not known."""
+
+    async def advance(self, run: Run, frame: int, keep_from: int) -> None: ...
+
+    async def first_frame_of(self, scene: Scene, settings: Settings) -> Run:
+        """Return a run for measuring, which need not run past frame 1."""
+
+    async def give_way(self) -> None:
+        """Let other viewers be served between the parts of long work."""
+
+    def touch(self, run: Run) -> None:
+        """Note that the run is in use, so that it is among the last to be retired."""

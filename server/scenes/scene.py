@@ -1,0 +1,100 @@
+"""The interface of a source of recordings. The rest of the server asks what it can do, never what it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Protocol
+from urllib.parse import quote
+
+from .files import SceneFiles, stamp_of
+from .notes import Notes
+from .settings import SWITCHES, Parameter, Settings
+
+if TYPE_CHECKING:
+    from .run import Run
+
+DEFAULT_FRAMES = 3
+_ALL_FRAMES = 2**62
+
+
+class Launcher(Protocol):
+    """What a scene may use to start a run."""
+
+    @property
+    def budget(self) -> int:
+        """The most bytes that one recording may hold."""
+
+    async def run_python(self, scene: "Scene", texts: Mapping[str, str], is_checked: bool) -> "Run":
+        """Run the scene's file as Python code. If `is_checked`, test that a second run does the same."""
+
+
+class Scene(ABC):
+    """A file that gives recordings. Each kind of file is one subclass, listed in `sources.SOURCES`."""
+
+    badge: ClassVar[str]  # marks its tile on the index page
+    switches: ClassVar[tuple[str, ...]] = tuple(switch.name for switch in SWITCHES)  # those with an effect
+    can_run_further: ClassVar[bool] = True  # if not, a run has all its frames from the start
+    names_source_lines: ClassVar[bool] = True
+    has_report: ClassVar[bool] = False  # on fragmentation, shown in place of the notes
+    is_read_by_server: ClassVar[bool] = True  # and not by a worker, so a large file costs every viewer
+    most_runs: ClassVar[int | None] = None  # a limit of its own on the runs that are kept at once
+
+    def __init__(self, name: str, path: Path, is_lesson: bool = False) -> None:
+        self.name = name
+        self.path = path.resolve()
+        self.is_lesson = is_lesson
+        self.files = SceneFiles(self.path)
+        self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
+
+    @classmethod
+    @abstractmethod
+    def reads(cls, suffix: str, first_bytes: bytes) -> bool:
+        """Whether a file with this lower-case suffix and this beginning is of this kind."""
+
+    @abstractmethod
+    def notes(self) -> Notes:
+        """Its title and notes, as far as they are known without running it."""
+
+    @abstractmethod
+    async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> "Run":
+        """Start a run under these settings, and tell `declare` the scene's parameters."""
+
+    def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
+        """Return warnings about the file, or raise EcsError if it cannot be read. This runs no user code."""
+        return []
+
+    @property
+    def url(self) -> str:
+        return f"/scene/{quote(self.name, safe='')}"
+
+    @property
+    def can_run_again(self) -> bool:
+        """Whether it can be run under other settings."""
+        return bool(self.switches)
+
+    @property
+    def report_replaces_code(self) -> bool:
+        return self.has_report and not self.names_source_lines
+
+    @property
+    def default_frames(self) -> int:
+        """How many frames a command takes unless it is told."""
+        return DEFAULT_FRAMES if self.can_run_further else _ALL_FRAMES
+
+    @property
+    def version(self) -> int:
+        """It changes when the file is saved, or any file that the scene has imported."""
+        return self.files.version()
+
+    @property
+    def size(self) -> int:
+        return (stamp_of(self.path) or (0, 0))[1]
+
+    def declare(self, version: int, parameters: tuple[Parameter, ...]) -> None:
+        self._parameters = version, parameters
+
+    def known_settings(self, texts: Mapping[str, str]) -> Settings | None:
+        """Parse settings, or return None if this version has not declared its parameters yet."""
+        if self._parameters and self._parameters[0] == self.version:
+            return Settings.parse(self._parameters[1], texts)
+        return None

@@ -1,0 +1,11 @@
+"""The findings that a viewer sees, which breakpoints and the Findings tab share."""
+
+from ecstep.analysis.diagnose import findings_in
+from ecstep.analysis.finding import Finding
+
+from .moment import Moment
+
+
+def findings(moment: Moment) -> list[Finding]:
+    """The findings of the frames on the timeline."""
+    return moment.remember("findings", moment.span, lambda: findings_in(moment.recording, moment.sections))

@@ -1,0 +1,41 @@
+"""What-if edits. Each change to the list of edits runs the scene again from its start."""
+
+import msgspec
+
+from ecstep import events as ev
+from ecstep.ecs.edits import Edit
+from ecstep.recording.outline import Anchor
+
+from ..problems import Problem
+from ..scenes.settings import edits_in
+from .viewer import Viewer
+
+_END = 10**9  # an offset past the end of any part
+
+
+async def add_edit(viewer: Viewer, edit: Edit) -> None:
+    before, settings = viewer.anchor, viewer.run.settings
+    await _branch(
+        viewer, [*edits_in(settings), edit], Anchor(edit.frame, "after" if edit.frame else "setup", _END)
+    )
+    last = viewer.run.recording.event(viewer.step)
+    if isinstance(last, ev.EditRefused | ev.Failed):
+        await viewer.show(viewer.run.scene, settings.texts(), before)
+        raise Problem(
+            last.problem
+            if isinstance(last, ev.EditRefused)
+            else "The scene stops before that edit can be made."
+        )
+
+
+async def undo_edit(viewer: Viewer, position: int) -> None:
+    edits = edits_in(viewer.run.settings)
+    if not 0 <= position < len(edits):
+        raise Problem("There is no such edit to undo.")
+    del edits[position]
+    await _branch(viewer, edits, viewer.anchor)
+
+
+async def _branch(viewer: Viewer, edits: list[Edit], anchor: Anchor) -> None:
+    text = msgspec.json.encode(edits).decode() if edits else ""
+    await viewer.show(viewer.run.scene, {**viewer.run.settings.texts(), "edits": text}, anchor)

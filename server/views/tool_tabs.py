@@ -1,0 +1,85 @@
+"""The data of the open tab under the code. The other tabs cost nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ecstep.analysis.breakpoints import EVENT_KINDS
+from ecstep.analysis.finding import KINDS
+
+from ..scenes.settings import edits_in
+from ..viewer.breakpoints import hits
+from ..viewer.moment import Moment
+from ..viewer.search import Search
+from ..viewer.viewer import Viewer
+from . import answers
+from .report_tab import report_tab
+
+
+def _inspected(viewer: Viewer, moment: Moment) -> int:
+    search = Search(moment, viewer.options["inspect-entity"], "inspected")
+    return search.alive or min(search.entities, default=0)
+
+
+def _report(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    run = viewer.run
+    return {
+        "report": run.report and report_tab(run.report),
+        "activity": run.activity,
+        "query_problem": run.query_problem,
+    }
+
+
+def _why(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    entity = _inspected(viewer, moment)
+    return {"entity": entity, "why": answers.why(moment, viewer.options, entity)}
+
+
+def _history(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    entity = _inspected(viewer, moment)
+    happenings = answers.happenings(moment, entity, viewer.options["inspect-field"]) if entity else []
+    return {"entity": entity, "happenings": happenings, "history_frames": answers.HISTORY_FRAMES}
+
+
+def _query(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    query = viewer.options["ask-query"]
+    return {"matches": answers.matches(moment, query) if query else None}
+
+
+def _breaks(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    catalog = moment.catalog
+    return {
+        "breakpoints": [(on, name, len(hits(moment, on, name))) for on, name in viewer.options.breakpoints()],
+        "break_choices": {
+            "system": list(dict.fromkeys(system.name for system in catalog.systems)),
+            "component": list(catalog.registry.by_name),
+            "event": list(EVENT_KINDS),
+            "finding": ["any", *KINDS],
+        },
+    }
+
+
+def _what_if(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    return {"entity": _inspected(viewer, moment), "edits": edits_in(viewer.run.settings)}
+
+
+def _compare(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    run = viewer.run
+    switches = [one for one in run.settings.parameters if one.name in run.scene.switches]
+    return {"comparable": [*switches, *run.settings.own]}
+
+
+_CONTEXTS: dict[str, Callable[[Viewer, Moment], dict[str, Any]]] = {
+    "report": _report,
+    "why": _why,
+    "history": _history,
+    "query": _query,
+    "breaks": _breaks,
+    "what-if": _what_if,
+    "compare": _compare,
+}
+
+
+def tool_context(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    """What the open tab's template needs beyond what all panels share."""
+    context = _CONTEXTS.get(viewer.tool)
+    return context(viewer, moment) if context else {}

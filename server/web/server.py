@@ -1,0 +1,56 @@
+"""Run the app under uvicorn, on a socket that already listens."""
+
+import asyncio
+import logging
+import os
+import socket
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import uvicorn
+from fastapi import FastAPI
+
+MOST_MESSAGE_BYTES = 2**18
+_OPEN_FILES = 8192  # a phone holds several connections while its page loads
+
+
+def configured(app: FastAPI) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        log_level="warning",
+        proxy_headers=False,  # nobody gets to claim that they are on this machine
+        ws="websockets-sansio",
+        ws_max_size=MOST_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=1,
+    )
+
+
+def allow_many_sockets() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        logging.disable(logging.ERROR)  # work that Ctrl-C cuts short is no fault, and needs no traceback
+        await super().shutdown(sockets)
+
+
+async def _serve(server: uvicorn.Server, listener: socket.socket) -> NoReturn:
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+        await server.serve([listener])
+    # The workers are gone by now. A thread that is building a flecs world cannot be stopped, or waited for.
+    sys.stdout.flush()
+    os._exit(0 if server.started else 1)
+
+
+def serve_until_interrupted(config: uvicorn.Config, listener: socket.socket) -> NoReturn:
+    asyncio.run(_serve(_Server(config), listener))

@@ -1,0 +1,51 @@
+"""The static files, compressed once and served from memory, as a whole hall asks for them at once."""
+
+import gzip
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+from fastapi import Request, Response
+from starlette.exceptions import HTTPException
+
+from ..views.static_files import FOLDER, SCENE_SHEETS
+
+# Not from mimetypes, which on Windows may call a script plain text.
+_TYPES = {
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain",
+    ".woff2": "font/woff2",
+}
+_PARTS = {path.relative_to(FOLDER).as_posix(): (path,) for path in FOLDER.rglob("*") if path.suffix in _TYPES}
+
+
+class _File(NamedTuple):
+    plain: bytes
+    gzipped: bytes
+    tag: str
+
+
+def _parts(name: str) -> tuple[Path, ...]:
+    return tuple(FOLDER / sheet for sheet in SCENE_SHEETS) if name == "scene.css" else _PARTS.get(name, ())
+
+
+@lru_cache(maxsize=128)
+def _load(parts: tuple[Path, ...], _changed_at: int) -> _File:
+    plain = b"\n".join(part.read_bytes() for part in parts)
+    return _File(plain, gzip.compress(plain, 6), f'W/"{crc32(plain):x}"')
+
+
+async def serve_static(request: Request) -> Response:
+    name = request.path_params["name"]
+    if not (parts := _parts(name)):
+        raise HTTPException(404)
+    file = _load(parts, max(part.stat().st_mtime_ns for part in parts))
+    headers = {"ETag": file.tag, "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == file.tag:
+        return Response(status_code=304, headers=headers)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        return Response(file.gzipped, 200, {**headers, "Content-Encoding": "gzip"}, _TYPES[Path(name).suffix])
+    return Response(file.plain, 200, headers, _TYPES[Path(name).suffix])
