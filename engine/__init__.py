@@ -15,11 +15,12 @@ from .ecs.pipeline.system import (
     PreStore,
     PreUpdate,
 )
+from .ecs.record import record
 from .ecs.world import World
 from .errors import EcsError
 from .events.ids import ChildOf, Parent, Wildcard
 from .recording.loading import load
-from .recording.recording import Recording, record
+from .recording.recording import Recording
 from .tour import Stop
 
 __all__ = [

@@ -1,9 +1,8 @@
 """The steps at which a breakpoint stops."""
 
-from collections.abc import Iterable
-
 from .. import events as ev
-from ..recording.catalog import Catalog
+from ..recording.recording import Recording
+from ..recording.touched import Touched
 
 EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "callback": (ev.CallbackStarted,),
@@ -27,30 +26,29 @@ EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
 }
 
 
-def stops(names: Catalog, events: Iterable[tuple[int, ev.Event]], on: str, name: str) -> list[int]:
-    """For a breakpoint on a system, a component or a kind of event."""
+def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
+    """Return those of these steps that hit a breakpoint on a system, a component or a kind of event."""
+    names, events = recording.catalog, enumerate(recording.events(steps.start, steps.stop), steps.start)
     if on == "event":
-        return [step for step, event in events if isinstance(event, EVENT_KINDS.get(name, ()))]
+        return [step for step, event in events if _is_of_kind(event, name)]
     if on == "system":
         starts = ev.SystemStarted | ev.SystemSkipped
         return [
             step for step, event in events if isinstance(event, starts) and names.system(event.system) == name
         ]
     kind = names.registry.by_name.get(name)
-    return [step for step, event in events if kind and _touches(names, event, kind.index)]
+    # A command's turn in the merge is no stop of its own: its move or its write is.
+    candidates = (
+        step for step, event in events if not isinstance(event, ev.CommandApplied | ev.CommandFolded)
+    )
+    return [step for step in candidates if kind and _changes(recording.touched(step), kind.index)]
 
 
-def _touches(names: Catalog, event: ev.Event, kind: int) -> bool:
-    """Whether the event writes, queues, adds or removes it."""
-    match event:
-        case ev.CellWritten() | ev.ColumnWritten() | ev.ValueSet():
-            return event.component == kind
-        case ev.Enqueued() | ev.BulkEnqueued() | ev.CommandDropped():
-            return event.command.id[0] == kind
-        case ev.SparseInserted() | ev.SparseRemoved() | ev.BulkApplied():
-            return event.id[0] == kind
-        case ev.RowMoved():
-            return any(
-                id_[0] == kind for id_ in set(names.types[event.source]) ^ set(names.types[event.table])
-            )
-    return False
+def _is_of_kind(event: ev.Event, name: str) -> bool:
+    if name == "deleted entity" and isinstance(event, ev.RowsMoved):
+        return ev.DELETED in event.tables
+    return isinstance(event, EVENT_KINDS.get(name, ()))
+
+
+def _changes(touched: Touched, kind: int) -> bool:
+    return touched.is_change and any(id_[0] == kind for id_ in touched.ids)

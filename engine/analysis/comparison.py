@@ -86,11 +86,10 @@ def _columns(recording: Recording, step: int) -> dict[str, tuple[Array, Array]]:
     storage = recording.state_at(step).storage
     parts: dict[str, list[tuple[Array, Array]]] = {}
     for store in (*storage.tables.values(), *storage.sparse.values()):
-        for field, column in store.columns.items():
-            if field.component:  # Parent is how a hierarchy is stored, not one of its values
-                parts.setdefault(field.label, []).append(
-                    (store.entities[: store.count], column[: store.count])
-                )
+        for field in store.fields:
+            if field.id[0] != storage.registry.parent:  # that is how a hierarchy is stored, not a value
+                piece = store.entities[: store.count], store.values_of(field)
+                parts.setdefault(recording.catalog.label(field), []).append(piece)
     columns = {}
     for label, pieces in parts.items():
         entities, values = (np.concatenate(side) for side in zip(*pieces, strict=True))
@@ -104,7 +103,7 @@ def differing_values(
 ) -> tuple[list[ValueDifference], int]:
     """Some examples, and how many there are in all. Entities are matched by id."""
     sides = _columns(left, left_step), _columns(right, right_step)
-    nothing = np.zeros(0, np.int64), np.zeros(0)
+    nothing = np.zeros(0, ev.ENTITY), np.zeros(0)
     examples: list[ValueDifference] = []
     total = 0
     declared = [

@@ -3,62 +3,51 @@
 from collections.abc import Iterable
 
 from .. import events as ev
-from ..events.ids import CHILD_OF, PARENT, Id, Registry, ids_overlap
+from ..events.ids import EVERY, Id, ids_overlap
+from ..events.registry import Registry
 from ..events.terms import Term
 from ..recording.catalog import Catalog
-from ..storage.graph import type_with, type_without
-from ..storage.index import SLOT
 from ..storage.names import Names
 from ..storage.storage import Storage
-
-
-def exists(storage: Storage, entity: int) -> bool:
-    """Unlike is_alive, this is also right for an id that has not been given out yet."""
-    index = storage.index
-    return 0 < entity & SLOT < index.size and index.is_alive(entity) and entity & SLOT not in index.free
+from ..storage.types import type_after
 
 
 def names_at(storage: Storage, catalog: Catalog) -> Names:
-    names, free = Names(storage), set(storage.index.free)
+    names = Names(storage)
     for entity, name in catalog.names.items():
-        if entity & SLOT < storage.index.size and entity & SLOT not in free:
-            names.give(entity, name)
+        names.give(entity, name)
     return names
 
 
 def ids_of(storage: Storage, entity: int) -> frozenset[Id]:
-    """Its type and its sparse ids. A Parent also counts as the ChildOf pair that queries see."""
+    """Return its type and its sparse ids. A Parent also counts as the ChildOf pair that queries see."""
     table = storage.table_of(entity)
     ids = set(table.ids)
     for kind, sparse in storage.sparse.items():
         if entity in sparse.rows:
             ids.update((kind, target) for target in sparse.targets.get(entity, (0,)))
-    if table.has_parent:
-        ids.add((CHILD_OF, storage.parent_of(entity)))
+    if table.has_parent and storage.registry.child_of >= 0:
+        ids.add((storage.registry.child_of, storage.parent_of(entity)))
     return frozenset(ids)
 
 
 def ids_after(ids: frozenset[Id], commands: Iterable[ev.Command], registry: Registry) -> frozenset[Id] | None:
-    """With these commands applied in order. None if one deletes the entity."""
+    """Apply these commands in order to what `ids_of` gave. Return None if one deletes the entity."""
     for command in commands:
         if command.op == "delete":
             return None
-        if command.op == "clear":
-            ids = frozenset()
-        elif command.op == "remove":
-            ids = type_without(ids, command.id)
-            if command.id[0] == PARENT:
-                ids = type_without(ids, (CHILD_OF, -1))
-        else:
-            ids = type_with(ids, command.id, registry) | {added_id(command)}
+        ids = type_after(ids, command.op, command.id, registry)
+        if command.id[0] == registry.parent:  # its ChildOf pair comes and goes with it
+            ids = type_after(ids, "remove", (registry.child_of, EVERY), registry)
+            ids |= {added_id(command, registry)} if command.op != "remove" else set()
     return ids
 
 
-def added_id(command: ev.Command) -> Id:
-    """The id that a query would ask for, which for a Parent is its ChildOf pair."""
-    return (
-        (CHILD_OF, int(command.values["value"])) if command.id[0] == PARENT and command.values else command.id
-    )
+def added_id(command: ev.Command, registry: Registry) -> Id:
+    """Return the id that a query would ask for, which for a Parent is its ChildOf pair."""
+    if command.id[0] == registry.parent and command.values:
+        return registry.child_of, int(command.values["value"])
+    return command.id
 
 
 def mentions(term: Term, id_: Id) -> bool:

@@ -3,12 +3,13 @@
 from functools import partial
 
 from .. import events as ev
+from ..events import ROOT
 from ..narration import wording
 from ..recording.outline import Section
 from ..recording.recording import Recording
-from ..storage.index import SLOT
-from ..storage.table import ROOT
 from .finding import Findings
+
+_CHANGE_ROWS = (ev.RowMoved, ev.RowsMoved, ev.EntityDeleted, ev.EntitiesDeleted, ev.EntitiesSpawned)
 
 
 def changed_tables(recording: Recording, section: Section, findings: Findings) -> None:
@@ -87,18 +88,13 @@ def _query_words(recording: Recording, event: ev.QueryDisturbed) -> tuple[str, s
 
 def _changes(recording: Recording, step: int, event: ev.Event, table: int) -> str:
     """Whose row this event takes from the table or gives to it, if anyone's."""
-    match event:
-        case ev.RowMoved() if table in (event.source, event.table):
-            return recording.catalog.exactly(event.entity)
-        case ev.EntityDeleted() if event.table == table:
-            return recording.catalog.exactly(event.entity)
-        case ev.EntitiesSpawned() if event.table == table and event.count:
-            return wording.counted(event.count, "new entity", "new entities")
-        case ev.RowsMoved() | ev.EntitiesDeleted():
-            sources = recording.state_at(step - 1).storage.index.tables[event.entities & SLOT]
-            if table in sources or (isinstance(event, ev.RowsMoved) and table in event.tables):
-                return wording.several(recording.catalog, event.entities)
-    return ""
+    if not isinstance(event, _CHANGE_ROWS) or table not in (touched := recording.touched(step)).stores:
+        return ""
+    if isinstance(event, ev.RowMoved | ev.EntityDeleted):
+        return recording.catalog.exactly(event.entity)
+    if len(touched.created):
+        return wording.counted(len(touched.created), "new entity", "new entities")
+    return wording.several(recording.catalog, event.entities)
 
 
 def _words(
@@ -117,10 +113,10 @@ def _words(
             case ev.StaleRowReached():
                 stale.append(f"row {event.row} ({names.exactly(event.entity)})")
             case ev.CellWritten() if event.lost:
-                lost.append(f"{names.exactly(event.entity)}'s {names.kind(event.component)}.{event.field}")
+                lost.append(f"{names.exactly(event.entity)}'s {names.field(event.id, event.field)}")
             case ev.ColumnWritten() if event.stale or event.reallocated:
-                rows = wording.counted(len(event.rows) if event.reallocated else event.stale, "row")
-                lost.append(f"{names.kind(event.component)}.{event.field} in {rows}")
+                rows = wording.counted(event.count if event.reallocated else event.stale, "row")
+                lost.append(f"{names.field(event.id, event.field)} in {rows}")
             case ev.RowReached(again=True):
                 twice.append(names.exactly(event.entity))
             case ev.RowSwapped(behind_cursor=True):

@@ -3,12 +3,12 @@
 from functools import partial
 
 from .. import events as ev
-from ..ecs.commands.direct import target_of
 from ..narration import wording
 from ..recording.outline import Section
 from ..recording.recording import Recording
+from ..recording.state import State
+from ..recording.touched import entities_of
 from .finding import Findings
-from .history import concerns
 
 
 def lost_commands(recording: Recording, section: Section, findings: Findings) -> None:
@@ -38,7 +38,7 @@ def _losses(recording: Recording, step: int, event: ev.Event) -> list[tuple[ev.C
             first = int(bulk.entities[state.storage.index.are_alive(bulk.entities).argmin()])
             return [
                 (
-                    ev.Command(bulk.number, bulk.op, first, bulk.id, None, False, bulk.system, bulk.site),
+                    ev.Command(bulk.number, bulk.op, first, bulk.id, bulk.system, bulk.site),
                     "entity-dead",
                     event.dead,
                 )
@@ -48,7 +48,7 @@ def _losses(recording: Recording, step: int, event: ev.Event) -> list[tuple[ev.C
 
 def _words(recording: Recording, step: int, command: ev.Command, why: str) -> tuple[str, str]:
     names = recording.catalog
-    dead = command.entity if why == "entity-dead" else target_of(command.id, command.values)
+    dead = command.entity if why == "entity-dead" else names.registry.target_of(command.id, command.values)
     result = f"deletes {names.exactly(command.entity)} instead" if why == "dies-with-target" else "is dropped"
     death, deleter = _death(recording, step, dead)
     what = (
@@ -66,26 +66,35 @@ def _words(recording: Recording, step: int, command: ev.Command, why: str) -> tu
     )
 
 
+def _delete_taken(state: State, entity: int) -> ev.Command | ev.BulkCommand | None:
+    """Return the command whose turn it is. In a stretch of a long queue, that is the entity's own delete."""
+    taken = state.queue.entries[: state.taken]
+    if state.turn or not taken:
+        return taken[-1] if taken else None
+    return next((one for one in taken if one.op == "delete" and entity in entities_of(one)), None)
+
+
 def _death(recording: Recording, before: int, entity: int) -> tuple[str, int]:
     """How it died, and the system that queued its delete if that was in the merge under way."""
     names = recording.catalog
     for step in range(before, recording.first_step, -1):
         event = recording.event(step)
-        if not isinstance(event, ev.EntityDeleted | ev.EntitiesDeleted) or not concerns(
-            event, frozenset([entity])
-        ):
+        if not isinstance(event, ev.EntityDeleted | ev.EntitiesDeleted | ev.RowsMoved):
+            continue
+        if entity not in recording.touched(step).deleted:
             continue
         state = recording.state_at(step)
-        cause = state.queue.entries[state.taken - 1] if state.taken else None
-        who = wording.at(names, cause.system if cause else state.system, event.site)
-        top = (
-            (cause.entity if isinstance(cause, ev.Command) else event.cascade_from)
-            if event.cascade_from
-            else entity
+        cascade_from = 0 if isinstance(event, ev.RowsMoved) else event.cascade_from
+        cause = _delete_taken(state, entity)
+        who = (
+            wording.at(names, cause.system, cause.site)
+            if cause
+            else wording.at(names, state.system, event.site)
         )
+        top = (cause.entity if isinstance(cause, ev.Command) else cascade_from) if cascade_from else entity
         text = f"{who} deleted {names.exactly(top)} first"
-        if event.cascade_from:
-            through = f", through {names.exactly(event.cascade_from)}" if top != event.cascade_from else ""
+        if cascade_from:
+            through = f", through {names.exactly(cascade_from)}" if top != cascade_from else ""
             text += f", and the cascade took {names.exactly(entity)}{through}"
         in_this_merge = step >= recording.outline.section_at(before).first
         return text, cause.system if cause and in_this_merge else ev.NO_SYSTEM

@@ -7,12 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from .. import events as ev
-from ..ecs.commands.queue import unpack
+from ..events import unpack
+from ..events.fields import Array
 from ..recording.outline import Section
 from ..recording.recording import Recording
 from ..recording.state import State
-from ..storage.bulk import groups
-from ..storage.index import SLOT
+from ..storage.row_order import groups
 
 _SAMPLES = 16
 
@@ -50,7 +50,9 @@ def _record(recording: Recording, sync: Section, earlier: list[Section], later: 
     weights = _samples(before, [entry for _, entry in entries])
     merge = MergeRecord(sync, earlier, later, before, {}, {}, weights)
     for step, entry in entries:
-        for command in unpack(entry if isinstance(entry, ev.Command) else _only(entry, list(weights))):
+        for command in unpack(
+            entry if isinstance(entry, ev.Command) else _only(entry, np.fromiter(weights, ev.ENTITY))
+        ):
             merge.by_entity.setdefault(command.entity, []).append(command)
             merge.queued_at[command.number] = step
     return merge
@@ -61,20 +63,20 @@ def _samples(state: State, entries: list[ev.Command | ev.BulkCommand]) -> dict[i
     bulks = [entry for entry in entries if isinstance(entry, ev.BulkCommand)]
     if not bulks:
         return {}
-    index = state.storage.index
-    kinship = index.tables[: index.size].astype(np.int64)
-    for salt, command in zip(np.random.default_rng(0).integers(1 << 40, size=len(bulks)), bulks, strict=True):
-        kinship[command.entities & SLOT] += salt
     singles = {entry.entity for entry in entries if isinstance(entry, ev.Command)}
-    members = np.setdiff1d(np.concatenate([command.entities for command in bulks]), list(singles))
-    weights = dict.fromkeys(singles, 1)
-    for _, picks in groups(kinship[members & SLOT]):
+    members, places = np.unique(np.concatenate([command.entities for command in bulks]), return_inverse=True)
+    kinship, start = state.storage.index.tables_of(members).astype(np.int64), 0
+    for salt, command in zip(np.random.default_rng(0).integers(1 << 40, size=len(bulks)), bulks, strict=True):
+        kinship[places[start : (start := start + len(command.entities))]] += salt
+    is_sampled = ~np.isin(members, np.fromiter(singles, ev.ENTITY))
+    members, weights = members[is_sampled], dict.fromkeys(singles, 1)
+    for _, picks in groups(kinship[is_sampled]):
         for share in np.array_split(members[picks], min(_SAMPLES, len(members[picks]))):
             weights[int(share[0])] = len(share)
     return weights
 
 
-def _only(command: ev.BulkCommand, entities: list[int]) -> ev.BulkCommand:
+def _only(command: ev.BulkCommand, entities: Array) -> ev.BulkCommand:
     kept = np.isin(command.entities, entities)
     values = {name: value[kept] if value.ndim else value for name, value in command.values.items()}
     written = command.written[kept] if command.op == "set" else command.written

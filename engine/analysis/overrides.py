@@ -4,8 +4,8 @@ from functools import partial
 from itertools import chain
 
 from .. import events as ev
-from ..ecs.commands.direct import Direct
-from ..events.ids import DEPTH, Id, ids_overlap
+from ..ecs.commands.plain.operations import Operations
+from ..events.ids import Id, ids_overlap
 from ..narration import wording
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
@@ -69,7 +69,7 @@ def _values_differ(a: ev.Command, b: ev.Command) -> bool:
 
 
 def _describe(names: Catalog, command: ev.Command) -> str:
-    values = f" ({wording.values(names, command.id[0], command.values)})" if command.values else ""
+    values = f" ({wording.values(names, command.id, command.values)})" if command.values else ""
     return (
         f"“{wording.action(names, command)}”{values} from {wording.at(names, command.system, command.site)}"
     )
@@ -83,7 +83,7 @@ def _conflict_words(names: Catalog, earlier: ev.Command, later: ev.Command) -> t
     )
     if earlier.system == later.system:
         return what, "Work out one value first, and queue that alone."
-    write = annotation_for(names, added_id(earlier))
+    write = annotation_for(names, added_id(earlier, names.registry))
     return what, (
         f"Let one system decide, or add {write} to {names.system(earlier.system)}'s query and "
         f"{write.replace('[out]', '[in]')} to {names.system(later.system)}'s, "
@@ -100,18 +100,18 @@ def _compare_with_queue_order(
     only_adds = all(command.op in ("add", "set") for command in in_order)
     if not batches or only_adds or len(in_order) > _MOST_TO_RERUN:
         return
-    direct = Direct(TableGraph(merge.before.storage.copy()))
+    operations = Operations(TableGraph(merge.before.storage.copy()))
     for command in in_order:
-        if direct.storage.index.is_alive(command.entity):
+        if operations.storage.index.is_alive(command.entity):
             values = None if command.written else command.values
-            why = None if command.op == "remove" else direct.refusal(command.entity, command.id, values)
+            why = None if command.op == "remove" else operations.refusal(command.entity, command.id, values)
             if why == "dies-with-target":
-                direct.delete(command.entity)
+                operations.delete(command.entity)
             elif not why:
-                direct.apply(command.op, command.entity, command.id, values, "merge")
+                operations.apply(command.op, command.entity, command.id, values, "merge")
     names, batched = recording.catalog, recording.state_at(merge.sync.stop - 1).storage
     for entity in batches.keys() - explained:
-        outcomes = [_outcome(names, storage, entity) for storage in (batched, direct.storage)]
+        outcomes = [_outcome(names, storage, entity) for storage in (batched, operations.storage)]
         if outcomes[0] != outcomes[1]:
             commands = batches[entity]
             words = partial(_batching_words, names, commands, *outcomes)
@@ -128,11 +128,11 @@ def _outcome(names: Catalog, storage: Storage, entity: int) -> str:
     if not storage.index.is_alive(entity):
         return "deleted"
     parts = []
-    for id_ in sorted(id_ for id_ in ids_of(storage, entity) if id_[0] != DEPTH):
+    for id_ in sorted(id_ for id_ in ids_of(storage, entity) if id_[0] != storage.registry.depth):
         kind = storage.registry.kinds[id_[0]]
         values = (
-            ", ".join(f"{name}={value!r}" for name, value in storage.read(entity, kind).items())
-            if kind.fields and id_[0]
+            ", ".join(f"{name}={value!r}" for name, value in storage.read(entity, id_).items())
+            if kind.fields and not kind.spec.built_in
             else ""
         )
         parts.append(names.id(id_) + (f"({values})" if values else ""))

@@ -4,11 +4,12 @@ from functools import partial
 
 from .. import events as ev
 from ..ecs.pipeline.schedule import queues, reads
-from ..events.ids import CHILD_OF, NO_ID, Parent, ids_overlap
+from ..events.ids import NO_ID, ids_overlap
 from ..narration import wording
 from ..recording.catalog import Catalog
 from ..recording.outline import Section
 from ..recording.recording import Recording
+from ..recording.touched import entities_of
 from .facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions
 from .finding import Findings
 from .merges import MergeRecord
@@ -43,7 +44,7 @@ def missed_entities(recording: Recording, merge: MergeRecord, findings: Findings
                 c
                 for c in waiting
                 if c.op in ("add", "set")
-                and (mentions(lacking[0], added_id(c)) or mentions(lacking[0], c.id))
+                and any(mentions(lacking[0], one) for one in (added_id(c, names.registry), c.id))
             )
             words = partial(_missed_entity, names, system, cause, lacking[0].access == "filter")
             findings.add(
@@ -69,7 +70,7 @@ def _missed_entity(
 
 def _annotate(names: Catalog, cause: ev.Command, reader: ev.SystemDeclared, is_filter: bool) -> str:
     also = f", and drop [filter] from {reader.name}'s" if is_filter else ""
-    return f"Add {annotation_for(names, added_id(cause))} to {names.system(cause.system)}'s query{also}."
+    return f"Add {annotation_for(names, added_id(cause, names.registry))} to {names.system(cause.system)}'s query{also}."
 
 
 def missed_lookups(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
@@ -82,17 +83,13 @@ def missed_lookups(recording: Recording, merge: MergeRecord, findings: Findings)
 
 def _missed_lookup(recording: Recording, step: int, event: ev.Missed, reader: int) -> tuple[str, str]:
     names = recording.catalog
-    ids = (event.id, Parent.id) if event.id[0] == CHILD_OF else (event.id,)
+    ids = (event.id, (names.registry.parent, 0)) if event.id[0] == names.registry.child_of else (event.id,)
     cause = next(
         command
         for command in recording.state_at(step).waiting
         if command.op in ("add", "set")
         and any(ids_overlap(command.id, id_) for id_ in ids)
-        and (
-            command.entity == event.entity
-            if isinstance(command, ev.Command)
-            else event.entity in command.entities
-        )
+        and event.entity in entities_of(command)
     )
     what = (
         f"{event.verb}() in {wording.at(names, reader, event.site)} finds no {names.id(event.id)} on "
@@ -142,7 +139,7 @@ def _surprise(
     names: Catalog, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated
 ) -> tuple[str, str]:
     adds = [c for commands in merge.by_entity.values() for c in commands if c.op in ("add", "set")]
-    wanted = (c for c in adds if any(mentions(term, added_id(c)) for term in system.terms))
+    wanted = (c for c in adds if any(mentions(term, added_id(c, names.registry)) for term in system.terms))
     cause = next(wanted, next(iter(merge.by_entity.values()))[0])
     what = (
         f"{wording.at(names, system.system, system.site)} runs in this frame only by luck: "
@@ -151,5 +148,7 @@ def _surprise(
         f"{wording.at(names, cause.system, cause.site)}, created {wording.store(names, table.table)}. "
         "From now on it will see such changes a frame late."
     )
-    is_filter = any(term.access == "filter" and mentions(term, added_id(cause)) for term in system.terms)
+    is_filter = any(
+        term.access == "filter" and mentions(term, added_id(cause, names.registry)) for term in system.terms
+    )
     return what, _annotate(names, cause, system, is_filter)

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from .. import events as ev
-from ..events.ids import CHILD_OF, DEPTH, PARENT, Id, type_order
+from ..events.ids import Id
 from ..narration import wording
 from ..recording.outline import Section
 from ..recording.recording import Recording
@@ -30,7 +30,9 @@ def fragmentation(recording: Recording, section: Section, findings: Findings) ->
         rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
     if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
         return
-    selected = {DEPTH} | {kind for term in system.terms if term.on_entity for kind, _ in term.ids}
+    selected = {names.registry.depth} | {
+        kind for term in system.terms if term.on_entity for kind, _ in term.ids
+    }
     holding: dict[int, list[int]] = {}
     for table in rows:
         for kind in {kind for kind, target in names.types[table] if target} - selected:
@@ -52,7 +54,7 @@ def _fragment_words(
 ) -> tuple[str, str]:
     names, storage = recording.catalog, recording.state_at(step).storage
 
-    depths = {0: 0}  # of each entity's children
+    registry, depths = names.registry, {0: 0}  # of each entity's children
 
     def depth(parent: int) -> int:
         line = [parent]
@@ -62,13 +64,16 @@ def _fragment_words(
             depths[below] = depths[above] + 1
         return depths[parent]
 
+    def stored_as_parent(parent: int) -> tuple[Id, Id]:
+        return (registry.parent, 0), (registry.depth, depth(parent))
+
     def cured(table: int) -> tuple[Id, ...]:
         """Parent still splits a table by depth, and DontFragment not at all."""
         type_ = names.types[table]
         kept = tuple([id_ for id_ in type_ if id_[0] != relationship])
-        if relationship != CHILD_OF or kept == type_:
+        if relationship != registry.child_of or kept == type_:
             return kept
-        return type_order([*kept, (PARENT, 0), (DEPTH, depth(dict(type_)[CHILD_OF]))])
+        return tuple(sorted([*kept, *stored_as_parent(dict(type_)[relationship])], key=registry.rank))
 
     callbacks = wording.counted(len({(cured(call.table), call.pairs) for call in calls}), "callback")
     name, first = names.kind(relationship), calls[0]
@@ -77,7 +82,7 @@ def _fragment_words(
         f"yet visits {len(sizes):,} tables that differ only in its "
         f"target, with a median of {wording.number(median(sizes))} row{'s' * (median(sizes) != 1)}."
     )
-    cure = "Under Parent" if relationship == CHILD_OF else f"With {name} as DontFragment"
+    cure = "Under Parent" if relationship == registry.child_of else f"With {name} as DontFragment"
     return what, f"{cure} it would take {callbacks} instead of {len(calls):,}."
 
 

@@ -9,17 +9,17 @@ import numpy as np
 
 from .. import events as ev
 from ..events.fields import Array
+from ..events.ids import Id
+from ..recording.catalog import Catalog
 from ..recording.outline import Section
 from ..recording.recording import Recording
-from ..recording.state import State
-from ..storage.index import SLOT
+from ..storage.index import SLOT, slots_of
 from ..storage.objects import record_type
 from ..storage.presence import MAP_TYPE
 from ..storage.row_store import Store
 
 LINE = 64
-NEVER = np.iinfo(np.int64).max
-ALL = NEVER - 1  # a step after every other
+ALL = np.iinfo(np.int64).max  # a step after every other
 READS = (ev.ValueRead, ev.ColumnRead, ev.WalkStarted, ev.MemberTested, ev.MembersTested)
 IDS, MAP, OBJECTS = "ids", "map", "objects"
 Lines: TypeAlias = dict[tuple[int, str], Array]  # by store and array
@@ -33,12 +33,12 @@ class Lane(NamedTuple):
     offset: int
     stride: int
     size: int
-    component: int
+    kind: int
 
 
-def lanes(store: Store, state: State) -> dict[str, Lane]:
+def lanes(store: Store, catalog: Catalog) -> dict[str, Lane]:
     """By the field's label, or IDS and MAP for a presence array."""
-    kind = state.storage.registry.kinds[-store.id] if store.id < 0 else None
+    kind = catalog.registry.kinds[-store.id] if store.id < 0 else None
     if kind and kind.spec.store == "presence":
         sizes = {IDS: store.entities.itemsize, MAP: MAP_TYPE.itemsize}
         return {name: Lane(store.id, name, 0, size, size, kind.index) for name, size in sizes.items()}
@@ -49,11 +49,12 @@ def lanes(store: Store, state: State) -> dict[str, Lane]:
             f.label: Lane(
                 store.id, OBJECTS, record.fields[f.name][1], record.itemsize, f.dtype.itemsize, kind.index
             )
-            for f in store.columns
+            for f in store.fields
         }
+    labels = {catalog.label(field): field for field in store.fields}
     return {
-        f.label: Lane(store.id, f.label, 0, f.dtype.itemsize, f.dtype.itemsize, f.component)
-        for f in store.columns
+        label: Lane(store.id, label, 0, field.dtype.itemsize, field.dtype.itemsize, field.id[0])
+        for label, field in labels.items()
     }
 
 
@@ -66,18 +67,24 @@ class Tally(NamedTuple):
 
 
 class _Firsts:
-    """For each position, the first step at which something happened to it."""
+    """For each position or entity, the first step at which something happened to it."""
 
     def __init__(self) -> None:
-        self.steps: Array = np.zeros(0, np.int64)
+        self._notes: list[tuple[Array, int]] = []  # in the order of their steps
+        self._firsts: tuple[Array, Array] | None = None
 
-    def note(self, positions: Array, step: int) -> None:
-        if len(positions) and (top := int(positions.max())) >= len(self.steps):
-            self.steps = np.concatenate([self.steps, np.full(2 * top + 1 - len(self.steps), NEVER)])
-        self.steps[positions] = np.minimum(self.steps[positions], step)
+    def note(self, keys: Array, step: int) -> None:
+        self._notes.append((keys, step))
 
     def by(self, step: int) -> Array:
-        return np.flatnonzero(self.steps <= step)
+        if not self._notes:
+            return np.zeros(0, ev.ENTITY)
+        if self._firsts is None:
+            keys, at = np.unique(np.concatenate([keys for keys, _ in self._notes]), return_index=True)
+            steps = np.repeat([step for _, step in self._notes], [len(keys) for keys, _ in self._notes])
+            self._firsts = keys, steps[at]
+        found: Array = self._firsts[0][self._firsts[1] <= step]
+        return found
 
 
 class Traffic:
@@ -105,7 +112,6 @@ class Traffic:
         )
 
     def visited(self, step: int) -> Array:
-        """Entities by number, as are those of `changed` and `wasted`."""
         return self._visited.by(step)
 
     def changed(self, step: int) -> Array:
@@ -137,20 +143,20 @@ class Traffic:
                 self._touch(step, event.store, IDS, [event.row])
             case ev.ValueRead():
                 self._come_to(event.entity, step)
-                self._touch(step, event.store, self._label(event.component, event.field), [event.row])
+                self._touch(step, event.store, self._label(event.id, event.field), [event.row])
             case ev.CellWritten() if not event.lost:
                 self._change([event.entity], step)
-                self._touch(step, event.store, self._label(event.component, event.field), [event.row], True)
+                self._touch(step, event.store, self._label(event.id, event.field), [event.row], True)
             case ev.ValueSet():
                 self._change([event.entity], step)
                 for name in event.new:
-                    self._touch(step, event.store, self._label(event.component, name), [event.row], True)
+                    self._touch(step, event.store, self._label(event.id, name), [event.row], True)
             case ev.ColumnRead() | ev.ColumnWritten():
                 self._take_column(step, event)
             case ev.MemberTested() if self._is_presence(event.store):
                 self._touch(step, event.store, MAP, [event.entity & SLOT])
             case ev.MembersTested():
-                self._touch(step, event.store, MAP, event.entities & SLOT)
+                self._touch(step, event.store, MAP, slots_of(event.entities))
             case ev.SparseInserted() | ev.SparseRemoved():
                 self._change([event.entity], step)
                 if self._is_presence(-event.id[0]):
@@ -167,44 +173,43 @@ class Traffic:
 
     def _take_column(self, step: int, event: ev.ColumnRead | ev.ColumnWritten) -> None:
         store, is_write = self._store(step, event.store), isinstance(event, ev.ColumnWritten)
-        if store is None or getattr(event, "reallocated", False):
+        if store is None or (isinstance(event, ev.ColumnWritten) and event.reallocated):
             return
         rows = event.rows[event.rows < store.count].astype(np.int64)
-        self._visited.note(store.entities[rows] & SLOT, step)
+        self._visited.note(store.entities[rows], step)
         if is_write:
             self._change(store.entities[rows], step)
-        self._touch(step, event.store, self._label(event.component, event.field), rows, is_write)
+        self._touch(step, event.store, self._label(event.id, event.field), rows, is_write)
 
     def _come_to(self, entity: int, step: int) -> None:
         """A visit counts as wasted only once the loop has gone on, since a write may yet follow."""
         if entity != self._at:
             if self._at and self._is_idle:
-                self._passed.note(np.array([self._at & SLOT]), step)
+                self._passed.note(np.array([self._at], ev.ENTITY), step)
             if entity:
-                self._visited.note(np.array([entity & SLOT]), step)
+                self._visited.note(np.array([entity], ev.ENTITY), step)
             self._at, self._is_idle = entity, True
 
     def _change(self, entities: Array | list[int], step: int) -> None:
         self._is_idle = False
-        self._changed.note(np.asarray(entities) & SLOT, step)
+        self._changed.note(np.asarray(entities, ev.ENTITY), step)
 
     def _touch(
         self, step: int, store: int, name: str, positions: Array | list[int], write: bool = False
     ) -> None:
         if store not in self._lanes and (found := self._store(step, store)):
-            self._lanes[store] = lanes(found, self._recording.state_at(step))
+            self._lanes[store] = lanes(found, self._recording.catalog)
         if lane := self._lanes.get(store, {}).get(name):
             for kept in (self._touched, self._written) if write else (self._touched,):
                 if lane not in kept:
                     kept[lane] = _Firsts()
-                kept[lane].note(np.asarray(positions), step)
+                kept[lane].note(np.asarray(positions, np.int64), step)
 
     def _store(self, step: int, id_: int) -> Store | None:
-        storage = self._recording.state_at(step).storage
-        return storage.sparse[-id_] if id_ < 0 else storage.tables.get(id_)
+        return self._recording.state_at(step).storage.store(id_)
 
-    def _label(self, component: int, field: str) -> str:
-        return self._recording.catalog.registry.kinds[component].fields[field].label
+    def _label(self, id_: Id, field: str) -> str:
+        return self._recording.catalog.field(id_, field)
 
     def _is_presence(self, store: int) -> bool:
         return self._recording.catalog.registry.kinds[-store].spec.store == "presence"

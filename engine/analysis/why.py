@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from .. import events as ev
-from ..ecs.commands.queue import unpack
 from ..ecs.pipeline.schedule import queues, reads
+from ..events import unpack
 from ..events.ids import NO_ID, ids_overlap
 from ..narration import narrate, wording
 from ..recording.recording import Recording
-from .facts import added_id, annotation_for, exists, failing_terms, ids_after, ids_of, mentions, term_text
+from ..recording.touched import entities_of
+from .facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions, term_text
 
 
 class Reason(NamedTuple):
@@ -19,7 +20,7 @@ class Reason(NamedTuple):
 def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
     names, state = recording.catalog, recording.state_at(step)
     name = names.exactly(entity)
-    if not exists(state.storage, entity):
+    if not state.storage.index.is_alive(entity):
         return [Reason(f"{name} is not alive at this step, so no system gets it.")]
     if not any(term.on_entity for term in system.terms):
         return [Reason(f"{system.name}'s query asks for no entity, so it gets none.")]
@@ -45,7 +46,7 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
     pending = [
         command
         for entry in state.waiting
-        if _holds(entry, entity)
+        if entity in entities_of(entry)
         for command in unpack(entry)
         if command.entity == entity
     ]
@@ -54,7 +55,7 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
     )
     for command in pending:
         if command.id == NO_ID or any(
-            mentions(term, added_id(command)) for term in system.terms if term.on_entity
+            mentions(term, added_id(command, names.registry)) for term in system.terms if term.on_entity
         ):
             who = wording.at(names, command.system, command.site)
             text = (
@@ -65,7 +66,7 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
     if pending and landing:
         after = recording.state_at(recording.outline.section_at(landing).stop - 1).storage
         promised = ids_after(ids, pending, names.registry)
-        will_match = exists(after, entity) and not failing_terms(system.terms, ids_of(after, entity))
+        will_match = after.index.is_alive(entity) and not failing_terms(system.terms, ids_of(after, entity))
         if will_match == bool(failing):
             reasons.append(
                 Reason(
@@ -77,10 +78,6 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
                 Reason(f"But a later command undoes it, so even then {system.name} will not get {name}.")
             )
     return reasons
-
-
-def _holds(entry: ev.Command | ev.BulkCommand, entity: int) -> bool:
-    return entry.entity == entity if isinstance(entry, ev.Command) else entity in entry.entities
 
 
 def _landing(recording: Recording, step: int | None) -> str:

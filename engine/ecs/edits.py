@@ -9,7 +9,6 @@ from .. import events as ev
 from ..errors import EcsError, suggestion
 from ..events.fields import Field, Number
 from ..events.ids import ChildOf, Kind, Parent, Wildcard
-from ..storage.index import SLOT
 from ..storage.names import numbered
 from .handles.entity import Entity
 from .world import World
@@ -41,14 +40,16 @@ class Edit(Struct, frozen=True, array_like=True):
 
 def apply_edit(world: World, edit: Edit) -> None:
     """One that cannot be made changes nothing, and its event says why."""
-    tracer = world._stage.storage.tracer
-    assert tracer
-    with tracer.without_lines():
-        tracer.emit(ev.Edited(0, str(edit)))
+    recorder = world._core.recorder
+    assert recorder
+    with recorder.without_lines():
+        recorder.emit_cause(ev.Edited(str(edit)))
         try:
             _apply(world, edit)
         except EcsError as error:
-            tracer.emit(ev.EditRefused(0, str(edit), error.problem))
+            recorder.emit(ev.EditRefused(str(edit), error.problem))
+        finally:
+            recorder.cause = 0
 
 
 def _apply(world: World, edit: Edit) -> None:
@@ -77,14 +78,14 @@ def _reparent(entity: Entity, parent: Entity | None) -> None:
     """In the hierarchy that the entity is in already."""
     if parent is None:
         entity.remove(Parent).remove(ChildOf, Wildcard)
-    elif entity._stage.storage.table_of(entity._id).has_parent:
+    elif entity._core.storage.table_of(entity._id).has_parent:
         entity.set(Parent, value=parent)
     else:
         entity.child_of(parent)
 
 
 def _entity(world: World, text: str) -> Entity:
-    stage = world._stage
+    core = world._core
     try:
         if found := world.lookup(text):
             return found
@@ -93,15 +94,15 @@ def _entity(world: World, text: str) -> Entity:
             f"Several entities are called “{text}”. Click the row of the one that you mean."
         ) from None
     id_ = numbered(text)
-    if 0 < id_ & SLOT < stage.index.size and stage.index.is_alive(id_) and id_ & SLOT not in stage.index.free:
-        return Entity(stage, id_)
+    if core.index.is_alive(id_):
+        return Entity(core, id_)
     if not text:
         raise EcsError("An entity is missing. Type its name, or its number such as #12.")
-    raise EcsError(f"No living entity is called “{text}” at that point.{stage.names.hint(text)}")
+    raise EcsError(f"No living entity is called “{text}” at that point.{core.names.hint(text)}")
 
 
 def _kind(world: World, name: str) -> Kind:
-    known = world._stage.registry.by_name
+    known = world._core.registry.by_name
     if name not in known:
         raise EcsError(f"“{name}” is no component, tag or relationship.{suggestion(name, known)}")
     return known[name]

@@ -14,9 +14,8 @@ from ..events.ids import BUILT_IN, Kind, KindSpec
 from ..events.terms import Term
 from ..query.cached import CachedQuery
 from ..query.parser import parse
-from ..storage import bulk
-from ..storage.table import ROOT
-from .commands.stage import Stage
+from .commands import paths
+from .core import Core
 from .handles.entity import Entity, addable_id
 from .handles.iterator import Iter
 from .handles.selection import Selection
@@ -47,8 +46,8 @@ class World:
         self._dont_fragment = {dont_fragment} if isinstance(dont_fragment, str) else set(dont_fragment)
         if any(kind.name in self._dont_fragment for kind in BUILT_IN):
             raise EcsError("The hierarchy cannot be DontFragment. Use hierarchy='parent' instead.")
-        self._stage = Stage(childof_as_parent=hierarchy == "parent")
-        self._pipeline = Pipeline(self._stage)
+        self._core = Core(childof_as_parent=hierarchy == "parent")
+        self._pipeline = Pipeline(self._core)
         self._queries: dict[tuple[Term, ...], CachedQuery] = {}
 
     # Declaring
@@ -80,11 +79,11 @@ class World:
         return bool(asked) or (isinstance(name, str) and name in self._dont_fragment)
 
     def _declare(self, spec: KindSpec) -> Kind:
-        kind = self._stage.registry.declare(spec)
+        kind = self._core.registry.declare(spec)
         if kind.sparse:
-            self._stage.storage.declare_sparse(kind)
-        if tracer := self._stage.storage.tracer:
-            tracer.emit(ev.KindDeclared(tracer.locate(), spec))
+            self._core.storage.declare_sparse(kind)
+        if recorder := self._core.recorder:
+            recorder.emit_here(ev.KindDeclared(spec))
         return kind
 
     def system(
@@ -94,7 +93,7 @@ class World:
         self._require_between_frames("Declare systems")
         if not isinstance(phase, Phase):
             raise EcsError(f"{phase!r} is not a phase. Import one from ecstep, such as OnUpdate.")
-        terms = parse(query, self._stage.registry, self._stage.names)
+        terms = parse(query, self._core.registry, self._core.names)
         here = Origin.here()
 
         def register(callback: Callback) -> Callback:
@@ -102,12 +101,12 @@ class World:
                 raise EcsError(f"A system is a function that takes `it`, not {callback!r}.")
             label = str(name or getattr(callback, "__name__", type(callback).__name__))
             origin, last_line = _span(callback, label, here)
-            cached = CachedQuery(label, terms, self._stage.graph)
-            number, is_immediate = len(self._pipeline.systems), bool(immediate) or self._all_immediate
+            cached = CachedQuery(label, terms, self._core.graph)
+            number, is_immediate = len(self._pipeline.declared), bool(immediate) or self._all_immediate
             system = System(number, label, query, cached, callback, phase, is_immediate, origin, last_line)
             self._pipeline.add(system)
-            if tracer := self._stage.storage.tracer:
-                tracer.emit(system.declaration(tracer))
+            if recorder := self._core.recorder:
+                recorder.emit_at(system.site(recorder), system.declaration(recorder))
             return callback
 
         return register
@@ -118,56 +117,53 @@ class World:
         """Always a new entity: names may repeat. It is alive at once, even in a staged system."""
         if name is not None and not isinstance(name, str):
             raise EcsError(f"An entity's name is text, not {name!r}.")
-        stage = self._stage
-        if tracer := stage.storage.tracer:
-            tracer.locate()
-        entity = stage.storage.create(name)
+        core = self._core
+        if recorder := core.recorder:
+            recorder.locate()
+        entity = core.index.create()
+        core.storage.insert(entity, name)
         if name is not None:
-            stage.names.give(entity, name)
-        return Entity(stage, entity)
+            core.names.give(entity, name)
+        return Entity(core, entity)
 
     def spawn(self, count: int, *ids: Kind | tuple[Kind, Entity]) -> Selection:
         """Create many unnamed entities with these components, tags and (relationship, target) pairs."""
         if not hasattr(count, "__index__") or not 0 <= index(count) < 2**31:
             raise EcsError(f"spawn() needs a whole number of entities from 0 to 2**31, not {count!r}.")
-        stage = self._stage
+        core = self._core
         pairs: list[Any] = [id_ if isinstance(id_, tuple) and len(id_) == 2 else (id_, None) for id_ in ids]
-        checked = [addable_id(stage, kind, target) for kind, target in pairs]
-        stage.require_alive(np.array([id_[1] for id_ in checked if id_[1]], np.int64))
-        if tracer := stage.storage.tracer:
-            tracer.locate()
-        table = stage.graph.root
-        later: list[tuple[Kind, Entity | None]] = []
-        for id_, pair in zip(checked, pairs, strict=True):
-            if count and not later and stage.can_spawn_with(id_):
-                table = stage.graph.with_id(table, id_)
-            else:
-                later.append(pair)
-        spawned = Selection(stage, bulk.spawn(stage.storage, table, index(count)))
-        for kind, target in later:
-            spawned.add(kind, target)
+        checked = [addable_id(core, kind, target) for kind, target in pairs]
+        core.require_alive(np.array([id_[1] for id_ in checked if id_[1]], ev.ENTITY))
+        if recorder := core.recorder:
+            recorder.locate()
+        members, later = paths.spawn(core, index(count), checked)
+        spawned = Selection(core, members)
+        for id_ in later:
+            spawned._add(id_)
         return spawned
 
     def lookup(self, name: str) -> Entity | None:
         """The living entity with this name or "Parent.Child" path, or None."""
         if not isinstance(name, str):
             raise EcsError(f"An entity's name is text, not {name!r}.")
-        entity = self._stage.names.lookup(name)
-        return Entity(self._stage, entity) if entity else None
+        entity = self._core.names.lookup(name)
+        return Entity(self._core, entity) if entity else None
 
     # Looking and running
 
     def query(self, text: str) -> Query:
-        stage = self._stage
-        terms = parse(text, stage.registry, stage.names)
+        core = self._core
+        terms = parse(text, core.registry, core.names)
         if terms not in self._queries:
-            self._queries[terms] = CachedQuery(f'the query "{text}"', terms, stage.graph)
-        return Query(stage, self._queries[terms])
+            self._queries[terms] = CachedQuery(f'the query "{text}"', terms, core.graph)
+        return Query(core, self._queries[terms])
 
     def tables(self) -> list[TableView]:
         """All tables in creation order, empty ones included."""
         return [
-            TableView(self._stage, table) for table in self._stage.storage.tables.values() if table.id != ROOT
+            TableView(self._core, table)
+            for table in self._core.storage.tables.values()
+            if table.id != ev.ROOT
         ]
 
     @property
@@ -182,7 +178,7 @@ class World:
         self._pipeline.progress(float(dt))
 
     def _require_between_frames(self, action: str) -> None:
-        if self._stage.in_system:
+        if self._core.stage.in_system:
             raise EcsError(f"{action} between frames, not inside a system: this frame is still running.")
 
 

@@ -9,21 +9,23 @@ from numpy.typing import NDArray
 from ..errors import EcsError
 
 Number: TypeAlias = bool | int | float
-Values: TypeAlias = dict[str, Number]
+Value: TypeAlias = Number | bytes  # bytes where a recording does not know the fields of a component
+Values: TypeAlias = dict[str, Value]
 Array: TypeAlias = NDArray[Any]
 
 
 class Field:
-    """One column's name and type. `fit` refuses what numpy would silently wrap or cut off."""
+    """One column of a component or pair. `fit` refuses what numpy would silently wrap or cut off."""
 
-    __slots__ = ("component", "dtype", "high", "label", "low", "name", "native")
+    __slots__ = ("dtype", "high", "id", "label", "low", "name", "native", "zero")
 
-    def __init__(self, component: int, component_name: str, name: str, dtype: "np.dtype[Any]") -> None:
-        self.component = component
+    def __init__(self, id_: tuple[int, int], kind_name: str, name: str, dtype: "np.dtype[Any]") -> None:
+        self.id = id_
         self.name = name
-        self.label = f"{component_name}.{name}"
+        self.label = f"{kind_name}.{name}"
         self.dtype = dtype
-        self.native: type[Any] = {"f": float, "b": bool}.get(dtype.kind, int)
+        self.zero = np.zeros((), dtype)
+        self.native: type[Any] = {"f": float, "b": bool, "V": bytes}.get(dtype.kind, int)
         self.low: Number = 0
         self.high: Number = 1
         if self.native is float:

@@ -1,50 +1,77 @@
 """What an entity can have: components, tags and the pairs of relationships."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from ..errors import EcsError, UnknownFieldError, suggestion
+from ..errors import UnknownFieldError
 from .fields import Field, Values
 
-# (kind, target). The target of a component or tag is 0, which is no entity.
-Id: TypeAlias = tuple[int, int]
+# A kind's number and a target. The target of a component or tag is 0, which is no entity.
+Id: TypeAlias = Annotated[tuple[int, int], "id"]
+IdPattern: TypeAlias = Annotated[tuple[int, int], "pattern"]  # an id, a pair with a wildcard, or NO_ID
 
-NO_ID: Id = (-1, 0)
+NO_ID: IdPattern = (-1, 0)
 EVERY = -1  # the * of a query: one match for each pair
 ANY = -2  # the _ of a query: one match however many pairs
+RAW_FIELD = "bytes"
 
-_SKIPPED_BY_QUERIES = ("flecs.core.Prefab", "flecs.core.Disabled", "flecs.core.NotQueryable")
+FieldType: TypeAlias = Annotated[str, Meta(pattern=r"^(bool|u?int(8|16|32|64)|float(16|32|64))\Z")]
 
 
-class KindSpec(Struct, frozen=True, array_like=True):
+class KindSpec(Struct, frozen=True, omit_defaults=True):
     """A declaration as plain data, so that a recording can hold it."""
 
     name: str
     role: Literal["component", "tag", "relationship"]
-    fields: tuple[tuple[str, str], ...] = ()
+    fields: tuple[tuple[str, FieldType], ...] = ()
     dont_fragment: bool = False
     exclusive: bool = False
     deletes_with_target: bool = False
     store: Literal["", "objects", "presence"] = ""  # a DontFragment kind that ecstep.stores declared
     flecs_path: str = ""  # only in a world that was saved by flecs
+    built_in: Literal["", "Parent", "ParentDepth", "ChildOf"] = ""
+    size: Annotated[int, Meta(ge=0, le=2**16)] = 0  # the bytes of a value whose fields are not known
 
 
 class Kind:
     """A declared component, tag or relationship."""
 
-    __slots__ = ("fields", "id", "index", "is_relationship", "name", "sparse", "spec")
+    __slots__ = (
+        "_pair_fields",
+        "fields",
+        "id",
+        "index",
+        "is_relationship",
+        "name",
+        "ordinal",
+        "sparse",
+        "spec",
+    )
 
-    def __init__(self, index: int, spec: KindSpec) -> None:
+    def __init__(self, index: int, spec: KindSpec, ordinal: int = 0) -> None:
         self.index = index
+        self.ordinal = ordinal  # its place among those that are not built in
         self.spec = spec
         self.id: Id = (index, 0)
         self.name = spec.name
         self.sparse = spec.dont_fragment
         self.is_relationship = spec.role == "relationship"
-        self.fields = {name: Field(index, spec.name, name, np.dtype(dtype)) for name, dtype in spec.fields}
+        self.fields = self._make_fields(0)
+        self._pair_fields: dict[int, dict[str, Field]] = {}
+
+    def _make_fields(self, target: int) -> dict[str, Field]:
+        types = self.spec.fields or ((RAW_FIELD, f"V{self.spec.size}"),) * bool(self.spec.size)
+        return {name: Field((self.index, target), self.name, name, np.dtype(type_)) for name, type_ in types}
+
+    def fields_for(self, target: int) -> dict[str, Field]:
+        """Each pair of a relationship that holds data has columns of its own."""
+        if target <= 0 or not self.fields:
+            return self.fields
+        if target not in self._pair_fields:
+            self._pair_fields[target] = self._make_fields(target)
+        return self._pair_fields[target]
 
     def field(self, name: str) -> Field:
         if name not in self.fields:
@@ -70,74 +97,14 @@ class WildcardType:
 
 
 Wildcard = WildcardType()
-Parent = Kind(0, KindSpec("Parent", "component", (("value", "int64"),)))
-ParentDepth = Kind(1, KindSpec("ParentDepth", "relationship", exclusive=True))
-ChildOf = Kind(2, KindSpec("ChildOf", "relationship", exclusive=True, deletes_with_target=True))
+# Every World declares these first. A recording may number them otherwise, so ask its Registry.
+Parent = Kind(0, KindSpec("Parent", "component", (("value", "int64"),), built_in="Parent"))
+ParentDepth = Kind(1, KindSpec("ParentDepth", "relationship", exclusive=True, built_in="ParentDepth"))
+ChildOf = Kind(
+    2, KindSpec("ChildOf", "relationship", exclusive=True, deletes_with_target=True, built_in="ChildOf")
+)
 BUILT_IN = (Parent, ParentDepth, ChildOf)
-PARENT, DEPTH, CHILD_OF = Parent.index, ParentDepth.index, ChildOf.index
-PARENT_VALUE = Parent.fields["value"]
 
 
-def targets_entity(id_: Id) -> bool:
-    """False for components, tags and wildcards, and for ParentDepth, whose target is a number."""
-    return id_[1] > 0 and id_[0] != DEPTH
-
-
-def ids_overlap(a: Id, b: Id) -> bool:
+def ids_overlap(a: IdPattern, b: IdPattern) -> bool:
     return a[0] == b[0] and (a[1] == b[1] or a[1] < 0 or b[1] < 0)
-
-
-def type_order(ids: Iterable[Id]) -> tuple[Id, ...]:
-    """Components and tags as declared, then Parent, then pairs."""
-    return tuple(sorted(ids, key=lambda id_: (id_[1] != 0, id_[0] == PARENT, id_)))
-
-
-class Registry:
-    """The kinds that one world has declared."""
-
-    def __init__(self) -> None:
-        self.kinds: list[Kind] = list(BUILT_IN)
-        self.by_name = {kind.name: kind for kind in BUILT_IN}
-        self.known = {Parent, ChildOf}
-        self.plain: set[Kind] = set()  # own components and tags, which need no further check
-        # Of a world from flecs: its kinds by name and by path, and the tags whose tables queries skip.
-        self.imported: dict[str, list[Kind]] = {}
-        self.skipping: set[int] = set()
-
-    def declare(self, spec: KindSpec) -> Kind:
-        if not isinstance(spec.name, str) or not spec.name:
-            raise EcsError(f"A {spec.role} needs a name as text, not {spec.name!r}.")
-        if spec.name in self.by_name and not spec.flecs_path:  # there, a tag may also be a relationship
-            raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
-        kind = self.by_name[spec.name] = Kind(len(self.kinds), spec)
-        self.kinds.append(kind)
-        self.known.add(kind)
-        if not kind.is_relationship:
-            self.plain.add(kind)
-        if spec.flecs_path:
-            for spelling in {spec.name, spec.flecs_path.replace("\\.", ".")}:
-                self.imported.setdefault(spelling, []).append(kind)
-            if spec.flecs_path in _SKIPPED_BY_QUERIES:
-                self.skipping.add(kind.index)
-        return kind
-
-    def check(self, kind: object) -> Kind:
-        if not isinstance(kind, Kind):
-            hint = suggestion(kind, self.by_name) if isinstance(kind, str) else ""
-            raise EcsError(
-                f"Expected a component, tag or relationship, not {kind!r}. Pass what world.component(), "
-                f"world.tag() or world.relationship() returned, not its name in quotes.{hint}"
-            )
-        if kind not in self.known:
-            raise EcsError(f"{kind.name} belongs to another world. Declare it in this one.")
-        return kind
-
-    def label(self, id_: Id, entity_label: Callable[[int], str]) -> str:
-        if id_ == NO_ID:
-            return "*"
-        name, target = self.kinds[id_[0]].name, id_[1]
-        if target == 0:
-            return name
-        if target < 0:
-            return f"({name}, {'*' if target == EVERY else '_'})"
-        return f"({name}, @{target})" if id_[0] == DEPTH else f"({name}, {entity_label(target)})"

@@ -4,14 +4,14 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from .ids import Id
+from .ids import IdPattern
 
 Access: TypeAlias = Literal["default", "in", "out", "inout", "none", "filter"]
 Operator: TypeAlias = Literal["and", "not", "optional"]
 
 
-class Term(Struct, frozen=True, array_like=True):
-    ids: tuple[Id, ...]  # several for A || B; NO_ID for *()
-    access: Access
-    operator: Operator
-    on_entity: bool  # false for A(), which only tells the scheduler what the system touches
+class Term(Struct, frozen=True, omit_defaults=True):
+    ids: tuple[IdPattern, ...]  # several for A || B; NO_ID for *()
+    access: Access = "default"
+    operator: Operator = "and"
+    on_entity: bool = True  # false for A(), which only tells the scheduler what the system touches

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ..events import ROOT
 from ..events.ids import Id, Kind
 from ..storage.storage import Storage
-from ..storage.table import ROOT
 from .vocabulary import NAME
 
 

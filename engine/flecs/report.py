@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..ecs.world import World
-from ..events.ids import BUILT_IN, CHILD_OF, DEPTH, EVERY, Kind
+from ..events import ROOT
+from ..events.ids import BUILT_IN, EVERY, ChildOf, Kind, ParentDepth
 from ..events.terms import Term
 from ..query.parser import parse
 from ..query.spelling import escaped
-from ..storage.table import ROOT
 from .kinds import NAME_TAG
 from .notes import Omission, Progress, silent
 from .ranking import Splitter, splitters
@@ -72,10 +72,10 @@ def commonest_query(saved: SavedWorld) -> str:
 
 def report(survey: Survey, switches: Switches, query: str, progress: Progress = silent) -> Report:
     saved, world = survey.saved, survey.world(switches, progress)
-    stage = world._stage
-    terms = parse(query, stage.registry, stage.names)
+    core = world._core
+    terms = parse(query, core.registry, core.names)
     progress("Ranking the relationships")
-    ranking = splitters(stage.storage, len(saved.stand_ins))
+    ranking = splitters(core.storage, len(saved.stand_ins))
     now = Outcome("Now", switches, survey.tables(switches), survey.cost(switches, terms))
     curable = list(filter(_is_curable, ranking))
     # A large world is not kept beside the next, so all that is asked of one is asked in one go.
@@ -94,7 +94,7 @@ def report(survey: Survey, switches: Switches, query: str, progress: Progress = 
     asked = {kind for term in terms for kind, _ in term.ids}
     return Report(
         saved.entity_count,
-        stage.storage.tables[ROOT].count - len(saved.stand_ins),
+        core.storage.tables[ROOT].count - len(saved.stand_ins),
         query,
         ranking,
         now,
@@ -108,7 +108,7 @@ def report(survey: Survey, switches: Switches, query: str, progress: Progress = 
 def _is_curable(splitter: Splitter) -> bool:
     """It need not cause a table alone, since two relationships that go together mask each other."""
     kind = splitter.kind
-    if not kind.is_relationship or kind.index == DEPTH:
+    if not kind.is_relationship or kind.index == ParentDepth.index:
         return False
     return bool(splitter.tables_caused) or not is_built_in(kind.spec.flecs_path)
 
@@ -123,7 +123,7 @@ def _questions(survey: Survey, world: World, now: Switches, splitter: Splitter) 
     """The queries for a relationship's busiest target and for all of them, and what they cost uncured."""
     kind, busiest = splitter.kind, splitter.busiest_target
     questions = []
-    for target, text in (busiest, escaped(world._stage.names.path(busiest))), (EVERY, "*"):
+    for target, text in (busiest, escaped(world._core.names.path(busiest))), (EVERY, "*"):
         terms = pair_query(kind.index, target)
         questions.append(_Question(f"({escaped(kind.name)}, {text})", terms, survey.cost(now, terms)))
     return questions
@@ -132,7 +132,7 @@ def _questions(survey: Survey, world: World, now: Switches, splitter: Splitter) 
 def _cure(
     survey: Survey, now: Switches, kind: Kind, terms: tuple[Term, ...], questions: list[_Question]
 ) -> Outcome:
-    if kind.index == CHILD_OF:
+    if kind.index == ChildOf.index:
         label, cured = "ChildOf to Parent", now._replace(hierarchy="parent")
     else:
         label = f"DontFragment on {kind.name}"

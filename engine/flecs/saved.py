@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..events.fields import Array
 from ..events.ids import Id, KindSpec
-from ..storage.index import SLOT
+from ..storage.index import slots_of
 from .notes import Omission
 
 
@@ -24,7 +24,7 @@ class Columns(NamedTuple):
     fields: dict[str, Array]
 
     def of(self, entities: Array, field: str) -> Array:
-        return self.fields[field].take(self.slots.searchsorted(entities & SLOT))
+        return self.fields[field].take(self.slots.searchsorted(slots_of(entities)))
 
 
 @dataclass(eq=False)

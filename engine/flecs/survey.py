@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..ecs.world import World
-from ..events.ids import CHILD_OF, EVERY
+from ..events.ids import EVERY, ChildOf
 from ..events.terms import Term
 from ..query.matching import Matcher
 from ..storage.storage import Storage
@@ -32,7 +32,7 @@ class Cost(NamedTuple):
 
 
 def cost_of(world: World, terms: tuple[Term, ...]) -> Cost:
-    storage = world._stage.storage
+    storage = world._core.storage
     matcher = Matcher(terms, storage)
     tables = callbacks = rows = 0
     for table in _candidates(storage, terms):
@@ -54,7 +54,7 @@ def _candidates(storage: Storage, terms: tuple[Term, ...]) -> Iterable[Table]:
             tables = [table for table in tables if table.id in holding]
         else:
             tables = [
-                table for table in tables if table.has(id_) or (id_[0] == CHILD_OF and table.has_parent)
+                table for table in tables if table.has(id_) or (id_[0] == ChildOf.index and table.has_parent)
             ]
     return tables
 
@@ -82,7 +82,7 @@ class Survey:
 
     def tables(self, switches: Switches) -> int:
         if switches not in self._tables:
-            storage = self.world(switches)._stage.storage
+            storage = self.world(switches)._core.storage
             self._tables[switches] = len(row_counts(storage, len(self.saved.stand_ins)))
         return self._tables[switches]
 
@@ -93,4 +93,4 @@ class Survey:
 
 
 def _tables_in(worlds: Iterable[World]) -> int:
-    return sum(len(world._stage.storage.tables) for world in worlds)
+    return sum(len(world._core.storage.tables) for world in worlds)

@@ -1,9 +1,8 @@
 """Words for the queue and its merge."""
 
 from .. import events as ev
-from ..events.ids import CHILD_OF
+from ..events import ROOT
 from ..recording.catalog import Catalog
-from ..storage.table import ROOT
 from . import wording as w
 from .words import Words, narrate
 
@@ -43,7 +42,7 @@ def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
 def _(event: ev.BulkUnpacked, names: Catalog) -> Words:
     return Words(
         f"unpack {event.commands:,} commands",
-        f"Queued selections depend on other commands, so all {event.commands:,} are merged singly.",
+        f"A queued selection depends on other commands, so all {event.commands:,} are merged singly.",
     )
 
 
@@ -58,8 +57,8 @@ def _(event: ev.BulkApplied, names: Catalog) -> Words:
 def _(event: ev.QueueSwept, names: Catalog) -> Words:
     return Words(
         f"fold {event.commands:,} commands",
-        f"None of the {event.commands:,} commands undoes another, so they are folded in one pass "
-        f"into at most one move for each of {w.counted(event.entities, 'entity', 'entities')}.",
+        f"The queue is long, so its next {event.commands:,} commands are merged in one pass. "
+        f"They change {w.counted(event.entities, 'entity', 'entities')}, and none moves more than once.",
     )
 
 
@@ -74,7 +73,9 @@ def _(event: ev.BatchGathered, names: Catalog) -> Words:
             "which adds back what it removes."
         )
     elif event.resumed:
-        caption = f"{entity} has really lost what is now added back, so a second batch starts: {members}."
+        caption = (
+            f"{entity} gets back an id that its first batch removed, so a second batch starts: {members}."
+        )
     else:
         caption = f"{entity}'s first command applies its whole batch: {members}."
     return Words(f"batch {entity}: {w.counted(len(event.members), 'command')}", caption)
@@ -131,7 +132,7 @@ def _(event: ev.CommandFolded, names: Catalog) -> Words:
 @narrate.register
 def _(event: ev.CommandDropped, names: Catalog) -> Words:
     command, entity = event.command, names.entity(event.command.entity)
-    target = "parent" if command.id[0] == CHILD_OF or command.op == "set" else "target"
+    target = "parent" if command.id[0] == names.registry.child_of or command.op == "set" else "target"
     why = {
         "entity-dead": f"{entity} has been deleted",
         "target-dead": "its target has been deleted",

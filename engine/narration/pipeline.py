@@ -1,9 +1,9 @@
 """Words for declarations, frames, systems and their rows."""
 
 from .. import events as ev
+from ..events import ROOT
 from ..events.ids import NO_ID
 from ..recording.catalog import Catalog
-from ..storage.table import ROOT
 from . import wording as w
 from .words import Words, narrate
 
@@ -30,6 +30,8 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
         about = "it is DontFragment, so it lives in a sparse set outside the tables"
     elif spec.role == "relationship":
         about = "each of its pairs with a target counts as an id of its own"
+    elif spec.size and not spec.fields:
+        about = f"its fields are not known, so each value is shown as {w.counted(spec.size, 'byte')}"
     elif spec.fields:
         about = f"a table that has it gets a column for {w.listed([name for name, _ in spec.fields])}"
     else:
@@ -143,16 +145,16 @@ def _(event: ev.SyncPoint, names: Catalog) -> Words:
     merged = (
         f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"
     )
-    if event.cause == "annotation":
+    if event.why == "annotation":
         what = "anything" if event.id in (None, NO_ID) else names.id(event.id or NO_ID)
         writer, reader = names.system(event.writer), names.system(event.reader)
         why = f"because {writer} says it queues {what} and {reader} reads it"
-    elif event.cause == "before-immediate":
+    elif event.why == "before-immediate":
         why = f"before the immediate system {names.system(event.reader)}"
-    elif event.cause == "after-immediate":
+    elif event.why == "after-immediate":
         why = f"after the immediate system {names.system(event.writer)}"
     else:
-        why = "after the error" if event.cause == "error" else "after the last active system"
+        why = "after the error" if event.why == "error" else "after the last active system"
     return Words(f"sync point: {w.counted(event.commands, 'command')}", f"Sync point {why}: {merged}.")
 
 

@@ -1,10 +1,11 @@
 """Words for entities, tables and children lists."""
 
+import numpy as np
+
 from .. import events as ev
-from ..events.ids import DEPTH
+from ..events import ROOT
 from ..recording.catalog import Catalog
 from ..storage.index import SLOT_BITS
-from ..storage.table import ROOT
 from . import wording as w
 from .words import Words, narrate
 
@@ -12,7 +13,7 @@ from .words import Words, narrate
 @narrate.register
 def _(event: ev.EntityCreated, names: Catalog) -> Words:
     entity = names.entity(event.entity)
-    recycled = " in a dead entity's slot, one generation on" if event.entity >> SLOT_BITS else ""
+    recycled = " with a recycled id" if event.entity >> SLOT_BITS else ""
     return Words(
         f"create {entity}", f"{entity} is created{recycled}: it is alive at once, and has nothing yet."
     )
@@ -99,19 +100,28 @@ def _(event: ev.RowMoved, names: Catalog) -> Words:
 
 
 def _differ_in_depth_only(names: Catalog, event: ev.RowMoved) -> bool:
-    return all(kind == DEPTH for kind, _ in set(names.types[event.source]) ^ set(names.types[event.table]))
+    depth = names.registry.depth
+    return all(kind == depth for kind, _ in set(names.types[event.source]) ^ set(names.types[event.table]))
 
 
 @narrate.register
 def _(event: ev.RowsMoved, names: Catalog) -> Words:
-    who, moves = w.several(names, event.entities), "moves" if len(event.entities) == 1 else "move"
-    same = bool((event.tables == event.tables[0]).all())
-    where = w.store(names, int(event.tables[0])) if same else f"{len(set(event.tables.tolist())):,} tables"
+    is_move = event.tables != ev.DELETED
+    movers, tables = event.entities[is_move], np.unique(event.tables[is_move])
+    who, moves = w.several(names, movers), "moves" if len(movers) == 1 else "move"
+    where = w.store(names, int(tables[0])) if len(tables) == 1 else f"{len(tables):,} tables"
+    if not is_move.all():
+        dead = event.entities[~is_move]
+        gone, are = w.several(names, dead), "is" if len(dead) == 1 else "are"
+        return Words(
+            f"{who} → {where}, delete {gone}",
+            f"{who} {moves} to {where} and {gone} {are} deleted, in queue order.",
+        )
     if event.deleted_target:
         dying = names.entity(event.deleted_target)
         return Words(
             f"{who} → {where}",
-            f"{dying} is about to be deleted, and no pair may point at the dead, "
+            f"{dying} is about to be deleted, and a pair cannot point at a deleted entity, "
             f"so {who} {moves} to {where}.",
         )
     return Words(f"{who} → {where}", f"{who} {moves} to {where} in one operation.")

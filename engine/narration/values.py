@@ -13,12 +13,12 @@ _LOST = {
 
 @narrate.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
-    field, entity = f"{names.kind(event.component)}.{event.field}", names.entity(event.entity)
+    field, entity = names.field(event.id, event.field), names.entity(event.entity)
     old, new = w.change(event.old, event.new)
     if event.lost:
         caption = f"The write of {new} to {entity}'s {field} in row {event.row} is lost: {_LOST[event.lost]}."
         return Words(f"lost write: {entity} {field}", caption)
-    write = "a write to an object" if names.registry.kinds[event.component].spec.store else "a column write"
+    write = "a write to an object" if names.registry.kinds[event.id[0]].spec.store else "a column write"
     return Words(
         f"{entity} {field} {old} → {new}",
         f"{entity}'s {field} goes from {old} to {new}: {write} lands at once and is no command.",
@@ -27,7 +27,7 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
 
 @narrate.register
 def _(event: ev.ColumnWritten, names: Catalog) -> Words:
-    field, rows = f"{names.kind(event.component)}.{event.field}", w.counted(len(event.rows), "row")
+    field, rows = names.field(event.id, event.field), w.counted(event.count, "row")
     start = f"{field} is written in {rows} of {w.store(names, event.store)}"
     if event.reallocated:
         return Words(f"lost write: {field}", f"{start}, but all of it is lost: {_LOST['reallocated']}.")
@@ -44,8 +44,8 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
 
 @narrate.register
 def _(event: ev.ValueSet, names: Catalog) -> Words:
-    entity, component = names.entity(event.entity), names.kind(event.component)
-    new = w.values(names, event.component, event.new)
+    entity, component = names.entity(event.entity), names.id(event.id)
+    new = w.values(names, event.id, event.new)
     caption = {
         "direct": f"{entity}'s {component} is set to {new}.",
         "in-place": f"{entity} already has {component}, so even a staged set writes {new} at once.",
@@ -63,8 +63,8 @@ def _(event: ev.Missed, names: Catalog) -> Words:
 
 @narrate.register
 def _(event: ev.ValueRead, names: Catalog) -> Words:
-    field, entity = f"{names.kind(event.component)}.{event.field}", names.entity(event.entity)
-    value = w.cell(names, event.component, event.value)
+    field, entity = names.field(event.id, event.field), names.entity(event.entity)
+    value = w.cell(names, event.id, event.value)
     return Words(
         f"read {entity} {event.field}: {value}",
         f"{entity}'s {field} is read in row {event.row}: it is {value}.",
@@ -73,7 +73,7 @@ def _(event: ev.ValueRead, names: Catalog) -> Words:
 
 @narrate.register
 def _(event: ev.ColumnRead, names: Catalog) -> Words:
-    field, rows = f"{names.kind(event.component)}.{event.field}", w.counted(len(event.rows), "row")
+    field, rows = names.field(event.id, event.field), w.counted(len(event.rows), "row")
     return Words(
         f"read {event.field} in {rows}", f"{field} is read in {rows} of {w.store(names, event.store)}."
     )

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 
 from .. import events as ev
-from ..ecs.recorder import split_site
-from ..events.fields import Array, Number, Values
-from ..events.ids import PARENT
+from ..events import ROOT, split_site
+from ..events.fields import Array, Value, Values
+from ..events.ids import Id
 from ..recording.catalog import Catalog
-from ..storage.table import ROOT
 
 STORE_NAMES = {"objects": "object list", "presence": "presence array"}
 
@@ -23,27 +22,29 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
-def number(value: Number, digits: int = 6) -> str:
+def number(value: Value, digits: int = 6) -> str:
+    if isinstance(value, bytes):
+        return value.hex(" ", -4)
     if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e9):
         return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
     return str(value).lower() if isinstance(value, bool) else str(int(value))
 
 
-def change(old: Number, new: Number) -> tuple[str, str]:
-    """Both, with as many digits as it takes to tell them apart."""
+def change(old: Value, new: Value) -> tuple[str, str]:
+    """Return both, with as many digits as it takes to tell them apart."""
     pairs = ((number(old, digits), number(new, digits)) for digits in range(6, 18))
     return next((pair for pair in pairs if pair[0] != pair[1]), (number(old), number(new)))
 
 
-def cell(catalog: Catalog, component: int, value: Number) -> str:
-    if component == PARENT:
+def cell(catalog: Catalog, id_: Id, value: Value) -> str:
+    if id_[0] == catalog.registry.parent:
         return catalog.entity(int(value)) if value else "none"
     return number(value)
 
 
-def values(catalog: Catalog, component: int, fields: Values) -> str:
-    if component == PARENT:
-        return cell(catalog, component, fields["value"])
+def values(catalog: Catalog, id_: Id, fields: Values) -> str:
+    if id_[0] == catalog.registry.parent:
+        return cell(catalog, id_, fields["value"])
     return ", ".join(f"{name}={number(value)}" for name, value in fields.items())
 
 
@@ -78,7 +79,7 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
     return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
 
 
-def outcome(why: ev.Fate | ev.DropCause, by: int) -> str:
+def outcome(why: ev.Fate | ev.DropReason, by: int) -> str:
     """Why a command had no effect, short enough to stand under it in the queue."""
     return {
         "cancelled": f"cancelled by command {by}",

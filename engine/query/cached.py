@@ -1,8 +1,9 @@
 """A cached query keeps the list of tables that it matches, so running it searches for nothing."""
 
+from ..events import ROOT
 from ..events.terms import Term
 from ..storage.graph import TableGraph
-from ..storage.table import ROOT, Table
+from ..storage.table import Table
 from .matching import Matcher, TableMatch
 
 
@@ -14,9 +15,10 @@ class CachedQuery:
         self.active = not self.matcher.terms  # with nothing to match, a system runs once a frame
         self.matches: list[TableMatch] = []
         self._positions: dict[int, int] = {}
-        for table in graph.storage.tables.values():
+        required = self.matcher.required
+        for table in [table for table in graph.storage.tables.values() if required <= table.ids]:
             self.offer(table)
-        graph.observers.append(self)
+        graph.subscribe(self, required)
 
     def offer(self, table: Table) -> bool:
         match = self.matcher.match(table)

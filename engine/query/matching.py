@@ -6,10 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..events.ids import ANY, CHILD_OF, EVERY, PARENT_VALUE, Id, Kind
+from ..events import ROOT
+from ..events.ids import ANY, EVERY, Id, Kind
 from ..events.terms import Term
 from ..storage.storage import Storage
-from ..storage.table import ROOT, Table
+from ..storage.table import Table
 
 # One callback: its first row, the row after its last, and the pairs that (R, *) terms matched.
 Run: TypeAlias = tuple[int, int, tuple[Id, ...]]
@@ -24,33 +25,35 @@ class Matcher:
     def __init__(self, terms: tuple[Term, ...], storage: Storage) -> None:
         self.storage = storage
         self.terms = [term for term in terms if term.on_entity]
+        self._child_of = storage.registry.child_of
         # As in flecs, prefabs and disabled entities match only a query that names their tag.
-        self.skipping = storage.registry.skipping - {kind for term in self.terms for kind, _ in term.ids}
+        skipping = storage.registry.skipping - {kind for term in self.terms for kind, _ in term.ids}
         # Most terms only ask whether the type holds one id, and two set operations answer all of those.
         plain = [term for term in self.terms if self._is_plain(term)]
-        self._required = {term.ids[0] for term in plain if term.operator == "and"}
+        self.required = {term.ids[0] for term in plain if term.operator == "and"}
         self._excluded = {term.ids[0] for term in plain if term.operator == "not"}
+        self._excluded |= {(kind, 0) for kind in skipping}
         self._others = [term for term in self.terms if term not in plain]
 
     def _is_plain(self, term: Term) -> bool:
         id_, *alternatives = term.ids
-        return not (alternatives or id_[1] < 0 or id_[0] == CHILD_OF or self._is_sparse(id_))
+        return not (alternatives or id_[1] < 0 or id_[0] == self._child_of or self._is_sparse(id_))
 
     def _is_sparse(self, id_: Id) -> bool:
         return self.storage.registry.kinds[id_[0]].sparse
 
     def match(self, table: Table) -> "TableMatch | None":
         """Terms that the table's type cannot decide are left to be checked row by row."""
-        if not self.terms or not self.skipping.isdisjoint(table.kinds):
+        if not self.terms:
             return None
-        if not self._required <= table.ids or not self._excluded.isdisjoint(table.ids):
+        if not self.required <= table.ids or not self._excluded.isdisjoint(table.ids):
             return None
         row_terms, wildcards = [], []
         for term in self._others:
             if any(self._needs_rows(term, id_, table) for id_ in term.ids):
                 row_terms.append(term)
                 continue
-            has = any(table.has(id_) or (id_[0] == CHILD_OF and table.has_parent) for id_ in term.ids)
+            has = any(table.has(id_) or (id_[0] == self._child_of and table.has_parent) for id_ in term.ids)
             if term.operator != "optional" and has == (term.operator == "not"):
                 return None
             (kind, target), *alternatives = term.ids
@@ -62,7 +65,7 @@ class Matcher:
         return TableMatch(self.storage, table, row_terms, list(product(*wildcards)))
 
     def _needs_rows(self, term: Term, id_: Id, table: Table) -> bool:
-        if id_[0] == CHILD_OF and table.has_parent:
+        if id_[0] == self._child_of and table.has_parent:
             return id_[1] > 0 or (id_[1] == EVERY and term.operator != "not")
         return self._is_sparse(id_)
 
@@ -115,9 +118,9 @@ class TableMatch:
             if sparse := self.storage.sparse.get(kind):
                 id_ = kind, target
                 return (row for row in range(table.count) if sparse.has(table.entity_cells[row], id_))
-            if kind == CHILD_OF and target > 0:
+            if kind == self.storage.registry.child_of and target > 0:
                 rows: list[int] = np.flatnonzero(
-                    table.columns[PARENT_VALUE][: table.count] == target
+                    table.values_of(self.storage.registry.parent_value) == target
                 ).tolist()
                 return rows
         return range(table.count)
@@ -139,7 +142,9 @@ class TableMatch:
         """Sparse values are not adjacent in memory, and each entity may match another pair."""
         kinds = self.storage.registry.kinds
         return any(
-            ids[0][0] == CHILD_OF or ids[0] not in term.ids or _has_sparse_values(kinds[ids[0][0]])
+            ids[0][0] == self.storage.registry.child_of
+            or ids[0] not in term.ids
+            or _has_sparse_values(kinds[ids[0][0]])
             for term, ids in zip(self.row_terms, found, strict=True)
             if ids
         )

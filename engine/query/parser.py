@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple, cast
 
 from ..errors import EcsError, suggestion
-from ..events.ids import ANY, DEPTH, EVERY, NO_ID, ChildOf, Id, Kind, Registry
+from ..events.ids import ANY, EVERY, NO_ID, ChildOf, Id, Kind
+from ..events.registry import Registry
 from ..events.terms import Access, Operator, Term
 from ..storage.names import Names
 from .spelling import LOOSE_NAME, unescaped
 
 _TOKEN = re.compile(r"\|\||[=!~]=|//|/\*|[^\W\d](?:[\w.]*\w)?|[$#@]\w*|\d+|\S")
 _LOOSE_TOKEN = re.compile(f"({LOOSE_NAME.pattern})|{_TOKEN.pattern}")
-_NOBODY: Id = (DEPTH, 0)  # no entity has it
 _ACCESS = ("default", "in", "out", "inout", "none", "filter")
 _TRAVERSAL = "relationship traversal (up, cascade, self)"
 _UNSUPPORTED = {
@@ -145,7 +145,7 @@ class _Parser:
                 self.expect(",")
                 self.target(ChildOf)
                 self.expect(")")
-            return _NOBODY
+            return self.registry.depth, 0  # no entity has this id
         if not is_pair:
             if kind.is_relationship and self.peek().text != "(":
                 raise self.error(
@@ -191,7 +191,7 @@ class _Parser:
         token = self.peek()
         if self.accept("*") or self.accept("_"):
             return EVERY if token.text == "*" else ANY
-        if kind.index == DEPTH:
+        if kind.spec.built_in == "ParentDepth":
             if not re.fullmatch(r"@[1-9][0-9]{0,8}", token.text):
                 raise self.unexpected("a depth such as @1")
             self.at += 1

@@ -1,1 +1,1 @@
-"""Recordings: the events of a run, and the state at any of its steps."""
+"""A recording: its file format, the state at each of its steps, and its outline. It needs no World."""

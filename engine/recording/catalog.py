@@ -3,9 +3,10 @@
 from collections import Counter
 
 from .. import events as ev
-from ..events.ids import Id, Registry
+from ..events.fields import Field
+from ..events.ids import Id, IdPattern
+from ..events.registry import Registry
 from ..storage.names import unnamed_label
-from ..storage.table import ROOT
 
 
 class Catalog:
@@ -13,7 +14,7 @@ class Catalog:
         self.registry = Registry()
         self.names: dict[int, str] = {}
         self.bearers: Counter[str] = Counter()
-        self.types: dict[int, tuple[Id, ...]] = {ROOT: ()}
+        self.types: dict[int, tuple[Id, ...]] = {ev.ROOT: ()}
         self.systems: list[ev.SystemDeclared] = []
         self.sources: list[ev.SourceRead] = []
 
@@ -42,15 +43,22 @@ class Catalog:
         return self.names.get(entity) or unnamed_label(entity)
 
     def handle(self, entity: int) -> str:
-        """What to type to mean this entity alone: its name, or its number if the name repeats."""
+        """Return what to type to mean this entity alone: its name, or its number if the name repeats."""
         return self.entity(entity) if self.bearers[self.entity(entity)] < 2 else unnamed_label(entity)
 
     def exactly(self, entity: int) -> str:
         name, handle = self.entity(entity), self.handle(entity)
         return name if name == handle else f"{name} {handle}"
 
-    def id(self, id_: Id) -> str:
+    def id(self, id_: IdPattern) -> str:
         return self.registry.label(id_, self.entity)
+
+    def field(self, id_: Id, name: str) -> str:
+        """Return a field's label, such as Position.x or (Eats, Apple).amount."""
+        return f"{self.id(id_)}.{name}"
+
+    def label(self, field: Field) -> str:
+        return self.field(field.id, field.name) if field.id[1] else field.label
 
     def kind(self, index: int) -> str:
         return self.registry.kinds[index].name

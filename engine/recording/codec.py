@@ -1,5 +1,6 @@
 """Events as bytes: MessagePack with typed fields, so decoding runs no code and checks every value."""
 
+import re
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -9,23 +10,26 @@ import numpy as np
 
 from .. import events as ev
 
+_ARRAY_TYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|V[1-9][0-9]{0,4})")
 
-def _encode_array(value: object) -> tuple[str, tuple[int, ...], bytes]:
+
+def _encode_array(value: object) -> tuple[str, tuple[int, ...], memoryview]:
     if not isinstance(value, np.ndarray):
         raise NotImplementedError(type(value))
-    return value.dtype.str, value.shape, value.tobytes()
+    return value.dtype.str, value.shape, np.ascontiguousarray(value).view(np.uint8).data
 
 
-def _decode_array(_: type, value: Any) -> np.ndarray:
+def decode_array(_: type, value: Any) -> np.ndarray:
     dtype, shape, data = value
-    if np.dtype(dtype).kind not in "biuf":
-        raise ValueError(f"an array of {dtype}")
-    return np.frombuffer(data, dtype).reshape(shape)
+    if not _ARRAY_TYPE.fullmatch(dtype) or len(shape) > 1:
+        raise ValueError(f"an array of {dtype} with the shape {shape}")
+    array = np.frombuffer(data, dtype).reshape(shape)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
 _AnyEvent: Any = reduce(or_, ev.Event.__subclasses__())
 _encoder = msgspec.msgpack.Encoder(enc_hook=_encode_array)
-_decoder = msgspec.msgpack.Decoder(list[_AnyEvent], dec_hook=_decode_array)
+_decoder = msgspec.msgpack.Decoder(list[_AnyEvent], dec_hook=decode_array)
 
 
 def encode(events: list[ev.Event]) -> bytes:

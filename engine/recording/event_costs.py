@@ -16,11 +16,12 @@ _HOLDS_ARRAYS = {
     ev.ColumnRead,
     ev.MembersTested,
     ev.RowsMoved,
+    ev.EntitiesSpawned,
     ev.EntitiesDeleted,
     ev.ChildrenLinked,
     ev.BulkEnqueued,
 }
-HEAVY = _HOLDS_ARRAYS | {ev.TableCreated, ev.BulkUnpacked, ev.EntitiesSpawned, ev.CellWritten}
+HEAVY = _HOLDS_ARRAYS | {ev.TableCreated, ev.BulkUnpacked, ev.CellWritten}
 
 
 def _array_bytes(value: Any) -> int:
@@ -36,7 +37,7 @@ def _array_bytes(value: Any) -> int:
 
 
 def bytes_of(events: list[ev.Event]) -> int:
-    arrays = sum(_array_bytes(event) for event in events if type(event) in _HOLDS_ARRAYS)
+    arrays = sum([_array_bytes(event) for event in events if type(event) in _HOLDS_ARRAYS])
     return arrays + _EVENT_BYTES * len(events)
 
 
@@ -50,7 +51,7 @@ def work_of(event: ev.Event) -> int:
         case ev.ChildrenLinked():
             return len(event.children) // 5
         case ev.ColumnWritten():
-            return 6 + len(event.rows) // 300
+            return 6 + event.count // (1_000 if event.scattered is None else 300)
         case ev.EntitiesSpawned():
             return 10 + event.count // 100
         case ev.BulkUnpacked():

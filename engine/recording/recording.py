@@ -2,39 +2,42 @@
 
 from bisect import bisect_right
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
 from .. import events as ev
-from ..ecs.world import World
-from ..errors import EcsError
 from . import file
 from .catalog import TEACHES_CATALOG, Catalog
 from .event_costs import HEAVY, bytes_of, work_of
 from .outline import OPENS_SECTION, Outline
 from .replay import apply
-from .snapshot import attach, restore, snapshot_of
+from .snapshot import restore, snapshot_of
 from .state import State
+from .touched import Step, Touched, touched_by
 
 DEFAULT_BUDGET = 256 * 2**20
 # The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
 _HELD_SHARE = 0.6
-_CHECKPOINT_WORK = 4_000  # see weight.work_of
+_CHECKPOINT_WORK = 4_000  # see event_costs.work_of
+
+_Apply = Callable[[State, ev.Event], None]
 
 
 class Recording:
     """The steps of a world since `record(world)`. `len(recording)` is their number.
 
-    Everything here but that and `save` serves the debugger, and may change between releases.
+    Everything here but that, `save` and `warning` serves the debugger, and may change between releases.
     """
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
         self.budget = budget
+        self.warning = ""  # says so if it was loaded from a file that had been cut short
         self.first_step = 0  # rises when early frames are dropped to stay inside the budget
         self._catalog = Catalog()
         self._outline = Outline(self._catalog)
         self._arrived: list[ev.Event] = []  # not looked at yet, so that recording stays cheap
+        self.append = self._arrived.append
         self._weighed = 0
         self._events: list[ev.Event] = []
         self._event_bytes = 0
@@ -73,7 +76,7 @@ class Recording:
             systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
             state = self._checkpoints[0]
             events = [snapshot_of(state.storage, state.frame - 1, kinds, systems, catalog.names), *events]
-        file.write(Path(path), [*catalog.sources, *events])
+        file.write(Path(path), [*catalog.sources, *events], bool(self.warning))
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         self._arrived += events
@@ -86,8 +89,19 @@ class Recording:
         self._catch_up()
         return self._events[max(start - self.first_step, 0) : max(stop - self.first_step, 0)]
 
+    def touched(self, step: int) -> Touched:
+        """Say which entities, ids and tables this step touched."""
+        event = self.event(step)
+        before = Step(self._catalog, lambda: self.state_at(step - 1).storage)
+        return touched_by.dispatch(type(event))(event, before)
+
+    def cause_of(self, step: int) -> int | None:
+        """Return the step that led to this one, unless there is none or it is no longer held."""
+        distance = self.event(step).cause
+        return step - distance if distance and step - distance >= self.first_step else None
+
     def state_at(self, step: int) -> State:
-        """The state just after this step's event. Do not change it."""
+        """Return the state just after this step's event. Do not change it."""
         self._check(step)
         self._lay_checkpoints(step)
         base = self._checkpoints[bisect_right(self._checkpoints, step, key=lambda state: state.step) - 1]
@@ -102,19 +116,25 @@ class Recording:
         """Replay all that is new once, so that any step is quick to reach."""
         self._lay_checkpoints(len(self) - 1)
 
+    def replay_all(self, apply: _Apply) -> State:
+        """Prepare the recording through another way to apply an event, and return the last state."""
+        last = len(self) - 1
+        self._lay_checkpoints(last, apply)
+        return self._advanced(self._checkpoints[-1], last, apply)
+
     def _check(self, step: int) -> None:
         if not self.first_step <= step < len(self):
             raise IndexError(f"The recording holds steps {self.first_step} to {len(self) - 1}, not {step}.")
 
-    def _advanced(self, base: State, step: int) -> State:
+    def _advanced(self, base: State, step: int, apply: _Apply = apply) -> State:
         state = base.fork()
         for event in self.events(base.step + 1, step + 1):
             apply(state, event)
         return state
 
-    def _lay_checkpoints(self, step: int) -> None:
+    def _lay_checkpoints(self, step: int, apply: _Apply = apply) -> None:
         while self._marks and self._marks[0] <= step:
-            state = self._advanced(self._checkpoints[-1], self._marks.popleft())
+            state = self._advanced(self._checkpoints[-1], self._marks.popleft(), apply)
             self._checkpoint_bytes.append(state.footprint())
             self._checkpoints.append(state)
 
@@ -161,6 +181,8 @@ class Recording:
         if not starts:
             return False
         step = starts[len(starts) // 10].first
+        while self._marks and self._marks[0] <= step:
+            self._marks.popleft()  # those checkpoints would be dropped as soon as they were made
         base = self.state_at(step)
         passed = bisect_right(self._checkpoints, step, key=lambda state: state.step)
         self._checkpoints[:passed] = [base]
@@ -171,12 +193,3 @@ class Recording:
         self._outline.forget_before(step)
         self.first_step = step
         return True
-
-
-def record(world: World) -> Recording:
-    """Start recording a world. The recording grows as the world runs."""
-    if not isinstance(world, World):
-        raise EcsError(f"record() takes a World, not {world!r}.")
-    recording = Recording()
-    attach(world, recording._arrived.append).after_frame.append(recording.trim)
-    return recording

@@ -1,47 +1,37 @@
 """Apply an event to a state, through the same storage code that the engine ran."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_type_hints
+from functools import singledispatch
 
 import numpy as np
 
 from .. import events as ev
-from ..ecs.commands.queue import unpack
 from ..events.fields import Array
 from ..storage import bulk
-from ..storage.index import SLOT
 from ..storage.row_store import Store
-from ..storage.table import ROOT, Table
+from ..storage.table import Table
 from .state import Hole, QueueLog, State
 
-Handler = TypeVar("Handler", bound=Callable[[State, Any], None])
-_HANDLERS: dict[type, Callable[[State, Any], None]] = {}
+
+@singledispatch
+def _replay(event: ev.Event, state: State) -> None:
+    """Many events only tell of something, and change no state."""
 
 
-def _replays(handler: Handler) -> Handler:
-    kinds = get_type_hints(handler)["event"]
-    _HANDLERS.update(dict.fromkeys(getattr(kinds, "__args__", (kinds,)), handler))
-    return handler
+# Looking a handler up in a dict takes a fifth of the time that calling through singledispatch does.
+_HANDLERS: dict[type, Callable[[ev.Event, State], None]] = {}
 
 
 def apply(state: State, event: ev.Event) -> None:
     state.step += 1
-    _HANDLERS[type(event)](state, event)
+    _HANDLERS[type(event)](event, state)
 
 
-@_replays
-def _no_change(
-    state: State,
-    event: ev.SystemDeclared | ev.Missed | ev.QueryDisturbed | ev.Failed | ev.Edited | ev.EditRefused,
-) -> None:
-    pass
-
-
-@_replays
-def _kind_declared(state: State, event: ev.KindDeclared) -> None:
-    kind = state.storage.registry.by_name[event.spec.name]
-    if kind.sparse:
-        state.storage.declare_sparse(kind)
+@_replay.register
+def _kind_declared(event: ev.KindDeclared, state: State) -> None:
+    if event.spec.dont_fragment:
+        kinds = state.storage.registry.kinds
+        state.storage.declare_sparse(next(kind for kind in kinds if kind.spec is event.spec))
 
 
 # The pipeline
@@ -51,39 +41,40 @@ def _leave_section(state: State, system: int = ev.NO_SYSTEM) -> None:
     state.system = system
     state.callback = state.cursor = state.old_arrays = state.walk = state.slot = None
     if state.sync:
-        state.sync, state.queued, state.taken = None, 0, 0
+        state.sync, state.queued, state.taken, state.turn = None, 0, 0, 0
 
 
-@_replays
-def _frame_started(state: State, event: ev.FrameStarted) -> None:
-    state.frame = event.frame
+@_replay.register
+def _frame_started(event: ev.FrameStarted, state: State) -> None:
+    state.frame, state.in_frame = event.frame, True
     state.callbacks = state.rows_visited = state.moves = 0
 
 
-@_replays
-def _frame_ended(state: State, event: ev.FrameEnded) -> None:
+@_replay.register
+def _frame_ended(event: ev.FrameEnded, state: State) -> None:
+    state.in_frame = False
     _leave_section(state)
 
 
-@_replays
-def _system(state: State, event: ev.SystemStarted | ev.SystemSkipped) -> None:
+@_replay.register
+def _system(event: ev.SystemStarted | ev.SystemSkipped, state: State) -> None:
     _leave_section(state, event.system)
 
 
-@_replays
-def _callback(state: State, event: ev.CallbackStarted) -> None:
+@_replay.register
+def _callback(event: ev.CallbackStarted, state: State) -> None:
     state.callback, state.cursor, state.old_arrays = event, None, None
     state.callbacks += 1
     state.rows_visited += event.count
 
 
-@_replays
-def _row_reached(state: State, event: ev.RowReached | ev.StaleRowReached) -> None:
+@_replay.register
+def _row_reached(event: ev.RowReached | ev.StaleRowReached, state: State) -> None:
     state.cursor = event.row
 
 
-@_replays
-def _sync_point(state: State, event: ev.SyncPoint) -> None:
+@_replay.register
+def _sync_point(event: ev.SyncPoint, state: State) -> None:
     _leave_section(state)
     state.sync = event
 
@@ -91,18 +82,13 @@ def _sync_point(state: State, event: ev.SyncPoint) -> None:
 # Reads and walks
 
 
-@_replays
-def _looked(state: State, event: ev.ColumnRead | ev.MemberTested | ev.MembersTested) -> None:
-    pass
-
-
-@_replays
-def _walk_started(state: State, event: ev.WalkStarted) -> None:
+@_replay.register
+def _walk_started(event: ev.WalkStarted, state: State) -> None:
     state.walk, state.slot = event, None
 
 
-@_replays
-def _visited(state: State, event: ev.ValueRead | ev.SlotVisited) -> None:
+@_replay.register
+def _visited(event: ev.ValueRead | ev.SlotVisited, state: State) -> None:
     if state.walk and state.walk.store == event.store:
         state.slot, state.cursor = event.row, None
     elif state.callback and state.callback.table == event.store:
@@ -122,25 +108,23 @@ def _written_store(state: State, store: int, reallocated: bool) -> Store | None:
     return None
 
 
-@_replays
-def _cell_written(state: State, event: ev.CellWritten) -> None:
+@_replay.register
+def _cell_written(event: ev.CellWritten, state: State) -> None:
     store = _written_store(state, event.store, event.lost == "reallocated")
     if store and event.row < store.capacity:
-        store.cells[state.storage.registry.kinds[event.component].fields[event.field]][event.row] = event.new
+        store.cells[state.storage.registry.fields_of(event.id)[event.field]][event.row] = event.new
 
 
-@_replays
-def _column_written(state: State, event: ev.ColumnWritten) -> None:
+@_replay.register
+def _column_written(event: ev.ColumnWritten, state: State) -> None:
     store = _written_store(state, event.store, event.reallocated)
-    if store and event.rows[-1] < store.capacity:
-        store.columns[state.storage.registry.kinds[event.component].fields[event.field]][event.rows] = (
-            event.new
-        )
+    if store and event.row_at(-1) < store.capacity:
+        store.columns[state.storage.registry.fields_of(event.id)[event.field]][event.picks] = event.new
 
 
-@_replays
-def _value_set(state: State, event: ev.ValueSet) -> None:
-    cells, fields = state.store(event.store).cells, state.storage.registry.kinds[event.component].fields
+@_replay.register
+def _value_set(event: ev.ValueSet, state: State) -> None:
+    cells, fields = state.store(event.store).cells, state.storage.registry.fields_of(event.id)
     for name, value in event.new.items():
         cells[fields[name]][event.row] = value
 
@@ -148,112 +132,125 @@ def _value_set(state: State, event: ev.ValueSet) -> None:
 # Storage
 
 
-@_replays
-def _entity_created(state: State, event: ev.EntityCreated) -> None:
-    state.index()
-    state.table(ROOT)
-    state.storage.create(event.name)
+@_replay.register
+def _entity_created(event: ev.EntityCreated, state: State) -> None:
+    state.admit(event.entity)
+    state.table(ev.ROOT)
+    state.storage.insert(event.entity, event.name)
 
 
-@_replays
-def _entities_spawned(state: State, event: ev.EntitiesSpawned) -> None:
-    state.index()
-    bulk.spawn(state.storage, state.table(event.table), event.count)
+@_replay.register
+def _entities_spawned(event: ev.EntitiesSpawned, state: State) -> None:
+    def give_ids(column: Array, table: int, row: int) -> None:
+        column[:] = event.entities
+        state.admit(event.entities).place(event.entities, np.arange(row, row + event.count), table)
+
+    if event.count:
+        bulk.spawn(state.storage, state.table(event.table), event.count, give_ids)
 
 
 def _vacate(state: State, table: Table, row: int, entity: int) -> None:
     """A swap is a step of its own, so until then the hole stays open."""
-    if table.id == ROOT or row == table.count - 1:
+    if table.id == ev.ROOT or row == table.count - 1:
         state.storage.close_hole(table, row, entity)
     else:
         state.hole = Hole(table.id, row, entity)
 
 
-@_replays
-def _entity_deleted(state: State, event: ev.EntityDeleted) -> None:
+@_replay.register
+def _entity_deleted(event: ev.EntityDeleted, state: State) -> None:
     state.index().release(event.entity)
     _vacate(state, state.table(event.table), event.row, event.entity)
 
 
-@_replays
-def _row_moved(state: State, event: ev.RowMoved) -> None:
+@_replay.register
+def _row_moved(event: ev.RowMoved, state: State) -> None:
     state.index()
     source = state.table(event.source)
+    source.is_viewed |= event.iterated
     state.storage.copy_row(event.entity, source, event.source_row, state.table(event.table))
     _vacate(state, source, event.source_row, event.entity)
     state.moves += 1
 
 
-@_replays
-def _row_swapped(state: State, event: ev.RowSwapped) -> None:
+@_replay.register
+def _row_swapped(event: ev.RowSwapped, state: State) -> None:
     state.index()
     state.storage.close_hole(state.table(event.table), event.row, event.left)
     state.hole = None
 
 
+def _distinct(tables: Array) -> list[int]:
+    """Counting is much quicker than sorting, as long as the numbers are small."""
+    found = np.unique(tables) if tables.max() > 1 << 20 else np.flatnonzero(np.bincount(tables))
+    numbers: list[int] = found.tolist()
+    return numbers
+
+
 def _own_tables(state: State, entities: Array, *others: Array) -> None:
-    for tables in (state.index().tables.take(entities & SLOT), *others):
-        for table in np.flatnonzero(np.bincount(tables)).tolist():
+    for tables in (state.index().tables_of(entities), *others):
+        for table in _distinct(tables):
             state.table(table)
 
 
-@_replays
-def _rows_moved(state: State, event: ev.RowsMoved) -> None:
-    _own_tables(state, event.entities, event.tables)
+@_replay.register
+def _rows_moved(event: ev.RowsMoved, state: State) -> None:
+    destinations = event.tables[event.tables != ev.DELETED]
+    _own_tables(state, event.entities, *[destinations] * bool(len(destinations)))
     bulk.move(state.storage, event.entities, event.tables)
-    state.moves += len(event.entities)
+    state.moves += len(destinations)
 
 
-@_replays
-def _entities_deleted(state: State, event: ev.EntitiesDeleted) -> None:
+@_replay.register
+def _entities_deleted(event: ev.EntitiesDeleted, state: State) -> None:
     _own_tables(state, event.entities)
     bulk.destroy(state.storage, event.entities)
 
 
-@_replays
-def _table_created(state: State, event: ev.TableCreated) -> None:
+@_replay.register
+def _table_created(event: ev.TableCreated, state: State) -> None:
     state.add_table(Table(event.table, event.type, state.storage.registry))
     state.tables_created += 1
     state.queries_notified += len(event.notified)
 
 
-@_replays
-def _table_grown(state: State, event: ev.TableGrown) -> None:
+@_replay.register
+def _table_grown(event: ev.TableGrown, state: State) -> None:
     table = state.table(event.table)
     if event.iterated and state.old_arrays is None:
         state.old_arrays = table.copy()
     table.reallocate(event.new)
 
 
-@_replays
-def _table_deleted(state: State, event: ev.TableDeleted) -> None:
+@_replay.register
+def _table_deleted(event: ev.TableDeleted, state: State) -> None:
     del state.storage.tables[event.table]
 
 
-@_replays
-def _sparse_inserted(state: State, event: ev.SparseInserted) -> None:
+@_replay.register
+def _sparse_inserted(event: ev.SparseInserted, state: State) -> None:
     state.sparse(event.id[0]).insert(event.entity, event.id[1])
 
 
-@_replays
-def _sparse_removed(state: State, event: ev.SparseRemoved) -> None:
+@_replay.register
+def _sparse_removed(event: ev.SparseRemoved, state: State) -> None:
     state.sparse(event.id[0]).remove(event.entity, event.id[1])
 
 
-@_replays
-def _child_linked(state: State, event: ev.ChildLinked) -> None:
+@_replay.register
+def _child_linked(event: ev.ChildLinked, state: State) -> None:
     state.own_children(event.parent, event.previous)
     state.storage.link(event.child, event.parent, event.previous)
 
 
-@_replays
-def _children_linked(state: State, event: ev.ChildrenLinked) -> None:
+@_replay.register
+def _children_linked(event: ev.ChildrenLinked, state: State) -> None:
     state.own_children(*np.unique(event.parents).tolist())
     bulk.link(state.storage, event.children, event.parents)
 
 
-@_replays
-def _child_unlinked(state: State, event: ev.ChildUnlinked) -> None:
+@_replay.register
+def _child_unlinked(event: ev.ChildUnlinked, state: State) -> None:
     state.own_children(event.parent)
     state.storage.unlink(event.child, event.parent)
 
@@ -261,8 +258,8 @@ def _child_unlinked(state: State, event: ev.ChildUnlinked) -> None:
 # Commands
 
 
-@_replays
-def _enqueued(state: State, event: ev.Enqueued | ev.BulkEnqueued) -> None:
+@_replay.register
+def _enqueued(event: ev.Enqueued | ev.BulkEnqueued, state: State) -> None:
     if not state.queued:
         state.queue = QueueLog()
     if state.queued == len(state.queue.entries):  # else a later state has been here first
@@ -270,48 +267,51 @@ def _enqueued(state: State, event: ev.Enqueued | ev.BulkEnqueued) -> None:
     state.queued += 1
 
 
-@_replays
-def _bulk_unpacked(state: State, event: ev.BulkUnpacked) -> None:
-    state.queue = QueueLog([command for entry in state.queue.entries for command in unpack(entry)])
+@_replay.register
+def _bulk_unpacked(event: ev.BulkUnpacked, state: State) -> None:
+    state.queue = QueueLog([command for entry in state.queue.entries for command in ev.unpack(entry)])
     state.queued = len(state.queue.entries)
 
 
 def _take(state: State, number: int) -> None:
     if state.taken < state.queued and state.queue.entries[state.taken].number == number:
-        state.taken += 1
+        state.taken, state.turn = state.taken + 1, number
 
 
-@_replays
-def _bulk_applied(state: State, event: ev.BulkApplied) -> None:
+@_replay.register
+def _bulk_applied(event: ev.BulkApplied, state: State) -> None:
     _take(state, event.number)
 
 
-@_replays
-def _queue_swept(state: State, event: ev.QueueSwept) -> None:
-    state.taken, state.queue.swept_at = state.queued, state.step
+@_replay.register
+def _queue_swept(event: ev.QueueSwept, state: State) -> None:
+    state.taken, state.turn = state.taken + event.commands, 0
 
 
-@_replays
-def _batch_gathered(state: State, event: ev.BatchGathered) -> None:
+@_replay.register
+def _batch_gathered(event: ev.BatchGathered, state: State) -> None:
     state.queue.batches.update(dict.fromkeys(event.members, (state.step, event.members[0])))
     if event.at == event.members[0]:
         _take(state, event.at)
 
 
-@_replays
-def _batch_folded(state: State, event: ev.BatchFolded) -> None:
+@_replay.register
+def _batch_folded(event: ev.BatchFolded, state: State) -> None:
     for number, fate, by in event.fates:
         if fate != "folded":
             state.queue.outcomes.setdefault(number, (state.step, fate, by))
 
 
-@_replays
-def _command_taken(state: State, event: ev.CommandApplied | ev.CommandFolded) -> None:
+@_replay.register
+def _command_taken(event: ev.CommandApplied | ev.CommandFolded, state: State) -> None:
     _take(state, event.command.number)
 
 
-@_replays
-def _command_dropped(state: State, event: ev.CommandDropped) -> None:
+@_replay.register
+def _command_dropped(event: ev.CommandDropped, state: State) -> None:
     if number := event.command.number:
         state.queue.outcomes.setdefault(number, (state.step, event.why, number))
         _take(state, number)
+
+
+_HANDLERS.update({kind: _replay.dispatch(kind) for kind in ev.Event.__subclasses__()})

@@ -1,16 +1,16 @@
 """A world at one step: its real storage, and what the pipeline and the queue are doing."""
 
 import copy
-import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import events as ev
-from ..storage.index import EntityIndex
+from ..events.fields import Array
+from ..storage.index import EntityIndex, admitting
 from ..storage.row_store import Store
 from ..storage.sparse import SparseSet
 from ..storage.storage import Storage
-from ..storage.table import ROOT, Table
+from ..storage.table import Table
 
 CHILD_ENTRY_BYTES = 8
 _STORE_OVERHEAD = 2_500  # the Python objects of a small table
@@ -33,9 +33,8 @@ class QueueLog:
     """
 
     entries: list[ev.Command | ev.BulkCommand] = field(default_factory=list)
-    swept_at: float = math.inf
     batches: dict[int, tuple[int, int]] = field(default_factory=dict)  # command -> step, first of its batch
-    outcomes: dict[int, tuple[int, ev.Fate | ev.DropCause, int]] = field(
+    outcomes: dict[int, tuple[int, ev.Fate | ev.DropReason, int]] = field(
         default_factory=dict
     )  # step, why, by
 
@@ -47,6 +46,7 @@ class State:
         self.storage = storage
         self.step = 0
         self.frame = frame
+        self.in_frame = False
         self.system = ev.NO_SYSTEM
         self.callback: ev.CallbackStarted | None = None
         self.cursor: int | None = None
@@ -58,6 +58,7 @@ class State:
         self.queue = QueueLog()
         self.queued = 0  # entries enqueued so far
         self.taken = 0  # entries that have had their turn
+        self.turn = 0  # the command whose turn it is, unless a stretch of the queue has one together
         self.callbacks = self.rows_visited = self.moves = 0  # in this frame
         self.tables_created = self.queries_notified = 0  # since the recording began
         self._own_stores: set[int] = set()
@@ -101,6 +102,10 @@ class State:
             self.storage.index = self.storage.index.copy()
         return self.storage.index
 
+    def admit(self, entities: Array | int) -> EntityIndex:
+        index = self.storage.index = admitting(self.index(), entities)
+        return index
+
     def own_children(self, *parents: int) -> None:
         if self._own_children is None:
             self._own_children = set()
@@ -115,14 +120,14 @@ class State:
 
     @property
     def tables(self) -> list[Table]:
-        return [table for table in self.storage.tables.values() if table.id != ROOT]
+        return [table for table in self.storage.tables.values() if table.id != ev.ROOT]
 
     @property
     def waiting(self) -> list[ev.Command | ev.BulkCommand]:
         return self.queue.entries[self.taken : self.queued]
 
     def footprint(self, shared_too: bool = False) -> int:
-        """Roughly the memory that this state has taken since it was forked, or all that it refers to."""
+        """Estimate the memory that this state has taken since it was forked, or all that it refers to."""
         storage = self.storage
         stores = {**storage.tables, **{one.id: one for one in storage.sparse.values()}}
         own_stores = stores.keys() if shared_too else self._own_stores & stores.keys()
@@ -134,7 +139,7 @@ class State:
             2 * stores[id_].count for id_ in own_stores if id_ < 0
         )
         arrays = sum(_STORE_OVERHEAD + stores[id_].nbytes for id_ in own_stores)
-        index = 3 * storage.index.rows.nbytes + 8 * len(storage.index.free)
+        index = storage.index.nbytes
         return arrays + _DICT_ENTRY_BYTES * entries + index * (shared_too or self._owns_index)
 
     @property

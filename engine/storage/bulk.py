@@ -1,20 +1,19 @@
-"""Vectorised twins of the changes in storage.py. They leave exactly the same rows in the same order."""
+"""The changes of storage.py for many entities at once. They leave the same rows in the same order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from .. import events as ev
-from ..events.fields import Array
-from ..events.ids import Kind
-from .index import SLOT
+from ..events.fields import Array, Field
+from ..events.ids import Id
+from .row_order import ALL, Picks, RowPlan, groups, plan_in_turn, swap_remove_plan
 from .storage import Storage
 from .table import Table
 
-Picks: TypeAlias = Array | slice
-ALL = slice(None)
+T = TypeVar("T")
 
 
 class Place(NamedTuple):
@@ -33,41 +32,9 @@ def _pick(array: Array, picks: Picks) -> Array:
     return array[picks] if isinstance(picks, slice) else array.take(picks)
 
 
-def groups(keys: Array) -> list[tuple[int, Picks]]:
-    """Each distinct key with its positions, in order of first appearance."""
-    if not len(keys):
-        return []
-    if (keys == keys[0]).all():
-        return [(int(keys[0]), ALL)]
-    order = np.argsort(keys, kind="stable")
-    ordered = keys[order]
-    starts = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
-    stops = np.append(starts[1:], len(keys))
-    first_seen = np.argsort(order[starts])
-    bounds = zip(starts[first_seen].tolist(), stops[first_seen].tolist(), strict=True)
-    return [(int(ordered[start]), order[start:stop]) for start, stop in bounds]
-
-
-def swap_remove_plan(count: int, rows: Array) -> tuple[Array, Array]:
-    """The holes that remain, and the rows that fill them, after swap-removing these rows in order.
-
-    Removal i pops row count-1-i. If that row's entity leaves too, at removal j, what it would have
-    filled is filled by removal j instead. Follow such links to their end by pointer doubling.
-    """
-    kept = count - len(rows)
-    in_tail = rows >= kept
-    leaving_tail = np.flatnonzero(in_tail)
-    linked = count - 1 - rows[leaving_tail]
-    link = np.arange(len(rows))
-    link[linked] = leaving_tail
-    for _ in range(len(linked).bit_length()):  # enough for any chain; links in a ring fill no hole
-        ends = link[linked]
-        further = link[ends]
-        if (further == ends).all():
-            break
-        link[linked] = further
-    outside_tail = ~in_tail
-    return rows[outside_tail], count - 1 - link[outside_tail]
+def are_distinct(entities: Array) -> bool:
+    ordered = np.sort(entities)
+    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def _close_holes(storage: Storage, table: Table, rows: Picks) -> None:
@@ -78,128 +45,157 @@ def _close_holes(storage: Storage, table: Table, rows: Picks) -> None:
         for column in table.columns.values():
             column[holes] = column.take(fillers)
         swapped = table.entities[holes] = table.entities.take(fillers)
-        storage.index.rows[swapped & SLOT] = holes.astype(np.int32)
+        storage.index.place(swapped, holes)
     table.count -= len(rows)
 
 
 @contextmanager
 def _watched(storage: Storage) -> Iterator[None]:
-    if tracer := storage.tracer:
-        tracer.watches.settle_all()
+    if listener := storage.listener:
+        listener.watches.settle_all()
     yield
-    if tracer:
-        tracer.watches.refresh_all()
+    if listener:
+        listener.watches.refresh_all()
 
 
-def spawn(storage: Storage, table: Table, count: int) -> Array | range:
+def spawn(storage: Storage, table: Table, count: int, give_ids: Callable[[Array, int, int], T]) -> T:
+    """Append zeroed rows. `give_ids` fills and indexes their entity column, given table and first row."""
     with _watched(storage):
         first, was_used = table.count, table.capacity >= table.count + count
         if not was_used:
             storage.grow(table, first + count)
-        entities = storage.index.create_many(table.entities[first : first + count], table.id, first)
+        entities = table.entities[first : first + count]
+        given = give_ids(entities, table.id, first)
         if was_used:
-            for column in table.columns.values():
-                column[first : first + count] = 0
+            for field, column in table.columns.items():
+                column[first : first + count] = field.zero
         table.count += count
-    if tracer := storage.tracer:
-        tracer.emit(ev.EntitiesSpawned(tracer.site, table.id, first, count))
-    return entities
+    if listener := storage.listener:
+        listener.emit(ev.EntitiesSpawned(table.id, first, entities.copy()))
+    return given
 
 
 def move(storage: Storage, entities: Array, destinations: Array, deleted_target: int = 0) -> None:
-    """Move distinct, living entities to one table each, which may be the one they are in."""
+    """Move living entities in order, each to a table or to DELETED. One may move and later be deleted."""
     index = storage.index
-    slots = entities & SLOT
-    sources = index.tables.take(slots)
+    sources = index.tables_of(entities)
     moving = sources != destinations
     if not moving.all():
-        entities, slots, sources, destinations = (a[moving] for a in (entities, slots, sources, destinations))
-    leaving, arriving = groups(sources), groups(destinations)
-    if {table for table, _ in leaving} & {table for table, _ in arriving}:
-        # Appends and removals interleave in one table, and only the plain loop keeps their order.
-        for entity, table_id in zip(entities.tolist(), destinations.tolist(), strict=True):
-            storage.move(entity, storage.table_of(entity), storage.tables[table_id])
+        entities, sources, destinations = (array[moving] for array in (entities, sources, destinations))
+    leaving, arriving = dict(groups(sources)), dict(groups(destinations))
+    dying = arriving.pop(ev.DELETED, None)
+    if not arriving:
+        destroy(storage, entities)
         return
-    rows = index.rows.take(slots).astype(np.intp)
+    rows = index.rows_of(entities)
     with _watched(storage):
-        for table_id, picks in arriving:
-            table = storage.tables[table_id]
-            if (count := table.count + len(rows[picks])) > table.capacity:
-                storage.grow(table, count)
-        for table_id, picks in arriving:
-            origins = leaving if picks is ALL else groups(sources[picks])
-            _copy_values(storage, storage.tables[table_id], rows[picks], origins)
-            _admit(storage, storage.tables[table_id], entities[picks], slots[picks])
-        for table_id, picks in leaving:
-            _close_holes(storage, storage.tables[table_id], rows[picks])
-    if (tracer := storage.tracer) and len(entities):
-        tracer.emit(ev.RowsMoved(tracer.site, entities.copy(), destinations.astype(np.int32), deleted_target))
+        if leaving.keys().isdisjoint(arriving) and (dying is None or are_distinct(entities)):
+            for table_id, picks in arriving.items():
+                _make_room(storage, storage.tables[table_id], len(rows[picks]))
+            for table_id, picks in arriving.items():
+                table, origins = storage.tables[table_id], [*leaving.items()] if picks is ALL else None
+                free = slice(table.count, table.count + len(rows[picks]))
+                into = {field: column[free] for field, column in table.columns.items()}
+                _gather(storage, into, rows[picks], origins or groups(sources[picks]))
+                _append(storage, table, entities[picks])
+            for table_id, picks in leaving.items():
+                _close_holes(storage, storage.tables[table_id], rows[picks])
+        else:
+            tables = [storage.tables[table_id] for table_id in arriving | leaving]
+            _carry_out(storage, plan_in_turn(tables, entities, sources, rows, destinations))
+    if dying is not None:
+        index.release_many(entities[dying])
+    if listener := storage.listener:
+        listener.emit(ev.RowsMoved(entities.copy(), destinations.astype(np.int32), deleted_target))
 
 
 def move_place(storage: Storage, place: Place, entities: Array, table: Table) -> None:
-    """`move`, for entities that are known to be in this place and all go to one table."""
+    """Do the work of `move` for entities that are known to be in this place, and all go to one table."""
     if table is place.table:
         return
     start, stop = table.count, table.count + len(entities)
     with _watched(storage):
-        if stop > table.capacity:
-            storage.grow(table, stop)
+        _make_room(storage, table, len(entities))
         for field, column in table.columns.items():
             source = place.table.columns.get(field)
-            column[start:stop] = 0 if source is None else _pick(source, place.rows)
-        _admit(storage, table, entities, entities & SLOT)
+            column[start:stop] = field.zero if source is None else _pick(source, place.rows)
+        _append(storage, table, entities)
         _close_holes(storage, place.table, place.rows)
-    if tracer := storage.tracer:
-        tracer.emit(ev.RowsMoved(tracer.site, entities, np.full(len(entities), table.id, np.int32), 0))
+    if listener := storage.listener:
+        listener.emit(ev.RowsMoved(entities, np.full(len(entities), table.id, np.int32)))
 
 
-def _copy_values(storage: Storage, table: Table, rows: Array, origins: list[tuple[int, Picks]]) -> None:
-    new_rows = slice(table.count, table.count + len(rows))
+def _make_room(storage: Storage, table: Table, rows: int) -> None:
+    if table.count + rows > table.capacity:
+        storage.grow(table, table.count + rows)
+
+
+def _gather(
+    storage: Storage, into: dict[Field, Array], rows: Array, origins: list[tuple[int, Picks]]
+) -> None:
+    """Copy the values in these rows of their tables. A field that a table lacks starts at zero."""
     for source_id, picks in origins:
         shared, source_rows = storage.tables[source_id].columns, rows[picks]
-        for field, column in table.columns.items():
-            column[new_rows][picks] = shared[field].take(source_rows) if field in shared else 0
+        for field, values in into.items():
+            values[picks] = shared[field].take(source_rows) if field in shared else field.zero
 
 
-def _admit(storage: Storage, table: Table, entities: Array, slots: Array) -> None:
+def _append(storage: Storage, table: Table, entities: Array) -> None:
     start, stop = table.count, table.count + len(entities)
     table.entities[start:stop] = entities
-    storage.index.tables[slots] = table.id
-    storage.index.rows[slots] = np.arange(start, stop, dtype=np.int32)
+    storage.index.place(entities, np.arange(start, stop, dtype=np.int32), table.id)
     table.count = stop
+
+
+def _carry_out(storage: Storage, plans: list[RowPlan]) -> None:
+    """All values are read before any is written, as a row may be both a source and a destination."""
+    index, arrivals = storage.index, []
+    for plan in plans:
+        entities = np.fromiter(plan.occupants.values(), ev.ENTITY)
+        values = {field: np.empty(len(entities), field.dtype) for field in plan.table.fields}
+        _gather(storage, values, index.rows_of(entities), groups(index.tables_of(entities)))
+        arrivals.append((entities, values))
+        _make_room(storage, plan.table, plan.peak - plan.table.count)
+    for plan, (entities, values) in zip(plans, arrivals, strict=True):
+        table, rows = plan.table, np.fromiter(plan.occupants, np.intp)
+        table.entities[rows], table.count = entities, plan.count
+        for field, column in table.columns.items():
+            column[rows] = values[field]
+        index.place(entities, rows, table.id)
 
 
 def destroy(storage: Storage, entities: Array, cascade_from: int = 0) -> None:
     """Delete distinct, living entities that nothing outside their rows refers to."""
-    slots = entities & SLOT
-    rows = storage.index.rows.take(slots).astype(np.intp)
+    rows = storage.index.rows_of(entities)
     with _watched(storage):
-        for table_id, picks in groups(storage.index.tables.take(slots)):
+        for table_id, picks in groups(storage.index.tables_of(entities)):
             _close_holes(storage, storage.tables[table_id], rows[picks])
     storage.index.release_many(entities)
-    if (tracer := storage.tracer) and len(entities):
-        tracer.emit(ev.EntitiesDeleted(tracer.site, entities.copy(), cascade_from))
+    if (listener := storage.listener) and len(entities):
+        listener.emit(ev.EntitiesDeleted(entities.copy(), cascade_from))
 
 
-def write(storage: Storage, entities: Array, component: Kind, values: dict[str, Array]) -> None:
-    """Write one value for all (a 0-d array), or one each, where the entity has the component."""
-    slots = entities & SLOT
-    all_rows = storage.index.rows.take(slots).astype(np.intp)
+def write(storage: Storage, entities: Array, id_: Id, values: dict[str, Array]) -> None:
+    """Write one value for all (a 0-d array), or one each, where the entity has the id."""
+    all_rows, fields, listener = (
+        storage.index.rows_of(entities),
+        storage.registry.fields_of(id_),
+        storage.listener,
+    )
     with _watched(storage):
-        for table_id, picks in groups(storage.index.tables.take(slots)):
+        for table_id, picks in groups(storage.index.tables_of(entities)):
             table, rows = storage.tables[table_id], all_rows[picks]
-            if component.index not in table.kinds:
+            if id_ not in table.ids:
                 continue
+            rising = np.sort(rows) if listener else rows
             for name, value in values.items():
-                column = table.columns[component.fields[name]]
-                if tracer := storage.tracer:
-                    rising = np.sort(rows).astype(np.int32)
+                column = table.columns[fields[name]]
+                if listener:
                     old = column[rising]
                 column[rows] = value[picks] if value.ndim else value
-                if tracer:
-                    new, kind = column[rising], component.index
-                    tracer.emit(
-                        ev.ColumnWritten(tracer.site, table_id, kind, name, rising, old, new, 0, False)
+                if listener:
+                    listener.emit(
+                        ev.ColumnWritten.of_rows(table_id, fields[name], rising, old, column[rising])
                     )
 
 
@@ -207,5 +203,5 @@ def link(storage: Storage, children: Array, parents: Array) -> None:
     """Put entities that had no parent last in their parents' lists."""
     for parent, picks in groups(parents):
         storage.children.setdefault(parent, {}).update(dict.fromkeys(children[picks].tolist()))
-    if tracer := storage.tracer:
-        tracer.emit(ev.ChildrenLinked(tracer.site, children.copy(), parents.copy()))
+    if listener := storage.listener:
+        listener.emit(ev.ChildrenLinked(children.copy(), parents.copy()))

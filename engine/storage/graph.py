@@ -1,16 +1,16 @@
 """The table graph: finds or creates the table that adding or removing one id leads to."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from bisect import bisect
 from typing import Protocol
 
 from .. import events as ev
-from ..events.ids import CHILD_OF, DEPTH, PARENT, Id, Registry, ids_overlap, targets_entity, type_order
+from ..events.ids import NO_ID, Id, IdPattern
 from .storage import Storage
-from .table import ROOT, Table
+from .table import Table
+from .types import type_after
 
 
-class TableObserver(Protocol):
+class TableCache(Protocol):
     """A cached query, as far as the graph needs to know it."""
 
     label: str
@@ -20,92 +20,89 @@ class TableObserver(Protocol):
     def forget(self, table: Table) -> None: ...
 
 
-@lru_cache(maxsize=1024)
-def type_with(ids: frozenset[Id], id_: Id, registry: Registry) -> frozenset[Id]:
-    kind = id_[0]
-    if kind == DEPTH and (PARENT, 0) not in ids:
-        return ids  # queued for an entity that has since lost its Parent
-    displaced = {kind} if registry.kinds[kind].spec.exclusive else set()
-    # An entity is in one hierarchy at most.
-    if kind == PARENT:
-        displaced.add(CHILD_OF)
-    elif kind == CHILD_OF:
-        displaced |= {PARENT, DEPTH}
-    return frozenset([other for other in ids if other[0] not in displaced] + [id_])
-
-
-@lru_cache(maxsize=1024)
-def type_without(ids: frozenset[Id], id_: Id) -> frozenset[Id]:
-    gone = (id_, (DEPTH, -1)) if id_[0] == PARENT else (id_,)
-    return frozenset(other for other in ids if not any(ids_overlap(other, pattern) for pattern in gone))
-
-
 class TableGraph:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self.root = storage.tables[ROOT]
+        self.registry = storage.registry
+        self.root = storage.tables[ev.ROOT]
         self.by_type: dict[frozenset[Id], Table] = {}
         self.by_target: dict[int, dict[int, Table]] = {}
-        self.observers: list[TableObserver] = []
         self.created = max(storage.tables)
+        self.activations = 0  # rises when a query gets its first table
+        self._caches: list[TableCache] = []
+        self._caches_by_id: dict[IdPattern, list[int]] = {NO_ID: []}
         for table in storage.tables.values():
             self._enter(table)
 
-    def _enter(self, table: Table) -> None:
-        self.by_type[table.ids] = table
-        for target in _targets(table.ids):
-            self.by_target.setdefault(target, {})[table.id] = table
+    def subscribe(self, cache: TableCache, required: set[Id]) -> None:
+        """From now on, offer the cache each new table that may have all the required ids."""
+        rarest = min(sorted(required), key=lambda id_: len(self._caches_by_id.get(id_, ())), default=NO_ID)
+        self._caches_by_id.setdefault(rarest, []).append(len(self._caches))
+        self._caches.append(cache)
 
-    def with_id(self, table: Table, id_: Id) -> Table:
-        found = table.with_id.get(id_)
+    def after(self, table: Table, op: str, id_: IdPattern) -> Table:
+        """Return the table that an add, set, remove or clear leads to."""
+        if op == "clear":
+            return self.root
+        edges = table.without_id if op == "remove" else table.with_id
+        found = edges.get(id_)
         if found is None:
-            found = self._connect(table.with_id, id_, type_with(table.ids, id_, self.storage.registry))
-        return found
-
-    def without_id(self, table: Table, id_: Id) -> Table:
-        found = table.without_id.get(id_)
-        if found is None:
-            if not table.has(id_):
+            if op == "remove" and not table.has(id_):
                 return table
-            found = self._connect(table.without_id, id_, type_without(table.ids, id_))
-        return found
-
-    def _connect(self, edges: dict[Id, Table], id_: Id, ids: frozenset[Id]) -> Table:
-        found = edges[id_] = self.ensure(ids)
-        if targets_entity(id_) and id_ in found.ids:
-            found.incoming.append((edges, id_))
+            ids = type_after(table.ids, op, id_, self.registry)
+            found = edges[id_] = self.by_type.get(ids) or self._create_beside(table, id_, ids)
+            if self.registry.targets_entity(id_) and id_ in found.ids:
+                found.incoming.append((edges, id_))
         return found
 
     def ensure(self, ids: frozenset[Id]) -> Table:
-        table = self.by_type.get(ids)
-        return self._create(ids) if table is None else table
+        return self.by_type.get(ids) or self._create(tuple(sorted(ids, key=self.registry.rank)), ids)
 
-    def _create(self, ids: frozenset[Id]) -> Table:
+    def _create_beside(self, near: Table, id_: Id, ids: frozenset[Id]) -> Table:
+        """Where one id is added, the neighbour's type saves sorting a long one again."""
+        if len(ids) <= len(near.ids):
+            return self.ensure(ids)
+        at = bisect(near.type, self.registry.rank(id_), key=self.registry.rank)
+        type_ = near.type[:at] + (id_,) + near.type[at:]  # noqa: RUF005 (twice as fast as unpacking)
+        return self._create(type_, ids, None if id_[1] else near.pairs)
+
+    def _create(
+        self, type_: tuple[Id, ...], ids: frozenset[Id], pairs: tuple[Id, ...] | None = None
+    ) -> Table:
         self.created += 1
-        table = Table(self.created, type_order(ids), self.storage.registry)
-        self.storage.tables[table.id] = table
+        table = self.storage.tables[self.created] = Table(self.created, type_, self.registry, ids, pairs)
         self._enter(table)
-        asleep = [query for query in self.observers if not query.active]
-        notified = [query for query in self.observers if query.offer(table)]
-        if tracer := self.storage.tracer:
-            labels = tuple(query.label for query in notified)
-            woke = tuple(query.label for query in asleep if query.active)
-            tracer.emit(ev.TableCreated(tracer.site, table.id, table.type, labels, woke, tracer.in_batch))
+        caches = self._caches_for(table)
+        asleep = [cache for cache in caches if not cache.active]
+        notified = tuple([cache.label for cache in caches if cache.offer(table)])
+        woke = tuple([cache.label for cache in asleep if cache.active])
+        self.activations += len(woke)
+        if listener := self.storage.listener:
+            listener.emit(ev.TableCreated(table.id, table.type, notified, woke, listener.in_batch))
         return table
+
+    def _enter(self, table: Table) -> None:
+        self.by_type[table.ids] = table
+        for target in self._targets(table):
+            self.by_target.setdefault(target, {})[table.id] = table
+
+    def _caches_for(self, table: Table) -> list[TableCache]:
+        by_id = self._caches_by_id
+        keys = table.ids.intersection(by_id) if len(by_id) < len(table.ids) else by_id.keys() & table.ids
+        return [self._caches[at] for at in sorted([at for key in (NO_ID, *keys) for at in by_id[key]])]
+
+    def _targets(self, table: Table) -> set[int]:
+        return {id_[1] for id_ in table.pairs if self.registry.targets_entity(id_)}
 
     def delete(self, table: Table, deleted_target: int) -> None:
         del self.storage.tables[table.id], self.by_type[table.ids]
-        for target in _targets(table.ids):
+        for target in self._targets(table):
             del self.by_target[target][table.id]
             if not self.by_target[target]:
                 del self.by_target[target]
         for edges, id_ in table.incoming:
             edges.pop(id_, None)
-        for query in self.observers:
-            query.forget(table)
-        if tracer := self.storage.tracer:
-            tracer.emit(ev.TableDeleted(tracer.site, table.id, deleted_target))
-
-
-def _targets(ids: Iterable[Id]) -> set[int]:
-    return {id_[1] for id_ in ids if targets_entity(id_)}
+        for cache in self._caches_for(table):
+            cache.forget(table)
+        if listener := self.storage.listener:
+            listener.emit(ev.TableDeleted(table.id, deleted_target))

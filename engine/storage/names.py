@@ -14,8 +14,9 @@ def unnamed_label(entity: int) -> str:
 
 def numbered(label: str) -> int:
     """The entity that `#12`, `12` or `#12v1` stands for, or 0."""
-    match = re.fullmatch(r"#?([0-9]{1,9})(?:v([0-9]{1,9}))?", label)
-    return int(match[2] or 0) << SLOT_BITS | int(match[1]) if match else 0
+    match = re.fullmatch(r"#?([0-9]{1,20})(?:v([0-9]{1,10}))?", label)
+    entity = int(match[2] or 0) << SLOT_BITS | int(match[1]) if match else 0
+    return 0 if entity >> 64 or (match and match[2] and int(match[1]) > SLOT) else entity
 
 
 class Names:
@@ -60,11 +61,9 @@ class Names:
 
     def by_number(self, label: str) -> int:
         """The living entity that `#12` stands for, whatever its generation, or 0."""
-        slot, index = numbered(label) & SLOT, self.storage.index
-        if not 0 < slot < index.size or slot in index.free:
-            return 0
-        entity: int = index.generation_of[slot] << SLOT_BITS | slot
-        return entity
+        living = self.storage.index.living()
+        found: list[int] = living[living & SLOT == numbered(label) & SLOT].tolist()
+        return found[0] if found else 0
 
     def hint(self, name: str) -> str:
         return suggestion(name, self._bearers)

@@ -14,13 +14,12 @@ def record_type(kind: Kind) -> np.dtype[np.void]:
 class ObjectRecords(SparseSet):
     """Its columns are strided views of one array of records."""
 
-    def __init__(self, kind: Kind) -> None:
-        self.kind = kind
-        super().__init__(kind)
-        self.row_bytes = self.entities.itemsize + record_type(kind).itemsize
+    @property
+    def row_bytes(self) -> int:
+        return self.entities.itemsize + record_type(self.kind).itemsize
 
-    def _adopt(self, entities: Array, columns: dict[Field, Array]) -> None:
+    def adopt(self, entities: Array, columns: dict[Field, Array]) -> None:
         records = np.zeros(len(entities), record_type(self.kind))
         for field, column in columns.items():
             records[field.name] = column
-        super()._adopt(entities, {field: records[field.name] for field in columns})
+        super().adopt(entities, {field: records[field.name] for field in columns})

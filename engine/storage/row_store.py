@@ -1,66 +1,82 @@
-"""Rows without holes, one array a field: what tables and sparse sets have in common."""
+"""What tables and sparse sets have in common: rows without holes, and one array for each field."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from ..events import ENTITY
 from ..events.fields import Array, Field
 
 MIN_CAPACITY = 2
+NO_ENTITIES = np.zeros(0, ENTITY)
 
 
-class _HalfFloatCells:
-    """Stands in for a memoryview, which has no 16-bit floats before Python 3.12."""
+class _ArrayCells:
+    """Stands in for a memoryview, which cannot index raw bytes, nor 16-bit floats before Python 3.12."""
 
     def __init__(self, array: Array) -> None:
         self.array = array
 
-    def __getitem__(self, row: int) -> float:
-        return float(self.array[row])
+    def __getitem__(self, row: int) -> Any:
+        return self.array.item(row)
 
-    def __setitem__(self, row: int, value: float) -> None:
-        self.array[row] = value
+    def __setitem__(self, row: int, value: Any) -> None:
+        is_zero = value == 0 and self.array.dtype.char == "V"
+        self.array[row] = bytes(self.array.itemsize) if is_zero else value
 
 
-def _cells_of(array: Array) -> Any:
-    return _HalfFloatCells(array) if array.dtype.char == "e" else array.data
+def cells_of(array: Array) -> Any:
+    return _ArrayCells(array) if array.dtype.char in "eV" else array.data
 
 
 class Store:
-    """`cells` are memoryviews of `columns`: one value through them costs a third less."""
+    """`cells` are memoryviews of `columns`, through which one value costs a third less.
 
-    __slots__ = ("capacity", "cells", "columns", "count", "entities", "entity_cells", "id", "row_bytes")
+    Both stay empty until the store has room for a row, so take the columns' names and order from `fields`.
+    """
 
-    def __init__(self, id_: int, fields: Iterable[Field]) -> None:
+    __slots__ = ("capacity", "cells", "columns", "count", "entities", "entity_cells", "id")
+
+    def __init__(self, id_: int) -> None:
         self.id = id_
         self.count = 0
-        self._adopt(np.zeros(0, np.int64), {field: np.zeros(0, field.dtype) for field in fields})
-        self.row_bytes = self.entities.itemsize + sum(column.itemsize for column in self.columns.values())
+        self.adopt(NO_ENTITIES, {})
 
-    def _adopt(self, entities: Array, columns: dict[Field, Array]) -> None:
+    def adopt(self, entities: Array, columns: dict[Field, Array]) -> None:
         self.capacity = len(entities)
         self.entities = entities
         self.columns = columns
         self.entity_cells: Any = entities.data
-        self.cells: dict[Field, Any] = {field: _cells_of(column) for field, column in columns.items()}
+        self.cells: dict[Field, Any] = {field: cells_of(column) for field, column in columns.items()}
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        raise NotImplementedError
+
+    @property
+    def row_bytes(self) -> int:
+        return ENTITY.itemsize + sum([field.dtype.itemsize for field in self.fields])
 
     @property
     def nbytes(self) -> int:
-        return self.capacity * self.row_bytes
+        return self.capacity and self.capacity * self.row_bytes
+
+    def values_of(self, field: Field) -> Array:
+        """Return the rows of one column that are in use."""
+        return self.columns[field][: self.count] if self.count else np.zeros(0, field.dtype)
 
     def capacity_for(self, count: int) -> int:
         return max(MIN_CAPACITY, 1 << (count - 1).bit_length())
 
     def reallocate(self, capacity: int) -> None:
-        def larger(old: Array, allocate: Callable[..., Array] = np.zeros) -> Array:
-            new = allocate(capacity, old.dtype)
-            new[: self.count] = old[: self.count]
-            return new
-
-        self._adopt(
-            larger(self.entities, np.empty), {field: larger(old) for field, old in self.columns.items()}
-        )
+        entities = np.empty(capacity, ENTITY)
+        columns = {field: np.zeros(capacity, field.dtype) for field in self.fields}
+        if count := self.count:
+            entities[:count] = self.entities[:count]
+            for field, column in columns.items():
+                column[:count] = self.columns[field][:count]
+        self.adopt(entities, columns)
 
     def append(self, entity: int) -> int:
         """Add a zeroed row and return its number."""
@@ -91,5 +107,5 @@ class Store:
         twin = object.__new__(type(self))  # several times as fast as copy.copy on slots
         for name in (*Store.__slots__, *type(self).__slots__):
             setattr(twin, name, getattr(self, name))
-        twin._adopt(self.entities.copy(), {field: column.copy() for field, column in self.columns.items()})
+        twin.adopt(self.entities.copy(), {field: column.copy() for field, column in self.columns.items()})
         return twin

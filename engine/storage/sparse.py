@@ -1,8 +1,9 @@
 """A sparse set holds one DontFragment component, tag or relationship, outside every table."""
 
-from collections.abc import MutableMapping
+from collections.abc import MutableMapping, Sequence
 from typing import Self
 
+from ..events.fields import Field
 from ..events.ids import Id, Kind
 from .row_store import Store
 
@@ -15,11 +16,16 @@ class SparseSet(Store):
     __slots__ = ("kind", "pairs", "rows", "targets")
 
     def __init__(self, kind: Kind) -> None:
-        super().__init__(-kind.index, kind.fields.values())
         self.kind = kind
+        super().__init__(-kind.index)
+        self.reallocate(0)
         self.rows: MutableMapping[int, int] = {}
         self.targets: dict[int, tuple[int, ...]] = {}
         self.pairs = 0
+
+    @property
+    def fields(self) -> Sequence[Field]:
+        return list(self.kind.fields.values())
 
     def has(self, entity: int, id_: Id) -> bool:
         return id_[1] in self.targets.get(entity, ()) if id_[1] > 0 else entity in self.rows

@@ -1,36 +1,32 @@
 """All data of a world, and the few changes that can be made to it one entity at a time."""
 
-from typing import TYPE_CHECKING, Literal
-
 from .. import events as ev
+from ..events import ROOT
 from ..events.fields import Values
-from ..events.ids import CHILD_OF, PARENT_VALUE, Id, Kind, Registry
-from .index import SLOT, EntityIndex
+from ..events.ids import Id, IdPattern, Kind
+from ..events.registry import Registry
+from .index import EntityIndex
+from .listener import Listener
 from .objects import ObjectRecords
 from .presence import PresenceSlots
 from .row_store import Store
 from .sparse import SparseSet
-from .table import ROOT, Table
-
-if TYPE_CHECKING:
-    from ..ecs.recorder import Tracer
+from .table import Table
 
 _SPARSE_STORES = {"": SparseSet, "objects": ObjectRecords, "presence": PresenceSlots}
 
 
 class Storage:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, index: EntityIndex) -> None:
         self.registry = registry
-        self.index = EntityIndex()
+        self.index = index
         self.tables: dict[int, Table] = {ROOT: Table(ROOT, (), registry)}
         self.sparse: dict[int, SparseSet] = {}
         self.children: dict[int, dict[int, None]] = {}  # of Parent only, as ordered sets
-        self.tracer: Tracer | None = None
-        self.traces_reads = False
+        self.listener: Listener | None = None
 
     def copy(self) -> "Storage":
-        twin = Storage(self.registry)
-        twin.index = self.index.copy()
+        twin = Storage(self.registry, self.index.copy())
         twin.tables = {id_: table.copy() for id_, table in self.tables.items()}
         twin.sparse = {kind: sparse.copy() for kind, sparse in self.sparse.items()}
         twin.children = {parent: dict(children) for parent, children in self.children.items()}
@@ -38,120 +34,142 @@ class Storage:
 
     # Reading
 
-    def table_of(self, entity: int) -> Table:
-        return self.tables[self.index.table_of[entity & SLOT]]
+    def store(self, number: int) -> Store | None:
+        """Return a table or, for a negative number, a sparse set. Return None if it does not exist now."""
+        return self.sparse.get(-number) if number < 0 else self.tables.get(number)
 
-    def has(self, entity: int, id_: Id) -> bool:
+    def table_of(self, entity: int) -> Table:
+        index = self.index
+        return self.tables[index.table_of[entity & index.mask]]
+
+    def row_of(self, entity: int) -> int:
+        row: int = self.index.row_of[entity & self.index.mask]
+        return row
+
+    def has(self, entity: int, id_: IdPattern) -> bool:
         if id_[0] in self.sparse:
             return self.sparse[id_[0]].has(entity, id_)
-        table = self.tables[self.index.table_of[entity & SLOT]]
+        index = self.index
+        table = self.tables[index.table_of[entity & index.mask]]
         if not id_[1]:
-            return id_[0] in table.kinds
-        if id_[0] == CHILD_OF and table.has_parent:
+            return id_ in table.ids
+        if table.has_parent and id_[0] == self.registry.child_of:
             return id_[1] < 0 or self.parent_of(entity) == id_[1]
         return table.has(id_)
 
     def targets(self, entity: int, relationship: int) -> list[int]:
         if relationship in self.sparse:
             return list(self.sparse[relationship].targets.get(entity, ()))
-        if relationship == CHILD_OF:
+        if relationship == self.registry.child_of:
             return [parent] if (parent := self.parent_of(entity)) else []
         return self.table_of(entity).targets(relationship)
 
     def parent_of(self, entity: int) -> int:
-        """The parent under either hierarchy, or 0."""
+        """Return the parent under either hierarchy, or 0."""
         table = self.table_of(entity)
         if table.has_parent:
-            parent: int = table.cells[PARENT_VALUE][self.index.row_of[entity & SLOT]]
+            parent: int = table.cells[self.registry.parent_value][self.row_of(entity)]
             return parent
-        return table.targets(CHILD_OF)[0] if CHILD_OF in table.kinds else 0
+        return table.targets(self.registry.child_of)[0] if table.in_hierarchy else 0
 
-    def place_of(self, entity: int, component: Kind) -> tuple[Store, int]:
-        if component.sparse:
-            sparse = self.sparse[component.index]
+    def place_of(self, entity: int, id_: Id) -> tuple[Store, int]:
+        """Return the store and the row that hold the entity's value of this id."""
+        if sparse := self.sparse.get(id_[0]):
             return sparse, sparse.rows[entity]
-        return self.table_of(entity), self.index.row_of[entity & SLOT]
+        index = self.index
+        key = entity & index.mask
+        return self.tables[index.table_of[key]], index.row_of[key]
 
-    def read(self, entity: int, component: Kind) -> Values:
-        store, row = self.place_of(entity, component)
-        return {name: store.cells[field][row] for name, field in component.fields.items()}
+    def read(self, entity: int, id_: Id) -> Values:
+        store, row = self.place_of(entity, id_)
+        return {name: store.cells[field][row] for name, field in self.registry.fields_of(id_).items()}
 
     # Rows
 
-    def create(self, name: str | None) -> int:
-        entity = self.index.create()
-        self.index.table_of[entity & SLOT] = ROOT
-        self.index.row_of[entity & SLOT] = self.tables[ROOT].append(entity)
-        if tracer := self.tracer:
-            tracer.emit(ev.EntityCreated(tracer.site, entity, name))
-        return entity
+    def insert(self, entity: int, name: str | None) -> None:
+        """Give a new entity, which the index has admitted, its row in the root table."""
+        index = self.index
+        index.table_of[entity & index.mask] = ROOT
+        index.row_of[entity & index.mask] = self.tables[ROOT].append(entity)
+        if listener := self.listener:
+            listener.emit(ev.EntityCreated(entity, name))
 
     def move(self, entity: int, source: Table, table: Table) -> None:
         """Append the entity to a table, then close the hole that it left."""
-        source_row = self.index.row_of[entity & SLOT]
-        tracer = self.tracer
-        if tracer and tracer.watches.by_store:
-            tracer.watches.settle(source, source_row, source.count - 1)
-            tracer.watches.settle(table, table.count)
+        index, listener = self.index, self.listener
+        source_row = index.row_of[entity & index.mask]
+        if listener and listener.watches.by_store:
+            listener.watches.settle(source, source_row, source.count - 1)
+            listener.watches.settle(table, table.count)
         row = self.copy_row(entity, source, source_row, table)
-        if tracer:
-            iterated = tracer.iterated == source.id
-            tracer.emit(ev.RowMoved(tracer.site, entity, source.id, source_row, table.id, row, iterated))
-            if tracer.watches.by_store:
-                tracer.watches.refresh(table, row)
+        if listener:
+            iterated = listener.cursor.table == source.id
+            listener.emit(ev.RowMoved(entity, source.id, source_row, table.id, row, iterated))
+            if listener.watches.by_store:
+                listener.watches.refresh(table, row)
         self.close_hole(source, source_row, entity)
 
     def copy_row(self, entity: int, source: Table, source_row: int, table: Table) -> int:
-        row = table.count
-        if row == table.capacity:
-            self.grow(table, row + 1)
+        row, index = table.count, self.index
+        if table.capacity or not table.take_arrays_of(source):
+            if row == table.capacity:
+                self.grow(table, row + 1)
+            table.entity_cells[row] = entity
+            shared = source.cells
+            for field, cells in table.cells.items():
+                cells[row] = shared[field][source_row] if field in shared else 0
         table.count = row + 1
-        table.entity_cells[row] = entity
-        shared = source.cells
-        for field, cells in table.cells.items():
-            cells[row] = shared[field][source_row] if field in shared else 0
-        self.index.table_of[entity & SLOT] = table.id
-        self.index.row_of[entity & SLOT] = row
+        key = entity & index.mask
+        index.table_of[key] = table.id
+        index.row_of[key] = row
         return row
 
     def close_hole(self, table: Table, row: int, left: int) -> None:
         if swapped := table.swap_remove(row):
-            self.index.row_of[swapped & SLOT] = row
-            if (tracer := self.tracer) and table.id != ROOT:
-                behind = tracer.iterated == table.id and row <= tracer.cursor < table.count
-                tracer.emit(ev.RowSwapped(tracer.site, table.id, swapped, table.count, row, left, behind))
-                tracer.watches.refresh(table, row)
+            index = self.index
+            index.row_of[swapped & index.mask] = row
+            if (listener := self.listener) and table.id != ROOT:
+                cursor = listener.cursor
+                behind = cursor.table == table.id and row <= cursor.row < table.count
+                listener.emit(ev.RowSwapped(table.id, swapped, table.count, row, left, behind, cause=1))
+                if listener.watches.by_store:
+                    listener.watches.refresh(table, row)
 
     def grow(self, table: Table, count: int) -> None:
         capacity = table.capacity_for(count)
-        if (tracer := self.tracer) and table.capacity and table.id != ROOT:
-            tracer.watches.settle_store(table)
-            iterated = tracer.iterated == table.id
-            tracer.emit(ev.TableGrown(tracer.site, table.id, table.capacity, capacity, iterated))
+        if (listener := self.listener) and table.capacity and table.id != ROOT:
+            listener.watches.settle_store(table)
+            listener.emit(
+                ev.TableGrown(table.id, table.capacity, capacity, listener.cursor.table == table.id)
+            )
         table.reallocate(capacity)
 
     def destroy(self, entity: int, cascade_from: int = 0) -> None:
-        table, row = self.table_of(entity), self.index.row_of[entity & SLOT]
-        if tracer := self.tracer:
-            tracer.watches.settle(table, row, table.count - 1)
+        table, row = self.table_of(entity), self.row_of(entity)
+        if listener := self.listener:
+            listener.watches.settle(table, row, table.count - 1)
         self.index.release(entity)
-        if tracer:
-            tracer.emit(ev.EntityDeleted(tracer.site, entity, table.id, row, cascade_from))
+        if listener:
+            listener.emit(ev.EntityDeleted(entity, table.id, row, cascade_from))
         self.close_hole(table, row, entity)
 
-    def write(
-        self, entity: int, component: Kind, values: Values, when: Literal["direct", "in-place", "merge"]
-    ) -> None:
-        store, row = self.place_of(entity, component)
-        fields, cells = component.fields, store.cells
-        if tracer := self.tracer:
-            tracer.watches.settle(store, row)
-            old = {name: cells[fields[name]][row] for name in values}
+    def write(self, entity: int, id_: Id, values: Values, when: ev.When) -> None:
+        store, row = self.place_of(entity, id_)
+        fields, cells, listener = self.registry.fields_of(id_), store.cells, self.listener
+        if not listener:
+            for name, value in values.items():
+                cells[fields[name]][row] = value
+            return
+        is_watched, old = store.id in listener.watches.by_store, {}
+        if is_watched:
+            listener.watches.settle(store, row)
         for name, value in values.items():
-            cells[fields[name]][row] = value
-        if tracer and values:
-            tracer.emit(ev.ValueSet(tracer.site, store.id, row, entity, component.index, old, values, when))
-            tracer.watches.refresh(store, row)
+            column = cells[fields[name]]
+            old[name], column[row] = column[row], value
+        if values:
+            listener.emit(ev.ValueSet(store.id, row, entity, id_, old, values, when))
+        if is_watched:
+            listener.watches.refresh(store, row)
 
     # Outside the tables
 
@@ -163,40 +181,40 @@ class Storage:
         """Return the target that an exclusive pair replaced, or 0."""
         sparse = self.sparse[id_[0]]
         replaced = sparse.targets.get(entity, (0,))[0] if sparse.kind.spec.exclusive else 0
-        if tracer := self.tracer:
-            tracer.watches.settle_store(sparse)
+        if listener := self.listener:
+            listener.watches.settle_store(sparse)
         sparse.insert(entity, id_[1])
-        if tracer:
-            row, walked = sparse.rows[entity], sparse.id in tracer.walks
-            tracer.emit(ev.SparseInserted(tracer.site, entity, id_, replaced, row, walked))
-            tracer.watches.refresh(sparse, row)
+        if listener:
+            row, walked = sparse.rows[entity], sparse.id in listener.cursor.walks
+            listener.emit(ev.SparseInserted(entity, id_, replaced, row, walked))
+            listener.watches.refresh(sparse, row)
         return replaced
 
     def sparse_remove(self, entity: int, id_: Id) -> None:
         sparse = self.sparse[id_[0]]
         row = sparse.rows[entity]
-        if tracer := self.tracer:
-            tracer.watches.settle(sparse, row, sparse.count - 1)
+        if listener := self.listener:
+            listener.watches.settle(sparse, row, sparse.count - 1)
         sparse.remove(entity, id_[1])
-        if tracer:
+        if listener:
             swapped = sparse.entity_cells[row] if row < sparse.count and entity not in sparse.rows else 0
-            cursor = tracer.walks.get(sparse.id, -1)
-            skipped = bool(swapped) and row <= cursor < sparse.count
-            tracer.emit(ev.SparseRemoved(tracer.site, entity, id_, row, swapped, cursor >= 0, skipped))
-            tracer.watches.refresh(sparse, row)
+            slot = listener.cursor.walks.get(sparse.id, -1)
+            skipped = bool(swapped) and row <= slot < sparse.count
+            listener.emit(ev.SparseRemoved(entity, id_, row, swapped, slot >= 0, skipped))
+            listener.watches.refresh(sparse, row)
 
     def link(self, child: int, parent: int, previous: int) -> None:
         """Put the child last in its parent's list."""
         if previous:
             self._drop_child(child, previous)
         self.children.setdefault(parent, {})[child] = None
-        if tracer := self.tracer:
-            tracer.emit(ev.ChildLinked(tracer.site, child, parent, previous))
+        if listener := self.listener:
+            listener.emit(ev.ChildLinked(child, parent, previous))
 
     def unlink(self, child: int, parent: int) -> None:
         self._drop_child(child, parent)
-        if tracer := self.tracer:
-            tracer.emit(ev.ChildUnlinked(tracer.site, child, parent))
+        if listener := self.listener:
+            listener.emit(ev.ChildUnlinked(child, parent))
 
     def _drop_child(self, child: int, parent: int) -> None:
         del self.children[parent][child]

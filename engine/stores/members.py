@@ -15,18 +15,18 @@ def trace_reads(world: World) -> None:
     """Make reads of values steps too, so that the debugger can show visits and 64-byte lines."""
     if not isinstance(world, World):
         raise EcsError(f"Expected the World as the first argument, not {world!r}.")
-    storage = world._stage.storage
-    storage.traces_reads = True
-    if storage.tracer:
-        storage.tracer.traces_reads = True
+    core = world._core
+    core.traces_reads = True
+    if core.recorder:
+        core.recorder.watches.traces_reads = True
 
 
 class UserStore:
     def __init__(self, world: World, spec: KindSpec) -> None:
         trace_reads(world)
-        self._stage = world._stage
+        self._core = world._core
         self._kind = world._declare(spec)
-        self._members = world._stage.storage.sparse[self._kind.index]
+        self._members = world._core.storage.sparse[self._kind.index]
 
     def remove(self, entities: Entity | Selection) -> None:
         """The last member fills the hole. An entity that is no member is left alone."""
@@ -36,43 +36,43 @@ class UserStore:
         return self._members.count
 
     def __contains__(self, entity: Entity) -> bool:
-        number = entity_id(self._stage, entity)
+        number = entity_id(self._core, entity)
         slot = self._members.rows.get(number, ABSENT)
-        if tracer := self._stage.storage.tracer:
-            queued = slot == ABSENT and self._stage.queue.will_add(number, self._kind.id)
+        if recorder := self._core.recorder:
+            queued = slot == ABSENT and self._core.stage.queue.will_add(number, self._kind.id)
             if queued:  # as has() would report it, so that a stale read is found
-                tracer.emit(ev.Missed(tracer.locate(), "has", number, self._kind.id, True))
+                recorder.emit_here(ev.Missed("has", number, self._kind.id, True))
             else:
-                tracer.emit(ev.MemberTested(tracer.locate(), self._members.id, number, slot))
+                recorder.emit_here(ev.MemberTested(self._members.id, number, slot))
         return slot != ABSENT
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._kind} of {len(self)}>"
 
     def _own(self, entities: Entity | Selection) -> Entity | Selection:
-        if not (isinstance(entities, Selection) and entities._stage is self._stage):
-            entity_id(self._stage, entities)
+        if not (isinstance(entities, Selection) and entities._core is self._core):
+            entity_id(self._core, entities)
         return entities
 
     def _walk(self, part: int = 0, parts: int = 1) -> Iterator[int]:
         """The entities of one slice. The last slice re-reads the length, as a loop over a list does."""
-        members, tracer = self._members, self._stage.storage.tracer
+        members, recorder = self._members, self._core.recorder
         count = members.count
         slot, stop = count * part // parts, count * (part + 1) // parts
-        if tracer:
-            tracer.emit(ev.WalkStarted(tracer.locate(), members.id, slot, stop - slot, part, parts))
-        outer = tracer.walks.get(members.id) if tracer else None
+        if recorder:
+            recorder.emit_here(ev.WalkStarted(members.id, slot, stop - slot, part, parts))
+        outer = recorder.cursor.walks.get(members.id) if recorder else None
         try:
             while slot < members.count and (slot < stop or part == parts - 1):
                 entity = members.entity_cells[slot]
-                if tracer:
-                    tracer.walks[members.id] = slot
+                if recorder:
+                    recorder.cursor.walks[members.id] = slot
                     if not self._kind.fields:  # stepping to an object reads nothing yet
-                        tracer.emit(ev.SlotVisited(tracer.locate(), members.id, slot, entity, slot >= count))
+                        recorder.emit_here(ev.SlotVisited(members.id, slot, entity, slot >= count))
                 yield entity
                 slot += 1
         finally:
-            if tracer and outer is None:
-                tracer.walks.pop(members.id, None)
-            elif tracer and outer is not None:
-                tracer.walks[members.id] = outer
+            if recorder and outer is None:
+                recorder.cursor.walks.pop(members.id, None)
+            elif recorder and outer is not None:
+                recorder.cursor.walks[members.id] = outer

@@ -8,7 +8,7 @@ from ..ecs.handles.columns import Columns
 from ..ecs.handles.entity import Entity, entity_id
 from ..ecs.handles.selection import Selection
 from ..ecs.handles.traced import TracedColumn
-from ..ecs.watch import Watch
+from ..ecs.recorder.watch import Watch
 from ..ecs.world import World
 from ..errors import EcsError
 from ..events.fields import Array, field_types
@@ -32,23 +32,23 @@ class ObjectList(UserStore):
         return (Object(self, entity) for entity in self._walk())
 
     def __getitem__(self, entity: Entity) -> "Object":
-        self._slot(entity_id(self._stage, entity))
+        self._slot(entity_id(self._core, entity))
         return Object(self, entity._id)
 
     @property
     def columns(self) -> Any:
         """One numpy view for each field, which strides over the other fields."""
-        members, tracer = self._members, self._stage.storage.tracer
+        members, recorder = self._members, self._core.recorder
         views: dict[str, Array] = {}
         for field, column in members.columns.items():
-            watch = tracer and Watch(tracer, members, field, column, range(members.count))
+            watch = recorder and Watch(recorder.watches, members, field, column, range(members.count))
             views[field.name] = TracedColumn.of(watch, None, True) if watch else column[: members.count]
         return Columns(self._kind, views)
 
     def _slot(self, entity: int) -> int:
         if entity not in self._members.rows:
             raise EcsError(
-                f"{self._stage.names.label(entity)} has no object in {self._kind}. Check with `in` first; "
+                f"{self._core.names.label(entity)} has no object in {self._kind}. Check with `in` first; "
                 "inside a staged system, add() waits for the next sync point."
             )
         return self._members.rows[entity]
@@ -70,27 +70,24 @@ class Object:
             raise AttributeError(name)
         objects, entity = self._list, self._entity
         if name == "entity" and name not in objects._kind.fields:
-            return Entity(objects._stage, entity)
+            return Entity(objects._core, entity)
         field, row, members = objects._kind.field(name), objects._slot(entity), objects._members
         value = members.cells[field][row]
-        if tracer := objects._stage.storage.tracer:
-            tracer.watches.settle(members, row)
-            tracer.emit(ev.ValueRead(tracer.locate(), members.id, row, entity, field.component, name, value))
+        if recorder := objects._core.recorder:
+            recorder.watches.settle(members, row)
+            recorder.emit_here(ev.ValueRead(members.id, row, entity, field.id, name, value))
         return value
 
     def __setattr__(self, name: str, value: Any) -> None:
         objects, entity = self._list, self._entity
         field, row, members = objects._kind.field(name), objects._slot(entity), objects._members
-        cells, tracer = members.cells[field], objects._stage.storage.tracer
-        if tracer:
-            tracer.watches.settle(members, row)
+        cells, recorder = members.cells[field], objects._core.recorder
+        if recorder:
+            recorder.watches.settle(members, row)
         old, cells[row] = cells[row], field.fit(value)
-        if tracer:
-            site = tracer.locate()
-            tracer.emit(
-                ev.CellWritten(site, members.id, row, entity, field.component, name, old, cells[row], None)
-            )
-            tracer.watches.refresh(members, row)
+        if recorder:
+            recorder.emit_here(ev.CellWritten(members.id, row, entity, field.id, name, old, cells[row]))
+            recorder.watches.refresh(members, row)
 
     def __repr__(self) -> str:
-        return f"<{self._list._kind} of {self._list._stage.names.label(self._entity)}>"
+        return f"<{self._list._kind} of {self._list._core.names.label(self._entity)}>"

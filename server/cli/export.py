@@ -5,7 +5,7 @@ import asyncio
 from pathlib import Path
 
 from ecstep.narration.wording import counted, listed
-from ecstep.recording.file import replace_whole
+from ecstep.recording.replacing import replace_whole
 
 from ..export.page import Export, export
 from ..problems import Problem

@@ -27,7 +27,7 @@ class Habitat:
     @property
     def storage(self) -> Storage:
         """The public API gives neither bytes nor raw ids."""
-        return self.world._stage.storage
+        return self.world._core.storage
 
 
 class OwnTable(Creatures):
@@ -105,6 +105,5 @@ class OwnTable(Creatures):
         habitat = Habitat(energy)
         for number, mask in enumerate(states):
             habitat.creatures[mask].add(habitat.world.tag(f"State{number}"))
-        index = habitat.storage.index
         tables = sum(table.nbytes for table in habitat.storage.tables.values())
-        return tables + sum(array.nbytes for array in (index.generations, index.tables, index.rows))
+        return tables + habitat.storage.index.nbytes

@@ -105,7 +105,7 @@ class LiveRun(GrowingRun):
         self.failure = message
         steps = len(self.recording)
         if steps and not isinstance(self.recording.event(steps - 1), ev.Failed):
-            self.recording.extend([ev.Failed(0, message)])
+            self.recording.extend([ev.Failed(message)])
 
     async def _end_check(self) -> None:
         check, self._check = self._check, None

@@ -13,9 +13,9 @@ from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.callsite import is_users, user_lines
 from ecstep.ecs.edits import apply_edit
-from ecstep.ecs.recorder import Tracer
+from ecstep.ecs.record import attach
+from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
-from ecstep.recording.snapshot import attach
 
 from ..problems import Problem
 from ..scenes.files import stamp_of
@@ -45,7 +45,7 @@ class Worker:
         self.halted = False
         self.failure = ""
         self.chunk_events = CHUNK_EVENTS
-        self.tracer: Tracer | None = None
+        self.recorder: Recorder | None = None
         load = self.receive()
         self.path = Path(load.path)
         if load.silent:
@@ -93,7 +93,7 @@ class Worker:
         commands, hierarchy, dont_fragment, edits = (settings.pop(switch.name) for switch in SWITCHES)
         self.edits = parse_edits(edits)
         self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")))
-        self.tracer = attach(world, self.take)
+        self.recorder = attach(world, self.take)
         self.take_care(0)
         scene(world, **settings)
         while True:
@@ -168,10 +168,10 @@ class Worker:
 
     def report(self, error: BaseException) -> None:
         message, place = describe(error)
-        if self.tracer:
+        if self.recorder:
             if not self.failure:  # else the frame has said it
                 self.halted, self.sent_in_frame = False, 0
-                self.take(ev.Failed(self.tracer.site_of(*place) if place else 0, message))
+                self.take(ev.Failed(message, site=self.recorder.site_of(*place) if place else 0))
             self.flush()
         self.send(protocol.Stopped(self.failure or message))
 

@@ -83,5 +83,5 @@ def _step_of(stop: Stop, recording: Recording) -> int | None:
         return first
     if stop.event == "end":
         return end - 1
-    found = stops(recording.catalog, enumerate(recording.events(first, end), first), "event", stop.event)
+    found = stops(recording, range(first, end), "event", stop.event)
     return found[stop.nth - 1] if stop.nth <= len(found) else None

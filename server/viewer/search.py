@@ -3,8 +3,7 @@
 from functools import cached_property
 
 from ecstep import events as ev
-from ecstep.analysis.facts import exists
-from ecstep.analysis.history import concerns
+from ecstep.recording.touched import entities_of
 from ecstep.storage.names import numbered
 
 from .moment import Moment
@@ -28,17 +27,17 @@ class Search:
     @cached_property
     def alive(self) -> int:
         """The first of them that is alive at this step, or 0."""
-        return next((e for e in sorted(self.entities) if exists(self.moment.state.storage, e)), 0)
+        return next((e for e in sorted(self.entities) if self.moment.state.storage.index.is_alive(e)), 0)
 
-    def concerns(self, subject: ev.Event | ev.Command | ev.BulkCommand) -> bool:
-        return concerns(subject, self.entities)
+    def concerns(self, command: ev.Command | ev.BulkCommand) -> bool:
+        return any(entity in entities_of(command) for entity in self.entities)
 
     def steps(self) -> list[int]:
         """Those of the two frames on the timeline."""
         first, stop = self.moment.span
 
         def scan() -> list[int]:
-            events = enumerate(self.moment.recording.events(first, stop), first)
-            return [step for step, event in events if self.concerns(event)]
+            touched = map(self.moment.recording.touched, range(first, stop))
+            return [step for step, one in enumerate(touched, first) if any(map(one.has, self.entities))]
 
         return self.moment.remember("found steps", (self.entities, first, stop), scan)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ecstep import events as ev
-from ecstep.events.ids import PARENT
 from ecstep.narration import wording
 from ecstep.storage.row_store import Store
 from ecstep.storage.sparse import SparseSet
@@ -123,7 +122,7 @@ class Cards:
         return marks
 
     def absent(self, table_id: int, kind: str, room: int, key: str = "") -> Card:
-        """A future or deleted table has its place throughout the spread, so that nothing else shifts."""
+        """A future or deleted table keeps its place while the timeline stays, so that nothing shifts."""
         table = Table(table_id, self.catalog.types[table_id], self.catalog.registry)
         card = self._blank(key or f"table-{table_id}", kind, table)
         self._choose_tiles(card, table, self.layout.most_rows.get(table.id, 0))
@@ -169,12 +168,10 @@ class Cards:
         plan = self.layout
         if plan.used_fields is None or room > MOST_TILES or plan.longest_name > _MOST_TILE_CHARACTERS:
             return
-        used = [one for one in store.columns if (one.component, one.name) in plan.used_fields]
-        widths = [
-            1 if one.native is bool else plan.longest_value.get((one.component, one.name), 3) for one in used
-        ]
+        used = [one for one in store.fields if (one.id, one.name) in plan.used_fields]
+        widths = [1 if one.native is bool else plan.longest_value.get((one.id, one.name), 3) for one in used]
         if sum(widths) <= _MOST_TILE_CHARACTERS:
-            card.tile_fields = [one.label for one in used]
+            card.tile_fields = list(map(self.catalog.label, used))
             card.marks += ["tiled"] + ["wide"] * (sum(widths) > 4)
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
@@ -182,32 +179,33 @@ class Cards:
         return Card(key, kind, self.catalog.type(table.id), chips)
 
     def _sized(self, card: Card, store: Store) -> Card:
-        """Widths follow the longest text of the whole spread, so that they hold still."""
+        """Widths follow the longest text in the frames on the timeline, so that they hold still."""
         rows = [row for row in card.rows if row.kind in ("live", "ghost")]
         card.name_width = _even(
             max([self.layout.longest_name, *(len(row.name) for row in rows)]), _MOST_CHARACTERS
         )
-        kinds = [self.kinds[index] for index in dict.fromkeys(column.component for column in store.columns)]
-        if card.kind == "sparse" and not kinds:
-            kinds = [self.kinds[-store.id]] * self.kinds[-store.id].is_relationship
+        ids = list(dict.fromkeys(column.id for column in store.fields))
+        if card.kind == "sparse" and self.kinds[-store.id].is_relationship:
+            ids = [self.kinds[-store.id].id]
         position = 0
-        for kind in kinds:
+        for id_ in ids:
+            kind, chip = self.kinds[id_[0]], Chip.of(self.catalog, id_)
             names, widths = list(kind.fields) or ["target"], []
             for name in names:
                 texts = [name, *(row.cells[position].text for row in rows)]
-                planned = self.layout.longest_value.get((kind.index, name), 0)
-                if kind.index == PARENT or kind.is_relationship:
+                planned = self.layout.longest_value.get((id_, name), 0)
+                if kind.spec.built_in or not kind.fields:
                     planned = self.layout.longest_name
                 widths.append(
                     _even(
-                        max(planned, -(-len(kind.name) * 3 // 4 // len(names)), 4, *map(len, texts)),
+                        max(planned, -(-len(chip.label) * 3 // 4 // len(names)), 4, *map(len, texts)),
                         _MOST_CHARACTERS,
                     )
                 )
                 for row in rows:
                     row.cells[position].width = widths[-1]
                 position += 1
-            card.heads.append((Chip.of(self.catalog, kind.id), list(zip(names, widths, strict=True))))
+            card.heads.append((chip, list(zip(names, widths, strict=True))))
         return card
 
     def _window(self, card: Card, store: int, filled: int, room: int) -> range:
@@ -225,14 +223,15 @@ class Cards:
     def _row(self, store: Store, index: int, kind: str, is_written: bool) -> Row:
         entity = store.entity_cells[index]
         row = Row(index, kind, entity, self.catalog.entity(entity))
-        for column, cells in store.cells.items():
-            value = cells[index]
-            text = wording.cell(self.catalog, column.component, value)
-            cell = Cell(text, text if column.component == PARENT else repr(value), hue(column.component))
-            old = old_value(self.moment.event, store.id, index, column.component, column.name)
+        for column in store.fields:
+            value, owner = store.cells[column][index], self.kinds[column.id[0]]
+            text = wording.cell(self.catalog, column.id, value)
+            exact = text if owner.spec.built_in or column.native is bytes else repr(value)
+            cell = Cell(text, exact, hue(owner))
+            old = old_value(self.moment.event, store.id, index, column)
             if is_written and old is not None:
-                cell.old = wording.cell(self.catalog, column.component, old)
-            cell.field, cell.is_flag = column.label, column.native is bool
+                cell.old = wording.cell(self.catalog, column.id, old)
+            cell.field, cell.is_flag = self.catalog.label(column), column.native is bool
             row.cells.append(cell)
         return row
 

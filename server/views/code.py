@@ -11,7 +11,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType, is_token_subtype
 
 from ecstep import events as ev
-from ecstep.ecs.recorder import split_site
+from ecstep.events import split_site
 
 from ..scenes.notes import scene_function
 from ..viewer.moment import Moment

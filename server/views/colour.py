@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ecstep.events.ids import BUILT_IN, Id, Registry
+from ecstep.events.ids import Id, Kind
+from ecstep.events.registry import Registry
 from ecstep.recording.catalog import Catalog
 
 from ..viewer.moment import Moment
@@ -13,8 +14,8 @@ from ..viewer.moment import Moment
 HUES = 8
 
 
-def hue(kind: int) -> str:
-    return "hue-tree" if kind < len(BUILT_IN) else f"hue-{(kind - len(BUILT_IN)) % HUES}"
+def hue(kind: Kind) -> str:
+    return "hue-tree" if kind.spec.built_in else f"hue-{kind.ordinal % HUES}"
 
 
 class Chip(NamedTuple):
@@ -24,15 +25,16 @@ class Chip(NamedTuple):
 
     @classmethod
     def of(cls, catalog: Catalog, id_: Id) -> "Chip":
-        return cls(catalog.id(id_), hue(id_[0]), catalog.registry.kinds[id_[0]].spec.role)
+        kind = catalog.registry.kinds[id_[0]]
+        return cls(catalog.id(id_), hue(kind), kind.spec.role)
 
 
 class Tinter:
     """Escapes text, and colours the names of components, tags and relationships in it."""
 
     def __init__(self, registry: Registry) -> None:
-        self._hues = {kind.name: hue(kind.index) for kind in registry.kinds}
-        names = "|".join(map(re.escape, sorted(self._hues, key=len, reverse=True)))
+        self._hues = {kind.name: hue(kind) for kind in registry.kinds}
+        names = "|".join(map(re.escape, sorted(self._hues, key=len, reverse=True))) or "(?!)"
         self._names = re.compile(rf"(?<!\w)({names})(?!\w)")
 
     def __call__(self, text: str) -> Markup:

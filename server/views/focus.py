@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ecstep import events as ev
-from ecstep.events.fields import Number
+from ecstep.events.fields import Field, Value
 from ecstep.recording.state import State
-from ecstep.storage.index import SLOT
 
 
 @dataclass
@@ -46,7 +43,9 @@ def focus_of(event: ev.Event, state: State) -> Focus:
             focus.store, focus.rows[event.store] = event.store, event.start
         case ev.MemberTested():
             focus.store, focus.entity, focus.rows[event.store] = event.store, event.entity, max(event.row, 0)
-        case ev.ColumnWritten() | ev.ColumnRead():
+        case ev.ColumnWritten():
+            focus.store, focus.rows[event.store] = event.store, event.row_at(0)
+        case ev.ColumnRead():
             focus.store, focus.rows[event.store] = event.store, int(event.rows[0])
         case ev.TableCreated() | ev.TableGrown() | ev.TableDeleted():
             focus.store = event.table
@@ -59,27 +58,25 @@ def focus_of(event: ev.Event, state: State) -> Focus:
 
 
 def _look_at_entity(focus: Focus, state: State, entity: int) -> None:
-    index = state.storage.index
-    if index.is_alive(entity):
-        focus.entity, focus.store = entity, index.table_of[entity & SLOT]
-        focus.rows[index.table_of[entity & SLOT]] = index.row_of[entity & SLOT]
+    if state.storage.index.is_alive(entity):
+        table = state.storage.table_of(entity).id
+        focus.entity, focus.store, focus.rows[table] = entity, table, state.storage.row_of(entity)
 
 
-def old_value(event: ev.Event, store: int, row: int, component: int, name: str) -> Number | None:
-    """What a cell held before this step, if this step wrote it."""
+def old_value(event: ev.Event, store: int, row: int, column: Field) -> Value | None:
+    """Return what a cell held before this step, if this step wrote it."""
     if not isinstance(event, ev.CellWritten | ev.ValueSet | ev.ColumnWritten):
         return None
-    if (event.store, event.component) != (store, component):
+    if (event.store, event.id) != (store, column.id):
         return None
     if isinstance(event, ev.ValueSet):
-        return event.old.get(name) if event.row == row else None
-    if event.field != name:
+        return event.old.get(column.name) if event.row == row else None
+    if event.field != column.name:
         return None
     if isinstance(event, ev.CellWritten):
         return event.old if event.row == row else None
-    position = int(np.searchsorted(event.rows, np.int32(row)))
-    found = position < len(event.rows) and event.rows[position] == row
-    return event.old[position].item() if found else None
+    position = event.position_of(row)
+    return None if position is None else event.old.item(position)
 
 
 def wrote_old_arrays(event: ev.Event) -> bool:

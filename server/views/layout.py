@@ -1,4 +1,4 @@
-"""How much room each card needs during a spread, so that no card moves from step to step."""
+"""How much room each card needs in the frames on the timeline, so that no card moves between steps."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +8,10 @@ import numpy as np
 
 from ecstep import events as ev
 from ecstep.analysis.traffic import READS
+from ecstep.events import ROOT
+from ecstep.events.ids import Id
 from ecstep.narration.wording import number
 from ecstep.recording.outline import Section
-from ecstep.storage.table import ROOT
 
 from ..viewer.moment import Moment
 
@@ -39,10 +40,10 @@ class Layout:
     deleted_at: dict[int, int]
     has_typeless: bool
     longest_name: int
-    longest_value: dict[tuple[int, str], int]  # by component and field, in characters
+    longest_value: dict[tuple[Id, str], int]  # by id and field, in characters
     outgrown: ev.TableGrown | None  # the first table that grows under a running callback
     most_slots: dict[int, int]  # by object list and presence array
-    used_fields: set[tuple[int, str]] | None  # those that systems read or write; None unless reads are traced
+    used_fields: set[tuple[Id, str]] | None  # those that systems read or write; None unless reads are traced
 
     @property
     def traces_reads(self) -> bool:
@@ -96,7 +97,7 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
             reached = {event.table: event.row + event.count}
         elif isinstance(event, ev.RowsMoved):
             # An upper bound, since the event does not say how full its tables were.
-            tables, counts = np.unique(event.tables, return_counts=True)
+            tables, counts = np.unique(event.tables[event.tables != ev.DELETED], return_counts=True)
             reached = {t: most.get(t, 0) + n for t, n in zip(tables.tolist(), counts.tolist(), strict=True)}
         elif isinstance(event, ev.TableDeleted):
             deleted_at[event.table] = step
@@ -118,31 +119,28 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
     return Layout(most, deleted_at, has_typeless, longest_name, values, outgrown, slots, used)
 
 
-def _used_fields(events: list[ev.Event]) -> set[tuple[int, str]] | None:
+def _used_fields(events: list[ev.Event]) -> set[tuple[Id, str]] | None:
     if set(map(type, events)).isdisjoint(READS):
         return None
     uses = ev.ValueRead | ev.ColumnRead | ev.CellWritten | ev.ColumnWritten
-    return {(event.component, event.field) for event in events if isinstance(event, uses)}
+    return {(event.id, event.field) for event in events if isinstance(event, uses)}
 
 
-def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[int, str], int]:
+def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[Id, str], int]:
     """From a sample. A card widens for a longer value that it comes to show."""
-    samples: list[tuple[int, str, list[Any]]] = []
+    samples: list[tuple[Id, str, list[Any]]] = []
     for table in moment.recording.state_at(first).tables[:MOST_CARDS]:
-        rows = min(table.count, _SAMPLED_ROWS)
-        samples += [
-            (field.component, field.name, column[:rows].tolist()) for field, column in table.columns.items()
-        ]
+        samples += [(one.id, one.name, table.values_of(one)[:_SAMPLED_ROWS].tolist()) for one in table.fields]
     for event in moment.recording.events(first, stop):
         if isinstance(event, ev.CellWritten):
-            samples.append((event.component, event.field, [event.new]))
+            samples.append((event.id, event.field, [event.new]))
         elif isinstance(event, ev.ColumnWritten):
-            samples.append((event.component, event.field, event.new[:_SAMPLED_ROWS].tolist()))
+            samples.append((event.id, event.field, event.new[:_SAMPLED_ROWS].tolist()))
         elif isinstance(event, ev.ValueSet):
-            samples += [(event.component, name, [value]) for name, value in event.new.items()]
+            samples += [(event.id, name, [value]) for name, value in event.new.items()]
         if len(samples) > _SAMPLED_WRITES:
             break
-    longest: dict[tuple[int, str], int] = {}
-    for component, name, values in samples:
-        longest[component, name] = max([longest.get((component, name), 0), *(len(number(v)) for v in values)])
+    longest: dict[tuple[Id, str], int] = {}
+    for id_, name, values in samples:
+        longest[id_, name] = max([longest.get((id_, name), 0), *(len(number(v)) for v in values)])
     return longest

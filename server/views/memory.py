@@ -126,16 +126,16 @@ def _strips(moment: Moment, traffic: Traffic | None, shared: Lines) -> list[Stri
     state, step = moment.state, moment.step
     used = [traffic.elements(step, written) if traffic else {} for written in (False, True)]
     touched = traffic.lines(step) if traffic else {}
-    with_columns = [table for table in state.tables if table.count and table.columns]
+    with_columns = [table for table in state.tables if table.count and table.fields]
     strips = []
     for store in (*with_columns[: 4 * MOST_STRIPS], *state.storage.sparse.values()):
-        for array, lane in {lane[:2]: lane for lane in lanes(store, state).values()}.items():
+        for array, lane in {lane[:2]: lane for lane in lanes(store, moment.catalog).values()}.items():
             lines = touched.get(array, np.zeros(0, np.int64))
             elements = state.storage.index.size if lane.array == MAP else store.count
             count = max(-(-elements * lane.stride // LINE), int(lines.max(initial=-1)) + 1)
             strip = Strip(
                 _label(moment, store, lane, len(with_columns) > 1),
-                hue(lane.component),
+                hue(moment.catalog.registry.kinds[lane.kind]),
                 count,
                 len(lines),
                 [],
@@ -162,11 +162,9 @@ def _boxes(
 
 
 def _label(moment: Moment, store: Store, lane: Lane, names_table: bool) -> str:
-    kind = moment.catalog.kind(lane.component)
+    kind = moment.catalog.kind(lane.kind)
     if lane.array in (IDS, MAP, OBJECTS):
         return f"{kind} {lane.array}"
     name = lane.array.rpartition(".")[2]  # its colour tells the component
-    others = [
-        moment.catalog.id(id_) for id_ in moment.catalog.types.get(store.id, ()) if id_[0] != lane.component
-    ]
+    others = [moment.catalog.id(id_) for id_ in moment.catalog.types.get(store.id, ()) if id_[0] != lane.kind]
     return f"{name}, {', '.join(others)}" if names_table and others else name

@@ -54,7 +54,7 @@ def queue(moment: Moment, search: Search) -> Queue:
     entries, taken, queued = state.queue.entries, state.taken, state.queued
     start = taken if state.sync else max(0, queued - MOST_COMMANDS)
     stop = min(queued, start + MOST_COMMANDS)
-    current = _current(moment)
+    current = state.turn
     shown = [(entry, "done") for entry in entries[max(0, taken - _LOOK_BACK) : taken]]
     shown += [(entry, "waiting") for entry in entries[start:stop]]
     if search.entities:
@@ -96,13 +96,6 @@ def _size(entry: ev.Command | ev.BulkCommand) -> int:
     return len(entry.entities) if isinstance(entry, ev.BulkCommand) else 1
 
 
-def _current(moment: Moment) -> int:
-    """The number of the command whose turn it is, or 0."""
-    state = moment.state
-    is_swept = state.queue.swept_at <= moment.step
-    return state.queue.entries[state.taken - 1].number if state.taken and not is_swept else 0
-
-
 def _batch_of(moment: Moment, number: int) -> int:
     since, first = moment.state.queue.batches.get(number, (0, 0))
     return first if since <= moment.step else 0
@@ -114,7 +107,7 @@ def _item(moment: Moment, entry: ev.Command | ev.BulkCommand, status: str) -> It
     item = Item(entry.number, entry.op, chip, "", catalog.system(entry.system), status)
     item.is_new = isinstance(event, ev.Enqueued | ev.BulkEnqueued) and event.command.number == entry.number
     if isinstance(entry, ev.Command) and entry.values:
-        item.values = wording.values(catalog, entry.id[0], entry.values)
+        item.values = wording.values(catalog, entry.id, entry.values)
     if isinstance(entry, ev.Command) and entry.written:
         item.note = "value already written"
     outcome = moment.state.queue.outcomes.get(entry.number)

@@ -57,7 +57,7 @@ def _tone(event: ev.Event) -> str:
 def entry(moment: Moment, step: int) -> Entry:
     event = moment.recording.event(step)
     if isinstance(event, ev.Failed) and moment.hides_failure:
-        event = ev.Failed(event.site, PRIVATE_FAILURE)
+        event = ev.Failed(PRIVATE_FAILURE, site=event.site)
     return Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
 
 

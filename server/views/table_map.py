@@ -74,7 +74,14 @@ def table_map(moment: Moment, current: int | None, opened: int | None) -> list[R
             else "Not split by a relationship"
         )
         regions.append(
-            Region(label, hue(kinds[-1]) if kinds else "hue-none", len(ids), sum(rows), per_tile, tiles)
+            Region(
+                label,
+                hue(catalog.registry.kinds[kinds[-1]]) if kinds else "hue-none",
+                len(ids),
+                sum(rows),
+                per_tile,
+                tiles,
+            )
         )
         left += width + GAP
     return regions

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from ecstep.events import ROOT
 from ecstep.storage.index import SLOT
-from ecstep.storage.table import ROOT
 
 from ..viewer.moment import Moment
 from ..viewer.search import Search
@@ -64,7 +64,7 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
         focus.rows[store] = row
     if search.alive:
         opened = state.storage.table_of(search.alive).id
-        focus.rows[opened] = state.storage.index.row_of[search.alive & SLOT]
+        focus.rows[opened] = state.storage.row_of(search.alive)
     cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large else MOST_ROWS)
     regions, neighbours, cardless = [], None, []
     if plan.needs_map:

@@ -21,7 +21,7 @@ def mark_visits(moment: Moment, cards: list[Card]) -> None:
         card.marks += ["visited"] * bool(walk)
         for row in (row for row in card.rows if row.kind == "live"):
             if row.cells or walk:
-                row.marks += [mark for mark, numbers in marked.items() if row.entity & SLOT in numbers]
+                row.marks += [mark for mark, entities in marked.items() if row.entity in entities]
             if row.cells and isinstance(event, ev.SlotVisited) and row.entity == event.entity:
                 row.marks.append("subject")
             if walk:
@@ -29,7 +29,7 @@ def mark_visits(moment: Moment, cards: list[Card]) -> None:
                 row.marks += ["in-slice"] * (walk.parts > 1 and 0 <= row.index - walk.start < walk.count)
                 row.marks += ["appended"] * (walk.parts == 1 and row.index >= walk.count)
             if isinstance(event, ev.ValueRead) and (event.store, event.row) == (card.store, row.index):
-                label = f"{moment.catalog.kind(event.component)}.{event.field}"
+                label = moment.catalog.field(event.id, event.field)
                 for cell in row.cells:
                     cell.is_read = cell.field == label
 
@@ -40,9 +40,9 @@ def add_map(moment: Moment, cards: list[Card]) -> None:
     arrays = [one for one in storage.sparse.values() if isinstance(one, PresenceSlots)]
     if len(arrays) != 1 or storage.index.size > MOST_TILES:
         return
-    (array,), subject = arrays, getattr(moment.event, "entity", 0)
-    is_about_map = isinstance(moment.event, ev.SparseInserted | ev.SparseRemoved | ev.MemberTested)
-    changed = {subject, getattr(moment.event, "swapped", 0)} if is_about_map else set()
+    (array,), event, changed = arrays, moment.event, set()
+    if isinstance(event, ev.SparseInserted | ev.SparseRemoved | ev.MemberTested):
+        changed = {event.entity, event.swapped if isinstance(event, ev.SparseRemoved) else 0}
     living = [e for table in storage.tables.values() for e in table.entities[: table.count].tolist()]
     card = next(card for card in cards if card.store == array.id)
     card.slot_map = [

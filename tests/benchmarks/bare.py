@@ -1,5 +1,7 @@
 """Hand-written numpy: the same results with no checks, no generality and nothing allocated twice."""
 
+from collections import deque
+
 import numpy as np
 
 
@@ -71,5 +73,18 @@ def single_moves(count):
             for row in range(count):
                 for old, new in zip(source, target, strict=True):
                     new[row], old[row] = old[row], old[count - 1 - row]
+
+    return work
+
+
+def move_and_keep(count, frames_kept=4):
+    """Keeps a copy of each written column, for as many frames as a recording's budget would."""
+    x, y, vx, vy = (np.ones(count) for _ in range(4))
+    kept = deque(maxlen=frames_kept)
+
+    def work():
+        np.add(x, vx * 0.5, out=x)
+        np.add(y, vy * 0.5, out=y)
+        kept.append((x.copy(), y.copy()))
 
     return work

@@ -4,11 +4,12 @@ import math
 import random
 import time
 import tracemalloc
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
-from ecstep.ecs.commands import sweep
+from ecstep.ecs.commands import paths
 
 from . import bare, rivals, workloads
 from .harness import Result, race, slow
@@ -22,6 +23,11 @@ def move():
     )
     yield Result("Move 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.15)
     yield Result("The same", t["esper"] / t["ours"], "× as fast as esper")
+
+
+def recorded_move():
+    t = race(40, ours=workloads.move(MILLION, recorded=True), bare=bare.move_and_keep(MILLION))
+    yield Result("Move 1,000,000, recording", t["ours"] / t["bare"], "× bare numpy that keeps copies", 8)
 
 
 def tagging():
@@ -60,12 +66,20 @@ def singles():
         esper=rivals.esper_singles(10_000),
         ours=workloads.singles(10_000),
         recorded=_afresh(lambda: workloads.singles(10_000, recorded=True)),
-        unswept=slow(_unswept(workloads.singles(10_000))),
-        both=slow(_afresh(lambda: _unswept(workloads.singles(10_000, recorded=True)))),
+        one=_afresh(lambda: workloads.singles(10_000, deletes=1)),
+        one_recorded=_afresh(lambda: workloads.singles(10_000, recorded=True, deletes=1)),
+        many=_afresh(lambda: workloads.singles(10_000, deletes=999)),
+        many_recorded=_afresh(lambda: workloads.singles(10_000, recorded=True, deletes=999)),
+        one_by_one=slow(_one_by_one(workloads.singles(10_000))),
+        both=slow(_afresh(lambda: _one_by_one(workloads.singles(10_000, recorded=True)))),
     )
     yield Result("Add, set, remove both, one at a time on 10,000", t["ours"] / t["esper"], "× esper", 5)
     yield Result("The same, recording", t["recorded"] / t["esper"], "× esper", 10)
-    yield Result("The same, merged command by command", t["unswept"] / t["esper"], "× esper")
+    yield Result("The same, with one delete in the middle", t["one"] / t["esper"], "× esper", 7)
+    yield Result("The same, with one delete, recording", t["one_recorded"] / t["esper"], "× esper", 14)
+    yield Result("The same, deleting every tenth entity", t["many"] / t["esper"], "× esper", 7)
+    yield Result("The same, deleting every tenth, recording", t["many_recorded"] / t["esper"], "× esper", 14)
+    yield Result("The same, merged command by command", t["one_by_one"] / t["esper"], "× esper")
     yield Result("The same, merged command by command, recording", t["both"] / t["esper"], "× esper")
 
 
@@ -80,8 +94,8 @@ def _afresh(build):
     return work
 
 
-def _unswept(work):
-    return patch.object(sweep, "SWEEP_FROM", math.inf)(work)
+def _one_by_one(work):
+    return patch.object(paths, "LONG_QUEUE", math.inf)(work)
 
 
 def spawn():
@@ -126,8 +140,17 @@ def growth():
     yield compare("commands, from 40,000", 7, 10_000, workloads.singles, bare.single_moves)
 
 
+def set_up():
+    for what, work in (
+        ("components on one entity", workloads.wide_entity),
+        ("systems", workloads.many_systems),
+    ):
+        t = race(9, few=partial(work, 250), many=partial(work, 1_000))
+        yield Result(f"Four times the {what}, from 250", t["many"] / t["few"], "× the time", 6)
+
+
 def seeking():
-    work = _unswept(workloads.singles(10_000, recorded=True))
+    work = _one_by_one(workloads.singles(10_000, recorded=True))
     work.recording.budget = 2**31
     while len(work.recording) < MILLION:
         work()
@@ -142,4 +165,4 @@ def seeking():
     yield Result("Then reach any step: worst of 300", 1000 * worst, "ms", 50)
 
 
-JOBS = [move, tagging, hierarchy, singles, spawn, growth, seeking]
+JOBS = [move, recorded_move, tagging, hierarchy, singles, spawn, growth, set_up, seeking]

@@ -1,5 +1,7 @@
 """The jobs in ecstep, through its public API alone."""
 
+from itertools import islice
+
 import numpy as np
 
 from ecstep import World, record
@@ -10,7 +12,7 @@ def _world(**switches):
     return world, world.component("Position", x=float, y=float), world.component("Velocity", x=float, y=float)
 
 
-def move(count, parents=0, hierarchy="childof"):
+def move(count, parents=0, hierarchy="childof", recorded=False):
     world, Position, Velocity = _world(hierarchy=hierarchy)
     units = world.spawn(count, Position, Velocity).set(Position, x=1, y=1).set(Velocity, x=1, y=1)
     if parents:
@@ -22,6 +24,8 @@ def move(count, parents=0, hierarchy="childof"):
         p.x += v.x * it.dt
         p.y += v.y * it.dt
 
+    if recorded:
+        record(world)
     return lambda: world.progress(0.5)
 
 
@@ -39,15 +43,26 @@ def tagging(luck):
     return work
 
 
-def singles(count, recorded=False):
+def singles(count, recorded=False, deletes=0):
+    """`deletes` are spread evenly over the first queue. Build it anew for each round."""
     world, Position, Velocity = _world()
     Moving = world.tag("Moving")
     world.spawn(count, Position)
 
-    @world.system("[in] Position, [out] !Moving")
     def Start(it):
         for entity in it:
             entity.add(Moving).set(Velocity, x=1.0, y=0.0)
+
+    def StartAndDelete(it):
+        entities = iter(it)
+        for _ in range(deletes):
+            for entity in islice(entities, count // (deletes + 1) - 1):
+                entity.add(Moving).set(Velocity, x=1.0, y=0.0)
+            next(entities).delete()
+        for entity in entities:
+            entity.add(Moving).set(Velocity, x=1.0, y=0.0)
+
+    world.system("[in] Position, [out] !Moving")(StartAndDelete if deletes else Start)
 
     @world.system("Moving")
     def Stop(it):
@@ -71,3 +86,19 @@ def create_tables(count):
     world.system("Position")(lambda it: None)
     for _ in range(count):
         world.entity().add(Position).child_of(world.entity())
+
+
+def wide_entity(components):
+    world = World()
+    entity = world.entity()
+    for number in range(components):
+        entity.set(world.component(f"C{number}", x=float), x=1)
+
+
+def many_systems(count):
+    """Each has a component and a table of its own. One frame is run, as that works out the schedule."""
+    world = World()
+    for number in range(count):
+        world.entity().add(world.component(f"C{number}", x=float))
+        world.system(f"C{number}, [out] C{number}()", name=f"S{number}")(lambda it: None)
+    world.progress()

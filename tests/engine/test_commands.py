@@ -132,7 +132,7 @@ def test_a_selection_that_repeats_an_entity_acts_like_the_loop(w):
 
 
 @pytest.mark.parametrize("one_is_cancelled", [False, True])
-def test_a_long_queue_is_swept_only_if_nothing_in_it_is_undone(w, one_is_cancelled):
+def test_a_long_queue_is_merged_in_one_pass_even_if_a_command_is_undone(w, one_is_cancelled):
     w.world.spawn(1_500, w.Position)
 
     def body(it):
@@ -143,5 +143,4 @@ def test_a_long_queue_is_swept_only_if_nothing_in_it_is_undone(w, one_is_cancell
 
     w.once(body, "Position")
     assert (w.probe.get(w.Health).hp, w.ship.has(w.Moving), moves(w)) == (1, not one_is_cancelled, 1_502)
-    assert len(events(w.recording, ev.QueueSwept)) == (not one_is_cancelled)
-    assert len(events(w.recording, ev.BatchFolded)) == 1_502 * one_is_cancelled
+    assert (len(events(w.recording, ev.QueueSwept)), events(w.recording, ev.BatchFolded)) == (1, [])

@@ -5,17 +5,17 @@ from pathlib import Path
 import pytest
 
 from ecstep import World, diagnose, record
-from ecstep.ecs.commands import stage, sweep
+from ecstep.ecs.commands import paths
+from ecstep.ecs.record import attach
 from ecstep.narration import narrate
 from ecstep.recording import codec
 from ecstep.recording.recording import Recording
-from ecstep.recording.snapshot import attach
 from support.conformance import load, play
 from support.storage import assert_consistent, dump, events, live, replayed
 
 SAMPLE = Path(__file__).parent / "cases"
 FULL = Path(__file__).parents[3] / "shared" / "conformance"
-FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted(FULL.rglob("*.jsonl*"))
+FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted([*FULL.glob("cases/*"), *FULL.glob("[es]*.jsonl*")])
 EXACT = [path for path in FILES if not path.name.startswith("edge")]
 
 
@@ -40,8 +40,9 @@ def test_matches_flecs_while_recording_and_replays(path):
 
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_the_vectorised_paths_match_flecs(path, monkeypatch):
-    monkeypatch.setattr(stage, "LOOP_LIMIT", 0)
-    monkeypatch.setattr(sweep, "SWEEP_FROM", 1)
+    monkeypatch.setattr(paths, "LOOP_LIMIT", 0)
+    monkeypatch.setattr(paths, "LONG_QUEUE", 1)
+    monkeypatch.setattr(paths, "SHORTEST_STRETCH", 1)
     for case in load(path):
         assert play(case, World()) == case["expect"], case["name"]
 

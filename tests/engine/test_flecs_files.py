@@ -34,7 +34,7 @@ def read(tmp_path):
 
 def summary(saved):
     world = build(saved)
-    position = world._stage.registry.by_name["Position"]
+    position = world._core.registry.by_name["Position"]
     rows = [
         (table.type, [(e.name, str(e.get(position))) for e in table.entities]) for table in world.tables()
     ]

@@ -37,7 +37,7 @@ def calls(world, query):
 
 
 def kind(world, name):
-    return world._stage.registry.by_name[name]
+    return world._core.registry.by_name[name]
 
 
 def lost(saved):
@@ -236,9 +236,9 @@ def test_a_parent_with_ordered_children_is_an_ordinary_entity(read):
 def test_ids_and_versions_are_kept_and_a_huge_id_costs_no_memory(read):
     far = entity(4_000_000_000, components=AT_ORIGIN)
     world = build(read(entity(491, version=3, components=AT_ORIGIN), far, entity(492, None, "#4000000000")))
-    assert [world._stage.names.label(e._id) for e in world.tables()[0].entities] == ["#491v3", "#4000000000"]
+    assert [world._core.names.label(e._id) for e in world.tables()[0].entities] == ["#491v3", "#4000000000"]
     assert calls(world, "(ChildOf, #4000000000)") == [1]
-    assert world._stage.index.size < 1_000
+    assert world._core.index.size < 1_000
 
 
 def test_a_chain_may_be_deeper_than_the_stack(read):

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from ecstep import ChildOf, EcsError, Parent, Wildcard, World, record
-from ecstep.ecs.commands import stage, sweep
+from ecstep.ecs.commands import paths
+from ecstep.ecs.record import attach
 from ecstep.events import SourceRead
 from ecstep.recording import recording as recording_module
-from ecstep.recording.snapshot import attach
-from ecstep.storage.bulk import swap_remove_plan
+from ecstep.storage.row_order import swap_remove_plan
 from support.storage import assert_consistent, dump, dump_by_entity, live, replayed
 
 PLAIN = [("add", "Tag"), ("remove", "Tag"), ("set", "A"), ("set", "B"), ("add", "B"), ("remove", "B")]
@@ -58,8 +58,8 @@ class Player:
 
     def frame(self, script):
         self.script = script
-        shortest_swept = math.inf if self.by_row else sweep.SWEEP_FROM  # the loop is the plain reference
-        with patch.object(sweep, "SWEEP_FROM", shortest_swept), suppress(EcsError):  # a cycle
+        shortest_swept = math.inf if self.by_row else paths.LONG_QUEUE  # the loop is the plain reference
+        with patch.object(paths, "LONG_QUEUE", shortest_swept), suppress(EcsError):  # a cycle
             self.world.progress()
 
     def run(self, script):
@@ -147,8 +147,9 @@ class ThreeWorlds(RuleBasedStateMachine):
 @pytest.fixture
 def small_limits(monkeypatch):
     """Take the vectorised paths and lay checkpoints even in a tiny world."""
-    monkeypatch.setattr(stage, "LOOP_LIMIT", 1)
-    monkeypatch.setattr(sweep, "SWEEP_FROM", 1)
+    monkeypatch.setattr(paths, "LOOP_LIMIT", 1)
+    monkeypatch.setattr(paths, "LONG_QUEUE", 1)
+    monkeypatch.setattr(paths, "SHORTEST_STRETCH", 1)
     monkeypatch.setattr(recording_module, "_CHECKPOINT_WORK", 25)
 
 

@@ -53,7 +53,7 @@ def test_an_annotated_pair_puts_a_sync_point_before_its_reader(w):
     w.world.system("Position, [out] (Likes, *)()", name="Writer")(lambda it: None)
     w.world.system("Position, !(Likes, Ship)", name="Reader")(lambda it: None)
     w.world.progress()
-    assert [sync.cause for sync in events(w.recording, ev.SyncPoint)] == ["annotation", "frame-end"]
+    assert [sync.why for sync in events(w.recording, ev.SyncPoint)] == ["annotation", "frame-end"]
 
 
 @pytest.mark.parametrize(

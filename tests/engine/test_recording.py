@@ -5,7 +5,7 @@ import pytest
 
 from ecstep import World, record
 from ecstep import events as ev
-from ecstep.ecs.recorder import split_site
+from ecstep.events import split_site
 from ecstep.narration import narrate
 from ecstep.recording.outline import Anchor
 from support.storage import dump, events, live, replayed

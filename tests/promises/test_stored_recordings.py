@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from ecstep import diagnose, load
+from ecstep.recording.codec import encode
 from support.steps import steps_of
+from support.storage import events
 
 FILES = sorted(Path(__file__).parent.glob("format-*/*.ecstep"))
 
@@ -23,8 +25,10 @@ def test_it_gives_the_steps_that_it_gave_when_it_was_saved(path):
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_it_keeps_its_steps_when_it_is_saved_again(path, tmp_path):
-    load(path).save(tmp_path / "again.ecstep")
-    assert steps_of(load(tmp_path / "again.ecstep")) == expected_steps(path)
+    (first := load(path)).save(tmp_path / "again.ecstep")
+    again = load(tmp_path / "again.ecstep")
+    assert encode(events(again)) == encode(events(first))
+    assert again.catalog.sources == first.catalog.sources
 
 
 def test_together_they_hold_all_50_kinds_of_step_of_format_1():

@@ -41,7 +41,7 @@ class Played:
         kind = storage.registry.by_name[component]
         having = [e for e in self.names.names if storage.index.is_alive(e) and storage.has(e, kind.id)]
         field = field or next(iter(kind.fields), None)
-        return {self.names.entity(e): storage.read(e, kind).get(field) for e in having}
+        return {self.names.entity(e): storage.read(e, kind.id).get(field) for e in having}
 
     def traffic(self, frame, system):
         sections = self.recording.outline.of_frames(frame, frame)

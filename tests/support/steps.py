@@ -12,7 +12,7 @@ def world_at(recording, step):
     for store in (*storage.tables.values(), *storage.sparse.values()):
         label = names.type(store.id) if store.id >= 0 else f"sparse {names.kind(-store.id)}"
         lines.append(f"[{label}]")
-        columns = sorted((field.label, cells) for field, cells in store.cells.items())
+        columns = sorted((names.label(field), cells) for field, cells in store.cells.items())
         for row, entity in enumerate(store.entities[: store.count].tolist()):
             values = [f"{name}={cells[row]!r}" for name, cells in columns]
             targets = store.targets.get(entity, ()) if store.id < 0 else ()

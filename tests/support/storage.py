@@ -1,12 +1,10 @@
 """Storage as plain data, to compare a world with its replay or with another world."""
 
-from ecstep.events.ids import DEPTH, PARENT_VALUE
-from ecstep.storage.index import SLOT
-from ecstep.storage.table import ROOT
+from ecstep.events import ROOT
 
 
 def live(world):
-    return world._stage.storage
+    return world._core.storage
 
 
 def replayed(recording):
@@ -18,7 +16,7 @@ def events(recording, kind=object):
 
 
 def _rows(store):
-    columns = {field.label: column[: store.count].tobytes() for field, column in store.columns.items()}
+    columns = [(field.id, field.name, store.values_of(field).tobytes()) for field in store.fields]
     return store.entities[: store.count].tolist(), columns
 
 
@@ -26,8 +24,7 @@ def _outside_tables(storage):
     return {
         "sparse": {kind: (_rows(sparse), dict(sparse.targets)) for kind, sparse in storage.sparse.items()},
         "children": {parent: list(children) for parent, children in storage.children.items()},
-        "generations": storage.index.generations[: storage.index.size].tolist(),
-        "free": list(storage.index.free),
+        "alive": sorted(storage.index.living().tolist()),
     }
 
 
@@ -40,26 +37,26 @@ def dump(storage):
 
 def dump_by_entity(storage):
     """Goes through the index, so it is also right in the middle of a move."""
-    index, places = storage.index, {}
-    for slot in set(range(1, index.size)) - set(index.free):
-        table, row = storage.tables[index.table_of[slot]], index.row_of[slot]
+    places = {}
+    for entity in storage.index.living().tolist():
+        table, row = storage.table_of(entity), storage.row_of(entity)
         if table.id != ROOT:
-            places[slot] = table.id, row, [cells[row] for cells in table.cells.values()]
+            places[entity] = table.id, row, [table.cells[field][row] for field in table.fields]
     return {"tables": list(storage.tables), "places": places, **_outside_tables(storage)}
 
 
 def assert_consistent(storage):
-    index = storage.index
+    index, registry = storage.index, storage.registry
     assert sum(table.count for table in storage.tables.values()) == len(index)
     listed = {}
     for table in storage.tables.values():
-        assert all(index.is_alive(target) for kind, target in table.type if target and kind != DEPTH)
+        assert all(index.is_alive(target) for kind, target in table.type if target and kind != registry.depth)
         for row, entity in enumerate(table.entities[: table.count].tolist()):
             assert index.is_alive(entity)
-            assert (index.table_of[entity & SLOT], index.row_of[entity & SLOT]) == (table.id, row)
+            assert (storage.table_of(entity).id, storage.row_of(entity)) == (table.id, row)
             if table.has_parent:
-                assert table.targets(DEPTH)
-                listed.setdefault(table.cells[PARENT_VALUE][row], set()).add(entity)
+                assert table.targets(registry.depth)
+                listed.setdefault(table.cells[registry.parent_value][row], set()).add(entity)
     assert listed == {parent: set(children) for parent, children in storage.children.items()}
     assert all(map(index.is_alive, listed))
     for sparse in storage.sparse.values():

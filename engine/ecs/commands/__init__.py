@@ -1,1 +1,1 @@
-"""Structural changes: made on the spot, or queued and merged at a sync point."""
+"""Changes to entities. `paths` chooses between the two ways to make them, `plain` and `vectorised`."""

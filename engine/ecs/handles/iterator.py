@@ -9,14 +9,15 @@ import numpy as np
 
 from ... import events as ev
 from ...errors import EcsError
+from ...events import RowReached
 from ...events.fields import Array
 from ...events.ids import EVERY, Id, Kind, Parent
 from ...events.terms import Access
 from ...query.cached import CachedQuery
 from ...storage.bulk import Place
 from ...storage.table import Table
-from ..commands.stage import Stage
-from ..watch import Watch
+from ..core import Core
+from ..recorder.watch import Watch
 from .columns import Columns
 from .entity import Entity
 from .selection import Selection
@@ -32,19 +33,19 @@ class Iter:
     __slots__ = (
         "_arrays",
         "_columns",
+        "_core",
         "_entities",
         "_pairs",
         "_query",
-        "_stage",
         "_start",
         "_stop",
         "_table",
     )
 
     def __init__(
-        self, stage: Stage, query: CachedQuery, table: Table, start: int, stop: int, pairs: tuple[Id, ...]
+        self, core: Core, query: CachedQuery, table: Table, start: int, stop: int, pairs: tuple[Id, ...]
     ) -> None:
-        self._stage = stage
+        self._core = core
         self._query = query
         self._table = table
         self._start = start
@@ -52,52 +53,63 @@ class Iter:
         self._pairs = pairs
         self._entities = table.entities
         self._arrays = table.columns
+        table.is_viewed = True
         self._columns: dict[Kind, Columns | None] = {}
 
     @property
     def dt(self) -> float:
-        return self._stage.dt
+        return self._core.stage.dt
 
     def __len__(self) -> int:
         return self._stop - self._start
 
     def __iter__(self) -> Iterator[Entity]:
-        stage = self._stage
+        core = self._core
         cells = self._entities.data[self._start : self._stop]  # live, so stale rows stay visible
-        if not stage.storage.tracer:
-            return map(Entity, repeat(stage), cells)
+        if not core.recorder:
+            return map(Entity, repeat(core), cells)
         return self._traced_entities(cells)
 
     def _traced_entities(self, cells: Iterable[int]) -> Iterator[Entity]:
-        table, tracer = self._table, self._stage.storage.tracer
-        assert tracer
+        core, table, recorder = self._core, self._table, self._core.recorder
+        assert recorder
+        cursor = recorder.cursor
+        if cursor.table == table.id and core.stage.deferring:
+            # The table stands still, so no row is stale or met twice. This loop is the usual one, and hot.
+            for row, entity in enumerate(cells, self._start):
+                if row != cursor.row and cursor.table == table.id:
+                    cursor.row = row
+                    recorder.locate()
+                    recorder.emit(RowReached(table.id, row, entity))
+                yield Entity(core, entity)
+            return
         # A system's own table is covered by its row events, but a query's is not.
-        is_unwatched, count, previous = tracer.iterated != table.id, table.count, 0
+        is_unwatched, count, previous = cursor.table != table.id, table.count, 0
         for position, entity in enumerate(cells):
             if is_unwatched and previous and table.count != count and table.type:
                 is_unwatched = False
-                tracer.emit(ev.QueryDisturbed(tracer.locate(), table.id, previous))
+                recorder.emit_here(ev.QueryDisturbed(table.id, previous))
             self._reach(position)
             previous = entity
-            yield Entity(self._stage, entity)
+            yield Entity(core, entity)
 
     def entity(self, row: int) -> Entity:
         count = self._stop - self._start
         if not -count <= index(row) < count:
             raise EcsError(f"Row {row} is outside this callback's {count} rows. Loop over range(len(it)).")
         position = int(row) % count
-        if self._stage.storage.tracer:
+        if self._core.recorder:
             self._reach(position)
-        return Entity(self._stage, self._entities.item(self._start + position))
+        return Entity(self._core, self._entities.item(self._start + position))
 
     def target(self, relationship: Kind) -> Entity | None:
         """The target that a (relationship, *) term matched for this callback, or None if it matched none."""
-        wanted = self._stage.registry.check(relationship).index
+        wanted = self._core.registry.check(relationship).index
         if not any((wanted, EVERY) in term.ids for term in self._query.matcher.terms):
             raise EcsError(
                 f"The query has no ({relationship}, *). Add it there, or use targets() on an entity."
             )
-        return next((Entity(self._stage, target) for kind, target in self._pairs if kind == wanted), None)
+        return next((Entity(self._core, target) for kind, target in self._pairs if kind == wanted), None)
 
     def select(self, mask: Array | list[bool]) -> Selection:
         """The entities of the rows where the mask is true."""
@@ -115,21 +127,21 @@ class Iter:
             rows = np.flatnonzero(chosen)
             rows += self._start
             entities = self._entities.take(rows)
-        if self._stage.deferring:
-            return Selection(self._stage, entities, place=Place(self._table, rows))
-        return Selection(self._stage, entities, distinct=False)  # stale rows can show an entity twice
+        if self._core.stage.deferring:
+            return Selection(self._core, entities, place=Place(self._table, rows))
+        return Selection(self._core, entities, distinct=False)  # stale rows can show an entity twice
 
     def __getitem__(self, component: Kind) -> Any:
         """The component's columns, or None where an optional component is absent."""
         try:
             return self._columns[component]
         except (KeyError, TypeError):
-            columns = self._columns[component] = self._open(self._stage.registry.check(component))
+            columns = self._columns[component] = self._open(self._core.registry.check(component))
             return columns
 
     def _open(self, component: Kind) -> Columns | None:
         writable = self._access(component) != "in" and component is not Parent
-        storage = self._stage.storage
+        storage = self._core.storage
         store: Any = self._table
         rows, arrays = range(self._start, self._stop), self._arrays
         if component.sparse:
@@ -138,13 +150,13 @@ class Iter:
             if row is None:
                 return None
             rows, arrays = range(row, row + 1), store.columns
-        elif component.index not in store.kinds:
+        elif component.id not in store.ids:
             return None
         views: dict[str, Array] = {}
         for name, field in component.fields.items():
-            if tracer := storage.tracer:
+            if recorder := self._core.recorder:
                 views[name] = TracedColumn.of(
-                    Watch(tracer, store, field, arrays[field], rows), self._reach, writable
+                    Watch(recorder.watches, store, field, arrays[field], rows), self._reach, writable
                 )
             else:
                 views[name] = view = arrays[field][rows.start : rows.stop]
@@ -167,17 +179,17 @@ class Iter:
 
     def _reach(self, position: int, is_read: bool = False) -> None:
         """Report that the loop has come to a row, unless it is there already."""
-        tracer, table = self._stage.storage.tracer, self._table
-        assert tracer
-        row = self._start + position
+        recorder, table = self._core.recorder, self._table
+        assert recorder
+        row, cursor = self._start + position, recorder.cursor
         reallocated = self._entities is not table.entities
         stale = reallocated or row >= table.count
-        if tracer.iterated != table.id or (row == tracer.cursor and stale == tracer.cursor_is_stale):
+        if cursor.table != table.id or (row == cursor.row and stale == cursor.is_stale):
             return
-        tracer.cursor, tracer.cursor_is_stale = row, stale
+        cursor.row, cursor.is_stale = row, stale
         entity = self._entities.item(row)
-        again = not self._stage.deferring and tracer.met_in.setdefault(entity, table.id) != table.id
+        again = not self._core.stage.deferring and cursor.met_in.setdefault(entity, table.id) != table.id
         if stale:
-            tracer.emit(ev.StaleRowReached(tracer.locate(2), table.id, row, entity, table.count, reallocated))
+            recorder.emit_here(ev.StaleRowReached(table.id, row, entity, table.count, reallocated))
         elif again or not is_read:  # a traced read stands for the visit
-            tracer.emit(ev.RowReached(tracer.locate(2), table.id, row, entity, again))
+            recorder.emit_here(RowReached(table.id, row, entity, again))

@@ -6,23 +6,24 @@ from typing import Any, Never, Self, overload
 import numpy as np
 
 from ...errors import EcsError
-from ...events import Op
+from ...events import ENTITY, Op
 from ...events.fields import Array
-from ...events.ids import CHILD_OF, NO_ID, Id, Kind, Parent, WildcardType
-from ...storage.bulk import Place
-from ..commands.stage import Stage
+from ...events.ids import NO_ID, ChildOf, Id, Kind, Parent, WildcardType
+from ...storage.bulk import Place, are_distinct
+from ..commands import paths
+from ..core import Core
 from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable, unnamed_values
 
 
 class Selection:
     """Each call gives exactly the result of that call on each entity in order, but vectorised."""
 
-    __slots__ = ("_distinct", "_members", "_place", "_stage")
+    __slots__ = ("_core", "_distinct", "_members", "_place")
 
     def __init__(
-        self, stage: Stage, members: Array | range, distinct: bool = True, place: Place | None = None
+        self, core: Core, members: Array | range, distinct: bool = True, place: Place | None = None
     ) -> None:
-        self._stage = stage
+        self._core = core
         self._members = members
         self._distinct = distinct
         self._place = place
@@ -30,14 +31,14 @@ class Selection:
     @property
     def _ids(self) -> Array:
         if isinstance(self._members, range):  # a fresh spawn, whose array nobody has needed yet
-            self._members = np.arange(self._members.start, self._members.stop)
+            self._members = np.arange(self._members.start, self._members.stop, dtype=ENTITY)
         return self._members
 
     def __len__(self) -> int:
         return len(self._members)
 
     def __iter__(self) -> Iterator[Entity]:
-        return (Entity(self._stage, entity) for entity in self._ids.tolist())
+        return (Entity(self._core, entity) for entity in self._ids.tolist())
 
     @overload
     def __getitem__(self, key: int) -> Entity: ...
@@ -46,25 +47,27 @@ class Selection:
     def __getitem__(self, key: Any) -> "Entity | Selection":
         """An entity for a number; a Selection for a slice, a mask or an array of numbers."""
         if isinstance(key, int | np.integer):
-            return Entity(self._stage, int(self._ids[key]))
+            return Entity(self._core, int(self._ids[key]))
         picked = self._ids[key]
         keeps_distinct = isinstance(key, slice) or np.asarray(key).dtype == bool
-        return Selection(self._stage, picked, self._distinct and keeps_distinct)
+        return Selection(self._core, picked, self._distinct and keeps_distinct)
 
     def add(self, id: Kind, target: Entity | None = None) -> Self:
-        id_ = addable_id(self._stage, id, target)
-        if id_[0] == CHILD_OF:
-            return self.child_of(Entity(self._stage, id_[1]))
+        return self._add(addable_id(self._core, id, target))
+
+    def _add(self, id_: Id) -> Self:
+        if id_[0] == ChildOf.index:
+            return self.child_of(Entity(self._core, id_[1]))
         return self._submit("add", id_, {})
 
     def remove(self, id: Kind, target: Entity | WildcardType | None = None) -> Self:
-        return self._submit("remove", id_of(self._stage, id, target), {})
+        return self._submit("remove", id_of(self._core, id, target), {})
 
     def set(self, component: Kind, /, *unnamed: Never, **fields: Any) -> Self:
         """Each field takes one number for all, or an array with one for each entity."""
         if unnamed:
-            raise unnamed_values(settable(self._stage, component))
-        if settable(self._stage, component) is Parent:
+            raise unnamed_values(settable(self._core, component))
+        if settable(self._core, component) is Parent:
             return self._set_parents(parent_argument(fields), as_parent=True)
         values = {name: component.field(name).fit_many(value, len(self)) for name, value in fields.items()}
         return self._submit("set", component.id, values)
@@ -81,25 +84,24 @@ class Selection:
 
     def _is_distinct(self) -> bool:
         if not self._distinct:
-            ordered = np.sort(self._ids)
-            self._distinct = bool((ordered[1:] != ordered[:-1]).all())
+            self._distinct = are_distinct(self._ids)
         return self._distinct
 
     def _submit(self, op: Op, id_: Id, values: dict[str, Array]) -> Self:
-        self._stage.submit_many(op, self._ids, id_, values, self._is_distinct(), self._place)
+        paths.submit_many(self._core, op, self._ids, id_, values, self._is_distinct(), self._place)
         return self
 
     def _set_parents(self, parent: object, as_parent: bool) -> Self:
-        stage = self._stage
-        if isinstance(parent, Selection) and parent._stage is stage:
+        core = self._core
+        if isinstance(parent, Selection) and parent._core is core:
             parents = parent._ids
         elif isinstance(parent, Iterable) and not isinstance(parent, str):
-            parents = np.array([entity_id(stage, one) for one in parent], np.int64)
+            parents = np.array([entity_id(core, one) for one in parent], ENTITY)
         else:
-            parents = np.full(len(self), entity_id(stage, parent))
+            parents = np.full(len(self), entity_id(core, parent), ENTITY)
         if len(parents) != len(self):
             raise EcsError(f"Got {len(parents)} parents for {len(self)} entities. Pass one, or one for each.")
-        stage.submit_parents(self._ids, parents, as_parent, self._is_distinct())
+        paths.submit_parents(core, self._ids, parents, as_parent, self._is_distinct())
         return self
 
     def __repr__(self) -> str:

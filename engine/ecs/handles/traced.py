@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...events.fields import Array
-from ..watch import Watch
+from ..recorder.watch import Watch, as_array
 
 Reach: TypeAlias = Callable[[int, bool], None]  # a position, and whether a read of it is reported next
 
@@ -68,14 +68,14 @@ class TracedColumn(np.ndarray[Any, Any]):
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         target = args[0] if function in _WRITE_FIRST_ARGUMENT and args else options.get("out")
         if self.watch and self._traces_reads:
-            tracer = self.watch.tracer
+            watches = self.watch.watches
             if function not in _READ_NO_VALUE:
                 report_reads(*(a for a in (*args, *options.values()) if a is not target))
-            tracer.traces_reads = False  # or what the function does inside would count again
+            watches.traces_reads = False  # or what the function does inside would count again
             try:
                 return self.__array_function__(function, types, args, options)
             finally:
-                tracer.traces_reads = True
+                watches.traces_reads = True
         if not isinstance(target, TracedColumn):
             return super().__array_function__(function, types, args, options)
         target._before_write()
@@ -98,7 +98,7 @@ class TracedColumn(np.ndarray[Any, Any]):
 
     @property
     def _traces_reads(self) -> bool:
-        return self.watch is not None and self.watch.tracer.traces_reads
+        return self.watch is not None and self.watch.watches.traces_reads
 
     def _read(self, key: Any) -> None:
         if self.watch and self.positions is not None:
@@ -112,7 +112,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         watch, positions = self.watch, self.positions
         if watch is None:
             return
-        watch.tracer.locate()
+        watch.emitter.locate()
         if key is None or positions is None:
             watch.report_changes()
         elif _is_row(key):
@@ -149,17 +149,17 @@ def _is_row(key: Any) -> bool:
     return isinstance(key, int | np.integer) and not isinstance(key, bool)
 
 
-def _picked(positions: range, key: Any) -> Array:
-    """Rising, with no repeats."""
+def _picked(positions: range, key: Any) -> Array | range:
+    """Return the positions that a key picks, rising and with no repeats."""
     if _is_row(key):
         return np.array([positions[key]])
-    if isinstance(key, slice):
-        return np.sort(_as_array(positions[key]))
-    return np.unique(_as_array(positions)[_plain(key)])
-
-
-def _as_array(positions: range) -> Array:
-    return np.arange(positions.start, positions.stop, positions.step)
+    if key is Ellipsis or isinstance(key, slice):
+        picked = positions if key is Ellipsis else positions[key]
+        return picked if picked.step > 0 else picked[::-1]
+    key = _plain(key)
+    if isinstance(key, np.ndarray) and key.dtype == bool and key.ndim == 1 and positions.step > 0:
+        return np.flatnonzero(key) * positions.step + positions.start
+    return np.unique(as_array(positions)[key])
 
 
 def _plain(value: Any) -> Any:

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 
 from ...query.cached import CachedQuery
 from ...storage.table import Table
-from ..commands.stage import Stage
+from ..core import Core
 from .entity import Entity
 from .iterator import Iter
 
 
 class TableView:
-    def __init__(self, stage: Stage, table: Table) -> None:
-        self._stage = stage
+    def __init__(self, core: Core, table: Table) -> None:
+        self._core = core
         self._table = table
 
     @property
     def type(self) -> tuple[str, ...]:
-        return tuple(self._stage.label(id_) for id_ in self._table.type)
+        return tuple(self._core.label(id_) for id_ in self._table.type)
 
     @property
     def entities(self) -> list[Entity]:
-        return [Entity(self._stage, entity) for entity in self._table.entities[: len(self)].tolist()]
+        return [Entity(self._core, entity) for entity in self._table.entities[: len(self)].tolist()]
 
     def __len__(self) -> int:
         return self._table.count
@@ -32,17 +32,17 @@ class TableView:
 class Query:
     """Yields an `it` for each callback that a system with the same query would get."""
 
-    def __init__(self, stage: Stage, cached: CachedQuery) -> None:
-        self._stage = stage
+    def __init__(self, core: Core, cached: CachedQuery) -> None:
+        self._core = core
         self._cached = cached
 
     def __iter__(self) -> Iterator[Iter]:
         for match in list(self._cached.matches):
             for start, stop, pairs in match.runs():
-                tracer = self._stage.storage.tracer
-                outer_watches = tracer.watches.mark() if tracer else None
+                recorder = self._core.recorder
+                outer_watches = recorder.watches.mark() if recorder else None
                 try:
-                    yield Iter(self._stage, self._cached, match.table, start, stop, pairs)
+                    yield Iter(self._core, self._cached, match.table, start, stop, pairs)
                 finally:
-                    if tracer:
-                        tracer.watches.close(outer_watches)
+                    if recorder:
+                        recorder.watches.close(outer_watches)

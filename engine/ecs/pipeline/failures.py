@@ -5,7 +5,8 @@ import re
 
 from ...callsite import user_lines
 from ...errors import EcsError, Origin
-from ...events.ids import Kind, Parent, Registry
+from ...events.ids import Kind, Parent
+from ...events.registry import Registry
 from ..handles.columns import read_only_message
 from .system import System
 

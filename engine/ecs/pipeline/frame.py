@@ -1,48 +1,58 @@
 """Run one frame: the systems in order, with a merge at each sync point."""
 
+from bisect import insort
+
 from ... import events as ev
 from ...errors import EcsError
-from ..commands.stage import Stage
+from ..commands import paths
+from ..core import Core
 from .runner import SystemRunner
 from .schedule import Sync, sync_points
 from .system import System
 
 
 class Pipeline:
-    def __init__(self, stage: Stage) -> None:
-        self.stage = stage
-        self.systems: list[System] = []
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.declared: list[System] = []
+        self.systems: list[System] = []  # in the order in which they run
         self.runners: dict[System, SystemRunner] = {}
         self.frame = 0
         self.merge_count = 0
-        self._activity: list[bool] = []
+        self._frame_step = 0  # while recording, the cause of this frame's systems and sync points
+        self._scheduled_for = (0, 0)
         self._sync_points: dict[int, Sync] = {}
 
     def add(self, system: System) -> None:
-        self.systems.append(system)
-        self.systems.sort(key=lambda other: other.phase.value)
-        self.runners[system] = SystemRunner(self.stage, system)
+        self.declared.append(system)
+        insort(self.systems, system, key=lambda other: other.phase.value)
+        self.runners[system] = SystemRunner(self.core, system)
 
     def progress(self, dt: float) -> None:
         self.frame += 1
-        self.stage.dt = dt
-        tracer = self.stage.storage.tracer
-        if tracer:
-            tracer.watches.close()
-            tracer.emit(ev.FrameStarted(0, self.frame, dt))
+        self.core.stage.dt = dt
+        recorder = self.core.recorder
+        if recorder:
+            recorder.watches.close()
+            recorder.emit_at(0, ev.FrameStarted(self.frame, dt))
+            self._frame_step = recorder.step
         try:
             self._run_systems()
         except BaseException as error:
             # What was queued before the failure is not lost, and the next frame starts clean.
-            if tracer and isinstance(error, EcsError):
-                tracer.emit(ev.Failed(tracer.site_of(error.origin.file, error.origin.line), str(error)))
-            if self.stage.queue.entries:
+            if recorder and isinstance(error, EcsError):
+                recorder.emit_at(
+                    recorder.site_of(error.origin.file, error.origin.line), ev.Failed(str(error))
+                )
+            if self.core.stage.queue.entries:
                 self._merge(Sync("error"))
             raise
         finally:
-            if tracer:
-                tracer.emit(ev.FrameEnded(0, self.frame))
-                for listener in tracer.after_frame:
+            if recorder:
+                recorder.cause = self._frame_step
+                recorder.emit_at(0, ev.FrameEnded(self.frame))
+                recorder.cause = 0
+                for listener in recorder.after_frame:
                     listener()
 
     def _run_systems(self) -> None:
@@ -59,12 +69,12 @@ class Pipeline:
                 if not system.query.active:
                     if system not in asleep:
                         asleep.add(system)
-                        self.runners[system].report_inactive()
+                        self.runners[system].report_inactive(self._frame_step)
                     continue
                 if system.immediate and (ran or self.merge_count == merges_before):
                     sync = Sync("before-immediate", reader=system.number)
                     break
-                self.runners[system].run(woken=system in asleep)
+                self.runners[system].run(self._frame_step, woken=system in asleep)
                 resume, ran = position + 1, True
                 if system.immediate:
                     sync = Sync("after-immediate", writer=system.number)
@@ -75,17 +85,17 @@ class Pipeline:
                 raise errors[0]
 
     def _schedule(self) -> dict[int, Sync]:
-        activity = [system.query.active for system in self.systems]
-        if activity != self._activity:
-            self._activity, self._sync_points = activity, sync_points(self.systems)
+        """The sync points change only when a system is declared or becomes active."""
+        if (state := (len(self.systems), self.core.graph.activations)) != self._scheduled_for:
+            self._scheduled_for, self._sync_points = state, sync_points(self.systems)
         return self._sync_points
 
     def _merge(self, sync: Sync) -> list[EcsError]:
         self.merge_count += 1
-        if tracer := self.stage.storage.tracer:
-            writer = next((system for system in self.systems if system.number == sync.writer), None)
-            site = writer.site(tracer) if writer and sync.cause == "annotation" else 0
-            tracer.emit(
-                ev.SyncPoint(site, sync.cause, self.stage.queue.size, sync.writer, sync.id, sync.reader)
-            )
-        return self.stage.merge()
+        queue = self.core.stage.queue
+        if recorder := self.core.recorder:
+            site = self.declared[sync.writer].site(recorder) if sync.why == "annotation" else 0
+            recorder.cause = self._frame_step
+            recorder.emit_at(site, ev.SyncPoint(sync.why, queue.size, sync.writer, sync.id, sync.reader))
+            recorder.cause = recorder.step
+        return paths.merge(self.core, queue)

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from ...events import NO_SYSTEM, SyncCause
+from ...events import NO_SYSTEM, SyncReason
 from ...events.ids import NO_ID, Id, ids_overlap
 from ...events.terms import Term
 from .system import System
 
 
 class Sync(NamedTuple):
-    cause: SyncCause
+    why: SyncReason
     writer: int = NO_SYSTEM
     id: Id | None = None
     reader: int = NO_SYSTEM
@@ -27,10 +27,35 @@ def reads(term: Term) -> bool:
     return term.access != "filter" if term.on_entity else term.access in ("in", "inout")
 
 
+class _Marks:
+    """The ids that systems have announced since the last sync point, each with the first such system."""
+
+    def __init__(self) -> None:
+        self.writers: dict[Id, tuple[int, System]] = {}  # with its place in the order of announcement
+        self._by_kind: dict[int, list[Id]] = {}
+
+    def add(self, id_: Id, system: System) -> None:
+        if id_ not in self.writers:
+            self.writers[id_] = len(self.writers), system
+            self._by_kind.setdefault(id_[0], []).append(id_)
+
+    def clear(self) -> None:
+        self.writers.clear()
+        self._by_kind.clear()
+
+    def first_overlapping(self, read: Id) -> Id | None:
+        if read == NO_ID:
+            return next(iter(self.writers), None)
+        found = [id_ for id_ in self._by_kind.get(read[0], ()) if ids_overlap(read, id_)]
+        return min(
+            found + self._by_kind.get(NO_ID[0], []), key=lambda id_: self.writers[id_][0], default=None
+        )
+
+
 def sync_points(systems: list[System]) -> dict[int, Sync]:
     """The sync points that annotations ask for, by the position of the system that they precede."""
     found = {}
-    queued: dict[Id, System] = {}
+    queued = _Marks()
     for position, system in enumerate(systems):
         if sync := _conflict(system, queued):
             found[position] = sync
@@ -41,16 +66,14 @@ def sync_points(systems: list[System]) -> dict[int, Sync]:
             queued.clear()  # it has sync points of its own
         else:
             for term in filter(queues, system.query.terms):
-                queued.setdefault(term.ids[0], system)
+                queued.add(term.ids[0], system)
     return found
 
 
-def _conflict(reader: System, queued: dict[Id, System]) -> Sync | None:
+def _conflict(reader: System, queued: _Marks) -> Sync | None:
     for term in filter(reads, reader.query.terms):
         for read in term.ids:
-            for written, writer in queued.items():
-                if NO_ID in (read, written) or ids_overlap(read, written):
-                    return Sync(
-                        "annotation", writer.number, read if written == NO_ID else written, reader.number
-                    )
+            if written := queued.first_overlapping(read):
+                writer = queued.writers[written][1]
+                return Sync("annotation", writer.number, read if written == NO_ID else written, reader.number)
     return None

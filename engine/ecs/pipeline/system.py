@@ -8,7 +8,7 @@ from ...errors import Origin
 from ...events import SystemDeclared
 from ...query.cached import CachedQuery
 from ..handles.iterator import Iter
-from ..recorder import Tracer
+from ..recorder import Recorder
 
 
 class Phase(Enum):
@@ -37,9 +37,9 @@ class System:
     origin: Origin
     last_line: int
 
-    def site(self, tracer: Tracer) -> int:
-        return tracer.site_of(self.origin.file, self.origin.line)
+    def site(self, recorder: Recorder) -> int:
+        return recorder.site_of(self.origin.file, self.origin.line)
 
-    def declaration(self, tracer: Tracer) -> SystemDeclared:
+    def declaration(self, recorder: Recorder) -> SystemDeclared:
         details = self.name, self.text, self.phase.name, self.immediate, self.last_line
-        return SystemDeclared(self.site(tracer), self.number, *details, self.query.terms)
+        return SystemDeclared(self.number, *details, self.query.terms, site=self.site(recorder))

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.ecs.edits import apply_edit
-from ecstep.ecs.recorder import Tracer
+from ecstep.ecs.record import attach
+from ecstep.ecs.recorder import Recorder
 from ecstep.flecs.building import build
 from ecstep.flecs.gc_pause import collector_paused
 from ecstep.flecs.notes import Progress
@@ -16,7 +17,6 @@ from ecstep.flecs.report import commonest_query, report
 from ecstep.flecs.survey import Survey
 from ecstep.flecs.switches import Switches
 from ecstep.recording.recording import Recording
-from ecstep.recording.snapshot import attach
 
 from ..files import Stamp, stamp_of
 from ..notes import Notes
@@ -71,7 +71,7 @@ def switches_of(survey: Survey, settings: Settings) -> Switches:
     return Switches.named(survey.saved, "parent" if values["hierarchy"] == "parent" else "childof", names)
 
 
-class _Sourceless(Tracer):
+class _Sourceless(Recorder):
     """No line of the user's makes anything happen here."""
 
     def locate(self, engine_frames: int = 1) -> int:
@@ -122,7 +122,7 @@ class FlecsRun(GrowingRun):
             except EcsError as error:  # the rest of the report does not depend on the query
                 self.query_problem, self._query = error.problem, ""
             self._tell("Recording the world")
-            world._stage.storage.tracer = _Sourceless(traces_reads=False)
+            world._core.report_to(_Sourceless())
             attach(world, self._events.append)
             self._edit(world, 0)
             recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile

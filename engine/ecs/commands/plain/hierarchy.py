@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...events.ids import CHILD_OF
-from ...storage.graph import TableGraph
+from ....storage.graph import TableGraph
 
 
 class Hierarchy:
@@ -13,13 +12,13 @@ class Hierarchy:
         self._depths: dict[int, int] = {}  # remembered, so that a long chain is built in linear time
 
     def is_parent(self, entity: int) -> bool:
-        """Quick, and may be true of a former parent or another relationship's target."""
+        """This is quick, but may be true of a former parent or of another relationship's target."""
         return entity in self.storage.children or entity in self.graph.by_target
 
     def children(self, parent: int) -> list[int]:
         found = list(self.storage.children.get(parent, ()))
         for table in self.graph.by_target.get(parent, {}).values():
-            if (CHILD_OF, parent) in table.ids:
+            if (self.storage.registry.child_of, parent) in table.ids:
                 found += table.entities[: table.count].tolist()
         return found
 
@@ -34,7 +33,7 @@ class Hierarchy:
         return depth
 
     def relinked(self, entity: int) -> None:
-        """Call when an entity's parent has changed, or it is gone."""
+        """Call this when an entity's parent has changed, or it is gone."""
         if self._depths.pop(entity, None) is not None and self.is_parent(entity):
             self._depths.clear()
 
@@ -48,7 +47,7 @@ class Hierarchy:
         return parent == child
 
     def descendant_depths(self, entity: int) -> Iterator[tuple[int, int]]:
-        """Each descendant that is stored with Parent, and its depth, depth first."""
+        """Yield each descendant that is stored with Parent, and its depth, depth first."""
         if not self.storage.children or not self.is_parent(entity):
             return
         pending = [(entity, self.depth(entity))]

@@ -1,0 +1,201 @@
+"""The one place that chooses between the plain path and the vectorised one. Both give the same result."""
+
+from itertools import groupby
+
+import numpy as np
+
+from ...errors import EcsError
+from ...events import BulkCommand, Command, Op
+from ...events.fields import Array
+from ...events.ids import NO_ID, ChildOf, Id, IdPattern, Parent
+from ...storage.bulk import Place
+from ...storage.row_order import groups
+from ...storage.table import Table
+from ..core import Core
+from .plain.merge import Merge
+from .queue import Queue
+from .vectorised.long_queue import LongQueue
+from .vectorised.operations import BulkOperations
+from .vectorised.selections import SelectionMerge
+
+# Below these sizes the plain path is about as fast, and it gives each entity steps of its own.
+LOOP_LIMIT = 16  # entities in a Selection
+LONG_QUEUE = 2_000  # single commands
+SHORTEST_STRETCH = 100  # of those
+
+_NOTHING_WRITTEN = np.zeros(0, bool)
+
+
+# Selections
+
+
+def submit_many(
+    core: Core,
+    op: Op,
+    entities: Array,
+    id_: IdPattern,
+    values: dict[str, Array],
+    distinct: bool,
+    place: Place | None,
+) -> None:
+    """Do the same as `core.submit` on each entity in order."""
+    is_large = distinct and len(entities) > LOOP_LIMIT
+    all_alive = is_large and ((place and place.holds(entities)) or core.index.are_alive(entities).all())
+    if not (all_alive and _can_vectorise(core, op, entities, id_)):
+        _submit_each(core, op, entities, id_, values)
+        return
+    if recorder := core.recorder:
+        recorder.locate()
+    values = {
+        name: value.copy() for name, value in values.items()
+    }  # one may be a view of a column that changes
+    operations, queue = BulkOperations(core.operations), core.stage.queue
+    if core.stage.deferring:
+        written = _NOTHING_WRITTEN
+        if op == "set":
+            written = operations.write_in_place(entities, id_, values, queue.losing(id_), queue.losing(NO_ID))
+        queue.push_bulk(op, entities, id_, values, written, place)
+    elif op == "delete":
+        _delete_many(core, entities)
+    else:
+        operations.apply(op, entities, id_, values)
+
+
+def _submit_each(core: Core, op: Op, entities: Array, id_: IdPattern, values: dict[str, Array]) -> None:
+    columns = {name: np.broadcast_to(value, len(entities)).tolist() for name, value in values.items()}
+    core.require_alive(entities)
+    for row, entity in enumerate(entities.tolist()):
+        if op == "delete" and not core.stage.in_system and not core.index.is_alive(entity):
+            continue  # an earlier row's cascade took it
+        own = {name: column[row] for name, column in columns.items()} if op == "set" else None
+        core.submit(op, entity, id_, own)
+
+
+def _can_vectorise(core: Core, op: Op, entities: Array, id_: IdPattern) -> bool:
+    if op == "delete":
+        return True
+    if op == "clear":
+        return not (core.storage.sparse or any(table.in_hierarchy for table in _tables_of(core, entities)))
+    kind = core.registry.kinds[id_[0]]
+    return (id_[1] <= 0 or core.index.is_alive(id_[1])) and not (kind.spec.built_in or kind.sparse)
+
+
+def _tables_of(core: Core, entities: Array) -> list[Table]:
+    return [core.storage.tables[table] for table, _ in groups(core.index.tables_of(entities))]
+
+
+def _any_target(core: Core, entities: Array) -> bool:
+    targets = core.operations.targets
+    return bool(targets) and any(entity in targets for entity in entities.tolist())
+
+
+def _delete_many(core: Core, entities: Array) -> None:
+    filled = [sparse for sparse in core.storage.sparse.values() if sparse.count]
+    if (
+        any(table.has_parent for table in _tables_of(core, entities))
+        or _any_target(core, entities)
+        or any(not sparse.rows.keys().isdisjoint(entities.tolist()) for sparse in filled)
+    ):
+        for entity in entities.tolist():
+            if core.index.is_alive(entity):
+                core.operations.delete(entity)
+    else:
+        BulkOperations(core.operations).delete(entities)
+
+
+def submit_parents(core: Core, children: Array, parents: Array, as_parent: bool, distinct: bool) -> None:
+    """Give each child its parent, through Parent or else through ChildOf."""
+    core.require_alive(children)
+    core.require_alive(parents)
+    if (
+        distinct
+        and len(children) > LOOP_LIMIT
+        and not core.stage.in_system
+        and not any(table.in_hierarchy for table in _tables_of(core, children))
+        and not _any_target(core, children)
+        and not np.isin(parents, children).any()
+    ):
+        if recorder := core.recorder:
+            recorder.locate()
+        BulkOperations(core.operations).adopt(children, parents, as_parent or core.childof_as_parent)
+        return
+    for child, parent in zip(children.tolist(), parents.tolist(), strict=True):
+        if as_parent:
+            core.submit("set", child, Parent.id, {"value": parent})
+        else:
+            core.submit("add", child, (ChildOf.index, parent))
+
+
+def spawn(core: Core, count: int, ids: list[Id]) -> tuple[Array | range, list[Id]]:
+    """Create entities straight in the table of the leading ids. Return them, and the ids left to add."""
+    table, taken = core.graph.root, 0
+    while count and taken < len(ids) and _can_spawn_with(core, ids[taken]):
+        table, taken = core.graph.after(table, "add", ids[taken]), taken + 1
+    return BulkOperations(core.operations).spawn(core.index, table, count), ids[taken:]
+
+
+def _can_spawn_with(core: Core, id_: Id) -> bool:
+    if core.stage.deferring or id_[0] in core.storage.sparse:
+        return False
+    if id_[0] == ChildOf.index and core.childof_as_parent:
+        return False
+    return id_[1] == 0 or core.index.is_alive(id_[1])
+
+
+# The merge
+
+
+def merge(core: Core, queue: Queue) -> list[EcsError]:
+    """Empty the queue into the storage. Return the errors of commands that had to be refused."""
+    if not queue.entries:
+        return []
+    try:
+        selections = SelectionMerge(queue) if queue.bulks else None
+        if selections and not selections.is_exact():
+            queue.unpack_bulks()
+        singles, position = _Singles(core, queue), 0
+        for kind, run in groupby(queue.entries, type) if queue.bulks else [(Command, queue.entries)]:
+            if kind is Command:
+                count = len(list(run))
+                singles.take(range(position, position := position + count))
+                continue
+            for command in run:
+                assert selections and isinstance(command, BulkCommand)
+                living = selections.take(command)
+                if command.op == "delete":
+                    _delete_many(core, living)
+        return singles.errors
+    finally:
+        queue.reset()
+
+
+class _Singles:
+    """Merges the queue's single commands: the stretches of a long queue together, and the rest one by one."""
+
+    def __init__(self, core: Core, queue: Queue) -> None:
+        self._core = core
+        self._queue = queue
+        self._commands = [entry for entry in queue.entries if type(entry) is Command]
+        self._long = LongQueue(queue, self._commands) if len(self._commands) >= LONG_QUEUE else None
+        self._plain: Merge | None = None  # it groups all commands, which a queue of one stretch can skip
+
+    @property
+    def errors(self) -> list[EcsError]:
+        return self._plain.errors if self._plain else []
+
+    def take(self, positions: range) -> None:
+        if not self._long:
+            self._take_each(positions)
+            return
+        for part, is_stretch in self._long.parts(positions, SHORTEST_STRETCH):
+            if is_stretch:
+                self._long.take(part)
+            else:
+                self._take_each(part)
+
+    def _take_each(self, positions: range) -> None:
+        plain = self._plain = self._plain or Merge(self._queue, self._core.names)
+        for number, first in self._long.folded_before(positions) if self._long else ():
+            plain.folded[number] = "folded", first
+        for command in self._commands[positions.start : positions.stop]:
+            plain.take(command)

@@ -1,0 +1,172 @@
+"""The merge at a sync point: go through the queue in order, moving each entity as seldom as possible.
+
+At an entity's first command, its commands are gathered into a batch and folded into one destination
+table. The entity moves once, then the queued values are written. When the later commands of the
+batch have their turn, nothing is left for them to do.
+"""
+
+from .... import events as ev
+from ....errors import EcsError
+from ....events import Command, DropReason, Fate
+from ....events.ids import Parent
+from ....storage.names import Names
+from ....storage.table import Table
+from ....storage.types import type_after
+from ..queue import Queue
+from .fates import fates_of
+
+_PARENT = Parent.index
+
+
+def cycle_message(names: Names, child: int, parent: int) -> str:
+    return (
+        f"Making {names.label(parent)} the parent of {names.label(child)} would close a cycle in the "
+        f"hierarchy. Take {names.label(parent)} out from under {names.label(child)} first."
+    )
+
+
+class Merge:
+    def __init__(self, queue: Queue, names: Names) -> None:
+        self.queue = queue
+        self.names = names
+        self.operations = queue.operations
+        self.storage = queue.storage
+        self.graph = queue.operations.graph
+        self.is_alive = queue.storage.index.is_alive
+        self.recorder = queue.recorder
+        self.unbatched = queue.by_entity
+        self.resumed: set[int] = set()
+        self.folded: dict[int, tuple[Fate, int]] = {}
+        self.refused: dict[int, DropReason] = {}
+        self.errors: list[EcsError] = []
+
+    def take(self, command: Command) -> None:
+        """Give one command its turn."""
+        entity, number, recorder = command.entity, command.number, self.recorder
+        if recorder:
+            recorder.site, recorder.cause = command.site, self.queue.steps[number]
+        waiting = self.unbatched.get(entity)
+        if waiting and waiting[0] is command and self.is_alive(entity):
+            del self.unbatched[entity]
+            if len(waiting) > 1 or entity in self.resumed:
+                self._batch(entity, waiting)
+                if number in self.folded:
+                    return
+        if number in self.folded:
+            if recorder:
+                recorder.emit(ev.CommandFolded(command, *self.folded[number]))
+        elif not self.is_alive(entity):
+            self._drop(command, "entity-dead")
+        else:
+            self._apply(command)
+
+    def _apply(self, command: Command) -> None:
+        values = None if command.written else command.values
+        why = None if command.op == "remove" else self.operations.refusal(command.entity, command.id, values)
+        if why:
+            self._drop(command, why)
+            return
+        if recorder := self.recorder:
+            recorder.site, recorder.cause = command.site, self.queue.steps[command.number]
+            recorder.emit_cause(ev.CommandApplied(command, self._is_idle(command)))
+        self.operations.apply(command.op, command.entity, command.id, values, "merge")
+
+    def _is_idle(self, command: Command) -> bool:
+        if command.op == "add" or command.written:
+            return self.storage.has(command.entity, command.id)
+        return command.op == "remove" and not self.storage.has(command.entity, command.id)
+
+    def _drop(self, command: Command, why: DropReason) -> None:
+        if recorder := self.recorder:
+            recorder.site, recorder.cause = command.site, self.queue.steps[command.number]
+            recorder.emit_cause(ev.CommandDropped(command, why))
+        if why == "dies-with-target":
+            self.operations.delete(command.entity)
+        elif why == "cycle":
+            parent = self.storage.registry.target_of(command.id, command.values)
+            message = cycle_message(self.names, command.entity, parent)
+            self.errors.append(EcsError(message, self.queue.origins[command.number]))
+
+    def _batch(self, entity: int, waiting: list[Command]) -> None:
+        source = self.storage.table_of(entity)
+        resumed = entity in self.resumed
+        batch = self._gather(entity, source, waiting)
+        if not batch:
+            return
+        first, recorder = waiting[0], self.recorder
+        if recorder:
+            members = tuple([command.number for command in batch])
+            cut_at = self.unbatched[entity][0].number if entity in self.unbatched else 0
+            recorder.emit_cause(ev.BatchGathered(entity, first.number, members, resumed, cut_at))
+            recorder.in_batch = True
+        table = self._fold(entity, source, batch)
+        if recorder:
+            recorder.in_batch = False
+        if table is None:
+            return
+        if recorder:
+            fates = fates_of(batch, source, table, self.refused)
+            for number, fate, by in fates:
+                self.folded[number] = fate, by
+            recorder.site = first.site
+            recorder.emit_cause(ev.BatchFolded(entity, source.id, table.id, fates))
+        self.operations.commit(entity, table)
+        self._write_values(entity, table, batch)
+
+    def _gather(self, entity: int, source: Table, waiting: list[Command]) -> list[Command]:
+        """Take the commands up to the first delete, or up to one that brings back what the batch removed."""
+        batch = []
+        ids, storage = source.ids, self.storage
+        for position, command in enumerate(waiting):
+            op, id_ = command.op, command.id
+            if op == "delete":
+                break
+            if id_[0] in storage.sparse:
+                continue  # it applies at its own place
+            if op == "remove" or op == "clear":
+                ids = type_after(ids, op, id_, storage.registry)
+            elif id_ in source.ids and id_ not in ids:
+                self.unbatched[entity] = waiting[position:]
+                self.resumed.add(entity)
+                break
+            elif id_[0] == _PARENT or (id_[1] and not self.operations.refusal(entity, id_, None)):
+                ids = type_after(ids, op, id_, storage.registry)  # it may displace another id
+            batch.append(command)
+        return batch
+
+    def _fold(self, entity: int, table: Table, batch: list[Command]) -> Table | None:
+        """Walk the table graph, creating each table on the way. Return None if the entity dies of it."""
+        fate: tuple[Fate, int] = "folded", batch[0].number
+        for command in batch:
+            op, id_ = command.op, command.id
+            self.folded[command.number] = fate
+            if recorder := self.recorder:
+                recorder.site = command.site
+            why = self.operations.refusal(entity, id_, None) if id_[1] > 0 else None
+            if not why or (why == "cycle" and op == "remove"):
+                table = self.graph.after(table, op, id_)
+                continue
+            self.refused[command.number] = why
+            if why != "target-dead":
+                self._drop(command, why)
+            if why == "dies-with-target":
+                for other in batch[1:]:
+                    self.folded.pop(other.number, None)
+                return None
+        return table
+
+    def _write_values(self, entity: int, table: Table, batch: list[Command]) -> None:
+        for command in batch:
+            values = command.values
+            if values is None or command.written or command.id not in table.ids:
+                continue
+            if recorder := self.recorder:
+                recorder.site, recorder.cause = command.site, self.queue.steps[command.number]
+            if command.id[0] == _PARENT and (why := self.operations.refusal(entity, command.id, values)):
+                self._drop(command, why)
+                if why == "dies-with-target":
+                    return
+            else:
+                self.operations.write(entity, command.id, values, "merge")
+        if table.has_parent and not self.storage.parent_of(entity):
+            self.operations.apply("remove", entity, Parent.id, None, "merge")  # its only value was refused

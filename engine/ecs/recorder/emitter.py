@@ -1,0 +1,87 @@
+"""Gives each event its source line, its worker and its cause, and passes it on."""
+
+import linecache
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...callsite import user_frame
+from ...events import Event, SourceRead
+from ...events.base import LINE_BITS
+
+Sink = Callable[[Event], None]
+
+
+class Emitter:
+    def __init__(self) -> None:
+        self.site = 0
+        self.stage = 0
+        self.step = 0  # counts the events, from 1
+        self.cause = 0  # the step that led to what happens now, or 0
+        self._sink: Sink = self._send_to_all
+        self._sinks: list[Sink] = []
+        self._files: dict[str, int] = {}  # for each, the site of its line 0
+        self._sources: list[SourceRead] = []
+
+    def subscribe(self, sink: Sink) -> None:
+        for source in self._sources:
+            sink(source)
+        self._sinks.append(sink)
+        self._sink = sink if len(self._sinks) == 1 else self._send_to_all
+
+    def _send_to_all(self, event: Event) -> None:
+        for sink in self._sinks:
+            sink(event)
+
+    def emit(self, event: Event) -> None:
+        self.step = step = self.step + 1
+        event.site = self.site
+        if self.stage:
+            event.stage = self.stage
+        if self.cause and not event.cause:
+            event.cause = step - self.cause
+        self._sink(event)
+
+    def emit_at(self, site: int, event: Event) -> None:
+        outer, self.site = self.site, site
+        self.emit(event)
+        self.site = outer
+
+    def emit_here(self, event: Event) -> None:
+        """Emit it at the user's current line."""
+        self.locate(2)
+        self.emit(event)
+
+    def emit_cause(self, event: Event) -> None:
+        """Emit it as the cause of what follows."""
+        self.emit(event)
+        self.cause = self.step
+
+    def locate(self, engine_frames: int = 1) -> int:
+        """Attribute what follows to the user's current line, which is at least that many calls above."""
+        frame = sys._getframe(engine_frames + 1)
+        file = self._files.get(frame.f_code.co_filename)
+        if file is None:
+            frame = user_frame()
+            self.site = site = self.site_of(frame.f_code.co_filename, frame.f_lineno)
+        else:
+            self.site = site = file + frame.f_lineno
+        return site
+
+    def site_of(self, filename: str, line: int) -> int:
+        if filename not in self._files:
+            self._files[filename] = len(self._files) << LINE_BITS
+            self._sources.append(SourceRead(Path(filename).name, "".join(linecache.getlines(filename))))
+            self._sink(self._sources[-1])
+        return self._files[filename] + line
+
+    @contextmanager
+    def without_lines(self) -> Iterator[None]:
+        """Use this around changes that no line of the user's makes."""
+        self.site = 0
+        vars(self)["locate"] = lambda *_: 0  # shadows the method, so that the usual path pays nothing
+        try:
+            yield
+        finally:
+            del vars(self)["locate"]

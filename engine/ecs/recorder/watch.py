@@ -1,0 +1,170 @@
+"""While recording, notice every write to the column views that user code holds.
+
+A watch keeps a copy of the rows that were handed out. Traced views report their writes at once, and
+whatever slips past them shows up as a difference from the copy. The engine settles the rows that
+it is about to touch and refreshes them afterwards, so events stay in order at a cost per row.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from ...events import CellWritten, ColumnRead, ColumnWritten, ValueRead
+from ...events.fields import Array, Field
+from ...storage.row_store import Store
+from .emitter import Emitter
+
+
+def _bits(array: Array) -> Array:
+    """Compared as bits, NaN equals NaN and 0.0 differs from -0.0."""
+    return array.view(f"u{array.itemsize}")
+
+
+class Watch:
+    """One field of adjacent rows. Positions count from the first of them."""
+
+    def __init__(self, watches: "Watches", store: Store, field: Field, column: Array, rows: range) -> None:
+        self.watches = watches
+        self.emitter = watches.emitter
+        self.store = store
+        self.field = field
+        self.column = column
+        self.entities = store.entities
+        self.start = rows.start
+        self.view = column[rows.start : rows.stop]
+        self.known: Array | None = None
+        self._is_known_shared = False  # with an event, which must not change
+
+    def open(self) -> None:
+        """Call this before a write. A view that outlives its callback is opened again here."""
+        if self.known is None:
+            self.accept_all()
+            self.watches.by_store.setdefault(self.store.id, []).append(self)
+
+    @property
+    def reallocated(self) -> bool:
+        return self.store.columns[self.field] is not self.column
+
+    def report_cell(self, position: int) -> None:
+        assert self.known is not None
+        row, store, field = self.start + position, self.store, self.field
+        lost: Literal["stale", "reallocated"] | None = None
+        if self.reallocated:
+            lost = "reallocated"
+        elif row >= store.count:
+            lost = "stale"
+        old, new, entity = self.known.item(position), self.view.item(position), self.entities.item(row)
+        self.emitter.emit(CellWritten(store.id, row, entity, field.id, field.name, old, new, lost))
+        self.watches.refresh(store, row)
+
+    def report_rows(self, positions: Array | range) -> None:
+        """The positions rise. A whole column costs one copy, and no row numbers."""
+        assert self.known is not None
+        if len(positions) < 2:
+            for position in positions:
+                self.report_cell(int(position))
+            return
+        rows: Array | range
+        if len(positions) == len(self.view):
+            rows, old, new = range(self.start, self.start + len(positions)), self.known, self.view.copy()
+            self.known, self._is_known_shared = new, True
+        else:
+            picks = as_array(positions)
+            rows, old, new = picks + self.start, self.known[picks], self.view[picks]
+        event = ColumnWritten.of_rows(self.store.id, self.field, rows, old, new)
+        event.reallocated = self.reallocated
+        if rows[-1] >= self.store.count:
+            event.stale = len(rows) - int(np.searchsorted(event.rows, self.store.count))
+        self.emitter.emit(event)
+        for watch in self.watches.by_store[self.store.id]:
+            if watch.column is self.column and watch.known is not new:
+                watch.accept_rows(event.rows)
+
+    def report_read(self, positions: Array | range) -> None:
+        """Reads of stale rows are left to the events that say so."""
+        rows = (as_array(positions) + self.start).astype(np.int32)
+        rows = rows[: 0 if self.reallocated else np.searchsorted(rows, self.store.count)]
+        field, store = self.field, self.store
+        if len(rows) == 1:
+            row = int(rows[0])
+            self.watches.settle(store, row)
+            entity, value = store.entity_cells[row], self.column.item(row)
+            self.emitter.emit_here(ValueRead(store.id, row, entity, field.id, field.name, value))
+        elif len(rows):
+            self.emitter.emit_here(ColumnRead(store.id, field.id, field.name, rows))
+
+    def report_changes(self) -> None:
+        if self.known is not None:
+            self.report_rows(np.flatnonzero(_bits(self.known) != _bits(self.view)))
+
+    def accept(self, positions: Array | int) -> None:
+        assert self.known is not None
+        if self._is_known_shared:
+            self.known, self._is_known_shared = self.known.copy(), False
+        self.known[positions] = self.view[positions]
+
+    def accept_rows(self, rows: Array) -> None:
+        self.accept(rows[(rows >= self.start) & (rows < self.start + len(self.view))] - self.start)
+
+    def accept_all(self) -> None:
+        self.known, self._is_known_shared = self.view.copy(), False
+
+
+def as_array(positions: Array | range) -> Array:
+    if isinstance(positions, range):
+        return np.arange(positions.start, positions.stop, positions.step)
+    return positions
+
+
+class Watches:
+    """The open watches of one world."""
+
+    def __init__(self, emitter: Emitter) -> None:
+        self.emitter = emitter
+        self.traces_reads = False
+        self.by_store: dict[int, list[Watch]] = {}
+
+    def settle(self, store: Store, *rows: int) -> None:
+        """Report unnoticed writes to these rows."""
+        for watch in self.by_store.get(store.id, ()):
+            for row in rows:
+                assert watch.known is not None
+                position = row - watch.start
+                inside = 0 <= position < len(watch.view)
+                if inside and watch.known[position].tobytes() != watch.view[position].tobytes():
+                    watch.report_cell(position)
+
+    def refresh(self, store: Store, row: int) -> None:
+        """Accept what is now in this row."""
+        for watch in self.by_store.get(store.id, ()):
+            if 0 <= row - watch.start < len(watch.view):
+                watch.accept(row - watch.start)
+
+    def settle_store(self, store: Store) -> None:
+        for watch in self.by_store.get(store.id, ()):
+            watch.report_changes()
+
+    def settle_all(self) -> None:
+        for watches in self.by_store.values():
+            for watch in watches:
+                watch.report_changes()
+
+    def refresh_all(self) -> None:
+        for watches in self.by_store.values():
+            for watch in watches:
+                watch.accept_all()
+
+    def close(self, keep: dict[int, int] | None = None) -> None:
+        """Settle and forget the watches opened since `mark` returned `keep`, or all of them."""
+        for store in list(self.by_store):
+            watches, kept = self.by_store[store], keep.get(store, 0) if keep else 0
+            for watch in watches[kept:]:
+                watch.report_changes()
+            for watch in watches[kept:]:
+                watch.known = None
+            del watches[kept:]
+            if not watches:
+                del self.by_store[store]
+
+    def mark(self) -> dict[int, int]:
+        return {store: len(watches) for store, watches in self.by_store.items()}

@@ -1,0 +1,15 @@
+"""What belongs to one worker and not to the world: its queue, its cursor and the system that it runs."""
+
+from ..storage.listener import Cursor
+from .commands.plain.operations import Operations
+from .commands.queue import Queue
+
+
+class Stage:
+    def __init__(self, number: int, operations: Operations) -> None:
+        self.number = number
+        self.queue = Queue(operations)
+        self.cursor = Cursor()
+        self.in_system = False
+        self.deferring = False  # changes go to the queue
+        self.dt = 0.0

@@ -1,0 +1,37 @@
+"""What all events have, and the kinds of number that their fields hold."""
+
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from msgspec import Meta, Struct
+
+# The words in these aliases tell recording/checks.py what a number of a saved file must refer to.
+Entity: TypeAlias = Annotated[int, Meta(ge=0)]  # any 64 bits; 0 is no entity
+Entities: TypeAlias = Annotated[np.ndarray, "entities"]
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+TableNumber: TypeAlias = Annotated[int, "table"]
+StoreNumber: TypeAlias = Annotated[int, "store"]  # a table's number, or minus that of a DontFragment kind
+SystemNumber: TypeAlias = Annotated[int, "system"]
+SystemOrNone: TypeAlias = Annotated[int, "system or none"]
+Site: TypeAlias = Annotated[int, "site"]  # see split_site; 0 where there is no source line
+
+ENTITY = np.dtype(np.uint64)  # of every array of entities
+NO_SYSTEM = -1
+ROOT = 0  # the table of entities that have no ids
+LINE_BITS = 24
+
+
+def split_site(site: int) -> tuple[int, int]:
+    """Return the number of the source file, and the line in it."""
+    return site >> LINE_BITS, site & ((1 << LINE_BITS) - 1)
+
+
+class Data(Struct, gc=False, omit_defaults=True):
+    """Plain data that cannot form a cycle, so the garbage collector need not track it."""
+
+
+class Event(Data, tag=True, tag_field="event", kw_only=True):
+    site: Site = 0
+    stage: Count = 0  # the worker on which it happened
+    # How many steps earlier its cause lies, or 0. A distance stays true when early frames are dropped.
+    cause: Count = 0

@@ -1,0 +1,54 @@
+"""Events that give numbers their meaning: source files, kinds, systems, and the world at the start."""
+
+import numpy as np
+from msgspec import field
+
+from .base import Count, Data, Entities, Entity, Event, StoreNumber
+from .ids import Id, KindSpec
+from .terms import Term
+
+
+class SourceRead(Event):
+    """The only event that is no step. Files are numbered from 0 in the order of these."""
+
+    name: str
+    text: str
+
+
+class KindDeclared(Event):
+    """Kinds are numbered from 0 in the order of their declaration, those of the snapshot first."""
+
+    spec: KindSpec
+
+
+class SystemDeclared(Event):
+    system: Count
+    name: str
+    query: str = ""
+    phase: str = "OnUpdate"
+    immediate: bool = False
+    last_line: Count = 0
+    terms: tuple[Term, ...] = ()
+
+
+class StoreData(Data):
+    """The rows of a table or sparse set. It has one column for each field of each id, in order."""
+
+    id: StoreNumber
+    type: tuple[Id, ...]
+    capacity: Count
+    entities: Entities
+    columns: tuple[np.ndarray, ...] = ()
+
+
+class Snapshot(Event):
+    """The world as it was when the recording began. It is the first step, and occurs once."""
+
+    frame: Count = 0
+    kinds: tuple[KindSpec, ...] = ()
+    systems: tuple[SystemDeclared, ...] = ()
+    names: dict[Entity, str] = field(default_factory=dict)
+    tables: tuple[StoreData, ...] = ()
+    sparse: tuple[StoreData, ...] = ()
+    sparse_targets: dict[int, dict[Entity, tuple[Entity, ...]]] = field(default_factory=dict)
+    children: dict[Entity, tuple[Entity, ...]] = field(default_factory=dict)

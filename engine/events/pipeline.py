@@ -1,0 +1,84 @@
+"""Events of a frame: its systems, their callbacks and rows, and its sync points."""
+
+from typing import Literal, TypeAlias
+
+from .base import NO_SYSTEM, Count, Entity, Event, SystemNumber, SystemOrNone, TableNumber
+from .ids import Id, IdPattern
+
+SyncReason: TypeAlias = Literal["annotation", "before-immediate", "after-immediate", "frame-end", "error"]
+
+
+class FrameStarted(Event):
+    frame: Count
+    dt: float = 1.0
+
+
+class FrameEnded(Event):
+    frame: Count
+
+
+class SystemStarted(Event):
+    system: SystemNumber
+    tables: Count  # that its query matches
+    filled: Count  # those of them that have rows
+    woken: bool = False  # it was skipped earlier in this frame
+
+
+class SystemSkipped(Event):
+    system: SystemNumber
+    why: Literal["inactive", "no-rows"]
+    tables: Count = 0
+
+
+class CallbackStarted(Event):
+    system: SystemNumber
+    table: TableNumber
+    start: Count
+    count: Count
+    pairs: tuple[Id, ...] = ()  # what the (R, *) terms matched
+    checked: tuple[IdPattern, ...] = ()  # the ids that had to be checked entity by entity
+
+
+class RowReached(Event):
+    table: TableNumber
+    row: Count
+    entity: Entity
+    again: bool = False  # this system already met the entity in another table
+
+
+class StaleRowReached(Event):
+    table: TableNumber
+    row: Count
+    entity: Entity
+    count: Count
+    reallocated: bool = False
+
+
+class QueryDisturbed(Event):
+    """A loop over the entities of world.query() has changed the rows that it was still walking."""
+
+    table: TableNumber
+    entity: Entity  # the one at which that happened
+
+
+class SyncPoint(Event):
+    why: SyncReason
+    commands: Count
+    writer: SystemOrNone = NO_SYSTEM
+    id: IdPattern | None = None
+    reader: SystemOrNone = NO_SYSTEM
+
+
+class Failed(Event):
+    message: str
+
+
+class Edited(Event):
+    """A viewer's what-if edit, whose effects follow."""
+
+    edit: str
+
+
+class EditRefused(Event):
+    edit: str
+    problem: str

@@ -1,0 +1,103 @@
+"""The kinds that one world or recording has declared, and what its built-in ones mean."""
+
+from collections.abc import Callable, Iterable
+
+from ..errors import EcsError, suggestion
+from .fields import Field, Values
+from .ids import EVERY, NO_ID, Id, IdPattern, Kind, KindSpec
+
+_UNDECLARED = -2  # no id has this kind, not even NO_ID
+_SKIPPED_BY_QUERIES = ("flecs.core.Prefab", "flecs.core.Disabled", "flecs.core.NotQueryable")
+
+
+class Registry:
+    def __init__(self, built_in: Iterable[Kind] = ()) -> None:
+        self.kinds: list[Kind] = []
+        self.by_name: dict[str, Kind] = {}
+        self.known: set[Kind] = set()  # those that a program may pass
+        self.plain: set[Kind] = set()  # its own components and tags, which need no further check
+        # Of a world from flecs: its kinds by name and by path, and the tags whose tables queries skip.
+        self.imported: dict[str, list[Kind]] = {}
+        self.skipping: set[int] = set()
+        self.parent = self.depth = self.child_of = _UNDECLARED
+        self._own_count = 0
+        for kind in built_in:
+            self._enter(kind)
+
+    def declare(self, spec: KindSpec) -> Kind:
+        if not isinstance(spec.name, str) or not spec.name:
+            raise EcsError(f"A {spec.role} needs a name as text, not {spec.name!r}.")
+        if spec.name in self.by_name and not spec.flecs_path:  # there, a tag may also be a relationship
+            raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
+        return self._enter(Kind(len(self.kinds), spec, self._own_count))
+
+    def _enter(self, kind: Kind) -> Kind:
+        spec = kind.spec
+        self.kinds.append(kind)
+        self.by_name[spec.name] = kind
+        match spec.built_in:
+            case "Parent":
+                self.parent = kind.index
+            case "ParentDepth":
+                self.depth = kind.index
+            case "ChildOf":
+                self.child_of = kind.index
+            case _:
+                self._own_count += 1
+                if not kind.is_relationship:
+                    self.plain.add(kind)
+        if kind.index != self.depth:
+            self.known.add(kind)
+        if spec.flecs_path:
+            for spelling in {spec.name, spec.flecs_path.replace("\\.", ".")}:
+                self.imported.setdefault(spelling, []).append(kind)
+            if spec.flecs_path in _SKIPPED_BY_QUERIES:
+                self.skipping.add(kind.index)
+        return kind
+
+    def check(self, kind: object) -> Kind:
+        if not isinstance(kind, Kind):
+            hint = suggestion(kind, self.by_name) if isinstance(kind, str) else ""
+            raise EcsError(
+                f"Expected a component, tag or relationship, not {kind!r}. Pass what world.component(), "
+                f"world.tag() or world.relationship() returned, not its name in quotes.{hint}"
+            )
+        if kind not in self.known:
+            raise EcsError(f"{kind.name} belongs to another world. Declare it in this one.")
+        return kind
+
+    @property
+    def own(self) -> list[Kind]:
+        return [kind for kind in self.kinds if not kind.spec.built_in]
+
+    @property
+    def parent_value(self) -> Field:
+        return self.kinds[self.parent].fields["value"]
+
+    def fields_of(self, id_: Id) -> dict[str, Field]:
+        kind = self.kinds[id_[0]]
+        return kind.fields_for(id_[1]) if id_[1] else kind.fields
+
+    def targets_entity(self, id_: IdPattern) -> bool:
+        """This is false for components, tags and wildcards, and for ParentDepth, whose target is a number."""
+        return id_[1] > 0 and id_[0] != self.depth
+
+    def target_of(self, id_: IdPattern, values: Values | None) -> int:
+        """Return the entity that a pair or a Parent value points at, or 0."""
+        if id_[0] == self.parent:
+            return int(values["value"]) if values else 0
+        return id_[1] if id_[1] > 0 and id_[0] != self.depth else 0
+
+    def rank(self, id_: Id) -> tuple[bool, bool, Id]:
+        """Sorts a type: components and tags as declared, then Parent, then pairs."""
+        return id_[1] != 0, id_[0] == self.parent, id_
+
+    def label(self, id_: IdPattern, entity_label: Callable[[int], str]) -> str:
+        if id_ == NO_ID:
+            return "*"
+        name, target = self.kinds[id_[0]].name, id_[1]
+        if target == 0:
+            return name
+        if target < 0:
+            return f"({name}, {'*' if target == EVERY else '_'})"
+        return f"({name}, @{target})" if id_[0] == self.depth else f"({name}, {entity_label(target)})"
