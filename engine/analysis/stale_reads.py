@@ -70,7 +70,8 @@ def _missed_entity(
 
 def _annotate(names: Catalog, cause: ev.Command, reader: ev.SystemDeclared, is_filter: bool) -> str:
     also = f", and drop [filter] from {reader.name}'s" if is_filter else ""
-    return f"Add {annotation_for(names, added_id(cause, names.registry))} to {names.system(cause.system)}'s query{also}."
+    annotation = annotation_for(names, added_id(cause, names.registry))
+    return f"Add {annotation} to {names.system(cause.system)}'s query{also}."
 
 
 def missed_lookups(recording: Recording, merge: MergeRecord, findings: Findings) -> None:

@@ -37,7 +37,7 @@ def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
     if on == "entity":
         entities = Search(moment, name).entities
         return [one.step for entity in entities for one in history(moment.recording, entity, first, stop)]
-    return stops(moment.catalog, enumerate(moment.recording.events(first, stop), first), on, name)
+    return stops(moment.recording, range(first, stop), on, name)
 
 
 async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:

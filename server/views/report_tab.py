@@ -66,7 +66,7 @@ def report_tab(report: Report) -> ReportTab:
                 one,
                 words.splitter_name(one),
                 words.targets(one),
-                hue(one.kind.index) if one.targets else "hue-none",
+                hue(one.kind) if one.targets else "hue-none",
             )
             for one in report.splitters
         ],

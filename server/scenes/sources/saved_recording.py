@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from ecstep import EcsError, load
+from ecstep import EcsError
 from ecstep.recording.file import MAGIC
+from ecstep.recording.loading import open_file
 
 from ...problems import BrokenScene, Problem
 from ..notes import Notes
@@ -26,17 +27,18 @@ class SavedRecording(Scene):
         return Notes.of("", self.name)
 
     def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
-        load(self.path)
-        return []
+        return [*filter(None, [open_file(self.path).warning])]
 
     async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
         version, settings, name = self.version, Settings.parse((), texts), self.path.name
         if settings != Settings.parse((), {}):
             raise Problem(f"{name} is a saved recording, so it cannot be run under other settings.")
         try:
-            recording = await asyncio.to_thread(load, self.path)
+            recording = await asyncio.to_thread(open_file, self.path)
         except EcsError as error:
             raise BrokenScene(error.problem) from None
         self.declare(version, ())
         notes = Notes.of(f"{name}\n\nA saved recording. It can be stepped, but not run again.", "")
-        return Run((self, version, settings), notes, recording)
+        run = Run((self, version, settings), notes, recording)
+        run.warnings = [*filter(None, [recording.warning])]
+        return run
