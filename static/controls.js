@@ -69,12 +69,12 @@ function onClick(event) {
   const tile = event.target.closest("[data-opens]");
   if (tile) change("open-table", tile.dataset.opens);
   if (event.target.closest("[data-inspect]")) inspect(event.target);
-  if (event.detail > 0 && document.activeElement.matches(".stage")) document.activeElement.blur();
+  // After a click with the pointer, Space should play, and not press the same control again.
+  if (event.detail > 0 && document.activeElement.matches(".stage, button, summary"))
+    document.activeElement.blur();
   const button = event.target.closest("button");
   if (!button) return;
   const data = button.dataset;
-  const byPointer = event.detail > 0;
-  if (byPointer) button.blur(); // so that Space plays, instead of pressing it again
   if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
   if (data.action) act(JSON.parse(data.action), { jump: true });
   else if (data.unit) step(data.unit, data.do === "forward");

@@ -32,25 +32,39 @@ const FOLLOWED = [
 const IDS = { steps: "log", plots: "costs" };
 let lastPlace = "";
 let lastTab = "";
+const lastKeys = {};
 
-// On a phone the page scrolls too: to what a tour points at, to a tool that has been opened, or to the
-// action if the tables are in view.
+// The table that has just been opened from the map, or else the row that a search has just found.
+function newlyOpened() {
+  const changed = [".card.opened", ".found"].map((selector) => {
+    const element = document.querySelector(`#stage ${selector}`);
+    const isNew = element?.dataset.key !== lastKeys[selector];
+    lastKeys[selector] = element?.dataset.key;
+    return isNew && element;
+  });
+  return changed.find(Boolean);
+}
+
+// On a phone the page scrolls too: to what a tour points at, to a tool, table or row that has been
+// opened, or to the action if the tables are in view.
 function revealOnPage() {
-  const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
+  const { stop, look } = document.querySelector(".tour-step")?.dataset ?? {};
   const place = `${stop} ${document.querySelector("[data-step]")?.dataset.step}`;
   const tab = document.querySelector(".tool-body")?.id ?? "";
   if (!document.getElementById("stage").offsetHeight) return; // a follower's page, not yet shown
   const isNew = (lastPlace || look) && (place !== lastPlace || tab !== lastTab);
   const isNewTool = tab && tab !== lastTab && !["tool-compare", "tool-report"].includes(tab);
   [lastPlace, lastTab] = [place, tab];
-  if (!isNew || !isStacked()) return;
+  const opened = newlyOpened();
+  if (!(isNew || opened) || !isStacked()) return;
   const floor = document.querySelector("#debugger > footer").getBoundingClientRect().top;
   const stage = document.getElementById("stage");
   const { top, bottom } = stage.getBoundingClientRect();
   const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
   const action = isWatched && stage.querySelector(".cursor, .subject, .focus, .visited");
   const sight = document.querySelector(isNewTool ? ".notes" : `main #${IDS[look] ?? look}:not(#tables)`);
-  const box = (sight || action || (look === "tables" && stage) || null)?.getBoundingClientRect();
+  const pointedAt = isNew && (sight || action || (look === "tables" && stage));
+  const box = ((!isNewTool && opened) || pointedAt || opened)?.getBoundingClientRect();
   if (box) scrollBy(0, shift(box.top, box.bottom, 0, floor, 16));
 }
 

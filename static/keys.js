@@ -16,7 +16,7 @@ import {
 import { isBusy } from "./socket.js";
 
 function click(forward, event) {
-  if (!event.repeat || !document.querySelector(".beat")) act({ do: "click", forward });
+  if (!event.repeat || !document.querySelector(".tour-step")) act({ do: "click", forward });
 }
 
 const STEPS = {

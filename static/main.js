@@ -13,10 +13,10 @@ const root = document.getElementById("debugger");
 
 // What the panels hold, as marks on the root. With :has() in their place, each step restyles the whole page.
 function markRoot() {
-  const beat = root.querySelector(".beat");
+  const tourStep = root.querySelector(".tour-step");
   const marks = {
-    beat: beat && (["away", "question"].find((name) => beat.classList.contains(name)) ?? "note"),
-    sight: beat?.dataset.look,
+    tour: tourStep && (["away", "question"].find((name) => tourStep.classList.contains(name)) ?? "note"),
+    sight: tourStep?.dataset.look,
     plots: root.querySelector("#costs h2") && "yes",
     queues: root.querySelector("#timeline .sync:not(.idle)") && "yes",
   };
@@ -29,10 +29,10 @@ function markRoot() {
 }
 
 function arrange({ afresh = false } = {}) {
-  const [wasTouring, wasAsking] = ["beat" in root.dataset, root.dataset.beat === "question"];
+  const [wasTouring, wasAsking] = ["tour" in root.dataset, root.dataset.tour === "question"];
   markRoot();
-  const hasAnswered = isPresenting() && wasAsking && root.dataset.beat !== "question";
-  const isReshaped = layOut() || "beat" in root.dataset !== wasTouring || hasAnswered || afresh;
+  const hasAnswered = isPresenting() && wasAsking && root.dataset.tour !== "question";
+  const isReshaped = layOut() || "tour" in root.dataset !== wasTouring || hasAnswered || afresh;
   if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
   followAction();

@@ -27,7 +27,7 @@ export const remSize = () => Number.parseFloat(getComputedStyle(document.documen
 export function axisStyle(element) {
   return {
     stroke: colourOf(element, "--quiet"),
-    font: `${0.8 * remSize()}px Inter`,
+    font: `${Math.round(0.8 * remSize())}px Inter`, // uPlot scales only a whole number by the pixel ratio
     grid: { stroke: colourOf(element, "--line"), width: 1, filter: (_, splits) => splits },
     ticks: { show: false },
     gap: 3,
@@ -46,7 +46,7 @@ function draw(element) {
     return {
       stroke,
       width: 2,
-      dash: isDashed ? [4, 4] : [],
+      dash: isDashed ? [4 * devicePixelRatio, 4 * devicePixelRatio] : [],
       spanGaps: true,
       points: { show: true, size: 6, width: 1.5, fill },
     };

@@ -2,7 +2,7 @@
 
 const html = document.documentElement;
 const has = (selector) => document.querySelector(selector) !== null;
-const isAsking = () => has('[data-beat="question"]');
+const isAsking = () => has('[data-tour="question"]');
 // A question about a loop needs its code more than the plots or the lines that will answer it.
 const isCrowded = () => has("#other-stage") || (has("[data-plots], #memory") && !isAsking());
 const tablesLayout = () =>
@@ -49,7 +49,7 @@ function isShown(name) {
 
 // A zoom ends when its panel goes, or when the tour comes to a stop that points at another.
 function reviewZoom() {
-  const { stop, look } = document.querySelector(".beat")?.dataset ?? {};
+  const { stop, look } = document.querySelector(".tour-step")?.dataset ?? {};
   const pointsAway = stop !== lastStop && look && (look === "memory" ? "tables" : look) !== state.zoomed;
   lastStop = stop;
   if (pointsAway || !exists(state.zoomed)) state.zoomed = "";

@@ -10,7 +10,7 @@ MEASURE = """() => {
   const sizes = [...document.querySelectorAll("#stage .row .entity, .command, .line code")]
     .filter((e) => e.checkVisibility()).map((e) => parseFloat(getComputedStyle(e).fontSize));
   const mayScroll = document.querySelector("[data-large]");
-  const watched = ["html", ".beat .words", ...(mayScroll ? [] : ["#stage"])];
+  const watched = ["html", ".tour-step .words", ...(mayScroll ? [] : ["#stage"])];
   const scrolling = watched.filter((one) => overflows(document.querySelector(one)));
   return { scrolling, least: Math.min(...sizes) };
 }"""
@@ -59,7 +59,7 @@ def test_a_zoom_never_hides_what_the_tour_points_at(debugger):
 
 def test_a_question_does_not_show_its_answer(debugger):
     debugger.open("fragmentation", "tour-stop=4-ask")
-    expect(debugger.page.locator("#costs table").first).to_be_attached(timeout=60_000)
+    expect(debugger.page.locator("#costs table").first).to_be_attached()
     for telling in ("#costs table", ".caption p"):
         expect(debugger.page.locator(telling).first).to_be_hidden()
     debugger.press("PageDown")
@@ -119,5 +119,5 @@ def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):
     debugger.page.get_by_role("button", name="Next stop").focus()
     debugger.press("Enter")
     debugger.press("Enter")
-    expect(debugger.page.locator("[aria-live=polite] .beat")).to_contain_text("Only Comet")
+    expect(debugger.page.locator("[aria-live=polite] .tour-step")).to_contain_text("Only Comet")
     expect(debugger.page.locator("[aria-live=polite] .caption")).to_contain_text("Comet's Position.x")

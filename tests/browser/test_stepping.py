@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from support.server import serving, write_scene
@@ -126,7 +127,7 @@ def test_a_dropped_socket_reconnects_to_the_same_step(new_debugger):
     expect(debugger.page.get_by_role("status")).to_contain_text("Reconnecting")
     debugger.page.keyboard.press("ArrowRight")
     with serving(port=int(server.rpartition(":")[2])):
-        expect(debugger.page.locator("#status")).to_be_hidden(timeout=20_000)
+        expect(debugger.page.locator("#status")).to_be_hidden()
         assert debugger.settled() == view
         assert debugger.press("ArrowRight").step == view.step + 1
         debugger.page.goto("about:blank")
@@ -178,3 +179,18 @@ def test_names_and_notes_from_a_scene_stay_text(new_debugger, tmp_path):
         expect(debugger.page.get_by_role("alert")).to_contain_text(f"ValueError: {name}")
         no_markup()
         debugger.page.goto("about:blank")
+
+
+@pytest.mark.parametrize("details", ["#answer", ".picker"])
+def test_space_plays_after_a_click_on_a_folded_part_but_folds_it_for_the_keyboard(debugger, details):
+    debugger.open("tables")
+    summary, play = debugger.page.locator(f"{details} > summary"), debugger.page.locator("#play")
+    summary.click()
+    debugger.press(" ")
+    expect(play).to_have_attribute("aria-pressed", "true")
+    expect(debugger.page.locator(details)).to_have_attribute("open", "")
+    debugger.press(" ")
+    summary.focus()
+    debugger.press(" ")
+    expect(debugger.page.locator(details)).not_to_have_attribute("open", "")
+    expect(play).to_have_attribute("aria-pressed", "false")
