@@ -36,10 +36,10 @@ def chromium_starts():
 
 def install_browsers():
     """Chromium is required. Without Firefox, its tests are skipped, except in CI."""
-    if not (
-        chromium_starts()
-        or (install_debian_package("chromium") and chromium_starts())
-        or (succeeds(PYTHON, "-m", "playwright", "install", "chromium") and chromium_starts())
+    if not (os.environ.get("ECSTEP_CHROMIUM") or shutil.which("chromium-headless-shell")):
+        install_debian_package("chromium-headless-shell") or install_debian_package("chromium")
+    if not chromium_starts() and not (
+        succeeds(PYTHON, "-m", "playwright", "install", "chromium") and chromium_starts()
     ):
         succeeds(PYTHON, "tests/support/browser.py")
         sys.exit(
@@ -77,8 +77,14 @@ def main():
     if "--lint" in sys.argv:
         lint()
     install_browsers()
+    # The tests start hundreds of processes, which under PYTHONDONTWRITEBYTECODE would each compile ecstep.
+    succeeds(PYTHON, "-m", "compileall", "-q", "engine", "server")
+    # numpy's BLAS threads spin for a while in each of them, and ecstep never uses those.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = [argument for argument in sys.argv[1:] if argument != "--lint"]
-    sys.exit(subprocess.run([PYTHON, "-m", "pytest", "-n", "auto", *arguments], cwd=ROOT).returncode)
+    # Work stealing keeps a module's tests together, so that its browser or server starts only once.
+    parallel = ["-n", "auto", "--maxprocesses", "8", "--dist", "worksteal"]
+    sys.exit(subprocess.run([PYTHON, "-m", "pytest", *parallel, *arguments], cwd=ROOT).returncode)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from support.browser import Debugger, launch
 from support.server import exported
+
+# Only a failing test waits this long. Playwright's 5 s is too short on a busy machine.
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +31,7 @@ def new_debugger(browser, server):
         opened.append(
             Debugger(browser.new_page(viewport=viewport, reduced_motion=reduced_motion, **options), server)
         )
+        opened[-1].page.set_default_timeout(PATIENCE_MS)
         return opened[-1]
 
     yield new

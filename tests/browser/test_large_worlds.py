@@ -24,8 +24,8 @@ def scene(world):
 
 
 def measured(debugger):
-    expect(debugger.page.locator(".plot canvas")).to_have_count(3, timeout=60_000)
-    expect(debugger.page.locator(".measuring")).to_have_count(0, timeout=60_000)
+    expect(debugger.page.locator(".plot canvas")).to_have_count(3)
+    expect(debugger.page.locator(".measuring")).to_have_count(0)
     plots = debugger.page.locator("[data-plot]").evaluate_all("(all) => all.map((plot) => plot.dataset.plot)")
     return [json.loads(plot) for plot in plots]
 

@@ -145,7 +145,7 @@ def test_the_join_link_does_not_drive_the_room_even_in_the_presenters_browser(pr
 def test_a_guest_whose_link_is_refused_gets_the_scenes_start(room, new_debugger):
     guest = new_debugger(room.url)
     guest.page.goto(f"{room.url}/scene/commands?at=50")
-    expect(guest.page.locator(".caption")).to_contain_text("Frame 1 begins", timeout=30_000)
+    expect(guest.page.locator(".caption")).to_contain_text("Frame 1 begins")
     expect(guest.page.locator("#status")).to_contain_text("Guests can explore frames up to 10")
     guest.page.goto("about:blank")
 
@@ -159,10 +159,10 @@ def test_after_a_restart_the_presenters_tab_asks_for_the_new_link_and_goes_on(br
             phone.goto(f"{room.url}/join")
             expect(phone.locator("#room p")).to_have_text("Following the presenter")
         with lecture(port=int(room.url.rpartition(":")[2])) as room:
-            expect(tab.locator("#status")).to_contain_text("Open its new link", timeout=30_000)
-            expect(phone.locator("#room p")).to_have_text("Waiting for the presenter", timeout=30_000)
+            expect(tab.locator("#status")).to_contain_text("Open its new link")
+            expect(phone.locator("#room p")).to_have_text("Waiting for the presenter")
             lectern.new_page().goto(room.link)
-            expect(phone.locator("#room p")).to_have_text("Following the presenter", timeout=30_000)
+            expect(phone.locator("#room p")).to_have_text("Following the presenter")
             expect(phone.locator(".caption")).to_have_text(tab.locator(".caption").text_content())
             expect(tab.locator("#status")).to_be_hidden()
 
@@ -176,6 +176,6 @@ def test_saving_the_scene_reaches_the_room(tmp_path, new_debugger):
         follower.page.goto(f"{room.url}/join")
         expect(follower.page.locator("[data-entity=Ship]")).to_be_visible()
         write_scene(tmp_path, source % "Comet")
-        expect(follower.page.locator("[data-entity=Comet]")).to_be_visible(timeout=30_000)
+        expect(follower.page.locator("[data-entity=Comet]")).to_be_visible()
         for debugger in (presenter, follower):
             debugger.page.goto("about:blank")

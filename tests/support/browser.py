@@ -6,11 +6,23 @@ from types import SimpleNamespace
 
 from playwright.sync_api import expect, sync_playwright
 
-BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The headless shell has no browser interface to draw, so it needs less than half the processor time.
+BROWSER_NAMES = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
 
 WAIT_UNTIL_SETTLED = """async () => {
   const root = document.getElementById("debugger");
-  while (root.hasAttribute("aria-busy")) await new Promise((resolve) => setTimeout(resolve, 2));
+  const deadline = Date.now() + 100_000;
+  while (root.hasAttribute("aria-busy")) {
+    if (Date.now() > deadline) throw new Error("The page is still busy after 100 s.");
+    await new Promise((resolve) => setTimeout(resolve, 2));
+  }
 }"""
 READ_SCREEN = """() => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -44,7 +56,9 @@ def launch(playwright):
     """A Chromium on PATH, else Playwright's own. Without either this fails: nothing is skipped."""
     on_path = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
     return playwright.chromium.launch(
-        executable_path=os.environ.get("ECSTEP_CHROMIUM", on_path), ignore_default_args=["--hide-scrollbars"]
+        executable_path=os.environ.get("ECSTEP_CHROMIUM", on_path),
+        args=["--disable-gpu"],
+        ignore_default_args=["--hide-scrollbars"],
     )
 
 
