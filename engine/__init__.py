@@ -1,7 +1,6 @@
 """An entity-component-system engine that follows flecs and reports every step it takes."""
 
-from .analysis.diagnose import diagnose
-from .analysis.finding import Finding
+from .analysis.findings import Finding, diagnose
 from .ecs.handles.entity import Entity
 from .ecs.handles.iterator import Iter
 from .ecs.handles.selection import Selection

@@ -4,8 +4,7 @@ import asyncio
 import json
 from argparse import ArgumentParser, Namespace
 
-from ecstep.analysis.diagnose import findings_in
-from ecstep.analysis.finding import KINDS
+from ecstep.analysis.findings import KINDS, findings_in
 from ecstep.narration import wording
 from ecstep.recording.outline import Section
 

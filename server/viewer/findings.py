@@ -1,7 +1,6 @@
 """The findings that a viewer sees, which breakpoints and the Findings tab share."""
 
-from ecstep.analysis.diagnose import findings_in
-from ecstep.analysis.finding import Finding
+from ecstep.analysis.findings import Finding, findings_in
 
 from .moment import Moment
 

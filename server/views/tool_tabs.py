@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ecstep.analysis.breakpoints import EVENT_KINDS
-from ecstep.analysis.finding import KINDS
+from ecstep.analysis.findings import KINDS
 
 from ..scenes.settings import edits_in
 from ..viewer.breakpoints import hits

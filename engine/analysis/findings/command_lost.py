@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from .. import events as ev
-from ..narration import wording
-from ..recording.outline import Section
-from ..recording.recording import Recording
-from ..recording.state import State
-from ..recording.touched import entities_of
+from ... import events as ev
+from ...narration import wording
+from ...recording.outline import Section
+from ...recording.recording import Recording
+from ...recording.state import State
+from ...recording.touched import entities_of
 from .finding import Findings
 
 

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from .. import events as ev
-from ..ecs.pipeline.schedule import queues, reads
-from ..events.ids import NO_ID, ids_overlap
-from ..narration import wording
-from ..recording.catalog import Catalog
-from ..recording.outline import Section
-from ..recording.recording import Recording
-from ..recording.touched import entities_of
-from .facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions
+from ... import events as ev
+from ...ecs.pipeline.schedule import queues, reads
+from ...events.ids import NO_ID, ids_overlap
+from ...narration import wording
+from ...recording.catalog import Catalog
+from ...recording.outline import Section
+from ...recording.recording import Recording
+from ...recording.touched import entities_of
+from ..facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions
 from .finding import Findings
 from .merges import MergeRecord
 

@@ -2,16 +2,18 @@
 
 from itertools import groupby
 
-from ..errors import EcsError
-from ..recording.outline import Section
-from ..recording.recording import Recording
-from .finding import Finding, Findings
-from .iteration import changed_tables, disturbed_queries, disturbed_walks
-from .lost_commands import lost_commands
+from ...errors import EcsError
+from ...recording.outline import Section
+from ...recording.recording import Recording
+from .command_lost import lost_commands
+from .command_overridden import overridden_commands
+from .finding import KINDS, Finding, Findings
+from .fragmentation import empty_tables, fragmentation
+from .iterated_table_changed import changed_tables, disturbed_queries, disturbed_walks
 from .merges import merges
-from .overrides import overridden_commands
-from .stale_reads import missed_entities, missed_lookups, surprises
-from .table_shape import empty_tables, fragmentation
+from .stale_read import missed_entities, missed_lookups, surprises
+
+__all__ = ["KINDS", "Finding", "diagnose", "findings_in"]
 
 
 def diagnose(recording: Recording) -> list[Finding]:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from .. import events as ev
-from ..events import ROOT
-from ..narration import wording
-from ..recording.outline import Section
-from ..recording.recording import Recording
+from ... import events as ev
+from ...events import ROOT
+from ...narration import wording
+from ...recording.outline import Section
+from ...recording.recording import Recording
 from .finding import Findings
 
 _CHANGE_ROWS = (ev.RowMoved, ev.RowsMoved, ev.EntityDeleted, ev.EntitiesDeleted, ev.EntitiesSpawned)

@@ -6,11 +6,11 @@ from statistics import median
 
 import numpy as np
 
-from .. import events as ev
-from ..events.ids import Id
-from ..narration import wording
-from ..recording.outline import Section
-from ..recording.recording import Recording
+from ... import events as ev
+from ...events.ids import Id
+from ...narration import wording
+from ...recording.outline import Section
+from ...recording.recording import Recording
 from .finding import Findings
 
 FEWEST_FRAGMENTS, MOST_MEDIAN_ROWS = 8, 4

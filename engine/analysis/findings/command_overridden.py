@@ -3,15 +3,15 @@
 from functools import partial
 from itertools import chain
 
-from .. import events as ev
-from ..ecs.commands.plain.operations import Operations
-from ..events.ids import Id, ids_overlap
-from ..narration import wording
-from ..recording.catalog import Catalog
-from ..recording.recording import Recording
-from ..storage.graph import TableGraph
-from ..storage.storage import Storage
-from .facts import added_id, annotation_for, ids_of
+from ... import events as ev
+from ...ecs.commands.plain.operations import Operations
+from ...events.ids import Id, ids_overlap
+from ...narration import wording
+from ...recording.catalog import Catalog
+from ...recording.recording import Recording
+from ...storage.graph import TableGraph
+from ...storage.storage import Storage
+from ..facts import added_id, annotation_for, ids_of
 from .finding import Findings
 from .merges import MergeRecord
 

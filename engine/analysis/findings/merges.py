@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from .. import events as ev
-from ..events import unpack
-from ..events.fields import Array
-from ..recording.outline import Section
-from ..recording.recording import Recording
-from ..recording.state import State
-from ..storage.row_order import groups
+from ... import events as ev
+from ...events import unpack
+from ...events.fields import Array
+from ...recording.outline import Section
+from ...recording.recording import Recording
+from ...recording.state import State
+from ...storage.row_order import groups
 
 _SAMPLES = 16
 
