@@ -4,7 +4,7 @@ Entities, tables, systems and kinds appear as numbers, and recording/catalog.py 
 Saved files hold the names of these classes and fields, so never rename one, and give a new field a default.
 """
 
-from .base import ENTITY, NO_SYSTEM, ROOT, Event, split_site
+from .base import ENTITY, NO_SYSTEM, ROOT, Event, Read, ReadVerb, split_site
 from .commands import (
     BatchFolded,
     BatchGathered,
@@ -114,6 +114,8 @@ __all__ = [
     "Op",
     "QueryDisturbed",
     "QueueSwept",
+    "Read",
+    "ReadVerb",
     "RowMoved",
     "RowReached",
     "RowSwapped",

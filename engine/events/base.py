@@ -1,9 +1,12 @@
 """What all events have, and the kinds of number that their fields hold."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
+
+from .ids import NO_ID, IdPattern
+from .terms import Term
 
 # The words in these aliases tell recording/checks.py what a number of a saved file must refer to.
 Entity: TypeAlias = Annotated[int, Meta(ge=0)]  # any 64 bits; 0 is no entity
@@ -30,8 +33,23 @@ class Data(Struct, gc=False, omit_defaults=True):
     """Plain data that cannot form a cycle, so the garbage collector need not track it."""
 
 
+ReadVerb: TypeAlias = Literal["get", "targets", "parent", "children", "query", "columns", "more"]
+
+
+class Read(Data):
+    """A system looks at the world outside its own columns. "more" stands for reads that were left out."""
+
+    verb: ReadVerb
+    entity: Entity = 0
+    id: IdPattern = NO_ID
+    site: Site = 0
+    table: TableNumber = ROOT  # for "columns": a loop over world.query() has used the id's columns there
+    terms: tuple[Term, ...] = ()  # for "query"
+
+
 class Event(Data, tag=True, tag_field="event", kw_only=True):
     site: Site = 0
     stage: Count = 0  # the worker on which it happened
     # How many steps earlier its cause lies, or 0. A distance stays true when early frames are dropped.
     cause: Count = 0
+    reads: tuple[Read, ...] = ()  # made since the step before, by the system that was running then

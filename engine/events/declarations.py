@@ -52,3 +52,4 @@ class Snapshot(Event):
     sparse: tuple[StoreData, ...] = ()
     sparse_targets: dict[int, dict[Entity, tuple[Entity, ...]]] = field(default_factory=dict)
     children: dict[Entity, tuple[Entity, ...]] = field(default_factory=dict)
+    has_reads: bool = False  # its writer fills in `Event.reads`

@@ -139,6 +139,11 @@ def _(event: ev.CommandDropped, names: Catalog) -> Words:
         "dies-with-target": f"its {target} has been deleted, so {entity} is deleted too",
         "cycle": "it would close a cycle in the hierarchy",
     }[event.why]
+    if command.written:
+        return Words(
+            f"{w.action(names, command)}: {entity} is gone",
+            f"The command {_command(names, command)} wrote its value at once, but since then {why}.",
+        )
     return Words(
         f"drop {w.action(names, command)}: {entity}",
         f"The command {_command(names, command)} is dropped: {why}.",

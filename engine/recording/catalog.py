@@ -17,6 +17,7 @@ class Catalog:
         self.types: dict[int, tuple[Id, ...]] = {ev.ROOT: ()}
         self.systems: list[ev.SystemDeclared] = []
         self.sources: list[ev.SourceRead] = []
+        self.has_reads = False
 
     def learn(self, event: ev.Event) -> None:
         match event:
@@ -35,6 +36,7 @@ class Catalog:
                 for spec in event.kinds:
                     self.registry.declare(spec)
                 self.systems += event.systems
+                self.has_reads = event.has_reads
                 self.names.update(event.names)
                 self.bearers.update(event.names.values())
                 self.types.update({table.id: table.type for table in event.tables})

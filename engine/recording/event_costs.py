@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 from .. import events as ev
 
 _EVENT_BYTES = 330  # an event with its numbers, its command and its share of the outline, rounded up
+_READ_BYTES = 220
 _ARRAY_OVERHEAD = 300
 _HOLDS_ARRAYS = {
     ev.Snapshot,
@@ -37,8 +38,9 @@ def _array_bytes(value: Any) -> int:
 
 
 def bytes_of(events: list[ev.Event]) -> int:
-    arrays = sum([_array_bytes(event) for event in events if type(event) in _HOLDS_ARRAYS])
-    return arrays + _EVENT_BYTES * len(events)
+    large = [event for event in events if type(event) in _HOLDS_ARRAYS or event.reads]
+    arrays = sum([_array_bytes(event) for event in large if type(event) in _HOLDS_ARRAYS])
+    return arrays + _READ_BYTES * sum([len(event.reads) for event in large]) + _EVENT_BYTES * len(events)
 
 
 def work_of(event: ev.Event) -> int:

@@ -75,7 +75,10 @@ class Recording:
             kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
             systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
             state = self._checkpoints[0]
-            events = [snapshot_of(state.storage, state.frame - 1, kinds, systems, catalog.names), *events]
+            events = [
+                snapshot_of(state.storage, state.frame - 1, kinds, systems, catalog.names, catalog.has_reads),
+                *events,
+            ]
         file.write(Path(path), [*catalog.sources, *events], bool(self.warning))
 
     def extend(self, events: Iterable[ev.Event]) -> None:

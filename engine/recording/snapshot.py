@@ -12,7 +12,12 @@ from ..storage.table import Table
 
 
 def snapshot_of(
-    storage: Storage, frame: int, kinds: int, systems: tuple[SystemDeclared, ...], names: dict[int, str]
+    storage: Storage,
+    frame: int,
+    kinds: int,
+    systems: tuple[SystemDeclared, ...],
+    names: dict[int, str],
+    has_reads: bool = True,
 ) -> Snapshot:
     """`kinds` is how many have been declared by then."""
     return Snapshot(
@@ -24,6 +29,7 @@ def snapshot_of(
         sparse=tuple(_pack(sparse, ()) for sparse in storage.sparse.values()),
         sparse_targets={kind: dict(sparse.targets) for kind, sparse in storage.sparse.items()},
         children={parent: tuple(children) for parent, children in storage.children.items()},
+        has_reads=has_reads,
     )
 
 

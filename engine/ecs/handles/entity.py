@@ -94,7 +94,9 @@ class Entity:
         if not self._find("get", settable(core, component).id):
             return None
         values: dict[str, Any] = core.storage.read(self._id, component.id)
-        if (recorder := core.recorder) and recorder.watches.traces_reads:
+        if (recorder := core.recorder) and core.stage.in_system:
+            recorder.note_read("get", self._id, component.id)
+        if recorder and recorder.watches.traces_reads:
             store, row = core.storage.place_of(self._id, component.id)
             recorder.watches.settle(store, row)
             for name, value in values.items():
@@ -104,16 +106,23 @@ class Entity:
     def targets(self, relationship: Kind) -> list["Entity"]:
         core = self._core
         kind, _ = id_of(core, relationship, WildcardType())
+        self._note_read("targets", (kind, EVERY))
         found = core.storage.targets(self._id, kind) if self._readable() else []
         return [Entity(core, target) for target in found]
 
     def parent(self) -> "Entity | None":
+        self._note_read("parent")
         parent = self._core.storage.parent_of(self._id) if self._readable() else 0
         return Entity(self._core, parent) if parent else None
 
     def children(self) -> list["Entity"]:
+        self._note_read("children")
         found = self._core.operations.hierarchy.children(self._id) if self._readable() else []
         return [Entity(self._core, child) for child in found]
+
+    def _note_read(self, verb: ev.ReadVerb, id_: Id = NO_ID) -> None:
+        if (recorder := self._core.recorder) and self._core.stage.in_system:
+            recorder.note_read(verb, self._id, id_)
 
     def _readable(self) -> bool:
         if self.is_alive():

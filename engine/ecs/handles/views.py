@@ -37,12 +37,18 @@ class Query:
         self._cached = cached
 
     def __iter__(self) -> Iterator[Iter]:
+        if (recorder := self._core.recorder) and self._core.stage.in_system:
+            recorder.note_read("query", 0, terms=self._cached.terms)
         for match in list(self._cached.matches):
             for start, stop, pairs in match.runs():
                 recorder = self._core.recorder
                 outer_watches = recorder.watches.mark() if recorder else None
+                it = Iter(self._core, self._cached, match.table, start, stop, pairs)
                 try:
-                    yield Iter(self._core, self._cached, match.table, start, stop, pairs)
+                    yield it
                 finally:
                     if recorder:
+                        for component, columns in it._columns.items():
+                            if columns and self._core.stage.in_system:
+                                recorder.note_read("columns", 0, component.id, match.table.id)
                         recorder.watches.close(outer_watches)

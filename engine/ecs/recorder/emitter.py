@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...callsite import user_frame
-from ...events import Event, SourceRead
+from ...events import ROOT, Event, ReadVerb, SourceRead
 from ...events.base import LINE_BITS
+from ...events.ids import NO_ID, IdPattern
+from ...events.terms import Term
+from .reads import ReadLog
 
 Sink = Callable[[Event], None]
 
@@ -23,6 +26,7 @@ class Emitter:
         self._sinks: list[Sink] = []
         self._files: dict[str, int] = {}  # for each, the site of its line 0
         self._sources: list[SourceRead] = []
+        self._reads = ReadLog()
 
     def subscribe(self, sink: Sink) -> None:
         for source in self._sources:
@@ -57,6 +61,31 @@ class Emitter:
         """Emit it as the cause of what follows."""
         self.emit(event)
         self.cause = self.step
+
+    def note_read(
+        self,
+        verb: ReadVerb,
+        entity: int,
+        id_: IdPattern = NO_ID,
+        table: int = ROOT,
+        terms: tuple[Term, ...] = (),
+    ) -> None:
+        """Have the next step carry a read that the user's current line makes."""
+        outer, reads = self.site, self._reads
+        site, self.site = self.locate(2), outer
+        if not reads.waiting:
+            self._sink = self._send_with_reads  # so that a step without reads pays nothing
+        key = verb, entity, id_, site, table, terms
+        if len(reads.waiting) < reads.room:
+            reads.waiting[key] = None
+        elif reads.left_out_at is None and key not in reads.waiting:
+            reads.left_out_at = site
+
+    def _send_with_reads(self, event: Event) -> None:
+        if type(event) is not SourceRead:
+            event.reads = self._reads.take(self.step)
+            self._sink = self._sinks[0] if len(self._sinks) == 1 else self._send_to_all
+        self._send_to_all(event)
 
     def locate(self, engine_frames: int = 1) -> int:
         """Attribute what follows to the user's current line, which is at least that many calls above."""
