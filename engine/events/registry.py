@@ -57,10 +57,12 @@ class Registry:
 
     def check(self, kind: object) -> Kind:
         if not isinstance(kind, Kind):
-            hint = suggestion(kind, self.by_name) if isinstance(kind, str) else ""
+            quotes = (
+                f", not its name in quotes.{suggestion(kind, self.by_name)}" if isinstance(kind, str) else "."
+            )
             raise EcsError(
                 f"Expected a component, tag or relationship, not {kind!r}. Pass what world.component(), "
-                f"world.tag() or world.relationship() returned, not its name in quotes.{hint}"
+                f"world.tag() or world.relationship() returned{quotes}"
             )
         if kind not in self.known:
             raise EcsError(f"{kind.name} belongs to another world. Declare it in this one.")

@@ -162,6 +162,12 @@ def entity_id(core: Core, entity: object) -> int:
 def id_of(core: Core, kind: Any, target: object) -> Id:
     if isinstance(kind, tuple) and len(kind) == 2 and target is None:
         kind, target = kind
+    if isinstance(kind, Entity):
+        name = kind._core.names.label(kind._id)
+        raise EcsError(
+            f"{name} is an entity, which can only be the target of a pair. Put a relationship before it, "
+            f"as in add(Likes, {name}), or declare a tag with world.tag()."
+        )
     if not core.registry.check(kind).is_relationship:
         if target is not None:
             raise EcsError(
@@ -183,8 +189,14 @@ def addable_id(core: Core, kind: Kind, target: object) -> Id:
     return id_
 
 
-def settable(core: Core, component: Kind) -> Kind:
-    if core.registry.check(component).spec.role != "component":
+def settable(core: Core, component: object) -> Kind:
+    if isinstance(component, tuple) and len(component) == 2:
+        raise EcsError(
+            f"{core.label(id_of(core, component, None))} is a pair, and a pair holds no data. "
+            "Use add() and has() for it, and keep the values in a component."
+        )
+    component = core.registry.check(component)
+    if component.spec.role != "component":
         raise EcsError(f"{component} is a {component.spec.role} and holds no data. Use add() and has().")
     return component
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...events.fields import Array
 from ..recorder.watch import Watch, as_array
 
+Written: TypeAlias = Array | range | int | None  # positions in a watch; None if only comparing can tell
 Reach: TypeAlias = Callable[[int, bool], None]  # a position, and whether a read of it is reported next
 
 
@@ -47,22 +48,25 @@ class TracedColumn(np.ndarray[Any, Any]):
         return iter(self.view(np.ndarray))  # sum(p.x) reads a column; it does not walk entities
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        plain = self.view(np.ndarray)
+        if isinstance(value, np.ndarray) and self.flags.writeable and _is_that_part(value, plain, key):
+            return  # the end of `p.x[:2] += 1`, which has already written
         if value is not self:
             report_reads(key, value)
-        self._before_write()
+        positions = self._before_write(key)
         self._reach(key, False)
-        self.view(np.ndarray)[key] = value
-        self._after_write(key)
+        plain[key] = value
+        self._after_write(positions)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         outputs = options.get("out", ())
         written = [a for a in (inputs[:1] if method == "at" else outputs) if isinstance(a, TracedColumn)]
         report_reads(*(a for a in inputs if not any(a is column for column in written)), options.get("where"))
-        for column in written:
-            column._before_write()
+        key = None if method == "at" or "where" in options else slice(None)
+        writes = [(column, column._before_write(key)) for column in written]
         result = getattr(ufunc, method)(*_plain(inputs), **{name: _plain(a) for name, a in options.items()})
-        for column in written:
-            column._after_write(None if method == "at" or "where" in options else slice(None))
+        for column, positions in writes:
+            column._after_write(positions)
         return outputs[0] if len(outputs) == 1 else result
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
@@ -78,7 +82,7 @@ class TracedColumn(np.ndarray[Any, Any]):
                 watches.traces_reads = True
         if not isinstance(target, TracedColumn):
             return super().__array_function__(function, types, args, options)
-        target._before_write()
+        target._before_write(None)
         result = function(*_plain(args), **{name: _plain(a) for name, a in options.items()})
         target._after_write(None)
         return target if "out" in options else result
@@ -104,21 +108,28 @@ class TracedColumn(np.ndarray[Any, Any]):
         if self.watch and self.positions is not None:
             self.watch.report_read(_picked(self.positions, key))
 
-    def _before_write(self) -> None:
-        if self.watch and self.flags.writeable:
-            self.watch.open()
+    def _before_write(self, key: Any) -> Written:
+        watch, own = self.watch, self.positions
+        if watch is None or not self.flags.writeable:
+            return None
+        positions: Written = None
+        if key is not None and own is not None:
+            if not _is_row(key):
+                positions = _picked(own, key)
+            elif -len(own) <= key < len(own):  # else numpy is about to refuse it in its own words
+                positions = own[key]
+        watch.before_write(positions)
+        return positions
 
-    def _after_write(self, key: Any) -> None:
-        watch, positions = self.watch, self.positions
-        if watch is None:
+    def _after_write(self, positions: Written) -> None:
+        watch = self.watch
+        if watch is None or watch.known is None:
             return
         watch.emitter.locate()
-        if key is None or positions is None:
-            watch.report_changes()
-        elif _is_row(key):
-            watch.report_cell(positions[key])
+        if isinstance(positions, int):
+            watch.report_cell(positions)
         else:
-            watch.report_rows(_picked(positions, key))
+            watch.report_rows(watch.changes() if positions is None else positions)
 
 
 def report_reads(*values: Any) -> None:
@@ -141,12 +152,36 @@ for _name in ("argmax", "argmin", "argsort", "astype", "copy", "nonzero", "tolis
     setattr(TracedColumn, _name, _reading(_name))
 
 
+def _writing(name: str) -> Callable[..., None]:
+    def method(self: TracedColumn, *args: Any, **options: Any) -> None:
+        self._before_write(None)
+        getattr(np.ndarray, name)(self, *args, **options)
+        self._after_write(None)
+
+    return method
+
+
+for _name in ("partition", "put", "sort"):
+    setattr(TracedColumn, _name, _writing(_name))
+
+
 _WRITE_FIRST_ARGUMENT = {np.copyto, np.put, np.putmask, np.place, np.put_along_axis}
 _READ_NO_VALUE = {np.shape, np.size, np.ndim, np.zeros_like, np.ones_like, np.empty_like, np.full_like}
 
 
 def _is_row(key: Any) -> bool:
     return isinstance(key, int | np.integer) and not isinstance(key, bool)
+
+
+def _is_that_part(value: Array, column: Array, key: Any) -> bool:
+    """Say whether `value` is the very memory of `column[key]`."""
+    if not np.may_share_memory(value, column):
+        return False
+    part = column[key]
+    return isinstance(part, np.ndarray) and all(
+        part.__array_interface__[fact] == value.__array_interface__[fact]
+        for fact in ("data", "shape", "strides", "typestr")
+    )
 
 
 def _picked(positions: range, key: Any) -> Array | range:
@@ -157,7 +192,12 @@ def _picked(positions: range, key: Any) -> Array | range:
         picked = positions if key is Ellipsis else positions[key]
         return picked if picked.step > 0 else picked[::-1]
     key = _plain(key)
-    if isinstance(key, np.ndarray) and key.dtype == bool and key.ndim == 1 and positions.step > 0:
+    if (
+        isinstance(key, np.ndarray)
+        and key.dtype == bool
+        and key.shape == (len(positions),)
+        and positions.step > 0
+    ):
         return np.flatnonzero(key) * positions.step + positions.start
     return np.unique(as_array(positions)[key])
 

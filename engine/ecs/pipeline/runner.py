@@ -100,10 +100,11 @@ class SystemRunner:
                 ev.CallbackStarted(system.number, table.id, start, stop - start, pairs, checked)
             )
             cursor.enter(table.id)
+            recorder.watches.system_site = site
             try:
                 system.callback(Iter(self.core, query, table, start, stop, pairs))
             finally:
-                recorder.site = site
+                recorder.site, recorder.watches.system_site = site, 0
                 recorder.watches.close()
                 cursor.enter(NO_TABLE)
         if not started_at:

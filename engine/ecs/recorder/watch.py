@@ -1,8 +1,8 @@
 """While recording, notice every write to the column views that user code holds.
 
 A watch keeps a copy of the rows that were handed out. Traced views report their writes at once, and
-whatever slips past them shows up as a difference from the copy. The engine settles the rows that
-it is about to touch and refreshes them afterwards, so events stay in order at a cost per row.
+whatever slips past them shows up as a difference from the copy. Whoever is about to change rows settles
+them first, which reports such differences, so events stay in order at a cost per row.
 """
 
 from typing import Literal
@@ -34,12 +34,49 @@ class Watch:
         self.view = column[rows.start : rows.stop]
         self.known: Array | None = None
         self._is_known_shared = False  # with an event, which must not change
+        self._unnoticed_site = 0  # for writes whose own line is not known
 
     def open(self) -> None:
         """Call this before a write. A view that outlives its callback is opened again here."""
         if self.known is None:
             self.accept_all()
+            self._unnoticed_site = self.watches.system_site or self.emitter.locate()
             self.watches.by_store.setdefault(self.store.id, []).append(self)
+
+    def before_write(self, positions: Array | range | int | None) -> None:
+        """Report unnoticed writes to these positions, or to all, lest they pass for the coming write."""
+        self.open()
+        if isinstance(positions, int):
+            row = self.start + positions
+            for watch in self.watches.by_store[self.store.id]:
+                if watch.column is self.column and 0 <= row - watch.start < len(watch.view):
+                    watch.settle_cell(row - watch.start)
+            return
+        for watch in self.watches.by_store[self.store.id]:
+            if watch.column is self.column:
+                watch.settle(positions if watch is self else None)
+
+    def settle_cell(self, position: int) -> None:
+        assert self.known is not None
+        old, new = self.known.item(position), self.view.item(position)
+        may_differ = old != new or not new  # NaN and the two zeros need a look at their bits
+        if may_differ and self.known[position].tobytes() != self.view[position].tobytes():
+            self._report_unnoticed(range(position, position + 1))
+
+    def settle(self, positions: Array | range | None = None) -> None:
+        if self.known is None:
+            return
+        if positions is None or len(positions) == len(self.view):
+            self._report_unnoticed(self.changes())
+        else:
+            picks = as_array(positions)
+            self._report_unnoticed(picks[_bits(self.known[picks]) != _bits(self.view[picks])])
+
+    def _report_unnoticed(self, positions: Array | range) -> None:
+        emitter = self.emitter
+        outer, emitter.site = emitter.site, self._unnoticed_site
+        self.report_rows(positions)
+        emitter.site = outer
 
     @property
     def reallocated(self) -> bool:
@@ -55,7 +92,9 @@ class Watch:
             lost = "stale"
         old, new, entity = self.known.item(position), self.view.item(position), self.entities.item(row)
         self.emitter.emit(CellWritten(store.id, row, entity, field.id, field.name, old, new, lost))
-        self.watches.refresh(store, row)
+        for watch in self.watches.by_store[store.id]:
+            if watch.column is self.column and 0 <= row - watch.start < len(watch.view):
+                watch.accept(row - watch.start)
 
     def report_rows(self, positions: Array | range) -> None:
         """The positions rise. A whole column costs one copy, and no row numbers."""
@@ -93,9 +132,10 @@ class Watch:
         elif len(rows):
             self.emitter.emit_here(ColumnRead(store.id, field.id, field.name, rows))
 
-    def report_changes(self) -> None:
-        if self.known is not None:
-            self.report_rows(np.flatnonzero(_bits(self.known) != _bits(self.view)))
+    def changes(self) -> Array:
+        """Return the positions that differ from the copy."""
+        assert self.known is not None
+        return np.flatnonzero(_bits(self.known) != _bits(self.view))
 
     def accept(self, positions: Array | int) -> None:
         assert self.known is not None
@@ -122,17 +162,15 @@ class Watches:
     def __init__(self, emitter: Emitter) -> None:
         self.emitter = emitter
         self.traces_reads = False
+        self.system_site = 0  # the first line of the running system, or 0
         self.by_store: dict[int, list[Watch]] = {}
 
     def settle(self, store: Store, *rows: int) -> None:
         """Report unnoticed writes to these rows."""
         for watch in self.by_store.get(store.id, ()):
             for row in rows:
-                assert watch.known is not None
-                position = row - watch.start
-                inside = 0 <= position < len(watch.view)
-                if inside and watch.known[position].tobytes() != watch.view[position].tobytes():
-                    watch.report_cell(position)
+                if 0 <= row - watch.start < len(watch.view):
+                    watch.settle_cell(row - watch.start)
 
     def refresh(self, store: Store, row: int) -> None:
         """Accept what is now in this row."""
@@ -142,12 +180,12 @@ class Watches:
 
     def settle_store(self, store: Store) -> None:
         for watch in self.by_store.get(store.id, ()):
-            watch.report_changes()
+            watch.settle()
 
     def settle_all(self) -> None:
         for watches in self.by_store.values():
             for watch in watches:
-                watch.report_changes()
+                watch.settle()
 
     def refresh_all(self) -> None:
         for watches in self.by_store.values():
@@ -159,7 +197,7 @@ class Watches:
         for store in list(self.by_store):
             watches, kept = self.by_store[store], keep.get(store, 0) if keep else 0
             for watch in watches[kept:]:
-                watch.report_changes()
+                watch.settle()
             for watch in watches[kept:]:
                 watch.known = None
             del watches[kept:]
