@@ -18,10 +18,22 @@ function change(name, value) {
   if (name === "compare" && value) change("show-tool", "compare");
 }
 
+// A field that was typed in ignores the value that the server sends, until its form is reset.
+function releaseEditedEntity() {
+  const form = document.getElementById("editor");
+  if (!form) return;
+  const typed = [...new FormData(form)].filter(([name]) => name !== "entity");
+  form.reset();
+  for (const [name, value] of typed) form.elements[name].value = value;
+}
+
 function inspect(target) {
+  releaseEditedEntity();
   change("inspect-entity", target.closest("[data-inspect]").dataset.inspect);
   change("inspect-field", target.closest("[data-field]")?.dataset.field ?? "");
-  if (!document.querySelector("#tabs [value=why][aria-selected=true]")) change("show-tool", "history");
+  // Why and What if take the entity into their own field.
+  const isTaken = document.querySelector("#tabs [aria-selected=true]:is([value=why], [value=what-if])");
+  if (!isTaken) change("show-tool", "history");
 }
 
 // A form names its action, and its fields are the action's. Compare's fields are a setting of their own.
@@ -32,7 +44,8 @@ function onSubmit(event) {
   const fields = new FormData(form);
   document.activeElement.blur();
   if (form.dataset.action === "compare") return change("compare", String(new URLSearchParams(fields)));
-  act({ do: form.dataset.action, ...Object.fromEntries(fields) }, { jump: true });
+  const { kind, ...others } = Object.fromEntries(fields); // a form cannot have a field called "id"
+  act({ do: form.dataset.action, id: kind, ...others }, { jump: true, once: true });
   if (form.dataset.action === "break") form.reset();
 }
 
@@ -75,8 +88,11 @@ function onClick(event) {
   const button = event.target.closest("button");
   if (!button) return;
   const data = button.dataset;
+  // By a double click's second click, the next button of the list may lie under the pointer.
+  const once = "once" in data;
+  if (once && event.detail > 1) return event.preventDefault();
   if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
-  if (data.action) act(JSON.parse(data.action), { jump: true });
+  if (data.action) act(JSON.parse(data.action), { jump: true, once });
   else if (data.unit) step(data.unit, data.do === "forward");
   else if (data.do === "restart") restart();
   else if (data.set) change(data.set, button.value);

@@ -21,7 +21,16 @@ const FOLLOWED = [
   ["#timeline", ["[aria-current]"], 80],
   [
     ".stage",
-    [".failure:not(.unstable)", ".found", ".card.opened", ".card.old", ".cursor", ".focus", ".subject"],
+    [
+      ".failure:not(.unstable, .later)",
+      ".map:has(.opener) ~ .card.opened",
+      ".found",
+      ".card.opened",
+      ".card.old",
+      ".cursor",
+      ".focus",
+      ".subject",
+    ],
     16,
   ],
   [".commands", [".new", ".applying", ".waiting"], 30],
@@ -33,6 +42,7 @@ const IDS = { steps: "log", plots: "costs" };
 let lastPlace = "";
 let lastTab = "";
 const lastKeys = {};
+let lastFailure;
 
 // The table that has just been opened from the map, or else the row that a search has just found.
 function newlyOpened() {
@@ -90,4 +100,8 @@ export function followAction() {
     }
   }
   revealOnPage();
+  // An error that lies ahead is brought into view once, and then the action is followed again.
+  const failure = document.getElementById("later-failure");
+  if (failure?.textContent !== lastFailure) failure?.scrollIntoView({ block: "nearest" });
+  lastFailure = failure?.textContent;
 }

@@ -33,7 +33,8 @@ export function onPlaceChange(listener) {
 }
 
 // `jump` gives the result a history entry. `replaces` drops waiting actions of the same kind.
-export function send(action, { jump = false, replaces = false } = {}) {
+// `once` drops this action if the very same one has not been answered yet.
+export function send(action, { jump = false, replaces = false, once = false } = {}) {
   if (action.address === JOIN) return follow();
   if (wasLost) return; // keys pressed at a dead page must not all land later
   if (isFollowing) {
@@ -41,6 +42,8 @@ export function send(action, { jump = false, replaces = false } = {}) {
     if (!hasPresenter) return;
     leave();
   }
+  const isSame = (other) => JSON.stringify(other.action) === JSON.stringify(action);
+  if (once && [...(inFlight ?? []), ...waiting].some(isSame)) return;
   if (replaces) waiting = waiting.filter((other) => other.action.do !== action.do);
   waiting.push({ action, jump });
   queueMicrotask(flush); // the actions of one click go together, and make one history entry
@@ -91,7 +94,10 @@ function inflate({ detail: { message, waitUntil } }) {
 function onOpen(event) {
   socket = event.detail.connection.socket;
   wasLost = false;
-  if (!isFollowing) waiting.unshift({ action: { do: "open", address: currentAddress() }, jump: false });
+  // The scene may have been saved since the page got its view, as while the tab was hidden.
+  const resumes = document.querySelector("[data-step]") !== null;
+  const action = { do: "open", address: currentAddress(), resumes };
+  if (!isFollowing) waiting.unshift({ action, jump: false });
   else if (!farewell) showStatus("");
   flush();
 }

@@ -6,7 +6,8 @@ import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
 
-from .commands import COMMANDS
+from .commands import CANNOT_RUN, COMMANDS
+from .console import complain
 
 _DEFAULT = "serve"  # `ecstep [FILE]` runs it, so its name is never typed
 
@@ -47,4 +48,7 @@ def main() -> None:
         os._exit(0)
     except KeyboardInterrupt:
         code = 130
+    except MemoryError:
+        complain("this machine has too little memory for that. Use fewer frames, or a smaller scene.")
+        code = CANNOT_RUN
     sys.exit(code)

@@ -8,8 +8,6 @@ from ..runner.runs import TIME_LIMIT
 from ..scenes.library import LESSON_ORDER, Library
 from ..scenes.scene import Scene
 
-CANNOT_RUN = 2  # the exit code
-
 
 def scene_file(text: str) -> Path:
     path = Path(text)

@@ -1,5 +1,7 @@
 """The subcommands. Each is a module of the same name, with `add_arguments(parser)` and `run(options)`."""
 
+CANNOT_RUN = 2  # the exit code
+
 COMMANDS = {
     "trace": "Print a scene's steps.",
     "check": "Print a scene's findings; exit 1 on a warning, 2 if it cannot run.",

@@ -10,7 +10,8 @@ from ecstep.recording.replacing import replace_whole
 from ..export.page import Export, export
 from ..problems import Problem
 from ..viewer.address import Address
-from .arguments import CANNOT_RUN, add_scene, frames_of
+from .arguments import add_scene, frames_of
+from .commands import CANNOT_RUN
 from .console import complain, printable, progress_line
 
 

@@ -17,7 +17,8 @@ from ..problems import Problem, quoted
 from ..scenes.settings import Settings
 from ..scenes.sources.flecs_world import switches_of
 from ..views import report as words
-from .arguments import CANNOT_RUN, add_format, add_settings, scene_file
+from .arguments import add_format, add_settings, scene_file
+from .commands import CANNOT_RUN
 from .console import aligned, complain, printable, progress_line
 
 _SWITCHES = ("hierarchy", "dont_fragment")

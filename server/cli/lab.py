@@ -14,7 +14,8 @@ from ..lab.population import DEFAULT_CREATURES, MOST_CREATURES, parse_creatures
 from ..lab.results import Report
 from ..lab.suite import LabFailure, run_suite
 from ..problems import Problem
-from .arguments import CANNOT_RUN, add_format
+from .arguments import add_format
+from .commands import CANNOT_RUN
 from .console import aligned, complain, progress_line
 
 WIDTH = 100

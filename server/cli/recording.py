@@ -1,26 +1,39 @@
 """Run a scene for `trace` and `check`."""
 
 from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from ..problems import Problem
 from ..runner.runs import Runs
 from ..scenes.run import Run
+from ..scenes.scene import DEFAULT_FRAMES
 from .arguments import frames_of
 from .console import complain
 
 
-async def record(options: Namespace) -> Run:
-    runs, frames = Runs(options.time_limit, keep_spare=False), frames_of(options)
+@asynccontextmanager
+async def started(options: Namespace, budget: int) -> AsyncIterator[Run]:
+    """A run that has taken its first few frames. If those are all, its settings have been checked."""
+    runs, frames = Runs(options.time_limit, budget, keep_spare=False), frames_of(options)
     try:
         run = await runs.open(options.scene, dict(options.set), 0)
-        while not run.has_run(frames):
-            await run.advance(frames, keep_from=0)
+        while not run.has_run(min(frames, DEFAULT_FRAMES)):
+            await run.advance(min(frames, DEFAULT_FRAMES), keep_from=0)
+        if not len(run.recording):
+            raise Problem(run.failure)
+        if run.query_problem:
+            raise Problem(run.query_problem)
+        if run.has_run(frames):
+            _check_names(run)
+        for warning in run.warnings:
+            complain(f"warning: {warning}")
+        yield run
+        _check_names(run)
     finally:
         await runs.close()
-    if problem := run.unknown_sparse_id() or run.query_problem:
+
+
+def _check_names(run: Run) -> None:
+    if problem := run.unknown_sparse_id():
         raise Problem(problem)
-    if not len(run.recording):
-        raise Problem(run.failure)
-    for warning in run.warnings:
-        complain(f"warning: {warning}")
-    return run

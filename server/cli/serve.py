@@ -19,8 +19,8 @@ from ecstep import EcsError
 from ..room.access import LOOPBACK, Access, Proxy
 from ..runner.runs import Runs
 from ..scenes.library import Library
-from .arguments import CANNOT_RUN, add_time_limit, scene_file
-from .commands import COMMANDS
+from .arguments import add_time_limit, scene_file
+from .commands import CANNOT_RUN, COMMANDS
 from .console import complain, progress_line
 
 DEFAULT_PORT = 8327  # ECS on a phone's keypad

@@ -1,18 +1,64 @@
-"""`ecstep trace`: a scene's steps as text or JSON."""
+"""`ecstep trace`: a scene's steps as text or JSON, printed as the scene runs."""
 
 import asyncio
 import json
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from textwrap import indent
+from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.narration import narrate, wording
 from ecstep.recording.outline import Section
+from ecstep.recording.recording import Recording
 
 from ..problems import Problem
-from ..scenes.run import Run
-from .arguments import CANNOT_RUN, add_format, add_scene, frames_of
+from .arguments import add_format, add_scene, frames_of
+from .commands import CANNOT_RUN
 from .console import complain, printable
-from .recording import record
+from .recording import started
+
+BUDGET = 32 * 2**20  # frames that have been printed are dropped to stay below this
+
+
+class _Step(NamedTuple):
+    """Its fields are the keys of the JSON."""
+
+    step: int
+    frame: int
+    system: str | None
+    kind: str
+    text: str
+    source: str | None
+
+
+class _TextPrinter:
+    def show(self, step: _Step, is_heading: bool) -> None:
+        source = f"  ({step.source})" if step.source else ""
+        print(printable(f"{step.step:>6}  {'' if is_heading else '  '}{step.text}{source}"))
+
+    def close(self) -> None:
+        pass
+
+
+class _JsonPrinter:
+    """Prints one list, an item at a time."""
+
+    def __init__(self) -> None:
+        self._is_empty = True
+
+    def show(self, step: _Step, is_heading: bool) -> None:
+        print(
+            "[" if self._is_empty else ",",
+            indent(json.dumps(step._asdict(), indent=1), " "),
+            sep="\n",
+            end="",
+        )
+        self._is_empty = False
+
+    def close(self) -> None:
+        print("[]" if self._is_empty else "\n]")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,44 +69,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     """What ran before a failure is printed too."""
     try:
-        recorded = asyncio.run(record(options))
+        failure = asyncio.run(_trace(options))
     except Problem as problem:
-        complain(str(problem))
-        return CANNOT_RUN
-    _trace(recorded, recorded.recording.outline.of_frames(0, frames_of(options)), options)
-    if failure := recorded.failure or recorded.instability:
+        failure = str(problem)
+    if failure:
         complain(failure)
-        return CANNOT_RUN
-    return 0
+    return CANNOT_RUN if failure else 0
 
 
-def _trace(run: Run, sections: list[Section], options: Namespace) -> None:
-    names, steps = run.recording.catalog, []
-    for section in sections:
-        system = (
-            names.system(section.opener.system)
-            if isinstance(section.opener, ev.SystemStarted | ev.SystemSkipped)
-            else None
-        )
-        for step, event in enumerate(run.recording.events(section.first, section.stop), section.first):
-            place, text = wording.place(names, event.site), narrate(event, names).caption
-            if options.format == "text":
-                text = printable(text)
-                print(
-                    f"{step:>6}  "
-                    f"{'' if step == section.first else '  '}{text}{f'  ({place})' if place else ''}"
-                )
-            else:
-                kind = type(event).__name__
-                steps.append(
-                    {
-                        "step": step,
-                        "frame": section.frame,
-                        "system": system,
-                        "kind": kind,
-                        "text": text,
-                        "source": place or None,
-                    }
-                )
-    if options.format == "json":
-        print(json.dumps(steps, indent=1))
+async def _trace(options: Namespace) -> str | None:
+    frames, printed = frames_of(options), -1
+    printer = _JsonPrinter() if options.format == "json" else _TextPrinter()
+    async with started(options, BUDGET) as live:
+        while True:
+            last = frames if live.has_run(frames) else live.frames_done
+            for section in live.recording.outline.of_frames(printed + 1, last):
+                for step in _steps(live.recording, section):
+                    printer.show(step, step.step == section.first)
+            if last == frames:
+                printer.close()
+                sys.stdout.flush()
+                return live.failure or live.instability
+            sys.stdout.flush()
+            printed = last
+            await live.advance(frames, keep_from=printed)
+
+
+def _steps(recording: Recording, section: Section) -> Iterator[_Step]:
+    catalog, opener = recording.catalog, section.opener
+    system = (
+        catalog.system(opener.system) if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) else None
+    )
+    for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+        text, source = narrate(event, catalog).caption, wording.place(catalog, event.site)
+        yield _Step(step, section.frame, system, type(event).__name__, text, source or None)

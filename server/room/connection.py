@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 from fastapi import WebSocket
 
-from ..problems import Problem
+from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
 from ..scenes.library import Library
-from ..viewer.actions import Action, decode, perform
+from ..viewer.actions import Action, Open, decode, perform
 from ..viewer.compare import SideBySide
 from ..viewer.viewer import Viewer
 from ..views.panels import as_partials
@@ -32,6 +32,7 @@ class Connection(ABC):
         self.side_by_side = SideBySide(self.viewer)
         self.shown: dict[str, str] = {}
         self._activity = ""
+        self.unopened: Open | None = None  # what the page asked for while its scene could not be loaded
 
     async def serve(self) -> None:
         while (data := await self.receive_watching()) is not None:
@@ -77,7 +78,18 @@ class Connection(ABC):
 
     async def perform(self, actions: list[Action]) -> None:
         for action in actions:
+            if self.unopened and not isinstance(action, Open):
+                await self._open(self.unopened)
+            await (self._open(action) if isinstance(action, Open) else perform(self.side_by_side, action))
+
+    async def _open(self, action: Open) -> None:
+        self.unopened = None
+        try:
             await perform(self.side_by_side, action)
+        except BrokenScene:
+            if not self.viewer.is_open:  # the mended scene may have other parameters
+                self.unopened = Open(action.address, resumes=True)
+            raise
 
     @abstractmethod
     async def view(self, error: str = "") -> dict[str, Any]:

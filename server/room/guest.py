@@ -44,7 +44,10 @@ class Audience:
     def panels(self, side_by_side: SideBySide) -> dict[str, Markup]:
         """A class tends to explore the same steps, so each is rendered once."""
         runs = [side.run for side in side_by_side.sides]
-        key = str(side_by_side.viewer.address), *((run.key, run.activity, run.instability) for run in runs)
+        key = (
+            str(side_by_side.viewer.address),
+            *((run.key, run.activity, run.instability, run.failure) for run in runs),
+        )
         view = self._views.pop(key) if key in self._views else panels(side_by_side, is_public=True)
         self._views[key] = view
         if len(self._views) > _MOST_VIEWS_KEPT:

@@ -47,6 +47,8 @@ class GuestRuns(Runs):
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
         key = scene, scene.version, await self.settings(scene, texts)
         shared = self._presenters.held(key)
+        if shared and shared.was_killed:
+            shared = None
         if shared and is_small(shared):
             self._forget(key)
             if shared.has_run(frame) or frame <= limits.MOST_FRAMES:
@@ -61,6 +63,8 @@ class GuestRuns(Runs):
         made = await asyncio.shield(task)
         if isinstance(made, Problem):
             raise type(made)(str(made))
+        if made.was_killed:
+            self._forget(key)
         return made
 
     async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:

@@ -8,6 +8,7 @@ from fastapi import WebSocket
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from ..scenes.library import Library
+from ..viewer.address import Address
 from ..views.panels import panels
 from .broadcast import Broadcast
 from .connection import Connection
@@ -27,26 +28,39 @@ class Presenter(Connection):
         super().__init__(socket, library, runs, scheduler)
         self._broadcast = broadcast
         self._watcher = watcher
-        self._changes_seen = -1
+        self._changes_seen = watcher.changes
         self._broken_version: int | None = None
         self._load_error = ""
 
     async def watch(self) -> None:
-        viewer = self.viewer
-        if viewer.is_open and not viewer.run.scene.is_lesson and self._changes_seen != self._watcher.changes:
+        if self._changes_seen != self._watcher.changes:
             self._changes_seen = self._watcher.changes
-            version = viewer.run.scene.version
-            if version not in (viewer.run.version, self._broken_version):
-                self._load_error = ""
-                reply = await self.attempt(self._reload())
-                self._load_error = reply.get("error", "")
-                self._broken_version = version if self._load_error else None
-                await self.send({**reply, "unasked": True})
+            await self._reload_if_saved()
         await super().watch()
 
+    async def _reload_if_saved(self) -> None:
+        viewer = self.viewer
+        if viewer.is_open:
+            scene, shown = viewer.run.scene, viewer.run.version
+        elif self.unopened:
+            scene, shown = viewer.library.find(Address.parse(self.unopened.address).scene), None
+        else:
+            return
+        version = scene.version
+        if not scene.is_lesson and version not in (shown, self._broken_version):
+            self._load_error = ""
+            reply = await self.attempt(self._reload())
+            is_old = not viewer.is_open or viewer.run.version == shown
+            self._load_error = reply.get("error", "") if is_old else ""
+            self._broken_version = version if is_old else None
+            await self.send({**reply, "unasked": True})
+
     async def _reload(self) -> None:
-        await self.viewer.reload()
-        await self.side_by_side.follow()
+        if self.unopened:
+            await self.perform([self.unopened])
+        else:
+            await self.viewer.reload()
+            await self.side_by_side.follow()
 
     async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
         with self.scheduler.priority():
@@ -57,7 +71,8 @@ class Presenter(Connection):
         if not reply:
             return reply
         run = self.viewer.run
-        if self._load_error and not run.scene.is_lesson and not reply["notice"]:
+        is_old = self._load_error and not run.scene.is_lesson and run.version != run.scene.version
+        if is_old and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
         if self._broadcast:
             may_show_error = any(side.run.may_hold_error for side in self.side_by_side.sides)

@@ -16,31 +16,25 @@ class DeterminismCheck:
     def __init__(self, feed: Feed) -> None:
         self.feed = feed
         self._expected: deque[tuple[int, int]] = deque()  # first step and hash: a chunk can be megabytes
-        self._ahead: deque[bytes] = deque()
 
     def expect(self, first_step: int, chunk: bytes) -> None:
         self._expected.append((first_step, hash(chunk)))
 
     async def first_differing_step(self, recording: Recording, frames_done: int) -> int | None:
         """After a difference, the second run is of no more use and must be closed."""
-        if (step := self._compare(recording)) is not None:
-            return step
-        while self.feed.frames_done < frames_done and not self.feed.stopped:
+        while self._expected and self.feed.frames_done < frames_done and not self.feed.stopped:
             async with aclosing(self.feed.chunks(frames_done)) as chunks:
                 async for chunk in chunks:
-                    self._ahead.append(chunk)
-                    if (step := self._compare(recording)) is not None:
-                        return step
+                    first, expected = self._expected.popleft()
+                    if hash(chunk) != expected:
+                        return _first_difference(recording, first, chunk)
+                    if not self._expected:
+                        break  # what the second run has made beyond the first waits in its pipe
         return None
 
-    def _compare(self, recording: Recording) -> int | None:
-        while self._expected and self._ahead:
-            (first, expected), chunk = self._expected.popleft(), self._ahead.popleft()
-            if hash(chunk) != expected:
-                theirs = [event for event in codec.decode(chunk) if not isinstance(event, ev.SourceRead)]
-                pairs = enumerate(
-                    zip(recording.events(first, first + len(theirs)), theirs, strict=False), first
-                )
-                differing = (step for step, (a, b) in pairs if codec.encode([a]) != codec.encode([b]))
-                return next(differing, first + len(theirs))
-        return None
+
+def _first_difference(recording: Recording, first: int, chunk: bytes) -> int:
+    theirs = [event for event in codec.decode(chunk) if not isinstance(event, ev.SourceRead)]
+    pairs = enumerate(zip(recording.events(first, first + len(theirs)), theirs, strict=False), first)
+    differing = (step for step, (a, b) in pairs if codec.encode([a]) != codec.encode([b]))
+    return next(differing, first + len(theirs))

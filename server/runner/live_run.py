@@ -10,6 +10,7 @@ from ecstep.narration import narrate, wording
 from ecstep.recording import codec
 from ecstep.recording.recording import Recording
 
+from ..problems import BrokenScene
 from ..scenes.notes import Notes
 from ..scenes.run import GrowingRun, RunKey, TooLarge
 from .determinism import DeterminismCheck
@@ -67,8 +68,7 @@ class LiveRun(GrowingRun):
 
     def _take(self, events: list[ev.Event]) -> None:
         self._received += len(events)
-        self.recording.extend(events)
-        self.recording.prepare()
+        self._append(self.recording, events)
 
     def _describe_instability(self, step: int) -> str:
         recording = self.recording
@@ -85,9 +85,12 @@ class LiveRun(GrowingRun):
 
     async def _explain_crash(self, message: str) -> str:
         """A dead worker cannot say where it was, and takes its last events along. So run that frame again."""
-        feed = await self._rerun(self.recording.outline.sections[-1].frame if len(self.recording) else 0)
-        last_frame, events = self.recording.outline.sections[-1].frame + 1 if len(self.recording) else 1, []
-        seen = 0
+        frame = self.recording.outline.sections[-1].frame if len(self.recording) else 0
+        try:
+            feed = await self._rerun(frame)
+        except BrokenScene:  # its file has changed since, or that worker was killed too
+            return self._note_killed(message)
+        last_frame, events, seen = frame + 1, [], 0
         with suppress(TimeoutError):
             async with asyncio.timeout(_CRASH_SEARCH_SECONDS):
                 while not feed.stopped and feed.frames_done < last_frame:
@@ -96,10 +99,16 @@ class LiveRun(GrowingRun):
                         events += decoded[max(0, self._received - seen) :]
                         seen += len(decoded)
         await feed.close()
-        if not (feed.stopped and feed.stopped.is_abrupt and feed.last_line) or self.instability:
+        if not (feed.stopped and feed.stopped.is_abrupt):
+            return self._note_killed(message)
+        if not feed.last_line or self.instability:
             return message
         self._take(events)
         return f"{feed.last_line}: {message}"
+
+    def _note_killed(self, message: str) -> str:
+        self.was_killed = True
+        return f"{message} Restart runs the scene again."
 
     def _fail(self, message: str) -> None:
         self.failure = message

@@ -1,12 +1,13 @@
 """Load a scene file and read its parameters and tour. This runs the user's code, so only a worker does it."""
 
 import inspect
+import math
 import sys
 import types
 from collections.abc import Callable
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from ecstep import Stop
 
@@ -72,10 +73,21 @@ def _parameter(declared: inspect.Parameter, namespace: dict[str, Any]) -> Parame
         hint = eval(hint, namespace)  # under `from __future__ import annotations`
     if hint is declared.empty:
         hint = type(default)
+    least, most = -math.inf, math.inf
+    if get_origin(hint) is Annotated:
+        hint, *marks = get_args(hint)
+        least, most = max([least, *_bounds(marks, "ge")]), min([most, *_bounds(marks, "le")])
     if get_origin(hint) is Literal:
         if default not in get_args(hint):
             raise BrokenScene(f"The default of {name} in scene() is not one of its Literal's values.")
         return Parameter(name, "choice", default, get_args(hint))
     if hint in (bool, int, float) and isinstance(default, int | float):
-        return Parameter(name, hint.__name__, hint(default))
+        if not least <= default <= most and not math.isnan(default):
+            raise BrokenScene(f"The default of {name} in scene() lies outside its own bounds.")
+        return Parameter(name, hint.__name__, hint(default), (), least, most)
     return None
+
+
+def _bounds(marks: list[object], name: str) -> list[float]:
+    """From marks such as `msgspec.Meta(ge=0, le=100)`."""
+    return [float(bound) for mark in marks if isinstance(bound := getattr(mark, name, None), int | float)]

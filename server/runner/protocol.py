@@ -17,6 +17,8 @@ LENGTH = struct.Struct("<Q")
 class Load(Struct, tag=True):
     path: str
     time_limit: float
+    memory_limit: int
+    most_frame_bytes: int  # of encoded events
     silent: bool = False  # a second run, whose printing would only repeat the first's
 
 

@@ -18,6 +18,8 @@ from .process import WorkerProcess
 
 MOST_RUNS = 12
 TIME_LIMIT = 10.0
+MEMORY_LIMIT = 2 * 2**30  # of one worker
+MOST_FRAME_BYTES = DEFAULT_BUDGET
 
 
 class Runs:
@@ -54,7 +56,7 @@ class Runs:
         async with self._locks.setdefault(scene, asyncio.Lock()):
             settings = scene.known_settings(texts)
             run = self._runs.get((scene, scene.version, settings)) if settings else None
-            if run is None or (run.recording.first_step and frame < run.first_frame):
+            if run is None or run.was_killed or (run.recording.first_step and frame < run.first_frame):
                 run = await self.start(scene, texts, is_checked=not scene.is_lesson)
                 if run.key in self._runs:
                     self._retire(run.key)
@@ -116,7 +118,9 @@ class Runs:
             worker = await self._start_worker()
         try:
             worker.on_import = scene.files.add
-            worker.send(protocol.Load(str(scene.path), self.time_limit, silent))
+            worker.send(
+                protocol.Load(str(scene.path), self.time_limit, MEMORY_LIMIT, MOST_FRAME_BYTES, silent)
+            )
             await self.warm_up()
             loaded = await worker.receive(self.time_limit)
             if not isinstance(loaded, protocol.Loaded):

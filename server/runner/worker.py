@@ -7,31 +7,31 @@ import time
 import traceback
 from pathlib import Path
 from types import FrameType
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
-from ecstep import EcsError, World
+from ecstep import World
 from ecstep import events as ev
-from ecstep.callsite import is_users, user_lines
+from ecstep.callsite import is_users
 from ecstep.ecs.edits import apply_edit
 from ecstep.ecs.record import attach
 from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
+from ecstep.recording.event_costs import bytes_of
 
-from ..problems import Problem
 from ..scenes.files import stamp_of
 from ..scenes.settings import SWITCHES, parse_edits
 from . import protocol
+from .failures import Place, at_current_line, describe
 from .imports import report_imports
 from .loading import load_scene, parameters_of, tour_of
 from .watchdog import Watchdog
 
-CHUNK_EVENTS = 2_000
+# Events are sent once there are this many, or they are this large.
+CHUNK_EVENTS, CHUNK_BYTES = 2_000, 4 * 2**20
+WEIGHED_AT_ONCE = 8  # events; weighing each by itself would slow every scene down
 MOST_EVENTS_IN_A_FRAME = 1_500_000
-SLICE_SECONDS = 0.2
-
-
-class Halt(BaseException):
-    """Not an Exception, so that a scene's own `except Exception` lets it through."""
+# The worker pauses at the next frame after this much time or data, so that the server can look up.
+SLICE_SECONDS, SLICE_BYTES = 0.2, 16 * 2**20
 
 
 class Worker:
@@ -39,20 +39,19 @@ class Worker:
         self.requests = requests
         self.replies = replies
         self.pending: list[ev.Event] = []
-        self.sent_in_frame = 0
+        self.pending_bytes = 0
+        self.events_in_frame = self.bytes_in_frame = self.bytes_in_slice = 0
         self.wanted_frame = 0
         self.slice_end = 0.0
-        self.halted = False
         self.failure = ""
         self.chunk_events = CHUNK_EVENTS
         self.recorder: Recorder | None = None
         load = self.receive()
         self.path = Path(load.path)
+        self.most_frame_bytes = load.most_frame_bytes
         if load.silent:
-            for descriptor in (1, 2):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-        reason = f"The scene ran for {load.time_limit:g} s without finishing a frame, so it was stopped here."
-        self.watchdog = Watchdog(load.time_limit, lambda: self.halt(reason))
+            silence()
+        self.watchdog = Watchdog(load.time_limit, load.memory_limit, self.halt)
         self.process_id = os.getpid()
         report_imports(self.on_import)
 
@@ -79,7 +78,7 @@ class Worker:
             self.run_scene()
         except BaseException as error:
             self.watchdog.stop()
-            self.report(error)
+            self.end(*describe(error))
 
     def run_scene(self) -> None:
         scene, declared = load_scene(self.path)
@@ -100,22 +99,33 @@ class Worker:
             world.progress()
 
     def take(self, event: ev.Event) -> None:
-        if self.halted:
-            if self.failure and type(event) is ev.FrameStarted:
-                raise Halt(self.failure)  # the scene has caught the error, and would run on unseen
+        if self.failure:
+            if type(event) is ev.FrameStarted:
+                self.halt(self.failure)  # the scene has caught the error, and would run on unseen
             return
         if type(event) is ev.FrameStarted:
             self.before_frame(event.frame)
         self.pending.append(event)
         if type(event) is ev.Failed:
-            self.halted, self.failure = True, event.message  # the error is the last step
-        if len(self.pending) >= self.chunk_events:
+            self.failure = event.message  # the error is the last step
+        count = len(self.pending)
+        if count % WEIGHED_AT_ONCE == 0:
+            self.pending_bytes += bytes_of(self.pending[-WEIGHED_AT_ONCE:])
+        if count >= self.chunk_events or self.pending_bytes >= CHUNK_BYTES:
             self.flush()
-            if self.sent_in_frame > MOST_EVENTS_IN_A_FRAME:
-                self.halt(
-                    f"The scene took more than {MOST_EVENTS_IN_A_FRAME:,} steps in one frame, so it was "
-                    "stopped here. If it is no endless loop, use spawn() and select(), which take one step."
-                )
+            self.check_frame_size()
+
+    def check_frame_size(self) -> None:
+        if self.events_in_frame > MOST_EVENTS_IN_A_FRAME:
+            self.halt(
+                f"The scene took more than {MOST_EVENTS_IN_A_FRAME:,} steps in one frame, so it was "
+                "stopped here. If it is no endless loop, use spawn() and select(), which take one step."
+            )
+        if self.bytes_in_frame > self.most_frame_bytes:
+            self.halt(
+                f"The scene recorded more than {self.most_frame_bytes // 2**20:,} MB in one frame, so it was "
+                "stopped here. If it is no endless loop, give it fewer entities."
+            )
 
     def before_frame(self, frame: int) -> None:
         """Pausing here, not after progress(), also holds a scene that runs its own loop."""
@@ -123,9 +133,10 @@ class Worker:
             if edit.frame == frame - 1:
                 apply_edit(self.world, edit)
         self.flush()
-        self.sent_in_frame = 0
+        self.events_in_frame = self.bytes_in_frame = 0
         with self.watchdog.paused():
-            if frame > self.wanted_frame or time.monotonic() > self.slice_end:
+            is_slice_over = time.monotonic() > self.slice_end or self.bytes_in_slice > SLICE_BYTES
+            if frame > self.wanted_frame or is_slice_over:
                 self.send(protocol.Paused(frame - 1))
                 self.wait_for_advance()
         self.watchdog.reset()
@@ -154,45 +165,43 @@ class Worker:
 
     def wait_for_advance(self) -> None:
         self.wanted_frame = self.receive().frame
-        self.slice_end = time.monotonic() + SLICE_SECONDS
+        self.slice_end, self.bytes_in_slice = time.monotonic() + SLICE_SECONDS, 0
 
     def flush(self) -> None:
         with self.watchdog.paused():
-            events, self.pending = self.pending, []
-            self.sent_in_frame += len(events)
-            self.send(protocol.Events(codec.encode(events)))
+            events, self.pending, self.pending_bytes = self.pending, [], 0
+            encoded = codec.encode(events)
+            self.events_in_frame += len(events)
+            self.bytes_in_frame += len(encoded)
+            self.bytes_in_slice += len(encoded)
+            self.send(protocol.Events(encoded))
 
-    def halt(self, reason: str) -> None:
-        self.halted = True  # the engine may be anywhere, so what it says while unwinding is not to be trusted
-        raise Halt(reason)
+    def halt(self, reason: str) -> NoReturn:
+        """Stop at the user's current line. An exception would not do, since the scene might catch it."""
+        self.end(*at_current_line(reason))
 
-    def report(self, error: BaseException) -> None:
-        message, place = describe(error)
+    def end(self, message: str, place: Place | None) -> NoReturn:
+        self.watchdog.stop()
         if self.recorder:
             if not self.failure:  # else the frame has said it
-                self.halted, self.sent_in_frame = False, 0
-                self.take(ev.Failed(message, site=self.recorder.site_of(*place) if place else 0))
+                self.events_in_frame = self.bytes_in_frame = 0
+                site = self.recorder.site_of(*place) if place else 0
+                self.pending.append(ev.Failed(message, site=site))
             self.flush()
         self.send(protocol.Stopped(self.failure or message))
+        self.requests.read()  # the server ends this process, and asyncio complains if it has ended already
+        os._exit(0)
 
 
-def describe(error: BaseException) -> tuple[str, tuple[str, int] | None]:
-    """A message that starts with the user's file and line, and that place."""
-    place = next((one for one in user_lines(error) if Path(one[0]).parent != Path(__file__).parent), None)
-    if isinstance(error, EcsError):
-        return (str(error), error.origin[1:]) if place or error.origin.system else (error.problem, None)
-    if isinstance(error, Problem):
-        return str(error), None
-    what = f"{type(error).__name__}: {error}"
-    if isinstance(error, SyntaxError):
-        what = f"{type(error).__name__}: {error.msg}"
-        place = (error.filename, error.lineno) if error.filename and error.lineno else place
-    elif isinstance(error, SystemExit):
-        what = f"The scene called sys.exit({'' if error.code is None else repr(error.code)})."
-    elif isinstance(error, Halt):
-        what = str(error)
-    what = what.encode(errors="replace").decode()
-    return (f"{Path(place[0]).name}:{place[1]}: {what}" if place else what), place
+def silence() -> None:
+    """Drop all that this process prints."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for descriptor in (1, 2):
+        os.dup2(nowhere, descriptor)
+    # A Windows console stream fails once its descriptor is no console, so the streams are replaced too.
+    stream = os.fdopen(nowhere, "w", encoding="utf-8", errors="backslashreplace")
+    for name in ("stdout", "stderr", "__stdout__", "__stderr__"):
+        setattr(sys, name, stream)
 
 
 def main() -> None:

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
+from ecstep import events as ev
 from ecstep.flecs.report import Report
 from ecstep.recording.recording import Recording
 
 from ..problems import quoted
 from .notes import Notes
 from .scene import Scene
-from .settings import Settings
+from .settings import Settings, edits_in
 
 RunKey: TypeAlias = tuple[Scene, int, Settings]
 
@@ -38,6 +39,10 @@ class Run:
         self.failure: str | None = None
         self.instability: str | None = None
         self.retired = False
+        self.was_killed = (
+            False  # its failure was not the scene's doing, so the next to open it gets a new run
+        )
+        self._edit_problems: list[str] = []  # for each edit that was tried, in that order
         self.activity = ""  # what it is busy with, if its steps do not tell
         self.most_bytes: int | None = None
         self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
@@ -68,6 +73,14 @@ class Run:
             if name and not {name, name.replace("::", ".")} & declared and not self.failure:
                 return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
         return ""
+
+    def edit_problems(self) -> list[str | None]:
+        """For each edit: "" if it was made, the reason if it could not be, and None if it lies ahead."""
+        edits = edits_in(self.settings)
+        order = sorted(range(len(edits)), key=lambda position: edits[position].frame)
+        tried = dict(zip(order, self._edit_problems, strict=False))
+        untried = "The scene stops before this edit." if self.is_over else None
+        return [tried.get(position, untried) for position in range(len(edits))]
 
     def start_report(self) -> None:
         """Start making the report in the background, if the scene has one and it is not made yet."""
@@ -108,6 +121,16 @@ class GrowingRun(Run, ABC):
     async def advance(self, frame: int, keep_from: int) -> None:
         # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.
         await asyncio.shield(self._advance(frame, keep_from))
+
+    def _append(self, recording: Recording, events: list[ev.Event]) -> None:
+        if self.settings.by_name()["edits"]:  # noted now, since their frames may be dropped later
+            for event in events:
+                if type(event) is ev.Edited:
+                    self._edit_problems.append("")
+                elif type(event) is ev.EditRefused:
+                    self._edit_problems[-1] = event.problem
+        recording.extend(events)
+        recording.prepare()
 
     @abstractmethod
     async def _advance(self, frame: int, keep_from: int) -> None: ...

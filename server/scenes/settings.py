@@ -1,6 +1,7 @@
 """What a run depends on besides its scene: the three switches, the edits, and the scene's own parameters."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, TypeAlias
 
@@ -15,6 +16,12 @@ Value: TypeAlias = bool | int | float | str | None
 MOST_EDITS = 50
 MOST_CHARACTERS = 500
 RESERVED = ("at", "commands", "hierarchy", "dont_fragment", "compare", "edits")
+# What mail, chat and advertising programs add to a link. A scene's own parameter of such a name wins.
+_TRACKING = re.compile(
+    r"(utm|mtm|pk|mc|hsa|vero|oly|gad)_\w+|_+(hs\w+|ga|gl)|\w+clid|[gw]braid|igsh(id)?|mibextid"
+    r"|mkt_tok|srsltid|li_fat_id|ck_subscriber_id|ref|ref_src|trk|isappinstalled",
+    re.IGNORECASE,
+)
 _BOOLS = {
     "true": True,
     "1": True,
@@ -49,6 +56,8 @@ class Parameter(Struct, frozen=True):
     kind: Literal["bool", "choice", "int", "float", "names", "edits", "text"]
     default: Value
     choices: tuple[Value, ...] = ()
+    least: float = -math.inf  # the bounds of a number
+    most: float = math.inf
 
     def parse(self, text: str) -> Value:
         typed = text.strip()
@@ -81,6 +90,8 @@ class Parameter(Struct, frozen=True):
             value = float(text)
         except ValueError:
             value = math.nan
+        if value < self.least or value > self.most:
+            raise self._refusal(self._range(), text)
         if self.kind == "float" and math.isfinite(value):
             return value
         if self.kind == "int" and value.is_integer() and abs(value) < 2**53:
@@ -88,6 +99,12 @@ class Parameter(Struct, frozen=True):
         raise self._refusal(
             "a whole number, such as 1000" if self.kind == "int" else "a number, such as 0.5", text
         )
+
+    def _range(self) -> str:
+        least, most = as_text(self.least), as_text(self.most)
+        if math.isfinite(self.least) and math.isfinite(self.most):
+            return f"from {least} to {most}"
+        return f"at least {least}" if math.isfinite(self.least) else f"at most {most}"
 
     def _refusal(self, wanted: str, text: str) -> Problem:
         return Problem(f"{self.name} must be {wanted}, not {quoted(text)}.")
@@ -110,11 +127,19 @@ class Settings(Struct, frozen=True):
         parameters = SWITCHES + own
         names = [parameter.name for parameter in parameters]
         for name in texts:
-            if name not in names:
+            if name not in names and not _TRACKING.fullmatch(name):
                 raise Problem(f"This scene has no setting called {quoted(name)}. It has {', '.join(names)}.")
         return cls(
             parameters, tuple(p.parse(texts[p.name]) if p.name in texts else p.default for p in parameters)
         )
+
+    def accepts(self, name: str, text: str) -> bool:
+        """Whether the scene has this setting, and it can take this value."""
+        try:
+            Settings.parse(self.own, {name: text})
+        except Problem:
+            return False
+        return True
 
     @property
     def own(self) -> tuple[Parameter, ...]:

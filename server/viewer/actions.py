@@ -23,6 +23,7 @@ class _Action(Struct, tag_field="do", tag=str.lower):
 
 class Open(_Action):
     address: str
+    resumes: bool = False  # the page showed this view before it lost its connection
 
 
 class Step(_Action):
@@ -60,6 +61,7 @@ class Set(_Action):
 class Break(_Action):
     on: BreakOn
     name: str
+    remove: bool = False
 
 
 class Continue(_Action):
@@ -102,6 +104,8 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
     match action:
         case Follow():
             raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
+        case Open(resumes=True):
+            await viewer.resume(Address.parse(action.address))
         case Open():
             await tour.open_address(viewer, Address.parse(action.address))
         case _ if not viewer.is_open:
@@ -121,7 +125,7 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
         case Restart():
             await viewer.restart()
         case Break():
-            viewer.options = viewer.options.with_breakpoint_flipped(action.on, action.name)
+            viewer.options = viewer.options.with_breakpoint(action.on, action.name, is_set=not action.remove)
         case Continue():
             await breakpoints.continue_to_breakpoint(viewer, action.forward)
         case Change():

@@ -10,6 +10,7 @@ from ..problems import Problem, quoted
 from .view_options import ViewOptions
 
 START = Anchor(1, "start", 0)
+END_OFFSET = 10**9  # lies past the end of any part, and so means its last step
 _AT = re.compile(r"([0-9]{1,12})(?:\.(.+?)(?:\.([0-9]{1,12}))?)?", re.DOTALL)
 
 

@@ -68,7 +68,11 @@ class ViewOptions:
         except (msgspec.DecodeError, UnicodeError) as error:
             raise Problem(f"break-on must be a list of at most 20 breakpoints: {error}.") from None
 
-    def with_breakpoint_flipped(self, on: BreakOn, name: str) -> "ViewOptions":
+    def with_breakpoint(self, on: BreakOn, name: str, is_set: bool) -> "ViewOptions":
         old, one = self.breakpoints(), (on, name.strip())
-        new = [other for other in old if other != one] if one in old or not one[1] else [*old, one]
+        new = (
+            list(dict.fromkeys([*old, one]))
+            if is_set and one[1]
+            else [other for other in old if other != one]
+        )
         return self.with_text("break-on", msgspec.json.encode(new).decode() if new else "")

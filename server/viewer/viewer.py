@@ -4,6 +4,8 @@ import time
 from typing import Literal, TypeAlias
 from urllib.parse import urlencode
 
+from ecstep import events as ev
+from ecstep.narration.wording import listed
 from ecstep.recording.outline import Anchor
 
 from ..problems import BrokenScene, quoted
@@ -12,13 +14,14 @@ from ..scenes.run import Run, RunProvider
 from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text
 from ..scenes.tour_steps import TourStep
-from .address import START, Address
+from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .moment import Moment
 from .view_options import TOOLS, ViewOptions
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 
+_FRAME_END = "~end"  # an anchor's key for the step at which a frame is over
 PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
 
 
@@ -48,6 +51,17 @@ class Viewer:
             self.anchor._replace(offset=self.anchor.offset + self.overrun),
             self.options,
         )
+
+    @property
+    def place(self) -> Anchor:
+        """Where this step is in another run. The end of a frame or of a part is its end there too."""
+        recording = self.run.recording
+        if self.step < recording.first_step or self.is_at_failure:
+            return self.anchor
+        if isinstance(recording.event(self.step), ev.FrameEnded):
+            return Anchor(self.anchor.frame, _FRAME_END, 0)
+        is_last = self.step == recording.outline.section_at(self.step).stop - 1
+        return self.anchor._replace(offset=END_OFFSET) if is_last and self.anchor.offset else self.anchor
 
     @property
     def is_at_failure(self) -> bool:
@@ -102,6 +116,9 @@ class Viewer:
 
     async def open(self, address: Address) -> None:
         await self.show(self.library.find(address.scene), address.settings, address.at)
+        self._take_options(address)
+
+    def _take_options(self, address: Address) -> None:
         self.options = address.options
         if self.options["compare"] and self.anchor[:2] == address.at[:2]:
             self.overrun = address.at.offset - self.anchor.offset
@@ -114,31 +131,44 @@ class Viewer:
         if ViewOptions.has(name):
             await self.recover()
             self.options = self.options.with_text(name, text)
+            if (
+                name == "find-entity" and self.options[name]
+            ):  # show what is found, until a click says otherwise
+                self.options = self.options.without("open-table", "open-row")
             return
-        settings, anchor = self._before_flip or (self.run.settings, self.anchor)
+        settings, anchor = self._before_flip or (self.run.settings, self.place)
         texts = {**self.run.settings.texts(), name: text}
         target = anchor
-        if texts["commands"] != settings.texts()["commands"] and anchor.key.endswith("~sync"):
-            target = Anchor(
-                anchor.frame, anchor.key.removesuffix("~sync"), 0
-            )  # the work moves into the system
+        is_inside_merge = anchor.key.endswith("~sync") and anchor.offset != END_OFFSET
+        if is_inside_merge and texts["commands"] != settings.texts()["commands"]:
+            # The merge's work moves into the system before it.
+            target = Anchor(anchor.frame, anchor.key.removesuffix("~sync"), 0)
         left_behind = as_text(self.run.settings.by_name().get(name))
         await self.show(self.run.scene, texts, target)
         if self.options["compare"] == urlencode({name: text}):  # the two sides change places
             self.options = self.options.with_text("compare", urlencode({name: left_behind}))
         self._before_flip = settings, anchor
-        self.options = self.options.without(
-            "open-table", "open-row"
-        )  # another run numbers its tables otherwise
+        # Another run numbers its tables otherwise.
+        self.options = self.options.without("open-table", "open-row")
 
     async def reload(self) -> None:
-        """After the scene was saved: the same place, and those settings that it still has."""
-        scene, texts = self.run.scene, self.run.settings.texts()
-        settings, anchor = self._before_flip or (self.run.settings, self.anchor)
-        known = (await self.runs.settings(scene, {})).by_name()
-        await self.show(scene, {name: text for name, text in texts.items() if name in known}, anchor)
+        """After the scene was saved: show the same place, under those settings that still fit."""
+        _, anchor = self._before_flip or (self.run.settings, self.place)
+        await self._show_changed(self.run.scene, self.run.settings.texts(), anchor)
+
+    async def resume(self, address: Address) -> None:
+        """Open a view that a tab showed before it lost its connection. The scene may have changed since."""
+        await self._show_changed(self.library.find(address.scene), address.settings, address.at)
+        self._take_options(address)
+
+    async def _show_changed(self, scene: Scene, texts: dict[str, str], anchor: Anchor) -> None:
+        defaults = await self.runs.settings(scene, {})
+        kept = {name: text for name, text in texts.items() if defaults.accepts(name, text)}
+        await self.show(scene, kept, anchor)
+        if dropped := [f"{name}={text}" for name, text in texts.items() if name not in kept]:
+            self.notice = self.notice or f"The scene no longer takes {listed(dropped)}."
         if self.is_at_failure:  # once that is mended, the viewer wants to be where they were
-            self._before_flip = settings, anchor
+            self._before_flip = self.run.settings, anchor
 
     async def go_to(self, step: int) -> None:
         await self.recover()
@@ -204,6 +234,8 @@ class Viewer:
         if not len(run.recording):
             raise BrokenScene(run.failure)
         self.notice = self.notice or run.unknown_sparse_id()
+        if not (self.is_open and run is self.run) and any(run.edit_problems()):
+            self.notice = self.notice or "An edit can no longer be made. The What if tab says why."
         self._settle(run, self._find(run, anchor))
 
     def _find(self, run: Run, anchor: Anchor) -> int:
@@ -212,6 +244,8 @@ class Viewer:
         if step is not None:
             return step
         if sections := outline.of_frames(anchor.frame, anchor.frame):
+            if anchor.key == _FRAME_END:
+                return next(one for one in reversed(sections) if one.kind != "between").stop - 1
             if anchor.key == "after" or (run.failure and sections[-1] is outline.sections[-1]):
                 return sections[-1].stop - 1
             self.notice = (

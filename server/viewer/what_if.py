@@ -8,15 +8,16 @@ from ecstep.recording.outline import Anchor
 
 from ..problems import Problem
 from ..scenes.settings import edits_in
+from .address import END_OFFSET
 from .viewer import Viewer
-
-_END = 10**9  # an offset past the end of any part
 
 
 async def add_edit(viewer: Viewer, edit: Edit) -> None:
     before, settings = viewer.anchor, viewer.run.settings
     await _branch(
-        viewer, [*edits_in(settings), edit], Anchor(edit.frame, "after" if edit.frame else "setup", _END)
+        viewer,
+        [*edits_in(settings), edit],
+        Anchor(edit.frame, "after" if edit.frame else "setup", END_OFFSET),
     )
     last = viewer.run.recording.event(viewer.step)
     if isinstance(last, ev.EditRefused | ev.Failed):
@@ -33,7 +34,7 @@ async def undo_edit(viewer: Viewer, position: int) -> None:
     if not 0 <= position < len(edits):
         raise Problem("There is no such edit to undo.")
     del edits[position]
-    await _branch(viewer, edits, viewer.anchor)
+    await _branch(viewer, edits, viewer.place)
 
 
 async def _branch(viewer: Viewer, edits: list[Edit], anchor: Anchor) -> None:

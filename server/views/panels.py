@@ -73,6 +73,14 @@ def _costs(moment: Moment, chosen: str) -> dict[str, Any] | None:
     }
 
 
+def _later_failure(viewer: Viewer, moment: Moment) -> dict[str, Any] | None:
+    """The author of a scene wants to read its error at once. A lesson must not give away what comes."""
+    run, last = viewer.run, len(viewer.run.recording) - 1
+    if not run.failure or viewer.is_at_failure or run.scene.is_lesson or moment.hides_failure:
+        return None
+    return {"message": run.failure, "step": last, "frame": run.recording.outline.section_at(last).frame}
+
+
 def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any]:
     """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
     search = Search(moment, viewer.options["find-entity"])
@@ -84,6 +92,7 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any
         "settings": viewer.run.settings.by_name(),
         "search": search,
         "failure": failure if viewer.is_at_failure else None,
+        "later_failure": _later_failure(viewer, moment),
         "is_large": layout(moment).is_large,
         "stage": stage(moment, search, viewer.options),
         "queue": queue(moment, search),

@@ -30,7 +30,7 @@ class Scaling:
         settings = await runs.settings(scene, texts)
         if name not in settings.sizes():
             raise Problem(f"This scene has no positive whole number called {quoted(name)} to plot by.")
-        sizes = sizes_up_to(settings.sizes()[name])
+        sizes = [size for size in sizes_up_to(settings.sizes()[name]) if settings.accepts(name, str(size))]
         keys = {
             label: [_key(scene, settings, {"hierarchy": hierarchy, name: str(size)}) for size in sizes]
             for label, hierarchy in _HIERARCHIES.items()

@@ -1,10 +1,12 @@
 """The middle of the screen: table cards, then sparse sets, children lists and entities in no table."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import islice
 
 from ecstep.events import ROOT
 from ecstep.storage.index import SLOT
+from ecstep.storage.storage import Storage
 
 from ..viewer.moment import Moment
 from ..viewer.search import Search
@@ -21,13 +23,14 @@ MOST_ROWS = 10
 MOST_ROWS_IF_LARGE = 6  # the plots take part of the room
 MOST_NAMES = 8
 MOST_FAMILIES = 4
+MOST_CHILDREN = 24
 
 
 @dataclass
 class Names:
-    """Some of a list of entities: id, name, and whether the step is about it."""
+    """Some of a list of entities: id, name, whether the step is about it, and whether a search found it."""
 
-    shown: list[tuple[int, str, bool]]
+    shown: list[tuple[int, str, bool, bool]]
     hidden: int
 
 
@@ -49,6 +52,7 @@ class Stage:
     sparse: list[Card]
     families: list[Family]
     hidden_families: int
+    found_children: Names | None  # of the entity that the search found
     typeless: Names | None
     memory: Memory | None
 
@@ -58,13 +62,15 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
     tables = state.storage.tables
     focus = focus_of(moment.event, state)
     focus.found = search.entities
-    opened = int(options["open-table"] or -1)
+    children = _children_of(state.storage, search.alive) if search.alive else []
+    # The found entity's table, and that of its first child, stay open until the viewer opens another.
+    found_tables = [
+        _reveal(state.storage, focus, entity) for entity in (*children[:1], search.alive) if entity
+    ]
+    opened = int(options["open-table"] or next(filter(None, reversed(found_tables)), -1))
     if options["open-row"]:
         store, row = map(int, options["open-row"].split(":"))
         focus.rows[store] = row
-    if search.alive:
-        opened = state.storage.table_of(search.alive).id
-        focus.rows[opened] = state.storage.row_of(search.alive)
     cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large else MOST_ROWS)
     regions, neighbours, cardless = [], None, []
     if plan.needs_map:
@@ -74,7 +80,7 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
         shown = [cards.table(tables[id_], 1) for id_ in ids]
         if opened in ids:
             shown[0].marks.append("opened")
-        if opened in ids and not search.alive:
+        if opened in ids and options["open-table"]:
             neighbours = _neighbours(list(tables)[1:], opened)
     else:
         # A large table fills its window anyway, and an emptied one should not keep that room.
@@ -93,7 +99,8 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
         mark_visits(moment, shown + sparse)
         add_map(moment, sparse)
     families = _families(moment, focus)
-    typeless = _typeless(moment, focus) if plan.has_typeless else None
+    is_found_typeless = bool(search.alive) and found_tables[-1] == ROOT
+    typeless = _typeless(moment, focus) if plan.has_typeless or is_found_typeless else None
     return Stage(
         regions,
         shown,
@@ -103,9 +110,29 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
         [card for card in sparse if not card.about],
         families,
         len(state.storage.children) - len(families),
+        _names(moment, children[:MOST_CHILDREN], len(children), 0) if children else None,
         typeless,
         memory(moment),
     )
+
+
+def _reveal(storage: Storage, focus: Focus, entity: int) -> int:
+    """Keep an entity's row in its table's window, and return that table."""
+    table = storage.table_of(entity).id
+    focus.rows[table] = storage.row_of(entity)
+    return table
+
+
+def _children_of(storage: Storage, parent: int) -> list[int]:
+    """Under either hierarchy. Between a move and its swap, a table still has the row of one that left."""
+    children = dict.fromkeys(storage.children.get(parent, ()))
+    for table in storage.tables.values():
+        if (storage.registry.child_of, parent) in table.type:
+            rows = table.entities[: table.count].tolist()
+            children |= dict.fromkeys(
+                e for e in rows if storage.index.is_alive(e) and storage.table_of(e) is table
+            )
+    return list(children)
 
 
 def _neighbours(ids: list[int], id_: int) -> tuple[int, int, int]:
@@ -120,8 +147,12 @@ def _card(moment: Moment, cards: Cards, id_: int, room: int) -> Card:
     return cards.absent(id_, "deleted" if is_deleted else "future", room)
 
 
-def _names(moment: Moment, entities: list[int], total: int, subject: int) -> Names:
-    return Names([(e, moment.catalog.entity(e), e == subject) for e in entities], total - len(entities))
+def _names(
+    moment: Moment, entities: list[int], total: int, subject: int, found: Container[int] = ()
+) -> Names:
+    return Names(
+        [(e, moment.catalog.entity(e), e == subject, e in found) for e in entities], total - len(entities)
+    )
 
 
 def _families(moment: Moment, focus: Focus) -> list[Family]:
@@ -147,4 +178,4 @@ def _typeless(moment: Moment, focus: Focus) -> Names:
     root = moment.state.storage.tables[ROOT]
     rows = window(root.count, focus.rows.get(ROOT), MOST_NAMES)
     entities = sorted(root.entities[rows.start : rows.stop].tolist(), key=lambda entity: entity & SLOT)
-    return _names(moment, entities, root.count, focus.entity)
+    return _names(moment, entities, root.count, focus.entity, focus.found)

@@ -59,7 +59,8 @@ def _breaks(viewer: Viewer, moment: Moment) -> dict[str, Any]:
 
 
 def _what_if(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    return {"entity": _inspected(viewer, moment), "edits": edits_in(viewer.run.settings)}
+    edits = list(zip(edits_in(viewer.run.settings), viewer.run.edit_problems(), strict=True))
+    return {"entity": _inspected(viewer, moment), "edits": edits}
 
 
 def _compare(viewer: Viewer, moment: Moment) -> dict[str, Any]:

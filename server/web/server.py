@@ -11,7 +11,10 @@ from typing import NoReturn
 import uvicorn
 from fastapi import FastAPI
 
+from .windows_loop import new_event_loop
+
 MOST_MESSAGE_BYTES = 2**18
+PING_SECONDS = 20.0  # a socket that does not answer a ping within as long again is closed
 _OPEN_FILES = 8192  # a phone holds several connections while its page loads
 
 
@@ -22,6 +25,8 @@ def configured(app: FastAPI) -> uvicorn.Config:
         proxy_headers=False,  # nobody gets to claim that they are on this machine
         ws="websockets-sansio",
         ws_max_size=MOST_MESSAGE_BYTES,
+        ws_ping_interval=PING_SECONDS,
+        ws_ping_timeout=PING_SECONDS,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=1,
     )
@@ -53,4 +58,5 @@ async def _serve(server: uvicorn.Server, listener: socket.socket) -> NoReturn:
 
 
 def serve_until_interrupted(config: uvicorn.Config, listener: socket.socket) -> NoReturn:
-    asyncio.run(_serve(_Server(config), listener))
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.run(_serve(_Server(config), listener))

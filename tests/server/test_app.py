@@ -3,7 +3,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from ecstep.server.runner import runs
-from support.server import open_tab, serving, text_of
+from support.server import open_tab, serving, text_of, write_scene
 
 
 @pytest.mark.parametrize("host", ["example.test", "127.0.0.1.example.test", "localhost@example.test"])
@@ -33,6 +33,11 @@ def test_pages_may_load_nothing_foreign(server, get):
         ("/scene/commands?commands=maybe", 400, "commands must be staged or immediate, not “maybe”"),
         ("/scene/commands?hierarchy=", 400, "hierarchy must be childof or parent"),
         ("/scene/commands?colour=red", 400, "no setting called “colour”"),
+        ("/scene/commands?utm_source=x&comands=staged", 400, "no setting called “comands”"),
+        ("/scene/presence?percent=101", 400, "percent must be from 0 to 100, not “101”"),
+        ("/scene/presence?percent=-0.5", 400, "percent must be from 0 to 100"),
+        ("/scene/fragmentation?parents=0", 400, "parents must be from 1 to 10000"),
+        ("/scene/fragmentation?units=100001", 400, "units must be from 1 to 100000"),
         ("/scene/sync-points?annotate=2", 400, "annotate must be true or false"),
         ("/scene/commands?at=-1", 400, "at must be a frame, a system and an offset"),
         ("/scene/commands?at=Move", 400, "at must be a frame"),
@@ -149,3 +154,17 @@ def test_a_static_file_is_compressed_and_not_sent_twice(server, get):
 @pytest.mark.parametrize("name", ["__init__.py", "..%2Fpyproject.toml", "vendor", "gone.js"])
 def test_nothing_but_the_static_files_is_served(server, get, name):
     assert get(f"{server}/static/{name}").status_code == 404
+
+
+@pytest.mark.parametrize("added", ["utm_source=x&utm_medium=mail", "fbclid=a", "gclid=1&mc_eid=2&_hsenc=3"])
+def test_a_link_opens_with_the_tracking_parameters_that_other_programs_add(server, get, added):
+    link = "/scene/commands?commands=immediate&hierarchy=childof&at=1.Move.1"
+    assert get(f"{server}{link}&{added}").status_code == 200
+    with open_tab(server, f"{link}&{added}") as tab:
+        assert (tab.opened["address"], tab.opened["notice"]) == (link, "")
+
+
+def test_a_scenes_own_parameter_wins_over_a_tracking_parameter(tmp_path):
+    scene = write_scene(tmp_path, "def scene(world, ref=1):\n    world.entity(f'Ref{ref}')\n")
+    with serving(scene) as server, open_tab(server, "/scene/mine?ref=7") as tab:
+        assert "Ref7" in tab.opened["content"]

@@ -1,6 +1,7 @@
 """The report on a flecs world, in the terminal and over the socket."""
 
 import json
+import threading
 
 import pytest
 
@@ -151,8 +152,11 @@ def test_a_saved_file_is_shown_anew_and_a_broken_one_says_why(world):
 
 def test_the_report_of_a_large_world_follows_its_tables(world, monkeypatch):
     monkeypatch.setattr(flecs_world, "MOST_MEASURED_AT_ONCE", 5)
+    seen, report = threading.Event(), flecs_world.report
+    monkeypatch.setattr(flecs_world, "report", lambda *arguments: seen.wait(30) and report(*arguments))
     with serving(world) as server, open_tab(server, "/scene/world") as tab:
         content = tab.opened["content"]
+        seen.set()
         assert "The report is on its way" in content
         assert 'data-entity="Ship0"' in content
         while "13 entities in 9 tables" not in content:

@@ -136,8 +136,6 @@ def test_fragmentation_at_its_largest():
     run = Played("fragmentation", 1, units=100_000, parents=10_000)
     render = run.callbacks(1, "Render")
     assert stated("fragmentation", "up to {:,} units under {:,} parents", sum(render), len(render))
-    with pytest.raises(ValueError, match="parents"):
-        Played("fragmentation", parents=10_001)
 
 
 WAYS = ("objects", "flags", "ids", "table")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.server import open_tab, serving, write_scene
+from support.server import lecture, open_tab, panels_in, serving, write_scene
 
 SCENE = """
     {}
@@ -78,3 +78,33 @@ def test_writing_a_missing_helper_and_mending_a_broken_one_reload(tmp_path):
         assert "helper.py:1: SyntaxError" in tab.reply()["error"]
         save(tmp_path / "parts" / "helper.py", "Newer")
         assert shows(tab.reply(), "Newer")
+
+
+def test_settings_that_no_longer_fit_are_dropped_and_named(tmp_path):
+    source = "from typing import Literal\ndef scene(world, {}, kept=1):\n    world.entity('Ship')\n"
+    scene = write_scene(tmp_path, source.format("ships=1, side: Literal['a', 'b'] = 'a'"))
+    with serving(scene) as server, open_tab(server, "/scene/mine?ships=2&side=b&kept=3&at=2") as tab:
+        write_scene(tmp_path, source.format("boats=1, side: Literal['a', 'c'] = 'a'"))
+        reply = tab.reply()
+        assert reply["address"].endswith("childof&kept=3&at=2.start.0")
+        assert reply["notice"] == "The scene no longer takes ships=2 and side=b."
+
+
+def test_a_guest_who_connects_while_the_scene_is_broken_goes_on_once_it_is_mended(tmp_path):
+    with (
+        lecture(write_scene(tmp_path, "def scene(")) as room,
+        open_tab(room.url, "/scene/mine?at=2") as guest,
+    ):
+        assert "Only the presenter sees" in guest.opened["error"]
+        assert "Only the presenter sees" in guest.do("restart")["error"]
+        write_scene(tmp_path, SCENE.format("NAME = 'Ship'"))
+        assert guest.step("frame") == "3.start.0"
+
+
+def test_a_later_error_is_shown_at_once_but_not_to_guests(tmp_path):
+    scene = write_scene(tmp_path, "def scene(world):\n    world.progress()\n    raise KeyError('secret')\n")
+    with lecture(scene) as room, open_tab(room.url, "/scene/mine", room.cookie) as presenter:
+        assert presenter.opened["address"].endswith("1.start.0")
+        assert "mine.py:3: KeyError" in panels_in(presenter.opened)["stage"]
+        with open_tab(room.url, "/scene/mine") as guest:
+            assert "KeyError" not in panels_in(guest.opened)["stage"]

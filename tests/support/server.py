@@ -60,9 +60,9 @@ def write_scene(folder, source, name="mine"):
     return path
 
 
-def ecstep(*arguments):
+def ecstep(*arguments, **options):
     command = [sys.executable, "-X", "utf8", "-m", "ecstep.server", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
 
 
 def exported(scene, output, *options):

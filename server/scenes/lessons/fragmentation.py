@@ -1,10 +1,15 @@
+from typing import Annotated
+
 import numpy as np
+from msgspec import Meta
 
 from ecstep import Iter, Stop, World
 
 
 def scene(
-    world: World, units: int = 2000, parents: int = 200
+    world: World,
+    units: Annotated[int, Meta(ge=1, le=100_000)] = 2000,
+    parents: Annotated[int, Meta(ge=1, le=10_000)] = 200,
 ) -> None:
     """The cost of fragmentation
 
@@ -26,10 +31,6 @@ def scene(
 
     Click the map to open a table, or find an entity such as `#500`.
     """
-    if not 1 <= parents <= 10_000:
-        raise ValueError("parents must be 1 to 10,000")
-    if not 1 <= units <= 100_000:
-        raise ValueError("units must be 1 to 100,000")
     Position = world.component("Position", x=float)
     first = world.entity("First")
     leaders = [first, *world.spawn(parents - 1)]

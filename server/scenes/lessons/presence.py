@@ -1,6 +1,7 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from ecstep import Entity, Iter, Stop, World
 from ecstep.stores import (
@@ -137,7 +138,7 @@ def scene(
     hunger: Literal[
         "objects", "flags", "ids", "table"
     ] = "objects",
-    percent: float = 25,
+    percent: Annotated[float, Meta(ge=0, le=100)] = 25,
 ) -> None:
     """Presence, not flags
 
@@ -167,8 +168,6 @@ def scene(
 
     Visits are not time: [the lab](/lab) measures that.
     """
-    if not 0 <= percent <= 100:
-        raise ValueError("percent goes from 0 to 100")
     trace_reads(world)
     count, start = round(24 * percent / 100), {}
     for n in range(24):

@@ -159,8 +159,7 @@ class FlecsRun(GrowingRun):
                 apply_edit(world, edit)
 
     def _hand_over(self, recording: Recording) -> None:
-        recording.extend(self._events)
-        recording.prepare()
+        self._append(recording, self._events)
         self._events.clear()
 
     async def retire(self) -> None:
