@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from ecstep import World, diagnose, record
+from ecstep import events as ev
 from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.narration import narrate
@@ -38,13 +39,23 @@ def test_matches_flecs_while_recording_and_replays(path):
         assert dump(replayed(recording)) == dump(live(world)), case["name"]
 
 
+@pytest.fixture
+def lowest_limits(monkeypatch):
+    for name, value in (("LOOP_LIMIT", 0), ("LONG_QUEUE", 1), ("SHORTEST_STRETCH", 1)):
+        monkeypatch.setattr(paths, name, value)
+
+
+@pytest.mark.usefixtures("lowest_limits")
 @pytest.mark.parametrize("path", EXACT, ids=label)
-def test_the_vectorised_paths_match_flecs(path, monkeypatch):
-    monkeypatch.setattr(paths, "LOOP_LIMIT", 0)
-    monkeypatch.setattr(paths, "LONG_QUEUE", 1)
-    monkeypatch.setattr(paths, "SHORTEST_STRETCH", 1)
-    for case in load(path):
-        assert play(case, World()) == case["expect"], case["name"]
+def test_matches_flecs_with_the_vectorised_path_wherever_it_applies(path):
+    """Some commands always take the plain path, so a case may never reach a vectorised merge."""
+    cases, reached = load(path), 0
+    for case in cases:
+        recording = record(world := World())
+        assert play(case, world) == case["expect"], case["name"]
+        reached += bool(events(recording, ev.QueueSwept | ev.BulkApplied))
+    print(f"{reached} of {len(cases)} cases reach a vectorised merge")
+    assert reached >= len(cases) // 3
 
 
 @pytest.mark.parametrize("path", [path for path in FILES if path not in EXACT], ids=label)

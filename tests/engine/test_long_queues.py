@@ -11,14 +11,14 @@ from ecstep import events as ev
 from ecstep.ecs.commands import paths
 from support.storage import assert_consistent, dump, events, live, replayed
 
-USUAL = ["tag", "untag", "set", "set", "unset", "team", "like", "delete"]
+USUAL = ["tag", "untag", "set", "set one", "unset", "team", "like", "delete"]
 UNUSUAL = ["clear", "rare", "child", "parent", "own", "kill target", "selection"]
 
 
 def play(seed, unusual_share):
     random, world = Random(seed), World()
     recording = record(world)
-    A, Tag = world.component("A", x=float), world.tag("Tag")
+    A, Tag = world.component("A", x=float, y=int), world.tag("Tag")
     Rare = world.component("Rare", x=int, dont_fragment=True)
     Team, Likes = world.relationship("Team", exclusive=True), world.relationship("Likes")
     Owner = world.relationship("Owner", on_delete_target="delete")
@@ -33,6 +33,7 @@ def play(seed, unusual_share):
                 "tag": lambda e, t: e.add(Tag),
                 "untag": lambda e, t: e.remove(Tag),
                 "set": lambda e, t: e.set(A, x=random.random()),
+                "set one": lambda e, t: e.set(A, **{random.choice("xy"): random.randrange(9)}),
                 "unset": lambda e, t: e.remove(A),
                 "team": lambda e, t: e.add(Team, t),
                 "like": lambda e, t: e.add(Likes, t),

@@ -1,6 +1,7 @@
 """The one place that chooses between the plain path and the vectorised one. Both give the same result."""
 
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 
@@ -175,7 +176,10 @@ class _Singles:
     def __init__(self, core: Core, queue: Queue) -> None:
         self._core = core
         self._queue = queue
-        self._commands = [entry for entry in queue.entries if type(entry) is Command]
+        singles = (
+            [entry for entry in queue.entries if type(entry) is Command] if queue.bulks else queue.entries
+        )
+        self._commands = cast(list[Command], singles)
         self._long = LongQueue(queue, self._commands) if len(self._commands) >= LONG_QUEUE else None
         self._plain: Merge | None = None  # it groups all commands, which a queue of one stretch can skip
 

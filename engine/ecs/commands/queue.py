@@ -43,10 +43,12 @@ class Queue:
         if id_[0] in _HIERARCHY:
             self.origins[number] = Origin.here()
         if recorder := self.recorder:
-            command = Command(number, op, entity, id_, self.system, recorder.site, values, written)
-            self.entries.append(command)
-            recorder.emit(Enqueued(command))
-            self.steps[number] = recorder.step
+            site = recorder.site
+            self.entries.append(
+                command := Command(number, op, entity, id_, self.system, site, values, written)
+            )
+            self.steps[number] = recorder.step = step = recorder.step + 1
+            recorder.sink(Enqueued(command, site=site, stage=recorder.stage, cause=step - recorder.cause))
         else:
             self.entries.append(Command(number, op, entity, id_, self.system, 0, values, written))
 

@@ -78,9 +78,12 @@ class Iter:
             # The table stands still, so no row is stale or met twice. This loop is the usual one, and hot.
             for row, entity in enumerate(cells, self._start):
                 if row != cursor.row and cursor.table == table.id:
-                    cursor.row = row
-                    recorder.locate()
-                    recorder.emit(RowReached(table.id, row, entity))
+                    cursor.row, site = row, recorder.locate()
+                    recorder.step = step = recorder.step + 1
+                    cause = step - recorder.cause
+                    recorder.sink(
+                        RowReached(table.id, row, entity, site=site, stage=recorder.stage, cause=cause)
+                    )
                 yield Entity(core, entity)
             return
         # A system's own table is covered by its row events, but a query's is not.

@@ -5,6 +5,8 @@ Within a stretch of such commands only the order of the moves matters, so they c
 """
 
 from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from .batches import may_split
 from .operations import BulkOperations
 
 _LONGEST_BATCH = 8
+_SHAPE, _ENTITY = attrgetter("op", "id", "site", "written"), attrgetter("entity")
 
 
 class LongQueue:
@@ -29,14 +32,14 @@ class LongQueue:
         self.operations = BulkOperations(queue.operations)
         # Commands of one shape differ in their entity and values alone. A shape is its first position.
         firsts: dict[object, int] = {}
-        keys = [(c.id, c.site, c.written, *c.values) if c.values else (c.op, c.id, c.site) for c in commands]
-        self.shapes = np.fromiter(map(firsts.setdefault, keys, range(len(keys))), np.int64, len(keys))
-        self.entities = np.array([command.entity for command in commands], ev.ENTITY)
+        size = len(commands)
+        self.shapes = np.fromiter(map(firsts.setdefault, map(_SHAPE, commands), range(size)), np.int64, size)
+        self.entities = np.fromiter(map(_ENTITY, commands), ev.ENTITY, size)
         self._group_by_owner()
         self._find_batches()
         self.is_delete = self._having(firsts, [commands[at].op == "delete" for at in firsts.values()])
         self.brings_value = self._having(
-            firsts, [bool(commands[at].values) and not commands[at].written for at in firsts.values()]
+            firsts, [commands[at].op == "set" and not commands[at].written for at in firsts.values()]
         )
         self._find_deletes_that_affect_others([commands[at] for at in firsts.values()])
         self.is_done = np.zeros(len(self.starts), bool)  # by owner: a stretch has folded its batch
@@ -159,18 +162,20 @@ class LongQueue:
             positions = self.order[self.starts[owners[self.lengths[owners] > rank]] + rank]
             positions = positions[self.brings_value[positions]]
             for shape, picks in groups(self.shapes[positions]):
-                like, rows = (
-                    self.commands[shape],
-                    [self.commands[at].values for at in positions[picks].tolist()],
-                )
-                fields = self.storage.registry.fields_of(like.id)
-                values = {
-                    name: np.array([row[name] for row in rows if row], fields[name].dtype)
-                    for name in like.values or ()
-                }
-                if recorder := self.queue.recorder:
-                    recorder.site = like.site
-                self.operations.write(self.entities[positions[picks]], like.id, values)
+                self._write(self.commands[shape], positions[picks])
+
+    def _write(self, like: Command, positions: Array) -> None:
+        rows = [self.commands[at].values or {} for at in positions.tolist()]
+        fields, entities = self.storage.registry.fields_of(like.id), self.entities[positions]
+        if recorder := self.queue.recorder:
+            recorder.site = like.site
+        for name in dict.fromkeys(chain.from_iterable(rows)):
+            try:
+                values, having = np.fromiter(map(itemgetter(name), rows), fields[name].dtype), entities
+            except KeyError:  # only some of the commands give this field
+                values = np.array([row[name] for row in rows if name in row], fields[name].dtype)
+                having = entities[[name in row for row in rows]]
+            self.operations.write(having, like.id, {name: values})
 
 
 def _cut(part: range, obstacles: Array, shortest: int) -> list[tuple[range, bool]]:
