@@ -8,22 +8,31 @@ from ecstep.server.viewer.view_options import TOOLS
 from support.flecs import harbour, write_world
 from support.server import exported, lecture, serving, write_scene
 
-pytestmark = pytest.mark.parametrize("theme", ["light", "dark"])
+# The dark theme changes only colours, so only the rules about colour are run for it again.
+RULES = {"dark": {"runOnly": ["color-contrast", "link-in-text-block"]}, "light": {}}
+RUN_AXE = "async (options) => (await axe.run(options)).violations"
 BUSY = "at=1.MarkMoving~sync.5&inspect-entity=Ship&ask-query=Position&break-on=[[%22system%22,%22Move%22]]"
 
 
 def serious(debugger):
-    violations = Axe().run(debugger.page).response["violations"]
+    """The serious violations of the present view, in both themes."""
+    page, violations = debugger.page, []
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    for theme, rules in RULES.items():
+        page.emulate_media(color_scheme=theme)
+        found = page.evaluate(RUN_AXE, {"resultTypes": ["violations"], **rules})
+        violations += [(theme, one) for one in found]
     return [
-        (debugger.page.url, one["id"], node["html"][:150], node["failureSummary"][:250])
-        for one in violations
+        (page.url, theme, one["id"], node["html"][:150], node["failureSummary"][:250])
+        for theme, one in violations
         if one["impact"] in ("serious", "critical")
         for node in one["nodes"][:3]
     ]
 
 
-def test_the_lessons(new_debugger, theme):
-    debugger, found = new_debugger(color_scheme=theme), []
+def test_the_lessons(new_debugger):
+    debugger, found = new_debugger(), []
     for lesson in LESSON_ORDER:
         debugger.open(lesson)
         debugger.press("t", "PageDown", "PageDown", "PageDown", "PageDown")
@@ -31,8 +40,8 @@ def test_the_lessons(new_debugger, theme):
     assert found == []
 
 
-def test_the_tools_and_dialogs(new_debugger, theme):
-    debugger, found = new_debugger(color_scheme=theme), []
+def test_the_tools_and_dialogs(new_debugger):
+    debugger, found = new_debugger(), []
     for tool in TOOLS:
         debugger.open(
             "commands", f"{BUSY}&show-tool={tool}&compare={'commands%3Dimmediate' * (tool == 'compare')}"
@@ -45,11 +54,11 @@ def test_the_tools_and_dialogs(new_debugger, theme):
     assert found == []
 
 
-def test_the_other_pages(new_debugger, theme, tmp_path):
+def test_the_other_pages(new_debugger, tmp_path):
     failing = write_scene(tmp_path, "def scene(world):\n    world.entity('Ship')\n    1 / 0")
     with lecture(failing) as room:
-        presenter, found = new_debugger(room.url, color_scheme=theme), []
-        phone = new_debugger(room.url, size=(390, 844), color_scheme=theme, has_touch=True)
+        presenter, found = new_debugger(room.url), []
+        phone = new_debugger(room.url, size=(390, 844), has_touch=True)
         phone.page.goto(f"{room.url}/join")
         found += serious(phone)
         presenter.page.goto(room.link)
@@ -77,20 +86,28 @@ def test_the_other_pages(new_debugger, theme, tmp_path):
     assert found == []
 
 
-def test_a_flecs_world(new_debugger, theme, tmp_path):
+def test_a_flecs_world(new_debugger, tmp_path):
     with serving(write_world(tmp_path, harbour())) as server:
-        debugger = new_debugger(server, color_scheme=theme)
+        debugger = new_debugger(server)
         debugger.open("world")
         expect(debugger.page.locator(".verdict")).to_be_visible()
         assert serious(debugger) == []
         debugger.page.goto("about:blank")
 
 
-def test_an_export(new_debugger, theme, tmp_path):
+def test_an_export(new_debugger, tmp_path):
     path, options = tmp_path / "out.html", ["--frames=1", "--set=commands=staged", "--set=hierarchy=childof"]
     exported("commands", path, *options)
-    reader = new_debugger(color_scheme=theme)
+    reader = new_debugger()
     reader.page.goto(path.as_uri())
     reader.errors.remove(path.as_uri())
     reader.press("t", "y")
     assert serious(reader) == []
+
+
+@pytest.mark.parametrize("theme", RULES)
+def test_poor_contrast_in_one_theme_is_found(debugger, theme):
+    debugger.open("tables")
+    colour = "#eee" if theme == "light" else "#222"
+    debugger.page.locator("h1").evaluate("(title, colour) => { title.style.color = colour; }", colour)
+    assert [found[1:3] for found in serious(debugger)] == [(theme, "color-contrast")]
