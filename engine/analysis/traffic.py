@@ -3,7 +3,8 @@
 Each array is taken to start on a line. The engine's own work, such as moving rows, is not counted.
 """
 
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..storage.index import SLOT, slots_of
 from ..storage.objects import record_type
 from ..storage.presence import MAP_TYPE
 from ..storage.row_store import Store
+from ..storage.storage import Storage
 
 LINE = 64
 ALL = np.iinfo(np.int64).max  # a step after every other
@@ -87,6 +89,19 @@ class _Firsts:
         return found
 
 
+def _differ(old: Any, new: Any) -> Any:
+    """Compare two values, or two arrays element by element. NaN written over NaN is no change."""
+    return (old != new) & ((old == old) | (new == new))
+
+
+def _would_change(command: ev.Command, storage: Storage) -> bool:
+    if not storage.index.is_alive(command.entity):
+        return False
+    if command.op in ("add", "remove"):
+        return storage.has(command.entity, command.id) == (command.op == "remove")
+    return not command.written  # a value that was written in place has been counted as a write
+
+
 class Traffic:
     """Of one system in one frame. Every question is asked up to a step."""
 
@@ -95,6 +110,7 @@ class Traffic:
         self._written: dict[Lane, _Firsts] = {}
         self._visited, self._changed, self._passed = _Firsts(), _Firsts(), _Firsts()
         self._recording = recording
+        self._first_step = section.first
         self._lanes: dict[int, dict[str, Lane]] = {}
         self._at = 0  # the entity that a loop has come to
         self._is_idle = True  # nothing has changed since then
@@ -145,10 +161,12 @@ class Traffic:
                 self._come_to(event.entity, step)
                 self._touch(step, event.store, self._label(event.id, event.field), [event.row])
             case ev.CellWritten() if not event.lost:
-                self._change([event.entity], step)
+                if _differ(event.old, event.new):
+                    self._change([event.entity], step)
                 self._touch(step, event.store, self._label(event.id, event.field), [event.row], True)
             case ev.ValueSet():
-                self._change([event.entity], step)
+                if any(_differ(event.old.get(name), new) for name, new in event.new.items()):
+                    self._change([event.entity], step)
                 for name in event.new:
                     self._touch(step, event.store, self._label(event.id, name), [event.row], True)
             case ev.ColumnRead() | ev.ColumnWritten():
@@ -162,10 +180,8 @@ class Traffic:
                 if self._is_presence(-event.id[0]):
                     self._touch(step, -event.id[0], IDS, [event.row], True)
                     self._touch(step, -event.id[0], MAP, [event.entity & SLOT], True)
-            case ev.Enqueued():
-                self._change([event.command.entity], step)
-            case ev.BulkEnqueued():
-                self._change(event.command.entities, step)
+            case ev.Enqueued() | ev.BulkEnqueued():
+                self._take_command(step, event.command)
             case ev.RowMoved() | ev.EntityDeleted():
                 self._change([event.entity], step)
             case ev.RowsMoved() | ev.EntitiesDeleted():
@@ -175,11 +191,28 @@ class Traffic:
         store, is_write = self._store(step, event.store), isinstance(event, ev.ColumnWritten)
         if store is None or (isinstance(event, ev.ColumnWritten) and event.reallocated):
             return
-        rows = event.rows[event.rows < store.count].astype(np.int64)
+        is_live = event.rows < store.count
+        rows = event.rows[is_live].astype(np.int64)
         self._visited.note(store.entities[rows], step)
-        if is_write:
-            self._change(store.entities[rows], step)
+        if isinstance(event, ev.ColumnWritten):
+            self._change(store.entities[rows[_differ(event.old, event.new)[is_live]]], step)
         self._touch(step, event.store, self._label(event.id, event.field), rows, is_write)
+
+    def _take_command(self, step: int, entry: ev.Command | ev.BulkCommand) -> None:
+        storage = self._recording.state_at(step).storage
+        useful = [
+            command.entity
+            for command in ev.unpack(entry)
+            if command.entity in self._queued_earlier or _would_change(command, storage)
+        ]
+        self._change(useful, step)
+
+    @cached_property
+    def _queued_earlier(self) -> set[int]:
+        """Entities with commands from earlier systems, which may change what they have before the merge."""
+        state = self._recording.state_at(self._first_step)
+        waiting = state.queue.entries[state.taken : state.queued]
+        return {command.entity for entry in waiting for command in ev.unpack(entry)}
 
     def _come_to(self, entity: int, step: int) -> None:
         """A visit counts as wasted only once the loop has gone on, since a write may yet follow."""
@@ -191,8 +224,9 @@ class Traffic:
             self._at, self._is_idle = entity, True
 
     def _change(self, entities: Array | list[int], step: int) -> None:
-        self._is_idle = False
-        self._changed.note(np.asarray(entities, ev.ENTITY), step)
+        if len(entities):
+            self._is_idle = False
+            self._changed.note(np.asarray(entities, ev.ENTITY), step)
 
     def _touch(
         self, step: int, store: int, name: str, positions: Array | list[int], write: bool = False

@@ -171,12 +171,13 @@ def test_presence():
     assert not runs["flags"].events(1, ev.Enqueued | ev.RowMoved)
 
 
-def test_dispatch():
-    def hungry(run, frame):
-        if "Hungry" in run.names.registry.by_name:
-            return set(run.values(frame, "Hungry"))
-        return {name for name, flag in run.values(frame, "Creature", "hungry").items() if flag}
+def hungry(run, frame):
+    if "Hungry" in run.names.registry.by_name:
+        return set(run.values(frame, "Hungry"))
+    return {name for name, flag in run.values(frame, "Creature", "hungry").items() if flag}
 
+
+def test_dispatch():
     tables, branches = (
         [Played("dispatch", dispatch=way, defer=d) for d in (False, True)] for way in ("tables", "branches")
     )
@@ -205,3 +206,25 @@ def test_dispatch():
         ["iterated-table-changed"],
         [],
     ]
+
+
+@pytest.mark.parametrize("commands", ["staged", "immediate"])
+@pytest.mark.parametrize("way", ["tables", "branches"])
+def test_the_dispatch_notes_on_defer_hold_under_each_setting(way, commands):
+    run = Played("dispatch", 1, commands, dispatch=way, defer=True)
+    is_cured = (way, commands) != ("tables", "immediate")
+    claim = "turn on `defer`, and {} are hungry" if is_cured else "the tables: all {} still get hungry"
+    assert stated("dispatch", claim, len(hungry(run, 1)))
+    assert bool(run.events(1, ev.Enqueued)) == ((way, commands) == ("tables", "staged"))
+    assert stated("dispatch", "With branches nothing is queued")
+
+
+@pytest.mark.parametrize("defer", [False, True])
+@pytest.mark.parametrize("way", ["tables", "branches"])
+def test_beg_is_useful_only_for_creatures_that_become_hungry(way, defer):
+    run = Played("dispatch", dispatch=way, defer=defer)
+    for frame in (1, 2, 3):
+        useful = run.traffic(frame, "Beg").changed(ALL).tolist()
+        assert set(map(run.names.entity, useful)) == hungry(run, frame) - hungry(run, frame - 1)
+    if not defer:
+        assert run.traffic(2, "Beg").tally(ALL)[:3] == (18, 0, 18)

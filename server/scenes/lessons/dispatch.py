@@ -85,24 +85,29 @@ def scene(
 ) -> None:
     """One system a state
 
-    With a table for each state, no loop has to ask what a creature is. But beware of a table that grows
-    while you walk it.
+    With a table for each state, no loop has to test what state a creature is in. But a loop goes wrong
+    if its table grows while it runs.
 
     **Predict:** in `Beg`, each of the 6 hungry creatures makes its neighbour hungry. How many are
     hungry after one frame?
 
     ---
 
-    **Tables:** work follows each table's size. `Eat` makes 6 visits, `Sleep` 3, and `Rot` 0, since
+    **Tables:** the work depends on each table's size. `Eat` makes 6 visits, `Sleep` 3, and `Rot` 0, since
     nobody is dead. `Eat` takes its table in 3 equal slices with no row in common, so each could have a
     thread and no lock.
 
     **Branches:** `Live` visits all 18 creatures and tests 54 flags, to change the same 9.
 
-    **The bug:** `Beg` appends to the table that it is walking, meets the newcomers in the same loop, and
-    ends with all 18 hungry. A flag set ahead of the loop spreads just as far.
+    **The bug:** `Beg` appends to the table that it is looping over, visits the new members in the same
+    loop, and ends with all 18 hungry. With branches, it sets a flag that the loop reads next, so hunger
+    spreads just as far.
 
-    **The cure:** turn on `defer`. The additions wait for the sync point, and 12 are hungry.
+    **The cure:** turn on `defer`, and 12 are hungry. With tables, the additions wait in the queue until
+    the sync point. With branches nothing is queued: the loop reads a copy of the flags instead.
+
+    Under **Immediate** there is no queue, so `defer` cannot help the tables: all 18 still get hungry.
+    The copy of the flags works as before.
     """
     trace_reads(world)
     herd = [world.entity(f"C{n + 1}") for n in range(18)]
@@ -116,12 +121,12 @@ TOUR = [
         settings={"dispatch": "branches"}, system="Live", event="end", look="memory",
     ),
     Stop(
-        "With **a presence array for each state**, work follows each one's size: 6 visits, 3, and none "
-        "for the dead.",
+        "With **a presence array for each state**, the work depends on each one's size: 6 visits, 3, and "
+        "none for the dead.",
         settings={"dispatch": "tables"}, system="Rot", event="end", look="memory",
     ),
     Stop(
-        "All 18. `Beg` appends to the array that it is walking, and meets the newcomers in the same loop.",
+        "All 18. `Beg` appends to the array that it loops over, so it visits the new members too.",
         ask="Each of the 6 hungry creatures makes its neighbour hungry. How many are hungry afterwards?",
         system="Beg", event="end", look="tables",
     ),
