@@ -81,7 +81,9 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
       goTo(Math.min(first + Number(offset), last));
       return notice;
     }
-    goTo(anchors[frame]?.[0] ?? (frame < sections[0].frame ? 0 : lastStep()));
+    // The link may be older than the scene. The nearest step is the end of its system, or its frame's start.
+    const system = anchors[`${frame}.${key?.split("~")[0]}`];
+    goTo(system?.[1] ?? anchors[frame]?.[0] ?? (frame < sections[0].frame ? 0 : lastStep()));
     return `This file has no step at “${text}”.`;
   }
 

@@ -128,6 +128,7 @@ def test_a_link_that_the_file_cannot_follow_says_so(commands, read):
     ]:
         assert follow(reader, link).where.startswith(where), link
         assert reader.page.locator("#status").text_content() == notice
+    assert follow(reader, "at=1.MarkMoving~2").step == follow(reader, "at=1.MarkMoving.999").step
 
 
 def test_several_flips_in_a_row_lead_where_they_do_on_the_live_page(read, debugger, tmp_path):
