@@ -19,6 +19,9 @@ from .feed import Feed
 # Starts the same run once more, silently. From the given frame on, if any, it reports every line.
 Rerun: TypeAlias = Callable[[int | None], Awaitable[Feed]]
 
+# A worker limits the events that it sends. But small events can build a large world, of which the recording
+# keeps copies to step through.
+MOST_HELD_FOR_A_FRAME = 768 * 2**20
 _CRASH_SEARCH_SECONDS = 20
 
 
@@ -37,6 +40,7 @@ class LiveRun(GrowingRun):
         self._rerun = rerun
         self._check = check
         self._received = 0
+        self._held_for_frame = 0
 
     async def _advance(self, frame: int, keep_from: int) -> None:
         async with self._lock:
@@ -50,6 +54,9 @@ class LiveRun(GrowingRun):
                 if self._check:
                     self._check.expect(len(self.recording), chunk)
                 self._take(codec.decode(chunk))
+                if self._held_for_frame > MOST_HELD_FOR_A_FRAME and not self._has_failed_step():
+                    await self._stop_for_size()
+                    return
                 self.recording.trim(keep_from)
                 await asyncio.sleep(0)  # a full pipe would never yield to the other viewers
             if stopped := self._feed.stopped:
@@ -68,7 +75,27 @@ class LiveRun(GrowingRun):
 
     def _take(self, events: list[ev.Event]) -> None:
         self._received += len(events)
+        if any(type(event) is ev.FrameStarted for event in events[:1]):  # a frame starts a chunk
+            self._held_for_frame = 0
+        before = self.recording.nbytes
         self._append(self.recording, events)
+        self._held_for_frame += self.recording.nbytes - before
+
+    async def _stop_for_size(self) -> None:
+        await self._end_check()
+        await self._feed.close()
+        recording = self.recording
+        steps = range(len(recording) - 1, recording.first_step - 1, -1)
+        site = next(filter(None, (recording.event(step).site for step in steps)), 0)
+        place = f"{wording.place(recording.catalog, site)}: " if site else ""
+        self._fail(
+            f"{place}One frame of the scene took more than {MOST_HELD_FOR_A_FRAME // 2**20:,} MB to hold, so "
+            "it was stopped here. If it is no endless loop, give it fewer entities.",
+            site,
+        )
+
+    def _has_failed_step(self) -> bool:
+        return isinstance(self.recording.event(len(self.recording) - 1), ev.Failed)
 
     def _describe_instability(self, step: int) -> str:
         recording = self.recording
@@ -79,8 +106,7 @@ class LiveRun(GrowingRun):
             "This scene gives different events when it is run again, "
             f"first in {f'frame {frame:,}' if frame else 'the set-up'} "
             f"at “{narrate(event, recording.catalog).log}”{place}. So a switch, a comparison, "
-            "an edit or a link shows "
-            "another history. Seed its random numbers, and do not read the clock."
+            "an edit or a link shows another history. Seed its random numbers, and do not read the clock."
         )
 
     async def _explain_crash(self, message: str) -> str:
@@ -110,11 +136,10 @@ class LiveRun(GrowingRun):
         self.was_killed = True
         return f"{message} Restart runs the scene again."
 
-    def _fail(self, message: str) -> None:
+    def _fail(self, message: str, site: int = 0) -> None:
         self.failure = message
-        steps = len(self.recording)
-        if steps and not isinstance(self.recording.event(steps - 1), ev.Failed):
-            self.recording.extend([ev.Failed(message)])
+        if len(self.recording) and not self._has_failed_step():
+            self.recording.extend([ev.Failed(message, site=site)])
 
     async def _end_check(self) -> None:
         check, self._check = self._check, None

@@ -133,7 +133,7 @@ def test_viewers_of_one_setting_share_one_run(tmp_path):
                 assert "content" in tabs.enter_context(open_tab(room.url, address, cookie)).opened
             return (len(path.with_suffix(".py.runs").read_text()) - before) // len("run\n")
 
-        assert started_by("/scene/mine", 2, room.cookie) == 2  # the run, and its twin
+        assert started_by("/scene/mine", 2, room.cookie) == 2  # the run, and its determinism check
         assert started_by("/scene/mine?at=5", 10) == 0
         assert started_by("/scene/mine?commands=immediate", 10) == 1
         assert len(runs._runs) == 1  # guests push out none of the presenter's

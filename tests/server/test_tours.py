@@ -57,7 +57,7 @@ class Touring:
 
 @pytest.fixture(scope="module")
 def lecture_by_clicker(server):
-    """Every beat of every lesson, reached with one key."""
+    """Every step of every lesson's tour, reached with one key."""
     tour_steps = {}
     with open_tab(server, "/scene/tables") as tab:
         view = Touring(tab).do("tour", move="toggle")

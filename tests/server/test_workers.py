@@ -10,7 +10,7 @@ import pytest
 
 from ecstep.server import cli
 from ecstep.server.cli import check, trace
-from ecstep.server.runner import runs
+from ecstep.server.runner import live_run, runs
 from support.server import ecstep, lecture, open_tab, serving, write_scene
 
 MB = 2**20
@@ -71,6 +71,25 @@ def test_an_endless_loop_of_large_steps_names_its_line_and_delivers_its_steps(tm
     with serving(scene) as server, open_tab(server, "/scene/mine") as tab:
         assert "mine.py:9: The scene recorded more than 20 MB in one frame" in tab.opened["content"]
         assert 10 < int(re.search(r'data-step="(\d+)"', tab.opened["content"])[1]) < 50
+
+
+def test_an_endless_loop_of_spawns_is_stopped_at_its_line(tmp_path, monkeypatch, run_here):
+    monkeypatch.setattr(live_run, "MOST_HELD_FOR_A_FRAME", 50 * MB)
+    source = """
+        def scene(world):
+            Position = world.component("Position", x=float)
+            while True: world.spawn(100_000, Position)
+    """
+    code, _, error = run_here("check", write_scene(tmp_path, source))
+    assert code == 2
+    assert error.startswith("ecstep: mine.py:3: One frame of the scene took more than 50 MB to hold")
+
+
+def test_the_limits_on_a_frame_start_again_with_each_frame(tmp_path, monkeypatch, run_here):
+    monkeypatch.setattr(live_run, "MOST_HELD_FOR_A_FRAME", 2 * MB)
+    monkeypatch.setattr(runs, "MOST_FRAME_BYTES", MB)
+    scene = write_scene(tmp_path, CROWD.format(count=10_000, loops=False))
+    assert run_here("check", scene, "--frames", 50) == (0, "0 warnings and 0 notes in 50 frames.\n", "")
 
 
 def test_a_scene_that_fills_the_memory_by_itself_is_stopped_at_its_line(tmp_path, monkeypatch, run_here):
