@@ -2,7 +2,6 @@
 
 from .. import events as ev
 from ..recording.recording import Recording
-from ..recording.touched import Touched
 
 EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "callback": (ev.CallbackStarted,),
@@ -24,6 +23,8 @@ EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "grown table": (ev.TableGrown,),
     "deleted table": (ev.TableDeleted,),
 }
+# A command's turn in the merge is no stop of its own: its move or its write is.
+_TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
 
 
 def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
@@ -36,19 +37,26 @@ def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
         return [
             step for step, event in events if isinstance(event, starts) and names.system(event.system) == name
         ]
-    kind = names.registry.by_name.get(name)
-    # A command's turn in the merge is no stop of its own: its move or its write is.
-    candidates = (
-        step for step, event in events if not isinstance(event, ev.CommandApplied | ev.CommandFolded)
-    )
-    return [step for step in candidates if kind and _changes(recording.touched(step), kind.index)]
+    registry = names.registry
+    kinds = {kind.index for kind in registry.kinds if kind.name == name}
+    if registry.child_of in kinds:  # the same program stores its parents in either way
+        kinds.add(registry.parent)
+    return [step for step, event in events if _changes(recording, step, event, kinds)]
 
 
 def _is_of_kind(event: ev.Event, name: str) -> bool:
-    if name == "deleted entity" and isinstance(event, ev.RowsMoved):
-        return ev.DELETED in event.tables
+    """A step about many entities counts as whatever happens to any of them."""
+    if isinstance(event, ev.RowsMoved) and name in ("move", "deleted entity"):
+        return bool(((event.tables == ev.DELETED) == (name == "deleted entity")).any())
+    if isinstance(event, ev.BulkApplied) and name == "dropped command":
+        return event.dead > 0
     return isinstance(event, EVENT_KINDS.get(name, ()))
 
 
-def _changes(touched: Touched, kind: int) -> bool:
-    return touched.is_change and any(id_[0] == kind for id_ in touched.ids)
+def _changes(recording: Recording, step: int, event: ev.Event, kinds: set[int]) -> bool:
+    if isinstance(event, _TURNS | ev.ColumnRead):
+        return False
+    if isinstance(event, ev.ColumnWritten):  # `touched` would replay a state to name its entities
+        return event.id[0] in kinds
+    touched = recording.touched(step)
+    return touched.is_change and any(id_[0] in kinds for id_ in touched.ids)

@@ -1,131 +1,191 @@
-"""Two runs of one scene: where they first differ, and how their values end up."""
+"""Where two runs of one scene first differ."""
 
-from collections import Counter
+import math
+import time
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-import numpy as np
-
 from .. import events as ev
-from ..events.fields import Array
 from ..narration import wording
 from ..recording.outline import Anchor, Section
 from ..recording.recording import Recording
+from .world_differences import Differences, WorldComparer
 
-_EXAMPLES = 8
+# Sections that hold only these leave the world as it was.
+_CHANGE_NOTHING = {
+    *(ev.FrameStarted, ev.FrameEnded, ev.SystemStarted, ev.SystemSkipped, ev.SyncPoint),
+    *(ev.CallbackStarted, ev.RowReached, ev.Missed, ev.Enqueued, ev.BulkEnqueued),
+}
 
 
 class Difference(NamedTuple):
-    at: Anchor
+    at: Anchor  # on the left
     text: str
 
 
-class ValueDifference(NamedTuple):
-    entity: str
-    field: str
-    left: str
-    right: str
+class _Part(NamedTuple):
+    """A section that both runs have, or the sections between two such that only one of them has."""
+
+    left: list[Section]
+    right: list[Section]
+    stops: tuple[int, int]  # on each side, the step after it
+    is_shared: bool
 
 
-def first_difference(
-    left: Recording, right: Recording, first_frame: int, last_frame: int
-) -> Difference | None:
-    """Looks after the set-up, after each system, and after each frame."""
-    for frame in range(first_frame, last_frame + 1):
-        ours, theirs = (recording.outline.of_frames(frame, frame) for recording in (left, right))
+class DifferenceSearch:
+    """Looks after the set-up, each system, each sync point and the code between frames.
+
+    It goes on from where it stopped, so that two growing runs are searched only once.
+    """
+
+    def __init__(self) -> None:
+        self.in_world: Difference | None = None  # see world_differences
+        self.in_callbacks: Difference | None = None  # only if it comes no later
+        self.first_frame = 0  # earlier ones were dropped before they could be searched
+        self.next_frame = 0
+
+    def advance(self, left: Recording, right: Recording, last_frame: int, seconds: float = math.inf) -> None:
+        """Search up to the end of this frame, which both must have run unless they have stopped.
+
+        Once the seconds are over it stops at the end of a frame.
+        """
+        if self.in_world or self.next_frame > last_frame:
+            return
+        deadline, comparer = time.monotonic() + seconds, WorldComparer(left.catalog, right.catalog)
+        held_from = max(side.outline.sections[0].frame for side in (left, right))
+        if held_from > self.next_frame:
+            self.first_frame = self.next_frame = held_from
+        while not self.in_world and self.next_frame <= last_frame:
+            self._search_frame(left, right, comparer, self.next_frame)
+            self.next_frame += 1
+            if time.monotonic() >= deadline:
+                return
+
+    def _search_frame(self, left: Recording, right: Recording, comparer: WorldComparer, frame: int) -> None:
+        ours, theirs = (side.outline.of_frames(frame, frame) for side in (left, right))
         if not ours or not theirs:
-            return None
-        for mine, other in _pairs(ours, theirs):
-            text = _callbacks_differ(left, mine, right, other) or _storage_differs(left, mine, right, other)
-            if text:
-                where = {"system": f"{mine.key.partition('~')[0]} in frame {frame}", "setup": "The set-up"}
-                at = Anchor(frame, mine.key, mine.stop - mine.first - 1)
-                return Difference(at, f"{where.get(mine.kind, f'Frame {frame}')} {text}.")
-    return None
+            return
+
+        def world_differs(left_stop: int, right_stop: int) -> str:
+            storages = left.state_at(left_stop - 1).storage, right.state_at(right_stop - 1).storage
+            return _summary(list(comparer.differences(*storages)))
+
+        is_after_gap = frame == self.first_frame and ours[0].kind != "setup"
+        if is_after_gap and (text := world_differs(ours[0].first + 1, theirs[0].first + 1)):
+            self.in_world = Difference(Anchor(frame, ours[0].key, 0), f"As frame {frame:,} begins, {text}")
+            return
+        for part in _parts(ours, theirs):
+            # Both sides are at the start of their next shared section once an unshared part is over.
+            step = part.stops[0] - 1 if part.is_shared else min(part.stops[0], ours[-1].stop - 1)
+            at = left.outline.anchor_of(step)
+            if text := _only_one_fails(left, right, part):
+                self.in_world = Difference(at, text)
+                return
+            if not self.in_callbacks and (text := _callbacks_differ(left, right, part)):
+                self.in_callbacks = Difference(at, text)
+            changing = _changing(left, part.left), _changing(right, part.right)
+            if any(changing) and (text := world_differs(*part.stops)):
+                self.in_world = Difference(at, f"After {_name_of(left, right, part, changing)}, {text}")
+                return
 
 
-def _pairs(ours: list[Section], theirs: list[Section]) -> Iterator[tuple[Section, Section]]:
-    by_key = {section.key: section for section in theirs}
-    yield from ((one, by_key[one.key]) for one in ours if one.kind == "system" and one.key in by_key)
-    yield ours[-1], theirs[-1]
+def _parts(ours: list[Section], theirs: list[Section]) -> Iterator[_Part]:
+    our_keys, their_keys = ([section.key for section in side] for side in (ours, theirs))
+    for verb, a, a_stop, b, b_stop in SequenceMatcher(
+        None, our_keys, their_keys, autojunk=False
+    ).get_opcodes():
+        if verb == "equal":
+            for mine, other in zip(ours[a:a_stop], theirs[b:b_stop], strict=True):
+                yield _Part([mine], [other], (mine.stop, other.stop), True)
+        else:  # a frame's first section is always shared
+            yield _Part(
+                ours[a:a_stop], theirs[b:b_stop], (ours[a_stop - 1].stop, theirs[b_stop - 1].stop), False
+            )
 
 
-def _callbacks_differ(left: Recording, mine: Section, right: Recording, other: Section) -> str:
-    def calls(recording: Recording, section: Section) -> str:
-        rows = [
-            e.count
-            for e in recording.events(section.first, section.stop)
-            if isinstance(e, ev.CallbackStarted)
-        ]
+def _changing(recording: Recording, sections: list[Section]) -> list[Section]:
+    return [
+        section
+        for section in sections
+        if not _CHANGE_NOTHING.issuperset(map(type, recording.events(section.first, section.stop)))
+    ]
+
+
+def _only_one_fails(left: Recording, right: Recording, part: _Part) -> str:
+    ours, theirs = (
+        [one.frame for one in sections if ev.Failed in map(type, side.events(one.first, one.stop))]
+        for side, sections in ((left, part.left), (right, part.right))
+    )
+    if bool(ours) == bool(theirs):
+        return ""
+    frame = (ours or theirs)[0]
+    when = f"frame {frame:,}" if frame else "the set-up"
+    return f"The {'left' if ours else 'right'} run stops with an error in {when}."
+
+
+def _callbacks_differ(left: Recording, right: Recording, part: _Part) -> str:
+    def calls(recording: Recording, sections: list[Section], key: str) -> str:
+        events = (e for one in sections if one.key == key for e in recording.events(one.first, one.stop))
+        rows = [event.count for event in events if type(event) is ev.CallbackStarted]
         return f"{wording.counted(sum(rows), 'row')} in {wording.counted(len(rows), 'callback')}"
 
-    ours, theirs = calls(left, mine), calls(right, other)
-    return "" if ours == theirs else f"gets {ours} on the left, and {theirs} on the right"
+    for recording, sections in ((left, part.left), (right, part.right)):
+        for section in (one for one in sections if one.kind == "system"):
+            ours, theirs = calls(left, part.left, section.key), calls(right, part.right, section.key)
+            if ours != theirs:
+                name = _section_name(recording, section)
+                if not part.is_shared:
+                    return (
+                        f"Only the {'left' if recording is left else 'right'} run has {name} at this point."
+                    )
+                return f"{name} gets {ours} on the left, and {theirs} on the right."
+    return ""
 
 
-def _storage_differs(left: Recording, mine: Section, right: Recording, other: Section) -> str:
-    def rows(recording: Recording, section: Section) -> Counter[str]:
-        tables = recording.state_at(section.stop - 1).tables
-        return Counter({recording.catalog.type(table.id): table.count for table in tables if table.count})
-
-    ours, theirs = rows(left, mine), rows(right, other)
-    if table := next((table for table in ours | theirs if ours[table] != theirs[table]), None):
-        return (
-            f"leaves {wording.counted(ours[table], 'row')} in [{table}] on the left, "
-            f"and {theirs[table]:,} on the right"
-        )
-    examples, _ = differing_values(left, mine.stop - 1, right, other.stop - 1)
-    return "".join(
-        f"leaves {e.entity}'s {e.field} at {e.left} on the left, and {e.right} on the right"
-        for e in examples[:1]
-    )
-
-
-def _columns(recording: Recording, step: int) -> dict[str, tuple[Array, Array]]:
-    """For each field of the scene's own components, its entities in rising order and their values."""
-    storage = recording.state_at(step).storage
-    parts: dict[str, list[tuple[Array, Array]]] = {}
-    for store in (*storage.tables.values(), *storage.sparse.values()):
-        for field in store.fields:
-            if field.id[0] != storage.registry.parent:  # that is how a hierarchy is stored, not a value
-                piece = store.entities[: store.count], store.values_of(field)
-                parts.setdefault(recording.catalog.label(field), []).append(piece)
-    columns = {}
-    for label, pieces in parts.items():
-        entities, values = (np.concatenate(side) for side in zip(*pieces, strict=True))
-        order = np.argsort(entities)
-        columns[label] = entities[order], values[order]
-    return columns
-
-
-def differing_values(
-    left: Recording, left_step: int, right: Recording, right_step: int
-) -> tuple[list[ValueDifference], int]:
-    """Some examples, and how many there are in all. Entities are matched by id."""
-    sides = _columns(left, left_step), _columns(right, right_step)
-    nothing = np.zeros(0, ev.ENTITY), np.zeros(0)
-    examples: list[ValueDifference] = []
-    total = 0
-    declared = [
-        {field.label for kind in side.catalog.registry.kinds for field in kind.fields.values()}
-        for side in (left, right)
+def _name_of(
+    left: Recording, right: Recording, part: _Part, changing: tuple[list[Section], list[Section]]
+) -> str:
+    names = [
+        [_section_name(side, one) for one in sections]
+        for side, sections in zip((left, right), changing, strict=True)
     ]
-    for label in sides[0] | sides[1]:
-        if not all(label in labels for labels in declared):
-            continue  # the two store a state in different ways
-        (ours, our_values), (theirs, their_values) = (side.get(label, nothing) for side in sides)
-        shared, here, there = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
-        a, b = our_values[here], their_values[there]
-        differing = np.union1d(
-            shared[(a != b) & ((a == a) | (b == b))], np.setxor1d(ours, theirs, assume_unique=True)
-        )
-        total += len(differing)
-        for entity in differing[: _EXAMPLES - len(examples)].tolist():
-            texts = (
-                next((wording.number(value) for value in values[entities == entity].tolist()), "none")
-                for entities, values in ((ours, our_values), (theirs, their_values))
-            )
-            examples.append(
-                ValueDifference((left if entity in ours else right).catalog.entity(entity), label, *texts)
-            )
-    return examples, total
+    if part.is_shared:
+        return " and ".join(dict.fromkeys([*names[0], *names[1]]))
+    sides = zip(names, ("left", "right"), strict=True)
+    return " and ".join(f"{wording.listed(sections)} on the {side}" for sections, side in sides if sections)
+
+
+def _section_name(recording: Recording, section: Section) -> str:
+    opener, frame = section.opener, f"frame {section.frame:,}"
+    if isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
+        return f"{recording.catalog.system(opener.system)} in {frame}"
+    if isinstance(opener, ev.SyncPoint):
+        if opener.reader != ev.NO_SYSTEM:
+            return f"the merge before {recording.catalog.system(opener.reader)} in {frame}"
+        return f"the merge at the end of {frame}" if opener.why == "frame-end" else f"a merge in {frame}"
+    if section.kind == "setup":
+        return "the set-up"
+    if section.kind == "frame":
+        return f"the start of {frame}"
+    if isinstance(opener, ev.Edited):
+        return f"the edit that follows {frame}"
+    return f"the changes that follow {frame}"
+
+
+def _summary(found: list[Differences]) -> str:
+    """Word the first of them as the end of a sentence, and count the rest."""
+    if not found:
+        return ""
+    entity, what, ours, theirs = next(found[0].examples)
+    side = "left" if ours == "yes" else "right"
+    if found[0].sort == "alive":
+        text = f"{entity} is alive only on the {side}."
+    elif found[0].sort == "id":
+        text = f"{entity} has {what} only on the {side}."
+    else:
+        text = f"{entity}'s {what} is {ours} on the left, and {theirs} on the right."
+    more = sum(one.total for one in found) - 1
+    return (
+        f"{text} {wording.counted(more, 'other thing differs', 'other things differ')} too." if more else text
+    )

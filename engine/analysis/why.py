@@ -2,14 +2,21 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from msgspec.structs import replace
+
 from .. import events as ev
 from ..ecs.pipeline.schedule import queues, reads
 from ..events import unpack
-from ..events.ids import NO_ID, ids_overlap
+from ..events.ids import EVERY, NO_ID, ids_overlap
+from ..events.registry import Registry
 from ..narration import narrate, wording
+from ..recording.catalog import Catalog
 from ..recording.recording import Recording
-from ..recording.touched import entities_of
+from ..storage.storage import Storage
 from .facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions, term_text
+
+_MOST_COMMANDS = 5
 
 
 class Reason(NamedTuple):
@@ -18,66 +25,125 @@ class Reason(NamedTuple):
 
 
 def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
-    names, state = recording.catalog, recording.state_at(step)
+    """Say whether the query matches at this step, what it did when the system ran, and what will change."""
+    names, storage = recording.catalog, recording.state_at(step).storage
     name = names.exactly(entity)
-    if not state.storage.index.is_alive(entity):
-        return [Reason(f"{name} is not alive at this step, so no system gets it.")]
     if not any(term.on_entity for term in system.terms):
         return [Reason(f"{system.name}'s query asks for no entity, so it gets none.")]
-    ids = ids_of(state.storage, entity)
+    if not storage.index.is_alive(entity):
+        reasons = [Reason(f"{name} is not alive at this step, so no system gets it.")]
+        return reasons + _when_it_ran(recording, step, system, entity, False)
+    obstacles = _obstacles(names, storage, system, entity)
+    reasons = [Reason(f"{system.name} does not get {name}: {obstacle}.") for obstacle in obstacles]
+    return [
+        *(reasons or [Reason(f"{system.name} gets {name}: every term holds.")]),
+        *_when_it_ran(recording, step, system, entity, not obstacles),
+        *_after_the_merge(recording, step, system, entity, not obstacles),
+    ]
+
+
+def _obstacles(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> list[str]:
+    """Return what keeps the system's query from matching the entity."""
+    if not storage.index.is_alive(entity):
+        return ["the entity was not alive"]
+    ids = ids_of(storage, entity)
     asked = {kind for term in system.terms for kind, _ in term.ids}
     if skipped := [names.kind(kind) for kind, _ in ids if kind in names.registry.skipping - asked]:
-        return [Reason(f"{system.name} does not get {name}: queries skip {skipped[0]} unless they name it.")]
-    failing = failing_terms(system.terms, ids)
+        return [f"queries skip {skipped[0]} unless they name it"]
+    failing = [
+        f"the term {term_text(names, term)} fails, "
+        f"because {names.exactly(entity)} {'has' if term.operator == 'not' else 'lacks'} that"
+        for term in failing_terms(system.terms, ids)
+    ]
+    return failing or ([] if ids else ["it has no ids, so it is in no table"])
+
+
+def _when_it_ran(
+    recording: Recording, step: int, system: ev.SystemDeclared, entity: int, matches: bool
+) -> list[Reason]:
+    """If the system has had its turn in this frame, the answer then may have been another."""
+    names, current = recording.catalog, recording.outline.section_at(step)
+    turns = [
+        one.first
+        for one in recording.outline.of_frames(current.frame, current.frame)
+        if one.first < current.first
+        and isinstance(one.opener, ev.SystemStarted | ev.SystemSkipped)
+        and one.opener.system == system.system
+    ]
+    if not turns:
+        return []
+    obstacles = _obstacles(names, recording.state_at(turns[-1]).storage, system, entity)
+    if matches != bool(obstacles):
+        return []
+    then = f"did not get it then: {obstacles[0]}" if matches else "got it then"
+    return [Reason(f"But {system.name} has already had its turn in this frame, and {then}.", turns[-1])]
+
+
+def _after_the_merge(
+    recording: Recording, step: int, system: ev.SystemDeclared, entity: int, matches: bool
+) -> list[Reason]:
+    names, state, outline = recording.catalog, recording.state_at(step), recording.outline
+    if not state.waiting and not state.sync:
+        return []
+    name = names.exactly(entity)
+    landing = outline.section_at(step).first if state.sync else outline.neighbour(step, "sync", True)
+    pending = [command for entry in state.waiting if (command := _command_for(entry, entity))]
+    if state.sync:  # a batch applies commands before their turn
+        ids = ids_of(state.storage, entity)
+        pending = [] if ids_after(ids, pending, names.registry) == ids else pending
+    deciding = [command for command in pending if _may_decide(command, system, names.registry)]
+    lands = "lands in this merge" if state.sync else f"lands {_landing(recording, landing)}"
     reasons = [
         Reason(
-            f"{system.name} does not get {name}: the term {term_text(names, term)} fails, "
-            f"because {name} {'has' if term.operator == 'not' else 'lacks'} that."
+            f"“{wording.action(names, command)}” from {wording.at(names, command.system, command.site)} "
+            f"is in the queue, and {lands}.",
+            None if state.sync else landing,
         )
-        for term in failing
+        for command in deciding[:_MOST_COMMANDS]
     ]
-    if not failing:
-        verdict = (
-            f"gets {name}: every term holds"
-            if ids
-            else f"does not get {name}: it has no ids, so it is in no table"
-        )
-        reasons.append(Reason(f"{system.name} {verdict}."))
-    pending = [
-        command
-        for entry in state.waiting
-        if entity in entities_of(entry)
-        for command in unpack(entry)
-        if command.entity == entity
-    ]
-    landing = (state.sync and recording.outline.section_at(step).first) or recording.outline.neighbour(
-        step, "sync", True
-    )
-    for command in pending:
-        if command.id == NO_ID or any(
-            mentions(term, added_id(command, names.registry)) for term in system.terms if term.on_entity
-        ):
-            who = wording.at(names, command.system, command.site)
-            text = (
-                f"“{wording.action(names, command)}” from {who} is in the queue, "
-                f"and lands {_landing(recording, landing)}."
-            )
-            reasons.append(Reason(text, landing))
-    if pending and landing:
-        after = recording.state_at(recording.outline.section_at(landing).stop - 1).storage
-        promised = ids_after(ids, pending, names.registry)
-        will_match = after.index.is_alive(entity) and not failing_terms(system.terms, ids_of(after, entity))
-        if will_match == bool(failing):
-            reasons.append(
-                Reason(
-                    f"After that merge, {system.name} will {'get' if failing else 'no longer get'} {name}."
-                )
-            )
-        elif failing and promised is not None and not failing_terms(system.terms, promised):
+    if len(deciding) > _MOST_COMMANDS:
+        reasons.append(Reason(f"The queue holds {len(deciding) - _MOST_COMMANDS:,} more of that sort."))
+    if landing is None:
+        return reasons
+    end = outline.section_at(landing).stop - 1
+    will_match = not _obstacles(names, recording.state_at(end).storage, system, entity)
+    if will_match != matches:
+        merge = "this merge" if state.sync else "that merge" if reasons else "the next merge"
+        will = "get" if will_match else "no longer get"
+        reasons.append(Reason(f"After {merge}, {system.name} will {will} {name}.", None if reasons else end))
+    elif deciding and not matches:
+        promised = ids_after(ids_of(state.storage, entity), pending, names.registry)
+        if promised is not None and not failing_terms(system.terms, promised):
             reasons.append(
                 Reason(f"But a later command undoes it, so even then {system.name} will not get {name}.")
             )
     return reasons
+
+
+def _may_decide(command: ev.Command, system: ev.SystemDeclared, registry: Registry) -> bool:
+    """Say whether a command could change whether the system's query matches."""
+    if command.id == NO_ID:
+        return True
+    id_ = added_id(command, registry)
+    if id_[0] == registry.parent:  # a remove, which takes the ChildOf pair along
+        ids = [id_, (registry.child_of, EVERY)]
+    else:  # a new target of an exclusive relationship replaces the old one
+        replaces = command.op != "remove" and registry.kinds[id_[0]].spec.exclusive
+        ids = [command.id, (id_[0], EVERY) if replaces else id_]
+    terms = [term for term in system.terms if term.on_entity and term.operator != "optional"]
+    return not command.written and any(mentions(term, one) for term in terms for one in ids)
+
+
+def _command_for(entry: ev.Command | ev.BulkCommand, entity: int) -> ev.Command | None:
+    """Return the part of a queue's entry that is for this entity, without unpacking a whole Selection."""
+    if isinstance(entry, ev.Command):
+        return entry if entry.entity == entity else None
+    rows = np.flatnonzero(entry.entities == entity)[:1]
+    if not len(rows):
+        return None
+    values = {name: value[rows] if value.ndim else value for name, value in entry.values.items()}
+    written = entry.written[rows] if len(entry.written) else entry.written
+    return unpack(replace(entry, entities=entry.entities[rows], values=values, written=written))[0]
 
 
 def _landing(recording: Recording, step: int | None) -> str:

@@ -9,7 +9,7 @@ from .. import events as ev
 from ..errors import EcsError, suggestion
 from ..events.fields import Field, Number
 from ..events.ids import ChildOf, Kind, Parent, Wildcard
-from ..storage.names import numbered
+from ..storage.names import unnamed_label
 from .handles.entity import Entity
 from .world import World
 
@@ -86,18 +86,16 @@ def _reparent(entity: Entity, parent: Entity | None) -> None:
 
 def _entity(world: World, text: str) -> Entity:
     core = world._core
-    try:
-        if found := world.lookup(text):
-            return found
-    except EcsError:
-        raise EcsError(
-            f"Several entities are called “{text}”. Click the row of the one that you mean."
-        ) from None
-    id_ = numbered(text)
-    if core.index.is_alive(id_):
-        return Entity(core, id_)
     if not text:
         raise EcsError("An entity is missing. Type its name, or its number such as #12.")
+    found = core.names.meant_by(text)
+    if len(found) == 1:
+        return Entity(core, found[0])
+    if found:
+        raise EcsError(
+            f"Several entities are called “{text}”. Click the row of the one that you mean, "
+            f"or type its path or number, such as {unnamed_label(found[0])}."
+        )
     raise EcsError(f"No living entity is called “{text}” at that point.{core.names.hint(text)}")
 
 

@@ -196,7 +196,7 @@ class _Parser:
                 raise self.unexpected("a depth such as @1")
             self.at += 1
             return int(token.text[1:])
-        if not token.is_name:
+        if not token.is_name and not (self.names.takes_numbers and token.text[:1] == "#"):
             raise self.unexpected("an entity's name, * or _")
         entity = self.entity(token, scope=kind.spec.flecs_path)
         if not entity:

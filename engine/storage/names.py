@@ -1,6 +1,7 @@
 """Entity names. They may repeat, are no part of a type, and outlive their entities."""
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 
 from ..errors import EcsError, suggestion
 from .index import SLOT, SLOT_BITS
@@ -19,7 +20,50 @@ def numbered(label: str) -> int:
     return 0 if entity >> 64 or (match and match[2] and int(match[1]) > SLOT) else entity
 
 
+Parents = Callable[[int], Iterable[int]]
+
+
+def meant_by(
+    text: str, names: Mapping[int, str], parents: Parents, exists: Callable[[int], bool]
+) -> list[int]:
+    """Return the entities that a viewer means by this text. Every field of the page reads it this way.
+
+    It is a name, a path, or a number that may follow the name. Case is ignored if nothing else fits.
+    """
+    named = [entity for entity, name in names.items() if name == text]
+    name, _, label = text.rpartition(" ")
+    number = numbered(label)
+    is_number = number and (not name or (label[0] == "#" and names.get(number) == name)) and exists(number)
+    if named:  # an entity may be called #12, and then the text has two meanings
+        return named + [number] * bool(is_number and text[0] == "#" and number not in named)
+    if is_number:
+        return [number]
+    path = text.replace("::", ".")
+    if "." in path and (found := _with_path(path, names, parents)):
+        return found
+    return _with_path(path.casefold(), {entity: name.casefold() for entity, name in names.items()}, parents)
+
+
+def _with_path(path: str, names: Mapping[int, str], parents: Parents) -> list[int]:
+    return [e for e, name in names.items() if path.endswith(name) and has_path(e, path, names, parents)]
+
+
+def has_path(entity: int, path: str, names: Mapping[int, str], parents: Parents) -> bool:
+    """A path may start at any ancestor. A name may hold dots itself."""
+    pending = [(entity, path)]
+    while pending:
+        entity, path = pending.pop()
+        label = names.get(entity) or unnamed_label(entity)
+        if path == label:
+            return True
+        if path.endswith(f".{label}"):
+            pending += [(parent, path[: -len(label) - 1]) for parent in parents(entity) if parent]
+    return False
+
+
 class Names:
+    takes_numbers = False  # whether `lookup` finds #12
+
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.of: dict[int, str] = {}
@@ -48,7 +92,7 @@ class Names:
                 entity
                 for dot in re.finditer(r"\.", path)
                 for entity in self._alive(path[dot.end() :])
-                if self._descends(entity, path[: dot.start()])
+                if has_path(entity, path, self.of, self._parents)
             ]
         if prefer_root and len(found) > 1:
             found = [entity for entity in found if self.path(entity) == path] or found
@@ -58,6 +102,11 @@ class Names:
                 "or names that differ."
             )
         return found[0] if found else 0
+
+    def meant_by(self, text: str) -> list[int]:
+        """Return the living entities that a viewer means by this text."""
+        is_alive = self.storage.index.is_alive
+        return list(filter(is_alive, meant_by(text, self.of, self._parents, is_alive)))
 
     def by_number(self, label: str) -> int:
         """The living entity that `#12` stands for, whatever its generation, or 0."""
@@ -73,10 +122,5 @@ class Names:
         bearers[:] = filter(self.storage.index.is_alive, bearers)
         return bearers
 
-    def _descends(self, entity: int, ancestors: str) -> bool:
-        while entity := self.storage.parent_of(entity):
-            label = self.label(entity)
-            if not ancestors.endswith(f".{label}"):
-                return ancestors == label
-            ancestors = ancestors[: -len(label) - 1]
-        return False
+    def _parents(self, entity: int) -> list[int]:
+        return [self.storage.parent_of(entity)] if self.storage.index.is_alive(entity) else []

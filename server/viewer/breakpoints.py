@@ -3,7 +3,7 @@
 import time
 
 from ecstep.analysis.breakpoints import stops
-from ecstep.analysis.history import history
+from ecstep.analysis.history import mentions
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, Refused
@@ -35,8 +35,8 @@ def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
             step for finding in findings(moment) if name in ("any", finding.kind) for step in finding.steps
         ]
     if on == "entity":
-        entities = Search(moment, name).entities
-        return [one.step for entity in entities for one in history(moment.recording, entity, first, stop)]
+        bearers = Search(moment, name, "breakpoint").bearers
+        return [one.step for one in mentions(moment.recording, bearers, first, stop) if one.is_history]
     return stops(moment.recording, range(first, stop), on, name)
 
 

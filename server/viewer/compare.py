@@ -29,6 +29,8 @@ class SideBySide:
             if not changes:
                 raise Problem("compare must give settings, such as commands=immediate.")
             await other.show(viewer.run.scene, viewer.run.settings.texts() | changes, viewer.address.at)
+            if "dont_fragment" in changes and (typo := other.run.unknown_sparse_id()):
+                raise Problem(typo)
         except Problem:
             self.other, viewer.options = None, viewer.options.without("compare")
             raise

@@ -1,64 +1,72 @@
-"""The answers of the Why, History and Query tabs."""
+"""The answers of the Why and Query tabs."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ecstep import EcsError
 from ecstep import events as ev
 from ecstep.analysis.facts import names_at
-from ecstep.analysis.history import Happening, history
 from ecstep.analysis.why import Reason, why_entity, why_sync
+from ecstep.errors import suggestion
 from ecstep.narration import wording
 from ecstep.query.matching import Matcher
 from ecstep.query.parser import parse
+from ecstep.storage.names import Names, unnamed_label
 
 from ..viewer.moment import Moment
+from ..viewer.search import Search
 from ..viewer.view_options import ViewOptions
 
-HISTORY_FRAMES = 20
-MOST_HAPPENINGS = 60
 MOST_CALLBACKS_COUNTED, MOST_CALLBACKS_SHOWN, MOST_NAMES = 20_000, 12, 8
 
 
 @dataclass
 class Why:
     sync: list[Reason]
-    system: ev.SystemDeclared | None
+    systems: list[str]
+    system: str  # empty if the scene has none
     reasons: list[Reason]
 
 
 def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
-    systems = moment.catalog.systems
+    """Unless the viewer has chosen a system, it is about the one that ran last."""
+    systems, uses = {}, Counter[str]()
+    for one in moment.catalog.systems:  # names may repeat
+        uses[one.name] += 1
+        systems[one.name if uses[one.name] == 1 else f"{one.name}~{uses[one.name]}"] = one
+    labels = list(systems)
     openers = (section.opener for section in reversed(moment.sections) if section.first <= moment.step)
-    latest = (systems[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
-    running = next(latest, next(iter(systems), None))
-    system = next((one for one in systems if one.name == options["why-system"]), running)
-    reasons = why_entity(moment.recording, moment.step, system, entity) if system and entity else []
-    return Why(why_sync(moment.recording, moment.step), system, reasons)
+    latest = (labels[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
+    chosen = options["why-system"] if options["why-system"] in systems else next(latest, "".join(labels[:1]))
+    reasons = why_entity(moment.recording, moment.step, systems[chosen], entity) if chosen and entity else []
+    return Why(why_sync(moment.recording, moment.step), labels, chosen, reasons)
 
 
-def happenings(moment: Moment, entity: int, field_label: str) -> list[tuple[Happening, int, str]]:
-    """Each with its frame, and who made it happen."""
-    recording, stop = moment.recording, moment.span[1]
-    first = recording.outline.of_frames(moment.frame_window.last - HISTORY_FRAMES, moment.frame_window.last)[
-        0
-    ].first
-    everything = moment.remember(
-        "history", (entity, first, stop), lambda: history(recording, entity, first, stop)
-    )
-    chosen = [one for one in everything if not field_label or one.fields is None or field_label in one.fields]
-    past = sum(one.step <= moment.step for one in chosen)
-    start = max(0, past - MOST_HAPPENINGS // 2)
-    return [(one, *_origin(moment, one.step)) for one in chosen[start : start + MOST_HAPPENINGS]]
+class _TypedNames(Names):
+    """Lets a query name an entity as every other field does."""
 
+    takes_numbers = True
 
-def _origin(moment: Moment, step: int) -> tuple[int, str]:
-    section, site = moment.recording.outline.section_at(step), moment.recording.event(step).site
-    if isinstance(section.opener, ev.SystemStarted):
-        return section.frame, wording.at(moment.catalog, section.opener.system, site)
-    if section.kind == "sync":
-        return section.frame, f"the merge ({wording.place(moment.catalog, site)})"
-    return section.frame, wording.at(moment.catalog, ev.NO_SYSTEM, site)
+    def __init__(self, moment: Moment) -> None:
+        super().__init__(moment.state.storage)
+        self.moment = moment
+        self.lookups = 0
+
+    def lookup(self, path: str, prefer_root: bool = False) -> int:
+        self.lookups += 1
+        living = Search(self.moment, path, f"query {self.lookups}").living
+        if len(living) > 1:
+            raise EcsError(
+                f"{len(living):,} entities are called {path}. "
+                f"Give a path such as Parent.{path}, or a number such as {unnamed_label(living[0])}."
+            )
+        return living[0] if living else 0
+
+    def hint(self, name: str) -> str:
+        if Search(self.moment, name, f"query {self.lookups}").entities:
+            return " It is not alive at this step."
+        return suggestion(name, self.moment.catalog.bearers)
 
 
 @dataclass
@@ -74,8 +82,10 @@ def matches(moment: Moment, text: str) -> Matches:
     if state.hole and moment.step + 1 < len(moment.recording):
         state = moment.recording.state_at(moment.step + 1)  # no query ever sees a table with a hole
     storage = state.storage
+    # In a world from flecs, a query follows flecs's own rules for paths.
+    names = names_at(storage, catalog) if catalog.registry.imported else _TypedNames(moment)
     try:
-        matcher = Matcher(parse(text, catalog.registry, names_at(storage, catalog)), storage)
+        matcher = Matcher(parse(text, catalog.registry, names), storage)
     except EcsError as error:
         return Matches(error.problem)
     tables = [match for table in storage.tables.values() if (match := matcher.match(table))]

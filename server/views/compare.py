@@ -1,8 +1,13 @@
 """Two settings of one scene, summed up over the frames on the timeline."""
 
+import weakref
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
-from ecstep.analysis.comparison import Difference, ValueDifference, differing_values, first_difference
+from ecstep.analysis.comparison import DifferenceSearch
+from ecstep.analysis.world_differences import Example, WorldComparer
+from ecstep.narration import wording
 
 from ..scenes.run import Run
 from ..scenes.settings import Settings, as_text
@@ -11,35 +16,91 @@ from .layout import layout
 from .memory import tallies
 from .step_log import byte_size
 
-MOST_FRAMES_COMPARED = 50
+SEARCH_SECONDS = 2.0  # each time that the timeline moves to other frames
+MOST_EXAMPLES = 8
 _LABELS = {"staged": "Staged", "immediate": "Immediate", "parent": "Parent"}
+
+
+class Found(NamedTuple):
+    heading: str
+    text: str
+    step: int | None  # on the left; None if its frame is no longer held
 
 
 @dataclass
 class Comparison:
     labels: tuple[str, str]
-    first: Difference | None
-    first_step: int | None  # on the left
-    first_frame: int
+    found: list[Found]  # in the callbacks, in the world, or both, in that order
+    verdict: str  # where no difference was found, and what was not searched
     totals: list[tuple[str, str, str]]
-    values: list[ValueDifference]
-    value_count: int
+    examples: list[Example]
+    count: int  # of the differences at the end of the timeline
+    caveat: str  # about those
+
+    @property
+    def first_step(self) -> int | None:
+        return self.found[0].step if self.found else None
 
 
 def comparison(left: Moment, right: Moment) -> Comparison:
-    return left.remember("comparison", (left.span, right.run.key, right.span), lambda: _compare(left, right))
+    other = weakref.ref(right.recording)  # remembering a result must not keep a retired run in memory
+    return left.remember("comparison", (left.span, other, right.span), lambda: _compare(left, right))
 
 
 def _compare(left: Moment, right: Moment) -> Comparison:
-    last = left.sections[-1].frame
-    start = max(left.run.first_frame, right.run.first_frame, last - MOST_FRAMES_COMPARED)
-    first = first_difference(left.recording, right.recording, start, last)
-    step = left.recording.outline.step_of(first.at) if first else None
     ours, theirs = _totals(left), _totals(right)
-    values, count = differing_values(left.recording, left.span[1] - 1, right.recording, right.span[1] - 1)
     totals = [(name, ours[name], theirs[name]) for name in ours if name in theirs]
     labels = _label(left.run, right.run.settings), _label(right.run, left.run.settings)
-    return Comparison(labels, first, step, start, totals, values, count)
+    found, verdict = _first_differences(left, right)
+    return Comparison(labels, found, verdict, totals, *_final_differences(left, right))
+
+
+def _first_differences(left: Moment, right: Moment) -> tuple[list[Found], str]:
+    search = left.remember("difference search", weakref.ref(right.recording), DifferenceSearch)
+    shown = left.sections[-1].frame
+    last = min(shown, right.sections[-1].frame)
+    search.advance(left.recording, right.recording, last, SEARCH_SECONDS)
+    in_callbacks, in_world = (
+        one if one and one.at.frame <= last else None for one in (search.in_callbacks, search.in_world)
+    )
+    heading = "First difference found." if search.first_frame else "First difference."
+    found: list[Found] = []
+    for one in filter(None, (in_callbacks, in_world)):
+        step = left.recording.outline.step_of(one.at)
+        found.append(Found("Then the worlds differ." if found else heading, one.text, step))
+    sentences = []
+    if not in_world:
+        searched = min(last, search.next_frame - 1)
+        span = f"from {_frame(search.first_frame)} to the end of {_frame(searched)}"
+        same = "The entities, their ids and their values are the same" if found else "No difference"
+        if searched >= search.first_frame:
+            sentences.append(f"{same} {span}.")
+        if searched < shown:
+            sentences.append("Later frames have not been searched yet.")
+        if searched < last:
+            sentences.append("The search goes on when the timeline moves to other frames.")
+    if search.first_frame:
+        sentences.append(f"Frames before {search.first_frame:,} are no longer held, and were not searched.")
+    return found, " ".join(sentences)
+
+
+def _frame(number: int) -> str:
+    return f"frame {number:,}" if number else "the set-up"
+
+
+def _final_differences(left: Moment, right: Moment) -> tuple[list[Example], int, str]:
+    """What only one side declares is another way to store a state, so it is named and not counted."""
+    storages = (side.recording.state_at(side.span[1] - 1).storage for side in (left, right))
+    found = list(WorldComparer(left.catalog, right.catalog).differences(*storages))
+    counted = [one for one in found if not one.one_sided]
+    examples = list(islice((example for one in counted for example in one.examples), MOST_EXAMPLES))
+    caveats = []
+    if one_sided := [*dict.fromkeys(one.one_sided for one in found if one.one_sided)]:
+        caveats.append(f"This leaves out {wording.listed(one_sided)}, which only one side declares.")
+    ours, theirs = left.sections[-1].frame, right.sections[-1].frame
+    if ours != theirs:
+        caveats.append(f"The left is taken after {_frame(ours)}, and the right after {_frame(theirs)}.")
+    return examples, sum(one.total for one in counted), " ".join(caveats)
 
 
 def _totals(moment: Moment) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """The words and figures of a step: its caption, the log that leads to it, and the live counts."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from ecstep.recording.outline import OPENS_SECTION
 
 from ..problems import PRIVATE_FAILURE
 from ..viewer.moment import Moment
-from ..viewer.search import Search
+from ..viewer.search import Search, directory, left_out
 
 LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
@@ -61,12 +60,33 @@ def entry(moment: Moment, step: int) -> Entry:
     return Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
 
 
-def log(moment: Moment, search: Search) -> list[Entry]:
-    """It ends at the current step, so that a class can predict the next."""
-    steps: Sequence[int] = range(moment.recording.first_step, moment.step)
+def log(moment: Moment, search: Search) -> Sequence[Entry | str]:
+    """It ends at the current step, so that a class can predict the next. A text says what is left out."""
     if search.entities:
-        steps = search.steps()[: bisect_left(search.steps(), moment.step)]
-    return [entry(moment, step) for step in (*steps[-LOG_LINES:], moment.step)]
+        return _log_of_found(moment, search)
+    return [
+        entry(moment, step) for step in range(moment.recording.first_step, moment.step + 1)[-LOG_LINES - 1 :]
+    ]
+
+
+def _log_of_found(moment: Moment, search: Search) -> list[Entry | str]:
+    """Return the latest steps about the found entities. If there is only one, its creation comes first."""
+    found = search.past()
+    done = found.before(moment.step + 1)
+    steps = [one.step for one in found.mentions[max(0, done - LOG_LINES) : done]]
+    entity = next(iter(search.entities)) if len(search.entities) == 1 else 0
+    created = directory(moment).life(entity).created if entity else None
+    hidden = done - len(steps)
+    if created is not None and created <= moment.step and created not in steps:
+        steps.insert(0, created)
+        hidden -= created >= found.first_step
+    entries: list[Entry | str] = [
+        entry(moment, step)._replace(log=found.text(moment, step, entity)) if entity else entry(moment, step)
+        for step in steps
+    ]
+    if gap := left_out(moment, found, created, hidden, "step is", "steps are"):
+        entries.insert(int(created in steps), gap)
+    return entries or ["No step so far is about it."]
 
 
 def ratio(rows: int, callbacks: int) -> str:

@@ -9,15 +9,15 @@ from ecstep.analysis.findings import KINDS
 from ..scenes.settings import edits_in
 from ..viewer.breakpoints import hits
 from ..viewer.moment import Moment
-from ..viewer.search import Search
 from ..viewer.viewer import Viewer
 from . import answers
+from .entity_history import entity_history
 from .report_tab import report_tab
+from .subject import subject
 
 
 def _inspected(viewer: Viewer, moment: Moment) -> int:
-    search = Search(moment, viewer.options["inspect-entity"], "inspected")
-    return search.alive or min(search.entities, default=0)
+    return subject(moment, viewer.options["inspect-entity"]).entity
 
 
 def _report(viewer: Viewer, moment: Moment) -> dict[str, Any]:
@@ -30,14 +30,14 @@ def _report(viewer: Viewer, moment: Moment) -> dict[str, Any]:
 
 
 def _why(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    entity = _inspected(viewer, moment)
-    return {"entity": entity, "why": answers.why(moment, viewer.options, entity)}
+    about = subject(moment, viewer.options["inspect-entity"])
+    return {"subject": about, "why": answers.why(moment, viewer.options, about.entity)}
 
 
 def _history(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    entity = _inspected(viewer, moment)
-    happenings = answers.happenings(moment, entity, viewer.options["inspect-field"]) if entity else []
-    return {"entity": entity, "happenings": happenings, "history_frames": answers.HISTORY_FRAMES}
+    about = subject(moment, viewer.options["inspect-entity"])
+    rows = entity_history(moment, about.entity, viewer.options["inspect-field"]) if about.entity else []
+    return {"subject": about, "history": rows}
 
 
 def _query(viewer: Viewer, moment: Moment) -> dict[str, Any]:

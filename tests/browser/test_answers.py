@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from support.server import serving
+from support.server import serving, write_scene
 
 
 def tab(debugger, name):
@@ -65,6 +65,23 @@ def test_why_knows_when_a_later_command_undoes_the_pending_one(new_debugger):
         debugger = new_debugger(server)
         debugger.open("turrets", "at=1.Hurt&show-tool=why&inspect-entity=Wasp")
         expect(debugger.page.locator("#why-entity")).to_contain_text("even then Hurt will not get Wasp")
+        debugger.page.goto("about:blank")
+
+
+def test_go_there_keeps_the_system_that_why_was_asked_about(new_debugger, tmp_path):
+    source = """
+    def scene(world):
+        Position, Moving = world.component("Position", x=float), world.tag("Moving")
+        ship = world.entity("Ship").add(Position)
+        world.system("Position", name="Launch")(lambda it: ship.add(Moving))
+        world.system("Moving", name="Steer")(lambda it: None)
+        world.system("Position", name="Draw")(lambda it: None)
+    """
+    with serving(write_scene(tmp_path, source)) as server:
+        debugger = new_debugger(server)
+        debugger.open("mine", "at=1.Steer&show-tool=why&inspect-entity=Ship")
+        assert debugger.click("Go there").at == "1.Draw~sync.0"
+        expect(debugger.page.locator("#why-entity")).to_contain_text("Steer does not get Ship")
         debugger.page.goto("about:blank")
 
 
@@ -138,7 +155,7 @@ def test_staged_against_immediate_is_one_click_and_steps_together(debugger):
     debugger.click("Compare Staged and Immediate")
     expect(page.locator("h2.setting")).to_have_text(["Staged", "Immediate"])
     expect(page.locator("#first-difference")).to_contain_text(
-        "MarkMoving in frame 1 leaves 2 rows in [Position] on the left, and 0"
+        "After MarkMoving in frame 1, Ship has Velocity only on the right."
     )
     expect(page.locator(".summary tr", has_text="Moves").locator("td")).to_have_text(["2", "4"])
     expect(page.locator(".segment", has_text="≠")).to_contain_text("MarkMoving")
@@ -167,7 +184,7 @@ def test_childof_against_parent_and_any_other_pair_of_settings(debugger):
     tab(debugger, "Compare").get_by_label("annotate").select_option("true")
     debugger.click("Compare")
     expect(debugger.page.locator("#first-difference")).to_contain_text(
-        "Steer in frame 1 gets 1 row in 1 callback on the left"
+        "After the merge before Steer in frame 1 on the right, Ship has Velocity only on the right."
     )
     expect(summary.locator("tr", has_text="Ship Position.x").locator("td")).to_have_text(["1", "2"])
 

@@ -1,0 +1,223 @@
+"""How two worlds differ: in their living entities, and in the names, ids, parents and values of those.
+
+The way of storing them is no difference: ChildOf or Parent, a table or a sparse set, and the order of rows.
+Entities are matched by their ids, and kinds by their names.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .. import events as ev
+from ..events.fields import Array
+from ..events.ids import Kind
+from ..narration import wording
+from ..recording.catalog import Catalog
+from ..storage.names import unnamed_label
+from ..storage.storage import Storage
+
+_KindKey = tuple[str, str, str]
+
+
+class Example(NamedTuple):
+    entity: str
+    what: str  # such as alive, name, parent, Moving, (Likes, Bob) or Position.x
+    left: str
+    right: str
+
+
+class Differences(NamedTuple):
+    """All those of one sort, such as in one field."""
+
+    sort: Literal["alive", "name", "parent", "id", "value"]
+    total: int
+    examples: Iterator[Example]
+    one_sided: str = ""  # the kind or field, if only one side declares it
+
+
+class _Holders(NamedTuple):
+    """Who has a kind. There is one row for each entity, or for each of its pairs."""
+
+    entities: Array
+    targets: Array
+    values: dict[str, Array]
+
+
+_NOBODY = _Holders(np.zeros(0, ev.ENTITY), np.zeros(0, ev.ENTITY), {})
+
+
+class WorldComparer:
+    """Compares the states of two recordings, as far as these have run when it is made."""
+
+    def __init__(self, left: Catalog, right: Catalog) -> None:
+        self.left, self.right = left, right
+        renamed = {entity for entity, _ in left.names.items() ^ right.names.items()}
+        self._renamed = np.sort(np.fromiter(renamed, ev.ENTITY))
+
+    def differences(self, left: Storage, right: Storage) -> Iterator[Differences]:
+        """An entity that is alive on one side only counts once, and not again for all that it has."""
+        found = self._of_entities(left, right), self._of_parents(left, right), self._of_kinds(left, right)
+        return (one for part in found for one in part if one.total)
+
+    def _of_entities(self, left: Storage, right: Storage) -> Iterator[Differences]:
+        ours, theirs = left.index.living(), right.index.living()
+        only_left, only_right = ours[~right.index.are_alive(ours)], theirs[~left.index.are_alive(theirs)]
+        sides = (only_left, self.left, "yes", "no"), (only_right, self.right, "no", "yes")
+        for entities, names, *texts in sides:
+            yield Differences("alive", len(entities), _alive_examples(entities, names, *texts))
+        renamed = self._renamed[left.index.are_alive(self._renamed) & right.index.are_alive(self._renamed)]
+        examples = (
+            Example(unnamed_label(e), "name", self.left.names.get(e, "none"), self.right.names.get(e, "none"))
+            for e in map(int, renamed)
+        )
+        yield Differences("name", len(renamed), examples)
+
+    def _of_parents(self, left: Storage, right: Storage) -> Iterator[Differences]:
+        (ours, our_parents), (theirs, their_parents) = _parents(left), _parents(right)
+        here, there = _matching_rows(*(_Holders(one, np.zeros_like(one), {}) for one in (ours, theirs)))
+        rows = np.flatnonzero(our_parents[here] != their_parents[there])
+
+        def text(names: Catalog, parent: int) -> str:
+            return names.exactly(parent) if parent else "none"
+
+        examples = (
+            Example(
+                self.left.exactly(ours.item(here[row])),
+                "parent",
+                text(self.left, our_parents.item(here[row])),
+                text(self.right, their_parents.item(there[row])),
+            )
+            for row in rows
+        )
+        yield Differences("parent", len(rows), examples)
+
+    def _of_kinds(self, left: Storage, right: Storage) -> Iterator[Differences]:
+        our_kinds, their_kinds = _kinds(self.left), _kinds(self.right)
+        our_holders, their_holders = _holders(left), _holders(right)
+        for key in our_kinds | their_kinds:
+            mine, other = our_kinds.get(key), their_kinds.get(key)
+            ours = our_holders.get(mine.index, _NOBODY) if mine else _NOBODY
+            theirs = their_holders.get(other.index, _NOBODY) if other else _NOBODY
+            here, there = _matching_rows(ours, theirs)
+            one_sided = "" if mine and other else key[0]
+            if mine:
+                rows = _unmatched(ours, here, right)
+                yield Differences(
+                    "id", len(rows), _id_examples(self.left, mine, ours, rows, "yes", "no"), one_sided
+                )
+            if other:
+                rows = _unmatched(theirs, there, left)
+                yield Differences(
+                    "id", len(rows), _id_examples(self.right, other, theirs, rows, "no", "yes"), one_sided
+                )
+            if mine and len(here):
+                for name in ours.values | theirs.values:
+                    yield self._of_field(mine, name, ours, here, theirs, there)
+
+    def _of_field(
+        self, kind: Kind, name: str, ours: _Holders, here: Array, theirs: _Holders, there: Array
+    ) -> Differences:
+        a, b = (
+            side.values[name][rows] if name in side.values else None
+            for side, rows in ((ours, here), (theirs, there))
+        )
+        if a is None or b is None or ("V" in (a.dtype.kind, b.dtype.kind) and a.dtype != b.dtype):
+            rows = np.arange(len(here))
+        else:
+            rows = np.flatnonzero((a != b) & ((a == a) | (b == b)))  # NaN equals NaN
+
+        def example(row: int) -> Example:
+            texts = ["none" if values is None else wording.number(values.item(row)) for values in (a, b)]
+            if a is not None and b is not None:
+                texts = list(wording.change(a.item(row), b.item(row)))
+            label = self.left.field((kind.index, ours.targets.item(here[row])), name)
+            return Example(self.left.exactly(ours.entities.item(here[row])), label, *texts)
+
+        one_sided = f"{kind.name}.{name}" if a is None or b is None else ""
+        return Differences("value", len(rows), map(example, map(int, rows)), one_sided)
+
+
+def _alive_examples(entities: Array, names: Catalog, left: str, right: str) -> Iterator[Example]:
+    return (Example(names.exactly(int(entity)), "alive", left, right) for entity in entities)
+
+
+def _id_examples(
+    names: Catalog, kind: Kind, holders: _Holders, rows: Array, left: str, right: str
+) -> Iterator[Example]:
+    for row in rows:
+        id_ = names.registry.label((kind.index, holders.targets.item(row)), names.exactly)
+        yield Example(names.exactly(holders.entities.item(row)), id_, left, right)
+
+
+def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:
+    """Return all but those that store a hierarchy. In flecs, one name may be a tag and a relationship."""
+    registry = catalog.registry
+    hierarchy = registry.parent, registry.depth, registry.child_of
+    kinds = (kind for kind in registry.kinds if kind.index not in hierarchy)
+    return {(kind.name, kind.spec.role, kind.spec.flecs_path): kind for kind in kinds}
+
+
+def _parents(storage: Storage) -> tuple[Array, Array]:
+    """Return every living entity, and its parent or 0."""
+    registry, entities, parents = storage.registry, [], []
+    for table in storage.tables.values():
+        entities.append(table.entities[: table.count])
+        if table.has_parent:
+            parents.append(table.values_of(registry.parent_value).astype(ev.ENTITY))
+        else:
+            parents.append(np.full(table.count, next(iter(table.targets(registry.child_of)), 0), ev.ENTITY))
+    return np.concatenate(entities), np.concatenate(parents)
+
+
+def _holders(storage: Storage) -> dict[int, _Holders]:
+    """Return the holders of each kind that anyone has."""
+    registry = storage.registry
+    parts: defaultdict[int, list[_Holders]] = defaultdict(list)
+    for table in storage.tables.values():
+        for id_ in table.type if table.count else ():
+            values = {name: table.values_of(field) for name, field in registry.fields_of(id_).items()}
+            targets = np.full(table.count, id_[1], ev.ENTITY)
+            parts[id_[0]].append(_Holders(table.entities[: table.count], targets, values))
+    for kind, sparse in storage.sparse.items():
+        if sparse.targets:
+            pairs = [(entity, target) for entity, targets in sparse.targets.items() for target in targets]
+            entities, targets = np.array(pairs, ev.ENTITY).T
+            parts[kind].append(_Holders(entities, targets, {}))
+        elif sparse.count:
+            values = {field.name: sparse.values_of(field) for field in sparse.fields}
+            parts[kind].append(
+                _Holders(sparse.entities[: sparse.count], np.zeros(sparse.count, ev.ENTITY), values)
+            )
+    return {
+        kind: _Holders(
+            np.concatenate([part.entities for part in pieces]),
+            np.concatenate([part.targets for part in pieces]),
+            {name: np.concatenate([part.values[name] for part in pieces]) for name in pieces[0].values},
+        )
+        for kind, pieces in parts.items()
+    }
+
+
+def _matching_rows(ours: _Holders, theirs: _Holders) -> tuple[Array, Array]:
+    """Return the rows on each side that have the same entity and target."""
+    count = len(ours.entities)
+    if np.array_equal(ours.entities, theirs.entities) and np.array_equal(ours.targets, theirs.targets):
+        return np.arange(count), np.arange(count)
+    entities, targets = np.append(ours.entities, theirs.entities), np.append(ours.targets, theirs.targets)
+    order = np.lexsort(
+        (targets, entities) if targets.any() else (entities,)
+    )  # it is stable, so ours come first
+    entities, targets = entities[order], targets[order]
+    firsts = np.flatnonzero((entities[1:] == entities[:-1]) & (targets[1:] == targets[:-1]))
+    return order[firsts], order[firsts + 1] - count
+
+
+def _unmatched(holders: _Holders, matched: Array, other: Storage) -> Array:
+    """Return the other rows, of those entities that are alive on the other side too."""
+    is_unmatched = np.ones(len(holders.entities), bool)
+    is_unmatched[matched] = False
+    rows = np.flatnonzero(is_unmatched)
+    rows = rows[other.index.are_alive(holders.entities[rows])]
+    return rows[np.argsort(holders.entities[rows], kind="stable")]
