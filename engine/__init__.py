@@ -4,6 +4,7 @@ from .analysis.findings import Finding, diagnose
 from .ecs.handles.entity import Entity
 from .ecs.handles.iterator import Iter
 from .ecs.handles.selection import Selection
+from .ecs.observers import Monitor, OnAdd, OnRemove, OnSet
 from .ecs.pipeline.system import (
     OnLoad,
     OnStore,
@@ -28,7 +29,11 @@ __all__ = [
     "Entity",
     "Finding",
     "Iter",
+    "Monitor",
+    "OnAdd",
     "OnLoad",
+    "OnRemove",
+    "OnSet",
     "OnStore",
     "OnUpdate",
     "OnValidate",

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 from .. import events as ev
-from ..events.ids import EVERY, Id, ids_overlap
+from ..events.ids import EVERY, Id
 from ..events.registry import Registry
 from ..events.terms import Term
+from ..query.terms_on_ids import failing_terms as failing_terms
+from ..query.terms_on_ids import ids_of as ids_of
+from ..query.terms_on_ids import mentions as mentions
 from ..recording.catalog import Catalog
 from ..storage.names import Names
 from ..storage.storage import Storage
@@ -17,18 +20,6 @@ def names_at(storage: Storage, catalog: Catalog) -> Names:
     for entity, name in catalog.names.items():
         names.give(entity, name)
     return names
-
-
-def ids_of(storage: Storage, entity: int) -> frozenset[Id]:
-    """Return its type and its sparse ids. A Parent also counts as the ChildOf pair that queries see."""
-    table = storage.table_of(entity)
-    ids = set(table.ids)
-    for kind, sparse in storage.sparse.items():
-        if entity in sparse.rows:
-            ids.update((kind, target) for target in sparse.targets.get(entity, (0,)))
-    if table.has_parent and storage.registry.child_of >= 0:
-        ids.add((storage.registry.child_of, storage.parent_of(entity)))
-    return frozenset(ids)
 
 
 def ids_after(ids: frozenset[Id], commands: Iterable[ev.Command], registry: Registry) -> frozenset[Id] | None:
@@ -48,20 +39,6 @@ def added_id(command: ev.Command, registry: Registry) -> Id:
     if command.id[0] == registry.parent and command.values:
         return registry.child_of, int(command.values["value"])
     return command.id
-
-
-def mentions(term: Term, id_: Id) -> bool:
-    return any(ids_overlap(wanted, id_) for wanted in term.ids)
-
-
-def failing_terms(terms: Iterable[Term], ids: frozenset[Id]) -> list[Term]:
-    return [
-        term
-        for term in terms
-        if term.on_entity
-        and term.operator != "optional"
-        and any(mentions(term, id_) for id_ in ids) == (term.operator == "not")
-    ]
 
 
 def term_text(catalog: Catalog, term: Term) -> str:

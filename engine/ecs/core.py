@@ -1,9 +1,12 @@
 """What a World and all its handles share: the data, the stages, and the way in for a change to one entity."""
 
+from collections.abc import Callable
+from typing import Protocol
+
 from .. import events as ev
 from ..errors import EcsError
 from ..events.fields import Array, Values
-from ..events.ids import BUILT_IN, EVERY, ChildOf, IdPattern, Parent
+from ..events.ids import BUILT_IN, EVERY, NO_ID, ChildOf, Id, IdPattern, Parent
 from ..events.registry import Registry
 from ..storage.allocator import Allocator
 from ..storage.graph import TableGraph
@@ -12,10 +15,15 @@ from ..storage.names import Names
 from ..storage.storage import Storage
 from .commands.plain.merge import cycle_message
 from .commands.plain.operations import Operations
+from .observers import BUILT_IN_EVENTS, EventKind, Observer, Observers, OnSet
 from .recorder import Recorder
 from .stage import Stage
 
 _PARENT, _CHILD_OF = Parent.index, ChildOf.index
+
+
+class Observing(Protocol):
+    def is_adding(self, entity: int, id_: Id) -> bool: ...
 
 
 class Core:
@@ -31,12 +39,42 @@ class Core:
         self.stage = self.stages[0]  # the one that is running
         self.recorder: Recorder | None = None
         self.traces_reads = False
+        self.dt = 0.0
+        self.errors: list[EcsError] = []  # to be raised when the operation or merge is over
+        # These stay empty in a world without observers and hooks.
+        self.observers: Observers | None = None
+        self.events: dict[str, EventKind] = {event.name: event for event in BUILT_IN_EVENTS}
+        self.declared_observers: dict[int, Observer] = {}
+        self.merge_after_operation: Callable[[], None] = lambda: None
+        self.observing: Observing | None = None  # the `it` of the running observer, while recording
+        self.triggered_by: dict[int, int] = {}  # for each observer, whose change ran it last
 
     def report_to(self, recorder: Recorder) -> None:
         self.recorder = self.storage.listener = recorder
         recorder.cursor, recorder.watches.traces_reads = self.stage.cursor, self.traces_reads
         for stage in self.stages:
             stage.queue.recorder = recorder
+
+    def set_threads(self, count: int) -> None:
+        self.stages[1:] = [Stage(number, self.operations) for number in range(1, count)]
+        for stage in self.stages:
+            stage.queue.recorder, stage.queue.writes_in_place = self.recorder, count == 1
+
+    def switch_to(self, stage: Stage) -> None:
+        """Workers take turns on one real thread."""
+        stage.queue.last_number, self.stage = self.stage.queue.last_number, stage
+        if recorder := self.recorder:
+            recorder.stage, recorder.cursor = stage.number, stage.cursor
+
+    def will_add(self, entity: int, id_: IdPattern) -> bool:
+        return any(stage.queue.will_add(entity, id_) for stage in self.stages)
+
+    def require_may_create(self) -> None:
+        if self.stage.is_threaded:
+            raise EcsError(
+                "A multi-threaded system cannot create entities, because its workers would race for ids. "
+                "Create them in a system without multi_threaded=True."
+            )
 
     def label(self, id_: IdPattern) -> str:
         return self.registry.label(id_, self.names.label)
@@ -58,8 +96,59 @@ class Core:
             and (why := self.operations.refusal(entity, id_, values))
         ):
             self._refuse(why, op, entity, id_, values)
+        elif self.observers:
+            self._apply_observed(op, entity, id_, values)
         else:
             self.operations.apply(op, entity, id_, values, "direct")
+
+    def _apply_observed(self, op: ev.Op, entity: int, id_: IdPattern, values: Values | None) -> None:
+        """Setting a missing component is two operations, so what its OnAdd observers queue comes first."""
+        if op == "set" and id_[0] != _PARENT and not self.storage.has(entity, id_):
+            self._apply_observed("add", entity, id_, None)
+            if not self.index.is_alive(entity):
+                return
+        self.stage.queue.round = 1
+        try:
+            self.operations.apply(op, entity, id_, values, "direct")
+        finally:
+            self.end_operation()
+
+    def announce(self, event: EventKind, entity: int, id_: Id) -> None:
+        """Run the observers of a custom event, or those of OnSet as if the value had been set."""
+        op: ev.Op = "modified" if event is OnSet else "emit"
+        if recorder := self.recorder:
+            recorder.locate(2)
+        if not self.index.is_alive(entity):
+            self._refuse("entity-dead", op, entity, id_, None)
+        elif self.stage.deferring:
+            self.stage.queue.push_announcement(op, entity, id_, "" if event is OnSet else event.name)
+        elif not self.storage.has(entity, id_):
+            raise EcsError(f"{self.names.label(entity)} has no {self.label(id_)}. Add it before {op}().")
+        else:
+            self._announce_now(event, entity, id_)
+
+    def _announce_now(self, event: EventKind, entity: int, id_: Id) -> None:
+        recorder = self.recorder
+        cause = recorder.cause if recorder else 0
+        if recorder:
+            recorder.watches.settle_all()
+            recorder.emit_cause(ev.Announced(event.name, entity, id_))
+        self.stage.queue.round = 1
+        try:
+            if self.observers:
+                self.observers.announce(event, entity, id_)
+        finally:
+            if recorder:
+                recorder.cause = cause
+            self.end_operation()
+
+    def end_operation(self) -> None:
+        """Merge what the observers of an operation outside a merge have queued, and raise their error."""
+        queue = self.stage.queue
+        if not queue.entries:
+            queue.round = 0
+        if queue.entries or self.errors:
+            self.merge_after_operation()
 
     def _submit_as_parent(self, op: ev.Op, entity: int, parent: int) -> None:
         if op == "add":
@@ -79,7 +168,7 @@ class Core:
             command = ev.Command(0, op, entity, id_, self.stage.queue.system, recorder.site, values)
             recorder.emit(ev.CommandDropped(command, why))
         if why == "dies-with-target":
-            self.operations.delete(entity)
+            self._apply_observed("delete", entity, NO_ID, None)
 
     def dead_error(self, entity: int) -> EcsError:
         return EcsError(f"{self.names.label(entity)} has been deleted. Check is_alive() before you use it.")

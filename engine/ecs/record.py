@@ -17,7 +17,16 @@ def attach(world: World, sink: Sink) -> Recorder:
     recorder.watches.close()
     recorder.subscribe(sink)
     systems = tuple(system.declaration(recorder) for system in pipeline.declared)
-    sink(snapshot_of(core.storage, pipeline.frame, len(core.registry.kinds), systems, core.names.of))
+    sink(
+        snapshot_of(
+            core.storage,
+            pipeline.frame,
+            len(core.registry.kinds),
+            systems,
+            core.names.of,
+            threads=len(core.stages),
+        )
+    )
     return recorder
 
 

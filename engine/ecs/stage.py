@@ -8,8 +8,8 @@ from .commands.queue import Queue
 class Stage:
     def __init__(self, number: int, operations: Operations) -> None:
         self.number = number
-        self.queue = Queue(operations)
+        self.queue = Queue(operations, number)
         self.cursor = Cursor()
         self.in_system = False
         self.deferring = False  # changes go to the queue
-        self.dt = 0.0
+        self.is_threaded = False  # other workers run the same system

@@ -20,6 +20,9 @@ from .handles.entity import Entity, addable_id
 from .handles.iterator import Iter
 from .handles.selection import Selection
 from .handles.views import Query, TableView
+from .observers import EventKind, Observer
+from .pipeline import observing
+from .pipeline.callbacks import describe_callback
 from .pipeline.frame import Pipeline
 from .pipeline.system import OnUpdate, Phase, System
 
@@ -87,29 +90,90 @@ class World:
         return kind
 
     def system(
-        self, query: str, name: str | None = None, phase: Phase = OnUpdate, immediate: bool = False
+        self,
+        query: str,
+        name: str | None = None,
+        phase: Phase = OnUpdate,
+        immediate: bool = False,
+        multi_threaded: bool = False,
     ) -> Callable[[Callback], Callback]:
         """Decorate a function that takes an `it`. It is called once for each matching table."""
         self._require_between_frames("Declare systems")
         if not isinstance(phase, Phase):
             raise EcsError(f"{phase!r} is not a phase. Import one from ecstep, such as OnUpdate.")
+        if immediate and multi_threaded:
+            raise EcsError("An immediate system cannot be multi-threaded: workers must queue their changes.")
         terms = parse(query, self._core.registry, self._core.names)
-        here = Origin.here()
+        here, is_immediate = Origin.here(), bool(immediate) or self._all_immediate
 
         def register(callback: Callback) -> Callback:
-            if not callable(callback):
-                raise EcsError(f"A system is a function that takes `it`, not {callback!r}.")
-            label = str(name or getattr(callback, "__name__", type(callback).__name__))
-            origin, last_line = _span(callback, label, here)
-            cached = CachedQuery(label, terms, self._core.graph)
-            number, is_immediate = len(self._pipeline.declared), bool(immediate) or self._all_immediate
-            system = System(number, label, query, cached, callback, phase, is_immediate, origin, last_line)
+            label, origin, last_line = describe_callback(callback, "A system", name, here)
+            cached, number = CachedQuery(label, terms, self._core.graph), len(self._pipeline.declared)
+            is_shared = bool(multi_threaded) and not is_immediate
+            system = System(
+                number, label, query, cached, callback, phase, is_immediate, origin, last_line, is_shared
+            )
             self._pipeline.add(system)
             if recorder := self._core.recorder:
                 recorder.emit_at(system.site(recorder), system.declaration(recorder))
             return callback
 
         return register
+
+    def set_threads(self, count: int) -> None:
+        """Share each multi-threaded system among this many workers. They take turns on one real thread."""
+        self._require_between_frames("Call set_threads()")
+        if (
+            isinstance(count, bool)
+            or not hasattr(count, "__index__")
+            or not 1 <= index(count) <= ev.MOST_THREADS
+        ):
+            raise EcsError(f"set_threads() needs a whole number from 1 to {ev.MOST_THREADS}, not {count!r}.")
+        self._core.set_threads(index(count))
+        if recorder := self._core.recorder:
+            recorder.emit_here(ev.ThreadsSet(index(count)))
+
+    # Observing
+
+    def observer(
+        self, query: str, events: Iterable[EventKind], name: str | None = None, yield_existing: bool = False
+    ) -> Callable[[Callback], Callback]:
+        """Decorate a function that takes an `it`. It is called for an event on a term, if the query holds."""
+        self._require_between_frames("Declare observers")
+        terms, kinds = observing.checked(self._core, query, events)
+        here = Origin.here()
+
+        def register(callback: Callback) -> Callback:
+            label, origin, last_line = describe_callback(callback, "An observer", name, here)
+            number = len(self._pipeline.declared)
+            observer = Observer(number, label, query, terms, kinds, "observer", callback, origin, last_line)
+            observing.declare(self._pipeline, observer, yield_existing)
+            return callback
+
+        return register
+
+    def hooks(
+        self,
+        component: Kind,
+        on_add: Callable[[Iter], object] | None = None,
+        on_set: Callable[[Iter], object] | None = None,
+        on_remove: Callable[[Iter], object] | None = None,
+    ) -> None:
+        """Give a component functions that run when an entity gains it, has it set, or loses it."""
+        self._require_between_frames("Declare hooks")
+        given = {"on_add": on_add, "on_set": on_set, "on_remove": on_remove}
+        observing.declare_hooks(
+            self._pipeline, component, {key: one for key, one in given.items() if one is not None}
+        )
+
+    def event(self, name: str) -> EventKind:
+        """Declare a custom event, for `entity.emit` and for an observer's `events`."""
+        if not isinstance(name, str) or not name:
+            raise EcsError(f"An event needs a name as text, not {name!r}.")
+        if name in self._core.events:
+            raise EcsError(f"The event {name} is already declared. Reuse it, or choose another name.")
+        event = self._core.events[name] = EventKind(name)
+        return event
 
     # Entities
 
@@ -118,6 +182,7 @@ class World:
         if name is not None and not isinstance(name, str):
             raise EcsError(f"An entity's name is text, not {name!r}.")
         core = self._core
+        core.require_may_create()
         if recorder := core.recorder:
             recorder.locate()
         entity = core.index.create()
@@ -131,6 +196,7 @@ class World:
         if not hasattr(count, "__index__") or not 0 <= index(count) < 2**31:
             raise EcsError(f"spawn() needs a whole number of entities from 0 to 2**31, not {count!r}.")
         core = self._core
+        core.require_may_create()
         pairs: list[Any] = [id_ if isinstance(id_, tuple) and len(id_) == 2 else (id_, None) for id_ in ids]
         checked = [addable_id(core, kind, target) for kind, target in pairs]
         core.require_alive(np.array([id_[1] for id_ in checked if id_[1]], ev.ENTITY))
@@ -179,13 +245,4 @@ class World:
 
     def _require_between_frames(self, action: str) -> None:
         if self._core.stage.in_system:
-            raise EcsError(f"{action} between frames, not inside a system: this frame is still running.")
-
-
-def _span(callback: object, name: str, fallback: Origin) -> tuple[Origin, int]:
-    """Where a callback's source begins, and its last line."""
-    code = getattr(callback, "__code__", None)
-    if code is None:
-        return fallback._replace(system=name), fallback.line
-    last_line = max((end for _, end, _, _ in code.co_positions() if end), default=code.co_firstlineno)
-    return Origin(name, code.co_filename, code.co_firstlineno), last_line
+            raise EcsError(f"{action} between frames, not inside a system or observer that is still running.")

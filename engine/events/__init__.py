@@ -4,8 +4,9 @@ Entities, tables, systems and kinds appear as numbers, and recording/catalog.py 
 Saved files hold the names of these classes and fields, so never rename one, and give a new field a default.
 """
 
-from .base import ENTITY, NO_SYSTEM, ROOT, Event, Read, ReadVerb, split_site
+from .base import ENTITY, MOST_THREADS, NO_SYSTEM, ROOT, Event, Read, ReadVerb, split_site
 from .commands import (
+    ANNOUNCEMENTS,
     BatchFolded,
     BatchGathered,
     BulkApplied,
@@ -20,11 +21,13 @@ from .commands import (
     Enqueued,
     Fate,
     Op,
+    QueueStarted,
     QueueSwept,
-    last_number,
+    size_of,
     unpack,
 )
 from .declarations import KindDeclared, Snapshot, SourceRead, StoreData, SystemDeclared
+from .observers import Announced, ObserverLoop, ObserverStarted, UnsetRead
 from .pipeline import (
     CallbackStarted,
     Edited,
@@ -39,6 +42,7 @@ from .pipeline import (
     SyncReason,
     SystemSkipped,
     SystemStarted,
+    ThreadsSet,
 )
 from .storage import (
     DELETED,
@@ -73,10 +77,13 @@ from .values import (
 )
 
 __all__ = [
+    "ANNOUNCEMENTS",
     "DELETED",
     "ENTITY",
+    "MOST_THREADS",
     "NO_SYSTEM",
     "ROOT",
+    "Announced",
     "BatchFolded",
     "BatchGathered",
     "BulkApplied",
@@ -111,8 +118,11 @@ __all__ = [
     "MemberTested",
     "MembersTested",
     "Missed",
+    "ObserverLoop",
+    "ObserverStarted",
     "Op",
     "QueryDisturbed",
+    "QueueStarted",
     "QueueSwept",
     "Read",
     "ReadVerb",
@@ -135,11 +145,13 @@ __all__ = [
     "TableCreated",
     "TableDeleted",
     "TableGrown",
+    "ThreadsSet",
+    "UnsetRead",
     "ValueRead",
     "ValueSet",
     "WalkStarted",
     "When",
-    "last_number",
+    "size_of",
     "split_site",
     "unpack",
 ]

@@ -11,6 +11,9 @@ from .terms import Term
 # The words in these aliases tell recording/checks.py what a number of a saved file must refer to.
 Entity: TypeAlias = Annotated[int, Meta(ge=0)]  # any 64 bits; 0 is no entity
 Entities: TypeAlias = Annotated[np.ndarray, "entities"]
+MOST_THREADS = 64
+Worker: TypeAlias = Annotated[int, Meta(ge=0, lt=MOST_THREADS)]
+Workers: TypeAlias = Annotated[int, Meta(ge=1, le=MOST_THREADS)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 TableNumber: TypeAlias = Annotated[int, "table"]
 StoreNumber: TypeAlias = Annotated[int, "store"]  # a table's number, or minus that of a DontFragment kind
@@ -49,7 +52,7 @@ class Read(Data):
 
 class Event(Data, tag=True, tag_field="event", kw_only=True):
     site: Site = 0
-    stage: Count = 0  # the worker on which it happened
+    stage: Worker = 0  # the worker on which it happened
     # How many steps earlier its cause lies, or 0. A distance stays true when early frames are dropped.
     cause: Count = 0
     reads: tuple[Read, ...] = ()  # made since the step before, by the system that was running then

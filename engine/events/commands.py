@@ -1,21 +1,21 @@
 """Commands, and the events that queue and merge them."""
 
-from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .base import Count, Data, Entities, Entity, Event, Site, SystemOrNone, TableNumber
+from .base import Count, Data, Entities, Entity, Event, Site, SystemOrNone, TableNumber, Worker
 from .fields import Values
 from .ids import IdPattern
 
-Op: TypeAlias = Literal["add", "remove", "set", "clear", "delete"]
+Op: TypeAlias = Literal["add", "remove", "set", "clear", "delete", "modified", "emit"]
+ANNOUNCEMENTS = ("modified", "emit")  # these change nothing, and only run observers
 Fate: TypeAlias = Literal["folded", "cancelled", "redundant", "overwritten", "target-dead"]
 DropReason: TypeAlias = Literal["entity-dead", "target-dead", "dies-with-target", "cycle"]
 
 
 class Command(Data):
-    number: Count  # from 1 in each queue; 0 for one that was refused before it was queued
+    number: Count  # from 1, through all queues of one merge; 0 for one that was refused before it was queued
     op: Op
     entity: Entity
     id: IdPattern
@@ -23,6 +23,9 @@ class Command(Data):
     site: Site = 0
     values: Values | None = None
     written: bool = False  # a set whose value is already in the column, so only its add is left
+    worker: Worker = 0  # with `round`, the queue that it is in: see QueueStarted
+    round: Count = 0
+    event: str = ""  # the custom event of an emit
 
 
 class BulkCommand(Data):
@@ -36,14 +39,12 @@ class BulkCommand(Data):
     site: Site
     values: dict[str, np.ndarray]  # for each field, one value for all or one for each entity
     written: np.ndarray  # for a set, a bool for each entity; otherwise empty
+    worker: Worker = 0
+    round: Count = 0
 
 
-def last_number(entries: Sequence[Command | BulkCommand]) -> int:
-    """Return the number of the last command that these entries of a queue stand for, or 0."""
-    if not entries:
-        return 0
-    last = entries[-1]
-    return last.number if isinstance(last, Command) else last.number + len(last.entities) - 1
+def size_of(entry: Command | BulkCommand) -> int:
+    return 1 if isinstance(entry, Command) else len(entry.entities)
 
 
 def unpack(entry: Command | BulkCommand) -> list[Command]:
@@ -62,6 +63,8 @@ def unpack(entry: Command | BulkCommand) -> list[Command]:
             entry.site,
             {name: column[row] for name, column in columns.items()} if is_set else None,
             is_set and bool(entry.written[row]),
+            entry.worker,
+            entry.round,
         )
         for row, entity in enumerate(entry.entities.tolist())
     ]
@@ -75,8 +78,19 @@ class BulkEnqueued(Event):
     command: BulkCommand
 
 
+class QueueStarted(Event):
+    """The merge comes to a queue, where it has more than one.
+
+    Round 0 is a worker's own queue. Each further round holds what observers queued during the one before.
+    """
+
+    commands: Count
+    worker: Worker = 0
+    round: Count = 0
+
+
 class BulkUnpacked(Event):
-    """Every bulk command in the queue is replaced by its single commands."""
+    """Every bulk command in the queue that is being merged is replaced by its single commands."""
 
     commands: Count
 

@@ -1,9 +1,11 @@
 """Events that give numbers their meaning: source files, kinds, systems, and the world at the start."""
 
+from typing import Literal
+
 import numpy as np
 from msgspec import field
 
-from .base import Count, Data, Entities, Entity, Event, StoreNumber
+from .base import Count, Data, Entities, Entity, Event, StoreNumber, Workers
 from .ids import Id, KindSpec
 from .terms import Term
 
@@ -29,6 +31,9 @@ class SystemDeclared(Event):
     immediate: bool = False
     last_line: Count = 0
     terms: tuple[Term, ...] = ()
+    multi_threaded: bool = False
+    role: Literal["system", "observer", "hook"] = "system"
+    events: tuple[str, ...] = ()  # those that an observer or hook waits for
 
 
 class StoreData(Data):
@@ -53,3 +58,4 @@ class Snapshot(Event):
     sparse_targets: dict[int, dict[Entity, tuple[Entity, ...]]] = field(default_factory=dict)
     children: dict[Entity, tuple[Entity, ...]] = field(default_factory=dict)
     has_reads: bool = False  # its writer fills in `Event.reads`
+    threads: Workers = 1

@@ -2,10 +2,16 @@
 
 from typing import Literal, TypeAlias
 
-from .base import NO_SYSTEM, Count, Entity, Event, SystemNumber, SystemOrNone, TableNumber
+from .base import NO_SYSTEM, Count, Entity, Event, SystemNumber, SystemOrNone, TableNumber, Workers
 from .ids import Id, IdPattern
 
-SyncReason: TypeAlias = Literal["annotation", "before-immediate", "after-immediate", "frame-end", "error"]
+SyncReason: TypeAlias = Literal[
+    "annotation", "before-immediate", "after-immediate", "threads", "frame-end", "error"
+]
+
+
+class ThreadsSet(Event):
+    threads: Workers
 
 
 class FrameStarted(Event):
@@ -22,6 +28,7 @@ class SystemStarted(Event):
     tables: Count  # that its query matches
     filled: Count  # those of them that have rows
     woken: bool = False  # it was skipped earlier in this frame
+    workers: Workers = 1  # among which its rows are shared
 
 
 class SystemSkipped(Event):

@@ -17,6 +17,10 @@ def _(event: ev.Enqueued, names: Catalog) -> Words:
     entity = names.entity(command.entity)
     if command.written:
         why = "its value is already written, so the merge will only see that the component is there"
+    elif command.op in ev.ANNOUNCEMENTS:
+        why = "its observers will run when the command has its turn in the merge"
+    elif command.round:
+        why = "what an observer changes waits for the next round of the merge"
     elif command.op == "delete":
         why = f"{entity} stays alive until the next sync point"
     elif command.op == "set":
@@ -35,6 +39,20 @@ def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
     return Words(
         f"queue {action}: {who}",
         f"{names.system(event.command.system)} queues “{action}” for {who} in one go.",
+    )
+
+
+@narrate.register
+def _(event: ev.QueueStarted, names: Catalog) -> Words:
+    commands = w.counted(event.commands, "command")
+    if event.round:
+        return Words(
+            f"round {event.round + 1:,}: {commands}",
+            f"Observers have queued {commands}, so the merge goes on with a further round.",
+        )
+    return Words(
+        f"worker {event.worker}'s queue: {commands}",
+        f"The merge takes the queues in worker order, each on its own. Worker {event.worker} has {commands}.",
     )
 
 
@@ -110,7 +128,7 @@ def _(event: ev.CommandApplied, names: Catalog) -> Words:
     command = event.command
     idle = ""
     if event.idle:
-        state = "does not have" if command.op == "remove" else "already has"
+        state = "does not have" if command.op in ("remove", *ev.ANNOUNCEMENTS) else "already has"
         idle = f", which changes nothing: it {state} that"
     log = f"apply {w.action(names, command)}: {names.entity(command.entity)}"
     return Words(log, f"The merge applies {_command(names, command)}{idle}.")

@@ -41,8 +41,17 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
 
 @narrate.register
 def _(event: ev.SystemDeclared, names: Catalog) -> Words:
-    mode = "immediate" if event.immediate else "staged"
+    if event.role != "system":
+        waits = f"it waits for {w.listed(event.events)} on {event.query or 'its terms'}"
+        return Words(f"declare {event.name}", f"The {event.role} {event.name} is declared: {waits}.")
+    mode = "immediate" if event.immediate else "multi-threaded" if event.multi_threaded else "staged"
     return Words(f"declare {event.name}", f"The {mode} system {event.name} joins the {event.phase} phase.")
+
+
+@narrate.register
+def _(event: ev.ThreadsSet, names: Catalog) -> Words:
+    threads = w.counted(event.threads, "worker")
+    return Words(threads, f"The world now has {threads}, and each has a command queue of its own.")
 
 
 @narrate.register
@@ -65,6 +74,8 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words:
         if system.immediate
         else "staged, so its commands will wait"
     )
+    if event.workers > 1:
+        mode = f"multi-threaded, so {event.workers} workers share each table"
     if event.woken:
         return Words(
             f"{system.name} starts",
@@ -97,9 +108,14 @@ def _(event: ev.CallbackStarted, names: Catalog) -> Words:
     if not event.count:
         return Words(f"{name} called", f"{name} is called once, with no rows: its query asks for no entity.")
     table = "the entities in no table" if event.table == ROOT else w.store(names, event.table)
+    last = event.start + event.count - 1
+    span = f"row {last}" if event.count == 1 else f"rows {event.start} to {last}"
+    if names.systems[event.system].multi_threaded:
+        return Words(
+            f"{name} on worker {event.stage}: {rows}",
+            f"Worker {event.stage} runs {name} on its share of {table}: {span}.",
+        )
     if event.checked:
-        last = event.start + event.count - 1
-        span = f"row {last}" if event.count == 1 else f"rows {event.start} to {last}"
         ids = w.listed([names.id(id_) for id_ in event.checked])
         why = f"the type cannot tell who has {ids}, so each entity is checked"
         caption = f"{name} is called for {span} of {table}: {why}."
@@ -149,6 +165,10 @@ def _(event: ev.SyncPoint, names: Catalog) -> Words:
         what = "anything" if event.id in (None, NO_ID) else names.id(event.id or NO_ID)
         writer, reader = names.system(event.writer), names.system(event.reader)
         why = f"because {writer} says it queues {what} and {reader} reads it"
+    elif event.why == "threads":
+        both = (event.writer, event.reader)
+        shared, single = sorted(both, key=lambda system: not names.systems[system].multi_threaded)
+        why = f"because {names.system(shared)} is multi-threaded and {names.system(single)} is not"
     elif event.why == "before-immediate":
         why = f"before the immediate system {names.system(event.reader)}"
     elif event.why == "after-immediate":

@@ -76,6 +76,8 @@ def at(catalog: Catalog, system: int, site: int) -> str:
 
 def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
     """Such as `add Moving` or `delete`."""
+    if isinstance(command, ev.Command) and command.event:
+        return f"emit {command.event} for {catalog.id(command.id)}"
     return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
 
 

@@ -135,7 +135,7 @@ def _(event: ev.FrameStarted, state: State) -> None:
 def _(event: ev.FrameEnded | ev.SystemStarted | ev.SystemSkipped | ev.SyncPoint, state: State) -> None:
     require(state.in_frame, "it is outside a frame")
     if isinstance(event, ev.SyncPoint):
-        queued = 0 if state.sync else ev.last_number(state.queue.entries[: state.queued])
+        queued = 0 if state.sync or state.side_merge_from else state.last_number
         require(event.commands == queued, f"the queue holds {queued:,} commands, not {event.commands:,}")
 
 
@@ -289,8 +289,10 @@ def _(event: ev.ChildrenLinked, state: State) -> None:
 @_fits.register
 def _(event: ev.Enqueued | ev.BulkEnqueued, state: State) -> None:
     command = event.command
-    require(command.system != ev.NO_SYSTEM and state.system != ev.NO_SYSTEM, "no system is running")
-    expected = ev.last_number(state.queue.entries[max(state.queued - 1, 0) : state.queued]) + 1
+    require(
+        command.system != ev.NO_SYSTEM and state.running != ev.NO_SYSTEM, "no system or observer is running"
+    )
+    expected = state.last_number + 1
     require(command.number == expected, f"the next command is {expected}, not {command.number}")
     _check_command(state, command)
 
@@ -315,6 +317,16 @@ def _check_command(state: State, command: ev.Command | ev.BulkCommand) -> None:
         require(len(command.entities), "it has no entities")
         needed = len(command.entities) * (command.op == "set")
         require(command.written.shape == (needed,), f"`written` needs {needed} bools")
+
+
+@_fits.register
+def _(event: ev.ObserverStarted | ev.Announced | ev.UnsetRead, state: State) -> None:
+    _require_alive(state, event.entity)
+
+
+@_fits.register
+def _(event: ev.ObserverLoop, state: State) -> None:
+    require(event.cycle, "the cycle is empty")
 
 
 @_fits.register

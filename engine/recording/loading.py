@@ -11,7 +11,7 @@ from .catalog import Catalog
 from .checks import MOST_ROWS, Damage, check, check_kind, check_snapshot, require, too_many_rows
 from .recording import Recording
 from .references import bad_reference
-from .replay import apply
+from .replay import apply, leave_nested
 from .state import State
 
 
@@ -50,6 +50,7 @@ def checked_recording(events: list[ev.Event]) -> Recording:
     def apply_checked(state: State, event: ev.Event) -> None:
         nonlocal step
         step = state.step + 1
+        leave_nested(event, state)
         check(state, event)
         apply(state, event)
 

@@ -76,7 +76,15 @@ class Recording:
             systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
             state = self._checkpoints[0]
             events = [
-                snapshot_of(state.storage, state.frame - 1, kinds, systems, catalog.names, catalog.has_reads),
+                snapshot_of(
+                    state.storage,
+                    state.frame - 1,
+                    kinds,
+                    systems,
+                    catalog.names,
+                    catalog.has_reads,
+                    state.threads,
+                ),
                 *events,
             ]
         file.write(Path(path), [*catalog.sources, *events], bool(self.warning))
@@ -162,7 +170,9 @@ class Recording:
             events.append(event)
             self._work += work_of(event) if kind in HEAVY else 1
             if isinstance(event, ev.Snapshot):
-                self._checkpoints.append(State(restore(event, self._catalog.registry), event.frame))
+                self._checkpoints.append(
+                    State(restore(event, self._catalog.registry), event.frame, event.threads)
+                )
                 self._checkpoint_bytes.append(self._checkpoints[0].footprint(shared_too=True))
                 self._work = 0
             elif self._work >= _CHECKPOINT_WORK:

@@ -23,6 +23,8 @@ _HANDLERS: dict[type, Callable[[ev.Event, State], None]] = {}
 
 
 def apply(state: State, event: ev.Event) -> None:
+    if state.observer_from or state.side_merge_from:
+        leave_nested(event, state)
     state.step += 1
     _HANDLERS[type(event)](event, state)
 
@@ -34,14 +36,50 @@ def _kind_declared(event: ev.KindDeclared, state: State) -> None:
         state.storage.declare_sparse(next(kind for kind in kinds if kind.spec is event.spec))
 
 
+# Observers
+
+
+def leave_nested(event: ev.Event, state: State) -> None:
+    """No step says that an observer has returned. The first one with another cause shows it."""
+    cause = event.cause and state.step + 1 - event.cause
+    if cause != state.observer_from:
+        state.observer, state.observer_from = None, 0
+    if cause < state.side_merge_from:
+        _end_merge(state)
+
+
+@_replay.register
+def _observer_started(event: ev.ObserverStarted, state: State) -> None:
+    state.observer, state.observer_from = event, state.step
+
+
+@_replay.register
+def _observer_loop(event: ev.ObserverLoop, state: State) -> None:
+    waiting = state.waiting
+    dropped = [entry for entry in waiting if entry.round]
+    _replace_waiting(state, dropped + [entry for entry in waiting if not entry.round])
+    state.taken, state.turn = state.taken + len(dropped), 0
+
+
 # The pipeline
+
+
+@_replay.register
+def _threads_set(event: ev.ThreadsSet, state: State) -> None:
+    state.threads = event.threads
 
 
 def _leave_section(state: State, system: int = ev.NO_SYSTEM) -> None:
     state.system = system
     state.callback = state.cursor = state.old_arrays = state.walk = state.slot = None
     if state.sync:
-        state.sync, state.queued, state.taken, state.turn = None, 0, 0, 0
+        state.sync = None
+        _end_merge(state)
+
+
+def _end_merge(state: State) -> None:
+    state.queued = state.taken = state.turn = state.last_number = state.side_merge_from = 0
+    state.merging = None
 
 
 @_replay.register
@@ -261,16 +299,38 @@ def _child_unlinked(event: ev.ChildUnlinked, state: State) -> None:
 @_replay.register
 def _enqueued(event: ev.Enqueued | ev.BulkEnqueued, state: State) -> None:
     if not state.queued:
-        state.queue = QueueLog()
+        state.queue = QueueLog(first_step=state.step)
     if state.queued == len(state.queue.entries):  # else a later state has been here first
         state.queue.entries.append(event.command)
     state.queued += 1
+    state.last_number += ev.size_of(event.command)
+
+
+def _replace_waiting(state: State, waiting: list[ev.Command | ev.BulkCommand]) -> None:
+    """Earlier states keep the log that they have."""
+    log = state.queue
+    entries = log.entries[: state.taken] + waiting
+    state.queue = QueueLog(entries, log.first_step, dict(log.batches), dict(log.outcomes))
+    state.queued = len(entries)
+
+
+def _is_being_merged(entry: ev.Command | ev.BulkCommand, state: State) -> bool:
+    return not state.merging or (entry.worker, entry.round) == (state.merging.worker, state.merging.round)
+
+
+@_replay.register
+def _queue_started(event: ev.QueueStarted, state: State) -> None:
+    state.merging, state.turn = event, 0
+    if not state.sync:
+        state.side_merge_from = state.queue.first_step
+    if state.threads > 1:  # else the commands were queued in the order in which they are merged
+        _replace_waiting(state, sorted(state.waiting, key=lambda entry: not _is_being_merged(entry, state)))
 
 
 @_replay.register
 def _bulk_unpacked(event: ev.BulkUnpacked, state: State) -> None:
-    state.queue = QueueLog([command for entry in state.queue.entries for command in ev.unpack(entry)])
-    state.queued = len(state.queue.entries)
+    parts = (ev.unpack(entry) if _is_being_merged(entry, state) else [entry] for entry in state.waiting)
+    _replace_waiting(state, [entry for part in parts for entry in part])
 
 
 def _take(state: State, number: int) -> None:

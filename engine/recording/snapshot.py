@@ -18,6 +18,7 @@ def snapshot_of(
     systems: tuple[SystemDeclared, ...],
     names: dict[int, str],
     has_reads: bool = True,
+    threads: int = 1,
 ) -> Snapshot:
     """`kinds` is how many have been declared by then."""
     return Snapshot(
@@ -30,6 +31,7 @@ def snapshot_of(
         sparse_targets={kind: dict(sparse.targets) for kind, sparse in storage.sparse.items()},
         children={parent: tuple(children) for parent, children in storage.children.items()},
         has_reads=has_reads,
+        threads=threads,
     )
 
 

@@ -27,12 +27,14 @@ class Hole(NamedTuple):
 
 @dataclass
 class QueueLog:
-    """One queue from its first command to the end of its merge.
+    """The commands of one merge, from the first to its end. Those that have had their turn stand first.
 
+    Where there are several queues, a command's `worker` and `round` say which it is in.
     All states of that time share it, so each note carries the step from which it is known.
     """
 
     entries: list[ev.Command | ev.BulkCommand] = field(default_factory=list)
+    first_step: int = 0
     batches: dict[int, tuple[int, int]] = field(default_factory=dict)  # command -> step, first of its batch
     outcomes: dict[int, tuple[int, ev.Fate | ev.DropReason, int]] = field(
         default_factory=dict
@@ -42,10 +44,11 @@ class QueueLog:
 class State:
     """Forks share their tables until one of them writes, which makes a checkpoint cheap."""
 
-    def __init__(self, storage: Storage, frame: int) -> None:
+    def __init__(self, storage: Storage, frame: int, threads: int) -> None:
         self.storage = storage
         self.step = 0
         self.frame = frame
+        self.threads = threads
         self.in_frame = False
         self.system = ev.NO_SYSTEM
         self.callback: ev.CallbackStarted | None = None
@@ -55,8 +58,13 @@ class State:
         self.old_arrays: Table | None = None  # what the callback still holds after its table grew
         self.hole: Hole | None = None
         self.sync: ev.SyncPoint | None = None
+        self.observer: ev.ObserverStarted | None = None  # the one that is running
+        self.merging: ev.QueueStarted | None = None  # where a merge has more than one queue
+        # The causes that mark a step as part of that run, and as part of a merge outside a sync point.
+        self.observer_from = self.side_merge_from = 0
         self.queue = QueueLog()
         self.queued = 0  # entries enqueued so far
+        self.last_number = 0  # of the commands that those stand for
         self.taken = 0  # entries that have had their turn
         self.turn = 0  # the command whose turn it is, unless a stretch of the queue has one together
         self.callbacks = self.rows_visited = self.moves = 0  # in this frame
@@ -121,6 +129,11 @@ class State:
     @property
     def tables(self) -> list[Table]:
         return [table for table in self.storage.tables.values() if table.id != ev.ROOT]
+
+    @property
+    def running(self) -> int:
+        """The system, observer or hook whose code is running, or NO_SYSTEM."""
+        return self.observer.system if self.observer else self.system
 
     @property
     def waiting(self) -> list[ev.Command | ev.BulkCommand]:

@@ -174,6 +174,14 @@ def _(event: ev.ChildLinked | ev.ChildUnlinked | ev.ChildrenLinked, step: Step) 
     return Touched(event.children if isinstance(event, ev.ChildrenLinked) else (event.child,))
 
 
+# Observers
+
+
+@touched_by.register
+def _(event: ev.ObserverStarted | ev.Announced | ev.UnsetRead, step: Step) -> Touched:
+    return Touched((event.entity,), (event.id,), is_change=False)
+
+
 # Commands
 
 

@@ -94,9 +94,9 @@ class Storage:
         if listener := self.listener:
             listener.emit(ev.EntityCreated(entity, name))
 
-    def move(self, entity: int, source: Table, table: Table) -> None:
-        """Append the entity to a table, then close the hole that it left."""
-        index, listener = self.index, self.listener
+    def move(self, entity: int, source: Table, table: Table) -> int:
+        """Append the entity to a table, then close the hole that it left. Return the move's step, or 0."""
+        index, listener, step = self.index, self.listener, 0
         source_row = index.row_of[entity & index.mask]
         if listener and listener.watches.by_store:
             listener.watches.settle(source, source_row, source.count - 1)
@@ -105,9 +105,11 @@ class Storage:
         if listener:
             iterated = listener.cursor.table == source.id
             listener.emit(ev.RowMoved(entity, source.id, source_row, table.id, row, iterated))
+            step = listener.step
             if listener.watches.by_store:
                 listener.watches.refresh(table, row)
         self.close_hole(source, source_row, entity)
+        return step
 
     def copy_row(self, entity: int, source: Table, source_row: int, table: Table) -> int:
         row, index = table.count, self.index

@@ -2,14 +2,17 @@
 
 from functools import lru_cache
 
+from ..events import ANNOUNCEMENTS
 from ..events.ids import EVERY, Id, IdPattern, ids_overlap
 from ..events.registry import Registry
 
 
 @lru_cache(maxsize=1024)
 def type_after(ids: frozenset[Id], op: str, id_: IdPattern, registry: Registry) -> frozenset[Id]:
-    """`op` is add, set, remove or clear."""
+    """`op` is any but delete."""
     kind = id_[0]
+    if op in ANNOUNCEMENTS:
+        return ids
     if op == "clear":
         return frozenset()
     if op == "remove":

@@ -39,7 +39,7 @@ class UserStore:
         number = entity_id(self._core, entity)
         slot = self._members.rows.get(number, ABSENT)
         if recorder := self._core.recorder:
-            queued = slot == ABSENT and self._core.stage.queue.will_add(number, self._kind.id)
+            queued = slot == ABSENT and self._core.will_add(number, self._kind.id)
             if queued:  # as has() would report it, so that a stale read is found
                 recorder.emit_here(ev.Missed("has", number, self._kind.id, True))
             else:

@@ -10,13 +10,14 @@ from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.narration import narrate
 from ecstep.recording import codec
-from ecstep.recording.recording import Recording
+from ecstep.recording.loading import checked_recording
 from support.conformance import load, play
 from support.storage import assert_consistent, dump, events, live, replayed
 
 SAMPLE = Path(__file__).parent / "cases"
 FULL = Path(__file__).parents[3] / "shared" / "conformance"
-FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted([*FULL.glob("cases/*"), *FULL.glob("[es]*.jsonl*")])
+SUITES = ("cases/*", "[es]*.jsonl*", "features/observers*", "features/cascades*", "features/threads*")
+FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted(path for pattern in SUITES for path in FULL.glob(pattern))
 EXACT = [path for path in FILES if not path.name.startswith("edge")]
 
 
@@ -55,7 +56,7 @@ def test_matches_flecs_with_the_vectorised_path_wherever_it_applies(path):
         assert play(case, world) == case["expect"], case["name"]
         reached += bool(events(recording, ev.QueueSwept | ev.BulkApplied))
     print(f"{reached} of {len(cases)} cases reach a vectorised merge")
-    assert reached >= len(cases) // 3
+    assert reached >= len(cases) // (10 if "observers" in cases[0] else 3)
 
 
 @pytest.mark.parametrize("path", [path for path in FILES if path not in EXACT], ids=label)
@@ -72,8 +73,7 @@ def test_every_event_survives_encoding_and_has_a_sentence(path):
         world, emitted = World(), []
         attach(world, emitted.append)
         play(case, world)
-        recording = Recording()
-        recording.extend(codec.decode(codec.encode(emitted)))
+        recording = checked_recording(codec.decode(codec.encode(emitted)))
         assert dump(replayed(recording)) == dump(live(world)), case["name"]
         for event in events(recording):
             words = narrate(event, recording.catalog)

@@ -97,3 +97,8 @@ def test_a_selection_takes_one_parent_each(hierarchy):
     parents = world.spawn(3)
     children = world.spawn(60, world.tag("Unit")).child_of(parents[[row % 3 for row in range(60)]])
     assert parents[1].children() == list(children[1::3])
+
+
+def test_a_link_that_its_own_batch_replaces_closes_no_cycle(w):
+    w.once(lambda it: w.ship.child_of(w.ship).child_of(w.probe))
+    assert w.ship.parent() == w.probe

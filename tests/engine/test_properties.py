@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -10,13 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from ecstep import ChildOf, EcsError, Parent, Wildcard, World, record
+from ecstep import ChildOf, EcsError, OnAdd, OnRemove, OnSet, Parent, Wildcard, World, record
 from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.events import SourceRead
 from ecstep.recording import recording as recording_module
+from ecstep.recording.loading import checked_recording
 from ecstep.storage.row_order import swap_remove_plan
-from support.storage import assert_consistent, dump, dump_by_entity, live, replayed
+from support.storage import assert_consistent, dump, dump_by_entity, events, live, replayed
 
 PLAIN = [("add", "Tag"), ("remove", "Tag"), ("set", "A"), ("set", "B"), ("add", "B"), ("remove", "B")]
 PLAIN += [("remove", "A"), ("pair", "Team"), ("pair", "Likes"), ("unpair", "Team"), ("delete", "")]
@@ -32,7 +34,7 @@ def operations(verbs):
 class Player:
     """Makes each operation on a Selection, or on each of its entities in turn."""
 
-    def __init__(self, count, by_row, **switches):
+    def __init__(self, count, by_row, threads=1, observed=(), **switches):
         self.world = world = World(**switches)
         self.by_row = by_row
         self.ids = {
@@ -49,8 +51,20 @@ class Player:
         self.targets = [world.entity() for _ in range(4)]
         self.all = world.spawn(count, self.ids["A"]).set(self.ids["A"], x=np.arange(count))
         self.script = []
-        world.system("A")(self.write_columns)
+        self.log = []
+        world.set_threads(threads)
+        for query in observed:
+            world.observer(query, [OnAdd, OnSet, OnRemove])(partial(self.observe, query))
+        world.system("A", multi_threaded=True)(self.write_columns)
         world.system("")(lambda it: self.run(self.script))
+
+    def observe(self, query, it):
+        entity, A = it.entity(0), self.ids["A"]
+        self.log.append((query, it.event, entity._id, entity.get(A) and entity.get(A).x))
+        if len(self.log) % 3 == 0 and query == "Tag":
+            entity.set(self.ids["B"], x=len(self.log))
+        if len(self.log) % 11 == 0:
+            entity.remove(A)
 
     def write_columns(self, it):
         it[self.ids["A"]].x[::2] += 1
@@ -103,6 +117,8 @@ class ThreeWorlds(RuleBasedStateMachine):
     @initialize(
         commands=st.sampled_from(["staged", "staged", "immediate"]),
         hierarchy=st.sampled_from(["childof", "parent"]),
+        threads=st.sampled_from([1, 1, 3]),
+        observed=st.sampled_from([(), (), ("Tag",), ("B", "Rare"), ("(ChildOf, *)", "Tag", "A, !(Team, *)")]),
     )
     def start(self, **switches):
         self.players = [Player(14, by_row, **switches) for by_row in (True, False, False)]
@@ -125,6 +141,10 @@ class ThreeWorlds(RuleBasedStateMachine):
         for player in self.players:
             player.frame(script)
 
+    def teardown(self):
+        if hasattr(self, "recording"):
+            checked_recording([*self.recording.catalog.sources, *events(self.recording)])
+
     @invariant()
     def index_and_tables_agree(self):
         assert_consistent(live(self.players[0].world))
@@ -134,6 +154,7 @@ class ThreeWorlds(RuleBasedStateMachine):
         by_row, vectorised, recorded = (dump(live(player.world)) for player in self.players)
         assert vectorised == by_row
         assert recorded == by_row
+        assert self.players[0].log == self.players[1].log == self.players[2].log
 
     @invariant()
     def replay_equals_storage_at_every_step(self):

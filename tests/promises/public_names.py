@@ -1,4 +1,4 @@
-"""A program written against the first release, which uses every public name and argument. Only add to it."""
+"""A program that uses every public name and argument. Only add to it, so that what it had keeps running."""
 
 from typing import Literal
 
@@ -129,6 +129,21 @@ def stores():
     assert (len(hurt), creatures[1] in hurt, list(hurt)) == (2, True, [creatures[2], creatures[1]])
     (it,) = world.query("Health")
     assert (list(hurt.rows(it=it, part=0, of=1)), list(hurt.mask(it=it))) == ([2, 1], [0, 1, 1, 0])
+
+
+def observers():
+    world, seen = World(), []
+    Health, Hit = world.component("Health", hp=int), world.event(name="Hit")
+    ship = world.entity().set(Health, hp=1)
+    world.hooks(component=Health, on_add=len, on_set=len, on_remove=len)
+    events = [ecstep.OnAdd, ecstep.OnSet, ecstep.OnRemove, Hit]
+    world.observer(query="Health", events=events, name="Log")(lambda it: seen.append(it.event))
+    world.observer("Health", [ecstep.Monitor], yield_existing=True)(lambda it: seen.append(it.event))
+    ship.modified(id=Health).emit(event=Hit, id=Health)
+    world.set_threads(count=2)
+    world.system("Health", multi_threaded=True)(lambda it: seen.append(it.thread))
+    world.progress()
+    assert seen == [ecstep.OnAdd, ecstep.OnSet, Hit, 0]
 
 
 def recordings(folder):

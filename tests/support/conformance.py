@@ -2,6 +2,8 @@
 
 import gzip
 import json
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -24,12 +26,40 @@ class Run:
             if spec["kind"] == "component":
                 traits["v"] = int
             self.ids[name] = getattr(self.world, spec["kind"])(name, **traits)
+        if "threads" in case:
+            world.set_threads(case["threads"])
+        for name, hooks in case.get("hooks", {}).items():
+            world.hooks(self.ids[name], **{hook: self.hook(name, hook) for hook in hooks})
         for name in case["entities"]:
             self.entities[name] = self.world.entity(name)
+        for observer in case.get("observers", ()):
+            self.add_observer(observer)
         for system in case["systems"]:
             self.add_system(system)
         for who, *op in case["setup"]:
             self.apply(self.entities[who], op)
+
+    def steps_now(self, spec):
+        return [step for step in spec["body"] if self.frame in step.get("frames", [self.frame])]
+
+    def log(self, it, call, component):
+        """An OnAdd sees no value, so none is logged for it."""
+        call["rows"] = [entity.name for entity in it]
+        if component and it.event is not ecstep.OnAdd:
+            call["value"] = int(it[self.ids[component]].v[0])
+        self.calls.append(call)
+        return call
+
+    def hook(self, component, name):
+        return lambda it: self.log(it, {"hook": f"{component}.{name}"}, component)
+
+    def add_observer(self, spec):
+        def callback(it):
+            call = self.log(it, {"observer": spec["name"], "event": it.event.name}, spec.get("value"))
+            self.run_rows(it, self.steps_now(spec), call)
+
+        events = [getattr(ecstep, name) for name in spec["events"]]
+        self.world.observer(spec["query"], events, name=spec["name"])(callback)
 
     def add_system(self, spec):
         def callback(it):
@@ -38,16 +68,18 @@ class Run:
             self.last_merge = self.world.merge_count
             rows = [it.entity(i) for i in range(len(it))]
             call = {"system": spec["name"], "rows": [e.name for e in rows]}
+            if spec.get("multi_threaded"):
+                call["thread"] = it.thread
             self.calls.append(call)
-            steps = [s for s in spec["body"] if self.frame in s.get("frames", [self.frame])]
+            steps = self.steps_now(spec)
             if spec.get("bulk"):
                 self.run_bulk(it, rows, steps)
             else:
                 self.run_rows(it, steps, call)
 
         phase = getattr(ecstep, spec.get("phase", "OnUpdate"))
-        immediate = spec.get("immediate", False)
-        self.world.system(spec["query"], name=spec["name"], phase=phase, immediate=immediate)(callback)
+        options = {key: spec[key] for key in ("immediate", "multi_threaded") if key in spec}
+        self.world.system(spec["query"], name=spec["name"], phase=phase, **options)(callback)
 
     def run_rows(self, it, steps, call):
         for row in range(len(it)):
@@ -131,7 +163,14 @@ class Run:
             if table.type and len(table)
         }
         alive = {name: self.describe(e) for name, e in self.entities.items() if e.is_alive()}
-        calls, self.calls = self.calls, []
+        # Real threads run side by side, so the cases list their calls worker by worker.
+        runs = groupby(self.calls, lambda call: isinstance(call, dict) and "thread" in call)
+        calls = [
+            call
+            for shared, run in runs
+            for call in (sorted(run, key=itemgetter("thread")) if shared else run)
+        ]
+        self.calls = []
         return {"calls": calls, "tables": dict(sorted(tables.items())), "alive": alive}
 
 

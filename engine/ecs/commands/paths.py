@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import EcsError
 from ...events import BulkCommand, Command, Op
 from ...events.fields import Array
-from ...events.ids import NO_ID, ChildOf, Id, IdPattern, Parent
+from ...events.ids import BUILT_IN, NO_ID, ChildOf, Id, IdPattern, Parent
 from ...storage.bulk import Place
 from ...storage.row_order import groups
 from ...storage.table import Table
@@ -53,9 +53,13 @@ def submit_many(
     operations, queue = BulkOperations(core.operations), core.stage.queue
     if core.stage.deferring:
         written = _NOTHING_WRITTEN
-        if op == "set":
+        if op == "set" and not queue.writes_in_place:
+            written = np.zeros(len(entities), bool)
+        elif op == "set":
             written = operations.write_in_place(entities, id_, values, queue.losing(id_), queue.losing(NO_ID))
         queue.push_bulk(op, entities, id_, values, written, place)
+    elif op == "delete" and core.observers and _affect_others(core, entities):
+        _submit_each(core, op, entities, id_, values)  # each delete is an operation, with a merge after it
     elif op == "delete":
         _delete_many(core, entities)
     else:
@@ -76,9 +80,22 @@ def _can_vectorise(core: Core, op: Op, entities: Array, id_: IdPattern) -> bool:
     if op == "delete":
         return True
     if op == "clear":
-        return not (core.storage.sparse or any(table.in_hierarchy for table in _tables_of(core, entities)))
+        tables = _tables_of(core, entities)
+        return not (
+            core.storage.sparse or any(table.in_hierarchy or _is_watched(core, table) for table in tables)
+        )
     kind = core.registry.kinds[id_[0]]
+    if _is_watched(core, kind.index):
+        return False
     return (id_[1] <= 0 or core.index.is_alive(id_[1])) and not (kind.spec.built_in or kind.sparse)
+
+
+def _is_watched(core: Core, *subjects: Table | int) -> bool:
+    """Observers and hooks run for one entity at a time, so what they watch takes the plain path."""
+    observers = core.observers
+    return observers is not None and any(
+        observers.watch_table(one) if isinstance(one, Table) else observers.watch([one]) for one in subjects
+    )
 
 
 def _tables_of(core: Core, entities: Array) -> list[Table]:
@@ -90,13 +107,18 @@ def _any_target(core: Core, entities: Array) -> bool:
     return bool(targets) and any(entity in targets for entity in entities.tolist())
 
 
-def _delete_many(core: Core, entities: Array) -> None:
+def _affect_others(core: Core, entities: Array) -> bool:
+    """Say whether deleting these takes more than removing their rows."""
     filled = [sparse for sparse in core.storage.sparse.values() if sparse.count]
-    if (
-        any(table.has_parent for table in _tables_of(core, entities))
+    return (
+        any(table.has_parent or _is_watched(core, table) for table in _tables_of(core, entities))
         or _any_target(core, entities)
         or any(not sparse.rows.keys().isdisjoint(entities.tolist()) for sparse in filled)
-    ):
+    )
+
+
+def _delete_many(core: Core, entities: Array) -> None:
+    if _affect_others(core, entities):
         for entity in entities.tolist():
             if core.index.is_alive(entity):
                 core.operations.delete(entity)
@@ -112,6 +134,7 @@ def submit_parents(core: Core, children: Array, parents: Array, as_parent: bool,
         distinct
         and len(children) > LOOP_LIMIT
         and not core.stage.in_system
+        and not _is_watched(core, *(kind.index for kind in BUILT_IN))
         and not any(table.in_hierarchy for table in _tables_of(core, children))
         and not _any_target(core, children)
         and not np.isin(parents, children).any()
@@ -136,7 +159,7 @@ def spawn(core: Core, count: int, ids: list[Id]) -> tuple[Array | range, list[Id
 
 
 def _can_spawn_with(core: Core, id_: Id) -> bool:
-    if core.stage.deferring or id_[0] in core.storage.sparse:
+    if core.stage.deferring or id_[0] in core.storage.sparse or _is_watched(core, id_[0]):
         return False
     if id_[0] == ChildOf.index and core.childof_as_parent:
         return False
@@ -152,7 +175,7 @@ def merge(core: Core, queue: Queue) -> list[EcsError]:
         return []
     try:
         selections = SelectionMerge(queue) if queue.bulks else None
-        if selections and not selections.is_exact():
+        if selections and not (selections.is_exact() and _may_merge_selections(core, selections)):
             queue.unpack_bulks()
         singles, position = _Singles(core, queue), 0
         for kind, run in groupby(queue.entries, type) if queue.bulks else [(Command, queue.entries)]:
@@ -162,12 +185,26 @@ def merge(core: Core, queue: Queue) -> list[EcsError]:
                 continue
             for command in run:
                 assert selections and isinstance(command, BulkCommand)
+                if core.observers:
+                    core.observers.author = command.system
                 living = selections.take(command)
                 if command.op == "delete":
                     _delete_many(core, living)
         return singles.errors
     finally:
         queue.reset()
+
+
+def _may_merge_selections(core: Core, selections: SelectionMerge) -> bool:
+    queue = selections.queue
+    if queue.worker or queue.round:  # an earlier queue has been merged since these commands were made
+        for command in queue.bulks:
+            living = command.entities[core.index.are_alive(command.entities)]
+            if not _can_vectorise(core, command.op, living, command.id):
+                return False
+    # A Selection writes its values at its own place and not with its batch, which an observer could see.
+    runs_observers = len(queue.bulks) < len(queue.entries) or any(one.op == "delete" for one in queue.bulks)
+    return not (core.observers and runs_observers and any(len(batch) > 1 for batch in selections.batches))
 
 
 class _Singles:
@@ -198,7 +235,7 @@ class _Singles:
                 self._take_each(part)
 
     def _take_each(self, positions: range) -> None:
-        plain = self._plain = self._plain or Merge(self._queue, self._core.names)
+        plain = self._plain = self._plain or Merge(self._queue, self._core.names, self._core.events)
         for number, first in self._long.folded_before(positions) if self._long else ():
             plain.folded[number] = "folded", first
         for command in self._commands[positions.start : positions.stop]:

@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from ... import events as ev
 from ...errors import Origin
-from ...events import BulkCommand, Command, Enqueued, Op
+from ...events import ANNOUNCEMENTS, BulkCommand, Command, Enqueued, Op
 from ...events.fields import Array, Values
 from ...events.ids import NO_ID, ChildOf, Id, IdPattern, Parent, ParentDepth, ids_overlap
 from ...storage.bulk import Place
@@ -15,17 +15,22 @@ _HIERARCHY = frozenset([Parent.index, ChildOf.index])
 
 
 class Queue:
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Operations, worker: int = 0) -> None:
         self.operations = operations
         self.storage = operations.storage
         self.recorder: Recorder | None = None
-        self.system = ev.NO_SYSTEM
+        self.worker = worker
+        self.system = ev.NO_SYSTEM  # or the observer, that is running
+        self.in_observer = False
+        self.writes_in_place = True  # with several threads, a value could be another worker's
         self.reset()
 
     def reset(self) -> None:
         self.entries: list[Command | BulkCommand] = []
         self.bulks: list[BulkCommand] = []
-        self.size = 0  # commands are numbered from 1 in each queue
+        self.round = 0
+        self.last_number = 0  # the numbers go on from one queue of a merge to the next
+        self.old_parents: dict[int, int] = {}  # for each set of Parent that was written in place
         self.steps: dict[int, int] = {}  # while recording, the step at which each command was queued
         self.origins: dict[int, Origin] = {}  # of commands that may turn out to close a cycle
         self.places: dict[int, Place] = {}  # where a bulk command's entities were selected
@@ -39,18 +44,41 @@ class Queue:
         written = (
             values is not None and self.storage.has(entity, id_) and self._write_in_place(entity, id_, values)
         )
-        self.size = number = self.size + 1
+        self.last_number = number = self.last_number + 1
         if id_[0] in _HIERARCHY:
             self.origins[number] = Origin.here()
         if recorder := self.recorder:
             site = recorder.site
             self.entries.append(
-                command := Command(number, op, entity, id_, self.system, site, values, written)
+                command := Command(
+                    number, op, entity, id_, self.system, site, values, written, self.worker, self.round
+                )
             )
             self.steps[number] = recorder.step = step = recorder.step + 1
             recorder.sink(Enqueued(command, site=site, stage=recorder.stage, cause=step - recorder.cause))
         else:
             self.entries.append(Command(number, op, entity, id_, self.system, 0, values, written))
+
+    def push_announcement(self, op: Op, entity: int, id_: Id, event: str) -> None:
+        self.last_number += 1
+        site = self.recorder.site if self.recorder else 0
+        where = self.worker, self.round
+        command = Command(self.last_number, op, entity, id_, self.system, site, None, False, *where, event)
+        self.entries.append(command)
+        if recorder := self.recorder:
+            recorder.emit(Enqueued(command))
+            self.steps[command.number] = recorder.step
+
+    def following(self, last_number: int) -> "Queue":
+        """Return the queue for what observers change while this one is merged."""
+        queue = Queue(self.operations, self.worker)
+        queue.recorder, queue.writes_in_place = self.recorder, self.writes_in_place
+        queue.round, queue.last_number = self.round + 1, last_number
+        return queue
+
+    @property
+    def size(self) -> int:
+        return len(self.entries) + sum([len(command.entities) - 1 for command in self.bulks])
 
     def push_bulk(
         self,
@@ -61,10 +89,12 @@ class Queue:
         written: Array,
         place: Place | None,
     ) -> None:
-        number, recorder = self.size + 1, self.recorder
+        number, recorder = self.last_number + 1, self.recorder
         site = recorder.site if recorder else 0
-        command = BulkCommand(number, op, entities, id_, self.system, site, values, written)
-        self.size += len(entities)
+        command = BulkCommand(
+            number, op, entities, id_, self.system, site, values, written, self.worker, self.round
+        )
+        self.last_number += len(entities)
         self.entries.append(command)
         self.bulks.append(command)
         if place:
@@ -75,10 +105,10 @@ class Queue:
 
     @property
     def by_entity(self) -> dict[int, list[Command]]:
-        """Each entity's single commands, in order."""
+        """Each entity's single commands, in order. An announcement is part of no batch."""
         groups = self._by_entity
         for entry in self.entries[self._grouped :]:
-            if type(entry) is Command:
+            if type(entry) is Command and entry.op not in ANNOUNCEMENTS:
                 groups.setdefault(entry.entity, []).append(entry)
         self._grouped = len(self.entries)
         return groups
@@ -94,15 +124,17 @@ class Queue:
 
     def _write_in_place(self, entity: int, id_: Id, values: Values) -> bool:
         """A set of what the entity already has does not wait, unless its removal is queued."""
-        if entity in self.losing(id_) or entity in self.losing(NO_ID):
+        if not self.writes_in_place or entity in self.losing(id_) or entity in self.losing(NO_ID):
             return False
         if id_ != Parent.id:
             self.operations.write(entity, id_, values, "in-place")
-        elif self.operations.refusal(entity, id_, values):
-            return False  # the merge decides
+        elif self.in_observer or self.operations.refusal(entity, id_, values):
+            return False  # an observer may be inside a deletion, which needs the links to stand still
         else:
+            previous = self.storage.parent_of(entity)
             for member, depth in self.operations.set_parent(entity, int(values["value"]), "in-place"):
                 self.push("add", member, (ParentDepth.index, depth), None)
+            self.old_parents[self.last_number + 1] = previous
         return True
 
     def losing(self, id_: IdPattern) -> Set[int]:

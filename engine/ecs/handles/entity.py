@@ -6,6 +6,7 @@ from ... import events as ev
 from ...errors import EcsError, UnknownFieldError
 from ...events.ids import EVERY, NO_ID, ChildOf, Id, Kind, Parent, WildcardType
 from ..core import Core
+from ..observers import BUILT_IN_EVENTS, EventKind, OnSet
 
 
 class Row:
@@ -84,6 +85,16 @@ class Entity:
     def delete(self) -> None:
         self._core.submit("delete", self._id, NO_ID)
 
+    def modified(self, id: Kind) -> Self:
+        """Say that a component was written as a column, so that its on_set hook and OnSet observers run."""
+        self._core.announce(OnSet, self._id, settable(self._core, id).id)
+        return self
+
+    def emit(self, event: EventKind, id: Kind | tuple[Kind, "Entity"]) -> Self:
+        """Run the observers of a custom event that have a term for this id, which the entity must have."""
+        self._core.announce(custom_event(self._core, event), self._id, addable_id(self._core, id, None))
+        return self
+
     def has(self, id: Kind, target: "Entity | WildcardType | None" = None) -> bool:
         """What the storage says now: a queued add does not count yet."""
         return self._find("has", id_of(self._core, id, target))
@@ -96,6 +107,8 @@ class Entity:
         values: dict[str, Any] = core.storage.read(self._id, component.id)
         if (recorder := core.recorder) and core.stage.in_system:
             recorder.note_read("get", self._id, component.id)
+            if core.observing and core.observing.is_adding(self._id, component.id):
+                recorder.emit_here(ev.UnsetRead(self._id, component.id))
         if recorder and recorder.watches.traces_reads:
             store, row = core.storage.place_of(self._id, component.id)
             recorder.watches.settle(store, row)
@@ -136,7 +149,7 @@ class Entity:
         if self._readable() and core.storage.has(self._id, id_):
             return True
         if recorder := core.recorder:
-            recorder.emit_here(ev.Missed(verb, self._id, id_, core.stage.queue.will_add(self._id, id_)))
+            recorder.emit_here(ev.Missed(verb, self._id, id_, core.will_add(self._id, id_)))
         return False
 
     def __eq__(self, other: object) -> bool:
@@ -180,7 +193,26 @@ def id_of(core: Core, kind: Any, target: object) -> Id:
     return kind.index, EVERY if isinstance(target, WildcardType) else entity_id(core, target)
 
 
-def addable_id(core: Core, kind: Kind, target: object) -> Id:
+def known_event(core: Core, event: object) -> EventKind:
+    if not isinstance(event, EventKind):
+        raise EcsError(
+            f"Expected an event, not {event!r}. Import OnAdd, OnSet, OnRemove or Monitor from ecstep, "
+            "or pass what world.event() returned."
+        )
+    if core.events.get(event.name) is not event:
+        raise EcsError(f"The event {event} belongs to another world. Declare it in this one.")
+    return event
+
+
+def custom_event(core: Core, event: object) -> EventKind:
+    if event in BUILT_IN_EVENTS:
+        raise EcsError(
+            f"The engine emits {event} itself. Use world.event(), or modified() for a column write."
+        )
+    return known_event(core, event)
+
+
+def addable_id(core: Core, kind: object, target: object) -> Id:
     id_ = id_of(core, kind, target)
     if kind is Parent:
         raise EcsError("Parent needs a value. Use set(Parent, value=parent).")

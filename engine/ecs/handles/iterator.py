@@ -1,6 +1,6 @@
 """The `it` that a system's callback receives: adjacent rows of one table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import index
 from typing import Any
@@ -10,13 +10,15 @@ import numpy as np
 from ... import events as ev
 from ...errors import EcsError
 from ...events import RowReached
-from ...events.fields import Array
+from ...events.fields import Array, Field
 from ...events.ids import EVERY, Id, Kind, Parent
-from ...events.terms import Access
-from ...query.cached import CachedQuery
+from ...events.terms import Access, Term
 from ...storage.bulk import Place
+from ...storage.row_store import Store
 from ...storage.table import Table
 from ..core import Core
+from ..observers import EventKind
+from ..recorder import Recorder
 from ..recorder.watch import Watch
 from .columns import Columns
 from .entity import Entity
@@ -36,17 +38,17 @@ class Iter:
         "_core",
         "_entities",
         "_pairs",
-        "_query",
         "_start",
         "_stop",
         "_table",
+        "_terms",
     )
 
     def __init__(
-        self, core: Core, query: CachedQuery, table: Table, start: int, stop: int, pairs: tuple[Id, ...]
+        self, core: Core, terms: Sequence[Term], table: Table, start: int, stop: int, pairs: tuple[Id, ...]
     ) -> None:
         self._core = core
-        self._query = query
+        self._terms = terms
         self._table = table
         self._start = start
         self._stop = stop
@@ -58,7 +60,17 @@ class Iter:
 
     @property
     def dt(self) -> float:
-        return self._core.stage.dt
+        return self._core.dt
+
+    @property
+    def thread(self) -> int:
+        """The number of the worker that runs this callback, from 0."""
+        return self._core.stage.number
+
+    @property
+    def event(self) -> EventKind | None:
+        """The event that an observer or hook runs for. In a system it is None."""
+        return None
 
     def __len__(self) -> int:
         return self._stop - self._start
@@ -108,7 +120,7 @@ class Iter:
     def target(self, relationship: Kind) -> Entity | None:
         """The target that a (relationship, *) term matched for this callback, or None if it matched none."""
         wanted = self._core.registry.check(relationship).index
-        if not any((wanted, EVERY) in term.ids for term in self._query.matcher.terms):
+        if not any((wanted, EVERY) in term.ids for term in self._terms):
             raise EcsError(
                 f"The query has no ({relationship}, *). Add it there, or use targets() on an entity."
             )
@@ -159,18 +171,21 @@ class Iter:
         for name, field in component.fields.items():
             if recorder := self._core.recorder:
                 views[name] = TracedColumn.of(
-                    Watch(recorder.watches, store, field, arrays[field], rows), self._reach, writable
+                    self._watch(recorder, store, field, arrays[field], rows), self._reach, writable
                 )
             else:
                 views[name] = view = arrays[field][rows.start : rows.stop]
                 view.flags.writeable = writable
         return Columns(component, views)
 
+    def _watch(self, recorder: Recorder, store: Store, field: Field, column: Array, rows: range) -> Watch:
+        return Watch(recorder.watches, store, field, column, rows)
+
     def _access(self, component: Kind) -> Access:
         if component.spec.role != "component":
             use = f"it.target({component})" if component.is_relationship else "has() on an entity"
             raise EcsError(f"{component} is a {component.spec.role} and has no columns. Use {use}.")
-        accesses = [term.access for term in self._query.matcher.terms if component.id in term.ids]
+        accesses = [term.access for term in self._terms if component.id in term.ids]
         if not accesses:
             raise EcsError(f"{component} is not in the query. Add it there, or use get() on an entity.")
         readable = [access for access in accesses if access not in ("none", "filter")]

@@ -12,6 +12,7 @@ from ...events.ids import NO_ID, ChildOf, Id, Kind, Parent, WildcardType
 from ...storage.bulk import Place, are_distinct
 from ..commands import paths
 from ..core import Core
+from ..observers import EventKind
 from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable, unnamed_values
 
 
@@ -81,6 +82,16 @@ class Selection:
 
     def delete(self) -> None:
         self._submit("delete", NO_ID, {})
+
+    def modified(self, id: Kind) -> Self:
+        for entity in self:
+            entity.modified(id)
+        return self
+
+    def emit(self, event: EventKind, id: Kind | tuple[Kind, Entity]) -> Self:
+        for entity in self:
+            entity.emit(event, id)
+        return self
 
     def _is_distinct(self) -> bool:
         if not self._distinct:

@@ -75,11 +75,11 @@ class TracedColumn(np.ndarray[Any, Any]):
             watches = self.watch.watches
             if function not in _READ_NO_VALUE:
                 report_reads(*(a for a in (*args, *options.values()) if a is not target))
-            watches.traces_reads = False  # or what the function does inside would count again
+            watches.in_function = True  # or what the function does inside would count again
             try:
                 return self.__array_function__(function, types, args, options)
             finally:
-                watches.traces_reads = True
+                watches.in_function = False
         if not isinstance(target, TracedColumn):
             return super().__array_function__(function, types, args, options)
         target._before_write(None)
@@ -102,7 +102,7 @@ class TracedColumn(np.ndarray[Any, Any]):
 
     @property
     def _traces_reads(self) -> bool:
-        return self.watch is not None and self.watch.watches.traces_reads
+        return self.watch is not None and self.watch.traces_reads
 
     def _read(self, key: Any) -> None:
         if self.watch and self.positions is not None:

@@ -43,7 +43,7 @@ class Query:
             for start, stop, pairs in match.runs():
                 recorder = self._core.recorder
                 outer_watches = recorder.watches.mark() if recorder else None
-                it = Iter(self._core, self._cached, match.table, start, stop, pairs)
+                it = Iter(self._core, self._cached.matcher.terms, match.table, start, stop, pairs)
                 try:
                     yield it
                 finally:

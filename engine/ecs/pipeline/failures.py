@@ -2,29 +2,33 @@
 
 import linecache
 import re
+from collections.abc import Iterable
 
 from ...callsite import user_lines
 from ...errors import EcsError, Origin
 from ...events.ids import Kind, Parent
 from ...events.registry import Registry
+from ...events.terms import Term
 from ..handles.columns import read_only_message
-from .system import System
 
 
-def explain(error: Exception, system: System, registry: Registry) -> EcsError:
-    file, line = next(iter(user_lines(error)), system.origin[1:])
-    origin = Origin(system.name, file, line)
+def explain(
+    error: Exception, start: Origin, terms: Iterable[Term], registry: Registry, role: str
+) -> EcsError:
+    """`start` is where the system, observer or hook begins, and `role` says which it is."""
+    file, line = next(iter(user_lines(error)), start[1:])
+    origin = Origin(start.system, file, line)
     read_only = [
         registry.kinds[id_[0]]
-        for term in system.query.matcher.terms
+        for term in terms
         for id_ in term.ids
         if (term.access == "in" or id_ == Parent.id) and registry.kinds[id_[0]].fields
     ]
     if isinstance(error, ValueError) and "read-only" in str(error) and read_only:
         return EcsError(_blame(read_only, linecache.getline(file, line)), origin)
     return EcsError(
-        f"The system raised {type(error).__name__}: {error}. Fix that line, or catch the exception in the "
-        "system. The rest of this frame did not run.",
+        f"The {role} raised {type(error).__name__}: {error}. Fix that line, or catch the exception in the "
+        f"{role}.{' The rest of this frame did not run.' * (role == 'system')}",
         origin,
     )
 

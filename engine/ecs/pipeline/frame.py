@@ -4,8 +4,9 @@ from bisect import insort
 
 from ... import events as ev
 from ...errors import EcsError
-from ..commands import paths
+from ..commands.rounds import merge_all
 from ..core import Core
+from ..observers import Observer
 from .runner import SystemRunner
 from .schedule import Sync, sync_points
 from .system import System
@@ -14,7 +15,7 @@ from .system import System
 class Pipeline:
     def __init__(self, core: Core) -> None:
         self.core = core
-        self.declared: list[System] = []
+        self.declared: list[System | Observer] = []  # by number
         self.systems: list[System] = []  # in the order in which they run
         self.runners: dict[System, SystemRunner] = {}
         self.frame = 0
@@ -30,7 +31,7 @@ class Pipeline:
 
     def progress(self, dt: float) -> None:
         self.frame += 1
-        self.core.stage.dt = dt
+        self.core.dt = dt
         recorder = self.core.recorder
         if recorder:
             recorder.watches.close()
@@ -44,7 +45,7 @@ class Pipeline:
                 recorder.emit_at(
                     recorder.site_of(error.origin.file, error.origin.line), ev.Failed(str(error))
                 )
-            if self.core.stage.queue.entries:
+            if self.core.stage.queue.last_number:
                 self._merge(Sync("error"))
             raise
         finally:
@@ -96,6 +97,8 @@ class Pipeline:
         if recorder := self.core.recorder:
             site = self.declared[sync.writer].site(recorder) if sync.why == "annotation" else 0
             recorder.cause = self._frame_step
-            recorder.emit_at(site, ev.SyncPoint(sync.why, queue.size, sync.writer, sync.id, sync.reader))
+            recorder.emit_at(
+                site, ev.SyncPoint(sync.why, queue.last_number, sync.writer, sync.id, sync.reader)
+            )
             recorder.cause = recorder.step
-        return paths.merge(self.core, queue)
+        return merge_all(self.core)

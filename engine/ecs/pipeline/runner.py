@@ -21,29 +21,45 @@ class SystemRunner:
     def __init__(self, core: Core, system: System) -> None:
         self.core = core
         self.system = system
+        self._terms = system.query.matcher.terms
         self._iters: dict[Table, Iter] = {}  # views are worth keeping while a table's size stays
 
     def run(self, cause: int, woken: bool) -> None:
-        core, stage, system = self.core, self.core.stage, self.system
-        stage.in_system, stage.deferring = True, not system.immediate
-        stage.queue.system = system.number
+        core, system = self.core, self.system
+        stages = core.stages if system.multi_threaded else core.stages[:1]
+        for stage in stages:
+            stage.in_system, stage.deferring, stage.is_threaded = True, not system.immediate, len(stages) > 1
+            stage.queue.system = system.number
         token = running_system.set(system.name)
         try:
             if recorder := core.recorder:
                 recorder.cause = cause
-                self._run_traced(recorder, woken)
-            elif system.immediate or not system.query.matcher.terms:
-                for table, (start, stop, pairs), _ in self._callbacks():
-                    system.callback(Iter(core, system.query, table, start, stop, pairs))
+                self._run_traced(recorder, woken, len(stages))
+            elif system.immediate or len(stages) > 1 or not self._terms:
+                for table, (start, stop, pairs), _ in self._shares(len(stages)):
+                    system.callback(Iter(core, self._terms, table, start, stop, pairs))
             else:
                 self._run_staged()
         except EcsError:
             raise
         except Exception as error:
-            raise explain(error, system, core.registry) from error
+            raise explain(error, system.origin, self._terms, core.registry, "system") from error
         finally:
             running_system.reset(token)
-            stage.in_system = stage.deferring = False
+            core.switch_to(stages[0])
+            for stage in stages:
+                stage.in_system = stage.deferring = stage.is_threaded = False
+
+    def _shares(self, workers: int) -> Iterator[tuple[Table, Run, TableMatch | None]]:
+        """Cut each callback's rows into one share for each worker, and switch to that worker's stage."""
+        for table, (start, stop, pairs), match in self._callbacks():
+            if workers == 1 or match is None:
+                yield table, (start, stop, pairs), match
+                continue
+            size, larger = divmod(stop - start, workers)
+            for stage in self.core.stages[: workers if size else larger]:
+                self.core.switch_to(stage)
+                yield table, (start, start := start + size + (stage.number < larger), pairs), match
 
     def _run_staged(self) -> None:
         """The hot loop. Tables stand still here, so it needs none of the care of `_callbacks`."""
@@ -57,11 +73,11 @@ class SystemRunner:
             if match.whole:
                 it = iters.get(table)
                 if it is None or it._stop != table.count or it._entities is not table.entities:
-                    it = iters[table] = Iter(core, query, table, 0, table.count, match.pairs[0])
+                    it = iters[table] = Iter(core, self._terms, table, 0, table.count, match.pairs[0])
                 callback(it)
             else:
                 for start, stop, pairs in match.runs():
-                    callback(Iter(core, query, table, start, stop, pairs))
+                    callback(Iter(core, self._terms, table, start, stop, pairs))
 
     def _callbacks(self) -> Iterator[tuple[Table, Run, TableMatch | None]]:
         """Tables are read as the iteration reaches them, new ones included."""
@@ -85,14 +101,17 @@ class SystemRunner:
             self.system.origin,
         )
 
-    def _run_traced(self, recorder: Recorder, woken: bool) -> None:
-        system, query, cursor = self.system, self.system.query, recorder.cursor
+    def _run_traced(self, recorder: Recorder, woken: bool, workers: int) -> None:
+        system, query = self.system, self.system.query
         site, started_at = system.site(recorder), 0
-        cursor.met_in.clear()
-        for table, (start, stop, pairs), match in self._callbacks():
+        recorder.cursor.met_in.clear()
+        for table, (start, stop, pairs), match in self._shares(workers):
+            cursor = recorder.cursor
             if not started_at:
                 filled = sum(bool(one.table.count and one.table.type) for one in query.matches)
-                recorder.emit_at(site, ev.SystemStarted(system.number, query.table_count, filled, woken))
+                recorder.emit_at(
+                    site, ev.SystemStarted(system.number, query.table_count, filled, woken, workers)
+                )
                 started_at = recorder.step
             checked = tuple([id_ for term in match.row_terms for id_ in term.ids]) if match else ()
             recorder.site, recorder.cause = site, started_at
@@ -102,7 +121,7 @@ class SystemRunner:
             cursor.enter(table.id)
             recorder.watches.system_site = site
             try:
-                system.callback(Iter(self.core, query, table, start, stop, pairs))
+                system.callback(Iter(self.core, self._terms, table, start, stop, pairs))
             finally:
                 recorder.site, recorder.watches.system_site = site, 0
                 recorder.watches.close()

@@ -53,21 +53,29 @@ class _Marks:
 
 
 def sync_points(systems: list[System]) -> dict[int, Sync]:
-    """The sync points that annotations ask for, by the position of the system that they precede."""
+    """Return the sync points that annotations and threads ask for, by the next system's position."""
     found = {}
-    queued = _Marks()
+    queued, previous = _Marks(), None
     for position, system in enumerate(systems):
-        if sync := _conflict(system, queued):
+        if sync := _conflict(system, queued) or _change_of_threading(previous, system):
             found[position] = sync
             queued.clear()
         if not system.query.active:
             continue
+        previous = system
         if system.immediate:
             queued.clear()  # it has sync points of its own
         else:
             for term in filter(queues, system.query.terms):
                 queued.add(term.ids[0], system)
     return found
+
+
+def _change_of_threading(previous: System | None, system: System) -> Sync | None:
+    """Workers must all stop before the main thread goes on alone, and the other way round."""
+    if previous and system.query.active and previous.multi_threaded != system.multi_threaded:
+        return Sync("threads", previous.number, None, system.number)
+    return None
 
 
 def _conflict(reader: System, queued: _Marks) -> Sync | None:

@@ -36,10 +36,13 @@ class System:
     immediate: bool
     origin: Origin
     last_line: int
+    multi_threaded: bool
 
     def site(self, recorder: Recorder) -> int:
         return recorder.site_of(self.origin.file, self.origin.line)
 
     def declaration(self, recorder: Recorder) -> SystemDeclared:
         details = self.name, self.text, self.phase.name, self.immediate, self.last_line
-        return SystemDeclared(self.number, *details, self.query.terms, site=self.site(recorder))
+        return SystemDeclared(
+            self.number, *details, self.query.terms, self.multi_threaded, site=self.site(recorder)
+        )

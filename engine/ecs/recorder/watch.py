@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...events import CellWritten, ColumnRead, ColumnWritten, ValueRead
+from ...events import CellWritten, ColumnRead, ColumnWritten, UnsetRead, ValueRead
 from ...events.fields import Array, Field
 from ...storage.row_store import Store
 from .emitter import Emitter
@@ -77,6 +77,10 @@ class Watch:
         outer, emitter.site = emitter.site, self._unnoticed_site
         self.report_rows(positions)
         emitter.site = outer
+
+    @property
+    def traces_reads(self) -> bool:
+        return self.watches.traces_reads and not self.watches.in_function
 
     @property
     def reallocated(self) -> bool:
@@ -150,6 +154,20 @@ class Watch:
         self.known, self._is_known_shared = self.view.copy(), False
 
 
+class UnsetWatch(Watch):
+    """The one row of a component that an OnAdd observer or hook is being told about."""
+
+    @property
+    def traces_reads(self) -> bool:
+        return not self.watches.in_function
+
+    def report_read(self, positions: Array | range) -> None:
+        if len(positions):
+            self.emitter.emit_here(UnsetRead(self.entities.item(self.start), self.field.id))
+        if self.watches.traces_reads:
+            super().report_read(positions)
+
+
 def as_array(positions: Array | range) -> Array:
     if isinstance(positions, range):
         return np.arange(positions.start, positions.stop, positions.step)
@@ -162,6 +180,7 @@ class Watches:
     def __init__(self, emitter: Emitter) -> None:
         self.emitter = emitter
         self.traces_reads = False
+        self.in_function = False  # a numpy function is running, whose reads have been reported
         self.system_site = 0  # the first line of the running system, or 0
         self.by_store: dict[int, list[Watch]] = {}
 

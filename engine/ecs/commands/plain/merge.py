@@ -5,17 +5,21 @@ table. The entity moves once, then the queued values are written. When the later
 batch have their turn, nothing is left for them to do.
 """
 
+from collections.abc import Mapping
+
 from .... import events as ev
 from ....errors import EcsError
 from ....events import Command, DropReason, Fate
-from ....events.ids import Parent
+from ....events.ids import Id, Parent
 from ....storage.names import Names
 from ....storage.table import Table
 from ....storage.types import type_after
+from ...observers import EventKind, OnSet
 from ..queue import Queue
 from .fates import fates_of
 
 _PARENT = Parent.index
+_NEVER_REFUSED = ("remove", *ev.ANNOUNCEMENTS)
 
 
 def cycle_message(names: Names, child: int, parent: int) -> str:
@@ -25,10 +29,20 @@ def cycle_message(names: Names, child: int, parent: int) -> str:
     )
 
 
+def _is_replaced(link: Command, batch: list[Command]) -> bool:
+    """A link to a parent that a later command of its batch replaces never exists, so it closes no cycle."""
+    later = [command for command in batch if command.number > link.number]
+    return any(
+        one.op == "clear" or (one.op != "remove" and one.id[0] in (_PARENT, link.id[0])) for one in later
+    )
+
+
 class Merge:
-    def __init__(self, queue: Queue, names: Names) -> None:
+    def __init__(self, queue: Queue, names: Names, events: Mapping[str, EventKind]) -> None:
         self.queue = queue
         self.names = names
+        self.events = events
+        self.observers = queue.operations.observers
         self.operations = queue.operations
         self.storage = queue.storage
         self.graph = queue.operations.graph
@@ -45,16 +59,24 @@ class Merge:
         entity, number, recorder = command.entity, command.number, self.recorder
         if recorder:
             recorder.site, recorder.cause = command.site, self.queue.steps[number]
+        if observers := self.observers:
+            observers.author = command.system
         waiting = self.unbatched.get(entity)
         if waiting and waiting[0] is command and self.is_alive(entity):
             del self.unbatched[entity]
             if len(waiting) > 1 or entity in self.resumed:
                 self._batch(entity, waiting)
                 if number in self.folded:
+                    if observers and command.op == "set":
+                        self._announce(command)
                     return
         if number in self.folded:
             if recorder:
                 recorder.emit(ev.CommandFolded(command, *self.folded[number]))
+            if observers and command.op == "set":
+                if recorder:
+                    recorder.cause = recorder.step
+                self._announce(command)
         elif not self.is_alive(entity):
             self._drop(command, "entity-dead")
         else:
@@ -62,16 +84,39 @@ class Merge:
 
     def _apply(self, command: Command) -> None:
         values = None if command.written else command.values
-        why = None if command.op == "remove" else self.operations.refusal(command.entity, command.id, values)
+        why = (
+            None
+            if command.op in _NEVER_REFUSED
+            else self.operations.refusal(command.entity, command.id, values)
+        )
         if why:
             self._drop(command, why)
             return
         if recorder := self.recorder:
             recorder.site, recorder.cause = command.site, self.queue.steps[command.number]
             recorder.emit_cause(ev.CommandApplied(command, self._is_idle(command)))
+        if command.op in ev.ANNOUNCEMENTS:
+            self._announce(command)
+            return
+        if command.written:
+            self._announce_new_parent(command)
         self.operations.apply(command.op, command.entity, command.id, values, "merge")
 
+    def _announce(self, command: Command) -> None:
+        """A set fires at its own place in the queue, even if a batch has written its value."""
+        if self.observers and self.is_alive(command.entity):
+            self._announce_new_parent(command)
+            self.observers.announce(self.events.get(command.event, OnSet), command.entity, command.id)
+
+    def _announce_new_parent(self, command: Command) -> None:
+        """A Parent that was written in place has not run the observers of ChildOf yet."""
+        if self.observers and command.values and (previous := self.queue.old_parents.get(command.number)):
+            plan = self.operations.plan_reparenting(command.entity, previous, int(command.values["value"]))
+            self.observers.fire((*plan.before_move, *plan.after_values), command.entity)
+
     def _is_idle(self, command: Command) -> bool:
+        if command.op in ev.ANNOUNCEMENTS:
+            return not self.storage.has(command.entity, command.id)
         if command.op == "add" or command.written:
             return self.storage.has(command.entity, command.id)
         return command.op == "remove" and not self.storage.has(command.entity, command.id)
@@ -110,8 +155,22 @@ class Merge:
                 self.folded[number] = fate, by
             recorder.site = first.site
             recorder.emit_cause(ev.BatchFolded(entity, source.id, table.id, fates))
-        self.operations.commit(entity, table)
+        added = self.operations.commit(entity, table, self._order(source, batch) if self.observers else ())
+        folded_at = recorder.cause if recorder else 0
         self._write_values(entity, table, batch)
+        if added:
+            added()
+        if recorder:
+            recorder.cause = folded_at
+
+    def _order(self, source: Table, batch: list[Command]) -> tuple[Id, ...]:
+        """Return the ids that the batch adds or removes, in the order of its commands."""
+        ids, registry, order = source.ids, self.storage.registry, []
+        for command in batch:
+            if command.number not in self.refused:
+                before, ids = ids, type_after(ids, command.op, command.id, registry)
+                order += sorted(before ^ ids, key=registry.rank)
+        return tuple(order)
 
     def _gather(self, entity: int, source: Table, waiting: list[Command]) -> list[Command]:
         """Take the commands up to the first delete, or up to one that brings back what the batch removed."""
@@ -147,7 +206,7 @@ class Merge:
                 table = self.graph.after(table, op, id_)
                 continue
             self.refused[command.number] = why
-            if why != "target-dead":
+            if why != "target-dead" and not (why == "cycle" and _is_replaced(command, batch)):
                 self._drop(command, why)
             if why == "dies-with-target":
                 for other in batch[1:]:

@@ -1,5 +1,7 @@
 """Every change that the plain path makes to the storage. A merge and a deletion end up here too."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -7,9 +9,12 @@ import numpy as np
 from ....events import When
 from ....events.fields import Values
 from ....events.ids import EVERY, Id, IdPattern
+from ....query.terms_on_ids import ids_of
 from ....storage import bulk
 from ....storage.graph import TableGraph
 from ....storage.table import Table
+from ....storage.types import type_after
+from ...observers import Call, Observers, OnSet, Plan
 from .deletion import Deletion
 from .hierarchy import Hierarchy
 from .targets import Targets
@@ -24,6 +29,7 @@ class Operations:
         self.registry = graph.registry
         self.hierarchy = Hierarchy(graph)
         self.targets = Targets(graph)
+        self.observers: Observers | None = None
 
     def refusal(
         self, entity: int, id_: IdPattern, values: Values | None
@@ -45,40 +51,84 @@ class Operations:
             self.delete(entity)
             return
         if op == "clear":
-            self._remove_all_sparse(entity)
-        if id_[0] not in self.storage.sparse:
-            self.commit(entity, self.graph.after(self.storage.table_of(entity), op, id_))
-        elif op == "remove":
-            self._remove_sparse(entity, id_)
+            self._clear(entity)
+        elif id_[0] not in self.storage.sparse:
+            if added := self.commit(entity, self.graph.after(self.storage.table_of(entity), op, id_)):
+                added()
+        elif self.observers:
+            self._change_sparse_observed(self.observers, op, entity, id_)
         else:
-            self._add_sparse(entity, id_)
+            self._change_sparse(op, entity, id_)
         if values is not None:
             self.write(entity, id_, values, when)
+        if op == "set" and self.observers:
+            self._announce_set(self.observers, entity, id_, was_written=bool(values))
+
+    def _announce_set(self, observers: Observers, entity: int, id_: Id, was_written: bool) -> None:
+        cause = self._blame_last_step() if was_written and id_[0] != self.registry.parent else None
+        observers.announce(OnSet, entity, id_)
+        self._blame(cause)
+
+    def _clear(self, entity: int) -> None:
+        if observers := self.observers:
+            plan = observers.plan(ids_of(self.storage, entity), frozenset())
+            observers.fire(plan.before_move, entity)
+        self._remove_all_sparse(entity)
+        self._move(entity, self.storage.table_of(entity), self.graph.root)
 
     # Tables and values
 
-    def commit(self, entity: int, table: Table) -> None:
-        """Move an entity to a table, and keep the hierarchy in step."""
-        storage = self.storage
-        source = storage.table_of(entity)
+    def commit(self, entity: int, table: Table, order: tuple[Id, ...] = ()) -> Callable[[], None] | None:
+        """Move an entity to a table. If it has OnAdd observers, return a function that runs them.
+
+        A batch writes its values before it calls that function. `order` is that of its ids.
+        """
+        source, observers = self.storage.table_of(entity), self.observers
         if source is table:
-            return
+            return None
+        if not observers:
+            self._move(entity, source, table)
+            return None
+        old = ids_of(self.storage, entity)
+        plan = observers.plan(old, observers.ids_after_move(old, source, table), order)
+        observers.fire(plan.before_move, entity)
+        moved_at = self._move(entity, source, table)
+        self._fire(plan.after_move, entity, moved_at)
+        return partial(self._fire, plan.after_values, entity, moved_at) if plan.after_values else None
+
+    def _move(self, entity: int, source: Table, table: Table) -> int:
+        """Move it and keep the hierarchy in step. While recording, return the step of the move."""
+        storage = self.storage
         if not (source.in_hierarchy or table.in_hierarchy):
-            storage.move(entity, source, table)
-            return
+            return storage.move(entity, source, table) if source is not table else 0
         previous = storage.parent_of(entity)
-        storage.move(entity, source, table)
+        moved_at = storage.move(entity, source, table)
         if previous and source.has_parent and not table.has_parent:
             storage.unlink(entity, previous)
         if storage.parent_of(entity) != previous:
             self.hierarchy.relinked(entity)
             self._set_depths(list(self.hierarchy.descendant_depths(entity)))
+        return moved_at
 
     def write(self, entity: int, id_: Id, values: Values, when: When) -> None:
-        if id_[0] == self.registry.parent:
-            self._set_depths(self.set_parent(entity, int(values["value"]), when))
-        else:
+        if id_[0] != self.registry.parent:
             self.storage.write(entity, id_, values, when)
+            return
+        parent = int(values["value"])
+        plan = self.plan_reparenting(entity, self.storage.parent_of(entity), parent)
+        self._fire(plan.before_move, entity)
+        self._set_depths(self.set_parent(entity, parent, when))
+        self._fire(plan.after_values, entity)
+
+    def plan_reparenting(self, entity: int, previous: int, parent: int) -> Plan:
+        """Observers of ChildOf see a change of Parent as a change of the pair that it stands for."""
+        child_of = self.registry.child_of
+        if not (self.observers and self.observers.watch([child_of])):
+            return Plan((), (), ())
+        rest = frozenset(id_ for id_ in ids_of(self.storage, entity) if id_[0] != child_of)
+        return self.observers.plan(
+            rest | {(child_of, previous)} if previous else rest, rest | {(child_of, parent)}
+        )
 
     def set_parent(self, entity: int, parent: int, when: When) -> list[tuple[int, int]]:
         """Change an existing Parent. Return the entities that need a new depth, and that depth."""
@@ -95,7 +145,41 @@ class Operations:
         for entity, depth in depths:
             self.apply("add", entity, (self.registry.depth, depth), None, "direct")
 
+    # Running observers
+
+    def _fire(self, calls: Iterable[Call], entity: int, cause: int = 0) -> None:
+        for call in calls:
+            assert self.observers
+            outer = self._blame(cause or None)
+            self.observers.run(call, entity)
+            self._blame(outer)
+
+    def _blame(self, step: int | None) -> int | None:
+        """While recording, make this step the cause of what follows, and return the cause before."""
+        listener = self.storage.listener
+        if listener is None or step is None:
+            return None
+        outer, listener.cause = listener.cause, step
+        return outer
+
+    def _blame_last_step(self) -> int | None:
+        return self._blame(self.storage.listener.step if self.storage.listener else None)
+
     # DontFragment ids, which move no row
+
+    def _change_sparse(self, op: str, entity: int, id_: IdPattern) -> None:
+        if op == "remove":
+            self._remove_sparse(entity, id_)
+        else:
+            self._add_sparse(entity, id_)
+
+    def _change_sparse_observed(self, observers: Observers, op: str, entity: int, id_: IdPattern) -> None:
+        old = ids_of(self.storage, entity)
+        plan = observers.plan(old, type_after(old, op, id_, self.registry))
+        observers.fire(plan.before_move, entity)
+        self._change_sparse(op, entity, id_)
+        changed_at = self.storage.listener.step if self.storage.listener else 0
+        self._fire((*plan.after_move, *plan.after_values), entity, changed_at)
 
     def _add_sparse(self, entity: int, id_: Id) -> None:
         kind, target = id_
@@ -129,22 +213,37 @@ class Operations:
             for target in deletion.targets:
                 for table in self.targets.tables_naming(target):
                     self.graph.delete(table, target)
+        self._announce_death(entity)
         self._destroy(entity, 0)
 
     def _let_go_of(self, target: int, deletion: Deletion) -> None:
         """Delete or move all that points at a dying target. Like flecs, this empties a table as a whole."""
         for table in self.targets.tables_naming(target):
-            if table.count and table.id in deletion.doomed_tables:
+            is_doomed = table.id in deletion.doomed_tables
+            if self.observers and table.count:
+                lost = None if is_doomed else table.ids - deletion.surviving_ids(table)
+                self.observers.empty_table(table.entities[: table.count].tolist(), lost)
+            if table.count and is_doomed:
                 self._destroy_rows(table, target)
             elif table.count:
                 destinations = np.full(table.count, self.graph.ensure(deletion.surviving_ids(table)).id)
                 bulk.move(self.storage, table.entities[: table.count].copy(), destinations, target)
         for child in list(self.storage.children.get(target, ())):
+            self._announce_death(child)
             self._destroy(child, target)
         for entity, kind in self.targets.sparse_pairs_to(target):
-            self._remove_sparse(entity, (kind, target))
-            if self.registry.kinds[kind].spec.deletes_with_target:
+            if not self.storage.index.is_alive(entity):
+                continue
+            if not self.registry.kinds[kind].spec.deletes_with_target:
+                self.apply("remove", entity, (kind, target), None, "direct")
+            else:
+                self._announce_death(entity)
+                self._remove_sparse(entity, (kind, target))
                 self._destroy(entity, target)
+
+    def _announce_death(self, entity: int) -> None:
+        if self.observers and self.storage.index.is_alive(entity):
+            self.observers.empty_table([entity], None)
 
     def _destroy_rows(self, table: Table, target: int) -> None:
         entities = table.entities[: table.count].copy()

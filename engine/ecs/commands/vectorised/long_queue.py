@@ -79,11 +79,14 @@ class LongQueue:
 
     def _ends_regularly(self, batch: tuple[Command, ...]) -> bool:
         last, registry = batch[-1], self.storage.registry
-        if last.op == "clear" or (len(batch) > 1 and batch[-2].op == "delete"):
+        if last.op in ("clear", *ev.ANNOUNCEMENTS) or (len(batch) > 1 and batch[-2].op == "delete"):
             return False
         if last.op == "delete":
             return True
         kind = registry.kinds[last.id[0]]
+        observers = self.queue.operations.observers
+        if observers and observers.watch([kind.index]):
+            return False
         return not (kind.sparse or kind.spec.built_in or may_split(batch, registry))
 
     def _find_deletes_that_affect_others(self, shapes: list[Command]) -> None:
@@ -94,11 +97,14 @@ class LongQueue:
         named = {shape.id[1] for shape in shapes} | {bulk.id[1] for bulk in self.queue.bulks}
         if any(shape.id[0] == registry.parent for shape in shapes):
             named.update(registry.target_of(command.id, command.values) for command in self.commands)
+        observers = self.queue.operations.observers
         sparse = [one.rows for one in storage.sparse.values() if one.count]
         affects_others = [
             entity in named
             or entity in targets
-            or storage.table_of(entity).has_parent
+            or not storage.index.is_alive(entity)
+            or (table := storage.table_of(entity)).has_parent
+            or bool(observers and observers.watch_table(table))
             or any(entity in members for members in sparse)
             for entity in self.entities[deletes].tolist()
         ]

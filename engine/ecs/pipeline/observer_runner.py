@@ -1,0 +1,59 @@
+"""Runs one observer or hook for one entity. What it changes waits in a queue of its own."""
+
+from ... import events as ev
+from ...errors import EcsError, running_system
+from ..core import Core
+from ..handles.observer_iter import ObserverIter
+from ..observers import Call, Observer, Observers
+from ..recorder import Recorder
+from .failures import explain
+
+
+class ObserverRunner:
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.observers = Observers(core.storage, self.run)
+
+    def run(self, call: Call, entity: int) -> None:
+        """An error waits until the operation or merge is over, so that no move is left half done."""
+        core, observer = self.core, call.observer
+        stage, recorder = core.stage, core.recorder
+        if not core.index.is_alive(entity):
+            return
+        outer = stage.in_system, stage.deferring, stage.queue.system
+        stage.in_system = stage.deferring = stage.queue.in_observer = True
+        stage.queue.system = observer.number
+        core.triggered_by[observer.number] = outer[2] if outer[0] else self.observers.author
+        token = running_system.set(observer.name)
+        try:
+            if recorder:
+                self._run_traced(recorder, call, entity)
+            else:
+                observer.callback(ObserverIter(core, call, entity))
+        except Exception as error:
+            if not core.errors:
+                core.errors.append(error if isinstance(error, EcsError) else self._explain(error, observer))
+        finally:
+            running_system.reset(token)
+            stage.in_system, stage.deferring, stage.queue.system = outer
+            stage.queue.in_observer = False
+
+    def _explain(self, error: Exception, observer: Observer) -> EcsError:
+        explained = explain(error, observer.origin, observer.terms, self.core.registry, observer.role)
+        explained.__cause__ = error
+        return explained
+
+    def _run_traced(self, recorder: Recorder, call: Call, entity: int) -> None:
+        observer, watches = call.observer, recorder.watches
+        outer = recorder.site, recorder.cause, watches.system_site
+        recorder.site = watches.system_site = observer.site(recorder)
+        open_watches = watches.mark()
+        recorder.emit_cause(ev.ObserverStarted(observer.number, call.event.name, entity, call.id))
+        it = ObserverIter(self.core, call, entity)
+        self.core.observing = it
+        try:
+            observer.callback(it)
+        finally:
+            self.core.observing = None
+            watches.close(open_watches)
+            recorder.site, recorder.cause, watches.system_site = outer

@@ -1,0 +1,89 @@
+"""Checks and declares observers and hooks."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from ...errors import EcsError, Origin
+from ...events.ids import Kind
+from ...events.terms import Term
+from ...query.matching import Matcher
+from ...query.parser import parse
+from ..commands.rounds import merge_after_operation
+from ..core import Core
+from ..handles.entity import known_event
+from ..observers import EventKind, Monitor, Observer, OnAdd, OnRemove, OnSet
+from .callbacks import describe_callback
+from .frame import Pipeline
+from .observer_runner import ObserverRunner
+
+_HOOK_EVENTS = {"on_add": OnAdd, "on_set": OnSet, "on_remove": OnRemove}
+
+
+def checked(core: Core, query: str, events: object) -> tuple[tuple[Term, ...], tuple[EventKind, ...]]:
+    listed = events if isinstance(events, Iterable) and not isinstance(events, str) else [events]
+    kinds = tuple(dict.fromkeys(known_event(core, event) for event in listed))
+    if not kinds:
+        raise EcsError("An observer needs an event, as in events=[OnAdd].")
+    if Monitor in kinds and len(kinds) > 1:
+        raise EcsError("Monitor cannot be combined with other events. It reports OnAdd and OnRemove itself.")
+    terms = tuple(term for term in parse(query, core.registry, core.names) if term.on_entity)
+    if all(term.access == "filter" for term in terms):
+        raise EcsError("Nothing could wake this observer. Give its query a term without [filter] or ().")
+    return terms, kinds
+
+
+def declare(pipeline: Pipeline, observer: Observer, yield_existing: bool = False) -> None:
+    core = pipeline.core
+    if core.observers is None:
+        core.observers = core.operations.observers = ObserverRunner(core).observers
+        core.merge_after_operation = partial(merge_after_operation, core)
+    pipeline.declared.append(observer)
+    core.declared_observers[observer.number] = observer
+    core.observers.add(observer)
+    if recorder := core.recorder:
+        recorder.emit_at(observer.site(recorder), observer.declaration(recorder))
+    if yield_existing:
+        _yield_existing(core, observer)
+
+
+def declare_hooks(pipeline: Pipeline, component: Kind, callbacks: dict[str, Callable[[Any], object]]) -> None:
+    """All are checked before any is declared."""
+    core, hooks = pipeline.core, []
+    kind = core.registry.check(component)
+    if kind.spec.role != "component" or kind.spec.built_in:
+        raise EcsError(f"Only your own components have hooks, and {kind} is not one. Use an observer.")
+    if not callbacks:
+        raise EcsError("hooks() needs a function for on_add, on_set or on_remove.")
+    declared = {one.name for one in core.declared_observers.values() if one.role == "hook"}
+    for number, (key, callback) in enumerate(callbacks.items(), len(pipeline.declared)):
+        name, origin, last_line = describe_callback(callback, "A hook", f"{kind}.{key}", Origin.here())
+        if name in declared:
+            raise EcsError(f"{kind} has an {key} hook already. Use an observer for the second function.")
+        terms, events = (Term((kind.id,)),), (_HOOK_EVENTS[key],)
+        hooks.append(Observer(number, name, kind.name, terms, events, "hook", callback, origin, last_line))
+    for hook in hooks:
+        declare(pipeline, hook)
+
+
+def _yield_existing(core: Core, observer: Observer) -> None:
+    observers, matcher = core.observers, Matcher(observer.terms, core.storage)
+    assert observers
+    entities = {
+        entity: None
+        for table in core.storage.tables.values()
+        if (match := matcher.match(table))
+        for start, stop, _ in match.runs()
+        for entity in table.entities[start:stop].tolist()
+    }
+    cause = 0
+    if recorder := core.recorder:
+        cause, recorder.cause = recorder.cause, recorder.step
+    core.stage.queue.round = 1
+    try:
+        for entity in entities:
+            observers.fire(list(observers.existing(observer, entity)), entity)
+    finally:
+        if recorder:
+            recorder.cause = cause
+        core.end_operation()

@@ -1,0 +1,36 @@
+"""Events of observers and hooks. Both are declared by SystemDeclared, and numbered with the systems."""
+
+from .base import Count, Entity, Event, SystemNumber
+from .ids import Id, IdPattern
+
+
+class ObserverStarted(Event):
+    """An observer or hook runs for one entity. The steps that it takes are those whose cause this is."""
+
+    system: SystemNumber
+    why: str  # OnAdd, OnSet, OnRemove, or the name of a custom event
+    entity: Entity
+    id: IdPattern  # the one that woke it
+
+
+class Announced(Event):
+    """`modified` or `emit` is called where changes are not queued. `why` is OnSet or the custom event."""
+
+    why: str
+    entity: Entity
+    id: Id
+
+
+class UnsetRead(Event):
+    """An OnAdd observer or hook reads the component that is being added."""
+
+    entity: Entity
+    id: Id
+
+
+class ObserverLoop(Event):
+    """Observers that keep triggering each other are stopped, and their waiting commands are dropped."""
+
+    cycle: tuple[SystemNumber, ...]
+    rounds: Count
+    dropped: Count
