@@ -5,7 +5,7 @@ Where flecs leaves the order of two observers open, the one that was declared fi
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ..errors import Origin
@@ -48,6 +48,10 @@ class Observer:
     callback: Callable[[Any], object]
     origin: Origin
     last_line: int
+    singletons: list[Term] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.singletons = [term for term in self.terms if term.source]
 
     def site(self, recorder: Recorder) -> int:
         return recorder.site_of(self.origin.file, self.origin.line)
@@ -91,7 +95,7 @@ class Observers:
 
     def add(self, observer: Observer) -> None:
         for position, term in enumerate(observer.terms):
-            for kind in {kind for kind, _ in term.ids} if term.access != "filter" else ():
+            for kind in {kind for kind, _ in term.ids} if _wakes(term) else ():
                 self._by_kind.setdefault(kind, []).append((observer, position))
         self._plans.clear()
 
@@ -157,7 +161,7 @@ class Observers:
     def existing(self, observer: Observer, entity: int) -> Iterator[Call]:
         """Yield the calls that `yield_existing` makes for an entity that matches already."""
         ids = ids_of(self.storage, entity)
-        waking = [term for term in observer.terms if term.access != "filter"]
+        waking = [term for term in observer.terms if _wakes(term)]
         held = [id_ for term in waking for id_ in sorted(ids) if mentions(term, id_)]
         for event in dict.fromkeys(OnAdd if one is Monitor else one for one in observer.events):
             if event in (OnAdd, OnSet):
@@ -203,6 +207,10 @@ class Observers:
         stands_in = event is OnAdd and OnSet in observer.events and not holds_value(term, self.registry)
         matches = was if event is OnRemove else is_
         return event if matches and (event in observer.events or stands_in) else None
+
+
+def _wakes(term: Term) -> bool:
+    return term.on_entity and term.access != "filter"
 
 
 def _call(observer: Observer, event: EventKind, id_: Id, matched: frozenset[Id]) -> Call:

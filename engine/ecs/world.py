@@ -6,6 +6,7 @@ from operator import index
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from .. import events as ev
 from ..errors import EcsError, Origin
@@ -55,12 +56,25 @@ class World:
 
     # Declaring
 
-    def component(self, name: str, /, dont_fragment: bool | type = False, **fields: type) -> Kind:
-        """Declare data, one keyword a field: `world.component("Position", x=float, y=float)`."""
+    def component(
+        self, name: str, /, dont_fragment: bool | type = False, singleton: bool | type = False, **fields: type
+    ) -> Kind:
+        """Declare data, with one keyword for each field: `world.component("Position", x=float, y=float)`."""
+        if isinstance(singleton, type):
+            fields, singleton = {"singleton": singleton, **fields}, False
         if isinstance(dont_fragment, type):
             fields, dont_fragment = {"dont_fragment": dont_fragment, **fields}, False
-        types = field_types(name, fields)
-        return self._declare(KindSpec(name, "component", types, self._is_sparse(name, dont_fragment)))
+        spec = KindSpec(name, "component", field_types(name, fields), self._is_sparse(name, dont_fragment))
+        if singleton:
+            self._core.registry.check_name(spec)
+            spec = replace(spec, singleton=self.entity(name)._id)
+        return self._declare(spec)
+
+    def singleton(self, component: Kind) -> Entity:
+        """Return the entity that holds a singleton. It is named after it, and has it once it is set."""
+        if not (holder := self._core.registry.check(component).spec.singleton):
+            raise EcsError(f"{component} is no singleton. Declare it as a component with singleton=True.")
+        return Entity(self._core, holder)
 
     def tag(self, name: str, dont_fragment: bool = False) -> Kind:
         return self._declare(KindSpec(name, "tag", (), self._is_sparse(name, dont_fragment)))

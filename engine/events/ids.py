@@ -33,6 +33,7 @@ class KindSpec(Struct, frozen=True, omit_defaults=True):
     flecs_path: str = ""  # only in a world that was saved by flecs
     built_in: Literal["", "Parent", "ParentDepth", "ChildOf"] = ""
     size: Annotated[int, Meta(ge=0, le=2**16)] = 0  # the bytes of a value whose fields are not known
+    singleton: Annotated[int, Meta(ge=0)] = 0  # the one entity that may hold this component
 
 
 class Kind:

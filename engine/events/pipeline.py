@@ -33,7 +33,7 @@ class SystemStarted(Event):
 
 class SystemSkipped(Event):
     system: SystemNumber
-    why: Literal["inactive", "no-rows"]
+    why: Literal["inactive", "no-rows", "singleton"]
     tables: Count = 0
 
 

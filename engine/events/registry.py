@@ -25,11 +25,14 @@ class Registry:
             self._enter(kind)
 
     def declare(self, spec: KindSpec) -> Kind:
+        self.check_name(spec)
+        return self._enter(Kind(len(self.kinds), spec, self._own_count))
+
+    def check_name(self, spec: KindSpec) -> None:
         if not isinstance(spec.name, str) or not spec.name:
             raise EcsError(f"A {spec.role} needs a name as text, not {spec.name!r}.")
         if spec.name in self.by_name and not spec.flecs_path:  # there, a tag may also be a relationship
             raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
-        return self._enter(Kind(len(self.kinds), spec, self._own_count))
 
     def _enter(self, kind: Kind) -> Kind:
         spec = kind.spec
@@ -44,7 +47,7 @@ class Registry:
                 self.child_of = kind.index
             case _:
                 self._own_count += 1
-                if not kind.is_relationship:
+                if not (kind.is_relationship or spec.singleton):
                     self.plain.add(kind)
         if kind.index != self.depth:
             self.known.add(kind)

@@ -1,8 +1,8 @@
 """A parsed query."""
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .ids import IdPattern
 
@@ -15,3 +15,4 @@ class Term(Struct, frozen=True, omit_defaults=True):
     access: Access = "default"
     operator: Operator = "and"
     on_entity: bool = True  # false for A(), which only tells the scheduler what the system touches
+    source: Annotated[int, Meta(ge=0)] = 0  # for a singleton, the entity that is looked at instead

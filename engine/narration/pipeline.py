@@ -26,7 +26,9 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
         return Words(
             f"declare {spec.name}", f"The {w.STORE_NAMES[spec.store]} {spec.name} is declared: {about}."
         )
-    if spec.dont_fragment:
+    if spec.singleton:
+        about = "it is a singleton, so one entity of its own name holds it, and all rows share that value"
+    elif spec.dont_fragment:
         about = "it is DontFragment, so it lives in a sparse set outside the tables"
     elif spec.role == "relationship":
         about = "each of its pairs with a target counts as an id of its own"
@@ -92,6 +94,12 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
     if event.why == "inactive":
         return Words(
             f"{name} is inactive", f"{name} is skipped: it is inactive until a table matches its query."
+        )
+    if event.why == "singleton":
+        wanted = [names.id(term.ids[0]) for term in names.systems[event.system].terms if term.source]
+        return Words(
+            f"{name} is not called",
+            f"{name} is not called: a term on a singleton fails. It has one for {w.listed(wanted)}.",
         )
     tables = "the 1 table" if event.tables == 1 else f"the {event.tables:,} tables"
     why = (

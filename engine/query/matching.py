@@ -11,6 +11,7 @@ from ..events.ids import ANY, EVERY, Id, Kind
 from ..events.terms import Term
 from ..storage.storage import Storage
 from ..storage.table import Table
+from .terms_on_ids import failing_singletons
 
 # One callback: its first row, the row after its last, and the pairs that (R, *) terms matched.
 Run: TypeAlias = tuple[int, int, tuple[Id, ...]]
@@ -25,6 +26,7 @@ class Matcher:
     def __init__(self, terms: tuple[Term, ...], storage: Storage) -> None:
         self.storage = storage
         self.terms = [term for term in terms if term.on_entity]
+        self.singletons = [term for term in terms if term.source]
         self._child_of = storage.registry.child_of
         # As in flecs, prefabs and disabled entities match only a query that names their tag.
         skipping = storage.registry.skipping - {kind for term in self.terms for kind, _ in term.ids}
@@ -34,6 +36,10 @@ class Matcher:
         self._excluded = {term.ids[0] for term in plain if term.operator == "not"}
         self._excluded |= {(kind, 0) for kind in skipping}
         self._others = [term for term in self.terms if term not in plain]
+
+    def has_its_singletons(self) -> bool:
+        """Until it does, a query gives no callback."""
+        return not (self.singletons and failing_singletons(self.singletons, self.storage))
 
     def _is_plain(self, term: Term) -> bool:
         id_, *alternatives = term.ids

@@ -106,7 +106,10 @@ class _Parser:
             ids.append(self.id())
         if NO_ID in ids and on_entity:
             raise self.unsupported(_UNSUPPORTED["*"], start)
-        return Term(tuple(ids), access, operator, on_entity)
+        source = max(self.registry.kinds[kind].spec.singleton for kind, _ in ids) if on_entity else 0
+        if source and len(ids) > 1:
+            raise self.error("|| cannot be used with a singleton, which is no part of the rows.", start)
+        return Term(tuple(ids), access, operator, on_entity and not source, source)
 
     def access(self) -> Access:
         if not self.accept("["):

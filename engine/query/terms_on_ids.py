@@ -38,6 +38,17 @@ def failing_terms(terms: Iterable[Term], ids: frozenset[Id]) -> list[Term]:
     ]
 
 
+def failing_singletons(terms: Iterable[Term], storage: Storage) -> list[Term]:
+    return [
+        term
+        for term in terms
+        if term.source
+        and term.operator != "optional"
+        and (storage.index.is_alive(term.source) and storage.has(term.source, term.ids[0]))
+        == (term.operator == "not")
+    ]
+
+
 def holds_value(term: Term, registry: Registry) -> bool:
     """Like flecs, this takes a wildcard pair to hold one, since some pair might. ChildOf never does."""
     return term.operator != "not" and any(

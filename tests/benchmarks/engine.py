@@ -83,6 +83,19 @@ def singles():
     yield Result("The same, merged command by command, recording", t["both"] / t["esper"], "× esper")
 
 
+def observers():
+    t = race(
+        21,
+        esper=_afresh(lambda: rivals.esper_observed_adds(10_000)),
+        queued=_afresh(lambda: workloads.observed_adds(10_000, in_system=True)),
+        direct=_afresh(lambda: workloads.observed_adds(10_000, in_system=False)),
+        loop=slow(lambda: workloads.observer_loop()),
+    )
+    yield Result("10,000 queued adds, each with an OnAdd observer", t["queued"] / t["esper"], "× esper", 8)
+    yield Result("The same, outside a system", t["direct"] / t["esper"], "× esper", 8)
+    yield Result("Stop two observers that set each other off, recording", t["loop"], "s", 1)
+
+
 def _afresh(build):
     """A new world for each round, so that no recording reaches its budget."""
 
@@ -165,4 +178,4 @@ def seeking():
     yield Result("Then reach any step: worst of 300", 1000 * worst, "ms", 50)
 
 
-JOBS = [move, recorded_move, tagging, hierarchy, singles, spawn, growth, set_up, seeking]
+JOBS = [move, recorded_move, tagging, hierarchy, singles, observers, spawn, growth, set_up, seeking]

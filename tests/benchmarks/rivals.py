@@ -69,3 +69,19 @@ def tcod_tagging(luck):
             entity.tags.remove("Lucky")
 
     return work
+
+
+def _on_add(entity):
+    pass
+
+
+def esper_observed_adds(count):
+    entities = fresh_esper(count, Position)
+    esper.set_handler("on_add", _on_add)
+
+    def work():
+        for entity in entities:
+            esper.add_component(entity, Moving())
+            esper.dispatch_event("on_add", entity)
+
+    return work

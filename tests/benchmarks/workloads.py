@@ -1,10 +1,11 @@
 """The jobs in ecstep, through its public API alone."""
 
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
-from ecstep import World, record
+from ecstep import EcsError, OnAdd, OnSet, World, record
 
 
 def _world(**switches):
@@ -102,3 +103,27 @@ def many_systems(count):
         world.entity().add(world.component(f"C{number}", x=float))
         world.system(f"C{number}, [out] C{number}()", name=f"S{number}")(lambda it: None)
     world.progress()
+
+
+def observed_adds(count, in_system):
+    """Build it anew for each round."""
+    world, Position, _ = _world()
+    Moving = world.tag("Moving")
+    entities = list(world.spawn(count, Position))
+    world.observer("Moving", [OnAdd])(lambda it: None)
+
+    def add_all(it=None):
+        for entity in entities:
+            entity.add(Moving)
+
+    world.system("")(add_all)
+    return world.progress if in_system else add_all
+
+
+def observer_loop():
+    world, Position, Velocity = _world()
+    record(world)
+    world.observer("Position", [OnSet])(lambda it: it.entity(0).set(Velocity, x=1))
+    world.observer("Velocity", [OnSet])(lambda it: it.entity(0).set(Position, x=1))
+    with suppress(EcsError):
+        world.entity().set(Position, x=0)

@@ -140,6 +140,9 @@ def observers():
     world.observer(query="Health", events=events, name="Log")(lambda it: seen.append(it.event))
     world.observer("Health", [ecstep.Monitor], yield_existing=True)(lambda it: seen.append(it.event))
     ship.modified(id=Health).emit(event=Hit, id=Health)
+    Wind = world.component("Wind", singleton=True, speed=float)
+    assert world.singleton(component=Wind).set(Wind, speed=2).name == "Wind"
+    assert list(world.component("Odd", singleton=int).fields) == ["singleton"]
     world.set_threads(count=2)
     world.system("Health", multi_threaded=True)(lambda it: seen.append(it.thread))
     world.progress()

@@ -22,7 +22,7 @@ class Columns:
         field = self._component.field(name)
         view = self.__dict__[name]
         if not view.flags.writeable:
-            raise EcsError(read_only_message(self._component.name, field.label))
+            raise EcsError(read_only_message(self._component, field.label))
         view[:] = field.fit_many(value, len(view))
 
     def __repr__(self) -> str:
@@ -30,7 +30,9 @@ class Columns:
         return f"{self._component}({views})"
 
 
-def read_only_message(component: str, what: str) -> str:
-    if component == "Parent":
+def read_only_message(component: Kind, what: str) -> str:
+    if component.spec.singleton:
+        return f"Cannot write {what}, because all rows share it. Write [inout] {component} in the query."
+    if component.spec.built_in:
         return "Cannot write Parent.value as a column. Use set(Parent, value=parent)."
     return f"Cannot write {what}, because the query has [in] {component}. Drop [in] to write it."

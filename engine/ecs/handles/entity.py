@@ -53,7 +53,7 @@ class Entity:
         """Add a tag, a zeroed component, or the pair of a relationship and a target."""
         core = self._core
         is_plain = target is None and type(id) is Kind and id in core.registry.plain
-        core.submit("add", self._id, id.id if is_plain else addable_id(core, id, target))
+        core.submit("add", self._id, id.id if is_plain else addable_id(core, id, target, self._id))
         return self
 
     def remove(self, id: Kind, target: "Entity | WildcardType | None" = None) -> Self:
@@ -68,7 +68,7 @@ class Entity:
         if unnamed:
             raise unnamed_values(settable(core, component))
         is_plain = type(component) is Kind and component in core.registry.plain and component.fields
-        if is_plain or settable(core, component) is not Parent:
+        if is_plain or not_for_others(settable(core, component), self._id) is not Parent:
             core.submit("set", self._id, component.id, component.fit(fields))
         else:
             core.submit("set", self._id, Parent.id, {"value": entity_id(core, parent_argument(fields))})
@@ -92,7 +92,9 @@ class Entity:
 
     def emit(self, event: EventKind, id: Kind | tuple[Kind, "Entity"]) -> Self:
         """Run the observers of a custom event that have a term for this id, which the entity must have."""
-        self._core.announce(custom_event(self._core, event), self._id, addable_id(self._core, id, None))
+        self._core.announce(
+            custom_event(self._core, event), self._id, addable_id(self._core, id, None, self._id)
+        )
         return self
 
     def has(self, id: Kind, target: "Entity | WildcardType | None" = None) -> bool:
@@ -212,8 +214,9 @@ def custom_event(core: Core, event: object) -> EventKind:
     return known_event(core, event)
 
 
-def addable_id(core: Core, kind: object, target: object) -> Id:
+def addable_id(core: Core, kind: object, target: object, entity: int = 0) -> Id:
     id_ = id_of(core, kind, target)
+    not_for_others(core.registry.kinds[id_[0]], entity)
     if kind is Parent:
         raise EcsError("Parent needs a value. Use set(Parent, value=parent).")
     if id_[1] == EVERY:
@@ -230,6 +233,12 @@ def settable(core: Core, component: object) -> Kind:
     component = core.registry.check(component)
     if component.spec.role != "component":
         raise EcsError(f"{component} is a {component.spec.role} and holds no data. Use add() and has().")
+    return component
+
+
+def not_for_others(component: Kind, entity: int) -> Kind:
+    if component.spec.singleton not in (0, entity):
+        raise EcsError(f"{component} is a singleton, so only world.singleton({component}) can have it.")
     return component
 
 

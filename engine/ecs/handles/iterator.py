@@ -155,11 +155,19 @@ class Iter:
             return columns
 
     def _open(self, component: Kind) -> Columns | None:
-        writable = self._access(component) != "in" and component is not Parent
+        access, holder = self._access(component), component.spec.singleton
+        writable = access in ("inout", "out") if holder else access != "in" and component is not Parent
         storage = self._core.storage
         store: Any = self._table
         rows, arrays = range(self._start, self._stop), self._arrays
-        if component.sparse:
+        if holder and not (storage.index.is_alive(holder) and storage.has(holder, component.id)):
+            return None
+        if holder:
+            store, place = storage.place_of(holder, component.id)
+            rows, arrays = range(place, place + 1), store.columns
+            if isinstance(store, Table):
+                store.is_viewed = True
+        elif component.sparse:
             store = storage.sparse[component.index]
             row = store.rows.get(self._entities.item(self._start))
             if row is None:
@@ -171,7 +179,9 @@ class Iter:
         for name, field in component.fields.items():
             if recorder := self._core.recorder:
                 views[name] = TracedColumn.of(
-                    self._watch(recorder, store, field, arrays[field], rows), self._reach, writable
+                    self._watch(recorder, store, field, arrays[field], rows),
+                    None if holder else self._reach,
+                    writable,
                 )
             else:
                 views[name] = view = arrays[field][rows.start : rows.stop]

@@ -13,7 +13,16 @@ from ...storage.bulk import Place, are_distinct
 from ..commands import paths
 from ..core import Core
 from ..observers import EventKind
-from .entity import Entity, addable_id, entity_id, id_of, parent_argument, settable, unnamed_values
+from .entity import (
+    Entity,
+    addable_id,
+    entity_id,
+    id_of,
+    not_for_others,
+    parent_argument,
+    settable,
+    unnamed_values,
+)
 
 
 class Selection:
@@ -68,7 +77,7 @@ class Selection:
         """Each field takes one number for all, or an array with one for each entity."""
         if unnamed:
             raise unnamed_values(settable(self._core, component))
-        if settable(self._core, component) is Parent:
+        if not_for_others(settable(self._core, component), 0) is Parent:
             return self._set_parents(parent_argument(fields), as_parent=True)
         values = {name: component.field(name).fit_many(value, len(self)) for name, value in fields.items()}
         return self._submit("set", component.id, values)

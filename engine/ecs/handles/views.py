@@ -39,11 +39,17 @@ class Query:
     def __iter__(self) -> Iterator[Iter]:
         if (recorder := self._core.recorder) and self._core.stage.in_system:
             recorder.note_read("query", 0, terms=self._cached.terms)
+        matcher = self._cached.matcher
+        if not matcher.has_its_singletons():
+            return
+        terms = [*matcher.terms, *matcher.singletons]
+        if matcher.singletons and not matcher.terms:
+            yield Iter(self._core, terms, self._core.graph.root, 0, 0, ())
         for match in list(self._cached.matches):
             for start, stop, pairs in match.runs():
                 recorder = self._core.recorder
                 outer_watches = recorder.watches.mark() if recorder else None
-                it = Iter(self._core, self._cached.matcher.terms, match.table, start, stop, pairs)
+                it = Iter(self._core, terms, match.table, start, stop, pairs)
                 try:
                     yield it
                 finally:

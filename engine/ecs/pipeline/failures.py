@@ -22,7 +22,8 @@ def explain(
         registry.kinds[id_[0]]
         for term in terms
         for id_ in term.ids
-        if (term.access == "in" or id_ == Parent.id) and registry.kinds[id_[0]].fields
+        if (term.access == "in" or id_ == Parent.id or (term.source and term.access == "default"))
+        and registry.kinds[id_[0]].fields
     ]
     if isinstance(error, ValueError) and "read-only" in str(error) and read_only:
         return EcsError(_blame(read_only, linecache.getline(file, line)), origin)
@@ -41,5 +42,8 @@ def _blame(read_only: list[Kind], code: str) -> str:
         field for kind in named for field in kind.fields.values() if re.search(rf"\.{field.name}\b", written)
     ]
     if len(fields) == 1:
-        return read_only_message(fields[0].label.rpartition(".")[0], fields[0].label)
-    return read_only_message(" and [in] ".join(kind.name for kind in named), "that column")
+        return read_only_message(next(kind for kind in named if kind.id == fields[0].id), fields[0].label)
+    if len(named) == 1:
+        return read_only_message(named[0], "that column")
+    names = " and ".join(kind.name for kind in named)
+    return f"Cannot write that column, because the query only reads {names}. Give it [inout]."

@@ -2,6 +2,7 @@
 
 from ... import events as ev
 from ...errors import EcsError, running_system
+from ...query.terms_on_ids import failing_singletons
 from ..core import Core
 from ..handles.observer_iter import ObserverIter
 from ..observers import Call, Observer, Observers
@@ -19,6 +20,8 @@ class ObserverRunner:
         core, observer = self.core, call.observer
         stage, recorder = core.stage, core.recorder
         if not core.index.is_alive(entity):
+            return
+        if observer.singletons and failing_singletons(observer.singletons, core.storage):
             return
         outer = stage.in_system, stage.deferring, stage.queue.system
         stage.in_system = stage.deferring = stage.queue.in_observer = True

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...errors import EcsError, Origin
 from ...events.ids import Kind
 from ...events.terms import Term
@@ -27,8 +29,13 @@ def checked(core: Core, query: str, events: object) -> tuple[tuple[Term, ...], t
         raise EcsError("An observer needs an event, as in events=[OnAdd].")
     if Monitor in kinds and len(kinds) > 1:
         raise EcsError("Monitor cannot be combined with other events. It reports OnAdd and OnRemove itself.")
-    terms = tuple(term for term in parse(query, core.registry, core.names) if term.on_entity)
-    if all(term.access == "filter" for term in terms):
+    terms = tuple(term for term in parse(query, core.registry, core.names) if term.on_entity or term.source)
+    # As in flecs, a singleton wakes only an observer that has no terms on entities.
+    if terms and not any(term.on_entity for term in terms):
+        if len({term.source for term in terms}) > 1:
+            raise EcsError("An observer can watch one singleton. Declare an observer for each.")
+        terms = tuple(replace(term, on_entity=True, source=0) for term in terms)
+    if all(term.access == "filter" or term.source for term in terms):
         raise EcsError("Nothing could wake this observer. Give its query a term without [filter] or ().")
     return terms, kinds
 

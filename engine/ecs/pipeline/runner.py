@@ -21,7 +21,11 @@ class SystemRunner:
     def __init__(self, core: Core, system: System) -> None:
         self.core = core
         self.system = system
-        self._terms = system.query.matcher.terms
+        self._terms = [*system.query.matcher.terms, *system.query.matcher.singletons]
+        # Views of a singleton cannot be kept, since its entity may move.
+        self._is_plain = bool(system.query.matcher.terms) and not (
+            system.immediate or system.query.matcher.singletons
+        )
         self._iters: dict[Table, Iter] = {}  # views are worth keeping while a table's size stays
 
     def run(self, cause: int, woken: bool) -> None:
@@ -35,7 +39,7 @@ class SystemRunner:
             if recorder := core.recorder:
                 recorder.cause = cause
                 self._run_traced(recorder, woken, len(stages))
-            elif system.immediate or len(stages) > 1 or not self._terms:
+            elif len(stages) > 1 or not self._is_plain:
                 for table, (start, stop, pairs), _ in self._shares(len(stages)):
                     system.callback(Iter(core, self._terms, table, start, stop, pairs))
             else:
@@ -82,6 +86,8 @@ class SystemRunner:
     def _callbacks(self) -> Iterator[tuple[Table, Run, TableMatch | None]]:
         """Tables are read as the iteration reaches them, new ones included."""
         query, graph = self.system.query, self.core.graph
+        if not query.matcher.has_its_singletons():
+            return
         if not query.matcher.terms:
             yield graph.root, (0, 0, ()), None
         last_old_table = graph.created
@@ -127,7 +133,10 @@ class SystemRunner:
                 recorder.watches.close()
                 cursor.enter(NO_TABLE)
         if not started_at:
-            recorder.emit_at(site, ev.SystemSkipped(system.number, "no-rows", query.table_count))
+            skipped = ev.SystemSkipped(system.number, "no-rows", query.table_count)
+            if not query.matcher.has_its_singletons():
+                skipped.why = "singleton"
+            recorder.emit_at(site, skipped)
 
     def report_inactive(self, cause: int) -> None:
         if recorder := self.core.recorder:

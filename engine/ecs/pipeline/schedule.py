@@ -24,6 +24,8 @@ def queues(term: Term) -> bool:
 
 def reads(term: Term) -> bool:
     """Any term on the entity counts: even a plain write must not be undone by an older command."""
+    if term.source and term.access == "default":
+        return True
     return term.access != "filter" if term.on_entity else term.access in ("in", "inout")
 
 
