@@ -136,7 +136,7 @@ class Core:
         self.stage.queue.round = 1
         try:
             if self.observers:
-                self.observers.announce(event, entity, id_)
+                self.operations.fire(self.observers.announcing(event, entity, id_), entity)
         finally:
             if recorder:
                 recorder.cause = cause

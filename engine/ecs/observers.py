@@ -4,7 +4,7 @@ A change to one entity runs OnRemove observers, on_remove hooks, the move, on_ad
 Where flecs leaves the order of two observers open, the one that was declared first runs first.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -85,10 +85,10 @@ class Plan(NamedTuple):
 
 
 class Observers:
-    def __init__(self, storage: Storage, run: Callable[[Call, int], None]) -> None:
+    def __init__(self, storage: Storage, run: Callable[[Call, int, int], None]) -> None:
         self.storage = storage
         self.registry = storage.registry
-        self.run = run
+        self.run = run  # takes a call, its entity, and its cause or 0
         self.author = -1  # the system or observer whose command is being merged
         self._by_kind: dict[int, list[tuple[Observer, int]]] = {}  # each with a term that an event wakes
         self._plans: dict[object, Any] = {}
@@ -110,8 +110,6 @@ class Observers:
 
     def ids_after_move(self, old: frozenset[Id], source: Table, table: Table) -> frozenset[Id]:
         """A move keeps the sparse ids, and the ChildOf pair that a Parent stands for while that stays."""
-        if old is source.ids:
-            return table.ids
         kept = old - source.ids
         return table.ids | {id_ for id_ in kept if table.has_parent or id_[0] != self.registry.child_of}
 
@@ -132,20 +130,16 @@ class Observers:
             self._remember((old, new, order), plan)
         return plan
 
-    def fire(self, calls: Sequence[Call], entity: int) -> None:
-        for call in calls:
-            self.run(call, entity)
-
-    def announce(self, event: EventKind, entity: int, id_: Id) -> None:
-        """Run what waits for a set, or for a custom event, on an id that the entity has."""
+    def announcing(self, event: EventKind, entity: int, id_: Id) -> tuple[Call, ...]:
+        """Return the calls for a set, or for a custom event, on an id that the entity has."""
         if id_[0] not in self._by_kind:
-            return
+            return ()
         ids = ids_of(self.storage, entity)
-        calls = self._plans.get((event, id_, ids))
+        calls: tuple[Call, ...] | None = self._plans.get((event, id_, ids))
         if calls is None:
             calls = (*self._hooks(event, [id_]), *self._woken(event, [id_], ids, ids)) if id_ in ids else ()
             self._remember((event, id_, ids), calls)
-        self.fire(calls, entity)
+        return calls
 
     def empty_table(self, entities: list[int], lost: frozenset[Id] | None) -> None:
         """Each lost id fires for all rows before the next id does. With `lost` None, the entities die."""
@@ -156,7 +150,7 @@ class Observers:
                 turn = call.observer.role == "hook", self.registry.rank(call.id), call.observer.number, row
                 turns.append((turn, call, entity))
         for _, call, entity in sorted(turns, key=lambda one: one[0]):
-            self.run(call, entity)
+            self.run(call, entity, 0)
 
     def existing(self, observer: Observer, entity: int) -> Iterator[Call]:
         """Yield the calls that `yield_existing` makes for an entity that matches already."""

@@ -39,7 +39,6 @@ class Listener(Protocol):
     cursor: Cursor
     in_batch: bool
     step: int  # of the last event
-    cause: int  # the step that the next events are caused by
 
     @property
     def watches(self) -> ValueWatches: ...

@@ -1,6 +1,7 @@
 """The one place that chooses between the plain path and the vectorised one. Both give the same result."""
 
 from itertools import groupby
+from operator import attrgetter
 from typing import cast
 
 import numpy as np
@@ -217,7 +218,12 @@ class _Singles:
             [entry for entry in queue.entries if type(entry) is Command] if queue.bulks else queue.entries
         )
         self._commands = cast(list[Command], singles)
-        self._long = LongQueue(queue, self._commands) if len(self._commands) >= LONG_QUEUE else None
+        is_long = len(self._commands) >= LONG_QUEUE
+        if is_long and core.observers:  # where every id is observed, looking for stretches is wasted
+            is_long = not all(
+                _is_watched(core, kind) for kind, _ in set(map(attrgetter("id"), self._commands))
+            )
+        self._long = LongQueue(queue, self._commands) if is_long else None
         self._plain: Merge | None = None  # it groups all commands, which a queue of one stretch can skip
 
     @property

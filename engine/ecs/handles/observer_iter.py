@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...events.fields import Array, Field
+from ...storage.index import SLOT
 from ...storage.row_store import Store
 from ..core import Core
 from ..observers import Call, EventKind, OnAdd
@@ -18,7 +19,8 @@ class ObserverIter(Iter):
     __slots__ = ("_call", "_entity")
 
     def __init__(self, core: Core, call: Call, entity: int) -> None:
-        table, row = core.storage.table_of(entity), core.storage.row_of(entity)
+        index, slot = core.index, entity & SLOT
+        table, row = core.storage.tables[index.table_of[slot]], index.row_of[slot]
         Iter.__init__(self, core, call.observer.terms, table, row, row + 1, call.pairs)
         self._call = call
         self._entity = entity

@@ -83,14 +83,10 @@ def _yield_existing(core: Core, observer: Observer) -> None:
         for start, stop, _ in match.runs()
         for entity in table.entities[start:stop].tolist()
     }
-    cause = 0
-    if recorder := core.recorder:
-        cause, recorder.cause = recorder.cause, recorder.step
+    declared_at = core.recorder.step if core.recorder else 0
     core.stage.queue.round = 1
     try:
         for entity in entities:
-            observers.fire(list(observers.existing(observer, entity)), entity)
+            core.operations.fire(list(observers.existing(observer, entity)), entity, declared_at)
     finally:
-        if recorder:
-            recorder.cause = cause
         core.end_operation()

@@ -62,14 +62,13 @@ class Merge:
         if observers := self.observers:
             observers.author = command.system
         waiting = self.unbatched.get(entity)
-        if waiting and waiting[0] is command and self.is_alive(entity):
-            del self.unbatched[entity]
-            if len(waiting) > 1 or entity in self.resumed:
-                self._batch(entity, waiting)
-                if number in self.folded:
-                    if observers and command.op == "set":
-                        self._announce(command)
-                    return
+        starts_batch = waiting and waiting[0] is command and (len(waiting) > 1 or entity in self.resumed)
+        if starts_batch and self.is_alive(entity):
+            self._batch(entity, self.unbatched.pop(entity))
+            if number in self.folded:
+                if observers and command.op == "set":
+                    self._announce(command)
+                return
         if number in self.folded:
             if recorder:
                 recorder.emit(ev.CommandFolded(command, *self.folded[number]))
@@ -83,36 +82,36 @@ class Merge:
             self._apply(command)
 
     def _apply(self, command: Command) -> None:
+        op, entity, id_ = command.op, command.entity, command.id
         values = None if command.written else command.values
-        why = (
-            None
-            if command.op in _NEVER_REFUSED
-            else self.operations.refusal(command.entity, command.id, values)
-        )
-        if why:
+        has_target = (id_[1] or id_[0] == _PARENT) and op not in _NEVER_REFUSED
+        if has_target and (why := self.operations.refusal(entity, id_, values)):
             self._drop(command, why)
             return
         if recorder := self.recorder:
             recorder.site, recorder.cause = command.site, self.queue.steps[command.number]
             recorder.emit_cause(ev.CommandApplied(command, self._is_idle(command)))
-        if command.op in ev.ANNOUNCEMENTS:
+        if op in ev.ANNOUNCEMENTS:
             self._announce(command)
             return
         if command.written:
             self._announce_new_parent(command)
-        self.operations.apply(command.op, command.entity, command.id, values, "merge")
+        self.operations.apply(op, entity, id_, values, "merge")
 
     def _announce(self, command: Command) -> None:
         """A set fires at its own place in the queue, even if a batch has written its value."""
         if self.observers and self.is_alive(command.entity):
             self._announce_new_parent(command)
-            self.observers.announce(self.events.get(command.event, OnSet), command.entity, command.id)
+            calls = self.observers.announcing(
+                self.events.get(command.event, OnSet), command.entity, command.id
+            )
+            self.operations.fire(calls, command.entity)
 
     def _announce_new_parent(self, command: Command) -> None:
         """A Parent that was written in place has not run the observers of ChildOf yet."""
         if self.observers and command.values and (previous := self.queue.old_parents.get(command.number)):
             plan = self.operations.plan_reparenting(command.entity, previous, int(command.values["value"]))
-            self.observers.fire((*plan.before_move, *plan.after_values), command.entity)
+            self.operations.fire((*plan.before_move, *plan.after_values), command.entity)
 
     def _is_idle(self, command: Command) -> bool:
         if command.op in ev.ANNOUNCEMENTS:
@@ -155,11 +154,13 @@ class Merge:
                 self.folded[number] = fate, by
             recorder.site = first.site
             recorder.emit_cause(ev.BatchFolded(entity, source.id, table.id, fates))
-        added = self.operations.commit(entity, table, self._order(source, batch) if self.observers else ())
+        added, moved_at = self.operations.commit(
+            entity, source, table, self._order(source, batch) if self.observers else ()
+        )
         folded_at = recorder.cause if recorder else 0
         self._write_values(entity, table, batch)
         if added:
-            added()
+            self.operations.fire(added, entity, moved_at)
         if recorder:
             recorder.cause = folded_at
 

@@ -1,7 +1,6 @@
 """Every change that the plain path makes to the storage. A merge and a deletion end up here too."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -53,8 +52,10 @@ class Operations:
         if op == "clear":
             self._clear(entity)
         elif id_[0] not in self.storage.sparse:
-            if added := self.commit(entity, self.graph.after(self.storage.table_of(entity), op, id_)):
-                added()
+            source = self.storage.table_of(entity)
+            calls, moved_at = self.commit(entity, source, self.graph.after(source, op, id_))
+            if calls:
+                self.fire(calls, entity, moved_at)
         elif self.observers:
             self._change_sparse_observed(self.observers, op, entity, id_)
         else:
@@ -62,39 +63,45 @@ class Operations:
         if values is not None:
             self.write(entity, id_, values, when)
         if op == "set" and self.observers:
-            self._announce_set(self.observers, entity, id_, was_written=bool(values))
-
-    def _announce_set(self, observers: Observers, entity: int, id_: Id, was_written: bool) -> None:
-        cause = self._blame_last_step() if was_written and id_[0] != self.registry.parent else None
-        observers.announce(OnSet, entity, id_)
-        self._blame(cause)
+            was_written = values and id_[0] != self.registry.parent
+            self.fire(
+                self.observers.announcing(OnSet, entity, id_), entity, self._last_step() if was_written else 0
+            )
 
     def _clear(self, entity: int) -> None:
         if observers := self.observers:
             plan = observers.plan(ids_of(self.storage, entity), frozenset())
-            observers.fire(plan.before_move, entity)
+            self.fire(plan.before_move, entity)
         self._remove_all_sparse(entity)
         self._move(entity, self.storage.table_of(entity), self.graph.root)
 
     # Tables and values
 
-    def commit(self, entity: int, table: Table, order: tuple[Id, ...] = ()) -> Callable[[], None] | None:
-        """Move an entity to a table. If it has OnAdd observers, return a function that runs them.
+    def commit(
+        self, entity: int, source: Table, table: Table, order: tuple[Id, ...] = ()
+    ) -> tuple[tuple[Call, ...], int]:
+        """Move an entity to a table. Return the calls of its OnAdd observers, and the step of the move.
 
-        A batch writes its values before it calls that function. `order` is that of its ids.
+        The caller fires those, since a batch writes its values first. `order` is that of a batch's ids.
         """
-        source, observers = self.storage.table_of(entity), self.observers
+        observers, storage = self.observers, self.storage
         if source is table:
-            return None
+            return (), 0
         if not observers:
-            self._move(entity, source, table)
-            return None
-        old = ids_of(self.storage, entity)
-        plan = observers.plan(old, observers.ids_after_move(old, source, table), order)
-        observers.fire(plan.before_move, entity)
-        moved_at = self._move(entity, source, table)
-        self._fire(plan.after_move, entity, moved_at)
-        return partial(self._fire, plan.after_values, entity, moved_at) if plan.after_values else None
+            return (), self._move(entity, source, table)
+        if storage.sparse or source.has_parent:
+            old = ids_of(storage, entity)
+            plan = observers.plan(old, observers.ids_after_move(old, source, table), order)
+        else:
+            plan = observers.plan(source.ids, table.ids, order)
+        before_move, after_move, after_values = plan
+        if before_move:
+            self.fire(before_move, entity)
+        move = self._move if source.in_hierarchy or table.in_hierarchy else storage.move
+        moved_at = move(entity, source, table)
+        if after_move:
+            self.fire(after_move, entity, moved_at)
+        return after_values, moved_at
 
     def _move(self, entity: int, source: Table, table: Table) -> int:
         """Move it and keep the hierarchy in step. While recording, return the step of the move."""
@@ -116,9 +123,9 @@ class Operations:
             return
         parent = int(values["value"])
         plan = self.plan_reparenting(entity, self.storage.parent_of(entity), parent)
-        self._fire(plan.before_move, entity)
+        self.fire(plan.before_move, entity)
         self._set_depths(self.set_parent(entity, parent, when))
-        self._fire(plan.after_values, entity)
+        self.fire(plan.after_values, entity)
 
     def plan_reparenting(self, entity: int, previous: int, parent: int) -> Plan:
         """Observers of ChildOf see a change of Parent as a change of the pair that it stands for."""
@@ -147,23 +154,14 @@ class Operations:
 
     # Running observers
 
-    def _fire(self, calls: Iterable[Call], entity: int, cause: int = 0) -> None:
+    def fire(self, calls: Iterable[Call], entity: int, cause: int = 0) -> None:
+        """While recording, `cause` is the step that they run for, if that is not the present cause."""
         for call in calls:
             assert self.observers
-            outer = self._blame(cause or None)
-            self.observers.run(call, entity)
-            self._blame(outer)
+            self.observers.run(call, entity, cause)
 
-    def _blame(self, step: int | None) -> int | None:
-        """While recording, make this step the cause of what follows, and return the cause before."""
-        listener = self.storage.listener
-        if listener is None or step is None:
-            return None
-        outer, listener.cause = listener.cause, step
-        return outer
-
-    def _blame_last_step(self) -> int | None:
-        return self._blame(self.storage.listener.step if self.storage.listener else None)
+    def _last_step(self) -> int:
+        return self.storage.listener.step if self.storage.listener else 0
 
     # DontFragment ids, which move no row
 
@@ -176,10 +174,9 @@ class Operations:
     def _change_sparse_observed(self, observers: Observers, op: str, entity: int, id_: IdPattern) -> None:
         old = ids_of(self.storage, entity)
         plan = observers.plan(old, type_after(old, op, id_, self.registry))
-        observers.fire(plan.before_move, entity)
+        self.fire(plan.before_move, entity)
         self._change_sparse(op, entity, id_)
-        changed_at = self.storage.listener.step if self.storage.listener else 0
-        self._fire((*plan.after_move, *plan.after_values), entity, changed_at)
+        self.fire((*plan.after_move, *plan.after_values), entity, self._last_step())
 
     def _add_sparse(self, entity: int, id_: Id) -> None:
         kind, target = id_
