@@ -1,6 +1,7 @@
 """The steps at which a breakpoint stops."""
 
 from .. import events as ev
+from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 
 EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
@@ -28,12 +29,14 @@ _TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
 
 
 def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
-    """Return those of these steps that hit a breakpoint on a system, a component or a kind of event."""
+    """Return those of these steps that hit a breakpoint on a system, worker, component or kind of event."""
     names, events = recording.catalog, enumerate(recording.events(steps.start, steps.stop), steps.start)
     if on == "event":
         return [step for step, event in events if _is_of_kind(event, name)]
+    if on == "worker":
+        return [step for step, event in events if str(_worker_starting(event, names)) == name]
     if on == "system":
-        starts = ev.SystemStarted | ev.SystemSkipped
+        starts = ev.SystemStarted | ev.SystemSkipped | ev.ObserverStarted
         return [
             step for step, event in events if isinstance(event, starts) and names.system(event.system) == name
         ]
@@ -42,6 +45,13 @@ def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
     if registry.child_of in kinds:  # the same program stores its parents in either way
         kinds.add(registry.parent)
     return [step for step, event in events if _changes(recording, step, event, kinds)]
+
+
+def _worker_starting(event: ev.Event, names: Catalog) -> int | None:
+    """Return the worker that begins its share of a multi-threaded system, or whose queue has its turn."""
+    if isinstance(event, ev.CallbackStarted) and names.systems[event.system].multi_threaded:
+        return event.stage
+    return event.worker if isinstance(event, ev.QueueStarted) and not event.round else None
 
 
 def _is_of_kind(event: ev.Event, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -88,6 +89,8 @@ class DifferenceSearch:
             if any(changing) and (text := world_differs(*part.stops)):
                 self.in_world = Difference(at, f"After {_name_of(left, right, part, changing)}, {text}")
                 return
+        if not self.in_callbacks and (text := _observers_differ(left, ours, right, theirs)):
+            self.in_callbacks = Difference(left.outline.anchor_of(ours[-1].stop - 1), text)
 
 
 def _parts(ours: list[Section], theirs: list[Section]) -> Iterator[_Part]:
@@ -127,8 +130,10 @@ def _only_one_fails(left: Recording, right: Recording, part: _Part) -> str:
 def _callbacks_differ(left: Recording, right: Recording, part: _Part) -> str:
     def calls(recording: Recording, sections: list[Section], key: str) -> str:
         events = (e for one in sections if one.key == key for e in recording.events(one.first, one.stop))
-        rows = [event.count for event in events if type(event) is ev.CallbackStarted]
-        return f"{wording.counted(sum(rows), 'row')} in {wording.counted(len(rows), 'callback')}"
+        started = [event for event in events if type(event) is ev.CallbackStarted]
+        rows, workers = sum(event.count for event in started), len({event.stage for event in started})
+        shared = f" on {workers} workers" * (workers > 1)
+        return f"{wording.counted(rows, 'row')} in {wording.counted(len(started), 'callback')}{shared}"
 
     for recording, sections in ((left, part.left), (right, part.right)):
         for section in (one for one in sections if one.kind == "system"):
@@ -141,6 +146,24 @@ def _callbacks_differ(left: Recording, right: Recording, part: _Part) -> str:
                     )
                 return f"{name} gets {ours} on the left, and {theirs} on the right."
     return ""
+
+
+def _observers_differ(left: Recording, ours: list[Section], right: Recording, theirs: list[Section]) -> str:
+    """A switch moves an observer's runs from a merge into a system, so they are counted for a whole frame."""
+
+    def runs(recording: Recording, sections: list[Section]) -> Counter[str]:
+        events = recording.events(sections[0].first, sections[-1].stop)
+        return Counter(
+            recording.catalog.system(one.system) for one in events if type(one) is ev.ObserverStarted
+        )
+
+    here, there = runs(left, ours), runs(right, theirs)
+    name = next((name for name in here | there if here[name] != there[name]), None)
+    when = f"frame {ours[0].frame:,}" if ours[0].frame else "the set-up"
+    if name is None:
+        return ""
+    counts = [wording.counted(side[name], "time") for side in (here, there)]
+    return f"{name} runs {counts[0]} in {when} on the left, and {counts[1]} on the right."
 
 
 def _name_of(

@@ -10,7 +10,14 @@ from ..recording.recording import Recording
 from ..recording.touched import Entities, Touched
 
 # Of the steps that change nothing, these are surprising enough for a history.
-_SURPRISES = (ev.Missed, ev.StaleRowReached, ev.QueryDisturbed)
+_SURPRISES = (
+    ev.Missed,
+    ev.StaleRowReached,
+    ev.QueryDisturbed,
+    ev.ObserverStarted,
+    ev.Announced,
+    ev.UnsetRead,
+)
 _KEEP_VALUES = (ev.BatchGathered, ev.BatchFolded, ev.RowSwapped, ev.Missed, ev.StaleRowReached)
 
 

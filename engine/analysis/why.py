@@ -11,6 +11,7 @@ from ..events import unpack
 from ..events.ids import EVERY, NO_ID, ids_overlap
 from ..events.registry import Registry
 from ..narration import narrate, wording
+from ..query.terms_on_ids import failing_singletons
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 from ..storage.storage import Storage
@@ -54,6 +55,10 @@ def _obstacles(names: Catalog, storage: Storage, system: ev.SystemDeclared, enti
         f"the term {term_text(names, term)} fails, "
         f"because {names.exactly(entity)} {'has' if term.operator == 'not' else 'lacks'} that"
         for term in failing_terms(system.terms, ids)
+    ]
+    failing += [
+        f"the singleton {names.id(term.ids[0])} is {'set' if term.operator == 'not' else 'not set'}"
+        for term in failing_singletons(system.terms, storage)
     ]
     return failing or ([] if ids else ["it has no ids, so it is in no table"])
 
@@ -122,6 +127,8 @@ def _after_the_merge(
 
 def _may_decide(command: ev.Command, system: ev.SystemDeclared, registry: Registry) -> bool:
     """Say whether a command could change whether the system's query matches."""
+    if command.op in ev.ANNOUNCEMENTS:
+        return False
     if command.id == NO_ID:
         return True
     id_ = added_id(command, registry)
@@ -192,7 +199,9 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
     reasons = [Reason(f"There is no sync point before {system.name}: {because}.")]
     wanted = [id_ for term in system.terms if reads(term) for id_ in term.ids]
     waiting = recording.state_at(section.first).waiting
-    for writer, id_ in dict.fromkeys((entry.system, entry.id) for entry in waiting):
+    for writer, id_ in dict.fromkeys(
+        (entry.system, entry.id) for entry in waiting if entry.op not in ev.ANNOUNCEMENTS
+    ):
         if any(ids_overlap(id_, one) for one in wanted) and len(reasons) < 4:
             reasons.append(
                 Reason(

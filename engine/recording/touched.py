@@ -179,7 +179,8 @@ def _(event: ev.ChildLinked | ev.ChildUnlinked | ev.ChildrenLinked, step: Step) 
 
 @touched_by.register
 def _(event: ev.ObserverStarted | ev.Announced | ev.UnsetRead, step: Step) -> Touched:
-    return Touched((event.entity,), (event.id,), is_change=False)
+    fields = [*step.catalog.registry.fields_of(event.id).values()]
+    return Touched((event.entity,), (event.id,), (), fields, is_change=False)
 
 
 # Commands

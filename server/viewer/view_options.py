@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from ..problems import Problem, quoted
 
-BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding"]
+BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding", "worker"]
 TOOLS = {
     "report": "Report",
     "notes": "Notes",

@@ -6,12 +6,14 @@ from itertools import islice
 
 from ecstep import EcsError
 from ecstep import events as ev
-from ecstep.analysis.facts import names_at
+from ecstep.analysis.facts import names_at, term_text
 from ecstep.analysis.why import Reason, why_entity, why_sync
+from ecstep.analysis.why_observer import why_observer
 from ecstep.errors import suggestion
 from ecstep.narration import wording
 from ecstep.query.matching import Matcher
 from ecstep.query.parser import parse
+from ecstep.query.terms_on_ids import failing_singletons
 from ecstep.storage.names import Names, unnamed_label
 
 from ..viewer.moment import Moment
@@ -27,6 +29,7 @@ class Why:
     systems: list[str]
     system: str  # empty if the scene has none
     reasons: list[Reason]
+    is_observer: bool
 
 
 def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
@@ -38,9 +41,14 @@ def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
     labels = list(systems)
     openers = (section.opener for section in reversed(moment.sections) if section.first <= moment.step)
     latest = (labels[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
-    chosen = options["why-system"] if options["why-system"] in systems else next(latest, "".join(labels[:1]))
-    reasons = why_entity(moment.recording, moment.step, systems[chosen], entity) if chosen and entity else []
-    return Why(why_sync(moment.recording, moment.step), labels, chosen, reasons)
+    running = (
+        labels[moment.state.observer.system] if moment.state.observer else next(latest, "".join(labels[:1]))
+    )
+    chosen = options["why-system"] if options["why-system"] in systems else running
+    is_observer = bool(chosen) and systems[chosen].role != "system"
+    explain = why_observer if is_observer else why_entity
+    reasons = explain(moment.recording, moment.step, systems[chosen], entity) if chosen and entity else []
+    return Why(why_sync(moment.recording, moment.step), labels, chosen, reasons, is_observer)
 
 
 class _TypedNames(Names):
@@ -88,6 +96,12 @@ def matches(moment: Moment, text: str) -> Matches:
         matcher = Matcher(parse(text, catalog.registry, names), storage)
     except EcsError as error:
         return Matches(error.problem)
+    if missing := failing_singletons(matcher.singletons, storage):
+        return Matches(
+            summary=f"No callback: the term {term_text(catalog, missing[0])} fails on its singleton"
+        )
+    if matcher.singletons and not matcher.terms:
+        return Matches(summary="1 callback with no rows, as the query has only singletons")
     tables = [match for table in storage.tables.values() if (match := matcher.match(table))]
     runs = list(
         islice(((match.table, *run) for match in tables for run in match.runs()), MOST_CALLBACKS_COUNTED)

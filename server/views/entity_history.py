@@ -52,9 +52,18 @@ def entity_history(moment: Moment, entity: int, field_label: str) -> list[Row | 
 def _origin(moment: Moment, step: int) -> tuple[int, str]:
     """Return a step's frame, and who made it happen."""
     recording, catalog = moment.recording, moment.catalog
-    section, site = recording.outline.section_at(step), recording.event(step).site
+    section, event, cause = (
+        recording.outline.section_at(step),
+        recording.event(step),
+        recording.cause_of(step),
+    )
+    site = event.site
+    for run in (event, None if cause is None else recording.event(cause)):
+        if isinstance(run, ev.ObserverStarted):
+            return section.frame, wording.at(catalog, run.system, site)
     if isinstance(section.opener, ev.SystemStarted):
-        return section.frame, wording.at(catalog, section.opener.system, site)
+        worker = f" on worker {event.stage}" * (section.opener.workers > 1)
+        return section.frame, wording.at(catalog, section.opener.system, site) + worker
     if section.kind == "sync":
         return section.frame, f"the merge ({wording.place(catalog, site)})" if site else "the merge"
     while (cause := recording.cause_of(step)) is not None:

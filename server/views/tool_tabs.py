@@ -46,7 +46,7 @@ def _query(viewer: Viewer, moment: Moment) -> dict[str, Any]:
 
 
 def _breaks(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    catalog = moment.catalog
+    catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
     return {
         "breakpoints": [(on, name, len(hits(moment, on, name))) for on, name in viewer.options.breakpoints()],
         "break_choices": {
@@ -54,6 +54,7 @@ def _breaks(viewer: Viewer, moment: Moment) -> dict[str, Any]:
             "component": list(catalog.registry.by_name),
             "event": list(EVENT_KINDS),
             "finding": ["any", *KINDS],
+            **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
         },
     }
 

@@ -1,0 +1,244 @@
+"""Why an observer or hook did or did not run for an entity."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import events as ev
+from ..events.ids import Id
+from ..events.terms import Term
+from ..narration import wording
+from ..query.terms_on_ids import failing_singletons, failing_terms, holds_value, ids_of, mentions
+from ..recording.recording import Recording
+from ..storage.storage import Storage
+from . import history
+from .facts import term_text
+from .why import Reason
+
+FRAMES_SEARCHED = 20
+_MOST_REASONS = 8
+
+
+class _Change(NamedTuple):
+    """Something that happens to one id of the entity, and could be an event."""
+
+    step: int
+    event: str  # OnAdd, OnRemove, OnSet, or a custom event
+    id: Id
+    old: frozenset[Id]
+    new: frozenset[Id]
+
+
+def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:
+    """Explain this step's frame or, if nothing in it concerns the observer, the last frame that did."""
+    outline, names = recording.outline, recording.catalog
+    frame = outline.section_at(step).frame
+    frames = range(frame, max(frame - FRAMES_SEARCHED, outline.sections[0].frame - 1), -1)
+    for searched in frames:
+        if reasons := _Frame(recording, observer, entity, searched).reasons():
+            break
+    when, name = _frame_name(searched), names.exactly(entity)
+    if not reasons:
+        span = when if searched == frame else f"{when} up to {_frame_name(frame)}"
+        wanted = wording.listed(
+            [names.id(id_) for term in observer.terms if term.on_entity for id_ in term.ids]
+        )
+        text = f"{observer.name} does not run for {name}: nothing happens to its {wanted} in {span}."
+        earlier = " Earlier frames were not searched." * (searched > 0)
+        return [Reason(text + earlier), *_state_now(recording, step, observer, entity)]
+    if len(reasons) > _MOST_REASONS:
+        reasons[_MOST_REASONS:] = [Reason(f"{len(reasons) - _MOST_REASONS:,} more follow in {when}.")]
+    if searched != frame:
+        lead = f"Nothing in {_frame_name(frame)} concerns {observer.name} and {name}. In {when}, this did:"
+        reasons.insert(0, Reason(lead))
+    return reasons
+
+
+def _frame_name(frame: int) -> str:
+    return f"frame {frame:,}" if frame else "the set-up"
+
+
+def _state_now(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:
+    names, storage = recording.catalog, recording.state_at(step).storage
+    if not storage.index.is_alive(entity):
+        return [Reason(f"{names.exactly(entity)} is not alive at this step.")]
+    failing = failing_terms(observer.terms, ids_of(storage, entity))
+    return [Reason(f"At this step, the term {term_text(names, term)} fails too.") for term in failing]
+
+
+class _Frame:
+    def __init__(self, recording: Recording, observer: ev.SystemDeclared, entity: int, frame: int) -> None:
+        self.recording = recording
+        self.names = recording.catalog
+        self.observer = observer
+        self.entity = entity
+        self.name = self.names.exactly(entity)
+        sections = recording.outline.of_frames(frame, frame)
+        self.first, self.stop = (sections[0].first, sections[-1].stop) if sections else (0, 0)
+
+    def reasons(self) -> list[Reason]:
+        """That it ran is read from the steps. Only why it did not is worked out from its terms."""
+        if self.first == self.stop:
+            return []
+        recording, wanted = self.recording, history.EntitySet(frozenset({self.entity}))
+        steps = [one.step for one in history.mentions(recording, wanted, self.first, self.stop)]
+        runs = [
+            (step, event)
+            for step in steps
+            if isinstance(event := recording.event(step), ev.ObserverStarted)
+            and event.system == self.observer.system
+        ]
+        found = [
+            Reason(
+                f"{self.observer.name} runs for {self.name} on {run.why} of {self.names.id(run.id)}.", step
+            )
+            for step, run in runs
+        ]
+        unexplained = Counter(run.id for _, run in runs)
+        misses = []
+        for change in (change for step in steps for change in self._changes(step)):
+            if obstacle := self._obstacle(change, skips_unasked=bool(runs)):
+                misses.append((change, obstacle))
+            elif obstacle is None:
+                unexplained[change.id] -= 1
+        for change, obstacle in misses:
+            if unexplained[change.id] > 0:  # a deletion takes several steps, and its observers run before all
+                unexplained[change.id] -= 1
+            else:
+                text = f"{self.observer.name} does not run when {self._words(change)}: {obstacle}."
+                found.append(Reason(text, change.step))
+        found += {
+            reason.text: reason for step in reversed(steps) for reason in self._non_events(step)
+        }.values()
+        return sorted(found, key=lambda reason: reason.step or 0)
+
+    def _terms_on(self, id_: Id) -> list[Term]:
+        return [term for term in self.observer.terms if term.on_entity and mentions(term, id_)]
+
+    def _ids_at(self, step: int) -> frozenset[Id]:
+        storage = self.recording.state_at(max(step, self.recording.first_step)).storage
+        return ids_of(storage, self.entity) if storage.index.is_alive(self.entity) else frozenset()
+
+    def _changes(self, step: int) -> Iterator[_Change]:
+        event = self.recording.event(step)
+        if announced := _announcement(event):
+            ids = self._ids_at(self._turn_of(step))
+            if self._terms_on(announced[1]):
+                yield _Change(step, *announced, ids, ids)
+        if isinstance(event, _CHANGE_IDS):
+            old, new = self._ids_at(step - 1), self._ids_at(step)
+            for kind, ids in (("OnRemove", old - new), ("OnAdd", new - old)):
+                yield from (_Change(step, kind, id_, old, new) for id_ in sorted(ids) if self._terms_on(id_))
+
+    def _turn_of(self, step: int) -> int:
+        """Return the step at which a set or an announcement fires, which for a queued one is its turn."""
+        event = self.recording.event(step)
+        if not isinstance(event, ev.Enqueued):
+            return step
+        for later, other in enumerate(self.recording.events(step + 1, self.stop), step + 1):
+            if isinstance(other, ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered):
+                number = other.at if isinstance(other, ev.BatchGathered) else other.command.number
+                if number == event.command.number:
+                    return self._end_of_turn(later)
+        return step
+
+    def _end_of_turn(self, step: int) -> int:
+        turns = ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered | ev.QueueStarted
+        stop = self.recording.outline.section_at(step).stop
+        later = enumerate(self.recording.events(step + 1, stop), step + 1)
+        return next((at for at, event in later if isinstance(event, turns | ev.QueueSwept)), stop) - 1
+
+    def _words(self, change: _Change) -> str:
+        id_ = self.names.id(change.id)
+        words = {"OnAdd": f"{self.name} gains {id_}", "OnRemove": f"{self.name} loses {id_}"}
+        default = f"{self.name}'s {id_} is set" if change.event == "OnSet" else f"{change.event} is emitted"
+        return words.get(change.event, default)
+
+    def _obstacle(self, change: _Change, skips_unasked: bool) -> str | None:
+        """Return why it does not run for this, None if it does, or "" if that is not worth saying."""
+        observer, names, terms = self.observer, self.names, self._terms_on(change.id)
+        if self._is_declared_after(change.step):
+            return "it is not declared yet. With yield_existing=True it would catch up"
+        term = next((term for term in terms if term.access != "filter"), None)
+        if term is None:
+            return (
+                "" if skips_unasked else f"[filter] {names.id(change.id)} is a condition, and never wakes it"
+            )
+        event, is_monitor = change.event, "Monitor" in observer.events
+        if term.operator == "not":
+            event = {"OnAdd": "OnRemove", "OnRemove": "OnAdd"}.get(event, "")
+        stands_in = event == "OnAdd" and "OnSet" in observer.events and not holds_value(term, names.registry)
+        if not (event in observer.events or stands_in or (is_monitor and event in ("OnAdd", "OnRemove"))):
+            waits = f"that is {f'an {event}' if event.startswith('On') else 'another event'}"
+            return "" if skips_unasked else f"{waits}, and it waits for {wording.listed(observer.events)}"
+        was, now = (failing_terms(observer.terms, ids) for ids in (change.old, change.new))
+        if is_monitor and not was and not now:
+            return f"{self.name} matches both before and after"
+        failing = (now if was else []) if is_monitor else was if event == "OnRemove" else now
+        if failing:
+            has = "has" if failing[0].operator == "not" else "lacks"
+            return (
+                f"the term {term_text(names, failing[0])} fails, because {self.name} {has} that at the time"
+            )
+        return self._singleton_obstacle(change.step, self.recording.state_at(change.step).storage)
+
+    def _singleton_obstacle(self, step: int, storage: Storage) -> str | None:
+        missing = failing_singletons(self.observer.terms, storage)
+        if not missing:
+            return None
+        label = self.names.id(missing[0].ids[0])
+        if missing[0].operator == "not":
+            return f"the singleton {label} is set at the time"
+        end = self.recording.state_at(len(self.recording) - 1).storage
+        later = ". It is set later, but a singleton never wakes an observer that has other terms"
+        return f"the singleton {label} is not set at the time{later * (not failing_singletons(missing, end))}"
+
+    def _is_declared_after(self, step: int) -> bool:
+        later = self.recording.events(step + 1, len(self.recording))
+        return any(event is self.observer for event in later)
+
+    def _non_events(self, step: int) -> Iterator[Reason]:
+        """Yield what looks as if it should have been an event, and is none."""
+        event, names, observer = self.recording.event(step), self.names, self.observer
+        if isinstance(event, ev.CellWritten | ev.ColumnWritten):
+            if "OnSet" in observer.events and self._terms_on(event.id):
+                who = wording.at(names, self.recording.state_at(step).running, event.site)
+                yield Reason(
+                    f"{who} writes {self.name}'s {names.id(event.id)} as a column, which is no event. "
+                    f"Only set() and modified() run {observer.name}.",
+                    step,
+                )
+        elif isinstance(event, ev.BatchFolded):
+            commands = {entry.number: entry for entry in self.recording.state_at(step).queue.entries}
+            for number, fate, by in event.fates:
+                if fate not in ("folded", "overwritten") and number in commands:
+                    yield from self._without_effect(step, commands[number], wording.outcome(fate, by))
+        elif isinstance(event, ev.CommandApplied) and event.idle:
+            yield from self._without_effect(step, event.command, "changes no id")
+        elif isinstance(event, ev.CommandDropped):
+            yield from self._without_effect(step, event.command, wording.outcome(event.why, 0))
+
+    def _without_effect(self, step: int, command: ev.Command | ev.BulkCommand, fate: str) -> Iterator[Reason]:
+        still_fires = command.op == "set" and fate == "changes no id"
+        if self._terms_on(command.id) and not still_fires:
+            who = wording.at(self.names, command.system, command.site)
+            action = f"“{wording.action(self.names, command)}” from {who}"
+            rule = " A batch fires only for the difference that it makes." * fate.startswith("cancelled")
+            yield Reason(f"{action} is no event ({fate}).{rule}", step)
+
+
+_CHANGE_IDS = (
+    *(ev.RowMoved, ev.RowsMoved, ev.EntitiesSpawned, ev.EntityDeleted, ev.EntitiesDeleted),
+    *(ev.SparseInserted, ev.SparseRemoved, ev.ValueSet),  # a value may be a Parent
+)
+
+
+def _announcement(event: ev.Event) -> tuple[str, Id] | None:
+    """Return the event and the id, if this step makes or queues a set, a `modified` or an `emit`."""
+    if isinstance(event, ev.Announced):
+        return event.why, event.id
+    if isinstance(event, ev.ValueSet) and event.when == "direct":
+        return "OnSet", event.id
+    if isinstance(event, ev.Enqueued) and event.command.op in ("set", *ev.ANNOUNCEMENTS):
+        return event.command.event or "OnSet", event.command.id
+    return None
