@@ -5,6 +5,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from ecstep.analysis.findings import KINDS, findings_in
+from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.narration import wording
 from ecstep.recording.outline import Section
 from ecstep.recording.recording import DEFAULT_BUDGET
@@ -81,6 +82,7 @@ def _check(run: Run, sections: list[Section], options: Namespace) -> int:
         finding for finding in findings_in(run.recording, sections) if finding.kind not in options.ignore
     ]
     warnings = sum(finding.severity == "warning" for finding in findings)
+    unchecked = unchecked_in(run.recording, sections)
     frame_of = run.recording.outline.section_at
     if options.format == "json":
         facts = [
@@ -95,6 +97,8 @@ def _check(run: Run, sections: list[Section], options: Namespace) -> int:
             for f in findings
         ]
         print(json.dumps(facts, indent=1))
+        for remark in unchecked:
+            complain(remark)
     else:
         for finding in findings:
             print(
@@ -102,6 +106,8 @@ def _check(run: Run, sections: list[Section], options: Namespace) -> int:
                 f"step {finding.step}"
             )
             print(f"  {printable(finding.message)}\n")
+        for remark in unchecked:
+            print(f"{printable(remark)}\n")
         counts = (
             f"{wording.counted(warnings, 'warning')} and {wording.counted(len(findings) - warnings, 'note')}"
         )

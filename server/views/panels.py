@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ..problems import PRIVATE_FAILURE
 from ..scenes.scene import Scene
 from ..viewer.compare import SideBySide
-from ..viewer.findings import findings
+from ..viewer.findings import findings, unchecked
 from ..viewer.moment import Moment
 from ..viewer.search import Search
 from ..viewer.viewer import Viewer
@@ -147,6 +147,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "costs": None if other or run.scene.has_report else _costs(moment, options["plot-by"]),
         "figures": figures(moment),
         "findings": found,
+        "unchecked": unchecked(moment),
         "other": other,
         "compared": compared,
         "other_stage": other and render("stage", **other),

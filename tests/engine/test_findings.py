@@ -66,8 +66,8 @@ class TestStaleRead:
             w.world.entity("Arrow").add(w.Position)
 
         found = run(w, ("Bow", "", spawn), ("Sling", "", spawn), DRAW)
-        assert [finding.cure.split()[-2] for finding in found] == ["Bow's", "Sling's"]
-        assert "misses Arrow #4 in" in found[1].message
+        assert "to Bow's query" in found[0].cure and "to Sling's query" in found[1].cure
+        assert "misses the new Arrow #4 in" in found[1].message
 
     def test_silent_when_the_reader_ran_first(self, w):
         assert (

@@ -1,101 +1,155 @@
 """command-lost: an add or set comes to nothing, or kills its entity, because of a delete."""
 
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator
 from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from ... import events as ev
 from ...narration import wording
 from ...recording.outline import Section
 from ...recording.recording import Recording
-from ...recording.state import State
-from ...recording.touched import entities_of
-from .finding import Findings
+from ...recording.touched import Entities
+from .advice import all_of, merge_deletes
+from .check import Check, Words
+from .deaths import Death, deaths_in, earlier_death
+from .finding import Severity
+from .frame import Act, Frame
+from .source.sources import Sources
 
 
-def lost_commands(recording: Recording, section: Section, findings: Findings) -> None:
-    for step, event in enumerate(recording.events(section.first, section.stop), section.first):
-        for command, why, count in _losses(recording, step, event):
-            if command.op in ("add", "set") and why != "cycle":
-                findings.add(
-                    "command-lost",
-                    (command.system, command.site, why),
-                    step,
-                    partial(_words, recording, step, command, why),
-                    count,
-                )
+class _Loss(NamedTuple):
+    step: int
+    command: ev.Command  # for a Selection, that of the first entity
+    why: str
+    entities: Entities
 
 
-def _losses(recording: Recording, step: int, event: ev.Event) -> list[tuple[ev.Command, str, int]]:
-    match event:
-        case ev.CommandDropped():
-            return [(event.command, event.why, 1)]
-        case ev.BatchFolded() if dead := {number for number, fate, _ in event.fates if fate == "target-dead"}:
-            entries = recording.state_at(step).queue.entries
-            return [(c, "target-dead", 1) for c in entries if isinstance(c, ev.Command) and c.number in dead]
-        case ev.BulkApplied() if event.dead:
-            state = recording.state_at(step)
-            bulk = state.queue.entries[state.taken - 1]
-            assert isinstance(bulk, ev.BulkCommand)
-            first = int(bulk.entities[state.storage.index.are_alive(bulk.entities).argmin()])
-            return [
-                (
-                    ev.Command(bulk.number, bulk.op, first, bulk.id, bulk.system, bulk.site),
-                    "entity-dead",
-                    event.dead,
-                )
+class CommandLost(Check):
+    kind = "command-lost"
+
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        super().__init__(recording, sources)
+        self._lost: dict[
+            Hashable, dict[tuple[int, int], ev.Command]
+        ] = {}  # by cause, one for each line and kind
+
+    def look_at(self, frame: Frame) -> None:
+        merges = {merge.sync.first: merge for merge in frame.merges}
+        for section in frame.sections:
+            losses = [
+                one
+                for one in self._losses(section)
+                if one.command.op in ("add", "set") and one.why != "cycle"
             ]
-    return []
+            if not losses:
+                continue
+            merge = merges.get(section.first)
+            deaths = deaths_in(self.recording, section) if merge else {}
+            numbers = [entry.number for _, entry in merge.entries] if merge else []
+            acts = {
+                act.step: act for act in frame.acts if isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)
+            }
+            for loss in losses:
+                position = bisect_right(numbers, loss.command.number) - 1
+                queued = acts[merge.entries[position][0]] if merge and position >= 0 else None
+                self._take(loss, deaths.get(self._dead_one(loss)), self._severity(frame, loss, queued))
 
+    def _losses(self, section: Section) -> Iterator[_Loss]:
+        entries: dict[int, ev.Command | ev.BulkCommand] = {}
 
-def _words(recording: Recording, step: int, command: ev.Command, why: str) -> tuple[str, str]:
-    names = recording.catalog
-    dead = command.entity if why == "entity-dead" else names.registry.target_of(command.id, command.values)
-    result = f"deletes {names.exactly(command.entity)} instead" if why == "dies-with-target" else "is dropped"
-    death, deleter = _death(recording, step, dead)
-    what = (
-        f"“{wording.action(names, command)}” for {names.exactly(command.entity)}, from "
-        f"{wording.at(names, command.system, command.site)}, {result}: {death}."
-    )
-    check = f"check is_alive() on {names.exactly(dead)} first"
-    if deleter == ev.NO_SYSTEM or not command.number:  # it was dead already when the command was made
-        return what, f"In {names.system(command.system)}, {check}."
-    if deleter == command.system:
-        return what, "Skip what this system has just deleted: is_alive() stays true until the merge."
-    return what, (
-        f"Add [out] *() to {names.system(deleter)}'s query and [in] *() to {names.system(command.system)}'s, "
-        f"so that the delete is merged in time, and {check}."
-    )
+        def entry(number: int, step: int) -> ev.Command | ev.BulkCommand | None:
+            if not entries:  # the merge may have unpacked its Selections by now
+                entries.update({one.number: one for one in self.recording.state_at(step).queue.entries})
+            return entries.get(number)
 
+        for step, event in enumerate(self.recording.events(section.first, section.stop), section.first):
+            if type(event) is ev.CommandDropped:
+                yield _Loss(step, event.command, event.why, (event.command.entity,))
+            elif type(event) is ev.BatchFolded:
+                for number, fate, _ in event.fates:
+                    if fate == "target-dead" and isinstance(command := entry(number, step), ev.Command):
+                        yield _Loss(step, command, fate, (command.entity,))
+            elif type(event) is ev.BulkApplied and event.dead:
+                bulk = entry(event.number, step)
+                yield from self._bulk_losses(step, bulk) if isinstance(bulk, ev.BulkCommand) else ()
 
-def _delete_taken(state: State, entity: int) -> ev.Command | ev.BulkCommand | None:
-    """Return the command whose turn it is. In a stretch of a long queue, that is the entity's own delete."""
-    taken = state.queue.entries[: state.taken]
-    if state.turn or not taken:
-        return taken[-1] if taken else None
-    return next((one for one in taken if one.op == "delete" and entity in entities_of(one)), None)
+    def _bulk_losses(self, step: int, bulk: ev.BulkCommand) -> Iterator[_Loss]:
+        is_dead = ~self.recording.state_at(step).storage.index.are_alive(bulk.entities)
+        written = bulk.written if bulk.op == "set" else np.zeros(len(is_dead), bool)
+        for was_written in (False, True):
+            if len(dead := bulk.entities[is_dead & (written == was_written)]):
+                details = bulk.id, bulk.system, bulk.site, None, was_written
+                yield _Loss(
+                    step, ev.Command(bulk.number, bulk.op, int(dead[0]), *details), "entity-dead", dead
+                )
 
+    def _dead_one(self, loss: _Loss) -> int:
+        command = loss.command
+        if loss.why == "entity-dead":
+            return command.entity
+        return self.names.registry.target_of(command.id, command.values)
 
-def _death(recording: Recording, before: int, entity: int) -> tuple[str, int]:
-    """How it died, and the system that queued its delete if that was in the merge under way."""
-    names = recording.catalog
-    for step in range(before, recording.first_step, -1):
-        event = recording.event(step)
-        if not isinstance(event, ev.EntityDeleted | ev.EntitiesDeleted | ev.RowsMoved):
-            continue
-        if entity not in recording.touched(step).deleted:
-            continue
-        state = recording.state_at(step)
-        cascade_from = 0 if isinstance(event, ev.RowsMoved) else event.cascade_from
-        cause = _delete_taken(state, entity)
-        who = (
-            wording.at(names, cause.system, cause.site)
-            if cause
-            else wording.at(names, state.system, event.site)
+    def _severity(self, frame: Frame, loss: _Loss, queued: Act | None) -> Severity:
+        """No data is lost with a value that was written in place, or a tag that a row gives itself."""
+        command = loss.command
+        spec = self.names.registry.kinds[command.id[0]].spec
+        is_tag = not (spec.fields or spec.size or spec.built_in or spec.deletes_with_target)
+        is_own_tag = is_tag and queued and frame.is_own_row(queued, command.entity)
+        return "note" if loss.why == "entity-dead" and (command.written or is_own_tag) else "warning"
+
+    def _take(self, loss: _Loss, death: Death | None, severity: Severity) -> None:
+        command = loss.command
+        cause = command.system, (death.system, death.site) if death else None, severity
+        lost = self._lost.setdefault(cause, {})
+        words = partial(self._words, loss, death, lost, severity)
+        if self.report(
+            cause, loss.step, words, (command.site, death.site if death else 0), loss.entities, severity
+        ):
+            lost.setdefault((command.site, command.id[0]), command)
+
+    def _words(
+        self, loss: _Loss, in_merge: Death | None, lost: dict[tuple[int, int], ev.Command], severity: Severity
+    ) -> Words:
+        names, command, dead = self.names, loss.command, self._dead_one(loss)
+        result = "is dropped"
+        if loss.why == "dies-with-target":
+            result = f"deletes {names.exactly(command.entity)} instead"
+        elif command.written:
+            result = "was written at once, but goes with the entity"
+        death = in_merge or earlier_death(self.recording, loss.step, dead)
+        what = (
+            f"“{wording.action(names, command)}” for {names.exactly(command.entity)}, from "
+            f"{self.at(command.system, command.site)}, {result}: {self._death_words(dead, death)}."
         )
-        top = (cause.entity if isinstance(cause, ev.Command) else cascade_from) if cascade_from else entity
-        text = f"{who} deleted {names.exactly(top)} first"
-        if cascade_from:
-            through = f", through {names.exactly(cascade_from)}" if top != cascade_from else ""
+        if others := [self.quoted(one) for one in lost.values() if one is not command]:
+            what += f" The same goes for {all_of(others)}."
+        check = f"check is_alive() on {names.exactly(dead)} first"
+        if severity == "note":
+            return what, "No data is lost. If that is meant, add # ecstep: ignore[command-lost] to the line."
+        if not in_merge or in_merge.system == ev.NO_SYSTEM:  # it was dead already when the command was made
+            return what, f"In {names.system(command.system)}, {check}."
+        if in_merge.system == command.system:
+            return (
+                what,
+                "is_alive() stays true until the merge, so keep what this system deletes in a set, and "
+                "skip it.",
+            )
+        return what, (
+            f"{merge_deletes(names, in_merge.system, command.system)}, so that the delete is merged in time, "
+            f"and {check}."
+        )
+
+    def _death_words(self, entity: int, death: Death | None) -> str:
+        names = self.names
+        if death is None:
+            return f"{names.exactly(entity)} was deleted before the first step that is held"
+        text = f"{self.at(death.system, death.site)} deleted {names.exactly(death.named)} first"
+        if death.named != entity:
+            through = (
+                f", through {names.exactly(death.through)}" if death.through not in (0, death.named) else ""
+            )
             text += f", and the cascade took {names.exactly(entity)}{through}"
-        in_this_merge = step >= recording.outline.section_at(before).first
-        return text, cause.system if cause and in_this_merge else ev.NO_SYSTEM
-    return f"{names.exactly(entity)} was deleted before the first step that is held", ev.NO_SYSTEM
+        return text

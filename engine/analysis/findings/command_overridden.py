@@ -1,151 +1,201 @@
-"""command-overridden: a queued command is undone by another, or batching changes the outcome."""
+"""command-overridden: a command is undone by another, or batching changes the outcome."""
 
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 from ... import events as ev
 from ...ecs.commands.plain.operations import Operations
 from ...events.ids import Id, ids_overlap
 from ...narration import wording
-from ...recording.catalog import Catalog
-from ...recording.recording import Recording
 from ...storage.graph import TableGraph
 from ...storage.storage import Storage
-from ..facts import added_id, annotation_for, ids_of
-from .finding import Findings
-from .merges import MergeRecord
+from ..facts import added_id, annotation_for, ids_of, mentions
+from .advice import all_systems, reorder
+from .check import Check, Words
+from .frame import Frame
+from .merges import MergeRecord, system_of
+from .queued_changes import awaited, changes_state
 
-_MOST_TO_RERUN = 5_000
+MOST_TO_RERUN = 5_000
 
 
-def overridden_commands(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
-    names, storage = recording.catalog, merge.before.storage
-    explained = set()
-    for entity, commands in merge.by_entity.items():
-        for earlier, later in _conflicts(storage, entity, commands) if len(commands) > 1 else ():
-            explained.add(entity)
-            step, words = merge.queued_at[later.number], partial(_conflict_words, names, earlier, later)
-            findings.add(
-                "command-overridden",
-                (earlier.system, earlier.site, later.system, later.site),
-                step,
-                words,
-                merge.weights.get(entity, 1),
+class CommandOverridden(Check):
+    kind = "command-overridden"
+
+    def look_at(self, frame: Frame) -> None:
+        for merge in frame.merges:
+            self._frame, self._merge = frame, merge
+            self._gets: dict[tuple[int, Id], list[int]] = {}
+            for step, read, *_ in frame.acts:
+                if isinstance(read, ev.Read) and read.verb == "get" and read.entity in merge.by_entity:
+                    self._gets.setdefault((read.entity, read.id), []).append(step)
+            explained = set()
+            for entity, commands in merge.by_entity.items():
+                for earlier, later in _conflicts(merge.before.storage, commands) if len(commands) > 1 else ():
+                    explained.add(entity)
+                    self._take(earlier, later)
+            self._compare_with_queue_order(explained)
+
+    def _take(self, earlier: ev.Command, later: ev.Command) -> None:
+        merge, step = self._merge, self._merge.queued_at[later.number]
+        if (step, later.site) in self._frame.explained or (
+            earlier.written and self._has_served(earlier, later)
+        ):
+            return
+        if earlier.system == later.system and self._is_running_total(later):
+            return
+        cause = earlier.system, later.system, earlier.id[0], later.op in ("add", "set")
+        words = partial(self._conflict_words, merge, earlier, later)
+        self.report(cause, step, words, (earlier.site, later.site), merge.stands_for(later.entity))
+
+    def _is_running_total(self, command: ev.Command) -> bool:
+        flows = [self.sources.flow(command.site, name) for name in command.values or ()]
+        return any(flow and flow.running_in for flow in flows)
+
+    def _has_served(self, written: ev.Command, remove: ev.Command) -> bool:
+        """A value that was written at once is lost only if it was meant to stay, and nobody saw it."""
+        names, merge, entity = self.names, self._merge, written.entity
+        first, last = merge.queued_at[written.number], merge.queued_at[remove.number]
+        if any(step >= first for step in self._gets.get((entity, written.id), ())):
+            return True
+        needed = [
+            term for term in names.systems[written.system].terms if term.on_entity and term.operator == "and"
+        ]
+        if any(
+            mentions(term, written.id) for term in needed
+        ):  # it keeps up what is there, and renews nothing
+            ids = ids_of(merge.before.storage, entity)
+            if not changes_state(names, written.system, ids, merge.by_entity[entity]):
+                return True
+        for section in merge.earlier:
+            system = names.systems[system_of(section)]
+            has_columns = any(term.on_entity and mentions(term, written.id) for term in system.terms)
+            if section.first > first and has_columns and isinstance(section.opener, ev.SystemStarted):
+                named = self.sources.attributes_in_system(system.site)
+                if named is None or named & (written.values or {}).keys() or section.first > last:
+                    return True
+        return False
+
+    def _describe(self, command: ev.Command) -> str:
+        names = self.names
+        values = f" ({wording.values(names, command.id, command.values)})" if command.values else ""
+        return f"“{wording.action(names, command)}”{values} from {self.at(command.system, command.site)}"
+
+    def _conflict_words(self, merge: MergeRecord, earlier: ev.Command, later: ev.Command) -> Words:
+        names, is_removed = self.names, later.op in ("remove", "clear")
+        what = (
+            f"On {names.exactly(earlier.entity)}, {self._describe(earlier)} is "
+            f"{'undone' if is_removed else 'overwritten'} by {self._describe(later)} in the same merge."
+        )
+        if earlier.system == later.system:
+            return (
+                what,
+                "Only the last value counts. Work out one value for each entity first, and queue that alone.",
             )
-    _compare_with_queue_order(recording, merge, explained, findings)
+        first, second = names.system(earlier.system), names.system(later.system)
+        write = annotation_for(names, added_id(earlier, names.registry))
+        if not is_removed:
+            return what, (
+                f"Only the last counts, so let one system decide. Or add {write} to {first}'s query and "
+                f"{write.replace('[out]', '[in]')} to {second}'s, and have {second} look at what is "
+                "there first."
+            )
+        if waiting := self._systems_waiting(merge, earlier, later):
+            return (
+                what,
+                f"Add {write} to {first}'s query, so that it reaches {all_systems(names, waiting)} "
+                "before it is removed.",
+            )
+        return what, f"If it should stay, {reorder(names, later.system, 'before', earlier.system)}."
+
+    def _systems_waiting(self, merge: MergeRecord, earlier: ev.Command, later: ev.Command) -> list[int]:
+        """Return those between the two commands whose query the first would satisfy."""
+        names, ids = self.names, ids_of(merge.before.storage, earlier.entity)
+        steps = range(merge.queued_at[earlier.number], merge.queued_at[later.number])
+        return [
+            system_of(section)
+            for section in merge.earlier
+            if section.first in steps
+            for command, _ in awaited(
+                names.systems[system_of(section)].terms,
+                ids,
+                merge.waiting_for(earlier.entity, section.first),
+                names.registry,
+            )
+            if command is earlier
+        ]
+
+    def _compare_with_queue_order(self, explained: set[int]) -> None:
+        """Apply the same queue to a copy of the storage without batching, and look for another outcome."""
+        merge = self._merge
+        batches = {entity: commands for entity, commands in merge.by_entity.items() if len(commands) > 1}
+        only_adds = all(command.op in ("add", "set") for command in merge.commands)
+        if not batches or only_adds or len(merge.commands) > MOST_TO_RERUN:
+            return
+        operations = Operations(TableGraph(merge.before.storage.copy()))
+        for command in merge.commands:
+            if operations.storage.index.is_alive(command.entity):
+                values = None if command.written else command.values
+                why = (
+                    None if command.op == "remove" else operations.refusal(command.entity, command.id, values)
+                )
+                if why == "dies-with-target":
+                    operations.delete(command.entity)
+                elif not why:
+                    operations.apply(command.op, command.entity, command.id, values, "merge")
+        batched = self.recording.state_at(merge.sync.stop - 1).storage
+        for entity, commands in batches.items():
+            outcomes = [self._outcome(storage, entity) for storage in (batched, operations.storage)]
+            if entity not in explained and outcomes[0] != outcomes[1]:
+                sites = tuple(dict.fromkeys(command.site for command in commands))
+                words = partial(self._batching_words, commands, *outcomes)
+                self.report(sites, merge.sync.first, words, sites, merge.stands_for(entity))
+
+    def _outcome(self, storage: Storage, entity: int) -> str:
+        if not storage.index.is_alive(entity):
+            return "deleted"
+        parts = []
+        for id_ in sorted(id_ for id_ in ids_of(storage, entity) if id_[0] != storage.registry.depth):
+            kind = storage.registry.kinds[id_[0]]
+            fields = storage.read(entity, id_) if kind.fields and not kind.spec.built_in else {}
+            values = ", ".join(f"{name}={value!r}" for name, value in fields.items())
+            parts.append(self.names.id(id_) + (f"({values})" if values else ""))
+        return f"with {', '.join(parts) or 'nothing'}"
+
+    def _batching_words(self, commands: list[ev.Command], batched: str, in_order: str) -> Words:
+        what = (
+            f"The commands for {self.names.exactly(commands[0].entity)} are folded at the first of them, "
+            f"which leaves it {batched}. In queue order it would end {in_order}. "
+            f"They are {wording.listed([self._describe(command) for command in commands])}."
+        )
+        return what, "Do not rely on their order: drop one of them, or put a sync point between them."
 
 
-def _conflicts(
-    storage: Storage, entity: int, commands: list[ev.Command]
-) -> list[tuple[ev.Command, ev.Command]]:
-    found = []
+def _conflicts(storage: Storage, commands: list[ev.Command]) -> Iterator[tuple[ev.Command, ev.Command]]:
+    """Yield each of one entity's commands that a later one undoes or overwrites, with that one."""
     pending: dict[Id, list[ev.Command]] = {}  # adds and sets that would make a difference
+    undone: dict[Id, tuple[ev.Command, ev.Command]] = {}
     for command in commands:
         if command.op == "delete":
-            break
+            return
         if command.op in ("remove", "clear"):
             for id_ in [id_ for id_ in pending if command.op == "clear" or ids_overlap(id_, command.id)]:
-                found += [
-                    (earlier, command) for earlier in pending.pop(id_) if earlier.system != command.system
-                ][:1]
-        elif not command.written and (command.values or not storage.has(entity, command.id)):
+                if others := [earlier for earlier in pending.pop(id_) if earlier.system != command.system]:
+                    undone[id_] = others[-1], command
+        elif command.written:
+            if command.id[0] != storage.registry.parent:
+                pending.setdefault(command.id, []).append(command)
+        elif command.values or not storage.has(command.entity, command.id):
             if storage.registry.kinds[command.id[0]].spec.exclusive:  # its target is its one value
-                rivals = [id_ for id_ in pending if id_[0] == command.id[0] and id_ != command.id]
-                found += [
-                    (other, command)
-                    for id_ in rivals
-                    for other in pending.pop(id_)[:1]
-                    if other.system != command.system
-                ]
+                for rival in [id_ for id_ in pending if id_[0] == command.id[0] and id_ != command.id]:
+                    if (other := pending.pop(rival)[0]).system != command.system:
+                        yield other, command
             earlier = pending.setdefault(command.id, [])
-            found += [(other, command) for other in earlier[-3:] if _values_differ(other, command)][-1:]
+            yield from [(other, command) for other in earlier[-3:] if _values_differ(other, command)][-1:]
             earlier.append(command)
-    return found
+    yield from undone.values()
 
 
 def _values_differ(a: ev.Command, b: ev.Command) -> bool:
     first, second = a.values or {}, b.values or {}
     return any(repr(first[name]) != repr(second[name]) for name in first.keys() & second.keys())  # NaN too
-
-
-def _describe(names: Catalog, command: ev.Command) -> str:
-    values = f" ({wording.values(names, command.id, command.values)})" if command.values else ""
-    return (
-        f"“{wording.action(names, command)}”{values} from {wording.at(names, command.system, command.site)}"
-    )
-
-
-def _conflict_words(names: Catalog, earlier: ev.Command, later: ev.Command) -> tuple[str, str]:
-    verb = "overwritten" if later.op in ("add", "set") else "undone"
-    what = (
-        f"On {names.exactly(earlier.entity)}, "
-        f"{_describe(names, earlier)} is {verb} by {_describe(names, later)} in the same merge."
-    )
-    if earlier.system == later.system:
-        return what, "Work out one value first, and queue that alone."
-    write = annotation_for(names, added_id(earlier, names.registry))
-    return what, (
-        f"Let one system decide, or add {write} to {names.system(earlier.system)}'s query and "
-        f"{write.replace('[out]', '[in]')} to {names.system(later.system)}'s, "
-        "so that the second sees the first."
-    )
-
-
-def _compare_with_queue_order(
-    recording: Recording, merge: MergeRecord, explained: set[int], findings: Findings
-) -> None:
-    """Apply the same queue to a copy of the storage without batching, and look for another outcome."""
-    batches = {entity: commands for entity, commands in merge.by_entity.items() if len(commands) > 1}
-    in_order = sorted(chain(*merge.by_entity.values()), key=lambda command: command.number)
-    only_adds = all(command.op in ("add", "set") for command in in_order)
-    if not batches or only_adds or len(in_order) > _MOST_TO_RERUN:
-        return
-    operations = Operations(TableGraph(merge.before.storage.copy()))
-    for command in in_order:
-        if operations.storage.index.is_alive(command.entity):
-            values = None if command.written else command.values
-            why = None if command.op == "remove" else operations.refusal(command.entity, command.id, values)
-            if why == "dies-with-target":
-                operations.delete(command.entity)
-            elif not why:
-                operations.apply(command.op, command.entity, command.id, values, "merge")
-    names, batched = recording.catalog, recording.state_at(merge.sync.stop - 1).storage
-    for entity in batches.keys() - explained:
-        outcomes = [_outcome(names, storage, entity) for storage in (batched, operations.storage)]
-        if outcomes[0] != outcomes[1]:
-            commands = batches[entity]
-            words = partial(_batching_words, names, commands, *outcomes)
-            findings.add(
-                "command-overridden",
-                tuple(c.site for c in commands),
-                merge.sync.first,
-                words,
-                merge.weights.get(entity, 1),
-            )
-
-
-def _outcome(names: Catalog, storage: Storage, entity: int) -> str:
-    if not storage.index.is_alive(entity):
-        return "deleted"
-    parts = []
-    for id_ in sorted(id_ for id_ in ids_of(storage, entity) if id_[0] != storage.registry.depth):
-        kind = storage.registry.kinds[id_[0]]
-        values = (
-            ", ".join(f"{name}={value!r}" for name, value in storage.read(entity, id_).items())
-            if kind.fields and not kind.spec.built_in
-            else ""
-        )
-        parts.append(names.id(id_) + (f"({values})" if values else ""))
-    return f"with {', '.join(parts) or 'nothing'}"
-
-
-def _batching_words(
-    names: Catalog, commands: list[ev.Command], batched: str, in_order: str
-) -> tuple[str, str]:
-    what = (
-        f"The commands for {names.exactly(commands[0].entity)} are folded at the first of them, "
-        f"which leaves it {batched}. "
-        f"In queue order it would end {in_order}. "
-        f"They are {wording.listed([_describe(names, c) for c in commands])}."
-    )
-    return what, "Do not rely on their order: drop one of them, or put a sync point between them."

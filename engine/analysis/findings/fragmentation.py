@@ -1,119 +1,124 @@
-"""fragmentation and empty-tables: notes on how entities are spread over tables."""
+"""fragmentation: a relationship spreads a system's rows over many small tables, which could be fewer."""
 
 from functools import partial
 from itertools import pairwise
 from statistics import median
-
-import numpy as np
+from typing import NamedTuple
 
 from ... import events as ev
 from ...events.ids import Id
 from ...narration import wording
 from ...recording.outline import Section
 from ...recording.recording import Recording
-from .finding import Findings
+from .advice import all_of, all_systems
+from .check import Check, Words
+from .frame import Frame
+from .source.sources import Sources
 
 FEWEST_FRAGMENTS, MOST_MEDIAN_ROWS = 8, 4
-FEWEST_EMPTY = 32
 
 
-def fragmentation(recording: Recording, section: Section, findings: Findings) -> None:
-    opener, names = section.opener, recording.catalog
-    if not isinstance(opener, ev.SystemStarted) or opener.tables < FEWEST_FRAGMENTS:
-        return
-    system = names.systems[opener.system]
-    calls = [
-        event for event in recording.events(section.first, section.stop) if type(event) is ev.CallbackStarted
-    ]
-    rows: dict[int, int] = {}
-    for call in calls:
-        rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
-    if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
-        return
-    selected = {names.registry.depth} | {
-        kind for term in system.terms if term.on_entity for kind, _ in term.ids
-    }
-    holding: dict[int, list[int]] = {}
-    for table in rows:
-        for kind in {kind for kind, target in names.types[table] if target} - selected:
-            holding.setdefault(kind, []).append(table)
-    for relationship in sorted(holding):
-        families: dict[tuple[Id, ...], list[int]] = {}
-        for table in holding[relationship]:
-            rest = tuple([id_ for id_ in names.types[table] if id_[0] != relationship])
-            families.setdefault(rest, []).append(rows[table])
-        for sizes in families.values():
-            if len(sizes) >= FEWEST_FRAGMENTS and median(sizes) <= MOST_MEDIAN_ROWS:
-                words = partial(_fragment_words, recording, section.first, calls, relationship, sizes)
-                findings.add("fragmentation", (system.system, relationship), section.first, words)
-                break
+class _Visit(NamedTuple):
+    """One run of a system."""
+
+    system: int
+    sizes: list[int]  # of the tables that differ only in the relationship's target
+    callbacks: int
+    cured: int  # the callbacks that it would take instead
 
 
-def _fragment_words(
-    recording: Recording, step: int, calls: list[ev.CallbackStarted], relationship: int, sizes: list[int]
-) -> tuple[str, str]:
-    names, storage = recording.catalog, recording.state_at(step).storage
+class Fragmentation(Check):
+    kind = "fragmentation"
 
-    registry, depths = names.registry, {0: 0}  # of each entity's children
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        super().__init__(recording, sources)
+        self._visits: dict[int, dict[int, _Visit]] = {}  # by relationship, the first of each system
+        self._cured: dict[tuple[int, int, int], int] = {}
 
-    def depth(parent: int) -> int:
-        line = [parent]
-        while line[-1] not in depths:
-            line.append(storage.parent_of(line[-1]))
-        for above, below in pairwise(reversed(line)):
-            depths[below] = depths[above] + 1
-        return depths[parent]
+    def look_at(self, frame: Frame) -> None:
+        for section in frame.sections:
+            if isinstance(section.opener, ev.SystemStarted) and section.opener.tables >= FEWEST_FRAGMENTS:
+                self._check(section, self.names.systems[section.opener.system])
 
-    def stored_as_parent(parent: int) -> tuple[Id, Id]:
-        return (registry.parent, 0), (registry.depth, depth(parent))
-
-    def cured(table: int) -> tuple[Id, ...]:
-        """Parent still splits a table by depth, and DontFragment not at all."""
-        type_ = names.types[table]
-        kept = tuple([id_ for id_ in type_ if id_[0] != relationship])
-        if relationship != registry.child_of or kept == type_:
-            return kept
-        return tuple(sorted([*kept, *stored_as_parent(dict(type_)[relationship])], key=registry.rank))
-
-    callbacks = wording.counted(len({(cured(call.table), call.pairs) for call in calls}), "callback")
-    name, first = names.kind(relationship), calls[0]
-    what = (
-        f"{wording.at(names, first.system, first.site)} ignores {name}, "
-        f"yet visits {len(sizes):,} tables that differ only in its "
-        f"target, with a median of {wording.number(median(sizes))} row{'s' * (median(sizes) != 1)}."
-    )
-    cure = "Under Parent" if relationship == registry.child_of else f"With {name} as DontFragment"
-    return what, f"{cure} it would take {callbacks} instead of {len(calls):,}."
-
-
-def empty_tables(recording: Recording, ends: list[int], findings: Findings) -> None:
-    """Looks at the given steps, and reports the first at which it holds."""
-    last_gain: dict[int, int] | None = None
-    for step in ends if len(recording.catalog.types) > FEWEST_EMPTY else ():
-        tables = recording.state_at(step).tables
-        empty = [table.id for table in tables if not table.count]
-        if len(empty) >= FEWEST_EMPTY:
-            last_gain = _last_gains(recording, step) if last_gain is None else last_gain
-            empty = [table for table in empty if last_gain.get(table, 0) <= step]
-        if len(empty) >= FEWEST_EMPTY and len(empty) > len(tables) - len(empty):
-            findings.add("empty-tables", None, step, partial(_empty_words, recording, empty, len(tables)))
+    def _check(self, section: Section, system: ev.SystemDeclared) -> None:
+        names, events = self.names, self.recording.events(section.first, section.stop)
+        calls = [event for event in events if type(event) is ev.CallbackStarted]
+        rows: dict[int, int] = {}
+        for call in calls:
+            rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
+        if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
             return
+        selected = {names.registry.depth} | {
+            kind for term in system.terms if term.on_entity for kind, _ in term.ids
+        }
+        holding: dict[int, list[int]] = {}
+        for table in rows:
+            for kind in {kind for kind, target in names.types[table] if target} - selected:
+                holding.setdefault(kind, []).append(table)
+        for relationship in sorted(holding):
+            families: dict[tuple[Id, ...], list[int]] = {}
+            for table in holding[relationship]:
+                rest = tuple([id_ for id_ in names.types[table] if id_[0] != relationship])
+                families.setdefault(rest, []).append(rows[table])
+            for sizes in families.values():
+                if len(sizes) >= FEWEST_FRAGMENTS and median(sizes) <= MOST_MEDIAN_ROWS:
+                    if (key := (system.system, relationship, len(calls))) not in self._cured:
+                        self._cured[key] = self._callbacks_if_cured(section.first, calls, relationship)
+                    self._take(
+                        section.first,
+                        relationship,
+                        _Visit(system.system, sizes, len(calls), self._cured[key]),
+                    )
+                    break
 
+    def _take(self, step: int, relationship: int, visit: _Visit) -> None:
+        if visit.callbacks - visit.cured >= FEWEST_FRAGMENTS // 2:
+            visits, site = self._visits.setdefault(relationship, {}), self.names.systems[visit.system].site
+            if self.report(relationship, step, partial(self._words, relationship), (site,), severity="note"):
+                visits.setdefault(visit.system, visit)
 
-def _last_gains(recording: Recording, first: int) -> dict[int, int]:
-    gains = {}
-    for step, event in enumerate(recording.events(first, len(recording)), first):
-        if isinstance(event, ev.RowMoved | ev.EntitiesSpawned):
-            gains[event.table] = step
-        elif isinstance(event, ev.RowsMoved):
-            gains.update(dict.fromkeys(np.unique(event.tables).tolist(), step))
-    return gains
+    def _callbacks_if_cured(self, step: int, calls: list[ev.CallbackStarted], relationship: int) -> int:
+        """Parent still splits a table by depth, and DontFragment not at all."""
+        names, registry, depths = self.names, self.names.registry, {0: 0}  # of each entity's children
+        storage = self.recording.state_at(step).storage
 
+        def depth(parent: int) -> int:
+            line = [parent]
+            while line[-1] not in depths:
+                line.append(storage.parent_of(line[-1]) if storage.index.is_alive(line[-1]) else 0)
+            for above, below in pairwise(reversed(line)):
+                depths[below] = depths[above] + 1
+            return depths[parent]
 
-def _empty_words(recording: Recording, empty: list[int], total: int) -> tuple[str, str]:
-    example = wording.store(recording.catalog, empty[-1])
-    what = f"{len(empty):,} of the {total:,} tables are empty and stay so, such as {example}."
-    return what, (
-        "Each add or remove makes the table that it leads to. Add ids in one order, and make those that come "
-        "and go DontFragment."
-    )
+        def cured(table: int) -> frozenset[Id]:
+            type_ = names.types[table]
+            kept = frozenset(id_ for id_ in type_ if id_[0] != relationship)
+            if relationship != registry.child_of or len(kept) == len(type_):
+                return kept
+            return kept | {(registry.parent, 0), (registry.depth, depth(dict(type_)[relationship]))}
+
+        # Where a term is checked row by row, joining the tables need not join the callbacks.
+        whole = {(cured(call.table), call.pairs) for call in calls if not call.checked}
+        return len(whole) + sum(bool(call.checked) for call in calls)
+
+    def _words(self, relationship: int) -> Words:
+        names, (first, *others) = self.names, self._visits[relationship].values()
+        name, middle = names.kind(relationship), median(first.sizes)
+        what = (
+            f"{self.at(first.system, names.systems[first.system].site)} ignores {name}, "
+            f"yet visits {len(first.sizes):,} tables that differ only in its "
+            f"target, with a median of {wording.number(middle)} row{'s' * (middle != 1)}."
+        )
+        if others:
+            systems = (self.at(one.system, names.systems[one.system].site) for one in others)
+            what += f" The same goes for {all_of(systems)}."
+        cure = "Under Parent" if relationship == names.registry.child_of else f"With {name} as DontFragment"
+        cure += f" it would take {wording.counted(first.cured, 'callback')} instead of {first.callbacks:,}."
+        asking = [
+            system.system
+            for system in names.systems
+            if any(term.on_entity and kind == relationship for term in system.terms for kind, _ in term.ids)
+        ]
+        if asking:
+            cure += f" But {all_systems(names, asking)} would then have to check {name} row by row."
+        return what, cure

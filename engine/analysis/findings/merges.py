@@ -1,7 +1,7 @@
-"""Each merge of a recording, with its commands sorted by entity."""
+"""Each merge of a frame, with its commands sorted by entity."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from ...events.fields import Array
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from ...recording.state import State
+from ...recording.touched import Entities
 from ...storage.row_order import groups
 
 _SAMPLES = 16
@@ -23,57 +24,73 @@ class MergeRecord:
     earlier: list[Section]  # the systems since the merge before it
     later: list[Section]  # the rest of its frame
     before: State
-    by_entity: dict[int, list[ev.Command]]
-    queued_at: dict[int, int]  # command -> step
-    weights: dict[int, int]  # for a sample: how many entities it stands for
+    entries: list[tuple[int, ev.Command | ev.BulkCommand]]  # each with the step that queued it
+    shares: dict[int, Array]  # for a sample of a Selection: the entities that it stands for
+    commands: list[ev.Command] = field(default_factory=list)  # in order, and of a Selection only samples
+    by_entity: dict[int, list[ev.Command]] = field(default_factory=dict)
+    queued_at: dict[int, int] = field(default_factory=dict)  # command -> step
+
+    def stands_for(self, entity: int) -> Entities:
+        return self.shares.get(entity, (entity,))
+
+    def waiting_for(self, entity: int, step: int) -> list[ev.Command]:
+        """Return the entity's commands that are queued by this step."""
+        return [one for one in self.by_entity.get(entity, ()) if self.queued_at[one.number] <= step]
 
 
-def merges(recording: Recording, sections: list[Section]) -> Iterator[MergeRecord]:
-    """Those in one frame's sections that had commands."""
+def system_of(section: Section) -> int:
+    opener = section.opener
+    return opener.system if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) else ev.NO_SYSTEM
+
+
+def merges(recording: Recording, sections: list[Section], looked_at: Set[int]) -> Iterator[MergeRecord]:
+    """Yield those that had commands. No sample stands in for an entity that is `looked_at`."""
     earlier: list[Section] = []
     for position, section in enumerate(sections):
         if section.kind == "system":
             earlier.append(section)
         elif isinstance(section.opener, ev.SyncPoint):
-            if section.opener.commands:
-                yield _record(recording, section, earlier, sections[position + 1 :])
+            if section.opener.commands and earlier:
+                yield _record(recording, section, earlier, sections[position + 1 :], looked_at)
             earlier = []
 
 
-def _record(recording: Recording, sync: Section, earlier: list[Section], later: list[Section]) -> MergeRecord:
+def _record(
+    recording: Recording, sync: Section, earlier: list[Section], later: list[Section], looked_at: Set[int]
+) -> MergeRecord:
     first, before = earlier[0].first, recording.state_at(sync.first)
     entries = [
         (step, event.command)
         for step, event in enumerate(recording.events(first, sync.first), first)
         if isinstance(event, ev.Enqueued | ev.BulkEnqueued)
     ]
-    weights = _samples(before, [entry for _, entry in entries])
-    merge = MergeRecord(sync, earlier, later, before, {}, {}, weights)
+    bulks = [entry for _, entry in entries if isinstance(entry, ev.BulkCommand)]
+    singles = {entry.entity for _, entry in entries if isinstance(entry, ev.Command)} | looked_at
+    shares = _samples(before, bulks, singles)
+    merge = MergeRecord(sync, earlier, later, before, entries, shares)
+    kept = np.fromiter([*singles, *shares] if bulks else (), ev.ENTITY)
     for step, entry in entries:
-        for command in unpack(
-            entry if isinstance(entry, ev.Command) else _only(entry, np.fromiter(weights, ev.ENTITY))
-        ):
+        for command in unpack(entry if isinstance(entry, ev.Command) else _only(entry, kept)):
+            merge.commands.append(command)
             merge.by_entity.setdefault(command.entity, []).append(command)
             merge.queued_at[command.number] = step
     return merge
 
 
-def _samples(state: State, entries: list[ev.Command | ev.BulkCommand]) -> dict[int, int]:
+def _samples(state: State, bulks: list[ev.BulkCommand], singles: Set[int]) -> dict[int, Array]:
     """Entities of one table that are in the same selections fare alike, so a few stand for all."""
-    bulks = [entry for entry in entries if isinstance(entry, ev.BulkCommand)]
     if not bulks:
         return {}
-    singles = {entry.entity for entry in entries if isinstance(entry, ev.Command)}
     members, places = np.unique(np.concatenate([command.entities for command in bulks]), return_inverse=True)
     kinship, start = state.storage.index.tables_of(members).astype(np.int64), 0
     for salt, command in zip(np.random.default_rng(0).integers(1 << 40, size=len(bulks)), bulks, strict=True):
         kinship[places[start : (start := start + len(command.entities))]] += salt
     is_sampled = ~np.isin(members, np.fromiter(singles, ev.ENTITY))
-    members, weights = members[is_sampled], dict.fromkeys(singles, 1)
-    for _, picks in groups(kinship[is_sampled]):
+    members, shares = members[is_sampled], {}
+    for _, picks in groups(kinship[is_sampled]) if len(members) else ():
         for share in np.array_split(members[picks], min(_SAMPLES, len(members[picks]))):
-            weights[int(share[0])] = len(share)
-    return weights
+            shares[int(share[0])] = share
+    return shares
 
 
 def _only(command: ev.BulkCommand, entities: Array) -> ev.BulkCommand:

@@ -1,155 +1,196 @@
-"""stale-read: a system looks for what is still queued. sync-surprise: a merge lets it see that by luck."""
+"""stale-read: a system looks for what is still queued."""
 
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Literal, NamedTuple
 
 from ... import events as ev
-from ...ecs.pipeline.schedule import queues, reads
-from ...events.ids import NO_ID, ids_overlap
+from ...events.ids import EVERY, Id
+from ...events.terms import Term
 from ...narration import wording
-from ...recording.catalog import Catalog
-from ...recording.outline import Section
 from ...recording.recording import Recording
-from ...recording.touched import entities_of
-from ..facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions
-from .finding import Findings
-from .merges import MergeRecord
+from ..facts import added_id, annotation_for, ids_of
+from .advice import all_of, all_systems
+from .check import Check, Words
+from .frame import Act, Frame
+from .merges import system_of
+from .queued_changes import awaited, changes_state, gives
+from .source.sources import Sources
+
+_Situation = Literal["old", "new", "state", "own"]  # of the entity; "own" if the writer itself looks
 
 
-def _system_of(section: Section) -> int:
-    opener = section.opener
-    return opener.system if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) else ev.NO_SYSTEM
+class _Miss(NamedTuple):
+    step: int
+    reader: int
+    site: int
+    verb: str  # "" for the reader's own query
+    awaited: list[tuple[ev.Command, Term]]
 
 
-def missed_entities(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
-    names, storage = recording.catalog, merge.before.storage
-    runs_later = {_system_of(section) for section in merge.later}
-    readers = [section for section in merge.earlier[1:] if _system_of(section) not in runs_later]
-    for entity, commands in merge.by_entity.items() if readers else ():
-        ids = ids_of(storage, entity)
-        for reader in readers:
-            system = names.systems[_system_of(reader)]
-            waiting = [command for command in commands if merge.queued_at[command.number] < reader.first]
-            lacking = (
-                [term for term in failing_terms(system.terms, ids) if term.operator == "and"]
-                if waiting
-                else []
-            )
-            if (
-                not lacking
-                or (then := ids_after(ids, waiting, names.registry)) is None
-                or failing_terms(system.terms, then)
+@dataclass
+class _Parties:
+    """All who belong to one cause."""
+
+    misses: dict[tuple[int, int], _Miss] = field(default_factory=dict)  # the first of each reader and line
+    bystanders: dict[int, None] = field(default_factory=dict)  # whose commands a sync point would merge too
+
+
+class StaleRead(Check):
+    kind = "stale-read"
+
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        super().__init__(recording, sources)
+        self._parties: dict[Hashable, _Parties] = {}
+
+    def look_at(self, frame: Frame) -> None:
+        for merge in frame.merges:
+            self._frame, self._merge = frame, merge
+            self._adds = [one for one in merge.commands if one.op in ("add", "set") and not one.written]
+            self._examined: dict[tuple[int, int, tuple[Term, ...]], tuple[int, set[int]]] = {}
+            self._children: dict[Id, list[ev.Command]] = {}
+            for command in self._adds:
+                self._children.setdefault(added_id(command, self.names.registry), []).append(command)
+            self._first_queued = {entry.system: step for step, entry in reversed(merge.entries)}
+            runs_later = {system_of(section) for section in merge.later}
+            for section in merge.earlier if self._adds else ():
+                if (reader := system_of(section)) not in runs_later:
+                    system = self.names.systems[reader]
+                    self._check_query(section.first, reader, system.site, "", system.terms)
+                for act in frame.acts_of[section.first]:
+                    if isinstance(act.event, ev.Read | ev.Missed):
+                        self._check_read(act, act.event)
+
+    def _check_query(self, step: int, reader: int, site: int, verb: str, terms: tuple[Term, ...]) -> None:
+        """A query that runs many times need only look at the commands since its last run."""
+        merge, registry = self._merge, self.names.registry
+        position, missed = self._examined.get((reader, site, terms), (0, set()))
+        kinds = {kind for term in terms if term.on_entity and term.operator == "and" for kind, _ in term.ids}
+        kinds |= {registry.parent} if registry.child_of in kinds else set()
+        entities: dict[int, None] = {}
+        while (
+            position < len(self._adds) and merge.queued_at[(command := self._adds[position]).number] <= step
+        ):
+            position += 1
+            if command.id[0] in kinds and command.entity not in missed:
+                entities[command.entity] = None
+        self._examined[reader, site, terms] = position, missed
+        for entity in entities:
+            ids = ids_of(merge.before.storage, entity)
+            if found := awaited(terms, ids, merge.waiting_for(entity, step), registry):
+                missed.add(entity)
+                self._take(_Miss(step, reader, site, verb, found))
+
+    def _check_read(self, act: Act, read: ev.Read | ev.Missed) -> None:
+        registry, merge, storage = self.names.registry, self._merge, self._merge.before.storage
+        if isinstance(read, ev.Read) and read.verb == "query":
+            self._check_query(act.step, act.place.system, read.site, "query", read.terms)
+            return
+        if read.verb == "children":
+            term = Term(((registry.child_of, read.entity),))
+            commands = [
+                one for one in self._children.get(term.ids[0], ()) if merge.queued_at[one.number] <= act.step
+            ]
+        elif read.entity in merge.by_entity and (act.step, read.site) not in self._frame.explained:
+            term = Term(((registry.child_of, EVERY) if read.verb == "parent" else read.id,))
+            commands = [one for one in merge.waiting_for(read.entity, act.step) if not one.written]
+        else:
+            return
+        for command in commands:
+            brings_value = read.verb == "get" and command.values
+            if (id_ := gives(command, term, registry)) and (
+                brings_value or not storage.has(command.entity, id_)
             ):
-                continue
-            cause = next(
-                c
-                for c in waiting
-                if c.op in ("add", "set")
-                and any(mentions(lacking[0], one) for one in (added_id(c, names.registry), c.id))
-            )
-            words = partial(_missed_entity, names, system, cause, lacking[0].access == "filter")
-            findings.add(
-                "stale-read",
-                (system.system, cause.system, cause.site),
-                reader.first,
-                words,
-                merge.weights.get(entity, 1),
-            )
+                self._take(_Miss(act.step, act.place.system, read.site, read.verb, [(command, term)]))
+                if read.verb != "children":
+                    break
 
+    def _take(self, miss: _Miss) -> None:
+        merge, command = self._merge, miss.awaited[0][0]
+        entity, writer = command.entity, command.system
+        situation: _Situation = "old"
+        if writer == miss.reader:
+            situation = "own"
+        elif self._frame.is_new(entity):
+            situation = "new"
+        elif changes_state(self.names, writer, ids_of(merge.before.storage, entity), merge.by_entity[entity]):
+            situation = "state"
+        cause = writer, situation, None if situation == "new" else command.id[0]
+        parties = self._parties.setdefault(cause, _Parties())
+        sites = [miss.site, *(one.site for one, _ in miss.awaited)]
+        if situation == "new" and (created := self._frame.created_at(entity)):
+            sites.append(self.recording.event(created).site)
+        words = partial(self._words, situation, parties)
+        severity: Literal["note", "warning"] = "note" if situation in ("new", "state") else "warning"
+        if self.report(cause, miss.step, words, sites, merge.stands_for(entity), severity):
+            parties.misses.setdefault((miss.reader, miss.site), miss)
+            for system, step in self._first_queued.items():
+                if step < miss.step and system not in (writer, miss.reader):
+                    parties.bystanders[system] = None
 
-def _missed_entity(
-    names: Catalog, reader: ev.SystemDeclared, cause: ev.Command, is_filter: bool
-) -> tuple[str, str]:
-    what = (
-        f"{wording.at(names, reader.system, reader.site)} misses {names.exactly(cause.entity)} "
-        "in this frame, because "
-        f"“{wording.action(names, cause)}” from {wording.at(names, cause.system, cause.site)} "
-        "is still in the queue."
-    )
-    return what, _annotate(names, cause, reader, is_filter)
+    def _words(self, situation: _Situation, parties: _Parties) -> Words:
+        first, *others = parties.misses.values()
+        command, term = first.awaited[0]
+        entity = self.names.exactly(command.entity)
+        if first.verb in ("has", "get"):
+            finds = "misses the new" if command.op == "set" and first.verb == "get" else "finds no"
+            misses = f"{finds} {self.names.id(term.ids[0])} on {entity}"
+        elif first.verb in ("parent", "targets"):
+            misses = f"misses the new {'parent' if first.verb == 'parent' else 'target'} of {entity}"
+        else:
+            misses = f"misses {'the new ' * (situation == 'new')}{entity} in this frame"
+        what = f"{self._who(first)} {misses}, because {self.quoted(command)} is still in the queue."
+        if others:
+            what += f" The same goes for {all_of(map(self._who, others))}."
+        return what, self._cure(situation, parties)
 
+    def _who(self, miss: _Miss) -> str:
+        where = self.at(miss.reader, miss.site)
+        return {"": where, "query": f"world.query() in {where}"}.get(miss.verb, f"{miss.verb}() in {where}")
 
-def _annotate(names: Catalog, cause: ev.Command, reader: ev.SystemDeclared, is_filter: bool) -> str:
-    also = f", and drop [filter] from {reader.name}'s" if is_filter else ""
-    annotation = annotation_for(names, added_id(cause, names.registry))
-    return f"Add {annotation} to {names.system(cause.system)}'s query{also}."
-
-
-def missed_lookups(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
-    for section in merge.earlier:
-        for step, event in enumerate(recording.events(section.first, section.stop), section.first):
-            if isinstance(event, ev.Missed) and event.queued:
-                words = partial(_missed_lookup, recording, step, event, _system_of(section))
-                findings.add("stale-read", (_system_of(section), event.site), step, words)
-
-
-def _missed_lookup(recording: Recording, step: int, event: ev.Missed, reader: int) -> tuple[str, str]:
-    names = recording.catalog
-    ids = (event.id, (names.registry.parent, 0)) if event.id[0] == names.registry.child_of else (event.id,)
-    cause = next(
-        command
-        for command in recording.state_at(step).waiting
-        if command.op in ("add", "set")
-        and any(ids_overlap(command.id, id_) for id_ in ids)
-        and event.entity in entities_of(command)
-    )
-    what = (
-        f"{event.verb}() in {wording.at(names, reader, event.site)} finds no {names.id(event.id)} on "
-        f"{names.exactly(event.entity)}, because “{wording.action(names, cause)}” from "
-        f"{wording.at(names, cause.system, cause.site)} is still in the queue."
-    )
-    write = annotation_for(names, event.id)
-    read = write.replace("[out]", "[in]")
-    if cause.system == reader:
-        return (
-            what,
-            "Keep the value in a variable, "
-            f"or add {write} here and read it in a later system that has {read}.",
+    def _cure(self, situation: _Situation, parties: _Parties) -> str:
+        names, misses = self.names, list(parties.misses.values())
+        writer = misses[0].awaited[0][0].system
+        edits: dict[str, dict[str, None]] = {}  # the terms to add to each system's query
+        filters = []
+        for miss in misses:
+            (command, term), reader = miss.awaited[0], names.system(miss.reader)
+            write = annotation_for(names, gives(command, term, names.registry) or command.id)
+            read = write.replace("[out]", "[in]")
+            if situation == "own":
+                return (
+                    f"A system never sees what it queues. Keep that in a variable, or add {write} to "
+                    f"{reader}'s "
+                    f"query, and look in a later system that has {read}."
+                )
+            edits.setdefault(names.system(writer), {})[write] = None
+            if miss.verb:
+                edits.setdefault(reader, {})[read] = None
+            elif term.access == "filter":
+                filters.append(f"{reader}'s")
+        parts = [
+            f"{all_of(terms)} to {system}'s{' query' * (not at)}"
+            for at, (system, terms) in enumerate(edits.items())
+        ]
+        add = wording.listed(parts, len(parts)) + (
+            f", and drop [filter] from {all_of(filters)}" if filters else ""
         )
-    return (
-        what,
-        f"Add {write} to {names.system(cause.system)}'s query, and {read} to {names.system(reader)}'s.",
-    )
-
-
-def surprises(recording: Recording, merge: MergeRecord, findings: Findings) -> None:
-    names = recording.catalog
-    created = [
-        e
-        for e in recording.events(merge.sync.first, merge.sync.stop)
-        if isinstance(e, ev.TableCreated) and e.woke
-    ]
-    announced = [
-        term.ids[0]
-        for section in merge.earlier
-        for term in names.systems[_system_of(section)].terms
-        if queues(term)
-    ]
-    for section in merge.later:
-        if not isinstance(section.opener, ev.SystemStarted):
-            continue
-        system = names.systems[section.opener.system]
-        table = next((event for event in created if system.name in event.woke), None)
-        wanted = [term for term in system.terms if reads(term)]
-        if table and not any(id_ == NO_ID or mentions(term, id_) for id_ in announced for term in wanted):
-            findings.add(
-                "sync-surprise", system.system, section.first, partial(_surprise, names, merge, system, table)
+        readers, entity = (
+            all_systems(names, (miss.reader for miss in misses)),
+            names.exactly(misses[0].awaited[0][0].entity),
+        )
+        cure = {
+            "old": f"Add {add}.",
+            "new": f"If new entities should be handled in their first frame, add {add}.",
+            "state": (
+                f"A change of state is often meant to wait a frame. If not, add {add}, but then "
+                f"{entity} "
+                f"gets a turn in both {names.system(writer)} and {readers} in one frame."
+            ),
+        }[situation]
+        if parties.bystanders:
+            cure += (
+                f" The new sync point also merges the commands of {all_systems(names, parties.bystanders)}."
             )
-
-
-def _surprise(
-    names: Catalog, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated
-) -> tuple[str, str]:
-    adds = [c for commands in merge.by_entity.values() for c in commands if c.op in ("add", "set")]
-    wanted = (c for c in adds if any(mentions(term, added_id(c, names.registry)) for term in system.terms))
-    cause = next(wanted, next(iter(merge.by_entity.values()))[0])
-    what = (
-        f"{wording.at(names, system.system, system.site)} runs in this frame only by luck: "
-        "it was inactive until the merge of "
-        f"“{wording.action(names, cause)}” for {names.exactly(cause.entity)}, from "
-        f"{wording.at(names, cause.system, cause.site)}, created {wording.store(names, table.table)}. "
-        "From now on it will see such changes a frame late."
-    )
-    is_filter = any(
-        term.access == "filter" and mentions(term, added_id(cause, names.registry)) for term in system.terms
-    )
-    return what, _annotate(names, cause, system, is_filter)
+        return cure

@@ -1,0 +1,106 @@
+"""What every kind of finding has in common: it looks at frames, and groups what it meets by cause."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from ... import events as ev
+from ...events.fields import Array
+from ...narration import wording
+from ...recording.recording import Recording
+from ...recording.touched import Entities
+from .finding import Finding, Severity
+from .frame import Frame
+from .source.sources import Sources
+
+Words: TypeAlias = tuple[str, str]  # what happened, and the cure
+
+_MOST_NAMED = 8
+_MOST_ARRAYS = 32  # before they are joined, since the same entities come again in each frame
+
+
+@dataclass
+class _Cause:
+    words: Callable[[], Words]
+    steps: set[int] = field(default_factory=set)
+    count: int = 0
+    entities: dict[int, None] = field(default_factory=dict)  # an ordered set
+    arrays: list[Array] = field(default_factory=list)
+
+    def affect(self, entities: Entities) -> None:
+        if not isinstance(entities, np.ndarray):
+            self.entities.update(dict.fromkeys(entities))
+            return
+        self.entities.update(dict.fromkeys(entities[: _MOST_NAMED + 1].tolist()))
+        if len(entities) > _MOST_NAMED + 1:
+            self.arrays.append(entities)
+            if len(self.arrays) > _MOST_ARRAYS and len(self.arrays[0]) < sum(map(len, self.arrays[1:])):
+                self.arrays = [self.everyone()]
+
+    def everyone(self) -> Array:
+        return np.unique(np.concatenate([np.fromiter(self.entities, ev.ENTITY), *self.arrays]))
+
+
+class Check(ABC):
+    """One instance looks through one stretch of a recording. List each subclass in `CHECKS`."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        self.recording = recording
+        self.names = recording.catalog
+        self.sources = sources
+        self._causes: dict[tuple[Severity, Hashable], _Cause] = {}
+
+    @abstractmethod
+    def look_at(self, frame: Frame) -> None:
+        """Call `report` for each occurrence. Frames come in order, and the set-up counts as one."""
+
+    def report(
+        self,
+        cause: Hashable,
+        step: int,
+        words: Callable[[], Words],
+        sites: Iterable[int],
+        entities: Entities = (),
+        severity: Severity = "warning",
+    ) -> bool:
+        """Count one occurrence for each entity. Return False if a comment at one of `sites` silences it.
+
+        Only the first `words` of a cause is called, once all frames have been seen.
+        """
+        if any(self.sources.ignores(site, self.kind) for site in sites):
+            return False
+        found = self._causes.get((severity, cause))
+        if found is None:
+            found = self._causes[severity, cause] = _Cause(words)
+        found.steps.add(step)
+        found.count += max(len(entities), 1)
+        found.affect(entities)
+        return True
+
+    def findings(self) -> list[Finding]:
+        found = []
+        for (severity, _), cause in self._causes.items():
+            steps, (what, cure) = sorted(cause.steps), cause.words()
+            affected = self._affected(cause)
+            found.append(Finding(self.kind, severity, steps[0], what, cure, steps, cause.count, affected))
+        return found
+
+    def _affected(self, cause: _Cause) -> str:
+        count = len(cause.everyone())
+        named = [self.names.exactly(entity) for entity in islice(cause.entities, _MOST_NAMED)]
+        if count > len(named):
+            named.append(f"{count - len(named):,} more")
+        return wording.listed(named, len(named)) if count > 1 else ""
+
+    def at(self, system: int, site: int) -> str:
+        return wording.at(self.names, system, site)
+
+    def quoted(self, command: ev.Command | ev.BulkCommand) -> str:
+        """Such as `“add Moving” from Launch (ships.py:21)`."""
+        return f"“{wording.action(self.names, command)}” from {self.at(command.system, command.site)}"

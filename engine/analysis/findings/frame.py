@@ -1,0 +1,185 @@
+"""One frame, gone through once for all checks: who read, wrote and queued what, and on which row."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import events as ev
+from ...events.fields import Array, Value
+from ...recording.outline import Section
+from ...recording.recording import Recording
+from ...recording.touched import Entities, Step, touched_by
+from ...storage.storage import Storage
+from .merges import MergeRecord, merges, system_of
+from .source.sources import Sources
+
+Write = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
+_ACTS = {ev.CellWritten, ev.ColumnWritten, ev.ValueSet, ev.Missed, ev.Enqueued, ev.BulkEnqueued}
+_MOVE_ROWS = {ev.RowMoved, ev.RowsMoved, ev.RowSwapped, ev.EntitiesSpawned, ev.ChildLinked}
+_MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.SparseRemoved, ev.Snapshot}
+_FEW = 64  # up to this many, a loop is quicker than numpy
+
+
+class Place(NamedTuple):
+    """Where the program is. Each step is 0 until there is such a thing."""
+
+    section: Section
+    system: int
+    callback: ev.CallbackStarted | None = None
+    callback_step: int = 0
+    row: int = 0  # the entity that the callback's loop has last come to
+    row_step: int = 0
+    row_site: int = 0
+
+
+class Act(NamedTuple):
+    step: int  # for a read, which is no step, the step before it
+    event: ev.Event | ev.Read
+    place: Place
+    rows_as_at: int  # a step at which all rows lie where they do now
+
+
+class Cell(NamedTuple):
+    entity: int
+    field: str
+    old: Value | None  # None for a value that is only queued
+    new: Value
+
+
+class Frame:
+    def __init__(self, recording: Recording, sources: Sources, sections: list[Section]) -> None:
+        self.recording = recording
+        self.sources = sources
+        self.sections = sections
+        self.acts: list[Act] = []  # reads, failed lookups, writes and queued commands, in order
+        self.acts_of: dict[int, list[Act]] = {}  # by the first step of their section
+        # The step and the site of each act that one check has dealt with, for later ones to pass over.
+        self.explained: set[tuple[int, int]] = set()
+        self._storages: dict[int, Storage] = {}
+        self._created: dict[int, int] = {}
+        self._spawns: list[ev.EntitiesSpawned] = []
+        self._rows_as_at = sections[0].first
+        for section in sections:
+            self.acts_of[section.first] = acts = list(self._go_through(section))
+            self.acts += acts
+        looked_at = {act.event.entity for act in self.acts if isinstance(act.event, ev.Read | ev.Missed)}
+        self.merges: list[MergeRecord] = list(merges(recording, sections, looked_at - {0}))
+
+    def _go_through(self, section: Section) -> Iterator[Act]:
+        place, got = Place(section, system_of(section)), None
+        # The reads that a section ends with are carried by the first step of the next.
+        for step, event in enumerate(self.recording.events(section.first, section.stop + 1), section.first):
+            if event.reads and step > section.first:
+                got = event.reads[-1].entity, event.reads[-1].site
+                for read in event.reads:
+                    yield Act(step - 1, read, place, self._rows_as_at)
+            if step == section.stop:
+                break
+            if type(event) in _ACTS:
+                yield Act(step, event, place, self._rows_as_at)
+            elif type(event) in _MOVE_ROWS:
+                self._rows_as_at = step
+                if type(event) is ev.EntitiesSpawned:
+                    self._spawns.append(event)
+            elif type(event) is ev.CallbackStarted:
+                place = Place(section, event.system, event, step)
+            elif type(event) is ev.EntityCreated:
+                self._created[event.entity] = step
+            elif type(event) is ev.RowReached or type(event) is ev.StaleRowReached:
+                place = self._on_row(place, step, event.entity, event.site)
+            elif type(event) is ev.ValueRead and place.callback and event.store == place.callback.table:
+                is_visit = (event.entity, event.site) != got  # a traced read of a column stands for one
+                place = self._on_row(place, step, event.entity, event.site) if is_visit else place
+
+    def _on_row(self, place: Place, step: int, entity: int, site: int) -> Place:
+        """An inner loop that looks at other rows does not change whose turn it is."""
+        if place.row and site != place.row_site and self.sources.is_in_inner_loop(site, place.row_site):
+            return place
+        return Place(place.section, place.system, place.callback, place.callback_step, entity, step, site)
+
+    # Rows
+
+    def storage_at(self, act: Act) -> Storage:
+        """Its rows and parents are those that the act met, but its values may be older."""
+        step = act.rows_as_at
+        if step not in self._storages:
+            if len(self._storages) > _FEW:
+                self._storages.clear()
+            self._storages[step] = self.recording.state_at(step).storage
+        return self._storages[step]
+
+    def row_of(self, act: Act) -> int:
+        """Return the entity whose turn it is in the callback's loop, or 0 outside that loop."""
+        place = act.place
+        return 0 if self.sources.is_after_loop(act.event.site, place.row_site) else place.row
+
+    def own_rows(self, act: Act) -> Entities:
+        """Return the entity whose turn it is, or else all of the callback's."""
+        if act.place.row and (row := self.row_of(act)):
+            return (row,)
+        call = act.place.callback
+        table = call and self.storage_at(act).tables.get(call.table)
+        return (
+            table.entities[call.start : min(call.start + call.count, table.count)] if call and table else ()
+        )
+
+    def is_own_row(self, act: Act, entity: int) -> bool:
+        if act.place.row and (row := self.row_of(act)):
+            return entity == row
+        call = act.place.callback
+        if not call or not call.count or not (storage := self.storage_at(act)).index.is_alive(entity):
+            return False
+        return (
+            storage.table_of(entity).id == call.table
+            and 0 <= storage.row_of(entity) - call.start < call.count
+        )
+
+    def parent_of(self, act: Act, entity: int) -> int:
+        storage = self.storage_at(act)
+        return storage.parent_of(entity) if storage.index.is_alive(entity) else 0
+
+    def created_at(self, entity: int) -> int:
+        """Return the step in this frame that created the entity by itself, or 0."""
+        return self._created.get(entity, 0)
+
+    def is_new(self, entity: int) -> bool:
+        return entity in self._created or entity in self._spawned
+
+    @cached_property
+    def _spawned(self) -> set[int]:
+        return {entity for event in self._spawns for entity in event.entities.tolist()}
+
+    # Values
+
+    def entities_written(self, act: Act, event: ev.ColumnWritten) -> Array:
+        """Return what `Recording.touched` would, without a replay up to each write."""
+        touched = touched_by(event, Step(self.recording.catalog, lambda: self.storage_at(act)))
+        return np.asarray(touched.entities, ev.ENTITY)
+
+    def cells(self, act: Act, among: Collection[int]) -> Iterator[Cell]:
+        """Yield the values that the act writes or queues for these entities. No two acts share one."""
+        match event := act.event:
+            case ev.CellWritten() if event.entity in among and not event.lost:
+                yield Cell(event.entity, event.field, event.old, event.new)
+            case ev.ValueSet() if event.entity in among:
+                for name, value in event.new.items():
+                    yield Cell(event.entity, name, event.old[name], value)
+            case ev.ColumnWritten():
+                for at, entity in _positions(self.entities_written(act, event), among):
+                    yield Cell(entity, event.field, event.old.item(at), event.new.item(at))
+            case ev.Enqueued(command=command) if command.entity in among and not command.written:
+                for name, value in (command.values or {}).items():
+                    yield Cell(command.entity, name, None, value)
+            case ev.BulkEnqueued(command=bulk) if bulk.op == "set":
+                for at, entity in _positions(bulk.entities, among):
+                    for name, values in () if bulk.written[at] else bulk.values.items():
+                        yield Cell(entity, name, None, values.item(at if values.ndim else 0))
+
+
+def _positions(entities: Array, among: Collection[int]) -> list[tuple[int, int]]:
+    if len(entities) <= max(_FEW, len(among)):
+        return [(at, entity) for at, entity in enumerate(entities.tolist()) if entity in among]
+    found = np.flatnonzero(np.isin(entities, np.fromiter(among, ev.ENTITY)))
+    return list(zip(found.tolist(), entities[found].tolist(), strict=True))

@@ -1,0 +1,203 @@
+"""lost-update: a field is set from a reading that does not include an earlier write of it."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from ... import events as ev
+from ...events.fields import Value
+from ...events.ids import Id
+from ...narration import wording
+from ..facts import annotation_for
+from .check import Check, Words
+from .frame import Act, Cell, Frame, Write
+from .source.sources import line_in_file_of
+
+
+class _Reading(NamedTuple):
+    order: int  # among the frame's acts
+    act: Act
+
+
+class _Assignment(NamedTuple):
+    order: int
+    act: Act
+    cell: Cell
+
+    @property
+    def is_queued(self) -> bool:
+        return self.cell.old is None
+
+    @property
+    def site(self) -> int:
+        event = self.act.event
+        return event.command.site if isinstance(event, ev.Enqueued | ev.BulkEnqueued) else event.site
+
+
+@dataclass
+class _Track:
+    """What has happened in this frame to one entity's value of one id."""
+
+    readings: dict[int, _Reading] = field(default_factory=dict)  # the latest of each line
+    changes: dict[str, list[_Assignment]] = field(default_factory=dict)
+
+    def value_seen(self, reading: _Reading, cell: Cell) -> Value | None:
+        later = (one.cell for one in self.changes.get(cell.field, ()) if one.order > reading.order)
+        return next(later, cell).old
+
+
+def _is_reading(event: ev.Event | ev.Read) -> bool:
+    return isinstance(event, ev.Missed) or (isinstance(event, ev.Read) and event.verb == "get")
+
+
+class LostUpdate(Check):
+    kind = "lost-update"
+
+    def look_at(self, frame: Frame) -> None:
+        tracks: dict[Id, dict[int, _Track]] = {}
+        acts = [act for act in frame.acts if act.place.system != ev.NO_SYSTEM]
+        for _, event, *_ in acts:
+            if isinstance(event, ev.Read | ev.Missed) and _is_reading(event):
+                tracks.setdefault(event.id, {})[event.entity] = _Track()
+        tracks.pop((self.names.registry.parent, 0), None)
+        self._syncs = [merge.sync.first for merge in frame.merges]
+        self._last = 0, 0  # the step and the entity of the latest report
+        self._known_from = 0  # a reading before this may have been repeated, unrecorded
+        for order, act in enumerate(acts if tracks else ()):
+            match event := act.event:
+                case ev.Read(verb="more"):
+                    self._known_from = order
+                case ev.Read() | ev.Missed() if _is_reading(event) and event.id in tracks:
+                    tracks[event.id][event.entity].readings[event.site] = _Reading(order, act)
+                case ev.Enqueued() | ev.BulkEnqueued() if event.command.id in tracks:
+                    self._assign(frame, order, act, event.command.id, tracks[event.command.id])
+                case _ if isinstance(event, Write) and event.id in tracks:
+                    self._assign(frame, order, act, event.id, tracks[event.id])
+
+    def _assign(self, frame: Frame, order: int, act: Act, id_: Id, tracks: dict[int, _Track]) -> None:
+        cells = list(frame.cells(act, tracks))
+        for cell in cells:
+            track, second = tracks[cell.entity], _Assignment(order, act, cell)
+            if changes := track.changes.get(cell.field):
+                beside = cells if isinstance(act.event, ev.ValueSet) else [cell]
+                self._judge(frame, id_, track, changes[-1], second, beside)
+        for cell in cells:
+            if cell.old != cell.new:
+                tracks[cell.entity].changes.setdefault(cell.field, []).append(_Assignment(order, act, cell))
+
+    def _judge(
+        self,
+        frame: Frame,
+        id_: Id,
+        track: _Track,
+        first: _Assignment,
+        second: _Assignment,
+        beside: list[Cell],
+    ) -> None:
+        if missed := self._reading_that_missed(track, first, second):
+            frame.explained |= {(missed.act.step, missed.act.event.site), (second.act.step, second.site)}
+            if not self._is_running_total(second, missed):
+                self._report(id_, missed, first, second)
+        elif first.act.place.section is second.act.place.section:
+            stale = self._stale_reading(track, first, second)
+            if stale:
+                frame.explained.add((second.act.step, second.site))
+            if stale and not self._is_meant(track, stale, first, second, beside):
+                self._report(id_, stale, first, second)
+
+    def _reading_that_missed(self, track: _Track, first: _Assignment, second: _Assignment) -> _Reading | None:
+        if not first.is_queued or any(first.act.step < sync < second.act.step for sync in self._syncs):
+            return None
+        for reading in sorted(track.readings.values(), key=lambda one: -one.order):
+            if reading.order > first.order and reading.act.place.section is second.act.place.section:
+                is_has = isinstance(event := reading.act.event, ev.Missed) and event.verb == "has"
+                if not is_has or first.cell.new != second.cell.new or self._adds_up_elsewhere(second):
+                    return reading
+        return None
+
+    def _adds_up_elsewhere(self, second: _Assignment) -> bool:
+        """As in `if has(): set(old.points + 5)`, where only the `else: set(5)` has run."""
+        flow = self.sources.flow(second.site, second.cell.field)
+        return bool(flow and flow.has_branch_that_reads)
+
+    def _stale_reading(self, track: _Track, first: _Assignment, second: _Assignment) -> _Reading | None:
+        """Return the reading from before `first` that `second` is computed from, if it has no newer one."""
+        flow = self.sources.flow(second.site, second.cell.field)
+        used = [one for one in track.readings.values() if getattr(one.act.event, "verb", "") == "get"]
+        if flow is None:
+            are_sets = not any(
+                isinstance(one.act.event, ev.CellWritten | ev.ColumnWritten) for one in (first, second)
+            )
+            used = [one for one in used if are_sets and one.act.place.section is second.act.place.section]
+        elif flow.is_update:
+            return None
+        elif not flow.takes_copy_from_caller:
+            lines = flow.lines_read | (flow.lines_compared if first.site == second.site else set())
+            used = [one for one in used if line_in_file_of(one.act.event.site, second.site) in lines]
+        latest = max(used, key=lambda one: one.order, default=None)
+        return latest if latest and self._known_from <= latest.order < first.order else None
+
+    def _is_meant(
+        self, track: _Track, reading: _Reading, first: _Assignment, second: _Assignment, beside: list[Cell]
+    ) -> bool:
+        """The second value includes the first, or another line puts back what was read."""
+        flow, earlier = (self.sources.flow(one.site, one.cell.field) for one in (second, first))
+        if flow and flow.running_in:
+            return True
+        if first.site == second.site:
+            return False
+        is_undo = all(track.value_seen(reading, cell) == cell.new for cell in beside)
+        return is_undo or bool(flow and earlier and flow.builds_on(earlier))
+
+    def _is_running_total(self, second: _Assignment, missed: _Reading) -> bool:
+        """The total must outlive the reading: one that starts anew from each `get` still loses values."""
+        flow, line = (
+            self.sources.flow(second.site, second.cell.field),
+            line_in_file_of(missed.act.event.site, second.site),
+        )
+        return bool(flow and any(line in lines for lines in flow.running_in))
+
+    def _report(self, id_: Id, reading: _Reading, first: _Assignment, second: _Assignment) -> None:
+        step, entity, read_at = second.act.step, second.cell.entity, reading.act.event.site
+        if (step, entity) != self._last:  # the fields of one set count once
+            self._last = step, entity
+            words = partial(self._words, id_, reading, first, second)
+            sites = read_at, first.site, second.site
+            self.report((second.act.place.system, read_at, id_[0]), step, words, sites, (entity,))
+
+    def _words(self, id_: Id, reading: _Reading, first: _Assignment, second: _Assignment) -> Words:
+        names, cell, read = self.names, second.cell, reading.act.event
+        writer, system = first.act.place.system, second.act.place.system
+        line = wording.place(names, read.site)
+        lookup = f"{getattr(read, 'verb', '')}(){f' at {line}' if line else ''}"
+        sets = (
+            f"{self.at(system, second.site)} sets {names.exactly(cell.entity)}'s "
+            f"{names.field(id_, cell.field)} to {wording.number(cell.new)}"
+        )
+        lost = wording.number(first.cell.new)
+        source = (
+            "" if first.site == second.site and writer == system else f" from {self.at(writer, first.site)}"
+        )
+        add_up = "Add the changes up in a variable, or in a dict by entity, and set the total."
+        if reading.order < first.order:
+            what = f"{sets}, using a {lookup} from before the write of {lost}{source}. That write is lost."
+            return what, add_up if first.is_queued else (
+                "get() returns a copy, so call it again before each set. Or add the changes up, and "
+                "set the total."
+            )
+        what = (
+            f"{sets}, after its {lookup} missed an earlier value of {lost}{source}, which is still queued. "
+            "That value is lost."
+        )
+        if writer == system:
+            return what, (
+                f"Give the entity its {names.id(id_)} beforehand, and reset the value instead of "
+                "removing it: "
+                "set() then writes at once, and get() sees that. Or add the changes up in a dict by entity "
+                "that lasts for all of the system's callbacks, and set the total."
+            )
+        write = annotation_for(names, id_)
+        return what, (
+            f"Add {write} to {names.system(writer)}'s query and {write.replace('[out]', '[in]')} to "
+            f"{names.system(system)}'s, so that a sync point merges the first value in time."
+        )

@@ -1,0 +1,130 @@
+"""not-a-number: a field first becomes NaN or infinite."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import events as ev
+from ...events.ids import Id
+from ...narration import wording
+from ...recording.recording import Recording
+from ...recording.touched import Entities, entities_of
+from .advice import all_of
+from .check import Check, Words
+from .finding import Severity
+from .frame import Act, Frame, Write
+from .source.sources import Sources
+
+
+class _Spoiled(NamedTuple):
+    entities: Entities
+    field: str
+    old: float  # these two are the first entity's
+    new: float
+
+
+def _spoils(old: object, new: object) -> bool:
+    if not isinstance(new, float) or not isinstance(old, float | int):
+        return False
+    return (math.isnan(new) and not math.isnan(old)) or (math.isinf(new) and math.isfinite(old))
+
+
+class NotANumber(Check):
+    kind = "not-a-number"
+
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        super().__init__(recording, sources)
+        self._origins: dict[Id, dict[int, int]] = {}  # for each spoiled value, the site where that began
+        self._spread: dict[int, dict[str, None]] = {}  # for each such site, the fields that followed
+
+    def look_at(self, frame: Frame) -> None:
+        read_origin, turn = (
+            None,
+            (0, 0),
+        )  # the origin of a spoiled value that was read in this turn of the loop
+        for act in frame.acts:
+            if turn != (turn := (act.place.callback_step, act.place.row_step)):
+                read_origin = None
+            match event := act.event:
+                case ev.Read(verb="get" | "columns") if origins := self._origins.get(event.id):
+                    anyone = next(iter(origins.values())) if event.verb == "columns" else read_origin
+                    read_origin = origins.get(event.entity, anyone)
+                case _ if isinstance(event, Write):
+                    for spoiled in self._spoiled(frame, act, event):
+                        self._take(frame, act, event, spoiled, read_origin)
+
+    def _spoiled(self, frame: Frame, act: Act, event: Write) -> list[_Spoiled]:
+        if not isinstance(event, ev.ColumnWritten):
+            cells = frame.cells(act, (event.entity,))
+            return [
+                _Spoiled((one.entity,), one.field, float(one.old or 0), float(one.new))
+                for one in cells
+                if _spoils(one.old, one.new)
+            ]
+        old, new = event.old, event.new
+        if new.dtype.kind != "f" or np.isfinite(new).all():
+            return []
+        entities = frame.entities_written(act, event)
+        at = np.flatnonzero((np.isnan(new) & ~np.isnan(old)) | (np.isinf(new) & np.isfinite(old)))
+        at = at[at < len(entities)]
+        return [_Spoiled(entities[at], event.field, old.item(at[0]), new.item(at[0]))] if len(at) else []
+
+    def _take(self, frame: Frame, act: Act, event: Write, spoiled: _Spoiled, origin: int | None) -> None:
+        entity, site = int(spoiled.entities[0]), event.site
+        system = self._writer(frame, act, entity)
+        flow = self.sources.flow(site, spoiled.field)
+        is_spelled = bool(flow) and ("nan" if math.isnan(spoiled.new) else "inf") in (
+            flow.spelled_out if flow else ()
+        )
+        if is_spelled and system == ev.NO_SYSTEM:
+            return  # a marker for "none yet", which the set-up puts there on purpose
+        severity: Severity = "note" if is_spelled and math.isinf(spoiled.new) else "warning"
+        if origin is None and site not in self._spread:
+            origin = self._origin_in_own_row(system, entity)
+        if origin is None or site in self._spread:
+            words = partial(self._words, system, event, spoiled, is_spelled)
+            self.report(site, act.step, words, (site,), spoiled.entities, severity)
+            if severity == "note":
+                return
+            self._spread.setdefault(origin := site, {})
+        else:
+            self._spread[origin][self.names.field(event.id, spoiled.field)] = None
+        self._origins.setdefault(event.id, {}).update(dict.fromkeys(map(int, spoiled.entities), origin))
+
+    def _writer(self, frame: Frame, act: Act, entity: int) -> int:
+        """A merge writes what a system has queued."""
+        for merge in frame.merges:
+            if merge.sync is act.place.section:
+                sets = [one for _, one in merge.entries if one.site == act.event.site and one.op == "set"]
+                if len({one.system for one in sets}) > 1:
+                    sets = [one for one in sets if entity in entities_of(one)]
+                return sets[0].system if sets else ev.NO_SYSTEM
+        return act.place.system
+
+    def _origin_in_own_row(self, system: int, entity: int) -> int | None:
+        terms = self.names.systems[system].terms if system != ev.NO_SYSTEM else ()
+        origins = (self._origins.get(id_, {}).get(entity) for term in terms for id_ in term.ids)
+        return next((origin for origin in origins if origin is not None), None)
+
+    def _words(self, system: int, event: Write, spoiled: _Spoiled, is_spelled: bool) -> Words:
+        names, is_nan = self.names, math.isnan(spoiled.new)
+        label = names.field(event.id, spoiled.field)
+        what = (
+            f"{self.at(system, event.site)} changes {names.exactly(int(spoiled.entities[0]))}'s {label} "
+            f"from {wording.number(spoiled.old)} to {'NaN' if is_nan else wording.number(spoiled.new)}."
+        )
+        if spread := [one for one in self._spread.get(event.site, ()) if one != label]:
+            what += f" After that, {all_of(spread)} stop{'s' * (len(spread) == 1)} being finite too."
+        if is_spelled:
+            return what, "The line asks for that value. If it is meant, add # ecstep: ignore[not-a-number]."
+        causes = (
+            "0 / 0, the root or logarithm of a negative number, or arithmetic on an infinite value"
+            if is_nan
+            else "a division by zero, the logarithm of zero, or a value that grows without bound"
+        )
+        return what, (
+            f"Look there for {causes}. Leave those rows out with a mask, or bound the value, "
+            "as in np.maximum(distance, 1e-9)."
+        )

@@ -1,0 +1,58 @@
+"""Which fields a piece of code looks at."""
+
+import ast
+
+from .syntax import Function, Syntax, is_get, parameters, path_of
+
+_ONLY_TEST_IT = ast.If | ast.While | ast.IfExp | ast.UnaryOp | ast.BoolOp | ast.Assert | ast.Expr
+_USE_NO_COLUMN = {"len", "enumerate", "list", "tuple", "zip", "iter", "reversed", "sorted"}
+
+
+def fields_used(syntax: Syntax, line: int) -> set[str] | None:
+    """Return the fields that are taken from this line's `get` calls, or None if any may be."""
+    pending: list[ast.AST] = [call for call in syntax.calls.get(line, ()) if is_get(call)]
+    fields, followed = set(), set()
+    if not pending:
+        return None
+    while pending:
+        user = syntax.parents[node := pending.pop()]
+        if isinstance(user, ast.Attribute):
+            fields.add(user.attr)
+        elif isinstance(user, ast.Assign | ast.NamedExpr):
+            target = user.targets[0] if isinstance(user, ast.Assign) else user.target
+            if not isinstance(target, ast.Name):
+                return None
+            pending += [user] if isinstance(user, ast.NamedExpr) else []
+            if (variable := syntax.variable(target)) not in followed:
+                followed.add(variable)
+                names = (one for one in syntax.nodes if isinstance(one, ast.Name) and one.id == target.id)
+                pending += [
+                    n for n in names if isinstance(n.ctx, ast.Load) and syntax.variable(n) == variable
+                ]
+        elif isinstance(user, ast.BoolOp) or (isinstance(user, ast.IfExp) and node is not user.test):
+            pending.append(user)
+        elif not isinstance(user, _ONLY_TEST_IT) and not _is_identity_test(user):
+            return None
+    return fields
+
+
+def _is_identity_test(node: ast.AST) -> bool:
+    return isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot)
+
+
+def attributes_in_system(syntax: Syntax, line: int) -> set[str] | None:
+    """Return the attributes that the callback which starts here names, or None if it hands its columns on."""
+    for node in syntax.on_line.get(line, ()):
+        function = node if isinstance(node, Function) else syntax.parents.get(node)  # of a decorator
+        if isinstance(function, Function) and parameters(function):
+            it = parameters(function)[0].arg
+            for call in ast.walk(function):
+                is_suspect = isinstance(call, ast.Call) and path_of(call.func) not in _USE_NO_COLUMN
+                if is_suspect and it in map(path_of, call.args):  # type: ignore[attr-defined]
+                    return None
+            return attributes_in(function)
+    return None
+
+
+def attributes_in(code: ast.AST) -> set[str]:
+    return {node.attr for node in ast.walk(code) if isinstance(node, ast.Attribute)}

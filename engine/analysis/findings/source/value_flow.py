@@ -1,0 +1,142 @@
+"""Where the value that a line writes comes from, as far as the assignments in its file show.
+
+Steps alone cannot tell `set(gold=old.gold + bounty)` in a loop, which loses gold, from a running total.
+"""
+
+import ast
+from functools import cached_property
+
+from .syntax import Function, Loop, Syntax, Variable, is_get, line_of_call, lines_of, path_of
+
+_SPELLS_INFINITY = {"inf", "infinity"}
+
+
+def flow_at(syntax: Syntax, line: int, field: str) -> "ValueFlow | None":
+    """Return None if the line is no assignment, and no call that names the field."""
+    keywords = [keyword for call in syntax.calls.get(line, ()) for keyword in call.keywords]
+    for name in (field, None):  # None is **values
+        if values := [keyword.value for keyword in keywords if keyword.arg == name]:
+            return ValueFlow(syntax, values[0], field)
+    for node in syntax.on_line.get(line, ()):
+        if isinstance(node, ast.Assign | ast.AugAssign):
+            return ValueFlow(syntax, node.value, field, isinstance(node, ast.AugAssign))
+    return None
+
+
+class ValueFlow:
+    def __init__(self, syntax: Syntax, value: ast.expr, field: str, is_update: bool = False) -> None:
+        self._syntax = syntax
+        self._value = value
+        self._field = field
+        self.is_update = is_update  # `+=` on a column, which starts from what is there now
+        self._nodes = self._inputs(value)
+
+    def _inputs(self, *starts: ast.AST) -> set[ast.AST]:
+        """Return the expressions that these are computed from. An index only picks, so it is left out."""
+        syntax, found, pending = self._syntax, set(), list(starts)
+        while pending:
+            if (node := pending.pop()) in found:
+                continue
+            found.add(node)
+            callee = syntax.callee(node) if isinstance(node, ast.Call) else None
+            is_named = isinstance(node, ast.Name | ast.Attribute)
+            variable = (callee, "") if callee else syntax.variable(node) if is_named else None
+            for binding in syntax.bindings.get(variable, ()) if variable else ():
+                pending += [binding.value, binding.target] if binding.is_update else [binding.value]
+            pending += [node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node)
+        return found
+
+    def _old_values(self, nodes: set[ast.AST]) -> list[ast.expr]:
+        """Return each `copy` of `copy.field`."""
+        return [node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == self._field]
+
+    def _lines_read(self, nodes: set[ast.AST]) -> set[int]:
+        inputs = self._inputs(*self._old_values(nodes))
+        return {line_of_call(node) for node in inputs if isinstance(node, ast.Call) and is_get(node)}
+
+    @cached_property
+    def lines_read(self) -> set[int]:
+        """The lines of the `get` calls whose value of this same field goes into it."""
+        return self._lines_read(self._nodes)
+
+    @cached_property
+    def has_branch_that_reads(self) -> bool:
+        """Some line of the same function sets this field from a `get` of it."""
+        nodes = ast.walk(self._syntax.function_of(self._value))
+        values = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == self._field]
+        return bool(self._lines_read(self._inputs(*values)))
+
+    @cached_property
+    def _compared(self) -> set[ast.AST]:
+        """What the value is compared with on the way here, as in `if score > old.best`."""
+        names = {path_of(node) for node in ast.walk(self._value)} - {""}
+        tests = [node.test for node in self._syntax.around(self._value) if isinstance(node, ast.If)]
+        return self._inputs(*[test for test in tests if names & set(map(path_of, ast.walk(test)))])
+
+    @cached_property
+    def lines_compared(self) -> set[int]:
+        return self._lines_read(self._compared)
+
+    @cached_property
+    def takes_copy_from_caller(self) -> bool:
+        """It uses the field of a parameter, and no call in this file shows what is passed."""
+        for copy in self._old_values(self._nodes):
+            if not any(isinstance(node, ast.Subscript) for node in ast.walk(copy)) and path_of(copy):
+                root = next(node for node in ast.walk(copy) if isinstance(node, ast.Name))
+                variable = self._syntax.variable(root)
+                if variable and isinstance(variable[0], Function) and variable not in self._syntax.bindings:
+                    return True
+        return False
+
+    @cached_property
+    def running_in(self) -> list[range]:
+        """The lines of each loop or function across whose turns a variable carries the value along."""
+        syntax, nodes = self._syntax, self._nodes | self._compared
+        variables = {syntax.variable(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
+        loops = self._loops_around()
+        return [lines_of(loop) for loop in loops if any(self._carries(one, loop) for one in variables if one)]
+
+    def _loops_around(self) -> set[ast.AST]:
+        """Return the write's function and its loops, and the same for each call of that function."""
+        syntax, writer = self._syntax, self._syntax.function_of(self._value)
+        calls = [
+            node for node in syntax.nodes if isinstance(node, ast.Call) and syntax.callee(node) is writer
+        ]
+        return {
+            loop
+            for node in (self._value, *calls)
+            for loop in syntax.around(node)
+            if loop is syntax.function_of(node)
+            or (isinstance(loop, Loop) and syntax.function_of(loop) is syntax.function_of(node))
+        }
+
+    def _carries(self, variable: Variable, loop: ast.AST) -> bool:
+        syntax, (scope, path) = self._syntax, variable
+        if scope is loop:
+            return False
+        bindings = syntax.bindings.get(variable, [])
+        inside = [one for one in bindings if loop in syntax.around(one.target)]
+        if any(one.is_update for one in inside):
+            of_root = syntax.bindings.get((scope, path.partition(".")[0]), [])
+            resets = [one for one in of_root if not one.is_update and loop in syntax.around(one.target)]
+            return not any(isinstance(one.target, ast.Name | ast.arg) for one in resets)
+        # As in `best = get(...).best`, and later in the loop `best = score`.
+        before = self._inputs(*[one.value for one in bindings if one not in inside])
+        return bool(inside and self._lines_read(before))
+
+    def builds_on(self, earlier: "ValueFlow") -> bool:
+        """Say whether the earlier line's whole expression is a part of this value."""
+        wanted, kind = ast.unparse(earlier._value), type(earlier._value)
+        parts = (node for node in self._nodes if node is not self._value and type(node) is kind)
+        return kind is not ast.Constant and any(ast.unparse(node) == wanted for node in parts)
+
+    @cached_property
+    def spelled_out(self) -> set[str]:
+        """Those of "inf" and "nan" that the program names itself, as in `math.inf` or `float("nan")`."""
+        words = {
+            str(getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "value", ""))
+            for node in self._nodes
+            if isinstance(node, ast.Attribute | ast.Name | ast.Constant)
+        }
+        words = {word.lower().lstrip("+-") for word in words}
+        return ({"inf"} if words & _SPELLS_INFINITY else set()) | (words & {"nan"})

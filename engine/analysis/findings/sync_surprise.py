@@ -1,0 +1,63 @@
+"""sync-surprise: a merge wakes a system, which then sees a change in the same frame only by luck."""
+
+from functools import partial
+
+from ... import events as ev
+from ...ecs.pipeline.schedule import queues, reads
+from ...events.ids import NO_ID
+from ...narration import wording
+from ..facts import annotation_for, mentions
+from .check import Check, Words
+from .frame import Frame
+from .merges import MergeRecord, system_of
+from .queued_changes import gives
+
+
+class SyncSurprise(Check):
+    kind = "sync-surprise"
+
+    def look_at(self, frame: Frame) -> None:
+        for merge in frame.merges:
+            if any(isinstance(section.opener, ev.SystemStarted) for section in merge.later):
+                self._check(merge)
+
+    def _check(self, merge: MergeRecord) -> None:
+        names, events = self.names, self.recording.events(merge.sync.first, merge.sync.stop)
+        created = [event for event in events if isinstance(event, ev.TableCreated) and event.woke]
+        earlier = [names.systems[system_of(section)] for section in merge.earlier]
+        announced = [term.ids[0] for system in earlier for term in system.terms if queues(term)]
+        for section in merge.later:
+            if not isinstance(section.opener, ev.SystemStarted):
+                continue
+            system = names.systems[section.opener.system]
+            table = next((event for event in created if system.name in event.woke), None)
+            wanted = [term for term in system.terms if reads(term)]
+            if table and not any(id_ == NO_ID or mentions(term, id_) for id_ in announced for term in wanted):
+                cause = self._cause(merge, system, table)
+                words = partial(self._words, system, table, cause)
+                self.report(system.system, section.first, words, (system.site, cause.site), severity="note")
+
+    def _cause(self, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated) -> ev.Command:
+        """Prefer a command that gives what the system asks for, then the line that made the table."""
+        registry = self.names.registry
+        return max(
+            merge.commands,
+            key=lambda one: (
+                any(gives(one, term, registry) for term in system.terms),
+                one.site == table.site,
+            ),
+        )
+
+    def _words(self, system: ev.SystemDeclared, table: ev.TableCreated, cause: ev.Command) -> Words:
+        names = self.names
+        what = (
+            f"{self.at(system.system, system.site)} runs in this frame only by luck: "
+            f"it was inactive until the merge of “{wording.action(names, cause)}” for "
+            f"{names.exactly(cause.entity)}, "
+            f"from {self.at(cause.system, cause.site)}, created {wording.store(names, table.table)}. "
+            "From now on it will see such changes a frame late."
+        )
+        terms = [(term, id_) for term in system.terms if (id_ := gives(cause, term, names.registry))]
+        annotation = annotation_for(names, terms[0][1]) if terms else "[out] *()"
+        also = f", and drop [filter] from {system.name}'s" if terms and terms[0][0].access == "filter" else ""
+        return what, f"To see them at once, add {annotation} to {names.system(cause.system)}'s query{also}."

@@ -1,0 +1,35 @@
+"""What the findings of some frames could not look at, so that "nothing is found" stays true."""
+
+from ...errors import suggestion
+from ...narration import wording
+from ...recording.outline import Section
+from ...recording.recording import Recording
+from . import KINDS
+from .source.comments import ignored_kinds
+
+
+def unchecked_in(recording: Recording, sections: list[Section]) -> list[str]:
+    names, remarks = recording.catalog, []
+    if not names.has_reads and any(section.kind == "system" for section in sections):
+        remarks.append(
+            "This recording does not hold what its systems read, apart from lookups that found nothing. "
+            "So late-value was not looked for, and lost-update and stale-read only in part."
+        )
+    events = recording.events(sections[0].first, sections[-1].stop) if sections else []
+    if left_out := {
+        event.reads[-1].site for event in events if event.reads and event.reads[-1].verb == "more"
+    }:
+        lines = wording.listed([wording.place(names, site) or "an unknown line" for site in sorted(left_out)])
+        remarks.append(
+            f"There were too many reads to record, at {lines}. "
+            "Those that were left out are not checked for lost-update, late-value or stale-read."
+        )
+    for source in names.sources:
+        for line, kinds in ignored_kinds(source.text).items():
+            remarks += [
+                f"The comment at {source.name}:{line} ignores “{kind}”, which is no kind of finding."
+                + suggestion(kind, KINDS)
+                for kind in kinds
+                if kind not in KINDS
+            ]
+    return remarks

@@ -1,0 +1,30 @@
+"""A recorded world with the kinds of a small game, for programs that the findings are tried on."""
+
+import numpy as np
+
+from ecstep import World, diagnose, record
+
+# The same program under each way of storing it.
+STORAGES = [{}, {"hierarchy": "parent"}, {"dont_fragment": ["Health", "Damage", "Score", "Shield"]}]
+
+
+class Game:
+    def __init__(self, **switches):
+        self.world = world = World(**switches)
+        self.recording = record(world)
+        self.system, self.entity = world.system, world.entity
+        self.Position = world.component("Position", x=float, y=float)
+        self.Local = world.component("Local", x=float)
+        self.Health = world.component("Health", hp=int, armour=int)
+        self.Damage = world.component("Damage", points=int)
+        self.Score = world.component("Score", gold=int, kills=int)
+        self.Shield = world.component("Shield", power=int)
+        self.Bounty = world.component("Bounty", gold=int)
+        self.Idle, self.Walking, self.Marked = map(world.tag, ("Idle", "Walking", "Marked"))
+
+    def play(self, frames=1):
+        with np.errstate(all="ignore"):
+            for _ in range(frames):
+                self.world.progress()
+        self.findings = diagnose(self.recording)
+        return [f"{one.severity} {one.kind}" for one in self.findings]
