@@ -100,9 +100,28 @@ def test_children_that_add_to_their_parents_value_are_sound(query, switches):
     def Weigh(it):
         for entity in it if query else [entity for part in g.world.query("Local") for entity in part]:
             parent = entity.parent()
-            parent.set(g.Position, y=parent.get(g.Position).y + 1)
+            if parent.get(g.Position).y < 100:
+                entity.set(g.Local, x=2)
+                parent.set(g.Position, y=parent.get(g.Position).y + 1)
 
     assert g.play(2) == []
+
+
+@pytest.mark.parametrize("moon_first", [False, True])
+def test_a_system_that_knows_its_entities(moon_first):
+    g = Game()
+    earth = g.entity("Earth").add(g.Position)
+    moon = g.entity("Moon").add(g.Position).child_of(earth)
+
+    @g.system("")
+    def Orbit(it):
+        for moves_moon in (moon_first, not moon_first):
+            if moves_moon:
+                moon.set(g.Position, x=earth.get(g.Position).x + 1)
+            else:
+                earth.set(g.Position, x=earth.get(g.Position).x + 5)
+
+    assert (g.play(), moon.get(g.Position).x) == ((LATE, 1) if moon_first else ([], 6))
 
 
 def test_another_field_of_the_parent_or_an_unchanged_value_is_not_late():

@@ -112,6 +112,20 @@ def a_set_over_a_column_write(g, bank, it):
 
 
 @payer
+def a_cell_kept_from_a_query(g, bank, it):
+    (gold,) = [part[g.Score].gold[0] for part in g.world.query("Score")]
+    for bounty in it[g.Bounty].gold:
+        bank.set(g.Score, gold=gold + bounty)
+
+
+@payer
+def a_cell_read_again_from_a_query(g, bank, it):
+    for bounty in it[g.Bounty].gold:
+        (gold,) = [part[g.Score].gold[0] for part in g.world.query("Score")]
+        bank.set(g.Score, gold=gold + bounty)
+
+
+@payer
 def a_get_for_each_set(g, bank, it):
     for bounty in it[g.Bounty].gold:
         bank.set(g.Score, gold=bank.get(g.Score).gold + bounty)
@@ -248,7 +262,7 @@ def test_the_advice_for_a_stale_copy_is_what_the_sound_payers_do():
     g.system("[in] Bounty", name="Reap")(lambda it: one_copy_for_the_loop(g, bank, it))
     assert g.play() == LOST
     assert "sets Bank's Score.gold to 108, using a get() at" in g.findings[0].what
-    assert "call it again before each set. Or add the changes up" in g.findings[0].cure
+    assert "read it again before each set. Or add the changes up" in g.findings[0].cure
     for cured in (a_get_for_each_set, one_set_of_the_sum):
         g, bank = bank_and_bounties()
         g.system("[in] Bounty")(lambda it, g=g, bank=bank, cured=cured: cured(g, bank, it))
@@ -274,6 +288,53 @@ def test_a_high_score(keeps_up):
 
     g.system("")(sound if keeps_up else stale)
     assert (g.play(), bank.get(g.Score).kills) == (([], 9) if keeps_up else (LOST, 4))
+
+
+def kept_cell(g, it):
+    for row, entity in enumerate(it):
+        gold = it[g.Score].gold[row]
+        entity.set(g.Score, gold=gold + 5)
+        entity.set(g.Score, gold=gold + 16)
+
+
+def cell_read_twice(g, it):
+    for row, entity in enumerate(it):
+        gold = it[g.Score].gold[row]
+        entity.set(g.Score, gold=gold + 5)
+        gold = it[g.Score].gold[row]
+        entity.set(g.Score, gold=gold + 16)
+
+
+def live_column(g, it):
+    gold = it[g.Score].gold
+    for row, entity in enumerate(it):
+        entity.set(g.Score, gold=gold[row] + 5)
+        entity.set(g.Score, gold=gold[row] + 16)
+
+
+@pytest.mark.parametrize("body", [kept_cell, cell_read_twice, live_column])
+def test_a_value_from_the_systems_own_column(body):
+    g, bank = bank_and_bounties()
+    g.system("Score")(lambda it: body(g, it))
+    assert g.play() == LOST * (bank.get(g.Score).gold != 121)
+
+
+def test_a_queued_total_that_each_callback_starts_anew_is_not_taken_for_a_running_one():
+    g, bank = bank_and_bounties()
+    g.entity().set(g.Bounty, gold=1).add(g.Marked)
+
+    @g.system("Bounty")
+    def Reap(it):
+        total = 0
+        for bounty in it[g.Bounty].gold:
+            total += bounty
+            bank.set(g.Damage, points=total)
+
+    assert (g.play(), g.findings[0].count, bank.get(g.Damage).points) == (
+        ["warning command-overridden"],
+        1,
+        1,
+    )
 
 
 def test_a_counter_whose_two_values_are_equal():

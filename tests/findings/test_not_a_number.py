@@ -118,3 +118,16 @@ def test_a_set_up_that_computes_one():
     with np.errstate(all="ignore"):
         g.world.spawn(30, g.Position).set(g.Position, x=1 / np.arange(30))
     assert g.play() == SPOILED
+
+
+def test_an_infinity_that_is_computed_beside_a_marker_is_a_warning():
+    g = Game()
+    g.world.spawn(2, g.Position)
+
+    @g.system("Position")
+    def Repel(it):
+        x = it[g.Position].x
+        distances = np.where(np.eye(2), np.inf, np.abs(x[:, None] - x))
+        it[g.Position].y = 1 / distances.min(axis=1)
+
+    assert g.play() == SPOILED

@@ -49,12 +49,9 @@ class CommandLost(Check):
             merge = merges.get(section.first)
             deaths = deaths_in(self.recording, section) if merge else {}
             numbers = [entry.number for _, entry in merge.entries] if merge else []
-            acts = {
-                act.step: act for act in frame.acts if isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)
-            }
             for loss in losses:
                 position = bisect_right(numbers, loss.command.number) - 1
-                queued = acts[merge.entries[position][0]] if merge and position >= 0 else None
+                queued = frame.queued_by[merge.entries[position][0]] if merge and position >= 0 else None
                 self._take(loss, deaths.get(self._dead_one(loss)), self._severity(frame, loss, queued))
 
     def _losses(self, section: Section) -> Iterator[_Loss]:

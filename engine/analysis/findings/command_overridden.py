@@ -42,15 +42,20 @@ class CommandOverridden(Check):
             earlier.written and self._has_served(earlier, later)
         ):
             return
-        if earlier.system == later.system and self._is_running_total(later):
+        if earlier.system == later.system and self._is_running_total(earlier, later):
             return
         cause = earlier.system, later.system, earlier.id[0], later.op in ("add", "set")
         words = partial(self._conflict_words, merge, earlier, later)
         self.report(cause, step, words, (earlier.site, later.site), merge.stands_for(later.entity))
 
-    def _is_running_total(self, command: ev.Command) -> bool:
-        flows = [self.sources.flow(command.site, name) for name in command.values or ()]
-        return any(flow and flow.running_in for flow in flows)
+    def _is_running_total(self, earlier: ev.Command, later: ev.Command) -> bool:
+        flows = [flow for name in later.values or () if (flow := self.sources.flow(later.site, name))]
+        if not any(flow.running_in for flow in flows):
+            return False
+        first, second = (
+            self._frame.queued_by[self._merge.queued_at[one.number]].place for one in (earlier, later)
+        )
+        return first.callback is second.callback or any(flow.runs_across_calls for flow in flows)
 
     def _has_served(self, written: ev.Command, remove: ev.Command) -> bool:
         """A value that was written at once is lost only if it was meant to stay, and nobody saw it."""

@@ -151,6 +151,11 @@ class Frame:
     def _spawned(self) -> set[int]:
         return {entity for event in self._spawns for entity in event.entities.tolist()}
 
+    @cached_property
+    def queued_by(self) -> dict[int, Act]:
+        """The acts that queue a command, by their step."""
+        return {act.step: act for act in self.acts if isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)}
+
     # Values
 
     def entities_written(self, act: Act, event: ev.ColumnWritten) -> Array:

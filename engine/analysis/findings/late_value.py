@@ -16,14 +16,16 @@ from .source.sources import Sources, line_in_file_of
 
 class _Reading(NamedTuple):
     act: Act
-    children: Entities  # those for whom it is their parent's value
+    read: ev.Read
+    children: Entities = ()  # those for whom it is their parent's value
+    is_for_own_rows: bool = False  # and not for children that the system has found in another way
 
     @property
-    def key(self) -> tuple[int, int, int]:
-        return self.act.place.system, self.act.event.site, int(self.children[0]) if len(self.children) else 0
+    def child(self) -> int:
+        return int(self.children[0]) if len(self.children) else 0
 
 
-_Readings = dict[tuple[int, int, int], _Reading]
+_Readings = dict[tuple[int, int, int], _Reading]  # by system, site and child
 
 
 class LateValue(Check):
@@ -31,81 +33,96 @@ class LateValue(Check):
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
-        self._writers: dict[
-            tuple[int, Id], dict[int, int]
-        ] = {}  # for each note: system -> place in the frame
+        registry, types = self.names.registry, self.names.types.values()
+        self._has_parents = any(
+            kind in (registry.parent, registry.child_of) for ids in types for kind, _ in ids
+        )
+        # For each note, the later writers and their places in the frame.
+        self._writers: dict[tuple[int, Id], dict[int, int]] = {}
 
     def look_at(self, frame: Frame) -> None:
         self._frame = frame
         self._of_entities: dict[Id, dict[int, dict[str, _Readings]]] = {}
-        self._of_stores: dict[
-            tuple[Id, int], dict[int, Act]
-        ] = {}  # the columns that each system's queries used
-        self._last_got: dict[int, int] = {}  # the entity that each line has last read
-        acts = [act for act in frame.acts if act.place.system != ev.NO_SYSTEM]
-        last_write = {act.event.id: act.step for act in acts if isinstance(act.event, Write)}
-        last_write.pop((self.names.registry.parent, 0), None)
-        late: dict[tuple[Id, int, int], tuple[_Reading, Act, Cell]] = {}
-        asked = 0  # the entity whose parent was last looked up
+        self._of_stores: dict[tuple[Id, int], dict[int, Act]] = {}  # the columns that queries used, by system
+        self._last_write = {act.event.id: act.step for act in frame.acts if isinstance(act.event, Write)}
+        self._last_write.pop((self.names.registry.parent, 0), None)
+        for section in frame.sections:
+            if section.kind == "system":
+                self._look_at_run(frame.acts_of[section.first])
+
+    def _look_at_run(self, acts: list[Act]) -> None:
+        self._late: dict[tuple[Id, int], tuple[_Reading, Act, Cell]] = {}  # by the parent's id and the child
+        self._latest: dict[tuple[int, Id], _Reading] = {}  # of each line and id
         for act in acts:
             match event := act.event:
-                case ev.Read(verb="parent" | "targets"):
-                    asked = event.entity
-                case ev.Read(verb="get") if late or act.step < last_write.get(event.id, 0):
-                    self._last_got[event.site] = event.entity
-                    reading = _Reading(act, self._children_reading(act, event.entity, asked))
-                    late.pop((event.id, act.place.system, reading.key[2]), None)  # it has caught up
-                    self._remember(reading, event)
+                case ev.Read(verb="get") if self._late or act.step < self._last_write.get(event.id, 0):
+                    rows = self._frame.own_rows(act) if self._has_parents else ()
+                    are_children = self._parent_of(act, rows) == event.entity
+                    reading = _Reading(act, event, rows, True) if are_children else _Reading(act, event)
+                    self._latest[event.site, event.id] = reading
+                    self._remember(reading)
                 case ev.Read(verb="columns"):
                     store = -event.id[0] if self.names.registry.kinds[event.id[0]].sparse else event.table
                     self._of_stores.setdefault((event.id, store), {})[act.place.system] = act
                 case _ if isinstance(event, Write):
                     self._check_columns(act, event)
-                    for reading, cell in self._outdated_parents(act, event):
-                        late.setdefault((event.id, act.place.system, reading.key[2]), (reading, act, cell))
-        for (id_, system, _), (reading, act, cell) in sorted(
-            late.items(), key=lambda item: item[1][0].act.step
-        ):
-            words, sites = (
-                partial(self._parent_words, id_, reading, act, cell),
-                (reading.key[1], act.event.site),
-            )
-            self.report((system, id_), reading.act.step, words, sites, reading.children)
+                    self._check_entities(act, event)
+                    if self._has_parents and any(not one.is_for_own_rows for one in self._latest.values()):
+                        self._find_children(act, event)
+        for reading, write, cell in sorted(self._late.values(), key=lambda late: late[0].act.step):
+            words, read = partial(self._parent_words, reading, write, cell), reading.read
+            sites = read.site, write.event.site
+            self.report((write.place.system, read.id), reading.act.step, words, sites, reading.children)
 
-    def _children_reading(self, act: Act, entity: int, asked: int) -> Entities:
-        frame = self._frame
-        rows = frame.own_rows(act)
-        if len(rows) and frame.parent_of(act, int(rows[0])) == entity == frame.parent_of(act, int(rows[-1])):
-            return rows
-        return (asked,) if asked and frame.parent_of(act, asked) == entity else ()
+    def _parent_of(self, act: Act, entities: Entities) -> int:
+        """Return 0 unless the first and the last have the same."""
+        parents = {self._frame.parent_of(act, int(entities[at])) for at in (0, -1)} if len(entities) else ()
+        return next(iter(parents)) if len(parents) == 1 else 0
 
-    def _remember(self, reading: _Reading, read: ev.Read) -> None:
-        if not self._frame.is_own_row(reading.act, read.entity):
+    def _remember(self, reading: _Reading) -> None:
+        act, read = reading.act, reading.read
+        self._late.pop((read.id, reading.child), None)  # it has caught up
+        if not self._frame.is_own_row(act, read.entity):
             fields, used = self.names.registry.fields_of(read.id), self.sources.fields_used(read.site)
             by_field = self._of_entities.setdefault(read.id, {}).setdefault(read.entity, {})
             for name in fields if used is None else used & fields.keys():
-                by_field.setdefault(name, {})[reading.key] = reading
+                by_field.setdefault(name, {})[act.place.system, read.site, reading.child] = reading
 
-    def _outdated_parents(self, act: Act, event: Write) -> list[tuple[_Reading, Cell]]:
-        """Also report the readings of earlier systems that this write outdates."""
-        found, readings = [], self._of_entities.get(event.id)
+    def _find_children(self, act: Act, event: Write) -> None:
+        """A system that walks the hierarchy by itself shows whom a reading was for by what it writes."""
+        written = (
+            self._frame.entities_written(act, event)
+            if isinstance(event, ev.ColumnWritten)
+            else [event.entity]
+        )
+        parent, fields = (
+            self._parent_of(act, written),
+            event.new if isinstance(event, ev.ValueSet) else [event.field],
+        )
+        for reading in self._latest.values():
+            if reading.read.entity == parent and any(self._is_from(reading, act, name) for name in fields):
+                self._remember(reading._replace(children=written))
+
+    def _is_from(self, reading: _Reading, write: Act, field: str) -> bool:
+        flow = self.sources.flow(write.event.site, field)
+        return not flow or line_in_file_of(reading.read.site, write.event.site) in flow.lines_of_gets
+
+    def _check_entities(self, act: Act, event: Write) -> None:
+        readings = self._of_entities.get(event.id)
         for cell in self._frame.cells(act, readings) if readings else ():
             if readings and repr(cell.old) != repr(cell.new):  # NaN too
                 for reading in readings[cell.entity].pop(cell.field, {}).values():
                     if reading.act.place.system != act.place.system:
                         self._note(event.id, reading.act, act, cell)
-                    elif len(reading.children) and self._updates_parent(reading, act, cell):
-                        found.append((reading, cell))
-        return found
+                    elif reading.child and self._updates_parent(reading, act, cell):
+                        self._late.setdefault((event.id, reading.child), (reading, act, cell))
 
     def _updates_parent(self, reading: _Reading, act: Act, cell: Cell) -> bool:
         """This is false where children add to their parent's value, since each must read it first."""
-        if act.place.callback and act.place.callback.count:
+        if reading.is_for_own_rows:
             return self._frame.is_own_row(act, cell.entity)
-        flow = self.sources.flow(act.event.site, cell.field)
-        site = reading.act.event.site
-        is_from_it = not flow or line_in_file_of(site, act.event.site) in flow.lines_read
-        return not (is_from_it and self._last_got[site] == cell.entity)
+        latest = self._latest[reading.read.site, reading.read.id]
+        return not (latest.read.entity == cell.entity and self._is_from(reading, act, cell.field))
 
     def _check_columns(self, act: Act, event: Write) -> None:
         readers = self._of_stores.get((event.id, event.store), {})
@@ -134,8 +151,9 @@ class LateValue(Check):
         if self.report(cause, read.step, words, (read.event.site, write.event.site), (cell.entity,), "note"):
             writers[write.place.system] = self._frame.sections.index(write.place.section)
 
-    def _parent_words(self, id_: Id, reading: _Reading, write: Act, cell: Cell) -> Words:
-        names, (system, site, child) = self.names, reading.key
+    def _parent_words(self, reading: _Reading, write: Act, cell: Cell) -> Words:
+        names, system, child = self.names, write.place.system, reading.child
+        id_, site = reading.read.id, reading.read.site
         old, new = wording.change(cell.old or 0, cell.new)
         where = f" at {place}" if (place := wording.place(names, write.event.site)) else ""
         what = (
@@ -144,10 +162,13 @@ class LateValue(Check):
             f"child {names.exactly(child)} while that is {old}, and only then changes it to {new}{where}. "
             "So the child is a frame behind its parent."
         )
+        why = (
+            "Tables are visited in the order of their creation, not from parent to child. "
+            * reading.is_for_own_rows
+        )
         return what, (
-            "Tables are visited in the order of their creation, not from parent to child. Start at the "
-            "roots, "
-            "and walk down with children(): set each entity's value before you go on to its children."
+            f"{why}Start at the roots, and walk down with children(): "
+            "set each entity's value before you go on to its children."
         )
 
     def _system_words(self, id_: Id, read: Act, write: Act, cell: Cell, writers: dict[int, int]) -> Words:

@@ -57,22 +57,30 @@ class LostUpdate(Check):
         tracks: dict[Id, dict[int, _Track]] = {}
         acts = [act for act in frame.acts if act.place.system != ev.NO_SYSTEM]
         for _, event, *_ in acts:
-            if isinstance(event, ev.Read | ev.Missed) and _is_reading(event):
+            if isinstance(event, ev.Read | ev.Missed | ev.ValueSet) and self._shows_a_reading(event):
                 tracks.setdefault(event.id, {})[event.entity] = _Track()
         tracks.pop((self.names.registry.parent, 0), None)
         self._syncs = [merge.sync.first for merge in frame.merges]
         self._last = 0, 0  # the step and the entity of the latest report
         self._known_from = 0  # a reading before this may have been repeated, unrecorded
+        self._last_query: dict[Id, _Reading] = {}  # the latest use of each id's columns in a query
         for order, act in enumerate(acts if tracks else ()):
             match event := act.event:
                 case ev.Read(verb="more"):
                     self._known_from = order
+                case ev.Read(verb="columns"):
+                    self._last_query[event.id] = _Reading(order, act)
                 case ev.Read() | ev.Missed() if _is_reading(event) and event.id in tracks:
                     tracks[event.id][event.entity].readings[event.site] = _Reading(order, act)
                 case ev.Enqueued() | ev.BulkEnqueued() if event.command.id in tracks:
                     self._assign(frame, order, act, event.command.id, tracks[event.command.id])
                 case _ if isinstance(event, Write) and event.id in tracks:
                     self._assign(frame, order, act, event.id, tracks[event.id])
+
+    def _shows_a_reading(self, event: ev.Read | ev.Missed | ev.ValueSet) -> bool:
+        if isinstance(event, ev.ValueSet):
+            return any(self._kept_at(event, name) for name in event.new)
+        return _is_reading(event)
 
     def _assign(self, frame: Frame, order: int, act: Act, id_: Id, tracks: dict[int, _Track]) -> None:
         cells = list(frame.cells(act, tracks))
@@ -99,7 +107,7 @@ class LostUpdate(Check):
             if not self._is_running_total(second, missed):
                 self._report(id_, missed, first, second)
         elif first.act.place.section is second.act.place.section:
-            stale = self._stale_reading(track, first, second)
+            stale = self._stale_reading(track, first, second) or self._stale_cell(frame, first, second)
             if stale:
                 frame.explained.add((second.act.step, second.site))
             if stale and not self._is_meant(track, stale, first, second, beside):
@@ -137,6 +145,30 @@ class LostUpdate(Check):
         latest = max(used, key=lambda one: one.order, default=None)
         return latest if latest and self._known_from <= latest.order < first.order else None
 
+    def _kept_at(self, event: ev.ValueSet, field: str) -> int:
+        """Return the line that took from a column the old value which this set uses, or 0."""
+        flow = self.sources.flow(event.site, field)
+        return flow.kept_cells.get(self.names.kind(event.id[0]), 0) if flow else 0
+
+    def _stale_cell(self, frame: Frame, first: _Assignment, second: _Assignment) -> _Reading | None:
+        """Reads of columns are not recorded one by one, so the source must show that this one came first."""
+        event, (_, first_line) = second.act.event, ev.split_site(first.site)
+        flow = self.sources.flow(second.site, second.cell.field)
+        if not (
+            flow and isinstance(event, ev.ValueSet) and (line := self._kept_at(event, second.cell.field))
+        ):
+            return None
+        is_earlier = line not in flow.innermost_loop if first.site == second.site else line < first_line
+        query = self._last_query.get(event.id)
+        if frame.is_own_row(second.act, event.entity):
+            is_once = first.act.place.callback is second.act.place.callback
+        else:
+            is_once = bool(
+                query and query.order < first.order and query.act.place.section is second.act.place.section
+            )
+        read = ev.Read("columns", site=event.site - ev.split_site(event.site)[1] + line)
+        return _Reading(first.order - 1, second.act._replace(event=read)) if is_earlier and is_once else None
+
     def _is_meant(
         self, track: _Track, reading: _Reading, first: _Assignment, second: _Assignment, beside: list[Cell]
     ) -> bool:
@@ -169,7 +201,8 @@ class LostUpdate(Check):
         names, cell, read = self.names, second.cell, reading.act.event
         writer, system = first.act.place.system, second.act.place.system
         line = wording.place(names, read.site)
-        lookup = f"{getattr(read, 'verb', '')}(){f' at {line}' if line else ''}"
+        verb = getattr(read, "verb", "")
+        lookup = ("reading" if verb == "columns" else f"{verb}()") + (f" at {line}" if line else "")
         sets = (
             f"{self.at(system, second.site)} sets {names.exactly(cell.entity)}'s "
             f"{names.field(id_, cell.field)} to {wording.number(cell.new)}"
@@ -178,12 +211,14 @@ class LostUpdate(Check):
         source = (
             "" if first.site == second.site and writer == system else f" from {self.at(writer, first.site)}"
         )
-        add_up = "Add the changes up in a variable, or in a dict by entity, and set the total."
         if reading.order < first.order:
             what = f"{sets}, using a {lookup} from before the write of {lost}{source}. That write is lost."
-            return what, add_up if first.is_queued else (
-                "get() returns a copy, so call it again before each set. Or add the changes up, and "
-                "set the total."
+            if first.is_queued:
+                return what, "Add the changes up in a variable, or in a dict by entity, and set the total."
+            return (
+                what,
+                "What was read is a copy, so read it again before each set. Or add the changes up, and "
+                "set the total.",
             )
         what = (
             f"{sets}, after its {lookup} missed an earlier value of {lost}{source}, which is still queued. "
@@ -191,8 +226,7 @@ class LostUpdate(Check):
         )
         if writer == system:
             return what, (
-                f"Give the entity its {names.id(id_)} beforehand, and reset the value instead of "
-                "removing it: "
+                f"Give the entity its {names.id(id_)} beforehand, and reset it instead of removing it: "
                 "set() then writes at once, and get() sees that. Or add the changes up in a dict by entity "
                 "that lasts for all of the system's callbacks, and set the total."
             )

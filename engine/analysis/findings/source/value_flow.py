@@ -30,12 +30,14 @@ class ValueFlow:
         self._field = field
         self.is_update = is_update  # `+=` on a column, which starts from what is there now
         self._nodes = self._inputs(value)
+        loops = (lines_of(node) for node in syntax.around(value) if isinstance(node, Loop | Function))
+        self.innermost_loop = next(loops, range(0))  # or else its function
 
-    def _inputs(self, *starts: ast.AST) -> set[ast.AST]:
+    def _inputs(self, *starts: ast.AST, stop_at: tuple[type, ...] = ()) -> set[ast.AST]:
         """Return the expressions that these are computed from. An index only picks, so it is left out."""
         syntax, found, pending = self._syntax, set(), list(starts)
         while pending:
-            if (node := pending.pop()) in found:
+            if (node := pending.pop()) in found or isinstance(node, stop_at):
                 continue
             found.add(node)
             callee = syntax.callee(node) if isinstance(node, ast.Call) else None
@@ -58,6 +60,32 @@ class ValueFlow:
     def lines_read(self) -> set[int]:
         """The lines of the `get` calls whose value of this same field goes into it."""
         return self._lines_read(self._nodes)
+
+    @cached_property
+    def lines_of_gets(self) -> set[int]:
+        """The lines of all `get` calls that it is computed from."""
+        return {line_of_call(node) for node in self._nodes if isinstance(node, ast.Call) and is_get(node)}
+
+    @cached_property
+    def kept_cells(self) -> dict[str, int]:
+        """Where it takes this field from a variable, as filled by `hp = it[Health].hp[row]`.
+
+        This gives that line by the name in the first brackets, unless the field is also read afresh.
+        """
+        cells = [
+            (node, node.value)
+            for node in self._nodes
+            if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice)
+            if isinstance(node.value, ast.Attribute) and node.value.attr == self._field
+        ]
+        if self.lines_read or any(self._value in (cell, *self._syntax.around(cell)) for cell, _ in cells):
+            return {}
+        return {
+            path_of(node.slice).rpartition(".")[2]: cell.lineno
+            for cell, column in cells
+            for node in self._inputs(column.value)
+            if isinstance(node, ast.Subscript)
+        }
 
     @cached_property
     def has_branch_that_reads(self) -> bool:
@@ -89,12 +117,21 @@ class ValueFlow:
         return False
 
     @cached_property
-    def running_in(self) -> list[range]:
-        """The lines of each loop or function across whose turns a variable carries the value along."""
+    def _carrying_loops(self) -> list[ast.AST]:
         syntax, nodes = self._syntax, self._nodes | self._compared
         variables = {syntax.variable(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
-        loops = self._loops_around()
-        return [lines_of(loop) for loop in loops if any(self._carries(one, loop) for one in variables if one)]
+        return [
+            loop for loop in self._loops_around() if any(self._carries(one, loop) for one in variables if one)
+        ]
+
+    @cached_property
+    def running_in(self) -> list[range]:
+        """The lines of each loop or function across whose turns a variable carries the value along."""
+        return [lines_of(loop) for loop in self._carrying_loops]
+
+    @cached_property
+    def runs_across_calls(self) -> bool:
+        return any(isinstance(loop, Function) for loop in self._carrying_loops)
 
     def _loops_around(self) -> set[ast.AST]:
         """Return the write's function and its loops, and the same for each call of that function."""
@@ -132,10 +169,10 @@ class ValueFlow:
 
     @cached_property
     def spelled_out(self) -> set[str]:
-        """Those of "inf" and "nan" that the program names itself, as in `math.inf` or `float("nan")`."""
+        """Those of "inf" and "nan" that it may get without arithmetic, as from `math.inf`."""
         words = {
             str(getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "value", ""))
-            for node in self._nodes
+            for node in self._inputs(self._value, stop_at=(ast.BinOp, ast.Compare))
             if isinstance(node, ast.Attribute | ast.Name | ast.Constant)
         }
         words = {word.lower().lstrip("+-") for word in words}
