@@ -25,10 +25,6 @@ class CommandOverridden(Check):
     def look_at(self, frame: Frame) -> None:
         for merge in frame.merges:
             self._frame, self._merge = frame, merge
-            self._gets: dict[tuple[int, Id], list[int]] = {}
-            for step, read, *_ in frame.acts:
-                if isinstance(read, ev.Read) and read.verb == "get" and read.entity in merge.by_entity:
-                    self._gets.setdefault((read.entity, read.id), []).append(step)
             explained = set()
             for entity, commands in merge.by_entity.items():
                 for earlier, later in _conflicts(merge.before.storage, commands) if len(commands) > 1 else ():
@@ -61,7 +57,7 @@ class CommandOverridden(Check):
         """A value that was written at once is lost only if it was meant to stay, and nobody saw it."""
         names, merge, entity = self.names, self._merge, written.entity
         first, last = merge.queued_at[written.number], merge.queued_at[remove.number]
-        if any(step >= first for step in self._gets.get((entity, written.id), ())):
+        if self._frame.last_get.get((entity, written.id), 0) >= first:
             return True
         needed = [
             term for term in names.systems[written.system].terms if term.on_entity and term.operator == "and"

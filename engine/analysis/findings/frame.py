@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ... import events as ev
+from ...events.base import Data
 from ...events.fields import Array, Value
+from ...events.ids import Id
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from ...recording.touched import Entities, Step, touched_by
@@ -22,7 +23,7 @@ _MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.Spars
 _FEW = 64  # up to this many, a loop is quicker than numpy
 
 
-class Place(NamedTuple):
+class Place(Data):
     """Where the program is. Each step is 0 until there is such a thing."""
 
     section: Section
@@ -34,14 +35,14 @@ class Place(NamedTuple):
     row_site: int = 0
 
 
-class Act(NamedTuple):
+class Act(Data):
     step: int  # for a read, which is no step, the step before it
     event: ev.Event | ev.Read
     place: Place
     rows_as_at: int  # a step at which all rows lie where they do now
 
 
-class Cell(NamedTuple):
+class Cell(Data):
     entity: int
     field: str
     old: Value | None  # None for a value that is only queued
@@ -155,6 +156,15 @@ class Frame:
     def queued_by(self) -> dict[int, Act]:
         """The acts that queue a command, by their step."""
         return {act.step: act for act in self.acts if isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)}
+
+    @cached_property
+    def last_get(self) -> dict[tuple[int, Id], int]:
+        """For each entity and id, the step before its last `get`."""
+        return {
+            (act.event.entity, act.event.id): act.step
+            for act in self.acts
+            if isinstance(act.event, ev.Read) and act.event.verb == "get"
+        }
 
     # Values
 

@@ -1,9 +1,9 @@
 """late-value: a system reads another entity's value, and only afterwards is that value brought up to date."""
 
 from functools import partial
-from typing import NamedTuple
 
 from ... import events as ev
+from ...events.base import Data
 from ...events.ids import Id
 from ...narration import wording
 from ...recording.recording import Recording
@@ -14,7 +14,7 @@ from .frame import Act, Cell, Frame, Write
 from .source.sources import Sources, line_in_file_of
 
 
-class _Reading(NamedTuple):
+class _Reading(Data):
     act: Act
     read: ev.Read
     children: Entities = ()  # those for whom it is their parent's value
@@ -47,7 +47,7 @@ class LateValue(Check):
         self._last_write = {act.event.id: act.step for act in frame.acts if isinstance(act.event, Write)}
         self._last_write.pop((self.names.registry.parent, 0), None)
         for section in frame.sections:
-            if section.kind == "system":
+            if section.kind == "system" and self._last_write:
                 self._look_at_run(frame.acts_of[section.first])
 
     def _look_at_run(self, acts: list[Act]) -> None:
@@ -55,7 +55,7 @@ class LateValue(Check):
         self._latest: dict[tuple[int, Id], _Reading] = {}  # of each line and id
         for act in acts:
             match event := act.event:
-                case ev.Read(verb="get") if self._late or act.step < self._last_write.get(event.id, 0):
+                case ev.Read(verb="get") if self._late or self._may_be_outdated(act, event.id):
                     rows = self._frame.own_rows(act) if self._has_parents else ()
                     are_children = self._parent_of(act, rows) == event.entity
                     reading = _Reading(act, event, rows, True) if are_children else _Reading(act, event)
@@ -64,7 +64,7 @@ class LateValue(Check):
                 case ev.Read(verb="columns"):
                     store = -event.id[0] if self.names.registry.kinds[event.id[0]].sparse else event.table
                     self._of_stores.setdefault((event.id, store), {})[act.place.system] = act
-                case _ if isinstance(event, Write):
+                case _ if (self._of_entities or self._of_stores) and isinstance(event, Write):
                     self._check_columns(act, event)
                     self._check_entities(act, event)
                     if self._has_parents and any(not one.is_for_own_rows for one in self._latest.values()):
@@ -73,6 +73,10 @@ class LateValue(Check):
             words, read = partial(self._parent_words, reading, write, cell), reading.read
             sites = read.site, write.event.site
             self.report((write.place.system, read.id), reading.act.step, words, sites, reading.children)
+
+    def _may_be_outdated(self, act: Act, id_: Id) -> bool:
+        """A write in the same run matters only if the value may be a parent's."""
+        return self._last_write.get(id_, 0) > (act.step if self._has_parents else act.place.section.stop - 1)
 
     def _parent_of(self, act: Act, entities: Entities) -> int:
         """Return 0 unless the first and the last have the same."""
@@ -101,7 +105,7 @@ class LateValue(Check):
         )
         for reading in self._latest.values():
             if reading.read.entity == parent and any(self._is_from(reading, act, name) for name in fields):
-                self._remember(reading._replace(children=written))
+                self._remember(_Reading(reading.act, reading.read, written))
 
     def _is_from(self, reading: _Reading, write: Act, field: str) -> bool:
         flow = self.sources.flow(write.event.site, field)

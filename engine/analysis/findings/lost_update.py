@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any
+
+from msgspec.structs import replace
 
 from ... import events as ev
+from ...events.base import Data
 from ...events.fields import Value
 from ...events.ids import Id
 from ...narration import wording
@@ -14,12 +17,12 @@ from .frame import Act, Cell, Frame, Write
 from .source.sources import line_in_file_of
 
 
-class _Reading(NamedTuple):
+class _Reading(Data):
     order: int  # among the frame's acts
     act: Act
 
 
-class _Assignment(NamedTuple):
+class _Assignment(Data):
     order: int
     act: Act
     cell: Cell
@@ -54,12 +57,8 @@ class LostUpdate(Check):
     kind = "lost-update"
 
     def look_at(self, frame: Frame) -> None:
-        tracks: dict[Id, dict[int, _Track]] = {}
         acts = [act for act in frame.acts if act.place.system != ev.NO_SYSTEM]
-        for _, event, *_ in acts:
-            if isinstance(event, ev.Read | ev.Missed | ev.ValueSet) and self._shows_a_reading(event):
-                tracks.setdefault(event.id, {})[event.entity] = _Track()
-        tracks.pop((self.names.registry.parent, 0), None)
+        tracks = self._tracks(acts)
         self._syncs = [merge.sync.first for merge in frame.merges]
         self._last = 0, 0  # the step and the entity of the latest report
         self._known_from = 0  # a reading before this may have been repeated, unrecorded
@@ -70,17 +69,43 @@ class LostUpdate(Check):
                     self._known_from = order
                 case ev.Read(verb="columns"):
                     self._last_query[event.id] = _Reading(order, act)
-                case ev.Read() | ev.Missed() if _is_reading(event) and event.id in tracks:
+                case ev.Read() | ev.Missed() if event.entity in tracks.get(event.id, ()) and _is_reading(
+                    event
+                ):
                     tracks[event.id][event.entity].readings[event.site] = _Reading(order, act)
                 case ev.Enqueued() | ev.BulkEnqueued() if event.command.id in tracks:
                     self._assign(frame, order, act, event.command.id, tracks[event.command.id])
                 case _ if isinstance(event, Write) and event.id in tracks:
                     self._assign(frame, order, act, event.id, tracks[event.id])
 
-    def _shows_a_reading(self, event: ev.Read | ev.Missed | ev.ValueSet) -> bool:
-        if isinstance(event, ev.ValueSet):
-            return any(self._kept_at(event, name) for name in event.new)
-        return _is_reading(event)
+    def _tracks(self, acts: list[Act]) -> dict[Id, dict[int, _Track]]:
+        """Only a value that is read, and may be assigned twice, needs to be followed."""
+        read, once, twice = (set[tuple[Id, int]]() for _ in range(3))
+        in_bulk = set()
+        for act in acts:
+            event = act.event
+            if type(event) is ev.Read or type(event) is ev.Missed:
+                read.add((event.id, event.entity))
+            elif type(event) is ev.ColumnWritten:
+                in_bulk.add(event.id)
+            elif type(event) is ev.BulkEnqueued:
+                in_bulk.add(event.command.id)
+            else:
+                one: Any = event.command if type(event) is ev.Enqueued else event
+                if type(one) is ev.Command and (one.written or not one.values):
+                    continue
+                (twice if (key := (one.id, one.entity)) in once else once).add(key)
+                if (
+                    key in twice
+                    and type(one) is ev.ValueSet
+                    and any(self._kept_at(one, name) for name in one.new)
+                ):
+                    read.add(key)
+        tracks: dict[Id, dict[int, _Track]] = {}
+        for id_, entity in read:
+            if entity and id_[0] != self.names.registry.parent and (id_ in in_bulk or (id_, entity) in twice):
+                tracks.setdefault(id_, {})[entity] = _Track()
+        return tracks
 
     def _assign(self, frame: Frame, order: int, act: Act, id_: Id, tracks: dict[int, _Track]) -> None:
         cells = list(frame.cells(act, tracks))
@@ -167,7 +192,7 @@ class LostUpdate(Check):
                 query and query.order < first.order and query.act.place.section is second.act.place.section
             )
         read = ev.Read("columns", site=event.site - ev.split_site(event.site)[1] + line)
-        return _Reading(first.order - 1, second.act._replace(event=read)) if is_earlier and is_once else None
+        return _Reading(first.order - 1, replace(second.act, event=read)) if is_earlier and is_once else None
 
     def _is_meant(
         self, track: _Track, reading: _Reading, first: _Assignment, second: _Assignment, beside: list[Cell]

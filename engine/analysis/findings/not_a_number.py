@@ -40,23 +40,24 @@ class NotANumber(Check):
         self._spread: dict[int, dict[str, None]] = {}  # for each such site, the fields that followed
 
     def look_at(self, frame: Frame) -> None:
-        read_origin, turn = (
-            None,
-            (0, 0),
-        )  # the origin of a spoiled value that was read in this turn of the loop
+        turn, read_origin = None, None  # the origin of a spoiled value that this turn of the loop has read
         for act in frame.acts:
-            if turn != (turn := (act.place.callback_step, act.place.row_step)):
-                read_origin = None
-            match event := act.event:
-                case ev.Read(verb="get" | "columns") if origins := self._origins.get(event.id):
-                    anyone = next(iter(origins.values())) if event.verb == "columns" else read_origin
-                    read_origin = origins.get(event.entity, anyone)
-                case _ if isinstance(event, Write):
-                    for spoiled in self._spoiled(frame, act, event):
-                        self._take(frame, act, event, spoiled, read_origin)
+            event = act.event
+            if isinstance(event, Write):
+                for spoiled in self._spoiled(frame, act, event):
+                    self._take(frame, act, event, spoiled, read_origin if act.place is turn else None)
+            elif type(event) is ev.Read and (origins := self._origins.get(event.id)):
+                origin = (
+                    next(iter(origins.values())) if event.verb == "columns" else origins.get(event.entity)
+                )
+                if origin is not None:
+                    turn, read_origin = act.place, origin
 
     def _spoiled(self, frame: Frame, act: Act, event: Write) -> list[_Spoiled]:
         if not isinstance(event, ev.ColumnWritten):
+            values = event.new.values() if isinstance(event, ev.ValueSet) else (event.new,)
+            if all(type(value) is not float or math.isfinite(value) for value in values):
+                return []
             cells = frame.cells(act, (event.entity,))
             return [
                 _Spoiled((one.entity,), one.field, float(one.old or 0), float(one.new))
@@ -75,9 +76,7 @@ class NotANumber(Check):
         entity, site = int(spoiled.entities[0]), event.site
         system = self._writer(frame, act, entity)
         flow = self.sources.flow(site, spoiled.field)
-        is_spelled = bool(flow) and ("nan" if math.isnan(spoiled.new) else "inf") in (
-            flow.spelled_out if flow else ()
-        )
+        is_spelled = flow is not None and ("nan" if math.isnan(spoiled.new) else "inf") in flow.spelled_out
         if is_spelled and system == ev.NO_SYSTEM:
             return  # a marker for "none yet", which the set-up puts there on purpose
         severity: Severity = "note" if is_spelled and math.isinf(spoiled.new) else "warning"
