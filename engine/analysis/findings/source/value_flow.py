@@ -70,7 +70,7 @@ class ValueFlow:
     def kept_cells(self) -> dict[str, int]:
         """Where it takes this field from a variable, as filled by `hp = it[Health].hp[row]`.
 
-        This gives that line by the name in the first brackets, unless the field is also read afresh.
+        This gives the last such line by the name in the first brackets, unless the field is read afresh.
         """
         cells = [
             (node, node.value)
@@ -82,7 +82,7 @@ class ValueFlow:
             return {}
         return {
             path_of(node.slice).rpartition(".")[2]: cell.lineno
-            for cell, column in cells
+            for cell, column in sorted(cells, key=lambda pair: pair[0].lineno)
             for node in self._inputs(column.value)
             if isinstance(node, ast.Subscript)
         }
