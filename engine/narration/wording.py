@@ -81,8 +81,10 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
     return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
 
 
-def outcome(why: ev.Fate | ev.DropReason, by: int) -> str:
+def outcome(why: ev.Fate | ev.DropReason, by: int, written: bool = False) -> str:
     """Why a command had no effect, short enough to stand under it in the queue."""
+    if written and why == "entity-dead":
+        return "value written, then the entity died"
     return {
         "cancelled": f"cancelled by command {by}",
         "overwritten": f"overwritten by command {by}",

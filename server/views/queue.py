@@ -113,7 +113,8 @@ def _item(moment: Moment, entry: ev.Command | ev.BulkCommand, status: str) -> It
     outcome = moment.state.queue.outcomes.get(entry.number)
     batch = _batch_of(moment, entry.number)
     if outcome and outcome[0] <= moment.step and outcome[1] != "redundant":
-        item.is_struck, item.note = True, wording.outcome(*outcome[1:])
+        written = isinstance(entry, ev.Command) and entry.written
+        item.is_struck, item.note = True, wording.outcome(*outcome[1:], written)
     elif batch and batch != entry.number:
         item.is_spent, item.note = True, f"in the batch of command {batch}"
     return item

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from ecstep import ChildOf
+from ecstep import events as ev
+from ecstep.narration import narrate, wording
 from support.findings import STORAGES, Game
+from support.storage import events
 
 ACTS = ["note acts-after-delete"]
 
@@ -118,6 +121,17 @@ def test_a_command_for_a_dying_row_is_a_warning_only_if_data_is_lost(change, sev
     g.system("Health", name="Change")(lambda it: [change(g, them) for them in each(it)])
     assert (g.play(), g.findings[0].count) == ([f"{severity} command-lost"], size)
     assert f", {words}" in g.findings[0].what and ": Reap (test_deletes.py:" in g.findings[0].what
+
+
+def test_a_set_that_was_written_in_place_is_not_called_dropped_in_captions_or_the_queue():
+    g = Game()
+    ship = g.entity("Ship").add(g.Health)
+    g.system("")(lambda it: (ship.delete(), ship.set(g.Health, hp=1)))
+    g.play()
+    (event,) = [one for one in events(g.recording) if isinstance(one, ev.CommandDropped)]
+    words = narrate(event, g.recording.catalog)
+    assert "wrote its value at once" in words.caption
+    assert "drop" not in words.log + words.caption + wording.outcome(event.why, 2, event.command.written)
 
 
 def test_a_tag_for_another_entity_is_a_warning():

@@ -95,8 +95,18 @@ def a_changing_target(g, tags):
 @pytest.mark.parametrize("build", [flags_that_come_and_go, a_changing_target])
 def test_dont_fragment_leaves_the_empty_tables_that_it_promises(build):
     (cure,), before = empty_tables(build)
-    kinds, left = re.fullmatch(r"With (.*) as DontFragment, (\d+) would be left\.", cure).groups()
+    kinds, left = re.fullmatch(r"With (.*) as DontFragment, about (\d+) would be left\.", cure).groups()
     assert empty_tables(build, dont_fragment=re.split(", | and ", kinds))[1] == int(left) <= before / 2
+
+
+def test_parent_is_advised_for_the_tables_that_each_family_leaves():
+    def build(g, tags):
+        for _ in range(20):
+            g.entity().child_of(g.entity()).add(g.Health).add(g.Position)
+
+    (cure,), before = empty_tables(build)
+    assert cure.startswith("Under Parent, there would be fewer")
+    assert (before, empty_tables(build, hierarchy="parent")) == (40, ([], 3))
 
 
 @pytest.mark.parametrize("immediate", [True, False])

@@ -114,7 +114,9 @@ class EmptyTables(Check):
         if len(empty) > goal:
             return ""
         sparse = [self.names.kind(kind) for kind in chosen if kind != registry.child_of]
-        changes = [f"With {all_of(sparse)} as DontFragment"] * bool(sparse)
-        changes += ["under Parent" if sparse else "Under Parent"] * (registry.child_of in chosen)
-        about = "about " * (registry.child_of in chosen)  # each depth has tables of its own
-        return f"{' and '.join(changes)}, {about}{len(empty):,} would be left."
+        cure = f"With {all_of(sparse)} as DontFragment"
+        if registry.child_of not in chosen:
+            return f"{cure}, about {len(empty):,} would be left."
+        # Parent brings tables of its own, on the way to each depth, so no number is promised.
+        cure = f"{cure} and under Parent" if sparse else "Under Parent"
+        return f"{cure}, there would be fewer, since children of one depth share their tables."
