@@ -25,7 +25,7 @@ def test_a_finding_is_on_the_timeline_at_its_step_and_in_its_tab(debugger):
     expect(page.locator(".segment:has(.mark) .name")).to_have_text(["Steer"])
     finding = tab(debugger, "Findings").locator("[data-finding=stale-read]").first
     expect(finding).to_contain_text("misses Ship in this frame")
-    expect(finding).to_contain_text("Add [out] Velocity() to Launch's query.")
+    expect(finding).to_contain_text("add [out] Velocity() to Launch's query")
     finding.get_by_role("button").click()
     assert debugger.settled().at == "1.Steer.0"
     expect(page.locator(".caption .finding-kind")).to_have_text(["stale-read"])
