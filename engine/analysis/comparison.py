@@ -13,11 +13,13 @@ from ..recording.outline import Anchor, Section
 from ..recording.recording import Recording
 from .world_differences import Differences, WorldComparer
 
-# Sections that hold only these leave the world as it was.
+# Any other event may change anything, so the whole world is compared after it.
 _CHANGE_NOTHING = {
     *(ev.FrameStarted, ev.FrameEnded, ev.SystemStarted, ev.SystemSkipped, ev.SyncPoint),
     *(ev.CallbackStarted, ev.RowReached, ev.Missed, ev.Enqueued, ev.BulkEnqueued),
+    *(ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded, ev.BulkApplied),
 }
+_WRITES = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
 
 
 class Difference(NamedTuple):
@@ -68,9 +70,12 @@ class DifferenceSearch:
         if not ours or not theirs:
             return
 
-        def world_differs(left_stop: int, right_stop: int) -> str:
+        def world_differs(left_stop: int, right_stop: int, written: set[str] | None = None) -> str:
             storages = left.state_at(left_stop - 1).storage, right.state_at(right_stop - 1).storage
-            return _summary(list(comparer.differences(*storages)))
+            found = (
+                comparer.differences_in(*storages, written) if written else comparer.differences(*storages)
+            )
+            return _summary(list(found))
 
         is_after_gap = frame == self.first_frame and ours[0].kind != "setup"
         if is_after_gap and (text := world_differs(ours[0].first + 1, theirs[0].first + 1)):
@@ -86,7 +91,7 @@ class DifferenceSearch:
             if not self.in_callbacks and (text := _callbacks_differ(left, right, part)):
                 self.in_callbacks = Difference(at, text)
             changing = _changing(left, part.left), _changing(right, part.right)
-            if any(changing) and (text := world_differs(*part.stops)):
+            if any(changing) and (text := world_differs(*part.stops, _only_written(left, right, part))):
                 self.in_world = Difference(at, f"After {_name_of(left, right, part, changing)}, {text}")
                 return
         if not self.in_callbacks and (text := _observers_differ(left, ours, right, theirs)):
@@ -113,6 +118,19 @@ def _changing(recording: Recording, sections: list[Section]) -> list[Section]:
         for section in sections
         if not _CHANGE_NOTHING.issuperset(map(type, recording.events(section.first, section.stop)))
     ]
+
+
+def _only_written(left: Recording, right: Recording, part: _Part) -> set[str] | None:
+    """Return the components whose values a part writes, or None if it changes more than values."""
+    names = set()
+    for side, sections in ((left, part.left), (right, part.right)):
+        registry = side.catalog.registry
+        for event in (event for one in sections for event in side.events(one.first, one.stop)):
+            if isinstance(event, _WRITES) and event.id[0] != registry.parent:
+                names.add(registry.kinds[event.id[0]].name)
+            elif type(event) not in _CHANGE_NOTHING:
+                return None
+    return names
 
 
 def _only_one_fails(left: Recording, right: Recording, part: _Part) -> str:
@@ -204,6 +222,8 @@ def _summary(found: list[Differences]) -> str:
     side = "left" if ours == "yes" else "right"
     if found[0].sort == "alive":
         text = f"{entity} is alive only on the {side}."
+    elif found[0].sort == "name":
+        text = f"the number {entity} belongs to {ours} on the left, and to {theirs} on the right."
     elif found[0].sort == "id":
         text = f"{entity} has {what} only on the {side}."
     else:

@@ -191,7 +191,7 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
             Reason(f"There is no sync point before {system.name}: it comes first, so nothing is queued yet.")
         ]
     announced = [names.id(term.ids[0]) for writer in since for term in writer.terms if queues(term)]
-    because = "no system since the last merge announces a change with [out]"
+    because = "no system since the last merge announces its commands with a term such as [out] A()"
     if announced:
         because = (
             f"it does not read {wording.listed(announced)}, or the system that announces that is inactive"

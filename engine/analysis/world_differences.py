@@ -5,7 +5,7 @@ Entities are matched by their ids, and kinds by their names.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..recording.catalog import Catalog
 from ..storage.names import unnamed_label
 from ..storage.storage import Storage
 
+_UNNAMED = "an unnamed entity"
 _KindKey = tuple[str, str, str]
 
 
@@ -53,6 +54,7 @@ class WorldComparer:
 
     def __init__(self, left: Catalog, right: Catalog) -> None:
         self.left, self.right = left, right
+        self._kinds = _kinds(left), _kinds(right)
         renamed = {entity for entity, _ in left.names.items() ^ right.names.items()}
         self._renamed = np.sort(np.fromiter(renamed, ev.ENTITY))
 
@@ -60,6 +62,10 @@ class WorldComparer:
         """An entity that is alive on one side only counts once, and not again for all that it has."""
         found = self._of_entities(left, right), self._of_parents(left, right), self._of_kinds(left, right)
         return (one for part in found for one in part if one.total)
+
+    def differences_in(self, left: Storage, right: Storage, names: set[str]) -> Iterator[Differences]:
+        """Look only at the components of these names, where all else is known to be equal."""
+        return (one for one in self._of_kinds(left, right, names) if one.total)
 
     def _of_entities(self, left: Storage, right: Storage) -> Iterator[Differences]:
         ours, theirs = left.index.living(), right.index.living()
@@ -69,7 +75,9 @@ class WorldComparer:
             yield Differences("alive", len(entities), _alive_examples(entities, names, *texts))
         renamed = self._renamed[left.index.are_alive(self._renamed) & right.index.are_alive(self._renamed)]
         examples = (
-            Example(unnamed_label(e), "name", self.left.names.get(e, "none"), self.right.names.get(e, "none"))
+            Example(
+                unnamed_label(e), "name", self.left.names.get(e, _UNNAMED), self.right.names.get(e, _UNNAMED)
+            )
             for e in map(int, renamed)
         )
         yield Differences("name", len(renamed), examples)
@@ -93,21 +101,28 @@ class WorldComparer:
         )
         yield Differences("parent", len(rows), examples)
 
-    def _of_kinds(self, left: Storage, right: Storage) -> Iterator[Differences]:
-        our_kinds, their_kinds = _kinds(self.left), _kinds(self.right)
-        our_holders, their_holders = _holders(left), _holders(right)
+    def _of_kinds(
+        self, left: Storage, right: Storage, names: set[str] | None = None
+    ) -> Iterator[Differences]:
+        our_kinds, their_kinds = (
+            {key: kind for key, kind in kinds.items() if names is None or kind.name in names}
+            for kinds in self._kinds
+        )
+        our_holders, their_holders = _holders(left, our_kinds.values()), _holders(right, their_kinds.values())
         for key in our_kinds | their_kinds:
             mine, other = our_kinds.get(key), their_kinds.get(key)
             ours = our_holders.get(mine.index, _NOBODY) if mine else _NOBODY
             theirs = their_holders.get(other.index, _NOBODY) if other else _NOBODY
+            if ours is theirs:
+                continue
             here, there = _matching_rows(ours, theirs)
             one_sided = "" if mine and other else key[0]
-            if mine:
+            if mine and len(here) < len(ours.entities):
                 rows = _unmatched(ours, here, right)
                 yield Differences(
                     "id", len(rows), _id_examples(self.left, mine, ours, rows, "yes", "no"), one_sided
                 )
-            if other:
+            if other and len(there) < len(theirs.entities):
                 rows = _unmatched(theirs, there, left)
                 yield Differences(
                     "id", len(rows), _id_examples(self.right, other, theirs, rows, "no", "yes"), one_sided
@@ -162,7 +177,7 @@ def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:
 def _parents(storage: Storage) -> tuple[Array, Array]:
     """Return every living entity, and its parent or 0."""
     registry, entities, parents = storage.registry, [], []
-    for table in storage.tables.values():
+    for table in (table for table in storage.tables.values() if table.count or table.id == ev.ROOT):
         entities.append(table.entities[: table.count])
         if table.has_parent:
             parents.append(table.values_of(registry.parent_value).astype(ev.ENTITY))
@@ -171,16 +186,17 @@ def _parents(storage: Storage) -> tuple[Array, Array]:
     return np.concatenate(entities), np.concatenate(parents)
 
 
-def _holders(storage: Storage) -> dict[int, _Holders]:
-    """Return the holders of each kind that anyone has."""
-    registry = storage.registry
+def _holders(storage: Storage, kinds: Iterable[Kind]) -> dict[int, _Holders]:
+    """Return the holders of each of these kinds that anyone has."""
+    registry, wanted = storage.registry, {kind.index for kind in kinds}
     parts: defaultdict[int, list[_Holders]] = defaultdict(list)
     for table in storage.tables.values():
-        for id_ in table.type if table.count else ():
+        for id_ in [id_ for id_ in table.type if id_[0] in wanted] if table.count else ():
             values = {name: table.values_of(field) for name, field in registry.fields_of(id_).items()}
             targets = np.full(table.count, id_[1], ev.ENTITY)
             parts[id_[0]].append(_Holders(table.entities[: table.count], targets, values))
-    for kind, sparse in storage.sparse.items():
+    for kind in wanted & storage.sparse.keys():
+        sparse = storage.sparse[kind]
         if sparse.targets:
             pairs = [(entity, target) for entity, targets in sparse.targets.items() for target in targets]
             entities, targets = np.array(pairs, ev.ENTITY).T

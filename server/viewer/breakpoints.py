@@ -3,7 +3,7 @@
 import time
 
 from ecstep.analysis.breakpoints import stops
-from ecstep.analysis.history import mentions
+from ecstep.analysis.history import EntitySet, mentions
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, Refused
@@ -28,6 +28,14 @@ def hits(moment: Moment, on: BreakOn, name: str) -> list[int]:
     return known[on, name]
 
 
+def bearers_of(moment: Moment, name: str) -> EntitySet:
+    """Return every entity that a breakpoint on this name stops for."""
+    known: dict[str, EntitySet] = moment.remember("breakpoint bearers", moment.span, dict)
+    if name not in known:
+        known[name] = Search(moment, name, "breakpoint").bearers
+    return known[name]
+
+
 def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
     first, stop = moment.span
     if on == "finding":
@@ -35,7 +43,7 @@ def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
             step for finding in findings(moment) if name in ("any", finding.kind) for step in finding.steps
         ]
     if on == "entity":
-        bearers = Search(moment, name, "breakpoint").bearers
+        bearers = bearers_of(moment, name)
         return [one.step for one in mentions(moment.recording, bearers, first, stop) if one.is_history]
     return stops(moment.recording, range(first, stop), on, name)
 

@@ -95,6 +95,11 @@ def _final_differences(left: Moment, right: Moment) -> tuple[list[Example], int,
     counted = [one for one in found if not one.one_sided]
     examples = list(islice((example for one in counted for example in one.examples), MOST_EXAMPLES))
     caveats = []
+    sorts = [one.sort for one in found]
+    if "name" in sorts or sorts.count("alive") > 1:
+        caveats.append(
+            "Entities are matched by number, and the two runs may have given out numbers differently."
+        )
     if one_sided := [*dict.fromkeys(one.one_sided for one in found if one.one_sided)]:
         caveats.append(f"This leaves out {wording.listed(one_sided)}, which only one side declares.")
     ours, theirs = left.sections[-1].frame, right.sections[-1].frame

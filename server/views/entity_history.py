@@ -10,6 +10,8 @@ from ..viewer.moment import Moment
 from ..viewer.search import directory, left_out, past
 
 MOST_ENTRIES = 60
+_BATCHES = ev.BatchGathered | ev.BatchFolded | ev.QueueSwept  # their moves stem from several lines
+_TURNS = _BATCHES | ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BulkApplied
 
 
 class Row(NamedTuple):
@@ -49,24 +51,27 @@ def entity_history(moment: Moment, entity: int, field_label: str) -> list[Row | 
     return rows or ["Nothing happens to it up to the end of the timeline."]
 
 
+def _is_agent(event: ev.Event) -> bool:
+    is_refused_at_once = isinstance(event, ev.CommandDropped) and not event.command.number
+    return isinstance(event, ev.ObserverStarted | _TURNS) and not is_refused_at_once
+
+
 def _origin(moment: Moment, step: int) -> tuple[int, str]:
     """Return a step's frame, and who made it happen."""
     recording, catalog = moment.recording, moment.catalog
-    section, event, cause = (
-        recording.outline.section_at(step),
-        recording.event(step),
-        recording.cause_of(step),
-    )
-    site = event.site
-    for run in (event, None if cause is None else recording.event(cause)):
-        if isinstance(run, ev.ObserverStarted):
-            return section.frame, wording.at(catalog, run.system, site)
-    if isinstance(section.opener, ev.SystemStarted):
-        worker = f" on worker {event.stage}" * (section.opener.workers > 1)
-        return section.frame, wording.at(catalog, section.opener.system, site) + worker
-    if section.kind == "sync":
-        return section.frame, f"the merge ({wording.place(catalog, site)})" if site else "the merge"
-    while (cause := recording.cause_of(step)) is not None:
-        step = cause
-    is_known = site or isinstance(recording.event(step), ev.Edited)
-    return section.frame, wording.at(catalog, ev.NO_SYSTEM, site) if is_known else ""
+    section, event = recording.outline.section_at(step), recording.event(step)
+    causes = [event]
+    while (cause := recording.cause_of(step)) is not None and cause >= section.first:
+        causes.append(recording.event(step := cause))
+    # The nearest cause decides, since a merge runs observers and an observer's commands are merged.
+    agent = next((one for one in causes if _is_agent(one)), section.opener)
+    if isinstance(agent, ev.ObserverStarted | ev.SystemStarted):
+        is_shared_out = isinstance(agent, ev.SystemStarted) and agent.workers > 1
+        worker = f" on worker {event.stage}" if is_shared_out else ""
+        return section.frame, wording.at(catalog, agent.system, event.site) + worker
+    if isinstance(agent, ev.SyncPoint | _TURNS):
+        is_of_many = isinstance(agent, _BATCHES) and not isinstance(event, ev.ValueSet | ev.ColumnWritten)
+        line = "" if is_of_many else wording.place(catalog, event.site)
+        return section.frame, f"the merge ({line})" if line else "the merge"
+    is_known = event.site or isinstance(causes[-1], ev.Edited)
+    return section.frame, wording.at(catalog, ev.NO_SYSTEM, event.site) if is_known else ""

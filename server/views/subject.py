@@ -8,7 +8,7 @@ from ecstep.narration import wording
 from ecstep.storage.names import Names, unnamed_label
 
 from ..viewer.moment import Moment
-from ..viewer.search import Search
+from ..viewer.search import Search, directory
 
 MOST_CHOICES = 6
 _HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
@@ -41,16 +41,18 @@ def subject(moment: Moment, text: str) -> Subject:
         return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
     if len(bearers) == 1:
         is_click = text == unnamed_label(entity)
-        return Subject(catalog.handle(entity) if is_click else text, entity, _number(moment, entity))
+        return Subject(catalog.exactly(entity) if is_click else text, entity, _number(moment, entity))
     living_first = chain(search.living[: MOST_CHOICES + 1], search.bearers.array[: MOST_CHOICES + 1].tolist())
     others = list(islice((one for one in dict.fromkeys(living_first) if one != entity), MOST_CHOICES))
     if entity:
-        note = f"{catalog.exactly(entity)} is the only “{text}” at this step. Others at other steps:"
+        note = f"{catalog.exactly(entity)} is the only “{text}” at this step. At other steps there are more:"
     else:
         note = f"{wording.counted(len(bearers), 'entity', 'entities')} are called “{text}”. Choose one:"
     choices = [Choice(_label(moment, one), _number(moment, one)) for one in others]
     more = len(bearers) - len(others) - bool(entity)
-    return Subject(text, entity, _number(moment, entity), note, choices, more)
+    return Subject(
+        catalog.exactly(entity) if entity else text, entity, _number(moment, entity), note, choices, more
+    )
 
 
 def _number(moment: Moment, entity: int) -> str:
@@ -62,7 +64,10 @@ def _number(moment: Moment, entity: int) -> str:
 def _label(moment: Moment, entity: int) -> str:
     storage, number = moment.state.storage, unnamed_label(entity)
     if not storage.index.is_alive(entity):
-        return f"{number} (not alive)"
+        created, deleted = directory(moment).life(entity)
+        verb, step = ("created", created) if created and created > moment.step else ("deleted", deleted)
+        frame = 0 if step is None else moment.recording.outline.section_at(step).frame
+        return f"{number}, {verb} in frame {frame:,}" if frame else f"{number}, not alive"
     names = Names(storage)
     names.of = moment.catalog.names
     return f"{names.path(entity)} {number}" if entity in names.of else number

@@ -5,10 +5,12 @@ from typing import Any
 
 from ecstep.analysis.breakpoints import EVENT_KINDS
 from ecstep.analysis.findings import KINDS
+from ecstep.narration import wording
 
 from ..scenes.settings import edits_in
-from ..viewer.breakpoints import hits
+from ..viewer.breakpoints import bearers_of, hits
 from ..viewer.moment import Moment
+from ..viewer.view_options import BreakOn
 from ..viewer.viewer import Viewer
 from . import answers
 from .entity_history import entity_history
@@ -45,10 +47,22 @@ def _query(viewer: Viewer, moment: Moment) -> dict[str, Any]:
     return {"matches": answers.matches(moment, query) if query else None}
 
 
+def _breakpoint_summary(moment: Moment, on: BreakOn, name: str) -> str:
+    stops = f"{wording.counted(len(hits(moment, on, name)), 'stop')} on the timeline"
+    if on != "entity":
+        return stops
+    bearers = len(bearers_of(moment, name).entities)
+    if not bearers:
+        return "No entity is called that so far"
+    return f"{stops}, for {bearers:,} entities" if bearers > 1 else stops
+
+
 def _breaks(viewer: Viewer, moment: Moment) -> dict[str, Any]:
     catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
     return {
-        "breakpoints": [(on, name, len(hits(moment, on, name))) for on, name in viewer.options.breakpoints()],
+        "breakpoints": [
+            (on, name, _breakpoint_summary(moment, on, name)) for on, name in viewer.options.breakpoints()
+        ],
         "break_choices": {
             "system": list(dict.fromkeys(system.name for system in catalog.systems)),
             "component": list(catalog.registry.by_name),

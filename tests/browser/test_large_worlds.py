@@ -87,7 +87,7 @@ def test_a_users_large_scene_has_a_map_plots_and_search(new_debugger, tmp_path):
             ["add Moving"],
             ["250"],
         )
-        expect(page.locator(".entry").nth(-2)).to_have_text("queue add Moving: Unit250")
+        expect(page.locator(".entry").last).to_have_text("queue add Moving: Unit250")
         assert "Unit250" in debugger.press("f").tables["Position, Moving"]
 
         page.get_by_label("Find an entity").fill("Nobody")

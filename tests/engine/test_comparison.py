@@ -147,7 +147,7 @@ def test_a_difference_is_reported_exactly_where_the_states_first_differ(
             "Ship has (Likes, Probe) only on the right.",
         ),
         (("delete", "Ship"), ("remove", "Ship", "Likes"), "Ship is alive only on the right."),
-        (("create", "Tank"), ("create", "Grunt"), "#3's name is Tank on the left, and Grunt on the right."),
+        (("create", "Tank"), ("create", "Grunt"), "the number #3 belongs to Tank on the left, and to Grunt"),
         (
             ("set", "Ship", "Position", "x=0.1"),
             ("set", "Ship", "Position", "x=0.10000001"),

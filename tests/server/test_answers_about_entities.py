@@ -91,12 +91,18 @@ def test_a_name_that_several_entities_bear_is_not_resolved_silently(show, tool):
     assert "2 entities are called “Ship”. Choose one: Blue.Ship #2 Red.Ship #4" in both
     assert not re.search("gets? Ship|Position.x", both)
     one_left = show("tool", at="5.Move", show_tool=tool, inspect_entity="Ship")
-    assert "Ship #4 is the only “Ship” at this step. Others at other steps: #2 (not alive)" in one_left
+    assert (
+        "Ship #4 is the only “Ship” at this step. At other steps there are more: #2, deleted in frame 3"
+        in one_left
+    )
 
 
 def test_the_other_fields_say_so_too(fleets, show):
     assert "2 entities are called Ship" in show("tool", at="1", show_tool="query", ask_query="(Likes, Ship)")
     assert "of Ship (2 entities)" in show("log", at="1", find_entity="Ship")
+    assert "Children of Blue" in show("stage", at="1", find_entity="#1")
+    breaks = show("tool", at="1", show_tool="breaks", break_on='[["entity","Ship"],["entity","Shop"]]')
+    assert re.search("Ship .* for 2 entities .* Shop No entity is called that so far", breaks)
     with open_tab(fleets, address(at="1")) as tab:
         assert "Several entities are called “Ship”" in str(tab.do("change", verb="delete", entity="Ship"))
 
@@ -181,3 +187,35 @@ def test_compare_refuses_a_typo_in_dont_fragment(fleets):
         refusal = tab.do("set", name="compare", value="dont_fragment=Movng")
         assert "This scene declares no “Movng”" in str(refusal)
         assert "compare" not in tab.do("step", unit="event", forward=True)["address"]
+
+
+OBSERVED = """
+from ecstep import OnAdd
+
+def scene(world):
+    Health, Hit = world.component("Health", hp=int), world.tag("Hit")
+    Angry, Clock = world.tag("Angry"), world.component("Clock", time=float, singleton=True)
+    ship = world.entity("Ship").set(Health, hp=9)
+
+    @world.observer("Health, Hit", events=[OnAdd])
+    def Flinch(it):
+        it[Health].hp[0] -= 1
+
+    @world.system("Health, !Hit")
+    def Shoot(it):
+        ship.add(Hit)
+        ship.add(Angry)
+
+    world.system("Health, Clock", name="Tick")(lambda it: None)
+"""
+
+
+def test_history_names_observers_and_why_knows_singletons(tmp_path):
+    with serving(write_scene(tmp_path, OBSERVED)) as server:
+        with open_tab(server, address(at="2", show_tool="history", inspect_entity="Ship")) as tab:
+            history = text_of(panels_in(tab.opened)["tool"])
+        with open_tab(server, address(show_tool="why", why_system="Tick", inspect_entity="Ship")) as tab:
+            why = text_of(panels_in(tab.opened)["tool"])
+    assert re.search(r"hp 9 → 8 ?Flinch \(mine.py:10\)", history)
+    assert re.search(r"Ship → \[Health, Hit, Angry\] ?the merge frame", history), "two lines caused that move"
+    assert "Tick does not get Ship: the singleton Clock is not set." in why
