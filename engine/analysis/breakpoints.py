@@ -23,6 +23,9 @@ EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "new table": (ev.TableCreated,),
     "grown table": (ev.TableGrown,),
     "deleted table": (ev.TableDeleted,),
+    "observer": (ev.ObserverStarted,),
+    "queue": (ev.QueueStarted,),
+    "observer loop": (ev.ObserverLoop,),
 }
 # A command's turn in the merge is no stop of its own: its move or its write is.
 _TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
