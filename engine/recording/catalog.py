@@ -16,6 +16,7 @@ class Catalog:
         self.bearers: Counter[str] = Counter()
         self.types: dict[int, tuple[Id, ...]] = {ev.ROOT: ()}
         self.systems: list[ev.SystemDeclared] = []
+        self.declared_at: dict[int, int] = {}  # the step for each system that no snapshot holds
         self.sources: list[ev.SourceRead] = []
         self.has_reads = False
 

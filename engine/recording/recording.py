@@ -164,6 +164,8 @@ class Recording:
                 self._catalog.learn(event)
                 if kind is ev.SourceRead:
                     continue
+                if type(event) is ev.SystemDeclared:
+                    self._catalog.declared_at[event.system] = self.first_step + len(events)
             step = self.first_step + len(events)
             if kind in OPENS_SECTION or type(events[-1]) is ev.FrameEnded:
                 outline.open(step, event)

@@ -82,7 +82,10 @@ def test_every_event_survives_encoding_and_has_a_sentence(path):
         assert all(finding.message.endswith(".") for finding in diagnose(recording))
 
 
-@pytest.mark.parametrize("case", load(SAMPLE / "stories.jsonl"), ids=lambda case: case["name"])
+STORIES = [*load(SAMPLE / "stories.jsonl"), *load(SAMPLE / "feature-stories.jsonl")]
+
+
+@pytest.mark.parametrize("case", STORIES, ids=lambda case: case["name"])
 def test_the_stories_get_their_diagnoses(case):
     world = World()
     recording = record(world)

@@ -12,6 +12,7 @@ from .acts_after_delete import ActsAfterDelete
 from .check import Check
 from .command_lost import CommandLost
 from .command_overridden import CommandOverridden
+from .data_race import DataRace
 from .empty_tables import EmptyTables
 from .finding import Finding
 from .fragmentation import Fragmentation
@@ -20,19 +21,26 @@ from .iterated_table_changed import IteratedTableChanged
 from .late_value import LateValue
 from .lost_update import LostUpdate
 from .not_a_number import NotANumber
+from .observer_loop import ObserverLoop
 from .source.sources import Sources
 from .stale_read import StaleRead
 from .sync_surprise import SyncSurprise
+from .unobserved_write import UnobservedWrite
+from .unset_read import UnsetRead
 
 __all__ = ["KINDS", "Finding", "diagnose", "findings_in"]
 
 # Findings are listed in this order, which puts lost data first. The checks also run in it.
 CHECKS: list[type[Check]] = [
+    ObserverLoop,
     LostUpdate,
+    DataRace,
     IteratedTableChanged,
     CommandOverridden,
     CommandLost,
     NotANumber,
+    UnsetRead,
+    UnobservedWrite,
     LateValue,
     StaleRead,
     ActsAfterDelete,

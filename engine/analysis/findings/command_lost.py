@@ -51,7 +51,9 @@ class CommandLost(Check):
             numbers = [entry.number for _, entry in merge.entries] if merge else []
             for loss in losses:
                 position = bisect_right(numbers, loss.command.number) - 1
-                queued = frame.queued_by[merge.entries[position][0]] if merge and position >= 0 else None
+                queued = None
+                if merge and position >= 0 and not loss.command.round:  # else an observer queued it
+                    queued = frame.queued_by[merge.entries[position][0]]
                 self._take(loss, deaths.get(self._dead_one(loss)), self._severity(frame, loss, queued))
 
     def _losses(self, section: Section) -> Iterator[_Loss]:
@@ -128,6 +130,11 @@ class CommandLost(Check):
             return what, "No data is lost. If that is meant, add # ecstep: ignore[command-lost] to the line."
         if not in_merge or in_merge.system == ev.NO_SYSTEM:  # it was dead already when the command was made
             return what, f"In {names.system(command.system)}, {check}."
+        if any(names.systems[one].events for one in (in_merge.system, command.system)):
+            return what, (
+                "No sync point can part an observer's commands from the merge that wakes it. "
+                f"Mark {names.exactly(dead)} with a tag, and delete it in a later system."
+            )
         if in_merge.system == command.system:
             return (
                 what,

@@ -30,7 +30,9 @@ class CommandOverridden(Check):
                 for earlier, later in _conflicts(merge.before.storage, commands) if len(commands) > 1 else ():
                     explained.add(entity)
                     self._take(earlier, later)
-            self._compare_with_queue_order(explained)
+            during = range(merge.sync.first, merge.sync.stop)
+            if not any(step in during for step, _ in frame.observer_runs):  # the rerun has no observers
+                self._compare_with_queue_order(explained)
 
     def _take(self, earlier: ev.Command, later: ev.Command) -> None:
         merge, step = self._merge, self._merge.queued_at[later.number]

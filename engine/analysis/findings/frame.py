@@ -18,6 +18,7 @@ from .source.sources import Sources
 
 Write = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
 _ACTS = {ev.CellWritten, ev.ColumnWritten, ev.ValueSet, ev.Missed, ev.Enqueued, ev.BulkEnqueued}
+_ACTS |= {ev.UnsetRead, ev.ObserverLoop}
 _MOVE_ROWS = {ev.RowMoved, ev.RowsMoved, ev.RowSwapped, ev.EntitiesSpawned, ev.ChildLinked}
 _MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.SparseRemoved, ev.Snapshot}
 _FEW = 64  # up to this many, a loop is quicker than numpy
@@ -33,6 +34,11 @@ class Place(Data):
     row: int = 0  # the entity that the callback's loop has last come to
     row_step: int = 0
     row_site: int = 0
+    observer: ev.ObserverStarted | None = None  # inside one, the place is no system's
+
+    @property
+    def author(self) -> int:
+        return self.observer.system if self.observer else self.system
 
 
 class Act(Data):
@@ -56,6 +62,7 @@ class Frame:
         self.sections = sections
         self.acts: list[Act] = []  # reads, failed lookups, writes and queued commands, in order
         self.acts_of: dict[int, list[Act]] = {}  # by the first step of their section
+        self.observer_runs: list[tuple[int, ev.ObserverStarted]] = []  # each with its step
         # The step and the site of each act that one check has dealt with, for later ones to pass over.
         self.explained: set[tuple[int, int]] = set()
         self._storages: dict[int, Storage] = {}
@@ -69,7 +76,8 @@ class Frame:
         self.merges: list[MergeRecord] = list(merges(recording, sections, looked_at - {0}))
 
     def _go_through(self, section: Section) -> Iterator[Act]:
-        place, got = Place(section, system_of(section)), None
+        place = outer = Place(section, system_of(section))
+        got = None
         # The reads that a section ends with are carried by the first step of the next.
         for step, event in enumerate(self.recording.events(section.first, section.stop + 1), section.first):
             if event.reads and step > section.first:
@@ -78,8 +86,13 @@ class Frame:
                     yield Act(step - 1, read, place, self._rows_as_at)
             if step == section.stop:
                 break
+            if place.observer and step - event.cause != self.observer_runs[-1][0]:
+                place = outer
             if type(event) in _ACTS:
                 yield Act(step, event, place, self._rows_as_at)
+            elif type(event) is ev.ObserverStarted:
+                self.observer_runs.append((step, event))
+                outer, place = place, Place(section, ev.NO_SYSTEM, observer=event)
             elif type(event) in _MOVE_ROWS:
                 self._rows_as_at = step
                 if type(event) is ev.EntitiesSpawned:

@@ -62,14 +62,16 @@ def _record(
     entries = [
         (step, event.command)
         for step, event in enumerate(recording.events(first, sync.first), first)
-        if isinstance(event, ev.Enqueued | ev.BulkEnqueued)
+        if isinstance(event, ev.Enqueued | ev.BulkEnqueued) and not event.command.round
     ]
     bulks = [entry for _, entry in entries if isinstance(entry, ev.BulkCommand)]
     singles = {entry.entity for _, entry in entries if isinstance(entry, ev.Command)} | looked_at
     shares = _samples(before, bulks, singles)
     merge = MergeRecord(sync, earlier, later, before, entries, shares)
     kept = np.fromiter([*singles, *shares] if bulks else (), ev.ENTITY)
-    for step, entry in entries:
+    for step, entry in sorted(entries, key=lambda one: one[1].worker):  # as the merge takes them
+        if entry.op in ev.ANNOUNCEMENTS:
+            continue
         for command in unpack(entry if isinstance(entry, ev.Command) else _only(entry, kept)):
             merge.commands.append(command)
             merge.by_entity.setdefault(command.entity, []).append(command)

@@ -93,14 +93,15 @@ class NotANumber(Check):
         self._origins.setdefault(event.id, {}).update(dict.fromkeys(map(int, spoiled.entities), origin))
 
     def _writer(self, frame: Frame, act: Act, entity: int) -> int:
-        """A merge writes what a system has queued."""
+        """A merge writes what a system or an observer has queued."""
         for merge in frame.merges:
-            if merge.sync is act.place.section:
-                sets = [one for _, one in merge.entries if one.site == act.event.site and one.op == "set"]
+            if merge.sync is act.place.section and not act.place.observer:
+                queued = [one for _, one in merge.entries] + _queued_by_observers(frame, act)
+                sets = [one for one in queued if one.site == act.event.site and one.op == "set"]
                 if len({one.system for one in sets}) > 1:
                     sets = [one for one in sets if entity in entities_of(one)]
                 return sets[0].system if sets else ev.NO_SYSTEM
-        return act.place.system
+        return act.place.author
 
     def _origin_in_own_row(self, system: int, entity: int) -> int | None:
         terms = self.names.systems[system].terms if system != ev.NO_SYSTEM else ()
@@ -127,3 +128,8 @@ class NotANumber(Check):
             f"Look there for {causes}. Leave those rows out with a mask, or bound the value, "
             "as in np.maximum(distance, 1e-9)."
         )
+
+
+def _queued_by_observers(frame: Frame, act: Act) -> list[ev.Command | ev.BulkCommand]:
+    events = (other.event for other in frame.acts_of[act.place.section.first] if other.place.observer)
+    return [event.command for event in events if isinstance(event, ev.Enqueued | ev.BulkEnqueued)]

@@ -1,0 +1,37 @@
+"""observer-loop: observers go on triggering each other, and the engine has stopped them."""
+
+from functools import partial
+
+from ... import events as ev
+from ...narration import wording
+from .advice import all_of
+from .check import Check, Words
+from .frame import Frame
+
+
+class ObserverLoop(Check):
+    kind = "observer-loop"
+
+    def look_at(self, frame: Frame) -> None:
+        for act in frame.acts:
+            if isinstance(loop := act.event, ev.ObserverLoop):
+                self.report(loop.cycle, act.step, partial(self._words, act.step, loop), (loop.site,))
+
+    def _words(self, step: int, loop: ev.ObserverLoop) -> Words:
+        names = self.names
+        last: dict[int, ev.Command | ev.BulkCommand] = {}
+        cause = self.recording.cause_of(step)
+        while cause is not None and len(last) < len(loop.cycle):
+            if isinstance(event := self.recording.event(cause), ev.Enqueued | ev.BulkEnqueued):
+                last.setdefault(event.command.system, event.command)
+            cause = self.recording.cause_of(cause)
+        path = " → ".join(map(names.system, (*loop.cycle, loop.cycle[0])))
+        commands = all_of(self.quoted(last[system]) for system in loop.cycle if system in last)
+        what = (
+            f"Observers go on triggering each other, {path}{f', through {commands}' * bool(commands)}. "
+            f"They were stopped after {wording.counted(loop.rounds, 'round')}."
+        )
+        return what, (
+            "Every set fires, even if the value is unchanged. In one of them, compare with the present value "
+            "first, and change nothing if it is right already."
+        )
