@@ -19,6 +19,9 @@ LESSON_ORDER = (
     "fragmentation",
     "presence",
     "dispatch",
+    "observers",
+    "observer-traps",
+    "threads",
 )
 
 

@@ -95,7 +95,7 @@ def scene(
 
     **Tables:** the work depends on each table's size. `Eat` makes 6 visits, `Sleep` 3, and `Rot` 0, since
     nobody is dead. `Eat` takes its table in 3 equal slices with no row in common, so each could have a
-    thread and no lock.
+    thread and no lock. The [threads lesson](/scene/threads) shows that with workers.
 
     **Branches:** `Live` visits all 18 creatures and tests 54 flags, to change the same 9.
 
