@@ -11,6 +11,7 @@ SIGHTS = {
     "code": "the code",
     "queue": "the queue",
     "steps": "the steps",
+    "causes": "the causes",
     "timeline": "the timeline",
     "counts": "the counts",
     "switches": "the switches",

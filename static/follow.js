@@ -22,18 +22,21 @@ const FOLLOWED = [
   [
     ".stage",
     [
+      ":scope > .cycle",
       ".failure:not(.unstable, .later)",
       ".map:has(.opener) ~ .card.opened",
       ".found",
       ".card.opened",
       ".card.old",
+      ".observed",
       ".cursor",
       ".focus",
       ".subject",
     ],
     16,
   ],
-  [".commands", [".new", ".applying", ".waiting"], 30],
+  [".commands", [".new", ".applying", ".queue-title.active", ".waiting"], 30],
+  ["#causes .chain", ["[aria-current]"], 10],
   ["#tool", ["[aria-current]"], 30],
   [".entries", ["[aria-current]"], 10],
 ];
@@ -71,7 +74,7 @@ function revealOnPage() {
   const stage = document.getElementById("stage");
   const { top, bottom } = stage.getBoundingClientRect();
   const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
-  const action = isWatched && stage.querySelector(".cursor, .subject, .focus, .visited");
+  const action = isWatched && stage.querySelector(":scope > .cycle, .cursor, .subject, .focus, .visited");
   const sight = document.querySelector(isNewTool ? ".notes" : `main #${IDS[look] ?? look}:not(#tables)`);
   const pointedAt = isNew && (sight || action || (look === "tables" && stage));
   const box = ((!isNewTool && opened) || pointedAt || opened)?.getBoundingClientRect();

@@ -34,6 +34,7 @@ const OTHERS = {
   home: restart,
   c: () => flip("commands"),
   h: () => flip("hierarchy"),
+  w: () => document.querySelector("#causes-switch button")?.click(),
   t: () => tour("toggle"),
   n: (event) => act({ do: "lesson", forward: !event.shiftKey }, { jump: true }),
   p: () => setPresenting(!isPresenting()),

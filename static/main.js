@@ -18,7 +18,8 @@ function markRoot() {
     tour: tourStep && (["away", "question"].find((name) => tourStep.classList.contains(name)) ?? "note"),
     sight: tourStep?.dataset.look,
     plots: root.querySelector("#costs h2") && "yes",
-    queues: root.querySelector("#timeline .sync:not(.idle)") && "yes",
+    causes: root.querySelector("#causes .chain") && "yes",
+    queues: root.querySelector("#timeline .sync:not(.idle), #queue [data-rounds]") && "yes",
   };
   for (const [name, value] of Object.entries(marks)) setData(root, name, value);
   root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
@@ -30,9 +31,11 @@ function markRoot() {
 
 function arrange({ afresh = false } = {}) {
   const [wasTouring, wasAsking] = ["tour" in root.dataset, root.dataset.tour === "question"];
+  const hadCauses = root.dataset.causes;
   markRoot();
   const hasAnswered = isPresenting() && wasAsking && root.dataset.tour !== "question";
-  const isReshaped = layOut() || "tour" in root.dataset !== wasTouring || hasAnswered || afresh;
+  const isFooterChanged = "tour" in root.dataset !== wasTouring || root.dataset.causes !== hadCauses;
+  const isReshaped = layOut() || isFooterChanged || hasAnswered || afresh;
   if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
   followAction();

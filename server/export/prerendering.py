@@ -12,6 +12,7 @@ from ..scenes.run import Run
 from ..viewer.compare import SideBySide
 from ..viewer.view_options import TOOLS, ViewOptions
 from ..viewer.viewer import Viewer
+from ..views.causes import chain
 from ..views.costs import Plots
 from ..views.panels import PANELS, context_of
 from ..views.render import render
@@ -35,6 +36,7 @@ class Prerenderer:
         names = "report" if recorded.runs[0].scene.has_report else "notes", "findings"
         self._tabs = {name: TOOLS[name] for name in names}
         self._viewer = Viewer(Library(), Runs())
+        self._tour_shows_causes = any(one.stop.look == "causes" for one in recorded.tour_steps)
         self._lines: dict[str, int] = {}
         self._fragments: dict[tuple[int, ...], int] = {}
 
@@ -63,9 +65,11 @@ class Prerenderer:
             "columns": [
                 *({"panel": panel} for panel in _STEP_PANELS),
                 *({"panel": panel, "tab": tab} for panel in _TAB_PANELS for tab in self._tabs),
+                {"panel": "causes"},
             ],
             "recordings": recordings,
             "switches": [self._fragment("switches", self._context(run, 0)) for run in recorded.runs],
+            "causesSwitch": self._causes_switch(),
             **self._tour_fragments(),
             "fragments": list(self._fragments),
             "lines": list(self._lines),
@@ -88,10 +92,20 @@ class Prerenderer:
 
     def _step_fragments(self, run: Run, step: int) -> list[int]:
         context = self._context(run, step)
+        chains = [chain(context["moment"])] if context["offers_causes"] or self._tour_shows_causes else []
         return [
             *(self._fragment(panel, context) for panel in _STEP_PANELS),
             *(self._fragment(panel, context, tab=tab) for panel in _TAB_PANELS for tab in self._tabs),
+            self._fragment("causes", context, chains=chains),
         ]
+
+    def _causes_switch(self) -> dict[str, int] | None:
+        contexts = (self._context(run, 0) for run in self._recorded.distinct)
+        context = next((one for one in contexts if one["offers_causes"]), None)
+        states = {"off": ViewOptions(), "on": ViewOptions({"show-causes": "true"})}
+        if context is None:
+            return None
+        return {name: self._fragment("causes-switch", context, options=one) for name, one in states.items()}
 
     def _tour_fragments(self) -> dict[str, Any]:
         first, tour_steps = self._recorded.runs[0], self._recorded.tour_steps
@@ -102,6 +116,7 @@ class Prerenderer:
                 guide.tour_step.name: {
                     "here": self._fragment("tour", context, guide=guide),
                     "away": self._fragment("tour", context, guide=replace(guide, is_here=False)),
+                    "showsCauses": guide.shows_causes,
                 }
                 for guide in guides
             },

@@ -26,6 +26,7 @@ _TEXT = ("any text of up to 500 characters", r".{1,500}")
 _FORMS = {
     "compare": _TEXT,
     "show-tool": (f"one of {', '.join(TOOLS)}", "|".join(TOOLS)),
+    "show-causes": ("true", "true"),
     "find-entity": _TEXT,
     "open-table": ("a table's number", r"[0-9]{1,12}"),
     "open-row": ("a table's number and a row, such as 3:10", r"-?[0-9]{1,12}:[0-9]{1,12}"),

@@ -14,6 +14,7 @@ from .colour import Chip, hue
 from .focus import Focus, old_value, wrote_old_arrays
 from .layout import MOST_TILES, layout
 from .window import window
+from .workers import shared_work, work_by_section
 
 _MOST_CHARACTERS = 20
 _MOST_TILE_CHARACTERS = 7
@@ -43,6 +44,7 @@ class Row:
     entity: int = 0
     name: str = ""
     cells: list[Cell] = field(default_factory=list)
+    worker: int | None = None  # whose share it is in
     marks: list[str] = field(default_factory=list)
 
 
@@ -69,6 +71,7 @@ class Card:
     is_windowed: bool = False
     about: str = ""  # what kind of store it is, unless a table or sparse set
     tile_fields: list[str] | None = None  # the fields on each tile, if rows are drawn as tiles
+    sharing: str | None = None  # how the workers share it; None in a world with one thread
     slot_map: list[MapEntry] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
 
@@ -112,7 +115,22 @@ class Cards:
                 row = Row(index, "free")
             card.rows.append(self._marked(row, visited))
         card.marks += ["visited"] * is_visited + ["empty"] * (not card.count) + self._table_marks(table)
+        self._mark_shares(card, table.id)
         return self._sized(card, table)
+
+    def _mark_shares(self, card: Card, table: int) -> None:
+        work = shared_work(self.moment)
+        if not work or table not in work.by_table:
+            return
+        card.sharing, rows = work.summary_of(table), {row.index: row for row in card.rows}
+        first, stop = min(rows, default=0), max(rows, default=0) + 1
+        # With a wildcard, a table is shared out once for each pair, and in the same way each time.
+        for share in work.by_table[table]:
+            for index in range(max(share.start, first), min(share.start + share.size, stop)):
+                if (row := rows[index]).worker is None:
+                    row.worker = share.worker
+                    row.marks += ["share-start"] * (first < index == share.start)
+                    row.marks += ["to-come"] * (share.step > self.moment.step)
 
     def _table_marks(self, table: Table) -> list[str]:
         event = self.moment.event
@@ -176,7 +194,8 @@ class Cards:
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
         chips = [Chip.of(self.catalog, id_) for id_ in table.type]
-        return Card(key, kind, self.catalog.type(table.id), chips)
+        sharing = "" if work_by_section(self.moment) else None
+        return Card(key, kind, self.catalog.type(table.id), chips, sharing=sharing)
 
     def _sized(self, card: Card, store: Store) -> Card:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""
@@ -240,6 +259,8 @@ class Cards:
             row.marks += ["in-callback"] + ["cursor"] * (row.index == self.state.cursor)
         if row.kind == "live" and row.entity == self.focus.entity:
             row.marks.append("subject")
+        if row.kind == "live" and row.entity == self.focus.observed:
+            row.marks.append("observed")
         if row.kind == "live" and row.entity in self.focus.found:
             row.marks.append("found")
         return row

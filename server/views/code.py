@@ -67,8 +67,8 @@ def code(moment: Moment) -> Code | None:
     for system in moment.catalog.systems:
         system_file, first = split_site(system.site)
         if system_file == file:
-            badges[_def_line(lines, first, system)] = "immediate" if system.immediate else "staged"
-            if system.system == moment.state.system:
+            badges[_def_line(lines, first, system)] = _badge(system)
+            if system.system == moment.state.running:
                 running = range(first, system.last_line + 1)
     focus = next((position for position, line in enumerate(lines) if line.number >= near), 0)
     shown = [lines[position] for position in window(len(lines), focus, MOST_LINES)]
@@ -76,6 +76,12 @@ def code(moment: Moment) -> Code | None:
         source.name,
         [Line(n, html, n == current, n in running, badges.get(n, "")) for n, _, html in shown],
     )
+
+
+def _badge(system: ev.SystemDeclared) -> str:
+    if system.role != "system":
+        return system.role
+    return "immediate" if system.immediate else "threaded" if system.multi_threaded else "staged"
 
 
 def _def_line(lines: list[SourceLine], first: int, system: ev.SystemDeclared) -> int:

@@ -12,6 +12,7 @@ class Focus:
     store: int | None = None
     entity: int = 0
     parent: int = 0
+    observed: int = 0  # the entity that the running observer or hook was called for
     found: frozenset[int] = frozenset()
     rows: dict[int, int] = field(default_factory=dict)  # store -> the row to keep in its window
 
@@ -23,10 +24,13 @@ def focus_of(event: ev.Event, state: State) -> Focus:
         focus.rows[callback.table] = callback.start if state.cursor is None else state.cursor
     if state.walk:
         focus.rows[state.walk.store] = state.slot or state.walk.start
+    if state.observer:
+        focus.observed = state.observer.entity
+        _look_at_entity(focus, state, focus.observed)
     match event:
         case ev.Enqueued() | ev.CommandApplied() | ev.CommandFolded() | ev.CommandDropped():
             _look_at_entity(focus, state, event.command.entity)
-        case ev.BatchGathered() | ev.BatchFolded() | ev.Missed() | ev.EntityCreated():
+        case ev.BatchGathered() | ev.BatchFolded() | ev.Missed() | ev.EntityCreated() | ev.Announced():
             _look_at_entity(focus, state, event.entity)
         case ev.RowMoved():
             focus.rows[event.source] = event.source_row

@@ -7,6 +7,8 @@ from zlib import crc32
 
 from markupsafe import Markup
 
+from ecstep import events as ev
+
 from ..problems import PRIVATE_FAILURE
 from ..scenes.scene import Scene
 from ..viewer.compare import SideBySide
@@ -14,10 +16,12 @@ from ..viewer.findings import findings, unchecked
 from ..viewer.moment import Moment
 from ..viewer.search import Search
 from ..viewer.viewer import Viewer
+from .causes import chain, cycle_at, fatal_cycle, has_chains
 from .code import code
 from .colour import tinter_of
 from .compare import comparison
 from .costs import by_frame
+from .lanes import lane_names
 from .layout import layout
 from .queue import queue
 from .render import render
@@ -27,6 +31,7 @@ from .tables_panel import stage
 from .timeline import timeline
 from .tool_tabs import tool_context
 from .tour import guide
+from .workers import shared_work
 
 PANELS = (
     "title",
@@ -46,6 +51,8 @@ PANELS = (
     "figures",
     "tour",
     "tour-switch",
+    "causes",
+    "causes-switch",
 )
 
 
@@ -85,6 +92,8 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any
     """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
     search = Search(moment, viewer.options["find-entity"])
     failure = PRIVATE_FAILURE if moment.hides_failure else viewer.run.failure
+    later_failure = _later_failure(viewer, moment)
+    is_at_error = viewer.is_at_failure or isinstance(moment.event, ev.Failed)
     return {
         "side": side,
         "moment": moment,
@@ -92,7 +101,10 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any
         "settings": viewer.run.settings.by_name(),
         "search": search,
         "failure": failure if viewer.is_at_failure else None,
-        "later_failure": _later_failure(viewer, moment),
+        "later_failure": later_failure,
+        "cycle": cycle_at(moment, moment.step) or (fatal_cycle(moment) if is_at_error else None),
+        "later_cycle": later_failure and fatal_cycle(moment),
+        "work": shared_work(moment),
         "is_large": layout(moment).is_large,
         "stage": stage(moment, search, viewer.options),
         "queue": queue(moment, search),
@@ -127,6 +139,8 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
     if run.failure:
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
     next_lesson = viewer.library.beside(run.scene, forward=True)
+    tour = guide(viewer, moment)
+    shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
     return {
         **context,
         **tool_context(viewer, moment),
@@ -134,7 +148,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "links": scene_links(viewer.library),
         "scene": run.scene,
         "title": run.notes.title,
-        "guide": guide(viewer, moment),
+        "guide": tour,
         "options": options,
         "tabs": viewer.tools,
         "tab": viewer.tool,
@@ -142,6 +156,9 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "notes": run.notes,
         "next_lesson": next_lesson and link_to(viewer.library, next_lesson),
         "timeline": timeline(moment, marks),
+        "lane_names": lane_names(moment),
+        "offers_causes": shows_causes or has_chains(moment),
+        "chains": [chain(one["moment"]) for one in (context, other) if one] if shows_causes else [],
         "code": code(moment),
         "log": log(moment, context["search"]),
         "costs": None if other or run.scene.has_report else _costs(moment, options["plot-by"]),

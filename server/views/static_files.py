@@ -15,6 +15,8 @@ SCENE_SHEETS = (
     "stores.css",
     "panels.css",
     "tools.css",
+    "observers.css",
+    "workers.css",
     "large-worlds.css",
     "report.css",
     "tour.css",

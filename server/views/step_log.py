@@ -14,8 +14,10 @@ from ..viewer.search import Search, directory, left_out
 LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
     ("danger", (ev.Failed, ev.EditRefused, ev.StaleRowReached, ev.QueryDisturbed, ev.CommandDropped)),
+    ("danger", (ev.ObserverLoop, ev.UnsetRead)),
+    ("observer", (ev.ObserverStarted, ev.Announced)),
     ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
-    ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept)),
+    ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept, ev.QueueStarted)),
     ("queue", (ev.Enqueued, ev.BulkEnqueued)),
     ("write", (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)),
     ("system", (ev.SystemStarted, ev.SystemSkipped, ev.CallbackStarted, ev.RowReached, ev.Missed)),
@@ -25,7 +27,7 @@ _TONES: list[tuple[str, tuple[type, ...]]] = [
     ),
     ("frame", (ev.Snapshot, ev.FrameStarted, ev.FrameEnded)),
     ("queue", (ev.Edited,)),
-    ("declare", (ev.KindDeclared, ev.SystemDeclared)),
+    ("declare", (ev.KindDeclared, ev.SystemDeclared, ev.ThreadsSet)),
 ]
 
 
@@ -35,6 +37,8 @@ class Entry(NamedTuple):
     caption: str
     tone: str
     is_heading: bool
+    depth: int = 0  # 1 for an observer's run, and 2 for its steps
+    is_run: bool = False
 
 
 class Figure(NamedTuple):
@@ -57,16 +61,34 @@ def entry(moment: Moment, step: int) -> Entry:
     event = moment.recording.event(step)
     if isinstance(event, ev.Failed) and moment.hides_failure:
         event = ev.Failed(PRIVATE_FAILURE, site=event.site)
-    return Entry(step, *narrate(event, moment.catalog), _tone(event), type(event) in OPENS_SECTION)
+    is_heading = type(event) in OPENS_SECTION or isinstance(event, ev.QueueStarted)
+    is_run, cause = isinstance(event, ev.ObserverStarted), moment.recording.cause_of(step)
+    is_in_run = cause is not None and isinstance(moment.recording.event(cause), ev.ObserverStarted)
+    depth = 1 if is_run else 2 * is_in_run
+    return Entry(step, *narrate(event, moment.catalog), _tone(event), is_heading, depth, is_run)
 
 
 def log(moment: Moment, search: Search) -> Sequence[Entry | str]:
     """It ends at the current step, so that a class can predict the next. A text says what is left out."""
     if search.entities:
         return _log_of_found(moment, search)
-    return [
-        entry(moment, step) for step in range(moment.recording.first_step, moment.step + 1)[-LOG_LINES - 1 :]
-    ]
+    steps = range(moment.recording.first_step, moment.step + 1)[-LOG_LINES - 1 :]
+    return _nested(moment, [entry(moment, step) for step in steps])
+
+
+def _nested(moment: Moment, entries: list[Entry]) -> list[Entry]:
+    """Indent the steps between a change and its observer, such as a swap, to keep the two joined."""
+    recording, change = moment.recording, moment.step
+    for position, one in reversed(list(enumerate(entries))):
+        if one.step > change and not one.depth:
+            entries[position] = one._replace(depth=1)
+        cause = recording.cause_of(one.step) if one.is_run else None
+        # A direct removal runs its observers before any step of its own, so its cause is the callback.
+        if cause is not None and not isinstance(recording.event(cause), ev.CallbackStarted):
+            change = min(change, cause) if one.step > change else cause
+        elif one.step <= change:
+            change = moment.step
+    return entries
 
 
 def _log_of_found(moment: Moment, search: Search) -> list[Entry | str]:

@@ -8,6 +8,7 @@ from ecstep.narration import narrate
 from ecstep.recording.outline import Section
 
 from ..viewer.moment import Moment
+from .lanes import Lane, lanes
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Segment:
     done: int
     is_current: bool
     marks: list[tuple[str, str]]  # a sign, and what it means
+    lanes: list[Lane]
 
 
 def timeline(moment: Moment, marks: list[tuple[int, str, str]]) -> list[tuple[int, list[Segment]]]:
@@ -50,6 +52,16 @@ def _segment(moment: Moment, section: Section, marks: list[tuple[int, str, str]]
     steps = section.stop - section.first
     done = min(max(moment.step + 1 - section.first, 0), steps)
     own = {sign: meaning for step, sign, meaning in marks if section.first <= step < section.stop}
+    is_current = section is moment.section
     return Segment(
-        kind, label, note, title, section.first, steps, done, section is moment.section, list(own.items())
+        kind,
+        label,
+        note,
+        title,
+        section.first,
+        steps,
+        done,
+        is_current,
+        [*own.items()],
+        lanes(moment, section),
     )

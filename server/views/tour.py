@@ -28,6 +28,10 @@ class Guide:
         look = self.tour_step.stop.look
         return SIGHTS[look] if look and self.is_here and not self.tour_step.is_question else ""
 
+    @property
+    def shows_causes(self) -> bool:
+        return self.sight == SIGHTS["causes"]
+
 
 def guide(viewer: Viewer, moment: Moment) -> Guide | None:
     tour_step, run = viewer.tour_step, viewer.run

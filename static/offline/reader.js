@@ -6,7 +6,7 @@ const entryOf = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefi
 const matches = (wanted, actual) => Object.entries(wanted).every(([key, value]) => actual[key] === value);
 
 export function readerOf({ variants, groups, tour, spellings }, views, opening) {
-  const start = { variant: 0, step: opening, tab: views.tabs[0], tourStep: "" };
+  const start = { variant: 0, step: opening, tab: views.tabs[0], tourStep: "", causes: false };
   const place = { ...start };
   let beforeFlip = null;
 
@@ -33,6 +33,10 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
   function set({ name, value }) {
     if (name === "show-tool") {
       place.tab = value || start.tab;
+      return;
+    }
+    if (name === "show-causes") {
+      place.causes = Boolean(value);
       return;
     }
     const origin = beforeFlip ?? { ...place };
@@ -91,6 +95,7 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
     Object.assign(place, start);
     if (!address) return goTo(opening);
     const asked = Object.fromEntries(new URLSearchParams(address));
+    place.causes = asked["show-causes"]?.trim() === "true" && Boolean(views.causesSwitch);
     const notices = [
       ...Object.entries(asked).map(([name, text]) => openSetting(name, text)),
       openTab(asked["show-tool"]?.trim()),
@@ -108,6 +113,7 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
       new URLSearchParams({
         ...variants[place.variant].settings,
         ...(place.tab !== start.tab && { "show-tool": place.tab }),
+        ...(place.causes && { "show-causes": "true" }),
         ...(place.tourStep && { "tour-stop": place.tourStep }),
         at: `${frame}.${key}.${place.step - first}`,
       }),

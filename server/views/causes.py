@@ -1,0 +1,145 @@
+"""The chain of causes that led to a step, and the cycle of observers that an endless chain goes round."""
+
+from typing import NamedTuple
+
+from ecstep import events as ev
+from ecstep.narration import wording
+
+from ..viewer.moment import Moment
+from .step_log import Entry, entry
+
+MOST_RUNS = 3  # of observers; a longer chain shows its first run and its last two
+_LAST_SECTIONS = 3  # an error may be followed by a sync point and by the end of the frame
+_TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
+
+
+class Part(NamedTuple):
+    """A system or an observer's run, and then the steps by which it led to the next part."""
+
+    links: list[Entry]
+    left_out: int = 0  # the runs between the part before and this one
+
+
+class Member(NamedTuple):
+    """One observer of a cycle."""
+
+    name: str
+    step: int | None  # its last run
+    woken_by: str
+    queues: str
+
+
+class Cycle(NamedTuple):
+    observers: list[Member]
+    rounds: int
+
+    @property
+    def path(self) -> str:
+        return " → ".join(one.name for one in (*self.observers, self.observers[0]))
+
+
+def has_chains(moment: Moment) -> bool:
+    """Without observers and workers, the log and the queue already show what led to a step."""
+    return any(one.role != "system" or one.multi_threaded for one in moment.catalog.systems)
+
+
+def chain(moment: Moment) -> list[Part]:
+    """Return the parts from the system that began it to the current step."""
+    parts: list[Part] = []
+    first, runs = _first_run(moment, _way_to(moment, moment.step)[0])
+    end: int | None = moment.step
+    while end is not None:
+        way, left_out = _way_to(moment, end), 0
+        end = moment.recording.cause_of(way[0]) if _is_run(moment, way[0]) else None
+        if runs > MOST_RUNS and len(parts) == MOST_RUNS - 2:
+            end, left_out = first, runs - MOST_RUNS
+        parts.append(Part(_links(moment, way), left_out))
+    return parts[::-1]
+
+
+def _is_run(moment: Moment, step: int) -> bool:
+    return isinstance(moment.recording.event(step), ev.ObserverStarted)
+
+
+def _way_to(moment: Moment, step: int) -> list[int]:
+    """Return the steps that led to this one, from the start of the nearest observer or system on."""
+    recording, steps = moment.recording, [step]
+    while not isinstance(recording.event(steps[-1]), ev.ObserverStarted | ev.SystemStarted):
+        if (cause := recording.cause_of(steps[-1])) is None:
+            break
+        steps.append(cause)
+    return steps[::-1]
+
+
+def _first_run(moment: Moment, start: int) -> tuple[int, int]:
+    """Return the last step of the first run's part in this chain, and the number of runs.
+
+    Each answer is kept, so that stepping through an endless chain does not walk all of it each time.
+    """
+    known: dict[int, tuple[int, int]] = moment.remember("chains", moment.span, dict)
+    if not _is_run(moment, start):
+        return start, 0
+    unknown, run = [], start
+    while run not in known:
+        cause = moment.recording.cause_of(run)
+        if cause is None or not _is_run(moment, before := _way_to(moment, cause)[0]):
+            known[run] = run, 1
+        else:
+            unknown.append((run, cause, before))
+            run = before
+    for run, cause, before in reversed(unknown):
+        first, runs = known[before]
+        known[run] = cause if runs == 1 else first, runs + 1
+    return known[start]
+
+
+def _links(moment: Moment, way: list[int]) -> list[Entry]:
+    """Leave out steps that only lead to the next one: a command's turn, and a callback on no worker."""
+
+    def is_passing(step: int) -> bool:
+        event = moment.recording.event(step)
+        if isinstance(event, ev.CallbackStarted):
+            return not moment.catalog.systems[event.system].multi_threaded
+        return isinstance(event, _TURNS | ev.BatchGathered | ev.BatchFolded)
+
+    kept = [step for step in way[:-1] if not is_passing(step)]
+    return [entry(moment, step) for step in (*kept, way[-1])]
+
+
+def cycle_at(moment: Moment, step: int) -> Cycle | None:
+    """Return the cycle that was stopped at this step."""
+    recording, catalog = moment.recording, moment.catalog
+    loop = recording.event(step)
+    if not isinstance(loop, ev.ObserverLoop):
+        return None
+    members = {number: Member(catalog.system(number), None, "", "") for number in loop.cycle}
+    end: int | None = step
+    for _ in loop.cycle:
+        if end is None:
+            break
+        way = _way_to(moment, end)
+        if not isinstance(run := recording.event(way[0]), ev.ObserverStarted):
+            break
+        events = map(recording.event, way)
+        queued = [one.command for one in events if isinstance(one, ev.Enqueued | ev.BulkEnqueued)]
+        if run.system in members:
+            members[run.system] = members[run.system]._replace(
+                step=way[0],
+                woken_by=f"{run.why} {catalog.id(run.id)}",
+                queues=wording.action(catalog, queued[0]) if queued else "",
+            )
+        end = recording.cause_of(way[0])
+    return Cycle([members[number] for number in loop.cycle], loop.rounds)
+
+
+def fatal_cycle(moment: Moment) -> Cycle | None:
+    """Return the cycle that the run's error is about, if there is one."""
+    recording, failure = moment.recording, moment.run.failure or ""
+
+    def find() -> Cycle | None:
+        first = recording.outline.sections[-_LAST_SECTIONS:][0].first
+        events = enumerate(recording.events(first, len(recording)), first)
+        cycles = (cycle_at(moment, step) for step, event in events if type(event) is ev.ObserverLoop)
+        return next((cycle for cycle in cycles if cycle and cycle.path in failure), None)
+
+    return moment.remember("fatal cycle", (len(recording), failure), find) if failure else None
