@@ -2,7 +2,7 @@
 
 import pytest
 
-from ecstep import diagnose
+from ecstep import EcsError
 from ecstep import events as ev
 from ecstep.analysis.traffic import ALL, shared_lines
 from ecstep.server.scenes.library import Library
@@ -202,10 +202,7 @@ def test_dispatch():
     for one, other in zip(tables, branches, strict=True):
         assert [hungry(one, frame) for frame in (1, 2, 3)] == [hungry(other, frame) for frame in (1, 2, 3)]
         assert one.values(3, "Creature") == other.values(3, "Creature")
-    assert [[found.kind for found in diagnose(run.recording)] for run in tables] == [
-        ["iterated-table-changed"],
-        [],
-    ]
+    assert [run.findings() for run in tables] == [["iterated-table-changed"], []]
 
 
 @pytest.mark.parametrize("commands", ["staged", "immediate"])
@@ -228,3 +225,108 @@ def test_beg_is_useful_only_for_creatures_that_become_hungry(way, defer):
         assert set(map(run.names.entity, useful)) == hungry(run, frame) - hungry(run, frame - 1)
     if not defer:
         assert run.traffic(2, "Beg").tally(ALL)[:3] == (18, 0, 18)
+
+
+each_hierarchy = pytest.mark.parametrize("hierarchy", ["childof", "parent"])
+each_commands = pytest.mark.parametrize("commands", ["staged", "immediate"])
+
+
+def test_the_dispatch_lesson_links_to_the_threads_lesson():
+    assert stated("dispatch", "]({})", LESSONS.find("threads").url)
+
+
+@each_hierarchy
+def test_observers(hierarchy):
+    staged, immediate = (Played("observers", 2, commands, hierarchy) for commands in ("staged", "immediate"))
+    chain = ["Refuel", "Fuel.on_set", "Gauge"]
+    assert staged.observed(1) == [(name, "Ship") for name in chain]
+    (sync,) = staged.events(1, ev.SyncPoint)
+    assert staged.events(1, ev.SyncPoint | ev.ObserverStarted)[0] == sync
+    assert stated("observers", "queues its {} commands", sync.commands)
+    assert staged.events(1, ev.QueueStarted)[0].round == 1
+    assert immediate.observed(1) == [(name, entity) for entity in ("Ship", "Probe") for name in chain]
+    assert stated("observers", "`Refuel` runs {} times", len(immediate.observed(1)) // len(chain))
+    assert [list(run.values(1, "Fuel")) for run in (staged, immediate)] == [["Ship"], ["Ship", "Probe"]]
+    for run in (staged, immediate):
+        cap = run.events(1, ev.CellWritten)[0]
+        assert stated("observers", "sets Fuel to {}.", cap.old)
+        shown = run.values(1, "Dial")["Ship"]
+        assert stated("observers", "cuts the value to {}, so the observer `Gauge` shows {}.", cap.new, shown)
+        last = [entity for name, entity in run.observed(2) if name == "Unplug"]
+        assert stated("observers", "`Unplug` runs for {} and then for {}.", *last)
+        assert run.findings() == []
+
+
+@each_commands
+@each_hierarchy
+def test_the_trap_of_a_column_write(commands, hierarchy):
+    broken, mended = (Played("observer-traps", 1, commands, hierarchy, mend=mend) for mend in (False, True))
+    position, sprite = (broken.values(1, name)["Ship"] for name in ("Position", "Sprite"))
+    assert stated("observer-traps", "adds {} to Position", position - broken.values(0, "Position")["Ship"])
+    assert stated("observer-traps", "Position is {} while the Sprite stays at {}.", position, sprite)
+    assert stated("observer-traps", "the Sprite follows to {}.", mended.values(1, "Sprite")["Ship"])
+    assert (broken.findings(), mended.findings()) == (["unobserved-write"], [])
+
+
+@each_commands
+@each_hierarchy
+def test_the_trap_of_an_early_read(commands, hierarchy):
+    broken, mended = (
+        Played("observer-traps", 1, commands, hierarchy, trap="read", mend=mend) for mend in (False, True)
+    )
+    read, health = (broken.values(1, name)["Ship"] for name in ("Bar", "Health"))
+    assert stated("observer-traps", "reads {} from Health, because the {} is not", read, health)
+    assert stated("observer-traps", "waits for OnSet and reads {}.", mended.values(1, "Bar")["Ship"])
+    assert (broken.findings(), mended.findings()) == (["unset-read"], [])
+
+
+@each_commands
+@each_hierarchy
+def test_the_trap_of_a_loop(commands, hierarchy):
+    with pytest.raises(EcsError, match="ToWidth → ToRadius → ToWidth"):
+        Played("observer-traps", 1, commands, hierarchy, trap="loop")
+    mended = Played("observer-traps", 1, commands, hierarchy, trap="loop", mend=True)
+    assert stated("observer-traps", "ends after {} observer runs", len(mended.observed(1)))
+    assert [mended.values(1, name)["Ball"] for name in ("Radius", "Width")] == [5, 10]
+    assert mended.findings() == []
+
+
+@each_hierarchy
+def test_threads(hierarchy):
+    run, alone = (Played("threads", 1, hierarchy=hierarchy, **own) for own in ({}, {"workers": 1}))
+    workers, rows = zip(*run.slices(1, "March"), strict=True)
+    assert stated("threads", "{} units are shared among {} workers", sum(rows), len(set(workers)))
+    assert stated("threads", "the workers get {}, {} and {} rows", *rows)
+    assert [(queue.worker, queue.commands) for queue in run.events(1, ev.QueueStarted)] == [*enumerate(rows)]
+    order, order_alone = (
+        [type(event) for event in one.events(1, ev.SyncPoint | ev.ValueSet)] for one in (run, alone)
+    )
+    assert (order[0], order_alone[-1]) == (ev.SyncPoint, ev.SyncPoint)
+    assert stated("threads", "With {} worker that is written at once", alone.state(1).threads)
+    assert stated("threads", "all {} sets wait", order.count(ev.ValueSet))
+    assert run.findings() == []
+
+
+def test_small_tables_leave_workers_idle():
+    pairs, column = (Played("threads", 1, hierarchy=way, parents=True) for way in ("childof", "parent"))
+    ((worker, rows),) = set(pairs.slices(1, "March"))
+    assert stated("threads", "fill {} tables of {} row", sum(map(bool, pairs.sizes(0).values())), rows)
+    assert stated("threads", "worker {} gets every row", worker)
+    assert column.slices(1, "March") == Played("threads", 1).slices(1, "March")
+
+
+@pytest.mark.parametrize(("hierarchy", "parents"), [("childof", False), ("parent", False), ("parent", True)])
+def test_the_race(hierarchy, parents):
+    run = Played("threads", 1, hierarchy=hierarchy, parents=parents, race=True)
+    first, second, _ = run.events(1, ev.ColumnWritten | ev.CellWritten)
+    assert run.names.entity(second.entity) == "U3"
+    moved = first.new[1] - first.old[1], second.new - second.old
+    assert stated("threads", "U2 moves by {}, but U3 moves by {}.", *moved)
+    assert run.findings() == ["data-race"]
+
+
+@each_hierarchy
+def test_under_immediate_the_threads_lesson_has_one_worker_and_no_race(hierarchy):
+    run = Played("threads", 1, "immediate", hierarchy, race=True)
+    assert run.slices(1, "March") == run.slices(1, "Warp") == [(0, 4)]
+    assert (run.events(1, ev.Enqueued), run.findings()) == ([], [])

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from ecstep import World, record
+from ecstep import World, diagnose, record
 from ecstep import events as ev
 from ecstep.analysis.traffic import Traffic
 
@@ -32,6 +32,19 @@ class Played:
     def callbacks(self, frame, system):
         started = self.events(frame, ev.CallbackStarted)
         return [event.count for event in started if self.names.system(event.system) == system]
+
+    def observed(self, frame):
+        """Each run of an observer or hook, as its name and its entity."""
+        started = self.events(frame, ev.ObserverStarted)
+        return [(self.names.system(event.system), self.names.entity(event.entity)) for event in started]
+
+    def slices(self, frame, system):
+        """Each callback of the system, as its worker and its number of rows."""
+        started = self.events(frame, ev.CallbackStarted)
+        return [(event.stage, event.count) for event in started if self.names.system(event.system) == system]
+
+    def findings(self):
+        return [found.kind for found in diagnose(self.recording)]
 
     def state(self, frame):
         return self.recording.state_at(self._span(frame)[1] - 1)

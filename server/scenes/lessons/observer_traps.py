@@ -34,14 +34,10 @@ def early_read(world: World, mend: bool) -> None:
         it.entity(0).set(Bar, width=hp)
 
     ship = world.entity("Ship").add(Bar)
-    probe = world.entity("Probe").add(Bar)
 
     @world.system("")
     def Arm(it: Iter) -> None:
-        probe.set(Health, hp=7)
-
-    world.progress()
-    ship.set(Health, hp=7)
+        ship.set(Health, hp=7)
 
 
 def loop(world: World, mend: bool) -> None:
@@ -83,8 +79,7 @@ def scene(
     `Move` calls `modified`, and the Sprite follows to 11.
 
     **read:** setting a missing component first adds it. `DrawBar` runs on that add, and reads 0 from
-    Ship's Health instead of 7. For Probe it reads 7, because a merge writes queued values first. Under
-    **Immediate** it reads 0 for Probe too. With `mend`, it waits for OnSet and always reads 7.
+    Health, because the 7 is not written yet. With `mend`, it waits for OnSet and reads 7.
 
     **loop:** `ToWidth` and `ToRadius` each set what the other observes. A set fires even if the value
     stays the same, so they never finish, and ecstep stops them with an error. With `mend`, `ToRadius`
@@ -112,14 +107,13 @@ TOUR = [
         settings={"mend": True}, event="write", nth=2, look="tables",
     ),
     Stop(
-        "It is 0 wide, as **OnAdd** runs before the 7 is written. Probe's set was queued, and a merge "
-        "writes the value first.",
-        ask="`DrawBar` reads Health on OnAdd. After this frame, Ship's Health is set to 7. How wide is "
-        "Ship's Bar then?",
+        "It is 0 wide. The set first adds Health, and **OnAdd** runs before the 7 is written.",
+        ask="`DrawBar` copies Health to the Bar on OnAdd. `Arm` gives Ship a Health of 7. How wide is "
+        "the Bar afterwards?",
         settings={"trap": "read", "mend": False}, event="end", look="tables",
     ),
     Stop(
-        "With **mend**, `DrawBar` waits for **OnSet**, and reads 7 for both.",
+        "With **mend**, `DrawBar` waits for **OnSet**, and reads the 7.",
         settings={"mend": True}, event="end", look="tables",
     ),
     Stop(

@@ -28,8 +28,9 @@ def scene(
     is cut on its own, so worker 0 gets every row and the others are idle. Under **Parent** the units
     share a table again.
 
-    **A race:** turn on `race`, and every worker reads U1's Position, which worker 0 writes. U2 moves
-    by 1, but U3 moves by 2. On real threads U3 could move by either. The findings call this a data race.
+    **A race:** turn on `race` while the units share a table. Every worker now reads U1's Position, which
+    worker 0 writes. U2 moves by 1, but U3 moves by 2. On real threads U3 could move by either, and the
+    Findings tab reports a data race.
 
     Under **Immediate** there are no queues, so both systems run whole on worker 0, and nothing races.
     """
