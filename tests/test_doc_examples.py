@@ -1,0 +1,60 @@
+"""The examples in the pages on the API, observers and threads do what those pages say."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from ecstep import OnAdd, World
+from ecstep.analysis.breakpoints import EVENT_KINDS
+from ecstep.ecs.commands import rounds
+from support.server import ecstep, write_scene
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def text_of(page):
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["observers.md", "threads.md"])
+def test_the_example_prints_what_the_page_shows_and_is_a_scene_without_mistakes(page, tmp_path, capsys):
+    example = write_scene(tmp_path, blocks(page, "python")[0])
+    runpy.run_path(str(example), run_name="__main__")
+    assert [capsys.readouterr().out] == blocks(page, "text")
+    assert "0 warnings and 0 notes" in ecstep("check", example).stdout
+
+
+def test_the_singleton_example_makes_the_apple_fall_once(tmp_path):
+    names = runpy.run_path(str(write_scene(tmp_path, blocks("api.md", "python")[2])))
+    assert names["apple"].get(names["Velocity"]).y == -9.8
+
+
+def test_the_tour_example_finds_its_stops_in_the_scene_example(tmp_path):
+    result = ecstep("check", write_scene(tmp_path, "\n".join(blocks("api.md", "python")[:2])))
+    assert ("in 3 frames" in result.stdout, result.stderr) == (True, "")
+
+
+def test_the_api_page_lists_every_kind_of_event():
+    assert [kind for kind in EVENT_KINDS if f"`{kind}`" not in text_of("api.md")] == []
+
+
+def test_the_limits_of_a_loop_are_those_of_the_engine():
+    text = " ".join(text_of("observers.md").split())
+    assert f"{rounds.FREE_COMMANDS:,} commands, plus {rounds.COMMANDS_PER_ENTITY} for each entity" in text
+    assert f"counts as {rounds.COMMANDS_PER_ROUND} further commands" in text
+
+
+def test_on_add_reads_zero_except_in_a_batch():
+    world, seen = World(), []
+    Health, Armed = world.component("Health", hp=int), world.tag("Armed")
+    alone, batched = world.entity(), world.entity()
+    world.observer("Health", [OnAdd])(lambda it: seen.append(it[Health].hp[0]))
+    world.system("")(lambda it: (alone.set(Health, hp=7), batched.add(Armed).set(Health, hp=7)))
+    world.progress()
+    assert seen == [0, 7]
