@@ -19,6 +19,7 @@ function markRoot() {
     sight: tourStep?.dataset.look,
     plots: root.querySelector("#costs h2") && "yes",
     causes: root.querySelector("#causes .chain") && "yes",
+    lanes: root.querySelector(".lane-names") && "yes",
     queues: root.querySelector("#timeline .sync:not(.idle), #queue [data-rounds]") && "yes",
   };
   for (const [name, value] of Object.entries(marks)) setData(root, name, value);

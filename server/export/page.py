@@ -62,6 +62,9 @@ async def export(
     finally:
         await runs.close()
     step = first.recording.outline.step_of(opening.at) or 0
+    left_out = recorded.steps_left_out(first)
+    while step in left_out:
+        step += 1
     views = await prerenderer.views(tell, give_way)
     transitions = await transitions_of(recorded, tell, give_way)
     data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": step})

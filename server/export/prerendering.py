@@ -52,11 +52,15 @@ class Prerenderer:
 
     async def views(self, tell: Callable[[str], None], give_way: Callable[[], Awaitable[None]]) -> Any:
         recorded = self._recorded
-        total, done = sum(len(run.recording) for run in recorded.distinct), 0
-        recordings: list[list[list[int]]] = []
+        left_out = {run: recorded.steps_left_out(run) for run in recorded.distinct}
+        total, done = sum(len(run.recording) - len(steps) for run, steps in left_out.items()), 0
+        recordings: list[list[list[int] | None]] = []
         for run in recorded.distinct:
             recordings.append([])
             for step in range(len(run.recording)):
+                if step in left_out[run]:
+                    recordings[-1].append(None)
+                    continue
                 await give_way()
                 tell(f"Drawing step {(done := done + 1):,} of {total:,}")
                 recordings[-1].append(self._step_fragments(run, step))

@@ -15,6 +15,7 @@ from ..scenes.run import Run
 from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text
 from ..scenes.tour_steps import TourStep
+from .endless_chains import repeating_steps
 
 MOST_SETTINGS = 64
 MOST_STEPS = 20_000
@@ -31,6 +32,11 @@ class Recorded:
     recording_of: list[int] = field(default_factory=list)  # for each run, a position in `distinct`
     tour_steps: list[TourStep] = field(default_factory=list)  # those in the export, numbered anew
     stops_left_out: list[int] = field(default_factory=list)
+
+    def steps_left_out(self, run: Run) -> set[int]:
+        """Return the steps that the file has no view of. It has every step that the tour stops at."""
+        steps = repeating_steps(run.recording)
+        return steps and steps - {one.step_in(run.recording) for one in self.tour_steps}
 
     def keep_reachable_stops(self) -> None:
         tour_steps = self.runs[0].notes.tour_steps
@@ -55,10 +61,18 @@ def _options(scene: Scene, settings: Settings, fixed: set[str]) -> dict[str, lis
     return options
 
 
+def _size(recording: Recording) -> int:
+    return len(recording) - len(repeating_steps(recording))
+
+
+def _fits(recording: Recording) -> bool:
+    return len(recording) <= MOST_STEPS or _size(recording) <= MOST_STEPS
+
+
 async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) -> Run:
     run = await runs.start(scene, texts, is_checked=not scene.is_lesson)
     try:
-        while not run.has_run(frames) and len(run.recording) <= MOST_STEPS:
+        while not run.has_run(frames) and _fits(run.recording):
             await run.advance(frames, keep_from=0)
             if run.recording.nbytes > DEFAULT_BUDGET:
                 raise Problem(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
@@ -111,7 +125,7 @@ async def record_all(
         shared = position if scene.has_report else by_digest.setdefault(digest, len(recorded.distinct))
         if shared < len(recorded.distinct):
             run.recording = recorded.distinct[shared].recording
-        elif (steps := steps + len(events)) > MOST_STEPS:
+        elif (steps := steps + _size(run.recording)) > MOST_STEPS:
             raise Problem(f"That export has more than {MOST_STEPS:,} steps. {_ADVICE}")
         else:
             recorded.distinct.append(run)

@@ -46,6 +46,10 @@ class _Destinations:
             self._notices[len(self._steps)] = viewer.notice
         self._steps.append(viewer.step)
 
+    def skip(self) -> None:
+        """Fill the place of a step that the export leaves out."""
+        self._steps.append(self._steps[-1])
+
     def stored(self) -> dict[str, Any]:
         """Neighbouring destinations mostly differ by 0 or 1, so their differences compress well."""
         differences = [after - before for before, after in pairwise([0, *self._steps])]
@@ -166,7 +170,12 @@ async def transitions_of(
         tell(f"Linking the steps of setting {len(groups) + 1} of {len(leaders)}")
         moves = [(action, _Destinations()) for action in _MOVES]
         flips = {target: _Destinations() for target in leaders.values()}
+        left_out = recorded.steps_left_out(run)
         for step in range(len(run.recording)):
+            if step in left_out:
+                for destinations in (*flips.values(), *(one for _, one in moves)):
+                    destinations.skip()
+                continue
             await give_way()
             for action, destinations in moves:
                 destinations.append(await explorer.move(action, run, step))

@@ -3,11 +3,10 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from ecstep.narration.wording import counted
 from ecstep.recording.outline import Section
 
 from ..viewer.moment import Moment
-from .workers import numbers, work_by_section
+from .workers import numbers, spread, work_by_section
 
 MOST_LANES = 8
 _GROUPS = 4  # into which workers 1 and up are divided, past that
@@ -50,7 +49,12 @@ def lanes(moment: Moment, section: Section) -> list[Lane]:
             found.append(Lane(name, "idle" if workers and not is_sync else "", marks="idle"))
             continue
         total, begun = (sum(sizes[worker] for worker in busy) for sizes in (work.totals, done))
-        text = f"{total:,}" if is_sync else counted(total, "row")
+        each = [work.totals[worker] for worker in busy]
+        text = (
+            spread(each)
+            + ("" if is_sync else " row" if max(each) == 1 else " rows")
+            + " each" * (len(busy) > 1)
+        )
         if len(busy) < len(workers) and not is_sync:
             text += f", {len(workers) - len(busy)} idle"
         length, filled = (-(-100 * size // (busiest * len(workers))) for size in (total, begun))

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -51,9 +52,7 @@ class Work:
         rows = _by_worker(self.by_table[table]).values()
         if idle := self.workers - len(rows):
             return f"{counted(len(rows), 'worker')}, {idle} idle"
-        least, most = min(rows), max(rows)
-        each = counted(most, "row") if least == most else f"{least:,}\N{EN DASH}{most:,} rows"
-        return f"{each} a worker"
+        return f"{spread(rows)} row{'s' * (max(rows) > 1)} for each worker"
 
 
 def _by_worker(shares: list[Share]) -> Counter[int]:
@@ -61,6 +60,11 @@ def _by_worker(shares: list[Share]) -> Counter[int]:
     for share in shares:
         sizes[share.worker] += share.size
     return sizes
+
+
+def spread(sizes: Collection[int]) -> str:
+    """Return the least and the most of these sizes, or one number if they are all the same."""
+    return "\N{EN DASH}".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
 
 
 def numbers(workers: range) -> str:

@@ -14,15 +14,19 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
   const lastStep = () => views.recordings[variants[place.variant].recording].length - 1;
   const tourMove = (action) => tour[place.tourStep].find((one) => matches(one.action, action));
 
+  // A step that the file leaves out is passed over, in the direction of the move.
   function goTo(step) {
-    place.step = Math.min(Math.max(step, 0), lastStep());
+    const wanted = Math.min(Math.max(step, 0), lastStep());
+    const direction = wanted < place.step ? -1 : 1;
+    place.step = wanted;
+    while (!views.recordings[variants[place.variant].recording][place.step]) place.step += direction;
     beforeFlip = null;
+    if (place.step !== wanted) return "This file leaves out the middle of an endless chain of observers.";
   }
 
   // Like the other functions that move the reader, this returns a notice if there is one.
   function follow({ differences, notices }, step) {
-    goTo(differences.slice(0, step + 1).reduce((sum, one) => sum + one));
-    return notices[step];
+    return goTo(differences.slice(0, step + 1).reduce((sum, one) => sum + one)) ?? notices[step];
   }
 
   function chooseVariant(changes) {
@@ -82,8 +86,7 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
     const exact = AT.test(text) && anchors[key ? `${frame}.${key}` : frame];
     if (exact) {
       const [first, last, notice] = exact;
-      goTo(Math.min(first + Number(offset), last));
-      return notice;
+      return goTo(Math.min(first + Number(offset), last)) ?? notice;
     }
     // The link may be older than the scene. The nearest step is the end of its system, or its frame's start.
     const system = anchors[`${frame}.${key?.split("~")[0]}`];
