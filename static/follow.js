@@ -17,7 +17,7 @@ function reveal(panel, target, margin) {
 }
 
 const FOLLOWED = [
-  [".source", ["[aria-current]"], 60],
+  [".source", ["[aria-current]", "[data-near]"], 60],
   ["#timeline", ["[aria-current]"], 80],
   [
     ".stage",

@@ -50,6 +50,7 @@ class Line:
 class Code:
     file: str
     lines: list[Line]
+    near: int  # the line of this step, or of the last one that had a line
 
 
 def code(moment: Moment) -> Code | None:
@@ -75,6 +76,7 @@ def code(moment: Moment) -> Code | None:
     return Code(
         source.name,
         [Line(n, html, n == current, n in running, badges.get(n, "")) for n, _, html in shown],
+        near,
     )
 
 

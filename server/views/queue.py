@@ -110,7 +110,7 @@ def _parts(moment: Moment, search: Search) -> list[Part]:
     filling = active if not merged else None
     if isinstance(event, ev.Enqueued | ev.BulkEnqueued):
         filling = event.command.worker, event.command.round
-    held = {*waiting, *done, *([merged] if merged else [])}
+    held = {*waiting, *done, *([merged] if merged and not isinstance(event, ev.ObserverLoop) else [])}
     keys = sorted(key for key in held if not search.entities or _concerns(search, waiting[key] + done[key]))
     near = bisect_left(keys, filling or active or (0, 0))
     listed = [keys[position] for position in window(len(keys), near, MOST_QUEUES)]
