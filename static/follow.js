@@ -18,7 +18,7 @@ function reveal(panel, target, margin) {
 
 const FOLLOWED = [
   [".source", ["[aria-current]", "[data-near]"], 60],
-  ["#timeline", ["[aria-current]"], 80],
+  ["#timeline", ["[aria-current]"], 110],
   [
     ".stage",
     [

@@ -52,6 +52,6 @@ def _(event: ev.ObserverLoop, names: Catalog) -> Words:
     path = " → ".join(map(names.system, (*event.cycle, event.cycle[0])))
     return Words(
         f"loop: {path}",
-        f"The observers go round in a cycle, {path}, so the merge stops after "
-        f"{w.counted(event.rounds, 'round')} and drops their {w.counted(event.dropped, 'waiting command')}.",
+        f"{path} never ends, so the merge stops after "
+        f"{w.counted(event.rounds, 'round')} and drops {w.counted(event.dropped, 'command')}.",
     )

@@ -1,15 +1,13 @@
-"""The chain of causes that led to a step, and the cycle of observers that an endless chain goes round."""
+"""The chain of causes that led to a step."""
 
 from typing import NamedTuple
 
 from ecstep import events as ev
-from ecstep.narration import wording
 
 from ..viewer.moment import Moment
 from .step_log import Entry, entry
 
 MOST_RUNS = 3  # of observers; a longer chain shows its first run and its last two
-_LAST_SECTIONS = 3  # an error may be followed by a sync point and by the end of the frame
 _TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
 
 
@@ -20,24 +18,6 @@ class Part(NamedTuple):
     left_out: int = 0  # the runs between the part before and this one
 
 
-class Member(NamedTuple):
-    """One observer of a cycle."""
-
-    name: str
-    step: int | None  # its last run
-    woken_by: str
-    queues: str
-
-
-class Cycle(NamedTuple):
-    observers: list[Member]
-    rounds: int
-
-    @property
-    def path(self) -> str:
-        return " → ".join(one.name for one in (*self.observers, self.observers[0]))
-
-
 def has_chains(moment: Moment) -> bool:
     """Without observers and workers, the log and the queue already show what led to a step."""
     return any(one.role != "system" or one.multi_threaded for one in moment.catalog.systems)
@@ -46,10 +26,10 @@ def has_chains(moment: Moment) -> bool:
 def chain(moment: Moment) -> list[Part]:
     """Return the parts from the system that began it to the current step."""
     parts: list[Part] = []
-    first, runs = _first_run(moment, _way_to(moment, moment.step)[0])
+    first, runs = _first_run(moment, way_to(moment, moment.step)[0])
     end: int | None = moment.step
     while end is not None:
-        way, left_out = _way_to(moment, end), 0
+        way, left_out = way_to(moment, end), 0
         end = moment.recording.cause_of(way[0]) if _is_run(moment, way[0]) else None
         if runs > MOST_RUNS and len(parts) == MOST_RUNS - 2:
             end, left_out = first, runs - MOST_RUNS
@@ -61,7 +41,7 @@ def _is_run(moment: Moment, step: int) -> bool:
     return isinstance(moment.recording.event(step), ev.ObserverStarted)
 
 
-def _way_to(moment: Moment, step: int) -> list[int]:
+def way_to(moment: Moment, step: int) -> list[int]:
     """Return the steps that led to this one, from the start of the nearest observer or system on."""
     recording, steps = moment.recording, [step]
     while not isinstance(recording.event(steps[-1]), ev.ObserverStarted | ev.SystemStarted):
@@ -82,7 +62,7 @@ def _first_run(moment: Moment, start: int) -> tuple[int, int]:
     unknown, run = [], start
     while run not in known:
         cause = moment.recording.cause_of(run)
-        if cause is None or not _is_run(moment, before := _way_to(moment, cause)[0]):
+        if cause is None or not _is_run(moment, before := way_to(moment, cause)[0]):
             known[run] = run, 1
         else:
             unknown.append((run, cause, before))
@@ -104,42 +84,3 @@ def _links(moment: Moment, way: list[int]) -> list[Entry]:
 
     kept = [step for step in way[:-1] if not is_passing(step)]
     return [entry(moment, step) for step in (*kept, way[-1])]
-
-
-def cycle_at(moment: Moment, step: int) -> Cycle | None:
-    """Return the cycle that was stopped at this step."""
-    recording, catalog = moment.recording, moment.catalog
-    loop = recording.event(step)
-    if not isinstance(loop, ev.ObserverLoop):
-        return None
-    members = {number: Member(catalog.system(number), None, "", "") for number in loop.cycle}
-    end: int | None = step
-    for _ in loop.cycle:
-        if end is None:
-            break
-        way = _way_to(moment, end)
-        if not isinstance(run := recording.event(way[0]), ev.ObserverStarted):
-            break
-        events = map(recording.event, way)
-        queued = [one.command for one in events if isinstance(one, ev.Enqueued | ev.BulkEnqueued)]
-        if run.system in members:
-            members[run.system] = members[run.system]._replace(
-                step=way[0],
-                woken_by=f"{run.why} {catalog.id(run.id)}",
-                queues=wording.action(catalog, queued[0]) if queued else "",
-            )
-        end = recording.cause_of(way[0])
-    return Cycle([members[number] for number in loop.cycle], loop.rounds)
-
-
-def fatal_cycle(moment: Moment) -> Cycle | None:
-    """Return the cycle that the run's error is about, if there is one."""
-    recording, failure = moment.recording, moment.run.failure or ""
-
-    def find() -> Cycle | None:
-        first = recording.outline.sections[-_LAST_SECTIONS:][0].first
-        events = enumerate(recording.events(first, len(recording)), first)
-        cycles = (cycle_at(moment, step) for step, event in events if type(event) is ev.ObserverLoop)
-        return next((cycle for cycle in cycles if cycle and cycle.path in failure), None)
-
-    return moment.remember("fatal cycle", (len(recording), failure), find) if failure else None

@@ -7,8 +7,6 @@ from zlib import crc32
 
 from markupsafe import Markup
 
-from ecstep import events as ev
-
 from ..problems import PRIVATE_FAILURE
 from ..scenes.scene import Scene
 from ..viewer.compare import SideBySide
@@ -16,11 +14,12 @@ from ..viewer.findings import findings, unchecked
 from ..viewer.moment import Moment
 from ..viewer.search import Search
 from ..viewer.viewer import Viewer
-from .causes import chain, cycle_at, fatal_cycle, has_chains
+from .causes import chain, has_chains
 from .code import code
 from .colour import tinter_of
 from .compare import comparison
 from .costs import by_frame
+from .cycle import cycle_now, fatal_cycle
 from .lanes import lane_names
 from .layout import layout
 from .queue import queue
@@ -93,7 +92,6 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any
     search = Search(moment, viewer.options["find-entity"])
     failure = PRIVATE_FAILURE if moment.hides_failure else viewer.run.failure
     later_failure = _later_failure(viewer, moment)
-    is_at_error = viewer.is_at_failure or isinstance(moment.event, ev.Failed)
     return {
         "side": side,
         "moment": moment,
@@ -102,7 +100,7 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any
         "search": search,
         "failure": failure if viewer.is_at_failure else None,
         "later_failure": later_failure,
-        "cycle": cycle_at(moment, moment.step) or (fatal_cycle(moment) if is_at_error else None),
+        "cycle": cycle_now(moment),
         "later_cycle": later_failure and fatal_cycle(moment),
         "work": shared_work(moment),
         "is_large": layout(moment).is_large,
