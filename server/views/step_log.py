@@ -78,16 +78,17 @@ def log(moment: Moment, search: Search) -> Sequence[Entry | str]:
 
 def _nested(moment: Moment, entries: list[Entry]) -> list[Entry]:
     """Indent the steps between a change and its observer, such as a swap, to keep the two joined."""
-    recording, change = moment.recording, moment.step
-    for position, one in reversed(list(enumerate(entries))):
-        if one.step > change and not one.depth:
-            entries[position] = one._replace(depth=1)
-        cause = recording.cause_of(one.step) if one.is_run else None
-        # A direct removal runs its observers before any step of its own, so its cause is the callback.
-        if cause is not None and not isinstance(recording.event(cause), ev.CallbackStarted):
-            change = min(change, cause) if one.step > change else cause
-        elif one.step <= change:
-            change = moment.step
+    recording, first = moment.recording, entries[0].step
+    for position, run in enumerate(entries):
+        if not run.is_run:
+            continue
+        cause = recording.cause_of(run.step)
+        if cause is None or isinstance(recording.event(cause), ev.CallbackStarted):
+            # A direct removal runs its observers first, so no change stands above them.
+            entries[position] = run._replace(depth=0)
+            continue
+        for between in range(max(0, cause + 1 - first), position):
+            entries[between] = entries[between]._replace(depth=entries[between].depth or 1)
     return entries
 
 

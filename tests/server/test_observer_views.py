@@ -65,6 +65,11 @@ def test_a_run_is_nested_under_its_change_and_the_log_ends_at_the_step(show):
     ]
 
 
+def test_a_run_that_comes_before_its_change_is_not_nested_under_another_step(show):
+    log = show("observers?at=2.after.0")["log"]
+    assert re.findall(r'class="entry ([^"]*)"', log)[-1] == "tone-observer run"
+
+
 @pytest.mark.parametrize("place", ["at=1.Attack~sync.6", "commands=immediate&at=1.Attack.7"])
 def test_the_observer_is_lit_in_place_of_the_system_and_its_row_is_marked(show, place):
     panels = show(f"fire?{place}")
