@@ -14,7 +14,7 @@ from .colour import Chip, hue
 from .focus import Focus, old_value, wrote_old_arrays
 from .layout import MOST_TILES, layout
 from .window import window
-from .workers import shared_work, work_by_section
+from .workers import shared_work
 
 _MOST_CHARACTERS = 20
 _MOST_TILE_CHARACTERS = 7
@@ -71,7 +71,7 @@ class Card:
     is_windowed: bool = False
     about: str = ""  # what kind of store it is, unless a table or sparse set
     tile_fields: list[str] | None = None  # the fields on each tile, if rows are drawn as tiles
-    sharing: str | None = None  # how the workers share it; None in a world with one thread
+    sharing: str = ""  # how the workers of the running system share it
     slot_map: list[MapEntry] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
 
@@ -194,8 +194,7 @@ class Cards:
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
         chips = [Chip.of(self.catalog, id_) for id_ in table.type]
-        sharing = "" if work_by_section(self.moment) else None
-        return Card(key, kind, self.catalog.type(table.id), chips, sharing=sharing)
+        return Card(key, kind, self.catalog.type(table.id), chips)
 
     def _sized(self, card: Card, store: Store) -> Card:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""

@@ -51,8 +51,8 @@ class Work:
     def summary_of(self, table: int) -> str:
         rows = _by_worker(self.by_table[table]).values()
         if idle := self.workers - len(rows):
-            return f"{counted(len(rows), 'worker')}, {idle} idle"
-        return f"{spread(rows)} row{'s' * (max(rows) > 1)} for each worker"
+            return f"{counted(idle, 'worker')} idle"
+        return f"{spread(rows)} per worker"
 
 
 def _by_worker(shares: list[Share]) -> Counter[int]:

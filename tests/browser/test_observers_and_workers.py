@@ -87,7 +87,7 @@ def test_presenting_keeps_the_cycle_and_its_chain_in_view(debugger):
 
 
 def test_a_question_hides_the_shares_that_answer_it(debugger):
-    shares = debugger.page.locator(".segment .lane:visible, .worker:visible, .shares span:visible")
+    shares = debugger.page.locator(".segment .lane:visible, .worker:visible, .shares:visible")
     debugger.open("threads", "tour-stop=1-ask")
     expect(shares).to_have_count(0)
     debugger.press("p", "PageDown")

@@ -156,7 +156,7 @@ def test_small_tables_starve_all_but_the_first_of_64_workers(show):
     ]
     stage = text_of(panels["stage"])
     assert "Worker 0 has 121 of 140 rows. Tables that leave a worker idle: 121 of 121." in stage
-    assert "1 worker, 63 idle" in stage
+    assert "1 row, 63 workers idle" in stage
     assert queues(panels)[0] == "Worker 0 121 waiting"
     assert queues(panels)[4:] == ["Workers 4\N{EN DASH}63 16 waiting"]
 
