@@ -25,7 +25,7 @@ def test_observers(there_and_back):
     found = [screen for text in order for screen in saying(screens, text)]
     assert [screen.step for screen in found] == sorted({screen.step for screen in found})
     _, refuel, _, hook, gauge = found
-    assert "Refuel" in refuel.line or "Moving" in refuel.line
+    assert refuel.line == '@world.observer("Moving", [OnAdd])'
     assert [screen.values["Ship"] for screen in (hook, gauge, screens[-1])] == [
         ["0", "80"],
         ["0", "50"],
@@ -41,7 +41,7 @@ def test_observer_traps(there_and_back, query, ship):
 
 
 def test_the_end_of_the_endless_loop(debugger):
-    end = debugger.open("observer-traps", "tour-stop=6")
+    end = debugger.open("observer-traps", "tour-stop=7")
     assert "ToWidth → ToRadius → ToWidth" in end.caption
     assert "ToRadius queues" in debugger.press("ArrowLeft").caption
     assert debugger.press("ArrowRight") == end

@@ -1,12 +1,9 @@
-import asyncio
 import re
 
 import pytest
 
 from ecstep import EcsError, Stop
-from ecstep.server.export.runs import record_all
-from ecstep.server.runner.runs import Runs
-from ecstep.server.scenes.library import LESSON_ORDER, Library
+from ecstep.server.scenes.library import LESSON_ORDER
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
 SHIPS = """
@@ -137,10 +134,11 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("observers", 6, "interrupts", "caption", "Refuel runs"),
         ("observer-traps", 1, "at 1, while Position is 11", "stage", "Ship 11 1 "),
         ("observer-traps", 2, "follows to 11", "caption", "x=11"),
-        ("observer-traps", 3, "0 wide", "stage", "Ship 7 0"),
-        ("observer-traps", 4, "reads the 7", "stage", "Ship 7 7"),
-        ("observer-traps", 5, "sets nothing", "caption", "ToRadius runs"),
-        ("observer-traps", 6, "stop the loop", "caption", "ToWidth → ToRadius → ToWidth"),
+        ("observer-traps", 3, "Health of 7", "queue", "hp=7"),
+        ("observer-traps", 4, "reads 0", "caption", "width=0"),
+        ("observer-traps", 5, "reads the 7", "caption", "width=7"),
+        ("observer-traps", 6, "sets nothing", "caption", "ToRadius runs"),
+        ("observer-traps", 7, "stop the loop", "caption", "ToWidth → ToRadius → ToWidth"),
         ("threads", 1, "2, 1 and 1", "callbacks", "3"),
         ("threads", 2, "waits", "queue", "4 waiting"),
         ("threads", 3, "worker 1's is next", "caption", "Worker 1 has"),
@@ -161,24 +159,16 @@ def test_a_note_says_what_its_step_shows(lecture_by_clicker, lesson, stop, note,
 
 
 def test_a_guest_can_open_the_endless_loop_and_see_its_finding():
-    with lecture() as room, open_tab(room.url, "/scene/observer-traps?tour-stop=6&show-tool=findings") as tab:
+    with lecture() as room, open_tab(room.url, "/scene/observer-traps?tour-stop=7&show-tool=findings") as tab:
         view = Touring(tab)
         assert "ToWidth → ToRadius → ToWidth" in view.text("caption")
         assert "Every set fires" in view.text("tool")
 
 
-def test_an_export_holds_every_stop_of_the_lesson_with_the_endless_loop():
-    """Drawing the loop's steps takes most of a minute, so this checks only what would be drawn."""
-
-    async def recorded():
-        runs = Runs()
-        try:
-            return await record_all(runs, Library().find("observer-traps"), {}, set(), 3, lambda _: None)
-        finally:
-            await runs.close()
-
-    export = asyncio.run(recorded())
-    assert (export.tour_steps[-1].stop.event, export.stops_left_out) == ("observer loop", [])
+def test_an_export_holds_every_stop_of_the_lesson_with_the_endless_loop(tmp_path):
+    result = ecstep("export", "observer-traps", "-o", tmp_path / "traps.html", "--set", "commands=staged")
+    assert (result.returncode, "ToWidth → ToRadius → ToWidth" in result.stderr) == (0, True)
+    assert "left out" not in result.stderr
 
 
 def test_one_click_too_many_can_be_taken_back(server):

@@ -3,7 +3,7 @@ from typing import Literal
 from ecstep import Iter, OnAdd, OnSet, Stop, World
 
 
-def column_write(world: World, mend: bool) -> None:
+def write(world: World, mend: bool) -> None:
     Position = world.component("Position", x=int)
     Sprite = world.component("Sprite", x=int)
 
@@ -23,7 +23,7 @@ def column_write(world: World, mend: bool) -> None:
                 entity.modified(Position)
 
 
-def early_read(world: World, mend: bool) -> None:
+def read(world: World, mend: bool) -> None:
     Health = world.component("Health", hp=int)
     Bar = world.component("Bar", width=int)
     event = OnSet if mend else OnAdd
@@ -87,11 +87,7 @@ def scene(
 
     The Findings tab names each of the traps.
     """
-    traps = {
-        "write": column_write,
-        "read": early_read,
-        "loop": loop,
-    }
+    traps = {"write": write, "read": read, "loop": loop}
     traps[trap](world, mend)
 
 
@@ -107,24 +103,27 @@ TOUR = [
         settings={"mend": True}, event="write", nth=2, look="tables",
     ),
     Stop(
-        "It is 0 wide. The set first adds Health, and **OnAdd** runs before the 7 is written.",
-        ask="`DrawBar` copies Health to the Bar on OnAdd. `Arm` gives Ship a Health of 7. How wide is "
-        "the Bar afterwards?",
-        settings={"trap": "read", "mend": False}, event="end", look="tables",
+        "In the second trap, `Arm` gives Ship a Health of 7. `DrawBar` waits for Health to be added.",
+        settings={"trap": "read", "mend": False}, system="Arm", event="end", look="code",
+    ),
+    Stop(
+        "It reads 0. The set first adds Health, and **OnAdd** runs before the 7 is written.",
+        ask="`DrawBar` copies Health to the Bar. Which value does it read?",
+        event="write", look="tables",
     ),
     Stop(
         "With **mend**, `DrawBar` waits for **OnSet**, and reads the 7.",
-        settings={"mend": True}, event="end", look="tables",
+        settings={"mend": True}, event="write", nth=2, look="tables",
     ),
     Stop(
-        "Here `ToWidth` and `ToRadius` keep two values in step. `ToRadius` finds the Radius correct and "
-        "sets nothing, which ends the chain.",
+        "In the third trap, two observers set each other off. With **mend**, `ToRadius` finds the Radius "
+        "correct and sets nothing.",
         settings={"trap": "loop"}, event="observer", nth=2, look="code",
     ),
     Stop(
         "Never. A set fires even if the value stays the same, so ecstep has to stop the **loop**.",
         ask="Without **mend**, `ToRadius` always sets the Radius, to the 5 that it has already. When "
         "does the chain end?",
-        settings={"mend": False}, event="observer loop", look="code",
+        settings={"mend": False}, event="observer loop", look="tables",
     ),
 ]  # fmt: skip

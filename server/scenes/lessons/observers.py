@@ -35,7 +35,8 @@ def scene(world: World) -> None:
     Fuel = world.component("Fuel", litres=int)
     Moving = world.tag("Moving")
     base = world.entity("Base").add(Dial)
-    world.entity("Tower").add(Dial).child_of(base)
+    tower = world.entity("Tower").add(Dial)
+    tower.child_of(base)
     ship = world.entity("Ship").add(Dial)
     probe = world.entity("Probe").add(Dial)
 
@@ -77,11 +78,11 @@ TOUR = [
     ),
     Stop(
         "Only for Ship, **inside the merge**. Probe's remove cancels its add, so nothing fires for Probe.",
-        ask="Ship gets Moving. Probe gets it and loses it again. For whom does `Refuel` run?",
+        ask="Moving is added to both, and then removed from Probe. For whom does `Refuel` run?",
         event="observer", look="code",
     ),
     Stop(
-        "`Refuel` has set Fuel. What an observer queues is a further **round** of the same merge.",
+        "`Refuel` has queued a set of Fuel. It is applied in a further **round** of the same merge.",
         event="queue", look="queue",
     ),
     Stop(
