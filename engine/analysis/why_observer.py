@@ -88,12 +88,7 @@ class _Frame:
             if isinstance(event := recording.event(step), ev.ObserverStarted)
             and event.system == self.observer.system
         ]
-        found = [
-            Reason(
-                f"{self.observer.name} runs for {self.name} on {run.why} of {self.names.id(run.id)}.", step
-            )
-            for step, run in runs
-        ]
+        found = [Reason(self._run_words(run), step) for step, run in runs]
         unexplained = Counter(run.id for _, run in runs)
         misses = []
         for change in (change for step in steps for change in self._changes(step)):
@@ -111,6 +106,13 @@ class _Frame:
             reason.text: reason for step in reversed(steps) for reason in self._non_events(step)
         }.values()
         return sorted(found, key=lambda reason: reason.step or 0)
+
+    def _run_words(self, run: ev.ObserverStarted) -> str:
+        runs, id_ = f"{self.observer.name} runs for {self.name}", self.names.id(run.id)
+        if any(term.operator == "not" and mentions(term, run.id) for term in self.observer.terms):
+            change = "loses" if run.why == "OnAdd" else "gains"
+            return f"{runs} when it {change} {id_}, which for !{id_} is an {run.why}."
+        return f"{runs} on {run.why} of {id_}."
 
     def _terms_on(self, id_: Id) -> list[Term]:
         return [term for term in self.observer.terms if term.on_entity and mentions(term, id_)]
@@ -174,7 +176,9 @@ class _Frame:
         was, now = (failing_terms(observer.terms, ids) for ids in (change.old, change.new))
         if is_monitor and not was and not now:
             return f"{self.name} matches both before and after"
-        failing = (now if was else []) if is_monitor else was if event == "OnRemove" else now
+        failing = was if event == "OnRemove" else now
+        if is_monitor:  # it stays silent if the entity matches neither before nor after
+            failing = ([term for term in now if term in was] or was) if now else []
         if failing:
             has = "has" if failing[0].operator == "not" else "lacks"
             return (

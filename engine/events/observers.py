@@ -26,6 +26,7 @@ class UnsetRead(Event):
 
     entity: Entity
     id: Id
+    field: str = ""  # empty for a `get`, which copies all fields
 
 
 class ObserverLoop(Event):

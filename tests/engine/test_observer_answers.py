@@ -176,3 +176,15 @@ def test_on_real_programs_it_expects_just_the_runs_that_there_were():
             )
             runs += expected
     assert runs > 100
+
+
+def test_a_monitor_that_had_stopped_matching_is_not_told_of_the_delete(w):
+    w.ship.add(w.Health)
+    watch(w, "Health, !Moving", Monitor)
+    w.once(lambda it: (w.ship.add(w.Moving), w.probe.add(w.Health)))
+    w.ship.delete()
+    assert why(w)[:2] == [
+        "Watch runs for Ship when it gains Moving, which for !Moving is an OnRemove.",
+        "Watch does not run when Ship loses Health: "
+        "the term !Moving fails, because Ship has that at the time.",
+    ]

@@ -226,6 +226,7 @@ def test_the_causes_of_an_observers_command_lead_back_to_the_system(w):
         (lambda w: [w.world.hooks(w.Health, on_set=print) for _ in "12"], "has an on_set hook already"),
         (lambda w: w.world.event("OnAdd"), "already declared"),
         (lambda w: w.ship.emit(OnSet, w.Position), "The engine emits OnSet itself"),
+        (lambda w: w.ship.emit("Hit", w.Position), "takes an event that world.event"),
         (lambda w: w.ship.modified(w.Health), "Ship has no Health"),
         (lambda w: w.ship.modified(w.Moving), "holds no data"),
         (

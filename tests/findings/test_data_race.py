@@ -65,3 +65,51 @@ def test_workers_that_keep_apart_are_quiet(way):
             g.farm.add(g.Marked)
 
     assert g.play(2) == []
+
+
+@pytest.mark.parametrize("reads_it", [False, True])
+def test_a_query_races_only_for_a_field_that_it_reads(reads_it):
+    g = herd(2)
+
+    def sums_x(it):
+        it[g.Position].y += sum(rows[g.Position].x.sum() for rows in g.world.query("[in] Position"))
+
+    def sums_y(it):
+        it[g.Position].y += 1 + sum(rows[g.Position].y.sum() for rows in g.world.query("[in] Position"))
+
+    g.system("Position", multi_threaded=True)(sums_y if reads_it else sums_x)
+    assert g.play() == [RACE] * reads_it
+
+
+def test_each_worker_may_have_a_field_of_its_own():
+    g = herd(2)
+    Counts = g.world.component("Counts", first=int, second=int, singleton=True)
+    g.world.singleton(Counts).add(Counts)
+
+    @g.system("[in] Position, [inout] Counts", multi_threaded=True)
+    def Count(it):
+        if it.thread == 0:
+            it[Counts].first += len(it)
+        else:
+            it[Counts].second += len(it)
+
+    assert g.play() == []
+
+
+@pytest.mark.parametrize(("shared", "cured"), [(False, False), (True, False), (False, True)])
+def test_a_lost_update_names_the_workers_as_its_cause(shared, cured):
+    g, totals = herd(2), {}
+
+    @g.system("[in] Position", multi_threaded=shared)
+    def Milk(it):
+        for _ in it:
+            if cured:
+                totals[g.farm] = totals.get(g.farm, 0) + 1
+                g.farm.set(g.Score, gold=totals[g.farm])
+            else:
+                g.farm.set(g.Score, gold=g.farm.get(g.Score).gold + 1)
+
+    assert (g.play(), g.farm.get(g.Score).gold) == (([], 4) if cured else (["warning lost-update"], 1))
+    for finding in g.findings:
+        assert "With 2 workers" in finding.message
+        assert ("Drop multi_threaded" in finding.message) == shared

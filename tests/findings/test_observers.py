@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ecstep import EcsError, OnAdd, OnRemove, OnSet
+from ecstep import EcsError, Monitor, OnAdd, OnRemove, OnSet
 from support.findings import STORAGES, Game
 
 
@@ -170,3 +170,83 @@ def test_a_nan_from_an_observer_is_blamed_on_it(queued):
     g.system("Idle")(lambda it: ship.set(g.Position, x=0))
     assert g.play() == ["warning not-a-number"]
     assert "Normalise" in g.findings[0].message
+
+
+@pytest.mark.parametrize("cured", [False, True])
+def test_a_system_that_an_observer_wakes_is_traced_to_the_system_behind_it(cured):
+    g = Game()
+    g.entity("Knight").add(g.Health)
+    g.world.observer("Health", events=[OnSet])(lambda it: it.entity(0).add(g.Marked))
+
+    @g.system("[in] Health, [out] Score()" + ", [out] Marked()" * cured)
+    def Hurt(it):
+        it.entity(0).modified(g.Health)
+
+    g.system("[in] Health, [in] Score()")(lambda it: None)
+    g.system("Marked")(lambda it: None)
+    assert g.play() == ([] if cured else ["note sync-surprise"])
+    assert cured or "[out] Marked() to Hurt's query" in g.findings[0].message
+
+
+def test_yield_existing_reads_values_that_are_set():
+    g, seen = Game(), []
+    g.entity("Knight").set(g.Health, hp=9)
+    g.world.observer("Health", events=[OnAdd], yield_existing=True)(
+        lambda it: seen.append(it[g.Health].hp[0])
+    )
+    assert (g.play(), seen) == ([], [9])
+
+
+@pytest.mark.parametrize("by_get", [False, True])
+@pytest.mark.parametrize("initialised", ["hp", "armour"])
+def test_a_hook_initialises_only_the_fields_that_it_writes(initialised, by_get):
+    g, seen = Game(), []
+    g.world.hooks(g.Health, on_add=lambda it: setattr(it[g.Health], initialised, 5))
+
+    @g.world.observer("[in] Health", events=[OnAdd])
+    def Greet(it):
+        seen.append(it.entity(0).get(g.Health).hp if by_get else it[g.Health].hp[0])
+
+    g.entity("Knight").set(g.Health, hp=9)
+    assert (g.play(), seen) == (([], [5]) if initialised == "hp" else (["warning unset-read"], [0]))
+
+
+@pytest.mark.parametrize("field", ["hp", "armour"])
+def test_a_custom_events_observer_writes_a_field_that_another_uses_or_not(field):
+    g = Game()
+    knight, Hit = g.entity("Knight").add(g.Health), g.world.event("Hit")
+
+    @g.world.observer("[in] Health", events=[OnSet])
+    def ShowBar(it):
+        print(it[g.Health].hp[0])
+
+    g.world.observer("Health", events=[Hit])(lambda it: setattr(it[g.Health], field, 3))
+    g.system("[in] Health")(lambda it: knight.emit(Hit, g.Health))
+    assert g.play() == ["warning unobserved-write"] * (field == "hp")
+
+
+def test_a_loop_without_a_set_names_all_its_commands():
+    g = Game()
+
+    @g.world.observer("Marked", events=[Monitor])
+    def Flip(it):
+        it.entity(0).remove(g.Marked) if it.event is OnAdd else it.entity(0).add(g.Marked)
+
+    with pytest.raises(EcsError, match="Flip"):
+        g.entity("Knight").add(g.Marked)
+    assert g.play() == ["warning observer-loop"]
+    message = g.findings[0].message
+    assert ("add Marked" in message, "remove Marked" in message, "Every set" in message) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_an_observer_inside_a_system_is_not_taken_for_a_later_writer():
+    g = Game(commands="immediate")
+    knight, purse = g.entity("Knight").add(g.Idle), g.entity("Purse").add(g.Score)
+    g.world.observer("Marked", events=[OnAdd])(lambda it: purse.set(g.Score, gold=1))
+    g.system("")(lambda it: purse.get(g.Score).gold)
+    g.system("")(lambda it: knight.add(g.Marked))
+    assert g.play() == []

@@ -56,9 +56,14 @@ class DataRace(Check):
             entities, used = np.array([read.entity], ev.ENTITY), self.sources.fields_used(read.site)
             return _Touch(act.step, call.stage, call.system, read.site, entities, used, "get")
         table, used = frame.storage_at(act).tables[read.table], self.sources.attributes_near(read.site)
+        used = self._without_targets(used, read.site)
         return _Touch(
             act.step, call.stage, call.system, read.site, table.entities[: table.count], used, "query"
         )
+
+    def _without_targets(self, fields: set[str] | None, site: int) -> set[str] | None:
+        """Writes are steps, so a field that the code only assigns to needs no guess."""
+        return fields and fields - self.sources.only_assigned(site)
 
     def _handed_out(self, sections: list[Section], id_: Id) -> Iterator[_Touch]:
         """Reads of a callback's own columns are no steps, so go by the fields that its code names."""
@@ -75,7 +80,7 @@ class DataRace(Check):
                 ):
                     rows = tables[call.table].entities[call.start : call.start + call.count]
                     entities = np.array([term.source], ev.ENTITY) if term.source else rows
-                    used = self.sources.attributes_in_system(call.site)
+                    used = self._without_targets(self.sources.attributes_in_system(call.site), call.site)
                     yield _Touch(step, call.stage, call.system, call.site, entities, used, "column")
 
     def _compare(self, id_: Id, writes: list[_Touch], others: list[_Touch]) -> None:

@@ -30,7 +30,7 @@ class Place(Data):
     section: Section
     system: int
     callback: ev.CallbackStarted | None = None
-    callback_step: int = 0
+    callback_step: int = 0  # or that of the observer's start
     row: int = 0  # the entity that the callback's loop has last come to
     row_step: int = 0
     row_site: int = 0
@@ -92,7 +92,7 @@ class Frame:
                 yield Act(step, event, place, self._rows_as_at)
             elif type(event) is ev.ObserverStarted:
                 self.observer_runs.append((step, event))
-                outer, place = place, Place(section, ev.NO_SYSTEM, observer=event)
+                outer, place = place, Place(section, ev.NO_SYSTEM, None, step, observer=event)
             elif type(event) in _MOVE_ROWS:
                 self._rows_as_at = step
                 if type(event) is ev.EntitiesSpawned:
@@ -169,6 +169,14 @@ class Frame:
     def queued_by(self) -> dict[int, Act]:
         """The acts that queue a command, by their step."""
         return {act.step: act for act in self.acts if isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)}
+
+    def queued_by_observers(self, section: Section) -> dict[int, ev.Command | ev.BulkCommand]:
+        """Return their commands in this section, by step."""
+        return {
+            act.step: act.event.command
+            for act in self.acts_of[section.first]
+            if act.place.observer and isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)
+        }
 
     @cached_property
     def last_get(self) -> dict[tuple[int, Id], int]:

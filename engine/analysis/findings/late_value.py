@@ -48,7 +48,7 @@ class LateValue(Check):
         self._last_write.pop((self.names.registry.parent, 0), None)
         for section in frame.sections:
             if section.kind == "system" and self._last_write:
-                self._look_at_run(frame.acts_of[section.first])
+                self._look_at_run([act for act in frame.acts_of[section.first] if not act.place.observer])
 
     def _look_at_run(self, acts: list[Act]) -> None:
         self._late: dict[tuple[Id, int], tuple[_Reading, Act, Cell]] = {}  # by the parent's id and the child

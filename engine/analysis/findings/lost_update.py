@@ -249,6 +249,13 @@ class LostUpdate(Check):
             f"{sets}, after its {lookup} missed an earlier value of {lost}{source}, which is still queued. "
             "That value is lost."
         )
+        if writer == system and (threads := self.recording.state_at(second.act.step).threads) > 1:
+            is_shared = names.systems[system].multi_threaded
+            start = f"Drop multi_threaded=True from {names.system(system)}. Then add" if is_shared else "Add"
+            return f"{what} With {threads} workers, every staged set waits for the merge.", (
+                f"{start} the changes up in a dict by entity that lasts for all of the system's callbacks, "
+                "and set the total."
+            )
         if writer == system:
             return what, (
                 f"Give the entity its {names.id(id_)} beforehand, and reset it instead of removing it: "

@@ -96,7 +96,7 @@ class NotANumber(Check):
         """A merge writes what a system or an observer has queued."""
         for merge in frame.merges:
             if merge.sync is act.place.section and not act.place.observer:
-                queued = [one for _, one in merge.entries] + _queued_by_observers(frame, act)
+                queued = [*(one for _, one in merge.entries), *frame.queued_by_observers(merge.sync).values()]
                 sets = [one for one in queued if one.site == act.event.site and one.op == "set"]
                 if len({one.system for one in sets}) > 1:
                     sets = [one for one in sets if entity in entities_of(one)]
@@ -128,8 +128,3 @@ class NotANumber(Check):
             f"Look there for {causes}. Leave those rows out with a mask, or bound the value, "
             "as in np.maximum(distance, 1e-9)."
         )
-
-
-def _queued_by_observers(frame: Frame, act: Act) -> list[ev.Command | ev.BulkCommand]:
-    events = (other.event for other in frame.acts_of[act.place.section.first] if other.place.observer)
-    return [event.command for event in events if isinstance(event, ev.Enqueued | ev.BulkEnqueued)]

@@ -19,18 +19,23 @@ class ObserverLoop(Check):
 
     def _words(self, step: int, loop: ev.ObserverLoop) -> Words:
         names = self.names
-        last: dict[int, ev.Command | ev.BulkCommand] = {}
+        commands: list[ev.Command | ev.BulkCommand] = []
         cause = self.recording.cause_of(step)
-        while cause is not None and len(last) < len(loop.cycle):
+        while cause is not None and len(commands) < 2 * len(loop.cycle):  # an observer may alternate
             if isinstance(event := self.recording.event(cause), ev.Enqueued | ev.BulkEnqueued):
-                last.setdefault(event.command.system, event.command)
+                commands.insert(0, event.command)
             cause = self.recording.cause_of(cause)
         path = " → ".join(map(names.system, (*loop.cycle, loop.cycle[0])))
-        commands = all_of(self.quoted(last[system]) for system in loop.cycle if system in last)
+        quoted = all_of(map(self.quoted, commands))
         what = (
-            f"Observers go on triggering each other, {path}{f', through {commands}' * bool(commands)}. "
+            f"Observers go on triggering each other, {path}{f', through {quoted}' * bool(quoted)}. "
             f"They were stopped after {wording.counted(loop.rounds, 'round')}."
         )
+        if not any(command.op == "set" for command in commands):
+            return (
+                what,
+                "Each of these fires the next. Give one of them a condition under which it is left out.",
+            )
         return what, (
             "Every set fires, even if the value is unchanged. In one of them, compare with the present value "
             "first, and change nothing if it is right already."

@@ -59,7 +59,7 @@ class StaleRead(Check):
                     system = self.names.systems[reader]
                     self._check_query(section.first, reader, system.site, "", system.terms)
                 for act in frame.acts_of[section.first]:
-                    if isinstance(act.event, ev.Read | ev.Missed):
+                    if isinstance(act.event, ev.Read | ev.Missed) and not act.place.observer:
                         self._check_read(act, act.event)
 
     def _check_query(self, step: int, reader: int, site: int, verb: str, terms: tuple[Term, ...]) -> None:

@@ -1,6 +1,7 @@
 """sync-surprise: a merge wakes a system, which then sees a change in the same frame only by luck."""
 
 from functools import partial
+from itertools import islice
 
 from ... import events as ev
 from ...ecs.pipeline.schedule import queues, reads
@@ -19,9 +20,9 @@ class SyncSurprise(Check):
     def look_at(self, frame: Frame) -> None:
         for merge in frame.merges:
             if any(isinstance(section.opener, ev.SystemStarted) for section in merge.later):
-                self._check(merge)
+                self._check(frame, merge)
 
-    def _check(self, merge: MergeRecord) -> None:
+    def _check(self, frame: Frame, merge: MergeRecord) -> None:
         names, events = self.names, self.recording.events(merge.sync.first, merge.sync.stop)
         created = [event for event in events if isinstance(event, ev.TableCreated) and event.woke]
         earlier = [names.systems[system_of(section)] for section in merge.earlier]
@@ -33,22 +34,39 @@ class SyncSurprise(Check):
             table = next((event for event in created if system.name in event.woke), None)
             wanted = [term for term in system.terms if reads(term)]
             if table and not any(id_ == NO_ID or mentions(term, id_) for id_ in announced for term in wanted):
-                cause = self._cause(merge, system, table)
-                words = partial(self._words, system, table, cause)
+                step, cause = self._cause(frame, merge, system, table)
+                words = partial(self._words, system, table, step, cause)
                 self.report(system.system, section.first, words, (system.site, cause.site), severity="note")
 
-    def _cause(self, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated) -> ev.Command:
+    def _cause(
+        self, frame: Frame, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated
+    ) -> tuple[int, ev.Command]:
         """Prefer a command that gives what the system asks for, then the line that made the table."""
         registry = self.names.registry
+        commands = [(merge.queued_at[one.number], one) for one in merge.commands]
+        for step, entry in frame.queued_by_observers(merge.sync).items():
+            commands += [(step, one) for one in islice(ev.unpack(entry), 1)]
         return max(
-            merge.commands,
+            commands,
             key=lambda one: (
-                any(gives(one, term, registry) for term in system.terms),
-                one.site == table.site,
+                any(gives(one[1], term, registry) for term in system.terms),
+                one[1].site == table.site,
             ),
         )
 
-    def _words(self, system: ev.SystemDeclared, table: ev.TableCreated, cause: ev.Command) -> Words:
+    def _system_behind(self, queued_at: int, command: ev.Command) -> int:
+        """An observer's query makes no sync point, so go back to the system that set it off."""
+        step: int | None = queued_at
+        while step is not None:
+            event = self.recording.event(step)
+            if isinstance(event, ev.Enqueued | ev.BulkEnqueued) and not event.command.round:
+                return event.command.system
+            step = self.recording.cause_of(step)
+        return command.system
+
+    def _words(
+        self, system: ev.SystemDeclared, table: ev.TableCreated, step: int, cause: ev.Command
+    ) -> Words:
         names = self.names
         what = (
             f"{self.at(system.system, system.site)} runs in this frame only by luck: "
@@ -60,4 +78,5 @@ class SyncSurprise(Check):
         terms = [(term, id_) for term in system.terms if (id_ := gives(cause, term, names.registry))]
         annotation = annotation_for(names, terms[0][1]) if terms else "[out] *()"
         also = f", and drop [filter] from {system.name}'s" if terms and terms[0][0].access == "filter" else ""
-        return what, f"To see them at once, add {annotation} to {names.system(cause.system)}'s query{also}."
+        writer = names.system(self._system_behind(step, cause))
+        return what, f"To see them at once, add {annotation} to {writer}'s query{also}."

@@ -11,6 +11,7 @@ from .check import Check, Words
 from .frame import Act, Frame
 
 _ColumnWrite = ev.CellWritten | ev.ColumnWritten
+_OWN_VALUE = ("OnAdd", "OnSet")
 
 
 class UnobservedWrite(Check):
@@ -22,16 +23,16 @@ class UnobservedWrite(Check):
             return
         last_told = {(run.id, run.entity): step for step, run in frame.observer_runs if run.why == "OnSet"}
         end = self.recording.state_at(frame.sections[-1].stop - 1).storage
-        watchers: dict[Id, list[ev.SystemDeclared]] = {}
+        watchers: dict[tuple[Id, str], list[ev.SystemDeclared]] = {}
         for act in frame.acts:
             write, run = act.event, act.place.observer
-            if not isinstance(write, _ColumnWrite) or (run and run.id == write.id):
+            if not isinstance(write, _ColumnWrite) or (run and run.id == write.id and run.why in _OWN_VALUE):
                 continue  # an observer may adjust the very value that it is told about
-            if write.id not in watchers:
-                watchers[write.id] = [one for one in waiting if _waits_for(one, write.id)]
-            declared = [
-                one for one in watchers[write.id] if self.names.declared_at.get(one.system, 0) <= act.step
-            ]
+            if (key := (write.id, write.field)) not in watchers:
+                watchers[key] = [
+                    one for one in waiting if _waits_for(one, write.id) and self._uses(one, *key)
+                ]
+            declared = [one for one in watchers[key] if self.names.declared_at.get(one.system, 0) <= act.step]
             if not declared:
                 continue
             untold = [
@@ -42,6 +43,13 @@ class UnobservedWrite(Check):
                 entities = list(dict.fromkeys(one for found in missed.values() for one in found))
                 words = partial(self._words, act, write, entities[0], list(missed))
                 self.report((act.place.author, write.id), act.step, words, (write.site,), entities)
+
+    def _uses(self, observer: ev.SystemDeclared, id_: Id, field: str) -> bool:
+        """One that names none of the fields may care about any change."""
+        named = (self.sources.attributes_in_system(observer.site) or set()) & self.names.registry.fields_of(
+            id_
+        ).keys()
+        return not named or field in named
 
     def _words(self, act: Act, write: _ColumnWrite, entity: int, observers: list[int]) -> Words:
         names, label = self.names, self.names.id(write.id)

@@ -13,16 +13,31 @@ class UnsetRead(Check):
     kind = "unset-read"
 
     def look_at(self, frame: Frame) -> None:
-        initialised: set[tuple[int, Id]] = set()  # by an on_add hook or an OnAdd observer, which is their job
-        for act in frame.acts:
+        # The fields that an on_add hook or an OnAdd observer has given a value, which is their job.
+        initialised: dict[tuple[int, Id], set[str]] = {}
+        for act in frame.acts if frame.observer_runs else ():
             event, run = act.event, act.place.observer
             if run is None or run.why != "OnAdd":
                 continue
             if isinstance(event, Write) and event.id == run.id:
-                initialised.add((run.entity, run.id))
-            elif isinstance(event, ev.UnsetRead) and (event.entity, event.id) not in initialised:
-                words, declared = partial(self._words, act, event, run), self.names.systems[run.system].site
-                self.report((run.system, event.id), act.step, words, (event.site, declared), (event.entity,))
+                fields = event.new if isinstance(event, ev.ValueSet) else [event.field]
+                initialised.setdefault((run.entity, run.id), set()).update(fields)
+            elif isinstance(event, ev.UnsetRead) and not self._is_for_existing(act):
+                unset = self._fields_read(event) - initialised.get((event.entity, event.id), set())
+                if unset:
+                    sites = event.site, self.names.systems[run.system].site
+                    words = partial(self._words, act, event, run)
+                    self.report((run.system, event.id), act.step, words, sites, (event.entity,))
+
+    def _is_for_existing(self, act: Act) -> bool:
+        """`yield_existing` tells of components that were added, and set, long before."""
+        cause = self.recording.cause_of(act.place.callback_step)
+        return cause is not None and isinstance(self.recording.event(cause), ev.SystemDeclared)
+
+    def _fields_read(self, read: ev.UnsetRead) -> set[str]:
+        fields = set(self.names.registry.fields_of(read.id))
+        used = {read.field} if read.field else self.sources.fields_used(read.site)
+        return fields if used is None else fields & used
 
     def _words(self, act: Act, read: ev.UnsetRead, run: ev.ObserverStarted) -> Words:
         names, observer = self.names, self.names.systems[run.system]
@@ -30,17 +45,20 @@ class UnsetRead(Check):
         seen = wording.values(names, read.id, values)
         value = f"{names.exactly(read.entity)}'s {names.id(read.id)}"
         what = f"{self.at(run.system, read.site)} reads {value} on OnAdd"
-        if any(values.values()):
+        if any(values[name] for name in self._fields_read(read)):
             what += (
                 f". It finds {seen} only because a batch has written that already. "
                 "A set on its own adds first, and then it finds zeros."
             )
         else:
-            what += f", and finds {seen}: a set adds the component first, and writes its value afterwards."
+            what += (
+                f", and finds {seen}. "
+                "A new component starts as zeros, and even a set writes its value only afterwards."
+            )
         if observer.role == "hook":
-            return what, "Read it in the on_set hook instead."
+            return what, "Read it in the on_set hook instead, which runs for each set()."
         if "Monitor" in observer.events:
             return what, "Read it in an observer of its own, with events=[OnSet]."
         if "OnSet" in observer.events:
             return what, "Read it only when it.event is OnSet."
-        return what, "Wait for OnSet instead of OnAdd."
+        return what, "Wait for OnSet instead of OnAdd, and give the component its value with set()."

@@ -211,6 +211,8 @@ def custom_event(core: Core, event: object) -> EventKind:
         raise EcsError(
             f"The engine emits {event} itself. Use world.event(), or modified() for a column write."
         )
+    if not isinstance(event, EventKind):
+        raise EcsError(f"emit() takes an event that world.event(name) returned, not {event!r}.")
     return known_event(core, event)
 
 

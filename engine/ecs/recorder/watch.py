@@ -163,7 +163,7 @@ class UnsetWatch(Watch):
 
     def report_read(self, positions: Array | range) -> None:
         if len(positions):
-            self.emitter.emit_here(UnsetRead(self.entities.item(self.start), self.field.id))
+            self.emitter.emit_here(UnsetRead(self.entities.item(self.start), self.field.id, self.field.name))
         if self.watches.traces_reads:
             super().report_read(positions)
 

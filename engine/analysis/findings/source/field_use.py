@@ -40,18 +40,35 @@ def _is_identity_test(node: ast.AST) -> bool:
     return isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot)
 
 
-def attributes_in_system(syntax: Syntax, line: int) -> set[str] | None:
-    """Return the attributes that the callback which starts here names, or None if it hands its columns on."""
+def callback_at(syntax: Syntax, line: int) -> Function | None:
     for node in syntax.on_line.get(line, ()):
         function = node if isinstance(node, Function) else syntax.parents.get(node)  # of a decorator
         if isinstance(function, Function) and parameters(function):
-            it = parameters(function)[0].arg
-            for call in ast.walk(function):
-                is_suspect = isinstance(call, ast.Call) and path_of(call.func) not in _USE_NO_COLUMN
-                if is_suspect and it in map(path_of, call.args):  # type: ignore[attr-defined]
-                    return None
-            return attributes_in(function)
+            return function
     return None
+
+
+def attributes_in_system(syntax: Syntax, line: int) -> set[str] | None:
+    """Return the attributes that the callback which starts here names, or None if it hands its columns on."""
+    if not (function := callback_at(syntax, line)):
+        return None
+    it = parameters(function)[0].arg
+    for call in ast.walk(function):
+        is_suspect = isinstance(call, ast.Call) and path_of(call.func) not in _USE_NO_COLUMN
+        if is_suspect and it in map(path_of, call.args):  # type: ignore[attr-defined]
+            return None
+    return attributes_in(function)
+
+
+def only_assigned(syntax: Syntax, code: ast.AST) -> set[str]:
+    """Return the attributes that the code names only on the left of an assignment, such as `p.x[0] += 1`."""
+    others = set()
+    for node in ast.walk(code):
+        if isinstance(node, ast.Attribute):
+            user = syntax.parents[node]
+            target = user if isinstance(user, ast.Subscript) and user.value is node else node
+            others |= set() if isinstance(target.ctx, ast.Store) else {node.attr}
+    return attributes_in(code) - others
 
 
 def attributes_in(code: ast.AST) -> set[str]:

@@ -6,7 +6,7 @@ from functools import cache
 from .... import events as ev
 from ....recording.catalog import Catalog
 from .comments import silenced
-from .field_use import attributes_in, attributes_in_system, fields_used
+from .field_use import attributes_in, attributes_in_system, callback_at, fields_used, only_assigned
 from .syntax import Syntax, parse
 from .value_flow import ValueFlow, flow_at
 
@@ -20,6 +20,7 @@ class Sources:
         self.fields_used = cache(self._fields_used)
         self.attributes_in_system = cache(self._attributes_in_system)
         self.attributes_near = cache(self._attributes_near)
+        self.only_assigned = cache(self._only_assigned)
         self._loops = cache(self._loops_at)
 
     def _syntax(self, site: int) -> tuple[Syntax | None, int]:
@@ -46,6 +47,12 @@ class Sources:
         """Return the attributes that the function around this line names."""
         around = self._loops(site)[-1:]
         return attributes_in(around[0]) if around else None
+
+    def _only_assigned(self, site: int) -> set[str]:
+        """Ask this of the callback that starts at the line, or else of the function around it."""
+        syntax, line = self._syntax(site)
+        code = syntax and (callback_at(syntax, line) or next(reversed(self._loops(site)), None))
+        return only_assigned(syntax, code) if syntax and code else set()
 
     def _loops_at(self, site: int) -> list[ast.AST]:
         syntax, line = self._syntax(site)
