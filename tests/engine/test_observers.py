@@ -224,6 +224,10 @@ def test_the_causes_of_an_observers_command_lead_back_to_the_system(w):
         (lambda w: w.world.hooks(w.Moving, on_add=print), "Only your own components have hooks"),
         (lambda w: w.world.hooks(w.Health), "needs a function"),
         (lambda w: [w.world.hooks(w.Health, on_set=print) for _ in "12"], "has an on_set hook already"),
+        (
+            lambda w: (w.world.hooks(w.Health, on_add=lambda it: it[w.Position]), w.ship.add(w.Health)),
+            "A hook gets only its own component",
+        ),
         (lambda w: w.world.event("OnAdd"), "already declared"),
         (lambda w: w.ship.emit(OnSet, w.Position), "The engine emits OnSet itself"),
         (lambda w: w.ship.emit("Hit", w.Position), "takes an event that world.event"),

@@ -191,13 +191,16 @@ class Iter:
     def _watch(self, recorder: Recorder, store: Store, field: Field, column: Array, rows: range) -> Watch:
         return Watch(recorder.watches, store, field, column, rows)
 
+    def _not_in_query(self, component: Kind) -> str:
+        return f"{component} is not in the query. Add it there, or use get() on an entity."
+
     def _access(self, component: Kind) -> Access:
         if component.spec.role != "component":
             use = f"it.target({component})" if component.is_relationship else "has() on an entity"
             raise EcsError(f"{component} is a {component.spec.role} and has no columns. Use {use}.")
         accesses = [term.access for term in self._terms if component.id in term.ids]
         if not accesses:
-            raise EcsError(f"{component} is not in the query. Add it there, or use get() on an entity.")
+            raise EcsError(self._not_in_query(component))
         readable = [access for access in accesses if access not in ("none", "filter")]
         if not readable:
             raise EcsError(

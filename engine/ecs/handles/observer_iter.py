@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...events.fields import Array, Field
+from ...events.ids import Kind
 from ...storage.index import SLOT
 from ...storage.row_store import Store
 from ..core import Core
@@ -34,6 +35,11 @@ class ObserverIter(Iter):
 
     def is_adding(self, entity: int, id_: tuple[int, int]) -> bool:
         return self._call.event is OnAdd and (entity, id_) == (self._entity, self._call.id)
+
+    def _not_in_query(self, component: Kind) -> str:
+        if self._call.observer.role == "hook":
+            return f"A hook gets only its own component. Use it.entity(0).get({component})."
+        return super()._not_in_query(component)
 
     def _watch(self, recorder: Recorder, store: Store, field: Field, column: Array, rows: range) -> Watch:
         kind = UnsetWatch if self.is_adding(self._entity, field.id) else Watch
