@@ -250,3 +250,14 @@ def test_an_observer_inside_a_system_is_not_taken_for_a_later_writer():
     g.system("")(lambda it: purse.get(g.Score).gold)
     g.system("")(lambda it: knight.add(g.Marked))
     assert g.play() == []
+
+
+@pytest.mark.parametrize("commands", ["staged", "immediate"])
+def test_a_loop_that_a_system_starts(commands):
+    g = Game(commands=commands)
+    knight = g.entity("Knight").add(g.Health)
+    g.world.observer("Health", events=[OnSet])(lambda it: knight.set(g.Health, hp=1))
+    g.system("")(lambda it: knight.set(g.Health, hp=2))
+    with pytest.raises(EcsError, match="go on triggering"):
+        g.world.progress()
+    assert g.play(0) == ["warning observer-loop"]

@@ -128,6 +128,7 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("dispatch", 5, "12 are hungry", "stage", "12 slots"),
         ("observers", 1, "3 commands", "queue", "3 waiting"),
         ("observers", 2, "Only for Ship", "caption", "Refuel runs on OnAdd: Ship"),
+        ("observers", 2, "Only for Ship", "causes", "Launch"),
         ("observers", 3, "further round", "caption", "further round"),
         ("observers", 4, "shows 50", "stage", "Ship 50 50"),
         ("observers", 5, "For Tower", "caption", "Unplug runs on OnRemove: Tower"),

@@ -18,7 +18,7 @@ from .source.sources import Sources
 
 Write = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
 _ACTS = {ev.CellWritten, ev.ColumnWritten, ev.ValueSet, ev.Missed, ev.Enqueued, ev.BulkEnqueued}
-_ACTS |= {ev.UnsetRead, ev.ObserverLoop}
+_ACTS |= {ev.UnsetRead}
 _MOVE_ROWS = {ev.RowMoved, ev.RowsMoved, ev.RowSwapped, ev.EntitiesSpawned, ev.ChildLinked}
 _MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.SparseRemoved, ev.Snapshot}
 _FEW = 64  # up to this many, a loop is quicker than numpy
@@ -63,6 +63,7 @@ class Frame:
         self.acts: list[Act] = []  # reads, failed lookups, writes and queued commands, in order
         self.acts_of: dict[int, list[Act]] = {}  # by the first step of their section
         self.observer_runs: list[tuple[int, ev.ObserverStarted]] = []  # each with its step
+        self.observer_loops: list[tuple[int, ev.ObserverLoop]] = []
         # The step and the site of each act that one check has dealt with, for later ones to pass over.
         self.explained: set[tuple[int, int]] = set()
         self._storages: dict[int, Storage] = {}
@@ -93,6 +94,8 @@ class Frame:
             elif type(event) is ev.ObserverStarted:
                 self.observer_runs.append((step, event))
                 outer, place = place, Place(section, ev.NO_SYSTEM, None, step, observer=event)
+            elif type(event) is ev.ObserverLoop:
+                self.observer_loops.append((step, event))
             elif type(event) in _MOVE_ROWS:
                 self._rows_as_at = step
                 if type(event) is ev.EntitiesSpawned:

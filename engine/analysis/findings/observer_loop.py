@@ -13,9 +13,8 @@ class ObserverLoop(Check):
     kind = "observer-loop"
 
     def look_at(self, frame: Frame) -> None:
-        for act in frame.acts:
-            if isinstance(loop := act.event, ev.ObserverLoop):
-                self.report(loop.cycle, act.step, partial(self._words, act.step, loop), (loop.site,))
+        for step, loop in frame.observer_loops:
+            self.report(loop.cycle, step, partial(self._words, step, loop), (loop.site,))
 
     def _words(self, step: int, loop: ev.ObserverLoop) -> Words:
         names = self.names

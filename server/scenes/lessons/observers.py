@@ -79,7 +79,7 @@ TOUR = [
     Stop(
         "Only for Ship, **inside the merge**. Probe's remove cancels its add, so nothing fires for Probe.",
         ask="Moving is added to both, and then removed from Probe. For whom does `Refuel` run?",
-        event="observer", look="code",
+        event="observer", look="causes",
     ),
     Stop(
         "`Refuel` has queued a set of Fuel. It is applied in a further **round** of the same merge.",
