@@ -77,6 +77,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
         role, side_by_side = role_of(request), SideBySide(Viewer(library, runs))
+        is_open = False  # until the viewer is all the way there, since a tour's stop may take a second run
         try:
             found, address = library.find(name), _address(name, request)
             if not role.is_guest:  # whose work is all done over the socket, where it is rationed
@@ -84,6 +85,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
                 with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress
                     async with asyncio.timeout(PAGE_SECONDS):
                         await open_address(side_by_side.viewer, address)
+                        is_open = side_by_side.viewer.is_open
                         await side_by_side.follow()
         except Problem as problem:
             known = None if isinstance(problem, UnknownScene) else library.find(name)
@@ -91,7 +93,6 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
                 problem_page(problem.title, str(problem), known, isinstance(problem, BrokenScene)),
                 problem.status,
             )
-        is_open = side_by_side.viewer.is_open
         return HTMLResponse(scene_page(side_by_side, role) if is_open else shell_page(library, role, address))
 
     @app.get("/fragments/growth/{name}")

@@ -1,5 +1,6 @@
 import re
 
+import httpx
 import pytest
 
 from ecstep import EcsError, Stop
@@ -272,3 +273,11 @@ def test_check_names_the_stops_that_a_lecture_would_miss(tmp_path):
     first, third = result.stderr.splitlines()
     assert (result.returncode, "Stop 1" in first, first.endswith("Did you mean Launch?")) == (1, True, True)
     assert "Stop 3" in third and "happens at a sync point" in third
+
+
+def test_a_link_to_a_stop_whose_run_is_slow_still_leads_there(tmp_path):
+    slow = SHIPS.replace("    Position =", "    import time; time.sleep(1.5 * (speed - 1))\n    Position =")
+    with serving(write_scene(tmp_path, slow % '[Stop("Fast.", settings={"speed": 2})]', "ships")) as url:
+        with open_tab(url, "/scene/ships"):
+            page = httpx.get(f"{url}/scene/ships?tour-stop=1", trust_env=False).text
+        assert re.search(r'data-address="([^"]*)"', page)[1] == "/scene/ships?tour-stop=1"
