@@ -157,7 +157,8 @@ class Recording:
         if not self._arrived:
             return
         self._weigh()
-        events, outline = self._events, self._outline
+        events, outline, work = self._events, self._outline, self._work
+        step, before = self.first_step + len(events), type(events[-1]) if events else None
         for event in self._arrived:
             kind = type(event)
             if kind in TEACHES_CATALOG:
@@ -165,24 +166,27 @@ class Recording:
                 if kind is ev.SourceRead:
                     continue
                 if type(event) is ev.SystemDeclared:
-                    self._catalog.declared_at[event.system] = self.first_step + len(events)
-            step = self.first_step + len(events)
-            if kind in OPENS_SECTION or type(events[-1]) is ev.FrameEnded:
+                    self._catalog.declared_at[event.system] = step
+                elif type(event) is ev.Snapshot:
+                    self._start_from(event)
+                    work -= work_of(event)  # it is a checkpoint itself, and is never replayed
+            if kind in OPENS_SECTION or before is ev.FrameEnded:
                 outline.open(step, event)
             events.append(event)
-            self._work += work_of(event) if kind in HEAVY else 1
-            if isinstance(event, ev.Snapshot):
-                self._checkpoints.append(
-                    State(restore(event, self._catalog.registry), event.frame, event.threads)
-                )
-                self._checkpoint_bytes.append(self._checkpoints[0].footprint(shared_too=True))
-                self._work = 0
-            elif self._work >= _CHECKPOINT_WORK:
+            work += work_of(event) if kind in HEAVY else 1
+            if work >= _CHECKPOINT_WORK:
                 self._marks.append(step)
-                self._work = 0
+                work = 0
+            step, before = step + 1, kind
+        self._work = work
         outline.extend_to(self.first_step + len(events))
         self._arrived.clear()
         self._weighed = 0
+
+    def _start_from(self, snapshot: ev.Snapshot) -> None:
+        state = State(restore(snapshot, self._catalog.registry), snapshot.frame, snapshot.threads)
+        self._checkpoints.append(state)
+        self._checkpoint_bytes.append(state.footprint(shared_too=True))
 
     def trim(self, keep_from: int | None = None) -> None:
         """Drop the earliest frames while over budget, but never the last, nor from `keep_from` on."""

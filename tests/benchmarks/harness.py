@@ -62,3 +62,8 @@ def command_cost(*arguments):
 def slow(work):
     work.slow = True
     return work
+
+
+def print_rows(job):
+    for result in job():
+        print(result.row(), flush=True)
