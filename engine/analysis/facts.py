@@ -6,9 +6,6 @@ from .. import events as ev
 from ..events.ids import EVERY, Id
 from ..events.registry import Registry
 from ..events.terms import Term
-from ..query.terms_on_ids import failing_terms as failing_terms
-from ..query.terms_on_ids import ids_of as ids_of
-from ..query.terms_on_ids import mentions as mentions
 from ..recording.catalog import Catalog
 from ..storage.names import Names
 from ..storage.storage import Storage

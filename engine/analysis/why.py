@@ -11,11 +11,11 @@ from ..events import unpack
 from ..events.ids import EVERY, NO_ID, ids_overlap
 from ..events.registry import Registry
 from ..narration import narrate, wording
-from ..query.terms_on_ids import failing_singletons
+from ..query.terms_on_ids import failing_singletons, failing_terms, ids_of, mentions
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 from ..storage.storage import Storage
-from .facts import added_id, annotation_for, failing_terms, ids_after, ids_of, mentions, term_text
+from .facts import added_id, annotation_for, ids_after, term_text
 
 _MOST_COMMANDS = 5
 

@@ -159,7 +159,7 @@ class _Frame:
     def _obstacle(self, change: _Change, skips_unasked: bool) -> str | None:
         """Return why it does not run for this, None if it does, or "" if that is not worth saying."""
         observer, names, terms = self.observer, self.names, self._terms_on(change.id)
-        if self._is_declared_after(change.step):
+        if names.declared_at.get(observer.system, 0) > change.step:
             return "it is not declared yet. With yield_existing=True it would catch up"
         term = next((term for term in terms if term.access != "filter"), None)
         if term is None:
@@ -196,10 +196,6 @@ class _Frame:
         end = self.recording.state_at(len(self.recording) - 1).storage
         later = ". It is set later, but a singleton never wakes an observer that has other terms"
         return f"the singleton {label} is not set at the time{later * (not failing_singletons(missing, end))}"
-
-    def _is_declared_after(self, step: int) -> bool:
-        later = self.recording.events(step + 1, len(self.recording))
-        return any(event is self.observer for event in later)
 
     def _non_events(self, step: int) -> Iterator[Reason]:
         """Yield what looks as if it should have been an event, and is none."""

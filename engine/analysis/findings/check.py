@@ -1,7 +1,7 @@
 """What every kind of finding has in common: it looks at frames, and groups what it meets by cause."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import ClassVar, TypeAlias
@@ -97,6 +97,13 @@ class Check(ABC):
         if count > len(named):
             named.append(f"{count - len(named):,} more")
         return wording.listed(named, len(named)) if count > 1 else ""
+
+    def commands_behind(self, step: int | None) -> Iterator[ev.Command | ev.BulkCommand]:
+        """Yield the commands that are queued by this step and by its chain of causes, the latest first."""
+        while step is not None:
+            if isinstance(event := self.recording.event(step), ev.Enqueued | ev.BulkEnqueued):
+                yield event.command
+            step = self.recording.cause_of(step)
 
     def at(self, system: int, site: int) -> str:
         return wording.at(self.names, system, site)

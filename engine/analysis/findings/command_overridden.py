@@ -7,9 +7,10 @@ from ... import events as ev
 from ...ecs.commands.plain.operations import Operations
 from ...events.ids import Id, ids_overlap
 from ...narration import wording
+from ...query.terms_on_ids import ids_of, mentions
 from ...storage.graph import TableGraph
 from ...storage.storage import Storage
-from ..facts import added_id, annotation_for, ids_of, mentions
+from ..facts import added_id, annotation_for
 from .advice import all_systems, reorder
 from .check import Check, Words
 from .frame import Frame

@@ -1,6 +1,7 @@
 """observer-loop: observers go on triggering each other, and the engine has stopped them."""
 
 from functools import partial
+from itertools import islice
 
 from ... import events as ev
 from ...narration import wording
@@ -18,12 +19,8 @@ class ObserverLoop(Check):
 
     def _words(self, step: int, loop: ev.ObserverLoop) -> Words:
         names = self.names
-        commands: list[ev.Command | ev.BulkCommand] = []
-        cause = self.recording.cause_of(step)
-        while cause is not None and len(commands) < 2 * len(loop.cycle):  # an observer may alternate
-            if isinstance(event := self.recording.event(cause), ev.Enqueued | ev.BulkEnqueued):
-                commands.insert(0, event.command)
-            cause = self.recording.cause_of(cause)
+        # Twice round the cycle, because an observer may alternate between two commands.
+        commands = list(islice(self.commands_behind(step), 2 * len(loop.cycle)))[::-1]
         path = " → ".join(map(names.system, (*loop.cycle, loop.cycle[0])))
         quoted = all_of(map(self.quoted, commands))
         what = (

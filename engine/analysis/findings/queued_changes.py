@@ -6,8 +6,9 @@ from ... import events as ev
 from ...events.ids import Id
 from ...events.registry import Registry
 from ...events.terms import Term
+from ...query.terms_on_ids import failing_terms, mentions
 from ...recording.catalog import Catalog
-from ..facts import added_id, failing_terms, ids_after, mentions
+from ..facts import added_id, ids_after
 
 
 def gives(command: ev.Command, term: Term, registry: Registry) -> Id | None:

@@ -9,8 +9,9 @@ from ... import events as ev
 from ...events.ids import EVERY, Id
 from ...events.terms import Term
 from ...narration import wording
+from ...query.terms_on_ids import ids_of
 from ...recording.recording import Recording
-from ..facts import added_id, annotation_for, ids_of
+from ..facts import added_id, annotation_for
 from .advice import all_of, all_systems
 from .check import Check, Words
 from .frame import Act, Frame

@@ -7,7 +7,8 @@ from ... import events as ev
 from ...ecs.pipeline.schedule import queues, reads
 from ...events.ids import NO_ID
 from ...narration import wording
-from ..facts import annotation_for, mentions
+from ...query.terms_on_ids import mentions
+from ..facts import annotation_for
 from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
@@ -56,13 +57,7 @@ class SyncSurprise(Check):
 
     def _system_behind(self, queued_at: int, command: ev.Command) -> int:
         """An observer's query makes no sync point, so go back to the system that set it off."""
-        step: int | None = queued_at
-        while step is not None:
-            event = self.recording.event(step)
-            if isinstance(event, ev.Enqueued | ev.BulkEnqueued) and not event.command.round:
-                return event.command.system
-            step = self.recording.cause_of(step)
-        return command.system
+        return next((one for one in self.commands_behind(queued_at) if not one.round), command).system
 
     def _words(
         self, system: ev.SystemDeclared, table: ev.TableCreated, step: int, cause: ev.Command
