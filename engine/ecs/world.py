@@ -35,14 +35,21 @@ def _check_choice(name: str, value: object, *choices: str) -> None:
         raise EcsError(f"{name} is {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
+def _seconds(name: str, value: Any) -> float:
+    if not hasattr(value, "__float__") or not math.isfinite(value):
+        raise EcsError(f"{name} is a finite number of seconds, not {value!r}.")
+    return float(value)
+
+
 class World:
-    """The three arguments are what-if switches that work on any scene unchanged."""
+    """The arguments are what-if switches that work on any scene unchanged."""
 
     def __init__(
         self,
         commands: Literal["staged", "immediate"] = "staged",
         hierarchy: Literal["childof", "parent"] = "childof",
         dont_fragment: Iterable[str] = (),
+        time_step: float | None = None,
     ) -> None:
         _check_choice("commands", commands, "staged", "immediate")
         _check_choice("hierarchy", hierarchy, "childof", "parent")
@@ -53,6 +60,8 @@ class World:
         self._core = Core(childof_as_parent=hierarchy == "parent")
         self._pipeline = Pipeline(self._core)
         self._queries: dict[tuple[Term, ...], CachedQuery] = {}
+        self._is_time_step_fixed = time_step is not None
+        self._time_step = 1.0 if time_step is None else _seconds("time_step", time_step)
 
     # Declaring
 
@@ -231,6 +240,21 @@ class World:
 
     # Looking and running
 
+    def __getitem__(self, name: str) -> Kind:
+        """Return the component, tag or relationship of this name."""
+        return self._core.registry.named(name)
+
+    @property
+    def time_step(self) -> float:
+        """The dt of `progress()`. If the World was given one, assigning another has no effect."""
+        return self._time_step
+
+    @time_step.setter
+    def time_step(self, seconds: float) -> None:
+        seconds = _seconds("time_step", seconds)
+        if not self._is_time_step_fixed:
+            self._time_step = seconds
+
     def query(self, text: str) -> Query:
         core = self._core
         terms = parse(text, core.registry, core.names)
@@ -250,12 +274,10 @@ class World:
     def merge_count(self) -> int:
         return self._pipeline.merge_count
 
-    def progress(self, dt: float = 1.0) -> None:
-        """Run one frame."""
+    def progress(self, dt: float | None = None) -> None:
+        """Run one frame, of `time_step` seconds unless `dt` is given."""
         self._require_between_frames("Call progress()")
-        if not hasattr(dt, "__float__") or not math.isfinite(dt):
-            raise EcsError(f"dt is a finite number of seconds, not {dt!r}.")
-        self._pipeline.progress(float(dt))
+        self._pipeline.progress(self._time_step if dt is None else _seconds("dt", dt))
 
     def _require_between_frames(self, action: str) -> None:
         if self._core.stage.in_system:

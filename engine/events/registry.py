@@ -71,6 +71,12 @@ class Registry:
             raise EcsError(f"{kind.name} belongs to another world. Declare it in this one.")
         return kind
 
+    def named(self, name: object) -> Kind:
+        if not isinstance(name, str) or name not in self.by_name:
+            hint = suggestion(str(name), self.by_name) or " For an entity, use world.lookup()."
+            raise EcsError(f"{name!r} is no component, tag or relationship.{hint}")
+        return self.by_name[name]
+
     @property
     def own(self) -> list[Kind]:
         return [kind for kind in self.kinds if not kind.spec.built_in]

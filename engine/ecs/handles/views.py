@@ -36,6 +36,13 @@ class Query:
         self._core = core
         self._cached = cached
 
+    def count(self) -> int:
+        """Return the number of rows in all callbacks. Under (R, *), an entity counts once for each pair."""
+        return sum(len(it) for it in self)
+
+    def first(self) -> Entity | None:
+        return next((it.entity(0) for it in self if len(it)), None)
+
     def __iter__(self) -> Iterator[Iter]:
         if (recorder := self._core.recorder) and self._core.stage.in_system:
             recorder.note_read("query", 0, terms=self._cached.terms)
