@@ -1,5 +1,7 @@
 // Presenting: full screen, large type, and only the panels that matter or that the lecturer picks.
 
+import { onViewerExit, setFullScreen } from "./fullscreen.js";
+
 const html = document.documentElement;
 const has = (selector) => document.querySelector(selector) !== null;
 const isAsking = () => has('[data-tour="question"]');
@@ -109,9 +111,7 @@ export function setPresenting(isOn) {
   if (isOn === state.isOn) return;
   unblank();
   update({ isOn, wasOn: true, zoomed: "" });
-  // A frame may be refused the full screen, and the large layout serves without it.
-  if (isOn) html.requestFullscreen?.().catch(() => {});
-  else if (document.fullscreenElement) document.exitFullscreen();
+  setFullScreen(isOn);
 }
 
 export function togglePanel(name) {
@@ -150,5 +150,5 @@ export function listenToPresenting(onLayout) {
   for (const type of ["pointermove", "pointerup"]) {
     addEventListener(type, (event) => state.isOn && showControls(event.clientY > 0.78 * innerHeight));
   }
-  document.addEventListener("fullscreenchange", () => document.fullscreenElement || setPresenting(false));
+  onViewerExit(() => setPresenting(false));
 }

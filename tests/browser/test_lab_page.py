@@ -95,7 +95,8 @@ def test_the_keyboard_starts_and_cancels_a_run_that_another_tab_sees(new_tab):
 )
 def test_a_bad_number_is_explained_at_the_field(new_tab, text, message):
     tab = new_tab()
-    measure(tab.page, text)
+    with tab.page.expect_console_message():  # the browser logs the refusal
+        measure(tab.page, text)
     expect(tab.page.get_by_role("alert")).to_contain_text(message)
     expect(tab.page.get_by_label("Creatures", exact=True)).to_have_attribute("aria-invalid", "true")
-    assert "400" in tab.errors.pop()  # the browser logs the refusal
+    assert "400" in tab.errors.pop()

@@ -48,8 +48,9 @@ def expect_same_view(follower, presenter):
     expect(follower.page.locator("#stage")).to_have_text(presenter.page.locator("#stage").text_content())
     follower.expect_step(presenter.screen().step)
     for part in ("h1", "#tour", ".caption", "#queue"):
-        assert follower.page.locator(part).text_content() == presenter.page.locator(part).text_content()
-    assert follower.page.locator("#switches").inner_html() == presenter.page.locator("#switches").inner_html()
+        expect(follower.page.locator(part)).to_have_text(presenter.page.locator(part).text_content())
+    switches = presenter.page.locator("#switches").inner_html()
+    expect(follower.page.locator("#switches")).to_have_js_property("innerHTML", switches)
 
 
 def test_a_lecture(room, presenter, join):
@@ -96,7 +97,7 @@ def test_a_lecture(room, presenter, join):
     assert ann.page.title().startswith("Staged or immediate")
     ann.page.evaluate(SLEEP, False)
     expect_same_view(ann, presenter)
-    assert presenter.page.evaluate("document.fullscreenElement !== null")
+    expect(presenter.page.locator("html:fullscreen")).to_be_attached()
 
 
 def test_any_action_leaves_and_back_rejoins(presenter, join):

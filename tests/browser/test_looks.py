@@ -22,7 +22,6 @@ MEASURE = """(panels) => {
 def test_a_lesson_fits_and_its_cards_keep_their_places(new_debugger, lesson, switches, size):
     debugger = new_debugger(size=size)
     debugger.open(lesson, switches)
-    debugger.page.evaluate("document.fonts.ready")
     panels = ["html", "#stage", ".caption p"] + [".source", ".commands", "#timeline"] * (lesson == "commands")
     places = {}
 

@@ -23,7 +23,7 @@ def visible(debugger):
 def test_one_key_presents_and_escape_brings_everything_back(debugger):
     start = debugger.open("commands").step
     assert debugger.press("p", "PageDown").step == start + 1
-    assert debugger.page.evaluate("document.fullscreenElement !== null")
+    expect(debugger.page.locator("html:fullscreen")).to_be_attached()
     assert visible(debugger) == ["#code", "#stage", "#queue", "#timeline", "#figures"]
     assert debugger.page.locator(".caption p").evaluate(FONT_SIZE) >= 22
     debugger.press("Escape")
@@ -88,7 +88,6 @@ def test_the_layout_survives_a_reload_and_the_keys_are_listed(debugger):
 def test_every_stop_of_a_tour_fits_the_projector_in_large_type(debugger, lesson):
     debugger.open(lesson)
     debugger.press("p", "t")
-    debugger.page.evaluate("document.fonts.ready")
     while f"/{lesson}?" in debugger.page.url and debugger.page.locator("#status").is_hidden():
         found = debugger.page.evaluate(MEASURE)
         assert found["scrolling"] == [], debugger.page.url

@@ -23,6 +23,9 @@ WAIT_UNTIL_SETTLED = """async () => {
     if (Date.now() > deadline) throw new Error("The page is still busy after 100 s.");
     await new Promise((resolve) => setTimeout(resolve, 2));
   }
+  // Text that needs a font starts to load it only when it is laid out, and moves when the font arrives.
+  root.getBoundingClientRect();
+  await document.fonts.ready;
 }"""
 READ_SCREEN = """() => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
