@@ -27,10 +27,17 @@ function releaseEditedEntity() {
   for (const [name, value] of typed) form.elements[name].value = value;
 }
 
-function inspect(target) {
+const inspect = (target) =>
+  selectEntity(
+    target.closest("[data-inspect]").dataset.inspect,
+    target.closest("[data-field]")?.dataset.field,
+  );
+
+// `number` is such as "#12". With a field, such as "Position.x", the history of that field opens.
+export function selectEntity(number, field = "") {
   releaseEditedEntity();
-  change("inspect-entity", target.closest("[data-inspect]").dataset.inspect);
-  change("inspect-field", target.closest("[data-field]")?.dataset.field ?? "");
+  change("inspect-entity", number);
+  change("inspect-field", field);
   // Why and What if take the entity into their own field.
   const isTaken = document.querySelector("#tabs [aria-selected=true]:is([value=why], [value=what-if])");
   if (!isTaken) change("show-tool", "history");
