@@ -17,5 +17,6 @@ export function setAddress(address) {
 }
 
 export function onHistoryMove(listener) {
-  addEventListener("hashchange", () => listener(currentAddress()));
+  // The timer may have put the old view back into the address before this event arrives.
+  addEventListener("hashchange", ({ newURL }) => listener(new URL(newURL).hash.slice(1)));
 }
