@@ -1,0 +1,29 @@
+"""While a question is asked, the page leaves out what would answer it. Hiding is not enough on a phone."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..viewer.viewer import Viewer
+
+
+def is_asking(viewer: Viewer) -> bool:
+    """Whether this viewer is at a question, or explores the scene in which the presenter is at one."""
+    tour_step = viewer.tour_step
+    return bool(tour_step and tour_step.is_question) or bool(viewer.hold and viewer.hold.is_asked)
+
+
+def without_answer(context: dict[str, Any]) -> dict[str, Any]:
+    """Drop the tools and the folded notes. The open tool stays in the address, and so comes back."""
+    if not is_asking(context["viewer"]):
+        return context
+    notes, guide, first_tab = context["notes"], context["guide"], next(iter(context["tabs"]))
+    changes = {
+        "notes": replace(notes, markdown=notes.parts[0]),
+        "tabs": {first_tab: context["tabs"][first_tab]},
+        "tab": first_tab,
+    }
+    if guide and guide.is_here and guide.tour_step.is_question:
+        now = context["now"]
+        changes["now"] = silent = now._replace(caption="")
+        changes["log"] = [silent if entry == now else entry for entry in context["log"]]
+    return context | changes
