@@ -4,9 +4,11 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
+from ..problems import Problem
 from ..runner.runs import TIME_LIMIT
 from ..scenes.library import LESSON_ORDER, Library
 from ..scenes.scene import Scene
+from ..scenes.time_step import TIME_STEP, seconds_in, spelled
 
 
 def scene_file(text: str) -> Path:
@@ -41,6 +43,13 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number of seconds above 0 and up to a day, not {text!r}")
 
 
+def _time_step(text: str) -> str:
+    try:
+        return spelled(seconds_in(text))
+    except Problem as problem:
+        raise argparse.ArgumentTypeError(str(problem).removeprefix(f"{TIME_STEP} ")) from None
+
+
 def _setting(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -55,6 +64,16 @@ def add_time_limit(parser: argparse.ArgumentParser) -> None:
         default=TIME_LIMIT,
         metavar="SECONDS",
         help=f"for one frame; default: {TIME_LIMIT:g}",
+    )
+
+
+def add_time_step(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--time-step",
+        type=_time_step,
+        default="",
+        metavar="SECONDS",
+        help="the dt of each frame, such as 0.05 or 1/30; default: the scene's world.time_step",
     )
 
 
