@@ -39,6 +39,7 @@ const OTHERS = {
   n: (event) => act({ do: "lesson", forward: !event.shiftKey }, { jump: true }),
   p: () => setPresenting(!isPresenting()),
   q: () => document.getElementById("share")?.click(),
+  a: () => document.getElementById("ask-again")?.click(),
   "/": () => document.querySelector("[type=search]")?.select(),
   "?": showKeys,
 };

@@ -16,6 +16,7 @@ from ..scenes.settings import Settings, as_text
 from ..scenes.tour_steps import TourStep
 from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
+from .hold import Hold
 from .moment import Moment
 from .view_options import TOOLS, ViewOptions
 
@@ -36,6 +37,7 @@ class Viewer:
         self.options = ViewOptions()
         self._awaited: tuple[Run, int] | None = None
         self.notice = ""
+        self.hold: Hold | None = None  # only a guest has one
         self._before_flip: tuple[Settings, Anchor] | None = None
         self.overrun = 0  # steps that a compared run has taken past the end of this one's system
 

@@ -30,6 +30,7 @@ from .tables_panel import stage
 from .timeline import timeline
 from .tool_tabs import tool_context
 from .tour import guide
+from .withholding import is_asking, without_answer
 from .workers import shared_work
 
 PANELS = (
@@ -132,18 +133,18 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
     context = _storage_context(viewer, moment, "")
     other = other_side and _storage_context(other_side, other_side.moment(is_public), "other-")
     compared = comparison(moment, other["moment"]) if other else None
-    found = findings(moment)
+    found = [] if is_asking(viewer) else findings(moment)
     marks = [
         (step, "!" if one.severity == "warning" else "i", one.kind) for one in found for step in one.steps
     ]
     if compared and compared.first_step is not None:
         marks.append((compared.first_step, "≠", "the first difference"))
-    if run.failure:
+    if run.failure and not is_asking(viewer):
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
     next_lesson = viewer.library.beside(run.scene, forward=True)
     tour = guide(viewer, moment)
     shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
-    return {
+    whole = {
         **context,
         **tool_context(viewer, moment),
         "viewer": viewer,
@@ -172,3 +173,4 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "other_stage": other and render("stage", **other),
         "other_queue": other and render("queue", **other),
     }
+    return without_answer(whole)

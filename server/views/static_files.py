@@ -22,5 +22,6 @@ SCENE_SHEETS = (
     "tour.css",
     "narrow.css",
     "present.css",
+    "room.css",
     "vendor/uPlot.min.css",
 )
