@@ -13,6 +13,7 @@ from ..problems import quoted
 from .notes import Notes
 from .scene import Scene
 from .settings import Settings, edits_in
+from .time_step import TIME_STEP, seconds_in, spelled
 
 RunKey: TypeAlias = tuple[Scene, int, Settings]
 
@@ -38,6 +39,7 @@ class Run:
         self.recording = recording
         self.failure: str | None = None
         self.instability: str | None = None
+        self.time_step = ""  # the one that an address or --time-step asked for, if any
         self.retired = False
         self.was_killed = (
             False  # its failure was not the scene's doing, so the next to open it gets a new run
@@ -73,6 +75,25 @@ class Run:
             if name and not {name, name.replace("::", ".")} & declared and not self.failure:
                 return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
         return ""
+
+    def unused_time_step(self, frame: int = 1) -> str:
+        """Say so if this frame did not take the time step that was asked for."""
+        if not self.time_step:
+            return ""
+        if TIME_STEP not in self.scene.switches:
+            return f"{self.scene.path.name} is no Python scene, so the time step has no effect."
+        dt = self.dt_of(frame)
+        if dt is None or dt == seconds_in(self.time_step):
+            return ""
+        return (
+            f"The time step of {self.time_step} has no effect, as the scene calls progress({spelled(dt)}). "
+            "Set world.time_step in the scene, and call progress() with no argument."
+        )
+
+    def dt_of(self, frame: int) -> float | None:
+        """The seconds that this frame stands for, or None if it is not held."""
+        openers = (section.opener for section in self.recording.outline.of_frames(frame, frame))
+        return next((one.dt for one in openers if isinstance(one, ev.FrameStarted)), None)
 
     def edit_problems(self) -> list[str | None]:
         """For each edit: "" if it was made, the reason if it could not be, and None if it lies ahead."""

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit
 
 from ..problems import Problem, quoted
+from .time_step import TIME_STEP
 
 Value: TypeAlias = bool | int | float | str | None
 MOST_EDITS = 50
@@ -154,6 +155,11 @@ class Settings(Struct, frozen=True):
 
     def by_name(self) -> dict[str, Value]:
         return {parameter.name: value for parameter, value in zip(self.parameters, self.values, strict=True)}
+
+    def with_time_step(self, default: str) -> dict[str, Value]:
+        """The values for a worker. `default` is the time step unless these settings have one."""
+        values = self.by_name()
+        return values | {TIME_STEP: default} if default and not values.get(TIME_STEP) else values
 
     def texts(self) -> dict[str, str]:
         """What an address must say: both switches, and whatever else is not at its default."""
