@@ -1,6 +1,7 @@
 // The lab's controls. The run is the server's, so every tab keeps asking how it stands.
 
 import { drawSweeps } from "./lab-plots.js";
+import { refusalIn } from "./refusal.js";
 
 const POLL_MS = { running: 400, otherwise: 1500 };
 const ANNOUNCEMENTS = 4; // a screen reader hears a run in quarters, not at every step
@@ -54,10 +55,10 @@ async function show(state) {
   drawSweeps();
 }
 
-function showOutage() {
+function showOutage(message = "ecstep does not answer. This page keeps trying.") {
   form.dataset.phase = "failed";
   showControls({ phase: "failed" });
-  say(status, "ecstep does not answer. This page keeps trying.");
+  say(status, message);
 }
 
 async function post(url) {
@@ -66,7 +67,7 @@ async function post(url) {
     const response = await fetch(url, { method: "POST" });
     posts += 1;
     if (response.ok) await show(await response.json());
-    else refuse(await response.text(), response.status === 400);
+    else refuse(await refusalIn(response), response.status === 400);
   } catch {
     showOutage();
   }
@@ -75,8 +76,11 @@ async function post(url) {
 async function poll() {
   try {
     const before = posts;
-    const state = await (await fetch("/lab/status")).json();
-    if (posts === before) await show(state);
+    const response = await fetch("/lab/status");
+    if (response.ok) {
+      const state = await response.json();
+      if (posts === before) await show(state);
+    } else showOutage(await refusalIn(response));
   } catch {
     showOutage();
   }

@@ -1,5 +1,7 @@
 // The Share button: the join link, its QR code, and how many have come.
 
+import { refusalIn } from "./refusal.js";
+
 const COUNT_MS = 1000;
 const dialog = document.getElementById("invitation");
 let timer = 0;
@@ -16,7 +18,7 @@ async function invite() {
   const body = dialog.querySelector(".invitation");
   const response = await fetch("/fragments/invitation").catch(() => null);
   if (response?.ok) body.innerHTML = await response.text();
-  else body.textContent = "ecstep does not answer this tab. Open the link that it printed.";
+  else body.textContent = response ? await refusalIn(response) : "ecstep does not answer. Is it still running?";
   dialog.showModal();
   clearInterval(timer);
   timer = setInterval(count, COUNT_MS);

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from ..views.static_files import FOLDER, SCENE_SHEETS
 
-_SERVER_ONLY = ("guest.js", "lab.js", "lab-plots.js", "owner.js", "share.js")
+_SERVER_ONLY = ("guest.js", "lab.js", "lab-plots.js", "owner.js", "refusal.js", "share.js")
 # Only what would end or spoil a data: URL is escaped, which keeps it shorter than base64 would.
 _SAFE_IN_URL = " !$()*+,/:;=?@[]^`{|}"
 _LICENCES = {

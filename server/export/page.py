@@ -10,6 +10,8 @@ from hashlib import sha256
 import msgspec
 from markupsafe import Markup
 
+from ecstep.narration.wording import listed
+
 from ..runner.runs import Runs
 from ..scenes.run import Run
 from ..scenes.scene import Scene
@@ -30,6 +32,21 @@ class Export:
     runs: list[Run]
     stops_left_out: list[int]
 
+    def remarks(self) -> list[str]:
+        """What whoever hands out the file should know about it."""
+        remarks, told = [], set()
+        if self.stops_left_out:
+            stops = listed(list(map(str, self.stops_left_out)), 10)
+            remarks.append(
+                f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
+            )
+        for run in self.runs:
+            if (problem := run.failure or run.instability) and problem not in told:
+                told.add(problem)
+                settings = ", ".join(f"{name}={value}" for name, value in run.settings.texts().items())
+                remarks.append(f"warning: with {settings}: {problem}")
+        return remarks
+
 
 async def _scaling_plots(runs: Runs, run: Run) -> Plots | None:
     """A lesson's page plots its costs against its last numeric parameter."""
@@ -49,14 +66,16 @@ async def export(
     scene: Scene,
     opening: Address,
     fixed: set[str],
-    frames: int,
+    frames: int | None,
     time_limit: float,
     tell: Callable[[str], None],
     give_way: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0),
 ) -> Export:
+    """Without `frames`, it takes the scene's default, or as many as the opening view and the tour need."""
     runs = Runs(time_limit)
+    least = max(scene.default_frames, opening.at.frame) if frames is None else frames
     try:
-        recorded = await record_all(runs, scene, opening.settings, fixed, frames, tell)
+        recorded = await record_all(runs, scene, opening.settings, fixed, least, frames is None, tell)
         first = recorded.runs[0]
         prerenderer = Prerenderer(recorded, await _scaling_plots(runs, first))
     finally:
@@ -67,7 +86,13 @@ async def export(
         step += 1
     views = await prerenderer.views(tell, give_way)
     transitions = await transitions_of(recorded, tell, give_way)
-    data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": step})
+    view = {
+        "step": step,
+        "tourStep": recorded.tour_step_called(opening.options["tour-stop"]),
+        "tab": opening.options["show-tool"] if opening.options["show-tool"] in views["tabs"] else "",
+        "causes": bool(opening.options["show-causes"] and views["causesSwitch"]),
+    }
+    data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": view})
     panels = prerenderer.panels_at(step)
     html = render(
         "export",

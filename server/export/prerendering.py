@@ -86,7 +86,7 @@ class Prerenderer:
         context = context_of(SideBySide(viewer), is_public=True)
         if (costs := context["costs"]) and costs["url"]:
             context["costs"] = {**costs, "url": None, "plots": self._scaling_plots}
-        offline = {"offline": True, "flippable": self._recorded.options, "next_lesson": None}
+        offline = {"offline": True, "flippable": self._recorded.flippable, "next_lesson": None}
         return {**context, **offline, "tabs": self._tabs, "tab": next(iter(self._tabs))}
 
     def _fragment(self, panel: str, context: dict[str, Any], **changes: Any) -> int:

@@ -11,6 +11,12 @@ from ..scenes.library import Library
 from ..viewer.address import Address
 from .page import export
 
+_MOST_REMARK_CHARACTERS = 600  # a proxy may refuse long headers
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MOST_REMARK_CHARACTERS else f"{text[:_MOST_REMARK_CHARACTERS]}…"
+
 
 def export_router(library: Library, time_limit: float, scheduler: GuestScheduler) -> APIRouter:
     router = APIRouter(prefix="/export")
@@ -34,15 +40,17 @@ def export_router(library: Library, time_limit: float, scheduler: GuestScheduler
             tell("Exporting")
             address = Address.parse(body.decode(errors="replace"))
             scene = library.find(address.scene)
-            frames = max(scene.default_frames, address.at.frame)
-            result = await export(scene, address, set(), frames, time_limit, tell, scheduler.turn)
+            result = await export(scene, address, set(), None, time_limit, tell, scheduler.turn)
         except Problem as problem:
             return PlainTextResponse(str(problem), problem.status)
         finally:
             tell("")
         name = quote(f"{scene.name}.html", safe="", errors="replace")
-        return HTMLResponse(
-            result.html, headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        )
+        remarks = "\n".join(one[0].upper() + one[1:] for one in result.remarks())
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+            "Ecstep-Remarks": quote(_shortened(remarks), errors="replace"),
+        }
+        return HTMLResponse(result.html, headers=headers)
 
     return router

@@ -1,6 +1,7 @@
 """Run a scene under each setting that its export can flip to."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import product
@@ -22,21 +23,39 @@ MOST_STEPS = 20_000
 _ADVICE = "`ecstep export` can take fewer frames with --frames, and fix settings with --set."
 
 
+class _TooMuch(Problem):
+    """The export is past one of its limits."""
+
+
 @dataclass
 class Recorded:
     """The runs of an export. Runs that have the very same steps share one recording."""
 
-    options: dict[str, list[str]]  # the settings that can be flipped, and their values
+    options: dict[str, list[str]]  # the settings that a switch or the tour can change, and their values
     runs: list[Run] = field(default_factory=list)  # the file opens with the first
     distinct: list[Run] = field(default_factory=list)  # the first run with each recording
     recording_of: list[int] = field(default_factory=list)  # for each run, a position in `distinct`
     tour_steps: list[TourStep] = field(default_factory=list)  # those in the export, numbered anew
     stops_left_out: list[int] = field(default_factory=list)
 
+    @property
+    def flippable(self) -> set[str]:
+        """The options that have a switch. Only the tour, or a link, changes the others."""
+        parameters = self.runs[0].settings.parameters
+        return {one.name for one in parameters if one.name in self.options and one.kind in ("bool", "choice")}
+
     def steps_left_out(self, run: Run) -> set[int]:
         """Return the steps that the file has no view of. It has every step that the tour stops at."""
         steps = repeating_steps(run.recording)
         return steps and steps - {one.step_in(run.recording) for one in self.tour_steps}
+
+    def tour_step_called(self, name: str) -> str:
+        """The export's name for a step of the scene's tour, or nothing if that is left out."""
+        for one in self.runs[0].notes.tour_steps:
+            if one.name == name and one.number not in self.stops_left_out:
+                earlier = sum(number < one.number for number in self.stops_left_out)
+                return replace(one, number=one.number - earlier).name
+        return ""
 
     def keep_reachable_stops(self) -> None:
         tour_steps = self.runs[0].notes.tour_steps
@@ -61,6 +80,18 @@ def _options(scene: Scene, settings: Settings, fixed: set[str]) -> dict[str, lis
     return options
 
 
+def _tour_options(run: Run, fixed: set[str]) -> dict[str, list[str]]:
+    """The other settings that differ between the run and the stops of its tour, such as numbers."""
+    settings = run.settings
+    wanted = [settings, *(Settings.parse(settings.own, one.settings) for one in run.notes.tour_steps)]
+    options = {}
+    for position, parameter in enumerate(settings.parameters):
+        values = list(dict.fromkeys(as_text(one.values[position]) for one in wanted))
+        if values[1:] and parameter.name not in fixed and parameter.kind not in ("bool", "choice"):
+            options[parameter.name] = values
+    return options
+
+
 def _size(recording: Recording) -> int:
     return len(recording) - len(repeating_steps(recording))
 
@@ -75,7 +106,7 @@ async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) 
         while not run.has_run(frames) and _fits(run.recording):
             await run.advance(frames, keep_from=0)
             if run.recording.nbytes > DEFAULT_BUDGET:
-                raise Problem(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
+                raise _TooMuch(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
         if not run.failure:
             await run.finish_report()
     finally:
@@ -102,14 +133,32 @@ async def record_all(
     texts: Mapping[str, str],
     fixed: set[str],
     frames: int,
+    may_add_frames: bool,
     tell: Callable[[str], None],
 ) -> Recorded:
+    """Add the frames and settings that the tour needs, as far as the limits allow."""
     tell("Running the scene")
     first = _up_to(await _run(runs, scene, texts, frames), frames)
-    options = _options(scene, first.settings, fixed)
+    switches = _options(scene, first.settings, fixed)
+    for_tour = switches | _tour_options(first, fixed)
+    last = max([frames, *(one.stop.frame for one in first.notes.tour_steps if may_add_frames)])
+    plans = product(
+        dict.fromkeys([last, frames]), [for_tour, switches] if for_tour != switches else [switches]
+    )
+    for length, options in list(plans)[:-1]:
+        with suppress(_TooMuch):
+            opening = first if length == frames else await _run(runs, scene, texts, length)
+            return await _record(runs, opening, options, length, tell)
+    return await _record(runs, first, switches, frames, tell)
+
+
+async def _record(
+    runs: Runs, first: Run, options: dict[str, list[str]], frames: int, tell: Callable[[str], None]
+) -> Recorded:
+    scene = first.scene
     count = prod(map(len, options.values()))
     if count > MOST_SETTINGS:
-        raise Problem(
+        raise _TooMuch(
             f"The switches and toggles have {count:,} settings, and an export holds {MOST_SETTINGS}. "
             f"`ecstep export` can fix some, as with --set hierarchy=childof."
         )
@@ -126,7 +175,7 @@ async def record_all(
         if shared < len(recorded.distinct):
             run.recording = recorded.distinct[shared].recording
         elif (steps := steps + _size(run.recording)) > MOST_STEPS:
-            raise Problem(f"That export has more than {MOST_STEPS:,} steps. {_ADVICE}")
+            raise _TooMuch(f"That export has more than {MOST_STEPS:,} steps. {_ADVICE}")
         else:
             recorded.distinct.append(run)
         recorded.runs.append(run)

@@ -12,6 +12,7 @@ from ..problems import Refused
 from .network import bracketed, is_loopback, is_wildcard, own_addresses, own_names
 
 LOOPBACK = "127.0.0.1"
+COOKIE_SECONDS = 7 * 86_400
 _HOST = r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::[0-9]{1,5})?"
 
 
@@ -59,7 +60,11 @@ class Access:
         return origin.lower() in {f"http://{host.lower()}", *proxied}
 
     def is_presenter(self, visit: HTTPConnection) -> bool:
-        return not self.has_guests or _equal(visit.cookies.get(_cookie_name(visit), ""), self._token)
+        return not self.has_guests or _equal(visit.cookies.get(cookie_name(visit), ""), self._token)
+
+    def was_presenter(self, visit: HTTPConnection) -> bool:
+        """Whether the browser holds the token of an earlier ecstep on this port."""
+        return cookie_name(visit) in visit.cookies and not self.is_presenter(visit)
 
     def admit_presenter(self, visit: HTTPConnection, key: str, response: Response) -> None:
         if self.is_presenter(visit):
@@ -72,7 +77,7 @@ class Access:
             raise Refused("The presenter's link has been used. To get a new one, start ecstep again.")
         self._is_key_used = True
         response.set_cookie(
-            _cookie_name(visit), self._token, httponly=True, samesite="lax", max_age=7 * 86_400
+            cookie_name(visit), self._token, httponly=True, samesite="lax", max_age=COOKIE_SECONDS
         )
 
     def own_url(self, port: int, path: str) -> str:
@@ -90,7 +95,7 @@ class Access:
         return [base + ("/join" if self.has_room else "/") for base in bases]
 
 
-def _cookie_name(visit: HTTPConnection) -> str:
+def cookie_name(visit: HTTPConnection) -> str:
     """Cookies ignore ports, so two servers on one machine must not share a name."""
     return f"ecstep-{visit.scope['server'][1]}"
 

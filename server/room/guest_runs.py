@@ -1,7 +1,7 @@
 """The runs of guests who explore: the presenter's where there is one, else small ones that they share."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..problems import BrokenScene, Problem, Refused
 from ..runner.runs import Runs
@@ -43,6 +43,9 @@ class GuestRuns(Runs):
         self._making = asyncio.Lock()
         self._first_load = asyncio.Lock()
         self._broken: dict[Scene, int] = {}
+
+    def make_ahead(self, lessons: Sequence[Scene]) -> None:
+        """Start making the runs that a class is likely to open."""
 
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
         key = scene, scene.version, await self.settings(scene, texts)

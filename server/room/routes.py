@@ -11,9 +11,10 @@ from markupsafe import Markup
 from ..problems import Problem, Refused
 from ..views.page import Role, shell_page
 from ..views.render import render
-from .access import Access
+from .access import Access, cookie_name
 from .guest import Audience
 from .network import is_loopback
+from .restart import RESTARTED, last_place, note_files
 
 
 class NoRoom(Problem):
@@ -24,7 +25,7 @@ class NoRoom(Problem):
 def presenter_only(access: Access, refusal: str) -> Callable[[Request], object]:
     async def check(request: Request) -> None:
         if not access.is_presenter(request):
-            raise Refused(refusal)
+            raise Refused(RESTARTED if access.was_presenter(request) else refusal)
 
     return check
 
@@ -41,8 +42,17 @@ def room_router(access: Access, audience: Audience) -> APIRouter:
 
     @router.get("/presenter")
     async def enter(request: Request, key: str = "") -> RedirectResponse:
-        response = RedirectResponse(audience.library.first_url, 303)
+        library = audience.library
+        response = RedirectResponse(last_place(request, library) or library.first_url, 303)
         access.admit_presenter(request, key, response)
+        note_files(request, library, response)
+        return response
+
+    @router.get("/guest")
+    async def step_down(request: Request) -> RedirectResponse:
+        response = RedirectResponse("/join" if access.has_room else "/", 303)
+        if access.was_presenter(request):
+            response.delete_cookie(cookie_name(request))
         return response
 
     @router.get("/join")

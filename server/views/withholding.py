@@ -23,7 +23,9 @@ def without_answer(context: dict[str, Any]) -> dict[str, Any]:
         "tab": first_tab,
     }
     if guide and guide.is_here and guide.tour_step.is_question:
-        now = context["now"]
-        changes["now"] = silent = now._replace(caption="")
-        changes["log"] = [silent if entry == now else entry for entry in context["log"]]
+        now = changes["now"] = context["now"]._replace(caption="")
+        changes["log"] = [
+            entry if isinstance(entry, str) or entry.step != now.step else entry._replace(caption="")
+            for entry in context["log"]
+        ]
     return context | changes

@@ -6,7 +6,7 @@ const entryOf = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefi
 const matches = (wanted, actual) => Object.entries(wanted).every(([key, value]) => actual[key] === value);
 
 export function readerOf({ variants, groups, tour, spellings }, views, opening) {
-  const start = { variant: 0, step: opening, tab: views.tabs[0], tourStep: "", causes: false };
+  const start = { variant: 0, step: opening.step, tab: views.tabs[0], tourStep: "", causes: false };
   const place = { ...start };
   let beforeFlip = null;
 
@@ -96,7 +96,10 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
 
   function open({ address }) {
     Object.assign(place, start);
-    if (!address) return goTo(opening);
+    if (!address) {
+      Object.assign(place, opening, { tab: opening.tab || start.tab });
+      return goTo(opening.step);
+    }
     const asked = Object.fromEntries(new URLSearchParams(address));
     place.causes = asked["show-causes"]?.trim() === "true" && Boolean(views.causesSwitch);
     const notices = [

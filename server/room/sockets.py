@@ -1,0 +1,29 @@
+"""Decide whose socket it is, and serve it."""
+
+from contextlib import suppress
+
+from fastapi import WebSocket, WebSocketDisconnect
+
+from ..runner.file_watcher import FileWatcher
+from ..runner.runs import Runs
+from .access import Access
+from .guest import TRY_AGAIN_LATER, Audience, Guest
+from .presenter import Presenter
+from .restart import RESTARTED
+
+
+async def serve_socket(
+    socket: WebSocket, access: Access, audience: Audience, runs: Runs, watcher: FileWatcher
+) -> None:
+    await socket.accept()
+    # The presenter may open the join link too, to see what the room sees.
+    is_guest = not access.is_presenter(socket) or (access.has_room and "guest" in socket.query_params)
+    with suppress(WebSocketDisconnect):
+        if is_guest and "presenter" in socket.query_params:
+            await Guest(socket, audience).dismiss(TRY_AGAIN_LATER, RESTARTED)
+        elif is_guest:
+            await Guest(socket, audience).serve()
+        else:
+            await Presenter(
+                socket, audience.library, runs, audience.scheduler, audience.broadcast, watcher
+            ).serve()
