@@ -38,7 +38,8 @@ class Export:
         if self.stops_left_out:
             stops = listed(list(map(str, self.stops_left_out)), 10)
             remarks.append(
-                f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
+                "note: these stops of the tour lie in no exported frame and setting, "
+                f"and are left out: {stops}."
             )
         for run in self.runs:
             if (problem := run.failure or run.instability) and problem not in told:
