@@ -71,9 +71,10 @@ async def export(
     time_limit: float,
     tell: Callable[[str], None],
     give_way: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0),
+    time_step: str = "",
 ) -> Export:
     """Without `frames`, it takes the scene's default, or as many as the opening view and the tour need."""
-    runs = Runs(time_limit)
+    runs = Runs(time_limit, time_step=time_step)
     least = max(scene.default_frames, opening.at.frame) if frames is None else frames
     try:
         recorded = await record_all(runs, scene, opening.settings, fixed, least, frames is None, tell)

@@ -18,7 +18,9 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _MOST_REMARK_CHARACTERS else f"{text[:_MOST_REMARK_CHARACTERS]}…"
 
 
-def export_router(library: Library, time_limit: float, scheduler: GuestScheduler) -> APIRouter:
+def export_router(
+    library: Library, time_limit: float, scheduler: GuestScheduler, time_step: str = ""
+) -> APIRouter:
     router = APIRouter(prefix="/export")
     progress = ""
 
@@ -40,7 +42,7 @@ def export_router(library: Library, time_limit: float, scheduler: GuestScheduler
             tell("Exporting")
             address = Address.parse(body.decode(errors="replace"))
             scene = library.find(address.scene)
-            result = await export(scene, address, set(), None, time_limit, tell, scheduler.turn)
+            result = await export(scene, address, set(), None, time_limit, tell, scheduler.turn, time_step)
         except Problem as problem:
             return PlainTextResponse(str(problem), problem.status)
         finally:

@@ -37,6 +37,7 @@ class GuestRuns(Runs):
 
     def __init__(self, presenters: Runs, scheduler: GuestScheduler) -> None:
         super().__init__(min(limits.FRAME_SECONDS, presenters.time_limit), keep_spare=False)
+        self.time_step = presenters.time_step
         self._presenters = presenters
         self._scheduler = scheduler
         self._made: dict[RunKey, asyncio.Task[Run | Problem]] = {}

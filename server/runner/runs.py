@@ -10,6 +10,7 @@ from ..scenes.notes import Notes
 from ..scenes.run import Run, RunKey
 from ..scenes.scene import Scene
 from ..scenes.settings import Settings
+from ..scenes.time_step import TIME_STEP
 from . import protocol
 from .determinism import DeterminismCheck
 from .feed import Feed
@@ -28,8 +29,13 @@ class Runs:
     serves_guests = False
 
     def __init__(
-        self, time_limit: float = TIME_LIMIT, budget: int = DEFAULT_BUDGET, keep_spare: bool = True
+        self,
+        time_limit: float = TIME_LIMIT,
+        budget: int = DEFAULT_BUDGET,
+        keep_spare: bool = True,
+        time_step: str = "",
     ) -> None:
+        self.time_step = time_step  # from --time-step, for the runs whose settings have none
         self.time_limit = time_limit
         self.budget = budget
         self._keep_spare = keep_spare
@@ -91,7 +97,9 @@ class Runs:
 
     async def start(self, scene: Scene, texts: Mapping[str, str], is_checked: bool = False) -> Run:
         """Start a run that is not shared. The caller must retire it."""
-        return await scene.start(self, texts, is_checked)
+        run = await scene.start(self, texts, is_checked)
+        run.time_step = str(run.settings.with_time_step(self.time_step).get(TIME_STEP, ""))
+        return run
 
     async def run_python(self, scene: Scene, texts: Mapping[str, str], is_checked: bool) -> Run:
         version = scene.version
@@ -99,16 +107,17 @@ class Runs:
         scene.declare(version, loaded.parameters)
         try:
             settings = Settings.parse(loaded.parameters, texts)
+            values = settings.with_time_step(self.time_step)
 
             async def rerun(careful_from: int | None) -> Feed:
                 again, _ = await self._load(scene, silent=True)
-                return Feed(again, protocol.Start(settings.by_name(), careful_from), self.time_limit)
+                return Feed(again, protocol.Start(values, careful_from), self.time_limit)
 
             check = DeterminismCheck(await rerun(None)) if is_checked else None
         except BaseException:
             await worker.close()
             raise
-        feed = Feed(worker, protocol.Start(settings.by_name()), self.time_limit)
+        feed = Feed(worker, protocol.Start(values), self.time_limit)
         notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
         return LiveRun((scene, version, settings), notes, Recording(self.budget), feed, rerun, check)
 
