@@ -1,4 +1,4 @@
-"""`ecstep [FILE]`: listen, and open the browser."""
+"""`ecstep [FILE ... | FOLDER]`: listen, and open the browser."""
 
 import argparse
 import errno
@@ -14,14 +14,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-from ecstep import EcsError
-
 from ..room.access import LOOPBACK, Access, Proxy
 from ..runner.runs import Runs
-from ..scenes.library import Library
 from .arguments import add_time_limit, scene_file
-from .commands import CANNOT_RUN, COMMANDS
-from .console import complain, progress_line
+from .commands import COMMANDS
+from .own_files import open_library
 
 DEFAULT_PORT = 8327  # ECS on a phone's keypad
 
@@ -53,13 +50,17 @@ def _file(text: str) -> Path:
             raise argparse.ArgumentTypeError(f"the command comes before its options: ecstep {text} ...")
         if not Path(text).suffix and (close := get_close_matches(text.lower(), COMMANDS, n=1)):
             raise argparse.ArgumentTypeError(f"there is no file or command {text}. Did you mean {close[0]}?")
-    return scene_file(text)
+    return Path(text) if Path(text).is_dir() else scene_file(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_time_limit(parser)
     parser.add_argument(
-        "file", nargs="?", type=_file, help="a scene, a saved recording, or a flecs world as JSON"
+        "files",
+        nargs="*",
+        type=_file,
+        metavar="FILE",
+        help="a scene, a saved recording, or a flecs world as JSON; several, or a folder, make a course",
     )
     parser.add_argument("--port", type=_port, help=f"default: {DEFAULT_PORT}, or a free one if that is busy")
     parser.add_argument("--share", action="store_true", help="open a room, in which others follow your view")
@@ -112,16 +113,7 @@ def _announce(access: Access, port: int, url: str) -> None:
 def run(options: argparse.Namespace) -> NoReturn:
     from ..web import app, server  # slow to import, and not needed for --help or a mistyped command
 
-    library = Library(*filter(None, [options.file]))
-    try:
-        for scene in library.own:  # a file that cannot be opened should say so here, not in the browser
-            with progress_line() as progress:
-                warnings = scene.read_ahead(progress)
-            for warning in warnings:
-                complain(f"warning: {warning}")
-    except EcsError as error:
-        complain(error.problem)
-        sys.exit(CANNOT_RUN)
+    library = open_library(options.files)
     host = options.host or ("0.0.0.0" if options.share else LOOPBACK)
     access = Access(host, options.share, options.proxy)
     if access.has_guests:

@@ -2,13 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 from urllib.parse import quote
 
+from ecstep import Stop
+
 from .files import SceneFiles, stamp_of
 from .notes import Notes
 from .settings import SWITCHES, Parameter, Settings
+from .tour_steps import steps_of_tour
 
 if TYPE_CHECKING:
     from .run import Run
@@ -31,6 +35,7 @@ class Launcher(Protocol):
 class Scene(ABC):
     """A file that gives recordings. Each kind of file is one subclass, listed in `sources.SOURCES`."""
 
+    suffix: ClassVar[str]  # by which a course's folder is searched for this kind
     badge: ClassVar[str]  # marks its tile on the index page
     switches: ClassVar[tuple[str, ...]] = tuple(switch.name for switch in SWITCHES)  # those with an effect
     can_run_further: ClassVar[bool] = True  # if not, a run has all its frames from the start
@@ -43,13 +48,20 @@ class Scene(ABC):
         self.name = name
         self.path = path.resolve()
         self.is_lesson = is_lesson
+        self.is_in_course = False
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
+        self._problem: tuple[int, str] | None = None
 
     @classmethod
     @abstractmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:
         """Whether a file with this lower-case suffix and this beginning is of this kind."""
+
+    @classmethod
+    def why_not_one(cls, path: Path) -> str:
+        """Why a course leaves out this file, such as "for having no scene". A broken scene stays in."""
+        return ""
 
     @abstractmethod
     def notes(self) -> Notes:
@@ -62,6 +74,21 @@ class Scene(ABC):
     def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
         """Return warnings about the file, or raise EcsError if it cannot be read. This runs no user code."""
         return []
+
+    @property
+    def problem(self) -> str:
+        """Why it cannot be opened, as far as that is known without another try."""
+        return self._problem[1] if self._problem and self._problem[0] == self.version else ""
+
+    def note_problem(self, version: int, problem: str) -> None:
+        self._problem = version, problem
+
+    def with_stop(self, notes: Notes, words: str = "", frame: int = 1) -> Notes:
+        """In a course, a scene without a tour gets one stop, so that a clicker comes to it and goes on."""
+        if notes.tour_steps or not self.is_in_course:
+            return notes
+        stop = Stop(words or f"**{notes.title}.** {notes.summary}", frame=frame)
+        return replace(notes, tour_steps=steps_of_tour([stop]))
 
     @property
     def url(self) -> str:
@@ -91,7 +118,7 @@ class Scene(ABC):
         return (stamp_of(self.path) or (0, 0))[1]
 
     def declare(self, version: int, parameters: tuple[Parameter, ...]) -> None:
-        self._parameters = version, parameters
+        self._parameters, self._problem = (version, parameters), None
 
     def known_settings(self, texts: Mapping[str, str]) -> Settings | None:
         """Parse settings, or return None if this version has not declared its parameters yet."""

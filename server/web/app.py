@@ -26,9 +26,10 @@ from ..viewer.address import Address
 from ..viewer.compare import SideBySide
 from ..viewer.tour import open_address
 from ..viewer.viewer import Viewer
-from ..views.page import Role, growth_fragment, index_page, problem_page, scene_page, shell_page
+from ..views.page import Role, growth_fragment, problem_page, scene_page, shell_page
 from ..views.panels import growth_url
 from ..views.scaling import Scaling
+from ..views.start_page import start_page
 from .guard import Guard
 from .static import serve_static
 
@@ -46,10 +47,15 @@ def _address(name: str, request: Request) -> Address:
 def create_app(library: Library, runs: Runs, access: Access | None = None) -> FastAPI:
     access, scheduler = access or Access(), GuestScheduler()
     audience = Audience(library, runs, scheduler, access.has_room)
-    scaling, watcher = Scaling(), FileWatcher(library.own)
+    scaling, watcher = Scaling(), FileWatcher(library)
 
     def role_of(visit: HTTPConnection) -> Role:
         return Role(not access.is_presenter(visit), access.has_room)
+
+    def refresh_for(visit: HTTPConnection) -> None:
+        """The watcher takes a moment, and hears nothing from some network drives."""
+        if access.is_presenter(visit):
+            library.refresh()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -72,10 +78,12 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
 
     @app.get("/")
     async def index(request: Request) -> HTMLResponse:
-        return HTMLResponse(index_page(library, role_of(request)))
+        refresh_for(request)
+        return HTMLResponse(start_page(library, role_of(request)))
 
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
+        refresh_for(request)
         role, side_by_side = role_of(request), SideBySide(Viewer(library, runs))
         is_open = False  # until the viewer is all the way there, since a tour's stop may take a second run
         try:

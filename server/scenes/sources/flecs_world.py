@@ -1,8 +1,10 @@
 """A world that flecs saved as JSON. It holds no user code, so a thread does the work, and no worker."""
 
 import asyncio
+import json
 import threading
 from collections.abc import Mapping
+from pathlib import Path
 
 from ecstep import EcsError, World
 from ecstep import events as ev
@@ -26,11 +28,13 @@ from ..settings import Parameter, Settings, edits_in
 
 PARAMETERS = (Parameter("query", "text", ""),)
 MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
+_HEAD_BYTES = 2**16
 
 _reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its survey
 
 
 class FlecsWorld(Scene):
+    suffix = ".json"
     badge = "{ }"
     switches = ("hierarchy", "dont_fragment", "edits")
     names_source_lines = False
@@ -42,7 +46,15 @@ class FlecsWorld(Scene):
     @classmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:
         """What curl or a redirect wrote may have any name, so the first bytes count too."""
-        return suffix == ".json" or first_bytes.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+        return suffix == cls.suffix or first_bytes.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+
+    @classmethod
+    def why_not_one(cls, path: Path) -> str:
+        """A scene's data may be JSON too. Only the start is read, since a world may be very large."""
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        text = head.decode(json.detect_encoding(head), errors="ignore")
+        return "" if '"results"' in text else 'for lacking the "results" of a flecs world'
 
     def notes(self) -> Notes:
         return Notes(self.path.name, "A world saved by flecs: see what fragments its tables.", "")
@@ -85,7 +97,7 @@ class FlecsRun(GrowingRun):
     """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
 
     def __init__(self, scene: FlecsWorld, version: int, settings: Settings, budget: int) -> None:
-        super().__init__((scene, version, settings), scene.notes(), Recording(budget))
+        super().__init__((scene, version, settings), scene.with_stop(scene.notes()), Recording(budget))
         self._source = scene
         self._world: World | None = None
         self._measuring: asyncio.Task[None] | None = None
@@ -106,6 +118,8 @@ class FlecsRun(GrowingRun):
                 self._frames_done += 1
             except EcsError as error:
                 self.failure = error.problem
+                if self._world is None:
+                    self.scene.note_problem(self.version, error.problem)
 
     def _set_up(self) -> tuple[World, Recording]:
         self._survey = self._source.survey(self._tell)

@@ -15,6 +15,7 @@ from ..settings import Settings
 
 
 class SavedRecording(Scene):
+    suffix = ".ecstep"
     badge = "rec"
     switches = ()
     can_run_further = False
@@ -24,7 +25,7 @@ class SavedRecording(Scene):
         return first_bytes.startswith(MAGIC)
 
     def notes(self) -> Notes:
-        return Notes.of("", self.name)
+        return Notes(self.name, "A saved recording.", "")
 
     def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
         return [*filter(None, [open_file(self.path).warning])]
@@ -36,9 +37,11 @@ class SavedRecording(Scene):
         try:
             recording = await asyncio.to_thread(open_file, self.path)
         except EcsError as error:
+            self.note_problem(version, error.problem)
             raise BrokenScene(error.problem) from None
         self.declare(version, ())
         notes = Notes.of(f"{name}\n\nA saved recording. It can be stepped, but not run again.", "")
-        run = Run((self, version, settings), notes, recording)
+        first_frame = next((one.frame for one in recording.outline.sections if one.frame), 0)
+        run = Run((self, version, settings), self.with_stop(notes, frame=first_frame), recording)
         run.warnings = [*filter(None, [recording.warning])]
         return run

@@ -1,0 +1,111 @@
+"""A lecturer's course: the scenes among some files and folders, in order, each with a name of its own."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, count
+from pathlib import Path
+from typing import TypeAlias
+
+from .files import Stamp, stamp_of
+from .scene import Scene
+from .sources import SOURCES, scene_in
+
+MOST_SCENES = 200
+
+_KINDS = {kind.suffix: kind for kind in SOURCES}
+_Place: TypeAlias = tuple[int, list[str | int], str]  # which argument, and where in it if it is a folder
+
+
+def may_be_scene(name: str) -> bool:
+    """By its name alone. Hidden files, drafts, and the lock files and backups of editors are not."""
+    return Path(name).suffix.lower() in _KINDS and not name.startswith((".", "_", "#", "~"))
+
+
+def _place(argument: int, file: Path) -> _Place:
+    """Numbers count by their value, so 2 comes before 10."""
+    parts = re.split(r"([0-9]+)", file.stem.casefold())
+    return argument, [int(part) if n % 2 else part for n, part in enumerate(parts)], file.name
+
+
+class Course:
+    def __init__(self, paths: Sequence[Path], taken_names: Collection[str]) -> None:
+        self._paths = [path.absolute() for path in paths]
+        self.folders = [path for path in self._paths if path.is_dir()]
+        self.scenes: list[Scene] = []
+        # A scene whose file has gone stays here, since a tab may show it, and the file may come back.
+        self.by_name: dict[str, Scene] = {}
+        self.left_out: dict[Path, str] = {}  # files that might be taken for scenes, each with the reason
+        self.warnings: list[str] = []
+        self._taken_names = taken_names
+        self._by_file: dict[Path, Scene] = {}
+        self._places: dict[Scene, _Place] = {}
+        self._reasons: dict[Path, tuple[Stamp, str]] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Look at the folders again. A scene keeps its name for as long as the course is served."""
+        self.left_out, self.warnings = {}, []
+        places: dict[Path, _Place] = {}
+        for argument, file in self._files():
+            if len(places) == MOST_SCENES and file not in places:
+                self.warnings.append(
+                    f"A course holds {MOST_SCENES} scenes, so {file.name} and those after it are left out."
+                )
+                break
+            places.setdefault(file, _place(argument, file))
+        # A Python scene is named first, so that a recording saved beside it does not take over its links.
+        for file in sorted(places, key=lambda file: file.suffix.lower() != ".py"):
+            if file not in self._by_file:
+                scene = self._by_file[file] = scene_in(file, self._name_for(file))
+                scene.is_in_course = True
+                self.by_name[scene.name], self._places[scene] = scene, places[file]
+        self.scenes = [self._by_file[file] for file in places]
+
+    def following(self, scene: Scene, forward: bool) -> list[Scene]:
+        """The scenes after this one, or those before it, the nearest first."""
+        place = self._places[scene]
+        if forward:
+            return [other for other in self.scenes if self._places[other] > place]
+        return [other for other in reversed(self.scenes) if self._places[other] < place]
+
+    def _files(self) -> Iterator[tuple[int, Path]]:
+        for argument, path in enumerate(self._paths):
+            if path not in self.folders:
+                yield argument, path
+                continue
+            for file in self._candidates_in(path):
+                # A scene stays one while it is half written, and then says what is wrong with it.
+                if file not in self._by_file and (reason := self._why_no_scene(file)):
+                    self.left_out[file] = reason
+                else:
+                    yield argument, file
+
+    def _candidates_in(self, folder: Path) -> list[Path]:
+        try:
+            files = [file for file in folder.iterdir() if may_be_scene(file.name) and not file.is_dir()]
+        except OSError as error:
+            self.warnings.append(f"Cannot read the folder {folder.name}: {error.strerror}.")
+            return []
+        return sorted(files, key=lambda file: _place(0, file))
+
+    def _why_no_scene(self, file: Path) -> str:
+        stamp = stamp_of(file)
+        if file not in self._reasons or self._reasons[file][0] != stamp:
+            self._reasons[file] = stamp, _why_no_scene(file)
+        return self._reasons[file][1]
+
+    def _name_for(self, file: Path) -> str:
+        numbered = (f"{file.name}-{number}" for number in count(2))
+        names = chain((file.stem, file.name, f"{file.parent.name}-{file.stem}"), numbered)
+        return next(name for name in names if name not in self.by_name and name not in self._taken_names)
+
+
+def _why_no_scene(file: Path) -> str:
+    if re.search("[\ud800-\udfff]", file.name):  # how Python spells bytes that it cannot decode
+        return "for a name that is not valid UTF-8"
+    if not file.is_file():
+        return "for being a broken link or no ordinary file"
+    try:
+        return _KINDS[file.suffix.lower()].why_not_one(file)
+    except OSError:
+        return ""  # it may well be a scene, and opening it says why it cannot be read

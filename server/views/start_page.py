@@ -1,0 +1,63 @@
+"""The start page: the user's own scenes, and then the lessons by theme."""
+
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from ..scenes.course import Course
+from ..scenes.curriculum import LESSON_ORDER, THEMES
+from ..scenes.library import Library
+from ..scenes.scene import Scene
+from .page import Role
+from .render import render
+from .scene_list import SceneLink, link_to
+
+_PRIVATE_PROBLEM = "It cannot be opened. Only the presenter sees why."
+_README_CHARACTERS = 4_000
+_markdown = MarkdownIt()
+
+
+class Tile(NamedTuple):
+    link: SceneLink
+    file: str
+    problem: str
+
+
+class Cover(NamedTuple):
+    title: str
+    summary: str
+
+
+def _cover(course: Course) -> Cover:
+    """The heading and the first paragraph of the README.md in the course's first folder."""
+    text = ""
+    with suppress(OSError):
+        for file in course.folders[0].iterdir() if course.folders else ():
+            if file.name.lower() == "readme.md" and file.is_file():
+                text = file.read_text(encoding="utf-8-sig", errors="replace")[:_README_CHARACTERS]
+    firsts: dict[str, str] = {}
+    for opening, words in pairwise(_markdown.parse(text)):
+        if opening.level == 0 and words.type == "inline":
+            firsts.setdefault(opening.tag, words.content)
+    return Cover(firsts.get("h1") or "This course", firsts.get("p", ""))
+
+
+def _tile(library: Library, scene: Scene, role: Role) -> Tile:
+    problem = _PRIVATE_PROBLEM if role.is_guest and scene.problem else scene.problem
+    return Tile(link_to(library, scene), scene.path.name, problem)
+
+
+def start_page(library: Library, role: Role) -> str:
+    lessons = {name: link_to(library, one) for name, one in zip(LESSON_ORDER, library.lessons, strict=True)}
+    themes = [(theme, [lessons[name] for name in theme.lessons if name in lessons]) for theme in THEMES]
+    return render(
+        "index",
+        role=role,
+        course=library.course,
+        cover=library.course and _cover(library.course),
+        own=[_tile(library, scene, role) for scene in library.own],
+        lessons=lessons,
+        themes=[(theme, links) for theme, links in themes if links],
+    )
