@@ -4,13 +4,13 @@ import argparse
 import asyncio
 from pathlib import Path
 
-from ecstep.narration.wording import counted, listed
+from ecstep.narration.wording import counted
 from ecstep.recording.replacing import replace_whole
 
-from ..export.page import Export, export
+from ..export.page import export
 from ..problems import Problem
 from ..viewer.address import Address
-from .arguments import add_scene, frames_of
+from .arguments import add_scene
 from .commands import CANNOT_RUN
 from .console import complain, printable, progress_line
 
@@ -26,20 +26,6 @@ def _destination(text: str) -> Path:
     return path
 
 
-def _warn(result: Export) -> None:
-    if result.stops_left_out:
-        stops = listed(list(map(str, result.stops_left_out)), 10)
-        complain(
-            f"note: these stops of the tour lie in no exported frame and setting, and are left out: {stops}."
-        )
-    told = set()
-    for one in result.runs:
-        if (problem := one.failure or one.instability) and problem not in told:
-            told.add(problem)
-            settings = ", ".join(f"{name}={value}" for name, value in one.settings.texts().items())
-            complain(f"warning: with {settings}: {problem}")
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scene(parser)
     parser.add_argument("-o", "--output", type=_destination, required=True, metavar="FILE.html")
@@ -51,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
         with progress_line() as tell:
             opening = Address(scene.name, settings)
             result = asyncio.run(
-                export(scene, opening, set(settings), frames_of(options), options.time_limit, tell)
+                export(scene, opening, set(settings), options.frames, options.time_limit, tell)
             )
         data = result.html.encode()
         replace_whole(options.output, data)
@@ -61,7 +47,8 @@ def run(options: argparse.Namespace) -> int:
     except OSError as error:
         complain(f"cannot write {options.output}: {error.strerror}.")
         return CANNOT_RUN
-    _warn(result)
+    for remark in result.remarks():
+        complain(remark)
     first = result.runs[0]
     frames = counted(sum(one.kind == "frame" for one in first.recording.outline.sections), "frame")
     summary = f"{frames} under {counted(len(result.runs), 'setting')}, {len(data) / 1e3:,.0f} kB"

@@ -125,7 +125,7 @@ def run(options: argparse.Namespace) -> NoReturn:
         if not options.no_browser:
             # The socket already listens, so the browser's request waits for the server to start.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        config = server.configured(app.create_app(library, Runs(options.time_limit), access))
+        config = server.configured(app.create_app(library, Runs(options.time_limit), access, runs_ahead=True))
         if access.has_guests:
             gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
         server.serve_until_interrupted(config, listener)

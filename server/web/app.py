@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from fastapi import Depends, FastAPI, Request, WebSocket, WebSocketDisconnect
+from fastapi import Depends, FastAPI, Request, WebSocket
 from fastapi.responses import HTMLResponse
 from markupsafe import escape
 from starlette.exceptions import HTTPException
@@ -15,10 +15,11 @@ from ..lab.bench import Bench
 from ..lab.routes import lab_router
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
 from ..room.access import Access
-from ..room.guest import TRY_AGAIN_LATER, Audience, Guest
+from ..room.guest import Audience
 from ..room.guest_scheduler import GuestScheduler
-from ..room.presenter import Presenter
+from ..room.restart import FormerPresenter
 from ..room.routes import presenter_only, room_router
+from ..room.sockets import serve_socket
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from ..scenes.library import Library
@@ -34,9 +35,6 @@ from .guard import Guard
 from .static import serve_static
 
 PAGE_SECONDS = 1
-_RESTARTED = (
-    "ecstep has been started again. Open its new link in this browser, and this tab goes on from here."
-)
 _NO_LAB = "The lab takes the whole machine, so only the presenter runs it. `ecstep lab` runs it on yours."
 
 
@@ -44,7 +42,9 @@ def _address(name: str, request: Request) -> Address:
     return Address.of(name, request.scope["query_string"].decode(errors="replace"))
 
 
-def create_app(library: Library, runs: Runs, access: Access | None = None) -> FastAPI:
+def create_app(
+    library: Library, runs: Runs, access: Access | None = None, runs_ahead: bool = False
+) -> FastAPI:
     access, scheduler = access or Access(), GuestScheduler()
     audience = Audience(library, runs, scheduler, access.has_room)
     scaling, watcher = Scaling(), FileWatcher(library)
@@ -60,6 +60,8 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await runs.warm_up()
+        if runs_ahead and access.has_guests:
+            audience.runs.make_ahead(library.lessons)
         try:
             async with watcher.running():
                 yield
@@ -67,6 +69,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
             await asyncio.gather(runs.close(), audience.runs.close())
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.add_middleware(FormerPresenter, access=access)
     app.add_middleware(Guard, access=access, scheduler=scheduler)
     app.add_route("/static/{name:path}", serve_static)
     app.include_router(room_router(access, audience))
@@ -117,16 +120,7 @@ def create_app(library: Library, runs: Runs, access: Access | None = None) -> Fa
 
     @app.websocket("/ws")
     async def socket(websocket: WebSocket) -> None:
-        await websocket.accept()
-        # The presenter may open the join link too, to see what the room sees.
-        is_guest = role_of(websocket).is_guest or (access.has_room and "guest" in websocket.query_params)
-        with suppress(WebSocketDisconnect):
-            if is_guest and "presenter" in websocket.query_params:
-                await Guest(websocket, audience).dismiss(TRY_AGAIN_LATER, _RESTARTED)
-            elif is_guest:
-                await Guest(websocket, audience).serve()
-            else:
-                await Presenter(websocket, library, runs, scheduler, audience.broadcast, watcher).serve()
+        await serve_socket(websocket, access, audience, runs, watcher)
 
     @app.exception_handler(Problem)
     async def refuse(_: Request, problem: Problem) -> HTMLResponse:

@@ -7,8 +7,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..room.access import Access
 from ..room.guest_scheduler import GuestScheduler
+from ..room.restart import RESTARTED
 
-MOST_WAITING = 3_000  # requests of guests: several for each phone of a full room
+MOST_WAITING = 8_000  # requests of guests: several for each phone of a full room
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -59,5 +60,5 @@ class Guard:
         elif "origin" in headers and not self._access.admits_origin(headers["origin"], headers["host"]):
             return "ecstep refuses a foreign Origin. Open the page from the address that it printed."
         elif method and not self._access.is_presenter(visit):
-            return "Only the presenter can do that."
+            return RESTARTED if self._access.was_presenter(visit) else "Only the presenter can do that."
         return None

@@ -15,7 +15,7 @@ from .windows_loop import new_event_loop
 
 MOST_MESSAGE_BYTES = 2**18
 PING_SECONDS = 20.0  # a socket that does not answer a ping within as long again is closed
-_OPEN_FILES = 8192  # a phone holds several connections while its page loads
+_OPEN_FILES = 10_240  # a phone holds several connections while its page loads; macOS may refuse more
 
 
 def configured(app: FastAPI) -> uvicorn.Config:
