@@ -19,7 +19,8 @@ from ecstep.recording import codec
 from ecstep.recording.event_costs import bytes_of
 
 from ..scenes.files import stamp_of
-from ..scenes.settings import SWITCHES, parse_edits
+from ..scenes.settings import parse_edits
+from ..scenes.time_step import TIME_STEP, seconds_in
 from . import protocol
 from .failures import Place, at_current_line, describe
 from .imports import report_imports
@@ -32,6 +33,7 @@ WEIGHED_AT_ONCE = 8  # events; weighing each by itself would slow every scene do
 MOST_EVENTS_IN_A_FRAME = 1_500_000
 # The worker pauses at the next frame after this much time or data, so that the server can look up.
 SLICE_SECONDS, SLICE_BYTES = 0.2, 16 * 2**20
+_WORLD_SWITCHES = ("commands", "hierarchy", "dont_fragment", "edits")
 
 
 class Worker:
@@ -89,9 +91,10 @@ class Worker:
             start = self.receive()
             self.wait_for_advance()
         settings, self.careful_from = start.settings, start.careful_from
-        commands, hierarchy, dont_fragment, edits = (settings.pop(switch.name) for switch in SWITCHES)
+        commands, hierarchy, dont_fragment, edits = map(settings.pop, _WORLD_SWITCHES)
+        time_step = seconds_in(settings.pop(TIME_STEP, ""))
         self.edits = parse_edits(edits)
-        self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")))
+        self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")), time_step)
         self.recorder = attach(world, self.take)
         self.take_care(0)
         scene(world, **settings)
