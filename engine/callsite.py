@@ -50,6 +50,11 @@ def is_users(filename: str) -> bool:
     return _owner(filename) == _USER
 
 
+def may_be_users(filename: str) -> bool:
+    """Say whether a file is neither ecstep's, nor Python's, nor numpy's."""
+    return _owner(filename) not in _NEVER_USERS
+
+
 def _users_among(frames: Sequence[tuple[FrameType, int]]) -> list[tuple[FrameType, int]]:
     owners = [_owner(frame.f_code.co_filename) for frame, _ in frames]
     calls = pairwise(owner for owner in owners if owner != _PYTHON)

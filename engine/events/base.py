@@ -50,9 +50,32 @@ class Read(Data):
     terms: tuple[Term, ...] = ()  # for "query"
 
 
+class Scope(Data):
+    """How the variables of one running function differ from what the steps before have said."""
+
+    function: str
+    values: dict[str, str] = {}  # as text, in which #12 is an entity; empty for a variable that is gone
+    depth: Annotated[int, Meta(ge=0, lt=64)] = 0  # 0 is the callback itself. Deeper functions have returned.
+    # How many steps earlier the CallbackStarted or ObserverStarted lies that this belongs to.
+    since: Count = 0
+    has_ended: bool = False  # the callback has returned or raised, and these are its last values
+    left_out: Literal["steps", "variables", "namespace"] | None = None  # why some are not recorded
+
+
+class Printed(Data):
+    """Text that the program has printed."""
+
+    text: str
+    site: Site = 0
+    is_error: bool = False  # it went to standard error
+    is_cut: bool = False  # more was printed after it than is recorded
+
+
 class Event(Data, tag=True, tag_field="event", kw_only=True):
     site: Site = 0
     stage: Worker = 0  # the worker on which it happened
     # How many steps earlier its cause lies, or 0. A distance stays true when early frames are dropped.
     cause: Count = 0
     reads: tuple[Read, ...] = ()  # made since the step before, by the system that was running then
+    locals: tuple[Scope, ...] = ()
+    output: tuple[Printed, ...] = ()  # printed since the step before

@@ -10,6 +10,8 @@ from .. import events as ev
 
 _EVENT_BYTES = 330  # an event with its numbers, its command and its share of the outline, rounded up
 _READ_BYTES = 220
+_SCOPE_BYTES = 330  # with its dict and its share of the tuple
+_TEXT_OVERHEAD = 90
 _ARRAY_OVERHEAD = 300
 _HOLDS_ARRAYS = {
     ev.Snapshot,
@@ -38,6 +40,19 @@ def _array_bytes(value: Any) -> int:
 
 
 def bytes_of(events: list[ev.Event]) -> int:
+    return bare_bytes_of(events) + sum([_captured_bytes(one) for one in events if one.locals or one.output])
+
+
+def _captured_bytes(event: ev.Event) -> int:
+    texts = [text for scope in event.locals for text in scope.values.values()]
+    texts += [printed.text for printed in event.output]
+    joined = "".join(texts)
+    characters = len(joined) if joined.isascii() else 4 * len(joined)
+    return _SCOPE_BYTES * (len(event.locals) + len(event.output)) + _TEXT_OVERHEAD * len(texts) + characters
+
+
+def bare_bytes_of(events: list[ev.Event]) -> int:
+    """Leave out variables and output, which may differ between two runs that do the same."""
     large = [event for event in events if type(event) in _HOLDS_ARRAYS or event.reads]
     arrays = sum([_array_bytes(event) for event in large if type(event) in _HOLDS_ARRAYS])
     return arrays + _READ_BYTES * sum([len(event.reads) for event in large]) + _EVENT_BYTES * len(events)

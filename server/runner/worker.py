@@ -12,11 +12,12 @@ from typing import Any, BinaryIO, NoReturn
 from ecstep import World
 from ecstep import events as ev
 from ecstep.callsite import is_users
+from ecstep.ecs.capture import Capture
 from ecstep.ecs.edits import apply_edit
 from ecstep.ecs.record import attach
 from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
-from ecstep.recording.event_costs import bytes_of
+from ecstep.recording.event_costs import bare_bytes_of
 
 from ..scenes.files import stamp_of
 from ..scenes.settings import parse_edits
@@ -53,6 +54,8 @@ class Worker:
         self.most_frame_bytes = load.most_frame_bytes
         if load.silent:
             silence()
+        self.capture = Capture()
+        self.capture.output.listen()
         self.watchdog = Watchdog(load.time_limit, load.memory_limit, self.halt)
         self.process_id = os.getpid()
         report_imports(self.on_import)
@@ -96,6 +99,7 @@ class Worker:
         self.edits = parse_edits(edits)
         self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")), time_step)
         self.recorder = attach(world, self.take)
+        self.capture.attach(self.recorder, listens=False)
         self.take_care(0)
         scene(world, **settings)
         while True:
@@ -113,7 +117,7 @@ class Worker:
             self.failure = event.message  # the error is the last step
         count = len(self.pending)
         if count % WEIGHED_AT_ONCE == 0:
-            self.pending_bytes += bytes_of(self.pending[-WEIGHED_AT_ONCE:])
+            self.pending_bytes += bare_bytes_of(self.pending[-WEIGHED_AT_ONCE:])
         if count >= self.chunk_events or self.pending_bytes >= CHUNK_BYTES:
             self.flush()
             self.check_frame_size()
@@ -190,6 +194,8 @@ class Worker:
                 self.events_in_frame = self.bytes_in_frame = 0
                 site = self.recorder.site_of(*place) if place else 0
                 self.pending.append(ev.Failed(message, site=site))
+                self.recorder.step += 1
+                self.capture.annotate(self.pending[-1])
             self.flush()
         self.send(protocol.Stopped(self.failure or message))
         self.requests.read()  # the server ends this process, and asyncio complains if it has ended already

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
+from typing import Any
 
 from ...callsite import user_frame
 from ...events import ROOT, Event, ReadVerb, SourceRead
@@ -16,6 +18,10 @@ from .reads import ReadLog
 Sink = Callable[[Event], None]
 
 
+def _call_plainly(callback: Callable[[Any], object], it: Any, system: int) -> None:
+    callback(it)
+
+
 class Emitter:
     def __init__(self) -> None:
         self.site = 0
@@ -23,6 +29,11 @@ class Emitter:
         self.step = 0  # counts the events, from 1
         self.cause = 0  # the step that led to what happens now, or 0
         self.sink: Sink = self._send_to_all
+        # ecs/capture replaces these two. `call` runs a system or observer, just after its first step.
+        self.call: Callable[[Callable[[Any], object], Any, int], None] = _call_plainly
+        self.note_user_code: Callable[[], None] = lambda: None
+        self._annotate: Sink | None = None
+        self._send: Sink = self._send_to_all
         self._sinks: list[Sink] = []
         self._files: dict[str, int] = {}  # for each, the site of its line 0
         self._sources: list[SourceRead] = []
@@ -32,7 +43,13 @@ class Emitter:
         for source in self._sources:
             sink(source)
         self._sinks.append(sink)
-        self.sink = sink if len(self._sinks) == 1 else self._send_to_all
+        self._send = sink if len(self._sinks) == 1 else self._send_to_all
+        self.annotate_with(self._annotate)
+
+    def annotate_with(self, annotate: Sink | None) -> None:
+        """Show each step to `annotate` before it is sent. A step with nothing to carry pays nothing."""
+        self._annotate = annotate
+        self.sink = self._send_annotated if annotate or self._reads.waiting else self._send
 
     def _send_to_all(self, event: Event) -> None:
         for sink in self._sinks:
@@ -75,18 +92,22 @@ class Emitter:
         outer, reads = self.site, self._reads
         site, self.site = self.locate(2), outer
         if not reads.waiting:
-            self.sink = self._send_with_reads  # so that a step without reads pays nothing
+            self.sink = self._send_annotated
+            self.note_user_code()
         key = verb, entity, id_, site, table, terms
         if len(reads.waiting) < reads.room:
             reads.waiting[key] = None
         elif reads.left_out_at is None and key not in reads.waiting:
             reads.left_out_at = site
 
-    def _send_with_reads(self, event: Event) -> None:
+    def _send_annotated(self, event: Event) -> None:
         if type(event) is not SourceRead:
-            event.reads = self._reads.take(self.step)
-            self.sink = self._sinks[0] if len(self._sinks) == 1 else self._send_to_all
-        self._send_to_all(event)
+            if self._reads.waiting:
+                event.reads = self._reads.take(self.step)
+                self.annotate_with(self._annotate)
+            if self._annotate:
+                self._annotate(event)
+        self._send(event)
 
     def locate(self, engine_frames: int = 1) -> int:
         """Attribute what follows to the user's current line, which is at least that many calls above."""
@@ -105,6 +126,12 @@ class Emitter:
             self._sources.append(SourceRead(Path(filename).name, "".join(linecache.getlines(filename))))
             self.sink(self._sources[-1])
         return self._files[filename] + line
+
+    def known_site(self, frame: FrameType | None) -> int:
+        """Return the innermost line from this frame outwards whose file is recorded already, or 0."""
+        while frame and frame.f_code.co_filename not in self._files:
+            frame = frame.f_back
+        return self._files[frame.f_code.co_filename] + (frame.f_lineno or 0) if frame else 0
 
     @contextmanager
     def without_lines(self) -> Iterator[None]:

@@ -1,0 +1,197 @@
+"""Reads the variables of the running callback and of the functions that it calls, and says what changed."""
+
+import sys
+from inspect import CO_OPTIMIZED
+from traceback import walk_tb
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+from ...callsite import is_users, may_be_users
+from ...events.base import Scope
+from .value_text import CONSTANT_TEXTS, FINGERPRINTS, MACHINERY, text_of
+
+MOST_STEPS = 1_000  # for each system, observer or hook in one frame
+MOST_VARIABLES = 40  # of one function
+MOST_FUNCTIONS = 4  # the callback, and the innermost of those that it has called
+
+# Before Python 3.13, `frame.f_locals` refreshes the very dict that `locals()` has handed out.
+_SHARES_DICT = sys.version_info < (3, 13)
+_USES_DICT = frozenset(["locals", "vars", "exec", "eval", "f_locals"])
+_UNSET, _MAY_CHANGE = object(), object()
+
+
+class _Function:
+    """What is known about one function's code."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code  # keeps its id from being used again
+        self.name = code.co_name
+        self.is_users = is_users(code.co_filename)
+        self.uses_dict = _SHARES_DICT and not _USES_DICT.isdisjoint(code.co_names)
+        self.names: list[str] | None = None
+        self.has_more = False
+
+    def choose_names(self, namespace: Any) -> list[str]:
+        """Of the variables of enclosing functions, components and the like would only be clutter."""
+        code = self.code
+        outer = [name for name in code.co_freevars if id(type(namespace.get(name))) not in MACHINERY]
+        names = list(filter(str.isidentifier, dict.fromkeys([*code.co_varnames, *code.co_cellvars, *outer])))
+        self.names, self.has_more = names[:MOST_VARIABLES], len(names) > MOST_VARIABLES
+        return self.names
+
+
+class _Call:
+    """What has been recorded of one call. It holds no object whose lifetime the program could notice."""
+
+    __slots__ = ("function", "seen", "texts")
+
+    def __init__(self, function: _Function) -> None:
+        self.function = function
+        self.seen: dict[str, Any] = {}  # for each variable, a value that cannot change, or a fingerprint
+        self.texts: dict[str, str] = {}
+
+    def changes(self, frame: FrameType) -> dict[str, str]:
+        function, seen, texts, changed = self.function, self.seen, self.texts, {}
+        if function.uses_dict:
+            return {}
+        namespace = frame.f_locals if _SHARES_DICT else dict(frame.f_locals.items())
+        for name in function.names or function.choose_names(namespace):
+            value, before = namespace.get(name, _UNSET), seen.get(name, _UNSET)
+            if value is before:
+                continue
+            kind = id(type(value))
+            if constant_text := CONSTANT_TEXTS.get(kind):
+                seen[name], text = value, constant_text(value)
+            elif fingerprint := FINGERPRINTS.get(kind):
+                seen[name] = now = fingerprint(value)
+                if type(before) is list and now and now == before:
+                    continue
+                text = text_of(value)
+                if now:  # it has changed, though perhaps not in the part that is shown
+                    texts[name] = ""
+            elif value is _UNSET:
+                del seen[name]
+                text = ""
+            else:
+                seen[name], text = _MAY_CHANGE, text_of(value)
+            if text != texts.get(name):
+                changed[name] = texts[name] = text
+        # The frame would keep this copy, and with it objects that the program is about to drop.
+        if _SHARES_DICT and sys.getrefcount(namespace) <= 3:  # else a debugger is using it
+            namespace.clear()
+        return changed
+
+
+class Run:
+    """One callback."""
+
+    __slots__ = ("caller", "calls", "first_step", "frame", "system")
+
+    def __init__(self, system: int, first_step: int, caller: FrameType) -> None:
+        self.system = system
+        self.first_step = first_step
+        self.caller = caller
+        self.frame: FrameType | None = None  # held so that its variables outlast its return, for a moment
+        self.calls: list[_Call] = []
+
+
+class Variables:
+    def __init__(self) -> None:
+        self.run: Run | None = None
+        self.ended: list[tuple[int, Scope]] = []  # for the next step, each with the first step of its run
+        self._used: dict[int, int] = {}  # the steps of each system in this frame
+        self._functions: dict[int, _Function] = {}
+        self._may_be_users: dict[str, bool] = {}
+
+    def renew_allowances(self) -> None:
+        self._used.clear()
+
+    def start(self, system: int, step: int) -> bool:
+        """The caller is about to run a callback. Say whether its variables will be recorded."""
+        used = self._used[system] = self._used.get(system, 0) + 1
+        self.run = Run(system, step, sys._getframe(1)) if used <= MOST_STEPS else None
+        return used <= MOST_STEPS
+
+    def find_callback(self) -> None:
+        """A callback may return without taking a step. Its frame must be found while it runs."""
+        if (run := self.run) and not run.frame:
+            self._running_frames(run)
+
+    def take(self, step: int) -> tuple[Scope, ...]:
+        """Return what this step carries."""
+        scopes = []
+        if self.ended:
+            for first_step, scope in self.ended:
+                scope.since = step - first_step
+                scopes.append(scope)
+            self.ended = []
+        if run := self.run:
+            used = self._used[run.system] = self._used[run.system] + 1
+            if used > MOST_STEPS:
+                scopes.append(Scope("", since=step - run.first_step, left_out="steps"))
+                self.run = run.frame = None
+            else:
+                scopes += self._compare(run, self._running_frames(run), step - run.first_step)
+        return tuple(scopes)
+
+    def end(self, traceback: TracebackType | None) -> None:
+        """The callback has returned, or has raised the error with this traceback."""
+        run, self.run = self.run, None
+        if not run:
+            return
+        frames = [run.frame] if run.frame else []
+        if traceback:
+            raising = [frame for frame, _ in walk_tb(traceback) if may_be_users(frame.f_code.co_filename)]
+            frames = [frame for frame in raising if frame.f_code.co_flags & CO_OPTIMIZED]
+        for scope in self._compare(run, frames, 0):
+            scope.has_ended = True
+            self.ended.append((run.first_step, scope))
+
+    def _running_frames(self, run: Run) -> list[FrameType]:
+        """Return the frames of the callback that may be the user's, outermost first."""
+        frames, caller, known = [], run.caller, self._may_be_users
+        frame: FrameType | None = sys._getframe(3)
+        while frame is not caller:
+            if frame is None:
+                return []  # another thread has taken this step
+            code = frame.f_code
+            if (is_wanted := known.get(code.co_filename)) is None:
+                is_wanted = known[code.co_filename] = may_be_users(code.co_filename)
+            if is_wanted and code.co_flags & CO_OPTIMIZED:  # a module or a class body has no variables
+                frames.append(frame)
+            frame = frame.f_back
+        if frames:
+            frames.reverse()
+            run.frame = frames[0]
+        return frames
+
+    def _function(self, code: CodeType) -> _Function:
+        function = self._functions.get(id(code))
+        if function is None:
+            function = self._functions[id(code)] = _Function(code)
+        return function
+
+    def _compare(self, run: Run, frames: list[FrameType], since: int) -> list[Scope]:
+        if len(frames) > 1:
+            file = frames[0].f_code.co_filename  # an installed scene is the user's, but a library is not
+            inner = [
+                f for f in frames[1:] if self._function(f.f_code).is_users or f.f_code.co_filename == file
+            ]
+            frames = [frames[0], *inner[1 - MOST_FUNCTIONS :]]
+        calls, scopes = run.calls, []
+        must_say = False
+        for depth, frame in enumerate(frames):
+            if depth >= len(calls) or calls[depth].function.code is not frame.f_code:
+                calls[depth:] = [_Call(self._function(frame.f_code))]
+                must_say = True
+            call = calls[depth]
+            changed = call.changes(frame)
+            # A step's last scope is the innermost function, so after one scope all deeper ones follow.
+            if must_say := must_say or bool(changed) or depth + 1 == len(frames) < len(calls):
+                function = call.function
+                scopes.append(Scope(function.name, changed, depth, since))
+                if function.uses_dict or function.has_more:
+                    scopes[-1].left_out = "namespace" if function.uses_dict else "variables"
+        if frames:
+            del calls[len(frames) :]
+        return scopes
