@@ -44,9 +44,5 @@ def shell_page(library: Library, role: Role, address: Address | None = None) -> 
     return render("scene", role=role, scene=scene, title=title, address=address, notice="", panels=empty)
 
 
-def index_page(library: Library, role: Role) -> str:
-    return render("index", links=scene_links(library), role=role)
-
-
 def problem_page(title: str, message: str, scene: Scene | None, retries: bool = False) -> str:
     return render("problem", title=title, message=message, scene=scene, retries=retries)
