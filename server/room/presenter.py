@@ -29,7 +29,7 @@ class Presenter(Connection):
         self._broadcast = broadcast
         self._watcher = watcher
         self._changes_seen = watcher.changes
-        self._broken_version: int | None = None
+        self._broken_version: tuple[str, int] | None = None  # with its scene's name
         self._load_error = ""
 
     async def watch(self) -> None:
@@ -47,12 +47,12 @@ class Presenter(Connection):
         else:
             return
         version = scene.version
-        if not scene.is_lesson and version not in (shown, self._broken_version):
+        if not scene.is_lesson and version != shown and (scene.name, version) != self._broken_version:
             self._load_error = ""
             reply = await self.attempt(self._reload())
             is_old = not viewer.is_open or viewer.run.version == shown
             self._load_error = reply.get("error", "") if is_old else ""
-            self._broken_version = version if is_old else None
+            self._broken_version = (scene.name, version) if is_old else None
             await self.send({**reply, "unasked": True})
 
     async def _reload(self) -> None:

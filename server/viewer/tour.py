@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 from ecstep.recording.outline import Anchor
 
 from ..scenes.tour_steps import TourStep
-from .address import START, Address
+from .address import Address
+from .series import open_beside
 from .viewer import Viewer
 
 TourMove: TypeAlias = Literal["toggle", "next", "previous", "here"]
@@ -39,7 +40,7 @@ async def move(viewer: Viewer, how: TourMove) -> None:
         position = tour_steps.index(current) + {"next": 1, "previous": -1, "here": 0}[how]
         if 0 <= position < len(tour_steps):
             await _show(viewer, tour_steps[position])
-        elif viewer.run.scene.is_lesson:
+        elif viewer.library.is_in_series(viewer.run.scene):
             await change_lesson(viewer, how == "next", from_its_end=how == "previous")
         else:
             viewer.notice = f"This is the {'last' if how == 'next' else 'first'} stop."
@@ -47,14 +48,8 @@ async def move(viewer: Viewer, how: TourMove) -> None:
 
 async def change_lesson(viewer: Viewer, forward: bool, from_its_end: bool = False) -> None:
     """A tour goes on in the other lesson."""
-    scene, is_touring = viewer.run.scene, viewer.tour_step is not None
-    lesson = viewer.library.beside(scene, forward)
-    if lesson is None:
-        end = "last" if forward else "first"
-        viewer.notice = f"This is the {end} lesson." if scene.is_lesson else "This scene is no lesson."
-        return
-    await viewer.open(Address(lesson.name, {}, START))
-    if is_touring and (tour_steps := viewer.run.notes.tour_steps):
+    is_touring = viewer.tour_step is not None
+    if await open_beside(viewer, forward) and is_touring and (tour_steps := viewer.run.notes.tour_steps):
         await _show(viewer, tour_steps[-1 if from_its_end else 0])
 
 
