@@ -3,6 +3,8 @@
 from collections import deque
 from contextlib import aclosing
 
+from msgspec.structs import replace
+
 from ecstep import events as ev
 from ecstep.recording import codec
 from ecstep.recording.recording import Recording
@@ -26,15 +28,24 @@ class DeterminismCheck:
             async with aclosing(self.feed.chunks(frames_done)) as chunks:
                 async for chunk in chunks:
                     first, expected = self._expected.popleft()
+                    stop = self._expected[0][0] if self._expected else len(recording)
                     if hash(chunk) != expected:
-                        return _first_difference(recording, first, chunk)
+                        step = _first_difference(recording, range(first, stop), chunk)
+                        if step is not None:
+                            return step
                     if not self._expected:
                         break  # what the second run has made beyond the first waits in its pipe
         return None
 
 
-def _first_difference(recording: Recording, first: int, chunk: bytes) -> int:
+def _first_difference(recording: Recording, steps: range, chunk: bytes) -> int | None:
+    """Variables and output do not count. They may hold the time or an address, and change nothing."""
     theirs = [event for event in codec.decode(chunk) if not isinstance(event, ev.SourceRead)]
-    pairs = enumerate(zip(recording.events(first, first + len(theirs)), theirs, strict=False), first)
-    differing = (step for step, (a, b) in pairs if codec.encode([a]) != codec.encode([b]))
-    return next(differing, first + len(theirs))
+    for step, event in zip(steps, theirs, strict=False):
+        if step >= recording.first_step and _bare(recording.event(step)) != _bare(event):
+            return step
+    return None if len(steps) == len(theirs) else steps.start + min(len(steps), len(theirs))
+
+
+def _bare(event: ev.Event) -> bytes:
+    return codec.encode([replace(event, locals=(), output=())])
