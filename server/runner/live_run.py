@@ -1,9 +1,9 @@
 """A run of a Python scene, whose events come from a worker process."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ecstep import events as ev
 from ecstep.narration import narrate, wording
@@ -13,6 +13,7 @@ from ecstep.recording.recording import Recording
 from ..problems import BrokenScene
 from ..scenes.notes import Notes
 from ..scenes.run import GrowingRun, RunKey, TooLarge
+from ..scenes.verdict import Standing
 from .determinism import DeterminismCheck
 from .feed import Feed
 
@@ -41,10 +42,27 @@ class LiveRun(GrowingRun):
         self._check = check
         self._received = 0
         self._held_for_frame = 0
+        self._examining: asyncio.Task[Standing] | None = None
+
+    def start_examining(self, examination: Coroutine[Any, Any, Standing]) -> None:
+        """An exercise is checked while its first frames run, and those are shown with the verdict."""
+        self._examining = asyncio.create_task(examination)
+
+    def has_run(self, frame: int) -> bool:
+        return self._examining is None and super().has_run(frame)
 
     async def _advance(self, frame: int, keep_from: int) -> None:
+        await self._run_toward(frame, keep_from)
+        if examining := self._examining:
+            self.activity = "Checking the exercise"
+            await asyncio.wait([examining])
+            self.activity, self._examining = "", None
+            if not examining.cancelled():
+                self.standing = examining.result()
+
+    async def _run_toward(self, frame: int, keep_from: int) -> None:
         async with self._lock:
-            if self.has_run(frame) or self.retired:
+            if super().has_run(frame) or self.retired:
                 return
             if self._check:
                 self._check.feed.ask_for(frame)
@@ -149,5 +167,8 @@ class LiveRun(GrowingRun):
     async def retire(self) -> None:
         async with self._lock:
             self.retired = True
+            if self._examining:
+                self._examining.cancel()
+                await asyncio.wait([self._examining])
             await self._end_check()
             await self._feed.close()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from ecstep import Stop
+from ecstep.exercise import Exercise
 
 from ..problems import BrokenScene, Problem
 from ..scenes.settings import RESERVED, Parameter, Settings
@@ -33,11 +34,18 @@ def load_scene(path: Path) -> tuple[Callable[..., object], object]:
     sys.path.insert(0, str(path.parent))  # helpers in files beside it
     module = sys.modules["__scene__"] = types.ModuleType("__scene__")
     module.__file__ = str(path)
-    exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    # Under PYTHONOPTIMIZE, the asserts of an exercise's check would otherwise be dropped.
+    exec(compile(source, str(path), "exec", dont_inherit=True, optimize=0), vars(module))
     scene: Callable[..., object] | None = vars(module).get("scene")
     if not callable(scene):
         raise BrokenScene(f"{path.name} has no function called scene. Define one: def scene(world): ...")
     return scene, vars(module).get("TOUR", ())
+
+
+def loaded_exercise() -> Exercise | None:
+    """That of the scene which was loaded last. A scene may use the name EXERCISE for anything else."""
+    declared = vars(sys.modules["__scene__"]).get("EXERCISE")
+    return declared if isinstance(declared, Exercise) else None
 
 
 def tour_of(declared: object, parameters: tuple[Parameter, ...]) -> tuple[Stop, ...]:

@@ -25,7 +25,8 @@ class Watchdog:
         signal.signal(signal.SIGINT, self._on_signal)
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def reset(self) -> None:
+    def reset(self, subject: str = "The scene", goal: str = "finishing a frame") -> None:
+        self._subject, self._goal = subject, goal
         self._deadline = time.monotonic() + self._time_limit
 
     def stop(self) -> None:
@@ -47,11 +48,10 @@ class Watchdog:
             return ""
         if self._is_too_large:
             megabytes = self._memory_limit // 2**20
-            return f"The scene used more than {megabytes:,} MB of memory, so it was stopped here."
+            return f"{self._subject} used more than {megabytes:,} MB of memory, so it was stopped here."
         if time.monotonic() > self._deadline:
-            return (
-                f"The scene ran for {self._time_limit:g} s without finishing a frame, so it was stopped here."
-            )
+            seconds = f"{self._time_limit:g} s"
+            return f"{self._subject} ran for {seconds} without {self._goal}, so it was stopped here."
         return ""
 
     def _on_signal(self, *_: object) -> None:

@@ -1,4 +1,4 @@
-"""The built-in lessons in their order, grouped by theme."""
+"""The built-in lessons in their order, grouped by theme, and the exercises that practise them."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +40,13 @@ def lesson_file(name: str) -> Path:
     return Path(__file__).parent / "lessons" / f"{name.replace('-', '_')}.py"
 
 
+def exercise_file(name: str) -> Path:
+    return Path(__file__).parent / "exercises" / f"{name.replace('-', '_')}.py"
+
+
 LESSON_ORDER = tuple(name for theme in THEMES for name in theme.lessons if lesson_file(name).exists())
 # The first release opened a user's game.py at /scene/game, and such links must go on doing so.
 LATER_LESSONS = ("basics", "prefabs", "transforms", "game")
+
+# Each exercise, and the lesson that it practises.
+EXERCISES: dict[str, str] = {}

@@ -1,19 +1,25 @@
-"""The scenes on offer: the lessons, and the user's own file or course."""
+"""The scenes on offer: the lessons, their exercises, and the user's own file or course."""
 
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 from ecstep.narration.wording import listed
 
 from ..problems import UnknownScene, quoted
 from .course import Course
-from .curriculum import LATER_LESSONS, LESSON_ORDER, lesson_file
+from .curriculum import EXERCISES, LATER_LESSONS, LESSON_ORDER, exercise_file, lesson_file
 from .scene import Scene
 from .sources import PythonScene, scene_in
 
 __all__ = ["LESSON_ORDER", "Library"]
 
 _MOST_NAMES_LISTED = 40
+
+
+class BuiltInExercise(NamedTuple):
+    scene: Scene  # for looking at. A student works on a copy of its file.
+    lesson: Scene
 
 
 class Library:
@@ -23,6 +29,13 @@ class Library:
         self._single = [] if is_course else [scene_in(path, _name_of_single(path)) for path in paths]
         self._by_name = {scene.name: scene for scene in self._single}
         self.lessons = [self._add_built_in(name, lesson_file(name)) for name in LESSON_ORDER]
+        self.exercises = {
+            name: BuiltInExercise(
+                self._add_built_in(f"exercise-{name}", exercise_file(name)),
+                self.lessons[LESSON_ORDER.index(lesson)],
+            )
+            for name, lesson in EXERCISES.items()
+        }
         self.course = Course(paths, self._by_name) if is_course else None
 
     def _add_built_in(self, name: str, path: Path) -> Scene:

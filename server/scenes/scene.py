@@ -13,6 +13,7 @@ from .files import SceneFiles, stamp_of
 from .notes import Notes
 from .settings import SWITCHES, Parameter, Settings
 from .tour_steps import steps_of_tour
+from .verdict import Verdict
 
 if TYPE_CHECKING:
     from .run import Run
@@ -49,6 +50,7 @@ class Scene(ABC):
         self.path = path.resolve()
         self.is_lesson = is_lesson
         self.is_in_course = False
+        self.last_verdict: tuple[int, Verdict] | None = None  # of an exercise, with the version it is about
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
         self._problem: tuple[int, str] | None = None
