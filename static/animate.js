@@ -34,7 +34,7 @@ export function measure() {
       place: element.dataset.place,
       wasFlying: element.classList.contains("flying"),
       wasApplying: element.classList.contains("applying"),
-      panel: boxOf(element.closest(".stage, .commands")),
+      panel: boxOf(element.closest(".stage, .commands, #pins")),
       copy: element.matches(".card") ? null : copyOf(element),
     });
   }
@@ -78,7 +78,7 @@ function enqueue(element, box) {
 }
 
 function drain(element, box) {
-  const row = boxOf(document.querySelector(`.stage [data-key="${element.dataset.for}"]`));
+  const row = boxOf(document.querySelector(`.middle [data-key="${element.dataset.for}"]`));
   if (!row) return;
   const copy = copyOf(element);
   copy.classList.add("flying");

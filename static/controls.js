@@ -38,9 +38,15 @@ export function selectEntity(number, field = "") {
   releaseEditedEntity();
   change("inspect-entity", number);
   change("inspect-field", field);
-  // Why and What if take the entity into their own field.
-  const isTaken = document.querySelector("#tabs [aria-selected=true]:is([value=why], [value=what-if])");
-  if (!isTaken) change("show-tool", "history");
+  // Why and What if take the entity into their own field, and the tree marks it.
+  if (document.querySelector("#tool-why, #tool-what-if")) return;
+  if (field) change("show-tool", "history");
+  else if (!document.querySelector("#tool-tree, #tool-history")) change("show-tool", "entity");
+}
+
+function askWhy(system) {
+  change("why-system", system);
+  change("show-tool", "why");
 }
 
 // A form names its action, and its fields are the action's. Compare's fields are a setting of their own.
@@ -98,6 +104,7 @@ function onClick(event) {
   // By a double click's second click, the next button of the list may lie under the pointer.
   const once = "once" in data;
   if (once && event.detail > 1) return event.preventDefault();
+  if (data.why) askWhy(data.why);
   if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
   if (data.action) act(JSON.parse(data.action), { jump: true, once });
   else if (data.unit) step(data.unit, data.do === "forward");
@@ -114,7 +121,7 @@ let pressedAt = null;
 let isScrubbed = false;
 
 function stepUnder({ clientX: x, clientY: y }) {
-  const all = [...timeline.querySelectorAll(".segment")];
+  const all = [...timeline.querySelectorAll(".segment")].filter((one) => one.offsetWidth);
   const inRow = all.filter(
     (one) => y >= one.getBoundingClientRect().top && y <= one.getBoundingClientRect().bottom,
   );

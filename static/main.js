@@ -8,6 +8,7 @@ import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
 import { isPresenting, layOut, listenToPresenting, makeRoom, setData } from "./present.js";
 import { connect } from "./socket.js";
+import { fitTimeline } from "./timeline.js";
 
 const root = document.getElementById("debugger");
 
@@ -20,7 +21,9 @@ function markRoot() {
     plots: root.querySelector("#costs h2") && "yes",
     causes: root.querySelector("#causes .chain") && "yes",
     lanes: root.querySelector(".lane-names") && "yes",
-    queues: root.querySelector("#timeline .sync:not(.idle), #queue [data-rounds]") && "yes",
+    queues:
+      root.querySelector("#timeline .sync:not(.idle, .withheld), #queue :is([data-rounds], .command)") &&
+      "yes",
   };
   for (const [name, value] of Object.entries(marks)) setData(root, name, value);
   root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
@@ -37,6 +40,7 @@ function arrange({ afresh = false } = {}) {
   const hasAnswered = isPresenting() && wasAsking && root.dataset.tour !== "question";
   const isFooterChanged = "tour" in root.dataset !== wasTouring || root.dataset.causes !== hadCauses;
   const isReshaped = layOut() || isFooterChanged || hasAnswered || afresh;
+  fitTimeline({ afresh: isReshaped });
   if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
   followAction();

@@ -11,7 +11,7 @@ from ..problems import Problem
 from . import breakpoints, tour, what_if
 from .address import Address
 from .compare import SideBySide
-from .view_options import BreakOn
+from .view_options import BreakOn, Pinned
 from .viewer import Unit
 
 MOST_ACTIONS = 100
@@ -64,6 +64,12 @@ class Break(_Action):
     remove: bool = False
 
 
+class Pin(_Action):
+    what: Pinned
+    name: str
+    remove: bool = False
+
+
 class Continue(_Action):
     forward: bool
 
@@ -84,7 +90,20 @@ class Follow(_Action):
 
 
 Action: TypeAlias = (
-    Open | Step | Click | Tour | Lesson | Goto | Restart | Set | Break | Continue | Change | Undo | Follow
+    Open
+    | Step
+    | Click
+    | Tour
+    | Lesson
+    | Goto
+    | Restart
+    | Set
+    | Break
+    | Pin
+    | Continue
+    | Change
+    | Undo
+    | Follow
 )
 
 
@@ -126,6 +145,8 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
             await viewer.restart()
         case Break():
             viewer.options = viewer.options.with_breakpoint(action.on, action.name, is_set=not action.remove)
+        case Pin():
+            viewer.options = viewer.options.with_pin(action.what, action.name, is_set=not action.remove)
         case Continue():
             await breakpoints.continue_to_breakpoint(viewer, action.forward)
         case Change():

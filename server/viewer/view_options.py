@@ -15,21 +15,30 @@ TOOLS = {
     "notes": "Notes",
     "findings": "Findings",
     "why": "Why",
-    "history": "History",
+    "entity": "Entity",
     "query": "Query",
     "breaks": "Breaks",
     "what-if": "What if",
     "compare": "Compare",
 }
+# These share the Entity tab.
+ENTITY_VIEWS = {"entity": "Values", "history": "History", "tree": "Tree"}
+_SHOWN_TOOLS = [*TOOLS | ENTITY_VIEWS]
+Pinned: TypeAlias = Literal["entity", "table"]
+MOST_PINS = 8
+_PIN_OPTIONS: dict[Pinned, str] = {"entity": "pin-entities", "table": "pin-tables"}
 _TEXT = ("any text of up to 500 characters", r".{1,500}")
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
 _FORMS = {
     "compare": _TEXT,
-    "show-tool": (f"one of {', '.join(TOOLS)}", "|".join(TOOLS)),
+    "show-tool": (f"one of {', '.join(_SHOWN_TOOLS)}", "|".join(_SHOWN_TOOLS)),
     "show-causes": ("true", "true"),
     "find-entity": _TEXT,
     "open-table": ("a table's number", r"[0-9]{1,12}"),
     "open-row": ("a table's number and a row, such as 3:10", r"-?[0-9]{1,12}:[0-9]{1,12}"),
+    "fold-tables": ("true or false", "true|false"),
+    "pin-entities": ("a list of up to 2,000 characters", r".{1,2000}"),
+    "pin-tables": ("a list of up to 4,000 characters", r".{1,4000}"),
     "plot-by": _TEXT,
     "inspect-entity": _TEXT,
     "inspect-field": _TEXT,
@@ -58,10 +67,29 @@ class ViewOptions:
             raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
         changed = ViewOptions({key: value for key, value in {**self.texts, name: text}.items() if value})
         changed.breakpoints()
+        for what in _PIN_OPTIONS:
+            changed.pins(what)
         return changed
+
+    def only(self, *names: str) -> "ViewOptions":
+        return self.without(*self.texts.keys() - names)
 
     def without(self, *names: str) -> "ViewOptions":
         return ViewOptions({key: value for key, value in self.texts.items() if key not in names})
+
+    def pins(self, what: Pinned) -> list[str]:
+        name = _PIN_OPTIONS[what]
+        try:
+            pins = msgspec.json.decode(self[name] or "[]", type=list[Annotated[str, Meta(min_length=1)]])
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Problem(f"{name} must be a list of texts in JSON: {error}.") from None
+        if len(pins) > MOST_PINS:
+            raise Problem(f"{name} can hold at most {MOST_PINS} pins. Unpin another {what} first.")
+        return pins
+
+    def with_pin(self, what: Pinned, pin: str, is_set: bool) -> "ViewOptions":
+        new = [other for other in self.pins(what) if other != pin] + [pin] * is_set
+        return self.with_text(_PIN_OPTIONS[what], msgspec.json.encode(new).decode() if new else "")
 
     def breakpoints(self) -> list[tuple[BreakOn, str]]:
         try:

@@ -18,7 +18,7 @@ from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .hold import Hold
 from .moment import Moment
-from .view_options import TOOLS, ViewOptions
+from .view_options import ENTITY_VIEWS, TOOLS, ViewOptions
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 
@@ -100,7 +100,7 @@ class Viewer:
     def tool(self) -> str:
         """The open tab, which is the first unless the viewer has chosen another."""
         chosen, tools = self.options["show-tool"], self.tools
-        return chosen if chosen in tools else next(iter(tools))
+        return chosen if chosen in tools or chosen in ENTITY_VIEWS else next(iter(tools))
 
     @property
     def edit_frame(self) -> int:

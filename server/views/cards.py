@@ -4,37 +4,26 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ecstep import events as ev
+from ecstep.events.fields import Field
+from ecstep.events.ids import Id
 from ecstep.narration import wording
+from ecstep.storage.names import unnamed_label
 from ecstep.storage.row_store import Store
 from ecstep.storage.sparse import SparseSet
 from ecstep.storage.table import Table
 
 from ..viewer.moment import Moment
-from .colour import Chip, hue
-from .focus import Focus, old_value, wrote_old_arrays
+from ..viewer.pins import table_pin
+from .cells import Cell, cell_of
+from .colour import Chip
+from .focus import Focus, wrote_old_arrays
 from .layout import MOST_TILES, layout
 from .window import window
 from .workers import shared_work
 
 _MOST_CHARACTERS = 20
 _MOST_TILE_CHARACTERS = 7
-
-
-@dataclass
-class Cell:
-    text: str
-    exact: str
-    hue: str
-    field: str = ""
-    width: int = 0
-    old: str | None = None
-    is_flag: bool = False
-    is_read: bool = False
-
-    @property
-    def shows_old(self) -> bool:
-        """Otherwise it is in the tooltip alone, since it must not cover the new value."""
-        return bool(self.old) and 0.75 * len(self.old or "") + len(self.text) <= self.width + 0.5
+_COMPACT_CHARACTERS = 8
 
 
 @dataclass
@@ -43,6 +32,7 @@ class Row:
     kind: str  # live, ghost, hole or free
     entity: int = 0
     name: str = ""
+    number: str = ""  # only where the name repeats
     cells: list[Cell] = field(default_factory=list)
     worker: int | None = None  # whose share it is in
     marks: list[str] = field(default_factory=list)
@@ -74,6 +64,12 @@ class Card:
     sharing: str = ""  # how the workers of the running system share it
     slot_map: list[MapEntry] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
+    pin: str = ""  # what pins it, if it can be pinned
+    kept_ids: set[Id] | None = None  # those whose columns it shows, unless it shows all
+    folded_columns: int = 0
+
+    def columns_of(self, store: Store) -> list[Field]:
+        return [one for one in store.fields if self.kept_ids is None or one.id in self.kept_ids]
 
 
 def _even(characters: int, most: int) -> int:
@@ -82,7 +78,9 @@ def _even(characters: int, most: int) -> int:
 
 
 class Cards:
-    def __init__(self, moment: Moment, focus: Focus, most_rows: int) -> None:
+    def __init__(self, moment: Moment, focus: Focus, most_rows: int, is_compact: bool = False) -> None:
+        """Compact cards come and go, so they keep no room for longer texts."""
+        self.is_compact = is_compact
         self.most_rows = most_rows
         self.moment = moment
         self.state = moment.state
@@ -90,10 +88,13 @@ class Cards:
         self.kinds = moment.catalog.registry.kinds
         self.focus = focus
         self.layout = layout(moment)
+        self._planned_name = 6 if is_compact else self.layout.longest_name
 
-    def table(self, table: Table, room: int) -> Card:
+    def table(self, table: Table, room: int, kept_ids: set[Id] | None = None) -> Card:
         """`room` is the number of rows to keep space for."""
         card = self._blank(f"table-{table.id}", "table", table)
+        card.pin, card.kept_ids = table_pin(self.catalog, table.id), kept_ids
+        card.folded_columns = len(table.fields) - len(card.columns_of(table))
         hole, callback = self.state.hole, self.state.callback
         hole_row = hole.row if hole and hole.table == table.id else None
         card.count, card.capacity = table.count - (hole_row is not None), table.capacity
@@ -110,7 +111,7 @@ class Cards:
                 row = Row(index, "hole")
             elif index < filled:
                 is_written = not wrote_old_arrays(self.moment.event)
-                row = self._row(table, index, "live" if index < table.count else "ghost", is_written)
+                row = self._row(card, table, index, "live" if index < table.count else "ghost", is_written)
             else:
                 row = Row(index, "free")
             card.rows.append(self._marked(row, visited))
@@ -153,7 +154,7 @@ class Cards:
         visited = range(callback.start, callback.start + callback.count)
         is_written = wrote_old_arrays(self.moment.event)
         for index in self._window(card, table.id, visited.stop, visited.stop):
-            card.rows.append(self._marked(self._row(table, index, "ghost", is_written), visited))
+            card.rows.append(self._marked(self._row(card, table, index, "ghost", is_written), visited))
         return self._sized(card, table)
 
     def sparse(self, sparse: SparseSet) -> Card:
@@ -169,7 +170,7 @@ class Cards:
             if index >= sparse.count:
                 card.rows.append(Row(index, "free"))
                 continue
-            row = self._row(sparse, index, "live", is_written=True)
+            row = self._row(card, sparse, index, "live", is_written=True)
             if kind.is_relationship:
                 targets = ", ".join(map(self.catalog.entity, sparse.targets[row.entity]))
                 row.cells = [Cell(targets, targets, chip.hue)]
@@ -194,15 +195,18 @@ class Cards:
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
         chips = [Chip.of(self.catalog, id_) for id_ in table.type]
-        return Card(key, kind, self.catalog.type(table.id), chips)
+        label = ", ".join(self.catalog.registry.label(id_, self._name) for id_ in table.type)
+        return Card(key, kind, label, chips)
+
+    def _name(self, entity: int) -> str:
+        return self.catalog.names.get(entity) or unnamed_label(entity)
 
     def _sized(self, card: Card, store: Store) -> Card:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""
         rows = [row for row in card.rows if row.kind in ("live", "ghost")]
-        card.name_width = _even(
-            max([self.layout.longest_name, *(len(row.name) for row in rows)]), _MOST_CHARACTERS
-        )
-        ids = list(dict.fromkeys(column.id for column in store.fields))
+        longest = max([self._planned_name, *(len(row.name + row.number) for row in rows)])
+        card.name_width = _even(longest, _MOST_CHARACTERS)
+        ids = list(dict.fromkeys(column.id for column in card.columns_of(store)))
         if card.kind == "sparse" and self.kinds[-store.id].is_relationship:
             ids = [self.kinds[-store.id].id]
         position = 0
@@ -213,7 +217,9 @@ class Cards:
                 texts = [name, *(row.cells[position].text for row in rows)]
                 planned = self.layout.longest_value.get((id_, name), 0)
                 if kind.spec.built_in or not kind.fields:
-                    planned = self.layout.longest_name
+                    planned = self._planned_name
+                if self.is_compact:
+                    planned = min(planned, _COMPACT_CHARACTERS)
                 widths.append(
                     _even(
                         max(planned, -(-len(chip.label) * 3 // 4 // len(names)), 4, *map(len, texts)),
@@ -238,19 +244,12 @@ class Cards:
         )
         return rows
 
-    def _row(self, store: Store, index: int, kind: str, is_written: bool) -> Row:
+    def _row(self, card: Card, store: Store, index: int, kind: str, is_written: bool) -> Row:
         entity = store.entity_cells[index]
-        row = Row(index, kind, entity, self.catalog.entity(entity))
-        for column in store.fields:
-            value, owner = store.cells[column][index], self.kinds[column.id[0]]
-            text = wording.cell(self.catalog, column.id, value)
-            exact = text if owner.spec.built_in or column.native is bytes else repr(value)
-            cell = Cell(text, exact, hue(owner))
-            old = old_value(self.moment.event, store.id, index, column)
-            if is_written and old is not None:
-                cell.old = wording.cell(self.catalog, column.id, old)
-            cell.field, cell.is_flag = self.catalog.label(column), column.native is bool
-            row.cells.append(cell)
+        row = Row(index, kind, entity, self._name(entity))
+        if self.catalog.handle(entity) != row.name:
+            row.number = unnamed_label(entity)
+        row.cells = [cell_of(self.moment, store, index, one, is_written) for one in card.columns_of(store)]
         return row
 
     def _marked(self, row: Row, visited: range) -> Row:
@@ -260,6 +259,8 @@ class Cards:
             row.marks.append("subject")
         if row.kind == "live" and row.entity == self.focus.observed:
             row.marks.append("observed")
+        if row.kind == "live" and row.entity == self.focus.selected:
+            row.marks.append("selected")
         if row.kind == "live" and row.entity in self.focus.found:
             row.marks.append("found")
         return row

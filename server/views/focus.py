@@ -13,6 +13,7 @@ class Focus:
     entity: int = 0
     parent: int = 0
     observed: int = 0  # the entity that the running observer or hook was called for
+    selected: int = 0
     found: frozenset[int] = frozenset()
     rows: dict[int, int] = field(default_factory=dict)  # store -> the row to keep in its window
 

@@ -13,6 +13,7 @@ from ..viewer.compare import SideBySide
 from ..viewer.findings import findings, unchecked
 from ..viewer.moment import Moment
 from ..viewer.search import Search
+from ..viewer.view_options import ViewOptions
 from ..viewer.viewer import Viewer
 from .causes import chain, has_chains
 from .code import code
@@ -20,8 +21,10 @@ from .colour import tinter_of
 from .compare import comparison
 from .costs import by_frame
 from .cycle import cycle_now, fatal_cycle
+from .folding import is_foldable
 from .lanes import lane_names
 from .layout import layout
+from .pins import pinned_lines
 from .queue import queue
 from .render import render
 from .scene_list import link_to, scene_links
@@ -42,10 +45,12 @@ PANELS = (
     "locals",
     "exercise",
     "tabs",
+    "entity-views",
     "notes",
     "tool",
     "world",
     "heading",
+    "pins",
     "stage",
     "other",
     "costs",
@@ -92,9 +97,9 @@ def _later_failure(viewer: Viewer, moment: Moment) -> dict[str, Any] | None:
     return {"message": run.failure, "step": last, "frame": run.recording.outline.section_at(last).frame}
 
 
-def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any]:
+def _storage_context(viewer: Viewer, moment: Moment, side: str, options: ViewOptions) -> dict[str, Any]:
     """What the stage and the queue need. `side` keeps the ids of a compared run apart."""
-    search = Search(moment, viewer.options["find-entity"])
+    search = Search(moment, options["find-entity"])
     failure = PRIVATE_FAILURE if moment.hides_failure else viewer.run.failure
     later_failure = _later_failure(viewer, moment)
     return {
@@ -109,7 +114,7 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str) -> dict[str, Any
         "later_cycle": later_failure and fatal_cycle(moment),
         "work": shared_work(moment),
         "is_large": layout(moment).is_large,
-        "stage": stage(moment, search, viewer.options),
+        "stage": stage(moment, search, options, has_pins=not side),
         "queue": queue(moment, search),
         "now": entry(moment, moment.step),
     }
@@ -130,8 +135,10 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
     viewer, other_side = side_by_side.viewer, side_by_side.other
     run, options = viewer.run, viewer.options
     moment = viewer.moment(is_public)
-    context = _storage_context(viewer, moment, "")
-    other = other_side and _storage_context(other_side, other_side.moment(is_public), "other-")
+    context = _storage_context(viewer, moment, "", options)
+    # The two runs number their tables differently, so the other one takes only what names entities and types.
+    shared = options.only("inspect-entity", "fold-tables", "pin-tables")
+    other = other_side and _storage_context(other_side, other_side.moment(is_public), "other-", shared)
     compared = comparison(moment, other["moment"]) if other else None
     found = [] if is_asking(viewer) else findings(moment)
     marks = [
@@ -158,7 +165,9 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "parameters": run.settings.own,
         "notes": run.notes,
         "next_lesson": next_lesson and link_to(viewer.library, next_lesson),
-        "timeline": timeline(moment, marks),
+        "timeline": timeline(moment, marks, is_asking(viewer)),
+        "offers_folding": bool(options["fold-tables"]) or is_foldable(moment),
+        "pinned_lines": pinned_lines(moment, options),
         "lane_names": lane_names(moment),
         "offers_causes": shows_causes or has_chains(moment),
         "chains": [chain(one["moment"]) for one in (context, other) if one] if shows_causes else [],

@@ -13,6 +13,7 @@ from ecstep.narration.wording import counted
 from ecstep.storage.names import unnamed_label
 
 from ..scenes.settings import as_text
+from ..viewer.view_options import ENTITY_VIEWS
 from .memory import BAR_PARTS
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
@@ -45,7 +46,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
+_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS, ENTITY_VIEWS=ENTITY_VIEWS)
 
 
 def render(name: str, **context: Any) -> Markup:

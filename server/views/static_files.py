@@ -15,6 +15,7 @@ SCENE_SHEETS = (
     "stores.css",
     "panels.css",
     "tools.css",
+    "inspector.css",
     "observers.css",
     "workers.css",
     "large-worlds.css",

@@ -1,4 +1,4 @@
-"""The entity that the Why, History and What if tabs are about, as a viewer has named it."""
+"""The selected entity, which the Why, Entity and What if tabs are about, as a viewer has named it."""
 
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -9,6 +9,7 @@ from ecstep.storage.names import Names, unnamed_label
 
 from ..viewer.moment import Moment
 from ..viewer.search import Search, directory
+from ..viewer.view_options import ViewOptions
 
 MOST_CHOICES = 6
 _HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
@@ -32,6 +33,10 @@ class Subject:
     def is_shared(self) -> bool:
         """Say whether the text could mean another entity at another step."""
         return bool(self.choices)
+
+
+def selection(moment: Moment, options: ViewOptions) -> Search:
+    return Search(moment, options["inspect-entity"], "inspected")
 
 
 def subject(moment: Moment, text: str) -> Subject:

@@ -9,12 +9,15 @@ from ecstep.storage.index import SLOT
 from ecstep.storage.storage import Storage
 
 from ..viewer.moment import Moment
+from ..viewer.pins import pinned_tables
 from ..viewer.search import Search
 from ..viewer.view_options import ViewOptions
 from .cards import Card, Cards
 from .focus import Focus, focus_of
+from .folding import Folded, folded, ids_in_use, is_folded
 from .layout import MOST_TILES, layout
 from .memory import Memory, memory
+from .subject import selection
 from .table_map import Region, table_map
 from .tiles import add_map, mark_visits
 from .window import window
@@ -46,6 +49,9 @@ class Family:
 class Stage:
     regions: list[Region]  # of the map, if there are too many tables for cards
     tables: list[Card]
+    pinned: list[Card]
+    absent_pins: list[str]  # the pinned types that no table has at this step
+    folded: Folded | None  # in the compact form, the tables that have no card
     opened: tuple[int, int, int] | None  # the table before the one that the viewer opened, it, and the next
     empty: list[str]  # the types of the tables that have no card
     stores: list[Card]  # object lists and presence arrays
@@ -55,13 +61,19 @@ class Stage:
     found_children: Names | None  # of the entity that the search found
     typeless: Names | None
     memory: Memory | None
+    selected: int
 
 
-def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
+def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool = True) -> Stage:
+    """Without `has_pins` there is no place above the tables, so the pinned ones stay among the others."""
     state, plan = moment.state, layout(moment)
     tables = state.storage.tables
     focus = focus_of(moment.event, state)
-    focus.found = search.entities
+    focus.found, focus.selected = search.entities, selection(moment, options).single
+    in_use = [focus.store, *focus.rows]
+    if state.storage.index.is_alive(focus.selected):
+        table = state.storage.table_of(focus.selected).id
+        focus.rows.setdefault(table, state.storage.row_of(focus.selected))
     children = _children_of(state.storage, search.alive) if search.alive else []
     # The found entity's table, and that of its first child, stay open until the viewer opens another.
     found_tables = [
@@ -71,28 +83,38 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
     if options["open-row"]:
         store, row = map(int, options["open-row"].split(":"))
         focus.rows[store] = row
-    cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large else MOST_ROWS)
-    regions, neighbours, cardless = [], None, []
-    if plan.needs_map:
-        regions = table_map(moment, focus.store, opened)
-        wanted = dict.fromkeys([opened, focus.store, *focus.rows])
+    is_compact, pins = is_folded(moment, options), pinned_tables(moment, options)
+    cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large or is_compact else MOST_ROWS, is_compact)
+    regions, neighbours, cardless, lines = [], None, [], None
+    if is_compact or plan.needs_map:
+        wanted = dict.fromkeys([opened, *in_use, *focus.rows, *pins.values()])
         ids = [id_ for id_ in wanted if id_ and id_ in tables]
-        shown = [cards.table(tables[id_], 1) for id_ in ids]
+        is_whole = {id_: not is_compact or id_ == opened or id_ in pins.values() for id_ in ids}
+        shown = [
+            cards.table(tables[id_], 1, None if is_whole[id_] else ids_in_use(moment, tables[id_]))
+            for id_ in ids
+        ]
         if opened in ids:
-            shown[0].marks.append("opened")
-        if opened in ids and options["open-table"]:
-            neighbours = _neighbours(list(tables)[1:], opened)
+            shown[0].marks += ["opened"] + ["closable"] * (is_compact and bool(options["open-table"]))
+        if is_compact:
+            lines = folded(moment, set(ids))
+        else:
+            regions = table_map(moment, focus.store, opened)
+            if opened in ids and options["open-table"]:
+                neighbours = _neighbours(list(tables)[1:], opened)
     else:
         # A large table fills its window anyway, and an emptied one should not keep that room.
         most_room = MOST_TILES if plan.traces_reads else 2 * MOST_ROWS
         rooms = {id_: 0 if room > most_room else room for id_, room in plan.carded.items()}
         cardless = [id_ for id_ in tables if id_ and id_ not in rooms]
-        if focus.store in cardless:
-            rooms[focus.store] = 0
+        rooms |= {id_: 0 for id_ in (focus.store, *pins.values()) if id_ in cardless}
         shown = [_card(moment, cards, id_, room) for id_, room in rooms.items()]
+    pinned = [card for card in shown if card.pin and card.pin in pins]
+    for card in pinned:
+        card.marks.append("pinned")
     if state.old_arrays and state.callback:
         shown.append(cards.old_arrays(state.old_arrays, state.callback))
-    elif plan.outgrown and not plan.needs_map:
+    elif plan.outgrown and not (is_compact or plan.needs_map):
         shown.append(cards.absent(plan.outgrown.table, "future", plan.outgrown.old, key="old-arrays"))
     sparse = [cards.sparse(one) for one in state.storage.sparse.values()]
     if plan.traces_reads:
@@ -103,7 +125,10 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
     typeless = _typeless(moment, focus) if plan.has_typeless or is_found_typeless else None
     return Stage(
         regions,
-        shown,
+        [card for card in shown if not (has_pins and "pinned" in card.marks)],
+        pinned,
+        [pin for pin, table in pins.items() if not table],
+        lines,
         neighbours,
         [moment.catalog.type(id_) for id_ in cardless],
         [card for card in sparse if card.about],
@@ -113,6 +138,7 @@ def stage(moment: Moment, search: Search, options: ViewOptions) -> Stage:
         _names(moment, children[:MOST_CHILDREN], len(children), 0) if children else None,
         typeless,
         memory(moment),
+        focus.selected,
     )
 
 

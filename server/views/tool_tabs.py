@@ -10,12 +10,15 @@ from ecstep.narration import wording
 from ..scenes.settings import edits_in
 from ..viewer.breakpoints import bearers_of, hits
 from ..viewer.moment import Moment
+from ..viewer.pins import pinned_entities
 from ..viewer.view_options import BreakOn
 from ..viewer.viewer import Viewer
 from . import answers
 from .entity_history import entity_history
+from .inspector import absence, inspection
 from .report_tab import report_tab
-from .subject import subject
+from .subject import selection, subject
+from .tree import tree
 
 
 def _inspected(viewer: Viewer, moment: Moment) -> int:
@@ -34,6 +37,22 @@ def _report(viewer: Viewer, moment: Moment) -> dict[str, Any]:
 def _why(viewer: Viewer, moment: Moment) -> dict[str, Any]:
     about = subject(moment, viewer.options["inspect-entity"])
     return {"subject": about, "why": answers.why(moment, viewer.options, about.entity)}
+
+
+def _entity(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    search = selection(moment, viewer.options)
+    about, pins = subject(moment, search.text), pinned_entities(moment, viewer.options)
+    entity, is_alive = about.entity, bool(search.living)
+    return {
+        "subject": about,
+        "entity_pin": next((pin for pin, found in pins.items() if entity and found.single == entity), ""),
+        "inspection": inspection(moment, entity) if entity and is_alive else None,
+        "absence": absence(moment, entity) if entity and not is_alive else None,
+    }
+
+
+def _tree(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    return {"tree": tree(moment, _inspected(viewer, moment))}
 
 
 def _history(viewer: Viewer, moment: Moment) -> dict[str, Any]:
@@ -87,6 +106,8 @@ def _compare(viewer: Viewer, moment: Moment) -> dict[str, Any]:
 _CONTEXTS: dict[str, Callable[[Viewer, Moment], dict[str, Any]]] = {
     "report": _report,
     "why": _why,
+    "entity": _entity,
+    "tree": _tree,
     "history": _history,
     "query": _query,
     "breaks": _breaks,

@@ -52,7 +52,7 @@ def test_a_fourth_source_is_one_class(tmp_path, monkeypatch, get):
         shown = panels_in(tab.opened)
         assert 'data-entity="Bo"' in shown["stage"]
         assert text_of(shown["switches"]) == ""
-        assert text_of(shown["tabs"]) == "Notes Findings Why History Query Breaks"
+        assert text_of(shown["tabs"]) == "Notes Findings Why Entity Query Breaks"
         path.write_text("Ada\nBo\nCy")
         assert 'data-entity="Cy"' in tab.reply()["content"]
 

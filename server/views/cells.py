@@ -1,0 +1,41 @@
+"""One value of one entity, as the cards, the inspector and the pins show it."""
+
+from dataclasses import dataclass
+
+from ecstep.events.fields import Field
+from ecstep.narration import wording
+from ecstep.storage.row_store import Store
+
+from ..viewer.moment import Moment
+from .colour import hue
+from .focus import old_value
+
+
+@dataclass
+class Cell:
+    text: str
+    exact: str
+    hue: str
+    field: str = ""
+    width: int = 0
+    old: str | None = None
+    is_flag: bool = False
+    is_read: bool = False
+
+    @property
+    def shows_old(self) -> bool:
+        """Otherwise it is in the tooltip alone, since it must not cover the new value."""
+        return bool(self.old) and 0.75 * len(self.old or "") + len(self.text) <= self.width + 0.5
+
+
+def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: bool = True) -> Cell:
+    """`is_written` is false if this step's write went to another copy of the row."""
+    catalog = moment.catalog
+    value, owner = store.cells[column][row], catalog.registry.kinds[column.id[0]]
+    text = wording.cell(catalog, column.id, value)
+    exact = text if owner.spec.built_in or column.native is bytes else repr(value)
+    cell = Cell(text, exact, hue(owner), catalog.label(column), is_flag=column.native is bool)
+    old = old_value(moment.event, store.id, row, column)
+    if is_written and old is not None:
+        cell.old = wording.cell(catalog, column.id, old)
+    return cell
