@@ -1,0 +1,55 @@
+"""Have an exercise checked in a worker of its own, so that the check cannot disturb the run that is shown."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeAlias
+
+from ..problems import BrokenScene
+from ..scenes.run import RunKey
+from ..scenes.settings import Settings, Value, as_text
+from ..scenes.verdict import Assignment, Standing, Verdict
+from . import protocol
+from .process import WorkerProcess
+
+Load: TypeAlias = Callable[[], Awaitable[tuple[WorkerProcess, protocol.Loaded]]]
+
+
+async def examine(
+    key: RunKey, assignment: Assignment, values: Mapping[str, Value], load: Load, time_limit: float
+) -> Standing:
+    """`values` are the settings of the run that is shown."""
+    scene, version, settings = key
+    defaults = Settings.parse(settings.own, {}).by_name()
+    if scene.last_verdict and scene.last_verdict[0] == version:
+        verdict = scene.last_verdict[1]
+    else:
+        verdict = await _trial(defaults, load, time_limit)
+        if not verdict.is_error:  # which may be a guest's shorter time limit, or a worker that was killed
+            scene.last_verdict = version, verdict
+    changed = tuple(_spelled(name, value) for name, value in values.items() if value != defaults.get(name))
+    if changed and verdict.outcome == "unsolved":
+        flipped = await _trial(values, load, time_limit)
+        return Standing(assignment, verdict, changed if flipped.outcome == "solved" else ())
+    return Standing(assignment, verdict)
+
+
+def _spelled(name: str, value: Value) -> str:
+    return "the edits in What if" if name == "edits" else f"{name}={as_text(value)}"
+
+
+async def _trial(values: Mapping[str, Value], load: Load, time_limit: float) -> Verdict:
+    try:
+        worker, _ = await load()
+    except BrokenScene as problem:
+        return Verdict("scene-failed", str(problem))
+    try:
+        worker.send(protocol.Start(dict(values), is_trial=True))
+        worker.send(protocol.Advance(0))
+        reply = await worker.receive(time_limit)
+        if has_reached_check := isinstance(reply, protocol.Paused):
+            reply = await worker.receive(time_limit)
+    finally:
+        await worker.close()
+    if isinstance(reply, protocol.Judged):
+        return reply.verdict
+    assert isinstance(reply, protocol.Stopped)
+    return Verdict("check-failed" if has_reached_check else "scene-failed", reply.message)
