@@ -83,6 +83,7 @@ def add_format(parser: argparse.ArgumentParser) -> None:
 
 def add_scene(parser: argparse.ArgumentParser) -> None:
     add_time_limit(parser)
+    add_time_step(parser)
     parser.add_argument(
         "scene", type=_scene, help="a scene, a saved recording, a flecs world, or a lesson's name"
     )

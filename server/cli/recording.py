@@ -15,7 +15,8 @@ from .console import complain
 @asynccontextmanager
 async def started(options: Namespace, budget: int) -> AsyncIterator[Run]:
     """A run that has taken its first few frames. If those are all, its settings have been checked."""
-    runs, frames = Runs(options.time_limit, budget, keep_spare=False), frames_of(options)
+    runs = Runs(options.time_limit, budget, keep_spare=False, time_step=options.time_step)
+    frames = frames_of(options)
     try:
         run = await runs.open(options.scene, dict(options.set), 0)
         while not run.has_run(min(frames, DEFAULT_FRAMES)):
@@ -26,7 +27,7 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[Run]:
             raise Problem(run.query_problem)
         if run.has_run(frames):
             _check_names(run)
-        for warning in run.warnings:
+        for warning in filter(None, [*run.warnings, run.unused_time_step()]):
             complain(f"warning: {warning}")
         yield run
         _check_names(run)

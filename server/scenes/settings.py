@@ -1,4 +1,4 @@
-"""What a run depends on besides its scene: the three switches, the edits, and the scene's own parameters."""
+"""What a run depends on besides its scene: the switches, the edits, the time step and the scene's parameters."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit
 
 from ..problems import Problem, quoted
-from .time_step import TIME_STEP
+from .time_step import TIME_STEP, seconds_in, spelled
 
 Value: TypeAlias = bool | int | float | str | None
 MOST_EDITS = 50
@@ -54,7 +54,7 @@ def edits_in(settings: "Settings") -> list[Edit]:
 
 class Parameter(Struct, frozen=True):
     name: str
-    kind: Literal["bool", "choice", "int", "float", "names", "edits", "text"]
+    kind: Literal["bool", "choice", "int", "float", "names", "edits", "text", "seconds"]
     default: Value
     choices: tuple[Value, ...] = ()
     least: float = -math.inf  # the bounds of a number
@@ -64,6 +64,8 @@ class Parameter(Struct, frozen=True):
         typed = text.strip()
         if self.kind == "edits":
             return msgspec.json.encode(edits).decode() if (edits := parse_edits(typed)) else ""
+        if self.kind == "seconds":
+            return spelled(seconds_in(text))
         if self.kind == "text":
             if len(typed) > MOST_CHARACTERS:
                 raise self._refusal(f"at most {MOST_CHARACTERS} characters long", text)
@@ -116,6 +118,7 @@ SWITCHES = (
     Parameter("hierarchy", "choice", "childof", ("childof", "parent")),
     Parameter("dont_fragment", "names", ""),
     Parameter("edits", "edits", ""),
+    Parameter(TIME_STEP, "seconds", ""),
 )
 
 
@@ -159,7 +162,7 @@ class Settings(Struct, frozen=True):
     def with_time_step(self, default: str) -> dict[str, Value]:
         """The values for a worker. `default` is the time step unless these settings have one."""
         values = self.by_name()
-        return values | {TIME_STEP: default} if default and not values.get(TIME_STEP) else values
+        return values | {TIME_STEP: values[TIME_STEP] or default}
 
     def texts(self) -> dict[str, str]:
         """What an address must say: both switches, and whatever else is not at its default."""
