@@ -14,6 +14,7 @@ from .notes import Notes
 from .scene import Scene
 from .settings import Settings, edits_in
 from .time_step import TIME_STEP, seconds_in, spelled
+from .verdict import Standing
 
 RunKey: TypeAlias = tuple[Scene, int, Settings]
 
@@ -40,6 +41,7 @@ class Run:
         self.failure: str | None = None
         self.instability: str | None = None
         self.time_step = ""  # the one that an address or --time-step asked for, if any
+        self.standing: Standing | None = None  # if the scene is an exercise
         self.retired = False
         self.was_killed = (
             False  # its failure was not the scene's doing, so the next to open it gets a new run
@@ -137,7 +139,7 @@ class GrowingRun(Run, ABC):
 
     @property
     def may_hold_error(self) -> bool:
-        return self.failure is not None
+        return self.failure is not None or bool(self.standing and self.standing.verdict.is_error)
 
     async def advance(self, frame: int, keep_from: int) -> None:
         # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.
