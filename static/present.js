@@ -107,6 +107,10 @@ function showControls(isWanted) {
   if (isWanted) pointerTimer = setTimeout(() => showControls(has(".console:hover")), POINTER_MS);
 }
 
+// A mouse has to reach the very edge, so that it can click a word in the note on its way.
+const asksForControls = ({ clientY, pointerType, target }) =>
+  clientY > (pointerType === "mouse" ? 0.97 : 0.78) * innerHeight || Boolean(target.closest?.(".console"));
+
 export function setPresenting(isOn) {
   if (isOn === state.isOn) return;
   unblank();
@@ -148,7 +152,7 @@ export function listenToPresenting(onLayout) {
   rearrange = onLayout;
   document.addEventListener("click", onClick);
   for (const type of ["pointermove", "pointerup"]) {
-    addEventListener(type, (event) => state.isOn && showControls(event.clientY > 0.78 * innerHeight));
+    addEventListener(type, (event) => state.isOn && showControls(asksForControls(event)));
   }
   onViewerExit(() => setPresenting(false));
 }

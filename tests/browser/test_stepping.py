@@ -138,7 +138,7 @@ def test_the_index_leads_a_newcomer_through_the_lessons(debugger):
     debugger.page.goto(debugger.server)
     debugger.page.get_by_role("link", name="New to this?").click()
     debugger.page.get_by_role("link", name="Next lesson").click()
-    expect(debugger.page).to_have_url(re.compile("/scene/commands"))
+    expect(debugger.page).to_have_url(re.compile("/scene/tables"))
 
 
 def test_names_and_notes_from_a_scene_stay_text(new_debugger, tmp_path):

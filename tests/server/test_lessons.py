@@ -6,14 +6,14 @@ from ecstep import EcsError
 from ecstep import events as ev
 from ecstep.analysis.traffic import ALL, shared_lines
 from ecstep.server.scenes.library import Library
-from support.lessons import Played
+from support.lessons import Played, without_glossary_links
 
 LESSONS = Library()
 
 
 def stated(lesson, template, *numbers):
     """Whether the notes say this, with these measured numbers in its gaps."""
-    return template.format(*numbers) in " ".join(LESSONS.find(lesson).notes().markdown.split())
+    return template.format(*numbers) in without_glossary_links(LESSONS.find(lesson).notes().markdown)
 
 
 @pytest.mark.parametrize("lesson", LESSONS.lessons, ids=lambda lesson: lesson.name)
@@ -21,6 +21,14 @@ def test_each_lesson_has_a_title_and_asks_for_a_prediction(lesson):
     notes = lesson.notes()
     assert notes.title != lesson.name
     assert "**Predict:**" in notes.markdown
+
+
+def test_basics():
+    run = Played("basics")
+    assert stated("basics", "there is {} callback of {} rows", len(rows := run.callbacks(1, "Move")), *rows)
+    xs = [run.values(frame, "Position") for frame in range(3)]
+    assert stated("basics", "Ship's x goes from {} to {}, and then to {}", *(x["Ship"] for x in xs))
+    assert len({x["Moon"] for x in xs}) == 1
 
 
 def test_tables():
@@ -179,7 +187,7 @@ def hungry(run, frame):
 
 def test_dispatch():
     tables, branches = (
-        [Played("dispatch", dispatch=way, defer=d) for d in (False, True)] for way in ("tables", "branches")
+        [Played("dispatch", dispatch=way, defer=d) for d in (False, True)] for way in ("arrays", "branches")
     )
     visits = [tables[0].traffic(1, system).tally(ALL).visited for system in ("Eat", "Sleep", "Rot")]
     assert stated("dispatch", "`Eat` makes {} visits, `Sleep` {}, and `Rot` {}", *visits)
@@ -206,18 +214,18 @@ def test_dispatch():
 
 
 @pytest.mark.parametrize("commands", ["staged", "immediate"])
-@pytest.mark.parametrize("way", ["tables", "branches"])
+@pytest.mark.parametrize("way", ["arrays", "branches"])
 def test_the_dispatch_notes_on_defer_hold_under_each_setting(way, commands):
     run = Played("dispatch", 1, commands, dispatch=way, defer=True)
-    is_cured = (way, commands) != ("tables", "immediate")
-    claim = "turn on `defer`, and {} are hungry" if is_cured else "the tables: all {} still get hungry"
+    is_cured = (way, commands) != ("arrays", "immediate")
+    claim = "turn on `defer`, and {} are hungry" if is_cured else "the arrays: all {} still get hungry"
     assert stated("dispatch", claim, len(hungry(run, 1)))
-    assert bool(run.events(1, ev.Enqueued)) == ((way, commands) == ("tables", "staged"))
+    assert bool(run.events(1, ev.Enqueued)) == ((way, commands) == ("arrays", "staged"))
     assert stated("dispatch", "With branches nothing is queued")
 
 
 @pytest.mark.parametrize("defer", [False, True])
-@pytest.mark.parametrize("way", ["tables", "branches"])
+@pytest.mark.parametrize("way", ["arrays", "branches"])
 def test_beg_is_useful_only_for_creatures_that_become_hungry(way, defer):
     run = Played("dispatch", dispatch=way, defer=defer)
     for frame in (1, 2, 3):

@@ -60,7 +60,7 @@ class Touring:
 def lecture_by_clicker(server):
     """Every step of every lesson's tour, reached with one key."""
     tour_steps = {}
-    with open_tab(server, "/scene/tables") as tab:
+    with open_tab(server, f"/scene/{LESSON_ORDER[0]}") as tab:
         view = Touring(tab).do("tour", move="toggle")
         while view.place not in tour_steps:
             tour_steps[view.place] = seen = Touring(tab)
@@ -119,7 +119,7 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("hierarchy", 5, "No.", "moves", "0"),
         ("fragmentation", 1, "200 times", "callbacks", "200"),
         ("fragmentation", 4, "10 times", "callbacks", "11"),
-        ("presence", 1, "12 lines", "Drive lines", "12"),
+        ("presence", 1, "12 cache lines", "Drive lines", "12"),
         ("presence", 1, "18 of them for nothing", "Drive wasted", "18"),
         ("presence", 2, "4 lines", "Drive lines", "4"),
         ("presence", 3, "6 visits", "Drive visited", "6"),

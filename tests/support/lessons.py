@@ -1,5 +1,6 @@
 """Run a lesson in this process, and ask its recording what happened."""
 
+import re
 from importlib import import_module
 
 from ecstep import World, diagnose, record
@@ -7,13 +8,19 @@ from ecstep import events as ev
 from ecstep.analysis.traffic import Traffic
 
 
+def module_of(lesson):
+    return import_module(f"ecstep.server.scenes.lessons.{lesson.replace('-', '_')}")
+
+
+def without_glossary_links(markdown):
+    return re.sub(r"\[(`[^`]*`|[^][]*)\]\(#[\w-]*\)", r"\1", " ".join(markdown.split()))
+
+
 class Played:
     def __init__(self, name, frames=3, commands="staged", hierarchy="childof", **parameters):
         self.world = World(commands, hierarchy)
         self.recording = record(self.world)
-        import_module(f"ecstep.server.scenes.lessons.{name.replace('-', '_')}").scene(
-            self.world, **parameters
-        )
+        module_of(name).scene(self.world, **parameters)
         while self.recording.outline.sections[-1].frame < frames:
             self.world.progress()
         self.names = self.recording.catalog

@@ -4,11 +4,13 @@ from ecstep import Iter, Stop, World
 def scene(world: World) -> None:
     """Batching
 
-    The merge folds an entity's commands into as few moves as it can, and some come to nothing.
+    One entity can have several commands in the queue. See what the merge makes of them.
 
-    **Predict:** `Edit` queues 11 commands. Which of the six entities end up in another table?
+    **Predict:** `Edit` queues 11 [commands](#). Which of the six entities end up in another table?
 
     ---
+
+    The [merge](#) folds an entity's commands into a [batch](#), to make as few moves as it can.
 
     **Look for**
 
@@ -52,19 +54,23 @@ TOUR = [
         event="write", nth=2, look="tables",
     ),
     Stop(
-        "No. The remove cancels the add, so his batch leads back to where it began.",
+        "No. The remove cancels the add, so his [batch](#) leads back to where it began.",
         ask="Next, Bob adds Angry, then removes it. Does his row move?",
+        choices=["No", "Yes, once", "Yes, there and back"], answer=0,
         event="folded batch", nth=2, look="queue",
     ),
     Stop(
         "She loses them. A remove and then an add do not cancel: Health comes back as 0.",
         ask="Cat removes Health, then adds it. What happens to her 10 points?",
+        choices=["She keeps them: the two cancel", "They become 0", "She ends up without Health"], answer=1,
         event="move", nth=3, look="tables",
     ),
     Stop(
         "It is dropped, without an error. He was alive when it was queued, and is dead when it is "
         "applied.",
         ask="Dan is deleted, and then gets a Shield. What becomes of that command?",
+        choices=["It raises an error", "It brings Dan back", "It runs before the delete", "It is dropped"],
+        answer=3,
         event="dropped command", look="queue",
     ),
     Stop(

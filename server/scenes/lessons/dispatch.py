@@ -1,10 +1,12 @@
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from ecstep import Entity, Iter, Stop, World
 from ecstep.stores import PresenceArray, trace_reads
 
 
-def tables(
+def arrays(
     world: World, herd: list[Entity], defer: bool
 ) -> None:
     Creature = world.component("Creature", energy=int)
@@ -80,38 +82,43 @@ def branches(
 
 def scene(
     world: World,
-    dispatch: Literal["tables", "branches"] = "tables",
+    dispatch: Annotated[
+        Literal["arrays", "branches"],
+        Meta(extra={"formerly": {"tables": "arrays"}}),
+    ] = "arrays",
     defer: bool = False,
 ) -> None:
     """One system a state
 
-    With a table for each state, no loop has to test what state a creature is in. But a loop goes wrong
-    if its table grows while it runs.
+    With an array of ids for each state, no loop has to test what state a creature is in.
+
+    Each is a [presence array](#), like `ids` in the lesson before. It is not a [table](#): every
+    creature keeps its row in the table of Creature, whatever its state.
 
     **Predict:** in `Beg`, each of the 6 hungry creatures makes its neighbour hungry. How many are
     hungry after one frame?
 
     ---
 
-    **Tables:** the work depends on each table's size. `Eat` makes 6 visits, `Sleep` 3, and `Rot` 0, since
-    nobody is dead. `Eat` takes its table in 3 equal slices with no row in common, so each could have a
+    **Arrays:** the work depends on each array's size. `Eat` makes 6 visits, `Sleep` 3, and `Rot` 0, since
+    nobody is dead. `Eat` takes its array in 3 equal [slices](#) with no id in common, so each could have a
     thread and no lock. The [threads lesson](/scene/threads) shows that with workers.
 
     **Branches:** `Live` visits all 18 creatures and tests 54 flags, to change the same 9.
 
-    **The bug:** `Beg` appends to the table that it is looping over, visits the new members in the same
+    **The bug:** `Beg` appends to the array that it is looping over, visits the new members in the same
     loop, and ends with all 18 hungry. With branches, it sets a flag that the loop reads next, so hunger
     spreads just as far.
 
-    **The cure:** turn on `defer`, and 12 are hungry. With tables, the additions wait in the queue until
-    the sync point. With branches nothing is queued: the loop reads a copy of the flags instead.
+    **The cure:** turn on `defer`, and 12 are hungry. With arrays, the additions wait in the queue until
+    the [sync point](#). With branches nothing is queued: the loop reads a copy of the flags instead.
 
-    Under **Immediate** there is no queue, so `defer` cannot help the tables: all 18 still get hungry.
+    Under **Immediate** there is no queue, so `defer` cannot help the arrays: all 18 still get hungry.
     The copy of the flags works as before.
     """
     trace_reads(world)
     herd = [world.entity(f"C{n + 1}") for n in range(18)]
-    way = tables if dispatch == "tables" else branches
+    way = branches if dispatch == "branches" else arrays
     way(world, herd, defer)
 
 
@@ -121,13 +128,14 @@ TOUR = [
         settings={"dispatch": "branches"}, system="Live", event="end", look="memory",
     ),
     Stop(
-        "With **a presence array for each state**, the work depends on each one's size: 6 visits, 3, and "
-        "none for the dead.",
-        settings={"dispatch": "tables"}, system="Rot", event="end", look="memory",
+        "With **a [presence array](#) for each state**, the work depends on each one's size: 6 visits, "
+        "3, and none for the dead.",
+        settings={"dispatch": "arrays"}, system="Rot", event="end", look="memory",
     ),
     Stop(
         "All 18. `Beg` appends to the array that it loops over, so it visits the new members too.",
         ask="Each of the 6 hungry creatures makes its neighbour hungry. How many are hungry afterwards?",
+        choices=["6", "12", "18"], answer=2,
         system="Beg", event="end", look="tables",
     ),
     Stop(

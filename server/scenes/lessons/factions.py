@@ -6,17 +6,22 @@ def scene(
 ) -> None:
     """Factions
 
-    A pair is part of the type, so each faction gets a table of its own, unless it is DontFragment.
+    Each troop belongs to a faction. There are two ways to store that, and each suits another query.
+
+    A [pair](#) such as `(Faction, Red)` is a relationship together with its target, which is an entity.
+    It is added like a tag. Faction is [exclusive](#), so a troop has only one such pair.
 
     **Predict:** `Render` wants all 6 troops and ignores factions. How often is it called?
 
     ---
 
-    **Fragmenting:** 3 tables with rows mean 3 `Render` callbacks. In return, `RedTeam` gets one whole
+    **[Fragmenting](#fragmentation):** a pair is part of the type, so each faction gets a table.
+    3 tables with rows mean 3 `Render` callbacks. In return, `RedTeam` gets one whole
     table and checks nothing. When T2 changes sides, its row moves.
 
-    **DontFragment:** 1 table, 1 `Render` callback, and the pairs in a sparse set below. T2 changes sides
-    without a move. Now `RedTeam` pays: it checks each entity, and gets 2 callbacks for its 2 troops.
+    **[DontFragment](#):** 1 table, 1 `Render` callback, and the pairs in a [sparse set](#) below. T2
+    changes sides without a move. Now `RedTeam` pays: it checks each entity, and gets 2 callbacks for
+    its 2 troops.
     """
     Position = world.component("Position", x=int)
     Faction = world.relationship(
@@ -44,12 +49,14 @@ def scene(
 
 TOUR = [
     Stop(
-        "A pair such as `(Faction, Red)` is part of the type, so each faction has a table of its own.",
+        "A **[pair](#)** such as `(Faction, Red)` is a relationship and its target. It is part of the "
+        "type, so each faction has a table of its own.",
         look="tables",
     ),
     Stop(
         "3 times, with 2 rows each. It pays for a split that it has no use for.",
         ask="`Render` wants all 6 troops, and ignores factions. How often is it called?",
+        choices=["Once", "3 times", "6 times"], answer=1,
         system="Render", event="end", look="counts",
     ),
     Stop(
@@ -57,13 +64,14 @@ TOUR = [
         system="RedTeam", event="end", look="tables",
     ),
     Stop(
-        "With **DontFragment**, the pairs live in a sparse set. There is 1 table, and `Render` is called "
-        "once.",
+        "With **[DontFragment](#)**, the pairs live in a [sparse set](#). There is 1 table, and "
+        "`Render` is called once.",
         settings={"DontFragment": True}, system="Render", event="end", look="tables",
     ),
     Stop(
         "Twice. That is the price: it checks each entity, and gets its 2 troops one at a time.",
         ask="`RedTeam` needed 1 callback before. How often is it called now?",
+        choices=["Still once", "Twice", "3 times", "6 times"], answer=1,
         system="RedTeam", event="end", look="tables",
     ),
 ]  # fmt: skip

@@ -21,11 +21,12 @@ def scene(
 
     Each point of the plots is a real run of this scene, with that many parents.
 
-    **ChildOf** pays three times as the parents grow. `Render` needs 200 callbacks of 10 rows. 201 tables
-    are created, and each is offered to the cached queries. And each table takes memory: its
+    **[ChildOf](#)** pays three times for its [fragmentation](#) as the parents grow. `Render` needs
+    200 callbacks of 10 rows. 201 tables are created, and each is offered to the [cached queries](#),
+    which keep a list of the tables that they match. And each table takes memory: its
     spare rows, and in flecs its own bookkeeping, which is the dashed line.
 
-    **Parent** needs 1 callback of 2,000 rows, and 3 tables. It pays elsewhere. `Squad` asks for one
+    **[Parent](#)** needs 1 callback of 2,000 rows, and 3 tables. It pays elsewhere. `Squad` asks for one
     parent's children, and gets 10 callbacks of 1 row, where ChildOf has them in 1 table. The parent
     column and the children lists take bytes too.
 
@@ -52,9 +53,10 @@ def scene(
 
 TOUR = [
     Stop(
-        "200 times, with 10 rows each. **ChildOf** makes a table for each parent, and each tile of the "
-        "map is one.",
+        "200 times, with 10 rows each. **[ChildOf](#)** makes a table for each parent, and each tile of "
+        "the map is one.",
         ask="2,000 units belong to 200 parents. `Render` wants them all. How often is it called?",
+        choices=["Once", "10 times", "200 times", "2,000 times"], answer=2,
         system="Render", event="end", look="tables",
     ),
     Stop(
@@ -62,13 +64,14 @@ TOUR = [
         system="Render", event="end", look="plots",
     ),
     Stop(
-        "With **Parent**, all units share a table: 1 callback of 2,000 rows.",
+        "With **[Parent](#)**, all units share a table: 1 callback of 2,000 rows.",
         settings={"hierarchy": "parent"}, system="Render", event="end", look="counts",
     ),
     Stop(
         "10 times, on top of `Render`'s 1, and with 1 row each. ChildOf needs 1. Choose by the queries "
         "that you run.",
         ask="`Squad` wants the 10 children of one parent. How often is it called now?",
+        choices=["Once", "10 times", "200 times", "2,000 times"], answer=1,
         system="Squad", event="end", look="plots",
     ),
 ]  # fmt: skip

@@ -4,16 +4,16 @@ from ecstep import Iter, Stop, World
 def scene(world: World) -> None:
     """ChildOf or Parent
 
-    Two ways to store a hierarchy: a table for each parent, or one column for all of them.
+    There are two ways to store who is whose child. See what each does to the tables.
 
     **Predict:** 6 units belong to 4 parties. How often is `Render` called? Then switch to **Parent**.
 
     ---
 
-    **ChildOf:** the parent is part of the type, so the units fill 4 tables and take 4 callbacks. U2
-    moves to join PartyB. Deleting PartyB deletes its 3 units, and its table.
+    **[ChildOf](#):** the parent is part of the [type](#), so the units fill 4 tables and take 4 callbacks.
+    U2 moves to join PartyB. Deleting PartyB deletes its 3 units, and its table.
 
-    **Parent:** the parent is a value in a column, and only the depth is in the type. The units share
+    **[Parent](#):** the parent is a value in a column, and only the depth is in the type. The units share
     1 table and 1 callback, and each party lists its children. U2 changes party without a move. Deleting
     PartyB deletes the same 3 units, but no table.
 
@@ -37,8 +37,9 @@ def scene(world: World) -> None:
 
 TOUR = [
     Stop(
-        "4 times. With **ChildOf**, the parent is part of the type, so each party has a table.",
+        "4 times. With **[ChildOf](#)**, the parent is part of the type, so each party has a table.",
         ask="6 units belong to 4 parties. How often is `Render` called?",
+        choices=["Once", "4 times", "6 times", "10 times"], answer=1,
         system="Render", event="end", look="counts",
     ),
     Stop(
@@ -50,12 +51,13 @@ TOUR = [
         frame=2, event="end", look="tables",
     ),
     Stop(
-        "With **Parent**, the parent is a value in a column. The units share 1 table, and 1 callback.",
+        "With **[Parent](#)**, the parent is a value in a column. The units share 1 table, and 1 callback.",
         settings={"hierarchy": "parent"}, system="Render", event="end", look="tables",
     ),
     Stop(
         "No. One value is written, and two children lists change.",
         ask="U2 joins PartyB again. Does its row move?",
+        choices=["No, it stays put", "Yes, to another table", "Yes, next to its siblings"], answer=0,
         event="end", look="tables",
     ),
 ]  # fmt: skip

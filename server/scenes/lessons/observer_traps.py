@@ -67,19 +67,19 @@ def scene(
 ) -> None:
     """Observer traps
 
-    An observer can miss a change, come too early, or never stop. Choose a `trap`, and then turn on `mend`
-    to see its cure.
+    Three observers look right, and each holds a surprise. Choose a `trap`, and then turn on `mend` to see
+    its cure.
 
-    **Predict:** the observer `Redraw` copies Position to Sprite whenever Position is set. `Move` adds 10
-    to Position in its column. Where is the Sprite after one frame?
+    **Predict:** the [observer](#) `Redraw` copies Position to Sprite whenever Position is set. `Move`
+    adds 10 to Position in its column. Where is the Sprite after one frame?
 
     ---
 
     **write:** a column write fires nothing, so Position is 11 while the Sprite stays at 1. With `mend`,
-    `Move` calls `modified`, and the Sprite follows to 11.
+    `Move` calls [`modified`](#), and the Sprite follows to 11.
 
     **read:** setting a missing component first adds it. `DrawBar` runs on that add, and reads 0 from
-    Health, because the 7 is not written yet. With `mend`, it waits for OnSet and reads 7.
+    Health, because the 7 is not written yet. With `mend`, it waits for [OnSet](#) and reads 7.
 
     **loop:** `ToWidth` and `ToRadius` each set what the other observes. A set fires even if the value
     stays the same, so they never finish, and ecstep stops them with an error. With `mend`, `ToRadius`
@@ -96,10 +96,11 @@ TOUR = [
         "Still at 1, while Position is 11. A **column write** fires no OnSet, so `Redraw` has not run.",
         ask="`Redraw` copies Position to Sprite on every OnSet. `Move` adds 10 to the column. Where is "
         "the Sprite afterwards?",
+        choices=["At 1", "At 10", "At 11"], answer=0,
         event="end", look="tables",
     ),
     Stop(
-        "With **mend**, `Move` calls `modified`. Now `Redraw` runs, and the Sprite follows to 11.",
+        "With **mend**, `Move` calls [`modified`](#). Now `Redraw` runs, and the Sprite follows to 11.",
         settings={"mend": True}, event="write", nth=2, look="tables",
     ),
     Stop(
@@ -107,12 +108,13 @@ TOUR = [
         settings={"trap": "read", "mend": False}, system="Arm", event="end", look="code",
     ),
     Stop(
-        "It reads 0. The set first adds Health, and **OnAdd** runs before the 7 is written.",
+        "It reads 0. The set first adds Health, and **[OnAdd](#)** runs before the 7 is written.",
         ask="`DrawBar` copies Health to the Bar. Which value does it read?",
+        choices=["7", "0", "None: it raises an error"], answer=1,
         event="write", look="tables",
     ),
     Stop(
-        "With **mend**, `DrawBar` waits for **OnSet**, and reads the 7.",
+        "With **mend**, `DrawBar` waits for **[OnSet](#)**, and reads the 7.",
         settings={"mend": True}, event="write", nth=2, look="tables",
     ),
     Stop(
@@ -124,6 +126,7 @@ TOUR = [
         "Never. A set fires even if the value stays the same, so ecstep has to stop the **loop**.",
         ask="Without **mend**, `ToRadius` always sets the Radius, to the 5 that it has already. When "
         "does the chain end?",
+        choices=["When no value changes", "After each has run once", "At the frame's end", "Never"], answer=3,
         settings={"mend": False}, event="observer loop", look="tables",
     ),
 ]  # fmt: skip

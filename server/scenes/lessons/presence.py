@@ -157,14 +157,15 @@ def scene(
     | ids | 6 | 0 | 4 |
     | table | 6 | 0 | 1 |
 
-    Memory arrives in 64-byte lines. An object brings its `x` and `y` along, used or not. Ids skip the
-    fed, but their energies are still scattered. Only a table packs them.
+    The processor fetches memory into its cache in 64-byte [cache lines](#). An object brings its `x` and
+    `y` along, used or not. Ids, kept in a [presence array](#), skip the fed, but their energies are still
+    scattered. Only a [table](#), which a [tag](#) gives the hungry, packs them.
 
     **The price** is in `Classify`. A flag is flipped in place. Presence takes an insert and a delete, and
     a table moves whole rows. Set `percent` to 90, and little is left to gain.
 
-    **False sharing:** `Tire` writes only energy and `Census` reads only hunger, so two threads could run
-    them. With objects they would fight over 12 lines; with separate arrays, over none.
+    **[False sharing](#):** `Tire` writes only energy and `Census` reads only hunger, so two threads could
+    run them. With objects they would fight over 12 lines; with separate arrays, over none.
 
     Visits are not time: [the lab](/lab) measures that.
     """
@@ -184,9 +185,10 @@ def scene(
 
 TOUR = [
     Stop(
-        "All 24, and 18 of them for nothing. Each **object** also drags its `x` and `y` along: 12 lines "
-        "of memory.",
+        "All 24, and 18 of them for nothing. Each **object** also drags its `x` and `y` along: 12 "
+        "[cache lines](#) of 64 bytes.",
         ask="6 of 24 creatures are hungry. How many does `Drive` visit to feed them?",
+        choices=["6", "18", "24"], answer=2,
         system="Drive", event="end", look="memory",
     ),
     Stop(
@@ -194,14 +196,15 @@ TOUR = [
         settings={"hunger": "flags"}, system="Drive", event="end", look="memory",
     ),
     Stop(
-        "An **array of ids** lists only the hungry: 6 visits, none wasted. Their energies are still "
-        "scattered.",
+        "A **[presence array](#)** lists the ids of the hungry: 6 visits, none wasted. Their energies "
+        "are still scattered.",
         settings={"hunger": "ids"}, system="Drive", event="end", look="memory",
     ),
     Stop(
         "One. The table packs their energies side by side.",
-        ask="With a tag, the hungry have a **table** of their own. How many 64-byte lines does `Drive` "
-        "touch?",
+        ask="With a tag, the hungry have a **[table](#)** of their own. How many 64-byte lines does "
+        "`Drive` touch?",
+        choices=["1", "4", "6", "12"], answer=0,
         settings={"hunger": "table"}, system="Drive", event="end", look="memory",
     ),
     Stop(

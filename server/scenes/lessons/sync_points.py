@@ -8,7 +8,9 @@ def scene(
 ) -> None:
     """Sync points
 
-    A system cannot see what is still in the queue. One annotation gets it merged in time.
+    Two systems queue a change that a third one needs. See where in the frame the merge goes.
+
+    A [sync point](#) is a place between systems where the [queue](#) is merged.
 
     **Predict:** `Launch` and `Release` give Ship and Probe a Velocity. Does `Steer` move them in the
     same frame?
@@ -18,11 +20,11 @@ def scene(
     **Look for**
 
     - `Steer` getting only Comet in frame 1. For Ship and Probe it is a frame late.
-    - With **annotate**, the writers declare `[out] Velocity()`. One sync point appears just before
-      `Steer`, the first reader, and merges the 4 commands of both. `Steer` gets all 3 entities.
-    - With neither **annotate** nor **comet**, no table matches `Steer`, so it is inactive. The merge at
-      the end of the frame wakes it, and it runs in frame 1 after all. That works only once: a system that
-      is active has had its turn before that merge.
+    - With **annotate**, the writers declare [`[out] Velocity()`](#annotation). One sync point appears
+      just before `Steer`, the first reader, and merges the 4 commands of both. `Steer` gets all 3 entities.
+    - With neither **annotate** nor **comet**, no table matches `Steer`, so it is [inactive](#). The
+      merge at the end of the frame wakes it, and it runs in frame 1 after all. That works only once: a
+      system that is active has had its turn before that merge.
     """
     Position = world.component("Position", x=int)
     Velocity = world.component("Velocity", x=int)
@@ -57,19 +59,26 @@ def scene(
 TOUR = [
     Stop(
         "`Launch` and `Release` give Ship and Probe a Velocity. So far those are only commands in the "
-        "queue.",
+        "[queue](#).",
         system="Release", event="end", look="queue",
     ),
     Stop(
         "Only Comet. A query cannot see what is still queued, so Ship and Probe are a frame late.",
         ask="`Steer` wants Position and Velocity. Whom does it move in this frame?",
+        choices=["Only Comet", "Ship and Probe", "All three", "Nobody"], answer=0,
         system="Steer", event="end", look="tables",
     ),
     Stop(
         "`Render` never reads Velocity. The merge waits for `Steer`, the first system that does, and "
         "serves both writers.",
-        ask="With **annotate**, both writers declare `[out] Velocity()`. Why does the sync point come "
-        "after `Render`?",
+        ask="With **annotate**, both writers declare [`[out] Velocity()`](#annotation). Why does the "
+        "sync point come after `Render`?",
+        choices=[
+            "`Render` has to see the old values",
+            "Only `Steer` needs the merge",
+            "It is always before the last system",
+        ],
+        answer=1,
         settings={"annotate": True}, event="sync point", look="timeline",
     ),
     Stop(

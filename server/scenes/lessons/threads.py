@@ -11,15 +11,15 @@ def scene(
 ) -> None:
     """Worker threads
 
-    A multi-threaded system gives each worker a slice of every table, and a queue of its own.
+    A multi-threaded system shares its work among several workers. See who gets what.
 
-    **Predict:** 4 units are shared among 3 workers. How many rows does each worker get? And how many
-    once each unit has its own parent?
+    **Predict:** 4 units are shared among 3 [workers](#). How many rows does each worker get? And how
+    many once each unit has its own parent?
 
     ---
 
-    **Slices:** the workers get 2, 1 and 1 rows. No row is in two slices, so `March` writes its column
-    with no lock. Here the workers take turns, so that every run is the same.
+    **[Slices](#):** the workers get 2, 1 and 1 rows. No row is in two slices, so `March` writes its
+    column with no lock. Here the workers take turns, so that every run is the same.
 
     **Queues:** `Warp` sets a Position that each unit has already. With 1 worker that is written at once.
     With more, all 4 sets wait, and the merge takes the queues in the order of their workers.
@@ -30,7 +30,7 @@ def scene(
 
     **A race:** turn on `race` while the units share a table. Every worker now reads U1's Position, which
     worker 0 writes. U2 moves by 1, but U3 moves by 2. On real threads U3 could move by either, and the
-    Findings tab reports a data race.
+    Findings tab reports a [data race](#).
 
     Under **Immediate** there are no queues, so both systems run whole on worker 0, and nothing races.
     """
@@ -57,13 +57,15 @@ def scene(
 
 TOUR = [
     Stop(
-        "They get 2, 1 and 1. Each worker gets a **slice** of the table, and no row is in two slices.",
-        ask="4 units are shared among 3 workers. How many rows does each worker get?",
+        "They get 2, 1 and 1. Each worker gets a **[slice](#)** of the table, and no row is in two slices.",
+        ask="4 units are shared among 3 [workers](#). How many rows does each worker get?",
+        choices=["4, 4 and 4", "2, 2 and 0", "2, 1 and 1", "4, 0 and 0"], answer=2,
         system="March", event="write", nth=3, look="tables",
     ),
     Stop(
         "No. With threads, even this set waits. Each worker has its **own queue**, so it needs no lock.",
         ask="`Warp` sets a Position that each unit has already. Is it written at once, as with one thread?",
+        choices=["Yes, no row has to move", "Yes, under a lock", "No, it is queued"], answer=2,
         system="Warp", event="end", look="queue",
     ),
     Stop(
@@ -73,6 +75,7 @@ TOUR = [
     Stop(
         "Only worker 0. Under **ChildOf** there are 4 tables of 1 row, and each is cut on its own.",
         ask="Now each unit has its own parent. Which workers get rows?",
+        choices=["All three, as before", "Only worker 0", "Whichever is free first"], answer=1,
         settings={"parents": True}, system="March", event="end", look="timeline",
     ),
     Stop(
@@ -80,8 +83,10 @@ TOUR = [
         settings={"hierarchy": "parent"}, system="March", event="write", nth=3, look="timeline",
     ),
     Stop(
-        "By 2, as worker 0 had written U1 already. On real threads it could be 1 or 2: a **data race**.",
+        "By 2, as worker 0 had written U1 already. On real threads it could be 1 or 2: a "
+        "**[data race](#)**.",
         ask="With **race**, each unit moves by U1's x, which starts at 1. How far does U3 move?",
+        choices=["By 1", "By 2", "By 3"], answer=1,
         settings={"hierarchy": "childof", "parents": False, "race": True},
         system="March", event="write", nth=2, look="tables",
     ),
