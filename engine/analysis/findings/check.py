@@ -24,7 +24,7 @@ _MOST_ARRAYS = 32  # before they are joined, since the same entities come again 
 
 
 @dataclass
-class _Cause:
+class Cause:
     words: Callable[[], Words]
     steps: set[int] = field(default_factory=set)
     count: int = 0
@@ -46,7 +46,10 @@ class _Cause:
 
 
 class Check(ABC):
-    """One instance looks through one stretch of a recording. List each subclass in `CHECKS`."""
+    """One instance looks through one stretch of a recording, which may grow between two frames.
+
+    List each subclass in `CHECKS`.
+    """
 
     kind: ClassVar[str]
 
@@ -54,7 +57,7 @@ class Check(ABC):
         self.recording = recording
         self.names = recording.catalog
         self.sources = sources
-        self._causes: dict[tuple[Severity, Hashable], _Cause] = {}
+        self.causes: dict[tuple[Severity, Hashable], Cause] = {}
 
     @abstractmethod
     def look_at(self, frame: Frame) -> None:
@@ -71,13 +74,13 @@ class Check(ABC):
     ) -> bool:
         """Count one occurrence for each entity. Return False if a comment at one of `sites` silences it.
 
-        Only the first `words` of a cause is called, once all frames have been seen.
+        Only the first `words` of a cause is called. That may be after any later frame, and more than once.
         """
         if any(self.sources.ignores(site, self.kind) for site in sites):
             return False
-        found = self._causes.get((severity, cause))
+        found = self.causes.get((severity, cause))
         if found is None:
-            found = self._causes[severity, cause] = _Cause(words)
+            found = self.causes[severity, cause] = Cause(words)
         found.steps.add(step)
         found.count += max(len(entities), 1)
         found.affect(entities)
@@ -85,13 +88,13 @@ class Check(ABC):
 
     def findings(self) -> list[Finding]:
         found = []
-        for (severity, _), cause in self._causes.items():
+        for (severity, _), cause in self.causes.items():
             steps, (what, cure) = sorted(cause.steps), cause.words()
-            affected = self._affected(cause)
+            affected = self.affected(cause)
             found.append(Finding(self.kind, severity, steps[0], what, cure, steps, cause.count, affected))
         return found
 
-    def _affected(self, cause: _Cause) -> str:
+    def affected(self, cause: Cause) -> str:
         count = len(cause.everyone())
         named = [self.names.exactly(entity) for entity in islice(cause.entities, _MOST_NAMED)]
         if count > len(named):

@@ -27,17 +27,18 @@ class EmptyTables(Check):
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
-        self._last_gain: dict[int, int] | None = None
-        self._is_done = len(self.names.types) <= FEWEST_EMPTY
+        self._last_gain: dict[int, int] = {}
+        self._gains_read_to = 0
+        self._is_done = False
 
     def look_at(self, frame: Frame) -> None:
-        if self._is_done:
+        if self._is_done or len(self.names.types) <= FEWEST_EMPTY:
             return
         step = frame.sections[-1].stop - 1
         tables = self.recording.state_at(step).tables
         empty = [table.id for table in tables if not table.count]
         if len(empty) >= FEWEST_EMPTY:
-            gains = self._last_gain = self._last_gains(step) if self._last_gain is None else self._last_gain
+            gains = self._last_gains(max(step, self._gains_read_to))
             empty = [table for table in empty if gains.get(table, 0) <= step]
         if len(empty) >= FEWEST_EMPTY and len(empty) > len(tables) - len(empty):
             self._is_done = True
@@ -51,7 +52,7 @@ class EmptyTables(Check):
             self.report(None, step, words, sites, severity="note")
 
     def _last_gains(self, first: int) -> dict[int, int]:
-        gains = {}
+        gains, self._gains_read_to = self._last_gain, len(self.recording)
         for step, event in enumerate(self.recording.events(first, len(self.recording)), first):
             if isinstance(event, ev.RowMoved | ev.EntitiesSpawned):
                 gains[event.table] = step

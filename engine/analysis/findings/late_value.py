@@ -33,15 +33,19 @@ class LateValue(Check):
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
-        registry, types = self.names.registry, self.names.types.values()
-        self._has_parents = any(
-            kind in (registry.parent, registry.child_of) for ids in types for kind, _ in ids
-        )
+        self._has_parents, self._types_read = False, 0
         # For each note, the later writers and their places in the frame.
         self._writers: dict[tuple[int, Id], dict[int, int]] = {}
 
     def look_at(self, frame: Frame) -> None:
         self._frame = frame
+        registry, types = self.names.registry, self.names.types
+        if not self._has_parents and len(types) > self._types_read:
+            kinds = {kind for ids in types.values() for kind, _ in ids}
+            self._has_parents, self._types_read = (
+                bool(kinds & {registry.parent, registry.child_of}),
+                len(types),
+            )
         self._of_entities: dict[Id, dict[int, dict[str, _Readings]]] = {}
         self._of_stores: dict[tuple[Id, int], dict[int, Act]] = {}  # the columns that queries used, by system
         self._last_write = {act.event.id: act.step for act in frame.acts if isinstance(act.event, Write)}
