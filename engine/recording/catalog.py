@@ -42,16 +42,19 @@ class Catalog:
                 self.bearers.update(event.names.values())
                 self.types.update({table.id: table.type for table in event.tables})
 
-    def entity(self, entity: int) -> str:
+    def name(self, entity: int) -> str:
         return self.names.get(entity) or unnamed_label(entity)
+
+    def entity(self, entity: int) -> str:
+        """Return its name, followed by its number if the name repeats."""
+        name, handle = self.name(entity), self.handle(entity)
+        return name if name == handle else f"{name} {handle}"
 
     def handle(self, entity: int) -> str:
         """Return what to type to mean this entity alone: its name, or its number if the name repeats."""
-        return self.entity(entity) if self.bearers[self.entity(entity)] < 2 else unnamed_label(entity)
+        return self.name(entity) if self.bearers[self.name(entity)] < 2 else unnamed_label(entity)
 
-    def exactly(self, entity: int) -> str:
-        name, handle = self.entity(entity), self.handle(entity)
-        return name if name == handle else f"{name} {handle}"
+    exactly = entity
 
     def id(self, id_: IdPattern) -> str:
         return self.registry.label(id_, self.entity)
