@@ -23,7 +23,6 @@ from .workers import shared_work
 
 _MOST_CHARACTERS = 20
 _MOST_TILE_CHARACTERS = 7
-_COMPACT_CHARACTERS = 8
 
 
 @dataclass
@@ -80,7 +79,6 @@ def _even(characters: int, most: int) -> int:
 class Cards:
     def __init__(self, moment: Moment, focus: Focus, most_rows: int, is_compact: bool = False) -> None:
         """Compact cards come and go, so they keep no room for longer texts."""
-        self.is_compact = is_compact
         self.most_rows = most_rows
         self.moment = moment
         self.state = moment.state
@@ -89,6 +87,7 @@ class Cards:
         self.focus = focus
         self.layout = layout(moment)
         self._planned_name = 6 if is_compact else self.layout.longest_name
+        self._planned_values = {} if is_compact else self.layout.longest_value
 
     def table(self, table: Table, room: int, kept_ids: set[Id] | None = None) -> Card:
         """`room` is the number of rows to keep space for."""
@@ -215,11 +214,9 @@ class Cards:
             names, widths = list(kind.fields) or ["target"], []
             for name in names:
                 texts = [name, *(row.cells[position].text for row in rows)]
-                planned = self.layout.longest_value.get((id_, name), 0)
+                planned = self._planned_values.get((id_, name), 0)
                 if kind.spec.built_in or not kind.fields:
                     planned = self._planned_name
-                if self.is_compact:
-                    planned = min(planned, _COMPACT_CHARACTERS)
                 widths.append(
                     _even(
                         max(planned, -(-len(chip.label) * 3 // 4 // len(names)), 4, *map(len, texts)),

@@ -22,6 +22,7 @@ SCENE_SHEETS = (
     "report.css",
     "tour.css",
     "narrow.css",
+    "phone.css",
     "present.css",
     "room.css",
     "vendor/uPlot.min.css",
