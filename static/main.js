@@ -3,6 +3,7 @@ import { animate, measure } from "./animate.js";
 import { act, listenToControls } from "./controls.js";
 import { fitStage } from "./fit.js";
 import { followAction } from "./follow.js";
+import { listenToGlossary } from "./glossary.js";
 import { listenToKeys } from "./keys.js";
 import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
@@ -57,6 +58,7 @@ root.addEventListener("htmx:before:swap", (event) => event.target === root && me
 root.addEventListener("htmx:after:swap", (event) => (event.target === root ? animate(arrange) : drawPlots()));
 listenToKeys();
 listenToControls();
+listenToGlossary();
 listenToPresenting(rearrange);
 arrange();
 document.fonts.ready.then(rearrange);

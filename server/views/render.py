@@ -1,7 +1,7 @@
 """The Jinja environment. It escapes everything, and so does the Markdown of the notes."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import contains
 from typing import Any
 
@@ -14,10 +14,12 @@ from ecstep.storage.names import unnamed_label
 
 from ..scenes.settings import as_text
 from ..viewer.view_options import ENTITY_VIEWS
+from .glossary import glossary_links
+from .glossary_entries import THEMES
 from .memory import BAR_PARTS
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
-_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").use(glossary_links)
 _LINK_TO_SERVER = re.compile(r'<a href="(?![a-z]+:)[^>]*>(.*?)</a>', re.DOTALL)
 _jinja = Environment(
     loader=PackageLoader("ecstep.templates", ""),
@@ -47,6 +49,8 @@ _jinja.filters.update(
 
 _jinja.tests.update(holding=contains)
 _jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS, ENTITY_VIEWS=ENTITY_VIEWS)
+_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
+_jinja.globals.update(glossary=cache(lambda: render("glossary", themes=THEMES)))
 
 
 def render(name: str, **context: Any) -> Markup:

@@ -11,6 +11,7 @@ SCENE_SHEETS = (
     "timeline.css",
     "footer.css",
     "dialogs.css",
+    "glossary.css",
     "stage.css",
     "stores.css",
     "panels.css",
