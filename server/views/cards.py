@@ -194,11 +194,8 @@ class Cards:
 
     def _blank(self, key: str, kind: str, table: Table) -> Card:
         chips = [Chip.of(self.catalog, id_) for id_ in table.type]
-        label = ", ".join(self.catalog.registry.label(id_, self._name) for id_ in table.type)
+        label = ", ".join(self.catalog.registry.label(id_, self.catalog.name) for id_ in table.type)
         return Card(key, kind, label, chips)
-
-    def _name(self, entity: int) -> str:
-        return self.catalog.names.get(entity) or unnamed_label(entity)
 
     def _sized(self, card: Card, store: Store) -> Card:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""
@@ -243,7 +240,7 @@ class Cards:
 
     def _row(self, card: Card, store: Store, index: int, kind: str, is_written: bool) -> Row:
         entity = store.entity_cells[index]
-        row = Row(index, kind, entity, self._name(entity))
+        row = Row(index, kind, entity, self.catalog.name(entity))
         if self.catalog.handle(entity) != row.name:
             row.number = unnamed_label(entity)
         row.cells = [cell_of(self.moment, store, index, one, is_written) for one in card.columns_of(store)]

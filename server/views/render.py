@@ -49,7 +49,6 @@ _jinja.filters.update(
 
 _jinja.tests.update(holding=contains)
 _jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS, ENTITY_VIEWS=ENTITY_VIEWS)
-_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
 _jinja.globals.update(glossary=cache(lambda: render("glossary", themes=THEMES)))
 
 

@@ -17,6 +17,7 @@ SCENE_SHEETS = (
     "panels.css",
     "tools.css",
     "inspector.css",
+    "exercise.css",
     "observers.css",
     "workers.css",
     "large-worlds.css",

@@ -75,7 +75,7 @@ def test_one_way_to_name_an_entity_serves_every_field(fleets, show, name, hierar
     place = {"at": "1.Script.999", "hierarchy": hierarchy}
     assert "Ship #2" in show("tool", **place, show_tool="why", why_system="Move", inspect_entity=name)
     assert "queue add Moving: Ship" in show("tool", **place, show_tool="history", inspect_entity=name)
-    assert show("log", **place, find_entity=name).endswith("queue add Moving: Ship")
+    assert show("log", **place, find_entity=name).endswith("queue add Moving: Ship #2")
     if " " not in name:
         assert "1 row in 1 callback" in show("tool", **place, show_tool="query", ask_query=f"(Likes, {name})")
     with open_tab(fleets, address(**place)) as tab:
