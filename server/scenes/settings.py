@@ -1,4 +1,4 @@
-"""What a run depends on besides its scene: the switches, the edits, the time step and the scene's parameters."""
+"""What a run depends on besides its scene: the switches, edits and time step, and its own parameters."""
 
 import math
 import re
