@@ -1,0 +1,168 @@
+"""The ways to colour marks. Each gives a mark a key, and each key a style of static/world-palette.js."""
+
+import re
+from abc import ABC, abstractmethod
+from itertools import islice
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from ecstep.events import ENTITY
+from ecstep.events.fields import Array, Field
+from ecstep.events.ids import Kind
+from ecstep.narration.wording import number
+from ecstep.recording.catalog import Catalog
+
+from ...viewer.moment import Moment
+from ..colour import HUES
+from .fields import Fields
+from .rows import Rows, positions_in
+
+# The first styles are the eight hues in three shapes. Then come a grey ring, and the shades of a scale.
+SHAPES = 3
+GROUP_STYLES = PLAIN = HUES * SHAPES
+FIRST_SHADE, SHADES = 32, 32
+MOST_ENTRIES = 12
+
+Span = tuple[float, float]
+
+
+class Entry(NamedTuple):
+    label: str
+    entities: int
+    style: int
+
+    @property
+    def classes(self) -> str:
+        return "hue-none" if self.style == PLAIN else f"hue-{self.style % HUES} shape-{self.style % SHAPES}"
+
+
+class Legend(NamedTuple):
+    entries: list[Entry]
+    more: int = 0
+    scale: tuple[str, str, str] | None = None  # a field's label, and its lowest and highest value
+
+
+class Colouring(ABC):
+    choice: str  # as the address spells it
+
+    @abstractmethod
+    def keys(self, rows: Rows) -> Array:
+        """Return a number for each entity, or NaN for one that stays grey."""
+
+    def span(self, keys: Array) -> Span | None:
+        """Return the lowest and the highest key, if the styles depend on them."""
+        return None
+
+    def styles(self, keys: Array, span: Span | None) -> Array:
+        return (np.abs(keys).astype(np.int32) % GROUP_STYLES).astype(np.uint8)
+
+    @abstractmethod
+    def legend(self, keys: Array, span: Span | None) -> Legend: ...
+
+
+class ByTable(Colouring):
+    choice = "table"
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def keys(self, rows: Rows) -> Array:
+        return rows.by_table(attrgetter("id"), float)
+
+    def _label(self, key: int) -> str:
+        return self._catalog.type(key) or "in no table"
+
+    def legend(self, keys: Array, span: Span | None) -> Legend:
+        groups, counts = np.unique(keys.astype(np.int32), return_counts=True)
+        largest = np.argsort(-counts, kind="stable")[:MOST_ENTRIES]
+        shown = sorted(zip(groups[largest].tolist(), counts[largest].tolist(), strict=True), key=_order)
+        entries = [Entry(self._label(key), count, abs(key) % GROUP_STYLES) for key, count in shown]
+        return Legend(entries, len(groups) - len(entries))
+
+
+def _order(group: tuple[int, int]) -> tuple[bool, int]:
+    return group[0] >= 0, abs(group[0])
+
+
+class ByName(ByTable):
+    """Boid1 and Boid2 count as one name. Names have negative keys, and the nameless go by their table."""
+
+    choice = "name"
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(catalog)
+        self._stems: dict[str, int] = {}
+        self._named, self._keys = np.zeros(0, ENTITY), np.zeros(0)
+
+    def _learn_names(self) -> None:
+        new = dict(islice(self._catalog.names.items(), len(self._named), None))
+        stems = (re.sub(r"(?<=[^\W\d_])[ _#-]?\d+$", "", name) for name in new.values())
+        keys = [self._stems.setdefault(stem, -GROUP_STYLES - len(self._stems)) for stem in stems]
+        named = np.concatenate([self._named, np.fromiter(new, ENTITY)])
+        order = named.argsort(kind="stable")
+        self._named, self._keys = named[order], np.concatenate([self._keys, keys])[order]
+
+    def keys(self, rows: Rows) -> Array:
+        if len(self._catalog.names) > len(self._named):
+            self._learn_names()
+        keys, found = super().keys(rows), positions_in(rows.entities, self._named)
+        keys[found[found >= 0]] = self._keys[found >= 0]
+        return keys
+
+    def _label(self, key: int) -> str:
+        return super()._label(key) if key >= 0 else next(islice(self._stems, -GROUP_STYLES - key, None))
+
+
+class ByPresence(Colouring):
+    def __init__(self, kind: Kind) -> None:
+        self.choice = f"has:{kind.name}"
+        self._kind = kind
+        self._style = kind.ordinal % HUES  # the hue that it has everywhere else
+
+    def keys(self, rows: Rows) -> Array:
+        return np.where(rows.having(self._kind), 1.0, np.nan)
+
+    def styles(self, keys: Array, span: Span | None) -> Array:
+        return np.where(np.isnan(keys), PLAIN, self._style).astype(np.uint8)
+
+    def legend(self, keys: Array, span: Span | None) -> Legend:
+        name, without = self._kind.name, int(np.isnan(keys).sum())
+        return Legend([Entry(name, len(keys) - without, self._style), Entry(f"no {name}", without, PLAIN)])
+
+
+class ByField(Colouring):
+    def __init__(self, label: str, field: Field) -> None:
+        self.choice = label
+        self._field = field
+
+    def keys(self, rows: Rows) -> Array:
+        has, values = rows.read(self._field)
+        return np.where(has & np.isfinite(values), values.astype(float), np.nan)
+
+    def span(self, keys: Array) -> Span | None:
+        known = keys[~np.isnan(keys)]
+        return (float(known.min()), float(known.max())) if len(known) else None
+
+    def styles(self, keys: Array, span: Span | None) -> Array:
+        low, high = span or (0, 0)
+        shares = (keys / 2 - low / 2) / (high / 2 - low / 2 or 1)  # halved, so that no difference overflows
+        shades = FIRST_SHADE + np.rint(shares.clip(0, 1) * (SHADES - 1))
+        return np.where(np.isnan(keys), PLAIN, shades).astype(np.uint8)
+
+    def legend(self, keys: Array, span: Span | None) -> Legend:
+        without = int(np.isnan(keys).sum())
+        scale = (self.choice, number(span[0], 4), number(span[1], 4)) if span else None
+        return Legend([Entry("no finite value", without, PLAIN)] * bool(without), scale=scale)
+
+
+def colouring_of(moment: Moment, fields: Fields, choice: str) -> Colouring:
+    """A choice that names nothing in this run gets the default, which is by name."""
+    if choice == "table":
+        return ByTable(moment.catalog)
+    if choice in fields.numbers:
+        return ByField(choice, fields.numbers[choice])
+    if choice.startswith("has:") and (kind := fields.kinds.get(choice.removeprefix("has:"))):
+        return ByPresence(kind)
+    return moment.remember("world names", None, lambda: ByName(moment.catalog))

@@ -1,0 +1,73 @@
+"""The entities that a picture shows at one step, and those that it must leave out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ecstep.events.fields import Array
+from ecstep.storage.storage import Storage
+
+from .fields import Axes
+from .rows import Rows
+
+MOST_DRAWN = 200_000
+MOST_DETAILED = 5_000  # past this many marks, only the selected entity has a trail and lines
+_FARTHEST = 1e150  # of an edge of the area, so that a browser can square its distances
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing, so that a sample follows no pattern of ids
+
+
+class Area(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @classmethod
+    def around(cls, x: Array, y: Array) -> "Area | None":
+        if not x.size:
+            return None
+        edges = [np.nanmin(x), np.nanmin(y), np.nanmax(x), np.nanmax(y)]
+        return cls(*np.clip(edges, -_FARTHEST, _FARTHEST).tolist())
+
+
+@dataclass(eq=False)
+class Marks:
+    rows: Rows
+    x: Array
+    y: Array
+    count: int  # of the entities in the view, of which a very large world draws a sample
+    area: Area | None
+    not_finite: Array  # the entities whose x or y is NaN or infinite
+    dormant: int  # prefabs and disabled entities that have a position
+
+    @property
+    def entities(self) -> Array:
+        return self.rows.entities
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.count > MOST_DETAILED
+
+    def position_of(self, entity: int) -> int:
+        """Return the entity's place among the marks, or -1."""
+        found = int(self.entities.searchsorted(np.uint64(entity)))
+        return found if found < len(self.entities) and self.entities.item(found) == entity else -1
+
+
+def marks_of(storage: Storage, axes: Axes, selected: int = 0, among: Array | None = None) -> Marks:
+    rows = Rows.of(storage, among)
+    (has_x, x), (has_y, y) = rows.read(axes.x), rows.read(axes.y)
+    placed, dormant = has_x & has_y, 0
+    if skipping := {(kind, 0) for kind in storage.registry.skipping}:
+        is_live = rows.by_table(lambda table: table.ids.isdisjoint(skipping))
+        placed, dormant = placed & is_live, int((placed & ~is_live).sum())
+    shown = placed & np.isfinite(x) & np.isfinite(y)
+    not_finite, count = rows.entities[placed & ~shown], int(shown.sum())
+    rows, x, y = rows.only(shown), x[shown].astype(float, copy=False), y[shown].astype(float, copy=False)
+    area = Area.around(x, y)
+    if count > MOST_DRAWN:
+        is_drawn = (rows.entities * _SCATTER >> np.uint64(32)) < 2**32 * MOST_DRAWN // count
+        is_drawn |= rows.entities == selected
+        rows, x, y = rows.only(is_drawn), x[is_drawn], y[is_drawn]
+    return Marks(rows, x, y, count, area, not_finite, dormant)

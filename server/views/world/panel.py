@@ -1,0 +1,231 @@
+"""The world view at one step: whether it is shown, what stands out in it, its menu and its words."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from ecstep import events as ev
+from ecstep.events.fields import Array
+from ecstep.narration.wording import counted, number
+
+from ...problems import quoted
+from ...viewer.moment import Moment
+from ...viewer.search import Search
+from ...viewer.view_options import ViewOptions
+from ...viewer.viewer import Viewer
+from ..focus import focus_of
+from . import packing
+from .colouring import colouring_of
+from .fields import Axes, Fields, fields_of
+from .lines import Link, is_chosen, links_of
+from .marks import Marks
+from .picture import Choices, Picture, picture_of
+from .trails import DEFAULT_FRAMES
+
+DATA_PANELS = ("world-x", "world-y", "world-ids", "world-styles", "world-paths")
+WORLD_PANELS = ("world", *DATA_PANELS)
+_MOST_OFFERED = 100  # fields, tags or links in the menu. The address can name any other.
+_MOST_DESCRIBED = 8
+_TRAIL_FRAMES = (0, 5, DEFAULT_FRAMES, 60, 200)
+
+
+class Switch(NamedTuple):
+    """The button that shows or hides the view. `value` is what it sets show-world to."""
+
+    is_shown: bool
+    value: str
+
+
+class Menu(NamedTuple):
+    fields: list[str]
+    kinds: list[str]
+    trail_frames: list[int]
+    links: list[tuple[Link, bool, str]]  # each with whether it is drawn, and the choice that flips that
+
+
+@dataclass
+class WorldView:
+    choices: Choices
+    picture: Picture
+    x: str
+    y: str
+    colour: str
+    menu: Menu
+    options: ViewOptions
+    frame_seconds: float
+    selected: int  # these three are places among the marks or the trails, or -1
+    current: int
+    selected_trail: int
+    selected_name: str
+    active: Markup
+    lost: str  # on positions that are NaN or infinite
+    notes: list[str]  # on what else is not drawn
+    description: str
+
+    @property
+    def has_one_scale(self) -> bool:
+        """A place must keep its shape. Any other two fields each fill their axis."""
+        x, y = self.choices.axes
+        return x.id == y.id and x is not y
+
+
+def world_switch(viewer: Viewer, moment: Moment) -> Switch | None:
+    """None where there is nothing to draw, and in a lesson that is not about the picture."""
+    run, chosen = viewer.run, viewer.options["show-world"]
+    is_taught = any(one.stop.look == "world" for one in run.notes.tour_steps)
+    if run.scene.is_lesson and not (is_taught or chosen):
+        return None
+    fields = fields_of(moment)
+    if len(fields.numbers) < 2:
+        return None
+    has_room = not (run.scene.has_report or viewer.options["compare"])
+    is_chosen_for = bool(viewer.options["world-x"] or viewer.options["world-y"])
+    helps = is_taught or (not run.scene.is_lesson and (fields.position is not None or is_chosen_for))
+    by_default = helps and has_room
+    is_shown = chosen == "true" if chosen else by_default
+    return Switch(is_shown, "" if is_shown != by_default else str(not is_shown).lower())
+
+
+def world_context(viewer: Viewer, moment: Moment) -> dict[str, object]:
+    switch = world_switch(viewer, moment)
+    return {"world_switch": switch, "world": _view(viewer, moment) if switch and switch.is_shown else None}
+
+
+def _view(viewer: Viewer, moment: Moment) -> WorldView:
+    options, fields, catalog = viewer.options, fields_of(moment), moment.catalog
+    usual = fields.position or Axes(*islice(fields.numbers.values(), 2))
+    axes = Axes(
+        *(
+            fields.numbers.get(options[name], one)
+            for name, one in zip(("world-x", "world-y"), usual, strict=True)
+        )
+    )
+    links = links_of(catalog.registry, fields)
+    selected = Search(moment, options["inspect-entity"], "inspected").single
+    choices = Choices(
+        axes,
+        colouring_of(moment, fields, options["world-colour"]).choice,
+        int(options["world-trails"] or DEFAULT_FRAMES),
+        tuple(link for link in links if is_chosen(link, options["world-lines"])),
+        selected,
+        viewer.is_playing,
+    )
+    picture = picture_of(moment, choices)
+    marks, x, y = picture.marks, catalog.label(axes.x), catalog.label(axes.y)
+    active = _callback_rows(moment, marks)
+    used = {"world-x": x, "world-y": y, "world-colour": choices.colour}
+    unknown = [options[name] for name, text in used.items() if options[name] not in ("", text)]
+    trail = np.flatnonzero(picture.trails.entities == selected)
+    return WorldView(
+        choices=choices,
+        picture=picture,
+        x=x,
+        y=y,
+        colour=choices.colour,
+        menu=_menu(fields, links, choices, [x, y]),
+        options=options,
+        frame_seconds=_frame_seconds(moment),
+        selected=marks.position_of(selected),
+        current=_current(moment, marks, active),
+        selected_trail=int(trail[0]) if len(trail) else -1,
+        selected_name=catalog.exactly(selected) if selected else "",
+        active=packing.flags(active),
+        lost=_lost(moment, marks),
+        notes=[
+            *(f"No entity has had {quoted(text)} so far." for text in unknown),
+            *_left_out(picture, choices),
+        ],
+        description=_description(moment, marks, f"{x} across and {y} up", int(active.sum()), selected),
+    )
+
+
+def _menu(fields: Fields, links: list[Link], choices: Choices, axes: list[str]) -> Menu:
+    def flipped(link: Link) -> str:
+        names = [one.name for one in links if (one in choices.links) != (one == link)]
+        return "" if len(names) == len(links) else ",".join(names) or "none"
+
+    def offered(names: list[str], in_use: list[str]) -> list[str]:
+        return list(dict.fromkeys([*names[:_MOST_OFFERED], *(name for name in in_use if name in names)]))
+
+    tags_first = sorted(fields.kinds, key=lambda name: fields.kinds[name].spec.role != "tag")
+    return Menu(
+        offered(list(fields.numbers), [*axes, choices.colour]),
+        offered(tags_first, [choices.colour.removeprefix("has:")]),
+        sorted({*_TRAIL_FRAMES, choices.trail_frames}),
+        [(link, link in choices.links, flipped(link)) for link in links[:_MOST_OFFERED]],
+    )
+
+
+def _frame_seconds(moment: Moment) -> float:
+    openers = (section.opener for section in moment.sections if section.frame >= moment.section.frame)
+    return next((opener.dt for opener in openers if isinstance(opener, ev.FrameStarted)), 1.0)
+
+
+def _callback_rows(moment: Moment, marks: Marks) -> Array:
+    callback, rows = moment.state.callback, marks.rows
+    if callback is None:
+        return np.zeros(0, bool)
+    is_in_table = rows.by_table(lambda table: table.id == callback.table)
+    active: Array = (
+        is_in_table & (rows.rows >= callback.start) & (rows.rows < callback.start + callback.count)
+    )
+    return active
+
+
+def _current(moment: Moment, marks: Marks, active: Array) -> int:
+    """The mark of the entity that this step is about, or else of the row that the system has reached."""
+    focus, cursor = focus_of(moment.event, moment.state), moment.state.cursor
+    if entity := focus.entity or getattr(moment.event, "entity", 0):
+        return marks.position_of(entity)
+    if cursor is None or not len(active):
+        return -1
+    reached = np.flatnonzero(active & (marks.rows.rows == cursor))
+    return int(reached[0]) if len(reached) else -1
+
+
+def _lost(moment: Moment, marks: Marks) -> str:
+    count = len(marks.not_finite)
+    if not count:
+        return ""
+    more = f" and {count - 1:,} more" if count > 1 else ""
+    return (
+        f"{count:,} not drawn, at NaN or infinity: {moment.catalog.exactly(marks.not_finite.item(0))}{more}."
+    )
+
+
+def _left_out(picture: Picture, choices: Choices) -> list[str]:
+    marks, trails, notes = picture.marks, picture.trails, []
+    if len(marks.entities) < marks.count:
+        notes.append(f"A sample of {len(marks.entities):,} is drawn.")
+    if marks.is_crowded:
+        if choices.trail_frames or choices.links:
+            notes.append("Only a selected entity has a trail and lines.")
+        return notes
+    if trails.is_cut and len(trails.entities):
+        notes.append(f"Trails are cut to {counted(trails.frames, 'frame')}.")
+    return notes + [
+        f"Only a selected entity has {one.link.name} lines." for one in picture.lines if one.is_cut
+    ]
+
+
+def _description(moment: Moment, marks: Marks, axes: str, active: int, selected: int) -> str:
+    def place(mark: int) -> str:
+        name = moment.catalog.exactly(marks.entities.item(mark))
+        return f"{name} at ({number(marks.x.item(mark))}, {number(marks.y.item(mark))})"
+
+    sentences = [f"A picture of {counted(marks.count, 'entity', 'entities')}, by {axes}."]
+    if marks.count > _MOST_DESCRIBED and marks.area:
+        left, bottom, right, top = map(number, marks.area)
+        sentences.append(f"They lie between ({left}, {bottom}) and ({right}, {top}).")
+    elif marks.count:
+        sentences.append("; ".join(map(place, range(marks.count))) + ".")
+    if active:
+        sentences.append(f"The current callback has {active:,} of the marks.")
+    if (mark := marks.position_of(selected)) >= 0:
+        sentences.append(f"Selected: {place(mark)}.")
+    if marks.dormant:
+        sentences.append(f"It leaves out {marks.dormant:,} that are prefabs or disabled.")
+    return " ".join(sentences)

@@ -1,0 +1,109 @@
+"""All that the world view draws for one state of the storage. Most steps leave it as it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+from markupsafe import Markup, escape
+
+from ecstep.events.fields import Array
+from ecstep.storage.index import SLOT, SLOT_BITS
+
+from ...viewer.moment import Moment
+from . import packing
+from .colouring import Colouring, Legend, colouring_of
+from .fields import Axes, fields_of
+from .lines import Lines, Link, lines_of
+from .marks import Area, Marks, marks_of
+from .trails import Reach, Sample, Trails, reach_of_timeline, trails_of
+
+_LONGEST_NAME = 40
+
+Columns = dict[str, Markup]
+T = TypeVar("T")
+
+
+class Choices(NamedTuple):
+    axes: Axes
+    colour: str
+    trail_frames: int
+    links: tuple[Link, ...]
+    selected: int
+    is_playing: bool  # then only first steps of frames are shown, so the rest of the timeline is not measured
+
+
+@dataclass(eq=False)
+class Picture:
+    marks: Marks
+    lines: list[Lines]
+    trails: Trails
+    legend: Legend
+    area: Area | None
+    # By panel. A panel is sent only if it has changed, so a write to x sends nothing but x.
+    data: dict[str, Columns]
+
+
+def picture_of(moment: Moment, choices: Choices) -> Picture:
+    # States share each table and sparse set until one of them writes to it, so these compare by identity.
+    storage = moment.state.storage
+    stores = [*storage.tables.values(), *storage.sparse.values()]
+    version = choices, moment.section.frame, moment.span, stores
+    return moment.remember("world picture", version, lambda: _compose(moment, choices))
+
+
+def _compose(moment: Moment, choices: Choices) -> Picture:
+    axes, selected = choices.axes, choices.selected
+    colouring = colouring_of(moment, fields_of(moment), choices.colour)
+    marks = marks_of(moment.state.storage, axes, selected)
+    keys = colouring.keys(marks.rows)
+    now = Sample(marks.entities, marks.x, marks.y, keys)
+    trails = trails_of(moment, axes, colouring, now, marks, choices.trail_frames, selected)
+    area, span = _reach(moment, choices, colouring, Reach(marks.area, colouring.span(keys)), trails)
+    lines = lines_of(marks, list(choices.links), selected)
+
+    def reused(name: str, values: Array, pack: Callable[[Array], T]) -> T:
+        return moment.remember(("world column", name), values.tobytes(), lambda: pack(values))
+
+    data = {
+        "world-x": {"x": reused("x", marks.x, packing.coordinates)},
+        "world-y": {"y": reused("y", marks.y, packing.coordinates)},
+        "world-ids": reused("ids", marks.entities, lambda entities: _ids(moment, entities, marks.is_crowded)),
+        "world-styles": {"styles": packing.counts(colouring.styles(keys, span))},
+        "world-paths": {
+            "trailX": packing.coordinates(trails.x),
+            "trailY": packing.coordinates(trails.y),
+            "trailStyles": packing.counts(colouring.styles(trails.keys, span)),
+            "lineEnds": packing.counts(_line_ends(lines)),
+        },
+    }
+    return Picture(marks, lines, trails, colouring.legend(keys, span), area, data)
+
+
+def _reach(moment: Moment, choices: Choices, colouring: Colouring, now: Reach, trails: Trails) -> Reach:
+    """The area leaves this very step out if it can, or a position that lasts one step would move it."""
+    past_x, past_y = trails.x[:-1], trails.y[:-1]
+    is_known = ~np.isnan(past_x)
+    behind = Reach(Area.around(past_x[is_known], past_y[is_known]), None)
+    timeline = now if choices.is_playing else reach_of_timeline(moment, choices.axes, colouring)
+    return Reach(Reach.of_all([behind, timeline]).area or now.area, Reach.of_all([timeline, now]).span)
+
+
+def _ids(moment: Moment, entities: Array, is_crowded: bool) -> Columns:
+    names, generations = moment.catalog.names, entities >> SLOT_BITS
+    named = [] if is_crowded else [names.get(entity, "")[:_LONGEST_NAME] for entity in entities.tolist()]
+    return {
+        "slots": packing.counts(entities & SLOT),
+        "generations": packing.counts(generations if generations.any() else generations[:0]),
+        "names": escape("json\n" + msgspec.json.encode(named if any(named) else []).decode()),
+    }
+
+
+def _line_ends(lines: list[Lines]) -> Array:
+    """For each line: its link's place in the list, and the places of its two marks."""
+    parts = [
+        np.column_stack([np.full(len(one.sources), kind), one.sources, one.targets])
+        for kind, one in enumerate(lines)
+    ]
+    return np.concatenate([np.zeros((0, 3), np.intp), *parts])

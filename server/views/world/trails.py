@@ -1,0 +1,121 @@
+"""Where the marks were at the start of each recent frame, and the area that they need."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ecstep.events import ENTITY
+from ecstep.events.fields import Array
+
+from ...viewer.moment import Moment
+from .colouring import Colouring, Span
+from .fields import Axes
+from .marks import Area, Marks, marks_of
+
+DEFAULT_FRAMES = 20
+MOST_POINTS = 10_000  # that are sent and drawn
+_MOST_SAMPLED = 100_000  # positions that are held to find out who has moved
+_MOST_REPLAYED = 20_000  # steps
+_CROWDED_FRAMES = 10
+
+
+class Sample(NamedTuple):
+    entities: Array
+    x: Array
+    y: Array
+    keys: Array  # of the colouring
+
+
+class Reach(NamedTuple):
+    """The room that some marks need in the picture, and on its scale of colours."""
+
+    area: Area | None
+    span: Span | None
+
+    @classmethod
+    def of_all(cls, reaches: Iterable["Reach"]) -> "Reach":
+        all_ = list(reaches)
+        areas, spans = (
+            np.array([one.area for one in all_ if one.area]),
+            [one.span for one in all_ if one.span],
+        )
+        area = Area.around(areas[:, ::2], areas[:, 1::2]) if len(areas) else None
+        return cls(area, (min(map(min, spans)), max(map(max, spans))) if spans else None)
+
+
+class Trails(NamedTuple):
+    """`x` and `y` have a row for each frame and a last one for now. NaN means that it had no mark then."""
+
+    entities: Array
+    x: Array
+    y: Array
+    keys: Array
+    is_cut: bool  # a limit has made them shorter than the viewer asked
+
+    @property
+    def frames(self) -> int:
+        return len(self.x) - 1
+
+
+def reach_of_timeline(moment: Moment, axes: Axes, colouring: Colouring) -> Reach:
+    """It is the same for all steps on the timeline, so that the picture holds still while they are taken."""
+
+    def reach_at(step: int) -> Reach:
+        marks = marks_of(moment.recording.state_at(step).storage, axes)
+        return Reach(marks.area, colouring.span(colouring.keys(marks.rows)))
+
+    def measure() -> Reach:
+        starts = [section.first for section in moment.sections if section.kind == "frame"]
+        return Reach.of_all(map(reach_at, [*starts, moment.span[1] - 1]))
+
+    return moment.remember("world reach", (axes, colouring.choice, moment.span), measure)
+
+
+def trails_of(
+    moment: Moment, axes: Axes, colouring: Colouring, now: Sample, marks: Marks, frames: int, selected: int
+) -> Trails:
+    """Of the entities that have moved, including those that have lost their mark since."""
+    among = np.array([selected], ENTITY) if marks.is_crowded else None
+    if among is not None:
+        now = Sample(*(column[now.entities == selected] for column in now))
+    affordable = (
+        _CROWDED_FRAMES * bool(selected) if marks.is_crowded else _MOST_SAMPLED // max(1, marks.count)
+    )
+    starts = _frame_starts(moment, frames)
+    steps = [step for step in starts[:affordable] if starts[0] - step <= _MOST_REPLAYED][::-1]
+
+    def sample_at(step: int) -> Sample:
+        if step == moment.step:
+            return now
+        then = marks_of(moment.recording.state_at(step).storage, axes, among=among)
+        return Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
+
+    version = axes, colouring.choice, selected if marks.is_crowded else None
+    held: dict[int, Sample] = moment.remember("world samples", version, dict)
+    samples = {step: held.get(step) or sample_at(step) for step in steps}
+    held.clear()
+    held.update(samples)
+    return _join([*samples.values(), now], len(steps) < len(starts))
+
+
+def _frame_starts(moment: Moment, frames: int) -> list[int]:
+    """The first steps of this frame and of those before it that are still held, the latest first."""
+    last = moment.section.frame
+    sections = moment.recording.outline.of_frames(last - frames + 1, last)
+    return [section.first for section in reversed(sections) if section.kind == "frame"]
+
+
+def _join(samples: list[Sample], is_cut: bool) -> Trails:
+    entities = np.sort(np.concatenate([sample.entities for sample in samples]))
+    entities = np.delete(entities, np.flatnonzero(entities[1:] == entities[:-1]))
+    x, y = np.full((2, len(samples), len(entities)), np.nan)
+    keys = np.zeros(len(entities))
+    for row, sample in enumerate(samples):
+        found = entities.searchsorted(sample.entities)
+        x[row, found], y[row, found], keys[found] = sample.x, sample.y, sample.keys
+    has_moved = (np.fmax.reduce(x) > np.fmin.reduce(x)) | (np.fmax.reduce(y) > np.fmin.reduce(y))
+    movers = np.flatnonzero(has_moved)[:MOST_POINTS]
+    kept = max(3, MOST_POINTS // max(1, len(movers)))
+    is_cut = is_cut or kept < len(samples)
+    return Trails(entities[movers], x[-kept:, movers], y[-kept:, movers], keys[movers], is_cut)
