@@ -6,6 +6,8 @@ import { follow, leave, onPlaceChange } from "./socket.js";
 const WORDS = {
   waiting: "Waiting for the presenter",
   following: "Following the presenter",
+  away: "The presenter is away",
+  lost: "Not connected",
   exploring: "Exploring alone",
 };
 const root = document.getElementById("debugger");
@@ -13,9 +15,10 @@ const bar = document.getElementById("room");
 
 if (bar) {
   onPlaceChange((place) => {
-    if (root.dataset.room === place) return;
+    if (bar.dataset.place === place) return;
     const hadFocus = bar.querySelector(":focus-visible") !== null;
-    root.dataset.room = place;
+    bar.dataset.place = place;
+    root.dataset.room = place === "away" || place === "lost" ? "following" : place; // the last view stays
     bar.querySelector("p").textContent = WORDS[place];
     if (place !== "exploring") setPlaying(false);
     if (hadFocus) document.getElementById(place === "exploring" ? "rejoin" : "leave").focus();

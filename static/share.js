@@ -18,7 +18,8 @@ async function invite() {
   const body = dialog.querySelector(".invitation");
   const response = await fetch("/fragments/invitation").catch(() => null);
   if (response?.ok) body.innerHTML = await response.text();
-  else body.textContent = response ? await refusalIn(response) : "ecstep does not answer. Is it still running?";
+  else
+    body.textContent = response ? await refusalIn(response) : "ecstep does not answer. Is it still running?";
   dialog.showModal();
   clearInterval(timer);
   timer = setInterval(count, COUNT_MS);

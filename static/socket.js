@@ -5,6 +5,7 @@
 
 import { currentAddress, setAddress } from "./address.js";
 import { showStatus } from "./status.js";
+import { listenToVotes, showPoll, takeVote } from "./votes.js";
 
 const MOST_ACTIONS = 100; // the server's limit
 const SILENCE_MS = 20_000; // a follower hears from the server every 15 s
@@ -20,12 +21,21 @@ let isFollowing = !root.dataset.address;
 let followed = ""; // the presenter's address, for as long as the page shows that view
 let explored = root.dataset.address; // the last view of the guest's own
 let hasPresenter = !isFollowing; // until the server says otherwise
+let isPresenterAway = false;
 let silenceTimer = 0;
 let tellPlace = () => {};
 
 const isBlocked = () => inFlight !== null || socket === null;
 export const isBusy = () => isBlocked() || waiting.length > 0;
-const showPlace = () => tellPlace(isFollowing ? (hasPresenter ? "following" : "waiting") : "exploring");
+
+function place() {
+  if (!isFollowing) return "exploring";
+  if (!hasPresenter) return "waiting";
+  if (wasLost) return "lost";
+  return isPresenterAway ? "away" : "following";
+}
+
+const showPlace = () => tellPlace(place());
 
 export function onPlaceChange(listener) {
   tellPlace = listener;
@@ -63,6 +73,12 @@ export function follow() {
   setAddress(JOIN, true);
   showPlace();
   flush();
+}
+
+// A vote changes no view, so it goes at once, even while a request is in flight. Returns whether it went.
+function say(message) {
+  socket?.send(JSON.stringify(message));
+  return socket !== null;
 }
 
 // On bad Wi-Fi a dead socket can look open for minutes. The extension reconnects on its close event.
@@ -106,6 +122,7 @@ function onClose({ detail: { code } }) {
   socket = inFlight = null;
   waiting = [];
   wasLost = true;
+  showPlace();
   clearTimeout(silenceTimer);
   if (code !== 1008 && code !== 1013) farewell = "";
   if (!document.hidden)
@@ -119,6 +136,8 @@ export function connect(onReply) {
     if (!isFollowing) return;
     followed = reply.followed;
     hasPresenter = Boolean(followed);
+    isPresenterAway = Boolean(reply.away);
+    showPoll(reply.poll);
     showPlace();
     if (farewell) showStatus("");
     farewell = "";
@@ -135,6 +154,7 @@ export function connect(onReply) {
     if (isFollowing) return;
     if (reply.address) {
       setAddress(reply.address, isJump);
+      showPoll(reply.poll);
       [followed, explored] = ["", reply.address];
     } else if (followed)
       follow(); // refused, so the presenter's view is still the one on screen
@@ -154,6 +174,7 @@ export function connect(onReply) {
   }
 
   setAddress(root.dataset.address || JOIN);
+  listenToVotes({ send, say });
   root.addEventListener("htmx:ws:after:connection", onOpen);
   root.addEventListener("htmx:ws:close", onClose);
   root.addEventListener("htmx:ws:before:message:incoming", inflate);
@@ -164,6 +185,8 @@ export function connect(onReply) {
       farewell = reply.farewell;
       return showStatus(farewell, true);
     }
+    if ("count" in reply) return showPoll(reply.count);
+    if ("vote" in reply) return takeVote(reply);
     if ("followed" in reply) takeFollowed(reply);
     else takeAnswer(reply);
     flush();

@@ -75,19 +75,22 @@ class Prerenderer:
             "switches": [self._fragment("switches", self._context(run, 0)) for run in recorded.runs],
             "causesSwitch": self._causes_switch(),
             **self._tour_fragments(),
+            "notes": self._fragment("notes", self._context(recorded.runs[0], 0)),
+            "questions": self._question_fragments(),
             "fragments": list(self._fragments),
             "lines": list(self._lines),
         }
 
-    def _context(self, run: Run, step: int) -> dict[str, Any]:
+    def _context(self, run: Run, step: int, question: str = "") -> dict[str, Any]:
         viewer = self._viewer
-        viewer.run, viewer.step, viewer.options = run, step, ViewOptions()
+        viewer.run, viewer.step, viewer.options = run, step, ViewOptions().with_text("tour-stop", question)
         viewer.anchor = run.recording.outline.anchor_of(step)
         context = context_of(SideBySide(viewer), is_public=True)
         if (costs := context["costs"]) and costs["url"]:
             context["costs"] = {**costs, "url": None, "plots": self._scaling_plots}
         offline = {"offline": True, "flippable": self._recorded.flippable, "next_lesson": None}
-        return {**context, **offline, "tabs": self._tabs, "tab": next(iter(self._tabs))}
+        tabs = context["tabs"] if question else self._tabs
+        return {**context, **offline, "tabs": tabs, "tab": next(iter(tabs))}
 
     def _fragment(self, panel: str, context: dict[str, Any], **changes: Any) -> int:
         html = str(render(panel, **context | changes))
@@ -110,6 +113,18 @@ class Prerenderer:
         if context is None:
             return None
         return {name: self._fragment("causes-switch", context, options=one) for name, one in states.items()}
+
+    def _question_fragments(self) -> dict[str, Any]:
+        """For each question, the panels that leave its answer out: at its step, and away from it."""
+        recorded, questions = self._recorded, {}
+        for one in recorded.runs[0].notes.tour_steps:
+            if one.is_question and (name := recorded.tour_step_called(one.name)):
+                run = next(run for run in recorded.runs if one.is_under(run.settings))
+                context = self._context(run, one.step_in(run.recording) or 0, one.name)
+                away = {panel: self._fragment(panel, context) for panel in (*_TAB_PANELS, "notes")}
+                here = {panel: self._fragment(panel, context) for panel in ("timeline", "caption", "log")}
+                questions[name] = {"away": away, "here": away | here}
+        return questions
 
     def _tour_fragments(self) -> dict[str, Any]:
         first, tour_steps = self._recorded.runs[0], self._recorded.tour_steps

@@ -27,24 +27,33 @@ class Broadcast:
         self.version = 0
         self._scheduler = scheduler
         self._address = ""
+        self._about: Mapping[str, Any] = {}  # further keys of each message
         self._panels: dict[str, tuple[int, str]] = {}  # with the version that last changed it
         self._messages: dict[tuple[str, ...], bytes] = {}
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._wakers: set[asyncio.Task[None]] = set()
 
-    def publish(self, address: str, panels: Mapping[str, str]) -> None:
+    def publish(
+        self, address: str, panels: Mapping[str, str], about: Mapping[str, Any] | None = None
+    ) -> None:
+        about = about or {}
         changed = {
             name: html for name, html in panels.items() if self._panels.get(name, (0, None))[1] != html
         }
-        if not changed and address == self._address:
+        if not changed and (address, about) == (self._address, self._about):
             return
         self.version += 1
-        self._address, self._messages = address, {}
+        self._address, self._about, self._messages = address, about, {}
         self._panels |= {name: (self.version, html) for name, html in changed.items()}
         waker = asyncio.create_task(self._wake(self._waiting))
         self._waiting = deque()
         self._wakers.add(waker)
         waker.add_done_callback(self._wakers.discard)
+
+    def say_away(self) -> None:
+        """Followers keep the last view, and can still vote in it."""
+        if self._address:
+            self.publish(self._address, {}, {**self._about, "away": True})
 
     async def _wake(self, waiting: deque[asyncio.Future[None]]) -> None:
         with self._scheduler.priority():
@@ -68,5 +77,5 @@ class Broadcast:
         names = tuple(name for name, (changed, _) in self._panels.items() if changed > version)
         if names not in self._messages:
             content = as_partials({name: self._panels[name][1] for name in names})
-            self._messages[names] = packed({"followed": self._address, "content": content})
+            self._messages[names] = packed({"followed": self._address, "content": content, **self._about})
         return self._messages[names]

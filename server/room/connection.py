@@ -5,7 +5,7 @@ With one request in flight at a time, a held key can never build up a backlog.
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -14,7 +14,9 @@ from fastapi import WebSocket
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
 from ..scenes.library import Library
+from ..scenes.tour_steps import TourStep
 from ..viewer.actions import Action, Open, decode, perform
+from ..viewer.changed_tour import keep_stop
 from ..viewer.compare import SideBySide
 from ..viewer.viewer import Viewer
 from ..views.panels import as_partials
@@ -36,9 +38,12 @@ class Connection(ABC):
 
     async def serve(self) -> None:
         while (data := await self.receive_watching()) is not None:
-            await self.send(await self.attempt(self._answer(data)))
+            await self.answer(data)
 
-    async def _answer(self, data: str | bytes) -> None:
+    async def answer(self, data: str | bytes) -> None:
+        await self.send(await self.attempt(self._perform_in(data)))
+
+    async def _perform_in(self, data: str | bytes) -> None:
         await self.perform(decode(data))
 
     async def receive(self) -> str | bytes | None:
@@ -80,7 +85,14 @@ class Connection(ABC):
         for action in actions:
             if self.unopened and not isinstance(action, Open):
                 await self._open(self.unopened)
-            await (self._open(action) if isinstance(action, Open) else perform(self.side_by_side, action))
+            await (self._open(action) if isinstance(action, Open) else self._act(action))
+
+    async def _act(self, action: Action) -> None:
+        before = self.viewer.run if self.viewer.is_open else None
+        await perform(self.side_by_side, action)
+        run = self.viewer.run
+        if before and before.scene is run.scene and before.version != run.version:  # saved meanwhile
+            keep_stop(self.viewer, before.notes.tour_steps)
 
     async def _open(self, action: Open) -> None:
         self.unopened = None
@@ -90,6 +102,12 @@ class Connection(ABC):
             if not self.viewer.is_open:  # the mended scene may have other parameters
                 self.unopened = Open(action.address, resumes=True)
             raise
+        if action.resumes:
+            keep_stop(self.viewer, self.tour_left_at(action.address))
+
+    def tour_left_at(self, address: str) -> Sequence[TourStep]:
+        """The tour that a tab had when it lost its connection at this view, if that is known."""
+        return ()
 
     @abstractmethod
     async def view(self, error: str = "") -> dict[str, Any]:

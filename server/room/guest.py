@@ -1,6 +1,7 @@
 """A guest's socket. It follows the presenter, or explores alone within the limits."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,15 +11,21 @@ from markupsafe import Markup
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, Refused
 from ..runner.runs import Runs
 from ..scenes.library import Library
+from ..scenes.tour_steps import TourStep
+from ..viewer import tour
 from ..viewer.actions import Action, Follow, Open, decode
 from ..viewer.compare import SideBySide
+from ..viewer.hold import Hold
 from ..views.panels import panels
 from . import limits
-from .broadcast import Broadcast, packed
+from .broadcast import packed
 from .connection import Connection
 from .guest_runs import GuestRuns, is_small
 from .guest_scheduler import GuestScheduler
+from .lecture import Lecture, for_guests
 from .limits import Allowance
+from .messages import Message, Vote, message_in
+from .polls import Poll
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
 _MOST_VIEWS_KEPT = 400
@@ -33,7 +40,8 @@ class Audience:
         self.library = library
         self.scheduler = scheduler
         self.runs = GuestRuns(runs, scheduler)
-        self.broadcast = Broadcast(scheduler) if has_room else None
+        self.lecture = Lecture(scheduler) if has_room else None
+        self.tours_left: dict[str, Sequence[TourStep]] = {}  # by the presenter's tabs, at these addresses
         self.guests: set[Guest] = set()
         self._views: dict[object, dict[str, Markup]] = {}
 
@@ -46,9 +54,12 @@ class Audience:
         runs = [side.run for side in side_by_side.sides]
         key = (
             str(side_by_side.viewer.address),
+            side_by_side.viewer.hold,
             *((run.key, run.activity, run.instability, run.failure) for run in runs),
         )
-        view = self._views.pop(key) if key in self._views else panels(side_by_side, is_public=True)
+        view = (
+            self._views.pop(key) if key in self._views else for_guests(panels(side_by_side, is_public=True))
+        )
         self._views[key] = view
         if len(self._views) > _MOST_VIEWS_KEPT:
             del self._views[next(iter(self._views))]
@@ -56,9 +67,12 @@ class Audience:
 
 
 class Guest(Connection):
-    def __init__(self, socket: WebSocket, audience: Audience) -> None:
+    def __init__(self, socket: WebSocket, audience: Audience, voter: str) -> None:
         super().__init__(socket, audience.library, audience.runs, audience.scheduler)
         self._audience = audience
+        self._lecture = audience.lecture
+        self._voter = voter
+        self._vote_told: tuple[str, int] | None = None
         self._allowance = Allowance()
         self._relay: asyncio.Task[None] | None = None
         self._followed_version = _NONE
@@ -69,10 +83,10 @@ class Guest(Connection):
 
     async def serve(self) -> None:
         guests = self._audience.guests
-        if len(guests) >= limits.MOST_GUESTS:
+        if len(guests) >= (places := limits.places()):
             await self.dismiss(
                 TRY_AGAIN_LATER,
-                f"The room is full: it holds {limits.MOST_GUESTS} guests. Waiting for a place…",
+                f"The room is full: it holds {places:,} guests. Waiting for a place…",
             )
             return
         guests.add(self)
@@ -84,16 +98,26 @@ class Guest(Connection):
             self._stop_following()
 
     async def _receive(self) -> str | bytes | None:
-        may_await_report = not self.is_following and self.viewer.is_open and self.viewer.run.scene.has_report
-        return await (self.receive_watching() if may_await_report else self.receive())
+        viewer = self.viewer
+        may_change = not self.is_following and viewer.is_open and (viewer.run.scene.has_report or viewer.hold)
+        return await (self.receive_watching() if may_change else self.receive())
+
+    async def watch(self) -> None:
+        """An explorer who waits at a question may go on as soon as the presenter has revealed it."""
+        viewer, hold = self.viewer, self._hold()
+        if hold != viewer.hold and not self._is_past(hold):
+            await self.send({**await self.view(), "unasked": True})
+        await super().watch()
 
     async def _take(self, data: str | bytes) -> bool:
         """False once the guest has been sent away."""
         actions: list[Action] = []
+        message = None
         try:
             if len(data) > limits.MOST_MESSAGE_BYTES:
                 raise Refused(f"A guest's message may have {limits.MOST_MESSAGE_BYTES:,} characters.")
-            actions, problem = decode(data), None
+            message = message_in(data)
+            actions, problem = [] if message else decode(data), None
         except Problem as refusal:
             problem = refusal
         if not self._allowance.spend(max(1, len(actions))):
@@ -102,15 +126,43 @@ class Guest(Connection):
                 f"This page sent over {limits.ACTIONS_A_SECOND} actions a second. Reload it to come back.",
             )
             return False
-        if actions == [Follow()] and (broadcast := self._audience.broadcast):
+        if message:
+            await self._vote(message)
+            return True
+        if actions == [Follow()] and self._lecture:
             if self._relay is None or self._relay.done():
-                self._relay = asyncio.create_task(self._relay_next(broadcast))
+                self._relay = asyncio.create_task(self._relay_next(self._lecture))
             return True
         self._stop_following()
         await self.send({"error": str(problem)} if problem else await self.attempt(self.perform(actions)))
         return True
 
-    async def _relay_next(self, broadcast: Broadcast) -> None:
+    async def _vote(self, message: Message) -> None:
+        """It is counted at once, without waiting for a turn, so that none is overtaken by the reveal."""
+        try:
+            if not isinstance(message, Vote):
+                raise Refused("Only the presenter can ask again.")
+            if not self._lecture:
+                raise Refused("There is no room to vote in. `ecstep --share` opens one.")
+            self._lecture.polls.vote(message.poll, self._voter, message.choice)
+        except Refused as refusal:
+            await self.send({"vote": None, "error": str(refusal)})
+        else:
+            self._vote_told = message.poll, message.choice
+            await self.send({"vote": self._vote_told})
+
+    async def _tell_own_vote(self, poll: Poll | None) -> None:
+        """The room's view is the same for all, so a guest who has reloaded hears of their vote apart."""
+        if (
+            poll
+            and self._voter in poll.votes
+            and (vote := (poll.id, poll.votes[self._voter])) != self._vote_told
+        ):
+            self._vote_told = vote
+            await self.send({"vote": vote})
+
+    async def _relay_next(self, lecture: Lecture) -> None:
+        broadcast = lecture.broadcast
         if self._followed_version == _NONE:
             await self.scheduler.turn()  # a whole hall may reconnect at once
         with suppress(TimeoutError):
@@ -121,6 +173,7 @@ class Guest(Connection):
         self.shown.clear()
         with suppress(WebSocketDisconnect, RuntimeError):  # gone meanwhile, which serve() is about to learn
             await self.socket.send_bytes(message)
+            await self._tell_own_vote(lecture.polls.current)
 
     def _stop_following(self) -> None:
         if self._relay:
@@ -143,13 +196,42 @@ class Guest(Connection):
         except BrokenScene:
             raise BrokenScene(PRIVATE_FAILURE) from None
 
+    def _hold(self) -> Hold | None:
+        return self._lecture.hold_in(self.viewer.run.scene) if self._lecture and self.viewer.is_open else None
+
+    def _is_past(self, hold: Hold | None) -> bool:
+        tour_steps, current = self.viewer.run.notes.tour_steps, self.viewer.tour_step
+        question = hold and hold.question_in(tour_steps)
+        return bool(question and current and tour_steps.index(current) > tour_steps.index(question))
+
+    async def _keep_to_hold(self) -> None:
+        """Every way to a later stop ends here, before anything is rendered."""
+        viewer = self.viewer
+        while (hold := self._hold()) and self._is_past(hold):
+            question = hold.question_in(viewer.run.notes.tour_steps)
+            viewer.options = viewer.options.with_text("tour-stop", question.name if question else "")
+            with suppress(Problem):
+                await tour.move(viewer, "here")
+                await self.side_by_side.follow()
+            viewer.notice = "The presenter has not revealed this answer yet."
+        viewer.hold = hold
+
     async def view(self, error: str = "") -> dict[str, Any]:
         await self.scheduler.turn()
+        await self._keep_to_hold()
         if error and not self.shown:  # the page still has what it followed, not this viewer's last step
             return {}
         if self.viewer.is_open and not all(is_small(side.run) for side in self.side_by_side.sides):
             return {}
-        return self.render(self._audience.panels)
+        reply, viewer = self.render(self._audience.panels), self.viewer
+        if reply and self._lecture:
+            run, polls = viewer.run, self._lecture.polls
+            if poll := polls.current_at(run.scene.name, run.notes.tour_steps, viewer.tour_step):
+                reply["poll"] = poll.public_state(is_revealed=not poll.tour_step.is_question)
+                if self._voter in poll.votes:
+                    reply["poll"]["own"] = poll.votes[self._voter]
+                    self._vote_told = poll.id, poll.votes[self._voter]
+        return reply
 
     async def send(self, reply: dict[str, Any]) -> None:
         await self.socket.send_bytes(packed(reply))

@@ -1,8 +1,11 @@
 """What guests may cause. docs/sharing.md states these for users."""
 
+import sys
 import time
 
-MOST_GUESTS = 500
+MOST_GUESTS = 1_200
+MOST_VOTERS = 2_400  # on one question: a guest who has left keeps their vote
+_SPARE_FILES = 200  # for the presenter's sockets, the workers' pipes and the scenes
 MOST_MESSAGE_BYTES = 16 * 1024
 ACTIONS_A_SECOND, BURST = 100, 300
 MOST_EDITS = 5
@@ -12,6 +15,16 @@ MOST_FILE_BYTES = 256 * 1024  # of a saved recording or a flecs world, which the
 NUMBER_FACTOR, SMALL_NUMBER = 2, 100
 FRAME_SECONDS = 2.0
 MOST_RUNS, MOST_WAITING_RUNS = 64, 32
+
+
+def places() -> int:
+    """Fewer than MOST_GUESTS where their sockets would leave the presenter no file to open."""
+    if sys.platform != "win32":
+        import resource
+
+        if (files := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) != resource.RLIM_INFINITY:
+            return min(MOST_GUESTS, max(files - _SPARE_FILES, files // 4))
+    return MOST_GUESTS
 
 
 class Allowance:

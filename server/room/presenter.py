@@ -1,38 +1,80 @@
 """The socket of the person whose machine it is. It reloads saved files, and drives the room, if any."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from fastapi import WebSocket
 
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
-from ..scenes.library import Library
+from ..scenes.tour_steps import TourStep
 from ..viewer.address import Address
+from ..viewer.changed_tour import keep_stop
 from ..views.panels import panels
-from .broadcast import Broadcast
 from .connection import Connection
-from .guest_scheduler import GuestScheduler
+from .guest import Audience
+from .messages import AskAgain, message_in
+from .polls import Poll
+
+_MOST_TOURS_LEFT = 32
 
 
 class Presenter(Connection):
     def __init__(
         self,
         socket: WebSocket,
-        library: Library,
+        audience: Audience,
         runs: Runs,
-        scheduler: GuestScheduler,
-        broadcast: Broadcast | None,
         watcher: FileWatcher,
     ) -> None:
-        super().__init__(socket, library, runs, scheduler)
-        self._broadcast = broadcast
+        super().__init__(socket, audience.library, runs, audience.scheduler)
+        self._audience = audience
+        self._lecture = audience.lecture
+        self._poll: Poll | None = None
+        self._poll_told: dict[str, Any] | None = None
         self._watcher = watcher
         self._changes_seen = watcher.changes
         self._broken_version: tuple[str, int] | None = None  # with its scene's name
         self._load_error = ""
 
+    async def serve(self) -> None:
+        try:
+            with self._lecture.presenting() if self._lecture else nullcontext():
+                await super().serve()
+        finally:
+            self._leave_tour()
+
+    def _leave_tour(self) -> None:
+        """A hidden tab has no socket, and that is just when its scene is edited."""
+        if self.viewer.is_open and self.viewer.tour_step:
+            tours = self._audience.tours_left
+            tours[str(self.viewer.address)] = self.viewer.run.notes.tour_steps
+            if len(tours) > _MOST_TOURS_LEFT:
+                del tours[next(iter(tours))]
+
+    def tour_left_at(self, address: str) -> Sequence[TourStep]:
+        return self._audience.tours_left.pop(address, ())
+
+    async def answer(self, data: str | bytes) -> None:
+        if self._lecture and isinstance(message := message_in(data), AskAgain):
+            self._lecture.polls.ask_again(message.poll)
+            self.viewer.notice = ""
+            await self.send({**await self.view(), "unasked": True})
+        else:
+            await super().answer(data)
+
+    def _poll_state(self) -> dict[str, Any] | None:
+        if not (poll := self._poll):
+            return None
+        tour_step = self.viewer.tour_step
+        state = poll.public_state(is_revealed=tour_step is not None and not tour_step.is_question)
+        return state | {"voted": len(poll.votes), "guests": len(self._audience.guests)}
+
     async def watch(self) -> None:
+        if (state := self._poll_state()) != self._poll_told:  # at this pace, however fast the votes come
+            self._poll_told = state
+            await self.send({"count": state})
         if self._changes_seen != self._watcher.changes:
             self._changes_seen = self._watcher.changes
             await self._reload_if_saved()
@@ -59,7 +101,9 @@ class Presenter(Connection):
         if self.unopened:
             await self.perform([self.unopened])
         else:
+            tour_steps = self.viewer.run.notes.tour_steps
             await self.viewer.reload()
+            keep_stop(self.viewer, tour_steps)
             await self.side_by_side.follow()
 
     async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
@@ -74,8 +118,11 @@ class Presenter(Connection):
         is_old = self._load_error and not run.scene.is_lesson and run.version != run.scene.version
         if is_old and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
-        if self._broadcast:
+        if self._lecture:
             may_show_error = any(side.run.may_hold_error for side in self.side_by_side.sides)
             public = panels(self.side_by_side, is_public=True) if may_show_error else self.shown
-            self._broadcast.publish(reply["address"], public)
+            self._poll = self._lecture.show(self.viewer, public)
+            self._poll_told = self._poll_state()
+            if self._poll_told:
+                reply["poll"] = self._poll_told
         return reply

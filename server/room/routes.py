@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import segno
 from fastapi import APIRouter, Depends, Request
-from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from markupsafe import Markup
 
 from ..problems import Problem, Refused
@@ -15,6 +15,10 @@ from .access import Access, cookie_name
 from .guest import Audience
 from .network import is_loopback
 from .restart import RESTARTED, last_place, note_files
+from .tallies import tallies_csv
+from .voters import voter_cookie, voter_of
+
+_NO_TALLIES = "Only the presenter can download the votes."
 
 
 class NoRoom(Problem):
@@ -56,16 +60,25 @@ def room_router(access: Access, audience: Audience) -> APIRouter:
         return response
 
     @router.get("/join")
-    async def join() -> HTMLResponse:
+    async def join(request: Request) -> HTMLResponse:
         if not access.has_room:
             raise NoRoom("This ecstep has no room to join. `ecstep --share` opens one.")
-        return HTMLResponse(shell_page(audience.library, Role(is_guest=True, has_room=True)))
+        page = shell_page(audience.library, Role(is_guest=True, has_room=True))
+        return HTMLResponse(page, headers={"Set-Cookie": voter_cookie(voter_of(request))})
+
+    @router.get("/votes.csv", dependencies=[Depends(presenter_only(access, _NO_TALLIES))])
+    async def tallies() -> Response:
+        if not audience.lecture:
+            raise NoRoom("This ecstep has no room, and so no votes. `ecstep --share` opens one.")
+        headers = {"Content-Disposition": 'attachment; filename="ecstep-votes.csv"'}
+        return Response(tallies_csv(audience.lecture.polls), headers=headers, media_type="text/csv")
 
     @router.get("/fragments/invitation", dependencies=private)
     async def invitation(request: Request) -> HTMLResponse:
         urls = access.guest_urls(request.scope["server"][1]) if access.has_room else []
         is_local = bool(urls) and is_loopback(urlsplit(urls[0]).hostname or "")
-        return HTMLResponse(render("invitation", urls=urls, qr=urls and _qr_code(urls[0]), is_local=is_local))
+        qr, has_votes = urls and _qr_code(urls[0]), bool(audience.lecture and any(audience.lecture.polls))
+        return HTMLResponse(render("invitation", urls=urls, qr=qr, is_local=is_local, has_votes=has_votes))
 
     @router.get("/fragments/attendance", dependencies=private)
     async def attendance() -> JSONResponse:

@@ -10,20 +10,21 @@ from .access import Access
 from .guest import TRY_AGAIN_LATER, Audience, Guest
 from .presenter import Presenter
 from .restart import RESTARTED
+from .voters import voter_cookie, voter_of
 
 
 async def serve_socket(
     socket: WebSocket, access: Access, audience: Audience, runs: Runs, watcher: FileWatcher
 ) -> None:
-    await socket.accept()
     # The presenter may open the join link too, to see what the room sees.
     is_guest = not access.is_presenter(socket) or (access.has_room and "guest" in socket.query_params)
+    voter = voter_of(socket)
+    is_voter = is_guest and access.has_room
+    await socket.accept(headers=[(b"set-cookie", voter_cookie(voter).encode())] if is_voter else None)
     with suppress(WebSocketDisconnect):
         if is_guest and "presenter" in socket.query_params:
-            await Guest(socket, audience).dismiss(TRY_AGAIN_LATER, RESTARTED)
+            await Guest(socket, audience, voter).dismiss(TRY_AGAIN_LATER, RESTARTED)
         elif is_guest:
-            await Guest(socket, audience).serve()
+            await Guest(socket, audience, voter).serve()
         else:
-            await Presenter(
-                socket, audience.library, runs, audience.scheduler, audience.broadcast, watcher
-            ).serve()
+            await Presenter(socket, audience, runs, watcher).serve()

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from ecstep.recording.outline import Anchor
 
+from ..problems import quoted
 from ..scenes.tour_steps import TourStep
 from .address import Address
 from .series import open_beside
@@ -16,6 +17,9 @@ async def open_address(viewer: Viewer, address: Address) -> None:
     await viewer.open(address)
     if address.is_at_stop and viewer.tour_step:
         await _show(viewer, viewer.tour_step)
+    elif (name := viewer.options["tour-stop"]) and not viewer.tour_step:
+        viewer.options = viewer.options.without("tour-stop")
+        viewer.notice = viewer.notice or f"This scene has no stop {quoted(name)}, so the tour is off."
 
 
 async def missing_stops(viewer: Viewer) -> list[str]:

@@ -1,6 +1,7 @@
 // Stands in for the socket in an export: the answers come from data that the file holds.
 
 import { showStatus } from "../status.js";
+import { listenToVotes } from "../votes.js";
 import { currentAddress, setAddress } from "./address.js";
 import { readerOf } from "./reader.js";
 import { fragmentsAt, htmlOf } from "./views.js";
@@ -45,6 +46,7 @@ export async function connect(onReply) {
   views = data.views;
   reader = readerOf(data.transitions, views, data.opening);
   tellReply = onReply;
+  listenToVotes({ send });
   waiting.unshift({ do: "open", address: currentAddress() });
   flush();
 }

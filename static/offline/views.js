@@ -4,6 +4,7 @@
 export function fragmentsAt(views, { variant, recording, step, tab, tourStep, isAtStop, causes }) {
   const chosen = {
     switches: views.switches[variant],
+    notes: views.notes,
     tour: views.tour[tourStep]?.[isAtStop ? "here" : "away"],
     "tour-switch": views.tourSwitch[tourStep ? "on" : "off"],
     "causes-switch": views.causesSwitch?.[causes ? "on" : "off"],
@@ -12,7 +13,7 @@ export function fragmentsAt(views, { variant, recording, step, tab, tourStep, is
     if ((column.tab ?? tab) === tab) chosen[column.panel] = views.recordings[recording][step][position];
   });
   if (!causes && !(isAtStop && views.tour[tourStep].showsCauses)) chosen.causes = undefined;
-  return chosen;
+  return { ...chosen, ...views.questions[tourStep]?.[isAtStop ? "here" : "away"] };
 }
 
 export const htmlOf = (views, fragment) =>

@@ -1,0 +1,68 @@
+"""What the presenter is doing, as far as guests are concerned: the view, the question and its votes."""
+
+import asyncio
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from markupsafe import Markup
+
+from ..scenes.scene import Scene
+from ..viewer.hold import Hold
+from ..viewer.viewer import Viewer
+from .broadcast import Broadcast
+from .guest_scheduler import GuestScheduler
+from .polls import Poll, Polls
+
+RELOAD_SECONDS = 2.0  # a presenter who is back within this time has not been away
+HOLD_SECONDS = 15 * 60.0  # how long guests' tours wait for a presenter who is away
+_PRESENTERS_LINK = re.compile(
+    r'<a href="/(?:lab|export|votes\.csv)(?:[/?#][^"]*)?"[^>]*>(.*?)</a>', re.DOTALL
+)
+
+
+def for_guests(panels: Mapping[str, str]) -> dict[str, Markup]:
+    """Turn the links that would refuse a guest into plain words. Only these two panels hold Markdown."""
+    return {
+        name: Markup(_PRESENTERS_LINK.sub(r"\1", html) if name in ("notes", "tour") else html)
+        for name, html in panels.items()
+    }
+
+
+class Lecture:
+    def __init__(self, scheduler: GuestScheduler) -> None:
+        self.broadcast = Broadcast(scheduler)
+        self.polls = Polls()
+        self._hold: tuple[Scene, Hold | None] | None = None
+        self._tabs = 0
+        self._left_at = 0.0
+        self._leaving: asyncio.TimerHandle | None = None
+
+    def show(self, viewer: Viewer, panels: Mapping[str, str]) -> Poll | None:
+        """Take the room to the presenter's view, and return the poll there."""
+        scene, tour_steps, tour_step = viewer.run.scene, viewer.run.notes.tour_steps, viewer.tour_step
+        self._hold = scene, Hold.at(tour_steps, tour_step)
+        self.polls.show(scene.name, tour_steps, tour_step)
+        poll = self.polls.current
+        about = {"poll": poll.public_state(not poll.tour_step.is_question)} if poll else {}
+        self.broadcast.publish(str(viewer.address), for_guests(panels), about)
+        return poll
+
+    def hold_in(self, scene: Scene) -> Hold | None:
+        has_lapsed = not self._tabs and time.monotonic() - self._left_at > HOLD_SECONDS
+        return self._hold[1] if self._hold and self._hold[0] is scene and not has_lapsed else None
+
+    @contextmanager
+    def presenting(self) -> Iterator[None]:
+        """For as long as one of the presenter's tabs is connected. A hidden tab is not."""
+        self._tabs += 1
+        if self._leaving:
+            self._leaving.cancel()
+        try:
+            yield
+        finally:
+            self._tabs -= 1
+            if not self._tabs:
+                self._left_at = time.monotonic()
+                self._leaving = asyncio.get_running_loop().call_later(RELOAD_SECONDS, self.broadcast.say_away)
