@@ -35,6 +35,8 @@ const FOLLOWED = [
     ],
     16,
   ],
+  [".stage:has([data-compact])", [".changed"], 16],
+  ["#pins", [".card .changed", ".cursor", ".focus"], 8],
   [".commands", [".new", ".applying", ".queue-title.active", ".waiting"], 30],
   ["#causes .chain", ["[aria-current]"], 10],
   ["#tool", ["[aria-current]"], 30],

@@ -109,7 +109,7 @@ def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):
         "annotate",
         "Present",
         "Export",
-        "History",
+        "Entity",
         "Next event",
         "Tour",
     }
