@@ -15,7 +15,7 @@ from types import FrameType
 
 _ENGINE = Path(__file__).parent
 _SERVER = _ENGINE.with_name("server") if _ENGINE.name == "engine" else _ENGINE / "server"  # once installed
-_LESSONS = _SERVER / "scenes" / "lessons"
+_BUILT_IN_SCENES = (_SERVER / "scenes" / "lessons", _SERVER / "scenes" / "exercises")
 _COLUMN_HOOKS = _ENGINE / "ecs" / "handles" / "traced.py"  # any library that is given a column calls these
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
@@ -29,7 +29,7 @@ _NEVER_USERS = {_ECSTEP, _HOOK, _PYTHON}
 @cache
 def _owner(filename: str) -> str:
     path = Path(filename)
-    if path.is_relative_to(_LESSONS):
+    if any(map(path.is_relative_to, _BUILT_IN_SCENES)):
         return _USER
     if path == _COLUMN_HOOKS:
         return _HOOK

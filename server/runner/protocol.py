@@ -10,6 +10,7 @@ from ecstep import Stop
 
 from ..scenes.files import Stamp
 from ..scenes.settings import Parameter, Value
+from ..scenes.verdict import Assignment, Verdict
 
 LENGTH = struct.Struct("<Q")
 
@@ -25,6 +26,7 @@ class Load(Struct, tag=True):
 class Start(Struct, tag=True):
     settings: dict[str, Value]
     careful_from: int | None = None  # the frame from which each line and event is sent at once
+    is_trial: bool = False  # check the exercise, and send no events
 
 
 class Advance(Struct, tag=True):
@@ -37,6 +39,7 @@ class Loaded(Struct, tag=True):
     parameters: tuple[Parameter, ...]
     docstring: str
     tour: tuple[Stop, ...] = ()
+    assignment: Assignment | None = None
 
 
 class Imported(Struct, tag=True):
@@ -59,12 +62,18 @@ class Stopped(Struct, tag=True):
     is_abrupt: bool = False  # the worker died or hung, and could not say where
 
 
+class Judged(Struct, tag=True):
+    """The answer to a trial, which sends Paused when it comes to the check."""
+
+    verdict: Verdict
+
+
 class Line(Struct, tag=True):
     place: str
 
 
 Request: TypeAlias = Load | Start | Advance
-Reply: TypeAlias = Loaded | Imported | Events | Paused | Stopped | Line
+Reply: TypeAlias = Loaded | Imported | Events | Paused | Stopped | Judged | Line
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

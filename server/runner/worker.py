@@ -25,7 +25,9 @@ from ..scenes.time_step import TIME_STEP, seconds_in
 from . import protocol
 from .failures import Place, at_current_line, describe
 from .imports import report_imports
-from .loading import load_scene, parameters_of, tour_of
+from .judging import assignment_of
+from .loading import load_scene, loaded_exercise, parameters_of, tour_of
+from .trial import run_trial
 from .watchdog import Watchdog
 
 # Events are sent once there are this many, or they are this large.
@@ -89,6 +91,7 @@ class Worker:
         scene, declared = load_scene(self.path)
         parameters = parameters_of(scene)
         loaded = protocol.Loaded(parameters, inspect.getdoc(scene) or "", tour_of(declared, parameters))
+        loaded.assignment = assignment_of(loaded_exercise())
         with self.watchdog.paused():
             self.send(loaded)
             start = self.receive()
@@ -98,6 +101,9 @@ class Worker:
         time_step = seconds_in(settings.pop(TIME_STEP, ""))
         self.edits = parse_edits(edits)
         self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")), time_step)
+        if start.is_trial:
+            run_trial(world, lambda: scene(world, **settings), self.edits, self.watchdog, self.send)
+            self.receive()  # until the server ends this process
         self.recorder = attach(world, self.take)
         self.capture.attach(self.recorder, listens=False)
         self.take_care(0)

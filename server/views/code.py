@@ -16,6 +16,7 @@ from ecstep.events import split_site
 from ..scenes.notes import scene_function
 from ..viewer.moment import Moment
 from .colour import Tinter, tinter_of
+from .exercise_code import exercise_statements
 from .window import window
 
 MOST_LINES = 240
@@ -131,6 +132,7 @@ def _boilerplate(text: str) -> set[int]:
             break
         hidden.append(node)
     hidden += [node for node in body if _sets_tour(node)]
+    hidden += exercise_statements(body)
     if ast.get_docstring(function) and function.body[0].lineno > function.lineno:
         hidden.append(function.body[0])
     return {line for node in hidden for line in range(node.lineno, (node.end_lineno or 0) + 1)}
