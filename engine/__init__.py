@@ -19,6 +19,7 @@ from .ecs.record import record
 from .ecs.world import World
 from .errors import EcsError
 from .events.ids import ChildOf, Parent, Wildcard
+from .exercise import Exercise, measure_frame
 from .recording.loading import load
 from .recording.recording import Recording
 from .tour import Stop
@@ -27,6 +28,7 @@ __all__ = [
     "ChildOf",
     "EcsError",
     "Entity",
+    "Exercise",
     "Finding",
     "Iter",
     "Monitor",
@@ -49,5 +51,6 @@ __all__ = [
     "World",
     "diagnose",
     "load",
+    "measure_frame",
     "record",
 ]
