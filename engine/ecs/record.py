@@ -3,6 +3,7 @@
 from ..errors import EcsError
 from ..recording.recording import Recording
 from ..recording.snapshot import snapshot_of
+from .capture import Capture
 from .recorder import Recorder
 from .recorder.emitter import Sink
 from .world import World
@@ -35,5 +36,9 @@ def record(world: World) -> Recording:
     if not isinstance(world, World):
         raise EcsError(f"record() takes a World, not {world!r}.")
     recording = Recording()
-    attach(world, recording.append).after_frame.append(recording.trim)
+    is_first = world._core.recorder is None
+    recorder = attach(world, recording.append)
+    recorder.after_frame.append(recording.trim)
+    if is_first:
+        Capture().attach(recorder)
     return recording

@@ -57,7 +57,7 @@ class ObserverRunner:
         it = ObserverIter(self.core, call, entity)
         self.core.observing = it
         try:
-            observer.callback(it)
+            recorder.call(observer.callback, it, observer.number)
         finally:
             self.core.observing = None
             watches.close(open_watches)

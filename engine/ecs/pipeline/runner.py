@@ -127,7 +127,8 @@ class SystemRunner:
             cursor.enter(table.id)
             recorder.watches.system_site = site
             try:
-                system.callback(Iter(self.core, self._terms, table, start, stop, pairs))
+                it = Iter(self.core, self._terms, table, start, stop, pairs)
+                recorder.call(system.callback, it, system.number)
             finally:
                 recorder.site, recorder.watches.system_site = site, 0
                 recorder.watches.close()

@@ -35,6 +35,7 @@ class Watch:
         self.known: Array | None = None
         self._is_known_shared = False  # with an event, which must not change
         self._unnoticed_site = 0  # for writes whose own line is not known
+        self.emitter.note_user_code()
 
     def open(self) -> None:
         """Call this before a write. A view that outlives its callback is opened again here."""
