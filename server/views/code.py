@@ -1,9 +1,7 @@
 """The scene's source, highlighted, with the current line and its systems marked."""
 
-import ast
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -13,10 +11,9 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, _To
 from ecstep import events as ev
 from ecstep.events import split_site
 
-from ..scenes.notes import scene_function
 from ..viewer.moment import Moment
 from .colour import Tinter, tinter_of
-from .exercise_code import exercise_statements
+from .hidden_lines import hidden_lines
 from .window import window
 
 MOST_LINES = 240
@@ -51,16 +48,14 @@ class Line:
 class Code:
     file: str
     lines: list[Line]
-    near: int  # the line of this step, or of the last one that had a line
+    near: int  # the line to keep in view
 
 
 def code(moment: Moment) -> Code | None:
     sources = moment.catalog.sources
     if not sources:
         return None
-    # A step with no line of its own stays near the last one that had.
-    recent = moment.recording.events(moment.step - _LOOK_BACK, moment.step + 1)
-    file, near = split_site(next((event.site for event in reversed(recent) if event.site), 0))
+    file, near = split_site(_site_near(moment))
     current = near if moment.event.site else 0
     source = sources[file]
     tint = tinter_of(moment)
@@ -72,13 +67,28 @@ def code(moment: Moment) -> Code | None:
             badges[_def_line(lines, first, system)] = _badge(system)
             if system.system == moment.state.running:
                 running = range(first, system.last_line + 1)
-    focus = next((position for position, line in enumerate(lines) if line.number >= near), 0)
+    focus = next((position for position, line in enumerate(lines) if line.number >= near), len(lines) - 1)
     shown = [lines[position] for position in window(len(lines), focus, MOST_LINES)]
     return Code(
         source.name,
         [Line(n, html, n == current, n in running, badges.get(n, "")) for n, _, html in shown],
-        near,
+        lines[focus].number if lines else 0,
     )
+
+
+def _site_near(moment: Moment) -> int:
+    """Every step has a place in the code, so that the panel never depends on where the viewer came from."""
+    recording, systems = moment.recording, moment.catalog.systems
+    if moment.event.site:
+        return moment.event.site
+    if isinstance(moment.event, ev.FrameStarted):  # the code that is about to run
+        recent = recording.events(moment.step + 1, moment.step + 2)
+    else:
+        recent = recording.events(moment.step - _LOOK_BACK, moment.step)
+    if site := next((event.site for event in reversed(recent) if event.site), 0):
+        return site
+    earlier = [one.opener.site for one in moment.sections if one.first <= moment.step and one.opener.site]
+    return earlier[-1] if earlier else next((one.site for one in systems if moment.step), 0)
 
 
 def _badge(system: ev.SystemDeclared) -> str:
@@ -101,7 +111,7 @@ def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
                 markup.append([])
             if part:
                 markup[-1].append(_token(token, part, tint))
-    hidden = _boilerplate(text)
+    hidden = hidden_lines(text)
     pairs = enumerate(zip(plain, markup, strict=False), 1)
     lines = [SourceLine(n, line, _narrow("".join(parts))) for n, (line, parts) in pairs if n not in hidden]
     filled = [position for position, line in enumerate(lines) if line.text.strip()]
@@ -117,28 +127,3 @@ def _token(token: _TokenType, text: str, tint: Tinter) -> str:
     html = escape(text) if is_token_subtype(token, Comment) else tint(text)
     name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), None)
     return f'<span class="{name}">{html}</span>' if name else html
-
-
-@lru_cache(maxsize=32)
-def _boilerplate(text: str) -> set[int]:
-    """The lines of the leading imports, of the docstring that the notes show, and of the tour's answers."""
-    function = scene_function(text)
-    if function is None:
-        return set()
-    hidden: list[ast.stmt] = []
-    body = ast.parse(text).body
-    for node in body:
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            break
-        hidden.append(node)
-    hidden += [node for node in body if _sets_tour(node)]
-    hidden += exercise_statements(body)
-    if ast.get_docstring(function) and function.body[0].lineno > function.lineno:
-        hidden.append(function.body[0])
-    return {line for node in hidden for line in range(node.lineno, (node.end_lineno or 0) + 1)}
-
-
-def _sets_tour(node: ast.stmt) -> bool:
-    if isinstance(node, ast.Assign):
-        return ast.unparse(node.targets[0]) == "TOUR"
-    return isinstance(node, ast.AnnAssign | ast.AugAssign) and ast.unparse(node.target) == "TOUR"
