@@ -4,7 +4,8 @@ CANNOT_RUN = 2  # the exit code
 
 COMMANDS = {
     "trace": "Print a scene's steps.",
-    "check": "Print a scene's findings; exit 1 on a warning, 2 if it cannot run.",
+    "check": "Print a scene's findings; exit 1 on a warning or an unsolved exercise, 2 if it cannot run.",
+    "exercise": "List the exercises, or copy one to this folder and open it.",
     "export": "Write a scene as one HTML file that needs no server.",
     "lab": "Measure flags against presence on this machine.",
     "inspect": "Report what fragments a world that flecs saved as JSON.",

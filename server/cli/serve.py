@@ -54,7 +54,6 @@ def _file(text: str) -> Path:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_time_limit(parser)
     parser.add_argument(
         "files",
         nargs="*",
@@ -62,6 +61,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a scene, a saved recording, or a flecs world as JSON; several, or a folder, make a course",
     )
+    add_server_arguments(parser)
+    parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")
+
+
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    add_time_limit(parser)
     parser.add_argument("--port", type=_port, help=f"default: {DEFAULT_PORT}, or a free one if that is busy")
     parser.add_argument("--share", action="store_true", help="open a room, in which others follow your view")
     parser.add_argument(
@@ -76,7 +81,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="admit the name of a proxy in front of ecstep, such as ecs.example.edu",
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -111,9 +115,13 @@ def _announce(access: Access, port: int, url: str) -> None:
 
 
 def run(options: argparse.Namespace) -> NoReturn:
+    serve(options.files, options)
+
+
+def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
     from ..web import app, server  # slow to import, and not needed for --help or a mistyped command
 
-    library = open_library(options.files)
+    library = open_library(paths)
     host = options.host or ("0.0.0.0" if options.share else LOOPBACK)
     access = Access(host, options.share, options.proxy)
     if access.has_guests:

@@ -14,10 +14,11 @@ Load: TypeAlias = Callable[[], Awaitable[tuple[WorkerProcess, protocol.Loaded]]]
 
 
 async def examine(
-    key: RunKey, assignment: Assignment, values: Mapping[str, Value], load: Load, time_limit: float
+    key: RunKey, assignment: Assignment | None, values: Mapping[str, Value], load: Load, time_limit: float
 ) -> Standing:
     """`values` are the settings of the run that is shown."""
     scene, version, settings = key
+    assignment = assignment or Assignment("", ())
     defaults = Settings.parse(settings.own, {}).by_name()
     if scene.last_verdict and scene.last_verdict[0] == version:
         verdict = scene.last_verdict[1]

@@ -1,6 +1,7 @@
 """A worker's part in checking an exercise."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from ecstep import World
 from ecstep.ecs.edits import Edit
@@ -8,7 +9,7 @@ from ecstep.ecs.edits import Edit
 from ..problems import BrokenScene
 from . import protocol
 from .judging import judge
-from .loading import loaded_exercise
+from .loading import load_scene, loaded_exercise
 from .watchdog import Watchdog
 
 
@@ -18,10 +19,13 @@ def run_trial(
     edits: Sequence[Edit],
     watchdog: Watchdog,
     send: Callable[[protocol.Reply], None],
+    exercise_file: str = "",
 ) -> None:
     """The exercise's frames get the time limit once, and so does its check."""
+    if exercise_file:
+        load_scene(Path(exercise_file))
     if not (exercise := loaded_exercise()):
-        raise BrokenScene("The file was saved without its EXERCISE while it was being checked.")
+        raise BrokenScene(f"{Path(exercise_file).name or 'The file'} has no EXERCISE = Exercise(...).")
 
     def before_check() -> None:
         with watchdog.paused():

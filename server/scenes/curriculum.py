@@ -49,4 +49,20 @@ LESSON_ORDER = tuple(name for theme in THEMES for name in theme.lessons if lesso
 LATER_LESSONS = ("basics", "prefabs", "transforms", "game")
 
 # Each exercise, and the lesson that it practises.
-EXERCISES: dict[str, str] = {}
+EXERCISES = {
+    "missed-comet": "basics",
+    "wrong-row": "tables",
+    "one-coin": "commands",
+    "lost-cure": "stale-rows",
+    "late-launch": "sync-points",
+    "cancelled-stun": "batching",
+    "archers": "factions",
+    "riders": "hierarchy",
+    "too-many-tables": "fragmentation",
+    "flag-to-table": "presence",
+    "split-the-loop": "dispatch",
+    "runaway-rumour": "dispatch",
+    "head-count": "observers",
+    "empty-bar": "observer-traps",
+    "out-of-step": "threads",
+}

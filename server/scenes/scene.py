@@ -50,6 +50,7 @@ class Scene(ABC):
         self.path = path.resolve()
         self.is_lesson = is_lesson
         self.is_in_course = False
+        self.exercise_file: Path | None = None  # another file, whose exercise it is to be checked against
         self.last_verdict: tuple[int, Verdict] | None = None  # of an exercise, with the version it is about
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None

@@ -1,0 +1,31 @@
+"""An exercise's status line, task and hints, and the links between lessons and their exercises."""
+
+from typing import NamedTuple
+
+from ..problems import PRIVATE_FAILURE
+from ..scenes.verdict import Standing
+from ..viewer.moment import Moment
+from ..viewer.viewer import Viewer
+from .scene_list import SceneLink, link_to
+
+
+class ExerciseView(NamedTuple):
+    standing: Standing | None = None  # if the scene is an exercise
+    message: str = ""
+    file: str = ""
+    copy_name: str = ""  # if it is a built-in one, of which `ecstep exercise` makes a copy to work on
+    lesson: SceneLink | None = None  # that a built-in one practises
+    offered: tuple[SceneLink, ...] = ()  # the exercises that practise this lesson
+
+
+def exercise_view(viewer: Viewer, moment: Moment) -> ExerciseView:
+    library, scene, standing = viewer.library, viewer.run.scene, viewer.run.standing
+    if standing is None:
+        offered = (one.scene for one in library.exercises.values() if one.lesson is scene)
+        return ExerciseView(offered=tuple(link_to(library, one) for one in offered))
+    verdict = standing.verdict
+    message = PRIVATE_FAILURE if verdict.is_error and moment.hides_failure else verdict.message
+    for name, built_in in library.exercises.items():
+        if built_in.scene is scene:
+            return ExerciseView(standing, message, f"{name}.py", name, link_to(library, built_in.lesson))
+    return ExerciseView(standing, message, scene.path.name)
