@@ -30,6 +30,10 @@ def _scene(text: str) -> Scene:
     return Library(scene_file(text)).own[0]
 
 
+def _scene_or_folder(text: str) -> Scene | Path:
+    return Path(text) if Path(text).is_dir() and text not in LESSON_ORDER else _scene(text)
+
+
 def _frames(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"expected a whole number of frames, not {text!r}")
@@ -81,11 +85,13 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
-def add_scene(parser: argparse.ArgumentParser) -> None:
+def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
     add_time_limit(parser)
     add_time_step(parser)
     parser.add_argument(
-        "scene", type=_scene, help="a scene, a saved recording, a flecs world, or a lesson's name"
+        "scene",
+        type=_scene_or_folder if or_folder else _scene,
+        help=f"a scene, a saved recording, a flecs world, {'a folder of them, ' * or_folder}or a lesson's name",
     )
     parser.add_argument("--frames", type=_frames, metavar="N", help="default: 3, or all of a saved recording")
     add_settings(parser)
