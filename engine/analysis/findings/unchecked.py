@@ -9,16 +9,23 @@ from .source.comments import ignored_kinds
 
 
 def unchecked_in(recording: Recording, sections: list[Section]) -> list[str]:
+    has_systems = any(section.kind == "system" for section in sections)
+    return remarks_on(recording, has_systems, sites_with_reads_left_out(recording, sections))
+
+
+def sites_with_reads_left_out(recording: Recording, sections: list[Section]) -> set[int]:
+    events = recording.events(sections[0].first, sections[-1].stop) if sections else []
+    return {event.reads[-1].site for event in events if event.reads and event.reads[-1].verb == "more"}
+
+
+def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> list[str]:
     names, remarks = recording.catalog, []
-    if not names.has_reads and any(section.kind == "system" for section in sections):
+    if not names.has_reads and has_systems:
         remarks.append(
             "This recording does not hold what its systems read, apart from lookups that found nothing. "
             "So late-value was not looked for, and lost-update and stale-read only in part."
         )
-    events = recording.events(sections[0].first, sections[-1].stop) if sections else []
-    if left_out := {
-        event.reads[-1].site for event in events if event.reads and event.reads[-1].verb == "more"
-    }:
+    if left_out:
         lines = wording.listed([wording.place(names, site) or "an unknown line" for site in sorted(left_out)])
         remarks.append(
             f"There were too many reads to record, at {lines}. "
