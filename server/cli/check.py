@@ -32,7 +32,7 @@ async def _record(options: Namespace) -> Run:
 
 
 async def _check_tour(run: Run, time_limit: float) -> list[str]:
-    runs = Runs(time_limit, keep_spare=False)
+    runs = Runs(time_limit, keep_spare=False, time_step=run.time_step)
     viewer = Viewer(Library(), runs)
     try:
         await viewer.show(run.scene, {}, START)

@@ -51,8 +51,9 @@ def run(options: argparse.Namespace) -> int:
         return CANNOT_RUN
     if options.no_open:
         print(f"`ecstep {copy}` opens it, and `ecstep check {copy}` says whether it is solved.")
-        return 0
-    serve.serve([copy], options)
+    else:
+        serve.serve([copy], options)
+    return 0
 
 
 def _copy(original: Path, copy: Path) -> bool:

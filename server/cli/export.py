@@ -37,7 +37,15 @@ def run(options: argparse.Namespace) -> int:
         with progress_line() as tell:
             opening = Address(scene.name, settings)
             result = asyncio.run(
-                export(scene, opening, set(settings), options.frames, options.time_limit, tell)
+                export(
+                    scene,
+                    opening,
+                    set(settings),
+                    options.frames,
+                    options.time_limit,
+                    tell,
+                    time_step=options.time_step,
+                )
             )
         data = result.html.encode()
         replace_whole(options.output, data)
@@ -50,6 +58,8 @@ def run(options: argparse.Namespace) -> int:
     for remark in result.remarks():
         complain(remark)
     first = result.runs[0]
+    if unused := first.unused_time_step():
+        complain(f"warning: {unused}")
     frames = counted(sum(one.kind == "frame" for one in first.recording.outline.sections), "frame")
     summary = f"{frames} under {counted(len(result.runs), 'setting')}, {len(data) / 1e3:,.0f} kB"
     print(printable(f"{options.output}: {summary}"))

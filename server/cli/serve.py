@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from ..room.access import LOOPBACK, Access, Proxy
 from ..runner.runs import Runs
-from .arguments import add_time_limit, scene_file
+from .arguments import add_time_limit, add_time_step, scene_file
 from .commands import COMMANDS
 from .own_files import open_library
 
@@ -67,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     add_time_limit(parser)
+    add_time_step(parser)
     parser.add_argument("--port", type=_port, help=f"default: {DEFAULT_PORT}, or a free one if that is busy")
     parser.add_argument("--share", action="store_true", help="open a room, in which others follow your view")
     parser.add_argument(
@@ -133,7 +134,8 @@ def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
         if not options.no_browser:
             # The socket already listens, so the browser's request waits for the server to start.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        config = server.configured(app.create_app(library, Runs(options.time_limit), access, runs_ahead=True))
+        runs = Runs(options.time_limit, time_step=options.time_step)
+        config = server.configured(app.create_app(library, runs, access, runs_ahead=True))
         if access.has_guests:
             gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
         server.serve_until_interrupted(config, listener)

@@ -75,7 +75,7 @@ def create_app(
     app.include_router(room_router(access, audience))
     app.include_router(lab_router(Bench()), dependencies=[Depends(presenter_only(access, _NO_LAB))])
     app.include_router(
-        export_router(library, runs.time_limit, scheduler),
+        export_router(library, runs.time_limit, scheduler, runs.time_step),
         dependencies=[Depends(presenter_only(access, "Only the presenter can export a scene."))],
     )
 
