@@ -19,7 +19,7 @@ from ..views.render import render
 from ..views.tour import Guide
 from .runs import Recorded
 
-_STEP_PANELS = ("timeline", "code", "stage", "costs", "queue", "log", "caption", "figures")
+_STEP_PANELS = ("timeline", "code", "locals", "stage", "costs", "queue", "log", "caption", "figures")
 _TAB_PANELS = ("tabs", "tool")
 
 

@@ -12,6 +12,7 @@ from ..scenes.tour_steps import TourStep
 from ..viewer.address import Address
 from ..viewer.changed_tour import keep_stop
 from ..views.panels import panels
+from ..views.variables import holds_private_text
 from .connection import Connection
 from .guest import Audience
 from .messages import AskAgain, message_in
@@ -120,7 +121,8 @@ class Presenter(Connection):
             reply["notice"] = f"This is still the old code. {self._load_error}"
         if self._lecture:
             may_show_error = any(side.run.may_hold_error for side in self.side_by_side.sides)
-            public = panels(self.side_by_side, is_public=True) if may_show_error else self.shown
+            is_private = may_show_error or holds_private_text(self.shown)
+            public = panels(self.side_by_side, is_public=True) if is_private else self.shown
             self._poll = self._lecture.show(self.viewer, public)
             self._poll_told = self._poll_state()
             if self._poll_told:
