@@ -10,8 +10,9 @@ async function count() {
   const line = document.getElementById("attendance");
   const response = line && (await fetch("/fragments/attendance").catch(() => null));
   if (!response?.ok) return;
-  const { following, exploring } = await response.json();
+  const { following, exploring, preparing } = await response.json();
   line.textContent = `${following} following${exploring ? `, ${exploring} exploring alone` : ""}`;
+  if (preparing) line.append(". The lessons are being made ready for explorers.");
 }
 
 async function invite() {

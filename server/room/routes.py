@@ -83,6 +83,7 @@ def room_router(access: Access, audience: Audience) -> APIRouter:
     @router.get("/fragments/attendance", dependencies=private)
     async def attendance() -> JSONResponse:
         following = audience.following
-        return JSONResponse({"following": following, "exploring": len(audience.guests) - following})
+        counts = {"following": following, "exploring": len(audience.guests) - following}
+        return JSONResponse(counts | ({"preparing": True} if audience.runs.is_making_ahead else {}))
 
     return router

@@ -1,6 +1,7 @@
 """A lecture hall on loopback. The presenter is timed here, and the crowd plays in a process of its own."""
 
 import asyncio
+import gc
 import json
 import multiprocessing
 import os
@@ -21,7 +22,9 @@ from websockets.exceptions import ConnectionClosed
 
 from ecstep.server.scenes.library import LESSON_ORDER
 from ecstep.server.views.static_files import FOLDER as STATIC
+from ecstep.server.web.server import allow_many_sockets
 
+from ..support.quiz import QUIZ
 from ..support.server import cookie_for, decoded, open_tab, write_scene
 from .debugger import SWARM, running_server
 from .harness import Result
@@ -108,14 +111,14 @@ async def explore(url, waits, ready, chance):
         )[0]
 
     async with connect(url, proxy=None, max_size=None, open_timeout=60) as guest:
-        wanted = lesson()
+        wanted = opening = lesson()
         ready()
         while True:
             start = time.monotonic()
             await guest.send(json.dumps({"actions": [wanted]}))
             while "progress" in (reply := decoded(await guest.recv())):
                 pass
-            waits.append((time.monotonic() - start, "error" in reply))
+            waits.append((time.monotonic() - start, "error" in reply, wanted is opening))
             wanted = action()
             await asyncio.sleep(chance.uniform(0.5, 1.5))
 
@@ -145,17 +148,31 @@ async def play_crowd(url, pipe, following=0, stalled=0, reconnecting=0, explorin
 
 
 def run_crowd(url, pipe, crowd):
+    allow_many_sockets()
+    gc.disable()  # each phone has a machine of its own, so the crowd's pauses are none of the room's
     asyncio.run(play_crowd(url, pipe, **crowd))
 
 
-def give_lecture(what, view="commands", **crowd):
+def wait_until_prepared(url, cookie):
+    """A lecturer starts ecstep before the class comes. Returns the seconds that its runs took to make."""
+    start, headers = time.monotonic(), {"Cookie": cookie}
+    while "preparing" in httpx.get(f"{url}/fragments/attendance", headers=headers, trust_env=False).json():
+        time.sleep(0.25)
+    return time.monotonic() - start
+
+
+def give_lecture(what, view="commands", is_cold=False, **crowd):
     with running_server(SWARM, "--share", "--host", "127.0.0.1") as (_, link):
         url = link.partition("/presenter")[0]
-        with open_tab(url, f"/scene/{view}", cookie_for(link)) as presenter:
+        cookie = cookie_for(link)
+        preparing = None if is_cold else wait_until_prepared(url, cookie)
+        with open_tab(url, f"/scene/{view}", cookie) as presenter:
             ours, theirs = multiprocessing.Pipe()
             arguments = f"ws{url.removeprefix('http')}/ws", theirs, crowd
-            hall = multiprocessing.get_context("spawn").Process(target=run_crowd, args=arguments, daemon=True)
-            hall.start()
+            players = multiprocessing.get_context("spawn").Process(
+                target=run_crowd, args=arguments, daemon=True
+            )
+            players.start()
             assert ours.poll(90) and ours.recv() == "seated"
             pressed, own = {}, []
             for _ in range(STEPS):
@@ -166,9 +183,9 @@ def give_lecture(what, view="commands", **crowd):
             time.sleep(1)
             ours.send("over")
             arrivals, waits, loads, broken = ours.recv()
-            hall.join()
+            players.join()
     assert not broken, broken[0]
-    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", 100)
+    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", 50)
     if following := crowd.get("following"):
         times = [[when for shown, when in arrivals if shown == address] for address in pressed]
         # A step that some follower skipped counts as never having arrived.
@@ -176,14 +193,23 @@ def give_lecture(what, view="commands", **crowd):
             max(each) - start if len(each) == following else 1e3
             for each, start in zip(times, pressed.values(), strict=True)
         ]
-        yield Result(f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", 250)
+        yield Result(f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", 150)
     if loads:
         yield Result(f"{what}: until the last has its page", max(loads), "s", None)
     if waits:
-        seconds, refused = zip(*waits, strict=True)
+        seconds, refused, _ = zip(*waits, strict=True)
+        first = [wait for wait, _, is_first in waits if is_first]
         yield Result(f"{what}: an explorer's action, median", 1000 * np.median(seconds), "ms", None)
-        yield Result(f"{what}: an explorer's action, p95", 1000 * np.percentile(seconds, 95), "ms", None)
+        yield Result(f"{what}: an explorer's action, p95", 1000 * np.percentile(seconds, 95), "ms", 1000)
+        yield Result(
+            f"{what}: an explorer's first view, p95",
+            1000 * np.percentile(first, 95),
+            "ms",
+            None if is_cold else 1000,
+        )
         yield Result(f"{what}: explorers' actions refused", 100 * np.mean(refused), "%", None)
+        if preparing:
+            yield Result(f"{what}: making the lessons' runs ahead", preparing, "s", None)
 
 
 def room():
@@ -195,6 +221,50 @@ def room():
     yield from give_lecture("300 followers of the fragmentation lesson", "fragmentation", following=300)
     yield from give_lecture("300 followers and 100 explorers", following=300, exploring=100)
     yield from give_lecture("300 phones loading the page at once", loading=300)
+
+
+async def vote_all(url, count, seconds):
+    """Seat the phones, let each vote at a random moment, and return how long each waited to be told."""
+    chance, seated, go = random.Random(1), asyncio.Barrier(count), 0.0
+
+    async def phone(number):
+        nonlocal go
+        async with connect(url, proxy=None, max_size=None, open_timeout=60) as guest:
+            await guest.send(FOLLOW)
+            poll = decoded(await guest.recv())["poll"]["id"]
+            await guest.send(FOLLOW)
+            await seated.wait()
+            go = go or time.monotonic()
+            await asyncio.sleep(go + chance.uniform(0, seconds) - time.monotonic())
+            start = time.monotonic()
+            await guest.send(json.dumps({"say": "vote", "poll": poll, "choice": number % 3}))
+            while "vote" not in decoded(await guest.recv()):
+                pass
+            return time.monotonic() - start
+
+    return await asyncio.gather(*map(phone, range(count)))
+
+
+def vote(count=1000):
+    allow_many_sockets()
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        scene = write_scene(Path(folder), QUIZ)
+        _, link = stack.enter_context(running_server(scene, "--share", "--host", "127.0.0.1"))
+        url, cookie = link.partition("/presenter")[0], cookie_for(link)
+        stack.enter_context(open_tab(url, "/scene/mine?tour-stop=2-ask", cookie))
+        waits = asyncio.run(vote_all(f"ws{url.removeprefix('http')}/ws", count, seconds=2))
+        tally = stack.enter_context(open_tab(url, "/scene/mine?tour-stop=2", cookie)).opened["poll"]["tally"]
+    lost = sum(abs(len(range(choice, count, 3)) - votes) for choice, votes in enumerate(tally))
+    what = f"{count:,} votes within 2 s"
+    yield Result(f"{what}: lost or miscounted", lost, "votes", 0)
+    yield Result(f"{what}: until a phone is told, p95", 1000 * np.percentile(waits, 95), "ms", None)
+
+
+def hall():
+    yield from give_lecture("1,000 followers", following=1000)
+    yield from vote()
+    yield from give_lecture("100 explorers", exploring=100)
+    yield from give_lecture("100 explorers, as soon as ecstep has started", is_cold=True, exploring=100)
 
 
 def interrupt():
@@ -217,4 +287,4 @@ def interrupt():
     yield Result("Ctrl-C to the end of a busy server", seconds, "s", 2)
 
 
-JOBS = [room, interrupt]
+JOBS = [room, hall, interrupt]
