@@ -27,6 +27,7 @@ class Start(Struct, tag=True):
     settings: dict[str, Value]
     careful_from: int | None = None  # the frame from which each line and event is sent at once
     is_trial: bool = False  # check the exercise, and send no events
+    exercise_file: str = ""  # whose EXERCISE a trial takes, in place of the scene's own
 
 
 class Advance(Struct, tag=True):

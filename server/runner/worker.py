@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import traceback
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any, BinaryIO, NoReturn
@@ -102,7 +103,8 @@ class Worker:
         self.edits = parse_edits(edits)
         self.world = world = World(commands, hierarchy, filter(None, dont_fragment.split(",")), time_step)
         if start.is_trial:
-            run_trial(world, lambda: scene(world, **settings), self.edits, self.watchdog, self.send)
+            build = partial(scene, world, **settings)
+            run_trial(world, build, self.edits, self.watchdog, self.send, start.exercise_file)
             self.receive()  # until the server ends this process
         self.recorder = attach(world, self.take)
         self.capture.attach(self.recorder, listens=False)
