@@ -5,9 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import events as ev
+from ..events.fields import Array, Field, Value
 from ..narration import narrate, wording
 from ..recording.recording import Recording
-from ..recording.touched import Entities, Touched
+from ..recording.touched import Entities, Step, Touched, touched_by
+from ..storage.storage import Storage
+from .row_replay import RowReplay
+
+FEW = 8  # up to this many entities, a loop is quicker than numpy
+_TOUCHED = {kind: touched_by.dispatch(kind) for kind in ev.Event.__subclasses__()}
+_MAY_TOUCH = {kind for kind, answer in _TOUCHED.items() if answer is not touched_by.dispatch(ev.Event)}
+_MAY_TOUCH.remove(ev.CallbackStarted)  # which touches a table, and no entity
+_OF_ONE = (ev.CellWritten, ev.RowReached, ev.ValueRead, ev.ValueSet, ev.SlotVisited)
+_OF_COLUMN = (ev.ColumnRead, ev.ColumnWritten)
 
 # Of the steps that change nothing, these are surprising enough for a history.
 _SURPRISES = (
@@ -27,6 +37,7 @@ class Mention(NamedTuple):
     step: int
     is_history: bool  # false if it only looks at the entity
     fields: tuple[str, ...] | None  # such as Position.x, that it may change; None if it may change any
+    kept: tuple[str, ...] = ()  # those of them that it writes with the value that they had
 
 
 class Happening(NamedTuple):
@@ -41,42 +52,83 @@ class EntitySet:
         self.entities = entities
         self.array = np.sort(np.fromiter(entities, ev.ENTITY))
 
+    def holds(self, others: Array) -> Array:
+        """Say for each of the others whether it is one of these."""
+        found: Array = others == self.array[0] if len(self.array) == 1 else np.isin(others, self.array)
+        return found
+
     def meets(self, others: Entities) -> bool:
         if isinstance(others, np.ndarray):
-            return bool(np.isin(others, self.array).any())
+            return bool(self.holds(others).any())
         return not self.entities.isdisjoint(others)
+
+    def rows_in(self, storage: Storage, store: int) -> list[tuple[int, int]]:
+        """Return those that lie in this table or sparse set, each with its row."""
+        if store < 0:
+            rows = storage.sparse[-store].rows
+            return [(entity, rows[entity]) for entity in self.entities if entity in rows]
+        alive = filter(storage.index.is_alive, self.entities)
+        return [(entity, storage.row_of(entity)) for entity in alive if storage.table_of(entity).id == store]
+
+    def may_lie_in(self, storage: Storage, store: int) -> bool:
+        return len(self.entities) > FEW or bool(self.rows_in(storage, store))
 
 
 def mentions(recording: Recording, wanted: EntitySet, first: int, stop: int) -> list[Mention]:
     """Return those of these steps that are about any of the entities."""
-    index = recording.state_at(first).storage.index
-    # Naming the entities of a column takes the state at its step, which other tables' columns can skip.
-    tables = set(np.unique(index.tables_of(wanted.array[index.are_alive(wanted.array)])).tolist())
-    found = []
-    for step, event in enumerate(recording.events(first, stop), first):
-        if (
-            isinstance(event, ev.ColumnRead | ev.ColumnWritten)
-            and event.store >= 0
-            and event.store not in tables
-        ):
+    replay, entities, found = RowReplay(recording, range(first, stop)), wanted.entities, []
+    before = Step(recording.catalog, lambda: replay.storage)
+    for step, event in replay.events(_MAY_TOUCH):
+        if isinstance(event, _OF_ONE):  # most steps are, and this is quicker than asking what they touch
+            if event.entity not in entities:
+                continue
+        elif isinstance(event, _OF_COLUMN) and not wanted.may_lie_in(replay.storage, event.store):
             continue
-        touched = _touched(recording, step, event)
+        # The turn of a queued Selection is about the entities that it was queued for.
+        cause = recording.cause_of(step) if isinstance(event, ev.BulkApplied) else None
+        subject = event if cause is None else recording.event(cause)
+        touched = _TOUCHED[type(subject)](subject, before)
         if wanted.meets(touched.entities):
-            tables.update(touched.stores)
             is_history = touched.is_change or isinstance(event, _SURPRISES)
-            found.append(Mention(step, is_history, _fields(recording, event, touched)))
+            kept = _kept_fields(recording, event, touched, wanted)
+            found.append(Mention(step, is_history, _fields(recording, event, touched), kept))
     return found
+
+
+def _kept_fields(
+    recording: Recording, event: ev.Event, touched: Touched, wanted: EntitySet
+) -> tuple[str, ...]:
+    if isinstance(event, ev.CellWritten):
+        names = [event.field] * (
+            is_same(event.old, as_stored(touched.fields[0], event.new)) and not event.lost
+        )
+    elif isinstance(event, ev.ValueSet):
+        names = [
+            one.name
+            for one in touched.fields
+            if is_same(event.old[one.name], as_stored(one, event.new[one.name]))
+        ]
+    elif isinstance(event, ev.ColumnWritten):
+        rows = np.flatnonzero(wanted.holds(np.asarray(touched.entities)))
+        names = [event.field] * all(map(is_same, event.old[rows].tolist(), event.new[rows].tolist()))
+    else:
+        return ()
+    return tuple(recording.catalog.field(event.id, name) for name in names)
+
+
+def as_stored(field: Field, value: Value) -> Value:
+    """An event may hold more digits than a narrow float keeps."""
+    return float(field.dtype.type(value)) if field.dtype.char in "ef" else value
+
+
+def is_same(old: Value | None, new: Value | None) -> bool:
+    """NaN counts as the same as NaN."""
+    return old == new or (old != old and new != new)
 
 
 def history(recording: Recording, entity: int, first: int, stop: int) -> list[Happening]:
     found = mentions(recording, EntitySet(frozenset({entity})), first, stop)
     return [Happening(one.step, describe(recording, one.step, entity)) for one in found if one.is_history]
-
-
-def _touched(recording: Recording, step: int, event: ev.Event) -> Touched:
-    """The turn of a queued Selection is about the entities that it was queued for."""
-    cause = recording.cause_of(step) if isinstance(event, ev.BulkApplied) else None
-    return recording.touched(step if cause is None else cause)
 
 
 def _fields(recording: Recording, event: ev.Event, touched: Touched) -> tuple[str, ...] | None:

@@ -80,6 +80,15 @@ class Outline:
         start = bisect_left(self.sections, first, key=lambda section: section.frame)
         return self.sections[start : bisect_right(self.sections, last, key=lambda section: section.frame)]
 
+    def steps_of(self, first: int, last: int) -> range:
+        """The steps of these frames, as far as they are held."""
+        start = bisect_left(self.sections, first, key=lambda section: section.frame)
+        stop = bisect_right(self.sections, last, key=lambda section: section.frame)
+        return range(self._first_step(start), self._first_step(stop))
+
+    def _first_step(self, position: int) -> int:
+        return self.sections[position].first if position < len(self.sections) else self.sections[-1].stop
+
     def neighbour(self, step: int, kind: SectionKind, forward: bool) -> int | None:
         """The first step of the next, or previous, section of this kind."""
         position = self._position(step)

@@ -1,6 +1,6 @@
 """A recording holds a run's events and gives the state at any of its steps."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from os import PathLike
@@ -122,6 +122,23 @@ class Recording:
             base = self._advanced(base, step)
         self._latest = base
         return base
+
+    def stretch_from(self, step: int, forward: bool) -> int:
+        """Return a frame's first step, or an end of the recording, that lies a little work from this step.
+
+        A long search goes in such stretches, so that other work can be done between them.
+        """
+        self.prepare()
+        checkpoints, outline = self._checkpoints, self._outline
+        if forward:
+            later = bisect_right(checkpoints, step, key=lambda state: state.step)
+            if later == len(checkpoints):
+                return len(self)
+            frame = outline.section_at(checkpoints[later].step).frame
+            return outline.steps_of(frame, frame).stop
+        earlier = max(bisect_left(checkpoints, step, key=lambda state: state.step) - 1, 0)
+        frame = outline.section_at(checkpoints[earlier].step).frame
+        return outline.steps_of(frame, frame).start
 
     def prepare(self) -> None:
         """Replay all that is new once, so that any step is quick to reach."""

@@ -2,50 +2,96 @@
 
 import time
 
+from ecstep import EcsError
 from ecstep.analysis.breakpoints import stops
+from ecstep.analysis.conditions import Condition, parse_condition, shown_value
+from ecstep.analysis.field_names import UnknownEntity
+from ecstep.analysis.findings import findings_in
 from ecstep.analysis.history import EntitySet, mentions
+from ecstep.analysis.value_stops import ValueStop, value_stops
+from ecstep.narration import wording
 from ecstep.recording.outline import Anchor
 
-from ..problems import Problem, Refused
+from ..problems import Problem, Refused, quoted
 from .findings import findings
+from .frame_window import FrameWindow
+from .horizon import complete_steps
 from .moment import Moment
-from .search import Search
+from .search import Search, directory
 from .view_options import BreakOn
 from .viewer import Viewer
 
-MOST_FRAMES_SEARCHED = 200
+# How many new frames one press may run. A value may take many frames of a game to change much.
+MOST_FRAMES_RUN, MOST_FRAMES_RUN_FOR_A_VALUE = 200, 1_000
+
+Breakpoint = tuple[BreakOn, str]
 
 
-def breakpoint_steps(moment: Moment, breakpoints: list[tuple[BreakOn, str]]) -> list[int]:
-    return sorted({step for on, name in breakpoints for step in hits(moment, on, name)})
+def set_breakpoint(viewer: Viewer, on: BreakOn, name: str, is_set: bool) -> None:
+    if on == "value" and is_set and name.strip():
+        _check_condition(viewer.moment(), name.strip())
+    viewer.options = viewer.options.with_breakpoint(on, name, is_set)
+
+
+def condition_of(moment: Moment, text: str) -> Condition:
+    """Raise EcsError if the text is no condition on this run's values."""
+    return parse_condition(text, moment.catalog, directory(moment).find)
+
+
+def _check_condition(moment: Moment, text: str) -> None:
+    try:
+        condition_of(moment, text)
+    except UnknownEntity:
+        pass  # it may yet be created
+    except EcsError as error:
+        raise Problem(f"Cannot break on {quoted(text)}. {error.problem}") from None
 
 
 def hits(moment: Moment, on: BreakOn, name: str) -> list[int]:
     """Where one breakpoint stops in the frames on the timeline."""
-    known: dict[tuple[str, str], list[int]] = moment.remember("hits", moment.span, dict)
+    known: dict[Breakpoint, list[int]] = moment.remember("hits", moment.span, dict)
     if (on, name) not in known:
-        known[on, name] = _stops(moment, on, name)
+        known[on, name] = _stops(moment, range(*moment.span), on, name)
     return known[on, name]
 
 
 def bearers_of(moment: Moment, name: str) -> EntitySet:
     """Return every entity that a breakpoint on this name stops for."""
-    known: dict[str, EntitySet] = moment.remember("breakpoint bearers", moment.span, dict)
+    known: dict[str, EntitySet] = moment.remember("breakpoint bearers", len(moment.recording), dict)
     if name not in known:
         known[name] = Search(moment, name, "breakpoint").bearers
     return known[name]
 
 
-def _stops(moment: Moment, on: BreakOn, name: str) -> list[int]:
-    first, stop = moment.span
+def _stops(moment: Moment, steps: range, on: BreakOn, name: str) -> list[int]:
+    """`steps` are those of whole frames, as the timeline would pair them."""
+    recording = moment.recording
+    if on == "value":
+        return [one.step for one in _value_stops(moment, steps, name)]
     if on == "finding":
-        return [
-            step for finding in findings(moment) if name in ("any", finding.kind) for step in finding.steps
-        ]
+        first, last = (recording.outline.section_at(steps[end]).frame for end in (0, -1))
+        is_timeline = (steps.start, steps.stop) == moment.span
+        found = (
+            findings(moment)
+            if is_timeline
+            else findings_in(recording, recording.outline.of_frames(first, last))
+        )
+        return [step for finding in found if name in ("any", finding.kind) for step in finding.steps]
     if on == "entity":
-        bearers = bearers_of(moment, name)
-        return [one.step for one in mentions(moment.recording, bearers, first, stop) if one.is_history]
-    return stops(moment.recording, range(first, stop), on, name)
+        found_steps = mentions(recording, bearers_of(moment, name), steps.start, steps.stop)
+        return [one.step for one in found_steps if one.is_history]
+    return stops(recording, steps, on, name)
+
+
+def _value_stops(moment: Moment, steps: range, text: str) -> list[ValueStop]:
+    known: dict[str, Condition | None] = moment.remember("conditions", len(moment.recording), dict)
+    if text not in known:
+        try:
+            known[text] = condition_of(moment, text)
+        except EcsError:
+            known[text] = None
+    condition = known[text]
+    return value_stops(moment.recording, steps, condition) if condition else []
 
 
 async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
@@ -53,38 +99,113 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     if not breakpoints:
         raise Problem("There is no breakpoint yet. Set one under Breaks.")
     await viewer.recover()
-    origin, deadline = viewer.anchor, time.monotonic() + viewer.runs.time_limit
-    bound: float = viewer.step
-    while True:
-        moment = viewer.moment()
-        hits = [
-            step
-            for step in breakpoint_steps(moment, breakpoints)
-            if (step > bound if forward else step < bound)
-        ]
-        if hits:
-            await viewer.go_to(hits[0 if forward else -1])
-            return
-        frame_window = moment.frame_window
-        frame = frame_window.last + 1 if forward else frame_window.first - 1
-        is_last = viewer.run.is_over and frame > viewer.run.recording.outline.sections[-1].frame
-        if (
-            is_last
-            or frame < viewer.run.first_frame
-            or abs(frame - origin.frame) > MOST_FRAMES_SEARCHED
-            or time.monotonic() > deadline
-        ):
-            break
-        await viewer.runs.give_way()
-        try:
-            await viewer.show_again(Anchor(frame, "start", 0))
-        except Refused:  # as far as a guest may go
-            break
-        bound = -1 if forward else float("inf")
-    await viewer.show_again(origin)
-    span = (
-        f"to the end of frame {moment.sections[-1].frame:,}"
-        if forward
-        else f"back to frame {moment.sections[0].frame:,}"
+    conditions = [name for on, name in breakpoints if on == "value"]
+    for text in conditions:
+        _check_condition(viewer.moment(), text)
+    search = _Search(
+        viewer, breakpoints, forward, MOST_FRAMES_RUN_FOR_A_VALUE if conditions else MOST_FRAMES_RUN
     )
-    viewer.notice = f"No breakpoint is hit from here {span}."
+    origin, step = viewer.anchor, await search.next_stop()
+    if step is not None:
+        await viewer.go_to(step)
+        viewer.notice = " ".join(_became_true(viewer.moment(), text) for text in conditions).strip()
+        return
+    problems = [_why_never(viewer.moment(), text) for text in conditions]
+    if not forward and search.frame == viewer.run.first_frame > 0:
+        problems.append("Earlier frames are no longer held.")
+    await viewer.show_again(origin)
+    span = f"to the end of frame {search.frame:,}" if forward else f"back to frame {search.frame:,}"
+    viewer.notice = " ".join(filter(None, [f"No breakpoint is hit from here {span}.", *problems]))
+
+
+class _Search:
+    """It goes through the frames that have run in long stretches, and then runs two more at a time."""
+
+    def __init__(self, viewer: Viewer, breakpoints: list[Breakpoint], forward: bool, most_new: int) -> None:
+        self._viewer = viewer
+        self._breakpoints = breakpoints
+        self._forward = forward
+        self._last_frame = viewer.run.frames_done + most_new
+        self._moment = viewer.moment()
+        self.frame = viewer.anchor.frame  # the furthest that has been searched
+
+    async def next_stop(self) -> int | None:
+        viewer, forward, origin = self._viewer, self._forward, self._viewer.step
+        deadline = time.monotonic() + viewer.runs.time_limit
+        steps: range | None = range(*self._moment.span)
+        while steps:
+            found = [
+                step
+                for on, name in self._breakpoints
+                for step in _stops(self._moment, steps, on, name)
+                if (step > origin if forward else step < origin)
+            ]
+            if found:
+                return min(found) if forward else max(found)
+            self.frame = self._moment.recording.outline.section_at(steps[-1 if forward else 0]).frame
+            if time.monotonic() > deadline:
+                break
+            await viewer.runs.give_way()
+            steps = await self._later() if forward else self._earlier()
+        return None
+
+    async def _later(self) -> range | None:
+        viewer, window = self._viewer, FrameWindow.around(self.frame + 1)
+        run, outline = viewer.run, viewer.run.recording.outline
+        if run.is_over and self.frame >= outline.sections[-1].frame:
+            return None
+        if run.has_run(window.last) and self.frame >= run.first_frame:
+            first = outline.steps_of(self.frame + 1, window.last).start
+            last = window.last if self._is_in_pairs else self._window_at(first).last
+            return range(first, min(outline.steps_of(last, last).stop, complete_steps(run).stop))
+        if self.frame >= self._last_frame:
+            return None
+        try:
+            await viewer.show_again(Anchor(self.frame + 1, "start", 0))
+        except Refused:  # as far as a guest may go
+            return None
+        self._moment = viewer.moment()
+        return range(*self._moment.span) if self._moment.sections[-1].frame > self.frame else None
+
+    def _earlier(self) -> range | None:
+        run = self._viewer.run
+        if self.frame <= run.first_frame:
+            return None
+        outline, window = run.recording.outline, FrameWindow.around(self.frame - 1)
+        stop = outline.steps_of(self.frame, self.frame).start
+        return outline.steps_of(
+            window.first if self._is_in_pairs else self._window_at(stop).first, self.frame - 1
+        )
+
+    @property
+    def _is_in_pairs(self) -> bool:
+        """Findings are looked for two frames at a time, so that each stop has its mark on the timeline."""
+        return any(on == "finding" for on, _ in self._breakpoints)
+
+    def _window_at(self, step: int) -> FrameWindow:
+        """Return the frames at the far end of the stretch that begins at this step."""
+        recording = self._viewer.run.recording
+        end = recording.stretch_from(step, self._forward)
+        return FrameWindow.around(recording.outline.section_at(end - 1 if self._forward else end).frame)
+
+
+def _became_true(moment: Moment, text: str) -> str:
+    """Name the entity, which a step that writes a whole column does not."""
+    steps, catalog = range(moment.section.first, moment.section.stop), moment.catalog
+    for stop in _value_stops(moment, steps, text):
+        if stop.step == moment.step:
+            field = condition_of(moment, text).field.field
+            value = f"{catalog.field(stop.id, field.name)} is {shown_value(catalog, field, stop.value)}"
+            others = f", and for {wording.counted(stop.entities - 1, 'other')}" if stop.entities > 1 else ""
+            return (
+                f"{quoted(text)} has become true for {catalog.exactly(stop.entity)}, whose {value}{others}."
+            )
+    return ""
+
+
+def _why_never(moment: Moment, text: str) -> str:
+    try:
+        condition_of(moment, text)
+    except EcsError as error:
+        return error.problem
+    return ""

@@ -1,16 +1,106 @@
-"""The findings that a viewer sees, which breakpoints and the Findings tab share."""
+"""The findings that a viewer sees: those of the frames on the timeline, and those of the whole run."""
 
-from ecstep.analysis.findings import Finding, findings_in
-from ecstep.analysis.findings.unchecked import unchecked_in
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import NamedTuple
 
+from ecstep.analysis.findings import Finding, Key, by_cause, order_of
+from ecstep.analysis.findings.survey import Survey, Surveyed, in_order
+from ecstep.analysis.findings.unchecked import remarks_on, sites_with_reads_left_out
+
+from ..scenes.run import Run
 from .moment import Moment
+
+# A key press does this much of the survey at most, in steps: about 10 ms. The rest is done while idle.
+MOST_WORK_AT_ONCE = 600
+_ENTITIES_PER_STEP_OF_WORK = 25
+
+
+class RunFindings(NamedTuple):
+    found: list[Surveyed]
+    steps: dict[str, list[int]]  # of all warnings and of all notes, in order
+    frames: list[range]  # those that were looked at
+    is_complete: bool  # no frame is still to be looked at
+    remarks: list[str]  # on what could not be looked at in them
+
+
+def _on_timeline(moment: Moment) -> dict[Key, Finding]:
+    return moment.remember("findings", moment.span, lambda: by_cause(moment.recording, moment.sections))
 
 
 def findings(moment: Moment) -> list[Finding]:
-    """The findings of the frames on the timeline."""
-    return moment.remember("findings", moment.span, lambda: findings_in(moment.recording, moment.sections))
+    """The findings of the frames on the timeline, each worded for its first occurrence there."""
+    return sorted(_on_timeline(moment).values(), key=order_of)
+
+
+def survey_of(run: Run) -> Survey:
+    if "survey" not in run.memo:
+        run.memo["survey"] = Survey(run.recording)
+    survey: Survey = run.memo["survey"]
+    return survey
+
+
+async def survey_all(run: Run, give_way: Callable[[], Awaitable[None]]) -> None:
+    """Look at every frame of a run that has stopped growing."""
+    survey, outline = survey_of(run), run.recording.outline
+    while survey.next_step < len(run.recording):
+        await give_way()
+        survey.run_to(outline.section_at(survey.next_step).stop)
+
+
+def work_in(moment: Moment, steps: range) -> int:
+    """Estimate what it takes to survey these steps. A large world's frame takes more than its steps."""
+    section_at = moment.recording.outline.section_at
+    frames = section_at(steps[-1]).frame - section_at(steps[0]).frame + 1
+    return len(steps) + frames * (len(moment.state.storage.index) // _ENTITIES_PER_STEP_OF_WORK)
+
+
+def run_findings(moment: Moment, stop: int) -> RunFindings:
+    """The findings of the frames before this step, as far as the survey has come, and of the timeline."""
+    survey, (first, end) = survey_of(moment.run), moment.span
+    for goal in (stop, end):
+        left = range(survey.next_step, goal)
+        if left and work_in(moment, left) <= MOST_WORK_AT_ONCE:
+            survey.run_to(goal)
+    if first < survey.next_step < end:  # else one of the timeline's frames would count twice
+        survey.run_to(end)
+    version = stop, min(survey.stop, stop), moment.span, moment.recording.first_step
+    return moment.remember("run findings", version, lambda: _gathered(moment, survey, stop))
+
+
+def _gathered(moment: Moment, survey: Survey, stop: int) -> RunFindings:
+    recording, found = moment.recording, survey.findings(stop)
+    last = recording.outline.section_at(stop - 1).frame
+    frames = [range(one.start, min(one.stop, last + 1)) for one in survey.frames if one.start <= last]
+    sites = {site for site, frame in survey.reads_left_out.items() if frame <= last}
+    is_complete = survey.next_step >= stop
+    if survey.next_step < moment.span[1]:
+        for key, finding in _on_timeline(moment).items():
+            found[key] = _joined(moment, found.get(key), finding)
+        shown = range(moment.sections[0].frame, moment.sections[-1].frame + 1)
+        frames.append(
+            range(
+                frames.pop().start if frames and frames[-1].stop == shown.start else shown.start, shown.stop
+            )
+        )
+        sites |= sites_with_reads_left_out(recording, moment.sections)
+        is_complete = survey.next_step == moment.span[0] and stop == moment.span[1]
+    has_systems = any(section.kind == "system" for section in moment.sections)
+    steps: dict[str, list[int]] = {"warning": [], "note": []}
+    for one in found.values():
+        steps[one.finding.severity] += one.finding.steps
+    steps = {severity: sorted(some) for severity, some in steps.items()}
+    return RunFindings(in_order(found), steps, frames, is_complete, remarks_on(recording, has_systems, sites))
+
+
+def _joined(moment: Moment, earlier: Surveyed | None, finding: Finding) -> Surveyed:
+    first, last = (moment.recording.outline.section_at(finding.steps[end]).frame for end in (0, -1))
+    if earlier is None:
+        return Surveyed(finding, first, last)
+    old = earlier.finding
+    both = replace(old, steps=old.steps + finding.steps, count=old.count + finding.count)
+    return Surveyed(both, earlier.first_frame, last)
 
 
 def unchecked(moment: Moment) -> list[str]:
-    """What those findings could not look at."""
-    return moment.remember("unchecked", moment.span, lambda: unchecked_in(moment.recording, moment.sections))
+    return run_findings(moment, moment.span[1]).remarks

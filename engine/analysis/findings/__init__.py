@@ -3,7 +3,9 @@
 To add a kind, write a module with a subclass of `Check`, and list that in `CHECKS`.
 """
 
+from collections.abc import Hashable
 from itertools import groupby
+from typing import TypeAlias
 
 from ...errors import EcsError
 from ...recording.outline import Section
@@ -14,7 +16,7 @@ from .command_lost import CommandLost
 from .command_overridden import CommandOverridden
 from .data_race import DataRace
 from .empty_tables import EmptyTables
-from .finding import Finding
+from .finding import Finding, Severity
 from .fragmentation import Fragmentation
 from .frame import Frame
 from .iterated_table_changed import IteratedTableChanged
@@ -49,6 +51,7 @@ CHECKS: list[type[Check]] = [
     EmptyTables,
 ]
 KINDS = [check.kind for check in CHECKS]
+Key: TypeAlias = tuple[str, tuple[Severity, Hashable]]  # a kind of finding, and one of its causes
 
 
 def diagnose(recording: Recording) -> list[Finding]:
@@ -62,11 +65,23 @@ def diagnose(recording: Recording) -> list[Finding]:
 
 
 def findings_in(recording: Recording, sections: list[Section]) -> list[Finding]:
+    return sorted(by_cause(recording, sections).values(), key=order_of)
+
+
+def order_of(finding: Finding) -> tuple[bool, int, int]:
+    return finding.severity != "warning", KINDS.index(finding.kind), finding.step
+
+
+def by_cause(recording: Recording, sections: list[Section]) -> dict[Key, Finding]:
+    """One cause has the same key in any frames of a recording."""
     sources = Sources(recording.catalog)
     checks = [check(recording, sources) for check in CHECKS]
     for _, of_frame in groupby(sections, key=lambda section: section.frame):
         frame = Frame(recording, sources, list(of_frame))
         for check in checks:
             check.look_at(frame)
-    findings = [finding for check in checks for finding in check.findings()]
-    return sorted(findings, key=lambda one: (one.severity != "warning", KINDS.index(one.kind), one.step))
+    return {
+        (check.kind, key): finding
+        for check in checks
+        for key, finding in zip(check.causes, check.findings(), strict=True)
+    }

@@ -1,0 +1,59 @@
+"""A field as a viewer names it, such as Health.hp or (Eats, Apple).amount."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from ..errors import EcsError, suggestion
+from ..events.fields import Field
+from ..events.ids import Id
+from ..narration import wording
+from ..recording.catalog import Catalog
+
+Find: TypeAlias = Callable[[str], Sequence[int]]  # the entities that a name, path or number may mean
+
+_PAIR = re.compile(r"\(([^,]*),(.*)\)", re.DOTALL)
+
+
+class UnknownEntity(EcsError):
+    """No entity has had this name so far, though one may be created later."""
+
+
+class NamedField(NamedTuple):
+    field: Field  # as its component or relationship declares it
+    targets: frozenset[int] | None = None  # of a pair; None stands for any
+
+    @property
+    def kind(self) -> int:
+        return self.field.id[0]
+
+    def covers(self, id_: Id) -> bool:
+        return id_[0] == self.field.id[0] and (self.targets is None or id_[1] in self.targets)
+
+
+def entities_called(text: str, catalog: Catalog, find: Find) -> frozenset[int]:
+    if not (found := find(text)):
+        raise UnknownEntity(f"No entity is called “{text}” so far.{suggestion(text, catalog.bearers)}")
+    return frozenset(found)
+
+
+def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
+    """A relationship without a target, or with the target *, stands for all of its pairs."""
+    kinds = catalog.registry.by_name
+    owner, dot, name = (part.strip() for part in text.rpartition("."))
+    if not dot or text in kinds or _PAIR.fullmatch(text):
+        owner, name = text, ""
+    pair = _PAIR.fullmatch(owner)
+    kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")
+    if kind_name not in kinds:
+        raise EcsError(f"“{kind_name}” is no component or relationship.{suggestion(kind_name, kinds)}")
+    kind = kinds[kind_name]
+    if pair and not kind.is_relationship:
+        raise EcsError(f"{kind.name} is no relationship, so it has no target.")
+    if not kind.fields:
+        raise EcsError(f"{kind.name} holds no values.")
+    if name not in kind.fields:
+        fields = wording.listed([f"{owner}.{one}" for one in kind.fields], 8)
+        problem = f"{kind.name} has no field “{name}”" if name else f"“{text}” names no field"
+        raise EcsError(f"{problem}. It has {fields}.")
+    return NamedField(kind.fields[name], None if target == "*" else entities_called(target, catalog, find))

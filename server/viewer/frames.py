@@ -1,0 +1,33 @@
+"""Go to a frame by its number."""
+
+import re
+
+from ecstep.recording.outline import Anchor
+
+from ..problems import Problem, quoted
+from .viewer import Viewer
+
+_NUMBER = re.compile(r"[0-9]{1,12}|[0-9]{1,3}(,[0-9]{3}){1,3}")
+FEW_FRAMES = 6  # within these, a lesson has no use for the strip
+
+
+def shows_strip(viewer: Viewer) -> bool:
+    """A scene with a time step of its own is meant to run for many frames."""
+    run, frame = viewer.run, viewer.anchor.frame
+    if viewer.options["show-strip"] or frame > FEW_FRAMES:
+        return True
+    return not (run.scene.is_lesson or run.scene.has_report) or run.dt_of(max(frame, 1)) not in (1, None)
+
+
+async def go_to_frame(viewer: Viewer, typed: int | str) -> None:
+    """The scene runs further, or again from its start, if the frame is not held."""
+    text = str(typed).strip()
+    if not _NUMBER.fullmatch(text):
+        raise Problem(f"A frame is a whole number such as 250, or 0 for the set-up, not {quoted(text)}.")
+    frame, had_strip = int(text.replace(",", "")), shows_strip(viewer)
+    await viewer.show_again(Anchor(frame, "start" if frame else "setup", 0))
+    if had_strip and not shows_strip(viewer):  # it must not vanish under the pointer
+        viewer.options = viewer.options.with_text("show-strip", "true")
+    if (reached := viewer.anchor.frame) != frame and not viewer.notice:
+        place = f"frame {reached:,}" if reached else "the set-up"
+        viewer.notice = f"This run {'ends in' if reached < frame else 'begins with'} {place}."

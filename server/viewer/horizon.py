@@ -1,0 +1,27 @@
+"""How much of a run the tools that cover all of it may show."""
+
+from ..scenes.run import Run
+from .moment import Moment
+from .viewer import Viewer
+
+
+def hides_future(viewer: Viewer) -> bool:
+    """A class is to predict what comes, however far someone has already run the scene."""
+    return viewer.run.scene.is_lesson or bool(viewer.options["tour-stop"] or viewer.hold)
+
+
+def complete_steps(run: Run) -> range:
+    """The steps of whole frames. Another viewer may be waiting for the rest of a later one."""
+    recording = run.recording
+    stop = len(recording) if run.is_over else recording.outline.steps_of(0, run.frames_done).stop
+    return range(recording.first_step, stop)
+
+
+def horizon(viewer: Viewer, moment: Moment) -> int:
+    """The step after the last that a list may show. The frames on the timeline are never hidden."""
+    return moment.span[1] if hides_future(viewer) else max(moment.span[1], complete_steps(viewer.run).stop)
+
+
+def drawn_until(viewer: Viewer, moment: Moment) -> int:
+    """The same for a picture, which would give a step away at a glance."""
+    return moment.step + 1 if hides_future(viewer) else horizon(viewer, moment)
