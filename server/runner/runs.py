@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
 
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
@@ -13,6 +14,7 @@ from ..scenes.settings import Settings
 from ..scenes.time_step import TIME_STEP
 from . import protocol
 from .determinism import DeterminismCheck
+from .examiner import examine
 from .feed import Feed
 from .live_run import LiveRun
 from .process import WorkerProcess
@@ -119,7 +121,11 @@ class Runs:
             raise
         feed = Feed(worker, protocol.Start(values), self.time_limit)
         notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
-        return LiveRun((scene, version, settings), notes, Recording(self.budget), feed, rerun, check)
+        run = LiveRun((scene, version, settings), notes, Recording(self.budget), feed, rerun, check)
+        if loaded.assignment or scene.exercise_file:
+            load = partial(self._load, scene, silent=True)
+            run.start_examining(examine(run.key, loaded.assignment, values, load, self.time_limit))
+        return run
 
     async def _load(self, scene: Scene, silent: bool) -> tuple[WorkerProcess, protocol.Loaded]:
         worker, self._spare = self._spare, None
