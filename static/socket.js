@@ -181,6 +181,7 @@ export function connect(onReply) {
   root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
     const reply = await event.detail.message.json();
     if (reply.progress) return showStatus(`${reply.progress}…`);
+    if ("progress" in reply) return; // a search of the whole run has come further, and only panels change
     if (reply.farewell) {
       farewell = reply.farewell;
       return showStatus(farewell, true);

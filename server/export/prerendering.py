@@ -10,6 +10,7 @@ from ..runner.runs import Runs
 from ..scenes.library import Library
 from ..scenes.run import Run
 from ..viewer.compare import SideBySide
+from ..viewer.findings import survey_all
 from ..viewer.view_options import TOOLS, ViewOptions
 from ..viewer.viewer import Viewer
 from ..views.causes import chain
@@ -17,9 +18,10 @@ from ..views.costs import Plots
 from ..views.panels import PANELS, context_of
 from ..views.render import render
 from ..views.tour import Guide
+from ..views.whole_run import whole_run
 from .runs import Recorded
 
-_STEP_PANELS = ("timeline", "code", "locals", "stage", "costs", "queue", "log", "caption", "figures")
+_STEP_PANELS = ("timeline", "code", "locals", "stage", "costs", "queue", "log", "caption", "figures", "strip")
 _TAB_PANELS = ("tabs", "tool")
 
 
@@ -57,6 +59,7 @@ class Prerenderer:
         recordings: list[list[list[int] | None]] = []
         for run in recorded.distinct:
             recordings.append([])
+            await survey_all(run, give_way)
             for step in range(len(run.recording)):
                 if step in left_out[run]:
                     recordings[-1].append(None)
@@ -86,6 +89,7 @@ class Prerenderer:
         viewer.run, viewer.step, viewer.options = run, step, ViewOptions().with_text("tour-stop", question)
         viewer.anchor = run.recording.outline.anchor_of(step)
         context = context_of(SideBySide(viewer), is_public=True)
+        context |= whole_run(viewer, context["moment"], is_export=True)
         if (costs := context["costs"]) and costs["url"]:
             context["costs"] = {**costs, "url": None, "plots": self._scaling_plots}
         offline = {"offline": True, "flippable": self._recorded.flippable, "next_lesson": None}

@@ -18,6 +18,7 @@ from ..scenes.tour_steps import TourStep
 from ..viewer.actions import Action, Open, decode, perform
 from ..viewer.changed_tour import keep_stop
 from ..viewer.compare import SideBySide
+from ..viewer.idle_search import search_further
 from ..viewer.viewer import Viewer
 from ..views.panels import as_partials
 from .guest_scheduler import GuestScheduler
@@ -58,6 +59,8 @@ class Connection(ABC):
         try:
             while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
                 await self.watch()
+                if await search_further(self.viewer, receiving.done):
+                    await self.send({"progress": "", "content": (await self.view()).get("content", "")})
             return receiving.result()
         finally:
             receiving.cancel()
