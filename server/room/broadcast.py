@@ -29,7 +29,8 @@ class Broadcast:
         self._address = ""
         self._about: Mapping[str, Any] = {}  # further keys of each message
         self._panels: dict[str, tuple[int, str]] = {}  # with the version that last changed it
-        self._messages: dict[tuple[str, ...], bytes] = {}
+        self._messages: dict[int, bytes] = {}  # by the version that a follower has
+        self._heartbeat: asyncio.TimerHandle | None = None
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._wakers: set[asyncio.Task[None]] = set()
 
@@ -45,6 +46,12 @@ class Broadcast:
         self.version += 1
         self._address, self._about, self._messages = address, about, {}
         self._panels |= {name: (self.version, html) for name, html in changed.items()}
+        self._wake_all()
+
+    def _wake_all(self) -> None:
+        if self._heartbeat:
+            self._heartbeat.cancel()
+            self._heartbeat = None
         waker = asyncio.create_task(self._wake(self._waiting))
         self._waiting = deque()
         self._wakers.add(waker)
@@ -63,9 +70,12 @@ class Broadcast:
                 if count % _WOKEN_AT_ONCE == 0:
                     await asyncio.sleep(0)  # the presenter's next key need not wait for the whole hall
 
-    async def newer_than(self, version: int) -> None:
+    async def newer_than(self, version: int, most_seconds: float = 60) -> None:
+        """It may return early with nothing new, since one timer serves the whole hall."""
         if self.version <= version:
-            future, waiting = asyncio.get_running_loop().create_future(), self._waiting
+            loop = asyncio.get_running_loop()
+            self._heartbeat = self._heartbeat or loop.call_later(most_seconds, self._wake_all)
+            future, waiting = loop.create_future(), self._waiting
             waiting.append(future)
             try:
                 await future
@@ -74,8 +84,9 @@ class Broadcast:
                     waiting.remove(future)
 
     def changes_since(self, version: int) -> bytes:
-        names = tuple(name for name, (changed, _) in self._panels.items() if changed > version)
-        if names not in self._messages:
-            content = as_partials({name: self._panels[name][1] for name in names})
-            self._messages[names] = packed({"followed": self._address, "content": content, **self._about})
-        return self._messages[names]
+        if version not in self._messages:
+            content = as_partials(
+                {name: html for name, (changed, html) in self._panels.items() if changed > version}
+            )
+            self._messages[version] = packed({"followed": self._address, "content": content, **self._about})
+        return self._messages[version]

@@ -29,6 +29,7 @@ from .polls import Poll
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
 _MOST_VIEWS_KEPT = 400
+_FOLLOW = [Follow()]
 _NONE = -1  # older than even an empty room, of which a follower must hear too
 POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
 
@@ -116,10 +117,11 @@ class Guest(Connection):
         try:
             if len(data) > limits.MOST_MESSAGE_BYTES:
                 raise Refused(f"A guest's message may have {limits.MOST_MESSAGE_BYTES:,} characters.")
-            message = message_in(data)
-            actions, problem = [] if message else decode(data), None
-        except Problem as refusal:
+            actions, problem = decode(data), None
+        except Refused as refusal:
             problem = refusal
+        except Problem as unreadable:
+            message, problem = message_in(data), unreadable
         if not self._allowance.spend(max(1, len(actions))):
             await self.dismiss(
                 POLICY_VIOLATION,
@@ -129,7 +131,7 @@ class Guest(Connection):
         if message:
             await self._vote(message)
             return True
-        if actions == [Follow()] and self._lecture:
+        if actions == _FOLLOW and self._lecture:
             if self._relay is None or self._relay.done():
                 self._relay = asyncio.create_task(self._relay_next(self._lecture))
             return True
@@ -165,9 +167,7 @@ class Guest(Connection):
         broadcast = lecture.broadcast
         if self._followed_version == _NONE:
             await self.scheduler.turn()  # a whole hall may reconnect at once
-        with suppress(TimeoutError):
-            async with asyncio.timeout(HEARTBEAT_SECONDS):
-                await broadcast.newer_than(self._followed_version)
+        await broadcast.newer_than(self._followed_version, HEARTBEAT_SECONDS)
         message = broadcast.changes_since(self._followed_version)
         self._followed_version = broadcast.version
         self.shown.clear()

@@ -20,7 +20,7 @@ _decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 
 
 def message_in(data: str | bytes) -> Message | None:
-    """None for anything else, which is then read as a list of actions."""
+    """None for anything else, such as a list of actions."""
     try:
         return _decoder.decode(data)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
