@@ -138,4 +138,5 @@ def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
         config = server.configured(app.create_app(library, runs, access, runs_ahead=True))
         if access.has_guests:
             gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
+            gc.set_threshold(50_000)  # more than a step holds for a moment on its way to a full room
         server.serve_until_interrupted(config, listener)
