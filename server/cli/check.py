@@ -1,10 +1,13 @@
-"""`ecstep check`: a scene's findings as text or JSON."""
+"""`ecstep check`: a scene's findings, and an exercise's verdict, as text or JSON."""
 
 import asyncio
 import json
+import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import NamedTuple
 
-from ecstep.analysis.findings import KINDS, findings_in
+from ecstep.analysis.findings import KINDS, Finding, findings_in
 from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.narration import wording
 from ecstep.recording.outline import Section
@@ -12,15 +15,39 @@ from ecstep.recording.recording import DEFAULT_BUDGET
 
 from ..problems import Problem
 from ..runner.runs import Runs
+from ..scenes.curriculum import EXERCISES, exercise_file
 from ..scenes.library import Library
 from ..scenes.run import Run
+from ..scenes.verdict import Standing
 from ..viewer.address import START
 from ..viewer.tour import missing_stops
 from ..viewer.viewer import Viewer
-from .arguments import add_format, add_scene, frames_of
+from .arguments import add_format, add_scene, frames_of, scene_file
+from .check_course import Result, check_course
 from .commands import CANNOT_RUN
 from .console import complain, printable
 from .recording import started
+
+
+class _Checked(NamedTuple):
+    run: Run
+    sections: list[Section]
+    findings: list[Finding]
+    problem: str  # why not all the frames could be checked
+    missing_stops: list[str]
+
+    @property
+    def warnings(self) -> int:
+        return sum(finding.severity == "warning" for finding in self.findings)
+
+    @property
+    def code(self) -> int:
+        """An exercise is judged by its check, and not by its findings."""
+        standing = self.run.standing
+        if self.problem or (standing and standing.verdict.is_error):
+            return CANNOT_RUN
+        is_wrong = standing.verdict.outcome != "solved" if standing else self.warnings
+        return 1 if is_wrong or self.missing_stops else 0
 
 
 async def _record(options: Namespace) -> Run:
@@ -43,45 +70,92 @@ async def _check_tour(run: Run, time_limit: float) -> list[str]:
         await runs.close()
 
 
+def _exercise_file(text: str) -> Path:
+    if text in EXERCISES and not Path(text).is_file():
+        return exercise_file(text)
+    return scene_file(text).resolve()
+
+
 def add_arguments(parser: ArgumentParser) -> None:
-    add_scene(parser)
+    add_scene(parser, or_folder=True)
     add_format(parser)
     parser.add_argument(
         "--ignore", choices=list(KINDS), action="append", default=[], metavar="KIND", help=", ".join(KINDS)
+    )
+    parser.add_argument(
+        "--exercise",
+        type=_exercise_file,
+        metavar="ORIGINAL",
+        help="take the check from this file or built-in exercise, and not from the file that was handed in",
     )
 
 
 def run(options: Namespace) -> int:
     """The findings from before a failure are printed too."""
+    if isinstance(options.scene, Path):
+        return check_course(options.scene, options, _in_brief)
     try:
-        recorded = asyncio.run(_record(options))
+        checked = _check(options)
     except Problem as problem:
         complain(str(problem))
         return CANNOT_RUN
-    code = _check(recorded, recorded.recording.outline.of_frames(0, frames_of(options)), options)
-    if failure := recorded.failure or recorded.instability:
-        complain(failure)
-        return CANNOT_RUN
-    if not recorded.has_run(frames_of(options)):
-        done = recorded.frames_done
-        complain(
-            f"Only the first {done:,} of {frames_of(options):,} frames were checked, since their recording "
+    _print_findings(checked, options)
+    if checked.problem:
+        complain(checked.problem)
+    for missing in checked.missing_stops:
+        complain(f"warning: {missing}")
+    if (standing := checked.run.standing) and standing.verdict.message != checked.run.failure:
+        said = f"{standing.headline} {_details(standing)}".strip()
+        print(printable(said), file=sys.stderr if options.format == "json" else sys.stdout)
+    return checked.code
+
+
+def _check(options: Namespace) -> _Checked:
+    scene, frames = options.scene, frames_of(options)
+    scene.exercise_file = options.exercise
+    run = asyncio.run(_record(options))
+    if options.exercise and not run.standing:
+        raise Problem(f"{scene.path.name} is no Python scene, so it cannot solve an exercise.")
+    sections = run.recording.outline.of_frames(0, frames)
+    findings = [one for one in findings_in(run.recording, sections) if one.kind not in options.ignore]
+    problem = run.failure or run.instability or ""
+    if not problem and not run.has_run(frames):
+        problem = (
+            f"Only the first {run.frames_done:,} of {frames:,} frames were checked, since their recording "
             f"fills the {DEFAULT_BUDGET // 2**20} MB that check may hold. "
-            f"Use --frames {done} or fewer, or make the scene smaller."
+            f"Use --frames {run.frames_done} or fewer, or make the scene smaller."
         )
-        return CANNOT_RUN
-    if recorded.notes.tour_steps and not recorded.scene.is_lesson:
-        for missing in asyncio.run(_check_tour(recorded, options.time_limit)):
-            complain(f"warning: {missing}")
-            code = 1
-    return code
+    has_tour = run.notes.tour_steps and not scene.is_lesson and not problem
+    missing = asyncio.run(_check_tour(run, options.time_limit)) if has_tour else []
+    return _Checked(run, sections, findings, problem, missing)
 
 
-def _check(run: Run, sections: list[Section], options: Namespace) -> int:
-    findings = [
-        finding for finding in findings_in(run.recording, sections) if finding.kind not in options.ignore
-    ]
-    warnings = sum(finding.severity == "warning" for finding in findings)
+def _details(standing: Standing) -> str:
+    return f"{standing.verdict.message} {standing.remark}".strip()
+
+
+def _in_brief(options: Namespace) -> Result:
+    try:
+        checked = _check(options)
+    except Problem as problem:
+        return Result(CANNOT_RUN, "error", str(problem))
+    standing = checked.run.standing
+    if checked.code == CANNOT_RUN:
+        verdict = f"{standing.headline} {_details(standing)}" if standing else ""
+        return Result(CANNOT_RUN, "error", checked.problem or verdict)
+    if standing:
+        return Result(
+            checked.code,
+            standing.verdict.outcome,
+            " ".join([_details(standing), *checked.missing_stops]).strip(),
+        )
+    kinds = dict.fromkeys(finding.kind for finding in checked.findings if finding.severity == "warning")
+    message = " ".join([*(f"{kind}." for kind in kinds), *checked.missing_stops])
+    return Result(checked.code, "warning" if checked.code else "ok", message)
+
+
+def _print_findings(checked: _Checked, options: Namespace) -> None:
+    run, sections, findings, warnings = checked.run, checked.sections, checked.findings, checked.warnings
     unchecked = unchecked_in(run.recording, sections)
     frame_of = run.recording.outline.section_at
     if options.format == "json":
@@ -115,4 +189,3 @@ def _check(run: Run, sections: list[Section], options: Namespace) -> int:
             print(f"{counts} in {wording.counted(sum(one.kind == 'frame' for one in sections), 'frame')}.")
         elif findings:  # "0 warnings" would read as if the scene had passed
             print(f"{counts} before the scene stopped.")
-    return 1 if warnings else 0

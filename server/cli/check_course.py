@@ -25,6 +25,7 @@ def check_course(folder: Path, options: Namespace, check_one: Callable[[Namespac
     width = max(len(scene.path.name) for scene in course.scenes)
     results = []
     for scene in course.scenes:
+        scene.is_in_course = False  # no clicker goes through it here, so it needs no stop
         result = check_one(Namespace(**vars(options) | {"scene": scene}))
         results.append((scene.path.name, result))
         if options.format == "text":

@@ -1,6 +1,7 @@
 """Have an exercise checked in a worker of its own, so that the check cannot disturb the run that is shown."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import TypeAlias
 
 from ..problems import BrokenScene
@@ -18,17 +19,18 @@ async def examine(
 ) -> Standing:
     """`values` are the settings of the run that is shown."""
     scene, version, settings = key
-    assignment = assignment or Assignment("", ())
+    assignment = assignment or Assignment("", ())  # work that was handed in without its EXERCISE
+    trial = partial(_trial, str(scene.exercise_file or ""), load, time_limit)
     defaults = Settings.parse(settings.own, {}).by_name()
     if scene.last_verdict and scene.last_verdict[0] == version:
         verdict = scene.last_verdict[1]
     else:
-        verdict = await _trial(defaults, load, time_limit)
+        verdict = await trial(defaults)
         if not verdict.is_error:  # which may be a guest's shorter time limit, or a worker that was killed
             scene.last_verdict = version, verdict
     changed = tuple(_spelled(name, value) for name, value in values.items() if value != defaults.get(name))
     if changed and verdict.outcome == "unsolved":
-        flipped = await _trial(values, load, time_limit)
+        flipped = await trial(values)
         return Standing(assignment, verdict, changed if flipped.outcome == "solved" else ())
     return Standing(assignment, verdict)
 
@@ -37,13 +39,13 @@ def _spelled(name: str, value: Value) -> str:
     return "the edits in What if" if name == "edits" else f"{name}={as_text(value)}"
 
 
-async def _trial(values: Mapping[str, Value], load: Load, time_limit: float) -> Verdict:
+async def _trial(exercise_file: str, load: Load, time_limit: float, values: Mapping[str, Value]) -> Verdict:
     try:
         worker, _ = await load()
     except BrokenScene as problem:
         return Verdict("scene-failed", str(problem))
     try:
-        worker.send(protocol.Start(dict(values), is_trial=True))
+        worker.send(protocol.Start(dict(values), is_trial=True, exercise_file=exercise_file))
         worker.send(protocol.Advance(0))
         reply = await worker.receive(time_limit)
         if has_reached_check := isinstance(reply, protocol.Paused):

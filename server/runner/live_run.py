@@ -42,6 +42,7 @@ class LiveRun(GrowingRun):
         self._check = check
         self._received = 0
         self._held_for_frame = 0
+        self._declared_notes = notes
         self._examining: asyncio.Task[Standing] | None = None
 
     def start_examining(self, examination: Coroutine[Any, Any, Standing]) -> None:
@@ -59,6 +60,7 @@ class LiveRun(GrowingRun):
             self.activity, self._examining = "", None
             if not examining.cancelled():
                 self.standing = examining.result()
+                self.notes = self.scene.with_stop(self._declared_notes, self.standing.assignment.task)
 
     async def _run_toward(self, frame: int, keep_from: int) -> None:
         async with self._lock:

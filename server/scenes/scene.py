@@ -83,6 +83,11 @@ class Scene(ABC):
         """Why it cannot be opened, as far as that is known without another try."""
         return self._problem[1] if self._problem and self._problem[0] == self.version else ""
 
+    @property
+    def looks_like_exercise(self) -> bool:
+        """Only a label depends on this. Whether it is one is known once it has been loaded."""
+        return False
+
     def note_problem(self, version: int, problem: str) -> None:
         self._problem = version, problem
 

@@ -44,7 +44,4 @@ class Standing(NamedTuple):
     def remark(self) -> str:
         if not self.passes_with:
             return ""
-        return (
-            f"The check would pass with {' and '.join(self.passes_with)}, but only a change to the file "
-            "counts: it is checked under the default settings."
-        )
+        return f"It would pass with {' and '.join(self.passes_with)}, but only a change to the file counts."

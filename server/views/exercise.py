@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from ..problems import PRIVATE_FAILURE
-from ..scenes.verdict import Standing
+from ..scenes.verdict import Standing, Verdict
 from ..viewer.moment import Moment
 from ..viewer.viewer import Viewer
 from .scene_list import SceneLink, link_to
+
+_UNLOADABLE = "The file cannot be loaded as it is saved now, so this page shows the version before."
 
 
 class ExerciseView(NamedTuple):
@@ -25,6 +27,8 @@ def exercise_view(viewer: Viewer, moment: Moment) -> ExerciseView:
         return ExerciseView(offered=tuple(link_to(library, one) for one in offered))
     verdict = standing.verdict
     message = PRIVATE_FAILURE if verdict.is_error and moment.hides_failure else verdict.message
+    if viewer.run.version != scene.version and scene.problem:  # the old verdict must not pass for the new
+        standing, message = Standing(standing.assignment, Verdict("scene-failed")), _UNLOADABLE
     for name, built_in in library.exercises.items():
         if built_in.scene is scene:
             return ExerciseView(standing, message, f"{name}.py", name, link_to(library, built_in.lesson))

@@ -1,4 +1,4 @@
-"""The start page: the user's own scenes, and then the lessons by theme."""
+"""The start page: the user's own scenes, the lessons by theme, and their exercises."""
 
 from contextlib import suppress
 from itertools import pairwise
@@ -23,6 +23,7 @@ class Tile(NamedTuple):
     link: SceneLink
     file: str
     problem: str
+    label: str
 
 
 class Cover(NamedTuple):
@@ -46,7 +47,8 @@ def _cover(course: Course) -> Cover:
 
 def _tile(library: Library, scene: Scene, role: Role) -> Tile:
     problem = _PRIVATE_PROBLEM if role.is_guest and scene.problem else scene.problem
-    return Tile(link_to(library, scene), scene.path.name, problem)
+    label = "Broken" if problem else "Exercise" if scene.looks_like_exercise else ""
+    return Tile(link_to(library, scene), scene.path.name, problem, label)
 
 
 def start_page(library: Library, role: Role) -> str:
@@ -59,5 +61,9 @@ def start_page(library: Library, role: Role) -> str:
         cover=library.course and _cover(library.course),
         own=[_tile(library, scene, role) for scene in library.own],
         lessons=lessons,
+        exercises=[
+            (name, link_to(library, one.scene), link_to(library, one.lesson))
+            for name, one in library.exercises.items()
+        ],
         themes=[(theme, links) for theme, links in themes if links],
     )

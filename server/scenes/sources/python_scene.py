@@ -14,6 +14,7 @@ from ..run import Run
 from ..scene import Launcher, Scene
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_EXERCISE = re.compile(rb"^EXERCISE\b.*= *(ecstep\.)?Exercise\(", re.MULTILINE)
 
 
 class _Reading(NamedTuple):
@@ -21,6 +22,7 @@ class _Reading(NamedTuple):
 
     notes: Notes
     problem: str = ""
+    is_exercise: bool = False
 
 
 class PythonScene(Scene):
@@ -45,6 +47,10 @@ class PythonScene(Scene):
     def problem(self) -> str:
         return super().problem or self._reading().problem
 
+    @property
+    def looks_like_exercise(self) -> bool:
+        return self._reading().is_exercise
+
     async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
         version = self.version
         try:
@@ -66,7 +72,9 @@ def _read(path: Path, name: str) -> _Reading:
     try:
         source = path.read_bytes()
         if function := scene_function(source):
-            return _Reading(Notes.of(ast.get_docstring(function) or "", name))
+            return _Reading(
+                Notes.of(ast.get_docstring(function) or "", name), "", bool(_EXERCISE.search(source))
+            )
         ast.parse(source)
         problem = "" if _declares_scene(source) else f"{path.name} has no function called scene."
     except OSError as error:
