@@ -14,6 +14,7 @@ import {
   zoomPanel,
 } from "./present.js";
 import { isBusy } from "./socket.js";
+import { focusFrameField } from "./strip.js";
 
 function click(forward, event) {
   if (!event.repeat || !document.querySelector(".tour-step")) act({ do: "click", forward });
@@ -40,6 +41,8 @@ const OTHERS = {
   p: () => setPresenting(!isPresenting()),
   q: () => document.getElementById("share")?.click(),
   a: () => document.getElementById("ask-again")?.click(),
+  g: focusFrameField,
+  l: (event) => document.getElementById(event.shiftKey ? "next-change" : "last-change")?.click(),
   "/": () => document.querySelector("[type=search]")?.select(),
   "?": showKeys,
 };

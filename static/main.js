@@ -1,6 +1,7 @@
 import { onHistoryMove } from "./address.js";
 import { animate, measure } from "./animate.js";
 import { act, listenToControls } from "./controls.js";
+import { drawFieldPlot } from "./field-plot.js";
 import { fitStage } from "./fit.js";
 import { followAction } from "./follow.js";
 import { listenToGlossary } from "./glossary.js";
@@ -9,7 +10,9 @@ import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
 import { isPresenting, layOut, listenToPresenting, makeRoom, setData } from "./present.js";
 import { connect } from "./socket.js";
+import { refreshFields } from "./strip.js";
 import { fitTimeline } from "./timeline.js";
+import { drawWorld, showsPlay } from "./world.js";
 
 const root = document.getElementById("debugger");
 
@@ -44,6 +47,7 @@ function arrange({ afresh = false } = {}) {
   fitTimeline({ afresh: isReshaped });
   if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
   drawPlots({ afresh: isReshaped });
+  drawFieldPlot({ afresh: isReshaped });
   followAction();
 }
 
@@ -54,18 +58,24 @@ onHistoryMove((address) => act({ do: "open", address }));
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // The socket's swaps come from the root; the others bring plots.
-root.addEventListener("htmx:before:swap", (event) => event.target === root && measure());
-root.addEventListener("htmx:after:swap", (event) => (event.target === root ? animate(arrange) : drawPlots()));
+root.addEventListener("htmx:before:swap", (event) => event.target === root && !showsPlay() && measure());
+root.addEventListener("htmx:after:swap", (event) => {
+  if (event.target !== root) return drawPlots();
+  drawWorld();
+  if (!showsPlay()) animate(arrange);
+});
 listenToKeys();
 listenToControls();
 listenToGlossary();
 listenToPresenting(rearrange);
+drawWorld();
 arrange();
 document.fonts.ready.then(rearrange);
 addEventListener("resize", rearrange);
 
 connect((reply) => {
   if (reply.ended || reply.error) setPlaying(false);
+  refreshFields(reply);
   // After a refusal, a field shows the value that the run really has.
   for (const field of document.querySelectorAll("#switches input")) {
     if (reply.error || field !== document.activeElement) field.value = field.defaultValue;

@@ -8,9 +8,10 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit, Text, Verb
 
 from ..problems import Problem
-from . import breakpoints, tour, what_if
+from . import breakpoints, frames, tour, what_if
 from .address import Address
 from .compare import SideBySide
+from .playing import keep_playing
 from .view_options import BreakOn, Pinned
 from .viewer import Unit
 
@@ -29,6 +30,11 @@ class Open(_Action):
 class Step(_Action):
     unit: Unit
     forward: bool
+    playing: bool = False  # it is one of many, and only the world view need follow
+
+
+class Pause(_Action):
+    """Ends playing by frame, as any other action would."""
 
 
 class Click(_Action):
@@ -47,6 +53,10 @@ class Lesson(_Action):
 
 class Goto(_Action):
     step: int
+
+
+class Jump(_Action):
+    frame: int | str  # a field sends what was typed
 
 
 class Restart(_Action):
@@ -92,10 +102,12 @@ class Follow(_Action):
 Action: TypeAlias = (
     Open
     | Step
+    | Pause
     | Click
     | Tour
     | Lesson
     | Goto
+    | Jump
     | Restart
     | Set
     | Break
@@ -120,6 +132,7 @@ def decode(data: str | bytes) -> list[Action]:
 
 async def perform(side_by_side: SideBySide, action: Action) -> None:
     viewer = side_by_side.viewer
+    viewer.is_playing = False
     match action:
         case Follow():
             raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
@@ -131,6 +144,8 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
             raise Problem("No scene is open on this connection. Reload the page.")
         case Step():
             await side_by_side.move(action.unit, action.forward)
+            if action.playing:
+                keep_playing(viewer)
         case Click() if viewer.tour_step:
             await tour.move(viewer, "next" if action.forward else "previous")
         case Click():
@@ -141,10 +156,12 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
             await tour.change_lesson(viewer, action.forward)
         case Goto():
             await viewer.go_to(action.step)
+        case Jump():
+            await frames.go_to_frame(viewer, action.frame)
         case Restart():
             await viewer.restart()
         case Break():
-            viewer.options = viewer.options.with_breakpoint(action.on, action.name, is_set=not action.remove)
+            breakpoints.set_breakpoint(viewer, action.on, action.name, is_set=not action.remove)
         case Pin():
             viewer.options = viewer.options.with_pin(action.what, action.name, is_set=not action.remove)
         case Continue():

@@ -8,8 +8,9 @@ import msgspec
 from msgspec import Meta
 
 from ..problems import Problem, quoted
+from .world_options import WORLD_FORMS
 
-BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding", "worker"]
+BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding", "worker", "value"]
 TOOLS = {
     "report": "Report",
     "notes": "Notes",
@@ -33,15 +34,19 @@ _FORMS = {
     "compare": _TEXT,
     "show-tool": (f"one of {', '.join(_SHOWN_TOOLS)}", "|".join(_SHOWN_TOOLS)),
     "show-causes": ("true", "true"),
+    "show-locals": ("true or false", "true|false"),
     "find-entity": _TEXT,
     "open-table": ("a table's number", r"[0-9]{1,12}"),
     "open-row": ("a table's number and a row, such as 3:10", r"-?[0-9]{1,12}:[0-9]{1,12}"),
     "fold-tables": ("true or false", "true|false"),
     "pin-entities": ("a list of up to 2,000 characters", r".{1,2000}"),
     "pin-tables": ("a list of up to 4,000 characters", r".{1,4000}"),
+    **WORLD_FORMS,
     "plot-by": _TEXT,
     "inspect-entity": _TEXT,
     "inspect-field": _TEXT,
+    "show-idle-writes": ("true", "true"),
+    "show-strip": ("true", "true"),
     "why-system": _TEXT,
     "ask-query": _TEXT,
     "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),

@@ -35,6 +35,7 @@ class Viewer:
         self.library = library
         self.runs = runs
         self.options = ViewOptions()
+        self.is_playing = False  # by frame, in the world view
         self._awaited: tuple[Run, int] | None = None
         self.notice = ""
         self.hold: Hold | None = None  # only a guest has one
@@ -236,6 +237,8 @@ class Viewer:
         if not len(run.recording):
             raise BrokenScene(run.failure)
         self.notice = self.notice or run.unknown_sparse_id()
+        if not (self.is_open and run is self.run):
+            self.notice = self.notice or run.unused_time_step(max(anchor.frame, 1))
         if not (self.is_open and run is self.run) and any(run.edit_problems()):
             self.notice = self.notice or "An edit can no longer be made. The What if tab says why."
         self._settle(run, self._find(run, anchor))

@@ -135,6 +135,8 @@ def _label(run: Run, other: Settings) -> str:
             words.append(run.childof_label)
         elif name in ("commands", "hierarchy"):
             words.append(_LABELS[str(value)])
+        elif name == "time-step":
+            words.append(f"time step {run.time_step}" if run.time_step else "the scene's time step")
         elif name == "edits":
             words.append("with edits" if value else "without edits")
         else:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ..problems import PRIVATE_FAILURE
 from ..scenes.scene import Scene
 from ..viewer.compare import SideBySide
-from ..viewer.findings import findings, unchecked
+from ..viewer.findings import findings
 from ..viewer.moment import Moment
 from ..viewer.search import Search
 from ..viewer.view_options import ViewOptions
@@ -21,6 +21,7 @@ from .colour import tinter_of
 from .compare import comparison
 from .costs import by_frame
 from .cycle import cycle_now, fatal_cycle
+from .exercise import exercise_view
 from .folding import is_foldable
 from .lanes import lane_names
 from .layout import layout
@@ -33,8 +34,12 @@ from .tables_panel import stage
 from .timeline import timeline
 from .tool_tabs import tool_context
 from .tour import guide
+from .variables import variables_context
+from .whole_run import whole_run
 from .withholding import is_asking, without_answer
 from .workers import shared_work
+from .world.panel import WORLD_PANELS, world_context
+from .world.playing import playing_panels
 
 PANELS = (
     "title",
@@ -48,7 +53,7 @@ PANELS = (
     "entity-views",
     "notes",
     "tool",
-    "world",
+    *WORLD_PANELS,
     "heading",
     "pins",
     "stage",
@@ -121,7 +126,9 @@ def _storage_context(viewer: Viewer, moment: Moment, side: str, options: ViewOpt
 
 
 def panels(side_by_side: SideBySide, is_public: bool = False) -> dict[str, Markup]:
-    """Public ones leave out a scene's errors."""
+    """Public ones leave out a scene's errors. While frames play, there are only those of the picture."""
+    if playing := playing_panels(side_by_side.viewer):
+        return playing
     context = context_of(side_by_side, is_public)
     return {name: render(name, **context) for name in PANELS}
 
@@ -154,6 +161,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
     whole = {
         **context,
         **tool_context(viewer, moment),
+        **world_context(viewer, moment),
         "viewer": viewer,
         "links": scene_links(viewer.library),
         "scene": run.scene,
@@ -164,6 +172,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "tab": viewer.tool,
         "parameters": run.settings.own,
         "notes": run.notes,
+        "exercise": exercise_view(viewer, moment),
         "next_lesson": next_lesson and link_to(viewer.library, next_lesson),
         "timeline": timeline(moment, marks, is_asking(viewer)),
         "offers_folding": bool(options["fold-tables"]) or is_foldable(moment),
@@ -172,11 +181,12 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "offers_causes": shows_causes or has_chains(moment),
         "chains": [chain(one["moment"]) for one in (context, other) if one] if shows_causes else [],
         "code": code(moment),
+        **variables_context(moment, options),
         "log": log(moment, context["search"]),
         "costs": None if other or run.scene.has_report else _costs(moment, options["plot-by"]),
         "figures": figures(moment),
         "findings": found,
-        "unchecked": unchecked(moment),
+        **whole_run(viewer, moment),
         "other": other,
         "compared": compared,
         "other_stage": other and render("stage", **other),

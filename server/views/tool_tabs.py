@@ -3,18 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from ecstep.analysis.breakpoints import EVENT_KINDS
-from ecstep.analysis.findings import KINDS
-from ecstep.narration import wording
-
 from ..scenes.settings import edits_in
-from ..viewer.breakpoints import bearers_of, hits
 from ..viewer.moment import Moment
 from ..viewer.pins import pinned_entities
-from ..viewer.view_options import BreakOn
 from ..viewer.viewer import Viewer
 from . import answers
-from .entity_history import entity_history
+from .breaks_tab import breaks_tab
+from .history_tab import history_tab
 from .inspector import absence, inspection
 from .report_tab import report_tab
 from .subject import selection, subject
@@ -55,41 +50,9 @@ def _tree(viewer: Viewer, moment: Moment) -> dict[str, Any]:
     return {"tree": tree(moment, _inspected(viewer, moment))}
 
 
-def _history(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    about = subject(moment, viewer.options["inspect-entity"])
-    rows = entity_history(moment, about.entity, viewer.options["inspect-field"]) if about.entity else []
-    return {"subject": about, "history": rows}
-
-
 def _query(viewer: Viewer, moment: Moment) -> dict[str, Any]:
     query = viewer.options["ask-query"]
     return {"matches": answers.matches(moment, query) if query else None}
-
-
-def _breakpoint_summary(moment: Moment, on: BreakOn, name: str) -> str:
-    stops = f"{wording.counted(len(hits(moment, on, name)), 'stop')} on the timeline"
-    if on != "entity":
-        return stops
-    bearers = len(bearers_of(moment, name).entities)
-    if not bearers:
-        return "No entity is called that so far"
-    return f"{stops}, for {bearers:,} entities" if bearers > 1 else stops
-
-
-def _breaks(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
-    return {
-        "breakpoints": [
-            (on, name, _breakpoint_summary(moment, on, name)) for on, name in viewer.options.breakpoints()
-        ],
-        "break_choices": {
-            "system": list(dict.fromkeys(system.name for system in catalog.systems)),
-            "component": list(catalog.registry.by_name),
-            "event": list(EVENT_KINDS),
-            "finding": ["any", *KINDS],
-            **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
-        },
-    }
 
 
 def _what_if(viewer: Viewer, moment: Moment) -> dict[str, Any]:
@@ -108,9 +71,9 @@ _CONTEXTS: dict[str, Callable[[Viewer, Moment], dict[str, Any]]] = {
     "why": _why,
     "entity": _entity,
     "tree": _tree,
-    "history": _history,
+    "history": history_tab,
     "query": _query,
-    "breaks": _breaks,
+    "breaks": breaks_tab,
     "what-if": _what_if,
     "compare": _compare,
 }
