@@ -100,7 +100,3 @@ def _joined(moment: Moment, earlier: Surveyed | None, finding: Finding) -> Surve
     old = earlier.finding
     both = replace(old, steps=old.steps + finding.steps, count=old.count + finding.count)
     return Surveyed(both, earlier.first_frame, last)
-
-
-def unchecked(moment: Moment) -> list[str]:
-    return run_findings(moment, moment.span[1]).remarks

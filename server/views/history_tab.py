@@ -13,8 +13,8 @@ from ..viewer.moment import Moment
 from ..viewer.search import directory
 from ..viewer.value_history import ValueHistory, lasting, time_of, value_history
 from ..viewer.viewer import Viewer
-from .history_rows import entity_history
 from .field_plot import FieldPlot, field_plot
+from .history_rows import entity_history
 from .subject import subject
 
 

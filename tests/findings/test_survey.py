@@ -1,0 +1,72 @@
+"""The findings of a growing recording are those of the whole."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+
+from ecstep import EcsError, World, diagnose, record
+from ecstep.analysis.findings import findings_in
+from ecstep.analysis.findings.survey import Survey, in_order
+from support.lessons import module_of
+from support.server import write_scene
+from support.siege import SIEGE
+
+
+def found(survey, stop):
+    return [one.finding for one in in_order(survey.findings(stop))]
+
+
+@pytest.fixture
+def siege(tmp_path):
+    path, names = write_scene(tmp_path, SIEGE), {}
+    exec(compile(path.read_text(), path, "exec"), names)
+    world = World()
+    recording = record(world)
+    names["scene"](world)
+    return world, recording
+
+
+@pytest.mark.parametrize("lesson", ["sync-points", "batching", "hierarchy", "observer-traps", "threads"])
+def test_a_lesson_has_the_findings_that_diagnose_gives(lesson):
+    world = World()
+    recording = record(world)
+    survey = Survey(recording)
+    with suppress(EcsError):
+        module_of(lesson).scene(world)
+        for _ in range(4):
+            survey.run_to(len(recording))
+            world.progress()
+    survey.run_to(len(recording))
+    assert found(survey, len(recording)) == diagnose(recording)
+
+
+def test_it_knows_what_any_earlier_frame_had_shown(siege):
+    world, recording = siege
+    survey = Survey(recording)
+    for _ in range(70):
+        world.progress()
+        survey.run_to(len(recording))
+    for frame, count in [(23, 0), (24, 1), (63, 2), (70, 3)]:
+        so_far = found(survey, recording.outline.steps_of(0, frame).stop)
+        assert so_far == findings_in(recording, recording.outline.of_frames(0, frame))
+        assert sum(one.count for one in so_far if one.kind == "lost-update") == count
+
+
+def test_a_finding_outlives_its_frames_and_stays_one(siege):
+    world, recording = siege
+    survey = Survey(recording)
+    for _ in range(30):
+        world.progress()
+    survey.run_to(len(recording))
+    first = found(survey, len(recording))[0]
+    for _ in range(40):
+        world.progress()
+    survey.go_on()  # it is in the middle of frame 31 when that is dropped
+    recording.budget = 0
+    recording.trim(keep_from=60)
+    survey.run_to(len(recording))
+    lost = in_order(survey.findings(len(recording)))[0]
+    assert replace(lost.finding, steps=[]) == replace(first, count=2, steps=[])
+    assert [recording.outline.section_at(step).frame for step in lost.finding.steps] == [64]
+    assert (lost.first_frame, lost.last_frame, survey.frames) == (24, 64, [range(31), range(60, 71)])
