@@ -16,9 +16,10 @@ from .ecs.pipeline.system import (
     PreUpdate,
 )
 from .ecs.record import record
+from .ecs.unsupported import refuse_import
 from .ecs.world import World
 from .errors import EcsError
-from .events.ids import ChildOf, Parent, Wildcard
+from .events.ids import ChildOf, Disabled, IsA, Parent, Prefab, Wildcard
 from .exercise import Exercise, measure_frame
 from .recording.loading import load
 from .recording.recording import Recording
@@ -26,10 +27,12 @@ from .tour import Stop
 
 __all__ = [
     "ChildOf",
+    "Disabled",
     "EcsError",
     "Entity",
     "Exercise",
     "Finding",
+    "IsA",
     "Iter",
     "Monitor",
     "OnAdd",
@@ -44,6 +47,7 @@ __all__ = [
     "PostUpdate",
     "PreStore",
     "PreUpdate",
+    "Prefab",
     "Recording",
     "Selection",
     "Stop",
@@ -54,3 +58,7 @@ __all__ = [
     "measure_frame",
     "record",
 ]
+
+
+def __getattr__(name: str) -> object:
+    raise refuse_import(name)

@@ -7,6 +7,7 @@ from ..events.ids import EVERY, Id
 from ..events.registry import Registry
 from ..events.terms import Term
 from ..recording.catalog import Catalog
+from ..storage import inheritance
 from ..storage.names import Names
 from ..storage.storage import Storage
 from ..storage.types import type_after
@@ -19,12 +20,15 @@ def names_at(storage: Storage, catalog: Catalog) -> Names:
     return names
 
 
-def ids_after(ids: frozenset[Id], commands: Iterable[ev.Command], registry: Registry) -> frozenset[Id] | None:
+def ids_after(storage: Storage, ids: frozenset[Id], commands: Iterable[ev.Command]) -> frozenset[Id] | None:
     """Apply these commands in order to what `ids_of` gave. Return None if one deletes the entity."""
+    registry = storage.registry
     for command in commands:
         if command.op == "delete":
             return None
-        ids = type_after(ids, command.op, command.id, registry)
+        is_new_base = command.op == "add" and command.id[0] == registry.is_a and command.id not in ids
+        brought = list(inheritance.copied(storage, ids, command.id[1])) if is_new_base else []
+        ids = inheritance.ids_after(storage, ids, command.op, command.id).union(brought)
         if command.id[0] == registry.parent:  # its ChildOf pair comes and goes with it
             ids = type_after(ids, "remove", (registry.child_of, EVERY), registry)
             ids |= {added_id(command, registry)} if command.op != "remove" else set()
@@ -39,7 +43,14 @@ def added_id(command: ev.Command, registry: Registry) -> Id:
 
 
 def term_text(catalog: Catalog, term: Term) -> str:
-    return ("!" if term.operator == "not" else "") + " || ".join(map(catalog.id, term.ids))
+    kind = catalog.registry.kinds[term.ids[0][0]]
+    if term.source:
+        where = "" if term.source == kind.spec.singleton else catalog.entity(term.source)
+    elif term.up == "ChildOf":
+        where = "self|" * term.own + ("cascade" if term.cascade else "up")
+    else:
+        where = "up IsA" if not term.own else "self" * (kind.is_inherited and not term.up)
+    return "!" * (term.operator == "not") + " || ".join(map(catalog.id, term.ids)) + (where and f"({where})")
 
 
 def annotation_for(catalog: Catalog, id_: Id) -> str:

@@ -11,11 +11,13 @@ from ..events import unpack
 from ..events.ids import EVERY, NO_ID, ids_overlap
 from ..events.registry import Registry
 from ..narration import narrate, wording
-from ..query.terms_on_ids import failing_singletons, failing_terms, ids_of, mentions
+from ..query.terms_on_ids import matches as query_matches
+from ..query.terms_on_ids import mentions
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 from ..storage.storage import Storage
-from .facts import added_id, annotation_for, ids_after, term_text
+from .facts import added_id, annotation_for, ids_after
+from .obstacles import where_terms_lie, why_skipped, why_sources_fail, why_terms_fail
 
 _MOST_COMMANDS = 5
 
@@ -36,30 +38,32 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
         return reasons + _when_it_ran(recording, step, system, entity, False)
     obstacles = _obstacles(names, storage, system, entity)
     reasons = [Reason(f"{system.name} does not get {name}: {obstacle}.") for obstacle in obstacles]
+    sources = where_terms_lie(names, storage, system.terms, storage.ids_of(entity), entity)
+    every = wording.period(system)
+    timer = [Reason(f"But {system.name} has a timer, and runs only {every}.")] if every else []
     return [
-        *(reasons or [Reason(f"{system.name} gets {name}: every term holds.")]),
+        *(
+            reasons
+            or [Reason(f"{system.name} gets {name}: every term holds."), *map(Reason, sources), *timer]
+        ),
         *_when_it_ran(recording, step, system, entity, not obstacles),
         *_after_the_merge(recording, step, system, entity, not obstacles),
     ]
+
+
+def gets(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> bool:
+    return any(term.on_entity for term in system.terms) and not _obstacles(names, storage, system, entity)
 
 
 def _obstacles(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> list[str]:
     """Return what keeps the system's query from matching the entity."""
     if not storage.index.is_alive(entity):
         return ["the entity was not alive"]
-    ids = ids_of(storage, entity)
-    asked = {kind for term in system.terms for kind, _ in term.ids}
-    if skipped := [names.kind(kind) for kind, _ in ids if kind in names.registry.skipping - asked]:
-        return [f"queries skip {skipped[0]} unless they name it"]
-    failing = [
-        f"the term {term_text(names, term)} fails, "
-        f"because {names.exactly(entity)} {'has' if term.operator == 'not' else 'lacks'} that"
-        for term in failing_terms(system.terms, ids)
-    ]
-    failing += [
-        f"the singleton {names.id(term.ids[0])} is {'set' if term.operator == 'not' else 'not set'}"
-        for term in failing_singletons(system.terms, storage)
-    ]
+    ids = storage.ids_of(entity)
+    if skipped := why_skipped(names, system.terms, ids, entity):
+        return [skipped]
+    failing = why_terms_fail(names, storage, system.terms, ids, entity)
+    failing += why_sources_fail(names, storage, system.terms)
     return failing or ([] if ids else ["it has no ids, so it is in no table"])
 
 
@@ -74,6 +78,7 @@ def _when_it_ran(
         if one.first < current.first
         and isinstance(one.opener, ev.SystemStarted | ev.SystemSkipped)
         and one.opener.system == system.system
+        and not (isinstance(one.opener, ev.SystemSkipped) and one.opener.why == "timer")
     ]
     if not turns:
         return []
@@ -94,8 +99,8 @@ def _after_the_merge(
     landing = outline.section_at(step).first if state.sync else outline.neighbour(step, "sync", True)
     pending = [command for entry in state.waiting if (command := _command_for(entry, entity))]
     if state.sync:  # a batch applies commands before their turn
-        ids = ids_of(state.storage, entity)
-        pending = [] if ids_after(ids, pending, names.registry) == ids else pending
+        ids = state.storage.ids_of(entity)
+        pending = [] if ids_after(state.storage, ids, pending) == ids else pending
     deciding = [command for command in pending if _may_decide(command, system, names.registry)]
     lands = "lands in this merge" if state.sync else f"lands {_landing(recording, landing)}"
     reasons = [
@@ -117,8 +122,8 @@ def _after_the_merge(
         will = "get" if will_match else "no longer get"
         reasons.append(Reason(f"After {merge}, {system.name} will {will} {name}.", None if reasons else end))
     elif deciding and not matches:
-        promised = ids_after(ids_of(state.storage, entity), pending, names.registry)
-        if promised is not None and not failing_terms(system.terms, promised):
+        promised = ids_after(state.storage, state.storage.ids_of(entity), pending)
+        if promised is not None and query_matches(state.storage, system.terms, promised, entity):
             reasons.append(
                 Reason(f"But a later command undoes it, so even then {system.name} will not get {name}.")
             )
@@ -129,8 +134,10 @@ def _may_decide(command: ev.Command, system: ev.SystemDeclared, registry: Regist
     """Say whether a command could change whether the system's query matches."""
     if command.op in ev.ANNOUNCEMENTS:
         return False
-    if command.id == NO_ID:
+    if command.id == NO_ID or command.id[0] in (registry.is_a, *registry.skipping):
         return True
+    if registry.is_hierarchy(command.id[0]) and any(term.up == "ChildOf" for term in system.terms):
+        return not command.written
     id_ = added_id(command, registry)
     if id_[0] == registry.parent:  # a remove, which takes the ChildOf pair along
         ids = [id_, (registry.child_of, EVERY)]

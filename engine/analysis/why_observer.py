@@ -8,11 +8,13 @@ from .. import events as ev
 from ..events.ids import Id
 from ..events.terms import Term
 from ..narration import wording
-from ..query.terms_on_ids import failing_singletons, failing_terms, holds_value, ids_of, mentions
+from ..query.terms_on_ids import failing_singletons, failing_terms, holds_value, mentions
 from ..recording.recording import Recording
+from ..storage.inheritance import inherited
 from ..storage.storage import Storage
 from . import history
 from .facts import term_text
+from .obstacles import is_singleton, why_fails, why_skipped, why_sources_fail
 from .why import Reason
 
 FRAMES_SEARCHED = 20
@@ -27,6 +29,7 @@ class _Change(NamedTuple):
     id: Id
     old: frozenset[Id]
     new: frozenset[Id]
+    is_shared: bool = False  # the id is inherited
 
 
 def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:
@@ -62,7 +65,11 @@ def _state_now(recording: Recording, step: int, observer: ev.SystemDeclared, ent
     names, storage = recording.catalog, recording.state_at(step).storage
     if not storage.index.is_alive(entity):
         return [Reason(f"{names.exactly(entity)} is not alive at this step.")]
-    failing = failing_terms(observer.terms, ids_of(storage, entity))
+    if observer.role != "hook" and (
+        skipped := why_skipped(names, observer.terms, storage.ids_of(entity), entity)
+    ):
+        return [Reason(f"Besides, {skipped}.")]
+    failing = failing_terms(storage, observer.terms, storage.ids_of(entity))
     return [Reason(f"At this step, the term {term_text(names, term)} fails too.") for term in failing]
 
 
@@ -119,7 +126,7 @@ class _Frame:
 
     def _ids_at(self, step: int) -> frozenset[Id]:
         storage = self.recording.state_at(max(step, self.recording.first_step)).storage
-        return ids_of(storage, self.entity) if storage.index.is_alive(self.entity) else frozenset()
+        return storage.ids_of(self.entity) if storage.index.is_alive(self.entity) else frozenset()
 
     def _changes(self, step: int) -> Iterator[_Change]:
         event = self.recording.event(step)
@@ -131,6 +138,15 @@ class _Frame:
             old, new = self._ids_at(step - 1), self._ids_at(step)
             for kind, ids in (("OnRemove", old - new), ("OnAdd", new - old)):
                 yield from (_Change(step, kind, id_, old, new) for id_ in sorted(ids) if self._terms_on(id_))
+            storage = self.recording.state_at(step).storage
+            before, after = inherited(storage, old).keys(), inherited(storage, new).keys()
+            for kind, ids in (
+                ("OnRemove", frozenset(before - after - new)),
+                ("OnAdd", frozenset(after - before - old)),
+            ):
+                yield from (
+                    _Change(step, kind, id_, old, new, True) for id_ in sorted(ids) if self._terms_on(id_)
+                )
 
     def _turn_of(self, step: int) -> int:
         """Return the step at which a set or an announcement fires, which for a queued one is its turn."""
@@ -173,23 +189,35 @@ class _Frame:
         if not (event in observer.events or stands_in or (is_monitor and event in ("OnAdd", "OnRemove"))):
             waits = f"that is {f'an {event}' if event.startswith('On') else 'another event'}"
             return "" if skips_unasked else f"{waits}, and it waits for {wording.listed(observer.events)}"
-        was, now = (failing_terms(observer.terms, ids) for ids in (change.old, change.new))
+        storage = self.recording.state_at(change.step).storage
+        ids = change.old if event == "OnRemove" else change.new
+        if observer.role == "hook":
+            return None
+        if skipped := why_skipped(names, observer.terms, ids, self.entity):
+            return skipped
+        if not (term.up if change.is_shared else term.own):
+            whose = "its own" if change.is_shared else "an inherited one"
+            return f"the term {term_text(names, term)} asks for {whose}"
+        was, now = (failing_terms(storage, observer.terms, ids) for ids in (change.old, change.new))
         if is_monitor and not was and not now:
             return f"{self.name} matches both before and after"
         failing = was if event == "OnRemove" else now
         if is_monitor:  # it stays silent if the entity matches neither before nor after
             failing = ([term for term in now if term in was] or was) if now else []
         if failing:
-            has = "has" if failing[0].operator == "not" else "lacks"
-            return (
-                f"the term {term_text(names, failing[0])} fails, because {self.name} {has} that at the time"
+            because = why_fails(
+                names, storage, failing[0], change.old if failing[0] in was else change.new, self.entity
             )
-        return self._singleton_obstacle(change.step, self.recording.state_at(change.step).storage)
+            first, stop, rest = because.partition(". ")
+            return f"the term {term_text(names, failing[0])} fails, because {first} at the time{stop}{rest}"
+        return self._singleton_obstacle(storage)
 
-    def _singleton_obstacle(self, step: int, storage: Storage) -> str | None:
+    def _singleton_obstacle(self, storage: Storage) -> str | None:
         missing = failing_singletons(self.observer.terms, storage)
         if not missing:
             return None
+        if not is_singleton(self.names, missing[0]):
+            return f"{why_sources_fail(self.names, storage, self.observer.terms)[0]} at the time"
         label = self.names.id(missing[0].ids[0])
         if missing[0].operator == "not":
             return f"the singleton {label} is set at the time"
@@ -200,7 +228,7 @@ class _Frame:
     def _non_events(self, step: int) -> Iterator[Reason]:
         """Yield what looks as if it should have been an event, and is none."""
         event, names, observer = self.recording.event(step), self.names, self.observer
-        if isinstance(event, ev.CellWritten | ev.ColumnWritten):
+        if isinstance(event, ev.CellWritten) or (isinstance(event, ev.ColumnWritten) and not event.base):
             if "OnSet" in observer.events and self._terms_on(event.id):
                 who = wording.at(names, self.recording.state_at(step).running, event.site)
                 yield Reason(

@@ -147,6 +147,8 @@ class WorldComparer:
             texts = ["none" if values is None else wording.number(values.item(row)) for values in (a, b)]
             if a is not None and b is not None:
                 texts = list(wording.change(a.item(row), b.item(row)))
+                if kind.holds_entities and name in kind.fields and kind.fields[name].holds_entity:
+                    texts = [_entity_text(self.left, a.item(row)), _entity_text(self.right, b.item(row))]
             label = self.left.field((kind.index, ours.targets.item(here[row])), name)
             return Example(self.left.exactly(ours.entities.item(here[row])), label, *texts)
 
@@ -237,3 +239,9 @@ def _unmatched(holders: _Holders, matched: Array, other: Storage) -> Array:
     rows = np.flatnonzero(is_unmatched)
     rows = rows[other.index.are_alive(holders.entities[rows])]
     return rows[np.argsort(holders.entities[rows], kind="stable")]
+
+
+def _entity_text(catalog: Catalog, entity: int) -> str:
+    """The number is given too, since the two runs may have other entities of one name."""
+    name, number = catalog.name(entity), unnamed_label(entity)
+    return "none" if not entity else name if name == number else f"{name} {number}"

@@ -34,7 +34,9 @@ class Core:
         self.storage = Storage(self.registry, self.index)
         self.graph = TableGraph(self.storage)
         self.names = Names(self.storage)
-        self.operations = Operations(self.graph)
+        self.operations = Operations(
+            self.graph, lambda original: self.create(self.names.of.get(original), original)
+        )
         self.stages = [Stage(0, self.operations)]
         self.stage = self.stages[0]  # the one that is running
         self.recorder: Recorder | None = None
@@ -75,6 +77,13 @@ class Core:
                 "A multi-threaded system cannot create entities, because its workers would race for ids. "
                 "Create them in a system without multi_threaded=True."
             )
+
+    def create(self, name: str | None, original: int = 0) -> int:
+        entity = self.index.create()
+        self.storage.insert(entity, name, original)
+        if name is not None:
+            self.names.give(entity, name)
+        return entity
 
     def label(self, id_: IdPattern) -> str:
         return self.registry.label(id_, self.names.label)
@@ -136,7 +145,7 @@ class Core:
         self.stage.queue.round = 1
         try:
             if self.observers:
-                self.operations.fire(self.observers.announcing(event, entity, id_), entity)
+                self.operations.announce(event, entity, id_)
         finally:
             if recorder:
                 recorder.cause = cause
@@ -161,7 +170,7 @@ class Core:
     ) -> None:
         target = self.registry.target_of(id_, values)
         if why == "cycle":
-            raise EcsError(cycle_message(self.names, entity, target))
+            raise EcsError(cycle_message(self.names, id_[0], entity, target))
         if not self.stage.in_system:
             raise self.dead_error(entity if why == "entity-dead" else target)
         if recorder := self.recorder:

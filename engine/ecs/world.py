@@ -1,9 +1,9 @@
 """The world: declare things in it, fill it with entities, and run its frames."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from operator import index
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Never, TypeVar, get_args
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from .. import events as ev
 from ..errors import EcsError, Origin
 from ..events.fields import field_types
-from ..events.ids import BUILT_IN, Kind, KindSpec
+from ..events.ids import HIERARCHY, Kind, KindSpec, OnInstantiate, Role
 from ..events.terms import Term
 from ..query.cached import CachedQuery
 from ..query.parser import parse
@@ -26,6 +26,8 @@ from .pipeline import observing
 from .pipeline.callbacks import describe_callback
 from .pipeline.frame import Pipeline
 from .pipeline.system import OnUpdate, Phase, System
+from .pipeline.timer import Timer, checked_period
+from .unsupported import refuse_options, refuse_traits, refusing
 
 Callback = TypeVar("Callback", bound=Callable[[Iter], object])
 
@@ -41,6 +43,7 @@ def _seconds(name: str, value: Any) -> float:
     return float(value)
 
 
+@refusing("world")
 class World:
     """The arguments are what-if switches that work on any scene unchanged."""
 
@@ -55,7 +58,7 @@ class World:
         _check_choice("hierarchy", hierarchy, "childof", "parent")
         self._all_immediate = commands == "immediate"
         self._dont_fragment = {dont_fragment} if isinstance(dont_fragment, str) else set(dont_fragment)
-        if any(kind.name in self._dont_fragment for kind in BUILT_IN):
+        if any(kind.name in self._dont_fragment for kind in HIERARCHY):
             raise EcsError("The hierarchy cannot be DontFragment. Use hierarchy='parent' instead.")
         self._core = Core(childof_as_parent=hierarchy == "parent")
         self._pipeline = Pipeline(self._core)
@@ -66,15 +69,18 @@ class World:
     # Declaring
 
     def component(
-        self, name: str, /, dont_fragment: bool | type = False, singleton: bool | type = False, **fields: type
+        self,
+        name: str,
+        /,
+        dont_fragment: bool | type = False,
+        singleton: bool | type = False,
+        on_instantiate: OnInstantiate | type = "override",
+        **fields: type,
     ) -> Kind:
         """Declare data, with one keyword for each field: `world.component("Position", x=float, y=float)`."""
-        if isinstance(singleton, type):
-            fields, singleton = {"singleton": singleton, **fields}, False
-        if isinstance(dont_fragment, type):
-            fields, dont_fragment = {"dont_fragment": dont_fragment, **fields}, False
-        spec = KindSpec(name, "component", field_types(name, fields), self._is_sparse(name, dont_fragment))
-        if singleton:
+        options = {"dont_fragment": dont_fragment, "singleton": singleton, "on_instantiate": on_instantiate}
+        spec = self._spec(name, "component", options, fields)
+        if singleton and not isinstance(singleton, type):
             self._core.registry.check_name(spec)
             spec = replace(spec, singleton=self.entity(name)._id)
         return self._declare(spec)
@@ -85,24 +91,52 @@ class World:
             raise EcsError(f"{component} is no singleton. Declare it as a component with singleton=True.")
         return Entity(self._core, holder)
 
-    def tag(self, name: str, dont_fragment: bool = False) -> Kind:
-        return self._declare(KindSpec(name, "tag", (), self._is_sparse(name, dont_fragment)))
+    def tag(self, name: str, dont_fragment: bool = False, on_instantiate: OnInstantiate = "override") -> Kind:
+        options = {"dont_fragment": bool(dont_fragment), "on_instantiate": str(on_instantiate)}
+        return self._declare(self._spec(name, "tag", options, {}))
 
     def relationship(
         self,
         name: str,
-        exclusive: bool = False,
-        dont_fragment: bool = False,
-        on_delete_target: Literal["remove", "delete"] = "remove",
+        exclusive: bool | type = False,
+        dont_fragment: bool | type = False,
+        on_delete_target: Literal["remove", "delete"] | type = "remove",
+        on_instantiate: OnInstantiate | type = "override",
+        **fields: type,
     ) -> Kind:
-        _check_choice("on_delete_target", on_delete_target, "remove", "delete")
-        sparse = self._is_sparse(name, dont_fragment)
-        return self._declare(
-            KindSpec(name, "relationship", (), sparse, bool(exclusive), on_delete_target == "delete")
-        )
+        """With fields, each pair holds values of its own: `world.relationship("Eats", amount=int)`."""
+        options = {
+            "exclusive": exclusive,
+            "dont_fragment": dont_fragment,
+            "on_delete_target": on_delete_target,
+            "on_instantiate": on_instantiate,
+        }
+        spec = self._spec(name, "relationship", options, fields)
+        if spec.dont_fragment and spec.fields and not spec.exclusive:
+            raise EcsError(
+                f"{name} holds data, so in ecstep it can be DontFragment only if an entity has one pair "
+                "of it. Declare it with exclusive=True, or leave it in the tables."
+            )
+        return self._declare(spec)
 
-    def _is_sparse(self, name: object, asked: bool) -> bool:
-        return bool(asked) or (isinstance(name, str) and name in self._dont_fragment)
+    def _spec(self, name: str, role: Role, options: Mapping[str, Any], fields: dict[str, type]) -> KindSpec:
+        """An option whose value is a type is a field."""
+        fields = {key: value for key, value in options.items() if isinstance(value, type)} | fields
+        given = {key: value for key, value in options.items() if key not in fields}
+        on_instantiate = given.get("on_instantiate", "override")
+        on_delete_target = given.get("on_delete_target", "remove")
+        _check_choice("on_instantiate", on_instantiate, *get_args(OnInstantiate))
+        _check_choice("on_delete_target", on_delete_target, "remove", "delete")
+        refuse_traits(fields)
+        return KindSpec(
+            name,
+            role,
+            field_types(name, fields, Entity),
+            bool(given.get("dont_fragment")) or (isinstance(name, str) and name in self._dont_fragment),
+            bool(given.get("exclusive")),
+            on_delete_target == "delete",
+            on_instantiate=on_instantiate,
+        )
 
     def _declare(self, spec: KindSpec) -> Kind:
         kind = self._core.registry.declare(spec)
@@ -119,22 +153,39 @@ class World:
         phase: Phase = OnUpdate,
         immediate: bool = False,
         multi_threaded: bool = False,
+        interval: float = 0,
+        rate: int = 0,
+        **unsupported: Never,
     ) -> Callable[[Callback], Callback]:
         """Decorate a function that takes an `it`. It is called once for each matching table."""
         self._require_between_frames("Declare systems")
+        refuse_options("system", unsupported)
+        period = checked_period(interval, rate)
         if not isinstance(phase, Phase):
             raise EcsError(f"{phase!r} is not a phase. Import one from ecstep, such as OnUpdate.")
         if immediate and multi_threaded:
             raise EcsError("An immediate system cannot be multi-threaded: workers must queue their changes.")
         terms = parse(query, self._core.registry, self._core.names)
+        hierarchy = self._core.operations.hierarchy
         here, is_immediate = Origin.here(), bool(immediate) or self._all_immediate
 
         def register(callback: Callback) -> Callback:
             label, origin, last_line = describe_callback(callback, "A system", name, here)
-            cached, number = CachedQuery(label, terms, self._core.graph), len(self._pipeline.declared)
+            cached, number = CachedQuery(label, terms, hierarchy), len(self._pipeline.declared)
             is_shared = bool(multi_threaded) and not is_immediate
+            timer = Timer(*period) if any(period) else None
             system = System(
-                number, label, query, cached, callback, phase, is_immediate, origin, last_line, is_shared
+                number,
+                label,
+                query,
+                cached,
+                callback,
+                phase,
+                is_immediate,
+                origin,
+                last_line,
+                is_shared,
+                timer,
             )
             self._pipeline.add(system)
             if recorder := self._core.recorder:
@@ -208,11 +259,11 @@ class World:
         core.require_may_create()
         if recorder := core.recorder:
             recorder.locate()
-        entity = core.index.create()
-        core.storage.insert(entity, name)
-        if name is not None:
-            core.names.give(entity, name)
-        return Entity(core, entity)
+        return Entity(core, core.create(name))
+
+    def prefab(self, name: str | None = None) -> Entity:
+        """Return a new entity with the tag Prefab, which hides it from queries. See `Entity.is_a`."""
+        return self.entity(name).add(self._core.registry.kinds[self._core.registry.prefab])
 
     def spawn(self, count: int, *ids: Kind | tuple[Kind, Entity]) -> Selection:
         """Create many unnamed entities with these components, tags and (relationship, target) pairs."""
@@ -222,6 +273,7 @@ class World:
         core.require_may_create()
         pairs: list[Any] = [id_ if isinstance(id_, tuple) and len(id_) == 2 else (id_, None) for id_ in ids]
         checked = [addable_id(core, kind, target) for kind, target in pairs]
+        checked.sort(key=lambda id_: id_[0] != core.registry.is_a)  # so that the others start with its values
         core.require_alive(np.array([id_[1] for id_ in checked if id_[1]], ev.ENTITY))
         if recorder := core.recorder:
             recorder.locate()
@@ -255,11 +307,12 @@ class World:
         if not self._is_time_step_fixed:
             self._time_step = seconds
 
-    def query(self, text: str) -> Query:
+    def query(self, text: str, **unsupported: Never) -> Query:
+        refuse_options("query", unsupported)
         core = self._core
         terms = parse(text, core.registry, core.names)
         if terms not in self._queries:
-            self._queries[terms] = CachedQuery(f'the query "{text}"', terms, core.graph)
+            self._queries[terms] = CachedQuery(f'the query "{text}"', terms, core.operations.hierarchy)
         return Query(core, self._queries[terms])
 
     def tables(self) -> list[TableView]:

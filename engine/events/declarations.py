@@ -34,6 +34,8 @@ class SystemDeclared(Event):
     multi_threaded: bool = False
     role: Literal["system", "observer", "hook"] = "system"
     events: tuple[str, ...] = ()  # those that an observer or hook waits for
+    interval: float = 0  # it is due once in this many seconds
+    rate: Count = 0  # it is due once in this many frames
 
 
 class StoreData(Data):

@@ -17,10 +17,13 @@ Array: TypeAlias = NDArray[Any]
 class Field:
     """One column of a component or pair. `fit` refuses what numpy would silently wrap or cut off."""
 
-    __slots__ = ("dtype", "high", "id", "label", "low", "name", "native", "zero")
+    __slots__ = ("dtype", "high", "holds_entity", "id", "label", "low", "name", "native", "zero")
 
-    def __init__(self, id_: tuple[int, int], kind_name: str, name: str, dtype: "np.dtype[Any]") -> None:
+    def __init__(
+        self, id_: tuple[int, int], kind_name: str, name: str, dtype: "np.dtype[Any]", holds_entity: bool
+    ) -> None:
         self.id = id_
+        self.holds_entity = holds_entity  # its values are entity ids, and 0 is no entity
         self.name = name
         self.label = f"{kind_name}.{name}"
         self.dtype = dtype
@@ -77,12 +80,15 @@ class Field:
         return EcsError(f"{self.label} holds {self.dtype.name}, and {what} does not fit. {remedy}.")
 
 
-def field_types(component: str, fields: dict[str, type]) -> tuple[tuple[str, str], ...]:
-    """Each field's name, and the name of its numpy type."""
+def field_types(component: str, fields: dict[str, type], entity: type | None) -> tuple[tuple[str, str], ...]:
+    """Return each field's name and the name of its type. `entity` is Entity, if a field may hold one."""
     for name in fields:
         if name.startswith("_"):
             raise EcsError(f"{component}.{name} starts with an underscore. Choose another name.")
-    return tuple((name, _dtype(f"{component}.{name}", type_).name) for name, type_ in fields.items())
+    return tuple(
+        (name, "entity" if entity and type_ is entity else _dtype(f"{component}.{name}", type_).name)
+        for name, type_ in fields.items()
+    )
 
 
 def _dtype(label: str, declared: object) -> "np.dtype[Any]":
@@ -96,6 +102,6 @@ def _dtype(label: str, declared: object) -> "np.dtype[Any]":
             if dtype.kind in "biuf" and dtype.itemsize <= 8:
                 return dtype
     raise EcsError(
-        f"{label} is declared as {declared!r}. A field's type is float, int, bool, or a numpy "
+        f"{label} is declared as {declared!r}. A field's type is float, int, bool, Entity, or a numpy "
         "integer or float type of up to 64 bits, as in x=float."
     )

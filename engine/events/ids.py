@@ -17,23 +17,26 @@ EVERY = -1  # the * of a query: one match for each pair
 ANY = -2  # the _ of a query: one match however many pairs
 RAW_FIELD = "bytes"
 
-FieldType: TypeAlias = Annotated[str, Meta(pattern=r"^(bool|u?int(8|16|32|64)|float(16|32|64))\Z")]
+FieldType: TypeAlias = Annotated[str, Meta(pattern=r"^(bool|entity|u?int(8|16|32|64)|float(16|32|64))\Z")]
+Role: TypeAlias = Literal["component", "tag", "relationship"]
+OnInstantiate: TypeAlias = Literal["override", "inherit", "dont_inherit"]
 
 
 class KindSpec(Struct, frozen=True, omit_defaults=True):
     """A declaration as plain data, so that a recording can hold it."""
 
     name: str
-    role: Literal["component", "tag", "relationship"]
+    role: Role
     fields: tuple[tuple[str, FieldType], ...] = ()
     dont_fragment: bool = False
     exclusive: bool = False
     deletes_with_target: bool = False
     store: Literal["", "objects", "presence"] = ""  # a DontFragment kind that ecstep.stores declared
     flecs_path: str = ""  # only in a world that was saved by flecs
-    built_in: Literal["", "Parent", "ParentDepth", "ChildOf"] = ""
+    built_in: Literal["", "Parent", "ParentDepth", "ChildOf", "IsA", "Prefab", "Disabled"] = ""
     size: Annotated[int, Meta(ge=0, le=2**16)] = 0  # the bytes of a value whose fields are not known
     singleton: Annotated[int, Meta(ge=0)] = 0  # the one entity that may hold this component
+    on_instantiate: OnInstantiate = "override"  # whether an instance copies it, shares it or does neither
 
 
 class Kind:
@@ -42,8 +45,10 @@ class Kind:
     __slots__ = (
         "_pair_fields",
         "fields",
+        "holds_entities",
         "id",
         "index",
+        "is_inherited",
         "is_relationship",
         "name",
         "ordinal",
@@ -59,16 +64,24 @@ class Kind:
         self.name = spec.name
         self.sparse = spec.dont_fragment
         self.is_relationship = spec.role == "relationship"
+        self.is_inherited = spec.on_instantiate == "inherit"
         self.fields = self._make_fields(0)
+        self.holds_entities = any(field.holds_entity for field in self.fields.values())
         self._pair_fields: dict[int, dict[str, Field]] = {}
 
     def _make_fields(self, target: int) -> dict[str, Field]:
         types = self.spec.fields or ((RAW_FIELD, f"V{self.spec.size}"),) * bool(self.spec.size)
-        return {name: Field((self.index, target), self.name, name, np.dtype(type_)) for name, type_ in types}
+        id_, is_parent = (self.index, target), self.spec.built_in == "Parent"
+        return {
+            name: Field(id_, self.name, name, np.dtype(np.uint64), holds_entity=True)
+            if type_ == "entity"
+            else Field(id_, self.name, name, np.dtype(type_), holds_entity=is_parent)
+            for name, type_ in types
+        }
 
     def fields_for(self, target: int) -> dict[str, Field]:
-        """Each pair of a relationship that holds data has columns of its own."""
-        if target <= 0 or not self.fields:
+        """Each pair of a relationship that holds data has columns of its own, except in a sparse set."""
+        if target <= 0 or not self.fields or self.sparse:
             return self.fields
         if target not in self._pair_fields:
             self._pair_fields[target] = self._make_fields(target)
@@ -104,7 +117,11 @@ ParentDepth = Kind(1, KindSpec("ParentDepth", "relationship", exclusive=True, bu
 ChildOf = Kind(
     2, KindSpec("ChildOf", "relationship", exclusive=True, deletes_with_target=True, built_in="ChildOf")
 )
-BUILT_IN = (Parent, ParentDepth, ChildOf)
+IsA = Kind(3, KindSpec("IsA", "relationship", built_in="IsA", on_instantiate="inherit"))
+Prefab = Kind(4, KindSpec("Prefab", "tag", built_in="Prefab", on_instantiate="dont_inherit"))
+Disabled = Kind(5, KindSpec("Disabled", "tag", built_in="Disabled"))
+HIERARCHY = (Parent, ParentDepth, ChildOf)  # no program may use these names for its own ids
+BUILT_IN = (*HIERARCHY, IsA, Prefab, Disabled)
 
 
 def ids_overlap(a: IdPattern, b: IdPattern) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from .base import NO_SYSTEM, Count, Entity, Event, SystemNumber, SystemOrNone, TableNumber, Workers
+from .base import NO_SYSTEM, Count, Data, Entity, Event, SystemNumber, SystemOrNone, TableNumber, Workers
 from .ids import Id, IdPattern
 
 SyncReason: TypeAlias = Literal[
@@ -29,12 +29,24 @@ class SystemStarted(Event):
     filled: Count  # those of them that have rows
     woken: bool = False  # it was skipped earlier in this frame
     workers: Workers = 1  # among which its rows are shared
+    dt: float | None = None  # under a timer, the seconds since it was last due
 
 
 class SystemSkipped(Event):
     system: SystemNumber
-    why: Literal["inactive", "no-rows", "singleton"]
+    why: Literal["inactive", "no-rows", "singleton", "timer"]  # "singleton" is for any fixed source
     tables: Count = 0
+    waited: float = (
+        0  # under a timer: the seconds of its interval, or the frames of its rate, that have passed
+    )
+
+
+class SharedField(Data):
+    """A term that a callback has found on another entity than its rows."""
+
+    term: Count
+    id: Id
+    source: Entity
 
 
 class CallbackStarted(Event):
@@ -44,6 +56,8 @@ class CallbackStarted(Event):
     count: Count
     pairs: tuple[Id, ...] = ()  # what the (R, *) terms matched
     checked: tuple[IdPattern, ...] = ()  # the ids that had to be checked entity by entity
+    shared: tuple[SharedField, ...] = ()
+    depth: Count | None = None  # under `cascade`, how many ancestors its rows have
 
 
 class RowReached(Event):

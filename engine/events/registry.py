@@ -7,7 +7,8 @@ from .fields import Field, Values
 from .ids import EVERY, NO_ID, Id, IdPattern, Kind, KindSpec
 
 _UNDECLARED = -2  # no id has this kind, not even NO_ID
-_SKIPPED_BY_QUERIES = ("flecs.core.Prefab", "flecs.core.Disabled", "flecs.core.NotQueryable")
+_NOT_QUERYABLE = "flecs.core.NotQueryable"
+_YIELDING = ("IsA", "Prefab", "Disabled")  # a program may use these names for ids of its own
 
 
 class Registry:
@@ -16,10 +17,10 @@ class Registry:
         self.by_name: dict[str, Kind] = {}
         self.known: set[Kind] = set()  # those that a program may pass
         self.plain: set[Kind] = set()  # its own components and tags, which need no further check
-        # Of a world from flecs: its kinds by name and by path, and the tags whose tables queries skip.
-        self.imported: dict[str, list[Kind]] = {}
-        self.skipping: set[int] = set()
-        self.parent = self.depth = self.child_of = _UNDECLARED
+        self.imported: dict[str, list[Kind]] = {}  # the kinds of a world from flecs, by name and by path
+        self.skipping: set[int] = set()  # the tags whose tables a query skips unless it names them
+        self.uninherited: set[int] = set()  # the kinds that an instance neither copies nor shares
+        self.parent = self.depth = self.child_of = self.is_a = self.prefab = self.disabled = _UNDECLARED
         self._own_count = 0
         for kind in built_in:
             self._enter(kind)
@@ -31,7 +32,9 @@ class Registry:
     def check_name(self, spec: KindSpec) -> None:
         if not isinstance(spec.name, str) or not spec.name:
             raise EcsError(f"A {spec.role} needs a name as text, not {spec.name!r}.")
-        if spec.name in self.by_name and not spec.flecs_path:  # there, a tag may also be a relationship
+        taken = self.by_name.get(spec.name)
+        # In a world from flecs, a tag may also be a relationship.
+        if taken and taken.spec.built_in not in _YIELDING and not spec.flecs_path:
             raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
 
     def _enter(self, kind: Kind) -> Kind:
@@ -45,18 +48,29 @@ class Registry:
                 self.depth = kind.index
             case "ChildOf":
                 self.child_of = kind.index
+            case "IsA":
+                self.is_a = kind.index
+            case "Prefab":
+                self.prefab = kind.index
+            case "Disabled":
+                self.disabled = kind.index
             case _:
                 self._own_count += 1
-                if not (kind.is_relationship or spec.singleton):
+                if not (kind.is_relationship or spec.singleton or kind.holds_entities):
                     self.plain.add(kind)
+        if kind.index in (self.prefab, self.disabled) or spec.flecs_path == _NOT_QUERYABLE:
+            self.skipping.add(kind.index)
+        if spec.on_instantiate == "dont_inherit" or spec.singleton or self.is_hierarchy(kind.index):
+            self.uninherited.add(kind.index)
         if kind.index != self.depth:
             self.known.add(kind)
         if spec.flecs_path:
             for spelling in {spec.name, spec.flecs_path.replace("\\.", ".")}:
                 self.imported.setdefault(spelling, []).append(kind)
-            if spec.flecs_path in _SKIPPED_BY_QUERIES:
-                self.skipping.add(kind.index)
         return kind
+
+    def is_hierarchy(self, kind: int) -> bool:
+        return kind in (self.parent, self.depth, self.child_of)
 
     def check(self, kind: object) -> Kind:
         if not isinstance(kind, Kind):

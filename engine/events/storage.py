@@ -13,6 +13,7 @@ class EntityCreated(Event):
 
     entity: Entity
     name: str | None = None
+    original: Entity = 0  # the child of a prefab that it is a copy of
 
 
 class EntitiesSpawned(Event):

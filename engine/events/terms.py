@@ -14,5 +14,8 @@ class Term(Struct, frozen=True, omit_defaults=True):
     ids: tuple[IdPattern, ...]  # several for A || B; NO_ID for *()
     access: Access = "default"
     operator: Operator = "and"
-    on_entity: bool = True  # false for A(), which only tells the scheduler what the system touches
-    source: Annotated[int, Meta(ge=0)] = 0  # for a singleton, the entity that is looked at instead
+    on_entity: bool = True  # false with a source, and for A(), which only informs the scheduler
+    source: Annotated[int, Meta(ge=0)] = 0  # for A(Name) or a singleton, the entity that is looked at instead
+    own: bool = True  # the search starts with what the entity owns
+    up: Literal["", "IsA", "ChildOf"] = ""  # it goes on among the entity's bases, or among its ancestors
+    cascade: bool = False  # the tables are visited by depth

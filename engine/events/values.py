@@ -8,7 +8,8 @@ from .base import Count, Entities, Entity, Event, StoreNumber
 from .fields import Array, Field, Value, Values
 from .ids import Id, IdPattern
 
-When: TypeAlias = Literal["direct", "in-place", "merge"]
+# "copied" and "reset" take the value from a base: for a new component, and for one whose removal is queued.
+When: TypeAlias = Literal["direct", "in-place", "merge", "copied", "reset"]
 
 
 class CellWritten(Event):
@@ -34,6 +35,7 @@ class ColumnWritten(Event):
     scattered: np.ndarray | None = None  # rising, with no repeats
     stale: Count = 0  # how many of the rows lie past the table's end
     reallocated: bool = False
+    base: Entity = 0  # the entity whose value the engine has copied
 
     @classmethod
     def of_rows(cls, store: int, field: Field, rows: Array | range, old: Array, new: Array) -> Self:
@@ -77,6 +79,7 @@ class ValueSet(Event):
     old: Values
     new: Values
     when: When = "direct"
+    base: Entity = 0  # the entity whose value the engine has copied
 
 
 class Missed(Event):

@@ -21,7 +21,6 @@ def doubts_about(
 ) -> list[Doubt]:
     """`with_data` is what the entities list under "components": paths, and pairs as written."""
     return [
-        *_inherited(kinds, used, tree),
         *_derived(kinds, used, tree),
         *_toggled(kinds, used),
         *_unwritten(kinds, used),
@@ -39,16 +38,6 @@ def bases_of(paths: Iterable[str], tree: Tree) -> set[str]:
             pending += found - bases
             bases |= found
     return bases
-
-
-def _inherited(kinds: dict[Use, KindSpec], used: set[Use], tree: Tree) -> Iterator[Doubt]:
-    if Use(flecs.IS_A, True) not in used:
-        return
-    for use, kind in kinds.items():
-        entry = None if flecs.is_built_in(use.path) else tree.find(use.path)
-        if use in used and entry and flecs.INHERIT in entry.targets(flecs.ON_INSTANTIATE):
-            warning = f"flecs also matches instances that inherit {kind.name}. These figures do not."
-            yield Doubt(use, Loss.INHERITANCE, warning)
 
 
 def _derived(kinds: dict[Use, KindSpec], used: set[Use], tree: Tree) -> Iterator[Doubt]:

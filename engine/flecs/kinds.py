@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ..events.fields import Array
-from ..events.ids import BUILT_IN, KindSpec
+from ..events.ids import HIERARCHY, Disabled, IsA, KindSpec, OnInstantiate, Prefab, Role
 from . import vocabulary as flecs
 from .entries import Entry, last_name
 from .notes import Loss, Notes
@@ -19,6 +21,8 @@ _CARRIED_TRAITS = {
     "Union",
     "(OnDeleteTarget, Delete)",
     "(OnInstantiate, Inherit)",
+    "(OnInstantiate, Override)",
+    "(OnInstantiate, DontInherit)",
 }
 
 
@@ -29,7 +33,13 @@ class Use(NamedTuple):
     in_pair: bool
 
 
-ALWAYS = (Use(flecs.PREFAB, False), Use(flecs.DISABLED, False), Use(flecs.NAME, False), Use(flecs.IS_A, True))
+# These take the place of the World's own, so that they keep their paths and their order in a type.
+_SHARED_WITH_ECSTEP = {
+    Use(flecs.PREFAB, False): Prefab,
+    Use(flecs.DISABLED, False): Disabled,
+    Use(flecs.IS_A, True): IsA,
+}
+ALWAYS = (*_SHARED_WITH_ECSTEP, Use(flecs.NAME, False))
 
 
 def split_pair(text: str, tree: Tree) -> tuple[str, str] | None:
@@ -75,7 +85,7 @@ def short_names(paths: Iterable[str]) -> dict[str, str]:
     """The last name of each path, or the whole path where that would be ambiguous."""
     names = {path: path if "|" in path or path[:1] == "(" else last_name(path) or path for path in paths}
     names[flecs.NAME] = NAME_TAG
-    reserved = {kind.name for kind in BUILT_IN}
+    reserved = {kind.name for kind in HIERARCHY}
     everyone = Counter([*names.values(), *reserved])
     # The game's own ids need not give way to those of flecs, apart from the few that every world has.
     always = {use.path for use in ALWAYS}
@@ -91,14 +101,19 @@ def spec_of(
     use: Use, name: str, columns: dict[str, Array] | None, has_several: bool, tree: Tree, notes: Notes
 ) -> KindSpec:
     """`columns` is None for an id that no entity lists as a component."""
+    if use in _SHARED_WITH_ECSTEP:
+        return replace(_SHARED_WITH_ECSTEP[use].spec, name=name, flecs_path=use.path)
     entry = None if flecs.is_built_in(use.path) else tree.find(use.path)
     traits = set(traits_of(entry)) if entry else set()
     is_sparse = bool(traits & {"DontFragment", "Union"})
     for trait in traits - _CARRIED_TRAITS - ({"Sparse"} if is_sparse else set()):
         notes.lose(Loss.TRAIT, f"{trait} on {name}")
-    role: Literal["component", "tag", "relationship"] = "relationship" if use.in_pair else "tag"
+    role: Role = "relationship" if use.in_pair else "tag"
     if not use.in_pair and (columns is not None or (entry and _holds_data(entry))):
         role = "component"
+    on_instantiate: OnInstantiate = "inherit" if "(OnInstantiate, Inherit)" in traits else "override"
+    if "(OnInstantiate, DontInherit)" in traits or use.path == flecs.NAME:
+        on_instantiate = "dont_inherit"
     return KindSpec(
         name,
         role,
@@ -107,4 +122,5 @@ def spec_of(
         exclusive=use.in_pair and not has_several and bool(traits & {"Exclusive", "Union"}),
         deletes_with_target=use.in_pair and "(OnDeleteTarget, Delete)" in traits,
         flecs_path=use.path,
+        on_instantiate=on_instantiate,
     )

@@ -35,6 +35,8 @@ def cost_of(world: World, terms: tuple[Term, ...]) -> Cost:
     storage = world._core.storage
     matcher = Matcher(terms, storage)
     tables = callbacks = rows = 0
+    if not matcher.has_its_singletons():
+        return Cost(0, 0, 0)
     for table in _candidates(storage, terms):
         if table.count and (match := matcher.match(table)):
             sizes = [table.count] if match.whole else [stop - start for start, stop, _ in match.runs()]
@@ -47,7 +49,7 @@ def _candidates(storage: Storage, terms: tuple[Term, ...]) -> Iterable[Table]:
     tables: Iterable[Table] = storage.tables.values()
     for term in terms:
         id_, *alternatives = term.ids
-        if term.operator != "and" or alternatives or not term.on_entity:
+        if term.operator != "and" or alternatives or term.up or not term.on_entity:
             continue
         if sparse := storage.sparse.get(id_[0]):
             holding = {storage.table_of(entity).id for entity in sparse.rows if sparse.has(entity, id_)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, Self
 
 from ..errors import EcsError, suggestion
-from ..events.ids import BUILT_IN
+from ..events.ids import HIERARCHY
 from . import vocabulary as flecs
 from .saved import SavedWorld
 
@@ -20,12 +20,12 @@ class Switches(NamedTuple):
         found = set()
         for name in names:
             spec = known.get(name) or known.get(name.replace("::", "."))
-            if spec is None and name.removeprefix("flecs.core.") in (kind.name for kind in BUILT_IN):
+            if spec is None and name.removeprefix("flecs.core.") in (kind.name for kind in HIERARCHY):
                 raise EcsError("The hierarchy cannot be DontFragment. Use hierarchy=parent instead.")
             if spec is None:
                 hint = suggestion(name, known)
                 raise EcsError(f"This world has no id called “{name}” for dont_fragment to apply to.{hint}")
-            if spec.flecs_path in (flecs.PREFAB, flecs.DISABLED, flecs.NAME):
+            if spec.flecs_path in (flecs.PREFAB, flecs.DISABLED, flecs.IS_A, flecs.NAME):
                 raise EcsError(f"{spec.name} cannot be DontFragment: flecs looks for it in the table's type.")
             found.add(spec.name)
         return cls(hierarchy, frozenset(found))

@@ -14,7 +14,6 @@ SYMBOL = "(flecs.core.Identifier,flecs.core.Symbol)"
 TOGGLE = "toggle|"
 
 UNION = "flecs.core.Union"  # flecs 4.0's forerunner of DontFragment
-ON_INSTANTIATE, INHERIT = "flecs.core.OnInstantiate", "flecs.core.Inherit"
 
 # The ids that the hierarchy and the names stand for.
 STRUCTURAL = frozenset({CHILD_OF, PARENT, PARENT_DEPTH, NAME})

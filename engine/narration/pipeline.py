@@ -30,8 +30,13 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
         about = "it is a singleton, so one entity of its own name holds it, and all rows share that value"
     elif spec.dont_fragment:
         about = "it is DontFragment, so it lives in a sparse set outside the tables"
+    elif spec.on_instantiate == "inherit":
+        about = "it is inherited, so the instances of a prefab share the prefab's, and get no copy"
+    elif spec.on_instantiate == "dont_inherit":
+        about = "a prefab does not pass it on to its instances"
     elif spec.role == "relationship":
         about = "each of its pairs with a target counts as an id of its own"
+        about += ", with columns of its own" * bool(spec.fields)
     elif spec.size and not spec.fields:
         about = f"its fields are not known, so each value is shown as {w.counted(spec.size, 'byte')}"
     elif spec.fields:
@@ -47,7 +52,10 @@ def _(event: ev.SystemDeclared, names: Catalog) -> Words:
         waits = f"it waits for {w.listed(event.events)} on {event.query or 'its terms'}"
         return Words(f"declare {event.name}", f"The {event.role} {event.name} is declared: {waits}.")
     mode = "immediate" if event.immediate else "multi-threaded" if event.multi_threaded else "staged"
-    return Words(f"declare {event.name}", f"The {mode} system {event.name} joins the {event.phase} phase.")
+    timer = f", and will run {every}" if (every := w.period(event)) else ""
+    return Words(
+        f"declare {event.name}", f"The {mode} system {event.name} joins the {event.phase} phase{timer}."
+    )
 
 
 @narrate.register
@@ -85,7 +93,8 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words:
         )
     filled = f", {event.filled:,} with rows" if event.filled != event.tables else ""
     matches = f"its query matches {w.counted(event.tables, 'table')}{filled}, and " if event.tables else ""
-    return Words(f"{system.name} starts", f"{system.name} starts: {matches}it is {mode}.")
+    due = "" if event.dt is None else f", since its timer is due after {w.number(event.dt, 4)} s"
+    return Words(f"{system.name} starts", f"{system.name} starts{due}: {matches}it is {mode}.")
 
 
 @narrate.register
@@ -95,8 +104,26 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
         return Words(
             f"{name} is inactive", f"{name} is skipped: it is inactive until a table matches its query."
         )
+    system = names.systems[event.system]
+    if event.why == "timer":
+        waited = (
+            f"{w.number(event.waited, 4)} s" if system.interval else w.counted(int(event.waited), "frame")
+        )
+        return Words(
+            f"{name} waits",
+            f"{name} waits for its timer: it runs {w.period(system)}, and has waited {waited}.",
+        )
     if event.why == "singleton":
-        wanted = [names.id(term.ids[0]) for term in names.systems[event.system].terms if term.source]
+        fixed = [term for term in system.terms if term.source and term.operator != "optional"]
+        if others := [
+            term for term in fixed if term.source != names.registry.kinds[term.ids[0][0]].spec.singleton
+        ]:
+            terms = w.listed([f"{names.id(term.ids[0])}({names.entity(term.source)})" for term in others])
+            singletons = ", or on a singleton," * (len(others) < len(fixed))
+            return Words(
+                f"{name} is not called", f"{name} is not called: its term on {terms}{singletons} fails."
+            )
+        wanted = [names.id(term.ids[0]) for term in fixed]
         return Words(
             f"{name} is not called",
             f"{name} is not called: a term on a singleton fails. It has one for {w.listed(wanted)}.",
@@ -123,7 +150,13 @@ def _(event: ev.CallbackStarted, names: Catalog) -> Words:
             f"{name} on worker {event.stage}: {rows}",
             f"Worker {event.stage} runs {name} on its share of {table}: {span}.",
         )
-    if event.checked:
+    found = [one for one in event.shared if names.systems[event.system].terms[one.term].on_entity]
+    if found or event.depth is not None:
+        where = f"the whole table {table}" if not event.checked else f"{span} of {table}"
+        depth = "" if event.depth is None else f", at depth {event.depth}"
+        shared = w.listed([f"{names.entity(one.source)}'s {names.id(one.id)}" for one in found])
+        caption = f"{name} is called for {where}{depth}{shared and f', and is also given {shared}'}."
+    elif event.checked:
         ids = w.listed([names.id(id_) for id_ in event.checked])
         why = f"the type cannot tell who has {ids}, so each entity is checked"
         caption = f"{name} is called for {span} of {table}: {why}."

@@ -13,6 +13,9 @@ from .words import Words, narrate
 @narrate.register
 def _(event: ev.EntityCreated, names: Catalog) -> Words:
     entity = names.entity(event.entity)
+    if event.original:
+        original = names.entity(event.original)
+        return Words(f"copy {original}", f"{entity} is created as a copy of the prefab's child {original}.")
     recycled = " with a recycled id" if event.entity >> SLOT_BITS else ""
     return Words(
         f"create {entity}", f"{entity} is created{recycled}: it is alive at once, and has nothing yet."
@@ -85,6 +88,8 @@ def _(event: ev.RowMoved, names: Catalog) -> Words:
             f"{entity} leaves its table",
             f"{entity} leaves {w.store(names, event.source)}: its type is empty now.",
         )
+    if why := _why_of_a_prefab(names, event):
+        return Words(f"{entity} → {table}", f"{entity} gets row {event.row} of {table}: {why}.")
     if event.source == ROOT:
         return Words(
             f"{entity} → {table}",
@@ -97,6 +102,25 @@ def _(event: ev.RowMoved, names: Catalog) -> Words:
     else:
         why = ": its type has changed, so its row is copied there"
     return Words(f"{entity} → {table}", f"{entity} moves to {table}{why}.")
+
+
+def _why_of_a_prefab(names: Catalog, event: ev.RowMoved) -> str:
+    """Return "" unless the move makes it an instance, a prefab or disabled, or enables it."""
+    registry, old, new = names.registry, names.types[event.source], names.types[event.table]
+    gained = [id_ for id_ in new if id_ not in old]
+    if bases := [names.entity(target) for kind, target in gained if kind == registry.is_a]:
+        return (
+            f"it becomes an instance of {w.listed(bases)}, and its table has no columns for what it inherits"
+        )
+    if (registry.prefab, 0) in gained:
+        return "it is a prefab, so queries skip it"
+    if (registry.disabled, 0) in gained:
+        return "it is disabled, so queries skip it"
+    return (
+        "it is enabled, so queries find it again"
+        if new and {*old} - {*new} == {(registry.disabled, 0)}
+        else ""
+    )
 
 
 def _differ_in_depth_only(names: Catalog, event: ev.RowMoved) -> bool:

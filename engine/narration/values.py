@@ -14,7 +14,7 @@ _LOST = {
 @narrate.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, entity = names.field(event.id, event.field), names.entity(event.entity)
-    old, new = w.change(event.old, event.new)
+    old, new = w.field_change(names, event.id, event.field, event.old, event.new)
     if event.lost:
         caption = f"The write of {new} to {entity}'s {field} in row {event.row} is lost: {_LOST[event.lost]}."
         return Words(f"lost write: {entity} {field}", caption)
@@ -29,6 +29,9 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
 def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     field, rows = names.field(event.id, event.field), w.counted(event.count, "row")
     start = f"{field} is written in {rows} of {w.store(names, event.store)}"
+    if event.base:
+        base = names.entity(event.base)
+        return Words(f"copy {field} to {rows}", f"{start}: they take the value that their prefab {base} has.")
     if event.reallocated:
         return Words(f"lost write: {field}", f"{start}, but all of it is lost: {_LOST['reallocated']}.")
     if event.stale:
@@ -45,11 +48,13 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
 @narrate.register
 def _(event: ev.ValueSet, names: Catalog) -> Words:
     entity, component = names.entity(event.entity), names.id(event.id)
-    new = w.values(names, event.id, event.new)
+    new, base = w.values(names, event.id, event.new), names.entity(event.base)
     caption = {
         "direct": f"{entity}'s {component} is set to {new}.",
         "in-place": f"{entity} already has {component}, so even a staged set writes {new} at once.",
         "merge": f"The value that waited in the queue is written: {entity}'s {component} becomes {new}.",
+        "copied": f"{entity}'s own {component} starts as a copy of {base}'s: {new}.",
+        "reset": f"{entity} is about to lose its own {component}, and gets {base}'s value at once: {new}.",
     }[event.when]
     return Words(f"{entity} {component}: {new}", caption)
 
@@ -64,7 +69,7 @@ def _(event: ev.Missed, names: Catalog) -> Words:
 @narrate.register
 def _(event: ev.ValueRead, names: Catalog) -> Words:
     field, entity = names.field(event.id, event.field), names.entity(event.entity)
-    value = w.cell(names, event.id, event.value)
+    value = w.field_value(names, event.id, event.field, event.value)
     return Words(
         f"read {entity} {event.field}: {value}",
         f"{entity}'s {field} is read in row {event.row}: it is {value}.",

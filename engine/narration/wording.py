@@ -42,10 +42,32 @@ def cell(catalog: Catalog, id_: Id, value: Value) -> str:
     return number(value)
 
 
+def field_value(catalog: Catalog, id_: Id, name: str, value: Value) -> str:
+    """A field that holds an entity shows its name."""
+    field = catalog.registry.kinds[id_[0]].fields.get(name)
+    if field and field.holds_entity and isinstance(value, int):
+        return catalog.entity(value) if value > 0 else "none"
+    return number(value)
+
+
+def field_change(catalog: Catalog, id_: Id, name: str, old: Value, new: Value) -> tuple[str, str]:
+    field = catalog.registry.kinds[id_[0]].fields.get(name)
+    if field and field.holds_entity:
+        return field_value(catalog, id_, name, old), field_value(catalog, id_, name, new)
+    return change(old, new)
+
+
 def values(catalog: Catalog, id_: Id, fields: Values) -> str:
     if id_[0] == catalog.registry.parent:
-        return cell(catalog, id_, fields["value"])
-    return ", ".join(f"{name}={number(value)}" for name, value in fields.items())
+        return field_value(catalog, id_, "value", fields["value"])
+    return ", ".join(f"{name}={field_value(catalog, id_, name, value)}" for name, value in fields.items())
+
+
+def period(system: ev.SystemDeclared) -> str:
+    """Such as `every 0.5 s`, or "" for a system without a timer."""
+    if system.interval:
+        return f"every {number(system.interval)} s"
+    return f"every {system.rate:,} frames" if system.rate > 1 else ""
 
 
 def store(catalog: Catalog, id_: int) -> str:
@@ -78,6 +100,8 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
     """Such as `add Moving` or `delete`."""
     if isinstance(command, ev.Command) and command.event:
         return f"emit {command.event} for {catalog.id(command.id)}"
+    if command.id[0] == catalog.registry.disabled and command.op in ("add", "remove"):
+        return "disable" if command.op == "add" else "enable"
     return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
 
 

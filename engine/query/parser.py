@@ -1,7 +1,7 @@
 """Parse the part of the flecs query language that ecstep supports, and refuse the rest by name."""
 
 import re
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 from ..errors import EcsError, suggestion
 from ..events.ids import ANY, EVERY, NO_ID, ChildOf, Id, Kind
@@ -13,7 +13,7 @@ from .spelling import LOOSE_NAME, unescaped
 _TOKEN = re.compile(r"\|\||[=!~]=|//|/\*|[^\W\d](?:[\w.]*\w)?|[$#@]\w*|\d+|\S")
 _LOOSE_TOKEN = re.compile(f"({LOOSE_NAME.pattern})|{_TOKEN.pattern}")
 _ACCESS = ("default", "in", "out", "inout", "none", "filter")
-_TRAVERSAL = "relationship traversal (up, cascade, self)"
+_SEARCH_WORDS = ("self", "up", "cascade", "desc")
 _UNSUPPORTED = {
     "$": "query variables and singletons ($)",
     "#": "entity ids (#)",
@@ -37,6 +37,15 @@ class _Token(NamedTuple):
     @property
     def is_name(self) -> bool:
         return self.is_loose_name or self.text[:1].isalpha() or (self.text[:1] == "_" and len(self.text) > 1)
+
+
+class _Where(NamedTuple):
+    """What stands in the brackets after an id."""
+
+    is_empty: bool = False
+    source: int = 0
+    words: frozenset[str] = frozenset()
+    along: Literal["IsA", "ChildOf"] = "ChildOf"
 
 
 def parse(text: str, registry: Registry, names: Names) -> tuple[Term, ...]:
@@ -87,7 +96,10 @@ class _Parser:
     def query(self) -> tuple[Term, ...]:
         terms = []
         while self.tokens:
+            start = self.peek()
             terms.append(self.term())
+            if sum(term.cascade for term in terms) > 1:
+                raise self.error("only one term can have cascade. Write up in the others.", start)
             if not self.peek().text:
                 break
             self.expect(",")
@@ -97,19 +109,34 @@ class _Parser:
         start = self.peek()
         access = self.access()
         operator: Operator = "not" if self.accept("!") else "optional" if self.accept("?") else "and"
-        ids = [self.id()]
-        on_entity = not self.empty_source()
+        id_, where = self.id_and_source()
+        ids = [id_]
         while self.peek().text == "||":
-            if operator != "and" or not on_entity:
-                raise self.error("|| cannot be combined with !, ? or (). Use plain names.", start)
             self.at += 1
-            ids.append(self.id())
-        if NO_ID in ids and on_entity:
+            id_, other = self.id_and_source()
+            if operator != "and" or _Where() != where or where != other:
+                raise self.error("|| cannot be combined with !, ? or (). Use plain names.", start)
+            ids.append(id_)
+        if where.is_empty:
+            return Term(tuple(ids), access, operator, on_entity=False)
+        if NO_ID in ids:
             raise self.unsupported(_UNSUPPORTED["*"], start)
-        source = max(self.registry.kinds[kind].spec.singleton for kind, _ in ids) if on_entity else 0
+        kinds = [self.registry.kinds[kind] for kind, _ in ids]
+        source = where.source or (not where.words and max(kind.spec.singleton for kind in kinds)) or 0
         if source and len(ids) > 1:
             raise self.error("|| cannot be used with a singleton, which is no part of the rows.", start)
-        return Term(tuple(ids), access, operator, on_entity and not source, source)
+        is_inherited = any(kind.is_inherited for kind in kinds)
+        if not where.words:
+            return Term(tuple(ids), access, operator, not source, source, up="IsA" if is_inherited else "")
+        if where.along == "IsA" and not is_inherited:
+            remedy = 'Declare it with on_instantiate="inherit"'
+            raise self.error(
+                f"no instance inherits {kinds[0].name}, so up IsA cannot find it. {remedy}.", start
+            )
+        up = where.along if where.words != {"self"} else ""
+        return Term(
+            tuple(ids), access, operator, own="self" in where.words, up=up, cascade="cascade" in where.words
+        )
 
     def access(self) -> Access:
         if not self.accept("["):
@@ -121,16 +148,53 @@ class _Parser:
         self.expect("]")
         return cast(Access, word)
 
-    def empty_source(self) -> bool:
-        if not self.accept("("):
-            return False
+    def id_and_source(self) -> tuple[Id, _Where]:
+        """A pair with a source is written Likes(up, Bob), as in flecs, or (Likes, Bob)(up)."""
         token = self.peek()
-        if re.match(r"(up|cascade|self)\b", token.text):
-            raise self.unsupported(_TRAVERSAL, token)
-        if token.is_name:
-            raise self.unsupported("explicit sources, as in Position(Game)", token)
+        id_ = self.id()
+        if not self.accept("("):
+            return id_, _Where()
+        where = self.where()
+        if id_[1] and token.text != "(" and not where.is_empty:
+            self.expect(",")
+            id_ = id_[0], self.target(self.registry.kinds[id_[0]])
         self.expect(")")
-        return True
+        return id_, where
+
+    def where(self) -> _Where:
+        token = self.peek()
+        if token.text == ")":
+            return _Where(is_empty=True)
+        if self.accept("$this"):
+            return _Where()
+        if re.split(r"[\s|]", token.text)[0] in _SEARCH_WORDS:
+            return self.search()
+        source = self.named_entity("self, up, cascade or an entity's name")
+        if self.peek().text == "|":
+            raise self.unsupported("traversal from a fixed source, as in Position(Game|up)", token)
+        return _Where(source=source)
+
+    def search(self) -> _Where:
+        """This reads the text itself, since the tokens of a world from flecs may hold spaces and bars."""
+        first = self.peek()
+        while self.peek().text not in ("", ",", ")"):
+            self.at += 1
+        text = self.text[first.position : self.peek().position].strip()
+        token = _Token(text, first.position)
+        flags, _, along = re.sub(r"\s*\|\s*", "|", " ".join(text.split())).partition(" ")
+        words, along = frozenset(flags.split("|")), along.removeprefix("flecs.core.")
+        if "desc" in words:
+            raise self.unsupported("descending order (desc)", token)
+        if not words <= {*_SEARCH_WORDS} or (along and words == {"self"}):
+            raise self.error(f"expected self, up, self|up or cascade, but found '{text}'.", token)
+        kind = self.registry.by_name.get(along or "ChildOf")
+        if kind and kind.spec.built_in == "IsA" and "cascade" not in words:
+            return _Where(words=words, along="IsA")
+        if kind and kind.spec.built_in == "ChildOf":
+            return _Where(words=words)
+        raise self.unsupported(
+            f"traversal along {along}. Only ChildOf, and IsA with up, can be followed", token
+        )
 
     def id(self) -> Id:
         if self.peek().text == "*" and self.peek(1).text == "(":
@@ -199,9 +263,13 @@ class _Parser:
                 raise self.unexpected("a depth such as @1")
             self.at += 1
             return int(token.text[1:])
+        return self.named_entity("an entity's name, * or _", scope=kind.spec.flecs_path)
+
+    def named_entity(self, wanted: str, scope: str = "") -> int:
+        token = self.peek()
         if not token.is_name and not (self.names.takes_numbers and token.text[:1] == "#"):
-            raise self.unexpected("an entity's name, * or _")
-        entity = self.entity(token, scope=kind.spec.flecs_path)
+            raise self.unexpected(wanted)
+        entity = self.entity(token, scope)
         if not entity:
             hint = self.names.hint(token.text) or self.remedy("Create")
             raise self.error(f"no entity is called {token.text}.{hint}", token)

@@ -1,57 +1,102 @@
-"""What an entity has, as one set of ids, and what a query's terms make of such a set."""
+"""What a query's terms make of one set of ids, and of the bases and ancestors that those ids name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from ..events.ids import Id, ids_overlap
+from ..events.ids import Id, IdPattern, ids_overlap
 from ..events.registry import Registry
 from ..events.terms import Term
+from ..storage.inheritance import base_with, owner_of
 from ..storage.storage import Storage
 
 
-def ids_of(storage: Storage, entity: int) -> frozenset[Id]:
-    """Return its type and its sparse ids. A Parent also counts as the ChildOf pair that queries see."""
-    table = storage.table_of(entity)
-    if not (storage.sparse or table.has_parent):
-        return table.ids
-    others = [
-        (kind, target)
-        for kind, sparse in storage.sparse.items()
-        if entity in sparse.rows
-        for target in sparse.targets.get(entity, (0,))
-    ]
-    if table.has_parent and storage.registry.child_of >= 0 and (parent := storage.parent_of(entity)):
-        others.append((storage.registry.child_of, parent))
-    return table.ids.union(others) if others else table.ids
+class Found(NamedTuple):
+    id: IdPattern  # which of the term's ids
+    source: int  # the entity that owns it, or 0 if the ids themselves hold it
 
 
 def mentions(term: Term, id_: Id) -> bool:
     return any(ids_overlap(wanted, id_) for wanted in term.ids)
 
 
-def failing_terms(terms: Iterable[Term], ids: frozenset[Id]) -> list[Term]:
+def find(storage: Storage, term: Term, ids: frozenset[Id]) -> Found | None:
+    """Search for a term, starting from what `Storage.ids_of` gave. This ignores the term's operator."""
+    if term.source:
+        if not storage.index.is_alive(term.source):
+            return None
+        ids = storage.ids_of(term.source)
+    for wanted in term.ids:
+        if term.own and (wanted in ids or (wanted[1] < 0 and any(kind == wanted[0] for kind, _ in ids))):
+            return Found(wanted, term.source)
+        if term.up == "IsA":
+            if storage.registry.kinds[wanted[0]].is_inherited and (base := base_with(storage, ids, wanted)):
+                return Found(wanted, base)
+        elif term.up:
+            for ancestor in ancestors(storage, ids):
+                if owner := owner_of(storage, ancestor, wanted):
+                    return Found(wanted, owner)
+    return None
+
+
+def ancestors(storage: Storage, ids: Iterable[Id]) -> Iterator[int]:
+    """Yield the parent that these ids name, then its parent, and so on."""
+    child_of = storage.registry.child_of
+    ancestor = next((target for kind, target in ids if kind == child_of), 0)
+    for _ in range(len(storage.index)):  # a recording from elsewhere may hold a ring of parents
+        if not (ancestor and storage.index.is_alive(ancestor)):
+            return
+        yield ancestor
+        ancestor = storage.parent_of(ancestor)
+
+
+def is_itself(registry: Registry, term: Term, entity: int) -> bool:
+    """As in flecs, (IsA, Tank) also matches Tank."""
+    return term.own and bool(term.up) and (registry.is_a, entity) in term.ids
+
+
+def failing_terms(storage: Storage, terms: Iterable[Term], ids: frozenset[Id], entity: int = 0) -> list[Term]:
+    """Return the terms on the entity that do not hold for these ids."""
     return [
         term
         for term in terms
         if term.on_entity
         and term.operator != "optional"
-        and any(mentions(term, id_) for id_ in ids) == (term.operator == "not")
+        and bool(find(storage, term, ids) or is_itself(storage.registry, term, entity))
+        == (term.operator == "not")
     ]
 
 
 def failing_singletons(terms: Iterable[Term], storage: Storage) -> list[Term]:
+    """Return the terms on a singleton or another fixed source that do not hold."""
     return [
         term
         for term in terms
         if term.source
         and term.operator != "optional"
-        and (storage.index.is_alive(term.source) and storage.has(term.source, term.ids[0]))
-        == (term.operator == "not")
+        and bool(find(storage, term, frozenset())) == (term.operator == "not")
     ]
 
 
+def skipped_ids(registry: Registry, terms: Iterable[Term]) -> set[Id]:
+    """As in flecs, prefabs and disabled entities match only a query that names their tag."""
+    named = {kind for term in terms if term.on_entity and term.own for kind, _ in term.ids}
+    return {(kind, 0) for kind in registry.skipping - named}
+
+
+def matches(storage: Storage, terms: tuple[Term, ...], ids: frozenset[Id], entity: int = 0) -> bool:
+    """Say whether a query takes an entity with these ids, if its fixed sources hold."""
+    is_skipped = not skipped_ids(storage.registry, terms).isdisjoint(ids)
+    return not (is_skipped or failing_terms(storage, terms, ids, entity))
+
+
 def holds_value(term: Term, registry: Registry) -> bool:
-    """Like flecs, this takes a wildcard pair to hold one, since some pair might. ChildOf never does."""
+    """Like flecs, this takes a wildcard pair to hold one, since some pair might. ChildOf and IsA never do."""
     return term.operator != "not" and any(
-        registry.kinds[kind].spec.role == "component" or (target < 0 and kind != registry.child_of)
+        registry.kinds[kind].spec.role == "component"
+        or registry.kinds[kind].fields
+        or (target < 0 and kind not in (registry.child_of, registry.is_a))
         for kind, target in term.ids
     )
+
+
+ids_of = Storage.ids_of

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import events as ev
 from ..events.fields import Array, Field, Value
-from ..events.ids import NO_ID, Id, KindSpec
+from ..events.ids import BUILT_IN, NO_ID, Id, KindSpec
 from ..storage.bulk import are_distinct
 from ..storage.index import SLOT
 from ..storage.names import unnamed_label
@@ -17,7 +17,7 @@ from .state import State
 
 MOST_ROWS = 1 << 25
 _MOST_SLOTS = 1 << 26  # in the map of a presence array
-_BUILT_IN_ROLES = {"Parent": "component", "ParentDepth": "relationship", "ChildOf": "relationship"}
+_BUILT_IN_ROLES = {kind.name: kind.spec.role for kind in BUILT_IN}
 
 
 class Damage(Exception):
@@ -43,8 +43,10 @@ def check_kind(number: int, spec: KindSpec) -> None:
     require(not (has_data and spec.role == "tag"), f"the tag {spec.name} holds data")
     if spec.dont_fragment:
         require(number, "kind 0 is DontFragment, and its store would have the root table's number")
+        has_several = spec.role == "relationship" and not spec.exclusive
         require(
-            not (has_data and spec.role == "relationship"), f"the DontFragment pairs of {spec.name} hold data"
+            not (has_data and has_several),
+            f"the DontFragment pairs of {spec.name} hold data, but are not exclusive",
         )
     if spec.store:
         role = "component" if spec.store == "objects" else "tag"
@@ -143,6 +145,9 @@ def _(event: ev.FrameEnded | ev.SystemStarted | ev.SystemSkipped | ev.SyncPoint,
 def _(event: ev.CallbackStarted, state: State) -> None:
     require(event.system == state.system, f"system {event.system} has not started")
     require(event.start + event.count <= _table(state, event.table).count, "its rows are not in the table")
+    for shared in event.shared:
+        _require_alive(state, shared.source)
+        require(state.storage.has(shared.source, shared.id), "the source of a shared field lacks its id")
 
 
 @_fits.register

@@ -20,6 +20,11 @@ def bad_reference(value: Struct, catalog: Catalog) -> str | None:
     for name, test in _tests_of(type(value)):
         if problem := test(getattr(value, name), catalog):
             return problem
+    if isinstance(value, ev.CallbackStarted):
+        terms = catalog.systems[value.system].terms
+        return next(
+            (f"its system has no term {one.term}" for one in value.shared if one.term >= len(terms)), None
+        )
     return None
 
 

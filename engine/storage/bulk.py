@@ -175,7 +175,7 @@ def destroy(storage: Storage, entities: Array, cascade_from: int = 0) -> None:
         listener.emit(ev.EntitiesDeleted(entities.copy(), cascade_from))
 
 
-def write(storage: Storage, entities: Array, id_: Id, values: dict[str, Array]) -> None:
+def write(storage: Storage, entities: Array, id_: Id, values: dict[str, Array], base: int = 0) -> None:
     """Write one value for all (a 0-d array), or one each, where the entity has the id."""
     all_rows, fields, listener = (
         storage.index.rows_of(entities),
@@ -194,9 +194,9 @@ def write(storage: Storage, entities: Array, id_: Id, values: dict[str, Array]) 
                     old = column[rising]
                 column[rows] = value[picks] if value.ndim else value
                 if listener:
-                    listener.emit(
-                        ev.ColumnWritten.of_rows(table_id, fields[name], rising, old, column[rising])
-                    )
+                    event = ev.ColumnWritten.of_rows(table_id, fields[name], rising, old, column[rising])
+                    event.base = base
+                    listener.emit(event)
 
 
 def link(storage: Storage, children: Array, parents: Array) -> None:

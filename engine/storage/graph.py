@@ -5,9 +5,9 @@ from typing import Protocol
 
 from .. import events as ev
 from ..events.ids import NO_ID, Id, IdPattern
+from .inheritance import ids_after
 from .storage import Storage
 from .table import Table
-from .types import type_after
 
 
 class TableCache(Protocol):
@@ -27,6 +27,8 @@ class TableGraph:
         self.root = storage.tables[ev.ROOT]
         self.by_type: dict[frozenset[Id], Table] = {}
         self.by_target: dict[int, dict[int, Table]] = {}
+        self.bases: set[int] = set()  # the targets of the IsA pairs in all tables
+        self.has_prefabs = False
         self.created = max(storage.tables)
         self.activations = 0  # rises when a query gets its first table
         self._caches: list[TableCache] = []
@@ -44,16 +46,24 @@ class TableGraph:
         """Return the table that an add, set, remove or clear leads to."""
         if op == "clear":
             return self.root
+        if id_[1] and op != "remove" and self._brings_more(id_):
+            return self.ensure(ids_after(self.storage, table.ids, op, id_))
         edges = table.without_id if op == "remove" else table.with_id
         found = edges.get(id_)
         if found is None:
             if op == "remove" and not table.has(id_):
                 return table
-            ids = type_after(table.ids, op, id_, self.registry)
+            ids = ids_after(self.storage, table.ids, op, id_)
             found = edges[id_] = self.by_type.get(ids) or self._create_beside(table, id_, ids)
             if self.registry.targets_entity(id_) and id_ in found.ids:
                 found.incoming.append((edges, id_))
         return found
+
+    def _brings_more(self, pair: Id) -> bool:
+        """What comes with such a pair depends on its target as it is now, so no edge can remember it."""
+        return pair[0] == self.registry.is_a or (
+            self.has_prefabs and pair[0] == self.registry.child_of and self.storage.is_prefab(pair[1])
+        )
 
     def ensure(self, ids: frozenset[Id]) -> Table:
         return self.by_type.get(ids) or self._create(tuple(sorted(ids, key=self.registry.rank)), ids)
@@ -83,6 +93,9 @@ class TableGraph:
 
     def _enter(self, table: Table) -> None:
         self.by_type[table.ids] = table
+        if table.has_base:
+            self.bases.update(table.targets(self.registry.is_a))
+        self.has_prefabs |= (self.registry.prefab, 0) in table.ids
         for target in self._targets(table):
             self.by_target.setdefault(target, {})[table.id] = table
 
@@ -100,6 +113,7 @@ class TableGraph:
             del self.by_target[target][table.id]
             if not self.by_target[target]:
                 del self.by_target[target]
+        self.bases.discard(deleted_target)
         for edges, id_ in table.incoming:
             edges.pop(id_, None)
         for cache in self._caches_for(table):

@@ -33,6 +33,9 @@ class SparseSet(Store):
     def insert(self, entity: int, target: int) -> None:
         if entity not in self.rows:
             self.rows[entity] = self.append(entity)
+        elif self.kind.spec.exclusive:  # a new target starts at zero
+            for cells in self.cells.values():
+                cells[self.rows[entity]] = 0
         if target:
             kept = () if self.kind.spec.exclusive else self.targets.get(entity, ())
             self._retarget(entity, (*kept, target))

@@ -57,6 +57,24 @@ class Storage:
             return id_[1] < 0 or self.parent_of(entity) == id_[1]
         return table.has(id_)
 
+    def ids_of(self, entity: int) -> frozenset[Id]:
+        """Return its type and its sparse ids. A Parent also counts as the ChildOf pair that queries see."""
+        table = self.table_of(entity)
+        if not (self.sparse or table.has_parent):
+            return table.ids
+        others = [
+            (kind, target)
+            for kind, sparse in self.sparse.items()
+            if entity in sparse.rows
+            for target in sparse.targets.get(entity, (0,))
+        ]
+        if table.has_parent and self.registry.child_of >= 0 and (parent := self.parent_of(entity)):
+            others.append((self.registry.child_of, parent))
+        return table.ids.union(others) if others else table.ids
+
+    def is_prefab(self, entity: int) -> bool:
+        return self.index.is_alive(entity) and (self.registry.prefab, 0) in self.table_of(entity).ids
+
     def targets(self, entity: int, relationship: int) -> list[int]:
         if relationship in self.sparse:
             return list(self.sparse[relationship].targets.get(entity, ()))
@@ -86,13 +104,13 @@ class Storage:
 
     # Rows
 
-    def insert(self, entity: int, name: str | None) -> None:
+    def insert(self, entity: int, name: str | None, original: int = 0) -> None:
         """Give a new entity, which the index has admitted, its row in the root table."""
         index = self.index
         index.table_of[entity & index.mask] = ROOT
         index.row_of[entity & index.mask] = self.tables[ROOT].append(entity)
         if listener := self.listener:
-            listener.emit(ev.EntityCreated(entity, name))
+            listener.emit(ev.EntityCreated(entity, name, original))
 
     def move(self, entity: int, source: Table, table: Table) -> int:
         """Append the entity to a table, then close the hole that it left. Return the move's step, or 0."""
@@ -155,7 +173,7 @@ class Storage:
             listener.emit(ev.EntityDeleted(entity, table.id, row, cascade_from))
         self.close_hole(table, row, entity)
 
-    def write(self, entity: int, id_: Id, values: Values, when: ev.When) -> None:
+    def write(self, entity: int, id_: Id, values: Values, when: ev.When, base: int = 0) -> None:
         store, row = self.place_of(entity, id_)
         fields, cells, listener = self.registry.fields_of(id_), store.cells, self.listener
         if not listener:
@@ -169,7 +187,7 @@ class Storage:
             column = cells[fields[name]]
             old[name], column[row] = column[row], value
         if values:
-            listener.emit(ev.ValueSet(store.id, row, entity, id_, old, values, when))
+            listener.emit(ev.ValueSet(store.id, row, entity, id_, old, values, when, base))
         if is_watched:
             listener.watches.refresh(store, row)
 

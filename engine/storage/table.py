@@ -18,6 +18,7 @@ class Table(Store):
     __slots__ = (
         "_fields",
         "_row_bytes",
+        "has_base",
         "has_parent",
         "ids",
         "in_hierarchy",
@@ -48,6 +49,7 @@ class Table(Store):
         self.relationships = frozenset(map(itemgetter(0), self.pairs))
         self.has_parent = (registry.parent, 0) in self.ids
         self.in_hierarchy = self.has_parent or registry.child_of in self.relationships
+        self.has_base = registry.is_a in self.relationships
         self.is_viewed = False  # whether a callback has ever been given its arrays
         self._fields: list[Field] | None = None
         self._row_bytes = 0

@@ -22,7 +22,9 @@ class ObjectList(UserStore):
     def __init__(self, world: World, name: str, /, **fields: type) -> None:
         if not fields:
             raise EcsError(f"The objects of {name} need a field, as in x=float. Or use a PresenceArray.")
-        super().__init__(world, KindSpec(name, "component", field_types(name, fields), True, store="objects"))
+        super().__init__(
+            world, KindSpec(name, "component", field_types(name, fields, None), True, store="objects")
+        )
 
     def add(self, entities: Entity | Selection, /, **values: Any) -> None:
         """Give each entity an object if it has none, and write the values."""
@@ -41,9 +43,11 @@ class ObjectList(UserStore):
         members, recorder = self._members, self._core.recorder
         views: dict[str, Array] = {}
         for field, column in members.columns.items():
-            watch = recorder and Watch(recorder.watches, members, field, column, range(members.count))
+            watch = recorder and Watch(
+                recorder.watches, members, field.id, field, column, range(members.count)
+            )
             views[field.name] = TracedColumn.of(watch, None, True) if watch else column[: members.count]
-        return Columns(self._kind, views)
+        return Columns(self._core, self._kind.id, views)
 
     def _slot(self, entity: int) -> int:
         if entity not in self._members.rows:

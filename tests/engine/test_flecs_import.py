@@ -112,7 +112,7 @@ def test_queries(saved_harbour, query, rows):
     [
         ("Positon", "Did you mean Position"),
         ("(ChildOf, #9)", "no entity is called #9"),
-        ("Position(up ChildOf)", "traversal"),
+        ("Position(up DependsOn)", "traversal"),
         ("(ChildOf, $parent)", "variables"),
         ("and|Position", "id flags"),
     ],
@@ -213,7 +213,7 @@ def test_systems_are_hidden_and_singletons_kept(read):
     assert (lost(saved)[Loss.SYSTEM], lost(saved)[Loss.KEY]) == (("Move",), ("note",))
 
 
-def test_inheritance_toggles_and_traits_are_listed(read):
+def test_instances_inherit_and_toggles_and_traits_are_listed(read):
     health = component(20, "Health", pairs={"flecs.core.OnInstantiate": "flecs.core.Inherit"})
     saved = read(
         health,
@@ -221,8 +221,11 @@ def test_inheritance_toggles_and_traits_are_listed(read):
         entity(501, "Base", tags=[PREFAB], components={"Health": {"hp": 1}}),
         entity(502, tags=["Shield", "toggle|Shield"], pairs={"flecs.core.IsA": "Base"}),
     )
-    assert [lost(saved)[loss] for loss in (Loss.INHERITANCE, Loss.TOGGLE, Loss.TRAIT)] == [
-        ("Health",),
+    world = build(saved)
+    (it,) = world.query("Health")
+    assert (it.src(0).name, it.field(0).hp.tolist(), calls(world, "Health(self)")) == ("Base", [1], [])
+    assert calls(world, "Health(up flecs.core.IsA)") == calls(world, "Shield, Health(Base)") == [1]
+    assert [lost(saved)[loss] for loss in (Loss.TOGGLE, Loss.TRAIT)] == [
         ("Shield",),
         ("CanToggle on Shield",),
     ]

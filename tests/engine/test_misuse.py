@@ -31,7 +31,7 @@ IN_A_SYSTEM = [
     (lambda w, it: it["Health"], "Did you mean Health?"),
     (lambda w, it: w.ship.add(FOREIGN_TAG), "Moving belongs to another world"),
     (lambda w, it: w.ship.child_of(FOREIGN_ENTITY), "Alien> belongs to another world"),
-    (lambda w, it: w.ship.set((w.Likes, w.probe), x=1), "(Likes, Probe) is a pair, and a pair holds no data"),
+    (lambda w, it: w.ship.set((w.Likes, w.probe), x=1), "(Likes, Probe) is a pair that holds no data"),
     (lambda w, it: it.select([True]).set((w.Likes, w.probe), x=1), "(Likes, Probe) is a pair"),
     (lambda w, it: w.ship.add(w.probe), "Probe is an entity, which can only be the target of a pair"),
     (lambda w, it: w.ship.has((w.probe, w.ship)), "Probe is an entity"),

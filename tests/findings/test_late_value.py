@@ -45,6 +45,16 @@ def by_set(g):
             entity.set(g.Position, x=entity.targets(ChildOf)[0].get(g.Position).x + entity.get(g.Local).x)
 
 
+def by_up(g, search="up"):
+    @g.system(f"[out] Position, [in] Local, [in] ?Position({search})")
+    def Place(it):
+        it.field(0).x = it.field(2).x + it[g.Local].x
+
+
+def by_cascade(g):
+    by_up(g, "cascade")
+
+
 def by_query(g):
     parts = g.world.query("Position, Local")
 
@@ -78,16 +88,19 @@ def from_the_roots_down(g):
     "switches", [*STORAGES[:2], {"commands": "immediate"}, {"dont_fragment": ["Position"]}], ids=str
 )
 @pytest.mark.parametrize("child_first", [False, True])
-@pytest.mark.parametrize("style", [by_column, by_row, by_set, by_query, twice_over, from_the_roots_down])
+@pytest.mark.parametrize(
+    "style", [by_up, by_cascade, by_column, by_row, by_set, by_query, twice_over, from_the_roots_down]
+)
 def test_it_is_found_exactly_where_the_barrel_lags(style, child_first, switches):
     g = tank(child_first, **switches)
     style(g)
     found, lags = g.play(3), g.barrel.get(g.Position).x != 32
     assert found == LATE * lags
-    assert lags == (child_first and style not in (twice_over, from_the_roots_down))
+    assert lags == (child_first and style not in (twice_over, from_the_roots_down, by_cascade))
     if lags:
         assert "Position.x of Head for its child Barrel" in g.findings[0].what
-        assert "walk down with children()" in g.findings[0].cure
+        advice = "walk down with children()" if style is by_query else "the term [in] ?Position(cascade)"
+        assert ("cascade in place of up" if style is by_up else advice) in g.findings[0].cure
 
 
 @pytest.mark.parametrize("switches", STORAGES[:2], ids=str)

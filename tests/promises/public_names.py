@@ -149,6 +149,40 @@ def observers():
     assert seen == [ecstep.OnAdd, ecstep.OnSet, Hit, 0]
 
 
+def prefabs():
+    world, seen = World(time_step=0.5), []
+    Health = world.component("Health", hp=int, on_instantiate="inherit")
+    Aim, Secret = world.component("Aim", at=Entity), world.tag("Secret", on_instantiate="dont_inherit")
+    Eats = world.relationship("Eats", on_instantiate="override", amount=int)
+    tank, apple = world.prefab(name="Tank").set(Health, hp=9).add(Secret), world.entity("Apple")
+    rex = world.entity("Rex").is_a(prefab=tank).set((Eats, apple), amount=3).set(Aim, at=apple)
+    assert tank.has(ecstep.Prefab) and rex.has(ecstep.IsA, tank) and not rex.owns(id=Health)
+    assert (rex.get((Eats, apple)).amount, rex.target(relationship=Eats), rex.get(Aim).at) == (
+        3,
+        apple,
+        apple,
+    )
+    assert rex.disable().has(ecstep.Disabled) and "Aim" in rex.enable().type and world["Aim"] is Aim
+    world.spawn(2, Aim).is_a(prefab=tank).disable().enable().delete()
+    assert (world.query("Health").count(), world.query("Health").first()) == (1, rex)
+
+    @world.system("Health(up IsA), Aim", interval=1, rate=0)
+    def Look(it):
+        at = it[Aim].at
+        seen.append((it.field(index=0).hp[0], it.src(index=0), it.dt, at[0], at.ids[0], at.is_alive()[0]))
+
+    world.progress()
+    world.progress()
+    assert seen == [(9, tank, 2 * world.time_step, apple, apple.id, True)]
+
+
+def exercises():
+    world = World()
+    scene(world)
+    assert ecstep.Exercise(task="Move the ships.", check=print, frames=3, hints=("Look.",)).frames == 3
+    assert ("Launch", 0) in [(call.system, call.thread) for call in ecstep.measure_frame(world=world)]
+
+
 def recordings(folder):
     world = World()
     recording = ecstep.record(world=world)

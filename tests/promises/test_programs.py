@@ -13,7 +13,9 @@ from support.server import ecstep
 PROGRAM = Path(__file__).parent / "public_names.py"
 
 
-@pytest.mark.parametrize("part", ["entities", "selections", "systems", "stores", "observers"])
+@pytest.mark.parametrize(
+    "part", ["entities", "selections", "systems", "stores", "observers", "prefabs", "exercises"]
+)
 def test_a_program_for_the_first_release_still_runs(part):
     runpy.run_path(str(PROGRAM))[part]()
 

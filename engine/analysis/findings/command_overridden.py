@@ -7,7 +7,7 @@ from ... import events as ev
 from ...ecs.commands.plain.operations import Operations
 from ...events.ids import Id, ids_overlap
 from ...narration import wording
-from ...query.terms_on_ids import ids_of, mentions
+from ...query.terms_on_ids import mentions
 from ...storage.graph import TableGraph
 from ...storage.storage import Storage
 from ..facts import added_id, annotation_for
@@ -68,8 +68,8 @@ class CommandOverridden(Check):
         if any(
             mentions(term, written.id) for term in needed
         ):  # it keeps up what is there, and renews nothing
-            ids = ids_of(merge.before.storage, entity)
-            if not changes_state(names, written.system, ids, merge.by_entity[entity]):
+            ids = merge.before.storage.ids_of(entity)
+            if not changes_state(names, merge.before.storage, written.system, ids, merge.by_entity[entity]):
                 return True
         for section in merge.earlier:
             system = names.systems[system_of(section)]
@@ -114,17 +114,17 @@ class CommandOverridden(Check):
 
     def _systems_waiting(self, merge: MergeRecord, earlier: ev.Command, later: ev.Command) -> list[int]:
         """Return those between the two commands whose query the first would satisfy."""
-        names, ids = self.names, ids_of(merge.before.storage, earlier.entity)
+        names, ids = self.names, merge.before.storage.ids_of(earlier.entity)
         steps = range(merge.queued_at[earlier.number], merge.queued_at[later.number])
         return [
             system_of(section)
             for section in merge.earlier
             if section.first in steps
             for command, _ in awaited(
+                merge.before.storage,
                 names.systems[system_of(section)].terms,
                 ids,
                 merge.waiting_for(earlier.entity, section.first),
-                names.registry,
             )
             if command is earlier
         ]
@@ -159,7 +159,7 @@ class CommandOverridden(Check):
         if not storage.index.is_alive(entity):
             return "deleted"
         parts = []
-        for id_ in sorted(id_ for id_ in ids_of(storage, entity) if id_[0] != storage.registry.depth):
+        for id_ in sorted(id_ for id_ in storage.ids_of(entity) if id_[0] != storage.registry.depth):
             kind = storage.registry.kinds[id_[0]]
             fields = storage.read(entity, id_) if kind.fields and not kind.spec.built_in else {}
             values = ", ".join(f"{name}={value!r}" for name, value in fields.items())

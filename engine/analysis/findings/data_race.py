@@ -72,14 +72,15 @@ class DataRace(Check):
         for step, call in enumerate(self.recording.events(first, stop), first):
             if not isinstance(call, ev.CallbackStarted):
                 continue
-            for term in self.names.systems[call.system].terms:
+            shared = {one.term: one.source for one in call.shared}
+            for at, term in enumerate(self.names.systems[call.system].terms):
                 if (
                     id_ in term.ids
                     and term.access not in ("none", "filter")
-                    and (term.on_entity or term.source)
+                    and (at in shared or (term.on_entity and term.own))
                 ):
                     rows = tables[call.table].entities[call.start : call.start + call.count]
-                    entities = np.array([term.source], ev.ENTITY) if term.source else rows
+                    entities = np.array([shared[at]], ev.ENTITY) if at in shared else rows
                     used = self._without_targets(self.sources.attributes_in_system(call.site), call.site)
                     yield _Touch(step, call.stage, call.system, call.site, entities, used, "column")
 

@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import astuple
 
 from ... import events as ev
 from ...events.base import Data
 from ...events.fields import Array, Value
 from ...events.ids import Id
+from ...events.terms import Term
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from ...recording.touched import Entities, Step, touched_by
@@ -62,6 +64,8 @@ class Frame:
         self.sections = sections
         self.acts: list[Act] = []  # reads, failed lookups, writes and queued commands, in order
         self.acts_of: dict[int, list[Act]] = {}  # by the first step of their section
+        # By section: what callbacks are given of other entities, each as a `get`, with its term.
+        self.shared_fields: dict[int, list[tuple[Act, Term]]] = {}
         self.observer_runs: list[tuple[int, ev.ObserverStarted]] = []  # each with its step
         self.observer_loops: list[tuple[int, ev.ObserverLoop]] = []
         # The step and the site of each act that one check has dealt with, for later ones to pass over.
@@ -90,7 +94,8 @@ class Frame:
             if place.observer and step - event.cause != self.observer_runs[-1][0]:
                 place = outer
             if type(event) in _ACTS:
-                yield Act(step, event, place, self._rows_as_at)
+                if not (isinstance(event, ev.ValueSet | ev.ColumnWritten) and event.base):  # the engine's own
+                    yield Act(step, event, place, self._rows_as_at)
             elif type(event) is ev.ObserverStarted:
                 self.observer_runs.append((step, event))
                 outer, place = place, Place(section, ev.NO_SYSTEM, None, step, observer=event)
@@ -102,6 +107,8 @@ class Frame:
                     self._spawns.append(event)
             elif type(event) is ev.CallbackStarted:
                 place = Place(section, event.system, event, step)
+                if event.shared:
+                    self._note_shared(event, place)
             elif type(event) is ev.EntityCreated:
                 self._created[event.entity] = step
             elif type(event) is ev.RowReached or type(event) is ev.StaleRowReached:
@@ -109,6 +116,16 @@ class Frame:
             elif type(event) is ev.ValueRead and place.callback and event.store == place.callback.table:
                 is_visit = (event.entity, event.site) != got  # a traced read of a column stands for one
                 place = self._on_row(place, step, event.entity, event.site) if is_visit else place
+
+    def _note_shared(self, call: ev.CallbackStarted, place: Place) -> None:
+        terms = self.recording.catalog.systems[call.system].terms
+        self.shared_fields.setdefault(place.section.first, []).extend(
+            (
+                Act(place.callback_step, ev.Read("get", source, id_, call.site), place, self._rows_as_at),
+                terms[at],
+            )
+            for at, id_, source in map(astuple, call.shared)
+        )
 
     def _on_row(self, place: Place, step: int, entity: int, site: int) -> Place:
         """An inner loop that looks at other rows does not change whose turn it is."""

@@ -1,10 +1,12 @@
 """late-value: a system reads another entity's value, and only afterwards is that value brought up to date."""
 
 from functools import partial
+from heapq import merge
 
 from ... import events as ev
 from ...events.base import Data
 from ...events.ids import Id
+from ...events.terms import Term
 from ...narration import wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities
@@ -19,10 +21,16 @@ class _Reading(Data):
     read: ev.Read
     children: Entities = ()  # those for whom it is their parent's value
     is_for_own_rows: bool = False  # and not for children that the system has found in another way
+    term: Term | None = None  # if the query has handed the value over, and no get()
 
     @property
     def child(self) -> int:
         return int(self.children[0]) if len(self.children) else 0
+
+
+def _is_read(term: Term) -> bool:
+    """Systems that add to a singleton or a prefab may do so in any order."""
+    return term.access in ("default", "in") or (term.access == "inout" and term.up == "ChildOf")
 
 
 _Readings = dict[tuple[int, int, int], _Reading]  # by system, site and child
@@ -52,7 +60,10 @@ class LateValue(Check):
         self._last_write.pop((self.names.registry.parent, 0), None)
         for section in frame.sections:
             if section.kind == "system" and self._last_write:
-                self._look_at_run([act for act in frame.acts_of[section.first] if not act.place.observer])
+                acts = [act for act in frame.acts_of[section.first] if not act.place.observer]
+                shared = [one for one in frame.shared_fields.get(section.first, ()) if _is_read(one[1])]
+                self._terms = {id(act): term for act, term in shared}
+                self._look_at_run(list(merge((act for act, _ in shared), acts, key=lambda act: act.step)))
 
     def _look_at_run(self, acts: list[Act]) -> None:
         self._late: dict[tuple[Id, int], tuple[_Reading, Act, Cell]] = {}  # by the parent's id and the child
@@ -61,8 +72,11 @@ class LateValue(Check):
             match event := act.event:
                 case ev.Read(verb="get") if self._late or self._may_be_outdated(act, event.id):
                     rows = self._frame.own_rows(act) if self._has_parents else ()
-                    are_children = self._parent_of(act, rows) == event.entity
-                    reading = _Reading(act, event, rows, True) if are_children else _Reading(act, event)
+                    term = self._terms.get(id(act))
+                    are_children = (
+                        term.up == "ChildOf" if term else self._parent_of(act, rows) == event.entity
+                    )
+                    reading = _Reading(act, event, rows if are_children else (), are_children, term)
                     self._latest[event.site, event.id] = reading
                     self._remember(reading)
                 case ev.Read(verb="columns"):
@@ -91,7 +105,10 @@ class LateValue(Check):
         act, read = reading.act, reading.read
         self._late.pop((read.id, reading.child), None)  # it has caught up
         if not self._frame.is_own_row(act, read.entity):
-            fields, used = self.names.registry.fields_of(read.id), self.sources.fields_used(read.site)
+            fields = self.names.registry.fields_of(read.id)
+            used = (self.sources.attributes_in_system if reading.term else self.sources.fields_used)(
+                read.site
+            )
             by_field = self._of_entities.setdefault(read.id, {}).setdefault(read.entity, {})
             for name in fields if used is None else used & fields.keys():
                 by_field.setdefault(name, {})[act.place.system, read.site, reading.child] = reading
@@ -162,7 +179,7 @@ class LateValue(Check):
     def _parent_words(self, reading: _Reading, write: Act, cell: Cell) -> Words:
         names, system, child = self.names, write.place.system, reading.child
         id_, site = reading.read.id, reading.read.site
-        old, new = wording.change(cell.old or 0, cell.new)
+        old, new = wording.field_change(names, id_, cell.field, cell.old or 0, cell.new)
         where = f" at {place}" if (place := wording.place(names, write.event.site)) else ""
         what = (
             f"{self.at(system, site)} reads {names.field(id_, cell.field)} of "
@@ -174,14 +191,21 @@ class LateValue(Check):
             "Tables are visited in the order of their creation, not from parent to child. "
             * reading.is_for_own_rows
         )
+        if reading.term and not any(term.cascade for term in names.systems[system].terms):
+            return what, f"{why}Write cascade in place of up, so that the tables are visited by depth."
+        if reading.is_for_own_rows and not reading.term:
+            return what, (
+                f"{why}Put the term [in] ?{names.id(id_)}(cascade) in the query, which visits parents first, "
+                "and read the parent's value with it.field()."
+            )
         return what, (
-            f"{why}Start at the roots, and walk down with children(): "
+            "Start at the roots, and walk down with children(): "
             "set each entity's value before you go on to its children."
         )
 
     def _system_words(self, id_: Id, read: Act, write: Act, cell: Cell, writers: dict[int, int]) -> Words:
         names, reader = self.names, read.place.system
-        old, new = wording.change(cell.old or 0, cell.new)
+        old, new = wording.field_change(names, id_, cell.field, cell.old or 0, cell.new)
         others = [system for system in writers if system != write.place.system]
         what = (
             f"{self.at(reader, read.event.site)} reads {names.exactly(cell.entity)}'s "

@@ -1,13 +1,12 @@
 """What an entity's queued commands mean for the systems that look for it."""
 
-from collections.abc import Sequence
-
 from ... import events as ev
 from ...events.ids import Id
 from ...events.registry import Registry
 from ...events.terms import Term
-from ...query.terms_on_ids import failing_terms, mentions
+from ...query.terms_on_ids import failing_terms, find, matches, mentions
 from ...recording.catalog import Catalog
+from ...storage.storage import Storage
 from ..facts import added_id, ids_after
 
 
@@ -17,18 +16,33 @@ def gives(command: ev.Command, term: Term, registry: Registry) -> Id | None:
     return next((id_ for id_ in ids if mentions(term, id_)), None)
 
 
+def brings(storage: Storage, command: ev.Command, term: Term) -> Id | None:
+    """Do the same as `gives`, but also for a command that links the entity to a prefab or a parent."""
+    registry = storage.registry
+    if id_ := term.own and gives(command, term, registry):
+        return id_
+    if command.op in ("add", "set") and added_id(command, registry)[0] in (registry.is_a, registry.child_of):
+        found = find(storage, term, ids_after(storage, frozenset(), [command]) or frozenset())
+        return found and found.id
+    return None
+
+
 def awaited(
-    terms: Sequence[Term], ids: frozenset[Id], waiting: list[ev.Command], registry: Registry
+    storage: Storage, terms: tuple[Term, ...], ids: frozenset[Id], waiting: list[ev.Command]
 ) -> list[tuple[ev.Command, Term]]:
     """If a query misses the entity only because adds are still queued, return those with their terms."""
-    lacking = [term for term in failing_terms(terms, ids) if term.operator == "and"] if waiting else []
-    if not lacking or (then := ids_after(ids, waiting, registry)) is None or failing_terms(terms, then):
+    lacking = (
+        [term for term in failing_terms(storage, terms, ids) if term.operator == "and"] if waiting else []
+    )
+    if not lacking or (then := ids_after(storage, ids, waiting)) is None or not matches(storage, terms, then):
         return []
-    return [(command, term) for command in waiting for term in lacking if gives(command, term, registry)]
+    return [(command, term) for command in waiting for term in lacking if brings(storage, command, term)]
 
 
-def changes_state(names: Catalog, system: int, ids: frozenset[Id], commands: list[ev.Command]) -> bool:
+def changes_state(
+    names: Catalog, storage: Storage, system: int, ids: frozenset[Id], commands: list[ev.Command]
+) -> bool:
     """Say whether the system takes away an id that its own query needs, as a state machine does."""
-    then = ids_after(ids, [one for one in commands if one.system == system], names.registry)
+    then = ids_after(storage, ids, [one for one in commands if one.system == system])
     needed = [term for term in names.systems[system].terms if term.on_entity and term.operator == "and"]
     return then is not None and any(mentions(term, id_) for id_ in ids - then for term in needed)

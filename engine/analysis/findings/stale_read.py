@@ -9,14 +9,14 @@ from ... import events as ev
 from ...events.ids import EVERY, Id
 from ...events.terms import Term
 from ...narration import wording
-from ...query.terms_on_ids import ids_of
 from ...recording.recording import Recording
+from ...storage.inheritance import owner_of
 from ..facts import added_id, annotation_for
 from .advice import all_of, all_systems
 from .check import Check, Words
 from .frame import Act, Frame
 from .merges import system_of
-from .queued_changes import awaited, changes_state, gives
+from .queued_changes import awaited, brings, changes_state, gives
 from .source.sources import Sources
 
 _Situation = Literal["old", "new", "state", "own"]  # of the entity; "own" if the writer itself looks
@@ -68,6 +68,7 @@ class StaleRead(Check):
         merge, registry = self._merge, self.names.registry
         position, missed = self._examined.get((reader, site, terms), (0, set()))
         kinds = {kind for term in terms if term.on_entity and term.operator == "and" for kind, _ in term.ids}
+        kinds |= {registry.is_a, *[registry.child_of] * any(term.up == "ChildOf" for term in terms)}
         kinds |= {registry.parent} if registry.child_of in kinds else set()
         entities: dict[int, None] = {}
         while (
@@ -78,8 +79,8 @@ class StaleRead(Check):
                 entities[command.entity] = None
         self._examined[reader, site, terms] = position, missed
         for entity in entities:
-            ids = ids_of(merge.before.storage, entity)
-            if found := awaited(terms, ids, merge.waiting_for(entity, step), registry):
+            ids = merge.before.storage.ids_of(entity)
+            if found := awaited(merge.before.storage, terms, ids, merge.waiting_for(entity, step)):
                 missed.add(entity)
                 self._take(_Miss(step, reader, site, verb, found))
 
@@ -94,14 +95,15 @@ class StaleRead(Check):
                 one for one in self._children.get(term.ids[0], ()) if merge.queued_at[one.number] <= act.step
             ]
         elif read.entity in merge.by_entity and (act.step, read.site) not in self._frame.explained:
-            term = Term(((registry.child_of, EVERY) if read.verb == "parent" else read.id,))
+            wanted = (registry.child_of, EVERY) if read.verb == "parent" else read.id
+            term = Term((wanted,), up="IsA")
             commands = [one for one in merge.waiting_for(read.entity, act.step) if not one.written]
         else:
             return
         for command in commands:
             brings_value = read.verb == "get" and command.values
-            if (id_ := gives(command, term, registry)) and (
-                brings_value or not storage.has(command.entity, id_)
+            if (id_ := brings(storage, command, term)) and (
+                brings_value or not owner_of(storage, command.entity, id_)
             ):
                 self._take(_Miss(act.step, act.place.system, read.site, read.verb, [(command, term)]))
                 if read.verb != "children":
@@ -115,7 +117,13 @@ class StaleRead(Check):
             situation = "own"
         elif self._frame.is_new(entity):
             situation = "new"
-        elif changes_state(self.names, writer, ids_of(merge.before.storage, entity), merge.by_entity[entity]):
+        elif changes_state(
+            self.names,
+            merge.before.storage,
+            writer,
+            merge.before.storage.ids_of(entity),
+            merge.by_entity[entity],
+        ):
             situation = "state"
         cause = writer, situation, None if situation == "new" else command.id[0]
         parties = self._parties.setdefault(cause, _Parties())
@@ -157,7 +165,7 @@ class StaleRead(Check):
         filters = []
         for miss in misses:
             (command, term), reader = miss.awaited[0], names.system(miss.reader)
-            write = annotation_for(names, gives(command, term, names.registry) or command.id)
+            write = annotation_for(names, gives(command, term, names.registry) or term.ids[0])
             read = write.replace("[out]", "[in]")
             if situation == "own":
                 return (

@@ -4,7 +4,7 @@ from functools import partial
 
 from ... import events as ev
 from ...events.ids import Id
-from ...query.terms_on_ids import failing_singletons, failing_terms, ids_of, mentions
+from ...query.terms_on_ids import failing_singletons, matches, mentions
 from ...storage.storage import Storage
 from .advice import all_systems
 from .check import Check, Words
@@ -86,9 +86,9 @@ def _matching(observer: ev.SystemDeclared, entities: list[int], storage: Storage
         return []
     verdicts: dict[frozenset[Id], bool] = {}
 
-    def matches(ids: frozenset[Id]) -> bool:
+    def holds(ids: frozenset[Id]) -> bool:
         if ids not in verdicts:
-            verdicts[ids] = not failing_terms(observer.terms, ids)
+            verdicts[ids] = observer.role == "hook" or matches(storage, observer.terms, ids)
         return verdicts[ids]
 
-    return [one for one in entities if storage.index.is_alive(one) and matches(ids_of(storage, one))]
+    return [one for one in entities if storage.index.is_alive(one) and holds(storage.ids_of(one))]

@@ -1,5 +1,6 @@
 """The one place that chooses between the plain path and the vectorised one. Both give the same result."""
 
+from collections.abc import Collection
 from itertools import groupby
 from operator import attrgetter
 from typing import cast
@@ -7,10 +8,11 @@ from typing import cast
 import numpy as np
 
 from ...errors import EcsError
-from ...events import BulkCommand, Command, Op
+from ...events import ENTITY, BulkCommand, Command, Op
 from ...events.fields import Array
-from ...events.ids import BUILT_IN, NO_ID, ChildOf, Id, IdPattern, Parent
+from ...events.ids import EVERY, HIERARCHY, NO_ID, ChildOf, Id, IdPattern, Parent
 from ...storage.bulk import Place
+from ...storage.inheritance import passed_on
 from ...storage.row_order import groups
 from ...storage.table import Table
 from ..core import Core
@@ -57,7 +59,10 @@ def submit_many(
         if op == "set" and not queue.writes_in_place:
             written = np.zeros(len(entities), bool)
         elif op == "set":
-            written = operations.write_in_place(entities, id_, values, queue.losing(id_), queue.losing(NO_ID))
+            losing = map(queue.losing, (id_, (id_[0], EVERY), NO_ID))
+            written = operations.write_in_place(entities, id_, values, *losing)
+        elif op == "remove" and core.graph.bases:
+            operations.reset_overrides(entities, id_)
         queue.push_bulk(op, entities, id_, values, written, place)
     elif op == "delete" and core.observers and _affect_others(core, entities):
         _submit_each(core, op, entities, id_, values)  # each delete is an operation, with a merge after it
@@ -80,6 +85,8 @@ def _submit_each(core: Core, op: Op, entities: Array, id_: IdPattern, values: di
 def _can_vectorise(core: Core, op: Op, entities: Array, id_: IdPattern) -> bool:
     if op == "delete":
         return True
+    if _any_among(entities, core.graph.bases):
+        return False
     if op == "clear":
         tables = _tables_of(core, entities)
         return not (
@@ -88,7 +95,22 @@ def _can_vectorise(core: Core, op: Op, entities: Array, id_: IdPattern) -> bool:
     kind = core.registry.kinds[id_[0]]
     if _is_watched(core, kind.index):
         return False
-    return (id_[1] <= 0 or core.index.is_alive(id_[1])) and not (kind.spec.built_in or kind.sparse)
+    if kind.index == core.registry.is_a:
+        return op == "add" and _is_flat_base(core, id_[1]) and not _any_among(entities, [id_[1]])
+    is_special = kind.sparse or core.registry.is_hierarchy(kind.index)
+    return (id_[1] <= 0 or core.index.is_alive(id_[1])) and not is_special
+
+
+def _any_among(entities: Array, few: Collection[int]) -> bool:
+    return bool(few) and bool(np.isin(entities, np.array(list(few), ENTITY)).any())
+
+
+def _is_flat_base(core: Core, base: int) -> bool:
+    """Say whether an instance of it takes no more than one move and some values."""
+    if not core.index.is_alive(base) or core.operations.hierarchy.children(base):
+        return False
+    kinds = {kind for kind, _ in passed_on(core.storage, [(core.registry.is_a, base)])}
+    return kinds.isdisjoint(core.storage.sparse) and not _is_watched(core, *kinds)
 
 
 def _is_watched(core: Core, *subjects: Table | int) -> bool:
@@ -135,7 +157,7 @@ def submit_parents(core: Core, children: Array, parents: Array, as_parent: bool,
         distinct
         and len(children) > LOOP_LIMIT
         and not core.stage.in_system
-        and not _is_watched(core, *(kind.index for kind in BUILT_IN))
+        and not _is_watched(core, *(kind.index for kind in HIERARCHY))
         and not any(table.in_hierarchy for table in _tables_of(core, children))
         and not _any_target(core, children)
         and not np.isin(parents, children).any()
@@ -164,6 +186,8 @@ def _can_spawn_with(core: Core, id_: Id) -> bool:
         return False
     if id_[0] == ChildOf.index and core.childof_as_parent:
         return False
+    if id_[0] == core.registry.is_a:
+        return _is_flat_base(core, id_[1])
     return id_[1] == 0 or core.index.is_alive(id_[1])
 
 
@@ -203,9 +227,28 @@ def _may_merge_selections(core: Core, selections: SelectionMerge) -> bool:
             living = command.entities[core.index.are_alive(command.entities)]
             if not _can_vectorise(core, command.op, living, command.id):
                 return False
-    # A Selection writes its values at its own place and not with its batch, which an observer could see.
-    runs_observers = len(queue.bulks) < len(queue.entries) or any(one.op == "delete" for one in queue.bulks)
-    return not (core.observers and runs_observers and any(len(batch) > 1 for batch in selections.batches))
+    if _may_change_a_base(core, queue):
+        return False
+    # A Selection writes its values at its own place and not with its batch. An observer could see that,
+    # and so could a single command that copies a prefab's children.
+    has_singles = len(queue.bulks) < len(queue.entries)
+    runs_observers = core.observers and (has_singles or any(one.op == "delete" for one in queue.bulks))
+    may_see = runs_observers or (has_singles and core.graph.has_prefabs)
+    return not (may_see and any(len(batch) > 1 for batch in selections.batches))
+
+
+def _may_change_a_base(core: Core, queue: Queue) -> bool:
+    """A Selection's command was judged by the bases as they were when it was queued."""
+    named = {entry.id[1] for entry in queue.entries if entry.id[0] == core.registry.is_a and entry.id[1] > 0}
+    if not (bases := named | core.graph.bases):
+        return False
+    return any(
+        _any_among(entry.entities, bases)
+        if isinstance(entry, BulkCommand)
+        else entry.entity in bases
+        or (entry.id[0] != core.registry.is_a and core.registry.target_of(entry.id, entry.values) in bases)
+        for entry in queue.entries
+    )
 
 
 class _Singles:

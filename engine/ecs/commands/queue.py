@@ -6,12 +6,11 @@ from ... import events as ev
 from ...errors import Origin
 from ...events import ANNOUNCEMENTS, BulkCommand, Command, Enqueued, Op
 from ...events.fields import Array, Values
-from ...events.ids import NO_ID, ChildOf, Id, IdPattern, Parent, ParentDepth, ids_overlap
+from ...events.ids import EVERY, NO_ID, ChildOf, Id, IdPattern, Parent, ParentDepth, ids_overlap
 from ...storage.bulk import Place
 from ..recorder import Recorder
+from .plain.instances import take_values
 from .plain.operations import Operations
-
-_HIERARCHY = frozenset([Parent.index, ChildOf.index])
 
 
 class Queue:
@@ -23,6 +22,7 @@ class Queue:
         self.system = ev.NO_SYSTEM  # or the observer, that is running
         self.in_observer = False
         self.writes_in_place = True  # with several threads, a value could be another worker's
+        self._may_cycle = frozenset([Parent.index, ChildOf.index, self.storage.registry.is_a])
         self.reset()
 
     def reset(self) -> None:
@@ -44,8 +44,10 @@ class Queue:
         written = (
             values is not None and self.storage.has(entity, id_) and self._write_in_place(entity, id_, values)
         )
+        if op == "remove" and self.operations.graph.bases and id_[1] >= 0 and self.storage.has(entity, id_):
+            take_values(self.storage, entity, [id_], "reset")  # flecs does this at once, too
         self.last_number = number = self.last_number + 1
-        if id_[0] in _HIERARCHY:
+        if id_[0] in self._may_cycle:
             self.origins[number] = Origin.here()
         if recorder := self.recorder:
             site = recorder.site
@@ -126,8 +128,12 @@ class Queue:
         """A set of what the entity already has does not wait, unless its removal is queued."""
         if not self.writes_in_place or entity in self.losing(id_) or entity in self.losing(NO_ID):
             return False
+        if id_[1] and entity in self.losing((id_[0], EVERY)):
+            return False
         if id_ != Parent.id:
             self.operations.write(entity, id_, values, "in-place")
+        elif self.storage.is_prefab(int(values["value"])):
+            return False  # the entity must become a prefab too, which is a move
         elif self.in_observer or self.operations.refusal(entity, id_, values):
             return False  # an observer may be inside a deletion, which needs the links to stand still
         else:

@@ -1,15 +1,29 @@
-"""What `it[Component]` returns: one numpy view for each field."""
+"""What `it[Component]` and `it.field(index)` return: one numpy view for each field."""
 
 from typing import Any
 
+import numpy as np
+
 from ...errors import EcsError
 from ...events.fields import Array
-from ...events.ids import Kind
+from ...events.ids import Id, Kind
+from ...events.terms import Access
+from ..core import Core
+from .entity_column import EntityColumn, held_ids
 
 
 class Columns:
-    def __init__(self, component: Kind, views: dict[str, Array]) -> None:
-        self.__dict__.update(views, _component=component)
+    def __init__(
+        self, core: Core, id_: Id, views: dict[str, Array], source: int = 0, access: Access = "default"
+    ) -> None:
+        """`source` is the entity that owns the values, if they are not the rows' own."""
+        own, component = self.__dict__, core.registry.kinds[id_[0]]
+        own.update(
+            views, _core=core, _id=id_, _component=component, _views=views, _source=source, _access=access
+        )
+        if component.holds_entities and not component.spec.built_in:
+            fields = [field for field in component.fields.values() if field.holds_entity]
+            own.update({field.name: EntityColumn(core, field, views[field.name]) for field in fields})
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -17,22 +31,39 @@ class Columns:
         return self._component.field(name)  # raises: the real fields are in __dict__
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self.__dict__.get(name) is value and value is not None:
+        view: Any = self.__dict__.get(name)
+        if view is value and value is not None:
             return  # the end of `p.x += 1`, which has already written
-        field = self._component.field(name)
-        view = self.__dict__[name]
+        is_plain = type(value) is type(view) is np.ndarray
+        if is_plain and value.dtype is view.dtype and value.shape == view.shape and view.flags.writeable:
+            view[...] = value
+            return
+        field, view = self._component.field(name), self._views[name]
         if not view.flags.writeable:
-            raise EcsError(read_only_message(self._component, field.label))
-        view[:] = field.fit_many(value, len(view))
+            is_shared = self._source and self._access != "in"
+            raise EcsError(read_only_message(self._component, field.label, is_shared))
+        if field.holds_entity:
+            value = held_ids(self._core, field, value)
+        is_shared_value = isinstance(value, np.ndarray) and value.shape == (1,)
+        view[:] = field.fit_many(value, 1 if is_shared_value else len(view))
 
     def __repr__(self) -> str:
         views = ", ".join(f"{name}={self.__dict__[name].tolist()}" for name in self._component.fields)
         return f"{self._component}({views})"
 
 
-def read_only_message(component: Kind, what: str) -> str:
-    if component.spec.singleton:
-        return f"Cannot write {what}, because all rows share it. Write [inout] {component} in the query."
+def read_only_message(component: Kind, what: str, is_shared: bool) -> str:
     if component.spec.built_in:
         return "Cannot write Parent.value as a column. Use set(Parent, value=parent)."
+    if component.spec.singleton:
+        return f"Cannot write {what}, because all rows share it. Write [inout] {component} in the query."
+    if is_shared:
+        own = (
+            f"use set({component}, ...) on an entity to give it a value of its own, or "
+            * component.is_inherited
+        )
+        return (
+            f"Cannot write {what}, because it belongs to another entity and the rows share it. "
+            f"To go on, {own}put [inout] before its term to change it for all who share it."
+        )
     return f"Cannot write {what}, because the query has [in] {component}. Drop [in] to write it."

@@ -1,12 +1,16 @@
 """A handle to one entity."""
 
+from numbers import Integral
 from typing import Any, Literal, Never, Self
 
 from ... import events as ev
 from ...errors import EcsError, UnknownFieldError
+from ...events.fields import Field
 from ...events.ids import EVERY, NO_ID, ChildOf, Id, Kind, Parent, WildcardType
+from ...storage.inheritance import owner_of
 from ..core import Core
 from ..observers import BUILT_IN_EVENTS, EventKind, OnSet
+from ..unsupported import refusing
 
 
 class Row:
@@ -33,6 +37,7 @@ class Row:
         return f"{self._component}({values})"
 
 
+@refusing("entity")
 class Entity:
     """Changes are queued inside a staged system, and made at once everywhere else."""
 
@@ -45,6 +50,17 @@ class Entity:
     @property
     def name(self) -> str | None:
         return self._core.names.of.get(self._id)
+
+    @property
+    def id(self) -> int:
+        """Its number. A recycled one differs from the old one, since the generation is part of it."""
+        return self._id
+
+    @property
+    def type(self) -> tuple[str, ...]:
+        """The ids of its table, as a table's `type` gives them."""
+        core = self._core
+        return tuple(map(core.label, core.storage.table_of(self._id).type)) if self._readable() else ()
 
     def is_alive(self) -> bool:
         return self._core.index.is_alive(self._id)
@@ -62,16 +78,36 @@ class Entity:
         core.submit("remove", self._id, id.id if is_plain else id_of(core, id, target))
         return self
 
-    def set(self, component: Kind, /, *unnamed: Never, **fields: Any) -> Self:
+    def set(self, component: Kind | tuple[Kind, "Entity"], /, *unnamed: Never, **fields: Any) -> Self:
         """Add the component if it is missing, and write the given fields."""
         core = self._core
         if unnamed:
-            raise unnamed_values(settable(core, component))
-        is_plain = type(component) is Kind and component in core.registry.plain and component.fields
-        if is_plain or not_for_others(settable(core, component), self._id) is not Parent:
+            raise unnamed_values(core, component)
+        if type(component) is Kind and component in core.registry.plain and component.fields:
             core.submit("set", self._id, component.id, component.fit(fields))
-        else:
-            core.submit("set", self._id, Parent.id, {"value": entity_id(core, parent_argument(fields))})
+            return self
+        kind, id_ = settable(core, component)
+        if not_for_others(kind, self._id) is Parent:
+            fields["value"] = entity_id(core, parent_argument(fields))
+        elif kind.holds_entities:
+            for field in map(kind.field, list(fields)):
+                if field.holds_entity:
+                    fields[field.name] = held_id(core, field, fields[field.name])
+        core.submit("set", self._id, id_, kind.fit(fields))
+        return self
+
+    def is_a(self, prefab: "Entity") -> Self:
+        """Make it an instance: it copies or shares the prefab's ids, and gets copies of its children."""
+        self._core.submit("add", self._id, (self._core.registry.is_a, entity_id(self._core, prefab)))
+        return self
+
+    def disable(self) -> Self:
+        """Hide it from every query that does not name Disabled."""
+        self._core.submit("add", self._id, (self._core.registry.disabled, 0))
+        return self
+
+    def enable(self) -> Self:
+        self._core.submit("remove", self._id, (self._core.registry.disabled, 0))
         return self
 
     def child_of(self, parent: "Entity") -> Self:
@@ -85,9 +121,9 @@ class Entity:
     def delete(self) -> None:
         self._core.submit("delete", self._id, NO_ID)
 
-    def modified(self, id: Kind) -> Self:
+    def modified(self, id: Kind | tuple[Kind, "Entity"]) -> Self:
         """Say that a component was written as a column, so that its on_set hook and OnSet observers run."""
-        self._core.announce(OnSet, self._id, settable(self._core, id).id)
+        self._core.announce(OnSet, self._id, settable(self._core, id)[1])
         return self
 
     def emit(self, event: EventKind, id: Kind | tuple[Kind, "Entity"]) -> Self:
@@ -98,32 +134,45 @@ class Entity:
         return self
 
     def has(self, id: Kind, target: "Entity | WildcardType | None" = None) -> bool:
-        """What the storage says now: a queued add does not count yet."""
-        return self._find("has", id_of(self._core, id, target))
+        """Say whether it owns or inherits the id now. A queued add does not count yet."""
+        return bool(self._owner("has", id_of(self._core, id, target)))
 
-    def get(self, component: Kind) -> Any:
+    def owns(self, id: Kind, target: "Entity | WildcardType | None" = None) -> bool:
+        """Say whether it has the id itself, and not through a prefab."""
+        return self._owner("has", id_of(self._core, id, target)) == self._id
+
+    def get(self, component: Kind | tuple[Kind, "Entity"]) -> Any:
         """A read-only copy with the fields as attributes, or None."""
         core = self._core
-        if not self._find("get", settable(core, component).id):
+        kind, id_ = settable(core, component)
+        if not (owner := self._owner("get", id_)):
             return None
-        values: dict[str, Any] = core.storage.read(self._id, component.id)
+        values: dict[str, Any] = core.storage.read(owner, id_)
         if (recorder := core.recorder) and core.stage.in_system:
-            recorder.note_read("get", self._id, component.id)
-            if core.observing and core.observing.is_adding(self._id, component.id):
-                recorder.emit_here(ev.UnsetRead(self._id, component.id))
+            recorder.note_read("get", self._id, id_)
+            if core.observing and core.observing.is_adding(self._id, id_):
+                recorder.emit_here(ev.UnsetRead(self._id, id_))
         if recorder and recorder.watches.traces_reads:
-            store, row = core.storage.place_of(self._id, component.id)
+            store, row = core.storage.place_of(owner, id_)
             recorder.watches.settle(store, row)
             for name, value in values.items():
-                recorder.emit_here(ev.ValueRead(store.id, row, self._id, component.id, name, value))
-        return Row(component, {"value": Entity(core, values["value"])} if component is Parent else values)
+                recorder.emit_here(ev.ValueRead(store.id, row, owner, id_, name, value))
+        if kind.holds_entities:
+            for name, value in values.items():
+                if kind.fields[name].holds_entity:
+                    values[name] = Entity(core, value) if value else None
+        return Row(kind, values)
 
     def targets(self, relationship: Kind) -> list["Entity"]:
         core = self._core
-        kind, _ = id_of(core, relationship, WildcardType())
-        self._note_read("targets", (kind, EVERY))
-        found = core.storage.targets(self._id, kind) if self._readable() else []
-        return [Entity(core, target) for target in found]
+        pairs = id_of(core, relationship, WildcardType())
+        self._note_read("targets", pairs)
+        owner = self._readable() and owner_of(core.storage, self._id, pairs)
+        return [Entity(core, target) for target in core.storage.targets(owner, pairs[0])] if owner else []
+
+    def target(self, relationship: Kind) -> "Entity | None":
+        """Return the first of `targets`, or None."""
+        return next(iter(self.targets(relationship)), None)
 
     def parent(self) -> "Entity | None":
         self._note_read("parent")
@@ -146,13 +195,13 @@ class Entity:
             raise self._core.dead_error(self._id)
         return False
 
-    def _find(self, verb: Literal["has", "get"], id_: Id) -> bool:
+    def _owner(self, verb: Literal["has", "get"], id_: Id) -> int:
         core = self._core
-        if self._readable() and core.storage.has(self._id, id_):
-            return True
+        if self._readable() and (owner := owner_of(core.storage, self._id, id_)):
+            return owner
         if recorder := core.recorder:
             recorder.emit_here(ev.Missed(verb, self._id, id_, core.will_add(self._id, id_)))
-        return False
+        return 0
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Entity) and other._id == self._id and other._core is self._core
@@ -226,16 +275,31 @@ def addable_id(core: Core, kind: object, target: object, entity: int = 0) -> Id:
     return id_
 
 
-def settable(core: Core, component: object) -> Kind:
-    if isinstance(component, tuple) and len(component) == 2:
+def settable(core: Core, component: object) -> tuple[Kind, Id]:
+    """Return the kind and the id of a component, or of a pair that holds data."""
+    is_pair = isinstance(component, tuple) and len(component) == 2
+    id_ = id_of(core, component, None) if is_pair else core.registry.check(component).id
+    kind = core.registry.kinds[id_[0]]
+    if kind.is_relationship and kind.fields:
+        if id_[1] <= 0:
+            raise EcsError(f"Each pair of {kind} has values of its own. Name one, as in ({kind}, target).")
+    elif id_[1]:
         raise EcsError(
-            f"{core.label(id_of(core, component, None))} is a pair, and a pair holds no data. "
-            "Use add() and has() for it, and keep the values in a component."
+            f"{core.label(id_)} is a pair that holds no data. Use add() and has() for it, "
+            f'or give the relationship fields, as in world.relationship("{kind}", amount=int).'
         )
-    component = core.registry.check(component)
-    if component.spec.role != "component":
-        raise EcsError(f"{component} is a {component.spec.role} and holds no data. Use add() and has().")
-    return component
+    elif kind.spec.role != "component":
+        raise EcsError(f"{kind} is a {kind.spec.role} and holds no data. Use add() and has().")
+    return kind, id_
+
+
+def held_id(core: Core, field: Field, value: object) -> int:
+    """Return what such a field stores for a handle, for None, or for the id of a living entity."""
+    if value is None or isinstance(value, Entity):
+        return entity_id(core, value) if value else 0
+    if isinstance(value, Integral) and (value == 0 or (int(value) > 0 and core.index.is_alive(int(value)))):
+        return int(value)
+    raise EcsError(f"{field.label} holds an entity, and {value!r} is none. Pass an entity, or None.")
 
 
 def not_for_others(component: Kind, entity: int) -> Kind:
@@ -244,9 +308,12 @@ def not_for_others(component: Kind, entity: int) -> Kind:
     return component
 
 
-def unnamed_values(component: Kind) -> EcsError:
-    fields = ", ".join(f"{name}=..." for name in component.fields)
-    return EcsError(f"Values are given by name, as in set({component}, {fields}).")
+def unnamed_values(core: Core, component: object) -> EcsError:
+    is_pair = isinstance(component, Kind) and component.is_relationship and component.fields
+    kind, id_ = (component, None) if isinstance(component, Kind) and is_pair else settable(core, component)
+    label = core.label(id_) if id_ else f"({kind}, target)"
+    fields = ", ".join(f"{name}=..." for name in kind.fields)
+    return EcsError(f"Values are given by name, as in set({label}, {fields}).")
 
 
 def parent_argument(fields: dict[str, Any]) -> Any:

@@ -1,6 +1,6 @@
 """The `it` that a system's callback receives: adjacent rows of one table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import index
 from typing import Any
@@ -10,22 +10,28 @@ import numpy as np
 from ... import events as ev
 from ...errors import EcsError
 from ...events import RowReached
-from ...events.fields import Array, Field
-from ...events.ids import EVERY, Id, Kind, Parent
-from ...events.terms import Access, Term
+from ...events.fields import Array
+from ...events.ids import ANY, EVERY, Id, IdPattern, Kind, Parent
+from ...events.terms import Term
+from ...query.terms_on_ids import Found
 from ...storage.bulk import Place
 from ...storage.row_store import Store
 from ...storage.table import Table
 from ..core import Core
 from ..observers import EventKind
-from ..recorder import Recorder
 from ..recorder.watch import Watch
+from ..unsupported import refusing
 from .columns import Columns
-from .entity import Entity
+from .entity import Entity, id_of
 from .selection import Selection
 from .traced import TracedColumn, report_reads
 
 
+def _gives_no_data(term: Term, label: str) -> EcsError:
+    return EcsError(f"The query has [{term.access}] {label}, which gives no data. Use [in] instead.")
+
+
+@refusing("iter")
 class Iter:
     """The row count and the arrays are those at the start of the callback, as in a C loop.
 
@@ -37,7 +43,9 @@ class Iter:
         "_columns",
         "_core",
         "_entities",
+        "_fields",
         "_pairs",
+        "_sources",
         "_start",
         "_stop",
         "_table",
@@ -45,18 +53,28 @@ class Iter:
     )
 
     def __init__(
-        self, core: Core, terms: Sequence[Term], table: Table, start: int, stop: int, pairs: tuple[Id, ...]
+        self,
+        core: Core,
+        terms: Sequence[Term],
+        table: Table,
+        start: int,
+        stop: int,
+        pairs: tuple[Id, ...],
+        sources: Mapping[int, Found | None],
     ) -> None:
+        """`sources` has an entry for each term that may lie on another entity."""
         self._core = core
         self._terms = terms
         self._table = table
         self._start = start
         self._stop = stop
         self._pairs = pairs
+        self._sources = sources
         self._entities = table.entities
         self._arrays = table.columns
         table.is_viewed = True
-        self._columns: dict[Kind, Columns | None] = {}
+        self._columns: dict[object, Columns | None] = {}
+        self._fields: dict[int, Columns | None] = {}
 
     @property
     def dt(self) -> float:
@@ -120,11 +138,17 @@ class Iter:
     def target(self, relationship: Kind) -> Entity | None:
         """The target that a (relationship, *) term matched for this callback, or None if it matched none."""
         wanted = self._core.registry.check(relationship).index
-        if not any((wanted, EVERY) in term.ids for term in self._terms):
+        if not any((wanted, EVERY) in term.ids for term in self._terms if term.on_entity or term.source):
             raise EcsError(
                 f"The query has no ({relationship}, *). Add it there, or use targets() on an entity."
             )
-        return next((Entity(self._core, target) for kind, target in self._pairs if kind == wanted), None)
+        fixed = [
+            self._matched(at, one.id)
+            for at, one in self._sources.items()
+            if one and one.id == (wanted, EVERY)
+        ]
+        pairs = [*self._pairs, *filter(None, fixed)]
+        return next((Entity(self._core, target) for kind, target in pairs if kind == wanted), None)
 
     def select(self, mask: Array | list[bool]) -> Selection:
         """The entities of the rows where the mask is true."""
@@ -146,67 +170,127 @@ class Iter:
             return Selection(self._core, entities, place=Place(self._table, rows))
         return Selection(self._core, entities, distinct=False)  # stale rows can show an entity twice
 
-    def __getitem__(self, component: Kind) -> Any:
-        """The component's columns, or None where an optional component is absent."""
+    def __getitem__(self, component: Kind | tuple[Kind, Entity]) -> Any:
+        """The columns of the first term with this component or pair, or None where it is absent."""
         try:
             return self._columns[component]
         except (KeyError, TypeError):
-            columns = self._columns[component] = self._open(self._core.registry.check(component))
+            columns = self._columns[component] = self._open(*self._term_for(component))
             return columns
 
-    def _open(self, component: Kind) -> Columns | None:
-        access, holder = self._access(component), component.spec.singleton
-        writable = access in ("inout", "out") if holder else access != "in" and component is not Parent
-        storage = self._core.storage
-        store: Any = self._table
-        rows, arrays = range(self._start, self._stop), self._arrays
-        if holder and not (storage.index.is_alive(holder) and storage.has(holder, component.id)):
+    def field(self, index: int) -> Any:
+        """The columns of the term at this place in the query, from 0, or None where it is absent."""
+        try:
+            return self._fields[index]
+        except (KeyError, TypeError):
+            term = self._term_at(index)
+            if term.access in ("none", "filter"):
+                raise _gives_no_data(term, self._core.label(term.ids[0])) from None
+            opened = (self._open(index, id_) for id_ in term.ids if term.on_entity or term.source)
+            columns = self._fields[index] = next(filter(None, opened), None)
+            return columns
+
+    def src(self, index: int) -> Entity | None:
+        """The entity on which that term was found, or None if it is the rows' own or absent."""
+        self._term_at(index)
+        found = self._sources.get(index)
+        return Entity(self._core, found.source) if found and found.source else None
+
+    def _shared_fields(self) -> tuple[ev.SharedField, ...]:
+        return tuple(
+            ev.SharedField(at, id_, found.source)
+            for at, found in self._sources.items()
+            if found and found.source
+            if (id_ := self._matched(at, found.id) if found.id[1] < 0 else found.id)
+        )
+
+    def _term_at(self, index: object) -> Term:
+        if not isinstance(index, int | np.integer) or not 0 <= index < len(self._terms):
+            raise EcsError(
+                f"Expected the place of a term in the query, not {index!r}. This query has "
+                f"{len(self._terms)}, and they count from 0. For a component, write it[Component]."
+            )
+        return self._terms[int(index)]
+
+    def _term_for(self, component: object) -> tuple[int, IdPattern]:
+        core = self._core
+        if isinstance(component, tuple):
+            wanted = id_of(core, component, None)
+        else:
+            wanted = core.registry.check(component).id
+        kind = core.registry.kinds[wanted[0]]
+        if kind.spec.role != "component" and not kind.fields:
+            use = f"it.target({kind})" if kind.is_relationship else "has() on an entity"
+            raise EcsError(f"{kind} is a {kind.spec.role} and has no columns. Use {use}.")
+        named = [
+            (at, term, id_)
+            for at, term in enumerate(self._terms)
+            if term.on_entity or term.source
+            for id_ in term.ids
+            if id_[0] == wanted[0] and wanted[1] in (0, id_[1])
+        ]
+        if not named:
+            raise EcsError(self._not_in_query(core.label(wanted)))
+        readable = [one for one in named if one[1].access not in ("none", "filter")]
+        if not readable:
+            raise _gives_no_data(named[0][1], core.label(wanted))
+        at, first, id_ = readable[0]
+        where = first.source, first.own, first.up, id_
+        for other, term, its_id in readable:  # of two terms for the same columns, the writable one counts
+            if term.access != "in" and (term.source, term.own, term.up, its_id) == where:
+                return other, id_
+        return at, id_
+
+    def _matched(self, at: int, pattern: IdPattern) -> Id | None:
+        """Return the pair that a wildcard stands for in this callback."""
+        kind, storage, found = pattern[0], self._core.storage, self._sources.get(at)
+        if pattern[1] == EVERY and self._terms[at].on_entity:
+            pairs = [pair for pair in self._pairs if pair[0] == kind]
+            earlier = sum(pattern in term.ids for term in self._terms[:at] if term.on_entity)
+            if pairs:
+                return pairs[min(earlier, len(pairs) - 1)]
+        holder = found.source if found and found.source else self._entities.item(self._start)
+        targets = storage.targets(holder, kind) if storage.index.is_alive(holder) else []
+        return (kind, targets[0]) if targets else None
+
+    def _open(self, at: int, pattern: IdPattern) -> Columns | None:
+        core, storage, access = self._core, self._core.storage, self._terms[at].access
+        found = self._sources.get(at, Found(pattern, 0))
+        if found is None or found.id != pattern:
             return None
-        if holder:
-            store, place = storage.place_of(holder, component.id)
-            rows, arrays = range(place, place + 1), store.columns
+        if (id_ := self._matched(at, pattern) if pattern[1] in (EVERY, ANY) else pattern) is None:
+            return None
+        kind, holder = core.registry.kinds[id_[0]], found.source
+        writable = kind is not Parent and (access in ("inout", "out") if holder else access != "in")
+        store: Store = self._table
+        rows, arrays = range(self._start, self._stop), self._arrays
+        if holder or kind.sparse:
+            entity = holder or self._entities.item(self._start)
+            if not (storage.index.is_alive(entity) and storage.has(entity, id_)):
+                return None
+            store, row = storage.place_of(entity, id_)
+            rows, arrays = range(row, row + 1), store.columns
             if isinstance(store, Table):
                 store.is_viewed = True
-        elif component.sparse:
-            store = storage.sparse[component.index]
-            row = store.rows.get(self._entities.item(self._start))
-            if row is None:
-                return None
-            rows, arrays = range(row, row + 1), store.columns
-        elif component.id not in store.ids:
+        elif id_ not in self._table.ids and not (
+            self._table.has_parent and kind.index == core.registry.child_of
+        ):
             return None
         views: dict[str, Array] = {}
-        for name, field in component.fields.items():
-            if recorder := self._core.recorder:
-                views[name] = TracedColumn.of(
-                    self._watch(recorder, store, field, arrays[field], rows),
-                    None if holder else self._reach,
-                    writable,
-                )
+        for name, field in core.registry.fields_of(id_).items():
+            if recorder := core.recorder:
+                watch = self._watch_class(id_)(recorder.watches, store, id_, field, arrays[field], rows)
+                views[name] = TracedColumn.of(watch, None if holder else self._reach, writable)
             else:
                 views[name] = view = arrays[field][rows.start : rows.stop]
                 view.flags.writeable = writable
-        return Columns(component, views)
+        return Columns(core, id_, views, holder, access)
 
-    def _watch(self, recorder: Recorder, store: Store, field: Field, column: Array, rows: range) -> Watch:
-        return Watch(recorder.watches, store, field, column, rows)
+    def _watch_class(self, id_: Id) -> type[Watch]:
+        return Watch
 
-    def _not_in_query(self, component: Kind) -> str:
-        return f"{component} is not in the query. Add it there, or use get() on an entity."
-
-    def _access(self, component: Kind) -> Access:
-        if component.spec.role != "component":
-            use = f"it.target({component})" if component.is_relationship else "has() on an entity"
-            raise EcsError(f"{component} is a {component.spec.role} and has no columns. Use {use}.")
-        accesses = [term.access for term in self._terms if component.id in term.ids]
-        if not accesses:
-            raise EcsError(self._not_in_query(component))
-        readable = [access for access in accesses if access not in ("none", "filter")]
-        if not readable:
-            raise EcsError(
-                f"The query has [{accesses[0]}] {component}, which gives no data. Use [in] instead."
-            )
-        return next((access for access in readable if access != "in"), "in")
+    def _not_in_query(self, label: str) -> str:
+        return f"{label} is not in the query. Add it there, or use get() on an entity."
 
     def _reach(self, position: int, is_read: bool = False) -> None:
         """Report that the loop has come to a row, unless it is there already."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...events.fields import Array, Field
-from ...events.ids import Kind
+from ...events.ids import Id
+from ...query.terms_on_ids import find
 from ...storage.index import SLOT
-from ...storage.row_store import Store
+from ...storage.inheritance import base_with
 from ..core import Core
 from ..observers import Call, EventKind, OnAdd
-from ..recorder import Recorder
 from ..recorder.watch import UnsetWatch, Watch
 from .entity import Entity
 from .iterator import Iter
@@ -22,7 +21,11 @@ class ObserverIter(Iter):
     def __init__(self, core: Core, call: Call, entity: int) -> None:
         index, slot = core.index, entity & SLOT
         table, row = core.storage.tables[index.table_of[slot]], index.row_of[slot]
-        Iter.__init__(self, core, call.observer.terms, table, row, row + 1, call.pairs)
+        searching, storage = call.observer.searching, core.storage
+        sources = (
+            {at: find(storage, term, storage.ids_of(entity)) for at, term in searching} if searching else {}
+        )
+        Iter.__init__(self, core, call.observer.terms, table, row, row + 1, call.pairs, sources)
         self._call = call
         self._entity = entity
 
@@ -33,17 +36,18 @@ class ObserverIter(Iter):
     def __iter__(self) -> Iterator[Entity]:
         return iter([Entity(self._core, self._entity)])
 
-    def is_adding(self, entity: int, id_: tuple[int, int]) -> bool:
-        return self._call.event is OnAdd and (entity, id_) == (self._entity, self._call.id)
+    def is_adding(self, entity: int, id_: Id) -> bool:
+        """Say whether this value has not been set yet. One that comes from a base has."""
+        is_woken_by_it = self._call.event is OnAdd and (entity, id_) == (self._entity, self._call.id)
+        return is_woken_by_it and not base_with(self._core.storage, self._table.pairs, id_)
 
-    def _not_in_query(self, component: Kind) -> str:
+    def _not_in_query(self, label: str) -> str:
         if self._call.observer.role == "hook":
-            return f"A hook gets only its own component. Use it.entity(0).get({component})."
-        return super()._not_in_query(component)
+            return f"A hook gets only its own component. Use it.entity(0).get({label})."
+        return super()._not_in_query(label)
 
-    def _watch(self, recorder: Recorder, store: Store, field: Field, column: Array, rows: range) -> Watch:
-        kind = UnsetWatch if self.is_adding(self._entity, field.id) else Watch
-        return kind(recorder.watches, store, field, column, rows)
+    def _watch_class(self, id_: Id) -> type[Watch]:
+        return UnsetWatch if self.is_adding(self._entity, id_) else Watch
 
     def _reach(self, position: int, is_read: bool = False) -> None:
         """The observer's own step has named its row."""

@@ -13,6 +13,7 @@ from ...storage.bulk import Place, are_distinct
 from ..commands import paths
 from ..core import Core
 from ..observers import EventKind
+from ..unsupported import refusing
 from .entity import (
     Entity,
     addable_id,
@@ -23,8 +24,10 @@ from .entity import (
     settable,
     unnamed_values,
 )
+from .entity_column import held_ids
 
 
+@refusing("entity")
 class Selection:
     """Each call gives exactly the result of that call on each entity in order, but vectorised."""
 
@@ -73,14 +76,28 @@ class Selection:
     def remove(self, id: Kind, target: Entity | WildcardType | None = None) -> Self:
         return self._submit("remove", id_of(self._core, id, target), {})
 
-    def set(self, component: Kind, /, *unnamed: Never, **fields: Any) -> Self:
+    def set(self, component: Kind | tuple[Kind, Entity], /, *unnamed: Never, **fields: Any) -> Self:
         """Each field takes one number for all, or an array with one for each entity."""
         if unnamed:
-            raise unnamed_values(settable(self._core, component))
-        if not_for_others(settable(self._core, component), 0) is Parent:
+            raise unnamed_values(self._core, component)
+        kind, id_ = settable(self._core, component)
+        if not_for_others(kind, 0) is Parent:
             return self._set_parents(parent_argument(fields), as_parent=True)
-        values = {name: component.field(name).fit_many(value, len(self)) for name, value in fields.items()}
-        return self._submit("set", component.id, values)
+        values = {}
+        for name, value in fields.items():
+            field = kind.field(name)
+            numbers = held_ids(self._core, field, value) if field.holds_entity else value
+            values[name] = field.fit_many(numbers, len(self))
+        return self._submit("set", id_, values)
+
+    def is_a(self, prefab: Entity) -> Self:
+        return self._submit("add", (self._core.registry.is_a, entity_id(self._core, prefab)), {})
+
+    def disable(self) -> Self:
+        return self._submit("add", (self._core.registry.disabled, 0), {})
+
+    def enable(self) -> Self:
+        return self._submit("remove", (self._core.registry.disabled, 0), {})
 
     def child_of(self, parent: "Entity | Selection | Iterable[Entity]") -> Self:
         """One parent for all, or one for each."""
@@ -92,7 +109,7 @@ class Selection:
     def delete(self) -> None:
         self._submit("delete", NO_ID, {})
 
-    def modified(self, id: Kind) -> Self:
+    def modified(self, id: Kind | tuple[Kind, Entity]) -> Self:
         for entity in self:
             entity.modified(id)
         return self

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from ...query.cached import CachedQuery
 from ...storage.table import Table
 from ..core import Core
+from ..recorder import Recorder
+from ..unsupported import refusing
 from .entity import Entity
 from .iterator import Iter
 
@@ -29,6 +31,7 @@ class TableView:
         return f"<Table [{', '.join(self.type)}], {len(self)} rows>"
 
 
+@refusing("query")
 class Query:
     """Yields an `it` for each callback that a system with the same query would get."""
 
@@ -49,19 +52,23 @@ class Query:
         matcher = self._cached.matcher
         if not matcher.has_its_singletons():
             return
-        terms = [*matcher.terms, *matcher.singletons]
+        core, terms = self._core, matcher.all_terms
         if matcher.singletons and not matcher.terms:
-            yield Iter(self._core, terms, self._core.graph.root, 0, 0, ())
-        for match in list(self._cached.matches):
-            for start, stop, pairs in match.runs():
-                recorder = self._core.recorder
-                outer_watches = recorder.watches.mark() if recorder else None
-                it = Iter(self._core, terms, match.table, start, stop, pairs)
-                try:
-                    yield it
-                finally:
-                    if recorder:
-                        for component, columns in it._columns.items():
-                            if columns and self._core.stage.in_system:
-                                recorder.note_read("columns", 0, component.id, match.table.id)
-                        recorder.watches.close(outer_watches)
+            yield Iter(core, terms, core.graph.root, 0, 0, (), matcher.sources(core.graph.root, 0))
+        for match, run in self._cached.runs(with_new_tables=False):
+            recorder = core.recorder
+            outer_watches = recorder.watches.mark() if recorder else None
+            it = Iter(core, terms, match.table, *run, matcher.sources(match.table, run[0]))
+            try:
+                yield it
+            finally:
+                if recorder:
+                    self._note_columns(recorder, it)
+                    recorder.watches.close(outer_watches)
+
+    def _note_columns(self, recorder: Recorder, it: Iter) -> None:
+        for columns in (*it._columns.values(), *it._fields.values()) if self._core.stage.in_system else ():
+            if columns and columns._source:
+                recorder.note_read("get", columns._source, columns._id)
+            elif columns:
+                recorder.note_read("columns", 0, columns._id, it._table.id)

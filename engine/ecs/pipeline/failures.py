@@ -18,13 +18,13 @@ def explain(
     """`start` is where the system, observer or hook begins, and `role` says which it is."""
     file, line = next(iter(user_lines(error)), start[1:])
     origin = Origin(start.system, file, line)
-    read_only = [
-        registry.kinds[id_[0]]
+    read_only = {
+        registry.kinds[id_[0]]: term.access != "in"  # and if so, because it is shared
         for term in terms
         for id_ in term.ids
-        if (term.access == "in" or id_ == Parent.id or (term.source and term.access == "default"))
-        and registry.kinds[id_[0]].fields
-    ]
+        if (term.on_entity or term.source) and registry.kinds[id_[0]].fields
+        if term.access == "in" or id_ == Parent.id or ((term.source or term.up) and term.access == "default")
+    }
     if isinstance(error, ValueError) and "read-only" in str(error) and read_only:
         return EcsError(_blame(read_only, linecache.getline(file, line)), origin)
     return EcsError(
@@ -34,16 +34,17 @@ def explain(
     )
 
 
-def _blame(read_only: list[Kind], code: str) -> str:
+def _blame(read_only: dict[Kind, bool], code: str) -> str:
     """numpy does not say which array it refused to write, but the line of code usually does."""
     written = code.partition("=")[0]
-    named = [kind for kind in read_only if re.search(rf"\b{re.escape(kind.name)}\b", written)] or read_only
+    named = [kind for kind in read_only if re.search(rf"\b{re.escape(kind.name)}\b", written)] or [*read_only]
     fields = [
         field for kind in named for field in kind.fields.values() if re.search(rf"\.{field.name}\b", written)
     ]
     if len(fields) == 1:
-        return read_only_message(next(kind for kind in named if kind.id == fields[0].id), fields[0].label)
+        kind = next(kind for kind in named if kind.id == fields[0].id)
+        return read_only_message(kind, fields[0].label, read_only[kind])
     if len(named) == 1:
-        return read_only_message(named[0], "that column")
+        return read_only_message(named[0], "that column", read_only[named[0]])
     names = " and ".join(kind.name for kind in named)
     return f"Cannot write that column, because the query only reads {names}. Give it [inout]."

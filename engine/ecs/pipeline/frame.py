@@ -4,12 +4,14 @@ from bisect import insort
 
 from ... import events as ev
 from ...errors import EcsError
+from ...query.cached import CachedQuery
 from ..commands.rounds import merge_all
 from ..core import Core
 from ..observers import Observer
 from .runner import SystemRunner
 from .schedule import Sync, sync_points
 from .system import System
+from .timer import Timer
 
 
 class Pipeline:
@@ -23,15 +25,23 @@ class Pipeline:
         self._frame_step = 0  # while recording, the cause of this frame's systems and sync points
         self._scheduled_for = (0, 0)
         self._sync_points: dict[int, Sync] = {}
+        self._timers: list[Timer] = []
+        self._may_wake: list[CachedQuery] = []  # inactive, but they search among bases or ancestors
 
     def add(self, system: System) -> None:
         self.declared.append(system)
         insort(self.systems, system, key=lambda other: other.phase.value)
         self.runners[system] = SystemRunner(self.core, system)
+        if system.timer:
+            self._timers.append(system.timer)
+        if system.query.searches:
+            self._may_wake.append(system.query)
 
     def progress(self, dt: float) -> None:
         self.frame += 1
         self.core.dt = dt
+        for timer in self._timers:
+            timer.advance(dt)
         recorder = self.core.recorder
         if recorder:
             recorder.watches.close()
@@ -87,6 +97,10 @@ class Pipeline:
 
     def _schedule(self) -> dict[int, Sync]:
         """The sync points change only when a system is declared or becomes active."""
+        if self._may_wake:
+            asleep = [query for query in self._may_wake if not query.active]
+            self._may_wake = [query for query in asleep if not query.wakes()]
+            self.core.graph.activations += len(asleep) - len(self._may_wake)
         if (state := (len(self.systems), self.core.graph.activations)) != self._scheduled_for:
             self._scheduled_for, self._sync_points = state, sync_points(self.systems)
         return self._sync_points

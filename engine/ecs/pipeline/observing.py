@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...errors import EcsError, Origin
-from ...events.ids import Kind
+from ...events.ids import EVERY, Kind
 from ...events.terms import Term
 from ...query.matching import Matcher
 from ...query.parser import parse
@@ -30,8 +30,20 @@ def checked(core: Core, query: str, events: object) -> tuple[tuple[Term, ...], t
     if Monitor in kinds and len(kinds) > 1:
         raise EcsError("Monitor cannot be combined with other events. It reports OnAdd and OnRemove itself.")
     terms = tuple(term for term in parse(query, core.registry, core.names) if term.on_entity or term.source)
+    for term in terms:
+        if term.cascade or (term.up == "ChildOf" and term.access != "filter"):
+            raise EcsError(
+                "ecstep does not support flecs's event propagation from a parent to its children. Observe "
+                "the parent and loop over children(), or write [filter] before a term with up, so that it "
+                "wakes nothing."
+            )
     # As in flecs, a singleton wakes only an observer that has no terms on entities.
     if terms and not any(term.on_entity for term in terms):
+        if any(term.source != core.registry.kinds[term.ids[0][0]].spec.singleton for term in terms):
+            raise EcsError(
+                "ecstep does not support flecs's observers of one named entity. Give that entity a tag, "
+                "and put the tag in the query."
+            )
         if len({term.source for term in terms}) > 1:
             raise EcsError("An observer can watch one singleton. Declare an observer for each.")
         terms = tuple(replace(term, on_entity=True, source=0) for term in terms)
@@ -58,7 +70,7 @@ def declare_hooks(pipeline: Pipeline, component: Kind, callbacks: dict[str, Call
     """All are checked before any is declared."""
     core, hooks = pipeline.core, []
     kind = core.registry.check(component)
-    if kind.spec.role != "component" or kind.spec.built_in:
+    if not (kind.spec.role == "component" or kind.fields) or kind.spec.built_in:
         raise EcsError(f"Only your own components have hooks, and {kind} is not one. Use an observer.")
     if not callbacks:
         raise EcsError("hooks() needs a function for on_add, on_set or on_remove.")
@@ -67,7 +79,7 @@ def declare_hooks(pipeline: Pipeline, component: Kind, callbacks: dict[str, Call
         name, origin, last_line = describe_callback(callback, "A hook", f"{kind}.{key}", Origin.here())
         if name in declared:
             raise EcsError(f"{kind} has an {key} hook already. Use an observer for the second function.")
-        terms, events = (Term((kind.id,)),), (_HOOK_EVENTS[key],)
+        terms, events = (Term(((kind.index, EVERY if kind.is_relationship else 0),)),), (_HOOK_EVENTS[key],)
         hooks.append(Observer(number, name, kind.name, terms, events, "hook", callback, origin, last_line))
     for hook in hooks:
         declare(pipeline, hook)

@@ -11,6 +11,7 @@ from ..core import Core
 from ..handles.iterator import Iter
 from ..recorder import Recorder
 from .failures import explain
+from .kept_callbacks import KeptCallbacks
 from .system import System
 
 # An immediate system may visit this many rows in tables of its own making, plus ten for each entity.
@@ -21,15 +22,19 @@ class SystemRunner:
     def __init__(self, core: Core, system: System) -> None:
         self.core = core
         self.system = system
-        self._terms = [*system.query.matcher.terms, *system.query.matcher.singletons]
-        # Views of a singleton cannot be kept, since its entity may move.
-        self._is_plain = bool(system.query.matcher.terms) and not (
-            system.immediate or system.query.matcher.singletons
-        )
+        query = system.query
+        self._terms = query.terms
+        self._is_plain = bool(query.matcher.terms) and not system.immediate
+        self._kept = KeptCallbacks(core, query) if query.searches or query.matcher.singletons else None
         self._iters: dict[Table, Iter] = {}  # views are worth keeping while a table's size stays
 
     def run(self, cause: int, woken: bool) -> None:
-        core, system = self.core, self.system
+        core, system, timer = self.core, self.system, self.system.timer
+        if timer and not timer.is_due:
+            self._report_skipped(cause, ev.SystemSkipped(system.number, "timer", waited=timer.waited))
+            return
+        frame_dt, by_depth = core.dt, system.query.by_depth
+        core.dt = timer.dt if timer else frame_dt
         stages = core.stages if system.multi_threaded else core.stages[:1]
         for stage in stages:
             stage.in_system, stage.deferring, stage.is_threaded = True, not system.immediate, len(stages) > 1
@@ -39,20 +44,26 @@ class SystemRunner:
             if recorder := core.recorder:
                 recorder.cause = cause
                 self._run_traced(recorder, woken, len(stages))
-            elif len(stages) > 1 or not self._is_plain:
-                for table, (start, stop, pairs), _ in self._shares(len(stages)):
-                    system.callback(Iter(core, self._terms, table, start, stop, pairs))
-            else:
+            elif len(stages) > 1 or not self._is_plain or (by_depth and by_depth.has_parent_rows):
+                for table, run, _ in self._shares(len(stages)):
+                    system.callback(self._iter(table, run))
+            elif not self._kept:
                 self._run_staged()
+            elif system.query.matcher.has_its_singletons():
+                self._kept.run(system.callback)
         except EcsError:
             raise
         except Exception as error:
             raise explain(error, system.origin, self._terms, core.registry, "system") from error
         finally:
+            core.dt = frame_dt
             running_system.reset(token)
             core.switch_to(stages[0])
             for stage in stages:
                 stage.in_system = stage.deferring = stage.is_threaded = False
+
+    def _iter(self, table: Table, run: Run) -> Iter:
+        return Iter(self.core, self._terms, table, *run, self.system.query.matcher.sources(table, run[0]))
 
     def _shares(self, workers: int) -> Iterator[tuple[Table, Run, TableMatch | None]]:
         """Cut each callback's rows into one share for each worker, and switch to that worker's stage."""
@@ -77,11 +88,11 @@ class SystemRunner:
             if match.whole:
                 it = iters.get(table)
                 if it is None or it._stop != table.count or it._entities is not table.entities:
-                    it = iters[table] = Iter(core, self._terms, table, 0, table.count, match.pairs[0])
+                    it = iters[table] = Iter(core, self._terms, table, 0, table.count, match.pairs[0], {})
                 callback(it)
             else:
                 for start, stop, pairs in match.runs():
-                    callback(Iter(core, self._terms, table, start, stop, pairs))
+                    callback(Iter(core, self._terms, table, start, stop, pairs, {}))
 
     def _callbacks(self) -> Iterator[tuple[Table, Run, TableMatch | None]]:
         """Tables are read as the iteration reaches them, new ones included."""
@@ -92,13 +103,12 @@ class SystemRunner:
             yield graph.root, (0, 0, ()), None
         last_old_table = graph.created
         allowance = SELF_FED_ROWS + 10 * len(self.core.index)
-        for match in query.matches:
-            for run in match.runs():
-                if match.table.id > last_old_table:
-                    allowance -= run[1] - run[0]
-                    if allowance < 0:
-                        raise self._runaway_error()
-                yield match.table, run, match
+        for match, run in query.runs(with_new_tables=True):
+            if match.table.id > last_old_table:
+                allowance -= run[1] - run[0]
+                if allowance < 0:
+                    raise self._runaway_error()
+            yield match.table, run, match
 
     def _runaway_error(self) -> EcsError:
         return EcsError(
@@ -114,32 +124,39 @@ class SystemRunner:
         for table, (start, stop, pairs), match in self._shares(workers):
             cursor = recorder.cursor
             if not started_at:
-                filled = sum(bool(one.table.count and one.table.type) for one in query.matches)
+                tables, dt = query.tables(), system.timer.dt if system.timer else None
+                filled = sum(bool(one.count) for one in tables)
                 recorder.emit_at(
-                    site, ev.SystemStarted(system.number, query.table_count, filled, woken, workers)
+                    site, ev.SystemStarted(system.number, len(tables), filled, woken, workers, dt)
                 )
                 started_at = recorder.step
-            checked = tuple([id_ for term in match.row_terms for id_ in term.ids]) if match else ()
+            it = self._iter(table, (start, stop, pairs))
+            checked = tuple([id_ for term in match.checked for id_ in term.ids]) if match else ()
+            depth = query.by_depth.depth_of(table, start) if query.by_depth else None
             recorder.site, recorder.cause = site, started_at
             recorder.emit_cause(
-                ev.CallbackStarted(system.number, table.id, start, stop - start, pairs, checked)
+                ev.CallbackStarted(
+                    system.number, table.id, start, stop - start, pairs, checked, it._shared_fields(), depth
+                )
             )
             cursor.enter(table.id)
             recorder.watches.system_site = site
             try:
-                it = Iter(self.core, self._terms, table, start, stop, pairs)
                 recorder.call(system.callback, it, system.number)
             finally:
                 recorder.site, recorder.watches.system_site = site, 0
                 recorder.watches.close()
                 cursor.enter(NO_TABLE)
         if not started_at:
-            skipped = ev.SystemSkipped(system.number, "no-rows", query.table_count)
+            skipped = ev.SystemSkipped(system.number, "no-rows", len(query.tables()))
             if not query.matcher.has_its_singletons():
                 skipped.why = "singleton"
             recorder.emit_at(site, skipped)
 
     def report_inactive(self, cause: int) -> None:
+        self._report_skipped(cause, ev.SystemSkipped(self.system.number, "inactive"))
+
+    def _report_skipped(self, cause: int, skipped: ev.SystemSkipped) -> None:
         if recorder := self.core.recorder:
             recorder.cause = cause
-            recorder.emit_at(self.system.site(recorder), ev.SystemSkipped(self.system.number, "inactive"))
+            recorder.emit_at(self.system.site(recorder), skipped)

@@ -9,6 +9,7 @@ from ...events import SystemDeclared
 from ...query.cached import CachedQuery
 from ..handles.iterator import Iter
 from ..recorder import Recorder
+from .timer import Timer
 
 
 class Phase(Enum):
@@ -37,12 +38,15 @@ class System:
     origin: Origin
     last_line: int
     multi_threaded: bool
+    timer: Timer | None
 
     def site(self, recorder: Recorder) -> int:
         return recorder.site_of(self.origin.file, self.origin.line)
 
     def declaration(self, recorder: Recorder) -> SystemDeclared:
         details = self.name, self.text, self.phase.name, self.immediate, self.last_line
-        return SystemDeclared(
-            self.number, *details, self.query.terms, self.multi_threaded, site=self.site(recorder)
-        )
+        declared = SystemDeclared(self.number, *details, self.query.terms, self.multi_threaded)
+        declared.site = self.site(recorder)
+        if self.timer:
+            declared.interval, declared.rate = self.timer.interval, self.timer.rate
+        return declared

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...events import CellWritten, ColumnRead, ColumnWritten, UnsetRead, ValueRead
 from ...events.fields import Array, Field
+from ...events.ids import Id
 from ...storage.row_store import Store
 from .emitter import Emitter
 
@@ -23,10 +24,13 @@ def _bits(array: Array) -> Array:
 class Watch:
     """One field of adjacent rows. Positions count from the first of them."""
 
-    def __init__(self, watches: "Watches", store: Store, field: Field, column: Array, rows: range) -> None:
+    def __init__(
+        self, watches: "Watches", store: Store, id_: Id, field: Field, column: Array, rows: range
+    ) -> None:
         self.watches = watches
         self.emitter = watches.emitter
         self.store = store
+        self.id = id_  # the pairs of a sparse set share their fields, so a field does not tell it
         self.field = field
         self.column = column
         self.entities = store.entities
@@ -96,7 +100,7 @@ class Watch:
         elif row >= store.count:
             lost = "stale"
         old, new, entity = self.known.item(position), self.view.item(position), self.entities.item(row)
-        self.emitter.emit(CellWritten(store.id, row, entity, field.id, field.name, old, new, lost))
+        self.emitter.emit(CellWritten(store.id, row, entity, self.id, field.name, old, new, lost))
         for watch in self.watches.by_store[store.id]:
             if watch.column is self.column and 0 <= row - watch.start < len(watch.view):
                 watch.accept(row - watch.start)
@@ -133,9 +137,9 @@ class Watch:
             row = int(rows[0])
             self.watches.settle(store, row)
             entity, value = store.entity_cells[row], self.column.item(row)
-            self.emitter.emit_here(ValueRead(store.id, row, entity, field.id, field.name, value))
+            self.emitter.emit_here(ValueRead(store.id, row, entity, self.id, field.name, value))
         elif len(rows):
-            self.emitter.emit_here(ColumnRead(store.id, field.id, field.name, rows))
+            self.emitter.emit_here(ColumnRead(store.id, self.id, field.name, rows))
 
     def changes(self) -> Array:
         """Return the positions that differ from the copy."""
@@ -164,7 +168,7 @@ class UnsetWatch(Watch):
 
     def report_read(self, positions: Array | range) -> None:
         if len(positions):
-            self.emitter.emit_here(UnsetRead(self.entities.item(self.start), self.field.id, self.field.name))
+            self.emitter.emit_here(UnsetRead(self.entities.item(self.start), self.id, self.field.name))
         if self.watches.traces_reads:
             super().report_read(positions)
 

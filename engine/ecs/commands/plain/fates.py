@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from ....events import Command, DropReason, Fate
 from ....events.ids import IdPattern
+from ....storage.inheritance import ids_after
+from ....storage.storage import Storage
 from ....storage.table import Table
-from ....storage.types import type_after
 
 
 def fates_of(
-    batch: list[Command], source: Table, table: Table, refused: Mapping[int, DropReason]
+    storage: Storage, batch: list[Command], source: Table, table: Table, refused: Mapping[int, DropReason]
 ) -> tuple[tuple[int, Fate, int], ...]:
     first, ids = batch[0].number, source.ids
     fates: dict[int, tuple[int, Fate, int]] = {}
@@ -19,7 +20,7 @@ def fates_of(
         if number in refused:
             fates[number] = number, "target-dead" if refused[number] == "target-dead" else "cancelled", number
             continue
-        ids = type_after(ids, command.op, command.id, table.registry)
+        ids = ids_after(storage, ids, command.op, command.id)
         brings_value = command.values is not None and not command.written
         fates[number] = number, "folded" if brings_value or ids != before else "redundant", first
         for gone in before - ids if adders else ():

@@ -11,6 +11,7 @@ from .... import events as ev
 from ....errors import EcsError
 from ....events import Command, DropReason, Fate
 from ....events.ids import Id, Parent
+from ....storage.inheritance import ids_after
 from ....storage.names import Names
 from ....storage.table import Table
 from ....storage.types import type_after
@@ -22,7 +23,12 @@ _PARENT = Parent.index
 _NEVER_REFUSED = ("remove", *ev.ANNOUNCEMENTS)
 
 
-def cycle_message(names: Names, child: int, parent: int) -> str:
+def cycle_message(names: Names, kind: int, child: int, parent: int) -> str:
+    if kind == names.storage.registry.is_a:
+        return (
+            f"{names.label(child)} cannot be an instance of {names.label(parent)}, because it would then "
+            "inherit from itself or contain itself. Choose another prefab."
+        )
     return (
         f"Making {names.label(parent)} the parent of {names.label(child)} would close a cycle in the "
         f"hierarchy. Take {names.label(parent)} out from under {names.label(child)} first."
@@ -102,10 +108,7 @@ class Merge:
         """A set fires at its own place in the queue, even if a batch has written its value."""
         if self.observers and self.is_alive(command.entity):
             self._announce_new_parent(command)
-            calls = self.observers.announcing(
-                self.events.get(command.event, OnSet), command.entity, command.id
-            )
-            self.operations.fire(calls, command.entity)
+            self.operations.announce(self.events.get(command.event, OnSet), command.entity, command.id)
 
     def _announce_new_parent(self, command: Command) -> None:
         """A Parent that was written in place has not run the observers of ChildOf yet."""
@@ -128,7 +131,7 @@ class Merge:
             self.operations.delete(command.entity)
         elif why == "cycle":
             parent = self.storage.registry.target_of(command.id, command.values)
-            message = cycle_message(self.names, command.entity, parent)
+            message = cycle_message(self.names, command.id[0], command.entity, parent)
             self.errors.append(EcsError(message, self.queue.origins[command.number]))
 
     def _batch(self, entity: int, waiting: list[Command]) -> None:
@@ -149,7 +152,7 @@ class Merge:
         if table is None:
             return
         if recorder:
-            fates = fates_of(batch, source, table, self.refused)
+            fates = fates_of(self.storage, batch, source, table, self.refused)
             for number, fate, by in fates:
                 self.folded[number] = fate, by
             recorder.site = first.site
@@ -159,6 +162,10 @@ class Merge:
         )
         folded_at = recorder.cause if recorder else 0
         self._write_values(entity, table, batch)
+        if table.has_base and self.is_alive(entity):
+            if recorder:
+                recorder.cause = folded_at
+            self.operations.copy_children(entity, source, table)
         if added:
             self.operations.fire(added, entity, moved_at)
         if recorder:
@@ -169,7 +176,7 @@ class Merge:
         ids, registry, order = source.ids, self.storage.registry, []
         for command in batch:
             if command.number not in self.refused:
-                before, ids = ids, type_after(ids, command.op, command.id, registry)
+                before, ids = ids, ids_after(self.storage, ids, command.op, command.id)
                 order += sorted(before ^ ids, key=registry.rank)
         return tuple(order)
 
@@ -190,7 +197,7 @@ class Merge:
                 self.resumed.add(entity)
                 break
             elif id_[0] == _PARENT or (id_[1] and not self.operations.refusal(entity, id_, None)):
-                ids = type_after(ids, op, id_, storage.registry)  # it may displace another id
+                ids = ids_after(storage, ids, op, id_)  # it may displace another id
             batch.append(command)
         return batch
 
@@ -207,7 +214,8 @@ class Merge:
                 table = self.graph.after(table, op, id_)
                 continue
             self.refused[command.number] = why
-            if why != "target-dead" and not (why == "cycle" and _is_replaced(command, batch)):
+            is_link = why == "cycle" and self.storage.registry.is_hierarchy(id_[0])
+            if why != "target-dead" and not (is_link and _is_replaced(command, batch)):
                 self._drop(command, why)
             if why == "dies-with-target":
                 for other in batch[1:]:

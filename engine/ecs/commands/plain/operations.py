@@ -1,6 +1,6 @@
 """Every change that the plain path makes to the storage. A merge and a deletion end up here too."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import numpy as np
@@ -8,21 +8,24 @@ import numpy as np
 from ....events import When
 from ....events.fields import Values
 from ....events.ids import EVERY, Id, IdPattern
-from ....query.terms_on_ids import ids_of
 from ....storage import bulk
 from ....storage.graph import TableGraph
+from ....storage.hierarchy import Hierarchy
+from ....storage.inheritance import bases
 from ....storage.table import Table
 from ....storage.types import type_after
-from ...observers import Call, Observers, OnSet, Plan
+from ...observers import Call, EventKind, Observers, OnSet, Plan
 from .deletion import Deletion
-from .hierarchy import Hierarchy
+from .instances import Original, new_bases, originals, sparse_ids_brought, take_values
 from .targets import Targets
 
 
 class Operations:
     """These expect living entities and targets, and no cycle: see `refusal`."""
 
-    def __init__(self, graph: TableGraph) -> None:
+    def __init__(self, graph: TableGraph, create_copy: Callable[[int], int] | None = None) -> None:
+        """`create_copy` makes an entity with another's name. Without it, no children are copied."""
+        self.create_copy = create_copy
         self.graph = graph
         self.storage = graph.storage
         self.registry = graph.registry
@@ -43,7 +46,16 @@ class Operations:
             return "dies-with-target" if dies else "target-dead"
         if kind in (registry.parent, registry.child_of) and self.hierarchy.would_cycle(entity, target):
             return "cycle"
+        if kind == registry.is_a and self._would_contain_itself(entity, target):
+            return "cycle"
         return None
+
+    def _would_contain_itself(self, entity: int, base: int) -> bool:
+        """An entity can be neither its own base, nor an instance of a prefab of which it is a part."""
+        storage = self.storage
+        if entity in bases(storage, [(self.registry.is_a, base)]):
+            return True
+        return storage.is_prefab(base) and self.hierarchy.would_cycle(base, entity)
 
     def apply(self, op: str, entity: int, id_: IdPattern, values: Values | None, when: When) -> None:
         if op == "delete":
@@ -53,7 +65,9 @@ class Operations:
             self._clear(entity)
         elif id_[0] not in self.storage.sparse:
             source = self.storage.table_of(entity)
-            calls, moved_at = self.commit(entity, source, self.graph.after(source, op, id_))
+            calls, moved_at = self.commit(entity, source, table := self.graph.after(source, op, id_))
+            if table.has_base:
+                self.copy_children(entity, source, table)
             if calls:
                 self.fire(calls, entity, moved_at)
         elif self.observers:
@@ -64,13 +78,11 @@ class Operations:
             self.write(entity, id_, values, when)
         if op == "set" and self.observers:
             was_written = values and id_[0] != self.registry.parent
-            self.fire(
-                self.observers.announcing(OnSet, entity, id_), entity, self._last_step() if was_written else 0
-            )
+            self.announce(OnSet, entity, id_, self._last_step() if was_written else 0)
 
     def _clear(self, entity: int) -> None:
         if observers := self.observers:
-            plan = observers.plan(ids_of(self.storage, entity), frozenset())
+            plan = observers.plan(self.storage.ids_of(entity), frozenset())
             self.fire(plan.before_move, entity)
         self._remove_all_sparse(entity)
         self._move(entity, self.storage.table_of(entity), self.graph.root)
@@ -88,17 +100,18 @@ class Operations:
         if source is table:
             return (), 0
         if not observers:
-            return (), self._move(entity, source, table)
+            return (), (self._move_instance if table.has_base else self._move)(entity, source, table)
         if storage.sparse or source.has_parent:
-            old = ids_of(storage, entity)
-            plan = observers.plan(old, observers.ids_after_move(old, source, table), order)
+            old = storage.ids_of(entity)
+            new = observers.ids_after_move(old, source, table)
+            plan = observers.plan(old, new.union(sparse_ids_brought(storage, entity, source, table)), order)
         else:
             plan = observers.plan(source.ids, table.ids, order)
         before_move, after_move, after_values = plan
         if before_move:
             self.fire(before_move, entity)
         move = self._move if source.in_hierarchy or table.in_hierarchy else storage.move
-        moved_at = move(entity, source, table)
+        moved_at = (self._move_instance if table.has_base else move)(entity, source, table)
         if after_move:
             self.fire(after_move, entity, moved_at)
         return after_values, moved_at
@@ -117,6 +130,15 @@ class Operations:
             self._set_depths(list(self.hierarchy.descendant_depths(entity)))
         return moved_at
 
+    def _move_instance(self, entity: int, source: Table, table: Table) -> int:
+        """What an instance gains starts with the value that its bases have."""
+        brought = sparse_ids_brought(self.storage, entity, source, table)
+        moved_at = self._move(entity, source, table)
+        take_values(self.storage, entity, [id_ for id_ in table.type if id_ not in source.ids])
+        for id_ in brought:
+            self._add_sparse(entity, id_)
+        return moved_at
+
     def write(self, entity: int, id_: Id, values: Values, when: When) -> None:
         if id_[0] != self.registry.parent:
             self.storage.write(entity, id_, values, when)
@@ -125,6 +147,8 @@ class Operations:
         plan = self.plan_reparenting(entity, self.storage.parent_of(entity), parent)
         self.fire(plan.before_move, entity)
         self._set_depths(self.set_parent(entity, parent, when))
+        if self.graph.has_prefabs and self.storage.is_prefab(parent):
+            self.apply("add", entity, (self.registry.prefab, 0), None, "direct")
         self.fire(plan.after_values, entity)
 
     def plan_reparenting(self, entity: int, previous: int, parent: int) -> Plan:
@@ -132,7 +156,7 @@ class Operations:
         child_of = self.registry.child_of
         if not (self.observers and self.observers.watch([child_of])):
             return Plan((), (), ())
-        rest = frozenset(id_ for id_ in ids_of(self.storage, entity) if id_[0] != child_of)
+        rest = frozenset(id_ for id_ in self.storage.ids_of(entity) if id_[0] != child_of)
         return self.observers.plan(
             rest | {(child_of, previous)} if previous else rest, rest | {(child_of, parent)}
         )
@@ -152,7 +176,48 @@ class Operations:
         for entity, depth in depths:
             self.apply("add", entity, (self.registry.depth, depth), None, "direct")
 
+    # The children of prefabs
+
+    def copy_children(self, entity: int, source: Table, table: Table) -> None:
+        """Call this once an entity has moved between these tables, and has its queued values."""
+        if not self.create_copy:
+            return
+        for prefab in filter(self.storage.is_prefab, new_bases(source, table)):
+            copies = {prefab: entity}
+            for original in originals(self.hierarchy, prefab):
+                copy = copies[original.entity] = self.create_copy(original.entity)
+                self._fill_copy(copy, original, copies[original.parent])
+
+    def _fill_copy(self, entity: int, original: Original, parent: int) -> None:
+        """The copy goes straight to its final table."""
+        storage, registry = self.storage, self.registry
+        ids = {id_ for id_ in original.values if id_[0] not in storage.sparse}
+        if original.has_parent:
+            ids |= {(registry.parent, 0), (registry.depth, self.hierarchy.depth(parent) + 1)}
+        else:
+            ids.add((registry.child_of, parent))
+        if storage.is_prefab(parent):
+            ids.add((registry.prefab, 0))
+        moved_at = storage.move(entity, self.graph.root, self.graph.ensure(frozenset(ids)))
+        if original.has_parent:
+            self.set_parent(entity, parent, "direct")
+        for id_, values in original.values.items():
+            if id_[0] in storage.sparse:
+                self._insert_sparse(entity, id_)
+            if any(values.values()):
+                storage.write(entity, id_, values, "copied", original.entity)
+        if self.observers:
+            self.fire(self.observers.copying(storage.ids_of(entity)), entity, moved_at)
+
     # Running observers
+
+    def announce(self, event: EventKind, entity: int, id_: Id, cause: int = 0) -> None:
+        """Run the observers of a set or a custom event, for the entity and for those that inherit the id."""
+        assert self.observers
+        self.fire(self.observers.announcing(event, entity, id_), entity, cause)
+        if self.registry.kinds[id_[0]].is_inherited and self.observers.watch([id_[0]]):
+            for instance in self.targets.instances_of(entity):
+                self.fire(self.observers.passing_on(event, instance, id_, entity), instance, cause)
 
     def fire(self, calls: Iterable[Call], entity: int, cause: int = 0) -> None:
         """While recording, `cause` is the step that they run for, if that is not the present cause."""
@@ -172,19 +237,24 @@ class Operations:
             self._add_sparse(entity, id_)
 
     def _change_sparse_observed(self, observers: Observers, op: str, entity: int, id_: IdPattern) -> None:
-        old = ids_of(self.storage, entity)
+        old = self.storage.ids_of(entity)
         plan = observers.plan(old, type_after(old, op, id_, self.registry))
         self.fire(plan.before_move, entity)
         self._change_sparse(op, entity, id_)
         self.fire((*plan.after_move, *plan.after_values), entity, self._last_step())
 
     def _add_sparse(self, entity: int, id_: Id) -> None:
+        if not self.storage.sparse[id_[0]].has(entity, id_):
+            self._insert_sparse(entity, id_)
+            if self.graph.bases:
+                take_values(self.storage, entity, [id_])
+
+    def _insert_sparse(self, entity: int, id_: Id) -> None:
         kind, target = id_
-        if not self.storage.sparse[kind].has(entity, id_):
-            if replaced := self.storage.sparse_insert(entity, id_):
-                self.targets.forget_sparse_pair(entity, kind, replaced)
-            if target:
-                self.targets.note_sparse_pair(entity, kind, target)
+        if replaced := self.storage.sparse_insert(entity, id_):
+            self.targets.forget_sparse_pair(entity, kind, replaced)
+        if target:
+            self.targets.note_sparse_pair(entity, kind, target)
 
     def _remove_sparse(self, entity: int, id_: IdPattern) -> None:
         kind, target = id_
@@ -250,7 +320,7 @@ class Operations:
         if table.has_parent or self.storage.sparse:
             for entity in entities.tolist():
                 self._detach(entity)
-        self.hierarchy.forget_depths()
+        self.hierarchy.relinked_leaves(entities)
         bulk.destroy(self.storage, entities, target)
 
     def _destroy(self, entity: int, cascade_from: int) -> None:

@@ -23,6 +23,18 @@ class Targets:
     def tables_naming(self, target: int) -> list[Table]:
         return list(self.graph.by_target.get(target, {}).values())
 
+    def instances_of(self, base: int) -> list[int]:
+        """Return the entities that have this one among their bases."""
+        found, pending = dict[int, None](), [base]
+        while pending:
+            pair = self.storage.registry.is_a, pending.pop()
+            for table in self.tables_naming(pair[1]):
+                new = [one for one in table.entities[: table.count].tolist() if one not in found]
+                if pair in table.ids:
+                    found.update(dict.fromkeys(new))
+                    pending += [one for one in new if one in self.graph.by_target]
+        return list(found)
+
     def sparse_pairs_to(self, target: int) -> list[tuple[int, int]]:
         return list(self._sparse.get(target, ()))
 

@@ -42,6 +42,7 @@ class LongQueue:
             firsts, [commands[at].op == "set" and not commands[at].written for at in firsts.values()]
         )
         self._find_deletes_that_affect_others([commands[at] for at in firsts.values()])
+        self._find_bases([commands[at] for at in firsts.values()])
         self.is_done = np.zeros(len(self.starts), bool)  # by owner: a stretch has folded its batch
 
     def _having(self, firsts: dict[object, int], answers: list[bool]) -> Array:
@@ -87,7 +88,12 @@ class LongQueue:
         observers = self.queue.operations.observers
         if observers and observers.watch([kind.index]):
             return False
-        return not (kind.sparse or kind.spec.built_in or may_split(batch, registry))
+        return not (
+            kind.sparse
+            or kind.index == registry.is_a
+            or registry.is_hierarchy(kind.index)
+            or may_split(batch, registry)
+        )
 
     def _find_deletes_that_affect_others(self, shapes: list[Command]) -> None:
         deletes = np.flatnonzero(self.is_delete)
@@ -109,6 +115,14 @@ class LongQueue:
             for entity in self.entities[deletes].tolist()
         ]
         self.is_irregular[self.owners[deletes[affects_others]]] = True
+
+    def _find_bases(self, shapes: list[Command]) -> None:
+        """What an instance gains depends on its bases at that moment, so their commands keep their places."""
+        graph, is_a = self.queue.operations.graph, self.storage.registry.is_a
+        ids = [one.id for one in shapes] + [one.id for one in self.queue.bulks]
+        named = [target for kind, target in ids if kind == is_a and target > 0]
+        if bases := [*graph.bases, *named]:
+            self.is_irregular[self.owners[np.isin(self.entities, np.array(bases, ev.ENTITY))]] = True
 
     def parts(self, whole: range, shortest: int) -> Iterator[tuple[range, bool]]:
         """Cut these positions into parts, and say of each whether it is a stretch.

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Set
 
 import numpy as np
 
-from ....events import BulkCommand, Command
+from ....events import DELETED, BulkCommand, Command
 from ....events.fields import Array
 from ....events.ids import ChildOf, Id, IdPattern, Parent, ParentDepth
 from ....storage import bulk
 from ....storage.allocator import Allocator
+from ....storage.inheritance import base_with
 from ....storage.row_order import groups
 from ....storage.table import Table
 from ..plain.operations import Operations
@@ -38,14 +39,44 @@ class BulkOperations:
         return tables
 
     def spawn(self, index: Allocator, table: Table, count: int) -> Array | range:
-        return bulk.spawn(self.storage, table, count, index.create_many)
+        spawned = bulk.spawn(self.storage, table, count, index.create_many)
+        if table.has_base and count:
+            self._take_values(table.entities[table.count - count : table.count], table, table.type)
+        return spawned
 
     def move(self, entities: Array, destinations: Array) -> None:
         """A destination may be DELETED, for an entity that nothing outside its row refers to."""
+        sources = self.storage.index.tables_of(entities) if self.graph.bases else None
         bulk.move(self.storage, entities, destinations)
+        if sources is not None:
+            stay = (destinations != DELETED) & self.storage.index.are_alive(entities)
+            for both, picks in groups(sources[stay].astype(np.int64) << _HALF | destinations[stay]):
+                source, table = (self.storage.tables[one] for one in divmod(both, 1 << _HALF))
+                self._take_new_values(entities[stay][picks], source, table)
 
     def move_place(self, place: bulk.Place, entities: Array, table: Table) -> None:
         bulk.move_place(self.storage, place, entities, table)
+        self._take_new_values(entities, place.table, table)
+
+    def _take_new_values(self, entities: Array, source: Table, table: Table) -> None:
+        if table.has_base:
+            self._take_values(entities, table, [id_ for id_ in table.type if id_ not in source.ids])
+
+    def _take_values(self, entities: Array, table: Table, ids: Iterable[Id]) -> None:
+        """Give these rows of one table the values that their bases have."""
+        for id_ in ids:
+            if (fields := self.storage.registry.fields_of(id_)) and (
+                base := base_with(self.storage, table.pairs, id_)
+            ):
+                read = self.storage.read(base, id_)
+                values = {name: np.array(value, fields[name].dtype) for name, value in read.items()}
+                bulk.write(self.storage, entities, id_, values, base)
+
+    def reset_overrides(self, entities: Array, id_: Id) -> None:
+        """A queued remove brings back the base's value at once."""
+        for number, picks in groups(self.storage.index.tables_of(entities)):
+            if id_ in (table := self.storage.tables[number]).ids:
+                self._take_values(entities[picks], table, [id_])
 
     def write(self, entities: Array, id_: Id, values: dict[str, Array], chosen: Array | None = None) -> None:
         """With `chosen`, write only where that mask is true."""
@@ -85,9 +116,14 @@ class BulkOperations:
             if not as_parent:
                 return after(table, "add", (ChildOf.index, parent))
             depth = self.hierarchy.depth(parent) + 1
-            return after(after(table, "add", Parent.id), "add", (ParentDepth.index, depth))
+            table = after(after(table, "add", Parent.id), "add", (ParentDepth.index, depth))
+            return (
+                after(table, "add", (self.storage.registry.prefab, 0))
+                if self.storage.is_prefab(parent)
+                else table
+            )
 
-        self.hierarchy.forget_depths()
+        self.hierarchy.relinked_leaves(children)
         self.move(children, self.destinations(children, keys, lead))
         if as_parent:
             self.write(children, Parent.id, {"value": parents})

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ....storage.graph import TableGraph
+from ..events.fields import Array
+from .graph import TableGraph
 
 
 class Hierarchy:
@@ -10,6 +11,8 @@ class Hierarchy:
         self.graph = graph
         self.storage = graph.storage
         self._depths: dict[int, int] = {}  # remembered, so that a long chain is built in linear time
+        # Each of these sets is told the parents whose remembered depth has become unknown.
+        self.moved_parents: list[set[int]] = []
 
     def is_parent(self, entity: int) -> bool:
         """This is quick, but may be true of a former parent or of another relationship's target."""
@@ -34,11 +37,17 @@ class Hierarchy:
 
     def relinked(self, entity: int) -> None:
         """Call this when an entity's parent has changed, or it is gone."""
-        if self._depths.pop(entity, None) is not None and self.is_parent(entity):
-            self._depths.clear()
+        pending = [entity]
+        while pending:  # where a depth is not remembered, none below it is
+            if self._depths.pop(member := pending.pop(), None) is not None and self.is_parent(member):
+                pending += self.children(member)
+                for moved in self.moved_parents:
+                    moved.add(member)
 
-    def forget_depths(self) -> None:
-        self._depths.clear()
+    def relinked_leaves(self, entities: Array) -> None:
+        """Do the same for entities that have no children."""
+        for entity in entities.tolist() if self._depths else ():
+            self._depths.pop(entity, None)
 
     def would_cycle(self, child: int, parent: int) -> bool:
         if self.is_parent(child):
