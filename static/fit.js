@@ -18,7 +18,8 @@ export function fitStage({ afresh = false } = {}) {
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
   const stackedZoom = document.querySelectorAll("#tables > .card").length > 3 ? ZOOMS.at(-1) : 1;
   if (afresh || current !== layout) position = isStacked() ? ZOOMS.indexOf(stackedZoom) : 0;
-  if (large !== undefined) position = ZOOMS.length - 1; // no zoom would make it fit
+  const isProjected = document.querySelector("[data-present] .tour-step:not(.away)") !== null;
+  if (large !== undefined && !isProjected) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;
   const apply = () => document.documentElement.style.setProperty("--zoom", ZOOMS[position]);
   apply();

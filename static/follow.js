@@ -46,6 +46,7 @@ const FOLLOWED = [
 const IDS = { steps: "log", plots: "costs" };
 let lastPlace = "";
 let lastTab = "";
+let lastStop = "";
 const lastKeys = {};
 let lastFailure;
 
@@ -60,6 +61,13 @@ function newlyOpened() {
   return changed.find(Boolean);
 }
 
+// narrow.css puts what a question is about at the top of the panels, and the tables last.
+function revealQuestion(floor) {
+  const { top } = document.querySelector("main").getBoundingClientRect();
+  const { bottom } = document.getElementById("stage").getBoundingClientRect();
+  scrollBy(0, Math.min(top - 4, Math.max(bottom - floor, -scrollY)));
+}
+
 // On a phone the page scrolls too: to what a tour points at, to a tool, table or row that has been
 // opened, or to the action if the tables are in view.
 function revealOnPage() {
@@ -68,12 +76,14 @@ function revealOnPage() {
   const tab = document.querySelector(".tool-body")?.id ?? "";
   if (!document.getElementById("stage").offsetHeight) return; // a follower's page, not yet shown
   const isNew = (lastPlace || look) && (place !== lastPlace || tab !== lastTab);
+  const isAsked = place !== lastPlace && document.querySelector('[data-tour="question"]') !== null;
   const isNewTool = tab && tab !== lastTab && !["tool-compare", "tool-report"].includes(tab);
   [lastPlace, lastTab] = [place, tab];
   const opened = newlyOpened();
-  if (!(isNew || opened) || !isStacked()) return;
+  if (!(isNew || opened || isAsked) || !isStacked()) return;
   const floor = document.querySelector("#debugger > footer").getBoundingClientRect().top;
   const stage = document.getElementById("stage");
+  if (isAsked) return revealQuestion(floor);
   const { top, bottom } = stage.getBoundingClientRect();
   const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
   const action = isWatched && stage.querySelector(":scope > .cycle, .cursor, .subject, .focus, .visited");
@@ -96,7 +106,29 @@ function revealSystem() {
   return source.querySelector(".running[aria-current]") !== null;
 }
 
+// On a projector, half a line of code is only noise.
+function hideCutLines() {
+  const source = document.querySelector("[data-present] .source");
+  if (!source) return;
+  const { top, bottom } = source.getBoundingClientRect();
+  const boxes = [...source.children].map((line) => [line, line.getBoundingClientRect()]);
+  for (const [line, box] of boxes) {
+    const isCut = box.height < bottom - top && (box.top < top - 1 || box.bottom > bottom + 1);
+    line.toggleAttribute("data-cut", isCut);
+  }
+}
+document.getElementById("code").addEventListener("scroll", hideCutLines, { capture: true });
+
+// A stop looks the same, whichever came before it.
+function forgetScrollAtNewStop() {
+  const stop = document.querySelector(".tour-step:not(.away)")?.dataset.stop;
+  const isNew = stop && `${document.title} ${stop}` !== lastStop;
+  lastStop = `${document.title} ${stop}`;
+  if (isNew) for (const panel of document.querySelectorAll(".stage, .commands")) panel.scrollTo(0, 0);
+}
+
 export function followAction() {
+  forgetScrollAtNewStop();
   const isCodeInView = revealSystem();
   for (const [selector, targets, margin] of FOLLOWED) {
     if (selector === ".source" && isCodeInView) continue;
@@ -104,6 +136,7 @@ export function followAction() {
       reveal(panel, targets.map((target) => panel.querySelector(target)).find(Boolean), margin);
     }
   }
+  hideCutLines();
   revealOnPage();
   // An error that lies ahead is brought into view once, and then the action is followed again.
   const failure = document.getElementById("later-failure");

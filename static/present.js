@@ -1,26 +1,36 @@
 // Presenting: full screen, large type, and only the panels that matter or that the lecturer picks.
 
+import { markExcerpt } from "./excerpt.js";
 import { onViewerExit, setFullScreen } from "./fullscreen.js";
 
 const html = document.documentElement;
 const has = (selector) => document.querySelector(selector) !== null;
-const isAsking = () => has('[data-tour="question"]');
-// A question about a loop needs its code more than the plots or the lines that will answer it.
-const isCrowded = () => has("#other-stage") || (has("[data-plots], #memory") && !isAsking());
-const tablesLayout = () =>
-  `${document.title} ${isAsking()} ${document.getElementById("tables")?.dataset.layout}`;
-let cramped = "";
+const marks = () => document.getElementById("debugger").dataset;
+const isAsking = () => marks().tour === "question";
+export const isAtStop = () => isAsking() || marks().tour === "note";
+export const isRinged = (name) => marks().sight === name;
+export const needsCode = () => isRinged("code") || "excerpt" in marks();
+const hasWorld = () => has("[data-world-view]");
+const showsPlots = () => Boolean(marks().plots) && (!isAtStop() || isRinged("plots"));
+// A question about a loop needs its code more than the lines that will answer it.
+const isCrowded = () =>
+  has("#other-stage") ||
+  (isAtStop() && has("[data-large]")) ||
+  hasWorld() ||
+  showsPlots() ||
+  (has("#memory") && !isAsking());
 
 // In the order of their keys, each with whether it matters now.
 const PANELS = {
-  code: () => !isCrowded() && !has(".flecs") && cramped !== tablesLayout(),
-  tables: () => true,
-  queue: () => !isCrowded() && has("[data-queues]") && !(isAsking() && !has("#queue .command")),
+  code: () => needsCode() || (!isCrowded() && !has(".flecs")),
+  tables: () => !isRinged("plots"),
+  queue: () => !isCrowded() && (isAtStop() ? has("#queue .command") : Boolean(marks().queues)),
   steps: () => false,
   notes: () => has(".flecs"),
   timeline: () => true,
   counts: () => true,
-  plots: () => !isAsking(),
+  plots: showsPlots,
+  world: () => !needsCode() && !showsPlots(),
 };
 const ZOOMED_SIZE = 1.35;
 const POINTER_MS = 2500;
@@ -38,15 +48,17 @@ const state = { isOn: false, wasOn: false, chosen: {}, zoomed: "", size: 0, ...s
 let rearrange = () => {};
 let pointerTimer = 0;
 let lastStop;
+let lastPlace = "";
+const spared = new Set();
 
 export const isPresenting = () => state.isOn;
 export const hasPresented = () => state.wasOn;
 
-const exists = (name) => name !== "plots" || has("[data-plots]");
+const exists = (name) => (name === "world" ? hasWorld() : name !== "plots" || Boolean(marks().plots));
 
 function isShown(name) {
   if (state.zoomed) return name === state.zoomed;
-  return exists(name) && (state.chosen[name] ?? (PANELS[name]() || has(`[data-sight="${name}"]`)));
+  return exists(name) && (state.chosen[name] ?? (isRinged(name) || (PANELS[name]() && !spared.has(name))));
 }
 
 // A zoom ends when its panel goes, or when the tour comes to a stop that points at another.
@@ -62,13 +74,26 @@ export function setData(element, name, value) {
   else if (element.dataset[name] !== value) element.dataset[name] = value;
 }
 
+// Returns whether it is another stop, or another layout of the tables, than at the last call.
+function reviewPlace() {
+  const stop = isAtStop() && document.querySelector(".tour-step").dataset.stop;
+  const place = `${document.title} ${stop} ${document.getElementById("tables")?.dataset.layout}`;
+  const isNew = place !== lastPlace;
+  lastPlace = place;
+  if (isNew) spared.clear();
+  return isNew;
+}
+
 // Returns whether the layout has changed.
 export function layOut() {
   reviewZoom();
+  markExcerpt();
+  const isNewPlace = reviewPlace();
   const shown = state.isOn ? Object.keys(PANELS).filter(isShown) : [];
-  const isChanged = shown.join(" ") !== (html.dataset.shown ?? "");
+  const isChanged = (state.isOn && isNewPlace) || shown.join(" ") !== (html.dataset.shown ?? "");
   html.toggleAttribute("data-present", state.isOn);
   setData(html, "shown", shown.join(" "));
+  setData(html, "spared", [...spared].join(" "));
   setData(html, "zoom", state.isOn && state.zoomed);
   html.style.setProperty("--size", 1.08 ** state.size * (state.zoomed ? ZOOMED_SIZE : 1));
   // At this size there is room for one column beside the tables.
@@ -78,20 +103,25 @@ export function layOut() {
   }
   for (const button of document.querySelectorAll("#lectern [aria-pressed]")) {
     const { show, zoom } = button.dataset;
+    button.toggleAttribute("hidden", !exists(show ?? zoom));
     button.setAttribute("aria-pressed", String(show ? shown.includes(show) : zoom === state.zoomed));
   }
   return isChanged;
 }
 
-// The tables do not fit, so the code makes way, until they are laid out anew.
-export function makeRoom() {
-  if (!state.isOn || state.zoomed) return false;
-  cramped = tablesLayout();
-  return layOut();
+// Leaves out a panel or a detail, until the next stop or until the tables are laid out anew.
+// Returns whether it did.
+export function spare(name) {
+  if (state.zoomed || spared.has(name)) return false;
+  spared.add(name);
+  layOut();
+  return true;
 }
 
+export const makeRoom = () => state.isOn && !needsCode() && spare("code");
+
 function update(changes) {
-  cramped = "";
+  spared.clear();
   Object.assign(state, changes);
   try {
     sessionStorage.setItem(STORED, JSON.stringify(state));
@@ -150,6 +180,7 @@ function onClick({ target }) {
 
 export function listenToPresenting(onLayout) {
   rearrange = onLayout;
+  addEventListener("resize", () => spared.clear());
   document.addEventListener("click", onClick);
   for (const type of ["pointermove", "pointerup"]) {
     addEventListener(type, (event) => state.isOn && showControls(asksForControls(event)));

@@ -125,7 +125,7 @@ TOUR = [
     Stop(
         "Never. A set fires even if the value stays the same, so ecstep has to stop the **loop**.",
         ask="Without **mend**, `ToRadius` always sets the Radius, to the 5 that it has already. When "
-        "does the chain end?",
+        "does its chain with `ToWidth` end?",
         choices=["When no value changes", "After each has run once", "At the frame's end", "Never"], answer=3,
         settings={"mend": False}, event="observer loop", look="tables",
     ),

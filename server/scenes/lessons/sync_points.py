@@ -72,7 +72,7 @@ TOUR = [
         "`Render` never reads Velocity. The merge waits for `Steer`, the first system that does, and "
         "serves both writers.",
         ask="With **annotate**, both writers declare [`[out] Velocity()`](#annotation). Why does the "
-        "sync point come after `Render`?",
+        "sync point come between `Render` and `Steer`?",
         choices=[
             "`Render` has to see the old values",
             "Only `Steer` needs the merge",
