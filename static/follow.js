@@ -39,6 +39,7 @@ const FOLLOWED = [
   ["#pins", [".card .changed", ".cursor", ".focus"], 8],
   [".commands", [".new", ".applying", ".queue-title.active", ".waiting"], 30],
   ["#causes .chain", ["[aria-current]"], 10],
+  ["#happenings", ["[aria-current]"], 30],
   ["#tool", ["[aria-current]"], 30],
   [".entries", ["[aria-current]"], 10],
 ];
