@@ -38,9 +38,15 @@ def test_a_found_row_comes_into_view(phone):
     assert is_above_footer(phone, "[data-entity=U6]")
 
 
-def test_the_queue_takes_room_only_while_it_holds_commands(phone):
+def test_the_tables_hold_still_while_the_queue_fills_and_empties(phone):
+    phone.open("commands")
+    tops = set()
+    phone.walk(1, lambda: tops.add(phone.page.locator("#stage").evaluate("(stage) => stage.offsetTop")))
+    assert len(tops) == 1
+
+
+def test_the_queue_leaves_room_for_the_tables(phone):
     phone.open("dispatch", "defer=true")
-    assert phone.page.locator("#queue").bounding_box()["height"] < 40
     assert is_above_footer(phone, "#tables > .card >> nth=1")
     phone.open("commands", "at=1.MarkMoving.6")
     assert is_above_footer(phone, "[data-command] >> nth=2") and is_above_footer(phone, "[data-table]")
