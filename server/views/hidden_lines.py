@@ -44,7 +44,10 @@ def _answers(body: list[ast.stmt]) -> list[ast.stmt]:
     others = [
         node for node in body if node not in for_scene and not isinstance(node, ast.Import | ast.ImportFrom)
     ]
-    building = [node for node in others if marks & _names_in(node)]
+    building: list[ast.stmt] = []
+    while found := [node for node in others if marks & _names_in(node) and node not in building]:
+        building += found
+        marks |= {node.name for node in found if isinstance(node, ast.FunctionDef)}  # so does a call of it
     serving = _needed_by(others, {name for node in building for name in _names_in(node)}, set())
     inside_scene = [
         node

@@ -145,7 +145,7 @@ def _is_public(moment: Moment, string: str) -> bool:
 def _entity(moment: Moment, entity: int) -> Markup:
     dead = "" if moment.state.storage.index.is_alive(entity) else " (deleted)"
     return Markup('<span class="local-entity" data-inspect="{}">{}</span>{}').format(
-        unnamed_label(entity), moment.catalog.exactly(entity), dead
+        unnamed_label(entity), moment.catalog.entity(entity), dead
     )
 
 

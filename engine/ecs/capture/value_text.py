@@ -13,7 +13,6 @@ from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import lru_cache
 from itertools import islice
 from random import Random
 from types import (
@@ -32,6 +31,7 @@ from ...events.ids import Kind
 from ...storage.names import unnamed_label
 from ..handles.columns import Columns
 from ..handles.entity import Entity, Row
+from ..handles.entity_column import EntityColumn
 from ..handles.iterator import Iter
 from ..handles.observer_iter import ObserverIter
 from ..handles.selection import Selection
@@ -39,17 +39,15 @@ from ..handles.traced import TracedColumn
 from ..handles.views import Query
 from ..observers import EventKind
 from ..world import World
+from .array_text import FIRST, LAST, MORE, MOST_ITEMS, columns_text, entities_text, numbers_text, plain_name
 
-MOST_ITEMS = 8  # of a longer sequence, the first and the last few are shown
 MOST_CHARACTERS = 80  # of a string
 MOST_WIDTH = 240  # a container shows no further item once its text is this long
 MOST_DEPTH = 3  # of containers within containers
-MOST_COMPARED = 4_096  # items of an array. In a longer one, only a change to those that are shown is seen.
-_FIRST, _LAST = 5, 2
-_MORE = "..."
 
 _name_of = vars(type)["__name__"].__get__
 _bases_of = vars(type)["__mro__"].__get__
+_arguments_of = vars(BaseException)["args"].__get__
 _attributes_of = vars(type)["__dict__"].__get__
 
 
@@ -57,7 +55,7 @@ def text_of(value: object) -> str:
     try:
         return _text(value, MOST_DEPTH)
     except Exception:  # such as a RecursionError, or a dict that another thread is changing
-        return _MORE
+        return MORE
 
 
 def _text(value: Any, depth: int) -> str:
@@ -84,13 +82,8 @@ def _identifier(name: object) -> str:
     return name[:MOST_CHARACTERS] if type(name) is str and name.isidentifier() else "?"
 
 
-def _plain_name(name: str) -> str:
-    """The name of a component may be any text, and must not pass for a string or an entity."""
-    return name if name.isidentifier() else _string(name)
-
-
 def _string(value: str | bytes) -> str:
-    return repr(value[:MOST_CHARACTERS]) + _MORE * (len(value) > MOST_CHARACTERS)
+    return repr(value[:MOST_CHARACTERS]) + MORE * (len(value) > MOST_CHARACTERS)
 
 
 def _integer(value: int) -> str:
@@ -110,7 +103,7 @@ def _joined(texts: Iterable[str], count: int, shown: int) -> str:
     width = 0
     for text in texts:
         if width > MOST_WIDTH:
-            return f"{', '.join(kept).removesuffix(', ' + _MORE)}, {_MORE} {count} in all"
+            return f"{', '.join(kept).removesuffix(', ' + MORE)}, {MORE} {count} in all"
         kept.append(text)
         width += len(text)
     return ", ".join(kept) + (f"; {count} in all" if shown < count else "")
@@ -118,12 +111,12 @@ def _joined(texts: Iterable[str], count: int, shown: int) -> str:
 
 def _items(count: int, first: Iterable[Any], last_first: Iterable[Any], depth: int) -> str:
     if count and not depth:
-        return _MORE
+        return MORE
     if count <= MOST_ITEMS:
         return _joined((_text(one, depth - 1) for one in list(first)), count, count)
-    head, tail = list(islice(first, _FIRST)), list(islice(last_first, _LAST))[::-1]
-    texts = [*(_text(one, depth - 1) for one in head), _MORE, *(_text(one, depth - 1) for one in tail)]
-    return _joined(texts, count, _FIRST + _LAST)
+    head, tail = list(islice(first, FIRST)), list(islice(last_first, LAST))[::-1]
+    texts = [*(_text(one, depth - 1) for one in head), MORE, *(_text(one, depth - 1) for one in tail)]
+    return _joined(texts, count, FIRST + LAST)
 
 
 def _list(value: Any, depth: int) -> str:
@@ -135,7 +128,7 @@ def _deque(value: Any, depth: int) -> str:
 
 
 def _tuple(value: Any, depth: int) -> str:
-    count, last = tuple.__len__(value), tuple.__getitem__(value, slice(-_LAST, None))
+    count, last = tuple.__len__(value), tuple.__getitem__(value, slice(-LAST, None))
     return f"({_items(count, tuple.__iter__(value), reversed(last), depth)}{',' * (count == 1)})"
 
 
@@ -143,17 +136,17 @@ def _set(value: Any, depth: int) -> str:
     base: Any = set if issubclass(type(value), set) else frozenset
     count, some = base.__len__(value), list(islice(base.__iter__(value), MOST_ITEMS))
     if not count or not depth:
-        return f"{{{_MORE}}}" if count else "set()"
+        return f"{{{MORE}}}" if count else "set()"
     texts = sorted([_text(one, depth - 1) for one in some], key=lambda text: (len(text), text))
-    return f"{{{_joined(texts + [_MORE] * (count > len(some)), count, len(some))}}}"
+    return f"{{{_joined(texts + [MORE] * (count > len(some)), count, len(some))}}}"
 
 
 def _dict(value: Any, depth: int) -> str:
     count, some = dict.__len__(value), list(islice(dict.items(value), MOST_ITEMS))
     if count and not depth:
-        return f"{{{_MORE}}}"
+        return f"{{{MORE}}}"
     texts = [f"{_text(key, depth - 1)}: {_text(one, depth - 1)}" for key, one in some]
-    return f"{{{_joined(texts + [_MORE] * (count > len(some)), count, len(some))}}}"
+    return f"{{{_joined(texts + [MORE] * (count > len(some)), count, len(some))}}}"
 
 
 # Objects
@@ -161,10 +154,10 @@ def _dict(value: Any, depth: int) -> str:
 
 def _record(name: str, attributes: Iterable[tuple[str, Any]], depth: int) -> str:
     if not depth:
-        return f"{name}({_MORE})"
+        return f"{name}({MORE})"
     every = list(attributes)
     texts = [f"{key}={_text(one, depth - 1)}" for key, one in every[:MOST_ITEMS]]
-    return f"{name}({_joined(texts + [_MORE] * (len(every) > len(texts)), len(every), len(texts))})"
+    return f"{name}({_joined(texts + [MORE] * (len(every) > len(texts)), len(every), len(texts))})"
 
 
 def _class_attribute(cls: type, name: str) -> object:
@@ -187,65 +180,26 @@ def _attributes(value: object) -> list[tuple[str, Any]]:
     return found
 
 
-# Arrays. A traced column's own methods would report a read, so only those of ndarray are called.
-
-
-@lru_cache(maxsize=256)
-def _number_format(count: int, code: str) -> str:
-    one = "%.6g" if code == "f" else "%s"
-    if count <= MOST_ITEMS:
-        return f"[{', '.join([one] * count)}]"
-    return f"[{', '.join([one] * _FIRST + [_MORE] + [one] * _LAST)}; {count} in all]"
-
-
 def _array(value: Any, depth: int) -> str:
-    array = value if type(value) is np.ndarray else np.ndarray.view(value, np.ndarray)
-    code = array.dtype.kind
-    if array.ndim == 1 and code in "fiub":
-        count = len(array)
-        shown = array.tolist() if count <= MOST_ITEMS else array[:_FIRST].tolist() + array[-_LAST:].tolist()
-        return _number_format(count, code) % tuple(shown)
+    array = np.ndarray.view(value, np.ndarray)  # a subclass, such as a traced column, would notice a read
+    if array.ndim == 1 and array.dtype.kind in "fiub":
+        return numbers_text(array)
     if not array.ndim:
-        return _text(array.item(), depth - 1) if depth else _MORE
-    if code not in "fiubcOUS":
+        return _text(array.item(), depth - 1) if depth else MORE
+    if array.dtype.kind not in "fiubcOUS":
         return f"<array of {array.size} {array.dtype.name}>"
     return f"[{_items(len(array), array, array[::-1], depth)}]"
-
-
-def _array_fingerprint(value: Any) -> list[Any]:
-    if value.size > MOST_COMPARED or value.dtype.hasobject:
-        return []
-    return [value.tobytes(), value.shape, value.dtype]
-
-
-def _columns(columns: Columns, depth: int) -> str:
-    views = vars(columns)
-    component = views["_component"]
-    texts = [f"{name}={_array(views[name], depth)}" for name in islice(component.fields, MOST_ITEMS)]
-    return (
-        f"{_plain_name(component.name)}({', '.join(texts + [_MORE] * (len(component.fields) > len(texts)))})"
-    )
-
-
-def _columns_fingerprint(columns: Columns) -> list[Any]:
-    views = vars(columns)
-    fingerprint = [component := views["_component"]]
-    for name in component.fields:
-        if (view := views[name]).size > MOST_COMPARED:
-            return []
-        fingerprint.append(view.tobytes())
-    return fingerprint
 
 
 def _row(row: Row) -> str:
     values = vars(row)
     component = values["_component"]
-    return _record(_plain_name(component.name), [(name, values[name]) for name in component.fields], 1)
+    return _record(plain_name(component.name), [(name, values[name]) for name in component.fields], 1)
 
 
 def _selection(selection: Selection, depth: int) -> str:
     members = selection._members
-    first, last = members[:MOST_ITEMS], members[-_LAST:][::-1]
+    first, last = members[:MOST_ITEMS], members[-LAST:][::-1]
     head, tail = ([Entity(selection._core, int(one)) for one in part] for part in (first, last))
     return f"Selection[{_items(len(members), head, tail, 1)}]"
 
@@ -273,13 +227,9 @@ CONSTANT_TEXTS: dict[int, Callable[[Any], str]] = _by_id(
         Row: _row,
         Iter: _rows,
         ObserverIter: _rows,
-        Kind: lambda kind: _plain_name(kind.name),
-        EventKind: lambda event: _plain_name(event.name),
+        Kind: lambda kind: plain_name(kind.name),
+        EventKind: lambda event: plain_name(event.name),
     }
-)
-# Each is quicker than the text, and sees a change to any item. It is empty where there is none to be had.
-FINGERPRINTS: dict[int, Callable[[Any], list[Any]]] = _by_id(
-    {np.ndarray: _array_fingerprint, TracedColumn: _array_fingerprint, Columns: _columns_fingerprint}
 )
 _EXACT_TEXTS: dict[int, Callable[[Any, int], str]] = _by_id(
     {
@@ -290,7 +240,8 @@ _EXACT_TEXTS: dict[int, Callable[[Any, int], str]] = _by_id(
         frozenset: _set,
         np.ndarray: _array,
         TracedColumn: _array,
-        Columns: _columns,
+        Columns: lambda columns, _: columns_text(columns),
+        EntityColumn: lambda column, _: entities_text(column._view),
         Selection: _selection,
         FunctionType: lambda function, _: (
             f"<function {_identifier(function.__name__).replace('?', 'lambda')}>"
@@ -310,7 +261,7 @@ _BASE_TEXTS: list[tuple[type, Callable[[Any, int], str]]] = [
     (int, lambda value, _: _integer(int.__int__(value))),
     (float, lambda value, _: float.__repr__(value)),
     (str, lambda value, _: _string(str.__str__(value))),
-    (BaseException, lambda error, depth: _tuple(vars(BaseException)["args"].__get__(error), depth)[1:-1]),
+    (BaseException, lambda error, depth: _list(list(_arguments_of(error)), depth)[1:-1]),
 ]
 MACHINERY = frozenset(
     map(

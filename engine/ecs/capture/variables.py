@@ -8,7 +8,8 @@ from typing import Any
 
 from ...callsite import is_users, may_be_users
 from ...events.base import Scope
-from .value_text import CONSTANT_TEXTS, FINGERPRINTS, MACHINERY, text_of
+from .array_text import FINGERPRINTS, text_of_fingerprint
+from .value_text import CONSTANT_TEXTS, MACHINERY, text_of
 
 MOST_STEPS = 1_000  # for each system, observer or hook in one frame
 MOST_VARIABLES = 40  # of one function
@@ -17,7 +18,7 @@ MOST_FUNCTIONS = 4  # the callback, and the innermost of those that it has calle
 # Before Python 3.13, `frame.f_locals` refreshes the very dict that `locals()` has handed out.
 _SHARES_DICT = sys.version_info < (3, 13)
 _USES_DICT = frozenset(["locals", "vars", "exec", "eval", "f_locals"])
-_UNSET, _MAY_CHANGE = object(), object()
+_UNSEEN = object()
 
 
 class _Function:
@@ -28,16 +29,23 @@ class _Function:
         self.name = code.co_name
         self.is_users = is_users(code.co_filename)
         self.uses_dict = _SHARES_DICT and not _USES_DICT.isdisjoint(code.co_names)
-        self.names: list[str] | None = None
+        self.skipped: set[str] | None = None
         self.has_more = False
 
-    def choose_names(self, namespace: Any) -> list[str]:
+    def choose_skipped(self, namespace: dict[str, Any]) -> set[str]:
         """Of the variables of enclosing functions, components and the like would only be clutter."""
         code = self.code
-        outer = [name for name in code.co_freevars if id(type(namespace.get(name))) not in MACHINERY]
-        names = list(filter(str.isidentifier, dict.fromkeys([*code.co_varnames, *code.co_cellvars, *outer])))
-        self.names, self.has_more = names[:MOST_VARIABLES], len(names) > MOST_VARIABLES
-        return self.names
+        every = [*code.co_varnames, *code.co_cellvars, *code.co_freevars]
+        clutter = {name for name in code.co_freevars if id(type(namespace.get(name))) in MACHINERY}
+        names = [name for name in dict.fromkeys(every) if name.isidentifier() and name not in clutter]
+        self.skipped, self.has_more = set(every) - set(names[:MOST_VARIABLES]), len(names) > MOST_VARIABLES
+        return self.skipped
+
+    def scope(self, changed: dict[str, str], depth: int, since: int) -> Scope:
+        scope = Scope(self.name, changed, depth, since)
+        if self.uses_dict or self.has_more:
+            scope.left_out = "namespace" if self.uses_dict else "variables"
+        return scope
 
 
 class _Call:
@@ -51,31 +59,31 @@ class _Call:
         self.texts: dict[str, str] = {}
 
     def changes(self, frame: FrameType) -> dict[str, str]:
+        """This runs for each variable at each step, so it is written for speed."""
         function, seen, texts, changed = self.function, self.seen, self.texts, {}
         if function.uses_dict:
             return {}
         namespace = frame.f_locals if _SHARES_DICT else dict(frame.f_locals.items())
-        for name in function.names or function.choose_names(namespace):
-            value, before = namespace.get(name, _UNSET), seen.get(name, _UNSET)
-            if value is before:
+        skipped = function.skipped if function.skipped is not None else function.choose_skipped(namespace)
+        for name, value in namespace.items():
+            if name in skipped or value is (before := seen.get(name, _UNSEEN)):
                 continue
             kind = id(type(value))
-            if constant_text := CONSTANT_TEXTS.get(kind):
-                seen[name], text = value, constant_text(value)
-            elif fingerprint := FINGERPRINTS.get(kind):
-                seen[name] = now = fingerprint(value)
-                if type(before) is list and now and now == before:
-                    continue
-                text = text_of(value)
-                if now:  # it has changed, though perhaps not in the part that is shown
-                    texts[name] = ""
-            elif value is _UNSET:
-                del seen[name]
-                text = ""
+            if kind in CONSTANT_TEXTS:
+                seen[name], text = value, CONSTANT_TEXTS[kind](value)
+            elif kind in FINGERPRINTS and (now := FINGERPRINTS[kind](value)):
+                if type(before) is not tuple or now != before:  # though perhaps not in the part that is shown
+                    seen[name] = now
+                    changed[name] = texts[name] = text_of_fingerprint(now)
+                continue
             else:
-                seen[name], text = _MAY_CHANGE, text_of(value)
+                seen[name], text = _UNSEEN, text_of(value)
             if text != texts.get(name):
                 changed[name] = texts[name] = text
+        if not seen.keys() <= namespace.keys():
+            for name in [name for name in seen if name not in namespace]:
+                del seen[name], texts[name]
+                changed[name] = ""
         # The frame would keep this copy, and with it objects that the program is about to drop.
         if _SHARES_DICT and sys.getrefcount(namespace) <= 3:  # else a debugger is using it
             namespace.clear()
@@ -98,7 +106,7 @@ class Run:
 class Variables:
     def __init__(self) -> None:
         self.run: Run | None = None
-        self.ended: list[tuple[int, Scope]] = []  # for the next step, each with the first step of its run
+        self.ended: list[Scope] = []  # for the next step, whose number is still missing from their `since`
         self._used: dict[int, int] = {}  # the steps of each system in this frame
         self._functions: dict[int, _Function] = {}
         self._may_be_users: dict[str, bool] = {}
@@ -119,20 +127,19 @@ class Variables:
 
     def take(self, step: int) -> tuple[Scope, ...]:
         """Return what this step carries."""
-        scopes = []
+        scopes: tuple[Scope, ...] = ()
         if self.ended:
-            for first_step, scope in self.ended:
-                scope.since = step - first_step
-                scopes.append(scope)
-            self.ended = []
-        if run := self.run:
-            used = self._used[run.system] = self._used[run.system] + 1
-            if used > MOST_STEPS:
-                scopes.append(Scope("", since=step - run.first_step, left_out="steps"))
-                self.run = run.frame = None
-            else:
-                scopes += self._compare(run, self._running_frames(run), step - run.first_step)
-        return tuple(scopes)
+            for scope in self.ended:
+                scope.since += step
+            scopes, self.ended = tuple(self.ended), []
+        run = self.run
+        if not run:
+            return scopes
+        used = self._used[run.system] = self._used[run.system] + 1
+        if used > MOST_STEPS:
+            self.run = run.frame = None
+            return (*scopes, Scope("", since=step - run.first_step, left_out="steps"))
+        return scopes + self._compare(run, self._running_frames(run), step - run.first_step)
 
     def end(self, traceback: TracebackType | None) -> None:
         """The callback has returned, or has raised the error with this traceback."""
@@ -143,9 +150,9 @@ class Variables:
         if traceback:
             raising = [frame for frame, _ in walk_tb(traceback) if may_be_users(frame.f_code.co_filename)]
             frames = [frame for frame in raising if frame.f_code.co_flags & CO_OPTIMIZED]
-        for scope in self._compare(run, frames, 0):
+        for scope in self._compare(run, frames, -run.first_step):
             scope.has_ended = True
-            self.ended.append((run.first_step, scope))
+            self.ended.append(scope)
 
     def _running_frames(self, run: Run) -> list[FrameType]:
         """Return the frames of the callback that may be the user's, outermost first."""
@@ -171,15 +178,18 @@ class Variables:
             function = self._functions[id(code)] = _Function(code)
         return function
 
-    def _compare(self, run: Run, frames: list[FrameType], since: int) -> list[Scope]:
+    def _compare(self, run: Run, frames: list[FrameType], since: int) -> tuple[Scope, ...]:
+        calls = run.calls
+        if len(frames) == 1 == len(calls) and (call := calls[0]).function.code is frames[0].f_code:
+            changed = call.changes(frames[0])  # the usual case
+            return (call.function.scope(changed, 0, since),) if changed else ()
         if len(frames) > 1:
             file = frames[0].f_code.co_filename  # an installed scene is the user's, but a library is not
             inner = [
                 f for f in frames[1:] if self._function(f.f_code).is_users or f.f_code.co_filename == file
             ]
             frames = [frames[0], *inner[1 - MOST_FUNCTIONS :]]
-        calls, scopes = run.calls, []
-        must_say = False
+        scopes, must_say = [], False
         for depth, frame in enumerate(frames):
             if depth >= len(calls) or calls[depth].function.code is not frame.f_code:
                 calls[depth:] = [_Call(self._function(frame.f_code))]
@@ -188,10 +198,7 @@ class Variables:
             changed = call.changes(frame)
             # A step's last scope is the innermost function, so after one scope all deeper ones follow.
             if must_say := must_say or bool(changed) or depth + 1 == len(frames) < len(calls):
-                function = call.function
-                scopes.append(Scope(function.name, changed, depth, since))
-                if function.uses_dict or function.has_more:
-                    scopes[-1].left_out = "namespace" if function.uses_dict else "variables"
+                scopes.append(call.function.scope(changed, depth, since))
         if frames:
             del calls[len(frames) :]
-        return scopes
+        return tuple(scopes)

@@ -1,0 +1,133 @@
+"""Short texts for arrays of numbers and for a callback's columns, and a quick test for a change."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from struct import Struct
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...events.fields import Array
+from ...events.ids import Kind
+from ...storage.names import unnamed_label
+from ..handles.columns import Columns
+from ..handles.traced import TracedColumn
+
+MOST_ITEMS = 8  # of a longer sequence, the FIRST and the LAST few are shown
+FIRST, LAST = 5, 2
+MORE = "..."
+MOST_COMPARED = 4_096  # items of an array. In a longer one, only a change to those that are shown is seen.
+_STRUCT_CODES = {
+    np.dtype(name): code
+    for name, code in zip(
+        ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], "?bBhHiIqQefd", strict=True
+    )
+}
+
+# A component or the code of a dtype, the number of rows, and the bytes of each column in turn.
+Fingerprint: TypeAlias = tuple[Any, ...]
+
+_bytes_of = np.ndarray.tobytes  # a traced column's own methods would report a read
+
+
+def plain_name(name: str) -> str:
+    """The name of a component may be any text, and must not pass for an entity or leave a quote open."""
+    return name if name.isidentifier() else repr(name)
+
+
+@lru_cache(maxsize=256)
+def _pattern(count: int, item: str) -> str:
+    if count <= MOST_ITEMS:
+        return f"[{', '.join([item] * count)}]"
+    return f"[{', '.join([item] * FIRST + [MORE] + [item] * LAST)}; {count} in all]"
+
+
+def _shown(array: Array) -> tuple[Any, ...]:
+    array = np.ndarray.view(array, np.ndarray)
+    return tuple(
+        array.tolist() if len(array) <= MOST_ITEMS else array[:FIRST].tolist() + array[-LAST:].tolist()
+    )
+
+
+def _gap(dtype: "np.dtype[Any]") -> str:
+    return "%.6g" if dtype.kind == "f" else "%s"
+
+
+def _label(entity: int) -> str:
+    return unnamed_label(entity) if entity else "None"
+
+
+def numbers_text(array: Array) -> str:
+    return _pattern(len(array), _gap(array.dtype)) % _shown(array)
+
+
+def entities_text(ids: Array) -> str:
+    return _pattern(len(ids), "%s") % tuple(map(_label, _shown(ids)))
+
+
+def columns_text(columns: Columns) -> str:
+    component = columns._component
+    pairs = zip(component.fields.values(), columns._views.values(), strict=True)
+    texts = [(entities_text if field.holds_entity else numbers_text)(view) for field, view in pairs]
+    return _component_text(component, texts[:MOST_ITEMS], "%")
+
+
+def _component_text(component: Kind, texts: list[str], percent: str) -> str:
+    names = [plain_name(name).replace("%", percent) for name in (component.name, *component.fields)]
+    parts = [f"{name}={text}" for name, text in zip(names[1:], texts, strict=False)]
+    return f"{names[0]}({', '.join(parts + [MORE] * (len(component.fields) > len(texts)))})"
+
+
+def _array_fingerprint(array: Array) -> Fingerprint:
+    dtype = array.dtype
+    is_short = array.ndim == 1 and len(array) <= MOST_COMPARED and dtype in _STRUCT_CODES
+    return (dtype.char, len(array), _bytes_of(array)) if is_short else ()
+
+
+def _columns_fingerprint(columns: Columns) -> Fingerprint:
+    views = columns._views.values()
+    for view in views:
+        count = len(view)
+        return (columns._component, count, b"".join(map(_bytes_of, views))) if count <= MOST_COMPARED else ()
+    return ()
+
+
+def text_of_fingerprint(fingerprint: Fingerprint) -> str:
+    """Return the same text as the functions above, several times more quickly."""
+    what, count, contents = fingerprint
+    pattern, unpack, entity_places = _layout(what, count)
+    if not entity_places:
+        return pattern % unpack(contents)
+    items = list(unpack(contents))
+    for place in entity_places:
+        items[place] = _label(items[place])
+    return pattern % tuple(items)
+
+
+@lru_cache(maxsize=1024)
+def _layout(what: Kind | str, count: int) -> tuple[str, Callable[[bytes], tuple[Any, ...]], list[int]]:
+    """Return a text with gaps, what picks the shown items out of the bytes, and which are entities."""
+    if isinstance(what, str):
+        dtype = np.dtype(what)
+        return _pattern(count, _gap(dtype)), Struct(f"={_picks(dtype, count)}").unpack_from, []
+    fields = list(what.fields.values())[:MOST_ITEMS]
+    patterns = [_pattern(count, _gap(field.dtype)) for field in fields]
+    each = count if count <= MOST_ITEMS else FIRST + LAST
+    places = [
+        at * each + item for at, field in enumerate(fields) if field.holds_entity for item in range(each)
+    ]
+    picks = "".join(_picks(field.dtype, count) for field in fields)
+    return _component_text(what, patterns, "%%"), Struct(f"={picks}").unpack_from, places
+
+
+def _picks(dtype: "np.dtype[Any]", count: int) -> str:
+    code, passed = _STRUCT_CODES[dtype], (count - FIRST - LAST) * dtype.itemsize
+    return f"{count}{code}" if count <= MOST_ITEMS else f"{FIRST}{code}{passed}x{LAST}{code}"
+
+
+# Each is quicker than the text, and sees a change to any item. It is empty where there is none to be had.
+FINGERPRINTS: dict[int, Callable[[Any], Fingerprint]] = {
+    id(np.ndarray): _array_fingerprint,
+    id(TracedColumn): _array_fingerprint,
+    id(Columns): _columns_fingerprint,
+}
