@@ -38,7 +38,8 @@ def sparse(*tags):
 
 def system_for_each(**changes):
     return "".join(
-        f'    @world.system("Energy, {state}")\n    def On{state}(it):\n        it[Energy].level += {change}\n'
+        f'    @world.system("Energy, {state}")\n'
+        f"    def On{state}(it):\n        it[Energy].level += {change}\n"
         for state, change in changes.items()
     )
 
@@ -149,9 +150,7 @@ ATTEMPTS = {
     "runaway-rumour": [({"knows.add(street[after])": "knows.add(street[1])"}, "After frame 2")],
     "head-count": [
         (
-            {
-                "        it.select(": "        harbour.set(Count, ships=(it[Hull].hp > 0).sum())\n        it.select("
-            },
+            {"it.select(": "harbour.set(Count, ships=(it[Hull].hp > 0).sum()); it.select("},
             "between two frames",
         ),
         ({"        it.select(it[Hull].hp <= 0).delete()\n": ""}, "between two frames"),

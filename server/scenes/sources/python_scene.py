@@ -14,7 +14,7 @@ from ..run import Run
 from ..scene import Launcher, Scene
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-_EXERCISE = re.compile(rb"^EXERCISE\b.*= *(ecstep\.)?Exercise\(", re.MULTILINE)
+_EXERCISE = re.compile(rb"[\r\n]EXERCISE\b[^=]*= *(ecstep\.)?Exercise\(")
 
 
 class _Reading(NamedTuple):
