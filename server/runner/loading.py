@@ -9,6 +9,8 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+from msgspec import Meta
+
 from ecstep import Stop
 from ecstep.exercise import Exercise
 
@@ -81,19 +83,25 @@ def _parameter(declared: inspect.Parameter, namespace: dict[str, Any]) -> Parame
         hint = eval(hint, namespace)  # under `from __future__ import annotations`
     if hint is declared.empty:
         hint = type(default)
-    least, most = -math.inf, math.inf
+    least, most, marks = -math.inf, math.inf, list[object]()
     if get_origin(hint) is Annotated:
         hint, *marks = get_args(hint)
         least, most = max([least, *_bounds(marks, "ge")]), min([most, *_bounds(marks, "le")])
     if get_origin(hint) is Literal:
         if default not in get_args(hint):
             raise BrokenScene(f"The default of {name} in scene() is not one of its Literal's values.")
-        return Parameter(name, "choice", default, get_args(hint))
+        return Parameter(name, "choice", default, get_args(hint), former_names=_former_names(marks, hint))
     if hint in (bool, int, float) and isinstance(default, int | float):
         if not least <= default <= most and not math.isnan(default):
             raise BrokenScene(f"The default of {name} in scene() lies outside its own bounds.")
         return Parameter(name, hint.__name__, hint(default), (), least, most)
     return None
+
+
+def _former_names(marks: list[object], hint: object) -> tuple[tuple[str, str], ...]:
+    """From `msgspec.Meta(extra={"formerly": {"old": "new"}})`, so that links outlast a choice's renaming."""
+    names = [(mark.extra or {}).get("formerly", {}) for mark in marks if isinstance(mark, Meta)]
+    return tuple((old, new) for one in names for old, new in one.items() if new in get_args(hint))
 
 
 def _bounds(marks: list[object], name: str) -> list[float]:
