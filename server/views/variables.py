@@ -21,7 +21,7 @@ _MOST_CHARACTERS = 2_000  # of a value or a line. ecstep records less, but anoth
 _PARTS = re.compile(
     r"""(?P<string>'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?)"""
     r"|(?P<entity>#[0-9]+(?:v[0-9]+)?)"
-    r"|(?P<long_number>(?<![\w.])[0-9]+\.[0-9]{6,}(?:e[-+][0-9]+)?)"
+    r"|(?P<long_number>(?<![\w.])[0-9]+\.[0-9]{4,}(?:e[-+][0-9]+)?)"
     r"|(?P<name>[^\W\d]\w*)"
     r"|(?P<other>.)",
     re.DOTALL,
@@ -129,12 +129,18 @@ def _value(moment: Moment, name: str, text: str, is_changed: bool) -> Value:
         elif match.lastgroup == "entity" and (entity := numbered(part)):
             parts.append(_entity(moment, entity))
         elif match.lastgroup == "long_number":
-            rounded, is_rounded = f"{float(part):.6g}", True
-            parts.append(escape(f"{rounded}.0" if rounded.isdigit() else rounded))
+            parts.append(escape(_rounded(part, 6 if part == text.removeprefix("-") else 4)))
+            is_rounded |= parts[-1] != part
         else:
             parts.append(tint(part) if match.lastgroup == "name" else escape(part))
-    exact = text if is_rounded and not is_private and len(text) < 100 else ""
+    exact = text if is_rounded and not is_private and len(text) < 400 else ""
     return Value(name, Markup().join(parts), is_changed, is_private and not moment.hides_failure, exact)
+
+
+def _rounded(number: str, digits: int) -> str:
+    """A number among others gets fewer digits, but never loses one before its point."""
+    rounded = f"{float(number):.{max(digits, number.index('.'))}g}"
+    return f"{rounded}.0" if rounded.isdigit() else rounded
 
 
 def _is_public(moment: Moment, string: str) -> bool:

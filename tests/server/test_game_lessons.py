@@ -89,7 +89,7 @@ def test_the_game_stays_lively_and_bounded_for_a_thousand_frames(capsys):
     assert {len(holders(state, "Target")) for state in states} - {0} == {1}
     assert played.values(1_000, "Score", "landed")["Score"] > 0
     places = zip(*(played.values(1_000, "Position", axis).values() for axis in "xy"), strict=True)
-    assert max(math.hypot(*place) for place in places) < 12
+    assert max(math.hypot(*place) for place in places) < 25
 
 
 @pytest.mark.parametrize("hierarchy", ["childof", "parent"])

@@ -12,7 +12,7 @@ from ecstep import (
 )
 
 
-def scene(world: World, seed: int = 1) -> None:
+def scene(world: World) -> None:
     """A whole game
 
     Raiders spiral down to a planet, and the guns on its moons shoot them. Play it, pause it anywhere, and
@@ -36,7 +36,7 @@ def scene(world: World, seed: int = 1) -> None:
     - **A [singleton](#):** Score, which `Burst` and `Land` write as a term of their queries.
     """
     world.time_step = 1 / 30
-    rng = random.Random(seed)
+    rng = random.Random(1)
     component = world.component
     Position = component("Position", x=float, y=float)
     Orbit = component(
@@ -75,7 +75,7 @@ def scene(world: World, seed: int = 1) -> None:
     planet = world.entity("Planet").add(Position)
     for angle in (0, 2.1, 4.2):
         launch(moon, angle=angle).child_of(planet)
-    launch(scout, radius=5.6, angle=0.4)
+    launch(scout, radius=5.1, angle=0.35)
     launch(scout, radius=10, angle=4)
     launch(brute, radius=8, angle=2.5)
     raiders = world.query("[in] Position, [in] Health")
@@ -100,7 +100,7 @@ def scene(world: World, seed: int = 1) -> None:
     @world.system(parents_first)
     def Place(it: Iter) -> None:
         orbit, parent = it.field(0), it.field(1)
-        x = orbit.radius * np.cos(orbit.angle)
+        x = 2 * orbit.radius * np.cos(orbit.angle)
         y = orbit.radius * np.sin(orbit.angle)
         it.field(2).x = x + (parent.x if parent else 0)
         it.field(2).y = y + (parent.y if parent else 0)
@@ -120,7 +120,7 @@ def scene(world: World, seed: int = 1) -> None:
 
     @world.system("Position, [in] Target")
     def Chase(it: Iter) -> None:
-        p, stride = it[Position], 9 * it.dt
+        p, stride = it[Position], 14 * it.dt
         spent = np.ones(len(it), bool)
         for i, target in enumerate(it[Target].at):
             if not target.is_alive():
@@ -141,7 +141,7 @@ def scene(world: World, seed: int = 1) -> None:
     def Fire(it: Iter) -> None:
         p = it[Position]
         for x, y in zip(p.x, p.y, strict=True):
-            target, reach = None, 4.0
+            target, reach = None, 6.0
             for some in raiders:
                 q = some[Position]
                 d = np.hypot(q.x - x, q.y - y)
@@ -176,7 +176,7 @@ def scene(world: World, seed: int = 1) -> None:
         for angle in np.arange(5) * 1.257:
             spark = world.entity("Spark")
             spark.set(Position, x=p.x[0], y=p.y[0])
-            x, y = 5 * np.cos(angle), 5 * np.sin(angle)
+            x, y = 8 * np.cos(angle), 8 * np.sin(angle)
             spark.set(Drift, x=x, y=y)
         wreck.delete()
 
