@@ -181,7 +181,8 @@ export function connect(onReply) {
   root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
     const reply = await event.detail.message.json();
     if (reply.progress) return showStatus(`${reply.progress}…`);
-    if ("progress" in reply) return; // a search of the whole run has come further, and only panels change
+    // A search of the whole run has come further, and the view stays the same.
+    if ("progress" in reply) return isFollowing || showPoll(reply.poll);
     if (reply.farewell) {
       farewell = reply.farewell;
       return showStatus(farewell, true);

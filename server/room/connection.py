@@ -59,8 +59,8 @@ class Connection(ABC):
         try:
             while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
                 await self.watch()
-                if await search_further(self.viewer, receiving.done):
-                    await self.send({"progress": "", "content": (await self.view()).get("content", "")})
+                if not self.viewer.hold and await search_further(self.viewer, receiving.done):
+                    await self.send({**await self.view(), "progress": ""})
             return receiving.result()
         finally:
             receiving.cancel()

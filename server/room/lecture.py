@@ -34,6 +34,7 @@ class Lecture:
     def __init__(self, scheduler: GuestScheduler) -> None:
         self.broadcast = Broadcast(scheduler)
         self.polls = Polls()
+        self.driver: Viewer | None = None  # of the presenter's tab that acted last
         self._hold: tuple[Scene, Hold | None] | None = None
         self._tabs = 0
         self._left_at = 0.0
@@ -54,7 +55,7 @@ class Lecture:
         return self._hold[1] if self._hold and self._hold[0] is scene and not has_lapsed else None
 
     @contextmanager
-    def presenting(self) -> Iterator[None]:
+    def presenting(self, viewer: Viewer) -> Iterator[None]:
         """For as long as one of the presenter's tabs is connected. A hidden tab is not."""
         self._tabs += 1
         if self._leaving:
@@ -63,6 +64,8 @@ class Lecture:
             yield
         finally:
             self._tabs -= 1
+            if self.driver is viewer:
+                self.driver = None
             if not self._tabs:
                 self._left_at = time.monotonic()
                 self._leaving = asyncio.get_running_loop().call_later(RELOAD_SECONDS, self.broadcast.say_away)

@@ -41,7 +41,7 @@ class Presenter(Connection):
 
     async def serve(self) -> None:
         try:
-            with self._lecture.presenting() if self._lecture else nullcontext():
+            with self._lecture.presenting(self.viewer) if self._lecture else nullcontext():
                 await super().serve()
         finally:
             self._leave_tour()
@@ -58,6 +58,8 @@ class Presenter(Connection):
         return self._audience.tours_left.pop(address, ())
 
     async def answer(self, data: str | bytes) -> None:
+        if self._lecture:
+            self._lecture.driver = self.viewer
         if self._lecture and isinstance(message := message_in(data), AskAgain):
             self._lecture.polls.ask_again(message.poll)
             self.viewer.notice = ""
@@ -119,12 +121,16 @@ class Presenter(Connection):
         is_old = self._load_error and not run.scene.is_lesson and run.version != run.scene.version
         if is_old and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
-        if self._lecture:
+        if self._lecture and self._lecture.driver is self.viewer:
             may_show_error = any(side.run.may_hold_error for side in self.side_by_side.sides)
             is_private = may_show_error or holds_private_text(self.shown)
             public = panels(self.side_by_side, is_public=True) if is_private else self.shown
             self._poll = self._lecture.show(self.viewer, public)
-            self._poll_told = self._poll_state()
-            if self._poll_told:
-                reply["poll"] = self._poll_told
+        elif self._lecture:  # what another tab does by itself, such as reloading, must not move the room
+            self._poll = self._lecture.polls.current_at(
+                run.scene.name, run.notes.tour_steps, self.viewer.tour_step
+            )
+        self._poll_told = self._poll_state()
+        if self._poll_told:
+            reply["poll"] = self._poll_told
         return reply

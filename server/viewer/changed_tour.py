@@ -19,10 +19,12 @@ def keep_stop(viewer: Viewer, old_steps: Sequence[TourStep]) -> None:
         viewer.notice = viewer.notice or "The tour has ended, because the scene no longer has one."
         return
     number, is_question = int(name.removesuffix("-ask")), name.endswith("-ask")
-    new_number, is_same = _counterpart(_stops(old_steps), _stops(steps), number)
+    old = _stops(old_steps)
+    new_number, is_same = _counterpart(old, _stops(steps), number)
     own = [one for one in steps if one.number == new_number]
-    # Another stop starts with its question, so that a save never reveals an answer.
-    found = own[-1] if is_same and not is_question else own[0]
+    # A question that has not been answered comes first, so that a save never reveals an answer.
+    was_answered = is_same and not is_question and old[number - 1].ask
+    found = own[-1] if was_answered else own[0]
     viewer.options = viewer.options.with_text("tour-stop", found.name)
     if not is_same:
         viewer.notice = (
@@ -49,7 +51,6 @@ def _counterpart(old: list[Stop], new: list[Stop], number: int) -> tuple[int, bo
             if other.note == stop.note or (stop.ask and other.ask == stop.ask):
                 return position + 1, True
         if end - start == new_end - new_start:
-            position = index + new_start - start
-            return position + 1, bool(new[position].ask) <= bool(stop.ask)
+            return number + new_start - start, True  # rewritten in place
         return min(new_start + 1, len(new)), False
     return max(1, min(number, len(new))), False

@@ -7,6 +7,7 @@ import segno
 from playwright.sync_api import expect
 
 from ecstep.server.room import limits
+from support.quiz import QUIZ
 from support.server import lecture, write_scene
 
 PHONE = {"size": (390, 844), "has_touch": True}
@@ -47,8 +48,8 @@ def join(room, new_debugger):
 def expect_same_view(follower, presenter):
     expect(follower.page.locator("#stage")).to_have_text(presenter.page.locator("#stage").text_content())
     follower.expect_step(presenter.screen().step)
-    for part in ("h1", "#tour", ".caption", "#queue"):
-        expect(follower.page.locator(part)).to_have_text(presenter.page.locator(part).text_content())
+    for part in ("h1", "#tour .words", ".caption", "#queue"):
+        expect(follower.page.locator(part)).to_have_text(presenter.page.locator(part).all_text_contents())
     switches = presenter.page.locator("#switches").inner_html()
     expect(follower.page.locator("#switches")).to_have_js_property("innerHTML", switches)
 
@@ -166,6 +167,60 @@ def test_after_a_restart_the_presenters_tab_asks_for_the_new_link_and_goes_on(br
             expect(phone.locator("#room p")).to_have_text("Following the presenter")
             expect(phone.locator(".caption")).to_have_text(tab.locator(".caption").text_content())
             expect(tab.locator("#status")).to_be_hidden()
+
+
+@pytest.mark.parametrize("reloads", [True, False])
+def test_after_a_restart_the_new_link_leads_to_where_the_lecture_was(browser, tmp_path, reloads):
+    path, place = write_scene(tmp_path, QUIZ), re.compile(r"/scene/mine\?.*tour-stop=3-ask&at=2.start.0")
+    with browser.new_context() as lectern, browser.new_context() as hall:
+        tab, lab, phone = lectern.new_page(), lectern.new_page(), hall.new_page()
+        with lecture(path) as room:
+            tab.goto(room.link)
+            tab.goto(f"{room.url}/scene/mine?tour-stop=3-ask")
+            lab.goto(f"{room.url}/lab")
+            phone.goto(f"{room.url}/join")
+            expect(phone.locator("#tour")).to_contain_text("And in frame 2?")
+        expect(phone.locator("#room p")).to_have_text("Not connected")
+        expect(tab.locator("#status")).to_contain_text("connection to ecstep is lost")
+        with lecture(path, port=int(room.url.rpartition(":")[2])) as room:
+            expect(lab.locator("#status")).to_contain_text("Open its new link")
+            expect(phone.locator("#room p")).to_have_text("Waiting for the presenter")
+            if reloads:
+                tab.reload()
+                expect(tab.locator("h1")).to_have_text("ecstep has been started again")
+            else:
+                tab.close()
+            (new_tab := lectern.new_page()).goto(room.link)
+            expect(new_tab).to_have_url(place)
+            expect(phone.locator("#room p")).to_have_text("Following the presenter")
+            expect(phone.locator("#tour")).to_contain_text("And in frame 2?")
+            expect(lab.locator("#status")).not_to_contain_text("Open its new link")
+            if reloads:
+                expect(tab.locator("#tour")).to_contain_text("And in frame 2?")
+
+
+@pytest.mark.parametrize("size", [(390, 844), (844, 390), (1280, 720)])
+def test_a_double_tap_leaves_or_rejoins_once(presenter, join, size):
+    step = presenter.open("commands", "tour-stop=1").step
+    follower = join(size=size, has_touch=True)
+    follower.expect_step(step)
+    for name, place in (("Explore alone", "Exploring alone"), ("Rejoin", "Following the presenter")):
+        box = follower.page.get_by_role("button", name=name).bounding_box()
+        for _ in range(2):
+            follower.page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+            assert follower.settled().step == step
+            expect(follower.page.locator("#room p")).to_have_text(place)
+
+
+def test_phones_say_when_the_presenter_has_gone_and_come_back(presenter, join):
+    follower = join(**PHONE)
+    follower.expect_step(step := presenter.open("commands").step)
+    presenter.page.goto("about:blank")
+    expect(follower.page.locator("#room p")).to_have_text("The presenter is away")
+    expect(follower.page.get_by_role("button", name="Explore alone")).to_be_visible()
+    follower.expect_step(step)
+    presenter.open("commands")
+    expect(follower.page.locator("#room p")).to_have_text("Following the presenter")
 
 
 def test_saving_the_scene_reaches_the_room(tmp_path, new_debugger):

@@ -200,6 +200,15 @@ def test_followers_hear_that_the_presenter_is_away_and_the_hold_ends_later(hall,
     assert "away" not in ann.do("follow")
 
 
+def test_a_save_does_not_let_the_presenters_other_tab_reveal_the_answer(hall):
+    other = hall.tab("/scene/mine?tour-stop=3", hall.room.cookie)
+    hall.do("tour", move="here")
+    hall.save("Welcome.", "Hello.")
+    while "address" not in other.reply():
+        pass
+    assert "tour-stop=2-ask" in hall.phone().opened["followed"]
+
+
 def test_a_guests_notes_do_not_link_to_what_would_refuse_them(hall):
     assert 'href="/lab"' in panels_in(hall.presenter.opened)["notes"]
     for guest in (hall.phone(), hall.tab("/scene/mine")):
