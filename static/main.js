@@ -2,14 +2,15 @@ import { onHistoryMove } from "./address.js";
 import { animate, measure } from "./animate.js";
 import { act, listenToControls } from "./controls.js";
 import { drawFieldPlot } from "./field-plot.js";
-import { fitStage } from "./fit.js";
 import { followAction } from "./follow.js";
 import { listenToGlossary } from "./glossary.js";
 import { listenToKeys } from "./keys.js";
+import { fitPanels } from "./make-room.js";
 import { setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
-import { isPresenting, layOut, listenToPresenting, makeRoom, setData } from "./present.js";
+import { layOut, listenToPresenting, setData } from "./present.js";
 import { connect } from "./socket.js";
+import { drawSourceLines } from "./sources.js";
 import { refreshFields } from "./strip.js";
 import { fitTimeline } from "./timeline.js";
 import { drawWorld, showsPlay } from "./world.js";
@@ -38,17 +39,17 @@ function markRoot() {
 }
 
 function arrange({ afresh = false } = {}) {
-  const [wasTouring, wasAsking] = ["tour" in root.dataset, root.dataset.tour === "question"];
+  const wasTouring = "tour" in root.dataset;
   const hadCauses = root.dataset.causes;
   markRoot();
-  const hasAnswered = isPresenting() && wasAsking && root.dataset.tour !== "question";
   const isFooterChanged = "tour" in root.dataset !== wasTouring || root.dataset.causes !== hadCauses;
-  const isReshaped = layOut() || isFooterChanged || hasAnswered || afresh;
+  const isReshaped = layOut() || isFooterChanged || afresh;
   fitTimeline({ afresh: isReshaped });
-  if (!fitStage({ afresh: isReshaped }) && makeRoom()) fitStage({ afresh: true });
+  fitPanels({ afresh: isReshaped });
   drawPlots({ afresh: isReshaped });
   drawFieldPlot({ afresh: isReshaped });
   followAction();
+  drawSourceLines();
 }
 
 const rearrange = () => arrange({ afresh: true });

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
+from ecstep.events.registry import Registry
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, quoted
@@ -42,6 +43,13 @@ class Address:
         place = {} if self.is_at_stop else {"at": ".".join(map(str, self.at))}
         query = urlencode({**self.settings, **self.options.texts, **place}, safe=",")
         return f"/scene/{quote(self.scene, safe='')}?{query}"
+
+
+def store_in_address(registry: Registry, store: int) -> int:
+    """A sparse set is numbered by its kind, without IsA, Prefab and Disabled, which older links lack."""
+    if store >= 0:
+        return store
+    return store + sum(0 <= kind < -store for kind in (registry.is_a, registry.prefab, registry.disabled))
 
 
 def _parse_anchor(text: str) -> Anchor:

@@ -12,12 +12,15 @@ from ecstep.storage.row_store import Store
 from ecstep.storage.sparse import SparseSet
 from ecstep.storage.table import Table
 
+from ..viewer.address import store_in_address
 from ..viewer.moment import Moment
 from ..viewer.pins import table_pin
 from .cells import Cell, cell_of
 from .colour import Chip
 from .focus import Focus, wrote_old_arrays
+from .holdings import key_of
 from .layout import MOST_TILES, layout
+from .sharing import Shared, depths, overridden_base, shared_by, shared_fields
 from .window import window
 from .workers import shared_work
 
@@ -35,6 +38,13 @@ class Row:
     cells: list[Cell] = field(default_factory=list)
     worker: int | None = None  # whose share it is in
     marks: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # the keys of its ids that the callback shares
+
+
+class Head(NamedTuple):
+    chip: Chip
+    fields: list[tuple[str, int]]  # each with its width
+    overrides: str  # the base whose value these columns hide
 
 
 class MapEntry(NamedTuple):
@@ -49,9 +59,10 @@ class Card:
     kind: str  # table, sparse, old, future or deleted
     label: str
     chips: list[Chip]
-    heads: list[tuple[Chip, list[tuple[str, int]]]] = field(default_factory=list)  # each field's width
+    heads: list[Head] = field(default_factory=list)
     name_width: int = 0
     store: int = 0
+    address: int = 0  # the number that stands for its store in `open-row`
     count: int = 0
     capacity: int = 0
     rows: list[Row] = field(default_factory=list)
@@ -66,6 +77,9 @@ class Card:
     pin: str = ""  # what pins it, if it can be pinned
     kept_ids: set[Id] | None = None  # those whose columns it shows, unless it shows all
     folded_columns: int = 0
+    noun: str = "row"
+    shared: Shared = field(default_factory=Shared)
+    depth: int | None = None  # once a cascade has reached it
 
     def columns_of(self, store: Store) -> list[Field]:
         return [one for one in store.fields if self.kept_ids is None or one.id in self.kept_ids]
@@ -86,13 +100,15 @@ class Cards:
         self.kinds = moment.catalog.registry.kinds
         self.focus = focus
         self.layout = layout(moment)
+        self._is_compact = is_compact
+        self._depths, self._shared_fields = depths(moment), shared_fields(moment)
         self._planned_name = 6 if is_compact else self.layout.longest_name
         self._planned_values = {} if is_compact else self.layout.longest_value
 
     def table(self, table: Table, room: int, kept_ids: set[Id] | None = None) -> Card:
         """`room` is the number of rows to keep space for."""
-        card = self._blank(f"table-{table.id}", "table", table)
-        card.pin, card.kept_ids = table_pin(self.catalog, table.id), kept_ids
+        card = self._blank(f"table-{table.id}", "table", table, kept_ids)
+        card.pin, card.depth = table_pin(self.catalog, table.id), self._depths.get(table.id)
         card.folded_columns = len(table.fields) - len(card.columns_of(table))
         hole, callback = self.state.hole, self.state.callback
         hole_row = hole.row if hole and hole.table == table.id else None
@@ -172,7 +188,7 @@ class Cards:
             row = self._row(card, sparse, index, "live", is_written=True)
             if kind.is_relationship:
                 targets = ", ".join(map(self.catalog.entity, sparse.targets[row.entity]))
-                row.cells = [Cell(targets, targets, chip.hue)]
+                row.cells.insert(0, Cell(targets, targets, chip.hue))
                 if isinstance(event, ev.SparseInserted) and (event.entity, event.id[0]) == (
                     row.entity,
                     kind.index,
@@ -192,42 +208,53 @@ class Cards:
             card.tile_fields = list(map(self.catalog.label, used))
             card.marks += ["tiled"] + ["wide"] * (sum(widths) > 4)
 
-    def _blank(self, key: str, kind: str, table: Table) -> Card:
-        chips = [Chip.of(self.catalog, id_) for id_ in table.type]
-        label = ", ".join(self.catalog.registry.label(id_, self.catalog.name) for id_ in table.type)
-        return Card(key, kind, label, chips)
+    def _blank(self, key: str, kind: str, table: Table, kept_ids: set[Id] | None = None) -> Card:
+        registry, chips = self.catalog.registry, [Chip.of(self.catalog, id_) for id_ in table.type]
+        label = ", ".join(registry.label(id_, self.catalog.name) for id_ in table.type)
+        card = Card(key, kind, label, chips, kept_ids=kept_ids)
+        if (registry.disabled, 0) in table.ids:
+            card.noun = "disabled row"
+            card.marks.append("disabled")
+        if (registry.prefab, 0) in table.ids:
+            card.noun = "prefab"
+            card.marks.append("prefabs")
+        if key != "old-arrays":
+            room = 0 if self._is_compact else self.layout.most_fetched.get(table.id, 0)
+            card.shared = shared_by(self.moment, table, room, only_used=kept_ids is not None)
+        return card
 
     def _sized(self, card: Card, store: Store) -> Card:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""
         rows = [row for row in card.rows if row.kind in ("live", "ghost")]
         longest = max([self._planned_name, *(len(row.name + row.number) for row in rows)])
         card.name_width = _even(longest, _MOST_CHARACTERS)
-        ids = list(dict.fromkeys(column.id for column in card.columns_of(store)))
-        if card.kind == "sparse" and self.kinds[-store.id].is_relationship:
-            ids = [self.kinds[-store.id].id]
+        groups: dict[Id, list[tuple[str, int]]] = {}  # each field, with the width that is planned for it
+        if isinstance(store, SparseSet) and store.kind.is_relationship:
+            groups[store.kind.id] = [("target", self._planned_name)]
+        for column in card.columns_of(store):
+            planned = self._planned_values.get((column.id, column.name), 0)
+            groups.setdefault(column.id, []).append(
+                (column.name, self._planned_name if column.holds_entity else planned)
+            )
         position = 0
-        for id_ in ids:
-            kind, chip = self.kinds[id_[0]], Chip.of(self.catalog, id_)
-            names, widths = list(kind.fields) or ["target"], []
-            for name in names:
-                texts = [name, *(row.cells[position].text for row in rows)]
-                planned = self._planned_values.get((id_, name), 0)
-                if kind.spec.built_in or not kind.fields:
-                    planned = self._planned_name
-                widths.append(
-                    _even(
-                        max(planned, -(-len(chip.label) * 3 // 4 // len(names)), 4, *map(len, texts)),
-                        _MOST_CHARACTERS,
-                    )
-                )
-                for row in rows:
-                    row.cells[position].width = widths[-1]
+        for id_, fields in groups.items():
+            base = overridden_base(self.moment, store, id_) if isinstance(store, Table) else 0
+            head = Head(Chip.of(self.catalog, id_), [], self.catalog.entity(base) if base else "")
+            heading = len(head.chip.label) + len(" own ") * bool(base)
+            for name, planned in fields:
+                cells = [row.cells[position] for row in rows]
+                least = max(planned, -(-heading * 3 // 4 // len(fields)), 4, len(name))
+                width = _even(max([least, *(cell.length for cell in cells)]), _MOST_CHARACTERS)
+                for cell in cells:
+                    cell.width = width
+                head.fields.append((name, width))
                 position += 1
-            card.heads.append((chip, list(zip(names, widths, strict=True))))
+            card.heads.append(head)
         return card
 
     def _window(self, card: Card, store: int, filled: int, room: int) -> range:
         room, card.store = max(room, filled), store
+        card.address = store_in_address(self.catalog.registry, store)
         if card.tile_fields is not None:
             return range(room)
         rows = window(max(filled, min(room, self.most_rows)), self.focus.rows.get(store), self.most_rows)
@@ -243,7 +270,13 @@ class Cards:
         row = Row(index, kind, entity, self.catalog.name(entity))
         if self.catalog.handle(entity) != row.name:
             row.number = unnamed_label(entity)
-        row.cells = [cell_of(self.moment, store, index, one, is_written) for one in card.columns_of(store)]
+        columns = card.columns_of(store)
+        row.cells = [cell_of(self.moment, store, index, one, is_written) for one in columns]
+        for source, id_ in self._shared_fields:
+            if source == entity and kind == "live" and self.state.storage.place_of(entity, id_)[0] is store:
+                row.sources.append(key_of(entity, id_))
+                for column, cell in zip(columns, row.cells, strict=True):
+                    cell.is_source |= column.id == id_
         return row
 
     def _marked(self, row: Row, visited: range) -> Row:

@@ -15,6 +15,8 @@ HUES = 8
 
 
 def hue(kind: Kind) -> str:
+    if kind.spec.built_in in ("Prefab", "Disabled"):
+        return "hue-none"
     return "hue-tree" if kind.spec.built_in else f"hue-{kind.ordinal % HUES}"
 
 

@@ -9,6 +9,7 @@ from ecstep.storage.table import Table
 from ..viewer.moment import Moment
 from ..viewer.view_options import ViewOptions
 from .layout import Layout, layout
+from .sharing import depths, shared_fields
 
 MOST_LINES = 40
 _MOST_NAMES = 3
@@ -22,6 +23,7 @@ class Line(NamedTuple):
     rows: int
     who: str
     type: str
+    depth: int | None  # once a cascade has reached it
 
 
 @dataclass
@@ -60,28 +62,31 @@ def folded(moment: Moment, carded: set[int]) -> Folded:
     """Return the lines of all tables but those that have a card, as a table with a hole always has."""
     others = [table for table in moment.state.tables if table.id not in carded]
     filled = [table for table in others if table.count]
-    lines = [_line(moment, table) for table in filled[:MOST_LINES]]
+    reached = depths(moment)
+    lines = [_line(moment, table, reached.get(table.id)) for table in filled[:MOST_LINES]]
     return Folded(lines, len(filled) - len(lines), len(others) - len(filled))
 
 
-def _line(moment: Moment, table: Table) -> Line:
+def _line(moment: Moment, table: Table, depth: int | None) -> Line:
     catalog = moment.catalog
-    names = [catalog.exactly(entity) for entity in table.entities[: min(table.count, _MOST_NAMES)].tolist()]
+    names = [catalog.entity(entity) for entity in table.entities[: min(table.count, _MOST_NAMES)].tolist()]
     who = ", ".join(names + ["…"] * (table.count > _MOST_NAMES))
-    return Line(table.id, table.count, who, catalog.type(table.id))
+    return Line(table.id, table.count, who, catalog.type(table.id), depth)
 
 
-def ids_in_use(moment: Moment, table: Table) -> set[Id] | None:
-    """Return the ids whose columns a wide card keeps, or None if the card has room for all.
+def ids_in_use(moment: Moment, table: Table) -> set[Id]:
+    """Return the ids whose columns a compact card keeps. A narrow one keeps all.
 
-    They are those of the running query, or else the first few. The id that this step is about is always kept.
+    A wide one keeps those of the running query, or else the first few.
+    The id that this step is about is always kept.
     """
     callback, event = moment.state.callback, moment.event
     if len(table.fields) <= _WIDE:
-        return None
+        return set(table.type)
     if callback and callback.table == table.id:
         wanted = [id_ for term in moment.catalog.systems[callback.system].terms for id_ in term.ids]
     else:
         wanted = [column.id for column in table.fields[: _WIDE - 1]]
+    wanted += [id_ for _, id_ in shared_fields(moment)]
     about = getattr(getattr(event, "command", event), "id", None)
     return {id_ for id_ in table.type if id_ == about or any(ids_overlap(one, id_) for one in wanted)}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ecstep.events.ids import Id
-from ecstep.query.terms_on_ids import ids_of
+from ecstep.storage.inheritance import base_with, inherited
 
 from ..viewer.moment import Moment
 from .cells import Cell, cell_of
@@ -14,18 +14,39 @@ class Holding(NamedTuple):
     chip: Chip
     cells: list[Cell]
     target: int  # of a pair
+    key: str  # the same wherever this id of this entity is shown
+    source: int = 0  # the entity that owns it, if that is another
+    source_name: str = ""
+    overrides: str = ""  # the base whose value it hides
+    is_used: bool = False  # by the running callback
+
+
+def key_of(entity: int, id_: Id) -> str:
+    return f"{entity}-{id_[0]}-{id_[1]}"
 
 
 def holdings(moment: Moment, entity: int) -> list[Holding]:
-    """Its place in the hierarchy is left out, since that is stored differently under ChildOf and Parent."""
-    registry = moment.catalog.registry
-    hierarchy = registry.parent, registry.depth, registry.child_of
-    ids = [id_ for id_ in ids_of(moment.state.storage, entity) if id_[0] not in hierarchy]
-    return [_holding(moment, entity, id_) for id_ in sorted(ids, key=registry.rank)]
+    """Its own ids come first. Its place in the hierarchy and its IsA pairs are left out."""
+    registry, storage = moment.catalog.registry, moment.state.storage
+    ids, found = storage.ids_of(entity), []
+    for id_ in sorted(ids, key=registry.rank):
+        if not (registry.is_hierarchy(id_[0]) or id_[0] == registry.is_a):
+            base = base_with(storage, ids, id_) if registry.kinds[id_[0]].is_inherited else 0
+            found.append(
+                _holding(moment, entity, id_)._replace(overrides=moment.catalog.entity(base) if base else "")
+            )
+    shared = inherited(storage, ids).items()
+    return found + [shared_holding(moment, base, id_) for id_, base in shared]
 
 
-def _holding(moment: Moment, entity: int, id_: Id) -> Holding:
-    store, row = moment.state.storage.place_of(entity, id_)
-    columns = moment.catalog.registry.fields_of(id_).values()
-    cells = [cell_of(moment, store, row, column) for column in columns]
-    return Holding(Chip.of(moment.catalog, id_), cells, id_[1])
+def shared_holding(moment: Moment, source: int, id_: Id) -> Holding:
+    return _holding(moment, source, id_)._replace(source=source, source_name=moment.catalog.entity(source))
+
+
+def _holding(moment: Moment, owner: int, id_: Id) -> Holding:
+    registry, cells = moment.catalog.registry, []
+    if columns := registry.fields_of(id_).values():
+        store, row = moment.state.storage.place_of(owner, id_)
+        cells = [cell_of(moment, store, row, column) for column in columns]
+    target = id_[1] if registry.targets_entity(id_) else 0
+    return Holding(Chip.of(moment.catalog, id_), cells, target, key_of(owner, id_))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ecstep import events as ev
-from ecstep.analysis.why import _obstacles
+from ecstep.analysis.why import gets
 from ecstep.events import ROOT
 from ecstep.narration import wording
+from ecstep.storage.inheritance import bases
 
 from ..viewer.moment import Moment
 from ..viewer.pins import table_pin
@@ -36,6 +37,7 @@ class Inspection:
     """Each list holds the first few, and `more` says how many it leaves out."""
 
     holdings: list[Holding]
+    bases: list[int]  # its prefabs, and theirs
     parent: int
     children: list[int]
     place: Place | None
@@ -55,7 +57,7 @@ def inspection(moment: Moment, entity: int) -> Inspection:
         for label, system in system_labels(catalog).items()
         if system.role == "system"
         and any(term.on_entity for term in system.terms)
-        and not _obstacles(catalog, storage, system, entity)
+        and gets(catalog, storage, system, entity)
     ]
     more = Counter(holdings=len(held), children=len(children), queued=len(queued), systems=len(systems))
     more -= Counter(
@@ -63,6 +65,7 @@ def inspection(moment: Moment, entity: int) -> Inspection:
     )
     return Inspection(
         held[:MOST_HOLDINGS],
+        bases(storage, storage.ids_of(entity))[:MOST_CHILDREN],
         storage.parent_of(entity),
         children[:MOST_CHILDREN].tolist(),
         None if table == ROOT else place,
@@ -95,7 +98,7 @@ class Absence(NamedTuple):
 def absence(moment: Moment, entity: int) -> Absence:
     """Say why an entity is not alive at this step."""
     created, deleted = directory(moment).life(entity)
-    name, outline = moment.catalog.exactly(entity), moment.recording.outline
+    name, outline = moment.catalog.entity(entity), moment.recording.outline
 
     def when(step: int) -> str:
         frame = outline.section_at(step).frame

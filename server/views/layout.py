@@ -43,6 +43,9 @@ class Layout:
     longest_value: dict[tuple[Id, str], int]  # by id and field, in characters
     outgrown: ev.TableGrown | None  # the first table that grows under a running callback
     most_slots: dict[int, int]  # by object list and presence array
+    most_fetched: dict[
+        int, int
+    ]  # by table, the fields that one callback gets from other entities than its bases
     used_fields: set[tuple[Id, str]] | None  # those that systems read or write; None unless reads are traced
 
     @property
@@ -110,13 +113,25 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
         for table, rows in reached.items():
             most[table] = max(most.get(table, 0), rows)
     unnamed = len(f"#{recording.state_at(stop - 1).storage.index.size}")
-    longest_name = max(unnamed, 6, *map(len, moment.catalog.names.values()))
+    names = moment.catalog.bearers.items()
+    longest_name = max(unnamed, 6, *(len(name) + unnamed * (bearers > 1) for name, bearers in names))
     has_typeless = most.pop(ROOT) > 0
     used = _used_fields(recording.events(first, stop))
     # There, entities are in no table while they are made or because their data is in an object list.
     has_typeless = has_typeless and used is None
     values = _longest_values(moment, first, stop)
-    return Layout(most, deleted_at, has_typeless, longest_name, values, outgrown, slots, used)
+    fetched = _most_fetched(moment, first, stop)
+    return Layout(most, deleted_at, has_typeless, longest_name, values, outgrown, slots, fetched, used)
+
+
+def _most_fetched(moment: Moment, first: int, stop: int) -> dict[int, int]:
+    catalog, most = moment.catalog, dict[int, int]()
+    for event in moment.recording.events(first, stop):
+        if isinstance(event, ev.CallbackStarted) and event.shared:
+            terms = catalog.systems[event.system].terms
+            count = len({(one.source, one.id) for one in event.shared if terms[one.term].up != "IsA"})
+            most[event.table] = max(most.get(event.table, 0), count)
+    return most
 
 
 def _used_fields(events: list[ev.Event]) -> set[tuple[Id, str]] | None:

@@ -25,7 +25,7 @@ def pinned_lines(moment: Moment, options: ViewOptions) -> list[PinnedEntity]:
 
 def _line(moment: Moment, search: Search) -> PinnedEntity:
     pin, entity = search.text, search.single
-    name = moment.catalog.exactly(entity) if entity else pin
+    name = moment.catalog.entity(entity) if entity else pin
     if not search.living:
         return PinnedEntity(pin, entity, name, [], "is not alive at this step")
     if not entity:

@@ -14,6 +14,7 @@ SCENE_SHEETS = (
     "dialogs.css",
     "glossary.css",
     "stage.css",
+    "sharing.css",
     "stores.css",
     "panels.css",
     "variables.css",

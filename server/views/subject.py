@@ -46,17 +46,17 @@ def subject(moment: Moment, text: str) -> Subject:
         return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
     if len(bearers) == 1:
         is_click = text == unnamed_label(entity)
-        return Subject(catalog.exactly(entity) if is_click else text, entity, _number(moment, entity))
+        return Subject(catalog.entity(entity) if is_click else text, entity, _number(moment, entity))
     living_first = chain(search.living[: MOST_CHOICES + 1], search.bearers.array[: MOST_CHOICES + 1].tolist())
     others = list(islice((one for one in dict.fromkeys(living_first) if one != entity), MOST_CHOICES))
     if entity:
-        note = f"{catalog.exactly(entity)} is the only “{text}” at this step. At other steps there are more:"
+        note = f"{catalog.entity(entity)} is the only “{text}” at this step. At other steps there are more:"
     else:
         note = f"{wording.counted(len(bearers), 'entity', 'entities')} are called “{text}”. Choose one:"
     choices = [Choice(_label(moment, one), _number(moment, one)) for one in others]
     more = len(bearers) - len(others) - bool(entity)
     return Subject(
-        catalog.exactly(entity) if entity else text, entity, _number(moment, entity), note, choices, more
+        catalog.entity(entity) if entity else text, entity, _number(moment, entity), note, choices, more
     )
 
 

@@ -8,6 +8,7 @@ from ecstep.events import ROOT
 from ecstep.storage.index import SLOT
 from ecstep.storage.storage import Storage
 
+from ..viewer.address import store_in_address
 from ..viewer.moment import Moment
 from ..viewer.pins import pinned_tables
 from ..viewer.search import Search
@@ -17,6 +18,7 @@ from .focus import Focus, focus_of
 from .folding import Folded, folded, ids_in_use, is_folded
 from .layout import MOST_TILES, layout
 from .memory import Memory, memory
+from .sharing import shared_fields
 from .subject import selection
 from .table_map import Region, table_map
 from .tiles import add_map, mark_visits
@@ -64,16 +66,52 @@ class Stage:
     selected: int
 
 
+def _focus(moment: Moment, search: Search, options: ViewOptions) -> Focus:
+    """The step's own rows come first, then the sources of its shared fields, then the selected entity."""
+    storage = moment.state.storage
+    focus = focus_of(moment.event, moment.state)
+    focus.found, focus.selected = search.entities, selection(moment, options).single
+    for entity in (*(source for source, _ in shared_fields(moment)), focus.selected):
+        if storage.index.is_alive(entity):
+            focus.rows.setdefault(storage.table_of(entity).id, storage.row_of(entity))
+    return focus
+
+
+def _page_to(moment: Moment, focus: Focus, open_row: str) -> None:
+    number, row = map(int, open_row.split(":"))
+    registry, sparse = moment.catalog.registry, moment.state.storage.sparse.values()
+    store = next((one.id for one in sparse if store_in_address(registry, one.id) == number), max(number, 0))
+    focus.rows[store] = row
+
+
+def _cards_in_use(
+    moment: Moment, cards: Cards, opened: int, pinned: list[int], is_compact: bool
+) -> list[Card]:
+    """The opened and the pinned tables keep all their columns."""
+    tables, focus, shown = moment.state.storage.tables, cards.focus, []
+    for id_ in dict.fromkeys([opened, focus.store, *focus.rows, *pinned]):
+        if id_ and (table := tables.get(id_)):
+            is_narrowed = is_compact and id_ not in (opened, *pinned)
+            shown.append(cards.table(table, 1, ids_in_use(moment, table) if is_narrowed else None))
+            shown[-1].marks += ["opened"] * (id_ == opened)
+    return shown
+
+
+def _all_cards(moment: Moment, cards: Cards, pinned: list[int]) -> tuple[list[Card], list[int]]:
+    """Return the cards, and the tables that have none because they stay empty."""
+    plan = layout(moment)
+    # A large table fills its window anyway, and an emptied one should not keep that room.
+    most_room = MOST_TILES if plan.traces_reads else 2 * MOST_ROWS
+    rooms = {id_: 0 if room > most_room else room for id_, room in plan.carded.items()}
+    cardless = [id_ for id_ in moment.state.storage.tables if id_ and id_ not in rooms]
+    rooms |= {id_: 0 for id_ in cardless if id_ in (cards.focus.store, *pinned)}
+    return [_card(moment, cards, id_, room) for id_, room in rooms.items()], cardless
+
+
 def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool = True) -> Stage:
     """Without `has_pins` there is no place above the tables, so the pinned ones stay among the others."""
-    state, plan = moment.state, layout(moment)
+    state, plan, focus = moment.state, layout(moment), _focus(moment, search, options)
     tables = state.storage.tables
-    focus = focus_of(moment.event, state)
-    focus.found, focus.selected = search.entities, selection(moment, options).single
-    in_use = [focus.store, *focus.rows]
-    if state.storage.index.is_alive(focus.selected):
-        table = state.storage.table_of(focus.selected).id
-        focus.rows.setdefault(table, state.storage.row_of(focus.selected))
     children = _children_of(state.storage, search.alive) if search.alive else []
     # The found entity's table, and that of its first child, stay open until the viewer opens another.
     found_tables = [
@@ -81,35 +119,23 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
     ]
     opened = int(options["open-table"] or next(filter(None, reversed(found_tables)), -1))
     if options["open-row"]:
-        store, row = map(int, options["open-row"].split(":"))
-        focus.rows[store] = row
+        _page_to(moment, focus, options["open-row"])
     is_compact, pins = is_folded(moment, options), pinned_tables(moment, options)
     cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large or is_compact else MOST_ROWS, is_compact)
-    regions, neighbours, cardless, lines = [], None, [], None
-    if is_compact or plan.needs_map:
-        wanted = dict.fromkeys([opened, *in_use, *focus.rows, *pins.values()])
-        ids = [id_ for id_ in wanted if id_ and id_ in tables]
-        is_whole = {id_: not is_compact or id_ == opened or id_ in pins.values() for id_ in ids}
-        shown = [
-            cards.table(tables[id_], 1, None if is_whole[id_] else ids_in_use(moment, tables[id_]))
-            for id_ in ids
-        ]
-        if opened in ids:
-            shown[0].marks += ["opened"] + ["closable"] * (is_compact and bool(options["open-table"]))
-        if is_compact:
-            lines = folded(moment, set(ids))
-        else:
-            regions = table_map(moment, focus.store, opened)
-            if opened in ids and options["open-table"]:
-                neighbours = _neighbours(list(tables)[1:], opened)
+    regions, neighbours, cardless, lines = [], None, list[int](), None
+    is_opened = bool(options["open-table"] and opened) and opened in tables
+    if is_compact:
+        shown = _cards_in_use(moment, cards, opened, [*pins.values()], is_compact)
+        lines = folded(moment, {card.store for card in shown})
+        if is_opened:
+            shown[0].marks.append("closable")
+    elif plan.needs_map:
+        shown = _cards_in_use(moment, cards, opened, [*pins.values()], is_compact)
+        regions = table_map(moment, focus.store, opened)
+        neighbours = _neighbours(list(tables)[1:], opened) if is_opened else None
     else:
-        # A large table fills its window anyway, and an emptied one should not keep that room.
-        most_room = MOST_TILES if plan.traces_reads else 2 * MOST_ROWS
-        rooms = {id_: 0 if room > most_room else room for id_, room in plan.carded.items()}
-        cardless = [id_ for id_ in tables if id_ and id_ not in rooms]
-        rooms |= {id_: 0 for id_ in (focus.store, *pins.values()) if id_ in cardless}
-        shown = [_card(moment, cards, id_, room) for id_, room in rooms.items()]
-    pinned = [card for card in shown if card.pin and card.pin in pins]
+        shown, cardless = _all_cards(moment, cards, [*pins.values()])
+    pinned = [card for card in shown if card.pin in pins]
     for card in pinned:
         card.marks.append("pinned")
     if state.old_arrays and state.callback:

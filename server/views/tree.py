@@ -60,6 +60,7 @@ class Node:
     entity: int
     name: str
     count: int  # of its children
+    states: list[str]  # prefab and disabled
     branch: "Branch | None" = None  # those of them that are shown
 
 
@@ -96,9 +97,12 @@ def tree(moment: Moment, selected: int) -> Tree:
     """The way to the selected entity is open. Other branches open level by level while there is room."""
     hierarchy, line = Hierarchy(moment.state), ancestry(moment.state, selected)
     start = line.pop() if len(line) > MOST_LEVELS else 0
+    skipped = {"prefab": moment.catalog.registry.prefab, "disabled": moment.catalog.registry.disabled}
 
     def node_of(entity: int) -> Node:
-        return Node(entity, moment.catalog.exactly(entity), hierarchy.count_children(entity))
+        ids = moment.state.storage.table_of(entity).ids
+        states = [word for word, kind in skipped.items() if (kind, 0) in ids]
+        return Node(entity, moment.catalog.entity(entity), hierarchy.count_children(entity), states)
 
     def branch_of(parent: int) -> Branch:
         children = hierarchy.children_of(parent)

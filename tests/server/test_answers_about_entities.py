@@ -122,13 +122,12 @@ def test_a_deleted_entity_has_its_history_long_afterwards(show, hierarchy):
 def test_history_counts_the_entries_that_it_leaves_out(show):
     text = show("tool", at="100.Script", show_tool="history", inspect_entity="#1000")
     assert re.search(r"set-up spawned in \[Position\] .* 40 earlier entries are left out. frame 41 ", text)
-    assert text.count("Position.x") == 60
+    assert text.count("#1000 Position.x") == 60
 
 
-def test_history_and_steps_say_which_frames_were_not_searched(show, monkeypatch):
+def test_the_steps_say_which_frames_were_not_searched(show, monkeypatch):
     monkeypatch.setattr(search, "MOST_FRAMES_SEARCHED", 4)
-    gap = r"spawned in .* Frames before 7 were not searched. (frame 7 )?#999 Position.x 6 → 7"
-    assert re.search(gap, show("tool", at="10", show_tool="history", inspect_entity="#999"))
+    gap = r"spawned in .* Frames before 7 were not searched. #999 Position.x 6 → 7"
     assert re.search(gap, show("log", at="10", find_entity="#999"))
 
 

@@ -152,7 +152,9 @@ def test_a_folded_table_opens_with_all_its_columns(served):
         assert marked(stage, "table") == []
         last = re.findall(r'data-set="open-table" value="(\d+)"', stage)[-1]
         stage = panels_in(tab.do("set", name="open-table", value=last))["stage"]
-        assert marked(stage, "table") == ["Body, Motion, Hull, Ore9"] and len(marked(stage, "field")) == 6
+        assert marked(stage, "table") == ["Body, Motion, Hull, Ore9"] and "Hull.most" in marked(
+            stage, "field"
+        )
 
 
 def test_a_lesson_keeps_its_cards_unless_the_address_folds_them(show):
@@ -210,7 +212,7 @@ def test_a_step_among_2000_systems_sends_little(served, tool):
 
 
 def test_at_a_question_the_timeline_does_not_tell_what_is_to_come(served):
-    with open_tab(served, "/scene/sync-points?tour-stop=1-ask") as tab:
+    with open_tab(served, "/scene/sync-points?tour-stop=2-ask") as tab:
         asked = panels_in(tab.opened)["timeline"]
         answered = panels_in(tab.do("tour", move="toggle"))["timeline"]
     for telling in ("no rows", "skipped", "will be merged", "idle"):

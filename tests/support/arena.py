@@ -11,7 +11,7 @@ def scene(world):
     Heat = world.component("Heat", level=float, dont_fragment=True)
     Hit, Guards = world.tag("Hit"), world.relationship("Guards")
     fleet = world.entity("Fleet")
-    ships = [world.entity("Ship").child_of(fleet).set(Body, u=u, v=2).set(Motion, du=1, dv=0) for u in (10, 20)]
+    ships = [world.entity("Ship").child_of(fleet).set(Body, u=u, v=2).set(Motion, du=1) for u in (10, 20)]
     guns = [world.entity("Gun").child_of(ship).add(Body) for ship in ships]
     ships[0].set(Hull, hp=7, most=9).set(Heat, level=0.5).add(Guards, ships[1])
     for number in range(10):
