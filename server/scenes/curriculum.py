@@ -44,7 +44,7 @@ def exercise_file(name: str) -> Path:
     return Path(__file__).parent / "exercises" / f"{name.replace('-', '_')}.py"
 
 
-LESSON_ORDER = tuple(name for theme in THEMES for name in theme.lessons if lesson_file(name).exists())
+LESSON_ORDER = tuple(name for theme in THEMES for name in theme.lessons)
 # The first release opened a user's game.py at /scene/game, and such links must go on doing so.
 LATER_LESSONS = ("basics", "prefabs", "transforms", "game")
 
@@ -65,4 +65,7 @@ EXERCISES = {
     "head-count": "observers",
     "empty-bar": "observer-traps",
     "out-of-step": "threads",
+    "shared-wound": "prefabs",
+    "trailing-lantern": "transforms",
+    "double-bounty": "game",
 }

@@ -53,7 +53,6 @@ def _tile(library: Library, scene: Scene, role: Role) -> Tile:
 
 def start_page(library: Library, role: Role) -> str:
     lessons = {name: link_to(library, one) for name, one in zip(LESSON_ORDER, library.lessons, strict=True)}
-    themes = [(theme, [lessons[name] for name in theme.lessons if name in lessons]) for theme in THEMES]
     return render(
         "index",
         role=role,
@@ -65,5 +64,5 @@ def start_page(library: Library, role: Role) -> str:
             (name, link_to(library, one.scene), link_to(library, one.lesson))
             for name, one in library.exercises.items()
         ],
-        themes=[(theme, links) for theme, links in themes if links],
+        themes=[(theme, [lessons[name] for name in theme.lessons]) for theme in THEMES],
     )

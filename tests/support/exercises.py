@@ -30,6 +30,21 @@ LIVE = """\
 RUST = '    @world.system("Hull")\n'
 PACE = "        it[Unit].pace += 1\n"
 POISON = "        it[Health].hp -= 3\n"
+SAIL = '    @world.system("Global, !Local")\n    def Sail(it: Iter) -> None:\n        it[Global].x += 2\n'
+SAIL_FIRST = {SAIL: "", "    @world.system(\n": f"{SAIL}    @world.system(\n"}
+OWN_HEALTH = {'hp=int, on_instantiate="inherit"': "hp=int"}
+DEATH = """\
+                if hp <= 0:
+                    it[Score].points += 5
+                    target.delete()
+"""
+DIE = """\
+    @world.system("[in] Health, [inout] Score")
+    def Die(it):
+        dead = it.select(it[Health].hp <= 0)
+        it[Score].points += 5 * len(dead)
+        dead.delete()
+"""
 
 
 def sparse(*tags):
@@ -105,6 +120,9 @@ SOLUTIONS = {
         }
     ],
     "out-of-step": [{PACE: f'    @world.system("Unit")\n    def Hurry(it):\n{PACE}'}],
+    "shared-wound": [OWN_HEALTH],
+    "trailing-lantern": [{**SAIL_FIRST, "(up)": "(cascade)"}],
+    "double-bounty": [{DEATH: DIE}, {"if hp <= 0:": "if hp <= 0 < hp + it[Shot].damage[row]:"}],
 }
 
 # Each hides the symptom, or mends only a part of it. With it stands what the check must answer.
@@ -166,6 +184,19 @@ ATTEMPTS = {
         ({"set_threads(3)": "set_threads(1)"}, "1 of the 3 workers"),
         ({"troop[0].get(Unit).pace": "it[Unit].pace"}, "changes its pace"),
         ({PACE: f'    @world.system("Unit", multi_threaded=True)\n    def Hurry(it):\n{PACE}'}, "by luck"),
+    ],
+    "shared-wound": [
+        ({".add(Burning)": ".add(Burning).set(Health, hp=30)"}, "After a new orc has burned"),
+        ({**OWN_HEALTH, 'points=int, on_instantiate="inherit"': "points=int"}, "stored once"),
+    ],
+    "trailing-lantern": [
+        (SAIL_FIRST, "Lantern is at (4, 3)"),
+        ({"(up)": "(cascade)"}, "Mast is at (4, 2)"),
+        ({'system("Global, !Local")': 'system("Global")'}, "Flag is at"),
+    ],
+    "double-bounty": [
+        ({'    world.entity("Right").set(Shot, at=scout, damage=4)\n': ""}, "the score is 30"),
+        ({"points += 5": "points = 5"}, "the score is 5, not 15"),
     ],
 }
 
