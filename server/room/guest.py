@@ -113,7 +113,8 @@ class Guest(Connection):
     async def _take(self, data: str | bytes) -> bool:
         """False once the guest has been sent away."""
         actions: list[Action] = []
-        message = None
+        message: Message | None = None
+        problem: Problem | None
         try:
             if len(data) > limits.MOST_MESSAGE_BYTES:
                 raise Refused(f"A guest's message may have {limits.MOST_MESSAGE_BYTES:,} characters.")
