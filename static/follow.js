@@ -18,6 +18,7 @@ function reveal(panel, target, margin) {
 
 const FOLLOWED = [
   [".source", ["[aria-current]", "[data-near]"], 60],
+  [".variables", [".scope:last-of-type .changed", ".changed"], 4],
   ["#timeline", ["[aria-current]"], 110],
   [
     ".stage",
