@@ -138,10 +138,12 @@ def as_partials(panels: Mapping[str, str]) -> str:
     return str(render("partials", panels=panels))
 
 
-def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, Any]:
+def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: bool = False) -> dict[str, Any]:
     viewer, other_side = side_by_side.viewer, side_by_side.other
     run, options = viewer.run, viewer.options
     moment = viewer.moment(is_public)
+    if is_export and not layout(moment).needs_map:  # a file cannot open a folded table
+        options = options.with_text("fold-tables", "false")
     context = _storage_context(viewer, moment, "", options)
     # The two runs number their tables differently, so the other one takes only what names entities and types.
     shared = options.only("inspect-entity", "fold-tables", "pin-tables")
@@ -155,6 +157,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         marks.append((compared.first_step, "≠", "the first difference"))
     if run.failure and not is_asking(viewer):
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
+    is_without_plots = context["stage"].folded and not options["plot-by"]
     next_lesson = viewer.library.beside(run.scene, forward=True)
     tour = guide(viewer, moment)
     shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
@@ -183,7 +186,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False) -> dict[str, A
         "code": code(moment),
         **variables_context(moment, options),
         "log": log(moment, context["search"]),
-        "costs": None if other or run.scene.has_report else _costs(moment, options["plot-by"]),
+        "costs": None if other or run.scene.has_report or is_without_plots else _costs(moment, options["plot-by"]),
         "figures": figures(moment),
         "findings": found,
         **whole_run(viewer, moment),
