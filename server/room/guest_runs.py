@@ -15,6 +15,12 @@ from . import limits
 from .guest_scheduler import GuestScheduler
 
 _LESSONS_AT_ONCE = min(os.cpu_count() or 1, 4)  # other scenes may have side effects, and run one at a time
+_SWITCHES: tuple[Mapping[str, str], ...] = (
+    {},
+    {"commands": "immediate"},
+    {"hierarchy": "parent"},
+    {"commands": "immediate", "hierarchy": "parent"},
+)
 _TOO_LARGE = "This run is too large to explore on the presenter's machine."
 _TOO_FAR = f"Guests can explore frames up to {limits.MOST_FRAMES}, and those that the presenter has run."
 
@@ -56,13 +62,7 @@ class GuestRuns(Runs):
 
     def make_ahead(self, lessons: Sequence[Scene]) -> None:
         """Start making the runs that a class is likely to open, the likeliest first."""
-        flips = (
-            {},
-            {"commands": "immediate"},
-            {"hierarchy": "parent"},
-            {"commands": "immediate", "hierarchy": "parent"},
-        )
-        self._wanted.extend((lesson, texts) for texts in flips for lesson in lessons)
+        self._wanted.extend((lesson, texts) for texts in _SWITCHES for lesson in lessons)
         self._makers = [asyncio.create_task(self._make_wanted()) for _ in range(_LESSONS_AT_ONCE)]
 
     @property
