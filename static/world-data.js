@@ -1,8 +1,8 @@
 // Reads the picture out of the page, where server/views/world/ has put it.
 
-const TYPES = { u1: Uint8Array, u2: Uint16Array, u4: Uint32Array, f4: Float32Array, f8: Float64Array };
+const TYPES = { u1: Uint8Array, u2: Uint16Array, u4: Uint32Array, f8: Float64Array };
 const COLUMNS = "#world data, [data-world-data] data";
-const unpacked = new Map(); // a column's name -> its text, and its values
+const unpacked = new Map(); // a column's name -> its first line, and its values
 
 function bytesOf(base64) {
   if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
@@ -12,14 +12,25 @@ function bytesOf(base64) {
   return bytes;
 }
 
-function unpack(text) {
-  const end = text.indexOf("\n");
-  const [type, rest] = [text.slice(0, end), text.slice(end + 1)];
-  return type === "json" ? JSON.parse(rest) : new TYPES[type](bytesOf(rest).buffer);
+function unpack(head, text) {
+  const [type, , low, step] = head.split(" ");
+  if (type === "json") return JSON.parse(text);
+  const values = new TYPES[type](bytesOf(text).buffer);
+  if (step === undefined) return values;
+  const [first, size, absent] = [Number(low), Number(step), 256 ** values.BYTES_PER_ELEMENT - 1];
+  const scaled = new Float64Array(values.length);
+  for (let n = 0; n < values.length; n++)
+    scaled[n] = values[n] === absent ? Number.NaN : first + values[n] * size;
+  return Object.assign(scaled, { isRounded: true });
 }
 
-function column({ value: name, textContent: text }) {
-  if (unpacked.get(name)?.text !== text) unpacked.set(name, { text, values: unpack(text) });
+// The first line has a checksum, so a column that has not changed is not read again.
+function column(element) {
+  const [name, start] = [element.value, element.firstChild.data];
+  const head = start.slice(0, start.indexOf("\n"));
+  if (unpacked.get(name)?.head !== head) {
+    unpacked.set(name, { head, values: unpack(head, element.textContent.slice(head.length + 1)) });
+  }
   return [name, unpacked.get(name).values];
 }
 
@@ -33,6 +44,7 @@ export function readPicture(view) {
   const numberOf = (mark) => `#${slots[mark]}${generations[mark] ? `v${generations[mark]}` : ""}`;
   return {
     ...columns,
+    version: [view.cloneNode().outerHTML, ...[...unpacked.values()].map((one) => one.head)].join(),
     links: JSON.parse(data.links),
     selected: Number(data.selected),
     selectedTrail: Number(data.selectedTrail),
@@ -43,7 +55,11 @@ export function readPicture(view) {
   };
 }
 
-export const asText = (value) => String(Number(value.toPrecision(6)));
+export function asText(values, mark) {
+  return values.isRounded
+    ? `≈${Number(values[mark].toPrecision(4))}`
+    : String(Number(values[mark].toPrecision(6)));
+}
 
 export function fullName(picture, mark) {
   const name = picture.names[mark];

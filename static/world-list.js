@@ -20,7 +20,7 @@ export function fillList(list, picture, inView, { x, y }) {
     const name = add(row, "th", "", { scope: "row" });
     add(name, "button", fullName(picture, mark), { type: "button", value: picture.numberOf(mark) });
     const now = [mark === picture.selected && "selected", picture.isActive(mark) && "in the callback"];
-    for (const text of [asText(picture.x[mark]), asText(picture.y[mark]), now.filter(Boolean).join(", ")])
+    for (const text of [asText(picture.x, mark), asText(picture.y, mark), now.filter(Boolean).join(", ")])
       add(row, "td", text);
   }
   if (list.firstChild?.isEqualNode(table)) return;

@@ -76,38 +76,53 @@ function paintShapes(pen, { picture, view, palette, inView, radius, children }) 
   pen.globalAlpha = 1;
 }
 
-const layer = document.createElement("canvas");
+const layer = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+let image = new ImageData(1, 1);
 
-// A pixel has the colour of its last mark, and is the more opaque the more marks it has.
-function paintPixels(pen, { picture, view, palette, inView, radius }) {
-  const { width, height } = pen.canvas;
-  const ratio = width / view.width;
-  const crowding = inView.length / (view.width * view.height);
-  const size = Math.max(1, Math.round(ratio * (crowding > 0.25 ? 1 : 1.4 * radius)));
-  const image = new ImageData(width, height);
-  const { data } = image;
-  const { x, y, styles, isActive } = picture;
-  const hasActive = picture.active.length > 0;
-  for (const isOnTop of hasActive ? [false, true] : [true]) {
-    const [ink, darkest] = isOnTop ? [140, 255] : [40, 255 * DIMMED];
-    for (let n = 0; n < inView.length; n++) {
-      const mark = inView[n];
-      if (hasActive && Boolean(isActive(mark)) !== isOnTop) continue;
-      const colour = palette.channels[styles[mark]];
-      const left = Math.min(Math.max(Math.round(ratio * view.toX(x[mark]) - size / 2), 0), width - size);
-      const top = Math.min(Math.max(Math.round(ratio * view.toY(y[mark]) - size / 2), 0), height - size);
-      for (let row = top; row < top + size; row++) {
-        for (let at = 4 * (row * width + left), end = at + 4 * size; at < end; at += 4) {
-          data[at] = colour[0];
-          data[at + 1] = colour[1];
-          data[at + 2] = colour[2];
-          data[at + 3] = Math.min(data[at + 3] + ink, darkest);
-        }
+function clearImage(width, height) {
+  if (image.width === width && image.height === height) return image.data.fill(0);
+  image = new ImageData(width, height);
+  Object.assign(layer.canvas, { width, height });
+}
+
+// A pixel takes the colour of its last mark, and is the more opaque the more marks it has.
+function addPixels({ picture, view, palette, inView }, size, isActive, ink, darkest) {
+  const { width, height } = image;
+  const pixels = new Uint32Array(image.data.buffer); // red is the low byte, and opacity the high one
+  const colours = Uint32Array.from(
+    palette.channels,
+    ([red, green, blue]) => red | (green << 8) | (blue << 16),
+  );
+  const { x, y, styles, active } = picture;
+  const [left, top] = [view.fromX(0), view.fromY(0)];
+  const [scaleX, scaleY] = [
+    width / (view.fromX(view.width) - left),
+    height / (view.fromY(view.height) - top),
+  ];
+  const [centring, flagged] = [0.5 - size / 2, 8 * active.length];
+  for (let n = 0; n < inView.length; n++) {
+    const mark = inView[n];
+    if ((mark < flagged ? (active[mark >> 3] >> (mark & 7)) & 1 : 0) !== isActive) continue;
+    const column = Math.min(Math.max(((x[mark] - left) * scaleX + centring) | 0, 0), width - size);
+    const row = Math.min(Math.max(((y[mark] - top) * scaleY + centring) | 0, 0), height - size);
+    const colour = colours[styles[mark]];
+    for (let down = 0; down < size; down++) {
+      for (let at = (row + down) * width + column, end = at + size; at < end; at++) {
+        pixels[at] = colour | (Math.min((pixels[at] >>> 24) + ink, darkest) << 24);
       }
     }
   }
-  Object.assign(layer, { width, height }).getContext("2d").putImageData(image, 0, 0);
-  pen.drawImage(layer, 0, 0, view.width, view.height);
+}
+
+function paintPixels(pen, scene) {
+  const { picture, view, inView, radius } = scene;
+  const isDense = inView.length > (view.width * view.height) / 8;
+  const size = Math.max(1, Math.round((pen.canvas.width / view.width) * (isDense ? 1 : 1.4 * radius)));
+  clearImage(pen.canvas.width, pen.canvas.height);
+  if (picture.active.length) addPixels(scene, size, 0, 40, Math.round(255 * DIMMED));
+  addPixels(scene, size, picture.active.length ? 1 : 0, 140, 255);
+  layer.putImageData(image, 0, 0);
+  pen.drawImage(layer.canvas, 0, 0, view.width, view.height);
 }
 
 export function paintMarks(pen, scene) {

@@ -96,7 +96,7 @@ function paintNames(pen, scene) {
   const height = TYPE_SIZE * palette.rem;
   for (const mark of new Set([...emphasised, ...others])) {
     const isEmphasised = emphasised.includes(mark);
-    const place = `${fullName(picture, mark)}  (${asText(picture.x[mark])}, ${asText(picture.y[mark])})`;
+    const place = `${fullName(picture, mark)}  (${asText(picture.x, mark)}, ${asText(picture.y, mark)})`;
     const text =
       mark === hovered ? place : mark === picture.selected ? fullName(picture, mark) : picture.nameOf(mark);
     pen.font = `${isEmphasised ? 650 : 500} ${height}px Inter`;

@@ -5,23 +5,26 @@ import { addCircle } from "./world-marks.js";
 const MOST_DETAILED = 1200; // pieces of trail, or lines, that get dots and arrowheads
 const FAR = 1e6; // pixels. A canvas drops a line that ends much farther out.
 
-// Returns the part of a line that lies near the canvas, or null.
-function clipped(view, x1, y1, x2, y2) {
-  const line = [view.toX(x1), view.toY(y1), view.toX(x2), view.toY(y2)];
-  const [a, b, c, d] = line;
-  const isAway =
-    Math.max(a, c) < 0 || Math.min(a, c) > view.width || Math.max(b, d) < 0 || Math.min(b, d) > view.height;
-  if (isAway || Number.isNaN(a + b + c + d)) return null;
-  for (const [end, other] of [
-    [0, 2],
-    [2, 0],
-  ]) {
-    const [dx, dy] = [line[end] - line[other], line[end + 1] - line[other + 1]];
-    const share =
-      (FAR + Math.abs(line[other]) + Math.abs(line[other + 1])) / Math.max(Math.abs(dx), Math.abs(dy));
-    if (share < 1) [line[end], line[end + 1]] = [line[other] + share * dx, line[other + 1] + share * dy];
-  }
-  return line;
+// Brings the second end nearer, along the line.
+function shortened([x1, y1, x2, y2]) {
+  const share = (FAR + Math.abs(x1) + Math.abs(y1)) / Math.max(Math.abs(x2 - x1), Math.abs(y2 - y1));
+  return share < 1 ? [x1, y1, x1 + share * (x2 - x1), y1 + share * (y2 - y1)] : [x1, y1, x2, y2];
+}
+
+const reversed = ([x1, y1, x2, y2]) => [x2, y2, x1, y1];
+
+// Returns the part of a line that lies near the canvas, in pixels, or null.
+function clipped({ toX, toY, width, height }, fromX, fromY, untilX, untilY) {
+  const x1 = toX(fromX);
+  const y1 = toY(fromY);
+  const x2 = toX(untilX);
+  const y2 = toY(untilY);
+  // NaN fails these too.
+  const isNear =
+    Math.max(x1, x2) >= 0 && Math.min(x1, x2) <= width && Math.max(y1, y2) >= 0 && Math.min(y1, y2) <= height;
+  if (!isNear) return null;
+  const line = [x1, y1, x2, y2];
+  return Math.abs(x2 - x1) + Math.abs(y2 - y1) < FAR ? line : reversed(shortened(reversed(shortened(line))));
 }
 
 function addLine(path, [x1, y1, x2, y2]) {
@@ -52,28 +55,48 @@ function addDetails(pen, line, isLast, radius) {
   addLine(pen, [x2 - arm, y2 + arm, x2 + arm, y2 - arm]);
 }
 
-export function paintTrails(pen, { picture, view, palette, radius }) {
+// Many trails are hairlines, which a canvas draws several times as fast, and share their paths.
+function paintFaintTrails(pen, { picture, view, palette }) {
+  const { trailX: x, trailY: y, trailStyles: styles } = picture;
+  const count = styles.length;
+  pen.lineWidth = view.width / pen.canvas.width;
+  for (let first = 0; first + count < x.length; first += count) {
+    const paths = new Map();
+    for (let trail = 0, from = first; trail < count; trail++, from++) {
+      const line = clipped(view, x[from], y[from], x[from + count], y[from + count]);
+      if (!line) continue;
+      if (!paths.has(styles[trail])) paths.set(styles[trail], new Path2D());
+      addLine(paths.get(styles[trail]), line);
+    }
+    pen.globalAlpha = 0.1 + (0.5 * (first + count)) / (x.length - count);
+    for (const [style, path] of paths)
+      Object.assign(pen, { strokeStyle: palette.styles[style] }).stroke(path);
+  }
+}
+
+function paintTrail(pen, { picture, view, palette, radius }, trail) {
   const { trailX: x, trailY: y, trailStyles: styles, selectedTrail } = picture;
   const [count, frames] = [styles.length, x.length / styles.length - 1];
-  const isFew = x.length <= MOST_DETAILED;
-  const hairline = view.width / pen.canvas.width; // a canvas draws these several times as fast
-  for (let frame = 0; frame < frames; frame++) {
-    const freshness = (frame + 1) / frames;
-    for (let trail = 0; trail < count; trail++) {
-      const [from, to] = [frame * count + trail, (frame + 1) * count + trail];
-      const line = clipped(view, x[from], y[from], x[to], y[to]);
-      if (!line) continue;
-      const isSelected = trail === selectedTrail;
-      const strength = isSelected ? 1 : !isFew ? 0.45 : selectedTrail < 0 ? 0.85 : 0.4;
-      pen.globalAlpha = strength * (isSelected ? 0.5 + 0.5 * freshness : 0.15 + 0.85 * freshness);
-      pen.strokeStyle = palette.styles[styles[trail]];
-      pen.lineWidth = isSelected ? 0.18 * palette.rem : isFew ? 0.11 * palette.rem : hairline;
-      pen.beginPath();
-      addLine(pen, line);
-      if (isFew || isSelected) addDetails(pen, line, Number.isNaN(x[to + count]), Math.max(radius, 4));
-      pen.stroke();
-    }
+  const isSelected = trail === selectedTrail;
+  const [oldest, newest] = isSelected ? [0.55, 1] : selectedTrail < 0 ? [0.12, 0.85] : [0.06, 0.3];
+  pen.strokeStyle = palette.styles[styles[trail]];
+  pen.lineWidth = (isSelected ? 0.18 : 0.11) * palette.rem;
+  for (let frame = 0, from = trail; frame < frames; frame++, from += count) {
+    const line = clipped(view, x[from], y[from], x[from + count], y[from + count]);
+    if (!line) continue;
+    pen.globalAlpha = oldest + ((newest - oldest) * (frame + 1)) / frames;
+    pen.beginPath();
+    addLine(pen, line);
+    addDetails(pen, line, Number.isNaN(x[from + 2 * count]), Math.max(radius, 4));
+    pen.stroke();
   }
+}
+
+export function paintTrails(pen, scene) {
+  const { trailX, trailStyles, selectedTrail } = scene.picture;
+  if (trailX.length > MOST_DETAILED) paintFaintTrails(pen, scene);
+  else for (const trail of trailStyles.keys()) if (trail !== selectedTrail) paintTrail(pen, scene, trail);
+  if (selectedTrail >= 0) paintTrail(pen, scene, selectedTrail);
   pen.globalAlpha = 1;
 }
 

@@ -90,6 +90,7 @@ function shareSoon() {
 function select(number) {
   if (!isExport()) return selectEntity(number);
   ownSelection = number === ownSelection ? "" : number;
+  picture = null;
   drawWorld();
 }
 
@@ -146,14 +147,16 @@ export function drawWorld() {
   const shown = view?.querySelector("canvas") ?? null;
   if (shown !== canvas) {
     resizes.disconnect();
-    canvas = shown;
+    [canvas, picture] = [shown, null];
     if (!view) return root.removeAttribute("data-world-large");
     resizes.observe(canvas);
     showButtons();
     showPlaying();
   }
   if (!view) return;
-  picture = readPicture(view);
+  const read = readPicture(view);
+  if (read.version === picture?.version && !ownSelection) return;
+  picture = read;
   if (ownSelection)
     picture.selected = picture.x.findIndex((_, mark) => picture.numberOf(mark) === ownSelection);
   inView = inView.filter((mark) => mark < picture.x.length);

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ecstep.events.fields import Array
-from ecstep.storage.storage import Storage
 
 from .fields import Axes
 from .rows import Rows
@@ -55,11 +54,10 @@ class Marks:
         return found if found < len(self.entities) and self.entities.item(found) == entity else -1
 
 
-def marks_of(storage: Storage, axes: Axes, selected: int = 0, among: Array | None = None) -> Marks:
-    rows = Rows.of(storage, among)
+def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
     (has_x, x), (has_y, y) = rows.read(axes.x), rows.read(axes.y)
     placed, dormant = has_x & has_y, 0
-    if skipping := {(kind, 0) for kind in storage.registry.skipping}:
+    if skipping := {(kind, 0) for kind in rows.storage.registry.skipping}:
         is_live = rows.by_table(lambda table: table.ids.isdisjoint(skipping))
         placed, dormant = placed & is_live, int((placed & ~is_live).sum())
     shown = placed & np.isfinite(x) & np.isfinite(y)

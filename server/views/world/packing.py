@@ -1,24 +1,31 @@
 """Arrays as text for the page. static/world-data.js unpacks them."""
 
 from base64 import b64encode
+from zlib import crc32
 
+import msgspec
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ecstep.events.fields import Array
 
 _LINE = 1_024  # an export stores each line once, so a change of one value costs it only one line
 _MOST_EXACT = 2_000
-_FLOAT32_RANGE = 1e30
-_FLOAT32_DISTANCE = 100  # how many times its own width the data may lie from 0
+_FARTHEST = 1e150
 
 
-def _packed(values: Array) -> Markup:
-    """The type, such as f4 or u1, and then the little-endian bytes in base64."""
-    values = values.astype(values.dtype.newbyteorder("<"), copy=False)
-    text = b64encode(values.tobytes()).decode()
+def _packed(values: Array, *scale: float) -> Markup:
+    """A first line with the type, such as u1, a checksum and any scale. Then the bytes in base64."""
+    data = values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
+    text = b64encode(data).decode()
     lines = (text[start : start + _LINE] for start in range(0, len(text), _LINE))
-    return Markup("\n".join([values.dtype.str[1:], *lines, ""]))
+    head = " ".join(map(str, [values.dtype.str[1:], f"{len(data)}-{crc32(data)}", *scale]))
+    return Markup("\n".join([head, *lines, ""]))
+
+
+def texts(values: list[str]) -> Markup:
+    data = msgspec.json.encode(values)
+    return escape(f"json {len(data)}-{crc32(data)}\n{data.decode()}")
 
 
 def counts(values: Array) -> Markup:
@@ -31,12 +38,16 @@ def flags(values: Array) -> Markup:
     return _packed(np.frombuffer(np.packbits(values, bitorder="little").tobytes().rstrip(b"\0"), np.uint8))
 
 
-def coordinates(values: Array) -> Markup:
-    """Many go as 32-bit floats, unless those would blur the picture."""
-    if values.size > _MOST_EXACT:
-        low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
-        farthest = max(-low, high)
-        is_in_range = farthest == 0 or 1 / _FLOAT32_RANGE < farthest < _FLOAT32_RANGE
-        if is_in_range and farthest <= _FLOAT32_DISTANCE * (high - low or farthest):
-            return _packed(values.astype(np.float32))
-    return _packed(values)
+def coordinates(values: Array, is_zoomed: bool) -> Markup:
+    """Many are rounded to 16 bits across their range, which is finer than a pixel. A zoom gets 32."""
+    if values.size <= _MOST_EXACT:
+        return _packed(values)
+    low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+    if not max(-low, high) < _FARTHEST:
+        return _packed(values)
+    dtype = np.dtype(np.uint32 if is_zoomed else np.uint16)
+    absent = np.iinfo(dtype).max  # stands for NaN
+    step = (high - low) / (absent - 1)
+    rounded = np.rint((values - low) / (step or 1))
+    rounded[np.isnan(rounded)] = absent
+    return _packed(rounded.astype(dtype), low, step)

@@ -111,6 +111,7 @@ def _view(viewer: Viewer, moment: Moment) -> WorldView:
         int(options["world-trails"] or DEFAULT_FRAMES),
         tuple(link for link in links if is_chosen(link, options["world-lines"])),
         selected,
+        bool(options["world-area"]),
         viewer.is_playing,
     )
     picture = picture_of(moment, choices)
@@ -204,7 +205,9 @@ def _left_out(picture: Picture, choices: Choices) -> list[str]:
         if choices.trail_frames or choices.links:
             notes.append("Only a selected entity has a trail and lines.")
         return notes
-    if trails.is_cut and len(trails.entities):
+    if trails.is_alone:
+        notes.append("Only the selected entity has a trail.")
+    elif trails.is_cut and len(trails.entities):
         notes.append(f"Trails are cut to {counted(trails.frames, 'frame')}.")
     return notes + [
         f"Only a selected entity has {one.link.name} lines." for one in picture.lines if one.is_cut

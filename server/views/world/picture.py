@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar
 
-import msgspec
 import numpy as np
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from ecstep.events.fields import Array
 from ecstep.storage.index import SLOT, SLOT_BITS
@@ -17,6 +17,7 @@ from .colouring import Colouring, Legend, colouring_of
 from .fields import Axes, fields_of
 from .lines import Lines, Link, lines_of
 from .marks import Area, Marks, marks_of
+from .rows import all_rows
 from .trails import Reach, Sample, Trails, reach_of_timeline, trails_of
 
 _LONGEST_NAME = 40
@@ -31,6 +32,7 @@ class Choices(NamedTuple):
     trail_frames: int
     links: tuple[Link, ...]
     selected: int
+    is_zoomed: bool
     is_playing: bool  # then only first steps of frames are shown, so the rest of the timeline is not measured
 
 
@@ -56,7 +58,7 @@ def picture_of(moment: Moment, choices: Choices) -> Picture:
 def _compose(moment: Moment, choices: Choices) -> Picture:
     axes, selected = choices.axes, choices.selected
     colouring = colouring_of(moment, fields_of(moment), choices.colour)
-    marks = marks_of(moment.state.storage, axes, selected)
+    marks = marks_of(all_rows(moment, moment.state.storage), axes, selected)
     keys = colouring.keys(marks.rows)
     now = Sample(marks.entities, marks.x, marks.y, keys)
     trails = trails_of(moment, axes, colouring, now, marks, choices.trail_frames, selected)
@@ -64,16 +66,19 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
     lines = lines_of(marks, list(choices.links), selected)
 
     def reused(name: str, values: Array, pack: Callable[[Array], T]) -> T:
-        return moment.remember(("world column", name), values.tobytes(), lambda: pack(values))
+        return moment.remember(
+            ("world column", name), (values.tobytes(), choices.is_zoomed), lambda: pack(values)
+        )
 
+    coordinates = partial(packing.coordinates, is_zoomed=choices.is_zoomed)
     data = {
-        "world-x": {"x": reused("x", marks.x, packing.coordinates)},
-        "world-y": {"y": reused("y", marks.y, packing.coordinates)},
+        "world-x": {"x": reused("x", marks.x, coordinates)},
+        "world-y": {"y": reused("y", marks.y, coordinates)},
         "world-ids": reused("ids", marks.entities, lambda entities: _ids(moment, entities, marks.is_crowded)),
         "world-styles": {"styles": packing.counts(colouring.styles(keys, span))},
         "world-paths": {
-            "trailX": packing.coordinates(trails.x),
-            "trailY": packing.coordinates(trails.y),
+            "trailX": coordinates(trails.x),
+            "trailY": coordinates(trails.y),
             "trailStyles": packing.counts(colouring.styles(trails.keys, span)),
             "lineEnds": packing.counts(_line_ends(lines)),
         },
@@ -96,7 +101,7 @@ def _ids(moment: Moment, entities: Array, is_crowded: bool) -> Columns:
     return {
         "slots": packing.counts(entities & SLOT),
         "generations": packing.counts(generations if generations.any() else generations[:0]),
-        "names": escape("json\n" + msgspec.json.encode(named if any(named) else []).decode()),
+        "names": packing.texts(named if any(named) else []),
     }
 
 

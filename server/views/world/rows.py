@@ -1,7 +1,7 @@
 """Read one field of many entities at once, whichever tables and sparse sets they are in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
@@ -10,6 +10,8 @@ from ecstep.events.fields import Array, Field
 from ecstep.events.ids import Kind
 from ecstep.storage.storage import Storage
 from ecstep.storage.table import Table
+
+from ...viewer.moment import Moment
 
 
 def positions_in(entities: Array, wanted: Array) -> Array:
@@ -76,3 +78,9 @@ class Rows:
     def _part(self, table: Table, field: Field) -> Array:
         column = table.columns.get(field)
         return np.zeros(0, field.dtype) if column is None else column[: table.count]
+
+
+def all_rows(moment: Moment, storage: Storage) -> Rows:
+    """States share their index until a row moves, and until then the places need not be looked up again."""
+    rows = moment.remember("world rows", storage.index, lambda: Rows.of(storage))
+    return replace(rows, storage=storage, tables=[storage.tables[table.id] for table in rows.tables])

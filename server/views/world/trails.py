@@ -12,9 +12,10 @@ from ...viewer.moment import Moment
 from .colouring import Colouring, Span
 from .fields import Axes
 from .marks import Area, Marks, marks_of
+from .rows import Rows, all_rows
 
 DEFAULT_FRAMES = 20
-MOST_POINTS = 10_000  # that are sent and drawn
+MOST_POINTS = 5_000  # that are sent and drawn
 _MOST_SAMPLED = 100_000  # positions that are held to find out who has moved
 _MOST_REPLAYED = 20_000  # steps
 _CROWDED_FRAMES = 10
@@ -52,6 +53,7 @@ class Trails(NamedTuple):
     y: Array
     keys: Array
     is_cut: bool  # a limit has made them shorter than the viewer asked
+    is_alone: bool  # the others have made way, so that the selected entity has its whole trail
 
     @property
     def frames(self) -> int:
@@ -62,7 +64,7 @@ def reach_of_timeline(moment: Moment, axes: Axes, colouring: Colouring) -> Reach
     """It is the same for all steps on the timeline, so that the picture holds still while they are taken."""
 
     def reach_at(step: int) -> Reach:
-        marks = marks_of(moment.recording.state_at(step).storage, axes)
+        marks = marks_of(all_rows(moment, moment.recording.state_at(step).storage), axes)
         return Reach(marks.area, colouring.span(colouring.keys(marks.rows)))
 
     def measure() -> Reach:
@@ -88,7 +90,7 @@ def trails_of(
     def sample_at(step: int) -> Sample:
         if step == moment.step:
             return now
-        then = marks_of(moment.recording.state_at(step).storage, axes, among=among)
+        then = marks_of(Rows.of(moment.recording.state_at(step).storage, among), axes)
         return Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
 
     version = axes, colouring.choice, selected if marks.is_crowded else None
@@ -96,7 +98,7 @@ def trails_of(
     samples = {step: held.get(step) or sample_at(step) for step in steps}
     held.clear()
     held.update(samples)
-    return _join([*samples.values(), now], len(steps) < len(starts))
+    return _join([*samples.values(), now], len(steps) < len(starts), selected)
 
 
 def _frame_starts(moment: Moment, frames: int) -> list[int]:
@@ -106,7 +108,7 @@ def _frame_starts(moment: Moment, frames: int) -> list[int]:
     return [section.first for section in reversed(sections) if section.kind == "frame"]
 
 
-def _join(samples: list[Sample], is_cut: bool) -> Trails:
+def _join(samples: list[Sample], is_cut: bool, selected: int) -> Trails:
     entities = np.sort(np.concatenate([sample.entities for sample in samples]))
     entities = np.delete(entities, np.flatnonzero(entities[1:] == entities[:-1]))
     x, y = np.full((2, len(samples), len(entities)), np.nan)
@@ -115,7 +117,11 @@ def _join(samples: list[Sample], is_cut: bool) -> Trails:
         found = entities.searchsorted(sample.entities)
         x[row, found], y[row, found], keys[found] = sample.x, sample.y, sample.keys
     has_moved = (np.fmax.reduce(x) > np.fmin.reduce(x)) | (np.fmax.reduce(y) > np.fmin.reduce(y))
-    movers = np.flatnonzero(has_moved)[:MOST_POINTS]
+    movers = np.flatnonzero(has_moved)
+    is_alone = len(movers) * len(samples) > MOST_POINTS and selected in entities[movers].tolist()
+    if is_alone:
+        movers = np.flatnonzero(entities == selected)
     kept = max(3, MOST_POINTS // max(1, len(movers)))
-    is_cut = is_cut or kept < len(samples)
-    return Trails(entities[movers], x[-kept:, movers], y[-kept:, movers], keys[movers], is_cut)
+    if kept < len(samples):
+        is_cut, movers = True, movers[~np.isnan(x[-kept:, movers]).all(axis=0)]
+    return Trails(entities[movers], x[-kept:, movers], y[-kept:, movers], keys[movers], is_cut, is_alone)
