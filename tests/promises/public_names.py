@@ -19,6 +19,8 @@ TOUR = [
         event="move",
         nth=1,
         ask="Who moves?",
+        choices=["Ship", "Nobody"],
+        answer=0,
         look="tables",
         settings={"ships": 3},
     ),
