@@ -7,10 +7,11 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from . import debugger, engine, flecs_worlds, lab, room
+from . import debugger, engine, flecs_worlds, lab, room, world_view
 from .harness import print_rows
 
-JOBS = {job.__name__: job for part in (engine, debugger, flecs_worlds, lab, room) for job in part.JOBS}
+PARTS = engine, debugger, world_view, flecs_worlds, lab, room
+JOBS = {job.__name__: job for part in PARTS for job in part.JOBS}
 
 if unknown := set(sys.argv[1:]) - set(JOBS):
     sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")
