@@ -1,5 +1,6 @@
 """A lecturer's course: the scenes among some files and folders, in order, each with a name of its own."""
 
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, count
@@ -11,6 +12,7 @@ from .scene import Scene
 from .sources import SOURCES, scene_in
 
 MOST_SCENES = 200
+MOST_FILES = 1_000  # that are looked into in one folder, which is done again on each save
 
 _KINDS = {kind.suffix: kind for kind in SOURCES}
 _Place: TypeAlias = tuple[int, list[str | int], str]  # which argument, and where in it if it is a folder
@@ -18,13 +20,13 @@ _Place: TypeAlias = tuple[int, list[str | int], str]  # which argument, and wher
 
 def may_be_scene(name: str) -> bool:
     """By its name alone. Hidden files, drafts, and the lock files and backups of editors are not."""
-    return Path(name).suffix.lower() in _KINDS and not name.startswith((".", "_", "#", "~"))
+    return name.lower().endswith(tuple(_KINDS)) and not name.startswith((".", "_", "#", "~"))
 
 
-def _place(argument: int, file: Path) -> _Place:
+def _place(argument: int, name: str) -> _Place:
     """Numbers count by their value, so 2 comes before 10."""
-    parts = re.split(r"([0-9]+)", file.stem.casefold())
-    return argument, [int(part) if n % 2 else part for n, part in enumerate(parts)], file.name
+    parts = re.split(r"([0-9]+)", name.rsplit(".", 1)[0].casefold())
+    return argument, [int(part) if n % 2 else part for n, part in enumerate(parts)], name
 
 
 class Course:
@@ -52,7 +54,7 @@ class Course:
                     f"A course holds {MOST_SCENES} scenes, so {file.name} and those after it are left out."
                 )
                 break
-            places.setdefault(file, _place(argument, file))
+            places.setdefault(file, _place(argument, file.name))
         # A Python scene is named first, so that a recording saved beside it does not take over its links.
         for file in sorted(places, key=lambda file: file.suffix.lower() != ".py"):
             if file not in self._by_file:
@@ -82,11 +84,18 @@ class Course:
 
     def _candidates_in(self, folder: Path) -> list[Path]:
         try:
-            files = [file for file in folder.iterdir() if may_be_scene(file.name) and not file.is_dir()]
+            with os.scandir(folder) as entries:
+                names = [entry.name for entry in entries if may_be_scene(entry.name)]
         except OSError as error:
             self.warnings.append(f"Cannot read the folder {folder.name}: {error.strerror}.")
             return []
-        return sorted(files, key=lambda file: _place(0, file))
+        names.sort(key=lambda name: _place(0, name))
+        if names[MOST_FILES:]:
+            self.warnings.append(
+                f"Only {MOST_FILES:,} files of a folder are looked at, "
+                f"so {names[MOST_FILES]} and those after it are left out."
+            )
+        return [file for name in names[:MOST_FILES] if not (file := folder / name).is_dir()]
 
     def _why_no_scene(self, file: Path) -> str:
         stamp = stamp_of(file)

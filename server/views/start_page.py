@@ -53,10 +53,12 @@ def _tile(library: Library, scene: Scene, role: Role) -> Tile:
 
 def start_page(library: Library, role: Role) -> str:
     lessons = {name: link_to(library, one) for name, one in zip(LESSON_ORDER, library.lessons, strict=True)}
+    warnings = library.course.warnings if library.course and not role.is_guest else []
     return render(
         "index",
         role=role,
         course=library.course,
+        warnings=[text.encode(errors="replace").decode() for text in warnings],  # they may name any file
         cover=library.course and _cover(library.course),
         own=[_tile(library, scene, role) for scene in library.own],
         lessons=lessons,

@@ -206,6 +206,16 @@ def test_a_very_large_folder_is_cut_at_the_limit(tmp_path, capsys):
     assert "holds 200 scenes, so 201.py and those after it are left out" in capsys.readouterr().err
 
 
+def test_a_folder_full_of_data_is_looked_at_only_up_to_the_limit(tmp_path):
+    add(tmp_path, "a")
+    add(tmp_path, "z")
+    for number in range(1, course.MOST_FILES + 1):
+        (tmp_path / f"level{number}.json").write_text("{}")
+    library = Library(tmp_path)
+    assert names(library) == ["a"]
+    assert "so level1000.json and those after it are left out" in library.course.warnings[0]
+
+
 def test_the_terminal_names_broken_files_and_refuses_only_a_folder_without_scenes(tmp_path, capsys):
     write_scene(tmp_path, "", "helpers")
     with pytest.raises(SystemExit, match="2"):
