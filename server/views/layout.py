@@ -27,7 +27,8 @@ _RESIZES = {
 }
 
 
-CROWDED = 8  # past this many tables, those that stay empty get no card
+CROWDED = 8
+CROWDED_WITH_SOURCES = 4  # a shared field's source should be in view together with the rows that share it
 MOST_CARDS, MOST_TABLES = 24, 100  # past either, there is a map
 MANY_ROWS = 1_000
 MOST_TILES = 36
@@ -36,6 +37,7 @@ _SAMPLED_ROWS, _SAMPLED_WRITES = 12, 2_000
 
 @dataclass(eq=False)
 class Layout:
+    crowded: int  # past this many tables, those that stay empty get no card
     most_rows: dict[int, int]  # by table, in creation order
     deleted_at: dict[int, int]
     has_typeless: bool
@@ -58,7 +60,7 @@ class Layout:
 
     @cached_property
     def carded(self) -> dict[int, int]:
-        is_crowded = len(self.most_rows) > CROWDED
+        is_crowded = len(self.most_rows) > self.crowded
         return {table: rows for table, rows in self.most_rows.items() if rows or not is_crowded}
 
     @property
@@ -69,12 +71,20 @@ class Layout:
 def layout(moment: Moment) -> Layout:
     first, stop = moment.span
     set_up = moment.sections[0]
-    if set_up.kind == "setup" and set_up.stop < stop and _tables_after(moment, moment.sections[-1]) > CROWDED:
+    crowded = moment.remember("crowded", len(moment.catalog.systems), lambda: _crowded(moment))
+    if set_up.kind == "setup" and set_up.stop < stop and _tables_after(moment, moment.sections[-1]) > crowded:
         # Building many types passes through many tables, which would crowd the frames out.
         first, stop = (first, set_up.stop) if moment.section is set_up else (set_up.stop, stop)
     return moment.remember(
-        ("layout", first == set_up.first), (first, stop), lambda: _measure(moment, first, stop)
+        ("layout", first == set_up.first),
+        (first, stop, crowded),
+        lambda: _measure(moment, first, stop, crowded),
     )
+
+
+def _crowded(moment: Moment) -> int:
+    has_sources = any(term.up for system in moment.catalog.systems for term in system.terms)
+    return CROWDED_WITH_SOURCES if has_sources else CROWDED
 
 
 def _tables_after(moment: Moment, section: Section) -> int:
@@ -83,7 +93,7 @@ def _tables_after(moment: Moment, section: Section) -> int:
     )
 
 
-def _measure(moment: Moment, first: int, stop: int) -> Layout:
+def _measure(moment: Moment, first: int, stop: int, crowded: int) -> Layout:
     recording = moment.recording
     most = {table.id: table.count for table in recording.state_at(first).storage.tables.values()}
     slots = {one.id: one.count for one in recording.state_at(first).storage.sparse.values()}
@@ -121,7 +131,9 @@ def _measure(moment: Moment, first: int, stop: int) -> Layout:
     has_typeless = has_typeless and used is None
     values = _longest_values(moment, first, stop)
     fetched = _most_fetched(moment, first, stop)
-    return Layout(most, deleted_at, has_typeless, longest_name, values, outgrown, slots, fetched, used)
+    return Layout(
+        crowded, most, deleted_at, has_typeless, longest_name, values, outgrown, slots, fetched, used
+    )
 
 
 def _most_fetched(moment: Moment, first: int, stop: int) -> dict[int, int]:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from ecstep.server.viewer.view_options import TOOLS
+from ecstep.server.viewer.view_options import ENTITY_VIEWS, TOOLS
 from support.server import open_tab, panels_in, serving
 
 SAVED = Path(__file__).parents[1] / "promises" / "format-1" / "version-1.ecstep"
@@ -17,7 +17,10 @@ KINDS = ["Position", "Health", "Moving", "Faction", "Owner", "ChildOf", "Parent"
 SETTINGS = {
     "commands": ["staged", "immediate"] * 2,
     "hierarchy": ["childof", "parent"] * 2,
-    "show-tool": list(TOOLS),
+    "show-tool": list(TOOLS | ENTITY_VIEWS),
+    "fold-tables": ["", "true", "false"],
+    "pin-entities": ["", '["#1", "Ship", "nobody"]'],
+    "pin-tables": ["", '["Position", "nothing"]'],
     "compare": ["", "", "", "commands=immediate", "hierarchy=parent", "edits=", "x"],
     "find-entity": NAMES,
     "inspect-entity": NAMES,
