@@ -15,7 +15,7 @@ export function readPalette() {
     Object.assign(probe, { className }).style.color = `var(${variable})`;
     return getComputedStyle(probe).color;
   };
-  const names = [...Array(HUES).keys(), "tree"].map((name) => `hue-${name}`);
+  const names = [...Array(HUES).keys(), "tree", "none"].map((name) => `hue-${name}`);
   const hues = Object.fromEntries(names.map((name) => [name, resolve("--hue", name)]));
   const plain = ["panel", "line", "strong-line", "text", "quiet", "accent"];
   const colours = Object.fromEntries(plain.map((name) => [name, resolve(`--${name}`)]));

@@ -43,7 +43,10 @@ def fields_of(moment: Moment) -> Fields:
 def _survey(catalog: Catalog) -> Fields:
     registry = catalog.registry
     ids = {*chain.from_iterable(catalog.types.values()), *(one.id for one in registry.kinds if one.sparse)}
-    kinds = [registry.kinds[index] for index in sorted({id_[0] for id_ in ids} - {registry.depth})]
+    kinds = [
+        registry.kinds[index]
+        for index in sorted({id_[0] for id_ in ids} - {registry.depth, *registry.skipping})
+    ]
     with_data = {kind.index for kind in kinds if kind.fields and not kind.spec.built_in}
     held = sorted((id_ for id_ in ids if id_[0] in with_data), key=registry.rank)
     numbers = {catalog.label(field): field for id_ in held for field in _numbers(catalog, id_)}
@@ -52,13 +55,9 @@ def _survey(catalog: Catalog) -> Fields:
     return Fields(numbers, {kind.name: kind for kind in kinds}, best and best[1])
 
 
-def holds_entity(field: Field) -> bool:
-    return bool(getattr(field, "holds_entity", False))
-
-
 def _numbers(catalog: Catalog, id_: Id) -> list[Field]:
     fields = catalog.registry.fields_of(id_).values()
-    return [field for field in fields if field.native is not bytes and not holds_entity(field)]
+    return [field for field in fields if field.native is not bytes and not field.holds_entity]
 
 
 def _words(name: str) -> tuple[str, ...]:

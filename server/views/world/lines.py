@@ -11,7 +11,7 @@ from ecstep.events.ids import Kind
 from ecstep.events.registry import Registry
 
 from ..colour import hue
-from .fields import Fields, holds_entity
+from .fields import Fields
 from .marks import Marks
 from .rows import Rows, positions_in
 
@@ -27,7 +27,7 @@ class Link(NamedTuple):
 
     @property
     def hue(self) -> str:
-        return hue(self.kind)
+        return "hue-none" if self.kind.spec.built_in == "IsA" else hue(self.kind)
 
     @property
     def is_hierarchy(self) -> bool:
@@ -51,7 +51,7 @@ def links_of(registry: Registry, fields: Fields) -> list[Link]:
             links[kind.name] = Link(kind.name, kind)
         else:
             links |= {
-                one.label: Link(one.label, kind, one) for one in kind.fields.values() if holds_entity(one)
+                one.label: Link(one.label, kind, one) for one in kind.fields.values() if one.holds_entity
             }
     return list(links.values())
 
@@ -105,8 +105,8 @@ def _pair_ends(rows: Rows, relationship: int) -> list[tuple[Array, Array]]:
     """One part for the first target of each table, one for the second, and so on."""
     layers: defaultdict[int, Array] = defaultdict(lambda: np.zeros(len(rows.tables), ENTITY))
     for home, table in enumerate(rows.tables):
-        if relationship in table.relationships:
-            for layer, target in enumerate(table.targets(relationship)):
-                layers[layer][home] = target
+        pairs = [*table.pairs, *rows.shared(table, relationship)]
+        for layer, target in enumerate([target for kind, target in pairs if kind == relationship]):
+            layers[layer][home] = target
     by_entity = (layer.take(rows.homes) for layer in layers.values())
     return [(np.flatnonzero(targets), targets[targets != 0]) for targets in by_entity]

@@ -45,9 +45,8 @@ def coordinates(values: Array, is_zoomed: bool) -> Markup:
     low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
     if not max(-low, high) < _FARTHEST:
         return _packed(values)
-    dtype = np.dtype(np.uint32 if is_zoomed else np.uint16)
-    absent = np.iinfo(dtype).max  # stands for NaN
+    absent = 2 ** (32 if is_zoomed else 16) - 1  # stands for NaN
     step = (high - low) / (absent - 1)
     rounded = np.rint((values - low) / (step or 1))
     rounded[np.isnan(rounded)] = absent
-    return _packed(rounded.astype(dtype), low, step)
+    return _packed(rounded.astype(np.min_scalar_type(absent)), low, step)

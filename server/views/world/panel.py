@@ -132,7 +132,7 @@ def _view(viewer: Viewer, moment: Moment) -> WorldView:
         selected=marks.position_of(selected),
         current=_current(moment, marks, active),
         selected_trail=int(trail[0]) if len(trail) else -1,
-        selected_name=catalog.exactly(selected) if selected else "",
+        selected_name=catalog.entity(selected) if selected else "",
         active=packing.flags(active),
         lost=_lost(moment, marks),
         notes=[
@@ -193,7 +193,7 @@ def _lost(moment: Moment, marks: Marks) -> str:
         return ""
     more = f" and {count - 1:,} more" if count > 1 else ""
     return (
-        f"{count:,} not drawn, at NaN or infinity: {moment.catalog.exactly(marks.not_finite.item(0))}{more}."
+        f"{count:,} not drawn, at NaN or infinity: {moment.catalog.entity(marks.not_finite.item(0))}{more}."
     )
 
 
@@ -216,7 +216,7 @@ def _left_out(picture: Picture, choices: Choices) -> list[str]:
 
 def _description(moment: Moment, marks: Marks, axes: str, active: int, selected: int) -> str:
     def place(mark: int) -> str:
-        name = moment.catalog.exactly(marks.entities.item(mark))
+        name = moment.catalog.entity(marks.entities.item(mark))
         return f"{name} at ({number(marks.x.item(mark))}, {number(marks.y.item(mark))})"
 
     sentences = [f"A picture of {counted(marks.count, 'entity', 'entities')}, by {axes}."]

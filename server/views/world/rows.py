@@ -7,7 +7,8 @@ from operator import attrgetter
 import numpy as np
 
 from ecstep.events.fields import Array, Field
-from ecstep.events.ids import Kind
+from ecstep.events.ids import Id, Kind
+from ecstep.storage.inheritance import base_with, inherited
 from ecstep.storage.storage import Storage
 from ecstep.storage.table import Table
 
@@ -54,16 +55,34 @@ class Rows:
         values: Array = np.fromiter(map(value_of, self.tables), dtype, len(self.tables))
         return values.take(self.homes)
 
+    def shared(self, table: Table, kind: int) -> dict[Id, int]:
+        """Return the ids of one kind that a table's entities inherit, each with the base that owns it."""
+        if not (table.has_base and self.storage.registry.kinds[kind].is_inherited):
+            return {}
+        return {id_: base for id_, base in inherited(self.storage, table.ids).items() if id_[0] == kind}
+
     def having(self, kind: Kind) -> Array:
-        """Say which entities have a component, a tag, or any pair of a relationship."""
-        if sparse := self.storage.sparse.get(kind.index):
-            return np.isin(self.entities, sparse.entities[: sparse.count])
+        """Say which entities own or inherit a component, a tag, or any pair of a relationship."""
         if kind.index == self.storage.registry.child_of:
             return self.by_table(attrgetter("in_hierarchy"))
-        return self.by_table(lambda table: kind.id in table.ids or kind.index in table.relationships)
+        if sparse := self.storage.sparse.get(kind.index):
+            owning = np.isin(self.entities, sparse.entities[: sparse.count])
+        else:
+            owning = self.by_table(lambda table: kind.id in table.ids or kind.index in table.relationships)
+        return owning | self.by_table(lambda table: bool(self.shared(table, kind.index)))
 
     def read(self, field: Field) -> tuple[Array, Array]:
-        """Return which entities have the field, and their values. The value of any other means nothing."""
+        """Return which entities own or inherit the field, and their values. Any other value means nothing."""
+        has, values = self._read_owned(field)
+        if not self.storage.registry.kinds[field.id[0]].is_inherited:
+            return has, values
+        has_base, of_base = np.zeros(len(self.tables), bool), np.zeros(len(self.tables), field.dtype)
+        for home, table in enumerate(self.tables):
+            if base := table.has_base and base_with(self.storage, table.pairs, field.id):
+                has_base[home], of_base[home] = True, self.storage.read(base, field.id)[field.name]
+        return has | has_base.take(self.homes), np.where(has, values, of_base.take(self.homes))
+
+    def _read_owned(self, field: Field) -> tuple[Array, Array]:
         if sparse := self.storage.sparse.get(field.id[0]):
             found = positions_in(self.entities, sparse.entities[: sparse.count])
             has, values = np.zeros(len(self.entities), bool), np.zeros(len(self.entities), field.dtype)
