@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from ecstep.analysis.variables import Variables, printing_steps, variables_at
 from ecstep.ecs.capture.variables import MOST_STEPS, MOST_VARIABLES
 from ecstep.narration import wording
-from ecstep.storage.names import numbered, unnamed_label
+from ecstep.storage.names import numbered
 
 from ..viewer.moment import Moment
 from ..viewer.view_options import ViewOptions
@@ -34,9 +34,15 @@ _LEFT_OUT = {
 }
 
 
+class EntityLink(NamedTuple):
+    entity: int
+    name: str
+    is_alive: bool
+
+
 class Value(NamedTuple):
     name: str
-    html: Markup
+    parts: list[Markup | EntityLink]
     is_changed: bool
     is_private: bool
     exact: str  # where a number has been rounded
@@ -118,7 +124,8 @@ def _why_none(moment: Moment, variables: Variables) -> str:
 
 
 def _value(moment: Moment, name: str, text: str, is_changed: bool) -> Value:
-    tint, parts, is_private, is_rounded = tinter_of(moment), [], False, False
+    tint, is_private, is_rounded = tinter_of(moment), False, False
+    parts: list[Markup | EntityLink] = []
     for match in _PARTS.finditer(text[:_MOST_CHARACTERS]):
         part = match[0]
         if match.lastgroup == "string":
@@ -127,14 +134,15 @@ def _value(moment: Moment, name: str, text: str, is_changed: bool) -> Value:
                 part = "(text)" if moment.hides_failure else part
             parts.append(Markup('<span class="string">{}</span>').format(part))
         elif match.lastgroup == "entity" and (entity := numbered(part)):
-            parts.append(_entity(moment, entity))
+            is_alive = moment.state.storage.index.is_alive(entity)
+            parts.append(EntityLink(entity, moment.catalog.entity(entity), is_alive))
         elif match.lastgroup == "long_number":
             parts.append(escape(_rounded(part, 6 if part == text.removeprefix("-") else 4)))
             is_rounded |= parts[-1] != part
         else:
             parts.append(tint(part) if match.lastgroup == "name" else escape(part))
     exact = text if is_rounded and not is_private and len(text) < 400 else ""
-    return Value(name, Markup().join(parts), is_changed, is_private and not moment.hides_failure, exact)
+    return Value(name, parts, is_changed, is_private and not moment.hides_failure, exact)
 
 
 def _rounded(number: str, digits: int) -> str:
@@ -146,13 +154,6 @@ def _rounded(number: str, digits: int) -> str:
 def _is_public(moment: Moment, string: str) -> bool:
     """Guests see the source and the entities' names anyway. Any other text may be a path or a password."""
     return string in moment.catalog.bearers or any(string in one.text for one in moment.catalog.sources)
-
-
-def _entity(moment: Moment, entity: int) -> Markup:
-    dead = "" if moment.state.storage.index.is_alive(entity) else " (deleted)"
-    return Markup('<span class="local-entity" data-inspect="{}">{}</span>{}').format(
-        unnamed_label(entity), moment.catalog.entity(entity), dead
-    )
 
 
 def _output(moment: Moment) -> list[Line]:

@@ -51,6 +51,7 @@ def test_the_hand_lags_with_up_and_not_with_cascade(hierarchy):
     late, in_time = (Played("transforms", hierarchy=hierarchy, term=term) for term in ("up", "cascade"))
     assert late.values(0, "Global") == {"Body": 0, "Arm": 0, "Hand": 0}
     assert late.values(1, "Global") == {"Body": 3, "Arm": 3, "Hand": 0}
+    assert late.values(2, "Global") == {"Body": 6, "Arm": 6, "Hand": 3}
     assert late.values(3, "Global") == {"Body": 9, "Arm": 9, "Hand": 6}
     assert in_time.values(1, "Global") == {"Body": 3, "Arm": 3, "Hand": 3}
     assert late.who(1, ev.CellWritten) == ["Body", "Hand", "Hand", "Arm", "Arm"]

@@ -190,7 +190,7 @@ TOUR = [
         "It waits. A timer starts at 0, so `Fire` first runs in frame 6, and then every 6 frames.",
         ask="A frame lasts 1/30 s, and `Fire` has `interval=0.2`. What does `Fire` do in frame 1?",
         choices=["It runs, and then rests", "It delays the frame", "It is passed over"], answer=2,
-        system="Fire", look="timeline",
+        event="end", look="timeline",
     ),
     Stop(
         "A gun has fired. The shot holds the Scout in its field `Target.at`, which is drawn as a line.",

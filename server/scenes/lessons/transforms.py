@@ -59,10 +59,10 @@ TOUR = [
         system="Place", event="end", look="world",
     ),
     Stop(
-        "No. Body and Arm are at 9, and Hand is at 6. It is always one frame late.",
-        ask="Body walks on. Does Hand catch up?",
-        choices=["Yes, in frame 2", "No, the gap grows", "No, the gap stays"], answer=2,
-        frame=3, system="Place", event="end", look="world",
+        "No. Body and Arm are at 6, and Hand is at 3. It is always one frame late.",
+        ask="Body walks on. Does Hand catch up in frame 2?",
+        choices=["Yes, from now on", "No, the gap grows", "No, the gap stays"], answer=2,
+        frame=2, event="end", look="world",
     ),
     Stop(
         "With [cascade](#) the tables go by **depth**, so Arm is placed first.",
