@@ -27,7 +27,7 @@ class Open(_Action):
     resumes: bool = False  # the page showed this view before it lost its connection
 
 
-class Step(_Action):
+class Step(_Action, omit_defaults=True):  # an export matches the fields that it stores
     unit: Unit
     forward: bool
     playing: bool = False  # it is one of many, and only the world view need follow
