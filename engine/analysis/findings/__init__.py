@@ -24,6 +24,7 @@ from .late_value import LateValue
 from .lost_update import LostUpdate
 from .not_a_number import NotANumber
 from .observer_loop import ObserverLoop
+from .shared_write import SharedWrite
 from .source.sources import Sources
 from .stale_read import StaleRead
 from .sync_surprise import SyncSurprise
@@ -37,6 +38,7 @@ CHECKS: list[type[Check]] = [
     ObserverLoop,
     LostUpdate,
     DataRace,
+    SharedWrite,
     IteratedTableChanged,
     CommandOverridden,
     CommandLost,
