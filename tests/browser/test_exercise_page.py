@@ -1,7 +1,8 @@
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from support.exercises import SOLUTIONS, source_of
-from support.server import serving, write_scene
+from support.server import exported, serving, write_scene
 
 
 def test_hints_open_one_by_one_and_stay_open_until_a_save_solves_it(new_debugger, tmp_path):
@@ -20,3 +21,31 @@ def test_hints_open_one_by_one_and_stay_open_until_a_save_solves_it(new_debugger
         expect(verdict).to_have_text("Solved.")
         expect(hints).to_have_count(2)
         page.goto("about:blank")  # before its server goes
+
+
+def test_an_exported_exercise_has_its_verdict_and_hints(new_debugger, tmp_path):
+    options = "--frames", "1", "--set", "commands=immediate", "--set", "hierarchy=childof"
+    file = exported(write_scene(tmp_path, source_of("one-coin")), tmp_path / "out.html", *options)
+    debugger = new_debugger()
+    page = debugger.page
+    page.route("**/handout", lambda route: route.fulfill(path=file))
+    page.goto(f"{debugger.server}/handout")
+    expect(page.locator("[data-verdict]")).to_have_text(
+        "Not solved yet. There was 1 coin, and the purses hold 2."
+    )
+    expect(page.get_by_text("Hint 1 of 3")).to_be_visible()
+
+
+def test_an_exercise_and_a_course_with_a_broken_file_are_accessible_and_fit_a_phone(new_debugger, tmp_path):
+    write_scene(tmp_path, source_of("riders"), "1-" + "very-long-name" * 8)
+    write_scene(tmp_path, "def scene(:", "2-broken")
+    with serving(tmp_path) as server:
+        for scheme in ("light", "dark"):
+            page = new_debugger(server, size=(390, 844), color_scheme=scheme).page
+            page.goto(server)
+            assert Axe().run(page).generate_snapshot() == ""
+            assert page.evaluate("document.documentElement.scrollWidth") <= 390
+            page.get_by_role("link", name="Start the course").click()
+            expect(page.locator("[data-verdict]")).to_be_visible()
+            assert Axe().run(page, context=".panel.notes").generate_snapshot() == ""
+            page.goto("about:blank")
