@@ -77,6 +77,7 @@ class Call(NamedTuple):
     event: EventKind  # what `it.event` says
     id: Id  # the one that was added, set or removed
     pairs: tuple[Id, ...]  # what its (R, *) terms match
+    is_copy: bool = False  # the entity is a new copy of a prefab's child, and so has its values already
 
 
 class Plan(NamedTuple):
@@ -149,7 +150,8 @@ class Observers:
         """Return the calls for a new copy of a prefab's child, which gets all its ids and values at once."""
         added, shared = sorted(ids, key=self.registry.rank), list(inherited(self.storage, ids))
         woken = self._woken(OnAdd, added, frozenset(), ids, shared)
-        return (*self._hooks(OnAdd, added), *woken, *self._setting(added, ids, shared))
+        calls = (*self._hooks(OnAdd, added), *woken, *self._setting(added, ids, shared))
+        return tuple(call._replace(is_copy=True) for call in calls)
 
     def passing_on(self, event: EventKind, instance: int, id_: Id, base: int) -> tuple[Call, ...]:
         """Return the calls for an instance when its base is told of a set or a custom event."""

@@ -1,9 +1,10 @@
 """What flecs has and ecstep lacks or spells otherwise. Using such a name raises an error that says which."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from inspect import signature
 from typing import Any, NoReturn, TypeVar
 
-from ..errors import EcsError, UnknownFieldError
+from ..errors import EcsError, UnknownFieldError, suggestion
 
 Class = TypeVar("Class", bound=type)
 
@@ -146,15 +147,20 @@ class _Refusal:
 def refusing(subject: str) -> Callable[[Class], Class]:
     def decorate(cls: Class) -> Class:
         for name, message in _messages(subject).items():
+            if name in vars(cls):
+                raise TypeError(f"{cls.__name__}.{name} exists, so it must not be listed as missing.")
             setattr(cls, name, _Refusal(f"{cls.__name__} has no {name}. {message}"))
         return cls
 
     return decorate
 
 
-def refuse_options(function: str, options: Iterable[str]) -> None:
+def refuse_options(function: Callable[..., object], options: Mapping[str, Any]) -> None:
+    """These are the keywords that the function does not take."""
+    refuse_traits(options)
     for name in options:
-        raise EcsError(f"{function}() has no option {name}. {_messages('options').get(name, '')}".strip())
+        hint = _messages("options").get(name) or suggestion(name, signature(function).parameters).strip()
+        raise EcsError(f"{function.__name__}() has no option {name}. {hint}".strip())
 
 
 def refuse_traits(fields: Mapping[str, Any]) -> None:

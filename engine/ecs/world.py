@@ -91,7 +91,14 @@ class World:
             raise EcsError(f"{component} is no singleton. Declare it as a component with singleton=True.")
         return Entity(self._core, holder)
 
-    def tag(self, name: str, dont_fragment: bool = False, on_instantiate: OnInstantiate = "override") -> Kind:
+    def tag(
+        self,
+        name: str,
+        dont_fragment: bool = False,
+        on_instantiate: OnInstantiate = "override",
+        **unsupported: Never,
+    ) -> Kind:
+        refuse_options(self.tag, unsupported)
         options = {"dont_fragment": bool(dont_fragment), "on_instantiate": str(on_instantiate)}
         return self._declare(self._spec(name, "tag", options, {}))
 
@@ -159,7 +166,7 @@ class World:
     ) -> Callable[[Callback], Callback]:
         """Decorate a function that takes an `it`. It is called once for each matching table."""
         self._require_between_frames("Declare systems")
-        refuse_options("system", unsupported)
+        refuse_options(self.system, unsupported)
         period = checked_period(interval, rate)
         if not isinstance(phase, Phase):
             raise EcsError(f"{phase!r} is not a phase. Import one from ecstep, such as OnUpdate.")
@@ -308,7 +315,7 @@ class World:
             self._time_step = seconds
 
     def query(self, text: str, **unsupported: Never) -> Query:
-        refuse_options("query", unsupported)
+        refuse_options(self.query, unsupported)
         core = self._core
         terms = parse(text, core.registry, core.names)
         if terms not in self._queries:

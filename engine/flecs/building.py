@@ -26,7 +26,9 @@ def build(
     world = World(hierarchy=switches.hierarchy)
     for spec in saved.kinds:
         is_sparse = spec.dont_fragment or spec.name in switches.dont_fragment
-        world._declare(replace(spec, dont_fragment=is_sparse, fields=spec.fields if with_values else ()))
+        has_no_room = is_sparse and spec.role == "relationship" and not spec.exclusive
+        fields = spec.fields if with_values and not has_no_room else ()
+        world._declare(replace(spec, dont_fragment=is_sparse, fields=fields))
     core = world._core
     for entity, name in saved.names.items():
         core.names.give(entity, name)
@@ -35,9 +37,17 @@ def build(
     _fill(saved, core, tables, list(types.values()), progress)
     for kind, sparse in core.storage.sparse.items():
         for field, column in sparse.columns.items():
-            if sparse.count:
+            if sparse.count and kind in saved.values:
                 column[: sparse.count] = saved.values[kind].of(sparse.entities[: sparse.count], field.name)
+    _fill_pairs(saved, core.storage)
     return world
+
+
+def _fill_pairs(saved: SavedWorld, storage: Storage) -> None:
+    for kind, (owners, fields) in saved.pair_values.items():
+        for name in storage.registry.kinds[kind].fields:
+            for (entity, target), value in zip(owners, fields[name].tolist(), strict=True):
+                storage.write(entity, (kind, target), {name: value}, "direct")
 
 
 def _place(
@@ -81,8 +91,11 @@ def _fill(
     ):
         own = {}
         for field in table.fields:
-            own[field] = columns[field][taken[field] : taken[field] + count]
-            taken[field] += count
+            if field.id[1]:
+                own[field] = np.zeros(count, field.dtype)
+            else:
+                own[field] = columns[field][taken[field] : taken[field] + count]
+                taken[field] += count
         table.adopt(entities[start : start + count], own)
         table.count = count
 

@@ -66,6 +66,12 @@ def unused_declarations(hidden: dict[Entry, Loss], used: Iterable[Use]) -> list[
     ]
 
 
+def holds_own_data(relationship: str, tree: Tree) -> bool:
+    """In flecs, the data of a pair whose relationship is a tag has the type of its target."""
+    entry = tree.find(relationship)
+    return not flecs.is_built_in(relationship) and (entry is None or _holds_data(entry))
+
+
 def _holds_data(entry: Entry) -> bool:
     layout = entry.components.get(flecs.COMPONENT)
     return isinstance(layout, dict) and bool(layout.get("size"))

@@ -28,7 +28,7 @@ class Loss(Enum):
     SYSTEM = "Systems, observers and queries are hidden, and their code is not in the file"
     NO_REFLECTION = "Components saved without values keep their place in the type, but hold no data"
     FIELD = "Fields that hold no plain number are left out"
-    PAIR_DATA = "Pairs are kept without their data"
+    PAIR_DATA = "The pairs of these relationships are kept without their data"
     DERIVATION = "A query for a base id does not match the ids that derive from it by IsA"
     UNWRITTEN = "No entity has these DontFragment ids, which flecs saves only since 4.1.6"
     MISLABELLED = "flecs 4.1.6 may have saved these DontFragment values under each other's names"

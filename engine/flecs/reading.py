@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import EcsError
+from ..events.fields import Array
 from ..events.ids import BUILT_IN, Id, KindSpec
 from ..narration.wording import counted
 from ..storage.index import SLOT
@@ -16,12 +17,21 @@ from .completeness import warnings_for
 from .decoding import read_json
 from .entries import Entry, entries_of
 from .gc_pause import collector_paused
-from .kinds import ALWAYS, Use, in_order, short_names, spec_of, split_pair, unused_declarations
+from .kinds import (
+    ALWAYS,
+    Use,
+    holds_own_data,
+    in_order,
+    short_names,
+    spec_of,
+    split_pair,
+    unused_declarations,
+)
 from .named_entries import resolve_names
 from .notes import BadWorld, Loss, Notes, Progress, silent, tracked
 from .numbering import Numbering
 from .roles import hidden_entries
-from .saved import Columns, Group, SavedWorld
+from .saved import Columns, Group, PairColumns, SavedWorld
 from .tree import Tree
 from .values import Flattener
 
@@ -52,6 +62,7 @@ class _Reader:
         self.hidden = hidden_entries(tree)
         self.numbers = Numbering(tree, self.hidden, notes)
         self.holders: dict[str, list[Entry]] = {}  # by component, in the order of their ids
+        self.pair_values: dict[int, PairColumns] = {}
         self.has_several: set[str] = set()  # relationships with more than one target on an entity
 
     def read(self, progress: Progress) -> SavedWorld:
@@ -80,7 +91,15 @@ class _Reader:
         warnings = self.notes.warnings + warnings_for(self.tree, {use.path for use in used})
         numbers = self.numbers
         return SavedWorld(
-            kinds, groups, values, numbers.names, numbers.stand_ins, doubts, self.notes.omissions(), warnings
+            kinds,
+            groups,
+            values,
+            self.pair_values,
+            numbers.names,
+            numbers.stand_ins,
+            doubts,
+            self.notes.omissions(),
+            warnings,
         )
 
     def _ids(self, spelling: _Spelling) -> list[tuple[Use, int]]:
@@ -100,8 +119,6 @@ class _Reader:
                 ids.append((Use(path, False), 0))
             elif pair[0] not in flecs.STRUCTURAL:
                 pairs.append(pair)
-                if path in spelling.components:
-                    self.notes.lose(Loss.PAIR_DATA, pair[0])
         seen = set()
         for relationship, target in sorted(set(pairs)):
             if not relationship or not target:
@@ -116,16 +133,36 @@ class _Reader:
 
     def _declare(self, index: dict[Use, int]) -> tuple[list[KindSpec], dict[int, Columns]]:
         names, flattener = short_names(use.path for use in index), Flattener(self.tree, self.notes)
-        kinds, values = [], {}
+        kinds, values, with_data = [], {}, dict[str, list[tuple[str, str]]]()
+        for text in self.holders:
+            if pair := split_pair(text, self.tree):
+                with_data.setdefault(pair[0], []).append((text, pair[1]))
         for use, position in index.items():
             name, columns = names[use.path], None
-            if not use.in_pair and use.path != flecs.NAME and (holders := self.holders.get(use.path)):
+            if use.in_pair and (pairs := with_data.get(use.path)):
+                if holds_own_data(use.path, self.tree):
+                    columns = self._read_pairs(flattener, position, use.path, name, pairs)
+                else:
+                    self.notes.lose(Loss.PAIR_DATA, use.path)
+            elif not use.in_pair and use.path != flecs.NAME and (holders := self.holders.get(use.path)):
                 saved: list[Any] = [entry.components[use.path] for entry in holders]
                 columns = flattener.columns(use.path, name, saved)
                 slots = np.array([self.numbers.of[entry] for entry in holders]) & SLOT
                 values[position] = Columns(slots, columns)
             kinds.append(spec_of(use, name, columns, use.path in self.has_several, self.tree, self.notes))
+            if use.in_pair and kinds[-1].fields and kinds[-1].dont_fragment and not kinds[-1].exclusive:
+                self.notes.lose(Loss.PAIR_DATA, use.path)
         return kinds, values
+
+    def _read_pairs(
+        self, flattener: Flattener, kind: int, relationship: str, name: str, pairs: list[tuple[str, str]]
+    ) -> dict[str, Array]:
+        """Each of the pairs is given as the file spells it, and with its target."""
+        held = [(entry, text, target) for text, target in pairs for entry in self.holders[text]]
+        columns = flattener.columns(relationship, name, [entry.components[text] for entry, text, _ in held])
+        owners = [(self.numbers.of[entry], self.numbers.target(target)) for entry, _, target in held]
+        self.pair_values[kind] = PairColumns(owners, columns)
+        return columns
 
     def _group(self, ids: tuple[Id, ...], entries: list[Entry]) -> Group:
         first = entries[0]

@@ -27,11 +27,17 @@ class Columns(NamedTuple):
         return self.fields[field].take(self.slots.searchsorted(slots_of(entities)))
 
 
+class PairColumns(NamedTuple):
+    owners: list[tuple[int, int]]  # for each value: the entity, and the pair's target
+    fields: dict[str, Array]
+
+
 @dataclass(eq=False)
 class SavedWorld:
     kinds: list[KindSpec]
     groups: list[Group]
     values: dict[int, Columns]  # by kind
+    pair_values: dict[int, PairColumns]  # by relationship
     names: dict[int, str]
     stand_ins: list[int]  # targets and parents that are hidden, or not in the file. They have no ids.
     doubts: list[tuple[int, str]]  # a kind, and why flecs may answer a query on it otherwise

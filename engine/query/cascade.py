@@ -1,6 +1,6 @@
 """The order in which a `cascade` query visits its tables: by depth, and within a depth by age."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from itertools import chain
 
@@ -45,12 +45,13 @@ class DepthOrder:
         return [self._levels[depth] for depth in sorted(self._levels)]
 
     def runs(self) -> Iterator[tuple[TableMatch, Run]]:
-        """The order is that at the start of the loop, even if an immediate system changes it."""
         levels = self.levels()
         if not self.has_parent_rows:
-            for match in list(chain.from_iterable(levels)):
-                for run in match.runs():
-                    yield match, run
+            for level in levels:
+                age = -1  # and no position, since the loop's body may delete tables
+                while (position := bisect_right(level, age, key=_age)) < len(level):
+                    age = _age(match := level[position])
+                    yield from ((match, run) for run in match.runs())
             return
         matches = chain(*levels, self._with_parent.values())
         runs = [(match, run) for match in matches for run in match.runs()]

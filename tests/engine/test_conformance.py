@@ -16,7 +16,7 @@ from support.storage import assert_consistent, dump, events, live, replayed
 
 SAMPLE = Path(__file__).parent / "cases"
 FULL = Path(__file__).parents[3] / "shared" / "conformance"
-SUITES = ("cases/*", "[es]*.jsonl*", "features/observers*", "features/cascades*", "features/threads*")
+SUITES = ("cases/*", "[es]*.jsonl*", "features/*")
 FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted(path for pattern in SUITES for path in FULL.glob(pattern))
 EXACT = [path for path in FILES if not path.name.startswith("edge")]
 
@@ -91,3 +91,32 @@ def test_the_stories_get_their_diagnoses(case):
     recording = record(world)
     play(case, world)
     assert sorted({finding.kind for finding in diagnose(recording)}) == case["diagnoses"]
+
+
+def values_by_entity(states):
+    """What each entity has, and which shared values each system gave it, whatever the tables are."""
+    given = [
+        sorted(
+            (call["system"], row, repr(field and (field[0], field[1 + at * (field[0] == "self")])))
+            for call in state["calls"]
+            if call != "sync"
+            for at, row in enumerate(call["rows"])
+            for field in call.get("fields", ())
+        )
+        for state in states
+    ]
+    return given, [state["alive"] for state in states]
+
+
+def reparents_in_a_system(case):
+    """Parent takes effect at once there, and ChildOf at the merge."""
+    return any({"ChildOf", "parent"} & {*step["do"][1:3]} for one in case["systems"] for step in one["body"])
+
+
+@pytest.mark.parametrize("suite", ["prefabs", "traversal"])
+def test_prefabs_and_traversal_give_the_same_values_under_parent(suite):
+    cases = [case for case in load(SAMPLE / f"{suite}.jsonl.gz") if not reparents_in_a_system(case)]
+    assert len(cases) > 5
+    for case in cases:
+        found = values_by_entity(play(case, World(hierarchy="parent")))
+        assert found == values_by_entity(case["expect"]), case["name"]

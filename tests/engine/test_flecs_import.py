@@ -148,7 +148,21 @@ def test_any_name_can_be_a_parent_and_a_target_and_be_asked_for(read, name):
     assert calls(
         build(saved), ", ".join(f"({r}, {escaped(name)})" for r in ("ChildOf", "Likes", "Owes"))
     ) == [1]
-    assert lost(saved)[Loss.PAIR_DATA] == ("Owes",)
+    (it,) = build(saved).query("(Owes, *)")
+    assert it.field(0).coins.tolist() == [1]
+
+
+def test_pairs_keep_their_data_unless_it_has_the_type_of_the_target(read):
+    eats = {"(Eats,Apple)": {"amount": 3}, "(Eats,Pear)": {"amount": 4}, "(Start,Position)": {"x": 1}}
+    declared = component(20, "Eats", amount="i32"), entity(22, "Start")
+    saved = read(*declared, entity(500, "Apple"), entity(501, "Pear"), entity(502, "Rex", components=eats))
+    world = build(saved)
+    assert [(it.target(world["Eats"]).name, it.field(0).amount[0]) for it in world.query("(Eats, *)")] == [
+        ("Apple", 3),
+        ("Pear", 4),
+    ]
+    assert lost(saved)[Loss.PAIR_DATA] == ("Start",)
+    assert calls(build(saved, Switches(dont_fragment=frozenset(["Eats"]))), "(Eats, *)") == [1, 1]
 
 
 def test_a_repeated_name_means_the_one_at_the_root(read):

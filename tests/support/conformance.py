@@ -16,20 +16,22 @@ class Run:
     def __init__(self, case, world):
         self.case = case
         self.world = world
-        self.ids = {"ChildOf": ecstep.ChildOf, "Parent": ecstep.Parent}
+        self.ids = {"ChildOf": ecstep.ChildOf, "Parent": ecstep.Parent, "IsA": ecstep.IsA}
         self.entities = {}
         self.frame = 0
         self.calls = []
         self.last_merge = None
         for name, spec in case["ids"].items():
-            traits = {key: value for key, value in spec.items() if key != "kind"}
-            if spec["kind"] == "component":
+            traits = {key: value for key, value in spec.items() if key not in ("kind", "data")}
+            if spec["kind"] == "component" or "data" in spec:
                 traits["v"] = int
             self.ids[name] = getattr(self.world, spec["kind"])(name, **traits)
         if "threads" in case:
             world.set_threads(case["threads"])
         for name, hooks in case.get("hooks", {}).items():
             world.hooks(self.ids[name], **{hook: self.hook(name, hook) for hook in hooks})
+        self.holders = {name: world.singleton(id_) for name, id_ in self.ids.items() if id_.spec.singleton}
+        self.entities |= {name: world.prefab(name) for name in case.get("prefabs", ())}
         for name in case["entities"]:
             self.entities[name] = self.world.entity(name)
         for observer in case.get("observers", ()):
@@ -37,7 +39,15 @@ class Run:
         for system in case["systems"]:
             self.add_system(system)
         for who, *op in case["setup"]:
-            self.apply(self.entities[who], op)
+            self.apply(self.named(who), op)
+
+    def named(self, name):
+        return self.holders.get(name) or self.entities[name]
+
+    def path(self, entity):
+        """A copy of a prefab's child has the name of the original, so it goes by its parent."""
+        is_original = entity.name in self.holders or self.entities.get(entity.name) == entity
+        return entity.name if is_original else f"{self.path(entity.parent())}.{entity.name}"
 
     def steps_now(self, spec):
         return [step for step in spec["body"] if self.frame in step.get("frames", [self.frame])]
@@ -67,9 +77,11 @@ class Run:
                 self.calls.append("sync")
             self.last_merge = self.world.merge_count
             rows = [it.entity(i) for i in range(len(it))]
-            call = {"system": spec["name"], "rows": [e.name for e in rows]}
+            call = {"system": spec["name"], "rows": [self.path(e) for e in rows]}
             if spec.get("multi_threaded"):
                 call["thread"] = it.thread
+            if "fields" in spec:
+                call["fields"] = [self.source_and_values(it, term) for term in spec["fields"]]
             self.calls.append(call)
             steps = self.steps_now(spec)
             if spec.get("bulk"):
@@ -78,8 +90,14 @@ class Run:
                 self.run_rows(it, steps, call)
 
         phase = getattr(ecstep, spec.get("phase", "OnUpdate"))
-        options = {key: spec[key] for key in ("immediate", "multi_threaded") if key in spec}
+        options = {
+            key: spec[key] for key in ("immediate", "multi_threaded", "interval", "rate") if key in spec
+        }
         self.world.system(spec["query"], name=spec["name"], phase=phase, **options)(callback)
+
+    def source_and_values(self, it, term):
+        columns, source = it.field(term), it.src(term)
+        return columns and [self.path(source) if source else "self", *columns.v.tolist()]
 
     def run_rows(self, it, steps, call):
         for row in range(len(it)):
@@ -94,8 +112,11 @@ class Run:
                     new = self.entities[name] = self.world.entity(name)
                 elif op[0] == "inc":
                     it[self.ids[op[1]]].v[row] += op[2]
+                elif op[0] == "sum":
+                    into, *terms = [(it.field(term), 0 if it.src(term) else row) for term in op[1:]]
+                    into[0].v[into[1]] = sum(columns.v[at] for columns, at in terms if columns)
                 else:
-                    subject = me if who == "self" else new if who == "new" else self.entities[who]
+                    subject = me if who == "self" else new if who == "new" else self.named(who)
                     seen = self.apply(subject, op, me)
                     if op[0] == "read":
                         call.setdefault("reads", []).append(seen)
@@ -119,8 +140,11 @@ class Run:
 
     def command(self, subject, op, me=None):
         verb, *args = op
-        if verb in ("clear", "delete"):
+        if verb in ("clear", "delete", "enable", "disable"):
             getattr(subject, verb)()
+        elif verb == "set" and len(args) == 3:
+            if (target := self.entities[args[1]]).is_alive():
+                subject.set((self.ids[args[0]], target), v=args[2] + self.frame)
         elif verb == "set":
             subject.set(self.ids[args[0]], v=args[1] + self.frame)
         elif verb == "parent":
@@ -147,28 +171,37 @@ class Run:
         """What the entity's table does not show: values, sparse ids and its parent."""
         facts = {}
         for name, spec in self.case["ids"].items():
-            if spec["kind"] == "relationship":
+            if "data" in spec:
+                id_ = self.ids[name]
+                facts[name] = {one.name: entity.get((id_, one)).v for one in entity.targets(id_)} or None
+            elif spec["kind"] == "relationship":
                 if spec.get("dont_fragment"):
                     facts[name] = sorted(t.name for t in entity.targets(self.ids[name])) or None
-            elif spec["kind"] == "component" or spec.get("dont_fragment"):
+            elif spec["kind"] == "component" or spec.get("dont_fragment") or "on_instantiate" in spec:
                 facts[name] = self.read(entity, name)
         parent = entity.parent()
-        facts["parent"] = None if parent is None else parent.name
+        facts["parent"] = None if parent is None else self.path(parent)
         return {key: value for key, value in facts.items() if value is not None}
 
+    def sorting_key(self, call):
+        """Where flecs has no order of its own, the cases list the calls by worker or by their rows."""
+        if call == "sync":
+            return None
+        is_unordered = any(
+            one.get("unordered") for one in self.case["systems"] if one["name"] == call.get("system")
+        )
+        return ("thread",) if "thread" in call else ("rows", call["system"]) if is_unordered else None
+
     def observe(self):
-        tables = {
-            ", ".join(sorted(table.type)): [e.name for e in table.entities]
-            for table in self.world.tables()
-            if table.type and len(table)
-        }
-        alive = {name: self.describe(e) for name, e in self.entities.items() if e.is_alive()}
-        # Real threads run side by side, so the cases list their calls worker by worker.
-        runs = groupby(self.calls, lambda call: isinstance(call, dict) and "thread" in call)
+        filled = [one for one in self.world.tables() if len(one) and self.holders.keys().isdisjoint(one.type)]
+        tables = {", ".join(sorted(table.type)): list(map(self.path, table.entities)) for table in filled}
+        living = [*self.entities.values(), *(entity for table in filled for entity in table.entities)]
+        alive = {self.path(entity): self.describe(entity) for entity in living if entity.is_alive()}
+        alive |= {name: self.read(holder, name) for name, holder in self.holders.items()}
         calls = [
             call
-            for shared, run in runs
-            for call in (sorted(run, key=itemgetter("thread")) if shared else run)
+            for key, run in groupby(self.calls, self.sorting_key)
+            for call in (sorted(run, key=itemgetter(key[0])) if key else run)
         ]
         self.calls = []
         return {"calls": calls, "tables": dict(sorted(tables.items())), "alive": alive}

@@ -297,8 +297,9 @@ def held_id(core: Core, field: Field, value: object) -> int:
     """Return what such a field stores for a handle, for None, or for the id of a living entity."""
     if value is None or isinstance(value, Entity):
         return entity_id(core, value) if value else 0
-    if isinstance(value, Integral) and (value == 0 or (int(value) > 0 and core.index.is_alive(int(value)))):
-        return int(value)
+    number = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else -1
+    if number == 0 or (number > 0 and core.index.is_alive(number)):
+        return number
     raise EcsError(f"{field.label} holds an entity, and {value!r} is none. Pass an entity, or None.")
 
 

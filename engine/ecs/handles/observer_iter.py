@@ -39,7 +39,9 @@ class ObserverIter(Iter):
     def is_adding(self, entity: int, id_: Id) -> bool:
         """Say whether this value has not been set yet. One that comes from a base has."""
         is_woken_by_it = self._call.event is OnAdd and (entity, id_) == (self._entity, self._call.id)
-        return is_woken_by_it and not base_with(self._core.storage, self._table.pairs, id_)
+        return is_woken_by_it and not (
+            self._call.is_copy or base_with(self._core.storage, self._table.pairs, id_)
+        )
 
     def _not_in_query(self, label: str) -> str:
         if self._call.observer.role == "hook":
