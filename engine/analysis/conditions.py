@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import EcsError
-from ..events.fields import Field, Number, Value
-from ..narration import wording
+from ..events.fields import Field, Number
 from ..recording.catalog import Catalog
 from .field_names import Find, NamedField, entities_called, named_field
 from .history import EntitySet
@@ -57,21 +56,11 @@ def parse_condition(text: str, catalog: Catalog, find: Find) -> Condition:
     if entity == [""]:
         raise EcsError("An entity must follow “for”: a name, a path or a number such as #12.")
     named = _named(label, catalog, find)
-    if holds_entity(named.field, catalog):
+    if named.field.holds_entity:
         holds = _entity_test(named.field, sign, value, catalog, find)
     else:
         holds = _number_test(named.field, sign, value)
     return Condition(named, holds, EntitySet(entities_called(entity[0], catalog, find)) if entity else None)
-
-
-def holds_entity(field: Field, catalog: Catalog) -> bool:
-    return field.id[0] == catalog.registry.parent
-
-
-def shown_value(catalog: Catalog, field: Field, value: Value) -> str:
-    if holds_entity(field, catalog):
-        return catalog.exactly(int(value)) if value else "none"
-    return wording.number(value)
 
 
 def _named(label: str, catalog: Catalog, find: Find) -> NamedField:

@@ -99,21 +99,19 @@ def _kept_fields(
     recording: Recording, event: ev.Event, touched: Touched, wanted: EntitySet
 ) -> tuple[str, ...]:
     if isinstance(event, ev.CellWritten):
-        names = [event.field] * (
-            is_same(event.old, as_stored(touched.fields[0], event.new)) and not event.lost
-        )
+        kept = [
+            one for one in touched.fields if is_same(event.old, as_stored(one, event.new)) and not event.lost
+        ]
     elif isinstance(event, ev.ValueSet):
-        names = [
-            one.name
-            for one in touched.fields
-            if is_same(event.old[one.name], as_stored(one, event.new[one.name]))
+        kept = [
+            one for one in touched.fields if is_same(event.old[one.name], as_stored(one, event.new[one.name]))
         ]
     elif isinstance(event, ev.ColumnWritten):
         rows = np.flatnonzero(wanted.holds(np.asarray(touched.entities)))
-        names = [event.field] * all(map(is_same, event.old[rows].tolist(), event.new[rows].tolist()))
+        kept = [*touched.fields] * all(map(is_same, event.old[rows].tolist(), event.new[rows].tolist()))
     else:
         return ()
-    return tuple(recording.catalog.field(event.id, name) for name in names)
+    return tuple(map(recording.catalog.label, kept))
 
 
 def as_stored(field: Field, value: Value) -> Value:
@@ -149,10 +147,7 @@ def describe(recording: Recording, step: int, entity: int) -> str:
             position = event.position_of(recording.state_at(step).storage.place_of(entity, event.id)[1])
             assert position is not None
             old, new = event.old.item(position), event.new.item(position)
-            if event.id[0] == names.registry.parent:
-                texts = wording.cell(names, event.id, old), wording.cell(names, event.id, new)
-            else:
-                texts = wording.change(old, new)
+            texts = wording.field_change(names, event.id, event.field, old, new)
             return f"{name} {names.field(event.id, event.field)} {' → '.join(texts)}"
         case ev.RowsMoved():
             table = event.tables[event.entities == entity].item(-1)

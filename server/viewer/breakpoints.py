@@ -4,7 +4,7 @@ import time
 
 from ecstep import EcsError
 from ecstep.analysis.breakpoints import stops
-from ecstep.analysis.conditions import Condition, parse_condition, shown_value
+from ecstep.analysis.conditions import Condition, parse_condition
 from ecstep.analysis.field_names import UnknownEntity
 from ecstep.analysis.findings import findings_in
 from ecstep.analysis.history import EntitySet, mentions
@@ -195,7 +195,8 @@ def _became_true(moment: Moment, text: str) -> str:
     for stop in _value_stops(moment, steps, text):
         if stop.step == moment.step:
             field = condition_of(moment, text).field.field
-            value = f"{catalog.field(stop.id, field.name)} is {shown_value(catalog, field, stop.value)}"
+            shown = wording.field_value(catalog, stop.id, field.name, stop.value)
+            value = f"{catalog.field(stop.id, field.name)} is {shown}"
             others = f", and for {wording.counted(stop.entities - 1, 'other')}" if stop.entities > 1 else ""
             return (
                 f"{quoted(text)} has become true for {catalog.exactly(stop.entity)}, whose {value}{others}."

@@ -1,12 +1,11 @@
 """The values that one field of one entity has had."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ecstep.analysis.field_names import NamedField
 from ecstep.analysis.history import EntitySet, is_same
-from ecstep.analysis.value_changes import Change, changes_in, values_of
+from ecstep.analysis.value_changes import Change, Changes, changes_in, values_of
 from ecstep.events.fields import Value
 from ecstep.recording.recording import Recording
 
@@ -35,25 +34,28 @@ def time_of(recording: Recording, step: int) -> float:
     return frame + (step - steps.start) / len(steps)
 
 
-def lasting(recording: Recording, turns: list[Turn]) -> list[Turn]:
-    """Leave out the zero that a new component has until the rest of its `set` writes it."""
-    section_at = recording.outline.section_at
-    return [
-        turn
-        for turn, after in zip_longest(turns, turns[1:])
-        if not (
-            turn.old is None and after and after.new is not None and after.step < section_at(turn.step).stop
-        )
-    ]
+def _turns(recording: Recording, changes: Iterable[Change | Changes]) -> Iterator[Turn]:
+    """A component comes with zeros, which do not count if they are written over in the same section."""
+    joined: list[Change] = []
+    for change in changes:
+        assert isinstance(change, Change)
+        last = joined[-1] if joined else None
+        is_first_write = last and not last.is_write and change.is_write and last.id == change.id
+        if last and is_first_write and change.step < recording.outline.section_at(last.step).stop:
+            if not is_same(change.old, change.new):
+                joined[-1] = change._replace(old=last.old)
+        else:
+            joined.append(change)
+    for one in joined:
+        if not is_same(one.old, one.new):
+            yield Turn(one.step, time_of(recording, one.step), one.old, one.new)
 
 
 def value_history(moment: Moment, entity: int, named: NamedField, stop: int) -> ValueHistory:
     recording, among = moment.recording, EntitySet(frozenset({entity}))
 
     def search(steps: range) -> Iterator[Turn]:
-        for change in changes_in(recording, steps, named, among):
-            if isinstance(change, Change) and not is_same(change.old, change.new):
-                yield Turn(change.step, time_of(recording, change.step), change.old, change.new)
+        return _turns(recording, changes_in(recording, steps, named, among))
 
     found = trail(moment, ("values", entity, named), search, stop)
     first, turns = max(found.first, recording.first_step), found.before(stop)

@@ -4,11 +4,12 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from ecstep import events as ev
-from ecstep.analysis.conditions import shown_value
 from ecstep.analysis.field_names import NamedField
 from ecstep.analysis.history import EntitySet, Mention, describe, mentions
+from ecstep.events.ids import Id
 from ecstep.narration import wording
 from ecstep.recording.recording import Recording
+from ecstep.storage.inheritance import inherited, owner_of
 
 from ..viewer.moment import Moment
 from ..viewer.search import directory
@@ -40,7 +41,7 @@ class _Entries(NamedTuple):
     steps: list[int]
     folded: int
     fields: list[str]
-    indirect: dict[int, Turn]  # the steps that change the value and are about another entity
+    indirect: dict[int, Turn]  # moves that change the value, and steps that are about a base
 
 
 def entity_history(
@@ -87,7 +88,8 @@ def entity_history(
     nothing = (
         f"Nothing happens to it up to the end of frame {recording.outline.section_at(stop - 1).frame:,}."
     )
-    return History(rows or [nothing], entries.folded, _fields(moment, entity, entries.fields))
+    rows = (rows or [nothing]) + ([] if named else _inheritance_note(moment, entity))
+    return History(rows, entries.folded, _fields(moment, entity, entries.fields))
 
 
 def _entries(
@@ -97,20 +99,18 @@ def _entries(
     values: ValueHistory | None,
     shows_idle: bool,
 ) -> _Entries:
-    label = ""
-    if named:
-        label = recording.catalog.field((named.kind, min(named.targets or {0})), named.field.name)
+    catalog = recording.catalog
+    label = catalog.label(catalog.registry.fields_of(_id_of(named))[named.field.name]) if named else ""
     fields = list(dict.fromkeys(field for one in found for field in one.fields or ()))
     found = [
         one for one in found if one.is_history and (not label or one.fields is None or label in one.fields)
     ]
     writes, commands = _idle(recording, found, label)
     steps = {one.step for one in found} - (set() if shows_idle else writes | commands)
-    if values:  # a move carries the value along, unless it adds or removes the component
-        steps -= {one.step for one in found if isinstance(recording.event(one.step), _MOVES)}.difference(
-            turn.step for turn in values.turns
-        )
-    indirect = {turn.step: turn for turn in (values.turns if values else ()) if turn.step not in steps}
+    if values:  # a move carries the value along, unless it is one of the turns
+        steps = {step for step in steps if not isinstance(recording.event(step), _MOVES)}
+    turns = values.turns if values else []
+    indirect = {turn.step: turn for turn in turns if turn.step not in steps}
     return _Entries(sorted(steps | indirect.keys()), len(writes), fields, indirect)
 
 
@@ -138,25 +138,48 @@ def _idle(recording: Recording, found: list[Mention], label: str) -> tuple[set[i
     return writes, commands
 
 
+def _id_of(named: NamedField) -> Id:
+    return named.kind, min(named.targets or {0})
+
+
+def _inherited(moment: Moment, entity: int) -> dict[Id, int]:
+    """Return the ids with values that the entity shares at this step, each with its base."""
+    storage = moment.state.storage
+    shared = inherited(storage, storage.ids_of(entity)) if storage.index.is_alive(entity) else {}
+    return {id_: base for id_, base in shared.items() if storage.registry.fields_of(id_)}
+
+
 def _fields(moment: Moment, entity: int, mentioned: list[str]) -> list[str]:
     storage, catalog = moment.state.storage, moment.catalog
-    held = []
-    if storage.index.is_alive(entity):
-        stores = [storage.table_of(entity), *(one for one in storage.sparse.values() if entity in one.rows)]
-        held = [catalog.label(field) for store in stores for field in store.fields]
+    ids = [*storage.ids_of(entity), *_inherited(moment, entity)] if storage.index.is_alive(entity) else []
+    held = [catalog.label(field) for id_ in ids for field in catalog.registry.fields_of(id_).values()]
     return sorted({*held, *mentioned})
 
 
-def _row(moment: Moment, entity: int, step: int, named: NamedField | None, indirect: Turn | None) -> Row:
+def _inheritance_note(moment: Moment, entity: int) -> list[str]:
     catalog = moment.catalog
-    if indirect and named:
+    shared = [
+        f"{catalog.id(id_)} from {catalog.entity(base)}" for id_, base in _inherited(moment, entity).items()
+    ]
+    return [f"It inherits {wording.listed(shared)}. Choose such a field to see its changes."] * bool(shared)
+
+
+def _row(moment: Moment, entity: int, step: int, named: NamedField | None, turn: Turn | None) -> Row:
+    """`turn` is given where the step's own words would not tell what becomes of the value."""
+    recording, catalog = moment.recording, moment.catalog
+    if not (turn and named):
+        return Row(step, describe(recording, step, entity), *_origin(moment, step), False)
+    id_, name, storage = _id_of(named), named.field.name, recording.state_at(step).storage
+    if turn.old is None or turn.new is None:
         old, new = (
-            "nothing" if value is None else shown_value(catalog, named.field, value)
-            for value in (indirect.old, indirect.new)
+            "nothing" if value is None else wording.field_value(catalog, id_, name, value)
+            for value in (turn.old, turn.new)
         )
-        text = f"{catalog.entity(entity)} {named.field.label} {old} → {new}"
     else:
-        text = describe(moment.recording, step, entity)
+        old, new = wording.field_change(catalog, id_, name, turn.old, turn.new)
+    owner = 0 if turn.new is None else owner_of(storage, entity, id_)
+    source = f", inherited from {catalog.entity(owner)}" if owner not in (0, entity) else ""
+    text = f"{catalog.entity(entity)} {catalog.field(id_, name)} {old} → {new}{source}"
     return Row(step, text, *_origin(moment, step), False)
 
 

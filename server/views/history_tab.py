@@ -4,14 +4,14 @@ from bisect import bisect_left, bisect_right
 from typing import Any, NamedTuple
 
 from ecstep import EcsError
-from ecstep.analysis.conditions import holds_entity, shown_value
 from ecstep.analysis.field_names import NamedField, named_field
+from ecstep.narration import wording
 
 from ..viewer.frames import shows_strip
 from ..viewer.horizon import drawn_until, horizon
 from ..viewer.moment import Moment
 from ..viewer.search import directory
-from ..viewer.value_history import ValueHistory, lasting, time_of, value_history
+from ..viewer.value_history import ValueHistory, time_of, value_history
 from ..viewer.viewer import Viewer
 from .field_plot import FieldPlot, field_plot
 from .history_rows import entity_history
@@ -37,6 +37,11 @@ def history_tab(viewer: Viewer, moment: Moment) -> dict[str, Any]:
         named = named_field(label, moment.catalog, directory(moment).find) if label else None
     except EcsError as error:
         return context | {"history": [error.problem]}
+    kind = named and moment.catalog.registry.kinds[named.kind]
+    if named and kind and kind.is_relationship and not kind.sparse and len(named.targets or ()) != 1:
+        return context | {
+            "history": [f"“{label}” may mean several pairs. Give one target, by its name or number."]
+        }
     stop = horizon(viewer, moment)
     values = named and value_history(moment, about.entity, named, stop)
     shows_all = bool(viewer.options["show-idle-writes"])
@@ -54,13 +59,11 @@ def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: Value
     before, drawn = (bisect_left(turns, step, key=lambda turn: turn.step) for step in (moment.step, stop))
     after = bisect_right(turns, moment.step, key=lambda turn: turn.step)
     plot, summary = None, ""
-    if shows_strip(viewer) and not holds_entity(named.field, moment.catalog):
+    if shows_strip(viewer) and not named.field.holds_entity:
         version = viewer.options["inspect-entity"], named, values.start, turns[drawn - 1 : drawn], drawn
-        plot = moment.remember(
-            "field plot", version, lambda: field_plot([values.start, *lasting(recording, turns[:drawn])])
-        )
+        plot = moment.remember("field plot", version, lambda: field_plot([values.start, *turns[:drawn]]))
     if plot:
-        low, high = (shown_value(moment.catalog, named.field, value) for value in (plot.low, plot.high))
+        low, high = wording.change(plot.low, plot.high)
         summary = f"It is always {low}." if plot.low == plot.high else f"It lies between {low} and {high}."
     is_gone = drawn and turns[drawn - 1].new is None  # so a short life fills the plot
     until = turns[drawn - 1].time if is_gone else time_of(recording, min(stop, values.stop) - 1)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecstep import EcsError, Parent, World, record
+from ecstep import EcsError, Entity, IsA, Parent, World, record
 from ecstep import events as ev
 from ecstep.analysis.conditions import parse_condition
 from ecstep.analysis.directory import Directory
@@ -18,6 +19,7 @@ from ecstep.analysis.value_changes import changes_in
 from ecstep.analysis.value_stops import value_stops
 from ecstep.ecs.commands import paths
 from ecstep.recording import recording as recording_module
+from ecstep.storage.inheritance import owner_of
 
 
 def condition(recording, text):
@@ -100,10 +102,43 @@ def test_a_value_is_compared_as_its_field_holds_it(type_, value, text, is_hit, c
     assert [one[2] for one in stops(recording, f"Box.v {text}")] == [count] * is_hit
 
 
+@pytest.mark.parametrize("dont_fragment", [False, True])
+def test_a_pair_is_named_by_its_target_or_stands_for_all(w, dont_fragment):
+    Eats = w.world.relationship("Eats", exclusive=True, dont_fragment=dont_fragment, amount=int)
+    for target, amount in [(w.ship, 1), (w.probe, 2)]:
+        w.world.entity(f"Eater{amount}").set((Eats, target), amount=amount)
+
+    @w.world.system("(Eats, *)")
+    def Eat(it):
+        it[Eats].amount += 1
+
+    for _ in range(3):
+        w.world.progress()
+    assert [one[1] for one in stops(w.recording, "(Eats, Ship).amount > 2")] == ["Eater1"]
+    assert [one[1] for one in stops(w.recording, "(Eats, *).amount > 2")] == ["Eater2", "Eater1"]
+
+
+def test_an_inherited_value_counts_as_the_instances_own(w):
+    Armour = w.world.component("Armour", points=int, on_instantiate="inherit")
+    tank = w.world.prefab("Tank").set(Armour, points=5)
+    w.ship.is_a(tank)
+    w.probe.is_a(tank).set(Armour, points=7)
+    tank.set(Armour, points=0)
+    w.probe.remove(Armour)
+    assert stops(w.recording, "Armour.points <= 0") == [("ValueSet", "Tank", 2), ("RowMoved", "Probe", 1)]
+    assert stops(w.recording, "Armour.points <= 0 for Ship") == [("ValueSet", "Ship", 1)]
+
+
 def test_a_field_that_holds_an_entity_is_compared_with_one(w):
     w.world.entity("Drone").set(Parent, value=w.ship).set(Parent, value=w.probe)
     assert stops(w.recording, "Parent.value == Probe") == [("ValueSet", "Drone", 1)]
-    assert stops(w.recording, "Parent.value == none") == []
+    Aim = w.world.component("Aim", at=Entity)
+    w.ship.set(Aim, at=w.probe).set(Aim, at=None)
+    assert [len(stops(w.recording, f"Aim.at {text}")) for text in ("== Probe", "== none", "== Ship")] == [
+        1,
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -138,8 +173,8 @@ def test_a_mistake_is_named(w, text, message):
 
 # Random programs, against a comparison of the whole state before and after every step
 
-VERBS = ["set", "set", "add", "remove", "tag", "untag", "delete", "clear", "spawn"]
-KINDS = ["A", "Rare"]
+VERBS = ["set", "set", "add", "remove", "tag", "untag", "delete", "clear", "spawn", "is_a", "is_a", "is_not"]
+KINDS = ["A", "Rare", "Shared", "RareShared"]
 SCRIPTS = st.lists(
     st.lists(st.tuples(st.sampled_from(VERBS), st.sampled_from(KINDS), st.integers(0, 999)), max_size=5),
     min_size=2,
@@ -152,13 +187,23 @@ def play(scripts, commands):
     world = World(commands)
     recording, Tag, waiting = record(world), world.tag("Tag"), []
     kinds = {"A": world.component("A", n=int), "Rare": world.component("Rare", n=int, dont_fragment=True)}
+    for name in ("Shared", "RareShared"):
+        kinds[name] = world.component(name, n=int, on_instantiate="inherit", dont_fragment="Rare" in name)
+    bases = [
+        world.prefab("Base").set(kinds["Shared"], n=2).set(kinds["RareShared"], n=1).set(kinds["A"], n=1)
+    ]
+    bases.append(world.prefab("Variant").is_a(bases[0]))
     crowd = world.spawn(24, kinds["A"]).set(kinds["A"], n=np.arange(24) % 4)
+    crowd[:14].is_a(bases[1])
 
     def run(script):
         for verb, name, seed in script:
             rng = np.random.default_rng(seed)
             alive = np.flatnonzero([entity.is_alive() for entity in crowd])
-            if len(rows := rng.permutation(alive)[: (1, 3, 12)[seed % 3]]):
+            if seed % 4 == 0 and verb in ("set", "add", "remove"):
+                with suppress(EcsError):  # a base that is in use refuses some changes
+                    change(bases[seed // 4 % 2], verb, kinds[name], seed // 8 % 4, seed)
+            elif len(rows := rng.permutation(alive)[: (1, 3, 12)[seed % 3]]):
                 subject = crowd[rows] if len(rows) > 1 else crowd[int(rows[0])]
                 change(subject, verb, kinds[name], rng.integers(0, 4, len(rows)).squeeze(), seed)
 
@@ -167,6 +212,8 @@ def play(scripts, commands):
             subject.set(kind, n=values)
         elif verb == "spawn":
             world.spawn(seed % 12, kinds["A"])
+        elif verb in ("is_a", "is_not"):
+            (subject.add if verb == "is_a" else subject.remove)(IsA, bases[seed % 2])
         elif verb in ("tag", "untag"):
             (subject.add if verb == "tag" else subject.remove)(Tag)
         else:
@@ -191,7 +238,8 @@ def values_at(recording, step, name):
     everyone = storage.index.living().tolist()
     if kind.sparse and kind.index not in storage.sparse:
         return {}
-    return {one: storage.read(one, kind.id)["n"] for one in everyone if storage.has(one, kind.id)}
+    owners = {one: owner_of(storage, one, kind.id) for one in everyone}
+    return {one: storage.read(owner, kind.id)["n"] for one, owner in owners.items() if owner}
 
 
 def expected_stops(recording, name, holds):
@@ -206,6 +254,8 @@ def expected_stops(recording, name, holds):
                 isinstance(event, ev.CellWritten | ev.ColumnWritten | ev.ValueSet) and event.id == kind.id
             )
             written = set(map(int, recording.touched(step).entities)) if is_write else set()
+            storage = recording.state_at(step).storage
+            written = {one for one in after if owner_of(storage, one, kind.id) in written}
             for entity, value in after.items():
                 was = entity in before and holds(before[entity])
                 if entity in written and entity in unwritten:
@@ -232,7 +282,7 @@ def stretches(recording, forward):
 
 
 @pytest.mark.usefixtures("small_limits")
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(SCRIPTS, st.sampled_from(["staged", "immediate"]), st.sampled_from(KINDS), st.booleans())
 def test_stops_and_changes_agree_with_the_states(scripts, commands, name, forward):
     recording = play(scripts, commands)

@@ -203,3 +203,33 @@ def test_the_strip_and_the_plot_do_not_grow_with_the_run(page):
     times, values = page.plot()
     assert len(times) <= 810 and max(values) == 1000
     assert len(page.panels["strip"]) < 9000
+
+
+HEIRS = """
+def scene(world):
+    Armour = world.component("Armour", points=int, on_instantiate="inherit")
+    tank = world.prefab("Tank").set(Armour, points=5)
+    rex = world.entity("Rex").is_a(tank)
+    for change in (
+        lambda: tank.set(Armour, points=4),
+        lambda: rex.set(Armour, points=9),
+        lambda: tank.set(Armour, points=3),
+        lambda: rex.remove(Armour),
+    ):
+        world.progress()
+        change()
+"""
+
+
+def test_history_tells_an_inherited_value_from_an_own_one(tmp_path):
+    with serving(write_scene(tmp_path, HEIRS)) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open(at=5, show_tool="history", inspect_entity="Rex")
+        assert "It inherits Armour from Tank" in page.tool
+        page.do("set", name="inspect-field", value="Armour.points")
+        assert re.findall(r"points (\w+ → \d), inherited from Tank", page.tool) == [
+            "nothing → 5",
+            "5 → 4",
+            "9 → 3",
+        ]
+        assert page.plot()[1] == [5, 4, 9, 3]
