@@ -79,7 +79,7 @@ async def export(
     try:
         recorded = await record_all(runs, scene, opening.settings, fixed, least, frames is None, tell)
         first = recorded.runs[0]
-        prerenderer = Prerenderer(recorded, await _scaling_plots(runs, first))
+        prerenderer = Prerenderer(recorded, await _scaling_plots(runs, first), opening.options)
     finally:
         await runs.close()
     step = first.recording.outline.step_of(opening.at) or 0

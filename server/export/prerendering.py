@@ -13,12 +13,14 @@ from ..viewer.compare import SideBySide
 from ..viewer.findings import survey_all
 from ..viewer.view_options import TOOLS, ViewOptions
 from ..viewer.viewer import Viewer
+from ..viewer.world_options import WORLD_FORMS
 from ..views.causes import chain
 from ..views.costs import Plots
 from ..views.panels import PANELS, context_of
 from ..views.render import render
 from ..views.tour import Guide
 from ..views.whole_run import whole_run
+from ..views.world.panel import WORLD_PANELS
 from .runs import Recorded
 
 _STEP_PANELS = ("timeline", "code", "locals", "stage", "costs", "queue", "log", "caption", "figures", "strip")
@@ -31,7 +33,8 @@ class Prerenderer:
     A fragment is one rendered panel, stored as the numbers of its lines. Each fragment is stored once too.
     """
 
-    def __init__(self, recorded: Recorded, scaling_plots: Plots | None) -> None:
+    def __init__(self, recorded: Recorded, scaling_plots: Plots | None, options: ViewOptions) -> None:
+        self._options = ViewOptions({name: options[name] for name in WORLD_FORMS if options[name]})
         self._recorded = recorded
         self._scaling_plots = scaling_plots
         # The other tools ask the engine questions, which a file cannot answer.
@@ -70,7 +73,7 @@ class Prerenderer:
         return {
             "tabs": list(self._tabs),
             "columns": [
-                *({"panel": panel} for panel in _STEP_PANELS),
+                *({"panel": panel} for panel in (*_STEP_PANELS, *WORLD_PANELS)),
                 *({"panel": panel, "tab": tab} for panel in _TAB_PANELS for tab in self._tabs),
                 {"panel": "causes"},
             ],
@@ -86,7 +89,7 @@ class Prerenderer:
 
     def _context(self, run: Run, step: int, question: str = "") -> dict[str, Any]:
         viewer = self._viewer
-        viewer.run, viewer.step, viewer.options = run, step, ViewOptions().with_text("tour-stop", question)
+        viewer.run, viewer.step, viewer.options = run, step, self._options.with_text("tour-stop", question)
         viewer.anchor = run.recording.outline.anchor_of(step)
         context = context_of(SideBySide(viewer), is_public=True)
         context |= whole_run(viewer, context["moment"], is_export=True)
@@ -105,7 +108,7 @@ class Prerenderer:
         context = self._context(run, step)
         chains = [chain(context["moment"])] if context["offers_causes"] or self._tour_shows_causes else []
         return [
-            *(self._fragment(panel, context) for panel in _STEP_PANELS),
+            *(self._fragment(panel, context) for panel in (*_STEP_PANELS, *WORLD_PANELS)),
             *(self._fragment(panel, context, tab=tab) for panel in _TAB_PANELS for tab in self._tabs),
             self._fragment("causes", context, chains=chains),
         ]
