@@ -91,7 +91,7 @@ class Prerenderer:
         viewer = self._viewer
         viewer.run, viewer.step, viewer.options = run, step, self._options.with_text("tour-stop", question)
         viewer.anchor = run.recording.outline.anchor_of(step)
-        context = context_of(SideBySide(viewer), is_public=True)
+        context = context_of(SideBySide(viewer), is_public=True, is_export=True)
         context |= whole_run(viewer, context["moment"], is_export=True)
         if (costs := context["costs"]) and costs["url"]:
             context["costs"] = {**costs, "url": None, "plots": self._scaling_plots}
