@@ -12,7 +12,8 @@ from support.flecs import harbour, write_world
 from support.server import exported, write_scene
 
 NEEDS_A_SERVER = """
-  input, form[data-action], a[href^='/'], a[href^='?'], [data-inspect], [data-opens], [hx-get],
+  :is(input, form[data-action]):not(#strip *),
+  a[href^='/'], a[href^='?'], [data-inspect], [data-opens], [hx-get],
   .gap, .versus, .picker, .axes, #export, #share,
   [data-set]:not([data-set=commands], [data-set=hierarchy], [data-set=show-tool])
 """
