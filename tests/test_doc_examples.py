@@ -1,4 +1,4 @@
-"""The examples in the pages on the API, observers and threads do what those pages say."""
+"""The examples in the pages on the API do what those pages say."""
 
 import re
 import runpy
@@ -28,6 +28,14 @@ def test_the_example_prints_what_the_page_shows_and_is_a_scene_without_mistakes(
     runpy.run_path(str(example), run_name="__main__")
     assert [capsys.readouterr().out] == blocks(page, "text")
     assert "0 warnings and 0 notes" in ecstep("check", example).stdout
+
+
+@pytest.mark.parametrize("page", ["prefabs.md", "traversal.md", "pairs-and-entities.md"])
+def test_the_assertions_of_the_examples_hold(page, tmp_path):
+    examples = blocks(page, "python")
+    assert examples and all("assert " in example for example in examples)
+    for example in examples:
+        runpy.run_path(str(write_scene(tmp_path, example)))
 
 
 def test_the_singleton_example_makes_the_apple_fall_once(tmp_path):

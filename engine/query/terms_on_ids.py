@@ -97,6 +97,3 @@ def holds_value(term: Term, registry: Registry) -> bool:
         or (target < 0 and kind not in (registry.child_of, registry.is_a))
         for kind, target in term.ids
     )
-
-
-ids_of = Storage.ids_of
