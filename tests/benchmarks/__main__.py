@@ -4,13 +4,15 @@ import os
 import platform
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
-from . import debugger, engine, flecs_worlds, lab, room, world_view
 from .harness import print_rows
 
-PARTS = engine, debugger, world_view, flecs_worlds, lab, room
+FILES = sorted(Path(__file__).parent.glob("[!_]*.py"))
+PARTS = [import_module(f".{file.stem}", __package__) for file in FILES if "\nJOBS = " in file.read_text()]
 JOBS = {job.__name__: job for part in PARTS for job in part.JOBS}
 
 if unknown := set(sys.argv[1:]) - set(JOBS):
