@@ -79,9 +79,10 @@ class Choice(NamedTuple):
 
 
 def _choice(moment: Moment, options: ViewOptions) -> Choice:
-    """A lesson starts without the panel, unless it prints."""
+    """A lesson or an exercise starts without the panel, unless it prints. Its notes need the room."""
     scene, sources = moment.run.scene, moment.catalog.sources
-    default = bool(sources) and (not scene.is_lesson or any("print(" in one.text for one in sources))
+    is_taught = scene.is_lesson or moment.run.standing
+    default = bool(sources) and (not is_taught or any("print(" in one.text for one in sources))
     is_open = {"true": True, "false": False}.get(options["show-locals"], default)
     return Choice(is_open, "" if is_open != default else "false" if is_open else "true")
 
