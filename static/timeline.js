@@ -2,7 +2,8 @@
 
 import { isStacked } from "./fit.js";
 
-const MEASURES = ["", "tight", "one-frame", "one-frame tight", "one-frame tight cut"];
+const MEASURES = ["", "tight", "one-frame", "one-frame tight", "one-frame tight small"];
+const MOST_NAMES_CUT = 14; // more than these could no longer be told apart
 const timeline = document.getElementById("timeline");
 let fitted = null;
 
@@ -10,9 +11,12 @@ export function fitTimeline({ afresh = false } = {}) {
   const content = `${timeline.querySelector(".current .segment")?.dataset.first} ${timeline.textContent}`;
   if (content === fitted && !afresh) return;
   fitted = content;
-  // On a phone no measure would be enough, so the timeline scrolls.
-  for (const measure of isStacked() ? [""] : MEASURES) {
+  timeline.dataset.fit = "";
+  if (isStacked()) return; // on a phone no measure would be enough, so it scrolls
+  for (const measure of MEASURES) {
     timeline.dataset.fit = measure;
     if (timeline.scrollWidth <= timeline.clientWidth) return;
   }
+  const isFew = timeline.querySelectorAll(".current .system").length <= MOST_NAMES_CUT;
+  timeline.dataset.fit = isFew ? `${MEASURES.at(-1)} cut` : "one-frame tight";
 }

@@ -157,7 +157,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         marks.append((compared.first_step, "≠", "the first difference"))
     if run.failure and not is_asking(viewer):
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
-    is_without_plots = context["stage"].folded and not options["plot-by"]
+    has_plots = not (other or run.scene.has_report or (context["stage"].folded and not options["plot-by"]))
     next_lesson = viewer.library.beside(run.scene, forward=True)
     tour = guide(viewer, moment)
     shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
@@ -186,7 +186,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         "code": code(moment),
         **variables_context(moment, options),
         "log": log(moment, context["search"]),
-        "costs": None if other or run.scene.has_report or is_without_plots else _costs(moment, options["plot-by"]),
+        "costs": _costs(moment, options["plot-by"]) if has_plots else None,
         "figures": figures(moment),
         "findings": found,
         **whole_run(viewer, moment),

@@ -60,10 +60,9 @@ def test_twelve_systems_fit_the_timeline(arena, keys):
     timeline = arena.page.locator("#timeline")
     assert timeline.evaluate(OVERFLOW) <= 0
     assert timeline.locator(".system:visible").count() == 12
-    if not keys:
-        phases = timeline.locator(".phase > small:visible")
-        assert phases.all_inner_texts() == ["OnLoad", "PreUpdate", "OnUpdate", "PostUpdate", "OnStore"]
-        assert all(one.evaluate(OVERFLOW) <= 1 for one in [*phases.all(), *timeline.locator(".name").all()])
+    phases = timeline.locator(".phase > small:visible")
+    assert phases.all_inner_texts() == ["OnLoad", "PreUpdate", "OnUpdate", "PostUpdate", "OnStore"]
+    assert all(one.evaluate(OVERFLOW) <= 1 for one in [*phases.all(), *timeline.locator(".name").all()])
     assert arena.click("Frame 4").at == "4.start.0"
     assert timeline.locator(".current .system:visible").count() == 12
 
