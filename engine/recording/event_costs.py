@@ -1,5 +1,6 @@
 """Estimates of what events cost a recording: memory to hold them, and time to replay them."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,15 +41,15 @@ def _array_bytes(value: Any) -> int:
 
 
 def bytes_of(events: list[ev.Event]) -> int:
-    return bare_bytes_of(events) + sum([_captured_bytes(one) for one in events if one.locals or one.output])
+    return bare_bytes_of(events) + _captured_bytes(events)
 
 
-def _captured_bytes(event: ev.Event) -> int:
-    texts = [text for scope in event.locals for text in scope.values.values()]
-    texts += [printed.text for printed in event.output]
-    joined = "".join(texts)
-    characters = len(joined) if joined.isascii() else 4 * len(joined)
-    return _SCOPE_BYTES * (len(event.locals) + len(event.output)) + _TEXT_OVERHEAD * len(texts) + characters
+def _captured_bytes(events: list[ev.Event]) -> int:
+    scopes = [scope.values for event in events if event.locals for scope in event.locals]
+    printed = [one.text for event in events if event.output for one in event.output]
+    texts = [*chain.from_iterable(map(dict.values, scopes)), *printed]
+    characters = len("".join(texts).encode(errors="replace"))
+    return _SCOPE_BYTES * (len(scopes) + len(printed)) + _TEXT_OVERHEAD * len(texts) + characters
 
 
 def bare_bytes_of(events: list[ev.Event]) -> int:

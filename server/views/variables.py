@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
@@ -105,9 +106,9 @@ def _panel(moment: Moment) -> Panel:
         panel.remark = "No system or observer is running."
         return panel
     for function in variables.functions:
-        values = [_value(moment, *one, one[0] in function.changed) for one in function.values.items()]
+        values = _values(moment, function.values, function.changed)
         panel.groups.append(Group(function.name, values, _LEFT_OUT.get(function.left_out or "", "")))
-    panel.at_end = [_value(moment, name, text, False) for name, text in variables.at_end.items()]
+    panel.at_end = _values(moment, variables.at_end, set())
     if not panel.groups and not panel.at_end:
         panel.remark = _why_none(moment, variables)
     return panel
@@ -122,6 +123,10 @@ def _why_none(moment: Moment, variables: Variables) -> str:
     if moment.event is state.observer or moment.event is state.callback:
         return f"{name} is about to run."
     return f"This recording holds no variables of {name} here."
+
+
+def _values(moment: Moment, texts: dict[str, str], changed: set[str]) -> list[Value]:
+    return [_value(moment, name, texts[name], name in changed) for name in islice(texts, MOST_VARIABLES)]
 
 
 def _value(moment: Moment, name: str, text: str, is_changed: bool) -> Value:

@@ -36,6 +36,7 @@ def test_a_write_to_the_shared_value_changes_the_prefab_and_every_instance():
     played = Played("prefabs")
     speeds = [played.world.lookup(name).get(played.world["Speed"]).v for name in ("Tank", "Rex", "Ada", "Bo")]
     assert (played.callbacks(3, "Mud"), speeds) == ([3], [4] * 4)
+    assert "shared-write" in played.findings()
     assert answers(prefabs)[3] == "4, as is Tank's"
 
 

@@ -5,6 +5,9 @@ from textwrap import dedent
 
 import pytest
 
+from ecstep import World, record
+from ecstep import events as ev
+from ecstep.events.base import Printed, Scope
 from ecstep.server.views.hidden_lines import hidden_lines
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
@@ -149,3 +152,21 @@ def test_the_code_panel_leaves_out_all_that_builds_a_tour(tour):
     shown = [line for number, line in enumerate(text.split("\n"), 1) if number not in hidden_lines(text)]
     assert "\n".join(shown).startswith(scene)
     assert "secret" not in "".join(shown)
+
+
+def test_whatever_another_writer_calls_a_variable_is_shown_as_text(tmp_path):
+    world = World()
+    recording = record(world)
+    world.system("")(lambda it: world.entity())
+    world.progress()
+    step = next(at for at in range(len(recording)) if type(recording.event(at)) is ev.EntityCreated)
+    odd = {"far": "#4294967295v7 #" + "9" * 30, "open": "'<b>\\", '"><b>': "1." + "1" * 9_000 + "e+999"}
+    many = {f"v{number}": "1" for number in range(500)}
+    recording.event(step).locals = (Scope("<b>", odd | many, depth=63, since=1),)
+    recording.event(step).output = (Printed(""), Printed("\x1b[31m<b>\n" * 5_000))
+    recording.save(tmp_path / "odd.ecstep")
+    with serving(tmp_path / "odd.ecstep") as url, open_tab(url, "/scene/odd") as tab:
+        panel = panels_in(tab.do("goto", step=step))["locals"]
+    assert values_in(panel)["far"].startswith("#4294967295v7 (deleted)")
+    assert (panel.count("data-local="), panel.count("data-printed-in="), panel.count("<b>")) == (40, 40, 1)
+    assert "\x1b" not in panel

@@ -69,13 +69,19 @@ def columns_text(columns: Columns) -> str:
     component = columns._component
     pairs = zip(component.fields.values(), columns._views.values(), strict=True)
     texts = [(entities_text if field.holds_entity else numbers_text)(view) for field, view in pairs]
-    return _component_text(component, texts[:MOST_ITEMS], "%")
+    return component_text(component, texts[:MOST_ITEMS])
 
 
-def _component_text(component: Kind, texts: list[str], percent: str) -> str:
-    names = [plain_name(name).replace("%", percent) for name in (component.name, *component.fields)]
-    parts = [f"{name}={text}" for name, text in zip(names[1:], texts, strict=False)]
-    return f"{names[0]}({', '.join(parts + [MORE] * (len(component.fields) > len(texts)))})"
+def component_text(component: Kind, texts: list[str]) -> str:
+    """`texts` are those of its first MOST_ITEMS fields."""
+    return _component_pattern(component) % tuple(texts)
+
+
+@lru_cache(maxsize=1024)
+def _component_pattern(component: Kind) -> str:
+    name, *fields = [plain_name(one).replace("%", "%%") for one in (component.name, *component.fields)]
+    parts = [f"{field}=%s" for field in fields[:MOST_ITEMS]]
+    return f"{name}({', '.join(parts + [MORE] * (len(fields) > MOST_ITEMS))})"
 
 
 def _array_fingerprint(array: Array) -> Fingerprint:
@@ -117,7 +123,8 @@ def _layout(what: Kind | str, count: int) -> tuple[str, Callable[[bytes], tuple[
         at * each + item for at, field in enumerate(fields) if field.holds_entity for item in range(each)
     ]
     picks = "".join(_picks(field.dtype, count) for field in fields)
-    return _component_text(what, patterns, "%%"), Struct(f"={picks}").unpack_from, places
+    pattern = _component_pattern(what).replace("%%", "%%%%") % tuple(patterns)
+    return pattern, Struct(f"={picks}").unpack_from, places
 
 
 def _picks(dtype: "np.dtype[Any]", count: int) -> str:

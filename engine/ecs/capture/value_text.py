@@ -39,7 +39,17 @@ from ..handles.traced import TracedColumn
 from ..handles.views import Query
 from ..observers import EventKind
 from ..world import World
-from .array_text import FIRST, LAST, MORE, MOST_ITEMS, columns_text, entities_text, numbers_text, plain_name
+from .array_text import (
+    FIRST,
+    LAST,
+    MORE,
+    MOST_ITEMS,
+    columns_text,
+    component_text,
+    entities_text,
+    numbers_text,
+    plain_name,
+)
 
 MOST_CHARACTERS = 80  # of a string
 MOST_WIDTH = 240  # a container shows no further item once its text is this long
@@ -91,7 +101,8 @@ def _integer(value: int) -> str:
 
 
 def _rows(it: Iter) -> str:
-    return "1 row" if len(it) == 1 else f"{len(it)} rows"
+    count = len(it)
+    return "1 row" if count == 1 else f"{count} rows"
 
 
 # Containers
@@ -194,7 +205,9 @@ def _array(value: Any, depth: int) -> str:
 def _row(row: Row) -> str:
     values = vars(row)
     component = values["_component"]
-    return _record(plain_name(component.name), [(name, values[name]) for name in component.fields], 1)
+    return component_text(
+        component, [_text(values[name], 1) for name in islice(component.fields, MOST_ITEMS)]
+    )
 
 
 def _selection(selection: Selection, depth: int) -> str:
