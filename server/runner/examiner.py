@@ -7,7 +7,7 @@ from typing import TypeAlias
 from ..problems import BrokenScene
 from ..scenes.run import RunKey
 from ..scenes.settings import Settings, Value, as_text
-from ..scenes.verdict import Assignment, Standing, Verdict
+from ..scenes.verdict import Assignment, KeptVerdict, Standing, Verdict
 from . import protocol
 from .process import WorkerProcess
 
@@ -22,12 +22,13 @@ async def examine(
     assignment = assignment or Assignment("", ())  # work that was handed in without its EXERCISE
     trial = partial(_trial, str(scene.exercise_file or ""), load, time_limit)
     defaults = Settings.parse(settings.own, {}).by_name()
-    if scene.last_verdict and scene.last_verdict[0] == version:
-        verdict = scene.last_verdict[1]
+    kept = scene.last_verdict
+    # An error may be due to a guest's shorter time limit.
+    if kept and kept.version == version and (not kept.verdict.is_error or kept.time_limit >= time_limit):
+        verdict = kept.verdict
     else:
         verdict = await trial(defaults)
-        if not verdict.is_error:  # which may be a guest's shorter time limit, or a worker that was killed
-            scene.last_verdict = version, verdict
+        scene.last_verdict = KeptVerdict(verdict, version, time_limit)
     changed = tuple(_spelled(name, value) for name, value in values.items() if value != defaults.get(name))
     if changed and verdict.outcome == "unsolved":
         flipped = await trial(values)

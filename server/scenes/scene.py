@@ -13,7 +13,7 @@ from .files import SceneFiles, stamp_of
 from .notes import Notes
 from .settings import SWITCHES, Parameter, Settings
 from .tour_steps import steps_of_tour
-from .verdict import Verdict
+from .verdict import KeptVerdict
 
 if TYPE_CHECKING:
     from .run import Run
@@ -51,7 +51,7 @@ class Scene(ABC):
         self.is_lesson = is_lesson
         self.is_in_course = False
         self.exercise_file: Path | None = None  # another file, whose exercise it is to be checked against
-        self.last_verdict: tuple[int, Verdict] | None = None  # of an exercise, with the version it is about
+        self.last_verdict: KeptVerdict | None = None  # of an exercise
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
         self._problem: tuple[int, str] | None = None

@@ -24,6 +24,14 @@ class Verdict(Struct, frozen=True):
         return self.outcome in ("scene-failed", "check-failed")
 
 
+class KeptVerdict(NamedTuple):
+    """It spares a flip of a switch the wait for the same verdict, which is long if the check loops."""
+
+    verdict: Verdict
+    version: int  # of the scene
+    time_limit: float
+
+
 class Standing(NamedTuple):
     """How a run's file stands. Only the file counts, so the verdict is that of the default settings."""
 

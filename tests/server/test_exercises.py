@@ -136,6 +136,16 @@ def test_a_setting_or_an_edit_that_would_pass_is_named_and_does_not_count(tmp_pa
         assert status(edited) == f"{unsolved} It would pass with the edits in What if, {rest}"
 
 
+def test_a_flip_does_not_run_a_failing_check_again(tmp_path):
+    log = tmp_path / "log"
+    path = write_scene(
+        tmp_path, counter(check=f"with open({str(log)!r}, 'a') as file: file.write('x'); 1 / 0")
+    )
+    with serving(path) as server, open_tab(server, "/scene/mine") as tab:
+        assert "hierarchy=parent" in tab.do("set", name="hierarchy", value="parent")["address"]
+    assert log.read_text() == "x"
+
+
 def test_what_a_check_does_to_its_world_is_not_shown(tmp_path):
     path = write_scene(tmp_path, counter(check='world.lookup("Clock").delete()', frames=1))
     with serving(path) as server, open_tab(server, "/scene/mine?at=3") as tab:

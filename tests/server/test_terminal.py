@@ -33,7 +33,7 @@ def test_trace_as_json_under_other_settings():
         (["sync-points", "--ignore", "stale-read"], 0, "0 warnings"),
         (["sync-points", "--set", "comet=false"], 0, "note: sync-surprise"),
         ([SAVED, "--format", "json"], 1, '"kind": "command-lost"'),
-        (["nope"], 2, "there is no file nope, and the lessons are tables"),
+        (["nope"], 2, "there is no file nope, and the lessons are basics"),
         (["commands", "--set", "annotate=true"], 2, "no setting called “annotate”"),
         (["commands", "--set", "dont_fragment=Nope"], 2, "declares no “Nope”"),
         (["commands", "--set", "immediate"], 2, "expected name=value"),
