@@ -31,6 +31,8 @@ def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entit
     """Say whether the query matches at this step, what it did when the system ran, and what will change."""
     names, storage = recording.catalog, recording.state_at(step).storage
     name = names.exactly(entity)
+    if system.beyond:
+        return [Reason(f"{system.name}'s query uses {system.beyond}, so ecstep cannot say whom it gets.")]
     if not any(term.on_entity for term in system.terms):
         return [Reason(f"{system.name}'s query asks for no entity, so it gets none.")]
     if not storage.index.is_alive(entity):
@@ -166,7 +168,7 @@ def _landing(recording: Recording, step: int | None) -> str:
         return "at the next sync point"
     if sync.reader != ev.NO_SYSTEM:
         return f"at the sync point before {recording.catalog.system(sync.reader)}"
-    return "at the end of the frame"
+    return "at the next sync point" if sync.why == "unrecorded" else "at the end of the frame"
 
 
 def why_sync(recording: Recording, step: int) -> list[Reason]:

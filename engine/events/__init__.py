@@ -27,6 +27,7 @@ from .commands import (
     unpack,
 )
 from .declarations import KindDeclared, Snapshot, SourceRead, StoreData, SystemDeclared
+from .inferred import EffectExpected, EffectLanded, EffectsExpected, EffectsLanded, NamesGiven, Unexplained
 from .observers import Announced, ObserverLoop, ObserverStarted, UnsetRead
 from .pipeline import (
     CallbackStarted,
@@ -56,6 +57,7 @@ from .storage import (
     EntityDeleted,
     RowMoved,
     RowsMoved,
+    RowsReordered,
     RowSwapped,
     SparseInserted,
     SparseRemoved,
@@ -77,7 +79,10 @@ from .values import (
     When,
 )
 
+ALL_EVENTS = [kind for base in Event.__subclasses__() for kind in (base, *base.__subclasses__())]
+
 __all__ = [
+    "ALL_EVENTS",
     "ANNOUNCEMENTS",
     "DELETED",
     "ENTITY",
@@ -105,6 +110,10 @@ __all__ = [
     "DropReason",
     "EditRefused",
     "Edited",
+    "EffectExpected",
+    "EffectLanded",
+    "EffectsExpected",
+    "EffectsLanded",
     "Enqueued",
     "EntitiesDeleted",
     "EntitiesSpawned",
@@ -119,6 +128,7 @@ __all__ = [
     "MemberTested",
     "MembersTested",
     "Missed",
+    "NamesGiven",
     "ObserverLoop",
     "ObserverStarted",
     "Op",
@@ -131,6 +141,7 @@ __all__ = [
     "RowReached",
     "RowSwapped",
     "RowsMoved",
+    "RowsReordered",
     "SharedField",
     "SlotVisited",
     "Snapshot",
@@ -148,6 +159,7 @@ __all__ = [
     "TableDeleted",
     "TableGrown",
     "ThreadsSet",
+    "Unexplained",
     "UnsetRead",
     "ValueRead",
     "ValueSet",

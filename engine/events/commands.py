@@ -26,6 +26,7 @@ class Command(Data):
     worker: Worker = 0  # with `round`, the queue that it is in: see QueueStarted
     round: Count = 0
     event: str = ""  # the custom event of an emit
+    rivals: tuple[SystemOrNone, ...] = ()  # for an inferred effect, other systems that may be behind it
 
 
 class BulkCommand(Data):

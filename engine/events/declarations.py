@@ -36,6 +36,7 @@ class SystemDeclared(Event):
     events: tuple[str, ...] = ()  # those that an observer or hook waits for
     interval: float = 0  # it is due once in this many seconds
     rate: Count = 0  # it is due once in this many frames
+    beyond: str = ""  # what its query uses that no Term can express. It then has no `terms`.
 
 
 class StoreData(Data):
@@ -61,3 +62,4 @@ class Snapshot(Event):
     children: dict[Entity, tuple[Entity, ...]] = field(default_factory=dict)
     has_reads: bool = False  # its writer fills in `Event.reads`
     threads: Workers = 1
+    is_inferred: bool = False  # its writer saw effects and not commands: see inferred.py

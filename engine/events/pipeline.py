@@ -6,7 +6,7 @@ from .base import NO_SYSTEM, Count, Data, Entity, Event, SystemNumber, SystemOrN
 from .ids import Id, IdPattern
 
 SyncReason: TypeAlias = Literal[
-    "annotation", "before-immediate", "after-immediate", "threads", "frame-end", "error"
+    "annotation", "before-immediate", "after-immediate", "threads", "frame-end", "error", "unrecorded"
 ]
 
 
@@ -58,6 +58,7 @@ class CallbackStarted(Event):
     checked: tuple[IdPattern, ...] = ()  # the ids that had to be checked entity by entity
     shared: tuple[SharedField, ...] = ()
     depth: Count | None = None  # under `cascade`, how many ancestors its rows have
+    is_matched: bool = False  # the visit was not seen, and is inferred from the query
 
 
 class RowReached(Event):

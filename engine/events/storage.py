@@ -77,6 +77,11 @@ class RowsMoved(Event):
     deleted_target: Entity = 0
 
 
+class RowsReordered(Event):
+    table: TableNumber
+    entities: Entities  # all of the table's, in their new order
+
+
 class RowSwapped(Event):
     table: TableNumber
     entity: Entity

@@ -9,7 +9,7 @@ from .fields import Array, Field, Value, Values
 from .ids import Id, IdPattern
 
 # "copied" and "reset" take the value from a base: for a new component, and for one whose removal is queued.
-When: TypeAlias = Literal["direct", "in-place", "merge", "copied", "reset"]
+When: TypeAlias = Literal["direct", "in-place", "merge", "copied", "reset", "initial"]
 
 
 class CellWritten(Event):

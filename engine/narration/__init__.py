@@ -1,6 +1,6 @@
 """Put an event into words: a short line for the log, and one plain sentence on what happened and why."""
 
-from . import commands, observers, pipeline, storage, stores, values  # noqa: F401 (importing them registers their events)
+from . import commands, inferred, observers, pipeline, storage, stores, values  # noqa: F401 (importing them registers their events)
 from .words import narrate
 
 __all__ = ["narrate"]

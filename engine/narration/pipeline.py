@@ -197,11 +197,7 @@ def _(event: ev.QueryDisturbed, names: Catalog) -> Words:
     )
 
 
-@narrate.register
-def _(event: ev.SyncPoint, names: Catalog) -> Words:
-    merged = (
-        f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"
-    )
+def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
     if event.why == "annotation":
         what = "anything" if event.id in (None, NO_ID) else names.id(event.id or NO_ID)
         writer, reader = names.system(event.writer), names.system(event.reader)
@@ -214,8 +210,19 @@ def _(event: ev.SyncPoint, names: Catalog) -> Words:
         why = f"before the immediate system {names.system(event.reader)}"
     elif event.why == "after-immediate":
         why = f"after the immediate system {names.system(event.writer)}"
+    elif event.why == "unrecorded":
+        why = "for a reason that was not recorded"
     else:
         why = "after the error" if event.why == "error" else "after the last active system"
+    return why
+
+
+@narrate.register
+def _(event: ev.SyncPoint, names: Catalog) -> Words:
+    merged = (
+        f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"
+    )
+    why = sync_reason(event, names)
     return Words(f"sync point: {w.counted(event.commands, 'command')}", f"Sync point {why}: {merged}.")
 
 

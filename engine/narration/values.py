@@ -55,6 +55,7 @@ def _(event: ev.ValueSet, names: Catalog) -> Words:
         "merge": f"The value that waited in the queue is written: {entity}'s {component} becomes {new}.",
         "copied": f"{entity}'s own {component} starts as a copy of {base}'s: {new}.",
         "reset": f"{entity} is about to lose its own {component}, and gets {base}'s value at once: {new}.",
+        "initial": f"{entity}'s new {component} holds {new}, and no set was announced for it.",
     }[event.when]
     return Words(f"{entity} {component}: {new}", caption)
 

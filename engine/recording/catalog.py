@@ -18,13 +18,17 @@ class Catalog:
         self.systems: list[ev.SystemDeclared] = []
         self.declared_at: dict[int, int] = {}  # the step for each system that no snapshot holds
         self.sources: list[ev.SourceRead] = []
-        self.has_reads = False
+        self.has_reads = self.is_inferred = False
 
     def learn(self, event: ev.Event) -> None:
         match event:
             case ev.EntityCreated(entity=entity, name=str(name)):
                 self.bearers[name] += entity not in self.names
                 self.names[entity] = name
+            case ev.NamesGiven():
+                self.bearers.subtract(self.names[one] for one in event.names if one in self.names)
+                self.bearers.update(event.names.values())
+                self.names.update(event.names)
             case ev.TableCreated():
                 self.types[event.table] = event.type
             case ev.KindDeclared():
@@ -37,7 +41,7 @@ class Catalog:
                 for spec in event.kinds:
                     self.registry.declare(spec)
                 self.systems += event.systems
-                self.has_reads = event.has_reads
+                self.has_reads, self.is_inferred = event.has_reads, event.is_inferred
                 self.names.update(event.names)
                 self.bearers.update(event.names.values())
                 self.types.update({table.id: table.type for table in event.tables})
@@ -78,6 +82,7 @@ class Catalog:
 
 TEACHES_CATALOG = {
     ev.EntityCreated,
+    ev.NamesGiven,
     ev.TableCreated,
     ev.KindDeclared,
     ev.SystemDeclared,

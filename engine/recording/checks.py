@@ -254,6 +254,13 @@ def _(event: ev.RowsMoved, state: State) -> None:
 
 
 @_fits.register
+def _(event: ev.RowsReordered, state: State) -> None:
+    table = _table(state, event.table)
+    held = np.sort(table.entities[: table.count])
+    require(table.count and np.array_equal(held, np.sort(event.entities)), "the table holds other entities")
+
+
+@_fits.register
 def _(event: ev.RowSwapped, state: State) -> None:
     require(state.hole == (event.table, event.row, event.left), "there is no such hole to fill")
     _require_at(state, event.entity, event.table, _table(state, event.table).count - 1)

@@ -27,7 +27,7 @@ def decode_array(_: type, value: Any) -> np.ndarray:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-_AnyEvent: Any = reduce(or_, ev.Event.__subclasses__())
+_AnyEvent: Any = reduce(or_, ev.ALL_EVENTS)
 _encoder = msgspec.msgpack.Encoder(enc_hook=_encode_array)
 _decoder = msgspec.msgpack.Decoder(list[_AnyEvent], dec_hook=decode_array)
 

@@ -240,6 +240,15 @@ def _rows_moved(event: ev.RowsMoved, state: State) -> None:
 
 
 @_replay.register
+def _rows_reordered(event: ev.RowsReordered, state: State) -> None:
+    table, index = state.table(event.table), state.index()
+    rows = index.rows_of(event.entities)
+    for column in (table.entities, *table.columns.values()):
+        column[: table.count] = column[rows]
+    index.place(event.entities, np.arange(table.count))
+
+
+@_replay.register
 def _entities_deleted(event: ev.EntitiesDeleted, state: State) -> None:
     _own_tables(state, event.entities)
     bulk.destroy(state.storage, event.entities)
@@ -374,4 +383,4 @@ def _command_dropped(event: ev.CommandDropped, state: State) -> None:
         _take(state, number)
 
 
-_HANDLERS.update({kind: _replay.dispatch(kind) for kind in ev.Event.__subclasses__()})
+_HANDLERS.update({kind: _replay.dispatch(kind) for kind in ev.ALL_EVENTS})

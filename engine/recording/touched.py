@@ -155,6 +155,16 @@ def _(event: ev.RowsMoved | ev.EntitiesDeleted, step: Step) -> Touched:
 
 
 @touched_by.register
+def _(event: ev.RowsReordered, step: Step) -> Touched:
+    return Touched(event.entities, stores=(event.table,))
+
+
+@touched_by.register
+def _(event: ev.Unexplained, step: Step) -> Touched:
+    return Touched(event.entities)
+
+
+@touched_by.register
 def _(event: ev.RowSwapped, step: Step) -> Touched:
     return Touched((event.entity,), stores=(event.table,))
 

@@ -15,6 +15,7 @@ from ...recording.recording import Recording
 from ...recording.touched import Entities
 from .finding import Finding, Severity
 from .frame import Frame
+from .inferred import NOT_LOOKED_FOR
 from .source.sources import Sources
 
 Words: TypeAlias = tuple[str, str]  # what happened, and the cure
@@ -76,6 +77,8 @@ class Check(ABC):
 
         Only the first `words` of a cause is called. That may be after any later frame, and more than once.
         """
+        if self.names.is_inferred and self.kind in NOT_LOOKED_FOR:
+            return False
         if any(self.sources.ignores(site, self.kind) for site in sites):
             return False
         found = self.causes.get((severity, cause))
@@ -113,4 +116,6 @@ class Check(ABC):
 
     def quoted(self, command: ev.Command | ev.BulkCommand) -> str:
         """Such as `“add Moving” from Launch (ships.py:21)`."""
-        return f"“{wording.action(self.names, command)}” from {self.at(command.system, command.site)}"
+        rivals = command.rivals if isinstance(command, ev.Command) else ()
+        who = " or ".join([self.at(command.system, command.site), *map(self.names.system, rivals)])
+        return f"{'the effect ' * self.names.is_inferred}“{wording.action(self.names, command)}” from {who}"

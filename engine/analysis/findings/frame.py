@@ -20,9 +20,10 @@ from .source.sources import Sources
 
 Write = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
 _ACTS = {ev.CellWritten, ev.ColumnWritten, ev.ValueSet, ev.Missed, ev.Enqueued, ev.BulkEnqueued}
-_ACTS |= {ev.UnsetRead}
+_ACTS |= {ev.UnsetRead, ev.EffectExpected, ev.EffectsExpected}
 _MOVE_ROWS = {ev.RowMoved, ev.RowsMoved, ev.RowSwapped, ev.EntitiesSpawned, ev.ChildLinked}
 _MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.SparseRemoved, ev.Snapshot}
+_MOVE_ROWS |= {ev.RowsReordered}
 _FEW = 64  # up to this many, a loop is quicker than numpy
 
 

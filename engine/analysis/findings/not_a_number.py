@@ -43,6 +43,8 @@ class NotANumber(Check):
         turn, read_origin = None, None  # the origin of a spoiled value that this turn of the loop has read
         for act in frame.acts:
             event = act.event
+            if isinstance(event, ev.ValueSet) and event.when == "initial":
+                continue  # C leaves a new component's memory as it was
             if isinstance(event, Write):
                 for spoiled in self._spoiled(frame, act, event):
                     self._take(frame, act, event, spoiled, read_origin if act.place is turn else None)

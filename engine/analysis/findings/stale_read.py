@@ -131,7 +131,9 @@ class StaleRead(Check):
         if situation == "new" and (created := self._frame.created_at(entity)):
             sites.append(self.recording.event(created).site)
         words = partial(self._words, situation, parties)
-        severity: Literal["note", "warning"] = "note" if situation in ("new", "state") else "warning"
+        severity: Literal["note", "warning"] = (
+            "note" if situation in ("new", "state") or command.rivals else "warning"
+        )
         if self.report(cause, miss.step, words, sites, merge.stands_for(entity), severity):
             parties.misses.setdefault((miss.reader, miss.site), miss)
             for system, step in self._first_queued.items():

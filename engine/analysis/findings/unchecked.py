@@ -5,6 +5,7 @@ from ...narration import wording
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from . import KINDS
+from .inferred import remarks_on_inference
 from .source.comments import ignored_kinds
 
 
@@ -20,7 +21,9 @@ def sites_with_reads_left_out(recording: Recording, sections: list[Section]) -> 
 
 def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> list[str]:
     names, remarks = recording.catalog, []
-    if not names.has_reads and has_systems:
+    if names.is_inferred:
+        remarks += remarks_on_inference(names)
+    elif not names.has_reads and has_systems:
         remarks.append(
             "This recording does not hold what its systems read, apart from lookups that found nothing. "
             "So late-value was not looked for, and lost-update and stale-read only in part."

@@ -1,0 +1,35 @@
+"""Events of a recording that was made by watching a program from outside, where some things are inferred."""
+
+from typing import Literal
+
+from .base import Entities, Entity, Event
+from .commands import BulkApplied, BulkEnqueued, CommandApplied, Enqueued
+
+
+class EffectExpected(Enqueued):
+    """The queue itself cannot be seen. Its entry is something that the next merge was seen to do."""
+
+
+class EffectsExpected(BulkEnqueued):
+    pass
+
+
+class EffectLanded(CommandApplied):
+    pass
+
+
+class EffectsLanded(BulkApplied):
+    pass
+
+
+class Unexplained(Event):
+    """The program's storage differs from the replay. The steps that this one causes make them equal."""
+
+    entities: Entities
+    why: Literal["unseen", "paused"] = "unseen"  # "paused" if the frames before were not recorded
+
+
+class NamesGiven(Event):
+    """Entities are named otherwise than by their creation. A name holds for the whole recording."""
+
+    names: dict[Entity, str]

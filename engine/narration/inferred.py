@@ -1,0 +1,170 @@
+"""Words for a recording that is partly inferred. They claim no more than was seen."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .. import events as ev
+from ..recording.catalog import Catalog
+from . import commands, pipeline, storage, values  # noqa: F401 (their words are replaced here)
+from . import wording as w
+from .words import Words, narrate
+
+UNEXPLAINED = "changed, cause not recorded"
+
+E = TypeVar("E", bound=ev.Event)
+
+
+def _if_inferred(kind: type[E]) -> Callable[[Callable[[E, Catalog], Words | None]], None]:
+    """Register words that take the place of the usual ones in such a recording, unless they are None."""
+    usual = narrate.dispatch(kind)
+
+    def register(words: Callable[[E, Catalog], Words | None]) -> None:
+        def choose(event: Any, names: Catalog) -> Words:
+            return (names.is_inferred and words(event, names)) or usual(event, names)
+
+        narrate.register(kind, choose)
+
+    return register
+
+
+def _expected(names: Catalog, command: ev.Command | ev.BulkCommand, who: str) -> Words:
+    action, author = w.action(names, command), names.system(command.system)
+    rivals = command.rivals if isinstance(command, ev.Command) else ()
+    if rivals:
+        author += f" or {' or '.join(map(names.system, rivals))}, whose commands flecs may fold together,"
+    if command.op == "modified":
+        effect = f"the merge will announce that {names.id(command.id)} of {who} is set, and keep its value"
+    else:
+        effect = f"the merge will have the effect “{action}” on {who}"
+    return Words(f"expect {action}: {who}", f"{author} has queued something: {effect}.")
+
+
+@narrate.register
+def _(event: ev.EffectExpected, names: Catalog) -> Words:
+    return _expected(names, event.command, names.entity(event.command.entity))
+
+
+@narrate.register
+def _(event: ev.EffectsExpected, names: Catalog) -> Words:
+    return _expected(names, event.command, w.several(names, event.command.entities))
+
+
+@narrate.register
+def _(event: ev.EffectLanded, names: Catalog) -> Words:
+    action, entity = w.action(names, event.command), names.entity(event.command.entity)
+    return Words(f"effect {action}: {entity}", f"The merge has the effect “{action}” on {entity}.")
+
+
+@narrate.register
+def _(event: ev.EffectsLanded, names: Catalog) -> Words:
+    action, who = w.action(names, event), w.counted(event.count, "entity", "entities")
+    return Words(f"effect {action}: {who}", f"The merge has the effect “{action}” on {who}.")
+
+
+@narrate.register
+def _(event: ev.Unexplained, names: Catalog) -> Words:
+    who = w.several(names, event.entities)
+    if event.why == "paused":
+        why = "that happened in frames that were not recorded"
+    else:
+        why = "no recorded system, observer or set accounts for what flecs now holds"
+    return Words(f"{who} {UNEXPLAINED}", f"{who} {UNEXPLAINED}: {why}. The next steps show the difference.")
+
+
+@narrate.register
+def _(event: ev.RowsReordered, names: Catalog) -> Words:
+    table = w.store(names, event.table)
+    return Words(
+        f"rows of {table} {UNEXPLAINED}",
+        f"The order of the rows in {table} {UNEXPLAINED}. A query with order_by sorts a table like that.",
+    )
+
+
+@narrate.register
+def _(event: ev.NamesGiven, names: Catalog) -> Words:
+    given = w.listed([*event.names.values()])
+    return Words(f"name {given}", f"The program names {given}. Every step shows an entity's latest name.")
+
+
+@_if_inferred(ev.SyncPoint)
+def _(event: ev.SyncPoint, names: Catalog) -> Words:
+    effects = w.counted(event.commands, "effect")
+    why, has = pipeline.sync_reason(event, names), effects if event.commands else "no effect"
+    return Words(f"sync point: {effects}", f"Sync point {why}: the merge has {has}.")
+
+
+@_if_inferred(ev.QueueStarted)
+def _(event: ev.QueueStarted, names: Catalog) -> Words:
+    effects = w.counted(event.commands, "effect")
+    if event.round:
+        return Words(f"from observers: {effects}", f"What observers have queued is merged, with {effects}.")
+    return Words(
+        f"worker {event.worker}'s queue: {effects}",
+        f"The merge takes the queues in worker order. That of worker {event.worker} has {effects}.",
+    )
+
+
+@_if_inferred(ev.SystemStarted)
+def _(event: ev.SystemStarted, names: Catalog) -> Words | None:
+    system = names.systems[event.system]
+    if not system.immediate:
+        return None
+    return Words(
+        f"{system.name} starts",
+        f"{system.name} starts: it is immediate, so what it queues is merged as soon as it returns.",
+    )
+
+
+@_if_inferred(ev.SystemSkipped)
+def _(event: ev.SystemSkipped, names: Catalog) -> Words | None:
+    name = names.system(event.system)
+    if event.why != "no-rows":
+        return None
+    return Words(f"{name} gets no rows", f"{name} has its turn, but its query finds no rows.")
+
+
+@_if_inferred(ev.TableCreated)
+def _(event: ev.TableCreated, names: Catalog) -> Words:
+    table = w.store(names, event.table)
+    woke = f", which activates {w.listed(event.woke)}" if event.woke else ""
+    return Words(f"new table {table}", f"The table {table} gets its first row in this recording{woke}.")
+
+
+@_if_inferred(ev.RowMoved)
+def _(event: ev.RowMoved, names: Catalog) -> Words | None:
+    if event.source != ev.ROOT:
+        return None
+    entity, table = names.entity(event.entity), w.store(names, event.table)
+    return Words(f"{entity} → {table}", f"{entity} was in no table, and gets row {event.row} of {table}.")
+
+
+@_if_inferred(ev.EntitiesSpawned)
+def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
+    count = w.counted(event.count, "entity", "entities")
+    where = "in no table yet" if event.table == ev.ROOT else f"in {w.store(names, event.table)}"
+    return Words(f"create {count}", f"{count} {'is' if event.count == 1 else 'are'} created {where}.")
+
+
+@_if_inferred(ev.CellWritten)
+def _(event: ev.CellWritten, names: Catalog) -> Words:
+    field, entity = names.field(event.id, event.field), names.entity(event.entity)
+    old, new = w.field_change(names, event.id, event.field, event.old, event.new)
+    return Words(f"{entity} {field} {old} → {new}", f"{entity}'s {field} goes from {old} to {new}.")
+
+
+@_if_inferred(ev.ColumnWritten)
+def _(event: ev.ColumnWritten, names: Catalog) -> Words:
+    field, rows = names.field(event.id, event.field), w.counted(event.count, "row")
+    return Words(f"write {field} in {rows}", f"{field} changes in {rows} of {w.store(names, event.store)}.")
+
+
+@_if_inferred(ev.CallbackStarted)
+def _(event: ev.CallbackStarted, names: Catalog) -> Words | None:
+    if not event.is_matched:
+        return None
+    name, rows = names.system(event.system), w.counted(event.count, "row")
+    return Words(
+        f"{name} matches {rows}",
+        f"{name}'s query matches {w.store(names, event.table)}, with {rows}. The system has its own loop, "
+        "so the visit itself was not seen.",
+    )
