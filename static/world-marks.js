@@ -18,7 +18,7 @@ export function marksInView({ x, y }, { outer: [left, bottom, right, top] }) {
 
 // The more marks share the canvas, the smaller they are.
 export function radiusFor(count, { width, height }, rem) {
-  return Math.min(Math.max(0.2 * Math.sqrt((width * height) / count), 1.5), 0.4 * rem);
+  return Math.min(Math.max(0.57 * ((width * height) / count) ** 0.25, 1.5), 0.4 * rem);
 }
 
 // Children are drawn smaller, since they often sit on their parents.

@@ -5,6 +5,7 @@ import { addCircle, childrenOf, marksInView, paintMarks, radiusFor } from "./wor
 import { paintLines, paintTrails } from "./world-paths.js";
 
 const MOST_NAMED = 60;
+const NAMESAKES_APART = 7; // rem
 const TYPE_SIZE = 0.8; // rem
 
 // Round numbers about `apart` from each other.
@@ -82,7 +83,8 @@ function paintEmphasis(pen, scene) {
 
 const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
 
-// A name goes beside its mark where it covers no other name or mark. An emphasised one is always written.
+// A name goes beside its mark where it covers no other name or mark, and no namesake nearby has it already.
+// An emphasised one is always written.
 function paintNames(pen, scene) {
   const { picture, view, palette, inView, radius, children, hovered } = scene;
   const isFew = inView.length <= MOST_NAMED;
@@ -94,6 +96,7 @@ function paintNames(pen, scene) {
   const square = ([x, y]) => [x - radius, y - radius, x + radius, y + radius];
   const taken = isFew ? [...inView].map((mark) => square(pointOf(scene, mark))) : [];
   const height = TYPE_SIZE * palette.rem;
+  const named = [];
   for (const mark of new Set([...emphasised, ...others])) {
     const isEmphasised = emphasised.includes(mark);
     const place = `${fullName(picture, mark)}  (${asText(picture.x, mark)}, ${asText(picture.y, mark)})`;
@@ -102,6 +105,9 @@ function paintNames(pen, scene) {
     pen.font = `${isEmphasised ? 650 : 500} ${height}px Inter`;
     const { width } = pen.measureText(text);
     const [x, y] = pointOf(scene, mark);
+    const isNamesake = (one) =>
+      one.name === picture.names[mark] && Math.hypot(one.x - x, one.y - y) < NAMESAKES_APART * palette.rem;
+    if (!isEmphasised && named.some(isNamesake)) continue;
     const gap = radius + (isEmphasised ? 0.7 : 0.3) * palette.rem;
     const corners = [
       [x + gap, y - height / 2],
@@ -116,6 +122,7 @@ function paintNames(pen, scene) {
     const free = inside.find((one) => !taken.some((other) => overlap(one, other)));
     const box = free ?? (isEmphasised && (inside[0] ?? boxes[0]));
     if (!box) continue;
+    named.push({ name: picture.names[mark], x, y });
     taken.push([box[0] - 3, box[1] - 1, box[2] + 3, box[3] + 1]);
     const colour = isEmphasised || !children.has(mark) ? palette.text : palette.quiet;
     Object.assign(pen, { strokeStyle: palette.panel, lineWidth: 3.5, fillStyle: colour });

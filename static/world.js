@@ -144,6 +144,7 @@ function showButtons() {
 export function drawWorld() {
   view = holder.querySelector("[data-world-view]");
   root.toggleAttribute("data-playing", view?.hasAttribute("data-playing") ?? false);
+  root.toggleAttribute("data-has-world", view !== null);
   const shown = view?.querySelector("canvas") ?? null;
   if (shown !== canvas) {
     resizes.disconnect();

@@ -37,10 +37,10 @@ class Fields(NamedTuple):
 def fields_of(moment: Moment) -> Fields:
     catalog = moment.catalog
     version = len(catalog.types), len(catalog.registry.kinds)
-    return moment.remember("world fields", version, lambda: _survey(catalog))
+    return moment.remember("world fields", version, lambda: survey(catalog))
 
 
-def _survey(catalog: Catalog) -> Fields:
+def survey(catalog: Catalog) -> Fields:
     registry = catalog.registry
     ids = {*chain.from_iterable(catalog.types.values()), *(one.id for one in registry.kinds if one.sparse)}
     kinds = [

@@ -71,6 +71,11 @@ class WorldView:
         x, y = self.choices.axes
         return x.id == y.id and x is not y
 
+    @property
+    def axes_in_short(self) -> str:
+        is_plain = self.has_one_scale and [one.name for one in self.choices.axes] == ["x", "y"]
+        return self.x.removesuffix(".x") if is_plain else f"{self.x} and {self.y}"
+
 
 def world_switch(viewer: Viewer, moment: Moment) -> Switch | None:
     """None where there is nothing to draw, and in a lesson that is not about the picture."""
@@ -202,8 +207,8 @@ def _left_out(picture: Picture, choices: Choices) -> list[str]:
     if len(marks.entities) < marks.count:
         notes.append(f"A sample of {len(marks.entities):,} is drawn.")
     if marks.is_crowded:
-        if choices.trail_frames or choices.links:
-            notes.append("Only a selected entity has a trail and lines.")
+        if not choices.selected and (choices.trail_frames or choices.links):
+            notes.append("Select an entity to see its trail and lines.")
         return notes
     if trails.is_alone:
         notes.append("Only the selected entity has a trail.")
