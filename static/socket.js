@@ -181,13 +181,13 @@ export function connect(onReply) {
   root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
     const reply = await event.detail.message.json();
     if (reply.progress) return showStatus(`${reply.progress}…`);
+    if ("count" in reply) return showPoll(reply.count);
     // A search of the whole run has come further, and the view stays the same.
     if ("progress" in reply) return isFollowing || showPoll(reply.poll);
     if (reply.farewell) {
       farewell = reply.farewell;
       return showStatus(farewell, true);
     }
-    if ("count" in reply) return showPoll(reply.count);
     if ("vote" in reply) return takeVote(reply);
     if ("followed" in reply) takeFollowed(reply);
     else takeAnswer(reply);

@@ -106,7 +106,7 @@ class Guest(Connection):
     async def watch(self) -> None:
         """An explorer who waits at a question may go on as soon as the presenter has revealed it."""
         viewer, hold = self.viewer, self._hold()
-        if hold != viewer.hold and not self._is_past(hold):
+        if hold != viewer.hold and not (hold and tour.question_passed(viewer, hold)):
             await self.send({**await self.view(), "unasked": True})
         await super().watch()
 
@@ -200,22 +200,13 @@ class Guest(Connection):
     def _hold(self) -> Hold | None:
         return self._lecture.hold_in(self.viewer.run.scene) if self._lecture and self.viewer.is_open else None
 
-    def _is_past(self, hold: Hold | None) -> bool:
-        tour_steps, current = self.viewer.run.notes.tour_steps, self.viewer.tour_step
-        question = hold and hold.question_in(tour_steps)
-        return bool(question and current and tour_steps.index(current) > tour_steps.index(question))
-
     async def _keep_to_hold(self) -> None:
         """Every way to a later stop ends here, before anything is rendered."""
-        viewer = self.viewer
-        while (hold := self._hold()) and self._is_past(hold):
-            question = hold.question_in(viewer.run.notes.tour_steps)
-            viewer.options = viewer.options.with_text("tour-stop", question.name if question else "")
+        while (hold := self._hold()) and (question := tour.question_passed(self.viewer, hold)):
+            await tour.send_back(self.viewer, question)
             with suppress(Problem):
-                await tour.move(viewer, "here")
                 await self.side_by_side.follow()
-            viewer.notice = "The presenter has not revealed this answer yet."
-        viewer.hold = hold
+        self.viewer.hold = hold
 
     async def view(self, error: str = "") -> dict[str, Any]:
         await self.scheduler.turn()

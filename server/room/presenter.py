@@ -77,7 +77,7 @@ class Presenter(Connection):
     async def watch(self) -> None:
         if (state := self._poll_state()) != self._poll_told:  # at this pace, however fast the votes come
             self._poll_told = state
-            await self.send({"count": state})
+            await self.send({"progress": "", "count": state})
         if self._changes_seen != self._watcher.changes:
             self._changes_seen = self._watcher.changes
             await self._reload_if_saved()

@@ -1,12 +1,14 @@
 """Take a viewer through a scene's tour, and on from lesson to lesson."""
 
+from contextlib import suppress
 from typing import Literal, TypeAlias
 
 from ecstep.recording.outline import Anchor
 
-from ..problems import quoted
+from ..problems import Problem, quoted
 from ..scenes.tour_steps import TourStep
 from .address import Address
+from .hold import Hold
 from .series import open_beside
 from .viewer import Viewer
 
@@ -55,6 +57,23 @@ async def change_lesson(viewer: Viewer, forward: bool, from_its_end: bool = Fals
     is_touring = viewer.tour_step is not None
     if await open_beside(viewer, forward) and is_touring and (tour_steps := viewer.run.notes.tour_steps):
         await _show(viewer, tour_steps[-1 if from_its_end else 0])
+
+
+def question_passed(viewer: Viewer, hold: Hold) -> TourStep | None:
+    """The question at which a guest is held, if their tour has gone beyond it."""
+    tour_steps, current = viewer.run.notes.tour_steps, viewer.tour_step
+    question = hold.question_in(tour_steps)
+    return (
+        question if question and current and tour_steps.index(current) > tour_steps.index(question) else None
+    )
+
+
+async def send_back(viewer: Viewer, question: TourStep) -> None:
+    """The tour is at that question afterwards, even if its step cannot be shown."""
+    viewer.options = viewer.options.with_text("tour-stop", question.name)
+    with suppress(Problem):
+        await _show(viewer, question)
+    viewer.notice = "The presenter has not revealed this answer yet."
 
 
 async def _show(viewer: Viewer, tour_step: TourStep) -> None:

@@ -16,7 +16,7 @@ from ecstep.server.room.polls import Polls
 from ecstep.server.room.tallies import tallies_csv
 from ecstep.server.scenes.tour_steps import steps_of_tour
 from support.quiz import QUIZ, say, vote
-from support.server import lecture, open_tab, panels_in, text_of, write_scene
+from support.server import decoded, lecture, open_tab, panels_in, text_of, write_scene
 
 
 class Hall:
@@ -37,7 +37,7 @@ class Hall:
         return tab
 
     def view(self):
-        """The presenter's next view. Counts of the votes arrive in between."""
+        """The presenter's next view."""
         while "content" not in (reply := self.presenter.reply()):
             pass
         return reply
@@ -77,7 +77,7 @@ def test_a_guest_has_one_vote_which_can_change_and_survives_a_reload(hall):
     ann = hall.phone(ann.cookie)
     assert ann.reply() == {"vote": [hall.poll["id"], 2]}
     vote(ann, hall.poll, 1)
-    while (count := hall.presenter.reply()["count"])["voted"] < 2:
+    while (count := decoded(hall.presenter.websocket.recv(60)).get("count", hall.poll))["voted"] < 2:
         pass
     assert (count["voted"], "tally" in count) == (2, False)
 
