@@ -30,7 +30,7 @@ class Reason(NamedTuple):
 def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
     """Say whether the query matches at this step, what it did when the system ran, and what will change."""
     names, storage = recording.catalog, recording.state_at(step).storage
-    name = names.exactly(entity)
+    name = names.entity(entity)
     if system.beyond:
         return [Reason(f"{system.name}'s query uses {system.beyond}, so ecstep cannot say whom it gets.")]
     if not any(term.on_entity for term in system.terms):
@@ -97,7 +97,7 @@ def _after_the_merge(
     names, state, outline = recording.catalog, recording.state_at(step), recording.outline
     if not state.waiting and not state.sync:
         return []
-    name = names.exactly(entity)
+    name = names.entity(entity)
     landing = outline.section_at(step).first if state.sync else outline.neighbour(step, "sync", True)
     pending = [command for entry in state.waiting if (command := _command_for(entry, entity))]
     if state.sync:  # a batch applies commands before their turn

@@ -40,7 +40,7 @@ def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, e
     for searched in frames:
         if reasons := _Frame(recording, observer, entity, searched).reasons():
             break
-    when, name = _frame_name(searched), names.exactly(entity)
+    when, name = _frame_name(searched), names.entity(entity)
     if not reasons:
         span = when if searched == frame else f"{when} up to {_frame_name(frame)}"
         wanted = wording.listed(
@@ -64,7 +64,7 @@ def _frame_name(frame: int) -> str:
 def _state_now(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:
     names, storage = recording.catalog, recording.state_at(step).storage
     if not storage.index.is_alive(entity):
-        return [Reason(f"{names.exactly(entity)} is not alive at this step.")]
+        return [Reason(f"{names.entity(entity)} is not alive at this step.")]
     if observer.role != "hook" and (
         skipped := why_skipped(names, observer.terms, storage.ids_of(entity), entity)
     ):
@@ -79,7 +79,7 @@ class _Frame:
         self.names = recording.catalog
         self.observer = observer
         self.entity = entity
-        self.name = self.names.exactly(entity)
+        self.name = self.names.entity(entity)
         sections = recording.outline.of_frames(frame, frame)
         self.first, self.stop = (sections[0].first, sections[-1].stop) if sections else (0, 0)
 

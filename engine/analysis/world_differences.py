@@ -88,11 +88,11 @@ class WorldComparer:
         rows = np.flatnonzero(our_parents[here] != their_parents[there])
 
         def text(names: Catalog, parent: int) -> str:
-            return names.exactly(parent) if parent else "none"
+            return names.entity(parent) if parent else "none"
 
         examples = (
             Example(
-                self.left.exactly(ours.item(here[row])),
+                self.left.entity(ours.item(here[row])),
                 "parent",
                 text(self.left, our_parents.item(here[row])),
                 text(self.right, their_parents.item(there[row])),
@@ -150,22 +150,22 @@ class WorldComparer:
                 if kind.holds_entities and name in kind.fields and kind.fields[name].holds_entity:
                     texts = [_entity_text(self.left, a.item(row)), _entity_text(self.right, b.item(row))]
             label = self.left.field((kind.index, ours.targets.item(here[row])), name)
-            return Example(self.left.exactly(ours.entities.item(here[row])), label, *texts)
+            return Example(self.left.entity(ours.entities.item(here[row])), label, *texts)
 
         one_sided = f"{kind.name}.{name}" if a is None or b is None else ""
         return Differences("value", len(rows), map(example, map(int, rows)), one_sided)
 
 
 def _alive_examples(entities: Array, names: Catalog, left: str, right: str) -> Iterator[Example]:
-    return (Example(names.exactly(int(entity)), "alive", left, right) for entity in entities)
+    return (Example(names.entity(int(entity)), "alive", left, right) for entity in entities)
 
 
 def _id_examples(
     names: Catalog, kind: Kind, holders: _Holders, rows: Array, left: str, right: str
 ) -> Iterator[Example]:
     for row in rows:
-        id_ = names.registry.label((kind.index, holders.targets.item(row)), names.exactly)
-        yield Example(names.exactly(holders.entities.item(row)), id_, left, right)
+        id_ = names.registry.label((kind.index, holders.targets.item(row)), names.entity)
+        yield Example(names.entity(holders.entities.item(row)), id_, left, right)
 
 
 def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:

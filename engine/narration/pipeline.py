@@ -201,7 +201,9 @@ def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
     if event.why == "annotation":
         what = "anything" if event.id in (None, NO_ID) else names.id(event.id or NO_ID)
         writer, reader = names.system(event.writer), names.system(event.reader)
-        why = f"because {writer} says it queues {what} and {reader} reads it"
+        is_fixed = any(term.source and event.id in term.ids for term in names.systems[event.writer].terms)
+        writes = f"may write {what} on another entity" if is_fixed else f"says it queues {what}"
+        why = f"because {writer} {writes} and {reader} reads it"
     elif event.why == "threads":
         both = (event.writer, event.reader)
         shared, single = sorted(both, key=lambda system: not names.systems[system].multi_threaded)

@@ -109,9 +109,7 @@ def _why_of_a_prefab(names: Catalog, event: ev.RowMoved) -> str:
     registry, old, new = names.registry, names.types[event.source], names.types[event.table]
     gained = [id_ for id_ in new if id_ not in old]
     if bases := [names.entity(target) for kind, target in gained if kind == registry.is_a]:
-        return (
-            f"it becomes an instance of {w.listed(bases)}, and its table has no columns for what it inherits"
-        )
+        return f"it becomes an instance of {w.listed(bases)}, and owns only what its table lists"
     if (registry.prefab, 0) in gained:
         return "it is a prefab, so queries skip it"
     if (registry.disabled, 0) in gained:

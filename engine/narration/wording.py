@@ -36,12 +36,6 @@ def change(old: Value, new: Value) -> tuple[str, str]:
     return next((pair for pair in pairs if pair[0] != pair[1]), (number(old), number(new)))
 
 
-def cell(catalog: Catalog, id_: Id, value: Value) -> str:
-    if id_[0] == catalog.registry.parent:
-        return catalog.entity(int(value)) if value else "none"
-    return number(value)
-
-
 def field_value(catalog: Catalog, id_: Id, name: str, value: Value) -> str:
     """A field that holds an entity shows its name."""
     field = catalog.registry.kinds[id_[0]].fields.get(name)

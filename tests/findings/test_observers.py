@@ -182,8 +182,8 @@ def test_a_system_that_an_observer_wakes_is_traced_to_the_system_behind_it(cured
     def Hurt(it):
         it.entity(0).modified(g.Health)
 
-    g.system("[in] Health, [in] Score()")(lambda it: None)
     g.system("Marked")(lambda it: None)
+    g.system("[in] Health, [in] Score()")(lambda it: None)
     assert g.play() == ([] if cured else ["note sync-surprise"])
     assert cured or "[out] Marked() to Hurt's query" in g.findings[0].message
 

@@ -126,3 +126,13 @@ def test_why_explains_an_observer(query, name, answer):
     world.entity("Own").set(Health, hp=1)
     reasons = why_observer(recording, len(recording) - 1, recording.catalog.systems[0], world.lookup(name).id)
     assert answer in " ".join(reason.text for reason in reasons)
+
+
+def test_a_system_that_wakes_behind_a_lasting_sync_point_is_no_surprise():
+    world, recording, _, cow, _ = herd(0)
+    world.singleton(Clock := world.component("Clock", singleton=True, t=int)).add(Clock)
+    world.system("[inout] Clock", name="Breed")(lambda it: world.entity().is_a(cow))
+    world.system("Clock", name="Tick")(len)
+    world.system("Health", name="Graze")(len)
+    world.progress()
+    assert kinds(recording) == []

@@ -16,9 +16,9 @@ def world_at(recording, step):
         for row, entity in enumerate(store.entities[: store.count].tolist()):
             values = [f"{name}={cells[row]!r}" for name, cells in columns]
             targets = store.targets.get(entity, ()) if store.id < 0 else ()
-            lines.append(" ".join([names.exactly(entity), *values, *map(names.exactly, targets)]))
+            lines.append(" ".join([names.entity(entity), *values, *map(names.entity, targets)]))
     for parent, children in storage.children.items():
-        lines.append(f"{names.exactly(parent)} lists {' '.join(map(names.exactly, children))}")
+        lines.append(f"{names.entity(parent)} lists {' '.join(map(names.entity, children))}")
     return lines + [f"{one.number}: {wording.action(names, one)}" for one in state.waiting]
 
 

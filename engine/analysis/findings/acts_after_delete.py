@@ -50,8 +50,8 @@ class ActsAfterDelete(Check):
     ) -> Words:
         names = self.names
         what = (
-            f"{names.exactly(int(rows[0]))} still has its turn in {names.system(command.system)}, and queues "
-            f"{self.quoted(command)} for {names.exactly(other)}, although "
+            f"{names.entity(int(rows[0]))} still has its turn in {names.system(command.system)}, and queues "
+            f"{self.quoted(command)} for {names.entity(other)}, although "
             f"{self.at(delete.system, delete.site)} has already queued its delete."
         )
         if is_own_doing:

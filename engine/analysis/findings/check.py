@@ -99,7 +99,7 @@ class Check(ABC):
 
     def affected(self, cause: Cause) -> str:
         count = len(cause.everyone())
-        named = [self.names.exactly(entity) for entity in islice(cause.entities, _MOST_NAMED)]
+        named = [self.names.entity(entity) for entity in islice(cause.entities, _MOST_NAMED)]
         if count > len(named):
             named.append(f"{count - len(named):,} more")
         return wording.listed(named, len(named)) if count > 1 else ""

@@ -115,17 +115,17 @@ class CommandLost(Check):
         names, command, dead = self.names, loss.command, self._dead_one(loss)
         result = "is dropped"
         if loss.why == "dies-with-target":
-            result = f"deletes {names.exactly(command.entity)} instead"
+            result = f"deletes {names.entity(command.entity)} instead"
         elif command.written:
             result = "was written at once, but goes with the entity"
         death = in_merge or earlier_death(self.recording, loss.step, dead)
         what = (
-            f"“{wording.action(names, command)}” for {names.exactly(command.entity)}, from "
+            f"“{wording.action(names, command)}” for {names.entity(command.entity)}, from "
             f"{self.at(command.system, command.site)}, {result}: {self._death_words(dead, death)}."
         )
         if others := [self.quoted(one) for one in lost.values() if one is not command]:
             what += f" The same goes for {all_of(others)}."
-        check = f"check is_alive() on {names.exactly(dead)} first"
+        check = f"check is_alive() on {names.entity(dead)} first"
         if severity == "note":
             return what, "No data is lost. If that is meant, add # ecstep: ignore[command-lost] to the line."
         if not in_merge or in_merge.system == ev.NO_SYSTEM:  # it was dead already when the command was made
@@ -133,7 +133,7 @@ class CommandLost(Check):
         if any(names.systems[one].events for one in (in_merge.system, command.system)):
             return what, (
                 "No sync point can part an observer's commands from the merge that wakes it. "
-                f"Mark {names.exactly(dead)} with a tag, and delete it in a later system."
+                f"Mark {names.entity(dead)} with a tag, and delete it in a later system."
             )
         if in_merge.system == command.system:
             return (
@@ -149,11 +149,11 @@ class CommandLost(Check):
     def _death_words(self, entity: int, death: Death | None) -> str:
         names = self.names
         if death is None:
-            return f"{names.exactly(entity)} was deleted before the first step that is held"
-        text = f"{self.at(death.system, death.site)} deleted {names.exactly(death.named)} first"
+            return f"{names.entity(entity)} was deleted before the first step that is held"
+        text = f"{self.at(death.system, death.site)} deleted {names.entity(death.named)} first"
         if death.named != entity:
             through = (
-                f", through {names.exactly(death.through)}" if death.through not in (0, death.named) else ""
+                f", through {names.entity(death.through)}" if death.through not in (0, death.named) else ""
             )
-            text += f", and the cascade took {names.exactly(entity)}{through}"
+            text += f", and the cascade took {names.entity(entity)}{through}"
         return text

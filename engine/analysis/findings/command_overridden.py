@@ -88,7 +88,7 @@ class CommandOverridden(Check):
     def _conflict_words(self, merge: MergeRecord, earlier: ev.Command, later: ev.Command) -> Words:
         names, is_removed = self.names, later.op in ("remove", "clear")
         what = (
-            f"On {names.exactly(earlier.entity)}, {self._describe(earlier)} is "
+            f"On {names.entity(earlier.entity)}, {self._describe(earlier)} is "
             f"{'undone' if is_removed else 'overwritten'} by {self._describe(later)} in the same merge."
         )
         if earlier.system == later.system:
@@ -168,7 +168,7 @@ class CommandOverridden(Check):
 
     def _batching_words(self, commands: list[ev.Command], batched: str, in_order: str) -> Words:
         what = (
-            f"The commands for {self.names.exactly(commands[0].entity)} are folded at the first of them, "
+            f"The commands for {self.names.entity(commands[0].entity)} are folded at the first of them, "
             f"which leaves it {batched}. In queue order it would end {in_order}. "
             f"They are {wording.listed([self._describe(command) for command in commands])}."
         )

@@ -116,7 +116,7 @@ class DataRace(Check):
         names = self.names
         does = {"writes": "writes it too", "get": "reads it with get()", "query": "reads it through a query"}
         what = (
-            f"Worker {write.worker} writes {names.exactly(entity)}'s {names.field(id_, field)} in "
+            f"Worker {write.worker} writes {names.entity(entity)}'s {names.field(id_, field)} in "
             f"{self.at(write.system, write.site)}, while worker {other.worker} "
             f"{does.get(other.verb, 'has it among its columns')} in {self.at(other.system, other.site)}. "
             "No sync point lies between them, so on real threads either could come first."

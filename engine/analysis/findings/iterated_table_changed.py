@@ -44,17 +44,15 @@ class IteratedTableChanged(Check):
         )
         harm = {
             "Visited by the loop that added them": [
-                names.exactly(e.entity) for e in events if isinstance(e, ev.SlotVisited) and e.appended
+                names.entity(e.entity) for e in events if isinstance(e, ev.SlotVisited) and e.appended
             ],
             "Skipped": [
-                names.exactly(e.swapped)
-                for e in events
-                if isinstance(e, ev.SparseRemoved) and e.behind_cursor
+                names.entity(e.swapped) for e in events if isinstance(e, ev.SparseRemoved) and e.behind_cursor
             ],
         }
         what = (
             f"{self.at(system, first.site)} changes {wording.store(names, -first.id[0])} while "
-            f"walking it, starting with {names.exactly(first.entity)}."
+            f"walking it, starting with {names.entity(first.entity)}."
         )
         cure = "Walk a copy, made with list()." if system == ev.NO_SYSTEM else self._run_staged(system)
         return what + _details(harm), cure
@@ -69,7 +67,7 @@ class IteratedTableChanged(Check):
         what = (
             f"The query loop at {wording.place(names, event.site)} changes the rows of "
             f"{wording.store(names, event.table)} "
-            f"while iterating it, starting with {names.exactly(event.entity)}, so it may meet stale rows."
+            f"while iterating it, starting with {names.entity(event.entity)}, so it may meet stale rows."
         )
         return what, (
             "Take the entities first, with list(it) or it.select(), "
@@ -88,20 +86,20 @@ class IteratedTableChanged(Check):
         for event in self.recording.events(section.first, section.stop):
             match event:
                 case ev.StaleRowReached():
-                    stale.append(f"row {event.row} ({names.exactly(event.entity)})")
+                    stale.append(f"row {event.row} ({names.entity(event.entity)})")
                 case ev.CellWritten() if event.lost:
-                    lost.append(f"{names.exactly(event.entity)}'s {names.field(event.id, event.field)}")
+                    lost.append(f"{names.entity(event.entity)}'s {names.field(event.id, event.field)}")
                 case ev.ColumnWritten() if event.stale or event.reallocated:
                     rows = wording.counted(event.count if event.reallocated else event.stale, "row")
                     lost.append(f"{names.field(event.id, event.field)} in {rows}")
                 case ev.RowReached(again=True):
-                    twice.append(names.exactly(event.entity))
+                    twice.append(names.entity(event.entity))
                 case ev.RowSwapped(behind_cursor=True):
-                    skipped.append(names.exactly(event.entity))
+                    skipped.append(names.entity(event.entity))
         if isinstance(first, ev.EntitiesSpawned):
             who = wording.counted(len(entities), "new entity", "new entities")
         else:
-            who = names.exactly(int(entities[0])) if len(entities) == 1 else f"{len(entities):,} entities"
+            who = names.entity(int(entities[0])) if len(entities) == 1 else f"{len(entities):,} entities"
         what = (
             f"{self.at(system, first.site)} changes the rows of {wording.store(names, table)} while "
             f"iterating it, starting with {who}."

@@ -183,8 +183,8 @@ class LateValue(Check):
         where = f" at {place}" if (place := wording.place(names, write.event.site)) else ""
         what = (
             f"{self.at(system, site)} reads {names.field(id_, cell.field)} of "
-            f"{names.exactly(cell.entity)} for its "
-            f"child {names.exactly(child)} while that is {old}, and only then changes it to {new}{where}. "
+            f"{names.entity(cell.entity)} for its "
+            f"child {names.entity(child)} while that is {old}, and only then changes it to {new}{where}. "
             "So the child is a frame behind its parent."
         )
         why = (
@@ -208,7 +208,7 @@ class LateValue(Check):
         old, new = wording.field_change(names, id_, cell.field, cell.old or 0, cell.new)
         others = [system for system in writers if system != write.place.system]
         what = (
-            f"{self.at(reader, read.event.site)} reads {names.exactly(cell.entity)}'s "
+            f"{self.at(reader, read.event.site)} reads {names.entity(cell.entity)}'s "
             f"{names.field(id_, cell.field)} as {old}, and later in the frame "
             f"{self.at(write.place.system, write.event.site)} changes it to {new}."
         ) + (f" It also reads {names.id(id_)} ahead of {all_systems(names, others)}." if others else "")

@@ -229,7 +229,7 @@ class LostUpdate(Check):
         verb = getattr(read, "verb", "")
         lookup = ("reading" if verb == "columns" else f"{verb}()") + (f" at {line}" if line else "")
         sets = (
-            f"{self.at(system, second.site)} sets {names.exactly(cell.entity)}'s "
+            f"{self.at(system, second.site)} sets {names.entity(cell.entity)}'s "
             f"{names.field(id_, cell.field)} to {wording.number(cell.new)}"
         )
         lost = wording.number(first.cell.new)

@@ -114,7 +114,7 @@ class NotANumber(Check):
         names, is_nan = self.names, math.isnan(spoiled.new)
         label = names.field(event.id, spoiled.field)
         what = (
-            f"{self.at(system, event.site)} changes {names.exactly(int(spoiled.entities[0]))}'s {label} "
+            f"{self.at(system, event.site)} changes {names.entity(int(spoiled.entities[0]))}'s {label} "
             f"from {wording.number(spoiled.old)} to {'NaN' if is_nan else wording.number(spoiled.new)}."
         )
         if spread := [one for one in self._spread.get(event.site, ()) if one != label]:

@@ -143,7 +143,7 @@ class StaleRead(Check):
     def _words(self, situation: _Situation, parties: _Parties) -> Words:
         first, *others = parties.misses.values()
         command, term = first.awaited[0]
-        entity = self.names.exactly(command.entity)
+        entity = self.names.entity(command.entity)
         if first.verb in ("has", "get"):
             finds = "misses the new" if command.op == "set" and first.verb == "get" else "finds no"
             misses = f"{finds} {self.names.id(term.ids[0])} on {entity}"
@@ -189,7 +189,7 @@ class StaleRead(Check):
         )
         readers, entity = (
             all_systems(names, (miss.reader for miss in misses)),
-            names.exactly(misses[0].awaited[0][0].entity),
+            names.entity(misses[0].awaited[0][0].entity),
         )
         cure = {
             "old": f"Add {add}.",

@@ -5,14 +5,15 @@ from itertools import islice
 
 from ... import events as ev
 from ...ecs.pipeline.schedule import queues, reads
-from ...events.ids import NO_ID
+from ...events.ids import NO_ID, Id
+from ...events.terms import Term
 from ...narration import wording
 from ...query.terms_on_ids import mentions
 from ..facts import annotation_for
 from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
-from .queued_changes import gives
+from .queued_changes import brings
 
 
 class SyncSurprise(Check):
@@ -29,28 +30,31 @@ class SyncSurprise(Check):
         earlier = [names.systems[system_of(section)] for section in merge.earlier]
         announced = [term.ids[0] for system in earlier for term in system.terms if queues(term)]
         for section in merge.later:
-            if not isinstance(section.opener, ev.SystemStarted):
+            # One whose place is after this sync point will go on seeing the changes in time.
+            if not (isinstance(section.opener, ev.SystemStarted) and section.opener.woken):
                 continue
             system = names.systems[section.opener.system]
             table = next((event for event in created if system.name in event.woke), None)
             wanted = [term for term in system.terms if reads(term)]
             if table and not any(id_ == NO_ID or mentions(term, id_) for id_ in announced for term in wanted):
                 step, cause = self._cause(frame, merge, system, table)
-                words = partial(self._words, system, table, step, cause)
+                given = [
+                    (term, id_) for term in system.terms if (id_ := brings(merge.before.storage, cause, term))
+                ]
+                words = partial(self._words, system, table, step, cause, given)
                 self.report(system.system, section.first, words, (system.site, cause.site), severity="note")
 
     def _cause(
         self, frame: Frame, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated
     ) -> tuple[int, ev.Command]:
         """Prefer a command that gives what the system asks for, then the line that made the table."""
-        registry = self.names.registry
         commands = [(merge.queued_at[one.number], one) for one in merge.commands]
         for step, entry in frame.queued_by_observers(merge.sync).items():
             commands += [(step, one) for one in islice(ev.unpack(entry), 1)]
         return max(
             commands,
             key=lambda one: (
-                any(gives(one[1], term, registry) for term in system.terms),
+                any(brings(merge.before.storage, one[1], term) for term in system.terms),
                 one[1].site == table.site,
             ),
         )
@@ -60,17 +64,21 @@ class SyncSurprise(Check):
         return next((one for one in self.commands_behind(queued_at) if not one.round), command).system
 
     def _words(
-        self, system: ev.SystemDeclared, table: ev.TableCreated, step: int, cause: ev.Command
+        self,
+        system: ev.SystemDeclared,
+        table: ev.TableCreated,
+        step: int,
+        cause: ev.Command,
+        terms: list[tuple[Term, Id]],
     ) -> Words:
         names = self.names
         what = (
             f"{self.at(system.system, system.site)} runs in this frame only by luck: "
             f"it was inactive until the merge of “{wording.action(names, cause)}” for "
-            f"{names.exactly(cause.entity)}, "
+            f"{names.entity(cause.entity)}, "
             f"from {self.at(cause.system, cause.site)}, created {wording.store(names, table.table)}. "
             "From now on it will see such changes a frame late."
         )
-        terms = [(term, id_) for term in system.terms if (id_ := gives(cause, term, names.registry))]
         annotation = annotation_for(names, terms[0][1]) if terms else "[out] *()"
         also = f", and drop [filter] from {system.name}'s" if terms and terms[0][0].access == "filter" else ""
         writer = names.system(self._system_behind(step, cause))

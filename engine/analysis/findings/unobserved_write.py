@@ -54,7 +54,7 @@ class UnobservedWrite(Check):
     def _words(self, act: Act, write: _ColumnWrite, entity: int, observers: list[int]) -> Words:
         names, label = self.names, self.names.id(write.id)
         what = (
-            f"{self.at(act.place.author, write.site)} changes {names.exactly(entity)}'s "
+            f"{self.at(act.place.author, write.site)} changes {names.entity(entity)}'s "
             f"{names.field(write.id, write.field)} as a column. That is no event, so "
             f"{all_systems(names, observers)} {'does' if len(observers) == 1 else 'do'} not run."
         )

@@ -43,7 +43,7 @@ class UnsetRead(Check):
         names, observer = self.names, self.names.systems[run.system]
         values = self.recording.state_at(act.step).storage.read(read.entity, read.id)
         seen = wording.values(names, read.id, values)
-        value = f"{names.exactly(read.entity)}'s {names.id(read.id)}"
+        value = f"{names.entity(read.entity)}'s {names.id(read.id)}"
         what = f"{self.at(run.system, read.site)} reads {value} on OnAdd"
         if any(values[name] for name in self._fields_read(read)):
             what += (
