@@ -11,8 +11,9 @@ function linesOf(name, lines) {
   if (own < 0) return [];
   const isAfter = (line, n) => n > own && depthOf(line) >= 0 && depthOf(line) <= depthOf(lines[own]);
   const end = lines.findIndex(isAfter);
-  const start = textOf(lines[own - 1]).includes("@") ? own - 1 : own;
-  return lines.slice(start, end < 0 ? undefined : end);
+  const isDecorated = /^\s*[@)]/.test(textOf(lines[own - 1]));
+  const start = isDecorated ? lines.findLastIndex((line, n) => n < own && /^\s*@/.test(textOf(line))) : own;
+  return lines.slice(start < 0 ? own : start, end < 0 ? undefined : end);
 }
 
 // Marks those lines, and the page if there are any. Where room is short, the styles hide all other lines.

@@ -9,6 +9,8 @@ export const isStacked = () => getComputedStyle(document.querySelector("main")).
 let layout = null;
 let position = 0;
 
+export const isShrunk = () => ZOOMS[position] < 1;
+
 const overflows = () =>
   stages().some((one) => one.scrollHeight > one.clientHeight || one.scrollWidth > one.clientWidth);
 

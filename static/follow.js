@@ -63,10 +63,10 @@ function newlyOpened() {
   return changed.find(Boolean);
 }
 
-// narrow.css puts what a question is about at the top of the panels, and the tables last.
+// narrow.css puts what a question is about at the top of the panels, ending with the tables and the world.
 function revealQuestion(floor) {
   const { top } = document.querySelector("main").getBoundingClientRect();
-  const { bottom } = document.getElementById("stage").getBoundingClientRect();
+  const { bottom } = document.querySelector(".middle").getBoundingClientRect();
   scrollBy(0, Math.min(top - 4, Math.max(bottom - floor, -scrollY)));
 }
 

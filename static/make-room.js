@@ -1,29 +1,41 @@
 // Fits the panels to the screen. While presenting, what matters least gives way until the rest is whole.
 
-import { fitStage } from "./fit.js";
-import { isAtStop, isPresenting, isRinged, needsCode, spare } from "./present.js";
+import { fitStage, isShrunk } from "./fit.js";
+import { isAtStop, isPresenting, isRinged, needsCode, setSpared } from "./present.js";
+
+let fits = true;
 
 const overflows = (selector) =>
   [...document.querySelectorAll(selector)].some((one) => one.scrollHeight > one.clientHeight + 1);
-const isColumnFull = () =>
-  isAtStop() && overflows(needsCode() ? "#queue .commands, [data-excerpt] .source" : "#queue .commands");
+const isStageFull = () => isAtStop() && !fits;
+const isStageTight = () => isAtStop() && (!fits || isShrunk());
+const isColumnFull = () => isAtStop() && overflows("#queue .commands, [data-excerpt] .source");
 
-// In the order in which they give way, each with whether that would help. present.css hides the details.
+// In the order in which they give way, each with whether it should. present.css hides the details.
 const SPARES = {
-  code: (isStageFull) => (isStageFull || isColumnFull()) && !needsCode(),
-  "empty-rows": (isStageFull) => isStageFull && isAtStop(),
-  "empty-tables": (isStageFull) => isStageFull && isAtStop(),
-  lists: (isStageFull) => isStageFull && isAtStop(),
-  world: (isStageFull) => isStageFull && isAtStop() && !isRinged("world"),
-  footers: (isStageFull) => isStageFull && isAtStop(),
-  queue: (isStageFull) => (isStageFull || isColumnFull()) && isAtStop() && (needsCode() || isStageFull),
-  tables: (isStageFull) => isStageFull && ["world", "code", "queue"].some(isRinged),
+  code: () => (!fits || isColumnFull()) && !needsCode(),
+  "empty-rows": isStageTight,
+  "empty-tables": isStageTight,
+  lists: isStageFull,
+  world: () => isStageFull() && !isRinged("world"),
+  footers: isStageFull,
+  queue: () => isStageFull() || (isColumnFull() && needsCode()),
+  tables: () => isStageFull() && ["world", "code", "queue"].some(isRinged),
 };
 
+function refit(name, isSpared) {
+  const isChanged = setSpared(name, isSpared);
+  if (isChanged) fits = fitStage({ afresh: true });
+  return isChanged;
+}
+
 export function fitPanels({ afresh = false } = {}) {
-  let fits = fitStage({ afresh });
+  fits = fitStage({ afresh });
   if (!isPresenting()) return;
-  for (const [name, wouldHelp] of Object.entries(SPARES)) {
-    if (wouldHelp(!fits) && spare(name)) fits = fitStage({ afresh: true });
+  const spared = Object.keys(SPARES).filter((name) => SPARES[name]() && refit(name, true));
+  // A panel that went later may have left room for these.
+  for (const name of ["footers", "lists"].filter((one) => spared.includes(one))) {
+    refit(name, false);
+    refit(name, !fits);
   }
 }

@@ -11,6 +11,8 @@ export const isAtStop = () => isAsking() || marks().tour === "note";
 export const isRinged = (name) => marks().sight === name;
 export const needsCode = () => isRinged("code") || "excerpt" in marks();
 const hasWorld = () => has("[data-world-view]");
+// At a stop where every table is folded, the picture says more than their list.
+const isOnlyPicture = () => isAtStop() && hasWorld() && !has("#tables .card") && !isRinged("tables");
 const showsPlots = () => Boolean(marks().plots) && (!isAtStop() || isRinged("plots"));
 // A question about a loop needs its code more than the lines that will answer it.
 const isCrowded = () =>
@@ -23,14 +25,14 @@ const isCrowded = () =>
 // In the order of their keys, each with whether it matters now.
 const PANELS = {
   code: () => needsCode() || (!isCrowded() && !has(".flecs")),
-  tables: () => !isRinged("plots"),
+  tables: () => !isRinged("plots") && !isOnlyPicture(),
   queue: () => !isCrowded() && (isAtStop() ? has("#queue .command") : Boolean(marks().queues)),
   steps: () => false,
   notes: () => has(".flecs"),
   timeline: () => true,
   counts: () => true,
   plots: showsPlots,
-  world: () => !needsCode() && !showsPlots(),
+  world: () => isOnlyPicture() || (!needsCode() && !showsPlots()),
 };
 const ZOOMED_SIZE = 1.35;
 const POINTER_MS = 2500;
@@ -110,15 +112,16 @@ export function layOut() {
 }
 
 // Leaves out a panel or a detail, until the next stop or until the tables are laid out anew.
-// Returns whether it did.
-export function spare(name) {
-  if (state.zoomed || spared.has(name)) return false;
-  spared.add(name);
+// Returns whether that is a change.
+export function setSpared(name, isSpared) {
+  if (state.zoomed || spared.has(name) === isSpared) return false;
+  if (isSpared) spared.add(name);
+  else spared.delete(name);
   layOut();
   return true;
 }
 
-export const makeRoom = () => state.isOn && !needsCode() && spare("code");
+export const makeRoom = () => state.isOn && !needsCode() && setSpared("code", true);
 
 function update(changes) {
   spared.clear();

@@ -1,19 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from ecstep.server.scenes.library import LESSON_ORDER
-
 PANELS = ["#code", "#stage", "#queue", "#log", ".notes", "#timeline", "#figures"]
 FONT_SIZE = "(element) => parseFloat(getComputedStyle(element).fontSize)"
-MEASURE = """() => {
-  const overflows = (e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1;
-  const sizes = [...document.querySelectorAll("#stage .row .entity, .command, .line code")]
-    .filter((e) => e.checkVisibility()).map((e) => parseFloat(getComputedStyle(e).fontSize));
-  const mayScroll = document.querySelector("[data-large]");
-  const watched = ["html", ".tour-step .words", ...(mayScroll ? [] : ["#stage"])];
-  const scrolling = watched.filter((one) => overflows(document.querySelector(one)));
-  return { scrolling, least: Math.min(...sizes) };
-}"""
 
 
 def visible(debugger):
@@ -82,17 +71,6 @@ def test_the_layout_survives_a_reload_and_the_keys_are_listed(debugger):
     assert visible(debugger) == ["#stage", "#queue", "#timeline", "#figures"]
     debugger.press("?")
     expect(debugger.page.locator("#keys")).to_contain_text("Next lesson")
-
-
-@pytest.mark.parametrize("lesson", LESSON_ORDER)
-def test_every_stop_of_a_tour_fits_the_projector_in_large_type(debugger, lesson):
-    debugger.open(lesson)
-    debugger.press("p", "t")
-    while f"/{lesson}?" in debugger.page.url and debugger.page.locator("#status").is_hidden():
-        found = debugger.page.evaluate(MEASURE)
-        assert found["scrolling"] == [], debugger.page.url
-        assert found["least"] >= 15
-        debugger.press("PageDown")
 
 
 def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):

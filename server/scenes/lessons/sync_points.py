@@ -8,7 +8,7 @@ def scene(
 ) -> None:
     """Sync points
 
-    Two systems queue a change that a third one needs. See where in the frame the merge goes.
+    Two systems queue a change that a third one uses. See where in the frame the merge goes.
 
     A [sync point](#) is a place between systems where the [queue](#) is merged.
 

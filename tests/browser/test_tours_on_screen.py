@@ -1,0 +1,90 @@
+"""Every stop of every tour on a projector, and every question on a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from ecstep.server.scenes.library import LESSON_ORDER
+from ecstep.server.scenes.tour_steps import steps_of_tour
+from support.legibility import NOTE_CANVAS_TEXT, PHONE_FAULTS, PROJECTOR_FAULTS, subjects_of
+from support.lessons import module_of
+from support.server import lecture
+
+PHONE = {"size": (390, 844), "has_touch": True}
+LEAST_SIZE = 16
+
+
+@pytest.fixture(scope="module")
+def room():
+    with lecture() as opened:
+        yield opened
+
+
+def wait_for(viewer, tour_step):
+    expect(viewer.page.locator(".tour-step")).to_have_attribute("data-stop", tour_step.name)
+    viewer.settled()
+
+
+def projector_faults(presenter, tour_step):
+    expect(presenter.page.locator(".measuring:visible")).to_have_count(0)
+    wanted = {"leastSize": LEAST_SIZE, "subjects": subjects_of(tour_step)}
+    return presenter.page.evaluate(PROJECTOR_FAULTS, wanted)
+
+
+def phone_faults(phone, tour_step):
+    wait_for(phone, tour_step)
+    return phone.page.evaluate(PHONE_FAULTS, subjects_of(tour_step))
+
+
+def vote(phone, presenter):
+    expect(phone.page.locator(".poll-status")).to_contain_text("Tap to vote")
+    phone.page.locator("[data-choice]").first.tap()
+    expect(presenter.page.locator(".poll-status")).to_contain_text("1 voted")
+
+
+@pytest.mark.parametrize("lesson", LESSON_ORDER)
+def test_the_back_row_can_read_every_stop_and_a_follower_every_question(room, new_debugger, lesson):
+    presenter, phone, faults = new_debugger(room.url), new_debugger(room.url, **PHONE), {}
+    presenter.page.add_init_script(NOTE_CANVAS_TEXT)
+    presenter.page.goto(room.link)
+    presenter.open(lesson)
+    phone.page.goto(f"{room.url}/join")
+    presenter.press("p")
+    for number, tour_step in enumerate(steps_of_tour(module_of(lesson).TOUR)):
+        presenter.press("PageDown" if number else "t")
+        wait_for(presenter, tour_step)
+        if tour_step.is_question:
+            faults[tour_step.name, "phone"] = phone_faults(phone, tour_step)
+            vote(phone, presenter)
+        faults[tour_step.name, "projector"] = projector_faults(presenter, tour_step)
+    for one in (presenter, phone):
+        one.page.goto("about:blank")
+    assert {place: found for place, found in faults.items() if found} == {}
+
+
+@pytest.mark.parametrize("lesson", LESSON_ORDER)
+def test_a_phone_on_its_own_shows_what_each_question_is_about(new_debugger, lesson):
+    phone, faults = new_debugger(**PHONE), {}
+    phone.open(lesson)
+    for number, tour_step in enumerate(steps_of_tour(module_of(lesson).TOUR)):
+        phone.page.keyboard.press("PageDown" if number else "t")
+        if tour_step.is_question:
+            faults[tour_step.name] = phone_faults(phone, tour_step)
+    assert {place: found for place, found in faults.items() if found} == {}
+
+
+@pytest.mark.parametrize(
+    ("selector", "style", "fault"),
+    [
+        ("#queue .op", "font-size: 15px", "15.0 px: “add”"),
+        ("#queue .commands", "max-height: 200px", "cut: “Fay”"),
+        ("#queue", "translate: -50px", "off screen: the ring"),
+        ("#stage .entity > span", "width: 20px", "cut: “Ann”"),
+        ("#stage .row", "margin-bottom: -25px", "overlap: "),
+    ],
+)
+def test_each_kind_of_fault_is_noticed(debugger, selector, style, fault):
+    debugger.open("batching", "tour-stop=1")
+    debugger.press("p")
+    debugger.page.locator(selector).first.evaluate("(one, style) => { one.style.cssText = style; }", style)
+    found = projector_faults(debugger, steps_of_tour(module_of("batching").TOUR)[0])
+    assert any(one.startswith(fault) for one in found), found
