@@ -44,8 +44,9 @@ export function showPlaying() {
 }
 
 function update(isPlaying, byFrame) {
-  // The other panels were left as they were, and now catch up.
-  if (isPlayingFrames() && !(isPlaying && byFrame)) send({ do: "pause" });
+  // The other panels catch up. After a refusal they have already, and another reply would clear its message.
+  const areBehind = isBusy() || worldView()?.hasAttribute("data-playing");
+  if (isPlayingFrames() && !(isPlaying && byFrame) && areBehind) send({ do: "pause" });
   clearTimeout(timer);
   [timer, isByFrame, due] = [0, byFrame && worldView() !== null, performance.now()];
   if (isPlaying) (isByFrame ? playFrame : playEvent)();

@@ -13,7 +13,7 @@ const holds = (outer, inner) => inner.every((edge, n) => (n < 2 ? edge >= outer[
 function withSize(area, hasOneScale) {
   const sizes = sizeOf(area);
   const padding = sizes.map((size, axis) => {
-    const least = SMALLEST * Math.abs(area[axis]);
+    const least = Math.max(SMALLEST * Math.abs(area[axis]), 1 / LARGEST);
     if (size > least) return 0;
     return Math.max(least, hasOneScale && sizes[1 - axis] ? sizes[1 - axis] / 100 : 1);
   });

@@ -2,6 +2,7 @@
 
 const TYPES = { u1: Uint8Array, u2: Uint16Array, u4: Uint32Array, f8: Float64Array };
 const COLUMNS = "#world data, [data-world-data] data";
+const FARTHEST = 1e150;
 const unpacked = new Map(); // a column's name -> its first line, and its values
 
 function bytesOf(base64) {
@@ -34,7 +35,14 @@ function column(element) {
   return [name, unpacked.get(name).values];
 }
 
-export const areaOf = (text) => (text ? text.split(",").map(Number) : null);
+// An address may give its corners in any order, and any distance away.
+export function areaOf(text) {
+  if (!text) return null;
+  const [x1, y1, x2, y2] = text
+    .split(",")
+    .map((edge) => Math.min(Math.max(Number(edge), -FARTHEST), FARTHEST));
+  return [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+}
 
 // A mark is known by its place in x, y and the other columns.
 export function readPicture(view) {

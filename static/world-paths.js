@@ -2,7 +2,7 @@
 
 import { addCircle } from "./world-marks.js";
 
-const MOST_DETAILED = 1200; // pieces of trail, or lines, that get dots and arrowheads
+const MOST_DETAILED = 2500; // pieces of trail, or lines, that get dots and arrowheads
 const FAR = 1e6; // pixels. A canvas drops a line that ends much farther out.
 
 // Brings the second end nearer, along the line.

@@ -1,7 +1,7 @@
 // The world view. The server says what is where; this keeps the camera, and paints when either changes.
 
 import { selectEntity } from "./controls.js";
-import { isPlayingFrames, showPlaying, toggleFrames } from "./player.js";
+import { isPlayingFrames, setPlaying, showPlaying, toggleFrames } from "./player.js";
 import { onThemeChange } from "./plots.js";
 import { send } from "./socket.js";
 import { Camera } from "./world-camera.js";
@@ -160,7 +160,7 @@ export function drawWorld() {
   picture = read;
   if (ownSelection)
     picture.selected = picture.x.findIndex((_, mark) => picture.numberOf(mark) === ownSelection);
-  inView = inView.filter((mark) => mark < picture.x.length);
+  if (inView.at(-1) >= picture.x.length) inView = []; // until the next painting
   followAddress();
   repaint();
 }
@@ -168,6 +168,7 @@ export function drawWorld() {
 function onClick({ target }) {
   const button = target.closest("button");
   const name = button?.dataset.world;
+  if (name === "menu") setPlaying(false); // the menu is not sent while frames play
   if (button?.id === "play-frames") toggleFrames();
   else if (button?.closest("#world-list")) select(button.value);
   else if (name === "fit") gestures.fit();

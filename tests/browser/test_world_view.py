@@ -164,6 +164,10 @@ def test_extreme_positions_and_a_crowd_are_painted(viewer):
     page = viewer.page
     viewer.open("odd")
     expect(page.locator("#world-outside")).to_have_text("1 out of view")
+    viewer.open("range", "world-area=1e999,1,9,-1e-999")
+    expect(page.locator("#world-outside")).to_be_attached()
+    viewer.open("range", "world-area=11,1,9,-1")
+    expect_in_view(page, "Creep")
     viewer.open("crowd", "world-area=1000000000,0,1000000100,60")
     expect_in_middle(page, "Position, Heat", False)  # as pixels, one mark is not opaque
     page.mouse.click(*middle_of(page))
