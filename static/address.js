@@ -25,7 +25,7 @@ export function setAddress(address, isJump = false) {
   current = address;
   recent = recent.filter((time) => time > performance.now() - BURST_MS);
   if (isJump) write("pushState");
-  else if (recent.length < BURST) write("replaceState");
+  else if (recent.length < BURST && !document.querySelector("#debugger[data-playing]")) write("replaceState");
   else timer ||= setTimeout(() => write("replaceState"), SLOW_MS);
 }
 

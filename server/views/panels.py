@@ -157,14 +157,16 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         marks.append((compared.first_step, "≠", "the first difference"))
     if run.failure and not is_asking(viewer):
         marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
-    has_plots = not (other or run.scene.has_report or (context["stage"].folded and not options["plot-by"]))
+    world = world_context(viewer, moment)
+    lacks_room = context["stage"].folded or world["world"]
+    has_plots = not (other or run.scene.has_report or (lacks_room and not options["plot-by"]))
     next_lesson = viewer.library.beside(run.scene, forward=True)
     tour = guide(viewer, moment)
     shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
     whole = {
         **context,
         **tool_context(viewer, moment),
-        **world_context(viewer, moment),
+        **world,
         "viewer": viewer,
         "links": scene_links(viewer.library),
         "scene": run.scene,
