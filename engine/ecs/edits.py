@@ -1,6 +1,7 @@
 """What-if edits: changes typed by a viewer, kept as data and applied between two frames."""
 
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -63,8 +64,18 @@ def _apply(world: World, edit: Edit) -> None:
         _reparent(entity, _entity(world, edit.value) if edit.value else None)
     elif (kind := _kind(world, edit.id)) is Parent:
         raise EcsError("Use reparent to change an entity's parent.")
-    elif edit.verb == "set" or (edit.verb == "add" and kind.fields and edit.value):
-        entity.set(kind, **(typed_values(kind, edit.value) if kind.fields else {}))
+    elif kind.is_relationship and kind.fields and edit.verb != "remove" and _ASSIGNMENT.search(edit.value):
+        target = _ASSIGNMENT.split(edit.value)[0].strip()
+        if not target:
+            raise EcsError(f"Name the target before the values, as in Apple, {next(iter(kind.fields))}=1.")
+        values = _values(world, kind, edit.value.strip().removeprefix(target).lstrip(",; "))
+        entity.set((kind, _entity(world, target)), **values)
+    elif edit.verb == "set" and kind.is_relationship and kind.fields:
+        raise EcsError(f"Give the target and the values, as in Apple, {next(iter(kind.fields))}=1.")
+    elif edit.verb == "set" or (
+        edit.verb == "add" and kind.fields and edit.value and not kind.is_relationship
+    ):
+        entity.set(kind, **(_values(world, kind, edit.value) if kind.fields else {}))
     elif edit.verb == "add":
         entity.add(kind, _entity(world, edit.value) if kind.is_relationship else None)
     else:
@@ -106,7 +117,13 @@ def _kind(world: World, name: str) -> Kind:
     return known[name]
 
 
-def typed_values(component: Kind, text: str) -> dict[str, Any]:
+def _values(world: World, component: Kind, text: str) -> dict[str, Any]:
+    return typed_values(
+        component, text, lambda name: None if name.lower() == "none" else _entity(world, name)
+    )
+
+
+def typed_values(component: Kind, text: str, entity_named: Callable[[str], object] = str) -> dict[str, Any]:
     """From `x=1, y=-2.5`, `x: 1; y: 2`, or a bare value if there is only one field."""
     lead, *parts = _ASSIGNMENT.split(text.strip())
     if not parts and len(component.fields) == 1 and lead:
@@ -117,13 +134,15 @@ def typed_values(component: Kind, text: str) -> dict[str, Any]:
     names = parts[::2]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise EcsError(f"{repeated[0]} is given twice.")
-    return {
-        name: _typed(component.field(name), value) for name, value in zip(names, parts[1::2], strict=True)
-    }
+    values = {}
+    for field, typed in zip(map(component.field, names), parts[1::2], strict=True):
+        value = typed.strip().rstrip(",;").strip()
+        values[field.name] = entity_named(value) if field.holds_entity else _typed(field, value)
+    return values
 
 
 def _typed(field: Field, text: str) -> Number:
-    text = text.strip().rstrip(",;").strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if field.native is bool and text.lower() in _BOOLS:
         return _BOOLS[text.lower()]
     if "," in text:

@@ -96,6 +96,11 @@ class Registry:
         return [kind for kind in self.kinds if not kind.spec.built_in]
 
     @property
+    def editable(self) -> list[Kind]:
+        """The kinds that a what-if edit can name: a program's own, and then IsA, Prefab and Disabled."""
+        return self.own + [kind for kind in self.by_name.values() if kind.spec.built_in in _YIELDING]
+
+    @property
     def parent_value(self) -> Field:
         return self.kinds[self.parent].fields["value"]
 

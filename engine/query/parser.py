@@ -263,6 +263,9 @@ class _Parser:
                 raise self.unexpected("a depth such as @1")
             self.at += 1
             return int(token.text[1:])
+        if kind.spec.built_in == "IsA" and (prefab := self.names.prefab_called(token.text)):
+            self.at += 1
+            return prefab
         return self.named_entity("an entity's name, * or _", scope=kind.spec.flecs_path)
 
     def named_entity(self, wanted: str, scope: str = "") -> int:

@@ -103,6 +103,11 @@ class Names:
             )
         return found[0] if found else 0
 
+    def prefab_called(self, name: str) -> int:
+        """Return the one prefab of this name, whose instances may have the same, or 0."""
+        prefabs = list(filter(self.storage.is_prefab, self._alive(name)))
+        return prefabs[0] if len(prefabs) == 1 else 0
+
     def meant_by(self, text: str) -> list[int]:
         """Return the living entities that a viewer means by this text."""
         is_alive = self.storage.index.is_alive

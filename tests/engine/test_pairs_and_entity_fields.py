@@ -3,6 +3,8 @@
 import pytest
 
 from ecstep import EcsError, Entity, OnSet, Wildcard, World, load, record
+from ecstep.ecs.edits import Edit, apply_edit
+from ecstep.events import EditRefused
 from ecstep.narration import narrate
 from support.storage import dump, events, live, replayed
 
@@ -91,3 +93,22 @@ def test_such_a_field_refuses_what_is_no_entity_of_its_world(value):
     for subject in (guns, guns[0]):
         with pytest.raises(EcsError, match=r"Aim.at holds an entity|another world"):
             subject.set(Aim, at=value)
+
+
+def test_what_if_edits_reach_pairs_entity_fields_and_prefabs():
+    recording = record(world := World())
+    Eats, Aim = world.relationship("Eats", amount=int), world.component("Aim", at=Entity, power=int)
+    rex, apple, pear = (world.entity(name) for name in ("Rex", "Red apple", "Pear"))
+    for typed in (
+        ("set", "Rex", "Eats", "Red apple, amount=3"),
+        ("add", "Rex", "Eats", "Pear"),
+        ("set", "Rex", "Aim", "at=Red apple, power=2"),
+        ("add", "Pear", "IsA", "Rex"),
+        ("set", "Rex", "Aim", "at=none"),
+        ("set", "Rex", "Eats", "amount=1"),
+        ("set", "Rex", "Eats", "Pear"),
+    ):
+        apply_edit(world, Edit(0, *typed))
+    assert [rex.get((Eats, fruit)).amount for fruit in (apple, pear)] == [3, 0]
+    assert (pear.get(Aim).at, rex.get(Aim).at) == (apple, None)
+    assert ["as in Apple, amount=1" in one.problem for one in events(recording, EditRefused)] == [True, True]

@@ -172,3 +172,9 @@ def test_a_scenes_own_names_win():
     assert world.entity().is_a(world.prefab().add(Odd)).has(Odd) and world.query("Odd").count() == 2
     with pytest.raises(EcsError, match="Prefab is already declared"):
         world.tag("Prefab")
+
+
+def test_a_query_finds_a_prefab_whose_instances_have_its_name():
+    w = army()
+    instance = w.world.entity("Tank").is_a(w.tank)
+    assert w.world.query("(IsA, Tank)").first() == instance

@@ -136,3 +136,15 @@ def test_a_system_that_wakes_behind_a_lasting_sync_point_is_no_surprise():
     world.system("Health", name="Graze")(len)
     world.progress()
     assert kinds(recording) == []
+
+
+@pytest.mark.parametrize(("query", "found"), [("Leaf", ["note fragmentation"]), ("Leaf, ?Leaf(up)", [])])
+def test_fragmentation_advises_only_a_cure_that_can_work(query, found):
+    recording = record(world := World())
+    Leaf = world.tag("Leaf")
+    for _ in range(10):
+        world.entity().add(Leaf).child_of(world.entity())
+        world.entity().is_a(world.prefab().add(Leaf))
+    world.system(query, name="Sway")(len)
+    world.progress()
+    assert kinds(recording) == found

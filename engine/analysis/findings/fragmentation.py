@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ... import events as ev
 from ...events.ids import Id
 from ...narration import wording
+from ...recording.catalog import Catalog
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from .advice import all_of, all_systems
@@ -25,6 +26,14 @@ class _Visit(NamedTuple):
     sizes: list[int]  # of the tables that differ only in the relationship's target
     callbacks: int
     cured: int  # the callbacks that it would take instead
+
+
+def _asked_for(names: Catalog, system: ev.SystemDeclared) -> set[int]:
+    terms = [term for term in system.terms if term.on_entity]
+    searches_ancestors = any(term.up == "ChildOf" for term in terms)
+    return {kind for term in terms for kind, _ in term.ids}.union(
+        [names.registry.child_of] * searches_ancestors
+    )
 
 
 class Fragmentation(Check):
@@ -48,9 +57,8 @@ class Fragmentation(Check):
             rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
         if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
             return
-        selected = {names.registry.depth} | {
-            kind for term in system.terms if term.on_entity for kind, _ in term.ids
-        }
+        # IsA cannot leave the type, and a search of ancestors gives a callback for each row under Parent.
+        selected = {names.registry.depth, names.registry.is_a} | _asked_for(names, system)
         holding: dict[int, list[int]] = {}
         for table in rows:
             for kind in {kind for kind, target in names.types[table] if target} - selected:
@@ -113,12 +121,14 @@ class Fragmentation(Check):
             systems = (self.at(one.system, names.systems[one.system].site) for one in others)
             what += f" The same goes for {all_of(systems)}."
         cure = "Under Parent" if relationship == names.registry.child_of else f"With {name} as DontFragment"
+        spec = names.registry.kinds[relationship].spec
+        if spec.fields and not spec.exclusive:  # such pairs cannot be DontFragment
+            return (
+                what,
+                f"If an entity needs one {name} at a time, keep the target in a field of the type Entity.",
+            )
         cure += f" it would take {wording.counted(first.cured, 'callback')} instead of {first.callbacks:,}."
-        asking = [
-            system.system
-            for system in names.systems
-            if any(term.on_entity and kind == relationship for term in system.terms for kind, _ in term.ids)
-        ]
+        asking = [system.system for system in names.systems if relationship in _asked_for(names, system)]
         if asking:
             cure += f" But {all_systems(names, asking)} would then have to check {name} row by row."
         return what, cure

@@ -16,6 +16,7 @@ from ...storage.table import Table
 from ..core import Core
 from ..handles.iterator import Iter
 
+_MOST_READ = 64  # entities for one table, or a deep hierarchy would take quadratic memory
 _Row: TypeAlias = tuple[Table, Array, int, int]  # a table, its entity column, a row, and the entity in it
 _Kept: TypeAlias = tuple[int, Array, list[_Row], list[Iter]]  # a table's size and entity column come first
 
@@ -77,8 +78,9 @@ class KeptCallbacks:
                 read.append(ancestor)
                 if owner_of(storage, ancestor, term.ids[0]):
                     break
-                if storage.table_of(ancestor).has_parent:
-                    return None  # it can get another parent without moving
+                # With Parent, it can get another parent without moving.
+                if storage.table_of(ancestor).has_parent or len(read) > _MOST_READ:
+                    return None
         living = [entity for entity in read if entity > 0 and storage.index.is_alive(entity)]
         living += [base for entity in living for base in bases(storage, storage.table_of(entity).pairs)]
         places = [(storage.table_of(entity), entity) for entity in dict.fromkeys(living)]
