@@ -121,8 +121,6 @@ export function setSpared(name, isSpared) {
   return true;
 }
 
-export const makeRoom = () => state.isOn && !needsCode() && setSpared("code", true);
-
 function update(changes) {
   spared.clear();
   Object.assign(state, changes);
