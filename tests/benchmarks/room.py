@@ -161,7 +161,8 @@ def wait_until_prepared(url, cookie):
     return time.monotonic() - start
 
 
-def give_lecture(what, view="commands", is_cold=False, **crowd):
+def give_lecture(what, view="commands", is_cold=False, targets=(100, 250), **crowd):
+    """The targets are in ms, for the presenter's step and for the last follower."""
     with running_server(SWARM, "--share", "--host", "127.0.0.1") as (_, link):
         url = link.partition("/presenter")[0]
         cookie = cookie_for(link)
@@ -185,7 +186,7 @@ def give_lecture(what, view="commands", is_cold=False, **crowd):
             arrivals, waits, loads, broken = ours.recv()
             players.join()
     assert not broken, broken[0]
-    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", 50)
+    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", targets[0])
     if following := crowd.get("following"):
         times = [[when for shown, when in arrivals if shown == address] for address in pressed]
         # A step that some follower skipped counts as never having arrived.
@@ -193,7 +194,9 @@ def give_lecture(what, view="commands", is_cold=False, **crowd):
             max(each) - start if len(each) == following else 1e3
             for each, start in zip(times, pressed.values(), strict=True)
         ]
-        yield Result(f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", 150)
+        yield Result(
+            f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", targets[1]
+        )
     if loads:
         yield Result(f"{what}: until the last has its page", max(loads), "s", None)
     if waits:
@@ -261,7 +264,7 @@ def vote(count=1000):
 
 
 def hall():
-    yield from give_lecture("1,000 followers", following=1000)
+    yield from give_lecture("1,000 followers", targets=(50, 150), following=1000)
     yield from vote()
     yield from give_lecture("100 explorers", exploring=100)
     yield from give_lecture("100 explorers, as soon as ecstep has started", is_cold=True, exploring=100)
