@@ -20,6 +20,9 @@ DEFAULT_BUDGET = 256 * 2**20
 # The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
 _HELD_SHARE = 0.6
 _CHECKPOINT_WORK = 4_000  # see event_costs.work_of
+# Besides the latest, a few states are kept that took more than _NEAR steps to reach, if they are small.
+_RECENT_STATES, _MOST_RECENT_BYTES = 8, 2**20
+_NEAR, _FAR = 20, 300
 
 _Apply = Callable[[State, ev.Event], None]
 
@@ -46,6 +49,7 @@ class Recording:
         self._marks: deque[int] = deque()  # the steps that are due a checkpoint
         self._work = 0
         self._latest: State | None = None
+        self._recent: deque[State] = deque(maxlen=_RECENT_STATES)
 
     def __len__(self) -> int:
         self._catch_up()
@@ -116,12 +120,22 @@ class Recording:
         self._check(step)
         self._lay_checkpoints(step)
         base = self._checkpoints[bisect_right(self._checkpoints, step, key=lambda state: state.step) - 1]
-        if self._latest and base.step <= self._latest.step <= step:
-            base = self._latest
-        if base.step < step:
-            base = self._advanced(base, step)
-        self._latest = base
-        return base
+        for known in (*self._recent, self._latest):
+            if known and base.step <= known.step <= step:
+                base = known
+        if step - base.step > _FAR:  # whoever asks for a step will ask for others a little before it
+            frame = self._outline.section_at(step).frame
+            base = self._kept(base, self._outline.steps_of(frame - 1, frame).start - 1)
+        self._latest = self._kept(base, step)
+        return self._latest
+
+    def _kept(self, base: State, step: int) -> State:
+        if step <= base.step:
+            return base
+        state = self._advanced(base, step)
+        if step - base.step > _NEAR and state.footprint() <= _MOST_RECENT_BYTES:
+            self._recent.append(state)
+        return state
 
     def stretch_from(self, step: int, forward: bool) -> int:
         """Return a frame's first step, or an end of the recording, that lies a little work from this step.
@@ -227,5 +241,6 @@ class Recording:
         self._event_bytes -= bytes_of(self._events[:dropped])
         del self._events[:dropped]
         self._outline.forget_before(step)
+        self._recent.clear()
         self.first_step = step
         return True

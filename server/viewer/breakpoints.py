@@ -6,14 +6,13 @@ from ecstep import EcsError
 from ecstep.analysis.breakpoints import stops
 from ecstep.analysis.conditions import Condition, parse_condition
 from ecstep.analysis.field_names import UnknownEntity
-from ecstep.analysis.findings import findings_in
 from ecstep.analysis.history import EntitySet, mentions
 from ecstep.analysis.value_stops import ValueStop, value_stops
 from ecstep.narration import wording
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, Refused, quoted
-from .findings import findings
+from .findings import findings_at
 from .frame_window import FrameWindow
 from .horizon import complete_steps
 from .moment import Moment
@@ -69,13 +68,7 @@ def _stops(moment: Moment, steps: range, on: BreakOn, name: str) -> list[int]:
     if on == "value":
         return [one.step for one in _value_stops(moment, steps, name)]
     if on == "finding":
-        first, last = (recording.outline.section_at(steps[end]).frame for end in (0, -1))
-        is_timeline = (steps.start, steps.stop) == moment.span
-        found = (
-            findings(moment)
-            if is_timeline
-            else findings_in(recording, recording.outline.of_frames(first, last))
-        )
+        found = findings_at(moment.run, steps, name).values()
         return [step for finding in found if name in ("any", finding.kind) for step in finding.steps]
     if on == "entity":
         found_steps = mentions(recording, bearers_of(moment, name), steps.start, steps.stop)
@@ -179,7 +172,7 @@ class _Search:
 
     @property
     def _is_in_pairs(self) -> bool:
-        """Findings are looked for two frames at a time, so that each stop has its mark on the timeline."""
+        """Findings take long to look for, so other viewers get a turn after every two frames."""
         return any(on == "finding" for on, _ in self._breakpoints)
 
     def _window_at(self, step: int) -> FrameWindow:

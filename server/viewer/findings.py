@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from ecstep.analysis.findings import Finding, Key, by_cause, order_of
+from ecstep.analysis.findings import OF_WHOLE_RUN, Finding, Key, by_cause, order_of
 from ecstep.analysis.findings.survey import Survey, Surveyed, in_order
 from ecstep.analysis.findings.unchecked import remarks_on, sites_with_reads_left_out
 
 from ..scenes.run import Run
 from .moment import Moment
 
-# A key press does this much of the survey at most, in steps: about 10 ms. The rest is done while idle.
-MOST_WORK_AT_ONCE = 600
+# A key press does this much of the survey at most, in steps. The rest is done while idle.
+MOST_WORK_AT_ONCE = 300
 _ENTITIES_PER_STEP_OF_WORK = 25
 
 
@@ -24,13 +24,29 @@ class RunFindings(NamedTuple):
     remarks: list[str]  # on what could not be looked at in them
 
 
-def _on_timeline(moment: Moment) -> dict[Key, Finding]:
-    return moment.remember("findings", moment.span, lambda: by_cause(moment.recording, moment.sections))
-
-
 def findings(moment: Moment) -> list[Finding]:
-    """The findings of the frames on the timeline, each worded for its first occurrence there."""
+    """The findings of the frames on the timeline, each with its steps there."""
     return sorted(_on_timeline(moment).values(), key=order_of)
+
+
+def _on_timeline(moment: Moment) -> dict[Key, Finding]:
+    steps = range(*moment.span)
+    version = steps, survey_of(moment.run).next_step >= steps.start
+    return moment.remember("findings", version, lambda: findings_at(moment.run, steps))
+
+
+def findings_at(run: Run, steps: range, wanted: str = "") -> dict[Key, Finding]:
+    """Return the findings of a few whole frames. They come from the survey, if that has come so far.
+
+    If not, a kind that takes the whole run to find is looked for only if it is `wanted`.
+    """
+    survey, outline = survey_of(run), run.recording.outline
+    if survey.next_step >= steps.start:
+        survey.run_to(steps.stop)
+        found = survey.findings(steps.stop, steps.start)
+        return {key: one.finding for key, one in found.items() if one.finding.steps}
+    sections = outline.of_frames(*(outline.section_at(steps[end]).frame for end in (0, -1)))
+    return by_cause(run.recording, sections, survey.sources, set(OF_WHOLE_RUN) - {wanted})
 
 
 def survey_of(run: Run) -> Survey:
@@ -58,12 +74,12 @@ def work_in(moment: Moment, steps: range) -> int:
 def run_findings(moment: Moment, stop: int) -> RunFindings:
     """The findings of the frames before this step, as far as the survey has come, and of the timeline."""
     survey, (first, end) = survey_of(moment.run), moment.span
-    for goal in (stop, end):
+    for goal in (first, stop):
+        if survey.next_step >= first:  # the timeline's frames must be looked at anyway
+            survey.run_to(end)
         left = range(survey.next_step, goal)
         if left and work_in(moment, left) <= MOST_WORK_AT_ONCE:
             survey.run_to(goal)
-    if first < survey.next_step < end:  # else one of the timeline's frames would count twice
-        survey.run_to(end)
     version = stop, min(survey.stop, stop), moment.span, moment.recording.first_step
     return moment.remember("run findings", version, lambda: _gathered(moment, survey, stop))
 
@@ -77,14 +93,8 @@ def _gathered(moment: Moment, survey: Survey, stop: int) -> RunFindings:
     if survey.next_step < moment.span[1]:
         for key, finding in _on_timeline(moment).items():
             found[key] = _joined(moment, found.get(key), finding)
-        shown = range(moment.sections[0].frame, moment.sections[-1].frame + 1)
-        frames.append(
-            range(
-                frames.pop().start if frames and frames[-1].stop == shown.start else shown.start, shown.stop
-            )
-        )
+        frames.append(range(moment.sections[0].frame, moment.sections[-1].frame + 1))
         sites |= sites_with_reads_left_out(recording, moment.sections)
-        is_complete = survey.next_step == moment.span[0] and stop == moment.span[1]
     has_systems = any(section.kind == "system" for section in moment.sections)
     steps: dict[str, list[int]] = {"warning": [], "note": []}
     for one in found.values():

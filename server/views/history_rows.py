@@ -88,7 +88,7 @@ def entity_history(
     nothing = (
         f"Nothing happens to it up to the end of frame {recording.outline.section_at(stop - 1).frame:,}."
     )
-    rows = (rows or [nothing]) + ([] if named else _inheritance_note(moment, entity))
+    rows = [*(rows or [nothing]), *([] if named else _inheritance_note(moment, entity))]
     return History(rows, entries.folded, _fields(moment, entity, entries.fields))
 
 

@@ -3,7 +3,7 @@
 To add a kind, write a module with a subclass of `Check`, and list that in `CHECKS`.
 """
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from itertools import groupby
 from typing import TypeAlias
 
@@ -53,6 +53,7 @@ CHECKS: list[type[Check]] = [
     EmptyTables,
 ]
 KINDS = [check.kind for check in CHECKS]
+OF_WHOLE_RUN = (EmptyTables.kind,)  # these read all of a recording, whichever frames they are asked about
 Key: TypeAlias = tuple[str, tuple[Severity, Hashable]]  # a kind of finding, and one of its causes
 
 
@@ -74,10 +75,15 @@ def order_of(finding: Finding) -> tuple[bool, int, int]:
     return finding.severity != "warning", KINDS.index(finding.kind), finding.step
 
 
-def by_cause(recording: Recording, sections: list[Section]) -> dict[Key, Finding]:
-    """One cause has the same key in any frames of a recording."""
-    sources = Sources(recording.catalog)
-    checks = [check(recording, sources) for check in CHECKS]
+def by_cause(
+    recording: Recording,
+    sections: list[Section],
+    sources: Sources | None = None,
+    without: Collection[str] = (),
+) -> dict[Key, Finding]:
+    """One cause has the same key in any frames of a recording. `without` names kinds to leave out."""
+    sources = sources or Sources(recording.catalog)
+    checks = [check(recording, sources) for check in CHECKS if check.kind not in without]
     for _, of_frame in groupby(sections, key=lambda section: section.frame):
         frame = Frame(recording, sources, list(of_frame))
         for check in checks:

@@ -44,8 +44,8 @@ class Survey:
         self.stop = 0  # the step that it goes on from
         self.frames: list[range] = []  # those looked at; frames that were dropped first leave a gap
         self.reads_left_out: dict[int, int] = {}  # for each site, the frame in which that first happened
-        self._sources = Sources(recording.catalog)
-        self._checks = [check(recording, self._sources) for check in CHECKS]
+        self.sources = Sources(recording.catalog)
+        self._checks = [check(recording, self.sources) for check in CHECKS]
         self._known: dict[Key, _Known] = {}
         self._pieces: Iterator[bool] | None = None
         self._first_step = 0
@@ -69,22 +69,21 @@ class Survey:
         while self.next_step < stop:
             self.go_on()
 
-    def findings(self, stop: int) -> dict[Key, Surveyed]:
-        """Return what the frames before this step have shown."""
+    def findings(self, stop: int, first: int = 0) -> dict[Key, Surveyed]:
+        """Return what the frames before `stop` have shown, with the steps from `first` on."""
+        first = max(first, self.recording.first_step)
         found = {}
         for key, known in self._known.items():
             if position := bisect_right(known.versions, stop, key=lambda version: version.stop):
                 version = known.versions[position - 1]
-                held = slice(
-                    *(bisect_left(known.steps, end) for end in (self.recording.first_step, version.stop))
-                )
+                held = slice(*(bisect_left(known.steps, end) for end in (first, version.stop)))
                 finding = replace(version.finding, steps=known.steps[held])
                 found[key] = Surveyed(finding, known.first_frame, version.last_frame)
         return found
 
     def _look_at(self, sections: list[Section]) -> Iterator[bool]:
         self.stop = sections[0].first
-        frame, number = Frame(self.recording, self._sources, sections), sections[0].frame
+        frame, number = Frame(self.recording, self.sources, sections), sections[0].frame
         for check in self._checks:
             yield True
             check.look_at(frame)
