@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 from ecstep.server.scenes.library import LESSON_ORDER
 from ecstep.server.viewer.view_options import TOOLS
+from support.arena import ARENA
 from support.flecs import harbour, write_world
+from support.fleet import FLEET
 from support.server import exported, lecture, serving, write_scene
 
 # The dark theme changes only colours, so only the rules about colour are run for it again.
@@ -52,6 +54,16 @@ def test_the_tools_and_dialogs(new_debugger):
         debugger.press(*keys)
         found += serious(debugger)
     assert found == []
+
+
+def test_a_real_program(new_debugger, tmp_path):
+    pins = 'pin-entities=["%232"]&pin-tables=["Wind"]&inspect-entity=%233'
+    with serving(write_scene(tmp_path, ARENA, "arena"), write_scene(tmp_path, FLEET, "fleet")) as server:
+        debugger = new_debugger(server)
+        debugger.open("arena", f"at=1.Collide.9&show-tool=tree&{pins}")
+        found = serious(debugger)
+        debugger.open("fleet", f"at=3.Place.3&show-tool=entity&{pins}")
+        assert found + serious(debugger) == []
 
 
 def test_the_other_pages(new_debugger, tmp_path):

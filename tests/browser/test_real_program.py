@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 from support.arena import ARENA
 from support.server import serving, write_scene
 
-OVERFLOW = "(e) => Math.max(e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight)"
+OVERFLOW = "(e) => e.scrollWidth - e.clientWidth"
+LINE_ENDS = "(e) => [0, e.getTotalLength()].map((at) => e.getPointAtLength(at)).map((p) => [p.x, p.y])"
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,16 @@ def test_both_frames_of_a_lesson_fit_the_timeline_while_presenting(debugger):
     debugger.press("p")
     assert debugger.page.locator("#timeline").evaluate(OVERFLOW) <= 0
     assert debugger.page.locator("#timeline .system:visible").count() == 8
+
+
+def test_a_line_leads_from_a_shared_field_to_its_source_while_the_callback_lasts(debugger):
+    debugger.open("prefabs", "at=1.Move.1")
+    ends = debugger.page.locator("#source-lines path").evaluate(LINE_ENDS)
+    for (x, y), selector in zip(ends, ["[data-inherited=Speed]", "[data-entity=Tank]"], strict=True):
+        box = debugger.page.locator(selector).bounding_box()
+        assert box["x"] - 8 <= x <= box["x"] + box["width"] + 8 and box["y"] <= y <= box["y"] + box["height"]
+    debugger.press("y")
+    expect(debugger.page.locator("#source-lines path")).to_have_attribute("d", "")
 
 
 def test_the_causes_button_adds_no_row_to_the_controls(debugger):

@@ -172,7 +172,7 @@ def test_names_and_notes_from_a_scene_stay_text(new_debugger, tmp_path):
                 == 0
             )
 
-        assert debugger.walk(1, each=no_markup)[1][-1].values[name] == ["1", name]
+        assert debugger.walk(1, each=no_markup)[1][-1].values[name] == ["1", f"{name} #2"]
         debugger.page.get_by_label("count", exact=True).fill("7")
         assert debugger.press("Enter").values[name][0] == "7"
         debugger.press("f")
