@@ -72,7 +72,7 @@ class Run:
     def unknown_sparse_id(self) -> str:
         """Name a typo in dont_fragment. The engine cannot, since a name may be declared later."""
         registry = self.recording.catalog.registry
-        declared = registry.by_name.keys() | registry.imported
+        declared = {kind.name for kind in registry.own} | registry.imported.keys()
         for name in str(self.settings.by_name()["dont_fragment"]).split(","):
             if name and not {name, name.replace("::", ".")} & declared and not self.failure:
                 return f"This scene declares no {quoted(name)} for dont_fragment to apply to."
