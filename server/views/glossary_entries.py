@@ -64,13 +64,13 @@ THEMES = {
             also=("archetype", "row", "column"),
         ),
         Entry(
-            "Move",
+            "Row move",
             "Adding or removing a component changes an entity's [type](#), so its row is copied to another "
             "[table](#). The last row of the old table fills the hole.",
             flecs="moving between tables",
             bevy="moving between archetypes",
             unity="structural change",
-            also=("structural change",),
+            also=("move", "structural change"),
         ),
         Entry(
             "Singleton",

@@ -6,14 +6,14 @@ def scene(world: World) -> None:
 
     New to entity-component-systems? Three things in a small game teach you the words.
 
+    Press **T** for the tour, or **→** to take a step. An underlined word opens the glossary.
+
     Each thing in the picture is an [entity](#), which is only an id. Its data is in [components](#), here
     Position and Velocity. Entities with the same components share a [table](#), which other engines call
     an archetype.
 
     `Move` is a [system](#): a function that works on components. Its [query](#) lists those that it
     needs, and [`[in]`](#) marks one that it only reads. A [frame](#) runs each system in turn.
-
-    Press **T** for the tour, or **→** to take a step. An underlined word opens the glossary.
 
     **Predict:** which entities does `Move` get?
 

@@ -16,8 +16,8 @@ def scene(
     ---
 
     **[Fragmenting](#fragmentation):** a pair is part of the type, so each faction gets a table.
-    3 tables with rows mean 3 `Render` callbacks. In return, `RedTeam` gets one whole
-    table and checks nothing. When T2 changes sides, its row moves.
+    3 tables with rows mean 3 `Render` callbacks. In return, `RedTeam` gets one whole table and checks
+    nothing. When T2 changes sides, its row moves.
 
     **[DontFragment](#):** 1 table, 1 `Render` callback, and the pairs in a [sparse set](#) below. T2
     changes sides without a move. Now `RedTeam` pays: it checks each entity, and gets 2 callbacks for
