@@ -159,7 +159,7 @@ def test_a_folded_table_opens_with_all_its_columns(served):
 
 def test_a_compared_run_offers_no_table_to_open_since_its_numbers_are_its_own(show):
     other = show(at="1.Collide.1", compare="hierarchy=parent")["other"]
-    assert marked(other, "folded") and "4 more columns" in other and "open-table" not in other
+    assert marked(other, "folded") and "5 more columns" in other and "open-table" not in other
 
 
 def test_a_lesson_keeps_its_cards_unless_the_address_folds_them(show):
