@@ -54,9 +54,9 @@ class EmptyTables(Check):
     def _last_gains(self, first: int) -> dict[int, int]:
         gains, self._gains_read_to = self._last_gain, len(self.recording)
         for step, event in enumerate(self.recording.events(first, len(self.recording)), first):
-            if isinstance(event, ev.RowMoved | ev.EntitiesSpawned):
+            if type(event) is ev.RowMoved or type(event) is ev.EntitiesSpawned:
                 gains[event.table] = step
-            elif isinstance(event, ev.RowsMoved):
+            elif type(event) is ev.RowsMoved:
                 gains.update(dict.fromkeys(np.unique(event.tables).tolist(), step))
         return gains
 
