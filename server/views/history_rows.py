@@ -12,7 +12,7 @@ from ecstep.recording.recording import Recording
 from ecstep.storage.inheritance import inherited, owner_of
 
 from ..viewer.moment import Moment
-from ..viewer.search import directory
+from ..viewer.search import Past, directory, left_out
 from ..viewer.trail import trail
 from ..viewer.value_history import Turn, ValueHistory
 
@@ -83,7 +83,7 @@ def entity_history(
     is_deleted = deleted in ends and deleted not in shown
     if note := _later_note(recording, later, searched, min(stop, deleted or stop)):
         rows.insert(len(rows) - is_deleted, note)
-    if note := _earlier_note(recording, earlier, searched, created):
+    if note := left_out(moment, Past([], searched.start, {}), created, earlier, "entry is", "entries are"):
         rows.insert(int(created in ends), note)
     nothing = (
         f"Nothing happens to it up to the end of frame {recording.outline.section_at(stop - 1).frame:,}."
@@ -168,7 +168,10 @@ def _row(moment: Moment, entity: int, step: int, named: NamedField | None, turn:
     """`turn` is given where the step's own words would not tell what becomes of the value."""
     recording, catalog = moment.recording, moment.catalog
     if not (turn and named):
-        return Row(step, describe(recording, step, entity), *_origin(moment, step), False)
+        text = describe(recording, step, entity)
+        if named and isinstance(recording.event(step), ev.CellWritten | ev.ColumnWritten):
+            text = text.removeprefix(f"{catalog.entity(entity)} ")  # so that the row fits one line
+        return Row(step, text, *_origin(moment, step), False)
     id_, name, storage = _id_of(named), named.field.name, recording.state_at(step).storage
     if turn.old is None or turn.new is None:
         old, new = (
@@ -179,27 +182,15 @@ def _row(moment: Moment, entity: int, step: int, named: NamedField | None, turn:
         old, new = wording.field_change(catalog, id_, name, turn.old, turn.new)
     owner = 0 if turn.new is None else owner_of(storage, entity, id_)
     source = f", inherited from {catalog.entity(owner)}" if owner not in (0, entity) else ""
-    text = f"{catalog.entity(entity)} {catalog.field(id_, name)} {old} → {new}{source}"
+    text = f"{catalog.field(id_, name)} {old} → {new}{source}"
     return Row(step, text, *_origin(moment, step), False)
-
-
-def _earlier_note(recording: Recording, count: int, searched: range, created: int | None) -> str:
-    frame, sentences = recording.outline.section_at(searched.start).frame, []
-    if created is None or created < searched.start:
-        if searched.start > recording.first_step:
-            sentences.append(f"Frames before {frame:,} have not been searched yet.")
-        elif recording.first_step:
-            sentences.append(f"Frames before {frame:,} are no longer held.")
-    if count:
-        sentences.append(f"{wording.counted(count, 'earlier entry is', 'earlier entries are')} left out.")
-    return " ".join(sentences)
 
 
 def _later_note(recording: Recording, count: int, searched: range, stop: int) -> str:
     sentences = [f"{wording.counted(count, 'later entry is', 'later entries are')} left out."] * bool(count)
     if searched.stop < stop:
         frame = recording.outline.section_at(searched.stop - 1).frame
-        sentences.append(f"Frames after {frame:,} have not been searched yet.")
+        sentences.append(f"Frames after {frame:,} were not searched.")
     return " ".join(sentences)
 
 

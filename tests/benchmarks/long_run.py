@@ -69,7 +69,7 @@ def long_run():
 
         shown = seconds(*_set(inspect_entity=gun, inspect_field="Position.x", show_tool="history"))
         assert page.locator("#field-plot canvas").count() == 1
-        assert "not been searched" not in page.locator("#tool").inner_text()
+        assert "not searched" not in page.locator("#tool").inner_text()
         yield Result("The history and plot of a field that each of the 1,000 frames writes", shown, "s", 1)
 
 

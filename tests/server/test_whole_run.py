@@ -192,14 +192,14 @@ def test_a_history_that_is_not_complete_says_so_and_is_completed(page, monkeypat
     monkeypatch.setattr(trail, "FIRST_SECONDS", 0)
     monkeypatch.setattr(trail, "LATER_SECONDS", 0)
     page.open(at=151, show_tool="history", inspect_entity="Gate")
-    assert re.search("Frames before 151 have not been searched yet.* after 152 have not been", page.tool)
-    page.wait_until(lambda: "not been searched" not in page.tool)
+    assert re.search("Frames before 151 were not searched.* after 152 were not", page.tool)
+    page.wait_until(lambda: "not searched" not in page.tool)
     assert page.tool.count("Gate Health.hp") == 30
 
 
 def test_the_strip_and_the_plot_do_not_grow_with_the_run(page):
     page.open(crowd=5, at=1000, show_tool="history", inspect_entity="King", inspect_field="Clock.frames")
-    page.wait_until(lambda: "not been searched" not in page.tool and page.plot()[1][0] == 0)
+    page.wait_until(lambda: "not searched" not in page.tool and page.plot()[1][0] == 0)
     times, values = page.plot()
     assert len(times) <= 810 and max(values) == 1000
     assert len(page.panels["strip"]) < 9000
