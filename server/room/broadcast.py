@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from markupsafe import escape
 
 from ..views.panels import as_partials
 from .guest_scheduler import GuestScheduler
@@ -47,6 +48,9 @@ class Broadcast:
         self._address, self._about, self._messages = address, about, {}
         self._panels |= {name: (self.version, html) for name, html in changed.items()}
         self._wake_all()
+
+    def shows(self, panel: str, text: str) -> bool:
+        return panel in self._panels and escape(text) in self._panels[panel][1]
 
     def _wake_all(self) -> None:
         if self._heartbeat:

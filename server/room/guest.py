@@ -50,6 +50,10 @@ class Audience:
     def following(self) -> int:
         return sum(guest.is_following for guest in self.guests)
 
+    def sees_plots(self, url: str) -> bool:
+        """Whether the presenter's view has these plots. Their runs then count as the presenter's."""
+        return self.lecture is not None and self.lecture.broadcast.shows("costs", url)
+
     def panels(self, side_by_side: SideBySide) -> dict[str, Markup]:
         """A class tends to explore the same steps, so each is rendered once."""
         runs = [side.run for side in side_by_side.sides]
