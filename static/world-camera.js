@@ -1,7 +1,7 @@
 // Which part of the world the canvas shows. An area is [left, bottom, right, top], in the world's units.
 
 const EASE_MS = 350;
-const HEADROOM = 0.35; // of its size, on each side where the picture has to grow
+const HEADROOM = 0.2; // of its size, on each side where the picture has to grow
 const SHRINKS_AT = 12; // times the size that the entities need
 const [SMALLEST, LARGEST] = [1e-11, 1e152]; // sizes: the first is a share of the distance from 0
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");

@@ -3,6 +3,7 @@
 import { addCircle } from "./world-marks.js";
 
 const MOST_DETAILED = 2500; // pieces of trail, or lines, that get dots and arrowheads
+const SHORTEST = 2; // pixels
 const FAR = 1e6; // pixels. A canvas drops a line that ends much farther out.
 
 // Brings the second end nearer, along the line.
@@ -32,7 +33,7 @@ function addLine(path, [x1, y1, x2, y2]) {
   path.lineTo(x2, y2);
 }
 
-const lengthOf = ([x1, y1, x2, y2]) => Math.hypot(x2 - x1, y2 - y1);
+const lengthOf = (line) => Math.sqrt((line[2] - line[0]) ** 2 + (line[3] - line[1]) ** 2);
 
 // Its tip is `short` pixels before the line's end.
 function addArrowhead(path, line, short, size) {
@@ -55,20 +56,23 @@ function addDetails(pen, line, isLast, radius) {
   addLine(pen, [x2 - arm, y2 + arm, x2 + arm, y2 - arm]);
 }
 
-// Many trails are hairlines, which a canvas draws several times as fast, and share their paths.
+// Many trails are hairlines, which a canvas draws several times as fast. Short pieces are joined into one.
 function paintFaintTrails(pen, { picture, view, palette }) {
   const { trailX: x, trailY: y, trailStyles: styles } = picture;
   const count = styles.length;
+  const starts = Uint32Array.from(styles.keys()); // the point from which each trail's next piece runs
   pen.lineWidth = view.width / pen.canvas.width;
-  for (let first = 0; first + count < x.length; first += count) {
+  for (let first = count; first < x.length; first += count) {
     const paths = new Map();
-    for (let trail = 0, from = first; trail < count; trail++, from++) {
-      const line = clipped(view, x[from], y[from], x[from + count], y[from + count]);
+    for (let trail = 0, to = first; trail < count; trail++, to++) {
+      const line = clipped(view, x[starts[trail]], y[starts[trail]], x[to], y[to]);
+      if (line && lengthOf(line) < SHORTEST) continue;
+      starts[trail] = to;
       if (!line) continue;
       if (!paths.has(styles[trail])) paths.set(styles[trail], new Path2D());
       addLine(paths.get(styles[trail]), line);
     }
-    pen.globalAlpha = 0.1 + (0.5 * (first + count)) / (x.length - count);
+    pen.globalAlpha = 0.1 + (0.5 * first) / (x.length - count);
     for (const [style, path] of paths)
       Object.assign(pen, { strokeStyle: palette.styles[style] }).stroke(path);
   }

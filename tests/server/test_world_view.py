@@ -176,7 +176,7 @@ def test_colours(look):
     }
     assert "Health.hp 1030" in picture.text
     styles("table")
-    assert "Position, Health, Armed" in picture.text
+    assert "…, Health, Armed" in picture.text
 
 
 def test_any_two_fields_and_one_that_does_not_exist(look):
@@ -228,7 +228,7 @@ def test_a_step_sends_only_the_columns_that_it_changed(look):
 def test_in_a_crowd_only_the_selected_entity_has_a_trail(look):
     picture = look("crowd?at=4")
     assert picture.trails == []
-    assert "Select an entity to see its trail" in picture.text
+    assert "Only a selected entity has a trail" in picture.text
     assert picture.set("inspect-entity", "#1").trails == [[1e9 + x for x in (0, 0.25, 0.5, 0.75, 0.75)]]
 
 

@@ -71,14 +71,21 @@ class ByTable(Colouring):
     def keys(self, rows: Rows) -> Array:
         return rows.by_table(attrgetter("id"), float)
 
-    def _label(self, key: int) -> str:
-        return self._catalog.type(key) or "in no table"
+    def _labels(self, keys: list[int]) -> dict[int, str]:
+        """The legend is narrow, so a type leaves out what all of these tables have."""
+        catalog, labels = self._catalog, {}
+        shared = set.intersection(*(set(catalog.types[key]) for key in keys)) if keys else set()
+        for key in keys:
+            own = [catalog.id(id_) for id_ in catalog.types[key] if id_ not in shared]
+            labels[key] = ", ".join(["…", *own]) if own and shared else catalog.type(key) or "in no table"
+        return labels
 
     def legend(self, keys: Array, span: Span | None) -> Legend:
         groups, counts = np.unique(keys.astype(np.int32), return_counts=True)
         largest = np.argsort(-counts, kind="stable")[:MOST_ENTRIES]
         shown = sorted(zip(groups[largest].tolist(), counts[largest].tolist(), strict=True), key=_order)
-        entries = [Entry(self._label(key), count, abs(key) % GROUP_STYLES) for key, count in shown]
+        labels = self._labels([key for key, _ in shown])
+        entries = [Entry(labels[key], count, abs(key) % GROUP_STYLES) for key, count in shown]
         return Legend(entries, len(groups) - len(entries))
 
 
@@ -111,8 +118,9 @@ class ByName(ByTable):
         keys[found[found >= 0]] = self._keys[found >= 0]
         return keys
 
-    def _label(self, key: int) -> str:
-        return super()._label(key) if key >= 0 else next(islice(self._stems, -GROUP_STYLES - key, None))
+    def _labels(self, keys: list[int]) -> dict[int, str]:
+        names = {key: next(islice(self._stems, -GROUP_STYLES - key, None)) for key in keys if key < 0}
+        return names | super()._labels([key for key in keys if key >= 0])
 
 
 class ByPresence(Colouring):

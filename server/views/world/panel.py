@@ -207,8 +207,9 @@ def _left_out(picture: Picture, choices: Choices) -> list[str]:
     if len(marks.entities) < marks.count:
         notes.append(f"A sample of {len(marks.entities):,} is drawn.")
     if marks.is_crowded:
-        if not choices.selected and (choices.trail_frames or choices.links):
-            notes.append("Select an entity to see its trail and lines.")
+        if choices.trail_frames or choices.links:
+            whose = "the selected" if choices.selected else "a selected"
+            notes.append(f"Only {whose} entity has a trail and lines.")
         return notes
     if trails.is_alone:
         notes.append("Only the selected entity has a trail.")

@@ -62,7 +62,7 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
     keys = colouring.keys(marks.rows)
     now = Sample(marks.entities, marks.x, marks.y, keys)
     trails = trails_of(moment, axes, colouring, now, marks, choices.trail_frames, selected)
-    area, span = _reach(moment, choices, colouring, Reach(marks.area, colouring.span(keys)), trails)
+    area, span = _reach(moment, choices, colouring, marks, keys, trails)
     lines = lines_of(marks, list(choices.links), selected)
 
     def reused(name: str, values: Array, pack: Callable[[Array], T]) -> T:
@@ -86,12 +86,17 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
     return Picture(marks, lines, trails, colouring.legend(keys, span), area, data)
 
 
-def _reach(moment: Moment, choices: Choices, colouring: Colouring, now: Reach, trails: Trails) -> Reach:
+def _reach(
+    moment: Moment, choices: Choices, colouring: Colouring, marks: Marks, keys: Array, trails: Trails
+) -> Reach:
     """The area leaves this very step out if it can, or a position that lasts one step would move it."""
+    now = Reach(marks.area, colouring.span(keys))
     past_x, past_y = trails.x[:-1], trails.y[:-1]
     is_known = ~np.isnan(past_x)
-    behind = Reach(Area.around(past_x[is_known], past_y[is_known]), None)
-    timeline = now if choices.is_playing else reach_of_timeline(moment, choices.axes, colouring)
+    behind = now if marks.is_crowded else Reach(Area.around(past_x[is_known], past_y[is_known]), None)
+    timeline = (
+        now if choices.is_playing else reach_of_timeline(moment, choices.axes, colouring, marks.is_crowded)
+    )
     return Reach(Reach.of_all([behind, timeline]).area or now.area, Reach.of_all([timeline, now]).span)
 
 

@@ -40,7 +40,9 @@ class Rows:
     def of(cls, storage: Storage, entities: Array | None = None) -> "Rows":
         """Those of the entities that are alive, or else all that are."""
         index = storage.index
-        entities = np.sort(index.living() if entities is None else entities[index.are_alive(entities)])
+        entities = index.living() if entities is None else entities[index.are_alive(entities)]
+        if (entities[1:] < entities[:-1]).any():  # they are in order until an id is used again
+            entities = np.sort(entities)
         tables = sorted(filter(attrgetter("count"), storage.tables.values()), key=attrgetter("id"))
         homes = np.array([table.id for table in tables], np.int32).searchsorted(index.tables_of(entities))
         return cls(storage, tables, entities, homes, index.rows_of(entities))

@@ -9,7 +9,7 @@ from ecstep.events import ENTITY
 from ecstep.events.fields import Array
 
 from ...viewer.moment import Moment
-from .colouring import Colouring, Span
+from .colouring import ByField, Colouring, Span
 from .fields import Axes
 from .marks import Area, Marks, marks_of
 from .rows import Rows, all_rows
@@ -60,18 +60,23 @@ class Trails(NamedTuple):
         return len(self.x) - 1
 
 
-def reach_of_timeline(moment: Moment, axes: Axes, colouring: Colouring) -> Reach:
-    """It is the same for all steps on the timeline, so that the picture holds still while they are taken."""
+def reach_of_timeline(moment: Moment, axes: Axes, colouring: Colouring, is_crowded: bool) -> Reach:
+    """It is the same for all steps on the timeline, so that the picture holds still while they are taken.
+
+    A crowd is measured only at the timeline's end, since each look at it is slow.
+    """
 
     def reach_at(step: int) -> Reach:
         marks = marks_of(all_rows(moment, moment.recording.state_at(step).storage), axes)
-        return Reach(marks.area, colouring.span(colouring.keys(marks.rows)))
+        return Reach(
+            marks.area, colouring.span(colouring.keys(marks.rows)) if isinstance(colouring, ByField) else None
+        )
 
     def measure() -> Reach:
         starts = [section.first for section in moment.sections if section.kind == "frame"]
-        return Reach.of_all(map(reach_at, [*starts, moment.span[1] - 1]))
+        return Reach.of_all(map(reach_at, [*([] if is_crowded else starts), moment.span[1] - 1]))
 
-    return moment.remember("world reach", (axes, colouring.choice, moment.span), measure)
+    return moment.remember("world reach", (axes, colouring.choice, moment.span, is_crowded), measure)
 
 
 def trails_of(
