@@ -13,7 +13,7 @@ from ..storage.storage import Storage
 from .row_replay import RowReplay
 
 FEW = 8  # up to this many entities, a loop is quicker than numpy
-_TOUCHED = {kind: touched_by.dispatch(kind) for kind in ev.Event.__subclasses__()}
+_TOUCHED = {kind: touched_by.dispatch(kind) for kind in ev.ALL_EVENTS}
 _MAY_TOUCH = {kind for kind, answer in _TOUCHED.items() if answer is not touched_by.dispatch(ev.Event)}
 _MAY_TOUCH.remove(ev.CallbackStarted)  # which touches a table, and no entity
 _OF_ONE = (ev.CellWritten, ev.RowReached, ev.ValueRead, ev.ValueSet, ev.SlotVisited)

@@ -6,7 +6,7 @@ from .. import events as ev
 from ..recording.recording import Recording
 from ..recording.replay import apply
 
-PLACES_ROWS = {kind for kind in ev.Event.__subclasses__() if kind.__module__ == ev.RowMoved.__module__}
+PLACES_ROWS = {kind for kind in ev.ALL_EVENTS if kind.__module__ == ev.RowMoved.__module__}
 PLACES_ROWS.add(ev.KindDeclared)
 
 

@@ -304,3 +304,11 @@ def test_stops_and_changes_agree_with_the_states(scripts, commands, name, forwar
     ]
     mentioned = {one.step for part in parts for one in mentions(recording, among, part.start, part.stop)}
     assert mentioned >= {step for step in range(len(recording)) if recording.touched(step).has(entity)}
+
+
+def test_history_has_the_steps_whose_event_is_a_special_kind_of_another(w):
+    ship, first = w.ship._id, len(w.recording)
+    w.recording.extend([ev.EffectExpected(ev.Command(1, "add", ship, w.Moving.id, ev.NO_SYSTEM))])
+    assert [one.step for one in mentions(w.recording, EntitySet(frozenset({ship})), first, first + 1)] == [
+        first
+    ]
