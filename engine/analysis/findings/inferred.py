@@ -17,6 +17,10 @@ NOT_LOOKED_FOR = (
 )
 
 
+def can_look_for(kind: str, names: Catalog) -> bool:
+    return not (names.is_inferred and kind in NOT_LOOKED_FOR)
+
+
 def remarks_on_inference(names: Catalog) -> list[str]:
     remarks = [
         "This recording holds what each system and merge changed, but no commands, reads or source lines. "

@@ -1,0 +1,88 @@
+"""The steps of one run of a system: its callbacks, and the writes that are put down to each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import events as ev
+from ...events.ids import EVERY
+from ...query.matching import Matcher
+from . import records as rec
+from .comparison import Change
+from .replayed import Replayed
+from .steps import Slot
+
+
+class Call(NamedTuple):
+    event: ev.CallbackStarted
+    writes: Slot
+
+
+def seen_callback(world: Replayed, system: ev.SystemDeclared, visit: rec.Visit) -> ev.CallbackStarted | None:
+    """Return None for rows that are hidden, or that an immediate system has put there itself."""
+    if visit.length == rec.NONE:
+        return None
+    event = ev.CallbackStarted(system.system, ev.ROOT, 0, 0, stage=visit.worker)
+    if visit.table != rec.NONE:
+        table = world.ids.shape(visit.table).table
+        count = 0 if table is None else min(visit.length, world.storage.tables[table].count - visit.start)
+        if table is None or count <= 0:
+            return None
+        event.table, event.start, event.count = table, visit.start, count
+    for index, number, source in visit.fields:
+        if index < len(system.terms):
+            id_ = world.ids.id_of(world.ids.traced_id(number))
+            if id_[1] > 0 and (id_[0], EVERY) in system.terms[index].ids:
+                event.pairs += (id_,)
+            if source and id_[1] >= 0 and world.owns(source, id_):
+                event.shared += (ev.SharedField(index, id_, source),)
+    return event
+
+
+def matched_callbacks(world: Replayed, system: ev.SystemDeclared) -> Iterator[ev.CallbackStarted]:
+    """For a system whose own loop could not be watched, these are the rows that its query matches."""
+    if not any(term.on_entity for term in system.terms):
+        return
+    matcher = Matcher(system.terms, world.storage)
+    for table in world.storage.tables.values() if matcher.has_its_singletons() else ():
+        if table.count and table.id != ev.ROOT and (match := matcher.match(table)):
+            for start, stop, *_ in [(0, table.count)] if match.whole else match.runs():
+                yield ev.CallbackStarted(system.system, table.id, start, stop - start, is_matched=True)
+
+
+def write(world: Replayed, changes: list[Change], calls: list[Call], started: ev.Event) -> None:
+    """Only what the whole system changed is known.
+
+    A write goes under the first callback that had its row, or else under the first that was given its
+    entity as a parent, prefab or singleton. Any other follows the last callback.
+    """
+    by_table: dict[int, list[Call]] = {}
+    by_source: dict[tuple[int, tuple[int, int]], Call] = {}
+    for call in calls:
+        by_table.setdefault(call.event.table, []).append(call)
+        for shared in call.event.shared:
+            by_source.setdefault((shared.source, shared.id), call)
+    end = world.steps.end
+
+    def write_under(call: Call, change: Change) -> None:
+        world.steps.end = call.writes
+        world.write_rows(*change, call.event)
+        world.steps.end = end
+
+    for change in changes:
+        is_left = np.ones(len(change.rows), bool)
+        for call in by_table.get(change.store, ()):
+            first, stop = change.rows.searchsorted([call.event.start, call.event.start + call.event.count])
+            if (are_its := is_left[first:stop]).any():
+                part = change.part(slice(first, stop))
+                write_under(call, part if are_its.all() else part.part(are_its))
+                is_left[first:stop] = False
+        store = world.storage.store(change.store)
+        for position in np.flatnonzero(is_left).tolist() if by_source and store else ():
+            assert store
+            if sharer := by_source.get((store.entity_cells[change.rows.item(position)], change.id)):
+                write_under(sharer, change.part(slice(position, position + 1)))
+                is_left[position] = False
+        if is_left.any():
+            world.write_rows(*change.part(is_left), started)
