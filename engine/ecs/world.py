@@ -1,17 +1,16 @@
 """The world: declare things in it, fill it with entities, and run its frames."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from operator import index
-from typing import Any, Literal, Never, TypeVar, get_args
+from typing import Any, Literal, Never, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
 from .. import events as ev
 from ..errors import EcsError, Origin
-from ..events.fields import field_types
-from ..events.ids import HIERARCHY, Kind, KindSpec, OnInstantiate, Role
+from ..events.ids import HIERARCHY, Kind, KindSpec, OnInstantiate
 from ..events.terms import Term
 from ..query.cached import CachedQuery
 from ..query.parser import parse
@@ -21,20 +20,16 @@ from .handles.entity import Entity, addable_id
 from .handles.iterator import Iter
 from .handles.selection import Selection
 from .handles.views import Query, TableView
+from .kind_specs import check_choice, kind_spec
 from .observers import EventKind, Observer
 from .pipeline import observing
 from .pipeline.callbacks import describe_callback
 from .pipeline.frame import Pipeline
 from .pipeline.system import OnUpdate, Phase, System
 from .pipeline.timer import Timer, checked_period
-from .unsupported import refuse_options, refuse_traits, refusing
+from .unsupported import refuse_options, refusing
 
 Callback = TypeVar("Callback", bound=Callable[[Iter], object])
-
-
-def _check_choice(name: str, value: object, *choices: str) -> None:
-    if value not in choices:
-        raise EcsError(f"{name} is {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
 def _seconds(name: str, value: Any) -> float:
@@ -54,8 +49,8 @@ class World:
         dont_fragment: Iterable[str] = (),
         time_step: float | None = None,
     ) -> None:
-        _check_choice("commands", commands, "staged", "immediate")
-        _check_choice("hierarchy", hierarchy, "childof", "parent")
+        check_choice("commands", commands, "staged", "immediate")
+        check_choice("hierarchy", hierarchy, "childof", "parent")
         self._all_immediate = commands == "immediate"
         self._dont_fragment = {dont_fragment} if isinstance(dont_fragment, str) else set(dont_fragment)
         if any(kind.name in self._dont_fragment for kind in HIERARCHY):
@@ -79,7 +74,7 @@ class World:
     ) -> Kind:
         """Declare data, with one keyword for each field: `world.component("Position", x=float, y=float)`."""
         options = {"dont_fragment": dont_fragment, "singleton": singleton, "on_instantiate": on_instantiate}
-        spec = self._spec(name, "component", options, fields)
+        spec = kind_spec(name, "component", options, fields, self._dont_fragment)
         if singleton and not isinstance(singleton, type):
             self._core.registry.check_name(spec)
             spec = replace(spec, singleton=self.entity(name)._id)
@@ -100,7 +95,7 @@ class World:
     ) -> Kind:
         refuse_options(self.tag, unsupported)
         options = {"dont_fragment": bool(dont_fragment), "on_instantiate": str(on_instantiate)}
-        return self._declare(self._spec(name, "tag", options, {}))
+        return self._declare(kind_spec(name, "tag", options, {}, self._dont_fragment))
 
     def relationship(
         self,
@@ -118,32 +113,7 @@ class World:
             "on_delete_target": on_delete_target,
             "on_instantiate": on_instantiate,
         }
-        spec = self._spec(name, "relationship", options, fields)
-        if spec.dont_fragment and spec.fields and not spec.exclusive:
-            raise EcsError(
-                f"{name} holds data, so in ecstep it can be DontFragment only if an entity has one pair "
-                "of it. Declare it with exclusive=True, or leave it in the tables."
-            )
-        return self._declare(spec)
-
-    def _spec(self, name: str, role: Role, options: Mapping[str, Any], fields: dict[str, type]) -> KindSpec:
-        """An option whose value is a type is a field."""
-        fields = {key: value for key, value in options.items() if isinstance(value, type)} | fields
-        given = {key: value for key, value in options.items() if key not in fields}
-        on_instantiate = given.get("on_instantiate", "override")
-        on_delete_target = given.get("on_delete_target", "remove")
-        _check_choice("on_instantiate", on_instantiate, *get_args(OnInstantiate))
-        _check_choice("on_delete_target", on_delete_target, "remove", "delete")
-        refuse_traits(fields)
-        return KindSpec(
-            name,
-            role,
-            field_types(name, fields, Entity),
-            bool(given.get("dont_fragment")) or (isinstance(name, str) and name in self._dont_fragment),
-            bool(given.get("exclusive")),
-            on_delete_target == "delete",
-            on_instantiate=on_instantiate,
-        )
+        return self._declare(kind_spec(name, "relationship", options, fields, self._dont_fragment))
 
     def _declare(self, spec: KindSpec) -> Kind:
         kind = self._core.registry.declare(spec)

@@ -7,7 +7,8 @@ from ..events.terms import Term
 from ..storage.hierarchy import Hierarchy
 from ..storage.table import Table
 from .cascade import DepthOrder
-from .matching import Matcher, Run, TableMatch
+from .matching import Matcher
+from .table_match import Run, TableMatch
 
 
 class CachedQuery:

@@ -6,7 +6,7 @@ from itertools import chain
 
 from ..storage.hierarchy import Hierarchy
 from ..storage.table import Table
-from .matching import Run, TableMatch
+from .table_match import Run, TableMatch
 
 
 def _age(match: TableMatch) -> int:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from ...events.fields import Array
 from ...query.cached import CachedQuery
-from ...query.matching import TableMatch
+from ...query.table_match import TableMatch
 from ...query.terms_on_ids import ancestors
 from ...storage.inheritance import bases, owner_of
 from ...storage.table import Table

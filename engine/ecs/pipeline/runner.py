@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ... import events as ev
 from ...errors import EcsError, running_system
-from ...query.matching import Run, TableMatch
+from ...query.table_match import Run, TableMatch
 from ...storage.listener import NO_TABLE
 from ...storage.table import Table
 from ..core import Core
