@@ -4,37 +4,32 @@ import pytest
 
 from ecstep.server.scenes.library import LESSON_ORDER, Library
 from ecstep.server.views.glossary_entries import THEMES
+from ecstep.server.views.render import _render_markdown as as_html
 from ecstep.server.views.render import render
 from support.lessons import module_of
 
 ENTRIES = [entry for entries in THEMES.values() for entry in entries]
 
 
-def notes_html(markdown, offline=False):
-    notes = type(Library().lessons[0].notes())("Title", "", markdown)
-    scene = Library().lessons[0]
-    return render("notes", notes=notes, scene=scene, next_lesson=None, offline=offline)
-
-
 def links(html):
     """The word that each link within the page leads to, or else its target."""
-    found = re.findall(r'<a (?:data-word="([^"]*)" )?href="(#[^"]*)">(?!Glossary<)', html)
+    found = re.findall(r'<a (?:data-word="([^"]*)" )?href="(#[^"]*)">', html)
     return [word or target for word, target in found]
 
 
 def lesson_html(lesson):
     stops = [text for stop in module_of(lesson).TOUR for text in (stop.ask, stop.note) if text]
-    return notes_html("\n\n".join([Library().find(lesson).notes().markdown, *stops]))
+    return as_html("\n\n".join([Library().find(lesson).notes().markdown, *stops]))
 
 
 @pytest.mark.parametrize("offline", [False, True])
 def test_a_link_looks_up_its_own_text_or_the_word_that_it_names(offline):
     markdown = "[Archetypes](#), [sync\npoint](#), [`[in]`](#), **[merged](#merge)**, [it](#cached-query)"
-    assert links(notes_html(markdown, offline)) == ["Table", "Sync point", "[in]", "Merge", "Cached query"]
+    assert links(as_html(markdown, offline)) == ["Table", "Sync point", "[in]", "Merge", "Cached query"]
 
 
 def test_other_links_stay_as_they_are():
-    html = notes_html("[table](https://example.test/#table) [dragon](#) [table](#top)")
+    html = as_html("[table](https://example.test/#table) [dragon](#) [table](#top)")
     assert (links(html), "data-word" in html) == (["#", "#top"], False)
 
 
@@ -55,4 +50,4 @@ def test_the_glossary_links_only_to_its_own_words_and_no_text_leads_to_two():
 )
 def test_a_notation_is_explained_in_the_first_lesson_that_uses_it(word, in_code):
     first = next(one for one in Library().lessons if re.search(in_code, one.path.read_text(encoding="utf-8")))
-    assert word in links(notes_html(first.notes().parts[0]))
+    assert word in links(as_html(first.notes().parts[0]))
