@@ -162,6 +162,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
     has_plots = not (other or run.scene.has_report or (lacks_room and not options["plot-by"]))
     next_lesson = viewer.library.beside(run.scene, forward=True)
     tour = guide(viewer, moment)
+    hides_future = bool(tour and tour.is_here and tour.tour_step.withholds_the_future)
     shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
     whole = {
         **context,
@@ -179,7 +180,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         "notes": run.notes,
         "exercise": exercise_view(viewer, moment),
         "next_lesson": next_lesson and link_to(viewer.library, next_lesson),
-        "timeline": timeline(moment, marks, is_asking(viewer)),
+        "timeline": timeline(moment, marks, is_asking(viewer) or hides_future),
         "offers_folding": bool(options["fold-tables"]) or is_foldable(moment),
         "pinned_lines": pinned_lines(moment, options),
         "lane_names": lane_names(moment),

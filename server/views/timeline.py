@@ -110,9 +110,7 @@ def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
     else:
         segment.label, segment.title = "Between frames", "What the scene does between two frames."
     if is_asking and (is_withheld or section.first == moment.step):
-        segment.title = segment.label or "Sync point"
-    if is_withheld:
-        segment.lanes = []
+        segment.title, segment.lanes = segment.label or "Sync point", []
     return segment
 
 
