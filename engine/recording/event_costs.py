@@ -24,6 +24,9 @@ _HOLDS_ARRAYS = {
     ev.EntitiesDeleted,
     ev.ChildrenLinked,
     ev.BulkEnqueued,
+    ev.EffectsExpected,
+    ev.RowsReordered,
+    ev.Unexplained,
 }
 HEAVY = _HOLDS_ARRAYS | {ev.TableCreated, ev.BulkUnpacked, ev.CellWritten}
 

@@ -15,7 +15,6 @@ from ...recording.recording import Recording
 from ...recording.touched import Entities
 from .finding import Finding, Severity
 from .frame import Frame
-from .inferred import NOT_LOOKED_FOR
 from .source.sources import Sources
 
 Words: TypeAlias = tuple[str, str]  # what happened, and the cure
@@ -77,8 +76,6 @@ class Check(ABC):
 
         Only the first `words` of a cause is called. That may be after any later frame, and more than once.
         """
-        if self.names.is_inferred and self.kind in NOT_LOOKED_FOR:
-            return False
         if any(self.sources.ignores(site, self.kind) for site in sites):
             return False
         found = self.causes.get((severity, cause))
