@@ -169,6 +169,11 @@ def refuse_traits(fields: Mapping[str, Any]) -> None:
             raise EcsError(_TOGGLE if name == "can_toggle" else _lacks(f"trait {name}"))
 
 
+def refuse_toggles(components: tuple[object, ...]) -> None:
+    if components:
+        raise EcsError(_TOGGLE)
+
+
 def refuse_import(name: str) -> Exception:
     """Python would replace an AttributeError by an ImportError of its own, and so hide the message."""
     if message := _messages("imports").get(name):

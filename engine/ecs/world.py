@@ -84,6 +84,10 @@ class World:
         """Return the entity that holds a singleton. It is named after it, and has it once it is set."""
         if not (holder := self._core.registry.check(component).spec.singleton):
             raise EcsError(f"{component} is no singleton. Declare it as a component with singleton=True.")
+        if not self._core.index.is_alive(holder):
+            raise EcsError(
+                f"The entity of {component} has been deleted. To unset a singleton, use remove({component})."
+            )
         return Entity(self._core, holder)
 
     def tag(

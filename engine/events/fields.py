@@ -56,6 +56,8 @@ class Field:
         if not isinstance(value, np.ndarray | list | tuple | range) or np.ndim(value) == 0:
             return np.array(self.fit(value), self.dtype)
         array = np.asarray(value)
+        if isinstance(value, np.ndarray) and array.shape == (1,) and count != 1:  # as a shared view is
+            return np.array(self.fit(array[0]), self.dtype)
         if array.shape != (count,):
             raise EcsError(
                 f"{self.label} got values of shape {array.shape} for {count} rows. "

@@ -1,11 +1,11 @@
 """What an entity can have: components, tags and the pairs of relationships."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
 
-from ..errors import UnknownFieldError
+from ..errors import EcsError, UnknownFieldError
 from .fields import Field, Values
 
 # A kind's number and a target. The target of a component or tag is 0, which is no entity.
@@ -92,6 +92,12 @@ class Kind:
             known = f"Its fields are {', '.join(self.fields)}." if self.fields else "It holds no data."
             raise UnknownFieldError(f"{self.name} has no field {name!r}. {known}")
         return self.fields[name]
+
+    def add(self, *traits: object) -> NoReturn:
+        """In flecs a component is an entity, to which traits are added."""
+        raise EcsError(
+            f"{self.name} is no entity. Give its traits where it is declared, as in exclusive=True."
+        )
 
     def fit(self, values: dict[str, Any]) -> Values:
         """Check the values, and convert them in place to their fields' own types."""

@@ -37,6 +37,8 @@ def cost_of(world: World, terms: tuple[Term, ...]) -> Cost:
     tables = callbacks = rows = 0
     if not matcher.has_its_singletons():
         return Cost(0, 0, 0)
+    if matcher.singletons and not matcher.terms:
+        return Cost(0, 1, 0)
     for table in _candidates(storage, terms):
         if table.count and (match := matcher.match(table)):
             sizes = [table.count] if match.whole else [stop - start for start, stop, _ in match.runs()]

@@ -15,7 +15,7 @@ _LOOSE_TOKEN = re.compile(f"({LOOSE_NAME.pattern})|{_TOKEN.pattern}")
 _ACCESS = ("default", "in", "out", "inout", "none", "filter")
 _SEARCH_WORDS = ("self", "up", "cascade", "desc")
 _UNSUPPORTED = {
-    "$": "query variables and singletons ($)",
+    "$": "query variables ($). For a singleton, write its name alone",
     "#": "entity ids (#)",
     "{": "query scopes ({ })",
     "==": "equality operators",

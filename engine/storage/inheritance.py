@@ -4,9 +4,9 @@ An id is either copied into each instance, or stays on the base and is shared, o
 These functions take a set of ids, so they also answer for a type that an entity does not have yet.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from ..events.ids import Id, IdPattern
+from ..events.ids import EVERY, Id, IdPattern
 from .storage import Storage
 from .types import type_after
 
@@ -23,11 +23,17 @@ def bases(storage: Storage, ids: Iterable[Id]) -> list[int]:
     return list(found)
 
 
-def base_with(storage: Storage, ids: Iterable[Id], id_: IdPattern) -> int:
+def base_with(storage: Storage, ids: Collection[Id], id_: IdPattern) -> int:
     """Return the first base that owns this id and passes it on, or 0."""
     if id_[0] in storage.registry.uninherited:
         return 0
-    return next((base for base in bases(storage, ids) if storage.has(base, id_)), 0)
+    kind, target = id_
+    if target <= 0 or not storage.registry.kinds[kind].spec.exclusive:
+        return next((base for base in bases(storage, ids) if storage.has(base, id_)), 0)
+    # The nearest pair of an exclusive relationship hides all others.
+    is_hidden = any(other[0] == kind and other != id_ for other in ids)
+    base = 0 if is_hidden else base_with(storage, ids, (kind, EVERY))
+    return base if base and storage.has(base, id_) else 0
 
 
 def owner_of(storage: Storage, entity: int, id_: IdPattern) -> int:
@@ -36,7 +42,7 @@ def owner_of(storage: Storage, entity: int, id_: IdPattern) -> int:
         return entity
     table = storage.table_of(entity)
     is_shared = table.has_base and storage.registry.kinds[id_[0]].is_inherited
-    return base_with(storage, table.pairs, id_) if is_shared else 0
+    return base_with(storage, storage.ids_of(entity), id_) if is_shared else 0
 
 
 def passed_on(storage: Storage, ids: Iterable[Id]) -> dict[Id, int]:
@@ -52,8 +58,8 @@ def passed_on(storage: Storage, ids: Iterable[Id]) -> dict[Id, int]:
 def inherited(storage: Storage, ids: frozenset[Id]) -> dict[Id, int]:
     """Return the ids that an entity with these ids shares and does not override, each with its base."""
     kinds = storage.registry.kinds
-    passed = passed_on(storage, ids).items()
-    return {id_: base for id_, base in passed if kinds[id_[0]].is_inherited and id_ not in ids}
+    shared = (id_ for id_ in passed_on(storage, ids) if kinds[id_[0]].is_inherited and id_ not in ids)
+    return {id_: base for id_ in shared if (base := base_with(storage, ids, id_))}
 
 
 def copied(storage: Storage, ids: frozenset[Id], base: int) -> Iterator[Id]:

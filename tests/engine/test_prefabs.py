@@ -178,3 +178,27 @@ def test_a_query_finds_a_prefab_whose_instances_have_its_name():
     w = army()
     instance = w.world.entity("Tank").is_a(w.tank)
     assert w.world.query("(IsA, Tank)").first() == instance
+
+
+@pytest.mark.parametrize("sparse", [(), ("Team",)])
+def test_the_nearest_exclusive_pair_hides_the_others(sparse):
+    w = army(dont_fragment=sparse)
+    Team = w.world.relationship("Team", exclusive=True, on_instantiate="inherit")
+    red, blue = w.world.entity("Red"), w.world.entity("Blue")
+    variant = w.world.prefab().is_a(w.tank.add(Team, red)).add(Team, blue)
+    loyal, turned, born = (w.world.entity().is_a(base) for base in (w.tank, w.tank, variant))
+    turned.add(Team, blue)
+    assert [one.has(Team, red) for one in (loyal, turned, born)] == [True, False, False]
+    assert [w.world.query(f"(Team, {team})").count() for team in ("Red", "Blue", "*")] == [1, 2, 3]
+
+
+def test_a_shared_value_is_broadcast_to_a_selection_and_a_row_index_is_explained():
+    w = army()
+    tanks = w.world.spawn(3, (IsA, w.tank))
+    (it,) = w.world.query("Health")
+    it.select(it[w.Health].hp > 0).set(w.Health, hp=it[w.Health].hp - 1)
+    assert [tank.get(w.Health).hp for tank in tanks] == [99] * 3
+    tanks.remove(w.Health)
+    w.world.system("Health")(lambda it: it[w.Health].hp[1])
+    with pytest.raises(EcsError, match="A view of Health has length 1 where the rows share"):
+        w.world.progress()

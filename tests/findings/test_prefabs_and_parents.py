@@ -148,3 +148,32 @@ def test_fragmentation_advises_only_a_cure_that_can_work(query, found):
     world.system(query, name="Sway")(len)
     world.progress()
     assert kinds(recording) == found
+
+
+def test_a_system_that_waits_for_its_timer_misses_nothing():
+    recording = record(world := World())
+    Ready, knight = world.tag("Ready"), world.entity().add(world.tag("Knight"))
+    world.entity().add(Ready)
+    world.system("")(lambda it: knight.add(Ready))
+    world.system("Ready", rate=3)(len)
+    for _ in range(3):
+        world.progress()
+    assert kinds(recording) == []
+
+
+@pytest.mark.parametrize("cured", [False, True])
+@pytest.mark.parametrize("term", ["Score", "Score(up)"])
+def test_an_unobserved_write_to_another_entity_is_cured_by_its_advice(term, cured):
+    recording = record(world := World())
+    Score = world.component("Score", singleton=True, points=int)
+    world.entity().add(world.tag("Player")).child_of(world.singleton(Score).add(Score))
+    world.observer("Score", [OnSet])(len)
+
+    @world.system(f"Player, [inout] {term}")
+    def Win(it):
+        it[Score].points += 1
+        if cured:
+            it.src(1).modified(Score)
+
+    world.progress()
+    assert ["it.src(1).modified(Score)" in one.cure for one in diagnose(recording)] == [True] * (not cured)

@@ -56,7 +56,8 @@ class StaleRead(Check):
             self._first_queued = {entry.system: step for step, entry in reversed(merge.entries)}
             runs_later = {system_of(section) for section in merge.later}
             for section in merge.earlier if self._adds else ():
-                if (reader := system_of(section)) not in runs_later:
+                is_waiting = isinstance(section.opener, ev.SystemSkipped) and section.opener.why == "timer"
+                if (reader := system_of(section)) not in runs_later and not is_waiting:
                     system = self.names.systems[reader]
                     self._check_query(section.first, reader, system.site, "", system.terms)
                 for act in frame.acts_of[section.first]:

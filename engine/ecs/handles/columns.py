@@ -44,8 +44,7 @@ class Columns:
             raise EcsError(read_only_message(self._component, field.label, is_shared))
         if field.holds_entity:
             value = held_ids(self._core, field, value)
-        is_shared_value = isinstance(value, np.ndarray) and value.shape == (1,)
-        view[:] = field.fit_many(value, 1 if is_shared_value else len(view))
+        view[:] = field.fit_many(value, len(view))
 
     def __repr__(self) -> str:
         views = ", ".join(f"{name}={self.__dict__[name].tolist()}" for name in self._component.fields)

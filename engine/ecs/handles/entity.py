@@ -10,7 +10,7 @@ from ...events.ids import EVERY, NO_ID, ChildOf, Id, Kind, Parent, WildcardType
 from ...storage.inheritance import owner_of
 from ..core import Core
 from ..observers import BUILT_IN_EVENTS, EventKind, OnSet
-from ..unsupported import refusing
+from ..unsupported import refuse_toggles, refusing
 
 
 class Row:
@@ -101,12 +101,14 @@ class Entity:
         self._core.submit("add", self._id, (self._core.registry.is_a, entity_id(self._core, prefab)))
         return self
 
-    def disable(self) -> Self:
+    def disable(self, *unsupported: Never) -> Self:
         """Hide it from every query that does not name Disabled."""
+        refuse_toggles(unsupported)
         self._core.submit("add", self._id, (self._core.registry.disabled, 0))
         return self
 
-    def enable(self) -> Self:
+    def enable(self, *unsupported: Never) -> Self:
+        refuse_toggles(unsupported)
         self._core.submit("remove", self._id, (self._core.registry.disabled, 0))
         return self
 
@@ -141,10 +143,10 @@ class Entity:
         """Say whether it has the id itself, and not through a prefab."""
         return self._owner("has", id_of(self._core, id, target)) == self._id
 
-    def get(self, component: Kind | tuple[Kind, "Entity"]) -> Any:
+    def get(self, component: Kind | tuple[Kind, "Entity"], target: "Entity | None" = None) -> Any:
         """A read-only copy with the fields as attributes, or None."""
         core = self._core
-        kind, id_ = settable(core, component)
+        kind, id_ = settable(core, component if target is None else (component, target))
         if not (owner := self._owner("get", id_)):
             return None
         values: dict[str, Any] = core.storage.read(owner, id_)
@@ -170,9 +172,10 @@ class Entity:
         owner = self._readable() and owner_of(core.storage, self._id, pairs)
         return [Entity(core, target) for target in core.storage.targets(owner, pairs[0])] if owner else []
 
-    def target(self, relationship: Kind) -> "Entity | None":
-        """Return the first of `targets`, or None."""
-        return next(iter(self.targets(relationship)), None)
+    def target(self, relationship: Kind, index: int = 0) -> "Entity | None":
+        """Return that one of `targets`, or None."""
+        targets = self.targets(relationship)
+        return targets[index] if index in range(len(targets)) else None
 
     def parent(self) -> "Entity | None":
         self._note_read("parent")
@@ -228,6 +231,8 @@ def id_of(core: Core, kind: Any, target: object) -> Id:
         kind, target = kind
     if isinstance(kind, Entity):
         name = kind._core.names.label(kind._id)
+        if kind._core.storage.is_prefab(kind._id):
+            raise EcsError(f"{name} is a prefab, and no id. Use is_a({name}), or the pair (IsA, {name}).")
         raise EcsError(
             f"{name} is an entity, which can only be the target of a pair. Put a relationship before it, "
             f"as in add(Likes, {name}), or declare a tag with world.tag()."

@@ -154,6 +154,8 @@ class Iter:
         """The entities of the rows where the mask is true."""
         report_reads(mask)
         chosen = np.asarray(mask)
+        if chosen.shape == (1,) and self._shared_fields():  # a test of a shared value holds for all rows
+            chosen = np.broadcast_to(chosen, len(self))
         if chosen.shape != (len(self),) or (chosen.dtype != bool and len(self)):
             raise EcsError(
                 f"select() needs one bool for each of the {len(self)} rows, such as p.x > 0, "

@@ -2,7 +2,7 @@
 
 import linecache
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from ...callsite import user_lines
 from ...errors import EcsError, Origin
@@ -13,7 +13,7 @@ from ..handles.columns import read_only_message
 
 
 def explain(
-    error: Exception, start: Origin, terms: Iterable[Term], registry: Registry, role: str
+    error: Exception, start: Origin, terms: Sequence[Term], registry: Registry, role: str
 ) -> EcsError:
     """`start` is where the system, observer or hook begins, and `role` says which it is."""
     file, line = next(iter(user_lines(error)), start[1:])
@@ -27,6 +27,18 @@ def explain(
     }
     if isinstance(error, ValueError) and "read-only" in str(error) and read_only:
         return EcsError(_blame(read_only, linecache.getline(file, line)), origin)
+    shared = [registry.kinds[term.ids[0][0]] for term in terms if term.source or term.up]
+    if (
+        isinstance(error, IndexError)
+        and str(error).endswith("size 1")
+        and (names := [kind.name for kind in shared if kind.fields])
+    ):
+        return EcsError(
+            f"The {role} raised IndexError: {error}. A view of {' or '.join(dict.fromkeys(names))} "
+            "has length 1 where the rows share another entity's value. Index it with 0 if it.src() of "
+            "its term is not None.",
+            origin,
+        )
     return EcsError(
         f"The {role} raised {type(error).__name__}: {error}. Fix that line, or catch the exception in the "
         f"{role}.{' The rest of this frame did not run.' * (role == 'system')}",
