@@ -120,8 +120,9 @@ def _check(options: Namespace) -> _Checked:
     findings = [one for one in findings_in(run.recording, sections) if one.kind not in options.ignore]
     problem = run.failure or run.instability or ""
     if not problem and not run.has_run(frames):
+        of_all = f" of {frames:,}" if options.frames or scene.can_run_further else ""
         problem = (
-            f"Only the first {run.frames_done:,} of {frames:,} frames were checked, since their recording "
+            f"Only the first {run.frames_done:,}{of_all} frames were checked, since their recording "
             f"fills the {DEFAULT_BUDGET // 2**20} MB that check may hold. "
             f"Use --frames {run.frames_done} or fewer, or make the scene smaller."
         )

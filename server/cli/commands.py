@@ -8,5 +8,6 @@ COMMANDS = {
     "exercise": "List the exercises, or copy one to this folder and open it.",
     "export": "Write a scene as one HTML file that needs no server.",
     "lab": "Measure flags against presence on this machine.",
-    "inspect": "Report what fragments a world that flecs saved as JSON.",
+    "inspect": "Report what fragments a world that flecs saved as JSON, or a frame of a trace.",
+    "header": "Print ecstep.h, which records a real flecs program for this debugger.",
 }

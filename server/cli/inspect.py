@@ -8,9 +8,9 @@ from typing import Any
 
 from ecstep import EcsError
 from ecstep.flecs.gc_pause import collector_paused
-from ecstep.flecs.reading import read_world
 from ecstep.flecs.report import Outcome, Report, commonest_query, report
 from ecstep.flecs.survey import Cost, Survey
+from ecstep.flecs.trace.fragmentation import world_in
 from ecstep.narration.wording import counted, listed
 
 from ..problems import Problem, quoted
@@ -26,7 +26,8 @@ _WIDTH = 100
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("world", type=scene_file, help="a file written from ecs_world_to_json")
+    parser.add_argument("world", type=scene_file, help="a file from ecs_world_to_json, or a trace")
+    parser.add_argument("--frame", type=int, metavar="N", help="of a trace; default: its last")
     parser.add_argument("--query", default="", metavar="Q", help="default: the commonest component")
     add_settings(parser, "hierarchy=parent, or dont_fragment=NAME,NAME")
     add_format(parser)
@@ -44,7 +45,7 @@ def run(options: Namespace) -> int:
     try:
         settings = _settings(options.set)
         with progress_line() as progress, collector_paused():
-            survey = Survey(read_world(options.world, progress))
+            survey = Survey(world_in(options.world, options.frame, progress))
             query = options.query.strip() or commonest_query(survey.saved)
             result = report(survey, switches_of(survey, settings), query, progress)
     except (Problem, EcsError) as error:

@@ -4,13 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..scene import Scene
+from .flecs_trace import FlecsTrace
 from .flecs_world import FlecsWorld
 from .python_scene import PythonScene
 from .saved_recording import SavedRecording
 
 __all__ = ["SOURCES", "PythonScene", "scene_in"]
 
-SOURCES: list[type[Scene]] = [PythonScene, SavedRecording, FlecsWorld]
+SOURCES: list[type[Scene]] = [PythonScene, SavedRecording, FlecsTrace, FlecsWorld]
 
 
 def scene_in(path: Path, name: str) -> Scene:
