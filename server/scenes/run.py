@@ -31,6 +31,7 @@ class Run:
     query_problem = ""  # why the report's query was refused
     warnings: Sequence[str] = ()  # about the scene's file
 
+    reports_on_frames = False  # `prepare_report` makes the fragmentation report of any frame
     childof_label = "ChildOf"  # what the hierarchy switch calls its first position
 
     def __init__(self, key: RunKey, notes: Notes, recording: Recording) -> None:
@@ -110,6 +111,17 @@ class Run:
 
     async def finish_report(self) -> None:
         """Make the report, if the scene has one, and wait for it."""
+
+    async def prepare_report(self, frame: int, query: str) -> None:
+        """Make the report on the world as this frame leaves it, if the run `reports_on_frames`."""
+
+    def report_on(self, frame: int, query: str) -> Report | str | None:
+        """Return what `prepare_report` has made, or why it could not."""
+        return None
+
+    async def catch_up(self) -> bool:
+        """Take in frames that have been appended to the scene's file. Say whether more are waiting."""
+        return False
 
     def has_run(self, frame: int) -> bool:
         return self.is_over or self.frames_done >= frame

@@ -19,6 +19,7 @@ from .empty_tables import EmptyTables
 from .finding import Finding, Severity
 from .fragmentation import Fragmentation
 from .frame import Frame
+from .inferred import can_look_for
 from .iterated_table_changed import IteratedTableChanged
 from .late_value import LateValue
 from .lost_update import LostUpdate
@@ -83,7 +84,8 @@ def by_cause(
 ) -> dict[Key, Finding]:
     """One cause has the same key in any frames of a recording. `without` names kinds to leave out."""
     sources = sources or Sources(recording.catalog)
-    checks = [check(recording, sources) for check in CHECKS if check.kind not in without]
+    kinds = [check for check in CHECKS if can_look_for(check.kind, recording.catalog)]
+    checks = [check(recording, sources) for check in kinds if check.kind not in without]
     for _, of_frame in groupby(sections, key=lambda section: section.frame):
         frame = Frame(recording, sources, list(of_frame))
         for check in checks:

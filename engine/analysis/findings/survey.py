@@ -11,6 +11,7 @@ from . import CHECKS, Key, order_of
 from .check import Cause, Check, Words
 from .finding import Finding, Severity
 from .frame import Frame
+from .inferred import can_look_for
 from .source.sources import Sources
 from .unchecked import sites_with_reads_left_out
 
@@ -45,7 +46,9 @@ class Survey:
         self.frames: list[range] = []  # those looked at; frames that were dropped first leave a gap
         self.reads_left_out: dict[int, int] = {}  # for each site, the frame in which that first happened
         self.sources = Sources(recording.catalog)
-        self._checks = [check(recording, self.sources) for check in CHECKS]
+        self._checks = [
+            check(recording, self.sources) for check in CHECKS if can_look_for(check.kind, recording.catalog)
+        ]
         self._known: dict[Key, _Known] = {}
         self._pieces: Iterator[bool] | None = None
         self._first_step = 0
