@@ -1,5 +1,6 @@
 """Going to a frame, the strip, and breakpoints, history and findings over a whole run."""
 
+import asyncio
 import json
 import re
 from html import unescape
@@ -7,7 +8,13 @@ from urllib.parse import urlencode
 
 import pytest
 
+from ecstep.server.runner.runs import Runs
+from ecstep.server.scenes.library import Library
 from ecstep.server.viewer import trail
+from ecstep.server.viewer.address import Address
+from ecstep.server.viewer.findings import survey_of
+from ecstep.server.viewer.idle_search import search_further
+from ecstep.server.viewer.viewer import Viewer
 from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
 from support.siege import SIEGE
 
@@ -233,3 +240,36 @@ def test_history_tells_an_inherited_value_from_an_own_one(tmp_path):
             "9 → 3",
         ]
         assert page.plot()[1] == [5, 4, 9, 3]
+
+
+def test_the_idle_search_ends_as_soon_as_the_viewer_wants_something(tmp_path):
+    async def frames_surveyed():
+        runs = Runs(keep_spare=False)
+        viewer = Viewer(Library(write_scene(tmp_path, SIEGE)), runs)
+        try:
+            await viewer.open(Address.parse("/scene/mine?at=200"))
+            survey = survey_of(viewer.run)
+            assert not await search_further(viewer, is_needed=lambda: survey.stop > 0)
+            interrupted = len(survey.frames[0])
+            while await search_further(viewer, is_needed=lambda: False):
+                pass
+            return interrupted, survey.frames
+        finally:
+            await runs.close()
+
+    interrupted, frames = asyncio.run(frames_surveyed())
+    assert interrupted < 100 and frames == [range(201)]
+
+
+TOURED = 'from ecstep import Stop\nTOUR = [Stop("Gold is lost.", frame=24, ask="What now?")]\n' + SIEGE
+
+
+def test_a_tour_hides_what_is_to_come_in_any_scene(tmp_path):
+    with serving(write_scene(tmp_path, TOURED)) as server, open_tab(server, "/scene/mine?at=70") as tab:
+        page = Page(tab)
+        page.open(tour_stop="1-ask", show_tool="findings")
+        assert not page.panels["strip"].strip() and "lost-update" not in "".join(page.panels.values())
+        page.open(tour_stop="1", show_tool="findings")
+        page.wait_until(lambda: 'data-searched="all"' in page.panels["tool"])
+        assert "times" not in page.tool and "findings of frames 1 to 24." in page.tool
+        assert (page.marks("spawns"), page.marks("warnings")) == ([0, 20], [])
