@@ -1,7 +1,7 @@
 // Paints the whole picture, from the grid at the back to the names at the front.
 
 import { asText, fullName } from "./world-data.js";
-import { addCircle, childrenOf, marksInView, paintMarks, radiusFor } from "./world-marks.js";
+import { addCircle, childrenOf, paintMarks, radiusFor } from "./world-marks.js";
 import { paintLines, paintTrails } from "./world-paths.js";
 
 const MOST_NAMED = 60;
@@ -131,8 +131,7 @@ function paintNames(pen, scene) {
   }
 }
 
-// Returns the marks that are in view.
-export function paint(canvas, picture, view, palette, hovered) {
+export function paint(canvas, { picture, view, palette, inView, hovered }) {
   const [width, height] = [view.width, view.height].map((length) => Math.round(length * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = canvas.getContext("2d");
@@ -143,10 +142,8 @@ export function paint(canvas, picture, view, palette, hovered) {
     textBaseline: "middle",
     lineJoin: "round",
   });
-  const inView = marksInView(picture, view);
   const radius = radiusFor(inView.length, view, palette.rem);
   const scene = { picture, view, palette, hovered, inView, radius, children: childrenOf(picture) };
   for (const layer of [paintGrid, paintTrails, paintLines, paintMarks, paintEmphasis, paintNames])
     layer(pen, scene);
-  return inView;
 }

@@ -8,6 +8,7 @@ import { Camera } from "./world-camera.js";
 import { areaOf, readPicture } from "./world-data.js";
 import { listenToCanvas } from "./world-input.js";
 import { fillList } from "./world-list.js";
+import { marksInView } from "./world-marks.js";
 import { paint } from "./world-paint.js";
 import { readPalette } from "./world-palette.js";
 
@@ -53,12 +54,15 @@ function marksAt([x, y], reach) {
 }
 
 function paintNow() {
+  cancelAnimationFrame(pending);
   pending = 0;
   if (!canvas?.clientWidth || !canvas.clientHeight) return;
   const now = frame();
   camera.keepInView(areaOf(view.dataset.needed), now);
+  const projected = camera.project(now);
+  inView = marksInView(picture, projected);
   const hovered = (pointer && marksAt(pointer, POINTER_REACH)[0]) ?? -1;
-  inView = paint(canvas, picture, camera.project(now), palette, hovered);
+  paint(canvas, { picture, view: projected, palette, inView, hovered });
   canvas.classList.toggle("pointing", hovered >= 0);
   const outside = camera.isMoving ? 0 : picture.x.length - inView.length;
   view.querySelector("#world-outside").textContent = outside
@@ -66,6 +70,11 @@ function paintNow() {
     : "";
   if (sheet === "list") fillList(view.querySelector("#world-list"), picture, inView, view.dataset);
   if (camera.isMoving) repaint();
+}
+
+// A choice needs to know which marks are in view now.
+function catchUp() {
+  if (pending) paintNow();
 }
 
 function repaint() {
@@ -112,12 +121,14 @@ const gestures = {
   },
   // Where the nearest is selected already, the next is taken, so that marks on one spot can all be reached.
   pick(pixel, isFinger) {
+    catchUp();
     const near = marksAt(pixel, isFinger ? FINGER_REACH : POINTER_REACH);
     const { x, y, selected } = picture;
     const piled = near.filter((mark) => x[mark] === x[near[0]] && y[mark] === y[near[0]]);
     if (piled.length) select(picture.numberOf(piled[(piled.indexOf(selected) + 1) % piled.length]));
   },
   pickNext(by) {
+    catchUp();
     const at = inView.indexOf(picture.selected);
     if (inView.length) select(picture.numberOf(inView.at((at < 0 && by < 0 ? by : at + by) % inView.length)));
   },
@@ -160,7 +171,6 @@ export function drawWorld() {
   picture = read;
   if (ownSelection)
     picture.selected = picture.x.findIndex((_, mark) => picture.numberOf(mark) === ownSelection);
-  if (inView.at(-1) >= picture.x.length) inView = []; // until the next painting
   followAddress();
   repaint();
 }

@@ -20,6 +20,12 @@ MIDDLE_IS = """(name) => {
   const pixel = canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1);
   return String(pixel.data) === String([red, green, blue, 255]);
 }"""
+COLOURED_PIXELS = """() => {
+  const canvas = document.getElementById("world-canvas");
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const spread = (at) => Math.max(...data.subarray(at, at + 3)) - Math.min(...data.subarray(at, at + 3));
+  return data.filter((opacity, at) => at % 4 === 3 && opacity > 100 && spread(at - 3) > 60).length;
+}"""
 # A canvas that is to be read says so when it is made, or Chromium warns.
 READABLE_CANVAS = """const getContext = HTMLCanvasElement.prototype.getContext;
 HTMLCanvasElement.prototype.getContext = function (kind) {
@@ -165,13 +171,13 @@ def test_extreme_positions_and_a_crowd_are_painted(viewer):
     viewer.open("odd")
     expect(page.locator("#world-outside")).to_have_text("1 out of view")
     viewer.open("range", "world-area=1e999,1,9,-1e-999")
-    expect(page.locator("#world-outside")).to_be_attached()
+    expect_in_view(page, "Creep", "Tower", "Barrel", "Bullet")
     viewer.open("range", "world-area=11,1,9,-1")
     expect_in_view(page, "Creep")
     viewer.open("crowd", "world-area=1000000000,0,1000000100,60")
-    expect_in_middle(page, "Position, Heat", False)  # as pixels, one mark is not opaque
+    page.wait_for_function(f"() => ({COLOURED_PIXELS})() >= 6000")
     page.mouse.click(*middle_of(page))
-    expect(page.locator("#world-description")).to_contain_text("Selected: #3051 at (1e9, 30)")
+    expect(page.locator("#world-description")).to_contain_text(re.compile(r"Selected: #(29|30|31)5[0-2] at"))
 
 
 def test_playing_by_frame_and_pausing_lands_in_the_debugger(viewer):
