@@ -659,7 +659,7 @@ static void ecstep_gather_holders(ecs_id_t wanted) {
     if (!(query = ecs_query_init(ecstep.world, &desc))) {
         return;
     }
-    for (it = ecs_query_iter(ecstep.world, query); ecs_query_next(&it); ) {
+    for (it = ecs_query_iter(ecs_get_stage(ecstep.world, 0), query); ecs_query_next(&it); ) {
         ecs_id_t id = ecs_field_id(&it, 0);
         ecstep_table_t *copy = ecstep_copy_of(&ecstep.sparse_tables, ecstep_id(id)->number + 1u, &id, 1);
         ecstep_append(&copy->holders, it.entities, (size_t)it.count * sizeof(ecs_entity_t));
@@ -1259,7 +1259,6 @@ static void ecstep_visit(ecstep_worker_t *worker, const ecs_iter_t *it) {
     ecstep_visit_t visit;
     int8_t i;
     memset(&visit, 0, sizeof visit);
-    visit.serial = ++ worker->serial;
     visit.count = ECSTEP_NONE;
     if (it) {
         ecstep_end_visit(it->world, worker);
@@ -1268,6 +1267,7 @@ static void ecstep_visit(ecstep_worker_t *worker, const ecs_iter_t *it) {
         visit.count = (uint32_t)it->count;
         visit.field_count = it->flags & EcsIterIsValid ? (uint32_t)it->field_count : 0;
     }
+    visit.serial = ++ worker->serial;
     ecstep_append(&worker->visits, &visit, sizeof visit);
     for (i = 0; i < (int8_t)visit.field_count; i ++) {
         uint64_t field[2] = {0, 0};
@@ -1455,12 +1455,15 @@ static void ecstep_system_run(ecs_iter_t *it) {
 /* Puts the wrappers in place, when a system or observer has been created or updated. */
 static void ecstep_wrap(ecs_entity_t entity) {
     ecs_world_t *world = ecstep.world;
+    const char *name = ecs_get_name(world, entity);
     ecs_system_t *system = NULL;
     ecs_observer_t *observer = NULL;
     ecstep_code_t *code;
     if (ecs_has_id(world, entity, ecs_pair(ecs_id(EcsPoly), EcsSystem))) {
         system = (ecs_system_t*)(uintptr_t)ecs_system_get(world, entity);
-    } else if (ecs_has_id(world, entity, ecs_pair(ecs_id(EcsPoly), EcsObserver)) && !ecstep_is_built_in(entity)) {
+    } else if (ecs_has_id(world, entity, ecs_pair(ecs_id(EcsPoly), EcsObserver)) && !ecstep_is_built_in(entity) &&
+        !(name && !strncmp(name, "debug_only_", 11))) /* flecs puts these checks under the program's ids */
+    {
         observer = (ecs_observer_t*)(uintptr_t)ecs_observer_get(world, entity);
     }
     if (!system && !observer) {

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...errors import EcsError
 from ...events.ids import BUILT_IN, Id
 from ...query.terms_on_ids import ancestors
@@ -52,7 +54,7 @@ def world_at(recording: Recording, frame: int) -> SavedWorld:
     if max(slots, default=0) >= MOST_SLOTS or len(slots) < len(members) + len(stand_ins):
         raise EcsError(f"The report needs distinct entity numbers below {MOST_SLOTS:,}.")
     return SavedWorld(
-        kinds=[kind.spec for kind in storage.registry.kinds[len(BUILT_IN) :]],
+        kinds=[replace(kind.spec, size=0) for kind in storage.registry.kinds[len(BUILT_IN) :]],
         groups=groups,
         values={},
         pair_values={},

@@ -1,6 +1,7 @@
 """The systems and observers of a trace, as declarations of the recording."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
@@ -58,7 +59,7 @@ class Systems:
         return ev.SystemDeclared(
             len(self._catalog.systems),
             name,
-            query.replace("($this)", "").replace("($this,", "("),
+            _in_short(query),
             code.phase or "no",
             bool(code.flags & CodeFlag.IMMEDIATE),
             terms=() if beyond else terms,
@@ -111,6 +112,12 @@ class Systems:
                 )
             yield term
             alternatives = []
+
+
+def _in_short(query: str) -> str:
+    """flecs spells out the source of each term, as in `Likes($this,Bob)`."""
+    query = re.sub(r"([\w.:#]{1,200})\(\$this,([^()]*)\)", r"(\1, \2)", query)
+    return query.replace("($this)", "").replace("($this|", "(")
 
 
 def order_of(code: Code) -> tuple[int, int]:
