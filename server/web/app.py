@@ -111,12 +111,14 @@ def create_app(
         is_guest = role_of(request).is_guest
         try:
             scene, address = library.find(name), _address(name, request)
-            axis, source = address.options["plot-by"], audience.runs if is_guest else runs
+            axis = address.options["plot-by"]
+            url = growth_url(scene, address.settings, axis)
+            source = audience.runs if is_guest and not audience.sees_plots(url) else runs
             measured = await scaling.measure_one_more(source, scene, address.settings, axis)
         except Problem as problem:
             is_private = is_guest and isinstance(problem, BrokenScene)
             return HTMLResponse(escape(PRIVATE_FAILURE if is_private else str(problem)), problem.status)
-        return HTMLResponse(growth_fragment(growth_url(scene, address.settings, axis), *measured))
+        return HTMLResponse(growth_fragment(url, *measured))
 
     @app.websocket("/ws")
     async def socket(websocket: WebSocket) -> None:
