@@ -1,0 +1,16 @@
+"""`ecstep header`: print ecstep.h, which records a real flecs program."""
+
+from argparse import ArgumentParser, Namespace
+
+from ecstep.flecs.trace.reader import header_text
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "Save it beside your code with `ecstep header > ecstep.h`. Its first lines say how to use it."
+    )
+
+
+def run(options: Namespace) -> int:
+    print(header_text(), end="")
+    return 0
