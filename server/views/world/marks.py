@@ -59,10 +59,12 @@ def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
     placed, dormant = has_x & has_y, 0
     if skipping := {(kind, 0) for kind in rows.storage.registry.skipping}:
         is_live = rows.by_table(lambda table: table.ids.isdisjoint(skipping))
-        placed, dormant = placed & is_live, int((placed & ~is_live).sum())
+        placed, dormant = placed & is_live, int(np.count_nonzero(placed & ~is_live))
     shown = placed & np.isfinite(x) & np.isfinite(y)
-    not_finite, count = rows.entities[placed & ~shown], int(shown.sum())
-    rows, x, y = rows.only(shown), x[shown].astype(float, copy=False), y[shown].astype(float, copy=False)
+    not_finite, count = rows.entities[placed & ~shown], int(np.count_nonzero(shown))
+    if count < len(shown):
+        rows, x, y = rows.only(shown), x[shown], y[shown]
+    x, y = x.astype(float, copy=False), y.astype(float, copy=False)
     area = Area.around(x, y)
     if count > MOST_DRAWN:
         is_drawn = (rows.entities * _SCATTER >> np.uint64(32)) < 2**32 * MOST_DRAWN // count

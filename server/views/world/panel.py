@@ -1,4 +1,4 @@
-"""The world view at one step: whether it is shown, what stands out in it, its menu and its words."""
+"""The world view at one step: whether it is shown, what the viewer has chosen, and what stands out in it."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from ecstep import events as ev
 from ecstep.events.fields import Array
-from ecstep.narration.wording import counted, number
 
 from ...problems import quoted
 from ...viewer.moment import Moment
@@ -17,19 +16,17 @@ from ...viewer.search import Search
 from ...viewer.view_options import ViewOptions
 from ...viewer.viewer import Viewer
 from ..focus import focus_of
-from . import packing
+from . import packing, words
 from .colouring import colouring_of
-from .fields import Axes, Fields, fields_of
-from .lines import Link, is_chosen, links_of
+from .fields import Axes, fields_of
+from .lines import is_chosen, links_of
 from .marks import Marks
+from .menu import Menu, menu_of
 from .picture import Choices, Picture, picture_of
 from .trails import DEFAULT_FRAMES
 
 DATA_PANELS = ("world-x", "world-y", "world-ids", "world-styles", "world-paths")
 WORLD_PANELS = ("world", *DATA_PANELS)
-_MOST_OFFERED = 100  # fields, tags or links in the menu. The address can name any other.
-_MOST_DESCRIBED = 8
-_TRAIL_FRAMES = (0, 5, DEFAULT_FRAMES, 60, 200)
 
 
 class Switch(NamedTuple):
@@ -37,13 +34,6 @@ class Switch(NamedTuple):
 
     is_shown: bool
     value: str
-
-
-class Menu(NamedTuple):
-    fields: list[str]
-    kinds: list[str]
-    trail_frames: list[int]
-    links: list[tuple[Link, bool, str]]  # each with whether it is drawn, and the choice that flips that
 
 
 @dataclass
@@ -131,7 +121,7 @@ def _view(viewer: Viewer, moment: Moment) -> WorldView:
         x=x,
         y=y,
         colour=choices.colour,
-        menu=_menu(fields, links, choices, [x, y]),
+        menu=menu_of(fields, links, choices, [x, y]),
         options=options,
         frame_seconds=_frame_seconds(moment),
         selected=marks.position_of(selected),
@@ -139,29 +129,12 @@ def _view(viewer: Viewer, moment: Moment) -> WorldView:
         selected_trail=int(trail[0]) if len(trail) else -1,
         selected_name=catalog.entity(selected) if selected else "",
         active=packing.flags(active),
-        lost=_lost(moment, marks),
+        lost=words.lost(moment, marks),
         notes=[
             *(f"No entity has had {quoted(text)} so far." for text in unknown),
-            *_left_out(picture, choices),
+            *words.left_out(picture, choices),
         ],
-        description=_description(moment, marks, f"{x} across and {y} up", int(active.sum()), selected),
-    )
-
-
-def _menu(fields: Fields, links: list[Link], choices: Choices, axes: list[str]) -> Menu:
-    def flipped(link: Link) -> str:
-        names = [one.name for one in links if (one in choices.links) != (one == link)]
-        return "" if len(names) == len(links) else ",".join(names) or "none"
-
-    def offered(names: list[str], in_use: list[str]) -> list[str]:
-        return list(dict.fromkeys([*names[:_MOST_OFFERED], *(name for name in in_use if name in names)]))
-
-    tags_first = sorted(fields.kinds, key=lambda name: fields.kinds[name].spec.role != "tag")
-    return Menu(
-        offered(list(fields.numbers), [*axes, choices.colour]),
-        offered(tags_first, [choices.colour.removeprefix("has:")]),
-        sorted({*_TRAIL_FRAMES, choices.trail_frames}),
-        [(link, link in choices.links, flipped(link)) for link in links[:_MOST_OFFERED]],
+        description=words.description(moment, marks, f"{x} across and {y} up", int(active.sum()), selected),
     )
 
 
@@ -190,51 +163,3 @@ def _current(moment: Moment, marks: Marks, active: Array) -> int:
         return -1
     reached = np.flatnonzero(active & (marks.rows.rows == cursor))
     return int(reached[0]) if len(reached) else -1
-
-
-def _lost(moment: Moment, marks: Marks) -> str:
-    count = len(marks.not_finite)
-    if not count:
-        return ""
-    more = f" and {count - 1:,} more" if count > 1 else ""
-    return (
-        f"{count:,} not drawn, at NaN or infinity: {moment.catalog.entity(marks.not_finite.item(0))}{more}."
-    )
-
-
-def _left_out(picture: Picture, choices: Choices) -> list[str]:
-    marks, trails, notes = picture.marks, picture.trails, []
-    if len(marks.entities) < marks.count:
-        notes.append(f"A sample of {len(marks.entities):,} is drawn.")
-    if marks.is_crowded:
-        if choices.trail_frames or choices.links:
-            whose = "the selected" if choices.selected else "a selected"
-            notes.append(f"Only {whose} entity has a trail and lines.")
-        return notes
-    if trails.is_alone:
-        notes.append("Only the selected entity has a trail.")
-    elif trails.is_cut and len(trails.entities):
-        notes.append(f"Trails are cut to {counted(trails.frames, 'frame')}.")
-    return notes + [
-        f"Only a selected entity has {one.link.name} lines." for one in picture.lines if one.is_cut
-    ]
-
-
-def _description(moment: Moment, marks: Marks, axes: str, active: int, selected: int) -> str:
-    def place(mark: int) -> str:
-        name = moment.catalog.entity(marks.entities.item(mark))
-        return f"{name} at ({number(marks.x.item(mark))}, {number(marks.y.item(mark))})"
-
-    sentences = [f"A picture of {counted(marks.count, 'entity', 'entities')}, by {axes}."]
-    if marks.count > _MOST_DESCRIBED and marks.area:
-        left, bottom, right, top = map(number, marks.area)
-        sentences.append(f"They lie between ({left}, {bottom}) and ({right}, {top}).")
-    elif marks.count:
-        sentences.append("; ".join(map(place, range(marks.count))) + ".")
-    if active:
-        sentences.append(f"The current callback has {active:,} of the marks.")
-    if (mark := marks.position_of(selected)) >= 0:
-        sentences.append(f"Selected: {place(mark)}.")
-    if marks.dormant:
-        sentences.append(f"It leaves out {marks.dormant:,} that are prefabs or disabled.")
-    return " ".join(sentences)

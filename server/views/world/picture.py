@@ -71,11 +71,16 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
         )
 
     coordinates = partial(packing.coordinates, is_zoomed=choices.is_zoomed)
+    styles, legend = moment.remember(
+        "world styles",
+        (choices.colour, span, keys.tobytes()),
+        lambda: (packing.counts(colouring.styles(keys, span)), colouring.legend(keys, span)),
+    )
     data = {
         "world-x": {"x": reused("x", marks.x, coordinates)},
         "world-y": {"y": reused("y", marks.y, coordinates)},
         "world-ids": reused("ids", marks.entities, lambda entities: _ids(moment, entities, marks.is_crowded)),
-        "world-styles": {"styles": packing.counts(colouring.styles(keys, span))},
+        "world-styles": {"styles": styles},
         "world-paths": {
             "trailX": coordinates(trails.x),
             "trailY": coordinates(trails.y),
@@ -83,7 +88,7 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
             "lineEnds": packing.counts(_line_ends(lines)),
         },
     }
-    return Picture(marks, lines, trails, colouring.legend(keys, span), area, data)
+    return Picture(marks, lines, trails, legend, area, data)
 
 
 def _reach(

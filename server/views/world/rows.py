@@ -48,8 +48,6 @@ class Rows:
         return cls(storage, tables, entities, homes, index.rows_of(entities))
 
     def only(self, wanted: Array) -> "Rows":
-        if wanted.all():
-            return self
         return Rows(self.storage, self.tables, self.entities[wanted], self.homes[wanted], self.rows[wanted])
 
     def by_table(self, value_of: Callable[[Table], int], dtype: type = bool) -> Array:
