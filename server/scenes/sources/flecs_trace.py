@@ -84,7 +84,7 @@ class FlecsTrace(Scene):
         try:
             reader = TraceReader(self.path, shows_built_in)
             warning = await asyncio.to_thread(reader.verify)
-            run = TraceRun(self, version, settings, reader, launcher.budget)
+            run = TraceRun(self, version, settings, reader, launcher.budget, was_closed=not warning)
             await run.read_some()
         except EcsError as error:
             self.note_problem(version, error.problem)
@@ -102,11 +102,18 @@ class TraceRun(GrowingRun):
     reports_on_frames = True
 
     def __init__(
-        self, scene: Scene, version: int, settings: Settings, reader: TraceReader, budget: int
+        self,
+        scene: Scene,
+        version: int,
+        settings: Settings,
+        reader: TraceReader,
+        budget: int,
+        was_closed: bool,
     ) -> None:
         super().__init__((scene, version, settings), scene.notes(), Recording(budget))
         self._reader = reader
         self._is_at_end = self._is_filled = False
+        self._was_closed = was_closed  # when the run began, so that there is nothing to wait for
         self._survey: tuple[int, Survey] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
@@ -155,17 +162,18 @@ class TraceRun(GrowingRun):
                 self.recording.trim(keep_from)
 
     async def catch_up(self) -> bool:
-        if self.failure or self.version != self.scene.version or self._reader.file.ending == "closed":
+        if self._was_closed or self.version != self.scene.version:
             return False
-        if self.scene.size > self._reader.file.offset:
-            self._is_at_end = False
         async with self._lock:
-            if not self._is_at_end and self._room > 0:
+            is_closed = self._reader.file.ending == "closed"
+            if not (self.failure or is_closed) and self.scene.size > self._reader.file.offset:
+                self._is_at_end = False
                 try:
-                    await self.read_some()
+                    if self._room > 0:
+                        await self.read_some()
                 except EcsError as error:
                     self.failure = error.problem
-        return not self.is_over and self._room > 0
+        return True
 
     async def prepare_report(self, frame: int, query: str) -> None:
         async with self._lock:
