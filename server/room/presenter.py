@@ -38,6 +38,7 @@ class Presenter(Connection):
         self._changes_seen = watcher.changes
         self._broken_version: tuple[str, int] | None = None  # with its scene's name
         self._load_error = ""
+        self._extent_shown: object = None
 
     async def serve(self) -> None:
         try:
@@ -81,7 +82,16 @@ class Presenter(Connection):
         if self._changes_seen != self._watcher.changes:
             self._changes_seen = self._watcher.changes
             await self._reload_if_saved()
+        await self._show_new_frames()
         await super().watch()
+
+    async def _show_new_frames(self) -> None:
+        """A program may still be writing the scene's file. Another tab may have read the frames first."""
+        if self.viewer.is_open and await (run := self.viewer.run).catch_up():
+            extent = run.frames_done, run.is_over, run.notes
+            if extent != self._extent_shown:
+                self._extent_shown = extent
+                await self.send({**await self.view(), "unasked": True})
 
     async def _reload_if_saved(self) -> None:
         viewer = self.viewer
