@@ -20,6 +20,7 @@ class SideBySide:
         viewer = self.viewer
         if viewer.is_open and viewer.tool == "report":
             viewer.run.start_report()
+            await viewer.run.prepare_report(viewer.anchor.frame, viewer.options["ask-query"])
         if not viewer.is_open or not viewer.options["compare"]:
             self.other = None
             return

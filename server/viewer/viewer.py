@@ -90,7 +90,7 @@ class Viewer:
         """The names and labels of the tabs that this scene can offer."""
         scene = self.run.scene
         absent = {
-            "report": not scene.has_report,
+            "report": not (scene.has_report or self.run.reports_on_frames),
             "notes": scene.has_report,
             "what-if": "edits" not in scene.switches,
             "compare": not scene.can_run_again,
@@ -101,7 +101,11 @@ class Viewer:
     def tool(self) -> str:
         """The open tab, which is the first unless the viewer has chosen another."""
         chosen, tools = self.options["show-tool"], self.tools
-        return chosen if chosen in tools or chosen in ENTITY_VIEWS else next(iter(tools))
+        return (
+            chosen
+            if chosen in tools or chosen in ENTITY_VIEWS
+            else next(one for one in tools if one != "report" or "notes" not in tools)
+        )
 
     @property
     def edit_frame(self) -> int:

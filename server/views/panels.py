@@ -30,6 +30,7 @@ from .queue import queue
 from .render import render
 from .scene_list import link_to, scene_links
 from .step_log import entry, figures, log
+from .system_list import system_list
 from .tables_panel import stage
 from .timeline import timeline
 from .tool_tabs import tool_context
@@ -187,6 +188,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         "offers_causes": shows_causes or has_chains(moment),
         "chains": [chain(one["moment"]) for one in (context, other) if one] if shows_causes else [],
         "code": code(moment),
+        "system_list": system_list(moment),
         **variables_context(moment, options),
         "log": log(moment, context["search"]),
         "costs": _costs(moment, options["plot-by"]) if has_plots else None,

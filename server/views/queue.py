@@ -70,6 +70,7 @@ class Queue:
     is_immediate: bool
     has_observers: bool
     parts: list[Part]
+    shows_effects: bool  # of the merge, since the commands themselves were not recorded
 
 
 def queue(moment: Moment, search: Search) -> Queue:
@@ -87,6 +88,7 @@ def queue(moment: Moment, search: Search) -> Queue:
         state.system != ev.NO_SYSTEM and systems[state.system].immediate,
         any(one.role != "system" for one in systems),
         parts,
+        moment.catalog.is_inferred,
     )
 
 
@@ -202,6 +204,8 @@ def _item(moment: Moment, entry: _Entry, status: str) -> Item:
         item.op = f"emit {entry.event} for"
     if isinstance(entry, ev.Command) and entry.written:
         item.note = "value already written"
+    if isinstance(entry, ev.Command) and entry.rivals:
+        item.note = f"from {' or '.join(map(catalog.system, (entry.system, *entry.rivals)))}"
     outcome = moment.state.queue.outcomes.get(entry.number)
     batch = _batch_of(moment, entry.number)
     if outcome and outcome[0] <= moment.step and outcome[1] != "redundant":

@@ -14,7 +14,7 @@ from ..viewer.search import Search, directory, left_out
 LOG_LINES = 30
 _TONES: list[tuple[str, tuple[type, ...]]] = [
     ("danger", (ev.Failed, ev.EditRefused, ev.StaleRowReached, ev.QueryDisturbed, ev.CommandDropped)),
-    ("danger", (ev.ObserverLoop, ev.UnsetRead)),
+    ("danger", (ev.ObserverLoop, ev.UnsetRead, ev.Unexplained, ev.RowsReordered)),
     ("observer", (ev.ObserverStarted, ev.Announced)),
     ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
     ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept, ev.QueueStarted)),
@@ -27,7 +27,7 @@ _TONES: list[tuple[str, tuple[type, ...]]] = [
     ),
     ("frame", (ev.Snapshot, ev.FrameStarted, ev.FrameEnded)),
     ("queue", (ev.Edited,)),
-    ("declare", (ev.KindDeclared, ev.SystemDeclared, ev.ThreadsSet)),
+    ("declare", (ev.KindDeclared, ev.SystemDeclared, ev.ThreadsSet, ev.NamesGiven)),
 ]
 
 

@@ -9,6 +9,7 @@ from ..viewer.pins import pinned_entities
 from ..viewer.viewer import Viewer
 from . import answers
 from .breaks_tab import breaks_tab
+from .frame_report import frame_report
 from .history_tab import history_tab
 from .inspector import absence, inspection
 from .report_tab import report_tab
@@ -22,6 +23,8 @@ def _inspected(viewer: Viewer, moment: Moment) -> int:
 
 def _report(viewer: Viewer, moment: Moment) -> dict[str, Any]:
     run = viewer.run
+    if run.reports_on_frames:
+        return frame_report(viewer)
     return {
         "report": run.report and report_tab(run.report),
         "activity": run.activity,
