@@ -98,3 +98,15 @@ def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):
     debugger.press("Enter")
     expect(debugger.page.locator("[aria-live=polite] .tour-step")).to_contain_text("Only Comet")
     expect(debugger.page.locator("[aria-live=polite] .caption")).to_contain_text("Comet's Position.x")
+
+
+def test_a_stop_forgets_how_the_tables_were_scrolled_at_the_one_before(new_debugger):
+    debugger = new_debugger(size=(1280, 560))
+    debugger.open("fragmentation", "tour-stop=3")
+    stage, scroll = debugger.page.locator("#stage"), "(stage) => stage.scrollTop"
+    debugger.press("PageDown")
+    fresh = stage.evaluate(scroll)
+    debugger.press("PageUp")
+    assert stage.evaluate("(stage) => (stage.scrollTop = 9999, stage.scrollTop)") > fresh
+    debugger.press("PageDown")
+    assert stage.evaluate(scroll) == fresh

@@ -61,7 +61,8 @@ def test_the_back_row_can_read_every_stop_and_a_follower_every_question(room, ne
     assert {place: found for place, found in faults.items() if found} == {}
 
 
-@pytest.mark.parametrize("lesson", LESSON_ORDER)
+# Its own buttons leave it less room than a follower has. These lessons have the most to show.
+@pytest.mark.parametrize("lesson", ["sync-points", "batching", "fragmentation", "transforms", "game"])
 def test_a_phone_on_its_own_shows_what_each_question_is_about(new_debugger, lesson):
     phone, faults = new_debugger(**PHONE), {}
     phone.open(lesson)

@@ -281,3 +281,10 @@ def test_a_link_to_a_stop_whose_run_is_slow_still_leads_there(tmp_path):
         with open_tab(url, "/scene/ships"):
             page = httpx.get(f"{url}/scene/ships?tour-stop=1", trust_env=False).text
         assert re.search(r'data-address="([^"]*)"', page)[1] == "/scene/ships?tour-stop=1"
+
+
+def test_a_link_from_before_a_choice_was_renamed_still_opens(server):
+    with open_tab(server, "/scene/dispatch?dispatch=tables&at=1.Eat.0") as tab:
+        view = Touring(tab)
+        assert (view.reply["notice"], "Eat starts" in view.text("caption")) == ("", True)
+        assert re.search(r'value="arrays" aria-pressed="true"', view.panels["switches"])
