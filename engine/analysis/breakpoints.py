@@ -26,6 +26,7 @@ EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
     "observer": (ev.ObserverStarted,),
     "queue": (ev.QueueStarted,),
     "observer loop": (ev.ObserverLoop,),
+    "unexplained change": (ev.Unexplained, ev.RowsReordered),
 }
 # A command's turn in the merge is no stop of its own: its move or its write is.
 _TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied

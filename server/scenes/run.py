@@ -120,7 +120,7 @@ class Run:
         return None
 
     async def catch_up(self) -> bool:
-        """Take in frames that have been appended to the scene's file. Say whether more are waiting."""
+        """Take in the frames that were appended to the scene's file. Say whether the run follows it."""
         return False
 
     def has_run(self, frame: int) -> bool:
