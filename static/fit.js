@@ -19,7 +19,9 @@ const overflows = () =>
 export function fitStage({ afresh = false } = {}) {
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
   const stackedZoom = document.querySelectorAll("#tables > .card").length > 3 ? ZOOMS.at(-1) : 1;
-  if (afresh || current !== layout) position = isStacked() ? ZOOMS.indexOf(stackedZoom) : 0;
+  // Each zoom that is tried restyles the whole page, and none is worth trying if the smallest overflows.
+  const isHopeless = position === ZOOMS.length - 1 && overflows();
+  if ((afresh || current !== layout) && !isHopeless) position = isStacked() ? ZOOMS.indexOf(stackedZoom) : 0;
   const isProjected = document.querySelector("[data-present] .tour-step:not(.away)") !== null;
   if (large !== undefined && !isProjected) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;
