@@ -19,7 +19,8 @@ def test_its_links_and_paths_exist(page):
     text = page.read_text(encoding="utf-8")
     paths = re.findall(r"`((?:engine|server|static|templates|tests|\.ci)/[\w./-]*)`", text)
     assert [path for path in paths if not (ROOT / path).exists()] == []
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+    prose = re.sub(r"`[^`\n]+`", "", text)  # a link in backticks is an example
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists() and (not anchor or anchor in anchors_of(target)), (file, anchor)
 
