@@ -160,11 +160,32 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
 
 @_if_inferred(ev.CallbackStarted)
 def _(event: ev.CallbackStarted, names: Catalog) -> Words | None:
-    if not event.is_matched:
+    system, rows = names.systems[event.system], w.counted(event.count, "row")
+    where = f"{rows} of {w.store(names, event.table)}"
+    if event.is_matched:
+        return Words(
+            f"{system.name} matches {rows}",
+            f"{system.name}'s query matches {where}. It has its own loop, so the visit itself was not seen.",
+        )
+    if system.multi_threaded or not event.count:
         return None
-    name, rows = names.system(event.system), w.counted(event.count, "row")
-    return Words(
-        f"{name} matches {rows}",
-        f"{name}'s query matches {w.store(names, event.table)}, with {rows}. The system has its own loop, "
-        "so the visit itself was not seen.",
-    )
+    shared = w.listed([f"{names.entity(one.source)}'s {names.id(one.id)}" for one in event.shared])
+    also = shared and f", and is also given {shared}"
+    return Words(f"{system.name} called with {rows}", f"{system.name} is called for {where}{also}.")
+
+
+@_if_inferred(ev.RowsMoved)
+def _(event: ev.RowsMoved, names: Catalog) -> Words:
+    moved, deleted = (event.entities[(event.tables == ev.DELETED) == is_dying] for is_dying in (False, True))
+    tables = set(event.tables.tolist()) - {ev.DELETED}
+    where = w.store(names, *tables) if len(tables) == 1 else f"{len(tables):,} tables"
+    who, gone = w.several(names, moved), w.several(names, deleted)
+    also = gone and f", and {gone} {'is' if len(deleted) == 1 else 'are'} deleted"
+    moves = "moves" if len(moved) == 1 else "move"
+    return Words(f"{who} → {where}{gone and f', delete {gone}'}", f"{who} {moves} to {where}{also}.")
+
+
+@_if_inferred(ev.EntitiesDeleted)
+def _(event: ev.EntitiesDeleted, names: Catalog) -> Words:
+    who = w.several(names, event.entities)
+    return Words(f"delete {who}", f"{who} {'is' if len(event.entities) == 1 else 'are'} deleted.")

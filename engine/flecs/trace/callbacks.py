@@ -63,12 +63,10 @@ def write(world: Replayed, changes: list[Change], calls: list[Call], started: ev
         by_table.setdefault(call.event.table, []).append(call)
         for shared in call.event.shared:
             by_source.setdefault((shared.source, shared.id), call)
-    end = world.steps.end
 
     def write_under(call: Call, change: Change) -> None:
-        world.steps.end = call.writes
-        world.write_rows(*change, call.event)
-        world.steps.end = end
+        with world.steps.into(call.writes):
+            world.write_rows(*change, call.event)
 
     for change in changes:
         is_left = np.ones(len(change.rows), bool)

@@ -125,7 +125,7 @@ typedef struct ecstep_code_t {
 } ecstep_code_t;
 
 typedef struct ecstep_visit_t {
-    ecs_table_t *table;
+    uint64_t table; /* a pointer, as wide as the numbers that follow */
     uint32_t serial, offset, count, field_count; /* an id and a source follow for each field */
 } ecstep_visit_t;
 
@@ -845,8 +845,9 @@ static void ecstep_for_each(ecs_id_t id, void (*function)(ecs_entity_t)) {
 /* ---- Moves and sets, as they happen ---- */
 
 static bool ecstep_is_listening(void) {
-    return !(ecs_world_get_flags(ecstep.world) & EcsWorldMultiThreaded) && !ecstep.has_failed &&
-        (ecstep.in_frame || ecstep.is_continuous);
+    ecs_flags32_t flags = ecs_world_get_flags(ecstep.world);
+    return !(flags & EcsWorldMultiThreaded) && !ecstep.has_failed &&
+        (ecstep.in_frame || (ecstep.is_continuous && !(flags & EcsWorldQuit)));
 }
 
 static ecs_table_t *ecstep_table_of(ecs_entity_t entity) {
@@ -1262,7 +1263,7 @@ static void ecstep_visit(ecstep_worker_t *worker, const ecs_iter_t *it) {
     visit.count = ECSTEP_NONE;
     if (it) {
         ecstep_end_visit(it->world, worker);
-        visit.table = it->count ? it->table : NULL;
+        visit.table = it->count ? (uintptr_t)it->table : 0;
         visit.offset = (uint32_t)it->offset;
         visit.count = (uint32_t)it->count;
         visit.field_count = it->flags & EcsIterIsValid ? (uint32_t)it->field_count : 0;
@@ -1343,7 +1344,7 @@ static void ecstep_write_visits(ecstep_worker_t *worker) {
     while (at != end && ecstep_is_whole(&worker->visits)) {
         const ecstep_visit_t *visit = (const ecstep_visit_t*)(const void*)at;
         const uint64_t *fields = (const uint64_t*)(const void*)(visit + 1);
-        uint32_t i, table = visit->table ? ecstep_table(visit->table)->number : ECSTEP_NONE;
+        uint32_t i, table = visit->table ? ecstep_table((ecs_table_t*)(uintptr_t)visit->table)->number : ECSTEP_NONE;
         uint32_t numbers[FLECS_TERM_COUNT_MAX];
         for (i = 0; i < visit->field_count; i ++) {
             bool is_of_note = fields[2 * i] && (fields[2 * i + 1] || ECS_IS_PAIR(fields[2 * i]));
@@ -1410,7 +1411,7 @@ static void ecstep_system_run(ecs_iter_t *it) {
     ecs_flags32_t flags = ecs_world_get_flags(ecstep.world);
     bool is_in_frame = (flags & EcsWorldFrameInProgress) != 0;
     int32_t index = ecs_stage_get_id(stage);
-    int32_t workers = flags & EcsWorldMultiThreaded ? ecs_get_stage_count(ecstep.world) : 1;
+    int32_t workers = (flags & EcsWorldMultiThreaded) && ecstep.mutex ? ecs_get_stage_count(ecstep.world) : 1;
     ecstep_worker_t *worker = &ecstep.workers[index % ECSTEP_MOST_WORKERS];
     if (!index && is_in_frame && !ecstep.awaits_frame_end) {
         ecstep.awaits_frame_end = true;

@@ -175,23 +175,23 @@ class Frames:
         events = [seen_callback(world, system, visit) for visit in part.visits]
         matched = [] if part.has_seen_tables else list(matched_callbacks(world, system))
         start = steps.add(self._opener(part, system, [*filter(None, events), *matched]), slot=opening)
-        calls, creations = [], None
+        calls: list[Call] = []
+        creations = steps.slot()  # which callback has created an entity is not known
         for event, visit in [*((one, None) for one in matched), *zip(events, part.visits, strict=True)]:
             if event:
                 steps.add(event, start)
-                creations = steps.slot() if creations is None else creations
+                creations = creations if calls else steps.slot()
                 calls.append(Call(event, steps.slot()))
             if visit:
                 cause = event or (calls[0].event if len(matched) == 1 else start)
-                self._authors[visit.worker, visit.serial] = Author(
-                    system.system, cause, steps.slot(), visit.worker
-                )
+                author = Author(system.system, cause, steps.slot(), visit.worker)
+                self._authors[visit.worker, visit.serial] = author
+        last = steps.last
         Happenings(world, self._systems, part.happenings, cause=start).add_steps()
-        end = steps.end
-        steps.end = end if part.happenings or creations is None else creations
-        comparison.new_entities(start)
-        steps.end = end
-        has_moved = comparison.rows() or part.happenings
+        has_moved = steps.last is not last  # so the rows may no longer be those that the callbacks had
+        with steps.into(steps.slot() if has_moved else creations):
+            comparison.new_entities(start)
+        has_moved |= comparison.rows()
         write(world, comparison.changes(), [] if has_moved else calls, start)
         comparison.finish()
 

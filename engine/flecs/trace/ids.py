@@ -202,7 +202,9 @@ class Ids:
         return traced.id
 
     def type_of(self, shape: Shape) -> tuple[Id, ...]:
-        type_ = sorted(map(self.id_of, shape.shown), key=lambda id_: (id_ == _NAME_ID, self._registry.rank(id_)))
+        type_ = sorted(
+            map(self.id_of, shape.shown), key=lambda id_: (id_ == _NAME_ID, self._registry.rank(id_))
+        )
         require(len(set(type_)) == len(type_), "a table has an id twice")
         return tuple(type_)
 

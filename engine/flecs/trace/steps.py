@@ -5,6 +5,7 @@ which is filled later, and causes and numbers are settled when the frame is comp
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from ... import events as ev
@@ -33,7 +34,7 @@ class Steps:
     def _begin(self) -> None:
         self.declarations: Slot = []  # they come before the frame's other steps
         self._all: Slot = [self.declarations]
-        self.end = self._all  # where steps go unless a slot is named
+        self._end = self._all  # where steps go unless a slot is named
         self.last: ev.Event | None = None
         self._causes: dict[int, ev.Event] = {}
         self._count = 0
@@ -43,7 +44,7 @@ class Steps:
         if self._count > MOST_STEPS:
             raise TooLarge(f"a frame may have {MOST_STEPS:,} steps at most")
         if slot is None:
-            slot, self.last = self.end, event
+            slot, self.last = self._end, event
         slot.append(event)
         if cause:
             self._causes[id(event)] = cause
@@ -54,8 +55,15 @@ class Steps:
 
     def slot(self) -> Slot:
         slot: Slot = []
-        self.end.append(slot)
+        self._end.append(slot)
         return slot
+
+    @contextmanager
+    def into(self, slot: Slot) -> Iterator[None]:
+        """Meanwhile, steps go into this earlier slot. They must not depend on any that follow it."""
+        end, self._end = self._end, slot
+        yield
+        self._end = end
 
     def finish(self) -> list[ev.Event]:
         """Return the steps in order, and start on the next frame."""

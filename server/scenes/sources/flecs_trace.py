@@ -132,6 +132,7 @@ class TraceRun(GrowingRun):
     async def read_some(self, last_frame: int | None = None) -> None:
         """Read for a moment: up to that frame, or else while there is room. Raises EcsError."""
         room = self._room if last_frame is None else (1 - _FILLED_SHARE) * self.recording.budget
+        room /= 2  # the rest is for the checkpoints of these frames
         events, self._is_at_end = await asyncio.to_thread(self._read, room, last_frame)
         self._append(self.recording, events)
         self._frames_done = self._reader.frame

@@ -1,0 +1,151 @@
+"""A trace of a real flecs program, in the commands and behind the page's socket."""
+
+import asyncio
+import json
+
+import pytest
+
+from ecstep.flecs.trace.reader import header_text
+from ecstep.server.runner.runs import Runs
+from ecstep.server.scenes.library import Library
+from ecstep.server.viewer.address import START
+from ecstep.server.viewer.compare import SideBySide
+from ecstep.server.viewer.viewer import Viewer
+from ecstep.server.views.panels import panels
+from support.server import ecstep, open_tab, panels_in, serving, text_of
+from support.traces import HEAD_SIZE, HEADER_SIZE, block, blocks_in, trace, write_flock
+
+
+def shown(reply, panel):
+    return text_of(panels_in(reply)[panel])
+
+
+def until(tab, words):
+    """The replies that nobody asked for, up to the one that says this."""
+    while words not in text_of((reply := tab.reply()).get("content", "")):
+        pass
+    return reply
+
+
+def test_header_prints_the_header():
+    result = ecstep("header")
+    assert (result.returncode, result.stdout) == (0, header_text())
+
+
+def test_check_fails_on_the_missing_sync_point_and_says_what_it_could_not_look_for():
+    result = ecstep("check", trace("missing_sync"))
+    assert result.returncode == 1 and "Fire misses South" in result.stdout
+    assert "cannot be looked for: observer-loop, lost-update" in result.stdout
+    assert ecstep("check", trace("annotated_sync")).returncode == 0
+
+
+def test_trace_prints_all_frames_and_warns_of_a_missing_end_mark():
+    result = ecstep("trace", trace("swarm"), "--format", "json")
+    steps = json.loads(result.stdout)
+    assert result.returncode == 0 and (steps[-1]["frame"], steps[-1]["kind"]) == (4, "FrameEnded")
+    assert "swarm.trace has no end mark" in result.stderr
+
+
+def test_inspect_reports_on_the_frame_that_is_asked_for():
+    def rows(*options):
+        result = ecstep("inspect", trace("colony"), "--query", "Tired", "--format", "json", *options)
+        return json.loads(result.stdout)["rows"]
+
+    assert (rows("--frame", "1"), rows("--frame", "2")) == (1, 2)
+    result = ecstep("inspect", trace("colony_paused"), "--frame", "3")
+    assert result.returncode == 2 and "does not hold frame 3. The next is frame 5" in result.stderr
+
+
+@pytest.mark.parametrize("command", [(), ("check",)])
+def test_damage_in_the_last_frame_is_refused_at_the_start(tmp_path, command):
+    data = bytearray(trace("colony").read_bytes())
+    data[-40] ^= 1
+    (tmp_path / "game.trace").write_bytes(data)
+    result = ecstep(*command, tmp_path / "game.trace")
+    assert result.returncode == 2 and "game.trace is damaged: the block at byte" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "stride"),
+    [("colony_threads", {}, 3), ("colony_paused", {"flecs_entities": "true"}, 97), ("swarm", {}, 11)],
+)
+def test_the_steps_can_be_shown_under_every_tab(name, settings, stride):
+    async def walk():
+        library = Library(trace(name))
+        viewer = Viewer(library, Runs(keep_spare=False))
+        sides, entity = SideBySide(viewer), "Tower" if name == "swarm" else "Ant1"
+        await viewer.show(library.own[0], settings, START)
+        for option, text in {
+            "inspect-entity": entity,
+            "ask-query": "Fuel" if name == "swarm" else "Tired",
+        }.items():
+            await viewer.change(option, text)
+        tools = [*viewer.tools, "history", "tree"]
+        for turn, step in enumerate(range(0, len(viewer.run.recording), stride)):
+            await viewer.change("show-tool", tools[turn % len(tools)])
+            await viewer.go_to(step)
+            await sides.follow()
+            assert f'data-step="{step}"' in "".join(panels(sides).values())
+        return list(viewer.tools)
+
+    assert asyncio.run(walk()) == ["report", "notes", "findings", "why", "entity", "query", "breaks"]
+
+
+def test_the_page_labels_effects_reports_on_any_frame_and_says_how_to_add_reflection():
+    with serving(trace("colony")) as server, open_tab(server, "/scene/colony") as tab:
+        everything = text_of(tab.opened["content"])
+        assert "Effects to come" in shown(tab.opened, "queue") and "Walk OnUpdate" in shown(
+            tab.opened, "code"
+        )
+        assert "No field names for Secret" in everything and "ECS_STRUCT" in everything
+        assert "Findings that cannot be looked for: observer-loop" in everything
+        for frame, rows in (1, "1 row"), (2, "2 rows"):
+            address = f"/scene/colony?show-tool=report&ask-query=Tired&at={frame}.Walk.0"
+            report = text_of(tab.do("open", address=address)["content"])
+            assert f"the end of frame {frame}" in report and f"Tired takes 1 callback for {rows}" in report
+        assert "Did you mean Tired?" in tab.do("open", address=address.replace("Tired", "Tyred"))["content"]
+        assert (
+            "cannot be run under other settings"
+            in tab.do("open", address="/scene/colony?commands=immediate")["error"]
+        )
+
+
+def test_a_components_name_stays_text(tmp_path):
+    data = trace("colony").read_bytes()
+    bodies = [body.replace(b"Secret", b"`<b>x*") for body in blocks_in(data)]
+    (tmp_path / "odd.trace").write_bytes(data[:HEADER_SIZE] + b"".join(map(block, bodies)))
+    with serving(tmp_path / "odd.trace") as server, open_tab(server, "/scene/odd") as tab:
+        assert "&lt;b&gt;x*" in tab.opened["content"] and "<b>x*" not in tab.opened["content"]
+
+
+def test_new_frames_appear_while_the_file_is_written_and_a_new_run_replaces_them(tmp_path):
+    data, path = trace("colony").read_bytes(), tmp_path / "game.trace"
+    size = HEADER_SIZE + sum(HEAD_SIZE + len(body) for body in blocks_in(data)[:2]) + 50
+    path.write_bytes(data[:size])
+    with serving(path) as server, open_tab(server, "/scene/game?at=2.Walk.1") as tab:
+        assert "is still being written. It ends after frame 2." in text_of(tab.opened["content"])
+        with path.open("ab") as file:
+            file.write(data[size:-HEAD_SIZE])
+        assert until(tab, "It ends after frame 6.")["address"].endswith("at=2.Walk.1")
+        assert tab.do("open", address="/scene/game?at=6.Rank.0")["address"].endswith("at=6.Rank.0")
+        other = tmp_path / "other"
+        other.write_bytes(trace("missing_sync").read_bytes())
+        other.replace(path)
+        until(tab, "Fire OnUpdate")
+
+
+def test_a_trace_beyond_the_budget_is_read_as_the_viewer_goes(tmp_path):
+    async def walk():
+        library = Library(write_flock(tmp_path / "flock.trace", 5_000, 120))
+        viewer = Viewer(library, Runs(budget=2 * 2**20, keep_spare=False))
+        seen = []
+        for frame in 1, 118, 2:
+            await viewer.show(library.own[0], {}, START._replace(frame=frame))
+            recording = viewer.run.recording
+            assert (
+                recording.nbytes < recording.budget and viewer.run.frames_done - viewer.run.first_frame < 40
+            )
+            seen.append(recording.state_at(viewer.step).storage.read(1_000, (10, 0))["x"])
+        return seen
+
+    assert asyncio.run(walk()) == [0, 117, 1]

@@ -1,0 +1,99 @@
+"""The committed traces, and a writer of traces that uses nothing but docs/trace-format.md."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from ecstep import events as ev
+from ecstep.flecs.trace.reader import read_trace
+from ecstep.narration import narrate
+
+TRACES = Path(__file__).parents[1] / "traces"
+NAMES = sorted(path.stem for path in TRACES.glob("*.trace"))
+HEADER_SIZE, HEAD_SIZE = 24, 16
+
+
+def trace(name):
+    return TRACES / f"{name}.trace"
+
+
+def recorded(name, **options):
+    return read_trace(trace(name), **options)
+
+
+def steps_of(recording, *kinds):
+    events = enumerate(recording.events(0, len(recording)))
+    return [(step, event) for step, event in events if type(event) in kinds]
+
+
+def captions(recording, *kinds):
+    return [narrate(event, recording.catalog).caption for _, event in steps_of(recording, *kinds)]
+
+
+def frame_ends(recording):
+    return {event.frame: step for step, event in steps_of(recording, ev.FrameEnded)}
+
+
+def block(body):
+    """An empty one is the end mark."""
+    body = bytes(body) + bytes(-len(body) % 8)
+    sums = np.frombuffer(body, "<u8").cumsum(dtype=np.uint64)
+    total, of_sums = int(sums[-1]) if body else 0, int(sums.sum(dtype=np.uint64))
+    checksum = total ^ (of_sums >> 32 | of_sums << 32 & 2**64 - 1)
+    return struct.pack("<IIQ", len(body), len(body) ^ 0xEC57E9B1, checksum) + body
+
+
+def blocks_in(data):
+    """The bodies, without the end mark."""
+    at, bodies = HEADER_SIZE, []
+    while size := int.from_bytes(data[at : at + 4], "little"):
+        bodies.append(data[at + HEAD_SIZE : at + HEAD_SIZE + size])
+        at += HEAD_SIZE + size
+    return bodies
+
+
+def split_records(body):
+    at, records = 0, []
+    while at < len(body) and body[at]:
+        size = 5 + int.from_bytes(body[at + 1 : at + 5], "little")
+        records.append(body[at : at + size])
+        at += size
+    return records
+
+
+def record(tag, codes="", *numbers, rest=b""):
+    body = struct.pack(f"<{codes}", *numbers) + rest
+    return struct.pack("<BI", tag, len(body)) + body
+
+
+def text(words):
+    return struct.pack("<I", len(words.encode())) + words.encode()
+
+
+def write_flock(path, count, frames, name="Position"):
+    """One system moves all entities in each frame. Entity n is at x = n + frame after a frame."""
+    entities, none = np.arange(1_000, 1_000 + count, dtype="<u8"), 0xFFFFFFFF
+
+    def positions(frame):
+        return record(6, "III", 0, 1, 0, rest=(np.arange(2 * count) // 2 + frame).astype("<f4").tobytes())
+
+    fields = b"".join(struct.pack("<III", 3, 4, 4 * at) + text(axis) for at, axis in enumerate("xy"))
+    system = text("Move") + text("OnUpdate") + bytes(4) + text(name) + text("")
+    set_up = [
+        record(2, "IIQQI", 0, 4 | 16, 20, 0, 8, rest=text(name) + fields),
+        record(4, "QIIdI", 500, 0, 1, 0, 0, rest=system + struct.pack("<IIIQ", 0, 0, 1 | 16, 0)),
+        record(3, "II", 0, 0),
+        record(5, "II", 0, count),
+        record(6, "III", 0, 0, 0, rest=entities.tobytes()),
+        positions(0),
+    ]
+    with path.open("wb") as file:
+        file.write(b"\x89ECSTRC\n" + struct.pack("<IIQ", 1, 0x040106, count))
+        for frame in range(1, frames + 1):
+            start = [record(7), record(8, "IIId", frame, 1, frame > 1, 1), record(9, "QId", 500, 1, 1)]
+            visit = record(10, "IIIII", 0, frame, 0 if count else none, 0, count)
+            end = [record(11, "I", 1), positions(frame), record(7), record(13)]
+            file.write(block(b"".join([*set_up * (frame == 1), *start, visit, *end])))
+        file.write(block(b""))
+    return path
