@@ -62,8 +62,8 @@ class Audience:
             side_by_side.viewer.hold,
             *((run.key, run.activity, run.instability, run.failure) for run in runs),
         )
-        view = (
-            self._views.pop(key) if key in self._views else for_guests(panels(side_by_side, is_public=True))
+        view = self._views.pop(key, None) or for_guests(
+            side_by_side.viewer, panels(side_by_side, is_public=True)
         )
         self._views[key] = view
         if len(self._views) > _MOST_VIEWS_KEPT:

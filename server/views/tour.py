@@ -13,9 +13,11 @@ from ecstep.tour import CHOICE_LETTERS, SIGHTS
 from ..scenes.tour_steps import TourStep
 from ..viewer.moment import Moment
 from ..viewer.viewer import Viewer
+from .products import keep_products
 
 # A choice is a button, so it has no links, and a start such as "1." or "-" makes no list.
-_inline_markdown = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
+_inline_markdown = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"]).use(keep_products)
+_SHORT_CHOICE = 45  # characters; several longer ones side by side would be narrow towers of words
 
 
 class Choice(NamedTuple):
@@ -45,6 +47,10 @@ class Guide:
             Choice(CHOICE_LETTERS[index], Markup(_inline_markdown.renderInline(text)), index == right)
             for index, text in enumerate(stop.choices)
         ]
+
+    @property
+    def has_long_choices(self) -> bool:
+        return any(len(text) > _SHORT_CHOICE for text in self.tour_step.stop.choices)
 
     @property
     def question_key(self) -> str:

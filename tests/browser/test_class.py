@@ -55,7 +55,7 @@ def test_a_lecture_from_a_course_folder_with_two_phones_that_vote(tmp_path, new_
         assert not re.search("secret|data-right", bob.page.content())
 
         bob.page.get_by_role("button", name="Explore alone").tap()
-        expect(bob.page.locator("#tour")).to_contain_text("The presenter goes on from here")
+        expect(bob.page.locator("#tour")).to_contain_text("Waiting for the presenter to reveal it")
         expect(bob.page.get_by_role("button", name="Reveal")).to_have_count(0)
         bob.page.get_by_role("button", name="Rejoin").tap()
 
@@ -122,3 +122,22 @@ def test_alone_and_in_an_export_made_at_the_question_a_viewer_picks_and_is_told(
     reader.errors.remove(path.as_uri())
     reader.settled()
     pick_and_be_told(reader)
+
+
+def test_the_longest_choices_leave_the_question_on_screen_and_can_all_be_tapped(tmp_path, new_debugger):
+    choices = [f"{'Rows move to another table. ' * 7}No {number}" for number in range(8)]
+    with lecture(write_scene(tmp_path, QUIZ.replace('["Back", "Gone"]', repr(choices)))) as room:
+        presenter, ann = new_debugger(room.url, size=(1280, 720)), new_debugger(room.url, **PHONE)
+        presenter.page.goto(room.link)
+        presenter.open("mine", "tour-stop=3-ask")
+        presenter.press("p")
+        ann.page.goto(f"{room.url}/join")
+        choice(ann, "No 7").tap()
+        expect(status(presenter)).to_have_text("1 voted")
+        presenter.press("PageDown")
+        expect(status(ann)).to_have_text("You chose H, but it is B.")
+        expect(choice(presenter, "No 7")).to_be_in_viewport(ratio=0.99)
+        for viewer in (presenter, ann):
+            expect(viewer.page.locator("#tour .words")).to_be_in_viewport(ratio=0.99)
+            expect(status(viewer)).to_be_in_viewport(ratio=0.99)
+            viewer.page.goto("about:blank")

@@ -185,6 +185,7 @@ def test_after_a_restart_the_new_link_leads_to_where_the_lecture_was(browser, tm
         with lecture(path, port=int(room.url.rpartition(":")[2])) as room:
             expect(lab.locator("#status")).to_contain_text("Open its new link")
             expect(phone.locator("#room p")).to_have_text("Waiting for the presenter")
+            expect(phone.locator("#tour")).to_be_hidden()
             if reloads:
                 tab.reload()
                 expect(tab.locator("h1")).to_have_text("ecstep has been started again")

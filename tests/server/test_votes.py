@@ -247,3 +247,42 @@ def test_a_choice_is_text_with_inline_markdown(tmp_path):
     source = QUIZ.replace('"Nothing"', '"1. <b>[a](/b)</b> *c*"')
     with lecture(write_scene(tmp_path, source)) as room, open_tab(room.url, "/scene/mine?tour-stop=2") as tab:
         assert "1. &lt;b&gt;[a](/b)&lt;/b&gt; <em>c</em>" in panels_in(tab.opened)["tour"]
+
+
+def test_during_a_tour_the_later_scenes_of_a_course_keep_their_answers(tmp_path):
+    names = "1-past", "2-now", "3-ahead"
+    for name in names:
+        write_scene(tmp_path, QUIZ, name)
+
+    def answered(room):
+        def shows_answer(name):
+            with open_tab(room.url, f"/scene/{name}?tour-stop=2") as guest:
+                return "The first secret" in guest.opened["content"]
+
+        return list(filter(shows_answer, names))
+
+    with lecture(tmp_path) as room, open_tab(room.url, "/scene/2-now?tour-stop=4", room.cookie) as presenter:
+        assert answered(room) == ["1-past", "2-now"]
+        presenter.do("tour", move="toggle")
+        assert answered(room) == list(names)
+
+
+def test_guests_get_the_plots_only_with_the_answer(hall):
+    ann = hall.phone()
+    hall.tab("/scene/fragmentation?tour-stop=4-ask", hall.room.cookie)
+    explorer = hall.tab("/scene/fragmentation")
+    assert "/fragments/growth" not in ann.do("follow")["content"] + explorer.opened["content"]
+    hall.tab("/scene/fragmentation?tour-stop=4", hall.room.cookie)
+    assert "/fragments/growth" in panels_in(ann.do("follow"))["costs"]
+
+
+def test_the_stars_of_a_product_in_a_choice_stay(hall):
+    choices = '["2*3*4", "x**2 + y**2", "(a+b)*c + v[0]*dt", "*row*s and **all**"]'
+    hall.path.write_text(QUIZ.replace('["Back", "Gone"]', choices))
+    tour = panels_in(hall.tab("/scene/mine?tour-stop=3-ask", hall.room.cookie).opened)["tour"]
+    assert re.findall("</b> <span>(.*?)</span>", tour) == [
+        "2*3*4",
+        "x**2 + y**2",
+        "(a+b)*c + v[0]*dt",
+        "<em>row</em>s and <strong>all</strong>",
+    ]
