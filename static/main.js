@@ -13,6 +13,7 @@ import { connect } from "./socket.js";
 import { drawSourceLines } from "./sources.js";
 import { refreshFields } from "./strip.js";
 import { fitTimeline } from "./timeline.js";
+import { placeVariables } from "./variables.js";
 import { drawWorld, showsPlay } from "./world.js";
 
 const root = document.getElementById("debugger");
@@ -44,6 +45,7 @@ function arrange({ afresh = false } = {}) {
   markRoot();
   const isFooterChanged = "tour" in root.dataset !== wasTouring || root.dataset.causes !== hadCauses;
   const isReshaped = layOut() || isFooterChanged || afresh;
+  placeVariables();
   fitTimeline({ afresh: isReshaped });
   fitPanels({ afresh: isReshaped });
   drawPlots({ afresh: isReshaped });

@@ -191,9 +191,7 @@ def _became_true(moment: Moment, text: str) -> str:
             shown = wording.field_value(catalog, stop.id, field.name, stop.value)
             value = f"{catalog.field(stop.id, field.name)} is {shown}"
             others = f", and for {wording.counted(stop.entities - 1, 'other')}" if stop.entities > 1 else ""
-            return (
-                f"{quoted(text)} has become true for {catalog.exactly(stop.entity)}, whose {value}{others}."
-            )
+            return f"{quoted(text)} has become true for {catalog.entity(stop.entity)}, whose {value}{others}."
     return ""
 
 

@@ -115,7 +115,7 @@ def matches(moment: Moment, text: str) -> Matches:
         )
     )
     for table, start, stop, _ in runs[:MOST_CALLBACKS_SHOWN]:
-        who = ", ".join(map(catalog.exactly, table.entities[start : min(stop, start + MOST_NAMES)].tolist()))
+        who = ", ".join(map(catalog.entity, table.entities[start : min(stop, start + MOST_NAMES)].tolist()))
         more = f" and {stop - start - MOST_NAMES:,} more" if stop - start > MOST_NAMES else ""
         result.callbacks.append((wording.store(catalog, table.id), who + more))
     return result

@@ -81,6 +81,12 @@ class Card:
     shared: Shared = field(default_factory=Shared)
     depth: int | None = None  # once a cascade has reached it
 
+    @property
+    def width(self) -> float:
+        """In units of its type size, as stage.css lays it out."""
+        cells = sum(0.6 * width + 0.7 for head in self.heads for _, width in head.fields)
+        return 0.58 * self.name_width + 4.5 + cells
+
     def columns_of(self, store: Store) -> list[Field]:
         return [one for one in store.fields if self.kept_ids is None or one.id in self.kept_ids]
 

@@ -15,7 +15,7 @@ from ..viewer.search import Search
 from ..viewer.view_options import ViewOptions
 from .cards import Card, Cards
 from .focus import Focus, focus_of
-from .folding import Folded, folded, ids_in_use, is_folded
+from .folding import Folded, compact_card, folded, is_folded
 from .layout import MOST_TILES, layout
 from .memory import Memory, memory
 from .sharing import shared_fields
@@ -92,7 +92,7 @@ def _cards_in_use(
     for id_ in dict.fromkeys([opened, focus.store, *focus.rows, *pinned]):
         if id_ and (table := tables.get(id_)):
             is_narrowed = is_compact and id_ not in (opened, *pinned)
-            shown.append(cards.table(table, 1, ids_in_use(moment, table) if is_narrowed else None))
+            shown.append(compact_card(moment, cards, table) if is_narrowed else cards.table(table, 1))
             shown[-1].marks += ["opened"] * (id_ == opened)
     return shown
 
