@@ -86,7 +86,8 @@ def place(catalog: Catalog, site: int) -> str:
 
 def at(catalog: Catalog, system: int, site: int) -> str:
     """Such as `Move (ships.py:21)`."""
-    who = catalog.system(system) if system != ev.NO_SYSTEM else "the scene" if site else "an edit"
+    outside = "the program" if catalog.is_inferred else "the scene" if site else "an edit"
+    who = catalog.system(system) if system != ev.NO_SYSTEM else outside
     return f"{who} ({place(catalog, site)})" if site else who
 
 

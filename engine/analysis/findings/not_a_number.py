@@ -126,6 +126,8 @@ class NotANumber(Check):
             if is_nan
             else "a division by zero, the logarithm of zero, or a value that grows without bound"
         )
+        if names.is_inferred:
+            return what, f"Look there for {causes}."
         return what, (
             f"Look there for {causes}. Leave those rows out with a mask, or bound the value, "
             "as in np.maximum(distance, 1e-9)."

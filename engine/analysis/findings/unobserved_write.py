@@ -68,6 +68,8 @@ class UnobservedWrite(Check):
             )
         if names.registry.kinds[write.id[0]].spec.singleton:
             return what, f"After the write, call world.singleton({label}).modified({label}), or use set()."
+        if names.is_inferred:
+            return what, f"After the write, call ecs_modified or modified<{label}>(), or use set."
         return (
             what,
             f"After the write, call modified({label}) on each entity or on it.select(...), or use set().",
