@@ -42,10 +42,10 @@ def _first_difference(recording: Recording, steps: range, chunk: bytes) -> int |
     """Variables and output do not count. They may hold the time or an address, and change nothing."""
     theirs = [event for event in codec.decode(chunk) if not isinstance(event, ev.SourceRead)]
     for step, event in zip(steps, theirs, strict=False):
-        if step >= recording.first_step and _bare(recording.event(step)) != _bare(event):
+        if step >= recording.first_step and bare([recording.event(step)]) != bare([event]):
             return step
     return None if len(steps) == len(theirs) else steps.start + min(len(steps), len(theirs))
 
 
-def _bare(event: ev.Event) -> bytes:
-    return codec.encode([replace(event, locals=(), output=())])
+def bare(events: list[ev.Event]) -> bytes:
+    return codec.encode([replace(event, locals=(), output=()) for event in events])

@@ -9,9 +9,8 @@ from ..scenes.run import RunKey
 from ..scenes.settings import Settings, Value, as_text
 from ..scenes.verdict import Assignment, KeptVerdict, Standing, Verdict
 from . import protocol
-from .process import WorkerProcess
 
-Load: TypeAlias = Callable[[], Awaitable[tuple[WorkerProcess, protocol.Loaded]]]
+Load: TypeAlias = Callable[[], Awaitable[tuple[protocol.WorkerLink, protocol.Loaded]]]
 
 
 async def examine(

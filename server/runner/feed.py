@@ -3,11 +3,10 @@
 from collections.abc import AsyncGenerator
 
 from . import protocol
-from .process import WorkerProcess
 
 
 class Feed:
-    def __init__(self, worker: WorkerProcess, start: protocol.Start, time_limit: float) -> None:
+    def __init__(self, worker: protocol.WorkerLink, start: protocol.Start, time_limit: float) -> None:
         self.frames_done = -1  # 0 once the set-up is over
         self.stopped: protocol.Stopped | None = None
         self.last_line = ""  # known only while the worker is careful

@@ -1,7 +1,9 @@
 """Messages between the server and a worker: MessagePack, each with its length in front."""
 
 import struct
-from typing import TypeAlias
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol, TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -75,6 +77,22 @@ class Line(Struct, tag=True):
 
 Request: TypeAlias = Load | Start | Advance
 Reply: TypeAlias = Loaded | Imported | Events | Paused | Stopped | Judged | Line
+
+
+class WorkerLink(Protocol):
+    """The server's end of a worker. In a static site the worker is no process, but speaks the same."""
+
+    on_import: Callable[[Path, Stamp], None]
+
+    @property
+    def is_running(self) -> bool: ...
+
+    def send(self, request: Request) -> None: ...
+
+    async def receive(self, time_limit: float) -> Reply: ...
+
+    async def close(self) -> None: ...
+
 
 decode_request = msgspec.msgpack.Decoder(Request).decode
 decode_reply = msgspec.msgpack.Decoder(Reply).decode

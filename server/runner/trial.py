@@ -9,15 +9,15 @@ from ecstep.ecs.edits import Edit
 from ..problems import BrokenScene
 from . import protocol
 from .judging import judge
+from .limits import Limits
 from .loading import load_scene, loaded_exercise
-from .watchdog import Watchdog
 
 
 def run_trial(
     world: World,
     build: Callable[[], object],
     edits: Sequence[Edit],
-    watchdog: Watchdog,
+    watchdog: Limits,
     send: Callable[[protocol.Reply], None],
     exercise_file: str = "",
 ) -> None:

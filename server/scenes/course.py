@@ -63,6 +63,10 @@ class Course:
                 self.by_name[scene.name], self._places[scene] = scene, places[file]
         self.scenes = [self._by_file[file] for file in places]
 
+    def file_of(self, scene: Scene) -> Path:
+        """Its place in the course, which may be a link to `scene.path`."""
+        return next(file for file, other in self._by_file.items() if other is scene)
+
     def following(self, scene: Scene, forward: bool) -> list[Scene]:
         """The scenes after this one, or those before it, the nearest first."""
         place = self._places[scene]

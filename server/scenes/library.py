@@ -23,6 +23,8 @@ class BuiltInExercise(NamedTuple):
 
 
 class Library:
+    has_editor = False  # whether the page itself can change a scene, as in a static site
+
     def __init__(self, *paths: Path) -> None:
         """One file is served by itself. A folder, or several files and folders, make a course."""
         is_course = len(paths) > 1 or any(path.is_dir() for path in paths)
@@ -36,6 +38,7 @@ class Library:
             )
             for name, lesson in EXERCISES.items()
         }
+        self.extras: list[Scene] = []  # in the menu, but in no series
         self.course = Course(paths, self._by_name) if is_course else None
 
     def _add_built_in(self, name: str, path: Path) -> Scene:

@@ -18,6 +18,7 @@ class ExerciseView(NamedTuple):
     copy_name: str = ""  # if it is a built-in one, of which `ecstep exercise` makes a copy to work on
     lesson: SceneLink | None = None  # that a built-in one practises
     offered: tuple[SceneLink, ...] = ()  # the exercises that practise this lesson
+    has_editor: bool = False
 
 
 def exercise_view(viewer: Viewer, moment: Moment) -> ExerciseView:
@@ -31,5 +32,6 @@ def exercise_view(viewer: Viewer, moment: Moment) -> ExerciseView:
         standing, message = Standing(standing.assignment, Verdict("scene-failed")), _UNLOADABLE
     for name, built_in in library.exercises.items():
         if built_in.scene is scene:
-            return ExerciseView(standing, message, f"{name}.py", name, link_to(library, built_in.lesson))
-    return ExerciseView(standing, message, scene.path.name)
+            lesson = link_to(library, built_in.lesson)
+            return ExerciseView(standing, message, f"{name}.py", name, lesson, has_editor=library.has_editor)
+    return ExerciseView(standing, message, scene.path.name, has_editor=library.has_editor)

@@ -28,4 +28,5 @@ def link_to(library: Library, scene: Scene) -> SceneLink:
 def scene_links(library: Library) -> list[SceneLink]:
     """The user's own scenes come first."""
     own = [_link(scene, number if library.course else None) for number, scene in enumerate(library.own, 1)]
+    own += [_link(scene, None) for scene in library.extras]
     return own + [_link(scene, number) for number, scene in enumerate(library.lessons, 1)]

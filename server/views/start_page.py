@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 
@@ -52,19 +52,22 @@ def _tile(library: Library, scene: Scene, role: Role) -> Tile:
 
 
 def start_page(library: Library, role: Role) -> str:
+    return render("index", **start_context(library, role))
+
+
+def start_context(library: Library, role: Role) -> dict[str, Any]:
     lessons = {name: link_to(library, one) for name, one in zip(LESSON_ORDER, library.lessons, strict=True)}
     warnings = library.course.warnings if library.course and not role.is_guest else []
-    return render(
-        "index",
-        role=role,
-        course=library.course,
-        warnings=[text.encode(errors="replace").decode() for text in warnings],  # they may name any file
-        cover=library.course and _cover(library.course),
-        own=[_tile(library, scene, role) for scene in library.own],
-        lessons=lessons,
-        exercises=[
+    return {
+        "role": role,
+        "course": library.course,
+        "warnings": [text.encode(errors="replace").decode() for text in warnings],  # they may name any file
+        "cover": library.course and _cover(library.course),
+        "own": [_tile(library, scene, role) for scene in library.own],
+        "lessons": lessons,
+        "exercises": [
             (name, link_to(library, one.scene), link_to(library, one.lesson))
             for name, one in library.exercises.items()
         ],
-        themes=[(theme, [lessons[name] for name in theme.lessons]) for theme in THEMES],
-    )
+        "themes": [(theme, [lessons[name] for name in theme.lessons]) for theme in THEMES],
+    }

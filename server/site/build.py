@@ -1,0 +1,150 @@
+"""Put a site's files together."""
+
+import asyncio
+import gzip
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import sha256
+from importlib.util import decode_source
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..problems import Problem
+from ..runner.runs import Runs
+from ..scenes.scene import Scene
+from ..scenes.sources import PythonScene
+from ..views.static_files import FOLDER
+from .assets import licences, page_assets
+from .browser.library import SiteLibrary
+from .browser.page import Page
+from .browser.runs import InlineRuns
+from .bundles import Files, bundles_of
+from .course_files import needs_of
+from .downloads import download_all
+from .pages import Pages
+from .preview import Preview, preview_of
+
+# Of a course's recordings and worlds together. The others are downloaded when they are opened.
+MOST_BYTES_AT_FIRST = 500_000
+_HEAD_BYTES = 2**16  # enough to tell what kind of scene a file is
+_ANY_SCENE = "any-scene.html"
+
+
+@dataclass
+class Site:
+    files: Files = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    first_visit_bytes: int = 0
+
+
+def _digest(files: Files) -> str:
+    digests = [(name, sha256(files[name]).digest()) for name in sorted(files)]
+    return sha256(repr(digests).encode()).hexdigest()[:12]
+
+
+class _Builder:
+    def __init__(self, library: SiteLibrary, time_limit: float, tell: Callable[[str], None]) -> None:
+        self.library, self.time_limit, self.tell = library, time_limit, tell
+        self.site = Site()
+        self.scenes: dict[str, dict[str, Any]] = {}  # what the page knows of each
+        self.on_demand: Files = {}
+        self.previews: dict[Scene, Preview] = {}
+
+    def describe_scenes(self) -> None:
+        for scene in self.library.published:
+            entry = self.scenes[scene.name] = {"file": scene.path.name}
+            if isinstance(scene, PythonScene):
+                entry["text"] = scene.path.read_bytes().decode(errors="replace")
+                with suppress(SyntaxError, UnicodeError):  # its page says what is wrong with it
+                    entry["text"] = decode_source(scene.path.read_bytes())
+                entry["isForEditing"] = scene.looks_like_exercise or scene is self.library.blank
+
+    def course_files(self) -> Files:
+        if not (course := self.library.course):
+            return {}
+        folder, files, room = course.folders[0], Files(), MOST_BYTES_AT_FIRST
+        own = [course.file_of(scene) for scene in course.scenes]
+        needs = needs_of(course.scenes, folder, own)
+        for scene, file in zip(course.scenes, own, strict=True):
+            files[file.name] = content = file.read_bytes()
+            if isinstance(scene, PythonScene):
+                continue
+            if len(content) > room:
+                name = self.scenes[scene.name]["download"] = f"course/{len(self.on_demand)}.bin"
+                self.on_demand[name] = gzip.compress(content, 6, mtime=0)
+                files[file.name] = content[:_HEAD_BYTES]
+            room = max(0, room - len(content))
+        others = {file.relative_to(folder).as_posix(): file.read_bytes() for file in needs.files}
+        if others:
+            self.site.remarks.append(f"note: also published, as a scene uses them: {', '.join(others)}.")
+        self.site.remarks += needs.warnings
+        return files | others
+
+    async def render_previews(self) -> None:
+        """A course's scenes run in processes, as anywhere else. The built-in ones need none."""
+        for number, scene in enumerate(self.library.published):
+            self.tell(f"Drawing the first steps of {scene.name}")
+            limit = self.time_limit
+            runs = (
+                Runs(limit, keep_spare=False) if scene.is_in_course else InlineRuns(self.library, Page(), 60)
+            )
+            try:
+                preview = self.previews[scene] = await preview_of(self.library, runs, scene)
+            except Problem as problem:
+                self.site.remarks.append(f"warning: {scene.path.name} cannot be opened: {problem}")
+            else:
+                name = self.scenes[scene.name]["preview"] = f"previews/{number}.bin"
+                self.on_demand[name] = gzip.compress(msgspec.json.encode(preview.data), 6, mtime=0)
+            finally:
+                await runs.close()
+
+    async def build(self) -> Site:
+        downloads = download_all(self.tell)
+        self.describe_scenes()
+        bundling = asyncio.create_task(asyncio.to_thread(bundles_of, downloads, self.course_files()))
+        await self.render_previews()
+        self.tell("Compiling the engine")
+        bundles = await bundling
+        self.site.remarks += filter(None, [bundles.remark])
+        runtime = f"runtime-{_digest({'': bundles.runtime})}.bin"
+        settings = {
+            "runtime": runtime,
+            "engineBytes": len(bundles.runtime) + len(bundles.app),
+            "timeLimit": self.time_limit,
+            "blank": self.library.blank.name,
+            "dropped": self.library.dropped_name,
+            "scenes": self.scenes,
+        }
+        at_first = page_assets(downloads) | {
+            "app.bin": bundles.app,
+            "site/settings.js": f"export default JSON.parse({json.dumps(json.dumps(settings))});\n".encode(),
+        }
+        pages = Pages(self.library, "")
+        pages.assets = f"assets-{_digest(at_first | self.on_demand | {'': pages.start().encode()})}"
+        kept = {runtime: bundles.runtime} | {f"{pages.assets}/{name}": one for name, one in at_first.items()}
+        kept |= {
+            f"{pages.assets}/{_ANY_SCENE}": pages.scene(None).encode(),
+            "index.html": pages.start().encode(),
+        }
+        files = {f"{pages.assets}/{name}": content for name, content in self.on_demand.items()} | kept
+        for scene in self.library.published:
+            first = self.previews[scene].first if scene in self.previews else None
+            files[f"scene/{scene.name}/index.html"] = pages.scene(scene, first).encode()
+        files[f"scene/{self.library.dropped_name}/index.html"] = pages.scene(None).encode()
+        files["licences.txt"] = licences(downloads)
+        files["service-worker.js"] = _service_worker(pages.assets, sorted(kept))
+        self.site.files, self.site.first_visit_bytes = files, sum(map(len, kept.values()))
+        return self.site
+
+
+def _service_worker(assets: str, kept: list[str]) -> bytes:
+    facts = json.dumps({"assets": assets, "kept": kept, "anyScene": f"{assets}/{_ANY_SCENE}"})
+    return f"const SITE = {facts};\n".encode() + Path(FOLDER, "site", "service-worker.js").read_bytes()
+
+
+def build_site(library: SiteLibrary, time_limit: float, tell: Callable[[str], None]) -> Site:
+    return asyncio.run(_Builder(library, time_limit, tell).build())

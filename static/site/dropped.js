@@ -1,0 +1,70 @@
+// A file of the visitor's, dropped on the page or chosen. It is kept in this browser, and sent nowhere.
+
+import { linkTo, MOST_BYTES } from "./code-links.js";
+import { ROOT } from "./places.js";
+import settings from "./settings.js";
+
+const MOST_MEGABYTES = 200; // the engine has 32 bits, and needs several times a file's size
+let latest = null;
+
+function inStore(mode, use) {
+  return new Promise((resolve, reject) => {
+    const opening = indexedDB.open(`ecstep:${ROOT.pathname}`);
+    opening.onupgradeneeded = () => opening.result.createObjectStore("files");
+    opening.onerror = () => reject(opening.error);
+    opening.onsuccess = () => {
+      const transaction = opening.result.transaction("files", mode);
+      const request = use(transaction.objectStore("files"));
+      transaction.oncomplete = () => resolve(request.result);
+      transaction.onabort = () => reject(transaction.error);
+      opening.result.close();
+    };
+  });
+}
+
+export async function droppedFile() {
+  latest ??= await inStore("readonly", (store) => store.get("dropped")).catch(() => null);
+  return latest;
+}
+
+async function take(file, onData) {
+  if (/\.py$/i.test(file.name)) {
+    if (file.size > MOST_BYTES) throw new Error(`a scene may have ${MOST_BYTES / 1000} kB.`);
+    // Code from a file is treated as code from a link: it is shown first.
+    const scenes = Object.keys(settings.scenes);
+    const name = scenes.find((one) => settings.scenes[one].file === file.name) ?? settings.blank;
+    return location.assign(await linkTo(name, "", await file.text()));
+  }
+  if (file.size > MOST_MEGABYTES * 1e6)
+    throw new Error(`a browser can take ${MOST_MEGABYTES} MB. The ecstep command opens larger files.`);
+  latest = { name: file.name, content: await file.arrayBuffer() };
+  const isKept = await inStore("readwrite", (store) => store.put(latest, "dropped")).then(
+    Boolean,
+    () => false,
+  );
+  onData(isKept);
+}
+
+// `onData` is called for a file that is no code, with whether it will survive leaving the page.
+export function listenToFiles(onData, onProblem) {
+  const open = (file) =>
+    file && take(file, onData).catch((error) => onProblem(`Cannot open ${file.name}: ${error.message}`));
+  const hasFiles = (event) => event.dataTransfer?.types.includes("Files");
+  addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
+  addEventListener(
+    "drop",
+    (event) => {
+      if (!hasFiles(event)) return;
+      event.preventDefault();
+      event.stopPropagation(); // or the editor would insert its text
+      open(event.dataTransfer.files[0]);
+    },
+    { capture: true },
+  );
+  const field = document.getElementById("file-field");
+  document.getElementById("open-file").addEventListener("click", () => field.click());
+  field.addEventListener("change", () => {
+    open(field.files[0]);
+    field.value = "";
+  });
+}

@@ -1,0 +1,11 @@
+// Node.js runs this in a folder that server/site/bundles.py has filled. It is no part of a site.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { loadPyodide } from "./pyodide.mjs";
+import { startPython, unpack } from "./python.mjs";
+
+const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), { indexURL: "./" });
+writeFileSync(
+  "compiled.zip",
+  python.pyimport("ecstep.server.site.browser.precompile").compiled_files().toJs(),
+);

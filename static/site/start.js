@@ -1,0 +1,23 @@
+// The start page of a site: it opens the visitor's files, and marks the scenes that they have edited.
+
+import { listenToFiles } from "./dropped.js";
+import { pageOf, partsOfPage } from "./places.js";
+import settings from "./settings.js";
+import { editedScenes } from "./work.js";
+
+const problem = document.getElementById("file-problem");
+
+function showProblem(text) {
+  Object.assign(problem, { textContent: text, hidden: false }).scrollIntoView({ block: "center" });
+}
+
+listenToFiles((isKept) => {
+  if (isKept) location.assign(pageOf(settings.dropped));
+  else showProblem("This browser cannot store the file. Open any lesson, and drop the file there.");
+}, showProblem);
+
+const edited = editedScenes();
+for (const link of document.querySelectorAll(".tile, .exercises a")) {
+  if (edited.includes(partsOfPage(new URL(link.href)).name))
+    link.querySelector("h3, h4, b").dataset.edited = "";
+}

@@ -1,0 +1,65 @@
+// The visitor's texts, which the browser keeps, and the code that the page's link has brought, if any.
+//
+// A link's code has a place of its own in the storage, so it never takes that of the visitor's work.
+
+import { textIn } from "./code-links.js";
+import { partsOfPage, ROOT, sceneCalled } from "./places.js";
+import settings from "./settings.js";
+
+const PREFIX = `ecstep:${ROOT.pathname}:`; // several sites may share a host
+const unstored = new Map(); // what the storage has refused
+
+async function readLink() {
+  const { name, code } = partsOfPage(location);
+  if (code === undefined) return {};
+  if (sceneCalled(name)?.text === undefined)
+    return { linkProblem: "This link has code for no Python scene." };
+  try {
+    return { link: { name, code, text: await textIn(code), isAllowed: false } };
+  } catch (error) {
+    return { linkProblem: `${error.message} This is the scene without it.` };
+  }
+}
+
+export const { link = null, linkProblem = "" } = await readLink();
+
+const ownKey = (name) => `${PREFIX}scene:${name}`;
+// A link's code ends with a checksum of its text.
+const keyOf = (name) =>
+  link ? `${PREFIX}link:${name}:${link.code.length}:${link.code.slice(-24)}` : ownKey(name);
+
+function read(key) {
+  try {
+    return unstored.has(key) ? unstored.get(key) : localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+// Returns whether the text will survive a reload.
+function write(key, text, isDefault) {
+  try {
+    if (isDefault) localStorage.removeItem(key);
+    else localStorage.setItem(key, text);
+    unstored.delete(key);
+  } catch {
+    if (isDefault) unstored.delete(key);
+    else unstored.set(key, text);
+  }
+  return !unstored.has(key);
+}
+
+export const publishedText = (name) => sceneCalled(name)?.text;
+export const startingText = (name) => (link?.name === name ? link.text : publishedText(name));
+export const textOf = (name) => read(keyOf(name)) ?? startingText(name);
+export const ownTextOf = (name) => read(ownKey(name));
+export const keep = (name, text) => write(keyOf(name), text, text === startingText(name));
+export const keepAsOwn = (name, text) => write(ownKey(name), text, text === publishedText(name));
+export const hasUnstoredWork = () => unstored.size > 0;
+export const editedScenes = () => Object.keys(settings.scenes).filter((name) => ownTextOf(name) !== null);
+
+export function onChangeInOtherTab(listener) {
+  addEventListener("storage", ({ key }) => key?.startsWith(PREFIX) && listener());
+}
+
+addEventListener("beforeunload", (event) => hasUnstoredWork() && event.preventDefault());

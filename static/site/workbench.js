@@ -1,0 +1,212 @@
+// The panel around the editor: Run, Reset, Download and Share, the list of problems, and a link's question.
+
+import { act } from "../controls.js";
+import { setPlaying } from "../player.js";
+import { showStatus } from "../status.js";
+import { currentAddress, currentScene } from "./address.js";
+import { linkTo } from "./code-links.js";
+import { listenToFiles } from "./dropped.js";
+import { addressOf, isScene, pageOf, partsOfAddress, partsOfPage, ROOT, sceneCalled } from "./places.js";
+import settings from "./settings.js";
+import { onReply, run, textInEngine } from "./socket.js";
+import * as work from "./work.js";
+
+const { link } = work;
+const root = document.getElementById("debugger");
+const panel = document.querySelector("[data-editor]");
+const part = Object.fromEntries(
+  [...document.querySelectorAll("[data-part]")].map((one) => [one.dataset.part, one]),
+);
+const UNSTORED = "This browser does not store your text. Download it before you leave.";
+
+let editor = null;
+let loading = null;
+let name = null; // of the scene in the editor
+let wasReset = false;
+let latest = {}; // the marks and the line of the engine's last reply
+let shownMarks = "";
+
+const isOpen = () => "editing" in root.dataset;
+const isRun = () => work.textOf(name) === textInEngine(name) && (!link || link.isAllowed);
+
+function showState() {
+  const isEdited = work.textOf(name) !== work.startingText(name);
+  const isAsking = Boolean(link && !link.isAllowed);
+  let state = isEdited ? "edited" : "";
+  if (!isRun()) state = "not run yet";
+  part.state.textContent = state;
+  part.unstored.hidden = !work.hasUnstoredWork();
+  part.unstored.textContent = UNSTORED;
+  part.reset.textContent = wasReset ? "Undo reset" : "Reset";
+  part.reset.disabled = !(isEdited || wasReset);
+  part.question.hidden = !isAsking;
+  part.run.hidden = isAsking;
+  part.borrowed.hidden = !link || isAsking;
+  part.toggle.disabled = isAsking;
+}
+
+function problemItem({ line, severity, message }) {
+  const button = Object.assign(document.createElement("button"), { type: "button", className: severity });
+  const place = Object.assign(document.createElement("b"), { textContent: line ? `Line ${line}` : "Error" });
+  button.append(place, ` ${message}`);
+  button.dataset.line = line;
+  button.addEventListener("click", () => line && editor.goToLine(line));
+  return button;
+}
+
+// They belong to the text that was run. Once that is changed, the editor moves them along with their lines.
+function showMarks() {
+  if (!editor) return;
+  editor.showStepLine(isRun() ? latest.line : 0);
+  const marks = (latest.marks ?? []).map(([line, severity, message]) => ({
+    line: Number(line),
+    severity: ["error", "warning"].includes(severity) ? severity : "note",
+    message: String(message),
+  }));
+  if (!isRun() || JSON.stringify(marks) === shownMarks) return;
+  shownMarks = JSON.stringify(marks);
+  editor.showMarks(marks.filter(({ line }) => line));
+  part.problems.replaceChildren(...marks.filter(({ severity }) => severity === "error").map(problemItem));
+}
+
+function onChange(text) {
+  work.keep(name, text);
+  wasReset = false;
+  showState();
+}
+
+function runText() {
+  if (link && !link.isAllowed) return part.allow.focus();
+  setPlaying(false);
+  shownMarks = "";
+  run(name, work.textOf(name));
+  showState();
+}
+
+function fillEditor() {
+  if (!editor || work.textOf(name) === undefined) return;
+  editor.open(work.textOf(name));
+  if (!link) editor.fold(); // a link's code is shown whole
+  shownMarks = "";
+  part.problems.replaceChildren();
+  showMarks();
+}
+
+async function setOpen(open) {
+  root.toggleAttribute("data-editing", open);
+  part.toggle.setAttribute("aria-expanded", String(open));
+  dispatchEvent(new Event("resize"));
+  if (!open) return;
+  loading ??= import("./editor.js").then(({ createEditor }) => {
+    editor = createEditor(part.text, { nonce: panel.dataset.nonce, onChange, onRun: runText });
+    fillEditor();
+    part.allow.disabled = false;
+  });
+  await loading.catch(() => showStatus("The editor could not be downloaded. Reload to try again.", true));
+}
+
+async function toggle() {
+  if (panel.hidden || part.toggle.disabled) return;
+  await setOpen(!isOpen());
+  if (isOpen() && matchMedia("(hover)").matches) editor?.focus();
+}
+
+function followScene() {
+  if (name === currentScene()) return;
+  [name, wasReset, latest] = [currentScene(), false, {}];
+  const scene = sceneCalled(name);
+  panel.hidden = scene?.text === undefined;
+  part.file.textContent = scene?.file ?? "";
+  fillEditor();
+  showState();
+  setOpen(!panel.hidden && Boolean(link || scene.isForEditing || work.ownTextOf(name) !== null));
+}
+
+function reset() {
+  const isUndoing = wasReset;
+  if (isUndoing) editor.undo();
+  else editor.replace(work.startingText(name), true);
+  if (!link) editor.fold();
+  wasReset = !isUndoing;
+  showState();
+  runText();
+}
+
+function download() {
+  const href = URL.createObjectURL(new Blob([work.textOf(name)], { type: "text/x-python" }));
+  Object.assign(document.createElement("a"), { href, download: sceneCalled(name).file }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+async function share() {
+  try {
+    part.url.value = await linkTo(name, partsOfAddress(currentAddress()).view, work.textOf(name));
+  } catch (error) {
+    return showStatus(`${error.message} Download the file instead.`, true);
+  }
+  part.copied.textContent = "";
+  part.sharing.showModal();
+  part.url.select();
+  const isCopied = await navigator.clipboard?.writeText(part.url.value).then(() => true, String);
+  part.copied.textContent = isCopied === true ? "It is copied to the clipboard." : "Copy it from here.";
+}
+
+function keepAsOwn() {
+  const [text, own] = [work.textOf(name), work.ownTextOf(name)];
+  const question = `This takes the place of your own version of ${sceneCalled(name).file}. Go on?`;
+  if (own !== null && own !== text && !confirm(question)) return;
+  if (work.keepAsOwn(name, text)) location.assign(pageOf(name, partsOfAddress(currentAddress()).view));
+  else showStatus(UNSTORED, true);
+}
+
+// Another scene opens in this page, so that the engine need not start again.
+function followLink(event) {
+  const anchor = event.target.closest("#debugger a[href]");
+  if (!anchor || link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  const target = partsOfPage(new URL(anchor.href));
+  const isOtherView = anchor.href.startsWith(ROOT.href) && !anchor.getAttribute("href").startsWith("#");
+  if (!isOtherView || !isScene(target.name) || target.code !== undefined) return;
+  event.preventDefault();
+  anchor.blur();
+  anchor.closest(".picker")?.removeAttribute("open");
+  act({ do: "open", address: addressOf(target.name, target.view) }, { jump: true });
+}
+
+function openDropped(isKept) {
+  if (!link) act({ do: "open", address: addressOf(settings.dropped) }, { jump: true });
+  else if (isKept) location.assign(pageOf(settings.dropped));
+  else showStatus("This browser cannot store the file. Open any lesson, and drop the file there.", true);
+}
+
+function onKey(event) {
+  const isModified = event.ctrlKey || event.metaKey;
+  if (panel.hidden || document.querySelector("dialog[open]") || event.altKey) return;
+  if (event.key === "Enter" && isModified) runText();
+  else if (event.key === "e" && !isModified && !event.target.matches("input, select")) toggle();
+  else return;
+  event.preventDefault();
+}
+
+const CLICKS = { toggle, run: runText, reset, download, share, keep: keepAsOwn };
+for (const [key, listener] of Object.entries(CLICKS)) part[key].addEventListener("click", listener);
+part.allow.addEventListener("click", () => {
+  link.isAllowed = true;
+  runText();
+});
+part.text.addEventListener("keydown", (event) => event.stopPropagation()); // typing must not step
+document.addEventListener("keydown", onKey);
+document.addEventListener("click", followLink);
+listenToFiles(openDropped, (problem) => showStatus(problem, true));
+work.onChangeInOtherTab(() => {
+  const text = work.textOf(name);
+  if (editor && text !== undefined && text !== editor.text()) editor.replace(text, false);
+  showState();
+});
+onReply((reply) => {
+  followScene();
+  if (Array.isArray(reply.marks)) latest = reply;
+  showState();
+  showMarks();
+});
+followScene();
+if (link) part.own.href = pageOf(name);

@@ -1,0 +1,71 @@
+// The web worker that runs the engine. It can fetch nothing, so the page hands it all its files.
+
+const TICK_MS = 50;
+const SIGINT = 2;
+
+const moduleOf = (source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+
+async function loadPython({ python, runtime, app }) {
+  const { unpack, startPython } = await moduleOf(python);
+  const files = new Map((await Promise.all([runtime, app].map(unpack))).flatMap((some) => [...some]));
+  const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
+    ["pyodide.mjs", "pyodide.asm.mjs"].map((name) => moduleOf(files.get(`pyodide/${name}`))),
+  );
+  const realFetch = fetch;
+  const headers = { "Content-Type": "application/wasm" };
+  globalThis.fetch = async (url) => new Response(files.get(new URL(url).pathname.slice(1)), { headers });
+  const started = await startPython(loadPyodide, files, {
+    indexURL: "bundle:/pyodide/",
+    createPyodideModule,
+  });
+  globalThis.fetch = realFetch;
+  files.clear();
+  return started;
+}
+
+// Python polls this for a signal while it runs. It is meant to be shared memory, which needs special
+// headers. A getter that reads the clock needs none.
+function ticker(isRunning) {
+  let due = 0;
+  return {
+    get 0() {
+      if (!isRunning() || performance.now() < due) return 0;
+      due = performance.now() + TICK_MS;
+      return SIGINT;
+    },
+    set 0(_) {},
+  };
+}
+
+async function serve(port, start) {
+  const python = await loadPython(start);
+  let isRunning = false;
+  function post(text) {
+    if (text.startsWith('{"running"')) isRunning = JSON.parse(text).running !== null;
+    port.postMessage(text);
+  }
+  const { Engine } = python.pyimport("ecstep.server.site.browser.engine");
+  const engine = Engine(
+    post,
+    () => python._module.HEAP8.length,
+    start.timeLimit,
+    JSON.stringify(start.absent),
+  );
+  python.setInterruptBuffer(ticker(() => isRunning));
+  python._api.on_fatal = (error) => isRunning || post(JSON.stringify({ crashed: String(error) }));
+  port.onmessage = async ({ data }) => {
+    if (data.request) engine.request(data.request);
+    else if (data.dropped) engine.take_dropped(data.dropped, new Uint8Array(data.content));
+    else if (data.fileOf) engine.give_file(data.fileOf, data.content && new Uint8Array(data.content));
+    else post(JSON.stringify({ plotsOf: data.plotsOf, html: await engine.growth_plots(data.plotsOf) }));
+  };
+  post(JSON.stringify({ started: true }));
+  await engine.serve();
+}
+
+addEventListener(
+  "message",
+  ({ data, ports: [port] }) =>
+    serve(port, data).catch((error) => port.postMessage(JSON.stringify({ crashed: String(error) }))),
+  { once: true },
+);
