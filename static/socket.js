@@ -1,6 +1,6 @@
 // Talks to the server through htmx's websocket extension, with one request in flight at a time.
 //
-// A follower's request is "follow", which is answered when the presenter's view changes. Any other
+// A follower asks for the presenter's next few views, each of which comes when that view changes. Any
 // action takes the follower off to explore alone.
 
 import { currentAddress, setAddress } from "./address.js";
@@ -8,6 +8,7 @@ import { showStatus } from "./status.js";
 import { listenToVotes, showPoll, takeVote } from "./votes.js";
 
 const MOST_ACTIONS = 100; // the server's limit
+const MOST_VIEWS = 6; // likewise
 const SILENCE_MS = 20_000; // a follower hears from the server every 15 s
 const JOIN = "/join";
 const root = document.getElementById("debugger");
@@ -22,6 +23,7 @@ let followed = ""; // the presenter's address, for as long as the page shows tha
 let explored = root.dataset.address; // the last view of the guest's own
 let hasPresenter = !isFollowing; // until the server says otherwise
 let isPresenterAway = false;
+let viewsToCome = 0;
 let silenceTimer = 0;
 let tellPlace = () => {};
 
@@ -69,6 +71,7 @@ export function leave(address = followed || explored, jump = true) {
 
 export function follow() {
   isFollowing = true;
+  viewsToCome = 0;
   waiting = [];
   setAddress(JOIN, true);
   showPlace();
@@ -90,7 +93,11 @@ function flush() {
   if (isBlocked()) return;
   if (isFollowing) {
     root.removeAttribute("aria-busy");
-    socket.send(JSON.stringify({ actions: [{ do: "follow" }] }));
+    if (viewsToCome <= 0) {
+      // Hearing from a phone costs the server more than sending to it, so a hall must not ask all at once.
+      viewsToCome = MOST_VIEWS - Math.floor(Math.random() * (MOST_VIEWS - 1));
+      say({ say: "send-views", count: viewsToCome });
+    }
     clearTimeout(silenceTimer);
     silenceTimer = setTimeout(abandon, SILENCE_MS);
   } else if (waiting.length) {
@@ -110,6 +117,7 @@ function inflate({ detail: { message, waitUntil } }) {
 function onOpen(event) {
   socket = event.detail.connection.socket;
   wasLost = false;
+  viewsToCome = 0;
   // The scene may have been saved since the page got its view, as while the tab was hidden.
   const resumes = document.querySelector("[data-step]") !== null;
   const action = { do: "open", address: currentAddress(), resumes };
@@ -134,6 +142,7 @@ export function connect(onReply) {
 
   function takeFollowed(reply) {
     if (!isFollowing) return;
+    viewsToCome -= 1;
     followed = reply.followed;
     hasPresenter = Boolean(followed);
     isPresenterAway = Boolean(reply.away);

@@ -1,6 +1,6 @@
-"""The presenter's view, for followers. Each asks for the next once it has shown the last.
+"""The presenter's view, for followers. Each asks for a few views, and for more once it has shown those.
 
-So one that stalls is sent nothing more, and one that is slow skips to the newest.
+So one that stalls is soon sent nothing more, and one that is slow skips to the newest.
 """
 
 import asyncio

@@ -11,11 +11,14 @@ from markupsafe import Markup
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, Refused
 from ..runner.runs import Runs
 from ..scenes.library import Library
+from ..scenes.scene import Scene
 from ..scenes.tour_steps import TourStep
 from ..viewer import tour
 from ..viewer.actions import Action, Follow, Open, decode
+from ..viewer.address import Address
 from ..viewer.compare import SideBySide
 from ..viewer.hold import Hold
+from ..viewer.viewer import Viewer
 from ..views.panels import panels
 from . import limits
 from .broadcast import packed
@@ -24,12 +27,12 @@ from .guest_runs import GuestRuns, is_small
 from .guest_scheduler import GuestScheduler
 from .lecture import Lecture, for_guests
 from .limits import Allowance
-from .messages import Message, Vote, message_in
+from .messages import Message, SendViews, Vote, message_in
 from .polls import Poll
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
 _MOST_VIEWS_KEPT = 400
-_FOLLOW = [Follow()]
+_FOLLOW: list[Action] = [Follow()]
 _NONE = -1  # older than even an empty room, of which a follower must hear too
 POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
 
@@ -40,7 +43,7 @@ class Audience:
     def __init__(self, library: Library, runs: Runs, scheduler: GuestScheduler, has_room: bool) -> None:
         self.library = library
         self.scheduler = scheduler
-        self.runs = GuestRuns(runs, scheduler)
+        self.runs = GuestRuns(runs, scheduler, on_made_ahead=self._render_first_view)
         self.lecture = Lecture(scheduler) if has_room else None
         self.tours_left: dict[str, Sequence[TourStep]] = {}  # by the presenter's tabs, at these addresses
         self.guests: set[Guest] = set()
@@ -53,6 +56,13 @@ class Audience:
     def sees_plots(self, url: str) -> bool:
         """Whether the presenter's view has these plots. Their runs then count as the presenter's."""
         return self.lecture is not None and self.lecture.broadcast.shows("costs", url)
+
+    async def _render_first_view(self, lesson: Scene) -> None:
+        """It costs several times as much as a later view, and a class asks for all of them at once."""
+        viewer = Viewer(self.library, self.runs)
+        await viewer.open(Address.parse(lesson.url))
+        await self.scheduler.turn()
+        self.panels(SideBySide(viewer))
 
     def panels(self, side_by_side: SideBySide) -> dict[str, Markup]:
         """A class tends to explore the same steps, so each is rendered once."""
@@ -81,6 +91,7 @@ class Guest(Connection):
         self._allowance = Allowance()
         self._relay: asyncio.Task[None] | None = None
         self._followed_version = _NONE
+        self._views_asked = 0
 
     @property
     def is_following(self) -> bool:
@@ -118,27 +129,29 @@ class Guest(Connection):
         """False once the guest has been sent away."""
         actions: list[Action] = []
         message: Message | None = None
-        problem: Problem | None
+        problem: Problem | None = None
         try:
             if len(data) > limits.MOST_MESSAGE_BYTES:
                 raise Refused(f"A guest's message may have {limits.MOST_MESSAGE_BYTES:,} characters.")
-            actions, problem = decode(data), None
-        except Refused as refusal:
+            if (message := message_in(data)) is None:
+                actions = decode(data)
+        except Problem as refusal:
             problem = refusal
-        except Problem as unreadable:
-            message, problem = message_in(data), unreadable
         if not self._allowance.spend(max(1, len(actions))):
             await self.dismiss(
                 POLICY_VIOLATION,
                 f"This page sent over {limits.ACTIONS_A_SECOND} actions a second. Reload it to come back.",
             )
             return False
-        if message:
+        if isinstance(message, SendViews):
+            actions = _FOLLOW
+        elif message:
             await self._vote(message)
             return True
         if actions == _FOLLOW and self._lecture:
+            self._views_asked = message.count if message else 1
             if self._relay is None or self._relay.done():
-                self._relay = asyncio.create_task(self._relay_next(self._lecture))
+                self._relay = asyncio.create_task(self._relay_views(self._lecture))
             return True
         self._stop_following()
         await self.send({"error": str(problem)} if problem else await self.attempt(self.perform(actions)))
@@ -158,27 +171,26 @@ class Guest(Connection):
             self._vote_told = message.poll, message.choice
             await self.send({"vote": self._vote_told})
 
-    async def _tell_own_vote(self, poll: Poll | None) -> None:
+    async def _tell_own_vote(self, poll: Poll) -> None:
         """The room's view is the same for all, so a guest who has reloaded hears of their vote apart."""
-        if (
-            poll
-            and self._voter in poll.votes
-            and (vote := (poll.id, poll.votes[self._voter])) != self._vote_told
-        ):
+        if self._voter in poll.votes and (vote := (poll.id, poll.votes[self._voter])) != self._vote_told:
             self._vote_told = vote
             await self.send({"vote": vote})
 
-    async def _relay_next(self, lecture: Lecture) -> None:
+    async def _relay_views(self, lecture: Lecture) -> None:
         broadcast = lecture.broadcast
         if self._followed_version == _NONE:
             await self.scheduler.turn()  # a whole hall may reconnect at once
-        await broadcast.newer_than(self._followed_version, HEARTBEAT_SECONDS)
-        message = broadcast.changes_since(self._followed_version)
-        self._followed_version = broadcast.version
-        self.shown.clear()
         with suppress(WebSocketDisconnect, RuntimeError):  # gone meanwhile, which serve() is about to learn
-            await self.socket.send_bytes(message)
-            await self._tell_own_vote(lecture.polls.current)
+            while self._views_asked:
+                await broadcast.newer_than(self._followed_version, HEARTBEAT_SECONDS)
+                message = broadcast.changes_since(self._followed_version)
+                self._followed_version = broadcast.version
+                self._views_asked -= 1
+                self.shown.clear()
+                await self.socket.send_bytes(message)
+                if poll := lecture.polls.current:
+                    await self._tell_own_vote(poll)
 
     def _stop_following(self) -> None:
         if self._relay:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ..problems import BrokenScene, Problem, Refused
@@ -45,11 +45,17 @@ class GuestRuns(Runs):
 
     serves_guests = True
 
-    def __init__(self, presenters: Runs, scheduler: GuestScheduler) -> None:
+    def __init__(
+        self,
+        presenters: Runs,
+        scheduler: GuestScheduler,
+        on_made_ahead: Callable[[Scene], Awaitable[None]] | None = None,
+    ) -> None:
         super().__init__(min(limits.FRAME_SECONDS, presenters.time_limit), keep_spare=False)
         self.time_step = presenters.time_step
         self._presenters = presenters
         self._scheduler = scheduler
+        self._on_made_ahead = on_made_ahead  # for each lesson, once it has its default run
         self._made: dict[RunKey, asyncio.Task[Run | Problem]] = {}
         self._making = asyncio.Lock()
         self._making_lessons = asyncio.Semaphore(_LESSONS_AT_ONCE)
@@ -85,6 +91,8 @@ class GuestRuns(Runs):
                     )
                 if isinstance(made, Problem) or made.failure:  # perhaps only because the machine was busy
                     self._forget(key)
+                elif self._on_made_ahead and not texts:
+                    await self._on_made_ahead(lesson)
 
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
         key = scene, scene.version, await self.settings(scene, texts)

@@ -8,6 +8,7 @@ MOST_VOTERS = 2_400  # on one question: a guest who has left keeps their vote
 _SPARE_FILES = 200  # for the presenter's sockets, the workers' pipes and the scenes
 MOST_MESSAGE_BYTES = 16 * 1024
 ACTIONS_A_SECOND, BURST = 100, 300
+MOST_VIEWS_ASKED = 6  # by a follower at once, and so the most that a slow one lags
 MOST_EDITS = 5
 MOST_FRAMES = 10  # even, as the timeline shows them in pairs
 MOST_RUN_BYTES = 4 * 2**20

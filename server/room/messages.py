@@ -1,9 +1,11 @@
-"""What a page says about votes. Unlike an action, it changes no view, and waits for no earlier reply."""
+"""What a page says about votes and following. Unlike an action, it waits for no earlier reply."""
 
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from .limits import MOST_VIEWS_ASKED
 
 
 class Vote(Struct, tag_field="say", tag="vote"):
@@ -15,7 +17,13 @@ class AskAgain(Struct, tag_field="say", tag="ask-again"):
     poll: str
 
 
-Message: TypeAlias = Vote | AskAgain
+class SendViews(Struct, tag_field="say", tag="send-views"):
+    """Follow the presenter for this many views, counted from now. The action `follow` asks for one."""
+
+    count: Annotated[int, Meta(ge=1, le=MOST_VIEWS_ASKED)]
+
+
+Message: TypeAlias = Vote | AskAgain | SendViews
 _decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 
 

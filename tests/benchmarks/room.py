@@ -20,6 +20,7 @@ import numpy as np
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
+from ecstep.server.room.limits import MOST_VIEWS_ASKED
 from ecstep.server.scenes.library import LESSON_ORDER
 from ecstep.server.views.static_files import FOLDER as STATIC
 from ecstep.server.web.server import allow_many_sockets
@@ -38,14 +39,17 @@ ASSETS = [
 FOLLOW = json.dumps({"actions": [{"do": "follow"}]})
 
 
-async def follow(url, arrivals, ready):
+async def follow(url, arrivals, ready, chance):
+    """It asks for views as static/socket.js does."""
     async with connect(url, proxy=None, max_size=None, open_timeout=60) as guest:
         await guest.send(FOLLOW)
         await guest.recv()
         ready()
         while True:
-            await guest.send(FOLLOW)
-            arrivals.append((await guest.recv(), time.monotonic()))
+            count = chance.randint(2, MOST_VIEWS_ASKED)
+            await guest.send(json.dumps({"say": "send-views", "count": count}))
+            for _ in range(count):
+                arrivals.append((await guest.recv(), time.monotonic()))
 
 
 async def stall(url, ready):
@@ -129,7 +133,7 @@ async def play_crowd(url, pipe, following=0, stalled=0, reconnecting=0, explorin
     def ready():
         seated.append(None)
 
-    parts = [follow(url, arrivals, ready) for _ in range(following)]
+    parts = [follow(url, arrivals, ready, chance) for _ in range(following)]
     parts += [stall(url, ready) for _ in range(stalled)]
     parts += [reconnect(url, ready, chance) for _ in range(reconnecting)]
     parts += [explore(url, waits, ready, chance) for _ in range(exploring)]

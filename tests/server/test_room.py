@@ -65,6 +65,19 @@ def test_a_stalled_follower_is_sent_one_view_and_no_more(presenter, student):
     assert student.do("follow")["followed"] == last["address"].replace("childof", "parent")
 
 
+def test_a_follower_gets_as_many_views_as_it_has_asked_for_and_then_the_newest(presenter, student):
+    student.websocket.send(json.dumps({"say": "send-views", "count": 3}))
+    assert student.reply()["followed"] == presenter.opened["address"]
+    for _ in range(2):
+        address = presenter.do("step", unit="event", forward=True)["address"]
+        assert student.reply()["followed"] == address
+    for _ in range(3):
+        address = presenter.do("step", unit="event", forward=True)["address"]
+    assert student.do("follow")["followed"] == address
+    student.websocket.send(json.dumps({"say": "send-views", "count": 1000}))
+    assert "error" in student.reply()
+
+
 def test_a_guest_cannot_drive_the_room(room, presenter, student):
     with open_tab(room.url, "/scene/factions", cookie=room.cookie[:-1]) as explorer:
         assert explorer.step() == "1.Render.0"

@@ -5,11 +5,15 @@ import sys
 
 import pytest
 
-from ecstep.server.room import limits
+from ecstep.server.room import guest, guest_runs, limits
+from ecstep.server.room.guest import Audience
 from ecstep.server.room.guest_runs import GuestRuns
 from ecstep.server.room.guest_scheduler import GuestScheduler
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes.library import Library
+from ecstep.server.viewer.address import Address
+from ecstep.server.viewer.compare import SideBySide
+from ecstep.server.viewer.viewer import Viewer
 
 
 def test_a_lesson_that_was_made_ahead_starts_no_worker_and_is_never_pushed_out(monkeypatch):
@@ -43,3 +47,20 @@ def test_a_lesson_that_was_made_ahead_starts_no_worker_and_is_never_pushed_out(m
 def test_guests_leave_the_presenter_some_files_to_open(monkeypatch, files, places):
     monkeypatch.setattr("resource.getrlimit", lambda _: (files, files))
     assert limits.places() == places
+
+
+def test_the_first_view_of_a_lesson_is_rendered_ahead(monkeypatch):
+    library = Library()
+    audience = Audience(library, Runs(), GuestScheduler(), has_room=True)
+    monkeypatch.setattr(audience.runs, "time_limit", 60)
+    monkeypatch.setattr(guest_runs, "_SWITCHES", [{}])
+
+    async def play():
+        audience.runs.make_ahead([library.find("basics")])
+        await asyncio.gather(*audience.runs._makers)
+        monkeypatch.delattr(guest, "panels")
+        await (viewer := Viewer(library, audience.runs)).open(Address.parse("/scene/basics"))
+        await audience.runs.close()
+        return audience.panels(SideBySide(viewer))
+
+    assert "The basics" in asyncio.run(play())["title"]
