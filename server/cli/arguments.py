@@ -61,13 +61,13 @@ def _setting(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def add_time_limit(parser: argparse.ArgumentParser) -> None:
+def add_time_limit(parser: argparse.ArgumentParser, default: float = TIME_LIMIT) -> None:
     parser.add_argument(
         "--time-limit",
         type=_seconds,
-        default=TIME_LIMIT,
+        default=default,
         metavar="SECONDS",
-        help=f"for one frame; default: {TIME_LIMIT:g}",
+        help=f"for one frame; default: {default:g}",
     )
 
 

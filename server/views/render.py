@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from operator import contains
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
@@ -50,6 +50,16 @@ _jinja.filters.update(
 _jinja.tests.update(holding=contains)
 _jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS, ENTITY_VIEWS=ENTITY_VIEWS)
 _jinja.globals.update(glossary=cache(lambda: render("glossary", themes=THEMES)))
+
+
+def keep_compiled_templates(folder: str) -> None:
+    """Read compiled templates from this folder, and write them there."""
+    _jinja.bytecode_cache = FileSystemBytecodeCache(folder)
+
+
+def compile_templates() -> None:
+    for name in _jinja.list_templates(["html"]):
+        _jinja.get_template(name)
 
 
 def render(name: str, **context: Any) -> Markup:
