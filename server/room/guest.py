@@ -149,7 +149,7 @@ class Guest(Connection):
             await self._vote(message)
             return True
         if actions == _FOLLOW and self._lecture:
-            self._views_asked = message.count if message else 1
+            self._views_asked = message.count if isinstance(message, SendViews) else 1
             if self._relay is None or self._relay.done():
                 self._relay = asyncio.create_task(self._relay_views(self._lecture))
             return True
