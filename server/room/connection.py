@@ -6,10 +6,9 @@ With one request in flight at a time, a held key can never build up a backlog.
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
-from fastapi import WebSocket
 
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
@@ -27,8 +26,16 @@ PROGRESS_SECONDS = 0.3
 WATCH_SECONDS = 0.3
 
 
+class Socket(Protocol):
+    """A WebSocket, or what stands in for one in a static site."""
+
+    async def receive(self) -> Mapping[str, Any]: ...
+
+    async def send_text(self, data: str) -> None: ...
+
+
 class Connection(ABC):
-    def __init__(self, socket: WebSocket, library: Library, runs: Runs, scheduler: GuestScheduler) -> None:
+    def __init__(self, socket: Socket, library: Library, runs: Runs, scheduler: GuestScheduler) -> None:
         self.socket = socket
         self.scheduler = scheduler
         self.viewer = Viewer(library, runs)
@@ -107,6 +114,16 @@ class Connection(ABC):
             raise
         if action.resumes:
             keep_stop(self.viewer, self.tour_left_at(action.address))
+
+    async def reload(self) -> None:
+        """Show the same place in a scene that has been saved."""
+        if self.unopened:
+            await self.perform([self.unopened])
+        else:
+            tour_steps = self.viewer.run.notes.tour_steps
+            await self.viewer.reload()
+            keep_stop(self.viewer, tour_steps)
+            await self.side_by_side.follow()
 
     def tour_left_at(self, address: str) -> Sequence[TourStep]:
         """The tour that a tab had when it lost its connection at this view, if that is known."""

@@ -82,6 +82,8 @@ class Audience:
 
 
 class Guest(Connection):
+    socket: WebSocket
+
     def __init__(self, socket: WebSocket, audience: Audience, voter: str) -> None:
         super().__init__(socket, audience.library, audience.runs, audience.scheduler)
         self._audience = audience

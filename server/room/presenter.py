@@ -10,7 +10,6 @@ from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from ..scenes.tour_steps import TourStep
 from ..viewer.address import Address
-from ..viewer.changed_tour import keep_stop
 from ..views.panels import panels
 from ..views.variables import holds_private_text
 from .connection import Connection
@@ -104,20 +103,11 @@ class Presenter(Connection):
         version = scene.version
         if not scene.is_lesson and version != shown and (scene.name, version) != self._broken_version:
             self._load_error = ""
-            reply = await self.attempt(self._reload())
+            reply = await self.attempt(self.reload())
             is_old = not viewer.is_open or viewer.run.version == shown
             self._load_error = reply.get("error", "") if is_old else ""
             self._broken_version = (scene.name, version) if is_old else None
             await self.send({**reply, "unasked": True})
-
-    async def _reload(self) -> None:
-        if self.unopened:
-            await self.perform([self.unopened])
-        else:
-            tour_steps = self.viewer.run.notes.tour_steps
-            await self.viewer.reload()
-            keep_stop(self.viewer, tour_steps)
-            await self.side_by_side.follow()
 
     async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
         with self.scheduler.priority():

@@ -39,11 +39,12 @@ class Runs:
     ) -> None:
         self.time_step = time_step  # from --time-step, for the runs whose settings have none
         self.time_limit = time_limit
+        self.memory_limit = MEMORY_LIMIT
         self.budget = budget
         self._keep_spare = keep_spare
         self._runs: dict[RunKey, Run] = {}
-        self._workers: list[WorkerProcess] = []
-        self._spare: WorkerProcess | None = None
+        self._workers: list[protocol.WorkerLink] = []
+        self._spare: protocol.WorkerLink | None = None
         self._locks: dict[Scene, asyncio.Lock] = {}
         self._retiring: set[asyncio.Task[None]] = set()
 
@@ -55,8 +56,11 @@ class Runs:
             else:
                 self._spare = worker
 
-    async def _start_worker(self) -> WorkerProcess:
-        worker = await WorkerProcess.start(low_priority=self.serves_guests)
+    async def new_worker(self) -> protocol.WorkerLink:
+        return await WorkerProcess.start(low_priority=self.serves_guests)
+
+    async def _start_worker(self) -> protocol.WorkerLink:
+        worker = await self.new_worker()
         self._workers = [other for other in self._workers if other.is_running] + [worker]
         return worker
 
@@ -65,7 +69,7 @@ class Runs:
             settings = scene.known_settings(texts)
             run = self._runs.get((scene, scene.version, settings)) if settings else None
             if run is None or run.was_killed or (run.recording.first_step and frame < run.first_frame):
-                run = await self.start(scene, texts, is_checked=not scene.is_lesson)
+                run = await self.start(scene, texts, is_checked=self.needs_second_run(scene))
                 if run.key in self._runs:
                     self._retire(run.key)
                 self._runs[run.key] = run
@@ -75,6 +79,10 @@ class Runs:
                     self._retire(key)
             self.touch(run)
             return run
+
+    def needs_second_run(self, scene: Scene) -> bool:
+        """To see whether it does the same again. The tests have seen to that for the lessons."""
+        return not scene.is_lesson
 
     def held(self, key: RunKey) -> Run | None:
         return self._runs.get(key)
@@ -127,14 +135,14 @@ class Runs:
             run.start_examining(examine(run.key, loaded.assignment, values, load, self.time_limit))
         return run
 
-    async def _load(self, scene: Scene, silent: bool) -> tuple[WorkerProcess, protocol.Loaded]:
+    async def _load(self, scene: Scene, silent: bool) -> tuple[protocol.WorkerLink, protocol.Loaded]:
         worker, self._spare = self._spare, None
         if worker is None or not worker.is_running:
             worker = await self._start_worker()
         try:
             worker.on_import = scene.files.add
             worker.send(
-                protocol.Load(str(scene.path), self.time_limit, MEMORY_LIMIT, MOST_FRAME_BYTES, silent)
+                protocol.Load(str(scene.path), self.time_limit, self.memory_limit, MOST_FRAME_BYTES, silent)
             )
             await self.warm_up()
             loaded = await worker.receive(self.time_limit)
