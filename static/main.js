@@ -6,7 +6,7 @@ import { followAction } from "./follow.js";
 import { listenToGlossary } from "./glossary.js";
 import { listenToKeys } from "./keys.js";
 import { fitPanels } from "./make-room.js";
-import { setPlaying } from "./player.js";
+import { playOn, setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
 import { layOut, listenToPresenting, setData } from "./present.js";
 import { connect } from "./socket.js";
@@ -78,6 +78,7 @@ addEventListener("resize", rearrange);
 
 connect((reply) => {
   if (reply.ended || reply.error) setPlaying(false);
+  playOn();
   refreshFields(reply);
   // After a refusal, a field shows the value that the run really has.
   for (const field of document.querySelectorAll("#switches input")) {

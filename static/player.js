@@ -6,7 +6,6 @@ const STEP_MS = 1300;
 const SLOWEST_FRAME_MS = 250; // at 1×, whatever the scene's time step
 const SCREEN_MS = 1000 / 60;
 const MOST_FRAMES_AT_ONCE = 16;
-const POLL_MS = 2;
 const button = document.getElementById("play");
 const speedField = document.getElementById("speed");
 const worldView = () => document.querySelector("[data-world-view]");
@@ -34,7 +33,14 @@ function playFrame() {
     for (let n = 0; n < frames; n++) send({ do: "step", unit: "frame", forward: true, playing: true });
     due = Math.max(due + Math.max(frames * frameMs, SCREEN_MS), now);
   }
-  timer = setTimeout(playFrame, Math.max(due - now, POLL_MS));
+  timer = setTimeout(playFrame, due > now ? due - now : SCREEN_MS);
+}
+
+// A frame that is due is asked for as soon as the last has come, so the server works while that one is painted.
+export function playOn() {
+  if (!isPlayingFrames()) return;
+  clearTimeout(timer);
+  playFrame();
 }
 
 export function showPlaying() {

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
@@ -23,6 +23,7 @@ _CHECKPOINT_WORK = 4_000  # see event_costs.work_of
 # Besides the latest, a few states are kept that took more than _NEAR steps to reach, if they are small.
 _RECENT_STATES, _MOST_RECENT_BYTES = 8, 2**20
 _NEAR, _FAR = 20, 300
+_LEAD = 1_500  # a long replay also keeps the state this many steps before its end, where trails start
 
 _Apply = Callable[[State, ev.Event], None]
 
@@ -117,17 +118,36 @@ class Recording:
 
     def state_at(self, step: int) -> State:
         """Return the state just after this step's event. Do not change it."""
+        base = self._nearest_before(step)
+        if step - base.step > _FAR:  # whoever asks for a step will ask for others a little before it
+            frame = self._outline.section_at(step).frame
+            base = self._kept(base, step - _LEAD)
+            base = self._kept(base, self._outline.steps_of(frame - 1, frame).start - 1)
+        self._latest = self._kept(base, step)
+        return self._latest
+
+    def _nearest_before(self, step: int) -> State:
         self._check(step)
         self._lay_checkpoints(step)
         base = self._checkpoints[bisect_right(self._checkpoints, step, key=lambda state: state.step) - 1]
         for known in (*self._recent, self._latest):
             if known and base.step <= known.step <= step:
                 base = known
-        if step - base.step > _FAR:  # whoever asks for a step will ask for others a little before it
-            frame = self._outline.section_at(step).frame
-            base = self._kept(base, self._outline.steps_of(frame - 1, frame).start - 1)
-        self._latest = self._kept(base, step)
-        return self._latest
+        return base
+
+    def passing_states(self, steps: Iterable[int]) -> Iterator[State]:
+        """Yield the state at each of some rising steps. Each holds only until the next is asked for.
+
+        This is quicker than `state_at` for each, which must copy every table that is written in between.
+        """
+        state = None
+        for step in steps:
+            base = self._nearest_before(step)
+            if state is None or state.step < base.step:
+                state = base.fork()
+            for event in self.events(state.step + 1, step + 1):
+                apply(state, event)
+            yield state
 
     def _kept(self, base: State, step: int) -> State:
         if step <= base.step:

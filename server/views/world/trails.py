@@ -7,6 +7,7 @@ import numpy as np
 
 from ecstep.events import ENTITY
 from ecstep.events.fields import Array
+from ecstep.storage.storage import Storage
 
 from ...viewer.moment import Moment
 from .colouring import ByField, Colouring, Span
@@ -92,15 +93,16 @@ def trails_of(
     starts = _frame_starts(moment, frames)
     steps = [step for step in starts[:affordable] if starts[0] - step <= _MOST_REPLAYED][::-1]
 
-    def sample_at(step: int) -> Sample:
-        if step == moment.step:
-            return now
-        then = marks_of(Rows.of(moment.recording.state_at(step).storage, among), axes)
+    def sample_of(storage: Storage) -> Sample:
+        then = marks_of(Rows.of(storage, among), axes)
         return Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
 
     version = axes, colouring.choice, selected if marks.is_crowded else None
     held: dict[int, Sample] = moment.remember("world samples", version, dict)
-    samples = {step: held.get(step) or sample_at(step) for step in steps}
+    held[moment.step] = now
+    missing = [step for step in steps if step not in held]
+    held |= {state.step: sample_of(state.storage) for state in moment.recording.passing_states(missing)}
+    samples = {step: held[step] for step in steps}
     held.clear()
     held.update(samples)
     return _join([*samples.values(), now], len(steps) < len(starts), selected)
