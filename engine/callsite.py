@@ -5,7 +5,6 @@ or where it calls ecstep.
 """
 
 import sys
-import sysconfig
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -17,7 +16,8 @@ _ENGINE = Path(__file__).parent
 _SERVER = _ENGINE.with_name("server") if _ENGINE.name == "engine" else _ENGINE / "server"  # once installed
 _BUILT_IN_SCENES = (_SERVER / "scenes" / "lessons", _SERVER / "scenes" / "exercises")
 _COLUMN_HOOKS = _ENGINE / "ecs" / "handles" / "traced.py"  # any library that is given a column calls these
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_STANDARD_LIBRARY = Path(walk_stack.__code__.co_filename).parent  # in a browser, that is a zip file
+_PYTHONS_MODULES = sys.stdlib_module_names | {"pyodide", "_pyodide"}
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _COMPILED = (".pyx", ".pxd", ".pxi", ".c", ".cpp")  # extension modules put such names in tracebacks
 
@@ -41,7 +41,7 @@ def _owner(filename: str) -> str:
         return _PYTHON if packages[-1] == "numpy" else packages[-1]
     if path.is_relative_to(_STANDARD_LIBRARY):
         module = path.relative_to(_STANDARD_LIBRARY).parts[0].removesuffix(".py")
-        return _PYTHON if module in sys.stdlib_module_names else _USER
+        return _PYTHON if module in _PYTHONS_MODULES else _USER
     return filename if filename.startswith("<") else _USER
 
 
