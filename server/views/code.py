@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType, is_token_subtype
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
 
 from ecstep import events as ev
 from ecstep.events import split_site
@@ -102,18 +103,27 @@ def _def_line(lines: list[SourceLine], first: int, system: ev.SystemDeclared) ->
     return next((line.number for line in own if line.text.lstrip().startswith("def ")), first)
 
 
-def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
-    plain = text.split("\n")
-    markup: list[list[str]] = [[]]
+@lru_cache(maxsize=64)
+def _tokens(text: str) -> list[list[tuple[str | None, str]]]:
+    """Each line's parts with their classes. All runs of a scene share them, as lexing is slow."""
+    lines: list[list[tuple[str | None, str]]] = [[]]
     for token, value in PythonLexer(stripnl=False).get_tokens(text):
+        name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), None)
         for position, part in enumerate(value.split("\n")):
             if position:
-                markup.append([])
+                lines.append([])
             if part:
-                markup[-1].append(_token(token, part, tint))
+                lines[-1].append((name, part))
+    return lines
+
+
+def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
     hidden = hidden_lines(text)
-    pairs = enumerate(zip(plain, markup, strict=False), 1)
-    lines = [SourceLine(n, line, _narrow("".join(parts))) for n, (line, parts) in pairs if n not in hidden]
+    lines = [
+        SourceLine(n, line, _narrow("".join(_token(name, part, tint) for name, part in parts)))
+        for n, (line, parts) in enumerate(zip(text.split("\n"), _tokens(text), strict=False), 1)
+        if n not in hidden
+    ]
     filled = [position for position, line in enumerate(lines) if line.text.strip()]
     return lines[filled[0] : filled[-1] + 1] if filled else []
 
@@ -123,7 +133,6 @@ def _narrow(html: str) -> Markup:
     return Markup(re.sub(r"^ +", lambda spaces: "\N{NO-BREAK SPACE}" * (len(spaces[0]) // 2), html))
 
 
-def _token(token: _TokenType, text: str, tint: Tinter) -> str:
-    html = escape(text) if is_token_subtype(token, Comment) else tint(text)
-    name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), None)
+def _token(name: str | None, text: str, tint: Tinter) -> str:
+    html = escape(text) if name == "comment" else tint(text)
     return f'<span class="{name}">{html}</span>' if name else html

@@ -17,9 +17,11 @@ from ..viewer.view_options import ENTITY_VIEWS
 from .glossary import glossary_links
 from .glossary_entries import THEMES
 from .memory import BAR_PARTS
+from .products import keep_products
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").use(glossary_links)
+_markdown.use(keep_products)
 _LINK_TO_SERVER = re.compile(r'<a href="(?![a-z]+:)[^>]*>(.*?)</a>', re.DOTALL)
 _jinja = Environment(
     loader=PackageLoader("ecstep.templates", ""),
