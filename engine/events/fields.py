@@ -97,7 +97,8 @@ def _dtype(label: str, declared: object) -> "np.dtype[Any]":
     is_scalar_type = isinstance(declared, type) and issubclass(declared, np.generic)
     if declared in (float, int, bool) or is_scalar_type:
         try:
-            dtype: np.dtype[Any] = np.dtype(declared)  # type: ignore[call-overload]
+            # numpy gives int 32 bits in a browser, where a scene must do the same as anywhere.
+            dtype: np.dtype[Any] = np.dtype(np.int64 if declared is int else declared)  # type: ignore[call-overload]
         except TypeError:
             pass  # an abstract type such as np.floating
         else:

@@ -147,7 +147,7 @@ class _Reader:
             elif not use.in_pair and use.path != flecs.NAME and (holders := self.holders.get(use.path)):
                 saved: list[Any] = [entry.components[use.path] for entry in holders]
                 columns = flattener.columns(use.path, name, saved)
-                slots = np.array([self.numbers.of[entry] for entry in holders]) & SLOT
+                slots = np.array([self.numbers.of[entry] for entry in holders], np.int64) & SLOT
                 values[position] = Columns(slots, columns)
             kinds.append(spec_of(use, name, columns, use.path in self.has_several, self.tree, self.notes))
             if use.in_pair and kinds[-1].fields and kinds[-1].dont_fragment and not kinds[-1].exclusive:
