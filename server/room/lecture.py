@@ -11,7 +11,7 @@ from markupsafe import Markup
 from ..scenes.scene import Scene
 from ..viewer.hold import Hold
 from ..viewer.viewer import Viewer
-from ..views.withholding import is_asking
+from ..views.withholding import withholds_plots
 from .broadcast import Broadcast
 from .guest_scheduler import GuestScheduler
 from .polls import Poll, Polls
@@ -25,14 +25,14 @@ _PRESENTERS_LINK = re.compile(
 
 
 def for_guests(viewer: Viewer, panels: Mapping[str, str]) -> dict[str, Markup]:
-    """Turn the links that would refuse a guest into plain words, and leave out the plots at a question.
+    """Turn the links that would refuse a guest into plain words, and leave out the plots before an answer.
 
     The presenter's page keeps the plots, unseen, so that they have been measured by the reveal.
     """
     public = {name: Markup(html) for name, html in panels.items()}
     for name in public.keys() & ("notes", "tour"):  # only these hold Markdown
         public[name] = Markup(_PRESENTERS_LINK.sub(r"\1", public[name]))
-    if "costs" in public and is_asking(viewer):
+    if "costs" in public and withholds_plots(viewer):
         public["costs"] = Markup()
     return public
 

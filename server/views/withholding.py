@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from ..viewer.hold import Hold
 from ..viewer.viewer import Viewer
 
 
@@ -10,6 +11,13 @@ def is_asking(viewer: Viewer) -> bool:
     """Whether this viewer is at a question, or explores the scene in which the presenter is at one."""
     tour_step = viewer.tour_step
     return bool(tour_step and tour_step.is_question) or bool(viewer.hold and viewer.hold.is_asked)
+
+
+def withholds_plots(viewer: Viewer) -> bool:
+    """They show all systems under both hierarchies, and so would answer a question that is still to come."""
+    tour_step = viewer.tour_step
+    is_ahead = viewer.hold or Hold.at(viewer.run.notes.tour_steps, tour_step)
+    return is_asking(viewer) or bool(is_ahead and not (tour_step and tour_step.stop.look == "plots"))
 
 
 def without_answer(context: dict[str, Any]) -> dict[str, Any]:

@@ -157,5 +157,10 @@ def test_the_open_part_of_the_notes_does_not_answer_a_question(lesson, number):
     assert not given_away(QUESTIONS[lesson, number], Library().find(lesson).notes().parts[0])
 
 
+@each_question
+def test_no_earlier_stop_shows_the_plots_which_hold_the_counts_of_every_system(lesson, number):
+    assert "plots" not in [stop.look for stop in module_of(lesson).TOUR[: number - 1]]
+
+
 def test_a_note_that_answers_a_question_is_noticed():
     assert given_away(QUESTIONS["tables", 2], "Press a key. In frame 1, `Fall` is called once for the table.")

@@ -267,9 +267,10 @@ def test_during_a_tour_the_later_scenes_of_a_course_keep_their_answers(tmp_path)
         assert answered(room) == list(names)
 
 
-def test_guests_get_the_plots_only_with_the_answer(hall):
+@pytest.mark.parametrize("stop", ["2", "4-ask"])
+def test_guests_get_the_plots_only_with_the_last_answer(hall, stop):
     ann = hall.phone()
-    hall.tab("/scene/fragmentation?tour-stop=4-ask", hall.room.cookie)
+    hall.tab(f"/scene/fragmentation?tour-stop={stop}", hall.room.cookie)
     explorer = hall.tab("/scene/fragmentation")
     assert "/fragments/growth" not in ann.do("follow")["content"] + explorer.opened["content"]
     hall.tab("/scene/fragmentation?tour-stop=4", hall.room.cookie)

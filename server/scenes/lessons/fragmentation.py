@@ -60,16 +60,16 @@ TOUR = [
         system="Render", event="end", look="tables",
     ),
     Stop(
-        "Each point is a real run. The callbacks, the tables and their memory all grow with the parents.",
-        system="Render", event="end", look="plots",
+        "That is 201 tables in all. Each further parent costs one more table, its memory, and a callback.",
+        system="Render", event="end", look="counts",
     ),
     Stop(
         "With **[Parent](#)**, all units share a table: 1 callback of 2,000 rows.",
         settings={"hierarchy": "parent"}, system="Render", event="end", look="counts",
     ),
     Stop(
-        "10 times, on top of `Render`'s 1, and with 1 row each. ChildOf needs 1. Choose by the queries "
-        "that you run.",
+        "10 times, with 1 row each. ChildOf needs 1. Each point of the plots is a real run: choose by "
+        "your queries.",
         ask="`Squad` wants the 10 children of one parent. How often is it called now?",
         choices=["Once", "10 times", "200 times", "2,000 times"], answer=1,
         system="Squad", event="end", look="plots",
