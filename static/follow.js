@@ -95,7 +95,7 @@ function revealOnPage() {
   if (box) scrollBy(0, shift(box.top, box.bottom, 0, floor, 16));
 }
 
-// Shows the whole of the running system if it fits. Returns whether that shows the current line.
+// Shows the whole of the running system, or else fills the panel with it. Returns whether that shows the current line.
 function revealSystem() {
   const source = document.querySelector(".source");
   const lines = source?.querySelectorAll(".running") ?? [];
@@ -103,7 +103,14 @@ function revealSystem() {
   const [{ top }, { bottom }, outer] = [lines[0], lines[lines.length - 1], source].map((one) =>
     one.getBoundingClientRect(),
   );
-  if (bottom - top > outer.height) return false;
+  if (bottom - top > outer.height) {
+    const line = source.querySelector(".running[aria-current]")?.getBoundingClientRect();
+    if (!line) return false;
+    const [least, most] = [top - outer.top, bottom - outer.bottom + 4];
+    const wanted = shift(line.top, line.bottom, outer.top, outer.bottom, 60);
+    source.scrollTop += Math.min(Math.max(wanted, least), most);
+    return true;
+  }
   source.scrollTop += shift(top, bottom, outer.top, outer.bottom, 30);
   return source.querySelector(".running[aria-current]") !== null;
 }
