@@ -25,6 +25,7 @@ let isPreviewing = false;
 let engine = null;
 let starting = null;
 let isEngineInStep = false; // it has opened the view that the page shows
+let failure = "";
 let wantsLines = false;
 let sentFile = null;
 let heldNotice = linkProblem;
@@ -86,8 +87,9 @@ async function answerFromPreview() {
   isPreviewing = false;
   if (engine) return flush();
   if (!waiting.length) return unsent.size || root.removeAttribute("aria-busy");
-  if (waiting[0].action.do === "open") root.dataset.stale = "";
-  else if (starting) showStatus("That needs the engine, and follows as soon as it has loaded.");
+  if (!starting) fail(failure);
+  else if (waiting[0].action.do === "open") root.dataset.stale = "";
+  else showStatus("That needs the engine, and follows as soon as it has loaded.");
 }
 
 async function askEngine() {
@@ -174,7 +176,7 @@ function onCrash(reason) {
 }
 
 function fail(reason) {
-  [starting, waiting] = [null, []];
+  [starting, waiting, failure] = [null, [], reason];
   root.removeAttribute("aria-busy");
   showEngine("failed");
   showStatus(`The engine has stopped: ${reason}\nYour text is kept. Run it, or reload, to try again.`, true);
@@ -213,6 +215,7 @@ export function connect(listener) {
     Object.assign(ctx, { fetch: fetchPlots });
   });
   start();
-  if (isHeld()) root.dataset.stale = "";
-  else send({ do: "open", address: currentAddress() });
+  if (!isHeld()) return send({ do: "open", address: currentAddress() });
+  root.dataset.stale = "";
+  root.removeAttribute("aria-busy");
 }

@@ -56,7 +56,10 @@ export const ownTextOf = (name) => read(ownKey(name));
 export const keep = (name, text) => write(keyOf(name), text, text === startingText(name));
 export const keepAsOwn = (name, text) => write(ownKey(name), text, text === publishedText(name));
 export const hasUnstoredWork = () => unstored.size > 0;
-export const editedScenes = () => Object.keys(settings.scenes).filter((name) => ownTextOf(name) !== null);
+export const editedScenes = () =>
+  Object.keys(settings.scenes).filter(
+    (name) => publishedText(name) !== undefined && ownTextOf(name) !== null,
+  );
 
 export function onChangeInOtherTab(listener) {
   addEventListener("storage", ({ key }) => key?.startsWith(PREFIX) && listener());

@@ -71,7 +71,8 @@ class _Attempt(Execution):
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
-        self._renew_time()
+        self.watchdog.reset()
+        self._page.tell({"running": self.path.name})
         tracer = sys.gettrace()
         if self._page.wants_lines:
             sys.settrace(self._on_line)
@@ -82,10 +83,6 @@ class _Attempt(Execution):
             _Attempt.running = None
             sys.settrace(tracer)
             self._page.tell({"running": None})
-
-    def _renew_time(self) -> None:
-        self.watchdog.reset()
-        self._page.tell({"running": self.path.name})
 
     def _on_line(self, frame: FrameType, event: str, _: object) -> Any:
         if not self.is_own_file(frame.f_code.co_filename):
@@ -107,6 +104,8 @@ class _Attempt(Execution):
         is_repeat = self._frame < len(self._digests) and not isinstance(reply, protocol.Stopped)
         if isinstance(reply, protocol.Stopped):
             self._page.tell({"stopped": reply.message})  # in case the scene never lets go
+        elif not self.is_over:
+            self._page.tell({"running": self.path.name})  # a sign of life, which renews the page's patience
         if not (self.is_over or is_repeat):
             self._replies.append(reply)
 
@@ -130,7 +129,7 @@ class _Attempt(Execution):
         self.has_begun, self._wanted = True, wanted
         build = self.make_world(start)
         if start.is_trial:
-            run_trial(self.world, build, self.edits, self.watchdog, self._send_of_trial)
+            run_trial(self.world, build, self.edits, self.watchdog, self.send)
             self.leave()
         self.record()
         self._is_in_scene = True
@@ -139,10 +138,6 @@ class _Attempt(Execution):
         if self._frame < len(self._digests):
             self.end(_NOT_REPEATABLE, None)
         self._pause()
-
-    def _send_of_trial(self, reply: protocol.Reply) -> None:
-        self._page.tell({"running": self.path.name})  # the check gets a time limit of its own
-        self.send(reply)
 
     def run_frame(self) -> None:
         self.world.progress()
@@ -174,7 +169,7 @@ class _Attempt(Execution):
             if is_far or self.bytes_in_slice > 4 * SLICE_BYTES or (is_late and self._frame >= _FRAMES_AHEAD):
                 self.is_abandoned = True
                 self.leave()
-        self._renew_time()
+        self.watchdog.reset()
 
 
 def _on_tick(*_: object) -> None:

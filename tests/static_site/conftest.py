@@ -1,0 +1,43 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.browser import Debugger, launch
+from support.site import SiteTab, hosting, shared_site
+
+PATIENCE_MS = 120_000  # only a failing test waits this long
+expect.set_options(timeout=PATIENCE_MS)
+VIEW = {"viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    return shared_site(tmp_path_factory)
+
+
+@pytest.fixture
+def host(site):
+    with hosting(site.host) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright keeps an event loop running in this thread, so it must not outlast these tests."""
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def tab(browser, host):
+    """Fails the test if the page logs an error, or asks another host for anything."""
+    with browser.new_context(**VIEW) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield (opened := SiteTab(context.new_page(), host.url))
+        assert [error for error in opened.errors if not error.startswith(("blob:", "data:"))] == []
+
+
+@pytest.fixture
+def debugger(browser, server):
+    with browser.new_context(**VIEW) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield Debugger(context.new_page(), server)

@@ -1,0 +1,65 @@
+"""The Python of a built site has 32 bits. Node.js runs it here, on the very files that a browser gets.
+
+With ECSTEP_CASES set to a folder of conformance suites, it plays all of them in place of a sample.
+"""
+
+import gzip
+import json
+import os
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+from ecstep.server.site.bundles import SITE_PACKAGES, packed
+
+TESTS = Path(__file__).parents[1]
+DRIVER = """
+import { readFileSync } from "node:fs";
+import { loadPyodide } from "./pyodide.mjs";
+import { startPython, unpack } from "./python.mjs";
+const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), { indexURL: "./" });
+python.pyimport("support.conformance_on_32_bits").main(Number(process.argv[2]));
+"""
+
+
+def unpacked(file):
+    data = gzip.decompress(file.read_bytes())
+    offset = 4 + struct.unpack_from("<I", data)[0]
+    return {name: data[offset : (offset := offset + size)] for name, size in json.loads(data[4:offset])}
+
+
+def test_the_conformance_cases_give_flecs_results_on_both_paths(site, tmp_path):
+    full = os.environ.get("ECSTEP_CASES")
+    (runtime,), (assets,) = site.folder.glob("runtime-*"), site.folder.glob("assets-*")
+    files = unpacked(runtime) | unpacked(assets / "app.bin")
+    for name in ("__init__", "conformance", "conformance_on_32_bits", "storage"):
+        files[f"{SITE_PACKAGES}/support/{name}.py"] = (TESTS / "support" / f"{name}.py").read_bytes()
+    for file in Path(full or TESTS / "engine" / "cases").rglob("*.jsonl*"):
+        files[f"cases/{file.name}"] = file.read_bytes()
+    for name in [name for name in files if name.startswith("pyodide/")]:
+        (tmp_path / Path(name).name).write_bytes(files.pop(name))
+    (tmp_path / "files.bin").write_bytes(packed(files, level=1))
+    (tmp_path / "driver.mjs").write_text(DRIVER, encoding="utf-8")
+    shutil.copy(assets / "site" / "python.js", tmp_path / "python.mjs")
+    done = subprocess.run(
+        ["node", "driver.mjs", "1" if full else "12"], cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    print(result := json.loads(done.stdout))
+    assert (result["bits"], result["wrong"]) == (32, [])
+    assert result["vectorised"] > result["cases"] / 3 > 10
+
+
+def test_only_what_the_scenes_use_is_published(site):
+    (assets,) = site.folder.glob("assets-*")
+    course = {name for name in unpacked(assets / "app.bin") if name.startswith("course/")}
+    assert course == {
+        f"course/{name}" for name in ("1 fleet #1.py", "2-harbour.json", "names.txt", "shipyard.py")
+    }
+    assert "also published, as a scene uses them: names.txt, shipyard.py." in site.said
+    for file in filter(Path.is_file, site.folder.rglob("*")):
+        content = gzip.decompress(file.read_bytes()) if file.suffix == ".bin" else file.read_bytes()
+        assert b"a secret draft" not in content, file
+        assert str(site.host.parent).encode() not in content, file
+    assert b"@codemirror/view" in (site.folder / "licences.txt").read_bytes()
