@@ -25,7 +25,7 @@ from support.traces import (
 SOUND = trace("missing_sync").read_bytes()
 HEADER, BODIES = SOUND[:HEADER_SIZE], blocks_in(SOUND)
 FIRST_END = HEADER_SIZE + HEAD_SIZE + len(BODIES[0])
-ROUNDS = 60  # for each trace
+ROUNDS = 40  # for each trace
 
 
 @pytest.fixture

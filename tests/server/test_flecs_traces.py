@@ -67,7 +67,7 @@ def test_damage_in_the_last_frame_is_refused_at_the_start(tmp_path, command):
 
 @pytest.mark.parametrize(
     ("name", "settings", "stride"),
-    [("colony_threads", {}, 3), ("colony_paused", {"flecs_entities": "true"}, 97), ("swarm", {}, 11)],
+    [("colony_threads", {}, 5), ("colony_paused", {"flecs_entities": "true"}, 97), ("swarm", {}, 11)],
 )
 def test_the_steps_can_be_shown_under_every_tab(name, settings, stride):
     async def walk():

@@ -26,7 +26,7 @@ def remarks_on_inference(names: Catalog) -> list[str]:
         "This recording holds what each system and merge changed, but no commands, reads or source lines. "
         f"So these cannot be looked for: {wording.listed(NOT_LOOKED_FOR, len(NOT_LOOKED_FOR))}. "
         "stale-read and late-value are looked for only in the systems' own queries, and unobserved-write "
-        "only for observers whose query is known."
+        "only for observers whose query is known. A parent's value is checked only where the visit was seen."
     ]
     if beyond := [one.name for one in names.systems if one.beyond and one.role == "system"]:
         systems = wording.listed(beyond, 8)

@@ -8,6 +8,8 @@ import numpy as np
 from ... import events as ev
 from ...events.ids import EVERY
 from ...query.matching import Matcher
+from ...query.terms_on_ids import find
+from ...storage.storage import Storage
 from . import records as rec
 from .comparison import Change
 from .replayed import Replayed
@@ -48,7 +50,19 @@ def matched_callbacks(world: Replayed, system: ev.SystemDeclared) -> Iterator[ev
     for table in world.storage.tables.values() if matcher.has_its_singletons() else ():
         if table.count and table.id != ev.ROOT and (match := matcher.match(table)):
             for start, stop, *_ in [(0, table.count)] if match.whole else match.runs():
-                yield ev.CallbackStarted(system.system, table.id, start, stop - start, is_matched=True)
+                shared = tuple(_shared_fields(world.storage, system, table.entity_cells[start]))
+                yield ev.CallbackStarted(
+                    system.system, table.id, start, stop - start, shared=shared, is_matched=True
+                )
+
+
+def _shared_fields(storage: Storage, system: ev.SystemDeclared, entity: int) -> Iterator[ev.SharedField]:
+    """Parents are left out. Whether their values are up to date depends on an order that was not seen."""
+    for index, term in enumerate(system.terms):
+        if (term.source or term.up == "IsA") and term.operator != "not":
+            found = find(storage, term, storage.ids_of(entity))
+            if found and found.source and found.id[1] >= 0:
+                yield ev.SharedField(index, found.id, found.source)
 
 
 def write(world: Replayed, changes: list[Change], calls: list[Call], started: ev.Event) -> None:

@@ -11,7 +11,8 @@ from ...recording.snapshot import snapshot_of
 from . import records as rec
 from .callbacks import Call, matched_callbacks, seen_callback, write
 from .comparison import Comparison
-from .happenings import Happenings, Key
+from .effects import Effects, Key
+from .happenings import Happenings
 from .mirror import Mirror
 from .replayed import Replayed
 from .steps import Author
@@ -187,12 +188,15 @@ class Frames:
                 author = Author(system.system, cause, steps.slot(), visit.worker)
                 self._authors[visit.worker, visit.serial] = author
         last = steps.last
-        Happenings(world, self._systems, part.happenings, cause=start).add_steps()
+        Happenings(world, self._systems, part.happenings, Effects(world, cause=start)).add_steps()
         has_moved = steps.last is not last  # so the rows may no longer be those that the callbacks had
         with steps.into(steps.slot() if has_moved else creations):
             comparison.new_entities(start)
         has_moved |= comparison.rows()
         write(world, comparison.changes(), [] if has_moved else calls, start)
+        for visit in part.visits if has_moved else ():  # an effect may concern an entity that is new by now
+            key = visit.worker, visit.serial
+            self._authors[key] = self._authors[key]._replace(slot=steps.slot())
         comparison.finish()
 
     def _opener(self, part: _Part, system: ev.SystemDeclared, calls: list[ev.CallbackStarted]) -> ev.Event:
@@ -216,8 +220,8 @@ class Frames:
             if sync.why == "frame-end" and following and not later:  # one of flecs's own systems is next
                 sync.why = "unrecorded"
             self._steps.add(sync)
-        authors = self._authors if is_merge else None
-        Happenings(self.world, self._systems, part.happenings, authors, threads=self._threads).add_steps()
+        effects = Effects(self.world, self._authors, self._threads) if is_merge else None
+        Happenings(self.world, self._systems, part.happenings, effects).add_steps()
         if is_merge:
             self._authors, self._earlier = {}, []
         if part.is_compared:

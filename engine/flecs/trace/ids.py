@@ -115,6 +115,11 @@ class TracedId:
         return bool(self.record.traits & Trait.BUILT_IN)
 
     @property
+    def lacks_reflection(self) -> bool:
+        traits = self.record.traits & (Trait.BUILT_IN | Trait.HAS_DATA | Trait.HAS_REFLECTION)
+        return traits == Trait.HAS_DATA
+
+    @property
     def is_sparse(self) -> bool:
         return bool(self.record.traits & Trait.DONT_FRAGMENT) and self.record.form in (Form.PLAIN, *_PAIRS)
 
@@ -144,7 +149,7 @@ class Ids:
         self.tables: list[Shape] = []
         self.root = Shape([], [], is_sparse=False, is_hidden=False, table=0)
         self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
-        self.without_reflection: dict[str, None] = {}
+        self._unreflected: dict[TracedId, None] = {}
         self._shapes: dict[TableRecord, Shape] = {TableRecord(False, ()): self.root}
         self._kinds: dict[tuple[int, KindSpec], int] = {}
 
@@ -165,7 +170,13 @@ class Ids:
                 shown = self._shown(ids)
                 shape = Shape(ids, shown or [], False, shown is None)
             self._shapes[record] = shape
+            self._unreflected.update(dict.fromkeys(one for one in shape.shown if one.lacks_reflection))
         self.tables.append(self._shapes[record])
+
+    @property
+    def without_reflection(self) -> list[str]:
+        """The names of the program's components that some entity has, and whose fields are not known."""
+        return [*dict.fromkeys(self._registry.kinds[one.id[0]].name for one in self._unreflected if one.id)]
 
     def traced_id(self, number: int) -> TracedId:
         require(number < len(self.traced), "an id is used before it is declared")
@@ -236,9 +247,6 @@ class Ids:
             check_kind(len(self._registry.kinds), spec)
             self._kinds[key] = len(self._registry.kinds)
             self._declare(spec)
-            has_data = record.traits & Trait.HAS_DATA and not traced.is_built_in
-            if has_data and not record.traits & Trait.HAS_REFLECTION:
-                self.without_reflection[spec.name] = None
         return self._kinds[key], target if is_pair else 0
 
     def _label(self, entity: int) -> str:

@@ -39,7 +39,7 @@ class TraceReader:
 
     @property
     def without_reflection(self) -> list[str]:
-        return list(self._frames.world.ids.without_reflection)
+        return self._frames.world.ids.without_reflection
 
     def verify(self) -> str:
         """Check every block's checksum, which is far quicker than reading it. Return a warning, if any."""

@@ -112,6 +112,7 @@ class TraceRun(GrowingRun):
     ) -> None:
         super().__init__((scene, version, settings), scene.notes(), Recording(budget))
         self._reader = reader
+        self._first_size = scene.size  # a program may write faster than this reads
         self._is_at_end = self._is_filled = False
         self._was_closed = was_closed  # when the run began, so that there is nothing to wait for
         self._survey: tuple[int, Survey] | None = None
@@ -136,7 +137,8 @@ class TraceRun(GrowingRun):
         events, self._is_at_end = await asyncio.to_thread(self._read, room, last_frame)
         self._append(self.recording, events)
         self._frames_done = self._reader.frame
-        self._is_filled = self._is_filled or self._is_at_end or self._room <= 0
+        has_caught_up = self._is_at_end or self._reader.file.offset > self._first_size
+        self._is_filled = self._is_filled or has_caught_up or self._room <= 0
         self.activity = "" if self._is_filled else f"Reading the trace: frame {self._frames_done:,}"
         first_frame = next(one.frame for one in self.recording.outline.sections if one.kind == "frame")
         self.notes = self.scene.with_stop(trace_notes(self._reader), SUMMARY, first_frame)

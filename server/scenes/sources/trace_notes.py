@@ -16,7 +16,7 @@ in flecs's storage is a step of its own: *changed, cause not recorded*.
 
 **Findings that cannot be looked for:** {listed(NOT_LOOKED_FOR, len(NOT_LOOKED_FOR))}.
 
-Where a finding asks for `[out] A()`, C++ writes `.write<A>()`."""
+Cures are spelled as in flecs's query language or ecstep's Python. In C++, `[out] A()` is `.write<A>()`."""
 
 _REFLECTION = """\
 **No field names for {names}.** Without reflection data a value is shown as bytes, or not at all if its
