@@ -1,6 +1,7 @@
 """`ecstep site`."""
 
 import argparse
+import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,5 +61,9 @@ def run(options: argparse.Namespace) -> int:
         complain(remark)
     scenes, megabytes = counted(len(library.published), "scene"), site.first_visit_bytes / 1e6
     print(printable(f"{output}: {scenes}, and {megabytes:.1f} MB for a first visit."))
-    print(printable(f"Copy it to any static host, or try it with: python3 -m http.server -d {output}"))
+    print(
+        printable(
+            f"Copy it to any static host, or try it with: python3 -m http.server -d {shlex.quote(str(output))}"
+        )
+    )
     return 0

@@ -38,7 +38,7 @@ _UNUSED = re.compile(
 )
 # These need a network, a terminal or processes.
 _UNUSABLE = re.compile(
-    r"(_pyrepl|email|http|multiprocessing|wsgiref|xmlrpc)/"
+    r"(_pyrepl|http|multiprocessing|wsgiref|xmlrpc)/"
     r"|(ftplib|imaplib|mailbox|pdb|poplib|pydoc|smtplib)\.py"
 )
 _SERVER_ONLY = ("cli", "web", "lab", "export")

@@ -2,7 +2,6 @@
 
 import linecache
 import os
-from importlib import invalidate_caches
 from itertools import count
 from pathlib import Path
 
@@ -67,7 +66,6 @@ class SiteLibrary(Library):
         path.write_bytes(content)
         os.utime(path, (0, next(self._saves)))  # a browser's clock is too coarse to tell two saves apart
         linecache.clearcache()
-        invalidate_caches()
 
     def take_dropped(self, filename: str, content: bytes) -> None:
         """It takes the place of the last one. Its ending never makes it Python code."""
