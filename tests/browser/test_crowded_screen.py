@@ -70,7 +70,7 @@ def test_a_phone_shows_every_tab_and_no_idle_room_in_the_queue(new_debugger, con
 
 
 def test_a_step_does_not_restyle_the_whole_page(new_debugger, browser, convoy):
-    """One selector that ends in `*` or in a bare pseudo-class can make the browser do so."""
+    """One selector with :has() that ends in `*` or in a bare pseudo-class makes the browser do so."""
     debugger = new_debugger(convoy)
     debugger.open("convoy", "at=1.Sail.1")
     browser.start_tracing(page=debugger.page, categories=["devtools.timeline"])
