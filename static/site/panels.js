@@ -78,3 +78,6 @@ export function showPanels(panels) {
     text: partials.join(""),
   });
 }
+
+// The page's scripts handle a panel's forms, so none is ever sent.
+root.addEventListener("submit", (event) => event.preventDefault());

@@ -1,5 +1,6 @@
 // Answers actions from the views that server/site/preview.py has rendered ahead, while the engine loads.
 
+import { currentAddress } from "./address.js";
 import { downloadPacked } from "./offline.js";
 import { asset, partsOfAddress, sceneCalled } from "./places.js";
 
@@ -35,7 +36,7 @@ async function destination(action) {
     const preview = await previewOf(name);
     return { preview, view: preview && viewAt(preview, pairsOf(view)) };
   }
-  if (!place) return {};
+  if (place?.view.address !== currentAddress()) return {};
   const { preview, view } = place;
   if (action.do === "goto")
     return { preview, view: view.step !== null && preview.views.find(({ step }) => step === action.step) };

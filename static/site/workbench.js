@@ -49,7 +49,7 @@ function problemItem({ line, severity, message }) {
   const button = Object.assign(document.createElement("button"), { type: "button", className: severity });
   const place = Object.assign(document.createElement("b"), { textContent: line ? `Line ${line}` : "Error" });
   button.append(place, ` ${message}`);
-  button.dataset.line = line;
+  button.title = message;
   button.addEventListener("click", () => line && editor.goToLine(line));
   return button;
 }
@@ -66,7 +66,7 @@ function showMarks() {
   if (!isRun() || JSON.stringify(marks) === shownMarks) return;
   shownMarks = JSON.stringify(marks);
   editor.showMarks(marks.filter(({ line }) => line));
-  part.problems.replaceChildren(...marks.filter(({ severity }) => severity === "error").map(problemItem));
+  part.problems.replaceChildren(...marks.filter(({ severity }) => severity !== "note").map(problemItem));
 }
 
 function onChange(text) {

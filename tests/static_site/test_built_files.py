@@ -38,7 +38,7 @@ def test_the_conformance_cases_give_flecs_results_on_both_paths(site, tmp_path):
     for file in Path(full or TESTS / "engine" / "cases").rglob("*.jsonl*"):
         files[f"cases/{file.name}"] = file.read_bytes()
     for name in [name for name in files if name.startswith("pyodide/")]:
-        (tmp_path / Path(name).name).write_bytes(files.pop(name))
+        (tmp_path / Path(name).name).write_bytes(files[name])
     (tmp_path / "files.bin").write_bytes(packed(files, level=1))
     (tmp_path / "driver.mjs").write_text(DRIVER, encoding="utf-8")
     shutil.copy(assets / "site" / "python.js", tmp_path / "python.mjs")

@@ -172,6 +172,7 @@ class SiteTab(Debugger):
         expect(field).to_be_visible()
         link = field.input_value()
         self.page.keyboard.press("Escape")
+        expect(field).not_to_be_focused()
         return link
 
     def drop(self, name, content):

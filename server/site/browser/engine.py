@@ -1,6 +1,7 @@
 """What static/site/worker.js calls."""
 
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +34,7 @@ class Engine:
     ) -> None:
         """`post` sends JSON to the page. `absent` is a JSON list of the scenes whose files come later."""
         sys.dont_write_bytecode = True
+        time.thread_time = time.monotonic  # this Python lacks it, and has only one thread
         COMPILED_TEMPLATES.mkdir(exist_ok=True)
         keep_compiled_templates(str(COMPILED_TEMPLATES))
         listen_for_ticks()

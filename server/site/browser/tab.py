@@ -1,7 +1,8 @@
 """The connection behind a site's tab. Beside the usual actions, a request may bring texts from the editor."""
 
 import asyncio
-from collections.abc import Mapping
+import traceback
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -52,6 +53,19 @@ class Tab(Connection):
         super().__init__(socket, library, runs, GuestScheduler())
         self.requests = socket.requests
         self._page, self._library = page, library
+
+    async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
+        """After a fault, such as a lack of memory, the last view returns, as when a socket reconnects."""
+        before = str(self.viewer.address) if self.viewer.is_open else ""
+        try:
+            return await super().attempt(work)
+        except Exception as error:
+            if not before:
+                raise
+            traceback.print_exc()
+            message = f"ecstep could not do that: {traceback.format_exception_only(error)[-1].strip()}"
+        self.shown.clear()
+        return {"error": message, **await super().attempt(self.perform([Open(before, resumes=True)]))}
 
     async def _perform_in(self, data: str | bytes) -> None:
         extras, actions = msgspec.json.decode(data, type=_Extras), decode(data)
