@@ -58,8 +58,6 @@ class Catalog:
         """Return what to type to mean this entity alone: its name, or its number if the name repeats."""
         return self.name(entity) if self.bearers[self.name(entity)] < 2 else unnamed_label(entity)
 
-    exactly = entity
-
     def id(self, id_: IdPattern) -> str:
         return self.registry.label(id_, self.entity)
 
