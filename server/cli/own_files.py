@@ -65,6 +65,6 @@ def tell_what_is_left_out(course: Course, paths: list[Path]) -> None:
         )
         complain(
             f"{what} no scene. A course takes the .py files that have a function called scene, "
-            "the .ecstep recordings and the flecs worlds, but nothing from a subfolder."
+            "the .ecstep recordings, the .trace files and the flecs worlds, but nothing from a subfolder."
         )
         sys.exit(CANNOT_RUN)

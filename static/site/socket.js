@@ -10,14 +10,16 @@ import { addressOf, isScene, pageOf, partsOfAddress, sceneCalled } from "./place
 import { previewReply } from "./preview.js";
 import { showEngine } from "./progress.js";
 import settings from "./settings.js";
-import { editedScenes, link, linkProblem, publishedText, textOf } from "./work.js";
+import { crashedIn, editedScenes, link, linkProblem, noteRunning, publishedText, textOf } from "./work.js";
 
 const MOST_ACTIONS = 99; // the engine's limit, less one for opening
 const NO_FILE = "Drop a recording, a trace or a flecs world on this page. It stays on this machine.";
+const CRASHED = "The page broke down when this text last ran, so it waits until you press Run.";
 const root = document.getElementById("debugger");
 
 // The texts that the engine is to run. One that runs a link's code gets none of the visitor's own.
 const saves = new Map((link ? [] : editedScenes()).map((name) => [name, { text: textOf(name) }]));
+if (saves.has(crashedIn)) saves.get(crashedIn).refusal = CRASHED;
 let unsent = new Set();
 let waiting = [];
 let inFlight = null;
@@ -107,6 +109,7 @@ async function askEngine() {
   }
   const names = [...(isEngineInStep ? unsent : saves.keys())];
   const texts = names.map((scene) => ({ scene, ...saves.get(scene) }));
+  if (texts.length) noteRunning(currentScene());
   engine.request({ actions, saves: texts, afresh: !isEngineInStep, lines: wantsLines });
   [unsent, isEngineInStep] = [new Set(), true];
 }
@@ -133,6 +136,7 @@ async function take(reply) {
     waiting.unshift({ action: { do: "open", address: currentAddress() } });
   }
   [inFlight, wantsLines] = [null, false];
+  noteRunning(null);
   showEngine("ready");
   if (reply.error === NO_FILE && !waiting.length) root.removeAttribute("aria-busy");
   else flush();

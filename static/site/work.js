@@ -55,11 +55,17 @@ export const textOf = (name) => read(keyOf(name)) ?? startingText(name);
 export const ownTextOf = (name) => read(ownKey(name));
 export const keep = (name, text) => write(keyOf(name), text, text === startingText(name));
 export const keepAsOwn = (name, text) => write(ownKey(name), text, text === publishedText(name));
-export const hasUnstoredWork = () => unstored.size > 0;
+export const hasUnstoredWork = () => [...unstored.keys()].some((key) => key !== RUNNING);
 export const editedScenes = () =>
   Object.keys(settings.scenes).filter(
     (name) => publishedText(name) !== undefined && ownTextOf(name) !== null,
   );
+
+// A text that has brought the whole tab down must not do so again by itself after a reload.
+const RUNNING = `${PREFIX}running`;
+export const crashedIn = link ? null : read(RUNNING);
+export const noteRunning = (name) => link || write(RUNNING, name, name === null);
+addEventListener("pagehide", () => noteRunning(null));
 
 export function onChangeInOtherTab(listener) {
   addEventListener("storage", ({ key }) => key?.startsWith(PREFIX) && listener());

@@ -6,6 +6,9 @@ const SIGINT = 2;
 const moduleOf = (source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
 
 async function loadPython({ python, runtime, app }) {
+  // With stack switching, Chromium loses the whole tab when Python fails fatally. The engine needs none.
+  delete WebAssembly.Suspending;
+  delete WebAssembly.promising;
   const { unpack, startPython } = await moduleOf(python);
   const files = new Map((await Promise.all([runtime, app].map(unpack))).flatMap((some) => [...some]));
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
@@ -52,7 +55,7 @@ async function serve(port, start) {
     JSON.stringify(start.absent),
   );
   python.setInterruptBuffer(ticker(() => isRunning));
-  python._api.on_fatal = (error) => isRunning || post(JSON.stringify({ crashed: String(error) }));
+  python._api.on_fatal = (error) => post(JSON.stringify({ crashed: String(error) }));
   port.onmessage = async ({ data }) => {
     if (data.request) engine.request(data.request);
     else if (data.dropped) engine.take_dropped(data.dropped, new Uint8Array(data.content));

@@ -104,7 +104,7 @@ def test_a_student_edits_a_lesson_solves_an_exercise_and_shares_it(host, tab):
     shared = tab.click("Run this code")
     assert (shared.step, shared.values["Ship"]) == (before.step, ["70", "0"])
     tab.write(f"{FASTER}# mine\n")
-    page.get_by_role("link", name="Your own version").click()
+    page.get_by_role("link", name="your own version").click()
     expect(tab.editor).to_contain_text("+= = 70")
     page.goto(link)
     expect(tab.editor).to_contain_text("has not run")
@@ -194,6 +194,22 @@ def test_an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):
     tab.run(LOOPING.format("it[Position].x += 3"))
     assert tab.press("f").values["Ship"] == ["3"]
     expect(problems).to_be_empty()
+
+
+def test_a_text_that_has_brought_the_tab_down_waits_for_run(host, tab):
+    host.has_engine.clear()
+    tab.open("my-scene")
+    tab.write(LOOPING.format("it[Position].x += 3"))
+    tab.page.goto(f"{host.url}licences.txt")
+    tab.page.evaluate(
+        "localStorage.setItem(`ecstep:${new URL('./', location).pathname}:running`, 'my-scene')"
+    )
+    host.has_engine.set()
+    tab.open("my-scene")
+    expect(tab.status).to_contain_text("broke down when this text last ran")
+    tab.editor.get_by_role("button", name="Run", exact=True).click()
+    assert tab.press("f").values["Ship"] == ["3"]
+    tab.errors[:] = [error for error in tab.errors if "404" not in error]  # a text file has no icon
 
 
 def test_a_damaged_link_says_so_and_shows_the_lesson(host, tab):

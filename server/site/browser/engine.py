@@ -1,5 +1,6 @@
 """What static/site/worker.js calls."""
 
+import os
 import sys
 import time
 import traceback
@@ -28,13 +29,24 @@ COURSE = Path("/course")
 COMPILED_TEMPLATES = Path("/compiled-templates")
 
 
+def _sleep(seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        pass
+
+
+def _adapt_python() -> None:
+    vars(time)["thread_time"] = time.monotonic  # this Python lacks it, and has only one thread
+    vars(time)["sleep"] = _sleep  # Pyodide's would let other runs go on in the middle of this one
+    vars(os)["_exit"] = sys.exit  # it would end all runs
+
+
 class Engine:
     def __init__(
         self, post: Callable[[str], None], memory_in_use: Callable[[], int], time_limit: float, absent: str
     ) -> None:
         """`post` sends JSON to the page. `absent` is a JSON list of the scenes whose files come later."""
-        sys.dont_write_bytecode = True
-        time.thread_time = time.monotonic  # this Python lacks it, and has only one thread
+        _adapt_python()
         COMPILED_TEMPLATES.mkdir(exist_ok=True)
         keep_compiled_templates(str(COMPILED_TEMPLATES))
         listen_for_ticks()
