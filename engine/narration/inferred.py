@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from .. import events as ev
 from ..recording.catalog import Catalog
-from . import commands, pipeline, storage, values  # noqa: F401 (their words are replaced here)
+from . import commands, observers, pipeline, storage, values  # noqa: F401 (their words are replaced here)
 from . import wording as w
 from .words import Words, narrate
 
@@ -121,6 +121,18 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words | None:
     if event.why != "no-rows":
         return None
     return Words(f"{name} gets no rows", f"{name} has its turn, but its query finds no rows.")
+
+
+@_if_inferred(ev.ObserverStarted)
+def _(event: ev.ObserverStarted, names: Catalog) -> Words | None:
+    observer = names.systems[event.system]
+    if event.why != "OnAdd" or observer.events != ("OnSet",):
+        return None
+    return Words(
+        f"{observer.name} on OnAdd: {names.entity(event.entity)}",
+        f"The observer {observer.name} waits for OnSet, but flecs also runs it on the OnAdd of a tag or of "
+        f"a prefab's value: {observers.what_happens(event, names)}.",
+    )
 
 
 @_if_inferred(ev.TableCreated)

@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from ecstep import diagnose, load
 from ecstep import events as ev
@@ -17,6 +18,7 @@ from ecstep.flecs.survey import Survey
 from ecstep.flecs.switches import AS_SAVED
 from ecstep.flecs.trace.fragmentation import world_at
 from ecstep.flecs.trace.reader import header_text, read_trace
+from ecstep.narration import narrate
 from support.traces import NAMES, TRACES, captions, frame_ends, recorded, steps_of, write_flock
 
 EFFECTS = (ev.EffectExpected, ev.EffectsExpected)
@@ -168,6 +170,16 @@ def test_an_observer_runs_in_the_merge_and_what_it_queues_lands_in_a_further_rou
     assert recording.state_at(step).sync and type(recording.event(recording.cause_of(step))) is ev.RowMoved
     command = recording.event(step + 1).command
     assert (command.op, command.values, command.round) == ("set", {"value": 0.5}, 1)
+
+
+def test_an_on_set_observer_that_flecs_runs_with_on_add_is_explained():
+    recording = recorded("colony")
+    event, names = steps_of(recording, ev.ObserverStarted)[0][1], recording.catalog
+    names.systems[event.system] = replace(names.systems[event.system], events=("OnSet",))
+    assert narrate(event, names).caption == (
+        "The observer Yawn waits for OnSet, but flecs also runs it on the OnAdd of a tag or of "
+        "a prefab's value: Ant0 has gained Tired."
+    )
 
 
 def test_a_visit_that_was_not_seen_is_labelled():
