@@ -61,9 +61,6 @@ def run(options: argparse.Namespace) -> int:
         complain(remark)
     scenes, megabytes = counted(len(library.published), "scene"), site.first_visit_bytes / 1e6
     print(printable(f"{output}: {scenes}, and {megabytes:.1f} MB for a first visit."))
-    print(
-        printable(
-            f"Copy it to any static host, or try it with: python3 -m http.server -d {shlex.quote(str(output))}"
-        )
-    )
+    folder = shlex.quote(str(output))
+    print(printable(f"Copy it to any static host, or try it with: python3 -m http.server -d {folder}"))
     return 0
