@@ -165,7 +165,7 @@ def test_the_report_of_a_large_world_follows_its_tables(world, monkeypatch):
 
 def test_edits_and_why_work_on_it(world):
     with serving(world) as server, open_tab(server, "/scene/world?show-tool=why&inspect-entity=Hull") as tab:
-        assert "queries skip Prefab" in text_of(tab.opened["content"])
+        assert "Hull is a prefab, and a query skips it" in text_of(tab.opened["content"])
         tab.do("change", verb="delete", entity="Dock 0")
         tab.do("set", name="ask-query", value="Position")
         assert "4 rows in 4 callbacks" in text_of(tab.do("set", name="show-tool", value="query")["content"])
