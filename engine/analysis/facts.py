@@ -54,4 +54,6 @@ def term_text(catalog: Catalog, term: Term) -> str:
 
 
 def annotation_for(catalog: Catalog, id_: Id) -> str:
-    return f"[out] {catalog.id((id_[0], -1) if id_[1] else id_)}()"
+    label = catalog.id((id_[0], -1) if id_[1] else id_)
+    in_cpp = f" (in C++, .write<{label}>())" if catalog.is_inferred and not id_[1] else ""
+    return f"[out] {label}(){in_cpp}"

@@ -93,7 +93,7 @@ def test_the_missing_sync_point_is_found_and_its_annotation_cures_it():
     assert (finding.kind, finding.severity) == ("stale-read", "warning")
     assert finding.message == (
         "Fire misses South in this frame, because the effect “set Target” from Arm is still in the queue. "
-        "Add [out] Target() to Arm's query."
+        "Add [out] Target() (in C++, .write<Target>()) to Arm's query."
     )
     cured = recorded("annotated_sync")
     assert diagnose(cured) == []

@@ -125,7 +125,8 @@ class Fragmentation(Check):
         if spec.fields and not spec.exclusive:  # such pairs cannot be DontFragment
             return (
                 what,
-                f"If an entity needs one {name} at a time, keep the target in a field of the type Entity.",
+                f"If an entity needs one {name} at a time, keep the target in a field of the type "
+                f"{'ecs_entity_t' if names.is_inferred else 'Entity'}.",
             )
         cure += f" it would take {wording.counted(first.cured, 'callback')} instead of {first.callbacks:,}."
         asking = [system.system for system in names.systems if relationship in _asked_for(names, system)]

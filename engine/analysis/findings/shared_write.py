@@ -58,12 +58,15 @@ class SharedWrite(Check):
             "It changes for them all."
         )
         if term.up == "IsA":
+            trait = "(OnInstantiate, Inherit)" if names.is_inferred else 'on_instantiate="inherit"'
             return what, (
-                f'Give each instance its own {label}: drop on_instantiate="inherit" from its declaration. '
+                f"Give each instance its own {label}: drop {trait} from its declaration. "
                 f"To change {owner} on purpose, call set() on it."
             )
-        return what, (
+        cure = (
             f"To change each row, give it its own {label}, and drop up from the term. To change {owner} "
-            "once, use a system that matches it. If the rows are meant to add to it, put "
-            "`# ecstep: ignore[shared-write]` on that line."
+            "once, use a system that matches it."
         )
+        if not names.is_inferred:
+            cure += " If the rows are meant to add to it, put `# ecstep: ignore[shared-write]` on that line."
+        return what, cure

@@ -169,7 +169,7 @@ class StaleRead(Check):
         for miss in misses:
             (command, term), reader = miss.awaited[0], names.system(miss.reader)
             write = annotation_for(names, gives(command, term, names.registry) or term.ids[0])
-            read = write.replace("[out]", "[in]")
+            read = write.replace("[out]", "[in]").replace(".write<", ".read<")
             if situation == "own":
                 return (
                     f"A system never sees what it queues. Keep that in a variable, or add {write} to "

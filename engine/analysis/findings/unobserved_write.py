@@ -58,6 +58,8 @@ class UnobservedWrite(Check):
             f"{names.field(write.id, write.field)} as a column. That is no event, so "
             f"{all_systems(names, observers)} {'does' if len(observers) == 1 else 'do'} not run."
         )
+        if names.is_inferred:
+            return what, f"After the write, call ecs_modified or modified<{label}>(), or use set."
         call = act.place.callback
         if terms := [
             one.term for one in (call.shared if call else ()) if (one.source, one.id) == (entity, write.id)
@@ -68,8 +70,6 @@ class UnobservedWrite(Check):
             )
         if names.registry.kinds[write.id[0]].spec.singleton:
             return what, f"After the write, call world.singleton({label}).modified({label}), or use set()."
-        if names.is_inferred:
-            return what, f"After the write, call ecs_modified or modified<{label}>(), or use set."
         return (
             what,
             f"After the write, call modified({label}) on each entity or on it.select(...), or use set().",
