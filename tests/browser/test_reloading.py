@@ -105,4 +105,5 @@ def test_clicking_a_row_fills_in_the_entity_and_keeps_the_rest_of_the_form(own):
 def test_the_forms_list_of_components_follows_the_saved_scene(own, tmp_path):
     own.open("mine", "show-tool=what-if")
     write_scene(tmp_path, SCENE.replace("Health", "Shield"))
-    expect(own.page.locator("#editor [name=kind] option")).to_have_text(["Position", "Shield"])
+    kinds = ["Position", "Shield", "IsA", "Prefab", "Disabled"]
+    expect(own.page.locator("#editor [name=kind] option")).to_have_text(kinds)
