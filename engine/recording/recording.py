@@ -18,7 +18,7 @@ from .touched import Step, Touched, touched_by
 
 DEFAULT_BUDGET = 256 * 2**20
 # The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
-_HELD_SHARE = 0.6
+_HELD_SHARE = 0.56
 _CHECKPOINT_WORK = 4_000  # see event_costs.work_of
 # Besides the latest, a few states are kept that took more than _NEAR steps to reach, if they are small.
 _RECENT_STATES, _MOST_RECENT_BYTES = 8, 2**20
