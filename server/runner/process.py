@@ -12,30 +12,42 @@ import msgspec
 
 from ..scenes.files import Stamp
 from . import protocol
+from .forking import ForkedProcess, Forker
 
 GRACE_SECONDS = 3  # for the worker's own watchdog, which can name the line
 # A fixed hash seed gives a set of names the same order in every run.
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", **os.environ}
+_READ_LIMIT = 2**22
+# Windows cannot fork, and on macOS the system libraries that numpy loads do not survive it.
+_FORKS = sys.platform == "linux"
+
+
+def _command(module: str) -> tuple[str, ...]:
+    return sys.executable, "-P", "-m", f"{__package__}.{module}"  # -P keeps the current folder off the path
+
+
+# The forks of one process put their objects at the same addresses. Second runs have a fork server of their
+# own, or they would not show that a scene depends on those.
+_FIRST_RUNS, _SECOND_RUNS = (Forker(_command("fork_server"), _ENVIRONMENT) for _ in range(2))
 
 
 class WorkerProcess:
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process | ForkedProcess) -> None:
         self._process = process
         self._is_closed = False
         self.on_import: Callable[[Path, Stamp], None] = lambda _path, _stamp: None
 
     @classmethod
-    async def start(cls, low_priority: bool = False) -> "WorkerProcess":
-        """`low_priority` runs the worker at nice 19."""
-        # -P keeps the current folder off the path; its own session keeps Ctrl-C for the server.
-        arguments = ("-P", "-m", f"{__package__}.worker")
+    async def start(cls, low_priority: bool = False, is_second: bool = False) -> "WorkerProcess":
+        """`low_priority` runs the worker at nice 19. `is_second` is for a run that checks another."""
+        if _FORKS:
+            return cls(await (_SECOND_RUNS if is_second else _FIRST_RUNS).fork(low_priority, _READ_LIMIT))
         process = await asyncio.create_subprocess_exec(
-            sys.executable,
-            *arguments,
+            *_command("worker"),
             stdin=PIPE,
             stdout=PIPE,
-            limit=2**22,
-            start_new_session=True,
+            limit=_READ_LIMIT,
+            start_new_session=True,  # keeps Ctrl-C for the server
             env=_ENVIRONMENT,
         )
         if low_priority and sys.platform != "win32":
@@ -44,12 +56,16 @@ class WorkerProcess:
         return cls(process)
 
     @property
+    def is_forked(self) -> bool:
+        return isinstance(self._process, ForkedProcess)
+
+    @property
     def is_running(self) -> bool:
         return self._process.returncode is None
 
     def send(self, request: protocol.Request) -> None:
         assert self._process.stdin
-        if self.is_running:
+        if self.is_running and not self._process.stdin.is_closing():
             self._process.stdin.write(protocol.pack(request))
 
     async def receive(self, time_limit: float) -> protocol.Reply:
@@ -80,7 +96,7 @@ class WorkerProcess:
         return reply
 
     async def close(self) -> None:
-        assert self._process.stdin
+        assert self._process.stdin and self._process.stdout
         self._is_closed = True
         with suppress(ProcessLookupError):
             self._process.kill()
@@ -88,6 +104,6 @@ class WorkerProcess:
         # The pipe closes only once it is read to its end. Someone else may be reading it already, and a
         # process that the scene started may hold it open.
         with suppress(TimeoutError, RuntimeError):
-            await asyncio.wait_for(self._process.communicate(), 1)
+            await asyncio.wait_for(self._process.stdout.read(), 1)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._process.wait(), 1)

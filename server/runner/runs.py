@@ -60,7 +60,9 @@ class Runs:
         return await WorkerProcess.start(low_priority=self.serves_guests)
 
     async def _start_worker(self) -> protocol.WorkerLink:
-        worker = await self.new_worker()
+        return self._keep(await self.new_worker())
+
+    def _keep(self, worker: protocol.WorkerLink) -> protocol.WorkerLink:
         self._workers = [other for other in self._workers if other.is_running] + [worker]
         return worker
 
@@ -120,7 +122,7 @@ class Runs:
             values = settings.with_time_step(self.time_step)
 
             async def rerun(careful_from: int | None) -> Feed:
-                again, _ = await self._load(scene, silent=True)
+                again, _ = await self._load(scene, silent=True, first=worker)
                 return Feed(again, protocol.Start(values, careful_from), self.time_limit)
 
             check = DeterminismCheck(await rerun(None)) if is_checked else None
@@ -135,10 +137,17 @@ class Runs:
             run.start_examining(examine(run.key, loaded.assignment, values, load, self.time_limit))
         return run
 
-    async def _load(self, scene: Scene, silent: bool) -> tuple[protocol.WorkerLink, protocol.Loaded]:
-        worker, self._spare = self._spare, None
-        if worker is None or not worker.is_running:
-            worker = await self._start_worker()
+    async def _take_worker(self, first: protocol.WorkerLink | None) -> protocol.WorkerLink:
+        if isinstance(first, WorkerProcess) and first.is_forked:
+            return self._keep(await WorkerProcess.start(self.serves_guests, is_second=True))
+        spare, self._spare = self._spare, None
+        return spare if spare and spare.is_running else await self._start_worker()
+
+    async def _load(
+        self, scene: Scene, silent: bool, first: protocol.WorkerLink | None = None
+    ) -> tuple[protocol.WorkerLink, protocol.Loaded]:
+        """`first` is the worker whose run this one will repeat."""
+        worker = await self._take_worker(first)
         try:
             worker.on_import = scene.files.add
             worker.send(

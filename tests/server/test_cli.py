@@ -9,10 +9,11 @@ import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from ecstep.server import cli
-from support.server import cookie_for, decoded, ecstep, open_tab, write_scene
+from support.server import cookie_for, decoded, ecstep, open_tab, wait_until, write_scene
 
 ROOT = Path(__file__).parents[2]
 ECSTEP = [sys.executable, "-m", "ecstep.server"]
@@ -85,7 +86,14 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path, get)
         assert re.search(r'aria-current="step"><span class="line-number">.*entity\.add', page)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the workers from /proc")
+def is_at_work(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="expects a fork server")
 def test_ctrl_c_ends_a_busy_room_and_all_its_workers(tmp_path):
     path = write_scene(tmp_path, "def scene(world):\n    while True: pass")
     options = "--share", "--host", "127.0.0.1", "--no-browser", "--time-limit", "600"
@@ -96,11 +104,12 @@ def test_ctrl_c_ends_a_busy_room_and_all_its_workers(tmp_path):
             tab = tabs.enter_context(open_tab(url, cookie=who))
             tab.websocket.send('{"actions": [{"do": "open", "address": "/scene/mine"}]}')
             assert "progress" in decoded(tab.websocket.recv())
-        workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        assert len(workers) >= 2
+        server = psutil.Process(process.pid)
+        wait_until(lambda: len(server.children(recursive=True)) >= len(server.children()) + 2)
+        workers = server.children(recursive=True)  # and their fork server, which ends just after the server
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=60)[1], process.returncode) == ("", 0)
-    assert [worker for worker in workers if Path(f"/proc/{worker}").exists()] == []
+    wait_until(lambda: not any(map(is_at_work, workers)))
 
 
 @pytest.mark.parametrize(

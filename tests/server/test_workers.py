@@ -11,7 +11,7 @@ import pytest
 from ecstep.server import cli
 from ecstep.server.cli import check, trace
 from ecstep.server.runner import live_run, runs
-from support.server import ecstep, lecture, open_tab, serving, write_scene
+from support.server import ecstep, lecture, open_tab, serving, wait_until, write_scene
 
 MB = 2**20
 CROWD = """
@@ -40,8 +40,10 @@ def run_here(capsys):
 def test_restart_runs_a_scene_again_after_its_worker_was_killed(tmp_path, scene, is_guest):
     path, provider = write_scene(tmp_path, "def scene(world):\n    world.entity('Ship')\n"), runs.Runs()
     with lecture(path, runs=provider) as room, open_tab(room.url, f"/scene/{scene}?at=2", room.cookie) as tab:
+        wait_until(lambda: all(worker._process.pid for worker in provider._workers))
         for worker in provider._workers:
             psutil.Process(worker._process.pid).kill()
+        wait_until(lambda: not any(worker.is_running for worker in provider._workers))
         assert "Restart runs the scene again" in tab.do("step", unit="frame", forward=True)["content"]
         with open_tab(room.url) as guest:
             viewer = guest if is_guest else tab

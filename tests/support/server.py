@@ -41,6 +41,13 @@ def serving(*files, port=0, access=None, runs=None, **limits):
             thread.join()
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+
+
 def cookie_for(presenter_link):
     return httpx.get(presenter_link, trust_env=False).headers["set-cookie"].partition(";")[0]
 
