@@ -55,12 +55,12 @@ class ForkServer:
         """True in the new worker."""
         priority, descriptors, _, _ = socket.recv_fds(self._requests, 1, 3)
         if not priority:  # the server is gone
-            for process_id in self._statuses:
-                os.kill(process_id, signal.SIGKILL)
-                os.waitpid(process_id, 0)
+            for running in self._statuses:
+                os.kill(running, signal.SIGKILL)
+                os.waitpid(running, 0)
             os._exit(0)
         requests, replies, status = descriptors
-        process_id = None
+        process_id: int | None = None
         try:
             # Python warns of numpy's BLAS threads, which prepare for a fork themselves.
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
