@@ -1,5 +1,6 @@
 import { onHistoryMove } from "./address.js";
 import { animate, measure } from "./animate.js";
+import { markCodePlace } from "./code-place.js";
 import { act, listenToControls } from "./controls.js";
 import { drawFieldPlot } from "./field-plot.js";
 import { followAction } from "./follow.js";
@@ -43,6 +44,7 @@ function arrange({ afresh = false } = {}) {
   const wasTouring = "tour" in root.dataset;
   const hadCauses = root.dataset.causes;
   markRoot();
+  markCodePlace();
   const isFooterChanged = "tour" in root.dataset !== wasTouring || root.dataset.causes !== hadCauses;
   const isReshaped = layOut() || isFooterChanged || afresh;
   placeVariables();

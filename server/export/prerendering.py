@@ -23,7 +23,19 @@ from ..views.whole_run import whole_run
 from ..views.world.panel import WORLD_PANELS
 from .runs import Recorded
 
-_STEP_PANELS = ("timeline", "code", "locals", "stage", "costs", "queue", "log", "caption", "figures", "strip")
+_STEP_PANELS = (
+    "timeline",
+    "code",
+    "code-place",
+    "locals",
+    "stage",
+    "costs",
+    "queue",
+    "log",
+    "caption",
+    "figures",
+    "strip",
+)
 _TAB_PANELS = ("tabs", "tool")
 
 

@@ -1,4 +1,4 @@
-"""The scene's source, highlighted, with the current line and its systems marked."""
+"""The scene's source, highlighted, and the place of a step in it."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from ecstep.events import split_site
 from ..viewer.moment import Moment
 from .colour import Tinter, tinter_of
 from .hidden_lines import hidden_lines
+from .render import render
 from .window import window
 
 MOST_LINES = 240
@@ -37,19 +38,14 @@ class SourceLine(NamedTuple):
 
 
 @dataclass
-class Line:
-    number: int
-    html: Markup
-    is_current: bool
-    is_running: bool
-    badge: str
-
-
-@dataclass
 class Code:
+    """The lines stay the same from step to step, and the rest says which of them the page marks."""
+
     file: str
-    lines: list[Line]
+    lines: Markup
     near: int  # the line to keep in view
+    is_at_line: bool  # the step happened on that very line
+    running: range
 
 
 def code(moment: Moment) -> Code | None:
@@ -57,7 +53,6 @@ def code(moment: Moment) -> Code | None:
     if not sources:
         return None
     file, near = split_site(_site_near(moment))
-    current = near if moment.event.site else 0
     source = sources[file]
     tint = tinter_of(moment)
     lines = moment.remember(("code", file), tint, lambda: _highlight(source.text, tint))
@@ -69,12 +64,14 @@ def code(moment: Moment) -> Code | None:
             if system.system == moment.state.running:
                 running = range(first, system.last_line + 1)
     focus = next((position for position, line in enumerate(lines) if line.number >= near), len(lines) - 1)
-    shown = [lines[position] for position in window(len(lines), focus, MOST_LINES)]
-    return Code(
-        source.name,
-        [Line(n, html, n == current, n in running, badges.get(n, "")) for n, _, html in shown],
-        lines[focus].number if lines else 0,
+    shown = window(len(lines), focus, MOST_LINES)
+    listing = moment.remember(
+        ("code lines", file),
+        (tint, shown, badges),
+        lambda: render("code-lines", lines=lines[shown.start : shown.stop], badges=badges),
     )
+    number = lines[focus].number if lines else 0
+    return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)
 
 
 def _site_near(moment: Moment) -> int:

@@ -48,6 +48,7 @@ PANELS = (
     "strip",
     "timeline",
     "code",
+    "code-place",
     "locals",
     "exercise",
     "tabs",

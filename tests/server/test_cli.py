@@ -83,7 +83,8 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path, get)
     with running("--no-browser", cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(site)}) as (_, url):
         assert get(f"{url}static/installed.css").status_code == 200
         page = get(f"{url}scene/commands?at=1.MarkMoving.3").text
-        assert re.search(r'aria-current="step"><span class="line-number">.*entity\.add', page)
+        line = re.search(r'data-line="(\d+)" data-is-current', page)[1]
+        assert re.search(rf'"line-number">{line}<.*entity\.add', page)
 
 
 def is_at_work(process):

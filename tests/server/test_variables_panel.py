@@ -117,11 +117,18 @@ def test_a_lesson_shows_variables_only_when_asked(room):
 
 def test_every_step_has_a_line_of_code_to_show(room):
     with open_tab(room.url, "/scene/presence?at=0", room.cookie) as tab:
-        code, seen = panels_in(tab.opened)["code"], []
+        panels, seen = panels_in(tab.opened), []
         for unit in ("frame", "sync", "event", "frame", "event"):
-            seen.append(len(re.findall('data-near|aria-current="step"', code)))
-            code = panels_in(tab.do("step", unit=unit, forward=True)).get("code", code)
+            line = re.search(r'data-line="(\d+)"', panels["code-place"])[1]
+            seen.append(panels["code"].count(f'"line-number">{line}<'))
+            panels |= panels_in(tab.do("step", unit=unit, forward=True))
     assert seen == [1] * 5
+
+
+def test_a_step_sends_its_place_in_the_code_and_not_the_code(room):
+    with open_tab(room.url, "/scene/commands?at=1.MarkMoving.2", room.cookie) as tab:
+        sent = panels_in(tab.do("step", unit="system", forward=True))
+    assert {"code", "code-place"} & set(sent) == {"code-place"}
 
 
 @pytest.mark.parametrize(
