@@ -7,7 +7,7 @@ import { followAction } from "./follow.js";
 import { listenToGlossary } from "./glossary.js";
 import { listenToKeys } from "./keys.js";
 import { fitPanels } from "./make-room.js";
-import { playOn, setPlaying } from "./player.js";
+import { pause, playOn, setPlaying } from "./player.js";
 import { drawPlots } from "./plots.js";
 import { layOut, listenToPresenting, setData } from "./present.js";
 import { connect } from "./socket.js";
@@ -80,6 +80,7 @@ addEventListener("resize", rearrange);
 
 connect((reply) => {
   if (reply.ended || reply.error) setPlaying(false);
+  else if (reply.stopped && !reply.unasked) pause();
   playOn();
   refreshFields(reply);
   // After a refusal, a field shows the value that the run really has.

@@ -17,7 +17,7 @@ export const speed = () => Number(speedField.value);
 export const isPlayingFrames = () => isByFrame && timer !== 0;
 
 function playEvent() {
-  if (!isBusy()) send({ do: "step", unit: "event", forward: true });
+  if (!isBusy()) send({ do: "step", unit: "event", forward: true, playing: true });
   timer = setTimeout(playEvent, STEP_MS / speed());
 }
 
@@ -60,6 +60,7 @@ function update(isPlaying, byFrame) {
 }
 
 export const setPlaying = (isPlaying) => update(isPlaying, false);
+export const pause = () => update(false, isByFrame);
 export const toggleFrames = () => update(!isPlayingFrames(), true);
 export const togglePlaying = (event) =>
   event.shiftKey && worldView() ? toggleFrames() : update(!timer, isByFrame);

@@ -1,6 +1,7 @@
 // The strip of the whole run and its fields. Its slider is a range input, so it takes mouse, touch and keys.
 
 import { act } from "./controls.js";
+import { isPlayingFrames } from "./player.js";
 import { isBusy } from "./socket.js";
 
 const strip = document.getElementById("strip");
@@ -16,10 +17,12 @@ export function focusFrameField() {
   act({ do: "set", name: "show-strip", value: "true" });
 }
 
+const isScrubbing = () => dragEnd !== null || (isBusy() && !isPlayingFrames());
+
 // A field that was typed in or dragged ignores the value that the server sends, so it is set here.
 export function refreshFields(reply) {
   for (const field of strip.querySelectorAll("input")) {
-    const isInUse = field.type === "range" ? dragEnd !== null || isBusy() : field === document.activeElement;
+    const isInUse = field.type === "range" ? isScrubbing() : field === document.activeElement;
     if (reply.error || !isInUse) field.value = field.defaultValue;
   }
   const field = document.getElementById("break-condition");

@@ -79,7 +79,7 @@ class Connection(ABC):
 
     async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
         """Do the work, reporting progress if it is slow, and return the reply."""
-        self.viewer.notice = ""
+        self.viewer.notice, self.viewer.has_hit_breakpoint = "", False
         task = asyncio.create_task(work)
         try:
             while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
@@ -145,6 +145,7 @@ class Connection(ABC):
             "content": as_partials(changed),
             "address": str(viewer.address),
             "ended": viewer.run.is_over and viewer.step == len(viewer.run.recording) - 1,
+            "stopped": viewer.has_hit_breakpoint,
             "notice": viewer.notice,
         }
 

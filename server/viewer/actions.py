@@ -11,7 +11,7 @@ from ..problems import Problem
 from . import breakpoints, frames, tour, what_if
 from .address import Address
 from .compare import SideBySide
-from .playing import keep_playing
+from .playing import play
 from .view_options import BreakOn, Pinned
 from .viewer import Unit
 
@@ -30,7 +30,7 @@ class Open(_Action):
 class Step(_Action, omit_defaults=True):  # an export matches the fields that it stores
     unit: Unit
     forward: bool
-    playing: bool = False  # it is one of many, and only the world view need follow
+    playing: bool = False  # it is one of many, which stop at a breakpoint
 
 
 class Pause(_Action):
@@ -142,10 +142,10 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
             await tour.open_address(viewer, Address.parse(action.address))
         case _ if not viewer.is_open:
             raise Problem("No scene is open on this connection. Reload the page.")
+        case Step(playing=True, forward=True):
+            await play(side_by_side, action.unit)
         case Step():
             await side_by_side.move(action.unit, action.forward)
-            if action.playing:
-                keep_playing(viewer)
         case Click() if viewer.tour_step:
             await tour.move(viewer, "next" if action.forward else "previous")
         case Click():

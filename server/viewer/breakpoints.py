@@ -54,6 +54,10 @@ def hits(moment: Moment, on: BreakOn, name: str) -> list[int]:
     return known[on, name]
 
 
+def hits_of_all(viewer: Viewer) -> list[int]:
+    return [step for on, name in viewer.options.breakpoints() for step in hits(viewer.moment(), on, name)]
+
+
 def bearers_of(moment: Moment, name: str) -> EntitySet:
     """Return every entity that a breakpoint on this name stops for."""
     known: dict[str, EntitySet] = moment.remember("breakpoint bearers", len(moment.recording), dict)
@@ -100,8 +104,7 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     )
     origin, step = viewer.anchor, await search.next_stop()
     if step is not None:
-        await viewer.go_to(step)
-        viewer.notice = " ".join(_became_true(viewer.moment(), text) for text in conditions).strip()
+        await stop_at(viewer, step)
         return
     problems = [_why_never(viewer.moment(), text) for text in conditions]
     if not forward and search.frame == viewer.run.first_frame > 0:
@@ -109,6 +112,12 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     await viewer.show_again(origin)
     span = f"to the end of frame {search.frame:,}" if forward else f"back to frame {search.frame:,}"
     viewer.notice = " ".join(filter(None, [f"No breakpoint is hit from here {span}.", *problems]))
+
+
+async def stop_at(viewer: Viewer, step: int) -> None:
+    await viewer.go_to(step)
+    conditions = [name for on, name in viewer.options.breakpoints() if on == "value"]
+    viewer.notice = " ".join(_became_true(viewer.moment(), text) for text in conditions).strip()
 
 
 class _Search:

@@ -84,13 +84,20 @@ def run_findings(moment: Moment, stop: int) -> RunFindings:
     return moment.remember("run findings", version, lambda: _gathered(moment, survey, stop))
 
 
-def _gathered(moment: Moment, survey: Survey, stop: int) -> RunFindings:
+def findings_so_far(moment: Moment, stop: int) -> RunFindings:
+    """Only what the survey has found already, since play has no time to look."""
+    survey = survey_of(moment.run)
+    version = min(survey.stop, stop), moment.recording.first_step
+    return moment.remember("findings so far", version, lambda: _gathered(moment, survey, stop, False))
+
+
+def _gathered(moment: Moment, survey: Survey, stop: int, adds_timeline: bool = True) -> RunFindings:
     recording, found = moment.recording, survey.findings(stop)
     last = recording.outline.section_at(stop - 1).frame
     frames = [range(one.start, min(one.stop, last + 1)) for one in survey.frames if one.start <= last]
     sites = {site for site, frame in survey.reads_left_out.items() if frame <= last}
     is_complete = survey.next_step >= stop
-    if survey.next_step < moment.span[1]:
+    if adds_timeline and survey.next_step < moment.span[1]:
         for key, finding in _on_timeline(moment).items():
             found[key] = _joined(moment, found.get(key), finding)
         frames.append(range(moment.sections[0].frame, moment.sections[-1].frame + 1))

@@ -1,16 +1,34 @@
-"""Playing by frame: frames are run ahead of the viewer, so that the picture does not wait for them."""
+"""Playing: it stops at breakpoints, and frames are run ahead so that the picture does not wait for them."""
 
 import asyncio
 
+from .breakpoints import hits_of_all, stop_at
+from .compare import SideBySide
 from .frame_window import FrameWindow
-from .viewer import Viewer
+from .viewer import Unit, Viewer
 
 _FRAMES_AHEAD = 16
 _BYTES_AHEAD = 4 * 2**20  # so a large world runs fewer frames ahead
 
 
-def keep_playing(viewer: Viewer) -> None:
-    """Call this after each step of play. The viewer is then sent only the panels of the picture."""
+async def play(side_by_side: SideBySide, unit: Unit) -> None:
+    """Take one step of play, or as much of it as leads to a breakpoint."""
+    viewer = side_by_side.viewer
+    if viewer.has_hit_breakpoint:  # quick play sends several steps at once
+        return
+    await viewer.recover()
+    origin, stops = viewer.step, hits_of_all(viewer)
+    await side_by_side.move(unit, forward=True)
+    if passed := [step for step in stops + hits_of_all(viewer) if origin < step <= viewer.step]:
+        await stop_at(viewer, min(passed))
+        viewer.notice = viewer.notice or "Play has stopped at a breakpoint."
+        viewer.has_hit_breakpoint = True
+    elif unit == "frame":
+        _run_ahead(viewer)
+
+
+def _run_ahead(viewer: Viewer) -> None:
+    """The viewer is then sent only the panels of the picture."""
     if viewer.runs.serves_guests:  # they share whole views, and may cause no work in the background
         return
     viewer.is_playing = True

@@ -36,6 +36,7 @@ class Viewer:
         self.runs = runs
         self.options = ViewOptions()
         self.is_playing = False  # by frame, in the world view
+        self.has_hit_breakpoint = False  # while playing, in the actions of this request
         self._awaited: tuple[Run, int] | None = None
         self.notice = ""
         self.hold: Hold | None = None  # only a guest has one

@@ -1,6 +1,7 @@
 """The world view's canvas: what it paints, and how a viewer moves about in it."""
 
 import re
+from urllib.parse import urlencode
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -197,6 +198,16 @@ def test_playing_by_frame_and_pausing_lands_in_the_debugger(viewer):
     page.keyboard.press(" ")  # it goes on by frame
     expect(page.locator("#debugger")).to_have_attribute("data-playing", "")
     assert viewer.press("ArrowRight").at.endswith(".Move.0")
+
+
+def test_play_stops_at_a_breakpoint(viewer):
+    page = viewer.page
+    viewer.open("range", urlencode({"break-on": '[["value", "Position.x > 12"]]'}))
+    page.get_by_role("button", name="Run frame by frame").click()
+    expect(page.locator("#status")).to_contain_text("has become true for Bullet")
+    expect(page.locator("#play-frames")).to_have_attribute("aria-pressed", "false")
+    expect(page.locator(".line[aria-current]")).to_contain_text("it[Position].x +=")
+    expect(page.locator("#go-to-frame")).to_have_value("2")
 
 
 def test_a_follower_sees_the_presenters_area_and_may_pan_without_leaving(scenes, new_debugger):

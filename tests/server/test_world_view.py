@@ -1,5 +1,6 @@
 """What the server sends for the world view."""
 
+import json
 import random
 from contextlib import ExitStack
 
@@ -15,7 +16,7 @@ from ecstep.server.views.world.lines import lines_of, links_of
 from ecstep.server.views.world.marks import marks_of
 from ecstep.server.views.world.rows import Rows
 from ecstep.storage.inheritance import owner_of
-from support.server import open_tab, serving, text_of
+from support.server import open_tab, panels_in, serving, text_of
 from support.world_view import Picture, write_scenes
 
 PLAIN, FIRST_SHADE, LAST_SHADE = 24, 32, 63
@@ -253,12 +254,31 @@ def test_past_the_limit_a_sample_is_drawn_with_the_selected_entity(monkeypatch):
     assert marks_of(rows, axes, left_out).position_of(left_out) >= 0
 
 
+@pytest.mark.parametrize("unit", ["frame", "event"])
+def test_play_stops_where_continuing_to_a_breakpoint_would(look, unit):
+    played, continued = (look("range").do("break", on="value", name="Position.x > 12").tab for _ in range(2))
+    wanted = continued.do("continue", forward=True)
+    assert "has become true for Bullet" in wanted["notice"]
+    steps = [{"do": "step", "unit": unit, "forward": True, "playing": True}] * 40
+    reply = played.raw(json.dumps({"actions": steps}))
+    assert (reply["address"], reply["notice"], reply["stopped"]) == (
+        wanted["address"],
+        wanted["notice"],
+        True,
+    )
+    assert "log" in panels_in(reply)
+    after = played.raw(json.dumps({"actions": steps[:1]}))
+    assert after["address"] != reply["address"]
+    assert not after["stopped"]
+
+
 def test_playing_sends_only_the_picture_until_the_pause(look):
     picture = look("range")
     for _ in range(3):
         picture.step("frame", playing=True)
-        assert {name.partition("-")[0] for name in picture.sent} == {"world", "caption"}
+        assert {name.partition("-")[0] for name in picture.sent} == {"world", "caption", "strip"}
     assert picture.places["Bullet"] == (7, 0)
+    assert 'name="frame" value="4"' in picture.panels["strip"]
     assert picture.do("pause").address.endswith("at=4.start.0")
     fresh = look("range?at=4")
     for name in ("world", "world-paths", "stage", "caption", "timeline", "log"):

@@ -1,9 +1,13 @@
-"""The panels that are sent while frames play: only those of the picture, and the number of the frame."""
+"""The panels that are sent while frames play: those of the picture, the strip and the number of the frame."""
 
 from markupsafe import Markup
 
+from ...viewer.findings import findings_so_far
+from ...viewer.horizon import horizon
 from ...viewer.viewer import Viewer
 from ..render import render
+from ..strip import strip
+from ..withholding import is_asking
 from .panel import WORLD_PANELS, world_context
 
 
@@ -16,4 +20,8 @@ def playing_panels(viewer: Viewer) -> dict[str, Markup] | None:
     if context["world"] is None:
         return None
     panels = {name: render(name, **context) for name in WORLD_PANELS}
-    return panels | {"caption": render("world-playing", **context)}
+    found = findings_so_far(moment, horizon(viewer, moment))
+    return panels | {
+        "caption": render("world-playing", **context),
+        "strip": render("strip", strip=None if is_asking(viewer) else strip(viewer, moment, found)),
+    }
