@@ -1,8 +1,7 @@
 """The world view's canvas: what it paints, and how a viewer moves about in it."""
 
 import re
-from urllib.parse import urlencode
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
