@@ -1,6 +1,7 @@
 """The Python of a built site has 32 bits. Node.js runs it here, on the very files that a browser gets.
 
 With ECSTEP_CASES set to a folder of conformance suites, it plays all of them in place of a sample.
+pytest's -s then shows the counts after each suite.
 """
 
 import gzip
@@ -42,10 +43,8 @@ def test_the_conformance_cases_give_flecs_results_on_both_paths(site, tmp_path):
     (tmp_path / "files.bin").write_bytes(packed(files, level=1))
     (tmp_path / "driver.mjs").write_text(DRIVER, encoding="utf-8")
     shutil.copy(assets / "site" / "python.js", tmp_path / "python.mjs")
-    done = subprocess.run(
-        ["node", "driver.mjs", "1" if full else "12"], cwd=tmp_path, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
+    command = ["node", "driver.mjs", "1" if full else "12"]
+    done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, encoding="utf-8", check=True)
     print(result := json.loads(done.stdout))
     assert (result["bits"], result["wrong"]) == (32, [])
     assert result["vectorised"] > result["cases"] / 3 > 10

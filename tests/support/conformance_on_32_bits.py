@@ -1,6 +1,7 @@
 """Play conformance cases, and print what differs as JSON. The Python of a site runs this file."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -41,4 +42,5 @@ def main(every):
                     result["vectorised"] += _check(case, "edge" not in file.name) and is_vectorised
                 except Exception as error:
                     result["wrong"].append(f"{file.name} {case['name']} {is_vectorised=}: {error!r}"[:300])
+            print(f"After {file.name}, {is_vectorised=}: {result}", file=sys.stderr, flush=True)
     print(json.dumps(result))
