@@ -103,7 +103,7 @@ def _panel(moment: Moment) -> Panel:
     panel = Panel(lines=_output(moment))
     variables = variables_at(moment.recording, moment.step)
     if variables is None:
-        panel.remark = "No callback is running, so there are no variables."
+        panel.remark = "No callback is running."
         return panel
     for function in variables.functions:
         values = _values(moment, function.values, function.changed)
