@@ -14,12 +14,13 @@ from typing import Any
 import msgspec
 
 from ..problems import Problem
+from ..runner import protocol
 from ..runner.runs import Runs
 from ..scenes.scene import Scene
 from ..scenes.sources import PythonScene
 from ..views.static_files import FOLDER
 from .assets import licences, page_assets
-from .browser.library import SiteLibrary
+from .browser.library import SiteLibrary, declared_as_utf8
 from .browser.page import Page
 from .browser.runs import InlineRuns
 from .bundles import Files, bundles_of
@@ -46,6 +47,15 @@ def _digest(files: Files) -> str:
     return sha256(repr(digests).encode()).hexdigest()[:12]
 
 
+class _SilentRuns(Runs):
+    """What the scenes print would bury the command's own warnings."""
+
+    async def _load(
+        self, scene: Scene, silent: bool, first: protocol.WorkerLink | None = None
+    ) -> tuple[protocol.WorkerLink, protocol.Loaded]:
+        return await super()._load(scene, silent=True, first=first)
+
+
 class _Builder:
     def __init__(self, library: SiteLibrary, time_limit: float, tell: Callable[[str], None]) -> None:
         self.library, self.time_limit, self.tell = library, time_limit, tell
@@ -60,7 +70,8 @@ class _Builder:
             if isinstance(scene, PythonScene):
                 entry["text"] = scene.path.read_bytes().decode(errors="replace")
                 with suppress(SyntaxError, UnicodeError):  # its page says what is wrong with it
-                    entry["text"] = decode_source(scene.path.read_bytes())
+                    entry["text"] = declared_as_utf8(decode_source(scene.path.read_bytes()))
+                entry["version"] = _digest({"": entry["text"].encode()})
                 entry["isForEditing"] = scene.looks_like_exercise or scene is self.library.blank
 
     def course_files(self) -> Files:
@@ -88,10 +99,9 @@ class _Builder:
         """A course's scenes run in processes, as anywhere else. The built-in ones need none."""
         for number, scene in enumerate(self.library.published):
             self.tell(f"Drawing the first steps of {scene.name}")
-            limit = self.time_limit
-            runs = (
-                Runs(limit, keep_spare=False) if scene.is_in_course else InlineRuns(self.library, Page(), 60)
-            )
+            runs: Runs = InlineRuns(self.library, Page(), 60)
+            if scene.is_in_course:
+                runs = _SilentRuns(self.time_limit, keep_spare=False)
             try:
                 preview = self.previews[scene] = await preview_of(self.library, runs, scene)
             except Problem as problem:

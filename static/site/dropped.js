@@ -5,7 +5,9 @@ import { ROOT } from "./places.js";
 import settings from "./settings.js";
 
 const MOST_MEGABYTES = 200; // the engine has 32 bits, and needs several times a file's size
-let latest = null;
+// A file takes the place of the last one only once the engine has opened it.
+const [UNTRIED, OPENED] = ["untried", "dropped"];
+const files = new Map();
 
 function inStore(mode, use) {
   return new Promise((resolve, reject) => {
@@ -22,9 +24,34 @@ function inStore(mode, use) {
   });
 }
 
-export async function droppedFile() {
-  latest ??= await inStore("readonly", (store) => store.get("dropped")).catch(() => null);
-  return latest;
+async function read(key) {
+  if (!files.has(key)) {
+    const stored = await inStore("readonly", (store) => store.get(key)).catch(() => null);
+    if (!files.has(key)) files.set(key, stored);
+  }
+  return files.get(key);
+}
+
+// Returns whether it is stored.
+function write(key, file) {
+  files.set(key, file);
+  return inStore("readwrite", (store) => store.put(file, key)).then(Boolean, () => false);
+}
+
+export const droppedFile = async () => (await read(UNTRIED)) ?? read(OPENED);
+export const isUntried = (file) => file === files.get(UNTRIED);
+
+export async function noteOutcome(file, hasOpened) {
+  await Promise.all([isUntried(file) && write(UNTRIED, null), hasOpened && write(OPENED, file)]);
+}
+
+async function textIn(file) {
+  const content = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(content);
+  } catch {
+    throw new Error("it is not UTF-8 text. Save it as UTF-8.");
+  }
 }
 
 async function take(file, onData) {
@@ -33,16 +60,11 @@ async function take(file, onData) {
     // Code from a file is treated as code from a link: it is shown first.
     const scenes = Object.keys(settings.scenes);
     const name = scenes.find((one) => settings.scenes[one].file === file.name) ?? settings.blank;
-    return location.assign(await linkTo(name, "", await file.text()));
+    return location.assign(await linkTo(name, "", await textIn(file)));
   }
   if (file.size > MOST_MEGABYTES * 1e6)
     throw new Error(`a browser can take ${MOST_MEGABYTES} MB. The ecstep command opens larger files.`);
-  latest = { name: file.name, content: await file.arrayBuffer() };
-  const isKept = await inStore("readwrite", (store) => store.put(latest, "dropped")).then(
-    Boolean,
-    () => false,
-  );
-  onData(isKept);
+  onData(await write(UNTRIED, { name: file.name, content: await file.arrayBuffer() }));
 }
 
 // `onData` is called for a file that is no code, with whether it will survive leaving the page.
@@ -57,7 +79,8 @@ export function listenToFiles(onData, onProblem) {
       if (!hasFiles(event)) return;
       event.preventDefault();
       event.stopPropagation(); // or the editor would insert its text
-      open(event.dataTransfer.files[0]);
+      if (event.dataTransfer.files.length > 1) onProblem("Drop one file at a time.");
+      else open(event.dataTransfer.files[0]);
     },
     { capture: true },
   );

@@ -64,6 +64,9 @@ function answersIn(doc) {
   }));
 }
 
+// Python refuses a mixture, so new lines are indented as the text's first block is.
+const indentOf = (text) => /^def .*:\n+([ \t]+)\S/m.exec(text)?.[1] ?? "    ";
+
 export function createEditor(parent, { nonce, onChange, onRun }) {
   const run = () => onRun() ?? true;
   const extensions = [
@@ -76,7 +79,7 @@ export function createEditor(parent, { nonce, onChange, onRun }) {
       { key: "Escape", run: (view) => view.contentDOM.blur() ?? true },
     ]),
     pythonLanguage,
-    indentUnit.of("    "),
+    indentUnit.compute(["doc"], ({ doc }) => indentOf(doc.toString())),
     indentOnInput(),
     syntaxHighlighting(highlighter),
     highlightSpecialChars(),

@@ -27,13 +27,22 @@ export function partsOfAddress(address) {
   return { name: decoded(name), view };
 }
 
+// On its way through mail or a chat, a link may be escaped as a whole, or as HTML.
+function pairsIn(fragment) {
+  const plain = fragment.includes("=") || !/%3D/i.test(fragment) ? fragment : decoded(fragment);
+  return plain.split(/&(?:amp;)*/);
+}
+
+// The code may have been wrapped and quoted, and what follows its last z is the rest of someone's sentence.
+const codeIn = (value) => /^[\w-]*z/.exec(decoded(value).replace(/[\s>\u00ad\u200b]/g, ""))?.[0] ?? "";
+
 export function partsOfPage(url) {
   const [folder, name = ""] = url.pathname.slice(ROOT.pathname.length).split("/");
-  const pairs = url.hash.slice(1).split("&");
+  const pairs = pairsIn(url.hash.slice(1));
   const code = pairs.find((pair) => pair.startsWith(`${CODE}=`));
   return {
     name: folder === "scene" ? decoded(name) : "",
     view: pairs.filter((pair) => pair !== code).join("&"),
-    code: code?.slice(CODE.length + 1),
+    code: code && codeIn(code.slice(CODE.length + 1)),
   };
 }

@@ -40,7 +40,8 @@ async function destination(action) {
   const { preview, view } = place;
   if (action.do === "goto")
     return { preview, view: view.step !== null && preview.views.find(({ step }) => step === action.step) };
-  const move = preview.actions.findIndex((one) => keyOf(one) === keyOf(action));
+  const { playing: _, ...step } = action; // a preview has no breakpoints for play to stop at
+  const move = preview.actions.findIndex((one) => keyOf(one) === keyOf(step));
   return { preview, view: preview.views[view.moves[move]] };
 }
 

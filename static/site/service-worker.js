@@ -47,6 +47,7 @@ addEventListener("fetch", (event) => {
   const name = url.pathname.slice(ROOT.pathname.length);
   if (/^(index\.html)?$/.test(name)) event.respondWith(page(request, "index.html"));
   else if (/^scene\/[^/]+\/(index\.html)?$/.test(name)) event.respondWith(page(request, SITE.anyScene));
+  else if (/^scene\/[^/]+$/.test(name)) event.respondWith(Response.redirect(new URL(`${name}/`, ROOT)));
   else if (/^(assets|runtime)-/.test(name))
     event.respondWith(cached(name).then((response) => response ?? fetch(request)));
 });

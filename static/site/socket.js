@@ -3,7 +3,7 @@
 import { showStatus } from "../status.js";
 import { listenToVotes } from "../votes.js";
 import { currentAddress, currentScene, setAddress } from "./address.js";
-import { droppedFile } from "./dropped.js";
+import { droppedFile, isUntried, noteOutcome } from "./dropped.js";
 import { startEngine } from "./engine.js";
 import { sanitised, showPanels } from "./panels.js";
 import { addressOf, isScene, pageOf, partsOfAddress, sceneCalled } from "./places.js";
@@ -30,6 +30,7 @@ let isEngineInStep = false; // it has opened the view that the page shows
 let failure = "";
 let wantsLines = false;
 let sentFile = null;
+let fileOnTrial = null;
 let heldNotice = linkProblem;
 let receiving = Promise.resolve();
 const listeners = [];
@@ -106,6 +107,7 @@ async function askEngine() {
     if (!file) return take({ error: NO_FILE });
     if (file !== sentFile) engine.giveDropped(file);
     sentFile = file;
+    if (isUntried(file)) fileOnTrial = file;
   }
   const names = [...(isEngineInStep ? unsent : saves.keys())];
   const texts = names.map((scene) => ({ scene, ...saves.get(scene) }));
@@ -121,8 +123,17 @@ function flush() {
   else root.removeAttribute("aria-busy");
 }
 
+// The engine holds one file. If it has refused the new one, the one on the screen is opened again.
+async function endTrial({ error }) {
+  await noteOutcome(fileOnTrial, !error);
+  fileOnTrial = null;
+  if (!error || currentScene() !== settings.dropped || !(await droppedFile())) return;
+  heldNotice = error;
+  waiting.unshift({ action: { do: "open", address: currentAddress() } });
+}
+
 async function take(reply) {
-  if (reply.progress) return showStatus(`${reply.progress}…`);
+  if (reply.progress) return inFlight && showStatus(`${reply.progress}…`);
   if (reply.unasked || "progress" in reply) return show({ ...reply, unasked: true });
   await show(
     reply,
@@ -135,6 +146,7 @@ async function take(reply) {
     setAddress(addressOf(name));
     waiting.unshift({ action: { do: "open", address: currentAddress() } });
   }
+  if (fileOnTrial) await endTrial(reply);
   [inFlight, wantsLines] = [null, false];
   noteRunning(null);
   showEngine("ready");
@@ -145,6 +157,7 @@ async function take(reply) {
 function forgetEngine() {
   waiting = [...(inFlight ?? []), ...waiting];
   [engine, starting, inFlight, sentFile, isEngineInStep] = [null, null, null, null, false];
+  fileOnTrial = null;
   root.dataset.stale = "";
 }
 

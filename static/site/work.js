@@ -53,13 +53,26 @@ export const publishedText = (name) => sceneCalled(name)?.text;
 export const startingText = (name) => (link?.name === name ? link.text : publishedText(name));
 export const textOf = (name) => read(keyOf(name)) ?? startingText(name);
 export const ownTextOf = (name) => read(ownKey(name));
-export const keep = (name, text) => write(keyOf(name), text, text === startingText(name));
-export const keepAsOwn = (name, text) => write(ownKey(name), text, text === publishedText(name));
+export const keep = (name, text) =>
+  link ? write(keyOf(name), text, text === startingText(name)) : keepAsOwn(name, text);
 export const hasUnstoredWork = () => [...unstored.keys()].some((key) => key !== RUNNING);
 export const editedScenes = () =>
   Object.keys(settings.scenes).filter(
     (name) => publishedText(name) !== undefined && ownTextOf(name) !== null,
   );
+
+// The visitor's text hides the published one, so they are told when the site has brought a newer one.
+const versionKey = (name) => `${PREFIX}version:${name}`;
+
+export function keepAsOwn(name, text) {
+  const isPublished = text === publishedText(name);
+  if (isPublished || ownTextOf(name) === null)
+    write(versionKey(name), sceneCalled(name).version, isPublished);
+  return write(ownKey(name), text, isPublished);
+}
+
+export const isOutdated = (name) =>
+  !link && ![null, sceneCalled(name)?.version].includes(read(versionKey(name)));
 
 // A text that has brought the whole tab down must not do so again by itself after a reload.
 const RUNNING = `${PREFIX}running`;

@@ -37,6 +37,7 @@ function showState() {
   part.state.textContent = state;
   part.unstored.hidden = !work.hasUnstoredWork();
   part.unstored.textContent = UNSTORED;
+  part.outdated.hidden = !(isEdited && work.isOutdated(name));
   part.reset.textContent = wasReset ? "Undo reset" : "Reset";
   part.reset.disabled = !(isEdited || wasReset);
   part.question.hidden = !isAsking;
@@ -48,7 +49,8 @@ function showState() {
 function problemItem({ line, severity, message }) {
   const button = Object.assign(document.createElement("button"), { type: "button", className: severity });
   const place = Object.assign(document.createElement("b"), { textContent: line ? `Line ${line}` : "Error" });
-  button.append(place, ` ${message}`);
+  const start = `${sceneCalled(name).file}:${line}: `;
+  button.append(place, ` ${message.startsWith(start) ? message.slice(start.length) : message}`);
   button.title = message;
   button.addEventListener("click", () => line && editor.goToLine(line));
   return button;
@@ -108,6 +110,7 @@ async function setOpen(open) {
 async function toggle() {
   if (panel.hidden || part.toggle.disabled) return;
   await setOpen(!isOpen());
+  panel.scrollIntoView({ block: "nearest" }); // on a phone, it has moved to the top of the page or back
   if (isOpen() && matchMedia("(hover)").matches) editor?.focus();
 }
 

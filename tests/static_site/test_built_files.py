@@ -57,6 +57,7 @@ def test_only_what_the_scenes_use_is_published(site):
         f"course/{name}" for name in ("1 fleet #1.py", "2-harbour.json", "names.txt", "shipyard.py")
     }
     assert "also published, as a scene uses them: names.txt, shipyard.py." in site.said
+    assert "Sailing" not in site.said  # what a scene prints would bury such notes
     for file in filter(Path.is_file, site.folder.rglob("*")):
         content = gzip.decompress(file.read_bytes()) if file.suffix == ".bin" else file.read_bytes()
         assert b"a secret draft" not in content, file

@@ -12,6 +12,7 @@ from ecstep.recording import codec
 from ecstep.server.runner.determinism import bare
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes.curriculum import exercise_file
+from ecstep.server.site.browser import inline_worker
 from ecstep.server.site.browser.library import SiteLibrary
 from ecstep.server.site.browser.links import relinked
 from ecstep.server.site.browser.page import Page
@@ -99,6 +100,21 @@ def test_a_scene_with_a_loop_of_its_own_is_run_again_to_get_further(library_of, 
     assert bare(steps(inline)) == bare(steps(process))
 
 
+def test_such_a_scene_reaches_a_far_frame_in_one_attempt_and_reports_on_the_way(library_of, monkeypatch):
+    monkeypatch.setattr(inline_worker, "SLICE_SECONDS", 0)
+    library, told = library_of(own=counting(tail="while True: world.progress()")), []
+
+    async def main():
+        run = await InlineRuns(library, Page(told.append), 60).open(library.find("own"), {}, 0)
+        told.clear()
+        await advanced(run, 300)
+
+    asyncio.run(main())
+    reports = [json.loads(one["reply"])["progress"] for one in told if "reply" in one]
+    assert reports.count("Running the scene's own loop: frame 30") == 1
+    assert "Running the scene's own loop: frame 300" in reports
+
+
 def test_such_a_scene_is_stopped_if_it_does_not_do_the_same_again(library_of):
     library = library_of(own=counting("import os", "os.urandom(4)[0]", "while True: world.progress()"))
 
@@ -152,6 +168,12 @@ def test_a_saved_text_runs_at_the_same_place_and_its_errors_have_lines(library_o
     assert [(mark[:2], "SyntaxError" in mark[2]) for mark in unloadable["marks"]] == [([7, "error"], True)]
     assert [(mark[:2], "NameError" in mark[2]) for mark in failing["marks"]] == [([7, "error"], True)]
     assert (mended["marks"], mended["line"]) == ([], 7)
+
+
+def test_a_saved_text_is_read_as_it_was_typed_whatever_encoding_it_declares(library_of):
+    text = counting("# -*- coding: latin-1 -*-").replace("Ship", "Möwe")
+    _, saved = replies(library_of(own=counting()), "/scene/own", {"text": text})
+    assert 'data-entity="Möwe"' in saved["panels"]["stage"]
 
 
 def test_a_text_that_has_hung_an_engine_is_not_run_and_the_original_is_shown(library_of):

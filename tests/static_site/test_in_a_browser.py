@@ -64,7 +64,7 @@ def test_a_student_edits_a_lesson_solves_an_exercise_and_shares_it(host, tab):
 
     broken = FASTER.replace("+= 70", "+= = 70")
     assert tab.run(broken).values["Ship"] == ["70", "0"]
-    expect(tab.editor).to_contain_text(f"Line {line_of(broken, '+= = 70')} commands.py")
+    expect(tab.editor).to_contain_text(f"Line {line_of(broken, '+= = 70')} SyntaxError")
     expect(tab.editor.locator(".cm-lint-marker-error")).to_have_count(1)
 
     page.get_by_role("link", name="Exercise: ").click()
@@ -90,6 +90,9 @@ def test_a_student_edits_a_lesson_solves_an_exercise_and_shares_it(host, tab):
     expect(tab.status).to_contain_text("SyntaxError")
     assert tab.downloaded()[1] == broken
     assert tab.go("tables").tables
+    page.goto(f"{host.url}scene/basics")
+    expect(page).to_have_url(re.compile("scene/basics/"))
+    assert tab.engine_ready().tables
     host.is_down = False
     tab.errors[:] = [error for error in tab.errors if "Failed to load resource" not in error]
 
@@ -174,6 +177,11 @@ def test_it_shows_what_the_server_shows_and_opens_files(host, tab, debugger, tmp
     assert tab.settled().tables
     tab.drop("notes.ecstep", b"no recording")
     expect(tab.status).to_contain_text("notes.ecstep")
+    tab.settled()
+    assert tab.press("f").tables  # a file that is refused does not take the place of the last one
+    expect(page.locator("h1")).to_have_text("game.trace")
+    tab.drop("wide.py", "def scene(world): pass".encode("utf-16"))
+    expect(tab.status).to_contain_text("Save it as UTF-8")
     assert [request for request in host.requests[asked:] if "/assets-" not in request] == []
 
 
@@ -183,12 +191,12 @@ def test_an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):
     problems = tab.editor.get_by_role("status")
 
     tab.run(LOOPING.format("while True: pass"))
-    expect(problems).to_contain_text(f"Line 7 my_scene.py:7: The scene ran for {TIME_LIMIT} s")
+    expect(problems).to_contain_text(f"Line 7 The scene ran for {TIME_LIMIT} s")
 
     # Python looks at no signal inside this call, so the page has to end the whole engine.
     stuck = "import itertools\n" + LOOPING.format("sum(itertools.repeat(0))")
     tab.run(stuck)
-    expect(problems).to_contain_text(f"Line 8 my_scene.py:8: The scene did not answer for {TIME_LIMIT} s")
+    expect(problems).to_contain_text(f"Line 8 The scene did not answer for {TIME_LIMIT} s")
     assert tab.downloaded()[1] == stuck
 
     tab.run(LOOPING.format("it[Position].x += 3"))
@@ -216,3 +224,54 @@ def test_a_damaged_link_says_so_and_shows_the_lesson(host, tab):
     host.has_engine.clear()
     assert tab.open("commands", "scene-code=eJwAAAAz").tables
     expect(tab.status).to_contain_text("cut off or damaged")
+
+
+def test_a_link_survives_mail_and_chat(host, tab):
+    host.has_engine.clear()
+    tab.open("commands", AFTER_MOVE)
+    tab.write(FASTER)
+    page, view = tab.shared_link().split("#")
+    for altered in (
+        view.replace("&", "&amp;"),
+        quote(view, safe=""),
+        f"{view[:-50]}%0D%0A%3E%20{view[-50:]}",
+        f"{view}).",
+    ):
+        tab.page.goto("about:blank")
+        tab.page.goto(f"{page}#{altered}")
+        expect(tab.editor).to_contain_text("has not run")
+        assert tab.downloaded()[1] == FASTER, altered
+
+
+def test_a_lesson_plays_before_the_engine_has_come(host, tab):
+    host.has_engine.clear()
+    tab.open("commands")
+    tab.page.keyboard.press("Space")
+    expect(tab.page).to_have_url(re.compile("at=1"))
+    expect(tab.page.locator('[data-entity="Ship"]')).to_contain_text("1")
+    expect(tab.status).not_to_contain_text("needs the engine")
+
+
+def test_a_new_line_is_indented_as_the_text_is(host, tab):
+    host.has_engine.clear()
+    tab.open("my-scene")
+    tab.write("def scene(world):\n\tif world:")
+    tab.page.keyboard.press("Enter")
+    assert tab.downloaded()[1] == "def scene(world):\n\tif world:\n\t\t"
+
+
+def test_a_student_is_told_when_the_scene_that_they_edited_has_been_published_anew(host, tab):
+    host.has_engine.clear()
+    tab.open("commands")
+    tab.write(FASTER)
+    notice = tab.editor.get_by_text("The site has a newer version")
+    expect(notice).to_be_hidden()
+    tab.page.evaluate(
+        "localStorage.setItem(`ecstep:${new URL('../../', location).pathname}:version:commands`, 'earlier')"
+    )
+    tab.page.reload()
+    expect(notice).to_be_visible()
+    assert tab.downloaded()[1] == FASTER
+    tab.editor.get_by_role("button", name="Reset").click()
+    tab.write(FASTER)
+    expect(notice).to_be_hidden()

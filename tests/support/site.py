@@ -38,6 +38,7 @@ def scene(world):
     @world.system("Position")
     def Sail(it):
         it[Position].x += 1
+        print("Sailing")
 ''',
     "shipyard.py": "FAR = 2**40\n",
     "names.txt": "Argo Nina\n",

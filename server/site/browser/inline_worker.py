@@ -1,7 +1,7 @@
 """A worker that is no process: it runs the scene in this interpreter, whenever it is asked for a reply.
 
 It can pause only between its own calls of `progress`. So a scene that has a loop of its own runs some way
-ahead and is then abandoned. To get further it is run again from the start, and each time further ahead.
+past the frame that is wanted, and is then abandoned. To get further it is run again from the start.
 """
 
 import asyncio
@@ -29,6 +29,9 @@ from .page import Page
 from .surroundings import Surroundings
 
 _FRAMES_AHEAD = 16
+_PATIENCE = (
+    2  # in time limits: how long the page is kept waiting for a frame that such a loop has not reached
+)
 _NOT_REPEATABLE = (
     "This scene calls progress() in a loop of its own, which a browser cannot pause. It was run again to "
     "get further, and gave different events. Seed its random numbers, or leave the loop to ecstep."
@@ -56,7 +59,7 @@ class _Attempt(Execution):
         self._is_in_scene = self._is_listening = False
 
     def run(self, work: Callable[[], object]) -> None:
-        self._since = self._caught_up_at = time.monotonic()
+        self._since = self._caught_up_at = self._arrived_at = self._told_at = time.monotonic()
         self._most_memory = max(self._load.memory_limit, self._page.memory_in_use())
         with self._surroundings.entered(), self._watched(), suppress(_Leave):
             if not self._is_listening:
@@ -155,20 +158,33 @@ class _Attempt(Execution):
             self._keep_up_with_loop()
         self._frame, self._digest = frame, 0
 
+    def _deadline(self) -> float:
+        """The next attempt repeats all this one's work, so the longer that is, the further it goes on."""
+        repeating = self._caught_up_at - self._since
+        if self._frame < self._wanted:
+            return self._caught_up_at + repeating + _PATIENCE * self._load.time_limit
+        return self._arrived_at + SLICE_SECONDS + max(repeating, (self._arrived_at - self._since) / 4)
+
     def _keep_up_with_loop(self) -> None:
         now = time.monotonic()
+        if self._frame <= max(self._wanted, len(self._digests) - 1):
+            self._arrived_at = now
         if self._frame < len(self._digests):
             if self._digest != self._digests[self._frame]:
                 self.end(_NOT_REPEATABLE, None)
             self._caught_up_at, self.bytes_in_slice = now, 0
         else:
             self._digests.append(self._digest)
-            is_late = now - self._caught_up_at > SLICE_SECONDS + self._caught_up_at - self._since
+            is_late = now > self._deadline()
             is_far = self._frame >= 2 * self._wanted + _FRAMES_AHEAD
             # Without the frames that were asked for, the next attempt would follow at once.
             if is_far or self.bytes_in_slice > 4 * SLICE_BYTES or (is_late and self._frame >= _FRAMES_AHEAD):
                 self.is_abandoned = True
                 self.leave()
+        if now - self._told_at > SLICE_SECONDS:
+            self._told_at = now
+            doing = "Checking that the scene repeats" if self._load.silent else "Running the scene's own loop"
+            self._page.tell_progress(f"{doing}: frame {self._frame:,}")
         self.watchdog.reset()
 
 
@@ -191,7 +207,8 @@ class InlineWorker:
         self._digests: list[int] = []
         self._attempt: _Attempt | None = None
         self._is_closed = False
-        self._wanted, self._slice_end = 0, 0.0
+        self._wanted = self._furthest_wanted = 0
+        self._slice_end = 0.0
 
     @property
     def is_running(self) -> bool:
@@ -204,6 +221,7 @@ class InlineWorker:
             self._start = request
         else:
             self._wanted, self._slice_end = request.frame, 0.0
+            self._furthest_wanted = max(self._furthest_wanted, request.frame)
 
     async def receive(self, time_limit: float) -> protocol.Reply:
         self._slice_end = self._slice_end or time.monotonic() + SLICE_SECONDS
@@ -214,7 +232,7 @@ class InlineWorker:
             reply = self._replies.popleft()
             if not isinstance(reply, protocol.Paused) or reply.frame >= self._wanted:
                 return reply
-            if time.monotonic() > self._slice_end:
+            if not self._replies and time.monotonic() > self._slice_end:  # what has run is handed over first
                 await asyncio.sleep(0)
                 return reply
         return protocol.Stopped("ecstep has stopped the scene.")
@@ -227,7 +245,7 @@ class InlineWorker:
         elif attempt.is_over:
             self._is_closed = True
         elif not attempt.has_begun:
-            attempt.run(lambda: attempt.begin(self._start, self._wanted))
+            attempt.run(lambda: attempt.begin(self._start, self._furthest_wanted))
         else:
             attempt.run(attempt.run_frame)
 

@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import re
 from itertools import count
 from pathlib import Path
 
@@ -24,6 +25,12 @@ _STARTER = '''def scene(world):
         for entity in it:
             entity.add(Moving)
 '''
+_ENCODING = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", re.ASCII)
+
+
+def declared_as_utf8(text: str) -> str:
+    """The editor saves UTF-8, which Python would misread under a line such as `# coding: latin-1`."""
+    return _ENCODING.sub(r"\1utf-8", text)
 
 
 class SiteLibrary(Library):

@@ -1,6 +1,7 @@
 """The page, as the engine sees it from inside its web worker."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,10 @@ class Page:
     memory_in_use: Callable[[], int] = lambda: 0
     wants_lines: bool = False  # to find the line on which a scene hung an earlier engine
     _files: dict[str, asyncio.Future[bytes | None]] = field(default_factory=dict)
+
+    def tell_progress(self, words: str) -> None:
+        """For work during which the connection cannot report by itself."""
+        self.tell({"reply": json.dumps({"progress": words})})
 
     async def file_of(self, scene: str) -> bytes | None:
         """None if the page cannot get it."""

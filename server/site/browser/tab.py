@@ -17,7 +17,7 @@ from ...scenes.scene import Scene
 from ...viewer.actions import Open, decode
 from ...viewer.address import Address
 from ...views.panels import panels
-from .library import SiteLibrary
+from .library import SiteLibrary, declared_as_utf8
 from .links import relinked
 from .marks import current_line, error_mark, marks_of
 from .page import Page
@@ -83,7 +83,7 @@ class Tab(Connection):
 
     def _save(self, save: Save) -> Scene:
         scene = self._library.find(save.scene)
-        self._library.save(scene, save.text.encode(errors="replace"))
+        self._library.save(scene, declared_as_utf8(save.text).encode(errors="replace"))
         self._library.refusals[scene] = save.refusal
         return scene
 
