@@ -1,5 +1,6 @@
 """What every kind of finding has in common: it looks at frames, and groups what it meets by cause."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -30,6 +31,11 @@ class Cause:
     count: int = 0
     entities: dict[int, None] = field(default_factory=dict)  # an ordered set
     arrays: list[Array] = field(default_factory=list)
+
+    def sentences(self) -> Words:
+        """The words may open with “the scene”, or with a user's name, which keeps its case."""
+        what, cure = self.words()
+        return re.sub(r"^(the|an) ", lambda article: article[0].capitalize(), what), cure
 
     def affect(self, entities: Entities) -> None:
         if not isinstance(entities, np.ndarray):
@@ -89,7 +95,7 @@ class Check(ABC):
     def findings(self) -> list[Finding]:
         found = []
         for (severity, _), cause in self.causes.items():
-            steps, (what, cure) = sorted(cause.steps), cause.words()
+            steps, (what, cure) = sorted(cause.steps), cause.sentences()
             affected = self.affected(cause)
             found.append(Finding(self.kind, severity, steps[0], what, cure, steps, cause.count, affected))
         return found

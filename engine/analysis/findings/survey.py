@@ -114,7 +114,7 @@ class Survey:
             step = before.step
         else:
             step, last_frame = steps[0], last.frame
-        what, cure = cause.words()
+        what, cure = cause.sentences()
         finding = Finding(check.kind, key[0], step, what, cure, [], cause.count, check.affected(cause))
         if known.versions and (what, cure) == (before.what, before.cure):
             finding.what, finding.cure = before.what, before.cure  # so that the versions share their text
