@@ -165,7 +165,9 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
 
 
 @_if_inferred(ev.ColumnWritten)
-def _(event: ev.ColumnWritten, names: Catalog) -> Words:
+def _(event: ev.ColumnWritten, names: Catalog) -> Words | None:
+    if event.base:
+        return None
     field, rows = names.field(event.id, event.field), w.counted(event.count, "row")
     return Words(f"write {field} in {rows}", f"{field} changes in {rows} of {w.store(names, event.store)}.")
 

@@ -218,6 +218,22 @@ def test_many_entities_share_their_steps():
     assert "has no end mark" in recording.warning
 
 
+def test_a_prefabs_value_is_copied_with_the_move_and_is_no_write():
+    recording = recorded("orchard")
+    assert captions(recording, ev.EffectsExpected) == [
+        f"Sprout has queued something: the merge will have the effect “{effect}” on 210 entities."
+        for effect in ("remove Seed", "add (IsA, Tree)")
+    ]
+    ((step, copy),) = steps_of(recording, ev.ColumnWritten)
+    assert (copy.base, copy.new.tolist()) == (named(recording, "Tree"), [3] * 210)
+    assert type(recording.event(recording.cause_of(step))) is ev.RowsMoved
+    assert captions(recording, ev.ColumnWritten)[0].endswith("take the value that their prefab Tree has.")
+    assert captions(recording, ev.ValueSet) == ["Apple's own Height starts as a copy of Tree's: metres=3."]
+    (finding,) = diagnose(recording)
+    assert finding.what.startswith("The program changes Pear's Height.metres as a column.")
+    assert finding.count == 1
+
+
 def test_an_effect_that_either_of_two_systems_may_have_queued_names_both():
     recording = recorded("swarm")
     commands = [event.command for _, event in steps_of(recording, ev.EffectExpected)]

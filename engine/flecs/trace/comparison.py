@@ -1,7 +1,7 @@
 """Compare the replay with the program's real storage, and add the steps that make them equal."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from ...recording.checks import require
 from ...storage.bulk import are_distinct
 from .ids import Shape
 from .mirror import Mirror
+from .moves import Moves, move_many, move_one
 from .replayed import Cause, Replayed, differs
 
 FEW = 16  # up to this many entities, each gets steps of its own
+Why: TypeAlias = Literal["unseen", "paused"]  # a change is unexplained
 
 
 class Change(NamedTuple):
@@ -37,7 +39,7 @@ class Comparison:
         self._world, self._mirror = world, mirror
         self._sparse: dict[int, dict[Shape, None]] = {}  # the shapes of each DontFragment kind
 
-    def everything(self, why: Literal["unseen", "paused"] = "unseen") -> None:
+    def everything(self, why: Why = "unseen") -> None:
         """Compare where no system can have made a difference."""
         if why == "unseen":
             self.new_entities(None)
@@ -87,43 +89,52 @@ class Comparison:
         if root in self._mirror.changed:
             real = self._mirror.entities(root)
             require(real.all(), "an entity is 0")
-            self._place(dict.fromkeys(real[~world.storage.index.are_alive(real)].tolist(), root), creator)
+            self._place(Moves.of({root: real[~world.storage.index.are_alive(real)]}), creator)
 
-    def rows(self, why: Literal["unseen", "paused"] = "unseen") -> bool:
+    def rows(self, why: Why = "unseen") -> bool:
         """Say whether any row has moved without explanation."""
         world = self._world
-        arrivals: dict[int, Shape | None] = {}
+        arrivals: dict[Shape | None, Array] = {}
         leavers: list[int] = []
         uneven = []
         for shape in self._tables():
             real, held = self._mirror.entities(shape), self._held(shape)
             if not np.array_equal(real, held):
                 require(real.all() and are_distinct(real), "an entity is 0, or in two rows")
-                arrivals.update(dict.fromkeys(real[~np.isin(real, held)].tolist(), shape))
+                arrivals[shape] = real[~np.isin(real, held)]
                 leavers += held[~np.isin(held, real)].tolist()
                 uneven.append((shape, real))
             if shape is world.ids.root and world.stand_ins:
                 world.stand_ins.difference_update(real.tolist())
-        gone = [one for one in leavers if one not in arrivals and one not in world.stand_ins]
-        cause = self._unexplained([*gone, *arrivals], why)
-        self._place(dict.fromkeys(gone), cause)
-        self._place(arrivals, cause)
+        cause = self._move_unexplained(Moves.of(arrivals), leavers, why) if uneven else None
         for shape, real in uneven:
             if shape.table and not np.array_equal(real, self._held(shape)):
                 cause = world.do(ev.RowsReordered(shape.table, real), cause)
         for kind, shapes in self._sparse_kinds().items():
             self._holders(kind, shapes, why)
-        if cause:  # nothing is known of how these got their values
-            for unset in world.unset.values():
-                for entity in arrivals:
-                    unset.pop(entity, None)
         return bool(cause)
 
-    def _place(self, places: dict[int, Shape | None], cause: Cause) -> None:
-        for part in [places] if len(places) > FEW else [{one: places[one]} for one in places]:
-            self._world.place(part, cause)
+    def _move_unexplained(self, arrivals: Moves, leavers: list[int], why: Why) -> Cause:
+        world, arrived = self._world, set(arrivals.entities.tolist())
+        require(len(arrived) == len(arrivals.entities), "an entity is in two tables")
+        gone = np.array(
+            [one for one in leavers if one not in arrived and one not in world.stand_ins], ev.ENTITY
+        )
+        cause = self._unexplained(np.concatenate([gone, arrivals.entities]), why)
+        self._place(Moves.of({None: gone}), cause)
+        self._place(arrivals, cause)
+        for id_ in world.unset:  # nothing is known of how these got their values
+            world.mark_as_set(arrived, id_)
+        return cause
 
-    def _holders(self, kind: int, shapes: dict[Shape, None], why: Literal["unseen", "paused"]) -> None:
+    def _place(self, moves: Moves, cause: Cause) -> None:
+        if len(moves.entities) > FEW:
+            move_many(self._world, moves, cause)
+            return
+        for entity, choice in zip(moves.entities.tolist(), moves.choices.tolist(), strict=True):
+            move_one(self._world, entity, moves.shapes[choice], cause)
+
+    def _holders(self, kind: int, shapes: dict[Shape, None], why: Why) -> None:
         world, real = self._world, dict[tuple[int, Id], None]()
         for shape in list(shapes):
             id_, entities = world.ids.id_of(shape.ids[0]), self._mirror.entities(shape).tolist()
@@ -142,7 +153,7 @@ class Comparison:
         for entity, id_ in gained:
             world.gain(entity, id_, cause)
 
-    def _unexplained(self, entities: list[int] | Array, why: Literal["unseen", "paused"]) -> Cause:
+    def _unexplained(self, entities: list[int] | Array, why: Why) -> Cause:
         if not len(entities):
             return None
         return self._world.steps.add(ev.Unexplained(np.array(entities, ev.ENTITY), why))
@@ -212,7 +223,7 @@ class Comparison:
                     if len(picks):
                         yield Change(sparse.id, id_, field, rows[picks], real[name][picks])
 
-    def explain_nothing(self, changes: list[Change], why: Literal["unseen", "paused"] = "unseen") -> None:
+    def explain_nothing(self, changes: list[Change], why: Why = "unseen") -> None:
         if changes:
             stores = [self._world.storage.store(change.store) for change in changes]
             entities = [store.entities[one.rows] for store, one in zip(stores, changes, strict=True) if store]

@@ -7,17 +7,23 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TypeAlias
 
+import numpy as np
+
 from ... import events as ev
+from ...events.fields import Array
 from ...events.ids import NO_ID, Id
+from ...storage.inheritance import copied
 from . import records as rec
+from .changes import Changes
 from .ids import Shape
+from .moves import among
 from .replayed import Cause, Replayed
 from .steps import Author
 
 Key: TypeAlias = tuple[int, int]  # a marker's worker and serial number
 
 
-def markers_of(records: list[rec.Happening]) -> list[Key | None]:
+def markers_of(records: list[rec.Happening | Changes]) -> list[Key | None]:
     """For each record, the next marker whose callback or observer had started by then."""
     keys: list[Key | None] = []
     ahead: list[Key] = []
@@ -67,15 +73,28 @@ class Effects:
         is_known = self._world.is_alive(entity) and entity not in self.unborn
         return bool(self.author) and not self.observers and is_known
 
+    def are_queued(self, entities: Array) -> Array:
+        if not self.author or self.observers:
+            return np.zeros(len(entities), bool)
+        is_alive = self._world.storage.index.are_alive(entities)
+        return is_alive & ~among(entities, self.unborn) if self.unborn else is_alive
+
     def of_move(self, entity: int, shape: Shape | None) -> list[tuple[ev.Op, Id]]:
-        """Return the effects that take the entity to this table, or delete it."""
+        """Return the effects that take the entity to this table, or delete it.
+
+        What a new base brings along is part of the effect that adds the base.
+        """
         world = self._world
         if shape is None or shape.is_hidden:
             return [("delete", NO_ID)] if shape is None else []
-        had, has = world.storage.table_of(entity).type, world.ids.type_of(shape)
-        removed: list[tuple[ev.Op, Id]] = [("remove", id_) for id_ in had if id_ not in has]
-        added: list[tuple[ev.Op, Id]] = [("add", id_) for id_ in has if id_ not in had]
-        return [effect for effect in removed + added if effect[1][0] != world.registry.depth]
+        table, registry = world.storage.table_of(entity), world.registry
+        has = world.ids.type_of(shape)
+        gained = [id_ for id_ in has if id_ not in table.ids]
+        bases = [target for kind, target in gained if kind == registry.is_a]
+        brought = {id_ for base in bases for id_ in copied(world.storage, table.ids, base)}
+        removed: list[tuple[ev.Op, Id]] = [("remove", id_) for id_ in table.type if id_ not in has]
+        added: list[tuple[ev.Op, Id]] = [("add", id_) for id_ in gained if id_ not in brought]
+        return [effect for effect in removed + added if effect[1][0] != registry.depth]
 
     def land(self, command: ev.Command | ev.BulkCommand, is_folded: bool = False) -> ev.Event:
         """Put an effect in its author's slot, and give it its turn here."""

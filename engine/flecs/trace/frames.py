@@ -24,7 +24,7 @@ class _Part:
     """The records of one system, or of the time before, between or after systems."""
 
     started: rec.Started | None = None
-    happenings: list[rec.Happening] = field(default_factory=list)
+    happenings: list[rec.Happening | rec.Undecoded] = field(default_factory=list)
     visits: list[rec.Visit] = field(default_factory=list)
     storage: list[rec.Rows | rec.Cells] = field(default_factory=list)
     has_seen_tables: bool = False
@@ -81,7 +81,14 @@ class Frames:
         for record in records:
             part = parts[-1]
             match record:
-                case rec.Placed() | rec.Values() | rec.Observed() | rec.Returned() | rec.Marker():
+                case (
+                    rec.Undecoded()
+                    | rec.Placed()
+                    | rec.Values()
+                    | rec.Observed()
+                    | rec.Returned()
+                    | rec.Marker()
+                ):
                     part.happenings.append(record)
                 case rec.Rows() | rec.Cells():
                     part.storage.append(record)

@@ -1,21 +1,24 @@
 """Turn the moves, sets and observer runs of a trace into steps. In a merge, they also fill the queue."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 from ... import events as ev
 from ...events.fields import Values
 from ...events.ids import NO_ID, Id
 from ...recording.checks import require
 from . import records as rec
+from .changes import Changes
 from .effects import Effects, Key, markers_of
 from .ids import Shape, TracedId
+from .moves import is_in, move_one
+from .prefabs import copy_to_one
 from .replayed import Replayed
 from .steps import Author
 from .systems import Systems
-from .together import Places, Sets, change_together
+from .together import change_together
 
 MOST_SINGLE = 200  # entities of one callback that get steps of their own
 MOST_SINGLE_IN_ALL = 2_000  # where a merge has more moves and sets, that limit is MOST_SINGLE_AMONG_MANY
@@ -28,102 +31,95 @@ class _Set(NamedTuple):
     data: bytes
 
 
-def _is_move_or_set(record: rec.Happening) -> TypeGuard[rec.Placed | rec.Values]:
-    return type(record) is rec.Placed or (type(record) is rec.Values and record.report == rec.Report.SET)
+def _decoded(records: list[rec.Happening | rec.Undecoded]) -> Iterator[rec.Happening | Changes]:
+    """Adjacent moves and sets stay together if they are about many entities."""
+    total = sum(one.size for one in records if type(one) is rec.Undecoded)
+    most = MOST_SINGLE if total <= MOST_SINGLE_IN_ALL else MOST_SINGLE_AMONG_MANY
+    for _, group in groupby(records, type):
+        runs = []  # a table's declaration has divided them
+        for record in group:
+            if isinstance(record, rec.Undecoded):
+                runs.append(record)
+            else:
+                yield record
+        if runs:
+            starts = [at for one in runs for at in one.starts]
+            run = rec.Undecoded(runs[0].block, starts, sum(one.size for one in runs))
+            if run.size > most and (changes := Changes(run)).entity_count() > most:
+                yield changes
+            else:
+                yield from rec.decoded(run)
+
+
+def _new_and_hidden(world: Replayed, records: list[rec.Happening | Changes]) -> set[int]:
+    """A new component or system passes through ordinary tables before it turns out to be one."""
+
+    def is_hidden(table: int) -> bool:
+        return table != rec.NONE and world.ids.shape(table).is_hidden
+
+    found: set[int] = set()
+    for record in records:
+        moves: Iterable[tuple[int, int]] = ()
+        if type(record) is rec.Placed:
+            moves = ((entity, record.table) for entity in record.entities)
+        elif type(record) is Changes and (found or any(map(is_hidden, set(record.tables.tolist())))):
+            moves = zip(record.movers.tolist(), record.tables.tolist(), strict=True)
+        for entity, table in moves:
+            if is_hidden(table) and not world.is_alive(entity):
+                found.add(entity)
+            else:
+                found.discard(entity)
+    return found
 
 
 class Happenings:
     """Goes once through the records of one system, one merge, or the time between two frames."""
 
     def __init__(
-        self, world: Replayed, systems: Systems, records: list[rec.Happening], effects: Effects | None = None
+        self,
+        world: Replayed,
+        systems: Systems,
+        records: list[rec.Happening | rec.Undecoded],
+        effects: Effects | None = None,
     ) -> None:
-        self._world, self._steps, self._systems, self._records = world, world.steps, systems, records
+        self._world, self._steps, self._systems = world, world.steps, systems
+        self._records = list(_decoded(records))
         self._effects = effects or Effects(world)
-        self._keys = markers_of(records) if self._effects.is_merge else [None] * len(records)
+        self._keys = markers_of(self._records) if self._effects.is_merge else [None] * len(self._records)
+        self._hidden = _new_and_hidden(world, self._records)
         self._serials: list[int] = []  # of the observers that have not returned yet
         self._latest: dict[int, ev.Event] = {}  # each entity's last change, which its observers follow from
         self._announced: dict[tuple[int, Id], Key | None] = {}
         self._early_turns: dict[tuple[int, Id], ev.Event] = {}  # of sets that have moved their entity
         self._sets: dict[tuple[int, int], list[_Set]] = {}  # in a merge, by entity and traced id
-        moves = [record for record in records if type(record) is rec.Placed]
-        last_tables = {entity: move.table for move in moves for entity in move.entities}
-        # A new component or system passes through ordinary tables before it turns out to be one.
-        self._hidden = {
-            entity
-            for entity, table in last_tables.items()
-            if table != rec.NONE and world.ids.shape(table).is_hidden and not world.is_alive(entity)
-        }
+        for at, record in enumerate(self._records if self._effects.is_merge else ()):
+            if type(record) is rec.Values and record.report == rec.Report.SET:
+                for entity, data in self._rows(record):
+                    self._sets.setdefault((entity, record.id), []).append(_Set(at, data))
 
     def add_steps(self) -> None:
-        stretches = list(self._stretches())
-        for positions, is_long in stretches:
-            for at in positions if self._effects.is_merge and not is_long else ():
-                if type(record := self._records[at]) is rec.Values and record.report == rec.Report.SET:
-                    for entity, data in self._rows(record):
-                        self._sets.setdefault((entity, record.id), []).append(_Set(at, data))
-        for positions, is_long in stretches:
-            self._effects.go_to(self._keys[positions[0]])
-            if is_long:
-                self._take_together(positions)
-            else:
-                for at in positions:
-                    self._take(at, self._records[at])
+        for at, record in enumerate(self._records):
+            self._effects.go_to(self._keys[at])
+            match record:
+                case rec.Placed():
+                    for entity in record.entities:
+                        self._place(at, entity, record)
+                case rec.Values():
+                    if traced := self._shown(record):
+                        for entity, data in self._rows(record):
+                            self._report(at, record.report, traced, entity, data)
+                case Changes():
+                    change_together(self._world, self._effects, record, self._hidden)
+                case rec.Observed():
+                    self._start_observer(record)
+                case rec.Returned():
+                    self._end_observer()
         self._effects.name_rivals(one for one in self._records if type(one) is rec.Marker)
-
-    def _stretches(self) -> Iterator[tuple[list[int], bool]]:
-        """Yield the positions of adjacent records of one author, and whether they are many moves and sets."""
-        records = self._records
-        total = sum(len(one.entities) for one in filter(_is_move_or_set, records))
-        most = MOST_SINGLE if total <= MOST_SINGLE_IN_ALL else MOST_SINGLE_AMONG_MANY
-        for _, group in groupby(
-            range(len(records)), lambda at: (self._keys[at], _is_move_or_set(records[at]))
-        ):
-            positions = list(group)
-            changes = filter(_is_move_or_set, records[positions[0] : positions[-1] + 1])
-            yield positions, len({entity for one in changes for entity in one.entities}) > most
-
-    def _take(self, at: int, record: rec.Happening) -> None:
-        match record:
-            case rec.Placed():
-                for entity in record.entities:
-                    self._place(at, entity, record)
-            case rec.Values():
-                if traced := self._shown(record):
-                    for entity, data in self._rows(record):
-                        self._report(at, record.report, traced, entity, data)
-            case rec.Observed():
-                self._start_observer(record)
-            case rec.Returned():
-                self._end_observer()
-
-    def _take_together(self, positions: list[int]) -> None:
-        world, places, sets = self._world, Places(), Sets()
-        for record in self._records[positions[0] : positions[-1] + 1]:
-            if isinstance(record, rec.Placed):
-                shape = self._shape(record)
-                for entity in record.entities:
-                    is_there = places[entity] is shape if entity in places else self._is_in(entity, shape)
-                    if not is_there and entity not in self._hidden:
-                        places.pop(entity, None)
-                        places[entity] = shape
-            elif isinstance(record, rec.Values) and (traced := self._shown(record)):
-                sets.setdefault(traced, {}).update(self._rows(record))
-        change_together(world, self._effects, places, sets)
-
-    def _is_in(self, entity: int, shape: Shape | None) -> bool:
-        """The deletion of a hidden entity still counts, as it may be the target of a pair."""
-        return shape is not None and self._world.is_in(entity, shape)
-
-    def _shape(self, record: rec.Placed) -> Shape | None:
-        shape = None if record.table == rec.NONE else self._world.ids.shape(record.table)
-        require(not (shape and shape.is_sparse), "an entity moves to a sparse set")
-        return shape
 
     def _shown(self, record: rec.Values) -> TracedId | None:
         traced = self._world.ids.traced_id(record.id)
-        is_needed = record.data or self._world.ids.shows_built_in or not traced.is_built_in
-        return traced if is_needed and (record.report < rec.Report.GAINED or traced.is_sparse) else None
+        is_shown = self._world.ids.shows_sets_of(traced)
+        return traced if is_shown and (record.report < rec.Report.GAINED or traced.is_sparse) else None
 
     def _rows(self, record: rec.Values) -> Iterator[tuple[int, bytes]]:
         size = self._world.ids.traced_id(record.id).layout.size if record.report < rec.Report.GAINED else 0
@@ -138,14 +134,16 @@ class Happenings:
     # Moves
 
     def _place(self, at: int, entity: int, record: rec.Placed) -> None:
-        world, effects, shape = self._world, self._effects, self._shape(record)
-        if entity in self._hidden or self._is_in(entity, shape):
+        world, effects, shape = self._world, self._effects, self._world.ids.destination(record.table)
+        # The deletion of a hidden entity still counts, as it may be the target of a pair.
+        if entity in self._hidden or (shape and is_in(world, entity, shape)):
             return
         turn = self._land_move(at, entity, shape, record.batched) if effects.is_queued(entity) else None
         if not world.is_alive(entity):
             effects.unborn.add(entity)
-        if step := world.place({entity: shape}, turn or effects.cause):
+        if step := move_one(world, entity, shape, turn or effects.cause):
             self._latest[entity] = step
+            copy_to_one(world, entity, step)
 
     def _land_move(self, at: int, entity: int, shape: Shape | None, batched: int) -> ev.Event | None:
         """Return the turn that makes the move. An add that a set follows is part of that set."""
@@ -178,6 +176,7 @@ class Happenings:
         (world.gain if is_gain else world.lose)(entity, id_, cause)
         assert self._steps.last
         self._latest[entity] = self._steps.last
+        copy_to_one(world, entity, self._steps.last)
 
     # Values
 

@@ -29,7 +29,7 @@ from ...storage.names import unnamed_label
 from .. import vocabulary as flecs
 from ..entries import last_name
 from ..kinds import NAME_TAG
-from .records import Form, IdRecord, TableRecord, Trait
+from .records import NONE, Form, IdRecord, TableRecord, Trait
 
 MOST_FIELDS = 64
 MOST_VALUE_BYTES = 2**16
@@ -185,6 +185,15 @@ class Ids:
     def shape(self, table: int) -> Shape:
         require(table < len(self.tables), "a table is used before it is declared")
         return self.tables[table]
+
+    def destination(self, table: int) -> Shape | None:
+        """Return the shape that a move leads to, or None for a deletion."""
+        shape = None if table == NONE else self.shape(table)
+        require(not (shape and shape.is_sparse), "an entity moves to a sparse set")
+        return shape
+
+    def shows_sets_of(self, traced: TracedId) -> bool:
+        return bool(traced.layout.size) or self.shows_built_in or not traced.is_built_in
 
     def _shown(self, ids: list[TracedId]) -> list[TracedId] | None:
         """Return None for a table of flecs's own entities, or of components, systems and the like."""

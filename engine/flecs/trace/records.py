@@ -2,15 +2,18 @@
 
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum, IntFlag
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from ...recording.checks import Damage, TooLarge, require
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
 MOST_RECORDS = 2_000_000  # of one frame
+PLACED, VALUES = 14, 15  # the tags
 _HEAD = struct.Struct("<BI")
+_CHANGE_HEAD = struct.Struct("<BIIII")
 
 
 class Form(IntEnum):
@@ -191,10 +194,18 @@ class Returned(NamedTuple):
     pass
 
 
+class Undecoded(NamedTuple):
+    """Adjacent moves and sets. Whether they are decoded singly or as arrays depends on what else there is."""
+
+    block: bytes
+    starts: list[int]  # of their records
+    size: int  # how many entities those list
+
+
 Declaration: TypeAlias = Name | IdRecord | TableRecord | Code
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
 Record: TypeAlias = (
-    Declaration | Happening | Rows | Cells | Compared | Frame | Started | Visit | Ended | Merged
+    Declaration | Happening | Undecoded | Rows | Cells | Compared | Frame | Started | Visit | Ended | Merged
 )
 
 
@@ -274,8 +285,8 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     11: lambda body: Ended._make(body.numbers("I")),
     12: lambda body: Marker._make(body.numbers("III")),
     13: lambda body: Merged(),
-    14: lambda body: Placed._make((*body.numbers("II"), body.entities())),
-    15: _values,
+    PLACED: lambda body: Placed._make((*body.numbers("II"), body.entities())),
+    VALUES: _values,
     16: lambda body: Observed._make((*body.numbers("QII"), body.text(), body.entities())),
     17: lambda body: Returned(),
 }
@@ -283,18 +294,59 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
 
 def records_in(block: bytes) -> list[Record]:
     """The block ends with up to seven zeros."""
-    view, at = memoryview(block), 0
+    view, at, count = memoryview(block), 0, 0
     records: list[Record] = []
-    try:
+    with _decoding():
         while at < len(block) and block[at]:
-            tag, size = _HEAD.unpack_from(block, at)
-            at += _HEAD.size + size
-            if tag not in _READERS or at > len(block):
-                raise Damage(f"a record has the unknown tag {tag}, or does not end in its block")
-            records.append(_READERS[tag](_Body(view[at - size : at])))
-            if len(records) > MOST_RECORDS:
+            if block[at] in (PLACED, VALUES) and (found := _changes_at(block, at))[0].starts:
+                record, at = found
+                count += len(record.starts)
+                records.append(record)
+            else:
+                records.append(_record_at(view, at))
+                at += _HEAD.size + _HEAD.unpack_from(block, at)[1]
+                count += 1
+            if count > MOST_RECORDS:
                 raise TooLarge(f"a frame holds {MOST_RECORDS:,} records at most")
-    except (struct.error, ValueError):
-        raise Damage("a record is too short, or holds a number that has no meaning") from None
     require(len(block) - at < 8, "a record has the tag 0")
     return records
+
+
+def decoded(run: Undecoded) -> list[Happening]:
+    view = memoryview(run.block)
+    with _decoding():
+        return [cast(Happening, _record_at(view, at)) for at in run.starts]
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (struct.error, ValueError):
+        raise Damage("a record is too short, or holds a number that has no meaning") from None
+
+
+def _record_at(view: memoryview, at: int) -> Record:
+    tag, size = _HEAD.unpack_from(view, at)
+    start = at + _HEAD.size
+    if tag not in _READERS or start + size > len(view):
+        raise Damage(f"a record has the unknown tag {tag}, or does not end in its block")
+    return _READERS[tag](_Body(view[start : start + size]))
+
+
+def _changes_at(block: bytes, at: int) -> tuple[Undecoded, int]:
+    """Return the moves and sets that follow each other from here, and where they end."""
+    starts, entities = [], 0
+    unpack, last, head_size = _CHANGE_HEAD.unpack_from, len(block) - _CHANGE_HEAD.size, _HEAD.size
+    while at <= last:
+        tag, size, report, _, count = unpack(block, at)
+        if tag == PLACED:
+            entities += size // 8 - 1
+        elif tag == VALUES and not report:
+            entities += count
+        else:
+            break
+        starts.append(at)
+        at += head_size + size
+    require(at <= len(block), "a record does not end in its block")
+    return Undecoded(block, starts, entities), at

@@ -10,7 +10,7 @@ from ...events.fields import Array, Field, Value, Values
 from ...events.ids import Id, KindSpec
 from ...query.terms_on_ids import matches
 from ...recording.catalog import Catalog
-from ...recording.checks import MOST_ROWS, check, too_many_rows
+from ...recording.checks import check
 from ...recording.replay import apply
 from ...recording.snapshot import restore
 from ...recording.state import State
@@ -83,6 +83,10 @@ class Replayed:
                 if name := self.names.get(entity):
                     self._new_names[entity] = name
 
+    def note_names(self, entities: Iterable[int]) -> None:
+        """A step that creates many entities does not name them."""
+        self._new_names.update({one: name for one in entities if (name := self.names.get(one))})
+
     def give_names(self) -> None:
         known = self.catalog.names
         names = {entity: name for entity, name in self._new_names.items() if known.get(entity) != name}
@@ -112,6 +116,9 @@ class Replayed:
         terms = system.terms
         return any(term.on_entity for term in terms) and matches(self.storage, terms, frozenset(type_))
 
+    def note_deaths(self, entities: Iterable[int]) -> None:
+        self._dead_targets += filter(self._tables_of_target.__contains__, entities)
+
     def delete_orphaned_tables(self) -> None:
         for target in self._dead_targets:
             for shape in self._tables_of_target.pop(target, ()):
@@ -126,111 +133,38 @@ class Replayed:
     def stand_in_for(self, entities: Iterable[int], cause: Cause = None) -> None:
         for entity in entities:
             if not self.is_alive(entity):
-                self._create(entity, cause)
+                self.create(entity, cause)
                 self.stand_ins.add(entity)
 
-    def _create(self, entity: int, cause: Cause) -> None:
+    def create(self, entity: int, cause: Cause) -> None:
         self.catalog.learn(self.do(ev.EntityCreated(entity, self.names.get(entity) or None), cause))
         self.touched[ev.ROOT] = None
 
-    def is_in(self, entity: int, shape: Shape | None) -> bool:
-        """Say whether the entity is where `place` would put it."""
-        if shape is None:
-            return not self.is_alive(entity)
-        if shape.is_hidden:
-            return entity in self.stand_ins or not self.is_alive(entity)
-        return self.is_alive(entity) and self.storage.table_of(entity).id == shape.table
+    def tables_of(self, entities: Array) -> Array:
+        """One that is not alive gets DELETED."""
+        tables, is_alive = (
+            np.full(len(entities), ev.DELETED, np.int32),
+            self.storage.index.are_alive(entities),
+        )
+        tables[is_alive] = self.storage.index.tables_of(entities[is_alive])
+        return tables
 
-    def place(self, places: dict[int, Shape | None], cause: Cause) -> ev.Event | None:
-        """Move, create or, without a shape, delete these entities in order. Return the step that does so."""
-        self._dead_targets += [one for one in places if places[one] is None and one in self._tables_of_target]
-        tables = {
-            entity: ev.DELETED if shape is None or shape.is_hidden else self.table_for(shape, cause)
-            for entity, shape in places.items()
-            if not self.is_in(entity, shape)
-        }
-        if not tables:
-            return None
-        self.stand_ins.difference_update(tables)
-        self._let_go(tables, cause)
-        new = [entity for entity in tables if not self.is_alive(entity)]
-        if len(self.storage.index) + len(new) > MOST_ROWS:
-            raise too_many_rows()
-        sources = {one: self.storage.table_of(one).id if self.is_alive(one) else ev.ROOT for one in tables}
-        if len(tables) == 1:
-            step = self._place_one(*next(iter(tables.items())), cause)
-        else:
-            step = self._place_many(tables, new, cause)
-        self._note_moves(sources, tables, step)
-        for table in set(tables.values()) - {ev.DELETED}:
-            ancestry = (self.registry.child_of, self.registry.is_a)
-            self.stand_in_for(
-                [target for kind, target in self.catalog.types[table] if kind in ancestry], cause
-            )
-        return step
+    @property
+    def has_hole(self) -> bool:
+        return bool(self._state.hole)
 
-    def _let_go(self, tables: dict[int, int], cause: Cause) -> None:
-        """Take entities out of the sparse sets and children lists that they are leaving."""
-        for kind, sparse in list(self.storage.sparse.items()):
-            for entity in tables if sparse.count else ():
-                if tables[entity] == ev.DELETED and entity in sparse.rows:
-                    for target in sparse.targets.get(entity, (0,)):
-                        self.lose(entity, (kind, target), cause)
-        for entity in tables if self._parents else ():
-            table = self.storage.tables.get(tables[entity])
-            if entity in self._parents and not (table and table.has_parent):
-                self.do(ev.ChildUnlinked(entity, self._parents.pop(entity)), cause)
+    @property
+    def keeps_entities_outside_tables(self) -> bool:
+        return bool(self._parents) or any(sparse.count for sparse in self.storage.sparse.values())
 
-    def _place_one(self, entity: int, table: int, cause: Cause) -> ev.Event:
-        storage = self.storage
-        if not self.is_alive(entity):
-            self._create(entity, cause)
-        source, row = storage.table_of(entity), storage.row_of(entity)
-        step: ev.Event
-        if table == ev.DELETED:
-            step = self.do(ev.EntityDeleted(entity, source.id, row), cause)
-        elif table == source.id:
-            assert self.steps.last
-            return self.steps.last
-        else:
-            step = self.do(ev.RowMoved(entity, source.id, row, table, storage.tables[table].count), cause)
-        if self._state.hole:
-            last = storage.tables[source.id].count - 1
-            self.do(
-                ev.RowSwapped(source.id, storage.tables[source.id].entity_cells[last], last, row, entity),
-                step,
-            )
-        return step
-
-    def _place_many(self, tables: dict[int, int], new: list[int], cause: Cause) -> ev.Event:
-        entities, numbers = np.fromiter(tables, ev.ENTITY), np.fromiter(tables.values(), np.int32)
-        self._new_names.update({one: name for one in new if (name := self.names.get(one))})
-        step: ev.Event
-        if len(new) == len(tables):
-            for table, picks in groups(numbers):
-                step = self.do(
-                    ev.EntitiesSpawned(table, self.storage.tables[table].count, entities[picks]), cause
-                )
-            return step
-        if new:  # they join the others' order by starting in no table
-            count = self.storage.tables[ev.ROOT].count
-            step = self.do(ev.EntitiesSpawned(ev.ROOT, count, np.array(new, ev.ENTITY)), cause)
-        is_moving = self.storage.index.tables_of(entities) != numbers
-        entities, numbers = entities[is_moving], numbers[is_moving]
-        if (numbers == ev.DELETED).all():
-            return self.do(ev.EntitiesDeleted(entities), cause)
-        return self.do(ev.RowsMoved(entities, numbers), cause)
-
-    def _note_moves(self, sources: dict[int, int], tables: dict[int, int], step: ev.Event) -> None:
-        gains: dict[tuple[int, int], list[dict[int, ev.Event]]] = {}
-        for entity, table in tables.items():
-            if (route := (sources[entity], table)) not in gains:
-                had, has = self.catalog.types[route[0]], self.catalog.types.get(table, ())
-                with_data = [id_ for id_ in has if id_ not in had and self.registry.fields_of(id_)]
-                gains[route] = [self.unset.setdefault(id_, {}) for id_ in with_data]
-                self.touched.update(dict.fromkeys(one for one in route if one != ev.DELETED))
-            for unset in gains[route]:
-                unset[entity] = step
+    def let_go(self, entity: int, table: int, cause: Cause) -> None:
+        """Take the entity out of the sparse sets and the list of children that it leaves with this move."""
+        for kind, sparse in self.storage.sparse.items() if table == ev.DELETED else ():
+            if entity in sparse.rows:
+                for target in sparse.targets.get(entity, (0,)):
+                    self.lose(entity, (kind, target), cause)
+        if entity in self._parents and (table == ev.DELETED or not self.storage.tables[table].has_parent):
+            self.do(ev.ChildUnlinked(entity, self._parents.pop(entity)), cause)
 
     # DontFragment ids
 
@@ -263,11 +197,19 @@ class Replayed:
         sparse = self.storage.sparse.get(id_[0])
         return sparse.has(entity, id_) if sparse else id_ in self.storage.table_of(entity).ids
 
-    def set_value(self, entity: int, id_: Id, values: Values, when: ev.When, cause: Cause) -> ev.Event:
-        store, row = self.storage.place_of(entity, id_)
-        step = self.do(
-            ev.ValueSet(store.id, row, entity, id_, self.storage.read(entity, id_), values, when), cause
-        )
+    def are_owners(self, entities: Array, id_: Id) -> Array:
+        if id_[0] in self.storage.sparse:
+            return np.array([self.owns(one, id_) for one in entities.tolist()], bool)
+        found = np.zeros(len(entities), bool)
+        for table, picks in groups(self.tables_of(entities)):
+            found[picks] = table != ev.DELETED and id_ in self.storage.tables[table].ids
+        return found
+
+    def set_value(
+        self, entity: int, id_: Id, values: Values, when: ev.When, cause: Cause, base: int = 0
+    ) -> ev.Event:
+        (store, row), old = self.storage.place_of(entity, id_), self.storage.read(entity, id_)
+        step = self.do(ev.ValueSet(store.id, row, entity, id_, old, values, when, base), cause)
         self._after_write(store.id, id_, [entity], step)
         return step
 
@@ -277,7 +219,9 @@ class Replayed:
         event.stage = cause.stage if cause else 0
         self._after_write(store.id, id_, [entity], self.do(event, cause))
 
-    def write_rows(self, store: int, id_: Id, field: Field, rows: Array, new: Array, cause: Cause) -> None:
+    def write_rows(
+        self, store: int, id_: Id, field: Field, rows: Array, new: Array, cause: Cause, base: int = 0
+    ) -> None:
         """The rows rise."""
         found = self.storage.store(store)
         assert found
@@ -285,7 +229,7 @@ class Replayed:
             self.write_cell(found.entity_cells[rows.item(0)], field, id_, new.item(0), cause)
             return
         event = ev.ColumnWritten.of_rows(store, field, rows, found.columns[field][rows], new)
-        event.id, event.stage = id_, cause.stage if cause else 0
+        event.id, event.stage, event.base = id_, cause.stage if cause else 0, base
         # What one frame writes is what the next finds, so sharing those arrays halves the memory.
         before = self._last_written.get(key := (store, field, event.start))
         if before and before.new.tobytes() == event.old.tobytes():

@@ -1,70 +1,128 @@
 """Many moves and sets in a few steps. Only each entity's last table and last values are kept."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from ... import events as ev
+from ...events.fields import Array
 from ...events.ids import Id
 from ...storage.row_order import groups
+from .changes import Changes
 from .effects import Effects
 from .ids import Shape, TracedId
+from .moves import Moves, among, are_in, move_many, routes
+from .prefabs import copy_to_many
 from .replayed import Cause, Replayed, differs
 
-Places = dict[int, Shape | None]  # in the order of their moves; None deletes
-Sets = dict[TracedId, dict[int, bytes]]
+
+class _Sets(NamedTuple):
+    """Those of one id, with each entity listed once."""
+
+    traced: TracedId
+    entities: Array
+    columns: dict[str, Array]
+
+    def part(self, picks: Array) -> "_Sets":
+        columns = {name: column[picks] for name, column in self.columns.items()}
+        return _Sets(self.traced, self.entities[picks], columns)
 
 
-def change_together(world: Replayed, effects: Effects, places: Places, sets: Sets) -> None:
-    turns = [effects.land(command) for command in _commands(world, effects, places, sets)]
+def change_together(world: Replayed, effects: Effects, changes: Changes, hidden: set[int]) -> None:
+    moves, all_sets = _last_moves(world, changes, hidden), list(_last_sets(world, changes))
+    turns = [effects.land(command) for command in _commands(world, effects, moves, all_sets)]
     cause = turns[0] if turns else effects.cause
-    effects.unborn.update(entity for entity in places if not world.is_alive(entity))
-    world.place(places, cause)
-    for traced, values in sets.items():
-        _write(world, traced, values, cause)
+    effects.unborn.update(moves.entities[world.tables_of(moves.entities) == ev.DELETED].tolist())
+    if step := move_many(world, moves, cause):
+        copy_to_many(world, moves.entities, step)
+    for sets in all_sets:
+        _write(world, sets.part(world.are_owners(sets.entities, world.ids.id_of(sets.traced))), cause)
 
 
-def _commands(world: Replayed, effects: Effects, places: Places, sets: Sets) -> list[ev.BulkCommand]:
-    moves: dict[tuple[ev.Op, Id], list[int]] = {}
-    routes: dict[tuple[int, Shape | None], list[tuple[ev.Op, Id]]] = {}
-    for entity, shape in places.items():
-        if effects.is_queued(entity):
-            if (route := (world.storage.table_of(entity).id, shape)) not in routes:
-                routes[route] = effects.of_move(entity, shape)
-            for effect in routes[route]:
-                moves.setdefault(effect, []).append(entity)
+def _last_moves(world: Replayed, changes: Changes, hidden: set[int]) -> Moves:
+    """A set reports its entity's table again, so a record counts only if it names another than the last."""
+    positions: dict[Shape | None, int] = {}  # two tables of the trace may have one shape
+    choices = np.zeros(len(changes.movers), np.intp)
+    for table, picks in groups(changes.tables):
+        choices[picks] = positions.setdefault(world.ids.destination(table), len(positions))
+    moves = Moves(changes.movers, choices, [*positions])
+    if not len(choices):
+        return moves
+    order = moves.entities.argsort(kind="stable")
+    by_entity = moves.part(order)
+    # The deletion of a hidden entity still counts, as it may be the target of a pair.
+    is_idle = are_in(world, by_entity) & by_entity.for_each([one is not None for one in moves.shapes])
+    again = np.flatnonzero(by_entity.entities[1:] == by_entity.entities[:-1]) + 1
+    is_idle[again] = by_entity.choices[again] == by_entity.choices[again - 1]
+    if hidden:
+        is_idle |= among(by_entity.entities, hidden)
+    return moves.part(_last_of_each(moves.entities, order[~is_idle]))
+
+
+def _last_sets(world: Replayed, changes: Changes) -> Iterator[_Sets]:
+    for number, picks in changes.sets():
+        traced = world.ids.traced_id(number)
+        entities, values = changes.set_in(picks, traced.layout.size)
+        if world.ids.shows_sets_of(traced):
+            fields = world.registry.fields_of(world.ids.id_of(traced))
+            columns = traced.layout.columns(values.tobytes()) if fields else {}
+            yield _Sets(traced, entities, columns).part(
+                _last_of_each(entities, entities.argsort(kind="stable"))
+            )
+
+
+def _last_of_each(entities: Array, positions: Array) -> Array:
+    """Of positions that are sorted by their entity, return the last of each entity, in rising order."""
+    found, is_last = entities[positions], np.ones(len(positions), bool)
+    is_last[:-1] = found[:-1] != found[1:]
+    return np.sort(positions[is_last])
+
+
+def _commands(world: Replayed, effects: Effects, moves: Moves, all_sets: list[_Sets]) -> list[ev.BulkCommand]:
+    moves = moves.part(effects.are_queued(moves.entities))
+    positions = np.arange(len(moves.entities))
+    by_effect: dict[tuple[ev.Op, Id], list[Array]] = {}
+    for picks in routes(world.tables_of(moves.entities), moves.choices):
+        first = positions[picks][0]
+        for effect in effects.of_move(moves.entities.item(first), moves.shapes[moves.choices[first]]):
+            by_effect.setdefault(effect, []).append(positions[picks])
+    movers = {effect: moves.entities[np.sort(np.concatenate(parts))] for effect, parts in by_effect.items()}
     set_commands = []
-    for traced, values in sets.items():
-        id_ = world.ids.id_of(traced)
-        gainers = set(moves.get(("add", id_), ()))
-        if gainers:  # their set stands for the add too
-            moves["add", id_] = [one for one in moves["add", id_] if one not in values]
-        if owners := [
-            one for one in filter(effects.is_queued, values) if one in gainers or world.owns(one, id_)
-        ]:
-            columns = traced.layout.columns(b"".join([values[one] for one in owners]))
-            columns = {name: columns[name].copy() for name in world.registry.fields_of(id_)}
-            entities, written = np.array(owners, ev.ENTITY), np.zeros(len(owners), bool)
-            set_commands.append(ev.BulkCommand(0, "set", entities, id_, ev.NO_SYSTEM, 0, columns, written))
-    return [
-        ev.BulkCommand(0, op, np.array(movers, ev.ENTITY), id_, ev.NO_SYSTEM, 0, {}, np.zeros(0, bool))
-        for (op, id_), movers in moves.items()
-        if movers
-    ] + set_commands
+    for sets in all_sets:
+        id_, gainers = world.ids.id_of(sets.traced), moves.entities
+        if len(gainers):
+            gainers = gainers[
+                moves.for_each([bool(one and sets.traced in one.shown) for one in moves.shapes])
+            ]
+        if (adders := movers.get(("add", id_))) is not None:  # their set stands for the add too
+            movers["add", id_] = adders[~np.isin(adders, sets.entities)]
+        will_own = world.are_owners(sets.entities, id_) | np.isin(sets.entities, gainers)
+        _, entities, columns = sets.part(will_own & effects.are_queued(sets.entities))
+        written = np.zeros(len(entities), bool)
+        set_commands.append(ev.BulkCommand(0, "set", entities, id_, ev.NO_SYSTEM, 0, columns, written))
+    move_commands = [
+        ev.BulkCommand(0, op, entities, id_, ev.NO_SYSTEM, 0, {}, np.zeros(0, bool))
+        for (op, id_), entities in movers.items()
+    ]
+    return [command for command in move_commands + set_commands if len(command.entities)]
 
 
-def _write(world: Replayed, traced: TracedId, values: dict[int, bytes], cause: Cause) -> None:
-    id_ = world.ids.id_of(traced)
-    owners = [entity for entity in values if world.owns(entity, id_)]
-    if not owners or not world.registry.fields_of(id_):
+def _write(world: Replayed, sets: _Sets, cause: Cause) -> None:
+    id_, storage = world.ids.id_of(sets.traced), world.storage
+    if not (sets.columns and len(sets.entities)):
         return
-    world.mark_as_set(owners, id_)
-    columns = traced.layout.columns(b"".join([values[entity] for entity in owners]))
-    places = [world.storage.place_of(entity, id_) for entity in owners]
-    all_rows = np.array([row for _, row in places], np.intp)
-    for _, picks in groups(np.array([abs(store.id) for store, _ in places], np.int32)):
-        positions = np.arange(len(owners))[picks]
-        positions = positions[all_rows[positions].argsort()]
-        store, rows = places[positions.item(0)][0], all_rows[positions]
+    world.mark_as_set(sets.entities.tolist(), id_)
+    if sparse := storage.sparse.get(id_[0]):
+        stores = np.full(len(sets.entities), sparse.id)
+        rows = np.array([sparse.rows[one] for one in sets.entities.tolist()], np.intp)
+    else:
+        stores, rows = world.tables_of(sets.entities), storage.index.rows_of(sets.entities)
+    positions = np.arange(len(rows))
+    for number, picks in groups(stores):
+        rising = positions[picks][rows[picks].argsort()]
+        store, its_rows = sparse or storage.tables[number], rows[rising]
         for name, field in world.registry.fields_of(id_).items():
-            new = columns[name][positions]
-            if (is_changed := differs(store.columns[field][rows], new)).any():
-                world.write_rows(store.id, id_, field, rows[is_changed], new[is_changed], cause)
+            new = sets.columns[name][rising]
+            if (is_changed := differs(store.columns[field][its_rows], new)).any():
+                world.write_rows(number, id_, field, its_rows[is_changed], new[is_changed], cause)
