@@ -192,7 +192,7 @@ def test_a_lesson_and_the_start_page_lead_to_an_exercise_which_leads_back(get):
     panels = panels_in(opened)
     assert status(opened) == "Not solved yet. After 3 frames Ship is at 10, not at 15."
     assert "ecstep exercise late-launch" in panels["notes"] and 'href="/scene/sync-points"' in panels["notes"]
-    assert 'aria-current="step"' in panels["code"]
+    assert "data-is-current" in panels["code-place"]
 
 
 @pytest.mark.parametrize("declaration", ["EXERCISE = 7", "class Exercise: pass\nEXERCISE = Exercise()"])

@@ -74,7 +74,9 @@ def test_a_run_that_comes_before_its_change_is_not_nested_under_another_step(sho
 def test_the_observer_is_lit_in_place_of_the_system_and_its_row_is_marked(show, place):
     panels = show(f"fire?{place}")
     assert texts(r'class="badge .*?>(.*?)<', panels["code"])[:3] == ["observer", "observer", "hook"]
-    assert re.findall(r"def (\w+)", " ".join(texts(r'line running".*?</div>', panels["code"]))) == ["Ignite"]
+    running = range(*map(int, re.search(r'data-running="(\d+) (\d+)"', panels["code-place"]).groups()))
+    lines = [texts(rf'"line-number">{number}<(.*?)</div>', panels["code"]) for number in running]
+    assert re.findall(r"def (\w+)", str(lines)) == ["Ignite"]
     assert re.findall(r'observed[^>]*data-entity="(\w+)"', panels["stage"]) == ["Ship"]
 
 
