@@ -106,6 +106,7 @@ class _Builder:
                 preview = self.previews[scene] = await preview_of(self.library, runs, scene)
             except Problem as problem:
                 self.site.remarks.append(f"warning: {scene.path.name} cannot be opened: {problem}")
+                self.scenes[scene.name]["isForEditing"] = True  # its page has nothing else to show
             else:
                 name = self.scenes[scene.name]["preview"] = f"previews/{number}.bin"
                 self.on_demand[name] = gzip.compress(msgspec.json.encode(preview.data), 6, mtime=0)

@@ -52,16 +52,14 @@ const stepLine = StateField.define({
 function answersIn(doc) {
   const text = doc.toString();
   const top = pythonLanguage.parser.parse(text).topNode;
-  const nodes = top.getChildren("Statement").flatMap((node) => {
+  const restOf = ({ to }, from) => ({ from, to: text[to - 1] === "\n" ? to - 1 : to });
+  return top.getChildren("Statement").flatMap((node) => {
     const start = doc.lineAt(node.from).text;
-    if (ANSWERS.test(start)) return [node];
+    const name = ANSWERS.exec(start)?.[0];
+    if (name) return [restOf(node, node.from + name.length)];
     const first = /^def scene\b/.test(start) && node.getChild("Body")?.getChild("Statement");
-    return first?.firstChild?.name === "String" ? [first] : [];
+    return first?.firstChild?.name === "String" ? [restOf(first, doc.lineAt(first.from).to)] : [];
   });
-  return nodes.map(({ from, to }) => ({
-    from: doc.lineAt(from).to,
-    to: text[to - 1] === "\n" ? to - 1 : to,
-  }));
 }
 
 // Python refuses a mixture, so new lines are indented as the text's first block is.

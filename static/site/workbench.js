@@ -50,7 +50,8 @@ function problemItem({ line, severity, message }) {
   const button = Object.assign(document.createElement("button"), { type: "button", className: severity });
   const place = Object.assign(document.createElement("b"), { textContent: line ? `Line ${line}` : "Error" });
   const start = `${sceneCalled(name).file}:${line}: `;
-  button.append(place, ` ${message.startsWith(start) ? message.slice(start.length) : message}`);
+  const [words] = message.slice(message.startsWith(start) ? start.length : 0).split("\n");
+  button.append(place, ` ${words}`);
   button.title = message;
   button.addEventListener("click", () => line && editor.goToLine(line));
   return button;
@@ -82,6 +83,7 @@ function runText() {
   setPlaying(false);
   shownMarks = "";
   run(name, work.textOf(name));
+  document.querySelector("[data-verdict]")?.scrollIntoView({ block: "nearest" }); // a phone's page scrolls
   showState();
 }
 

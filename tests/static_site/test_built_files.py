@@ -54,7 +54,8 @@ def test_only_what_the_scenes_use_is_published(site):
     (assets,) = site.folder.glob("assets-*")
     course = {name for name in unpacked(assets / "app.bin") if name.startswith("course/")}
     assert course == {
-        f"course/{name}" for name in ("1 fleet #1.py", "2-harbour.json", "names.txt", "shipyard.py")
+        f"course/{name}"
+        for name in ("1 fleet #1.py", "2-harbour.json", "4-broken.py", "names.txt", "shipyard.py")
     }
     assert "also published, as a scene uses them: names.txt, shipyard.py." in site.said
     assert "Sailing" not in site.said  # what a scene prints would bury such notes

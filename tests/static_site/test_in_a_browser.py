@@ -226,6 +226,31 @@ def test_a_damaged_link_says_so_and_shows_the_lesson(host, tab):
     expect(tab.status).to_contain_text("cut off or damaged")
 
 
+def test_on_a_phone_what_a_run_says_is_in_view_and_no_line_wraps(tab):
+    tab.page.set_viewport_size({"width": 390, "height": 844})
+    tab.open("exercise-late-launch")
+    tab.engine_ready()
+    rows = tab.editor.locator(".cm-line")
+    heights = rows.evaluate_all("(lines) => lines.map((line) => line.offsetHeight)")
+    assert max(heights) < 1.5 * min(heights)
+    for text, answer in (
+        (source_of("late-launch", SOLUTIONS["late-launch"][0]), '[data-verdict="solved"]'),
+        ("def scene(:", "[data-part=problems] .error"),
+    ):
+        tab.write(text)
+        tab.click("Run")
+        expect(tab.page.locator(answer)).to_be_in_viewport(ratio=0.99)
+        box = tab.page.locator(answer).bounding_box()
+        assert box["y"] + box["height"] < tab.page.locator("#debugger > footer").bounding_box()["y"]
+
+
+def test_a_broken_scene_opens_in_the_editor_with_its_one_line_answers_folded(tab):
+    tab.page.goto(f"{tab.server}scene/4-broken/")
+    expect(tab.editor.get_by_role("status")).to_contain_text("Line 3 ZeroDivisionError")
+    expect(tab.editor.get_by_role("textbox")).to_contain_text("EXERCISE")
+    expect(tab.editor).not_to_contain_text("the answer")
+
+
 def test_a_link_survives_mail_and_chat(host, tab):
     host.has_engine.clear()
     tab.open("commands", AFTER_MOVE)

@@ -40,6 +40,11 @@ def scene(world):
         it[Position].x += 1
         print("Sailing")
 ''',
+    "4-broken.py": """\
+def scene(world): pass
+def check(world): assert "the answer"
+EXERCISE = dict(task=1 / 0, hints=["the answer"])
+""",
     "shipyard.py": "FAR = 2**40\n",
     "names.txt": "Argo Nina\n",
     "_draft.py": "def scene(world): 'a secret draft'\n",
@@ -150,8 +155,9 @@ class SiteTab(Debugger):
         return self.settled()
 
     def write(self, text):
-        if not self.editor.get_by_role("textbox").is_visible():
-            self.editor.get_by_role("button", name="Edit").click()
+        toggle = self.editor.get_by_role("button", name="Edit")
+        if toggle.get_attribute("aria-expanded") == "false":
+            toggle.click()
         self.editor.get_by_role("textbox").focus()
         self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(text)
