@@ -143,7 +143,7 @@ def _in_brief(options: Namespace) -> Result:
     standing = checked.run.standing
     if checked.code == CANNOT_RUN:
         verdict = f"{standing.headline} {_details(standing)}" if standing else ""
-        return Result(CANNOT_RUN, "error", checked.problem or verdict)
+        return Result(CANNOT_RUN, "error", (checked.problem or verdict).partition("\n")[0])
     if standing:
         return Result(
             checked.code,

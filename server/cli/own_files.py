@@ -13,7 +13,7 @@ from .commands import CANNOT_RUN
 from .console import complain, progress_line
 
 _MOST_BYTES_READ_AHEAD = 8 * 2**20  # of a course's files together. The others are read when they are opened.
-_MOST_LISTED = 8
+MOST_LISTED = 8
 
 
 def open_library(paths: list[Path]) -> Library:
@@ -54,7 +54,7 @@ def tell_what_is_left_out(course: Course, paths: list[Path]) -> None:
     """Exits if that is everything."""
     for reason in dict.fromkeys(course.left_out.values()):
         names = [file.name for file, why in course.left_out.items() if why == reason]
-        complain(f"note: left out of the course, {reason}: {listed(names, _MOST_LISTED)}.")
+        complain(f"note: left out of the course, {reason}: {listed(names, MOST_LISTED)}.")
     for warning in course.warnings:
         complain(f"warning: {warning}")
     if not course.scenes:

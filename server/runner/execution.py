@@ -1,6 +1,7 @@
 """Run one scene and cut its events into replies. This runs the user's code, and knows no process."""
 
 import inspect
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -38,7 +39,7 @@ class Execution(ABC):
     watchdog: Limits
 
     def __init__(self, load: protocol.Load) -> None:
-        self.path = Path(load.path)
+        self.path, self._helpers = Path(load.path), load.helpers
         self.most_frame_bytes = load.most_frame_bytes
         self.pending: list[ev.Event] = []
         self.pending_bytes = 0
@@ -60,6 +61,8 @@ class Execution(ABC):
         """Run no more of the scene."""
 
     def load(self) -> protocol.Loaded:
+        if self._helpers:
+            sys.path.append(self._helpers)
         self.scene, declared = load_scene(self.path)
         parameters = parameters_of(self.scene)
         tour = tour_of(declared, parameters)

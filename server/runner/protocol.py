@@ -23,6 +23,7 @@ class Load(Struct, tag=True):
     memory_limit: int
     most_frame_bytes: int  # of encoded events
     silent: bool = False  # a second run, whose printing would only repeat the first's
+    helpers: str = ""  # a further folder to import from
 
 
 class Start(Struct, tag=True):

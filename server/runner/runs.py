@@ -150,9 +150,9 @@ class Runs:
         worker = await self._take_worker(first)
         try:
             worker.on_import = scene.files.add
-            worker.send(
-                protocol.Load(str(scene.path), self.time_limit, self.memory_limit, MOST_FRAME_BYTES, silent)
-            )
+            limits = self.time_limit, self.memory_limit, MOST_FRAME_BYTES
+            helpers = str(scene.exercise_file.parent) if scene.exercise_file else ""
+            worker.send(protocol.Load(str(scene.path), *limits, silent, helpers))
             await self.warm_up()
             loaded = await worker.receive(self.time_limit)
             if not isinstance(loaded, protocol.Loaded):

@@ -23,10 +23,10 @@ def may_be_scene(name: str) -> bool:
     return name.lower().endswith(tuple(_KINDS)) and not name.startswith((".", "_", "#", "~"))
 
 
-def _place(argument: int, name: str) -> _Place:
+def order_of(name: str) -> tuple[list[str | int], str]:
     """Numbers count by their value, so 2 comes before 10."""
     parts = re.split(r"([0-9]+)", name.rsplit(".", 1)[0].casefold())
-    return argument, [int(part) if n % 2 else part for n, part in enumerate(parts)], name
+    return [int(part) if n % 2 else part for n, part in enumerate(parts)], name
 
 
 class Course:
@@ -54,7 +54,7 @@ class Course:
                     f"A course holds {MOST_SCENES} scenes, so {file.name} and those after it are left out."
                 )
                 break
-            places.setdefault(file, _place(argument, file.name))
+            places.setdefault(file, (argument, *order_of(file.name)))
         # A Python scene is named first, so that a recording saved beside it does not take over its links.
         for file in sorted(places, key=lambda file: file.suffix.lower() != ".py"):
             if file not in self._by_file:
@@ -62,6 +62,20 @@ class Course:
                 scene.is_in_course = True
                 self.by_name[scene.name], self._places[scene] = scene, places[file]
         self.scenes = [self._by_file[file] for file in places]
+        if self.readme() is None:
+            self.warnings.append("README.md is not UTF-8 text, so it is not shown. Save it as UTF-8.")
+
+    def readme(self) -> str | None:
+        """The README.md in the first folder. It is empty if there is none, and None if it is not UTF-8."""
+        try:
+            for file in self.folders[0].iterdir() if self.folders else ():
+                if file.name.lower() == "readme.md" and file.is_file():
+                    return file.read_text(encoding="utf-8-sig")
+        except OSError:
+            pass
+        except UnicodeDecodeError:
+            return None
+        return ""
 
     def file_of(self, scene: Scene) -> Path:
         """Its place in the course, which may be a link to `scene.path`."""
@@ -93,7 +107,7 @@ class Course:
         except OSError as error:
             self.warnings.append(f"Cannot read the folder {folder.name}: {error.strerror}.")
             return []
-        names.sort(key=lambda name: _place(0, name))
+        names.sort(key=order_of)
         if names[MOST_FILES:]:
             self.warnings.append(
                 f"Only {MOST_FILES:,} files of a folder are looked at, "

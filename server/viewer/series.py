@@ -22,7 +22,8 @@ async def open_beside(viewer: Viewer, forward: bool) -> bool:
             viewer.notice = " ".join([*skipped, viewer.notice]).strip()
             return True
     if library.is_in_series(scene):
-        viewer.notice = " ".join([f"This is the {'last' if forward else 'first'} lesson.", *skipped])
+        noun = "scene of the course" if scene.is_in_course else "lesson"
+        viewer.notice = " ".join([f"This is the {'last' if forward else 'first'} {noun}.", *skipped])
     else:
         viewer.notice = "This scene is no lesson."
     return False

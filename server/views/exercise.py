@@ -27,7 +27,9 @@ def exercise_view(viewer: Viewer, moment: Moment) -> ExerciseView:
         offered = (one.scene for one in library.exercises.values() if one.lesson is scene)
         return ExerciseView(offered=tuple(link_to(library, one) for one in offered))
     verdict = standing.verdict
-    message = PRIVATE_FAILURE if verdict.is_error and moment.hides_failure else verdict.message
+    message = verdict.message
+    if verdict.is_error:  # further lines point into a query, which needs a font of fixed width
+        message = PRIVATE_FAILURE if moment.hides_failure else message.partition("\n")[0]
     if viewer.run.version != scene.version and scene.problem:  # the old verdict must not pass for the new
         standing, message = Standing(standing.assignment, Verdict("scene-failed")), _UNLOADABLE
     for name, built_in in library.exercises.items():

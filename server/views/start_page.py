@@ -1,6 +1,5 @@
 """The start page: the user's own scenes, the lessons by theme, and their exercises."""
 
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -32,16 +31,12 @@ class Cover(NamedTuple):
 
 
 def _cover(course: Course) -> Cover:
-    """The heading and the first paragraph of the README.md in the course's first folder."""
-    text = ""
-    with suppress(OSError):
-        for file in course.folders[0].iterdir() if course.folders else ():
-            if file.name.lower() == "readme.md" and file.is_file():
-                text = file.read_text(encoding="utf-8-sig", errors="replace")[:_README_CHARACTERS]
+    """The README's heading, and its first paragraph that has words, which one of badges has not."""
     firsts: dict[str, str] = {}
-    for opening, words in pairwise(_markdown.parse(text)):
-        if opening.level == 0 and words.type == "inline":
-            firsts.setdefault(opening.tag, words.content)
+    for opening, inline in pairwise(_markdown.parse((course.readme() or "")[:_README_CHARACTERS])):
+        words = "".join(one.content for one in inline.children or () if one.type in ("text", "code_inline"))
+        if opening.level == 0 and words.strip():
+            firsts.setdefault(opening.tag, inline.content)
     return Cover(firsts.get("h1") or "This course", firsts.get("p", ""))
 
 

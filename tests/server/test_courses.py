@@ -153,7 +153,7 @@ def test_the_clicker_goes_through_the_course_both_ways_and_past_a_broken_file(tm
             "",
             "",
             "",
-            "This is the last lesson.",
+            "This is the last scene of the course.",
         ]
         assert [where(tab.do("click", forward=False)) for _ in stops] == stops[::-1]
 
@@ -240,3 +240,19 @@ def test_the_start_page_has_the_course_above_the_lessons_under_its_readmes_title
     assert "Engines 101 Week one: tables." in text
     assert text.index("Ships") < text.index("First steps")
     assert "42" not in text
+
+
+def test_a_readmes_badges_are_no_summary(tmp_path, get):
+    add(tmp_path, "1", "Ships")
+    (tmp_path / "README.md").write_text("# Engines\n\n[![CI](ci.svg)](ci) ![b](b.svg)\n\nWeek one.")
+    with serving(tmp_path) as server:
+        assert "Engines Week one." in text_of(get(server).text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_readme_that_is_not_utf_8_is_named_and_not_shown(tmp_path, get, encoding):
+    add(tmp_path, "1", "Ships")
+    (tmp_path / "README.md").write_text("# Müller's engines", encoding=encoding)
+    with serving(tmp_path) as server:
+        text = text_of(get(server).text)
+    assert "README.md is not UTF-8 text" in text and "This course" in text and "\ufffd" not in text

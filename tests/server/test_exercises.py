@@ -254,6 +254,32 @@ def test_handed_in_work_is_checked_against_the_original(tmp_path, capsys):
     assert (code, "ann.py has no EXERCISE" in out) == (2, True)
 
 
+def test_no_handed_in_file_is_passed_over_in_silence(tmp_path, capsys):
+    original = write_scene(tmp_path, f"import steps\n{counter()}", "original")
+    write_scene(tmp_path, "STEP = 2", "steps")
+    (work := tmp_path / "work").mkdir()
+    (work / "fay").mkdir()
+    (work / "gus.py.txt").write_text(SOLVED)
+    write_scene(work, "import steps\n" + counter().replace("step=1", "step=steps.STEP"), "ann")
+    write_scene(work, "def Scene(world): pass", "bob")
+    write_scene(work, "", "dan")
+    write_scene(work, SOLVED, "_eve")
+    expected = [("_eve.py", "solved"), ("ann.py", "solved"), ("bob.py", "error"), ("dan.py", "error")]
+    for _ in ("with the original's helper", "with a copy of it"):
+        code, out, err = check(capsys, work, "--exercise", original, "--format", "json")
+        assert (code, [(one["file"], one["result"]) for one in json.loads(out)]) == (2, expected)
+        assert "bob.py has no function called scene" in out
+        assert "marked, and not fay/ and gus.py.txt." in err
+        write_scene(work, "STEP = 2", "steps")
+
+
+def test_a_verdict_has_only_the_first_line_of_an_error(tmp_path, capsys):
+    path = write_scene(tmp_path, counter().replace('system("Count")', 'system("Cuont")'))
+    with serving(path) as server, open_tab(server, "/scene/mine") as tab:
+        assert status(tab.opened).endswith("Did you mean Count?")
+    assert "Did you mean Count?\n\n0 of 1" in check(capsys, tmp_path)[1]
+
+
 def test_a_folder_gets_one_line_for_each_scene(tmp_path, capsys):
     write_scene(tmp_path, "def scene(world): pass", "2-fine")
     write_scene(tmp_path, source_of("lost-cure").partition("def check")[0], "10-stale")
@@ -266,5 +292,5 @@ def test_the_documented_example_is_solved_as_its_last_hint_says_and_every_exerci
     example = page.partition("```python\n")[2].partition("```")[0]
     assert verdict_of(example, tmp_path).message == "After 3 frames Knight has 17 hp, not 10."
     solution = example.replace("health.hp += 4", "health.hp = numpy.minimum(health.hp + 4, health.most)")
-    assert verdict_of(f"import numpy\n{solution}", tmp_path).outcome == "solved"
+    assert verdict_of(solution, tmp_path).outcome == "solved"
     assert [name for name, lesson in EXERCISES.items() if f"| `{name}` | `{lesson}` |" not in page] == []
