@@ -47,6 +47,7 @@ IN_A_SYSTEM = [
     (lambda w, it: setattr(w.ship.get(w.Position), "x", 1), "Use set(Position, x=...)"),
     (lambda w, it: w.world.progress(), "Call progress() between frames"),
     (lambda w, it: w.world.system("Position"), "Declare systems between frames"),
+    (lambda w, it: (1).nothing, "has no attribute 'nothing'. Fix that line. The"),
     (lambda w, it: 1 / 0, "The system raised ZeroDivisionError: division by zero. Fix that line"),
 ]
 

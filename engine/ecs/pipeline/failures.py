@@ -39,9 +39,11 @@ def explain(
             "its term is not None.",
             origin,
         )
+    is_misspelt = isinstance(error, NameError | AttributeError)
+    cure = "Fix that line" if is_misspelt else f"Fix that line, or catch the exception in the {role}"
     return EcsError(
-        f"The {role} raised {type(error).__name__}: {error}. Fix that line, or catch the exception in the "
-        f"{role}.{' The rest of this frame did not run.' * (role == 'system')}",
+        f"The {role} raised {type(error).__name__}: {error}. "
+        f"{cure}.{' The rest of this frame did not run.' * (role == 'system')}",
         origin,
     )
 
