@@ -7,6 +7,7 @@ from hashlib import sha256
 from itertools import product
 from math import prod
 
+from ecstep.narration.wording import listed
 from ecstep.recording import codec
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
@@ -115,7 +116,7 @@ async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) 
         raise BrokenScene(run.failure)
     if problem := run.unknown_sparse_id():
         raise Problem(problem)
-    return run
+    return _up_to(run, frames)
 
 
 def _up_to(run: Run, frames: int) -> Run:
@@ -138,7 +139,7 @@ async def record_all(
 ) -> Recorded:
     """Add the frames and settings that the tour needs, as far as the limits allow."""
     tell("Running the scene")
-    first = _up_to(await _run(runs, scene, texts, frames), frames)
+    first = await _run(runs, scene, texts, frames)
     switches = _options(scene, first.settings, fixed)
     for_tour = switches | _tour_options(first, fixed)
     last = max([frames, *(one.stop.frame for one in first.notes.tour_steps if may_add_frames)])
@@ -150,6 +151,14 @@ async def record_all(
             opening = first if length == frames else await _run(runs, scene, texts, length)
             return await _record(runs, opening, options, length, tell)
     return await _record(runs, first, switches, frames, tell)
+
+
+def _too_many_steps(recording: Recording, options: dict[str, list[str]], count: int) -> _TooMuch:
+    share = min(MOST_STEPS // count, len(recording) - 1)
+    fitting = max(recording.outline.section_at(share).frame - 1, 0)
+    under = f" under its {count} settings of {listed(list(options), 6)}" if count > 1 else ""
+    estimate = f" About --frames {fitting} would fit." if fitting else ""
+    return _TooMuch(f"That export has more than {MOST_STEPS:,} steps{under}. {_ADVICE}{estimate}")
 
 
 async def _record(
@@ -175,7 +184,7 @@ async def _record(
         if shared < len(recorded.distinct):
             run.recording = recorded.distinct[shared].recording
         elif (steps := steps + _size(run.recording)) > MOST_STEPS:
-            raise _TooMuch(f"That export has more than {MOST_STEPS:,} steps. {_ADVICE}")
+            raise _too_many_steps(run.recording, options, count)
         else:
             recorded.distinct.append(run)
         recorded.runs.append(run)
