@@ -36,7 +36,7 @@ const FOLLOWED = [
     ],
     16,
   ],
-  [".stage:has([data-compact])", [".changed"], 16],
+  [".stage:has([data-compact]), #world:has(> *) ~ .stage", [".changed"], 16],
   ["#pins", [".card .changed", ".cursor", ".focus"], 8],
   [".commands", [".new", ".applying", ".queue-title.active", ".waiting"], 30],
   ["#causes .chain", ["[aria-current]"], 10],
