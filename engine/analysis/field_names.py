@@ -39,14 +39,18 @@ def entities_called(text: str, catalog: Catalog, find: Find) -> frozenset[int]:
 
 def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     """A relationship without a target, or with the target *, stands for all of its pairs."""
-    kinds = catalog.registry.by_name
+    registry = catalog.registry
+    kinds = {path: found[0] for path, found in registry.imported.items()} | registry.by_name
+    kinds |= {path.replace(".", "::"): found[0] for path, found in registry.imported.items() if "." in path}
     owner, dot, name = (part.strip() for part in text.rpartition("."))
     if not dot or text in kinds or _PAIR.fullmatch(text):
         owner, name = text, ""
     pair = _PAIR.fullmatch(owner)
     kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")
     if kind_name not in kinds:
-        raise EcsError(f"“{kind_name}” is no component or relationship.{suggestion(kind_name, kinds)}")
+        raise EcsError(
+            f"“{kind_name}” is no component or relationship.{suggestion(kind_name, registry.by_name)}"
+        )
     kind = kinds[kind_name]
     if pair and not kind.is_relationship:
         raise EcsError(f"{kind.name} is no relationship, so it has no target.")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .base import Entities, Entity, Event
+from .base import Entities, Entity, Event, SystemNumber
 from .commands import BulkApplied, BulkEnqueued, CommandApplied, Enqueued
 
 
@@ -27,6 +27,7 @@ class Unexplained(Event):
 
     entities: Entities
     why: Literal["unseen", "paused"] = "unseen"  # "paused" if the frames before were not recorded
+    observers: tuple[SystemNumber, ...] = ()  # that have just run, and so may have written these values
 
 
 class NamesGiven(Event):

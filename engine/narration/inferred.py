@@ -66,6 +66,11 @@ def _(event: ev.Unexplained, names: Catalog) -> Words:
     who = w.several(names, event.entities)
     if event.why == "paused":
         why = "that happened in frames that were not recorded"
+    elif event.observers:
+        suspects = " or ".join(map(names.system, event.observers[:3])) + " or another" * bool(
+            event.observers[3:]
+        )
+        why = f"the observer {suspects} has just run, and may have written through a pointer"
     else:
         why = "no recorded system, observer or set accounts for what flecs now holds"
     return Words(f"{who} {UNEXPLAINED}", f"{who} {UNEXPLAINED}: {why}. The next steps show the difference.")

@@ -13,6 +13,7 @@ from ecstep.errors import suggestion
 from ecstep.narration import wording
 from ecstep.query.matching import Matcher
 from ecstep.query.parser import parse
+from ecstep.query.searching_match import SearchingMatch
 from ecstep.query.terms_on_ids import failing_singletons
 from ecstep.storage.names import Names, unnamed_label
 
@@ -102,7 +103,8 @@ def matches(moment: Moment, text: str) -> Matches:
         )
     if matcher.singletons and not matcher.terms:
         return Matches(summary="1 callback with no rows, as the query has only singletons")
-    tables = [match for table in storage.tables.values() if (match := matcher.match(table))]
+    candidates = filter(None, map(matcher.match, storage.tables.values()))
+    tables = [one for one in candidates if not isinstance(one, SearchingMatch) or any(one.runs())]
     runs = list(
         islice(((match.table, *run) for match in tables for run in match.runs()), MOST_CALLBACKS_COUNTED)
     )

@@ -1,14 +1,16 @@
 """The points of a field's plot. static/field-plot.js draws them as a line in steps."""
 
 import math
+from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ecstep.events.fields import Value
 
 from ..viewer.value_history import Turn
 
 MOST_COLUMNS = 200
+_Point: TypeAlias = tuple[float, float | None]
 
 
 class FieldPlot(NamedTuple):
@@ -33,6 +35,7 @@ def field_plot(turns: list[Turn]) -> FieldPlot | None:
         start, width = points[0][0], (points[-1][0] - points[0][0]) / MOST_COLUMNS
         columns = groupby(points, key=lambda point: (point[0] - start) // width)
         points = [points[0], *(point for _, column in columns for point in _extremes(list(column)))]
+    points = list(_with_ends(points))
     return FieldPlot(
         (
             [math.floor(time * 1000) / 1000 for time, _ in points],
@@ -44,7 +47,16 @@ def field_plot(turns: list[Turn]) -> FieldPlot | None:
     )
 
 
-def _extremes(points: list[tuple[float, float | None]]) -> list[tuple[float, float | None]]:
+def _with_ends(points: list[_Point]) -> Iterator[_Point]:
+    """A line reaches only as far as its last point, so the value is repeated where a gap starts."""
+    held = None
+    for time, height in points:
+        if height is None and held is not None:
+            yield time, held
+        yield time, (held := height)
+
+
+def _extremes(points: list[_Point]) -> list[_Point]:
     known = [(height, at) for at, (_, height) in enumerate(points) if height is not None]
     gap = [at for at, (_, height) in enumerate(points) if height is None][:1]
     kept = {len(points) - 1, *gap, *(at for _, at in ((min(known), max(known)) if known else ()))}

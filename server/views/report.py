@@ -99,4 +99,4 @@ def omissions(report: Report) -> list[tuple[str, str]]:
     if count := report.without_ids:
         what = "Entities without ids are in no table here, so only this report counts flecs's root table"
         found.append((what, counted(count, "entity", "entities")))
-    return [*found, ("Empty tables, capacities and the order of rows are not in the file", "")]
+    return [*found, ("The report does not know the empty tables, the capacities or the order of rows", "")]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ecstep import diagnose, load
 from ecstep import events as ev
+from ecstep.analysis.field_names import named_field
 from ecstep.analysis.findings import KINDS
 from ecstep.analysis.findings.inferred import NOT_LOOKED_FOR
 from ecstep.analysis.findings.unchecked import unchecked_in
@@ -232,6 +233,28 @@ def test_a_prefabs_value_is_copied_with_the_move_and_is_no_write():
     (finding,) = diagnose(recording)
     assert finding.what.startswith("The program changes Pear's Height.metres as a column.")
     assert finding.count == 1
+
+
+def test_a_write_to_a_prefab_through_a_plain_term_is_a_shared_write():
+    (finding,) = diagnose(recorded("fleet"))
+    assert (finding.kind, finding.step < frame_ends(recorded("fleet"))[1]) == ("shared-write", True)
+    assert finding.what.startswith(
+        "Rust changes Armour.points from 90 to 88, but that value is Ship's, and 2"
+    )
+
+
+def test_an_unexplained_write_names_the_observer_that_has_just_run():
+    (caption,) = captions(recorded("fleet"), ev.Unexplained)
+    assert caption.startswith("Score changed, cause not recorded: the observer Count has just run, and may")
+
+
+@pytest.mark.parametrize("name", ["Hull", "navy.Hull", "navy::Hull"])
+def test_a_field_can_be_named_with_its_namespace(name):
+    catalog = recorded("fleet").catalog
+    assert (
+        named_field(f"{name}.planks", catalog, list).field
+        is catalog.registry.by_name["Hull"].fields["planks"]
+    )
 
 
 def test_an_effect_that_either_of_two_systems_may_have_queued_names_both():

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 
 from ecstep.flecs.trace.reader import header_text
+from ecstep.server import cli
+from ecstep.server.export import runs as export_runs
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes.library import Library
 from ecstep.server.viewer.address import START
@@ -108,6 +111,33 @@ def test_the_page_labels_effects_reports_on_any_frame_and_says_how_to_add_reflec
             "cannot be run under other settings"
             in tab.do("open", address="/scene/colony?commands=immediate")["error"]
         )
+
+
+def test_a_query_for_a_prefabs_instances_counts_only_their_tables():
+    address = "/scene/fleet?at=1&show-tool=query&ask-query=(IsA, Ship)"
+    with serving(trace("fleet")) as server, open_tab(server, address) as tab:
+        assert "2 rows in 1 callback, from 1 matching table" in shown(tab.opened, "tool")
+
+
+def test_a_plot_keeps_the_last_value_until_its_entity_is_deleted():
+    address = "/scene/fleet?at=5&show-tool=history&inspect-entity=Argo&inspect-field=Hull.planks"
+    with serving(trace("fleet")) as server, open_tab(server, address) as tab:
+        plotted = re.search(r'data-field-plot="(.*?)"', panels_in(tab.opened)["tool"])[1]
+    times, values = json.loads(plotted)
+    assert values == [2, 1, 0, 0, None] and times[2] < times[3] == times[4]
+
+
+def test_an_export_holds_only_the_frames_that_were_asked_for_under_each_setting(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(export_runs, "MOST_STEPS", 150)
+    command = ["export", str(trace("fleet")), "-o", str(tmp_path / "fleet.html")]
+    assert cli.run(command) == 2
+    refusal = capsys.readouterr().err
+    assert "under its 2 settings of flecs_entities" in refusal
+    fitting = re.search(r"About --frames (\d+) would fit", refusal)[1]
+    assert cli.run([*command, "--frames", fitting]) == 0
+    assert f"{fitting} frames under 2 settings" in capsys.readouterr().out
 
 
 def test_a_components_name_stays_text(tmp_path):

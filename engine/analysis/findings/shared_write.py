@@ -16,6 +16,8 @@ class SharedWrite(Check):
     kind = "shared-write"
 
     def look_at(self, frame: Frame) -> None:
+        # Our engine hands out a shared field read-only unless its term says otherwise. C++ does not.
+        writable = ("out", "inout", "default") if self.names.is_inferred else ("out", "inout")
         for first, handed_out in frame.shared_fields.items():
             terms: dict[tuple[int, int, Id], Term] = {}  # by callback, source and id
             rows = Counter[tuple[int, Id]]()
@@ -23,7 +25,7 @@ class SharedWrite(Check):
                 call, read = act.place.callback, act.event
                 assert call and isinstance(read, ev.Read)
                 key = act.step, read.entity, read.id
-                if not term.source and term.access in ("out", "inout") and key not in terms:
+                if not term.source and term.access in writable and key not in terms:
                     terms[key] = term
                     rows[read.entity, read.id] += call.count
             for act in frame.acts_of[first] if terms else ():

@@ -1,6 +1,6 @@
 """Compare the replay with the program's real storage, and add the steps that make them equal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -50,7 +50,7 @@ class Comparison:
     def finish(self) -> None:
         world = self._world
         world.delete_orphaned_tables()
-        world.touched, world.unset, self._mirror.changed = {}, {}, {}
+        world.touched, world.unset, world.observers, self._mirror.changed = {}, {}, {}, {}
 
     def _tables(self) -> list[Shape]:
         world = self._world
@@ -153,10 +153,10 @@ class Comparison:
         for entity, id_ in gained:
             world.gain(entity, id_, cause)
 
-    def _unexplained(self, entities: list[int] | Array, why: Why) -> Cause:
+    def _unexplained(self, entities: list[int] | Array, why: Why, observers: Iterable[int] = ()) -> Cause:
         if not len(entities):
             return None
-        return self._world.steps.add(ev.Unexplained(np.array(entities, ev.ENTITY), why))
+        return self._world.steps.add(ev.Unexplained(np.array(entities, ev.ENTITY), why, tuple(observers)))
 
     # Values
 
@@ -227,6 +227,6 @@ class Comparison:
         if changes:
             stores = [self._world.storage.store(change.store) for change in changes]
             entities = [store.entities[one.rows] for store, one in zip(stores, changes, strict=True) if store]
-            cause = self._unexplained(np.unique(np.concatenate(entities)), why)
+            cause = self._unexplained(np.unique(np.concatenate(entities)), why, self._world.observers)
             for change in changes:
                 self._world.write_rows(*change, cause)

@@ -243,6 +243,7 @@ class Happenings:
         id_ = world.ids.id_of(world.ids.traced_id(record.id)) if entities else NO_ID
         if id_ != NO_ID and (observer := self._systems.declared(record.observer, id_)):
             world.mention([id_[1]] if world.registry.targets_entity(id_) else [])
+            world.observers[observer.system] = None
             author = None if effects.observers else effects.author
             for entity in entities:
                 # An OnRemove observer runs before its effect is known, so it follows from the callback.

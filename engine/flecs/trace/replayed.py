@@ -37,6 +37,7 @@ class Replayed:
         # Since the last comparison with the real storage:
         self.touched: dict[int, None] = {}  # tables and sparse sets
         self.unset: dict[Id, dict[int, ev.Event]] = {}  # new components without a value, and their moves
+        self.observers: dict[int, None] = {}  # that have run
 
         self._tables_of_target: dict[int, list[Shape]] = {}
         self._dead_targets: list[int] = []
