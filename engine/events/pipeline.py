@@ -80,7 +80,7 @@ class QueryDisturbed(Event):
     """A loop over the entities of world.query() has changed the rows that it was still walking."""
 
     table: TableNumber
-    entity: Entity  # the one at which that happened
+    entity: Entity  # the one at which that happened, or in a loop over row numbers, at which it shows
 
 
 class SyncPoint(Event):

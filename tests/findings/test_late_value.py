@@ -214,3 +214,25 @@ def test_one_finding_names_every_later_writer_and_entity():
     g.system("", name="Hurt")(lambda it: crowd[20:].set(g.Health, hp=-5))
     assert (g.play(), g.findings[0].count) == (["note late-value"], 40)
     assert "ahead of Hurt" in g.findings[0].what and "run Report after Hurt" in g.findings[0].cure
+
+
+@pytest.mark.parametrize("is_by_row", [False, True])
+def test_each_row_of_a_column_that_is_read_early_is_named_once(is_by_row):
+    g = Game()
+    for name in "ABC":
+        g.entity(name).add(g.Position)
+    query, seen = g.world.query("[in] Position"), []
+
+    @g.system("")
+    def Look(_):
+        for it in query:
+            seen.append(it[g.Position].x.sum() + it[g.Position].y.sum())
+
+    @g.system("Position")
+    def Move(it):
+        for rows in range(len(it)) if is_by_row else [slice(None)]:
+            it[g.Position].x[rows] += 1
+            it[g.Position].y[rows] += 1
+
+    assert g.play() == ["note late-value"]
+    assert "This happens 3 times. It affects A, B and C." in g.findings[0].message

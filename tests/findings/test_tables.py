@@ -123,3 +123,20 @@ def test_a_staged_system_loses_no_write(immediate):
     assert g.play() == ["warning iterated-table-changed"] * immediate
     assert ([entity.get(g.Health).hp for entity in crowd] == [1, 1, 1]) != immediate
     assert not immediate or g.findings[0].cure.startswith("Run Heal staged")
+
+
+@pytest.mark.parametrize(("order", "expected"), [(list, ["warning iterated-table-changed"]), (reversed, [])])
+def test_a_loop_over_a_querys_row_numbers_that_deletes(order, expected):
+    g = Game()
+    for hp in range(4):
+        g.entity().set(g.Health, hp=hp)
+    query = g.world.query("[in] Health")
+
+    @g.system("", immediate=True)
+    def Cull(_):
+        for it in query:
+            for row in order(range(len(it))):
+                assert it.entity(row).is_alive()
+                it.entity(row).delete()
+
+    assert g.play() == expected

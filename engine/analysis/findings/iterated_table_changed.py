@@ -19,12 +19,15 @@ class IteratedTableChanged(Check):
 
     def look_at(self, frame: Frame) -> None:
         for section in frame.sections:
-            system, table = system_of(section), ROOT
+            system, table, disturbed = system_of(section), ROOT, (ROOT, 0)
             is_immediate = system != ev.NO_SYSTEM and self.names.systems[system].immediate
             for step, event in enumerate(self.recording.events(section.first, section.stop), section.first):
                 if type(event) is ev.CallbackStarted:
                     table = event.table if is_immediate else ROOT
                 elif type(event) is ev.QueryDisturbed:
+                    if disturbed == (event.table, event.entity):  # another line asks for the same row
+                        continue
+                    disturbed = event.table, event.entity
                     words = partial(self._query_words, event)
                     self.report(("query", event.site), step, words, (event.site,), (event.entity,))
                 elif (type(event) is ev.SparseInserted or type(event) is ev.SparseRemoved) and event.walked:
@@ -67,7 +70,7 @@ class IteratedTableChanged(Check):
         what = (
             f"The query loop at {wording.place(names, event.site)} changes the rows of "
             f"{wording.store(names, event.table)} "
-            f"while iterating it, starting with {names.entity(event.entity)}, so it may meet stale rows."
+            f"while iterating it, so it may meet stale rows. That shows at {names.entity(event.entity)}."
         )
         return what, (
             "Take the entities first, with list(it) or it.select(), "

@@ -3,6 +3,8 @@
 from functools import partial
 from heapq import merge
 
+import numpy as np
+
 from ... import events as ev
 from ...events.base import Data
 from ...events.ids import Id
@@ -56,6 +58,7 @@ class LateValue(Check):
             )
         self._of_entities: dict[Id, dict[int, dict[str, _Readings]]] = {}
         self._of_stores: dict[tuple[Id, int], dict[int, Act]] = {}  # the columns that queries used, by system
+        self._noted: dict[tuple[int, Id], set[int]] = {}  # rows of those that are counted, by reader
         self._last_write = {act.event.id: act.step for act in frame.acts if isinstance(act.event, Write)}
         self._last_write.pop((self.names.registry.parent, 0), None)
         for section in frame.sections:
@@ -138,7 +141,7 @@ class LateValue(Check):
             if readings and repr(cell.old) != repr(cell.new):  # NaN too
                 for reading in readings[cell.entity].pop(cell.field, {}).values():
                     if reading.act.place.system != act.place.system:
-                        self._note(event.id, reading.act, act, cell)
+                        self._note(event.id, reading.act, act, cell, (cell.entity,))
                     elif reading.child and self._updates_parent(reading, act, cell):
                         self._late.setdefault((event.id, reading.child), (reading, act, cell))
 
@@ -154,26 +157,35 @@ class LateValue(Check):
         for system, read in list(readers.items()):
             if system == act.place.system:
                 del readers[system]  # the loop is there to write them
-            elif cell := self._first_change(act, event, self.sources.attributes_near(read.event.site)):
-                del readers[system]
-                self._note(event.id, read, act, cell)
+                continue
+            changed = self._changed(act, event, noted := self._noted.setdefault((system, event.id), set()))
+            used = self.sources.attributes_near(read.event.site)
+            if len(changed) and (cell := self._first_change(act, int(changed[0]), used)):
+                if isinstance(event, ev.ColumnWritten):
+                    del readers[system]  # its other fields would count the same rows again
+                else:
+                    noted.add(cell.entity)
+                self._note(event.id, read, act, cell, changed)
 
-    def _first_change(self, act: Act, event: Write, used: set[str] | None) -> Cell | None:
-        if isinstance(event, ev.ColumnWritten):
-            entities = self._frame.entities_written(act, event)
-            among = entities[(event.old != event.new)[: len(entities)]][:1].tolist()
-        else:
-            among = [event.entity]
-        cells = self._frame.cells(act, among)
+    def _changed(self, act: Act, event: Write, noted: set[int]) -> Entities:
+        if not isinstance(event, ev.ColumnWritten):
+            return () if event.entity in noted else (event.entity,)
+        entities = self._frame.entities_written(act, event)
+        is_new = (event.old != event.new)[: len(entities)]
+        changed: Entities = entities[is_new & ~np.isin(entities, list(noted)) if noted else is_new]
+        return changed
+
+    def _first_change(self, act: Act, entity: int, used: set[str] | None) -> Cell | None:
+        cells = self._frame.cells(act, [entity])
         return next(
             (one for one in cells if one.old != one.new and (used is None or one.field in used)), None
         )
 
-    def _note(self, id_: Id, read: Act, write: Act, cell: Cell) -> None:
+    def _note(self, id_: Id, read: Act, write: Act, cell: Cell, entities: Entities) -> None:
         cause = read.place.system, id_
         writers = self._writers.setdefault(cause, {})
         words = partial(self._system_words, id_, read, write, cell, writers)
-        if self.report(cause, read.step, words, (read.event.site, write.event.site), (cell.entity,), "note"):
+        if self.report(cause, read.step, words, (read.event.site, write.event.site), entities, "note"):
             writers[write.place.system] = self._frame.sections.index(write.place.section)
 
     def _parent_words(self, reading: _Reading, write: Act, cell: Cell) -> Words:

@@ -72,7 +72,8 @@ class UnobservedWrite(Check):
             return what, f"After the write, call world.singleton({label}).modified({label}), or use set()."
         return (
             what,
-            f"After the write, call modified({label}) on each entity or on it.select(...), or use set().",
+            f"After the write, call modified({label}) on each entity that changed, "
+            "or on an it.select(...) of all of them, or use set().",
         )
 
 

@@ -131,9 +131,12 @@ class Iter:
         if not -count <= index(row) < count:
             raise EcsError(f"Row {row} is outside this callback's {count} rows. Loop over range(len(it)).")
         position = int(row) % count
-        if self._core.recorder:
+        table, entity = self._table, self._entities.item(self._start + position)
+        if recorder := self._core.recorder:
+            if recorder.cursor.table != table.id and self._start + position >= table.count and table.type:
+                recorder.emit_here(ev.QueryDisturbed(table.id, entity))
             self._reach(position)
-        return Entity(self._core, self._entities.item(self._start + position))
+        return Entity(self._core, entity)
 
     def target(self, relationship: Kind) -> Entity | None:
         """The target that a (relationship, *) term matched for this callback, or None if it matched none."""
