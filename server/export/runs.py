@@ -21,7 +21,7 @@ from .endless_chains import repeating_steps
 
 MOST_SETTINGS = 64
 MOST_STEPS = 20_000
-_ADVICE = "`ecstep export` can take fewer frames with --frames, and fix settings with --set."
+_ADVICE = "The command ecstep export can take fewer frames with --frames, and fix settings with --set."
 
 
 class _TooMuch(Problem):
@@ -169,7 +169,7 @@ async def _record(
     if count > MOST_SETTINGS:
         raise _TooMuch(
             f"The switches and toggles have {count:,} settings, and an export holds {MOST_SETTINGS}. "
-            f"`ecstep export` can fix some, as with --set hierarchy=childof."
+            f"The command ecstep export can fix some, as with --set hierarchy=childof."
         )
     recorded, steps = Recorded(options), 0
     by_digest: dict[bytes, int] = {}

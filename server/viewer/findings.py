@@ -14,11 +14,12 @@ from .moment import Moment
 # A key press does this much of the survey at most, in steps. The rest is done while idle.
 MOST_WORK_AT_ONCE = 300
 _ENTITIES_PER_STEP_OF_WORK = 25
+_LONG_STRETCH = 30  # frames
 
 
 class RunFindings(NamedTuple):
     found: list[Surveyed]
-    steps: dict[str, list[int]]  # of all warnings and of all notes, in order
+    steps: dict[str, list[int]]  # in order, for each of "note", "warning" and "frequent" warnings
     frames: list[range]  # those that were looked at
     is_complete: bool  # no frame is still to be looked at
     remarks: list[str]  # on what could not be looked at in them
@@ -103,11 +104,17 @@ def _gathered(moment: Moment, survey: Survey, stop: int, adds_timeline: bool = T
         frames.append(range(moment.sections[0].frame, moment.sections[-1].frame + 1))
         sites |= sites_with_reads_left_out(recording, moment.sections)
     has_systems = any(section.kind == "system" for section in moment.sections)
-    steps: dict[str, list[int]] = {"warning": [], "note": []}
+    steps: dict[str, list[int]] = {"warning": [], "frequent": [], "note": []}
     for one in found.values():
-        steps[one.finding.severity] += one.finding.steps
+        steps["frequent" if _is_frequent_warning(one) else one.finding.severity] += one.finding.steps
     steps = {severity: sorted(some) for severity, some in steps.items()}
     return RunFindings(in_order(found), steps, frames, is_complete, remarks_on(recording, has_systems, sites))
+
+
+def _is_frequent_warning(one: Surveyed) -> bool:
+    """On the strip, its marks would hide all others."""
+    frames = one.last_frame - one.first_frame + 1
+    return one.finding.severity == "warning" and 2 * len(one.finding.steps) > frames >= _LONG_STRETCH
 
 
 def _joined(moment: Moment, earlier: Surveyed | None, finding: Finding) -> Surveyed:

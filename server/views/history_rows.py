@@ -108,7 +108,7 @@ def _entries(
     writes, commands = _idle(recording, found, label)
     steps = {one.step for one in found} - (set() if shows_idle else writes | commands)
     if values:  # a move carries the value along, unless it is one of the turns
-        steps = {step for step in steps if not isinstance(recording.event(step), _MOVES)}
+        steps = {step for step in steps if not isinstance(recording.event(step), _MOVES | ev.CommandFolded)}
     turns = values.turns if values else []
     indirect = {turn.step: turn for turn in turns if turn.step not in steps}
     return _Entries(sorted(steps | indirect.keys()), len(writes), fields, indirect)
@@ -168,9 +168,13 @@ def _row(moment: Moment, entity: int, step: int, named: NamedField | None, turn:
     """`turn` is given where the step's own words would not tell what becomes of the value."""
     recording, catalog = moment.recording, moment.catalog
     if not (turn and named):
-        text = describe(recording, step, entity)
-        if named and isinstance(recording.event(step), ev.CellWritten | ev.ColumnWritten):
+        text, event = describe(recording, step, entity), recording.event(step)
+        if named and isinstance(event, ev.CellWritten | ev.ColumnWritten):
             text = text.removeprefix(f"{catalog.entity(entity)} ")  # so that the row fits one line
+        elif named and isinstance(event, ev.ValueSet) and _replaces(event, named):
+            name = named.field.name
+            change = wording.field_change(catalog, event.id, name, event.old[name], event.new[name])
+            text = f"{catalog.field(event.id, name)} {' → '.join(change)}"
         return Row(step, text, *_origin(moment, step), False)
     id_, name, storage = _id_of(named), named.field.name, recording.state_at(step).storage
     if turn.old is None or turn.new is None:
@@ -184,6 +188,12 @@ def _row(moment: Moment, entity: int, step: int, named: NamedField | None, turn:
     source = f", inherited from {catalog.entity(owner)}" if owner not in (0, entity) else ""
     text = f"{catalog.field(id_, name)} {old} → {new}{source}"
     return Row(step, text, *_origin(moment, step), False)
+
+
+def _replaces(event: ev.ValueSet, named: NamedField) -> bool:
+    """The zero that a new component comes with is not worth showing."""
+    name = named.field.name
+    return named.covers(event.id) and name in event.new and bool(event.old[name])
 
 
 def _later_note(recording: Recording, count: int, searched: range, stop: int) -> str:

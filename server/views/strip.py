@@ -88,6 +88,7 @@ def _marked_steps(moment: Moment, surveyed: RunFindings) -> dict[str, Sequence[i
     landmarks: Landmarks = moment.run.memo["landmarks"]
     landmarks.catch_up()
     return {
+        "frequent": surveyed.steps["frequent"],
         "spawns": landmarks.spawns,
         "deletions": landmarks.deletions,
         "notes": surveyed.steps["note"],

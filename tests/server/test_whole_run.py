@@ -107,6 +107,24 @@ def test_the_strip_marks_spawns_deletions_and_findings(page):
     assert page.marks("deletions") == page.marks("warnings") == [24, 44, 64]
 
 
+def test_a_warning_of_every_frame_does_not_hide_the_rarer_ones(tmp_path):
+    watched = SIEGE + '\n    world.observer("Clock", events=[OnSet], name="Watch")(lambda it: None)\n'
+    file = write_scene(tmp_path, f"from ecstep import OnSet\n{watched}")
+    with serving(file) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open(at=70)
+        page.wait_until(lambda: "unsearched" not in page.panels["strip"])
+        assert (page.marks("frequent"), page.marks("warnings")) == ([1], [24, 44, 64])
+
+
+def test_the_history_of_a_field_gives_a_sets_old_value_and_a_tab_shows_that_there_are_edits(page):
+    page.open(at=50, **{"show-tool": "history", "inspect-entity": "King", "inspect-field": "Purse.gold"})
+    page.wait_until(lambda: "not searched" not in page.tool)
+    assert re.search(r"Purse ?\.gold 1 → 2", page.tool) and "has-edits" not in page.panels["tabs"]
+    page.open(at=2, edits='[[1,"delete","Gate"]]')
+    assert "has-edits" in page.panels["tabs"]
+
+
 def test_a_lesson_has_no_strip_at_first_and_none_that_shows_what_is_to_come(page):
     page.open("sync-points", at=40)
     assert "Go to frame" in page.panels["strip"]
