@@ -136,7 +136,7 @@ def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         runs = Runs(options.time_limit, time_step=options.time_step)
         config = server.configured(app.create_app(library, runs, access, runs_ahead=True))
-        gc.set_threshold(50_000)  # a collection holds up a key press, and a step needs fewer objects
         if access.has_guests:
             gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
+            gc.set_threshold(50_000)  # more than a step holds for a moment on its way to a full room
         server.serve_until_interrupted(config, listener)

@@ -65,4 +65,13 @@ def compile_templates() -> None:
 
 
 def render(name: str, **context: Any) -> Markup:
-    return Markup(_jinja.get_template(f"{name}.html").render(context))
+    """A template's macros form cycles with its variables, which would keep a whole world in memory."""
+    template, variables = _jinja.get_template(f"{name}.html"), _jinja.globals | context
+    rendering = template.new_context(variables, shared=True)
+    try:
+        return Markup("".join(template.root_render_func(rendering)))
+    except Exception:
+        _jinja.handle_exception()
+    finally:
+        variables.clear()
+        rendering.vars.clear()

@@ -57,7 +57,7 @@ def static_site():
                 tab, picture, ready = _visit(context, host.url)
                 tab.write("")
                 tab.click("Reset")
-                sent = host.sent
+                sent = sum(host.sizes)
                 tab.page.close()
                 tab, _, again = _visit(context, host.url)
                 pictures.append(picture), cold.append(ready), warm.append(again)

@@ -81,7 +81,7 @@ def test_a_student_edits_a_lesson_solves_an_exercise_and_shares_it(host, tab):
 
     # With the host gone, a reload keeps the work, even the text that cannot be loaded.
     expect(page.locator("html")).to_have_attribute("data-offline", "ready")
-    assert host.sent < 15e6
+    assert 5e6 < sum(host.sizes) < 15e6
     host.is_down = True
     page.reload()
     tab.engine_ready()

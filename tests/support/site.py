@@ -92,7 +92,7 @@ def shared_site(tmp_path_factory):
 @contextmanager
 def hosting(folder):
     """Python's own file server, which compresses nothing and sends no special headers."""
-    host = SimpleNamespace(requests=[], sent=0, is_down=False, has_engine=threading.Event())
+    host = SimpleNamespace(requests=[], sizes=[], is_down=False, has_engine=threading.Event())
     host.has_engine.set()
 
     class Handler(SimpleHTTPRequestHandler):
@@ -104,7 +104,7 @@ def hosting(folder):
                 super().do_GET()
 
         def copyfile(self, source, output):
-            host.sent += len(content := source.read())
+            host.sizes.append(len(content := source.read()))
             output.write(content)
 
         def log_message(self, *_):
