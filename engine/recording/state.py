@@ -142,16 +142,19 @@ class State:
     def footprint(self, shared_too: bool = False) -> int:
         """Estimate the memory that this state has taken since it was forked, or all that it refers to."""
         storage = self.storage
-        stores = {**storage.tables, **{one.id: one for one in storage.sparse.values()}}
-        own_stores = stores.keys() if shared_too else self._own_stores & stores.keys()
+        found = (
+            [*storage.tables.values(), *storage.sparse.values()]
+            if shared_too
+            else map(storage.store, self._own_stores)
+        )
+        own_stores = [store for store in found if store is not None]
         own_lists = (
             storage.children.keys() if shared_too else (self._own_children or set()) & storage.children.keys()
         )
-        entries = len(stores) + sum(len(storage.children[parent]) + 3 for parent in own_lists)
-        entries += len(storage.children) * bool(own_lists) + sum(
-            2 * stores[id_].count for id_ in own_stores if id_ < 0
-        )
-        arrays = sum(_STORE_OVERHEAD + stores[id_].nbytes for id_ in own_stores)
+        entries = len(storage.tables) + len(storage.sparse) + len(storage.children) * bool(own_lists)
+        entries += sum(len(storage.children[parent]) + 3 for parent in own_lists)
+        entries += sum(2 * store.count for store in own_stores if store.id < 0)
+        arrays = sum(_STORE_OVERHEAD + store.nbytes for store in own_stores)
         index = storage.index.nbytes
         return arrays + _DICT_ENTRY_BYTES * entries + index * (shared_too or self._owns_index)
 
