@@ -30,6 +30,8 @@ def _handed_in(folder: Path, original: Path) -> Course:
     if others := [entry.name + "/" * entry.is_dir() for entry in entries if entry not in files]:
         names = listed(others, MOST_LISTED)
         complain(f"warning: only the .py files of the folder itself are marked, and not {names}.")
+    if helpers:
+        complain(f"note: taken for helpers, and not marked: {listed(sorted(helpers), MOST_LISTED)}.")
     work = [file for file in files if file.name not in helpers]
     return Course(work, taken_names=()) if work else course
 

@@ -143,6 +143,15 @@ class Runs:
         spare, self._spare = self._spare, None
         return spare if spare and spare.is_running else await self._start_worker()
 
+    def _request_to_load(self, scene: Scene, silent: bool) -> protocol.Load:
+        for path in map(str, filter(None, (scene.path, scene.exercise_file))):
+            if (shown := path.encode(errors="replace").decode()) != path:
+                raise BrokenScene(f"The path {shown} is not valid UTF-8. Rename the part that has the ?.")
+        helpers = str(scene.exercise_file.parent) if scene.exercise_file else ""
+        return protocol.Load(
+            str(scene.path), self.time_limit, self.memory_limit, MOST_FRAME_BYTES, silent, helpers
+        )
+
     async def _load(
         self, scene: Scene, silent: bool, first: protocol.WorkerLink | None = None
     ) -> tuple[protocol.WorkerLink, protocol.Loaded]:
@@ -150,9 +159,7 @@ class Runs:
         worker = await self._take_worker(first)
         try:
             worker.on_import = scene.files.add
-            limits = self.time_limit, self.memory_limit, MOST_FRAME_BYTES
-            helpers = str(scene.exercise_file.parent) if scene.exercise_file else ""
-            worker.send(protocol.Load(str(scene.path), *limits, silent, helpers))
+            worker.send(self._request_to_load(scene, silent))
             await self.warm_up()
             loaded = await worker.receive(self.time_limit)
             if not isinstance(loaded, protocol.Loaded):

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -271,6 +272,14 @@ def test_no_handed_in_file_is_passed_over_in_silence(tmp_path, capsys):
         assert "bob.py has no function called scene" in out
         assert "marked, and not fay/ and gus.py.txt." in err
         write_scene(work, "STEP = 2", "steps")
+    assert "taken for helpers, and not marked: steps.py." in err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs such a file")
+def test_work_whose_name_is_not_utf_8_gets_an_error_of_its_own(tmp_path, capsys):
+    write_scene(tmp_path, exercise_file("archers").read_text(encoding="utf-8"), os.fsdecode(b"m\xfcller"))
+    code, out, _ = check(capsys, tmp_path, "--exercise", "archers")
+    assert code == 2 and "m?ller.py is not valid UTF-8" in out
 
 
 def test_a_verdict_has_only_the_first_line_of_an_error(tmp_path, capsys):
