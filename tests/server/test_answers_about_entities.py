@@ -102,7 +102,7 @@ def test_the_other_fields_say_so_too(fleets, show):
     assert "of Ship (2 entities)" in show("log", at="1", find_entity="Ship")
     assert "Children of Blue" in show("stage", at="1", find_entity="#1")
     breaks = show("tool", at="1", show_tool="breaks", break_on='[["entity","Ship"],["entity","Shop"]]')
-    assert re.search("Ship .* for 2 entities .* Shop No entity is called that so far", breaks)
+    assert re.search("Ship .* for 2 entities .* Shop · No entity is called that so far", breaks)
     with open_tab(fleets, address(at="1")) as tab:
         assert "Several entities are called “Ship”" in str(tab.do("change", verb="delete", entity="Ship"))
 
