@@ -176,7 +176,7 @@ def small_limits(monkeypatch):
 
 @pytest.mark.usefixtures("small_limits")
 class TestThreeWorlds(ThreeWorlds.TestCase):
-    settings = settings(max_examples=80, stateful_step_count=10)
+    settings = settings(max_examples=120, stateful_step_count=10)
 
 
 @settings(max_examples=12)
