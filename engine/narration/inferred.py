@@ -67,9 +67,8 @@ def _(event: ev.Unexplained, names: Catalog) -> Words:
     if event.why == "paused":
         why = "that happened in frames that were not recorded"
     elif event.observers:
-        suspects = " or ".join(map(names.system, event.observers[:3])) + " or another" * bool(
-            event.observers[3:]
-        )
+        more = ["another"] if event.observers[3:] else []
+        suspects = " or ".join([*map(names.system, event.observers[:3]), *more])
         why = f"the observer {suspects} has just run, and may have written through a pointer"
     else:
         why = "no recorded system, observer or set accounts for what flecs now holds"

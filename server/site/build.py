@@ -99,9 +99,11 @@ class _Builder:
         """A course's scenes run in processes, as anywhere else. The built-in ones need none."""
         for number, scene in enumerate(self.library.published):
             self.tell(f"Drawing the first steps of {scene.name}")
-            runs: Runs = InlineRuns(self.library, Page(), 60)
-            if scene.is_in_course:
-                runs = _SilentRuns(self.time_limit, keep_spare=False)
+            runs = (
+                _SilentRuns(self.time_limit, keep_spare=False)
+                if scene.is_in_course
+                else InlineRuns(self.library, Page(), 60)
+            )
             try:
                 preview = self.previews[scene] = await preview_of(self.library, runs, scene)
             except Problem as problem:

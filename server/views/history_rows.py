@@ -20,6 +20,7 @@ MOST_ENTRIES = 60
 _BATCHES = ev.BatchGathered | ev.BatchFolded | ev.QueueSwept  # their moves stem from several lines
 _TURNS = _BATCHES | ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BulkApplied
 _MOVES = ev.RowMoved | ev.RowsMoved | ev.SparseInserted | ev.SparseRemoved | ev.ChildLinked | ev.ChildUnlinked
+_MOVES_OR_FOLDED = _MOVES | ev.CommandFolded
 _MAY_ADD = ev.RowMoved | ev.RowsMoved | ev.EntitiesSpawned | ev.SparseInserted
 
 
@@ -108,7 +109,7 @@ def _entries(
     writes, commands = _idle(recording, found, label)
     steps = {one.step for one in found} - (set() if shows_idle else writes | commands)
     if values:  # a move carries the value along, unless it is one of the turns
-        steps = {step for step in steps if not isinstance(recording.event(step), _MOVES | ev.CommandFolded)}
+        steps = {step for step in steps if not isinstance(recording.event(step), _MOVES_OR_FOLDED)}
     turns = values.turns if values else []
     indirect = {turn.step: turn for turn in turns if turn.step not in steps}
     return _Entries(sorted(steps | indirect.keys()), len(writes), fields, indirect)

@@ -29,9 +29,8 @@ from .page import Page
 from .surroundings import Surroundings
 
 _FRAMES_AHEAD = 16
-_PATIENCE = (
-    2  # in time limits: how long the page is kept waiting for a frame that such a loop has not reached
-)
+# In time limits: how long the page is kept waiting for a frame that such a loop has not reached.
+_PATIENCE = 2
 _NOT_REPEATABLE = (
     "This scene calls progress() in a loop of its own, which a browser cannot pause. It was run again to "
     "get further, and gave different events. Seed its random numbers, or leave the loop to ecstep."
