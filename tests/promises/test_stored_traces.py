@@ -1,11 +1,29 @@
-"""A trace in format 1 keeps opening. The file stands for what users have recorded: never write it again."""
+"""Traces that a release recorded, with the facts that it read from them. Never write these files again."""
 
 import json
 from pathlib import Path
 
-from support.server import ecstep
+import pytest
 
+from ecstep.flecs.trace.reader import read_trace
+from support.server import ecstep
+from support.steps import facts_of
+from support.traces import blocks_in, split_records
+
+FILES = sorted(Path(__file__).parent.glob("trace-1/*.trace"))
 TRACE = Path(__file__).parent / "trace-1" / "colony.trace"
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_it_holds_every_fact_that_the_release_read_from_it(path):
+    """A later reader may show more of a trace, and never less."""
+    expected = path.with_suffix(".facts").read_text(encoding="utf-8").splitlines()
+    assert expected and set(expected) - set(facts_of(read_trace(path))) == set()
+
+
+def test_together_they_hold_all_17_records_of_format_1():
+    blocks = [block for path in FILES for block in blocks_in(path.read_bytes())]
+    assert {record[0] for block in blocks for record in split_records(block)} == set(range(1, 18))
 
 
 def test_a_trace_in_format_1_opens_with_its_systems_values_and_effects():

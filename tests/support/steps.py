@@ -1,5 +1,6 @@
 """A recording's steps as facts that no release may change. Captions are left out, as their wording may."""
 
+from itertools import pairwise
 from zlib import crc32
 
 from ecstep.narration import wording
@@ -30,4 +31,22 @@ def steps_of(recording):
         source = wording.place(recording.catalog, event.site) or "-"
         checksum = crc32("\n".join(world_at(recording, step)).encode())
         lines.append(f"{place} {type(event).__name__} {source} {checksum:08x}")
+    return lines
+
+
+def facts_of(recording):
+    """The systems that ran in each frame, and every id and value at its end. Entities go by number."""
+    lines, names = [], recording.catalog
+    for step, event in enumerate(recording.events(0, len(recording))):
+        if type(event).__name__ == "FrameStarted":
+            frame, ran = event.frame, []
+        elif type(event).__name__ == "SystemStarted":
+            ran.append(names.systems[event.system].name)
+        elif type(event).__name__ == "FrameEnded":
+            lines += [f"{frame} runs {one} before {other}" for one, other in pairwise([*ran, "the end"])]
+            storage = recording.state_at(step).storage
+            for entity in sorted(storage.index.living().tolist()):
+                for id_ in storage.ids_of(entity):
+                    values = storage.read(entity, id_).values() if storage.registry.fields_of(id_) else ()
+                    lines.append(f"{frame} {entity} {names.kind(id_[0])} {id_[1]} {[*values]}")
     return lines
