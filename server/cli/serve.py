@@ -86,7 +86,7 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
 
 def listen(host: str, port: int | None) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, DEFAULT_PORT if port is None else port),
             family=socket.AF_INET6 if ":" in host else socket.AF_INET,
             dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
@@ -100,6 +100,9 @@ def listen(host: str, port: int | None) -> socket.socket:
             return listen(host, 0)
         why = "it is already in use" if code == errno.EADDRINUSE else os.strerror(code)
         sys.exit(f"ecstep: cannot listen on port {port}: {why}. Choose another with --port, or leave it out.")
+    # Connections inherit this. asyncio would not set it, and each small reply would then wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _announce(access: Access, port: int, url: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from watchfiles import awatch
 
 from ..scenes.course import may_be_scene
+from ..scenes.files import stamp_of
 from ..scenes.library import Library
 
 _LOOK_FOR_IMPORTS_MS = 250
@@ -61,10 +62,12 @@ class FileWatcher:
             force_polling=must_poll,
             ignore_permission_denied=True,
         )
-        is_first = True
+        is_first, stamps = True, list(map(stamp_of, files))
         async with aclosing(batches):
             async for batch in batches:
                 has_changed = any(name in names or self._may_join_course(Path(name)) for _, name in batch)
+                # Polling compares whole seconds, and some network drives report nothing at all.
+                has_changed = has_changed or stamps != list(map(stamp_of, files))
                 if has_changed or is_first:  # a file may have been saved before the watch began
                     self._library.refresh()
                     self.changes += 1

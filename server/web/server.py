@@ -10,19 +10,23 @@ from typing import NoReturn
 
 import uvicorn
 from fastapi import FastAPI
+from websockets import http11
 
 from .windows_loop import new_event_loop
 
 MOST_MESSAGE_BYTES = 2**18
+MOST_HEADER_BYTES = 2**18  # cookies ignore ports, so localhost gets those of every program that ran there
 PING_SECONDS = 20.0  # a socket that does not answer a ping within as long again is closed
 _OPEN_FILES = 10_240  # a phone holds several connections while its page loads; macOS may refuse more
 
 
 def configured(app: FastAPI) -> uvicorn.Config:
+    http11.MAX_LINE_LENGTH = MOST_HEADER_BYTES  # for a socket's handshake; uvicorn has no option for it
     return uvicorn.Config(
         app,
         log_level="warning",
         proxy_headers=False,  # nobody gets to claim that they are on this machine
+        h11_max_incomplete_event_size=MOST_HEADER_BYTES,
         ws="websockets-sansio",
         ws_max_size=MOST_MESSAGE_BYTES,
         ws_ping_interval=PING_SECONDS,

@@ -1,5 +1,8 @@
 """Saving any file that a scene has imported reloads it, so that all settings run the same code."""
 
+import os
+import time
+
 import pytest
 
 from support.server import lecture, open_tab, panels_in, serving, write_scene
@@ -108,3 +111,15 @@ def test_a_later_error_is_shown_at_once_but_not_to_guests(tmp_path):
         assert "mine.py:3: KeyError" in panels_in(presenter.opened)["stage"]
         with open_tab(room.url, "/scene/mine") as guest:
             assert "KeyError" not in panels_in(guest.opened)["stage"]
+
+
+def test_under_polling_a_second_save_within_the_same_second_reloads(tmp_path, monkeypatch):
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", "1")
+    scene, second = write_scene(tmp_path, SCENE.format("NAME = 'Old'")), 1_700_000_000
+    with serving(scene) as server, open_tab(server, "/scene/mine") as tab:
+        for tenths, name in enumerate(("One", "Two", "Six")):
+            saved = write_scene(tmp_path, SCENE.format(f"NAME = {name!r}"), "saved")
+            os.utime(saved, (second, second + tenths / 10))
+            saved.replace(scene)
+            assert shows(tab.reply(), name)
+            time.sleep(0.4)  # the watcher looks once more whenever it starts afresh

@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import subprocess
 import sys
 import threading
@@ -17,6 +16,7 @@ import httpx
 import uvicorn
 from websockets.sync.client import connect
 
+from ecstep.server.cli.serve import listen
 from ecstep.server.room.access import Access
 from ecstep.server.runner.runs import Runs
 from ecstep.server.scenes.library import Library
@@ -28,7 +28,7 @@ from ecstep.server.web.server import configured
 def serving(*files, port=0, access=None, runs=None, **limits):
     """Yields the address."""
     server = uvicorn.Server(configured(create_app(Library(*files), runs or Runs(**limits), access)))
-    with socket.create_server(("127.0.0.1", port)) as listener:
+    with listen("127.0.0.1", port) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
