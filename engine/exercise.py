@@ -9,6 +9,7 @@ from . import events as ev
 from .ecs.record import attach
 from .ecs.world import World
 from .errors import EcsError
+from .signatures import signature_of
 
 MOST_FRAMES = 10_000
 MOST_HINTS = 20
@@ -50,7 +51,7 @@ def _takes_world(check: Callable[..., object]) -> bool:
     """Calling a generator or a coroutine runs none of its code, so such a check could never fail."""
     kinds = inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction
     try:
-        inspect.signature(check).bind(None)
+        signature_of(check).bind(None)
     except (TypeError, ValueError):
         return False
     return not any(is_kind(check) for is_kind in kinds)

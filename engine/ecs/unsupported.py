@@ -1,10 +1,10 @@
 """What flecs has and ecstep lacks or spells otherwise. Using such a name raises an error that says which."""
 
 from collections.abc import Callable, Mapping
-from inspect import signature
 from typing import Any, NoReturn, TypeVar
 
 from ..errors import EcsError, UnknownFieldError, suggestion
+from ..signatures import signature_of
 
 Class = TypeVar("Class", bound=type)
 
@@ -159,7 +159,7 @@ def refuse_options(function: Callable[..., object], options: Mapping[str, Any]) 
     """These are the keywords that the function does not take."""
     refuse_traits(options)
     for name in options:
-        hint = _messages("options").get(name) or suggestion(name, signature(function).parameters).strip()
+        hint = _messages("options").get(name) or suggestion(name, signature_of(function).parameters).strip()
         raise EcsError(f"{function.__name__}() has no option {name}. {hint}".strip())
 
 

@@ -7,12 +7,13 @@ import types
 from collections.abc import Callable
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, Literal, get_args, get_origin
 
 from msgspec import Meta
 
 from ecstep import Stop
 from ecstep.exercise import Exercise
+from ecstep.signatures import signature_of
 
 from ..problems import BrokenScene, Problem
 from ..scenes.settings import RESERVED, Parameter, Settings
@@ -64,7 +65,7 @@ def tour_of(declared: object, parameters: tuple[Parameter, ...]) -> tuple[Stop, 
 
 
 def parameters_of(scene: Callable[..., object]) -> tuple[Parameter, ...]:
-    declared = list(inspect.signature(scene).parameters.values())
+    declared = list(signature_of(scene).parameters.values())
     if not declared:
         raise BrokenScene("scene() must take the world as its first parameter: def scene(world): ...")
     namespace = getattr(scene, "__globals__", {})
@@ -74,15 +75,12 @@ def parameters_of(scene: Callable[..., object]) -> tuple[Parameter, ...]:
 
 def _parameter(declared: inspect.Parameter, namespace: dict[str, Any]) -> Parameter | None:
     """None for a parameter that has no control on the page, and so keeps its default."""
-    name, default, hint = declared.name, declared.default, declared.annotation
+    name, default = declared.name, declared.default
     if name in RESERVED:
         raise BrokenScene(f"The parameter name {name} is reserved for the address. Rename it in scene().")
     if default is declared.empty:
         raise BrokenScene(f"The parameter {name} of scene() needs a default value.")
-    if isinstance(hint, str):
-        hint = eval(hint, namespace)  # under `from __future__ import annotations`
-    if hint is declared.empty:
-        hint = type(default)
+    hint = _type_of(declared, namespace)
     least, most, marks = -math.inf, math.inf, list[object]()
     if get_origin(hint) is Annotated:
         hint, *marks = get_args(hint)
@@ -96,6 +94,17 @@ def _parameter(declared: inspect.Parameter, namespace: dict[str, Any]) -> Parame
             raise BrokenScene(f"The default of {name} in scene() lies outside its own bounds.")
         return Parameter(name, hint.__name__, hint(default), (), least, most)
     return None
+
+
+def _type_of(declared: inspect.Parameter, namespace: dict[str, Any]) -> Any:
+    """The default's type stands in for an annotation that is missing, or imported under TYPE_CHECKING."""
+    hint = declared.annotation
+    if isinstance(hint, str):
+        try:
+            hint = eval(hint, namespace)  # under `from __future__ import annotations`
+        except NameError:
+            hint = declared.empty
+    return type(declared.default) if hint is declared.empty or isinstance(hint, ForwardRef) else hint
 
 
 def _former_names(marks: list[object], hint: object) -> tuple[tuple[str, str], ...]:
