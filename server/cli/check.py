@@ -26,6 +26,7 @@ from .arguments import add_format, add_scene, frames_of, scene_file
 from .check_course import Result, check_course
 from .commands import CANNOT_RUN
 from .console import complain, printable
+from .marking import marking
 from .recording import started
 
 
@@ -92,10 +93,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     """The findings from before a failure are printed too."""
-    if isinstance(options.scene, Path):
-        return check_course(options.scene, options, _in_brief)
     try:
-        checked = _check(options)
+        if isinstance(options.scene, Path):
+            return check_course(options.scene, options, _in_brief)
+        with marking(options.exercise, [options.scene.path], options.time_limit) as prepare:
+            prepare(options.scene)
+            checked = _check(options)
     except Problem as problem:
         complain(str(problem))
         return CANNOT_RUN
@@ -112,7 +115,6 @@ def run(options: Namespace) -> int:
 
 def _check(options: Namespace) -> _Checked:
     scene, frames = options.scene, frames_of(options)
-    scene.exercise_file = options.exercise
     run = asyncio.run(_record(options))
     if options.exercise and not run.standing:
         raise Problem(f"{scene.path.name} is no Python scene, so it cannot solve an exercise.")

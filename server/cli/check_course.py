@@ -3,13 +3,17 @@
 import json
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ecstep.narration.wording import counted, listed
 
+from ..problems import Problem
 from ..scenes.course import Course, order_of
+from ..scenes.sources import PythonScene, scene_in
 from .console import complain, printable
+from .marking import marking
 from .own_files import MOST_LISTED, tell_what_is_left_out
 
 
@@ -19,38 +23,56 @@ class Result(NamedTuple):
     message: str = ""
 
 
-def _handed_in(folder: Path, original: Path) -> Course:
+def _is_helper(file: Path) -> bool:
+    with suppress(OSError):
+        return bool(PythonScene.why_not_one(file))
+    return False
+
+
+def _handed_in(folder: Path, original: Path) -> list[Path]:
     """Each Python file is someone's work, and gets a result even if it has no scene."""
-    course = Course([folder], taken_names=())
     visible = (entry for entry in folder.glob("*") if not entry.name.startswith((".", "__pycache__")))
     entries = sorted(visible, key=lambda entry: order_of(entry.name))
-    # One without a scene that is named as a file beside the original is a copy of that helper.
-    helpers = {file.name for file in course.left_out if (original.parent / file.name).is_file()}
     files = [entry for entry in entries if entry.suffix.lower() == ".py" and entry.is_file()]
-    if others := [entry.name + "/" * entry.is_dir() for entry in entries if entry not in files]:
+    if others := [f"{one.name}/" if one.is_dir() else one.name for one in _without(entries, files)]:
         names = listed(others, MOST_LISTED)
         complain(f"warning: only the .py files of the folder itself are marked, and not {names}.")
+    helpers = [file for file in files if _is_helper(original.parent / file.name) and _is_helper(file)]
     if helpers:
-        complain(f"note: taken for helpers, and not marked: {listed(sorted(helpers), MOST_LISTED)}.")
-    work = [file for file in files if file.name not in helpers]
-    return Course(work, taken_names=()) if work else course
+        names = listed([file.name for file in helpers], MOST_LISTED)
+        complain(
+            f"note: taken for helpers, and not marked: {names}. All work uses those beside {original.name}."
+        )
+    if not (work := _without(files, [*helpers, *(one for one in files if one.samefile(original))])):
+        raise Problem(f"{folder} holds no .py file to mark.")
+    return work
+
+
+def _without(paths: list[Path], others: list[Path]) -> list[Path]:
+    unwanted = set(others)
+    return [path for path in paths if path not in unwanted]
 
 
 def check_course(folder: Path, options: Namespace, check_one: Callable[[Namespace], Result]) -> int:
-    course = _handed_in(folder, options.exercise) if options.exercise else Course([folder], taken_names=())
-    tell_what_is_left_out(course, [folder])
-    width = max(len(scene.path.name) for scene in course.scenes)
+    if options.exercise:
+        files, has_warnings = _handed_in(folder, options.exercise), False
+    else:
+        course = Course([folder], taken_names=(), is_limited=False)
+        tell_what_is_left_out(course, [folder])
+        files, has_warnings = [course.file_of(scene) for scene in course.scenes], bool(course.warnings)
+    width = max(len(file.name) for file in files)
     results = []
-    for scene in course.scenes:
-        scene.is_in_course = False  # no clicker goes through it here, so it needs no stop
-        result = check_one(Namespace(**vars(options) | {"scene": scene}))
-        results.append((scene.path.name, result))
-        if options.format == "text":
-            line = f"{scene.path.name:<{width}}  {result.result:<8}  {' '.join(result.message.split())}"
-            print(printable(line.rstrip()), flush=True)
+    with marking(options.exercise, [folder.resolve(), *files], options.time_limit) as prepare:
+        for file in files:
+            prepare(scene := scene_in(file, file.stem))
+            result = check_one(Namespace(**vars(options) | {"scene": scene}))
+            results.append((file.name, result))
+            if options.format == "text":
+                line = f"{file.name:<{width}}  {result.result:<8}  {' '.join(result.message.split())}"
+                print(printable(line.rstrip()), flush=True)
     if options.format == "json":
         facts = [{"file": file, "result": one.result, "message": one.message} for file, one in results]
         print(json.dumps(facts, indent=1))
     else:
-        print(f"\n{sum(not one.code for _, one in results)} of {counted(len(results), 'file')} passed.")
-    return max(int(bool(course.warnings)), *(one.code for _, one in results))
+        print(f"\n{sum(not one.code for _, one in results):,} of {counted(len(results), 'file')} passed.")
+    return max(int(has_warnings), *(one.code for _, one in results))

@@ -14,12 +14,11 @@ Load: TypeAlias = Callable[[], Awaitable[tuple[protocol.WorkerLink, protocol.Loa
 
 
 async def examine(
-    key: RunKey, assignment: Assignment | None, values: Mapping[str, Value], load: Load, time_limit: float
+    key: RunKey, assignment: Assignment, values: Mapping[str, Value], load: Load, time_limit: float
 ) -> Standing:
     """`values` are the settings of the run that is shown."""
     scene, version, settings = key
-    assignment = assignment or Assignment("", ())  # work that was handed in without its EXERCISE
-    trial = partial(_trial, str(scene.exercise_file or ""), load, time_limit)
+    trial = partial(_trial, load, time_limit)
     defaults = Settings.parse(settings.own, {}).by_name()
     kept = scene.last_verdict
     # An error may be due to a guest's shorter time limit.
@@ -39,13 +38,13 @@ def _spelled(name: str, value: Value) -> str:
     return "the edits in What if" if name == "edits" else f"{name}={as_text(value)}"
 
 
-async def _trial(exercise_file: str, load: Load, time_limit: float, values: Mapping[str, Value]) -> Verdict:
+async def _trial(load: Load, time_limit: float, values: Mapping[str, Value]) -> Verdict:
     try:
         worker, _ = await load()
     except BrokenScene as problem:
         return Verdict("scene-failed", str(problem))
     try:
-        worker.send(protocol.Start(dict(values), is_trial=True, exercise_file=exercise_file))
+        worker.send(protocol.Start(dict(values), is_trial=True))
         worker.send(protocol.Advance(0))
         reply = await worker.receive(time_limit)
         if has_reached_check := isinstance(reply, protocol.Paused):

@@ -24,7 +24,7 @@ from . import protocol
 from .failures import Place, at_current_line
 from .judging import assignment_of
 from .limits import Limits
-from .loading import load_scene, loaded_exercise, parameters_of, tour_of
+from .loading import exercise_in, load_scene, loaded_exercise, parameters_of, tour_of
 
 # Events are sent once there are this many, or they are this large.
 CHUNK_EVENTS, CHUNK_BYTES = 2_000, 4 * 2**20
@@ -39,7 +39,8 @@ class Execution(ABC):
     watchdog: Limits
 
     def __init__(self, load: protocol.Load) -> None:
-        self.path, self._helpers = Path(load.path), load.helpers
+        self.path, self._folder, self._original = Path(load.path), load.folder, load.original
+        self.check_folder = load.original[1] if load.original else ""
         self.most_frame_bytes = load.most_frame_bytes
         self.pending: list[ev.Event] = []
         self.pending_bytes = 0
@@ -61,13 +62,15 @@ class Execution(ABC):
         """Run no more of the scene."""
 
     def load(self) -> protocol.Loaded:
-        if self._helpers:
-            sys.path.append(self._helpers)
-        self.scene, declared = load_scene(self.path)
+        sys.path.insert(0, self._folder or str(self.path.parent))  # helpers in files beside it
+        # The original comes first, so that it never overwrites what the work has left in a helper.
+        original = exercise_in(Path(self._original[0]), self.check_folder) if self._original else None
+        self.scene, declared = load_scene(self.path, self._folder)
+        self.exercise = original or loaded_exercise()
         parameters = parameters_of(self.scene)
         tour = tour_of(declared, parameters)
         docstring = inspect.getdoc(self.scene) or ""
-        return protocol.Loaded(parameters, docstring, tour, assignment_of(loaded_exercise()))
+        return protocol.Loaded(parameters, docstring, tour, assignment_of(self.exercise))
 
     def make_world(self, start: protocol.Start) -> Callable[[], object]:
         """Return what calls the scene's function on the new world."""

@@ -1,5 +1,6 @@
-"""Tell which of the user's files a scene imports, so that saving any of them reloads the scene."""
+"""Tell which of the user's files a scene imports or reads, for reloading it and for publishing it."""
 
+import os
 import site
 import sys
 import sysconfig
@@ -7,6 +8,7 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
 _INSTALLED = [
     Path(folder)
@@ -48,3 +50,25 @@ def report_imports(report: Callable[[Path], None]) -> None:
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     sys.meta_path.append(LastFinder())
+
+
+def report_reads(folder: Path, report: Callable[[Path], None]) -> None:
+    """From now on, call `report` once for each file in this folder that is opened for what it holds."""
+    seen: set[Path] = set()
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "sqlite3.connect") or not isinstance(
+            arguments[0], str | bytes | os.PathLike
+        ):
+            return
+        path = Path(os.path.normpath(Path(os.fsdecode(arguments[0])).absolute()))
+        if path in seen or not path.is_relative_to(folder) or any(map(path.is_relative_to, _INSTALLED)):
+            return
+        flags = arguments[2] if event == "open" else os.O_RDONLY
+        if flags & os.O_TRUNC:  # what is read there later is the scene's own output
+            seen.add(path)
+        elif not flags & os.O_WRONLY:
+            seen.add(path)
+            report(path)
+
+    sys.addaudithook(on_event)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 import sys
 import types
 from collections.abc import Callable
@@ -22,8 +23,8 @@ from ..scenes.tour_steps import steps_of_tour
 MOST_STOPS = 200
 
 
-def load_scene(path: Path) -> tuple[Callable[..., object], object]:
-    """Its scene function, and whatever it calls TOUR."""
+def load_scene(path: Path, folder: str = "") -> tuple[Callable[..., object], object]:
+    """Its scene function, and whatever it calls TOUR. With a folder, it looks for its data files there."""
     try:
         source = decode_source(path.read_bytes())
     except OSError as error:
@@ -34,9 +35,10 @@ def load_scene(path: Path) -> tuple[Callable[..., object], object]:
         ) from None
     if "\0" in source:
         raise BrokenScene(f"{path.name} holds a NUL byte, so Python cannot read it. Save it as UTF-8 text.")
-    sys.path.insert(0, str(path.parent))  # helpers in files beside it
+    if folder:
+        os.chdir(folder)
     module = sys.modules["__scene__"] = types.ModuleType("__scene__")
-    module.__file__ = str(path)
+    module.__file__ = str(Path(folder, path.name) if folder else path)
     # Under PYTHONOPTIMIZE, the asserts of an exercise's check would otherwise be dropped.
     exec(compile(source, str(path), "exec", dont_inherit=True, optimize=0), vars(module))
     scene: Callable[..., object] | None = vars(module).get("scene")
@@ -49,6 +51,13 @@ def loaded_exercise() -> Exercise | None:
     """That of the scene which was loaded last. A scene may use the name EXERCISE for anything else."""
     declared = vars(sys.modules["__scene__"]).get("EXERCISE")
     return declared if isinstance(declared, Exercise) else None
+
+
+def exercise_in(path: Path, folder: str) -> Exercise:
+    load_scene(path, folder)
+    if not (exercise := loaded_exercise()):
+        raise BrokenScene(f"{path.name} has no EXERCISE = Exercise(...).")
+    return exercise
 
 
 def tour_of(declared: object, parameters: tuple[Parameter, ...]) -> tuple[Stop, ...]:

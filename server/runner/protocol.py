@@ -23,14 +23,15 @@ class Load(Struct, tag=True):
     memory_limit: int
     most_frame_bytes: int  # of encoded events
     silent: bool = False  # a second run, whose printing would only repeat the first's
-    helpers: str = ""  # a further folder to import from
+    folder: str = ""  # the scene runs as if its file lay there, and starts there
+    original: tuple[str, str] | None = None  # the file whose EXERCISE counts, and the folder for that
+    reports_reads: bool = False  # the data files that it reads in `folder` count as imported
 
 
 class Start(Struct, tag=True):
     settings: dict[str, Value]
     careful_from: int | None = None  # the frame from which each line and event is sent at once
     is_trial: bool = False  # check the exercise, and send no events
-    exercise_file: str = ""  # whose EXERCISE a trial takes, in place of the scene's own
 
 
 class Advance(Struct, tag=True):

@@ -36,7 +36,9 @@ class Runs:
         budget: int = DEFAULT_BUDGET,
         keep_spare: bool = True,
         time_step: str = "",
+        is_silent: bool = False,
     ) -> None:
+        self._is_silent = is_silent  # what the scenes print is only recorded
         self.time_step = time_step  # from --time-step, for the runs whose settings have none
         self.time_limit = time_limit
         self.memory_limit = MEMORY_LIMIT
@@ -132,7 +134,7 @@ class Runs:
         feed = Feed(worker, protocol.Start(values), self.time_limit)
         notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
         run = LiveRun((scene, version, settings), notes, Recording(self.budget), feed, rerun, check)
-        if loaded.assignment or scene.exercise_file:
+        if loaded.assignment:
             load = partial(self._load, scene, silent=True)
             run.start_examining(examine(run.key, loaded.assignment, values, load, self.time_limit))
         return run
@@ -144,12 +146,14 @@ class Runs:
         return spare if spare and spare.is_running else await self._start_worker()
 
     def _request_to_load(self, scene: Scene, silent: bool) -> protocol.Load:
-        for path in map(str, filter(None, (scene.path, scene.exercise_file))):
+        for path in map(str, filter(None, (scene.path, scene.folder, *(scene.original or ())))):
             if (shown := path.encode(errors="replace").decode()) != path:
                 raise BrokenScene(f"The path {shown} is not valid UTF-8. Rename the part that has the ?.")
-        helpers = str(scene.exercise_file.parent) if scene.exercise_file else ""
+        folder = str(scene.folder or "")
+        original = (str(scene.original.file), str(scene.original.folder)) if scene.original else None
+        silent = silent or self._is_silent
         return protocol.Load(
-            str(scene.path), self.time_limit, self.memory_limit, MOST_FRAME_BYTES, silent, helpers
+            str(scene.path), self.time_limit, self.memory_limit, MOST_FRAME_BYTES, silent, folder, original
         )
 
     async def _load(

@@ -12,7 +12,7 @@ from ..scenes.files import stamp_of
 from . import protocol
 from .execution import SLICE_BYTES, SLICE_SECONDS, Execution
 from .failures import describe
-from .imports import report_imports
+from .imports import report_imports, report_reads
 from .trial import run_trial
 from .watchdog import Watchdog
 
@@ -31,6 +31,8 @@ class Worker(Execution):
         self.watchdog = Watchdog(load.time_limit, load.memory_limit, self.halt)
         self.process_id = os.getpid()
         report_imports(self.on_import)
+        if load.reports_reads:
+            report_reads(Path(load.folder), self.on_import)
 
     def on_import(self, path: Path) -> None:
         if os.getpid() == self.process_id:  # a process that the scene forked must not write to the pipe
@@ -66,7 +68,9 @@ class Worker(Execution):
         self.careful_from = start.careful_from
         build = self.make_world(start)
         if start.is_trial:
-            run_trial(self.world, build, self.edits, self.watchdog, self.send, start.exercise_file)
+            run_trial(
+                self.world, build, self.edits, self.watchdog, self.send, self.exercise, self.check_folder
+            )
             self.receive()  # until the server ends this process
         self.record()
         self.take_care(0)

@@ -30,7 +30,9 @@ def order_of(name: str) -> tuple[list[str | int], str]:
 
 
 class Course:
-    def __init__(self, paths: Sequence[Path], taken_names: Collection[str]) -> None:
+    def __init__(self, paths: Sequence[Path], taken_names: Collection[str], is_limited: bool = True) -> None:
+        """The limits are for a course that is served, whose every page lists all its scenes."""
+        self._is_limited = is_limited
         self._paths = [path.absolute() for path in paths]
         self.folders = [path for path in self._paths if path.is_dir()]
         self.scenes: list[Scene] = []
@@ -49,7 +51,7 @@ class Course:
         self.left_out, self.warnings = {}, []
         places: dict[Path, _Place] = {}
         for argument, file in self._files():
-            if len(places) == MOST_SCENES and file not in places:
+            if self._is_limited and len(places) == MOST_SCENES and file not in places:
                 self.warnings.append(
                     f"A course holds {MOST_SCENES} scenes, so {file.name} and those after it are left out."
                 )
@@ -108,12 +110,13 @@ class Course:
             self.warnings.append(f"Cannot read the folder {folder.name}: {error.strerror}.")
             return []
         names.sort(key=order_of)
-        if names[MOST_FILES:]:
+        if self._is_limited and names[MOST_FILES:]:
             self.warnings.append(
                 f"Only {MOST_FILES:,} files of a folder are looked at, "
                 f"so {names[MOST_FILES]} and those after it are left out."
             )
-        return [file for name in names[:MOST_FILES] if not (file := folder / name).is_dir()]
+            del names[MOST_FILES:]
+        return [file for name in names if not (file := folder / name).is_dir()]
 
     def _why_no_scene(self, file: Path) -> str:
         stamp = stamp_of(file)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 from urllib.parse import quote
 
 from ecstep import Stop
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 
 DEFAULT_FRAMES = 3
 _ALL_FRAMES = 2**62
+
+
+class Original(NamedTuple):
+    """The file whose exercise handed-in work is checked against."""
+
+    file: Path
+    folder: Path  # the check runs as if that file lay here
 
 
 class Launcher(Protocol):
@@ -50,7 +57,8 @@ class Scene(ABC):
         self.path = path.resolve()
         self.is_lesson = is_lesson
         self.is_in_course = False
-        self.exercise_file: Path | None = None  # another file, whose exercise it is to be checked against
+        self.folder: Path | None = None  # if set, it runs as if its file lay there, and starts there
+        self.original: Original | None = None
         self.last_verdict: KeptVerdict | None = None  # of an exercise
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None

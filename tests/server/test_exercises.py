@@ -251,8 +251,9 @@ def test_handed_in_work_is_checked_against_the_original(tmp_path, capsys):
     code, out, _ = check(capsys, work, "--exercise", original, "--format", "json")
     results = [(one["file"], one["result"]) for one in json.loads(out)]
     assert (code, results) == (2, [("ann.py", "solved"), ("bob.py", "unsolved"), ("cat.py", "error")])
-    code, out, _ = check(capsys, cheat, "--exercise", work / "ann.py")
-    assert (code, "ann.py has no EXERCISE" in out) == (2, True)
+    for handed_in in (cheat, work):
+        code, out, err = check(capsys, handed_in, "--exercise", work / "ann.py")
+        assert (code, out, err.count("ann.py has no EXERCISE")) == (2, "", 1)
 
 
 def test_no_handed_in_file_is_passed_over_in_silence(tmp_path, capsys):

@@ -120,3 +120,10 @@ def open_tab(server, address=None, cookie=None):
         if address:
             tab.opened = tab.do("open", address=address)
         yield tab
+
+
+def write_files(folder, texts):
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder

@@ -131,7 +131,7 @@ class _Attempt(Execution):
         self.has_begun, self._wanted = True, wanted
         build = self.make_world(start)
         if start.is_trial:
-            run_trial(self.world, build, self.edits, self.watchdog, self.send)
+            run_trial(self.world, build, self.edits, self.watchdog, self.send, self.exercise)
             self.leave()
         self.record()
         self._is_in_scene = True
