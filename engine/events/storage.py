@@ -14,12 +14,14 @@ class EntityCreated(Event):
     entity: Entity
     name: str | None = None
     original: Entity = 0  # the child of a prefab that it is a copy of
+    stray: bool = False  # the running system did it, and it is not known in which callback
 
 
 class EntitiesSpawned(Event):
     table: TableNumber
     row: Count
     entities: Entities
+    stray: bool = False  # as in EntityCreated
 
     @property
     def count(self) -> int:

@@ -21,6 +21,7 @@ class CellWritten(Event):
     old: Value
     new: Value
     lost: Literal["stale", "reallocated"] | None = None
+    stray: bool = False  # the running system did it, and it is not known in which callback
 
 
 class ColumnWritten(Event):
@@ -36,6 +37,7 @@ class ColumnWritten(Event):
     stale: Count = 0  # how many of the rows lie past the table's end
     reallocated: bool = False
     base: Entity = 0  # the entity whose value the engine has copied
+    stray: bool = False  # as in CellWritten
 
     @classmethod
     def of_rows(cls, store: int, field: Field, rows: Array | range, old: Array, new: Array) -> Self:

@@ -27,6 +27,15 @@ def _if_inferred(kind: type[E]) -> Callable[[Callable[[E, Catalog], Words | None
     return register
 
 
+def _by_whom(words: Words, is_stray: bool) -> Words:
+    if not is_stray:
+        return words
+    return Words(
+        f"{words.log} (callback unknown)",
+        f"{words.caption} The running system does this, but which of its callbacks is not known.",
+    )
+
+
 def _expected(names: Catalog, command: ev.Command | ev.BulkCommand, who: str) -> Words:
     action, author = w.action(names, command), names.system(command.system)
     rivals = command.rivals if isinstance(command, ev.Command) else ()
@@ -148,9 +157,14 @@ def _(event: ev.TableCreated, names: Catalog) -> Words:
 
 @_if_inferred(ev.RowMoved)
 def _(event: ev.RowMoved, names: Catalog) -> Words | None:
+    entity, table = names.entity(event.entity), w.store(names, event.table)
+    if event.table == ev.ROOT:  # it may still be a module, say
+        source = w.store(names, event.source)
+        return Words(
+            f"{entity} leaves {source}", f"{entity} leaves {source}, and has none of the game's ids."
+        )
     if event.source != ev.ROOT:
         return None
-    entity, table = names.entity(event.entity), w.store(names, event.table)
     return Words(f"{entity} → {table}", f"{entity} was in no table, and gets row {event.row} of {table}.")
 
 
@@ -158,14 +172,22 @@ def _(event: ev.RowMoved, names: Catalog) -> Words | None:
 def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
     count = w.counted(event.count, "entity", "entities")
     where = "in no table yet" if event.table == ev.ROOT else f"in {w.store(names, event.table)}"
-    return Words(f"create {count}", f"{count} {'is' if event.count == 1 else 'are'} created {where}.")
+    words = Words(f"create {count}", f"{count} {'is' if event.count == 1 else 'are'} created {where}.")
+    return _by_whom(words, event.stray)
+
+
+@_if_inferred(ev.EntityCreated)
+def _(event: ev.EntityCreated, names: Catalog) -> Words | None:
+    entity = names.entity(event.entity)
+    return _by_whom(Words(f"create {entity}", f"{entity} is created."), True) if event.stray else None
 
 
 @_if_inferred(ev.CellWritten)
 def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, entity = names.field(event.id, event.field), names.entity(event.entity)
     old, new = w.field_change(names, event.id, event.field, event.old, event.new)
-    return Words(f"{entity} {field} {old} → {new}", f"{entity}'s {field} goes from {old} to {new}.")
+    words = Words(f"{entity} {field} {old} → {new}", f"{entity}'s {field} goes from {old} to {new}.")
+    return _by_whom(words, event.stray)
 
 
 @_if_inferred(ev.ColumnWritten)
@@ -173,7 +195,8 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words | None:
     if event.base:
         return None
     field, rows = names.field(event.id, event.field), w.counted(event.count, "row")
-    return Words(f"write {field} in {rows}", f"{field} changes in {rows} of {w.store(names, event.store)}.")
+    words = Words(f"write {field} in {rows}", f"{field} changes in {rows} of {w.store(names, event.store)}.")
+    return _by_whom(words, event.stray)
 
 
 @_if_inferred(ev.CallbackStarted)

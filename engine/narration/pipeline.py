@@ -53,9 +53,8 @@ def _(event: ev.SystemDeclared, names: Catalog) -> Words:
         return Words(f"declare {event.name}", f"The {event.role} {event.name} is declared: {waits}.")
     mode = "immediate" if event.immediate else "multi-threaded" if event.multi_threaded else "staged"
     timer = f", and will run {every}" if (every := w.period(event)) else ""
-    return Words(
-        f"declare {event.name}", f"The {mode} system {event.name} joins the {event.phase} phase{timer}."
-    )
+    place = f"joins the {event.phase} phase" if event.phase else "is declared without a phase"
+    return Words(f"declare {event.name}", f"The {mode} system {event.name} {place}{timer}.")
 
 
 @narrate.register

@@ -25,6 +25,8 @@ _HANDLERS: dict[type, Callable[[ev.Event, State], None]] = {}
 def apply(state: State, event: ev.Event) -> None:
     if state.observer_from or state.side_merge_from:
         leave_nested(event, state)
+    if state.interrupted:
+        state.callback, state.interrupted = state.interrupted, None
     state.step += 1
     _HANDLERS[type(event)](event, state)
 
@@ -106,6 +108,10 @@ def _callback(event: ev.CallbackStarted, state: State) -> None:
     state.rows_visited += event.count
 
 
+def _interrupt_callback(state: State) -> None:
+    state.interrupted, state.callback = state.callback, None
+
+
 @_replay.register
 def _row_reached(event: ev.RowReached | ev.StaleRowReached, state: State) -> None:
     state.cursor = event.row
@@ -148,6 +154,8 @@ def _written_store(state: State, store: int, reallocated: bool) -> Store | None:
 
 @_replay.register
 def _cell_written(event: ev.CellWritten, state: State) -> None:
+    if event.stray:
+        _interrupt_callback(state)
     store = _written_store(state, event.store, event.lost == "reallocated")
     if store and event.row < store.capacity:
         store.cells[state.storage.registry.fields_of(event.id)[event.field]][event.row] = event.new
@@ -155,6 +163,8 @@ def _cell_written(event: ev.CellWritten, state: State) -> None:
 
 @_replay.register
 def _column_written(event: ev.ColumnWritten, state: State) -> None:
+    if event.stray:
+        _interrupt_callback(state)
     store = _written_store(state, event.store, event.reallocated)
     if store and event.row_at(-1) < store.capacity:
         store.columns[state.storage.registry.fields_of(event.id)[event.field]][event.picks] = event.new
@@ -172,6 +182,8 @@ def _value_set(event: ev.ValueSet, state: State) -> None:
 
 @_replay.register
 def _entity_created(event: ev.EntityCreated, state: State) -> None:
+    if event.stray:
+        _interrupt_callback(state)
     state.admit(event.entity)
     state.table(ev.ROOT)
     state.storage.insert(event.entity, event.name)
@@ -183,6 +195,8 @@ def _entities_spawned(event: ev.EntitiesSpawned, state: State) -> None:
         column[:] = event.entities
         state.admit(event.entities).place(event.entities, np.arange(row, row + event.count), table)
 
+    if event.stray:
+        _interrupt_callback(state)
     if event.count:
         bulk.spawn(state.storage, state.table(event.table), event.count, give_ids)
 

@@ -52,6 +52,7 @@ class State:
         self.in_frame = False
         self.system = ev.NO_SYSTEM
         self.callback: ev.CallbackStarted | None = None
+        self.interrupted: ev.CallbackStarted | None = None  # for one step, which belongs to no known callback
         self.cursor: int | None = None
         self.walk: ev.WalkStarted | None = None  # the running system's latest
         self.slot: int | None = None

@@ -25,7 +25,7 @@ def system_list(moment: Moment) -> SystemList | None:
         return None
     systems, running = moment.catalog.systems, moment.state.running
     shown = [
-        Listed(one.name, one.query, ", ".join(one.events) or one.phase, one.system == running)
+        Listed(one.name, one.query, ", ".join(one.events) or one.phase or "no phase", one.system == running)
         for one in map(systems.__getitem__, window(len(systems), max(running, 0), MOST_LISTED))
     ]
     return SystemList(shown, len(systems) - len(shown))

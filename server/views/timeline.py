@@ -93,7 +93,10 @@ def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
     segment.lanes = lanes(moment, section)
     is_withheld = is_asking and not segment.done
     if isinstance(event, ev.SystemStarted | ev.SystemSkipped):
-        segment.label, segment.phase = catalog.system(event.system), catalog.systems[event.system].phase
+        segment.label, segment.phase = (
+            catalog.system(event.system),
+            catalog.systems[event.system].phase or "no phase",
+        )
         if isinstance(event, ev.SystemSkipped) and not is_withheld:
             segment.kind, segment.note = "system skipped", _SKIP_NOTES.get(event.why, "no rows")
     elif isinstance(event, ev.SyncPoint):

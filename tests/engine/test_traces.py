@@ -71,7 +71,7 @@ def test_the_replay_holds_what_the_program_printed(name, shows_built_in):
     words, ends = {word for lines in printed.values() for _, word in lines}, frame_ends(recording)
     assert list(ends) == ([1, 2, 5, 6] if name == "colony_paused" else list(printed))
     for frame, step in ends.items():
-        assert _replayed(recording, step, words) == printed[frame]
+        np.testing.assert_equal(_replayed(recording, step, words), printed[frame])  # NaN equals NaN
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -18,6 +18,8 @@ def all_of(items: Iterable[str]) -> str:
 def reorder(names: Catalog, moved: int, where: str, other: int) -> str:
     """Say how to run one system "before" or "after" another."""
     system, fixed = names.systems[moved], names.systems[other]
+    if not fixed.phase:  # the program runs it by hand, or in a pipeline of its own
+        return f"run {system.name} {where} {fixed.name}"
     setting = f"the phase {fixed.phase}" if names.is_inferred else f"phase={fixed.phase}"
     phase = "" if system.phase == fixed.phase else f"give it {setting}, and "
     return f"run {system.name} {where} {fixed.name}: {phase}declare it {where} {fixed.name}"

@@ -65,36 +65,47 @@ def _shared_fields(storage: Storage, system: ev.SystemDeclared, entity: int) -> 
                 yield ev.SharedField(index, found.id, found.source)
 
 
-def write(world: Replayed, changes: list[Change], calls: list[Call], started: ev.Event) -> None:
+def write(
+    world: Replayed,
+    changes: list[Change],
+    calls: list[Call],
+    started: ev.Event,
+    writable: set[int],
+    has_moved: bool,
+) -> None:
     """Only what the whole system changed is known.
 
     A write goes under the first callback that had its row, or else under the first that was given its
-    entity as a parent, prefab or singleton. Any other follows the last callback.
+    entity as a parent, prefab or singleton. Any other follows the last callback. Unless the query has handed
+    the value to that callback, any of them may have written it, so the write is marked as stray.
     """
     by_table: dict[int, list[Call]] = {}
     by_source: dict[tuple[int, tuple[int, int]], Call] = {}
-    for call in calls:
+    for call in () if has_moved else calls:  # the rows may no longer be those that the callbacks had
         by_table.setdefault(call.event.table, []).append(call)
         for shared in call.event.shared:
             by_source.setdefault((shared.source, shared.id), call)
+    has_several = len(calls) > 1
 
-    def write_under(call: Call, change: Change) -> None:
+    def write_under(call: Call, change: Change, is_handed: bool) -> None:
+        is_stray = has_several and not is_handed
         with world.steps.into(call.writes):
-            world.write_rows(*change, call.event)
+            world.write_rows(*change, started if is_stray else call.event, stray=is_stray)
 
     for change in changes:
         is_left = np.ones(len(change.rows), bool)
+        is_writable = change.id[0] in writable
         for call in by_table.get(change.store, ()):
             first, stop = change.rows.searchsorted([call.event.start, call.event.start + call.event.count])
             if (are_its := is_left[first:stop]).any():
                 part = change.part(slice(first, stop))
-                write_under(call, part if are_its.all() else part.part(are_its))
+                write_under(call, part if are_its.all() else part.part(are_its), is_writable)
                 is_left[first:stop] = False
         store = world.storage.store(change.store)
         for position in np.flatnonzero(is_left).tolist() if by_source and store else ():
             assert store
             if sharer := by_source.get((store.entity_cells[change.rows.item(position)], change.id)):
-                write_under(sharer, change.part(slice(position, position + 1)))
+                write_under(sharer, change.part(slice(position, position + 1)), True)
                 is_left[position] = False
         if is_left.any():
-            world.write_rows(*change.part(is_left), started)
+            world.write_rows(*change.part(is_left), started, stray=has_several)

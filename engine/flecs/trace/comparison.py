@@ -106,6 +106,10 @@ class Comparison:
                 uneven.append((shape, real))
             if shape is world.ids.root and world.stand_ins:
                 world.stand_ins.difference_update(real.tolist())
+        for shape in self._mirror.hidden() if set(leavers) - world.stand_ins else ():
+            real = self._mirror.entities(shape)
+            if folded := (set(real.tolist()) - world.stand_ins).intersection(leavers):
+                arrivals[shape] = np.array(sorted(folded), ev.ENTITY)
         cause = self._move_unexplained(Moves.of(arrivals), leavers, why) if uneven else None
         for shape, real in uneven:
             if shape.table and not np.array_equal(real, self._held(shape)):

@@ -85,9 +85,12 @@ class Effects:
         What a new base brings along is part of the effect that adds the base.
         """
         world = self._world
-        if shape is None or shape.is_hidden:
-            return [("delete", NO_ID)] if shape is None else []
+        if shape is None:
+            return [("delete", NO_ID)]
         table, registry = world.storage.table_of(entity), world.registry
+        if shape.is_hidden:  # it keeps the ids of flecs, though they are no longer shown
+            kept = {world.ids.id_of(one) for one in world.shapes[table.id].shown if one in shape.ids}
+            return [("remove", id_) for id_ in table.type if id_ not in kept]
         has = world.ids.type_of(shape)
         gained = [id_ for id_ in has if id_ not in table.ids]
         bases = [target for kind, target in gained if kind == registry.is_a]

@@ -52,6 +52,7 @@ class Frames:
         require(self.frame < frame.number < 2**31, f"frame {frame.number} cannot follow frame {self.frame}")
         require(1 <= frame.threads <= ev.MOST_THREADS, f"a world cannot have {frame.threads} workers")
         self._systems.declare_waiting()
+        self._unfold(parts)
         self.world.inactive = []
         Happenings(self.world, self._systems, before.happenings).add_steps()
         self._mirror.update(before.storage)
@@ -119,6 +120,26 @@ class Frames:
             if traced.record.form == rec.Form.PLAIN and not traced.is_built_in:
                 world.ids.id_of(traced)
         return frame, parts
+
+    def _unfold(self, parts: list[_Part]) -> None:
+        """What the program's own systems get is the game's, even if it looks like a declaration."""
+        ids = self.world.ids
+        visited = [
+            ids.shape(visit.table)
+            for part in parts
+            if part.started and self._systems.declared(part.started.system)
+            for visit in part.visits
+            if visit.table != rec.NONE and visit.length not in (0, rec.NONE)
+        ]
+        for shape in [*self._systems.newly_asked_for(), *visited]:  # not every visit can be seen
+            if shape.is_hidden and not shape.is_sparse:
+                ids.unfold(shape)
+                self._mirror.changed[shape] = None
+
+    @property
+    def folded(self) -> int:
+        """How many entities are folded away."""
+        return sum(len(self._mirror.entities(shape)) for shape in self._mirror.hidden())
 
     def _snapshot(self, frame: rec.Frame) -> ev.Event:
         """The steps so far have only built the world that the recording starts with."""
@@ -197,10 +218,15 @@ class Frames:
         last = steps.last
         Happenings(world, self._systems, part.happenings, Effects(world, cause=start)).add_steps()
         has_moved = steps.last is not last  # so the rows may no longer be those that the callbacks had
-        with steps.into(steps.slot() if has_moved else creations):
+        creations = steps.slot() if has_moved else creations
+        with steps.into(creations):
             comparison.new_entities(start)
+        for creation in creations if len(calls) > 1 else ():
+            if isinstance(creation, ev.EntityCreated | ev.EntitiesSpawned):
+                creation.stray = True
         has_moved |= comparison.rows()
-        write(world, comparison.changes(), [] if has_moved else calls, start)
+        writable = self._systems.writable_kinds(started.system)
+        write(world, comparison.changes(), calls, start, writable, has_moved)
         for visit in part.visits if has_moved else ():  # an effect may concern an entity that is new by now
             key = visit.worker, visit.serial
             self._authors[key] = self._authors[key]._replace(slot=steps.slot())

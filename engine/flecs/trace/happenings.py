@@ -239,8 +239,10 @@ class Happenings:
 
     def _start_observer(self, record: rec.Observed) -> None:
         world, effects, run = self._world, self._effects, None
-        entities = [one for one in record.entities if world.is_alive(one) and one not in world.stand_ins]
-        id_ = world.ids.id_of(world.ids.traced_id(record.id)) if entities else NO_ID
+        traced = world.ids.traced_id(record.id)
+        passed_over = world.stand_ins if traced.is_built_in else ()
+        entities = [one for one in record.entities if world.is_alive(one) and one not in passed_over]
+        id_ = world.ids.id_of(traced) if entities else NO_ID
         if id_ != NO_ID and (observer := self._systems.declared(record.observer, id_)):
             world.mention([id_[1]] if world.registry.targets_entity(id_) else [])
             world.observers[observer.system] = None

@@ -29,11 +29,11 @@ from ...storage.names import unnamed_label
 from .. import vocabulary as flecs
 from ..entries import last_name
 from ..kinds import NAME_TAG
+from .folding import is_name, is_of_game, shown_of
 from .records import NONE, Form, IdRecord, TableRecord, Trait
 
 MOST_FIELDS = 64
 MOST_VALUE_BYTES = 2**16
-_IDENTIFIER = "flecs.core.Identifier"
 _FIELD_TYPES = {(0, 1): "bool", (3, 4): "float32", (3, 8): "float64", (4, 8): "entity"} | {
     (code, size): f"{name}{8 * size}" for code, name in ((1, "uint"), (2, "int")) for size in (1, 2, 4, 8)
 }
@@ -51,15 +51,6 @@ _NAME_ID = (len(FIRST_KINDS) - 1, 0)
 _FIRST_BY_PATH = {f"flecs.core.{kind.name}": (kind.index, kind.is_relationship) for kind in HIERARCHY} | {
     spec.flecs_path: (index, spec.role == "relationship") for index, spec in enumerate(FIRST_KINDS)
 }
-# Ids of flecs that any entity of a game may have. Any other marks a declaration, such as a component.
-_ORDINARY = {
-    *_FIRST_BY_PATH,
-    flecs.ORDERED_CHILDREN,
-    "flecs.core.SlotOf",
-    "flecs.core.TreeSpawner",
-    "flecs.doc.Description",
-}
-_NEVER_OF_THE_GAME = {flecs.MODULE, "flecs.core.Poly", "flecs.core.constant"}
 
 
 class Layout:
@@ -75,8 +66,11 @@ class Layout:
             type_ = _FIELD_TYPES.get((field.type, field.size))
             require(type_ and field.name, f"a field of {record.path} has no name or no known type")
             # Reflection that was written by hand may claim more than the struct holds.
-            if field.offset + field.size <= record.size and field.name not in self.types:
-                self.types[field.name] = str(type_)
+            if field.offset + field.size <= record.size:
+                name = field.name
+                while name in self.types:  # the members at_x and at.x come under one name
+                    name += "_"
+                self.types[name] = str(type_)
                 offsets.append(field.offset)
         if record.path == flecs.PARENT and record.form == Form.PLAIN:
             require(record.size == 8, "Parent holds no entity")
@@ -195,25 +189,20 @@ class Ids:
     def shows_sets_of(self, traced: TracedId) -> bool:
         return bool(traced.layout.size) or self.shows_built_in or not traced.is_built_in
 
+    def unfold(self, shape: Shape) -> None:
+        """Show a table after all, since one of the program's systems gets it."""
+        shape.shown, shape.is_hidden = _storable(shape.ids), False
+
     def _shown(self, ids: list[TracedId]) -> list[TracedId] | None:
-        """Return None for a table of flecs's own entities, or of components, systems and the like."""
-        ids = [one for one in ids if not one.is_sparse and _is_one_id(one.record)]
+        """Return None for a table that holds nothing of the game's."""
+        ids = _storable(ids)
         if self.shows_built_in:
             return ids
-        own = [one for one in ids if not one.is_built_in]
-        marks = {one.record.path for one in ids if one.is_built_in and not self._is_name(one.record)}
-        marks -= _ORDINARY
-        is_inside_flecs = any(
-            one.record.path == flecs.CHILD_OF and one.record.traits & Trait.BUILT_IN_TARGET for one in ids
-        )
-        if is_inside_flecs or marks & _NEVER_OF_THE_GAME or (marks and not own):
+        type_ = [one.record for one in ids]
+        if not is_of_game(type_, self._names):
             return None
-        if flecs.COMPONENT in marks:  # a singleton is shown with its data, and without its traits
-            return own if any(one.record.traits & Trait.HAS_DATA for one in own) else None
-        return ids
-
-    def _is_name(self, record: IdRecord) -> bool:
-        return record.path == _IDENTIFIER and self._names.get(record.second) == "Name"
+        shown = set(shown_of(type_, self._names))
+        return [one for one in ids if one.record in shown]
 
     def id_of(self, traced: TracedId) -> Id:
         """For a term, this may be a wildcard."""
@@ -232,7 +221,7 @@ class Ids:
         record = traced.record
         if record.form == Form.EVERY_ID:
             return NO_ID
-        if self._is_name(record):
+        if is_name(record, self._names):
             return _NAME_ID
         target = {Form.EVERY_TARGET: EVERY, Form.ANY_TARGET: ANY}.get(record.form, record.second)
         is_pair, path, name = record.form in _PAIRS, record.path, last_name(record.path) or record.path
@@ -269,8 +258,9 @@ class Ids:
         return f"::{path}"
 
 
-def _is_one_id(record: IdRecord) -> bool:
-    return record.form not in (Form.EVERY_TARGET, Form.ANY_TARGET, Form.EVERY_ID)
+def _storable(ids: list[TracedId]) -> list[TracedId]:
+    wildcards = (Form.EVERY_TARGET, Form.ANY_TARGET, Form.EVERY_ID)
+    return [one for one in ids if not one.is_sparse and one.record.form not in wildcards]
 
 
 def _spec(traced: TracedId, name: str, path: str, is_pair: bool) -> KindSpec:

@@ -28,12 +28,11 @@ class Mirror:
         updated = {}
         for record in records:
             shape = self._ids.shape(record.table)
-            if shape.is_hidden:
-                continue
             if record.table not in self._tables:
                 self._tables[record.table] = RealTable(shape)
             table = updated[record.table] = self._tables[record.table]
-            self.changed[shape] = None
+            if not shape.is_hidden:
+                self.changed[shape] = None
             if isinstance(record, Rows):
                 table.count = record.length
                 for column, size in zip(table.columns, table.sizes, strict=True):
@@ -52,6 +51,10 @@ class Mirror:
                 del self._tables[number]
                 if self._by_shape.get(table.shape) is table:
                     del self._by_shape[table.shape]
+
+    def hidden(self) -> list[Shape]:
+        """The tables that have rows, and are folded away."""
+        return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]
 
     def entities(self, shape: Shape) -> Array:
         table = self._by_shape.get(shape)

@@ -70,6 +70,8 @@ def move_one(world: Replayed, entity: int, shape: Shape | None, cause: Cause) ->
         return None
     storage, table = world.storage, _table_for(world, shape, cause)
     world.stand_ins.discard(entity)
+    if shape and shape.is_hidden:  # it has lost all of the game's ids, and lives on as a declaration
+        world.stand_ins.add(entity)
     world.let_go(entity, table, cause)
     if not world.is_alive(entity):
         _require_room(world, 1)
@@ -80,6 +82,8 @@ def move_one(world: Replayed, entity: int, shape: Shape | None, cause: Cause) ->
         step = world.do(ev.EntityDeleted(entity, source.id, row), cause)
     elif table != source.id:
         step = world.do(ev.RowMoved(entity, source.id, row, table, storage.tables[table].count), cause)
+    elif entity in world.stand_ins:
+        return None
     assert step
     if world.has_hole:
         last = source.count - 1
@@ -95,6 +99,12 @@ def move_many(world: Replayed, moves: Moves, cause: Cause) -> ev.Event | None:
     if None in moves.shapes:
         world.note_deaths(moves.entities[moves.for_each([one is None for one in moves.shapes])].tolist())
     moves = moves.part(~are_in(world, moves))
+    is_folded = moves.for_each([bool(one and one.is_hidden) for one in moves.shapes])
+    for entity, choice in zip(
+        *(one[is_folded].tolist() for one in (moves.entities, moves.choices)), strict=True
+    ):
+        move_one(world, entity, moves.shapes[choice], cause)
+    moves = moves.part(~is_folded)
     entities = moves.entities
     if len(entities) < 2:
         return (
@@ -136,7 +146,9 @@ def routes(sources: Array, targets: Array) -> list[Array | slice]:
 
 
 def _table_for(world: Replayed, shape: Shape | None, cause: Cause) -> int:
-    return ev.DELETED if shape is None or shape.is_hidden else world.table_for(shape, cause)
+    if shape is None:
+        return ev.DELETED
+    return ev.ROOT if shape.is_hidden else world.table_for(shape, cause)
 
 
 def _require_room(world: Replayed, count: int) -> None:

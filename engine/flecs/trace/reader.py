@@ -41,6 +41,11 @@ class TraceReader:
     def without_reflection(self) -> list[str]:
         return self._frames.world.ids.without_reflection
 
+    @property
+    def folded(self) -> int:
+        """How many entities hold nothing of the game's by that frame, and are left to `shows_built_in`."""
+        return self._frames.folded
+
     def verify(self) -> str:
         """Check every block's checksum, which is far quicker than reading it. Return a warning, if any."""
         file, frames = TraceFile(self.file.path), 0

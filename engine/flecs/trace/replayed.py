@@ -214,23 +214,33 @@ class Replayed:
         self._after_write(store.id, id_, [entity], step)
         return step
 
-    def write_cell(self, entity: int, field: Field, id_: Id, new: Value, cause: Cause) -> None:
+    def write_cell(
+        self, entity: int, field: Field, id_: Id, new: Value, cause: Cause, stray: bool = False
+    ) -> None:
         store, row = self.storage.place_of(entity, id_)
         event = ev.CellWritten(store.id, row, entity, id_, field.name, store.cells[field][row], new)
-        event.stage = cause.stage if cause else 0
+        event.stage, event.stray = cause.stage if cause else 0, stray
         self._after_write(store.id, id_, [entity], self.do(event, cause))
 
     def write_rows(
-        self, store: int, id_: Id, field: Field, rows: Array, new: Array, cause: Cause, base: int = 0
+        self,
+        store: int,
+        id_: Id,
+        field: Field,
+        rows: Array,
+        new: Array,
+        cause: Cause,
+        base: int = 0,
+        stray: bool = False,
     ) -> None:
         """The rows rise."""
         found = self.storage.store(store)
         assert found
         if len(rows) == 1:
-            self.write_cell(found.entity_cells[rows.item(0)], field, id_, new.item(0), cause)
+            self.write_cell(found.entity_cells[rows.item(0)], field, id_, new.item(0), cause, stray)
             return
         event = ev.ColumnWritten.of_rows(store, field, rows, found.columns[field][rows], new)
-        event.id, event.stage, event.base = id_, cause.stage if cause else 0, base
+        event.id, event.stage, event.base, event.stray = id_, cause.stage if cause else 0, base, stray
         # What one frame writes is what the next finds, so sharing those arrays halves the memory.
         before = self._last_written.get(key := (store, field, event.start))
         if before and before.new.tobytes() == event.old.tobytes():

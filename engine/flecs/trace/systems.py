@@ -13,7 +13,8 @@ from ...events.terms import Access, Term
 from ...recording.catalog import Catalog
 from ...recording.checks import require
 from ...storage.names import unnamed_label
-from .ids import Ids
+from .folding import is_asked_for
+from .ids import Ids, Shape
 from .records import Code, CodeFlag, Form, TermFlag, TermRecord
 
 _ACCESS: tuple[Access, ...] = ("default", "none", "filter", "inout", "in", "out")  # as flecs numbers them
@@ -25,6 +26,7 @@ class Systems:
         self.codes: dict[int, Code] = {}
         self._declared: dict[int, ev.SystemDeclared] = {}
         self._waiting: list[Code] = []
+        self._held_against = 0, 0  # how many systems and tables `newly_asked_for` has been through
 
     def add(self, code: Code) -> None:
         if code.entity not in self.codes:  # an update changes neither its query nor its name
@@ -49,6 +51,30 @@ class Systems:
             self._declare(self._declared[entity])
         return self._declared[entity]
 
+    def newly_asked_for(self) -> Iterator[Shape]:
+        """Yield the hidden tables that a system of the program matches, where either is new."""
+        ids, (known_codes, known_tables) = self._ids, self._held_against
+        self._held_against = len(self.codes), len(ids.tables)
+        new = ids.tables if len(self.codes) > known_codes else ids.tables[known_tables:]
+        hidden = {shape: [one.record for one in shape.ids] for shape in new if shape.is_hidden}
+        held = {record.first for type_ in hidden.values() for record in type_}
+        for code in self.codes.values() if hidden else ():
+            if code.beyond or code.flags & (CodeFlag.BUILT_IN | CodeFlag.OBSERVER):
+                continue
+            terms = [(ids.traced_id(term.id).record, term.flags) for term in code.terms]
+            if any(record.first in held for record, _ in terms):  # few are, so this saves most of the work
+                yield from (shape for shape, type_ in hidden.items() if is_asked_for(type_, terms))
+
+    def writable_kinds(self, entity: int) -> set[int]:
+        """The kinds whose values the system's query hands to a callback for writing."""
+        return {
+            self._ids.id_of(self._ids.traced_id(term.id))[0]
+            for term in self.codes[entity].terms
+            if _ACCESS[term.access] in ("default", "inout", "out")
+            and (term.flags & TermFlag.THIS or term.source)
+            and not term.flags & TermFlag.NOT
+        }
+
     def _translate(self, code: Code, woken_by: Id) -> ev.SystemDeclared:
         terms, query = tuple(self._terms(code.terms)), " ".join(code.query.split())
         is_observer, beyond = bool(code.flags & CodeFlag.OBSERVER), code.beyond or self._beyond(code, terms)
@@ -60,7 +86,7 @@ class Systems:
             len(self._catalog.systems),
             name,
             _in_short(query),
-            code.phase or "no",
+            code.phase or ("unnamed" if code.depth else ""),
             bool(code.flags & CodeFlag.IMMEDIATE),
             terms=() if beyond else terms,
             multi_threaded=bool(code.flags & CodeFlag.MULTI_THREADED),
