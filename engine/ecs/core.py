@@ -42,7 +42,9 @@ class Core:
         self.recorder: Recorder | None = None
         self.traces_reads = False
         self.dt = 0.0
+        self.system_names: dict[int, str] = {}  # of observers and hooks too
         self.errors: list[EcsError] = []  # to be raised when the operation or merge is over
+        self.last_miss: tuple[int, Id] | None = None  # the running code's last get() that returned None
         # These stay empty in a world without observers and hooks.
         self.observers: Observers | None = None
         self.events: dict[str, EventKind] = {event.name: event for event in BUILT_IN_EVENTS}
@@ -180,7 +182,19 @@ class Core:
             self._apply_observed("delete", entity, NO_ID, None)
 
     def dead_error(self, entity: int) -> EcsError:
-        return EcsError(f"{self.names.label(entity)} has been deleted. Check is_alive() before you use it.")
+        return EcsError(f"{self.obituary(entity)}. Check is_alive() before you use it.")
+
+    def obituary(self, entity: int) -> str:
+        """Say that the entity is dead and, while recording, of which delete."""
+        words, recorder = f"{self.names.label(entity)} has been deleted", self.recorder
+        if not recorder or not (death := recorder.deaths.of(entity)).site:
+            return words
+        if death.through:
+            words += f" with {self.names.label(death.through)}"
+        place = recorder.place_of(death.site)
+        if death.system == ev.NO_SYSTEM:
+            return f"{words} at {place}"
+        return f"{words} by {self.system_names[death.system]} ({place})"
 
     def require_alive(self, entities: Array) -> None:
         """Outside a system, fail before the first row has changed."""

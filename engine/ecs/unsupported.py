@@ -1,6 +1,9 @@
 """What flecs has and ecstep lacks or spells otherwise. Using such a name raises an error that says which."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import getattr_static
+from types import FunctionType
 from typing import Any, NoReturn, TypeVar
 
 from ..errors import EcsError, UnknownFieldError, suggestion
@@ -92,6 +95,11 @@ _MEMBERS = {
         "group_id": _GROUP,
         "get_var set_var": _VARIABLES,
         "param ctx": _lacks("contexts and events that carry data", "Use a variable of the scene."),
+        "targets": "Use it.target(Relationship) in a (Relationship, *) term, or targets() on an entity.",
+        "entities": "Loop over `it`, or use it.entity(row).",
+        "is_readonly field_count term_index column_index size": "The query's text says what each term gives.",
+        "system": "The function knows which system it is. Use it.event in an observer.",
+        "range fini": "Use range(len(it)) for the rows. A callback needs no ending.",
         "table type other_table": "Use the `type` of it.entity(0).",
     },
     "query": {
@@ -102,6 +110,18 @@ _MEMBERS = {
         "changed detect_changes": _CHANGES,
         "set_var find_var": _VARIABLES,
         "page worker": _lacks("paged iterators", "For workers, give a system multi_threaded=True."),
+    },
+    "system": {
+        "run run_worker": _lacks(
+            "running of one system by hand",
+            "Call the function for each table, as in `for it in world.query(...): Move(it)`.",
+        ),
+        "enable disable destruct": _lacks(
+            "disabling of systems", "Return early from the function, or give its query a tag."
+        ),
+        "interval rate set_tick_source start stop": _TIMER,
+        "add depends_on": _PIPELINE,
+        "query": "Ask the world, as in world.query('Position').",
     },
     "options": {
         "order_by": _ORDER,
@@ -153,6 +173,25 @@ def refusing(subject: str) -> Callable[[Class], Class]:
         return cls
 
     return decorate
+
+
+def refuse_system_members(callback: object) -> None:
+    """In flecs a system is an object, and in ecstep it stays the program's own function."""
+    if isinstance(callback, FunctionType):
+        for name, message in _messages("system").items():
+            vars(callback).setdefault(name, partial(_refuse, f"A system has no {name}(). {message}"))
+
+
+def _refuse(message: str, /, *_: object, **__: object) -> NoReturn:
+    raise EcsError(message)
+
+
+def members_of(handle: object) -> list[str]:
+    """Return the public names that it really has."""
+    kind = type(handle)
+    return [
+        name for name in dir(kind) if name[0] != "_" and not isinstance(getattr_static(kind, name), _Refusal)
+    ]
 
 
 def refuse_options(function: Callable[..., object], options: Mapping[str, Any]) -> None:

@@ -27,7 +27,7 @@ from .pipeline.callbacks import describe_callback
 from .pipeline.frame import Pipeline
 from .pipeline.system import OnUpdate, Phase, System
 from .pipeline.timer import Timer, checked_period
-from .unsupported import refuse_options, refusing
+from .unsupported import refuse_options, refuse_system_members, refusing
 
 Callback = TypeVar("Callback", bound=Callable[[Iter], object])
 
@@ -169,6 +169,7 @@ class World:
                 timer,
             )
             self._pipeline.add(system)
+            refuse_system_members(callback)
             if recorder := self._core.recorder:
                 recorder.emit_at(system.site(recorder), system.declaration(recorder))
             return callback

@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from .base import Count, Entities, Entity, Event, StoreNumber
+from .base import NO_SYSTEM, Count, Data, Entities, Entity, Event, Site, StoreNumber, SystemOrNone
 from .fields import Array, Field, Value, Values
 from .ids import Id, IdPattern
 
@@ -84,11 +84,21 @@ class ValueSet(Event):
     base: Entity = 0  # the entity whose value the engine has copied
 
 
+class Death(Data):
+    """The delete that an entity died of. `through` is the dying target that took it along."""
+
+    system: SystemOrNone = NO_SYSTEM
+    site: Site = 0
+    through: Entity = 0
+    is_known: bool = True
+
+
 class Missed(Event):
     verb: Literal["has", "get"]
     entity: Entity
     id: IdPattern
     queued: bool = False  # a command that adds the id is waiting
+    death: Death | None = None  # given if the entity is dead
 
 
 # The rest occur only in a world that traces reads, as one that uses ecstep.stores does.

@@ -63,6 +63,13 @@ def _(event: ev.ValueSet, names: Catalog) -> Words:
 @narrate.register
 def _(event: ev.Missed, names: Catalog) -> Words:
     entity, id_ = names.entity(event.entity), names.id(event.id)
+    if death := event.death:
+        along = f" with {names.entity(death.through)}" if death.through else ""
+        by = f" by {w.at(names, death.system, death.site)}" if death.is_known else ""
+        return Words(
+            f"{event.verb} misses {id_} on dead {entity}",
+            f"{event.verb}() finds no {id_} on {entity}, which is dead: it has been deleted{along}{by}.",
+        )
     why = ": the command that adds it is still in the queue" if event.queued else ""
     return Words(f"{event.verb} misses {id_} on {entity}", f"{event.verb}() finds no {id_} on {entity}{why}.")
 

@@ -172,7 +172,8 @@ def destroy(storage: Storage, entities: Array, cascade_from: int = 0) -> None:
             _close_holes(storage, storage.tables[table_id], rows[picks])
     storage.index.release_many(entities)
     if (listener := storage.listener) and len(entities):
-        listener.emit(ev.EntitiesDeleted(entities.copy(), cascade_from))
+        listener.emit(deleted := ev.EntitiesDeleted(entities.copy(), cascade_from))
+        listener.deaths.note_many(deleted.entities, cascade_from)
 
 
 def write(storage: Storage, entities: Array, id_: Id, values: dict[str, Array], base: int = 0) -> None:

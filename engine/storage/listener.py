@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from ..events import Event
+from ..events.fields import Array
 from .row_store import Store
 
 NO_TABLE = -1
@@ -35,6 +36,11 @@ class ValueWatches(Protocol):
     def refresh_all(self) -> None: ...
 
 
+class DeathLog(Protocol):
+    def note(self, entity: int, through: int) -> None: ...
+    def note_many(self, entities: Array, through: int) -> None: ...
+
+
 class Listener(Protocol):
     cursor: Cursor
     in_batch: bool
@@ -42,4 +48,6 @@ class Listener(Protocol):
 
     @property
     def watches(self) -> ValueWatches: ...
+    @property
+    def deaths(self) -> DeathLog: ...
     def emit(self, event: Event) -> None: ...

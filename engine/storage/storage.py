@@ -171,6 +171,7 @@ class Storage:
         self.index.release(entity)
         if listener:
             listener.emit(ev.EntityDeleted(entity, table.id, row, cascade_from))
+            listener.deaths.note(entity, cascade_from)
         self.close_hole(table, row, entity)
 
     def write(self, entity: int, id_: Id, values: Values, when: ev.When, base: int = 0) -> None:

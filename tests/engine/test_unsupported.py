@@ -25,6 +25,10 @@ from ecstep.ecs import unsupported
         (lambda world: world.component("Lamp", can_toggle=True), "toggled components"),
         (lambda world: world.tag("Lamp", can_toggle=True), "toggled components"),
         (lambda world: world.system("")(lambda it: it.delta_time) and world.progress(), "Use it.dt"),
+        (lambda world: world.system("")(lambda it: it.targets) and world.progress(), r"Use it\.target\("),
+        (lambda world: world.system("")(lambda it: it.entty) and world.progress(), r"Did you mean entity\?"),
+        (lambda world: world.system("")(lambda it: None).run(), r"A system has no run\(\).*world\.query"),
+        (lambda world: world.system("")(lambda it: None).disable(), "disabling of systems"),
     ],
 )
 def test_the_error_names_the_feature_or_the_spelling(misuse, message):

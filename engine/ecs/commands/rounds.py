@@ -30,7 +30,10 @@ def merge_all(core: Core) -> list[EcsError]:
 def merge_after_operation(core: Core) -> None:
     """Outside a merge, what observers have queued is merged as soon as their operation has ended."""
     stage, recorder = core.stage, core.recorder
-    outer = stage.in_system, (recorder.site, recorder.cause) if recorder else (0, 0)
+    outer = (
+        stage.in_system,
+        (recorder.site, recorder.cause, recorder.deaths.author) if recorder else (0, 0, 0),
+    )
     try:
         if stage.queue.entries:
             stage.in_system = False
@@ -38,7 +41,7 @@ def merge_after_operation(core: Core) -> None:
     finally:
         stage.in_system, errors = outer[0], _finish(core)
         if recorder:
-            recorder.site, recorder.cause = outer[1]
+            recorder.site, recorder.cause, recorder.deaths.author = outer[1]
     if errors:
         raise errors[0]
 

@@ -148,6 +148,7 @@ class Entity:
         core = self._core
         kind, id_ = settable(core, component if target is None else (component, target))
         if not (owner := self._owner("get", id_)):
+            core.last_miss = self._id, id_
             return None
         values: dict[str, Any] = core.storage.read(owner, id_)
         if (recorder := core.recorder) and core.stage.in_system:
@@ -203,7 +204,8 @@ class Entity:
         if self._readable() and (owner := owner_of(core.storage, self._id, id_)):
             return owner
         if recorder := core.recorder:
-            recorder.emit_here(ev.Missed(verb, self._id, id_, core.will_add(self._id, id_)))
+            death = None if self.is_alive() else recorder.deaths.of(self._id)
+            recorder.emit_here(ev.Missed(verb, self._id, id_, core.will_add(self._id, id_), death))
         return 0
 
     def __eq__(self, other: object) -> bool:

@@ -291,6 +291,11 @@ class Iter:
                 view.flags.writeable = writable
         return Columns(core, id_, views, holder, access)
 
+    def _let_go(self) -> None:
+        """Drop the views that were handed out, so that only those which the program keeps stay watched."""
+        self._columns.clear()
+        self._fields.clear()
+
     def _watch_class(self, id_: Id) -> type[Watch]:
         return Watch
 

@@ -19,7 +19,7 @@ class TracedColumn(np.ndarray[Any, Any]):
 
     @classmethod
     def of(cls, watch: Watch, reach: Reach | None, writable: bool) -> "TracedColumn":
-        column = watch.view.view(cls)
+        column = watch.lend().view(cls)
         column.watch, column.positions, column.reach = watch, range(len(column)), reach
         column.flags.writeable = writable
         if writable:

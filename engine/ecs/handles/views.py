@@ -57,13 +57,14 @@ class Query:
             yield Iter(core, terms, core.graph.root, 0, 0, (), matcher.sources(core.graph.root, 0))
         for match, run in self._cached.runs(with_new_tables=False):
             recorder = core.recorder
-            outer_watches = recorder.watches.mark() if recorder else None
+            outer_watches = recorder.watches.mark() if recorder else 0
             it = Iter(core, terms, match.table, *run, matcher.sources(match.table, run[0]))
             try:
                 yield it
             finally:
                 if recorder:
                     self._note_columns(recorder, it)
+                    it._let_go()
                     recorder.watches.close(outer_watches)
 
     def _note_columns(self, recorder: Recorder, it: Iter) -> None:

@@ -5,19 +5,18 @@ import re
 from collections.abc import Sequence
 
 from ...callsite import user_lines
-from ...errors import EcsError, Origin
+from ...errors import EcsError, Origin, suggestion
 from ...events.ids import Kind, Parent
-from ...events.registry import Registry
 from ...events.terms import Term
+from ..core import Core
 from ..handles.columns import read_only_message
+from ..unsupported import members_of
 
 
-def explain(
-    error: Exception, start: Origin, terms: Sequence[Term], registry: Registry, role: str
-) -> EcsError:
+def explain(error: Exception, start: Origin, terms: Sequence[Term], core: Core, role: str) -> EcsError:
     """`start` is where the system, observer or hook begins, and `role` says which it is."""
     file, line = next(iter(user_lines(error)), start[1:])
-    origin = Origin(start.system, file, line)
+    origin, registry = Origin(start.system, file, line), core.registry
     read_only = {
         registry.kinds[id_[0]]: term.access != "in"  # and if so, because it is shared
         for term in terms
@@ -39,13 +38,32 @@ def explain(
             "its term is not None.",
             origin,
         )
+    if isinstance(error, AttributeError) and (why := _why_none(error, core)):
+        return EcsError(f"The {role} raised AttributeError: {error}. {why}", origin)
     is_misspelt = isinstance(error, NameError | AttributeError)
     cure = "Fix that line" if is_misspelt else f"Fix that line, or catch the exception in the {role}"
-    return EcsError(
-        f"The {role} raised {type(error).__name__}: {error}. "
-        f"{cure}.{' The rest of this frame did not run.' * (role == 'system')}",
-        origin,
-    )
+    hint = _close_member(error) if isinstance(error, AttributeError) else ""
+    rest = " The rest of this frame did not run." if role == "system" else ""
+    return EcsError(f"The {role} raised {type(error).__name__}: {error}.{hint} {cure}.{rest}", origin)
+
+
+def _why_none(error: AttributeError, core: Core) -> str:
+    """Explain a field that was asked of the None which get() has returned."""
+    if error.obj is not None or not core.last_miss:
+        return ""
+    entity, id_ = core.last_miss
+    if error.name not in core.registry.fields_of(id_):
+        return ""
+    start, label = f"get({core.label(id_)}) returned None, because", core.names.label(entity)
+    if not core.index.is_alive(entity):
+        return f"{start} {core.obituary(entity)}. Check is_alive() before you use it."
+    if core.will_add(entity, id_):
+        return f"{start} the command that gives it to {label} is still in the queue."
+    return f"{start} {label} does not have it. Check the result for None."
+
+
+def _close_member(error: AttributeError) -> str:
+    return suggestion(error.name, members_of(error.obj)) if error.name else ""
 
 
 def _blame(read_only: dict[Kind, bool], code: str) -> str:

@@ -28,8 +28,12 @@ class Pipeline:
         self._timers: list[Timer] = []
         self._may_wake: list[CachedQuery] = []  # inactive, but they search among bases or ancestors
 
+    def number(self, code: System | Observer) -> None:
+        self.declared.append(code)
+        self.core.system_names[code.number] = code.name
+
     def add(self, system: System) -> None:
-        self.declared.append(system)
+        self.number(system)
         insort(self.systems, system, key=lambda other: other.phase.value)
         self.runners[system] = SystemRunner(self.core, system)
         if system.timer:
@@ -62,7 +66,7 @@ class Pipeline:
             if recorder:
                 recorder.cause = self._frame_step
                 recorder.emit_at(0, ev.FrameEnded(self.frame))
-                recorder.cause = 0
+                recorder.cause, recorder.deaths.author = 0, ev.NO_SYSTEM
                 for listener in recorder.after_frame:
                     listener()
 

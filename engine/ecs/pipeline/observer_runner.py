@@ -28,6 +28,7 @@ class ObserverRunner:
         stage.in_system = stage.deferring = queue.in_observer = True
         queue.system = observer.number
         core.triggered_by[observer.number] = outer[2] if outer[0] else self.observers.author
+        core.last_miss = None
         token = running_system.set(observer.name)
         try:
             if recorder:
@@ -43,16 +44,16 @@ class ObserverRunner:
             queue.in_observer = False
 
     def _explain(self, error: Exception, observer: Observer) -> EcsError:
-        explained = explain(error, observer.origin, observer.terms, self.core.registry, observer.role)
+        explained = explain(error, observer.origin, observer.terms, self.core, observer.role)
         explained.__cause__ = error
         return explained
 
     def _run_traced(self, recorder: Recorder, call: Call, entity: int, cause: int) -> None:
         observer, watches = call.observer, recorder.watches
+        open_watches = watches.mark()
         outer = recorder.site, recorder.cause, watches.system_site
         recorder.site = watches.system_site = observer.site(recorder)
         recorder.cause = cause or recorder.cause
-        open_watches = watches.mark()
         recorder.emit_cause(ev.ObserverStarted(observer.number, call.event.name, entity, call.id))
         it = ObserverIter(self.core, call, entity)
         self.core.observing = it
@@ -60,5 +61,6 @@ class ObserverRunner:
             recorder.call(observer.callback, it, observer.number)
         finally:
             self.core.observing = None
+            it._let_go()
             watches.close(open_watches)
             recorder.site, recorder.cause, watches.system_site = outer

@@ -39,10 +39,11 @@ class SystemRunner:
         for stage in stages:
             stage.in_system, stage.deferring, stage.is_threaded = True, not system.immediate, len(stages) > 1
             stage.queue.system = system.number
+        core.last_miss = None
         token = running_system.set(system.name)
         try:
             if recorder := core.recorder:
-                recorder.cause = cause
+                recorder.cause, recorder.deaths.author = cause, system.number
                 self._run_traced(recorder, woken, len(stages))
             elif len(stages) > 1 or not self._is_plain or (by_depth and by_depth.has_parent_rows):
                 for table, run, _ in self._shares(len(stages)):
@@ -54,7 +55,7 @@ class SystemRunner:
         except EcsError:
             raise
         except Exception as error:
-            raise explain(error, system.origin, self._terms, core.registry, "system") from error
+            raise explain(error, system.origin, self._terms, core, "system") from error
         finally:
             core.dt = frame_dt
             running_system.reset(token)
@@ -144,8 +145,9 @@ class SystemRunner:
             try:
                 recorder.call(system.callback, it, system.number)
             finally:
-                recorder.site, recorder.watches.system_site = site, 0
+                it._let_go()
                 recorder.watches.close()
+                recorder.site, recorder.watches.system_site = site, 0
                 cursor.enter(NO_TABLE)
         if not started_at:
             skipped = ev.SystemSkipped(system.number, "no-rows", len(query.tables()))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...storage.listener import Cursor
+from .deaths import Deaths
 from .emitter import Emitter
 from .watch import Watches
 
@@ -13,6 +14,7 @@ class Recorder(Emitter):
     def __init__(self) -> None:
         super().__init__()
         self.watches = Watches(self)
+        self.deaths = Deaths(self)
         self.cursor = Cursor()  # that of the stage which is running
         self.in_batch = False
         self.after_frame: list[Callable[[], None]] = []

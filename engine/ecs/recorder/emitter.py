@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any
 
 from ...callsite import user_frame
-from ...events import ROOT, Event, ReadVerb, SourceRead
+from ...events import ROOT, Event, ReadVerb, SourceRead, split_site
 from ...events.base import LINE_BITS
 from ...events.ids import NO_ID, IdPattern
 from ...events.terms import Term
@@ -126,6 +126,10 @@ class Emitter:
             self._sources.append(SourceRead(Path(filename).name, "".join(linecache.getlines(filename))))
             self.sink(self._sources[-1])
         return self._files[filename] + line
+
+    def place_of(self, site: int) -> str:
+        file, line = split_site(site)
+        return f"{self._sources[file].name}:{line}"
 
     def known_site(self, frame: FrameType | None) -> int:
         """Return the innermost line from this frame outwards whose file is recorded already, or 0."""

@@ -2,10 +2,12 @@
 
 A watch keeps a copy of the rows that were handed out. Traced views report their writes at once, and
 whatever slips past them shows up as a difference from the copy. Whoever is about to change rows settles
-them first, which reports such differences, so events stay in order at a cost per row.
+them first, which reports such differences, so events stay in order at a cost per row. A watch outlasts its
+callback for as long as the program keeps one of its arrays.
 """
 
-from typing import Literal
+import weakref
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,6 +21,10 @@ from .emitter import Emitter
 def _bits(array: Array) -> Array:
     """Compared as bits, NaN equals NaN and 0.0 differs from -0.0."""
     return array.view(f"u{array.itemsize}")
+
+
+class _Loan(np.ndarray[Any, Any]):
+    """numpy never skips a base of another class, so every array that is made from this one keeps it alive."""
 
 
 class Watch:
@@ -39,13 +45,39 @@ class Watch:
         self.known: Array | None = None
         self._is_known_shared = False  # with an event, which must not change
         self._unnoticed_site = 0  # for writes whose own line is not known
+        self.serial = 0  # tells the order in which watches were opened
+        self.is_kept = False  # its callback has ended
+        self._loans: list[weakref.ref[_Loan]] = []
         self.emitter.note_user_code()
+
+    def lend(self) -> Array:
+        """Return the rows as an array from which the program's views are made."""
+        loan = self.view.view(_Loan)
+        self._loans.append(weakref.ref(loan))
+        return loan
+
+    @property
+    def is_held(self) -> bool:
+        while self._loans and self._loans[-1]() is None:
+            self._loans.pop()
+        return bool(self._loans)
+
+    def absorbs(self, other: "Watch") -> bool:
+        """Stand in for a kept watch of the same rows, so that keeping a view in each frame stays cheap."""
+        start = other.start - self.start
+        if other.column is not self.column or not 0 <= start <= len(self.view) - len(other.view):
+            return False
+        other._loans += self._loans
+        self._loans, other._loans = other._loans, []
+        return True
 
     def open(self) -> None:
         """Call this before a write. A view that outlives its callback is opened again here."""
         if self.known is None:
             self.accept_all()
             self._unnoticed_site = self.watches.system_site or self.emitter.locate()
+            self.watches.opened = self.serial = self.watches.opened + 1
+            self.is_kept = False
             self.watches.by_store.setdefault(self.store.id, []).append(self)
 
     def before_write(self, positions: Array | range | int | None) -> None:
@@ -79,7 +111,8 @@ class Watch:
 
     def _report_unnoticed(self, positions: Array | range) -> None:
         emitter = self.emitter
-        outer, emitter.site = emitter.site, self._unnoticed_site
+        site = self.watches.system_site if self.is_kept else self._unnoticed_site
+        outer, emitter.site = emitter.site, site
         self.report_rows(positions)
         emitter.site = outer
 
@@ -188,6 +221,7 @@ class Watches:
         self.in_function = False  # a numpy function is running, whose reads have been reported
         self.system_site = 0  # the first line of the running system, or 0
         self.by_store: dict[int, list[Watch]] = {}
+        self.opened = 0
 
     def settle(self, store: Store, *rows: int) -> None:
         """Report unnoticed writes to these rows."""
@@ -216,17 +250,25 @@ class Watches:
             for watch in watches:
                 watch.accept_all()
 
-    def close(self, keep: dict[int, int] | None = None) -> None:
-        """Settle and forget the watches opened since `mark` returned `keep`, or all of them."""
-        for store in list(self.by_store):
-            watches, kept = self.by_store[store], keep.get(store, 0) if keep else 0
-            for watch in watches[kept:]:
+    def close(self, mark: int = 0) -> None:
+        """Settle the watches opened since `mark` and the kept ones, and forget those that nothing holds."""
+        for store, watches in list(self.by_store.items()):
+            ending = [watch for watch in watches if watch.is_kept or watch.serial > mark]
+            for watch in ending:
                 watch.settle()
-            for watch in watches[kept:]:
-                watch.known = None
-            del watches[kept:]
+            kept: list[Watch] = []
+            for watch in reversed(ending):
+                if watch.is_held and not any(newer.absorbs(watch) for newer in kept):
+                    watch.is_kept = True
+                    kept.append(watch)
+                else:
+                    watch.known = None
+            watches[:] = [watch for watch in watches if watch.known is not None]
             if not watches:
                 del self.by_store[store]
 
-    def mark(self) -> dict[int, int]:
-        return {store: len(watches) for store, watches in self.by_store.items()}
+    def mark(self) -> int:
+        """Call this before code that `close` will follow, so that it is not blamed for earlier writes."""
+        if self.by_store:
+            self.close(self.opened)
+        return self.opened

@@ -65,6 +65,7 @@ class Merge:
         entity, number, recorder = command.entity, command.number, self.recorder
         if recorder:
             recorder.site, recorder.cause = command.site, self.queue.steps[number]
+            recorder.deaths.author = command.system
         if observers := self.observers:
             observers.author = command.system
         waiting = self.unbatched.get(entity)

@@ -173,6 +173,9 @@ class LongQueue:
             lambda table, at: operations.fold(table, self.batches[at]),
         )
         operations.move(entities, destinations)
+        if recorder:
+            for delete in (self.commands[at] for at in turns[~is_move].tolist()):
+                recorder.deaths.keep(delete.entity, ev.Death(delete.system, delete.site))
         self.is_done[owners] = True
         self._write_values(owners[self.storage.index.are_alive(entities[is_move])])
 

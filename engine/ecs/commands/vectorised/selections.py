@@ -63,6 +63,7 @@ class SelectionMerge:
             entities = entities[alive]
         if recorder := self.queue.recorder:
             recorder.site, recorder.cause = command.site, self.queue.steps[command.number]
+            recorder.deaths.author = command.system
             count, dead = len(entities), len(command.entities) - len(entities)
             recorder.emit_cause(ev.BulkApplied(command.number, command.op, command.id, count, dead))
         if command.op != "delete":
