@@ -17,6 +17,7 @@ class ThreadsSet(Event):
 class FrameStarted(Event):
     frame: Count
     dt: float = 1.0
+    disabled: tuple[SystemNumber, ...] = ()  # the systems and observers that are switched off as it starts
 
 
 class FrameEnded(Event):

@@ -293,3 +293,29 @@ def test_one_frames_new_values_are_the_next_ones_old_and_are_held_once(tmp_path)
     recording = read_trace(write_flock(tmp_path / "flock.trace", 1_000, 3))
     first, second, _ = (event for _, event in steps_of(recording, ev.ColumnWritten) if event.field == "x")
     assert second.old is first.new and (second.new == np.arange(1_000) + 2).all()
+
+
+def test_a_prefab_with_a_cpp_type_keeps_its_tag_and_its_base():
+    recording = recorded("garrison")
+    storage, labels = recording.state_at(0).storage, {"(Identifier, Name)", "(Identifier, Symbol)"}
+    held = {
+        name: set(map(recording.catalog.id, storage.ids_of(named(recording, name)))) - labels
+        for name in ("Soldier", "Veteran", "Sentry")
+    }
+    assert held == {
+        "Soldier": {"Prefab", "Armour", "Health"},
+        "Veteran": {"Prefab", "(IsA, Soldier)", "Health"},
+        "Sentry": {"Prefab", "Alert"},
+    }
+
+
+def test_each_frame_says_what_is_disabled_by_itself_or_through_its_phase_or_module():
+    recording = recorded("garrison")
+    starts = [event for _, event in steps_of(recording, ev.FrameStarted)]
+    assert [sorted(map(recording.catalog.system, start.disabled)) for start in starts] == [
+        [],
+        ["Heal"],
+        ["Feed", "Heal", "Sleep"],
+        ["Feed", "Heal", "Medic", "Sleep"],
+        ["Feed", "Medic", "Sleep"],
+    ]

@@ -11,6 +11,7 @@ from ...recording.snapshot import snapshot_of
 from . import records as rec
 from .callbacks import Call, matched_callbacks, seen_callback, write
 from .comparison import Comparison
+from .disabled import disabled_entities
 from .effects import Effects, Key
 from .happenings import Happenings
 from .mirror import Mirror
@@ -160,7 +161,8 @@ class Frames:
 
     def _start(self, frame: rec.Frame) -> None:
         self.frame, self._authors, self._earlier, self._skipped = frame.number, {}, [], set()
-        self._steps.add(ev.FrameStarted(frame.number, _seconds(frame.dt)))
+        disabled = self._systems.numbers_among(set(disabled_entities(self._mirror)))
+        self._steps.add(ev.FrameStarted(frame.number, _seconds(frame.dt), disabled))
         codes = [self._systems.codes.get(entity) for entity in frame.inactive]
         self._inactive = sorted(
             (

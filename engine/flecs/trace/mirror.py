@@ -52,6 +52,10 @@ class Mirror:
                 if self._by_shape.get(table.shape) is table:
                     del self._by_shape[table.shape]
 
+    def shapes(self) -> list[Shape]:
+        """Return those that have rows."""
+        return list(self._by_shape)
+
     def hidden(self) -> list[Shape]:
         """The tables that have rows, and are folded away."""
         return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]

@@ -75,6 +75,9 @@ class Systems:
             and not term.flags & TermFlag.NOT
         }
 
+    def numbers_among(self, entities: set[int]) -> tuple[int, ...]:
+        return tuple(system.system for entity, system in self._declared.items() if entity in entities)
+
     def _translate(self, code: Code, woken_by: Id) -> ev.SystemDeclared:
         terms, query = tuple(self._terms(code.terms)), " ".join(code.query.split())
         is_observer, beyond = bool(code.flags & CodeFlag.OBSERVER), code.beyond or self._beyond(code, terms)
