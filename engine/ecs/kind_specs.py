@@ -6,6 +6,7 @@ from typing import Any, get_args
 from ..errors import EcsError
 from ..events.fields import field_types
 from ..events.ids import KindSpec, OnInstantiate, Role
+from ..events.registry import Registry
 from .handles.entity import Entity
 from .unsupported import refuse_traits
 
@@ -15,12 +16,25 @@ def check_choice(name: str, value: object, *choices: str) -> None:
         raise EcsError(f"{name} is {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
+def check_name(registry: Registry, spec: KindSpec) -> None:
+    if not isinstance(name := spec.name, str) or not name:
+        raise EcsError(f"A {spec.role} needs a name as text, not {name!r}.")
+    if (taken := registry.by_name.get(name)) and taken.spec.built_in:
+        raise EcsError(f"{name} is built in. Choose another name, or import it from ecstep.")
+    if taken:
+        raise EcsError(f"{name} is already declared. Reuse it, or choose another name.")
+
+
 def kind_spec(
-    name: str, role: Role, options: Mapping[str, Any], fields: dict[str, type], sparse_names: Container[str]
+    name: str, role: Role, given: Mapping[str, Any], fields: dict[str, type], sparse_names: Container[str]
 ) -> KindSpec:
-    """An option whose value is a type is a field. `sparse_names` are DontFragment whatever they ask for."""
-    fields = {key: value for key, value in options.items() if isinstance(value, type)} | fields
-    given = {key: value for key, value in options.items() if key not in fields}
+    """`sparse_names` are DontFragment whatever they ask for."""
+    for key, value in given.items():
+        if isinstance(value, type):
+            raise EcsError(
+                f"{key} is an option of a {role}, so {name} cannot have a field of that name. "
+                "Rename the field, or give the option a value in place of a type."
+            )
     on_instantiate = given.get("on_instantiate", "override")
     on_delete_target = given.get("on_delete_target", "remove")
     check_choice("on_instantiate", on_instantiate, *get_args(OnInstantiate))

@@ -20,7 +20,7 @@ from .handles.entity import Entity, addable_id
 from .handles.iterator import Iter
 from .handles.selection import Selection
 from .handles.views import Query, TableView
-from .kind_specs import check_choice, kind_spec
+from .kind_specs import check_choice, check_name, kind_spec
 from .observers import EventKind, Observer
 from .pipeline import observing
 from .pipeline.callbacks import describe_callback
@@ -67,18 +67,14 @@ class World:
         self,
         name: str,
         /,
-        dont_fragment: bool | type = False,
-        singleton: bool | type = False,
-        on_instantiate: OnInstantiate | type = "override",
+        dont_fragment: bool = False,
+        singleton: bool = False,
+        on_instantiate: OnInstantiate = "override",
         **fields: type,
     ) -> Kind:
         """Declare data, with one keyword for each field: `world.component("Position", x=float, y=float)`."""
         options = {"dont_fragment": dont_fragment, "singleton": singleton, "on_instantiate": on_instantiate}
-        spec = kind_spec(name, "component", options, fields, self._dont_fragment)
-        if singleton and not isinstance(singleton, type):
-            self._core.registry.check_name(spec)
-            spec = replace(spec, singleton=self.entity(name)._id)
-        return self._declare(spec)
+        return self._declare(kind_spec(name, "component", options, fields, self._dont_fragment), singleton)
 
     def singleton(self, component: Kind) -> Entity:
         """Return the entity that holds a singleton. It is named after it, and has it once it is set."""
@@ -98,16 +94,16 @@ class World:
         **unsupported: Never,
     ) -> Kind:
         refuse_options(self.tag, unsupported)
-        options = {"dont_fragment": bool(dont_fragment), "on_instantiate": str(on_instantiate)}
+        options = {"dont_fragment": dont_fragment, "on_instantiate": on_instantiate}
         return self._declare(kind_spec(name, "tag", options, {}, self._dont_fragment))
 
     def relationship(
         self,
         name: str,
-        exclusive: bool | type = False,
-        dont_fragment: bool | type = False,
-        on_delete_target: Literal["remove", "delete"] | type = "remove",
-        on_instantiate: OnInstantiate | type = "override",
+        exclusive: bool = False,
+        dont_fragment: bool = False,
+        on_delete_target: Literal["remove", "delete"] = "remove",
+        on_instantiate: OnInstantiate = "override",
         **fields: type,
     ) -> Kind:
         """With fields, each pair holds values of its own: `world.relationship("Eats", amount=int)`."""
@@ -119,7 +115,10 @@ class World:
         }
         return self._declare(kind_spec(name, "relationship", options, fields, self._dont_fragment))
 
-    def _declare(self, spec: KindSpec) -> Kind:
+    def _declare(self, spec: KindSpec, is_singleton: bool = False) -> Kind:
+        check_name(self._core.registry, spec)
+        if is_singleton:
+            spec = replace(spec, singleton=self.entity(spec.name)._id)
         kind = self._core.registry.declare(spec)
         if kind.sparse:
             self._core.storage.declare_sparse(kind)

@@ -8,7 +8,6 @@ from .ids import EVERY, NO_ID, Id, IdPattern, Kind, KindSpec
 
 _UNDECLARED = -2  # no id has this kind, not even NO_ID
 _NOT_QUERYABLE = "flecs.core.NotQueryable"
-_YIELDING = ("IsA", "Prefab", "Disabled")  # a program may use these names for ids of its own
 
 
 class Registry:
@@ -26,16 +25,14 @@ class Registry:
             self._enter(kind)
 
     def declare(self, spec: KindSpec) -> Kind:
-        self.check_name(spec)
-        return self._enter(Kind(len(self.kinds), spec, self._own_count))
-
-    def check_name(self, spec: KindSpec) -> None:
-        if not isinstance(spec.name, str) or not spec.name:
-            raise EcsError(f"A {spec.role} needs a name as text, not {spec.name!r}.")
+        """A recording's own kind may have the name of a built-in one. A World refuses that beforehand."""
+        if not spec.name:
+            raise EcsError(f"A {spec.role} needs a name.")
         taken = self.by_name.get(spec.name)
         # In a world from flecs, a tag may also be a relationship.
-        if taken and taken.spec.built_in not in _YIELDING and not spec.flecs_path:
+        if taken and not taken.spec.built_in and not spec.flecs_path:
             raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
+        return self._enter(Kind(len(self.kinds), spec, self._own_count))
 
     def _enter(self, kind: Kind) -> Kind:
         spec = kind.spec
@@ -98,7 +95,9 @@ class Registry:
     @property
     def editable(self) -> list[Kind]:
         """The kinds that a what-if edit can name: a program's own, and then IsA, Prefab and Disabled."""
-        return self.own + [kind for kind in self.by_name.values() if kind.spec.built_in in _YIELDING]
+        return self.own + [
+            kind for kind in self.kinds if kind.index in (self.is_a, self.prefab, self.disabled)
+        ]
 
     @property
     def parent_value(self) -> Field:

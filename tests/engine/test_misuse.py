@@ -132,10 +132,24 @@ def test_narrow_fields_keep_what_fits_and_refuse_the_rest(w, dtype, fits, too_mu
     assert w.ship.set(Narrow, v=fits).add(w.Moving).get(Narrow).v == fits
 
 
-def test_fields_may_be_called_name_or_dont_fragment(w):
-    Odd = w.world.component("Odd", name=int, dont_fragment=bool, component=float)
-    row = w.ship.set(Odd, name=3, dont_fragment=True, component=1).get(Odd)
-    assert (row.name, row.dont_fragment, row.component) == (3, True, 1)
+def test_fields_may_be_called_name_or_component(w):
+    Odd = w.world.component("Odd", name=int, component=float)
+    row = w.ship.set(Odd, name=3, component=1).get(Odd)
+    assert (row.name, row.component) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("role", "option"),
+    [
+        *(("component", option) for option in ("singleton", "dont_fragment", "on_instantiate")),
+        *(("relationship", option) for option in ("exclusive", "on_delete_target")),
+        ("tag", "dont_fragment"),
+    ],
+)
+def test_a_field_with_the_name_of_an_option_is_refused(w, role, option):
+    with pytest.raises(EcsError, match=f"{option} is an option of a {role}.*Rename the field"):
+        getattr(w.world, role)("Odd", **{option: bool})
+    assert w.world.lookup("Odd") is None and w.world.tag("Odd")
 
 
 def test_an_immediate_system_that_feeds_itself_is_stopped(make):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from ecstep import ChildOf, EcsError, IsA, Monitor, OnAdd, OnRemove, OnSet, Prefab, World, diagnose, record
+from ecstep import EcsError, IsA, Monitor, OnAdd, OnRemove, OnSet, Prefab, World, diagnose, record
 from ecstep import events as ev
 from support.storage import events
 
@@ -160,18 +160,11 @@ def test_an_entity_cannot_inherit_from_itself_or_contain_itself(misuse, in_syste
     assert not entity.owns(IsA, base)
 
 
-def test_a_scenes_own_names_win():
-    world = World(dont_fragment=["Disabled"])
-    Own, Off, Kin = world.tag("Prefab"), world.tag("Disabled"), world.relationship("IsA")
-    Odd = world.component("Odd", on_instantiate=int)
-    base = world.entity("Base").set(Odd, on_instantiate=3).add(Own).add(Off)
-    child = world.entity().add(Kin, base).child_of(base)
-    assert (world.query("Odd").count(), world.query("Prefab, Disabled").first()) == (1, base)
-    assert child.type == ("(ChildOf, Base)", "(IsA, Base)") and world["IsA"] is Kin
-    assert world.query("(IsA, Base)").first() == child and child.target(ChildOf) == base
-    assert world.entity().is_a(world.prefab().add(Odd)).has(Odd) and world.query("Odd").count() == 2
-    with pytest.raises(EcsError, match="Prefab is already declared"):
-        world.tag("Prefab")
+@pytest.mark.parametrize("role", ["tag", "component", "relationship"])
+@pytest.mark.parametrize("name", ["IsA", "Prefab", "Disabled", "ChildOf", "Parent"])
+def test_a_built_in_name_is_refused(role, name):
+    with pytest.raises(EcsError, match=f"{name} is built in. Choose another name"):
+        getattr(World(), role)(name)
 
 
 def test_a_query_finds_a_prefab_whose_instances_have_its_name():

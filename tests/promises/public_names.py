@@ -144,7 +144,6 @@ def observers():
     ship.modified(id=Health).emit(event=Hit, id=Health)
     Wind = world.component("Wind", singleton=True, speed=float)
     assert world.singleton(component=Wind).set(Wind, speed=2).name == "Wind"
-    assert list(world.component("Odd", singleton=int).fields) == ["singleton"]
     world.set_threads(count=2)
     world.system("Health", multi_threaded=True)(lambda it: seen.append(it.thread))
     world.progress()
