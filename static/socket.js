@@ -20,6 +20,7 @@ let wasLost = false;
 let farewell = "";
 let isFollowing = !root.dataset.address;
 let followed = ""; // the presenter's address, for as long as the page shows that view
+let followedPoll;
 let explored = root.dataset.address; // the last view of the guest's own
 let hasPresenter = !isFollowing; // until the server says otherwise
 let isPresenterAway = false;
@@ -143,12 +144,13 @@ export function connect(onReply) {
   function takeFollowed(reply) {
     if (!isFollowing) return;
     viewsToCome -= 1;
-    followed = reply.followed;
+    // What the status line said was about the view or the round before.
+    if (farewell || reply.followed !== followed || reply.poll?.id !== followedPoll) showStatus("");
+    [followed, followedPoll] = [reply.followed, reply.poll?.id];
     hasPresenter = Boolean(followed);
     isPresenterAway = Boolean(reply.away);
     showPoll(reply.poll);
     showPlace();
-    if (farewell) showStatus("");
     farewell = "";
     onReply({ address: followed });
   }

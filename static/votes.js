@@ -8,7 +8,10 @@ const root = document.getElementById("debugger");
 const picks = new Map(); // by question
 let poll = null; // the room's, if there is one at this question. Only the presenter's has `voted`.
 let own = {}; // the vote that the server has confirmed: its poll's id, and the choice
-let unconfirmed = null; // the choice that is on its way there
+// A guest's last tap, until the server confirms it. While its question stays on screen, it is sent to the
+// round that is open there, so it outlasts a lost connection, a restart, and a vote that is still to come.
+let tap = null;
+let say = () => false;
 
 const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
 const letterOf = (button) => button.querySelector("b").textContent;
@@ -24,9 +27,10 @@ function chosenIn(box) {
 function questionStatus(box, chosen) {
   const round = poll?.round > 1 ? `Round ${poll.round}: ` : "";
   if (isPresenter()) return `${round}${poll.voted.toLocaleString("en")} voted${poll.open ? "" : ", closed"}`;
-  if (!poll) return box.parentElement.querySelector(".held") ? "The vote is still to come." : "Pick one.";
+  if (!poll && !box.parentElement.querySelector(".held")) return "Pick one.";
+  if (!poll) return tap ? "Your pick counts when the vote opens." : "The vote is still to come.";
   if (!poll.open) return "The voting is over.";
-  if (unconfirmed !== null) return "Sending your vote…";
+  if (tap && !tap.isRefused) return tap.sentTo ? "Sending your vote…" : "Your vote waits for the connection.";
   return chosen ? `You voted ${letterOf(chosen)}. You can still change it.` : `${round}Tap to vote.`;
 }
 
@@ -63,7 +67,7 @@ function paint() {
   const height = box.offsetHeight;
   const buttons = [...box.querySelectorAll("[data-choice]")];
   const isQuestion = !box.querySelector("[data-right]");
-  if (poll && own.id === poll.id) picks.set(box.dataset.question, own.choice); // for going on alone
+  if (poll && own.id === poll.id && !tap) picks.set(box.dataset.question, own.choice); // for going on alone
   const chosen = buttons[chosenIn(box)];
   const total = isQuestion ? 0 : sum(poll?.tally ?? []);
   buttons.forEach((button, choice) => {
@@ -77,29 +81,47 @@ function paint() {
   if (box.offsetHeight !== height) dispatchEvent(new Event("resize")); // the tables must fit again
 }
 
+function sendTap(id) {
+  if (say({ say: "vote", poll: id, choice: tap.choice })) tap = { ...tap, sentTo: id, isRefused: false };
+}
+
+function deliverTap() {
+  if (!tap) return;
+  if (tap.madeIn && !tap.sentTo) sendTap(tap.madeIn); // only the server knows whether that round is over
+  const isAsked = root.querySelector(".question .poll")?.dataset.question === tap.question;
+  if (!isAsked || poll?.open === false) tap = null;
+  else if (poll && tap.sentTo !== poll.id) sendTap(poll.id);
+}
+
 export function showPoll(state) {
-  if (state?.id !== poll?.id) unconfirmed = null;
   poll = state ?? null;
   if (poll?.own !== undefined) own = { id: poll.id, choice: poll.own };
+  deliverTap();
   paint();
 }
 
 export function takeVote({ vote, error }) {
   if (vote) own = { id: vote[0], choice: vote[1] };
-  if (error || vote[1] === unconfirmed) unconfirmed = null;
+  if (tap && error) tap.isRefused = true;
+  else if (tap?.sentTo === own.id && tap?.choice === own.choice) tap = null;
   showStatus(error ?? "", Boolean(error));
   paint();
 }
 
-export function listenToVotes({ send, say }) {
+export function listenToVotes({ send, say: sayToRoom }) {
+  say = sayToRoom ?? say;
+
   function choose(button) {
     const choice = Number(button.dataset.choice);
+    const { question } = button.closest(".poll").dataset;
+    if (isAlone() && root.hasAttribute("aria-busy")) return; // the first pick counts
+    // A pick is kept too, as the presenter may have asked this question a moment ago.
+    if ("guest" in root.dataset) tap = { question, choice, madeIn: poll?.id };
     if (isAlone()) {
-      if (root.hasAttribute("aria-busy")) return; // the first pick counts
-      picks.set(button.closest(".poll").dataset.question, choice);
+      picks.set(question, choice);
       if (!root.querySelector(".held")) send({ do: "tour", move: "next" }, { jump: true, once: true });
-    } else if (say({ say: "vote", poll: poll.id, choice })) unconfirmed = choice;
-    else showStatus("Your vote was not sent, as there is no connection. Tap again when it is back.", true);
+    }
+    deliverTap();
     paint();
   }
 
@@ -110,7 +132,7 @@ export function listenToVotes({ send, say }) {
   });
   root.addEventListener("htmx:after:swap", paint);
   root.addEventListener("htmx:ws:close", () => {
-    unconfirmed = null; // the server says on reconnecting whether it arrived
+    if (tap) tap.sentTo = null; // a vote that arrives twice still counts once
     paint();
   });
 }

@@ -123,7 +123,9 @@ def run(options: argparse.Namespace) -> NoReturn:
 
 
 def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
-    from ..web import app, server  # slow to import, and not needed for --help or a mistyped command
+    # Slow to import, and not needed for --help or a mistyped command.
+    from ..room.archive import VoteArchive, votes_folder
+    from ..web import app, server
 
     library = open_library(paths)
     host = options.host or ("0.0.0.0" if options.share else LOOPBACK)
@@ -138,7 +140,8 @@ def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
             # The socket already listens, so the browser's request waits for the server to start.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         runs = Runs(options.time_limit, time_step=options.time_step)
-        config = server.configured(app.create_app(library, runs, access, runs_ahead=True))
+        archive = VoteArchive(votes_folder(), paths) if access.has_room else None
+        config = server.configured(app.create_app(library, runs, access, runs_ahead=True, archive=archive))
         if access.has_guests:
             gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
             gc.set_threshold(50_000)  # more than a step holds for a moment on its way to a full room

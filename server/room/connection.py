@@ -41,6 +41,7 @@ class Connection(ABC):
         self.viewer = Viewer(library, runs)
         self.side_by_side = SideBySide(self.viewer)
         self.shown: dict[str, str] = {}
+        self.close_code: int | None = None
         self._activity = ""
         self.unopened: Open | None = None  # what the page asked for while its scene could not be loaded
 
@@ -58,6 +59,7 @@ class Connection(ABC):
         """None once the tab has gone."""
         message = await self.socket.receive()
         if message["type"] != "websocket.receive":
+            self.close_code = message.get("code")
             return None
         return message.get("text") or message.get("bytes") or ""
 
@@ -66,11 +68,15 @@ class Connection(ABC):
         try:
             while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
                 await self.watch()
-                if not self.viewer.hold and await search_further(self.viewer, receiving.done):
+                if self.searches_when_idle and await search_further(self.viewer, receiving.done):
                     await self.send({**await self.view(), "progress": ""})
             return receiving.result()
         finally:
             receiving.cancel()
+
+    @property
+    def searches_when_idle(self) -> bool:
+        return True
 
     async def watch(self) -> None:
         """A run may work on after it has answered, as that of a large flecs world does on its report."""

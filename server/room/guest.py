@@ -21,6 +21,7 @@ from ..viewer.hold import Hold
 from ..viewer.viewer import Viewer
 from ..views.panels import panels
 from . import limits
+from .archive import VoteArchive
 from .broadcast import packed
 from .connection import Connection
 from .guest_runs import GuestRuns, is_small
@@ -40,11 +41,18 @@ POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
 class Audience:
     """What all guests share."""
 
-    def __init__(self, library: Library, runs: Runs, scheduler: GuestScheduler, has_room: bool) -> None:
+    def __init__(
+        self,
+        library: Library,
+        runs: Runs,
+        scheduler: GuestScheduler,
+        has_room: bool,
+        archive: VoteArchive | None = None,
+    ) -> None:
         self.library = library
         self.scheduler = scheduler
         self.runs = GuestRuns(runs, scheduler, on_made_ahead=self._render_first_view)
-        self.lecture = Lecture(scheduler) if has_room else None
+        self.lecture = Lecture(scheduler, archive) if has_room else None
         self.tours_left: dict[str, Sequence[TourStep]] = {}  # by the presenter's tabs, at these addresses
         self.guests: set[Guest] = set()
         self._views: dict[object, dict[str, Markup]] = {}
@@ -90,6 +98,7 @@ class Guest(Connection):
         self._lecture = audience.lecture
         self._voter = voter
         self._vote_told: tuple[str, int] | None = None
+        self._poll_told: dict[str, Any] | None = None  # to an explorer
         self._allowance = Allowance()
         self._relay: asyncio.Task[None] | None = None
         self._followed_version = _NONE
@@ -117,15 +126,32 @@ class Guest(Connection):
 
     async def _receive(self) -> str | bytes | None:
         viewer = self.viewer
-        may_change = not self.is_following and viewer.is_open and (viewer.run.scene.has_report or viewer.hold)
+        may_change = (
+            not self.is_following
+            and viewer.is_open
+            and (viewer.run.scene.has_report or viewer.hold or (self._lecture and viewer.tour_step))
+        )
         return await (self.receive_watching() if may_change else self.receive())
 
+    @property
+    def searches_when_idle(self) -> bool:
+        return self.viewer.run.scene.has_report and not self.viewer.hold
+
     async def watch(self) -> None:
-        """An explorer who waits at a question may go on as soon as the presenter has revealed it."""
+        """An explorer on a tour hears when the presenter asks their question, asks it again or reveals it."""
         viewer, hold = self.viewer, self._hold()
         if hold != viewer.hold and not (hold and tour.question_passed(viewer, hold)):
             await self.send({**await self.view(), "unasked": True})
+        elif (state := self._poll_state()) != self._poll_told:
+            self._poll_told = state
+            await self.send({"progress": "", "poll": state})
         await super().watch()
+
+    def _poll_state(self) -> dict[str, Any] | None:
+        if not (self._lecture and (poll := self._lecture.poll_at(self.viewer))):
+            return None
+        own = poll.choice_of(self._voter)
+        return poll.public_state() | ({} if own is None else {"own": own})
 
     async def _take(self, data: str | bytes) -> bool:
         """False once the guest has been sent away."""
@@ -166,7 +192,7 @@ class Guest(Connection):
                 raise Refused("Only the presenter can ask again.")
             if not self._lecture:
                 raise Refused("There is no room to vote in. `ecstep --share` opens one.")
-            self._lecture.polls.vote(message.poll, self._voter, message.choice)
+            await self._lecture.vote(message.poll, self._voter, message.choice)
         except Refused as refusal:
             await self.send({"vote": None, "error": str(refusal)})
         else:
@@ -175,7 +201,8 @@ class Guest(Connection):
 
     async def _tell_own_vote(self, poll: Poll) -> None:
         """The room's view is the same for all, so a guest who has reloaded hears of their vote apart."""
-        if self._voter in poll.votes and (vote := (poll.id, poll.votes[self._voter])) != self._vote_told:
+        choice = poll.choice_of(self._voter)
+        if choice is not None and (vote := (poll.id, choice)) != self._vote_told:
             self._vote_told = vote
             await self.send({"vote": vote})
 
@@ -233,14 +260,9 @@ class Guest(Connection):
             return {}
         if self.viewer.is_open and not all(is_small(side.run) for side in self.side_by_side.sides):
             return {}
-        reply, viewer = self.render(self._audience.panels), self.viewer
-        if reply and self._lecture:
-            run, polls = viewer.run, self._lecture.polls
-            if poll := polls.current_at(run.scene.name, run.notes.tour_steps, viewer.tour_step):
-                reply["poll"] = poll.public_state(is_revealed=not poll.tour_step.is_question)
-                if self._voter in poll.votes:
-                    reply["poll"]["own"] = poll.votes[self._voter]
-                    self._vote_told = poll.id, poll.votes[self._voter]
+        reply, self._poll_told = self.render(self._audience.panels), self._poll_state()
+        if reply and self._poll_told:
+            reply["poll"] = self._poll_told
         return reply
 
     async def send(self, reply: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """The socket of the person whose machine it is. It reloads saved files, and drives the room, if any."""
 
 from collections.abc import Coroutine, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 from fastapi import WebSocket
@@ -15,9 +14,10 @@ from ..views.variables import holds_private_text
 from .connection import Connection
 from .guest import Audience
 from .messages import AskAgain, message_in
-from .polls import Poll
 
 _MOST_TOURS_LEFT = 32
+_TAB_CLOSED = 1000, 1001  # a socket's close codes; a tab that is only hidden gives none
+_VOTING_ELSEWHERE = "The room is voting on the question in your other tab, so it does not follow this one."
 
 
 class Presenter(Connection):
@@ -31,7 +31,8 @@ class Presenter(Connection):
         super().__init__(socket, audience.library, runs, audience.scheduler)
         self._audience = audience
         self._lecture = audience.lecture
-        self._poll: Poll | None = None
+        self._has_acted = False  # since its last view
+        self._is_new = True  # it has done no more than open
         self._poll_told: dict[str, Any] | None = None
         self._watcher = watcher
         self._changes_seen = watcher.changes
@@ -40,10 +41,13 @@ class Presenter(Connection):
         self._extent_shown: object = None
 
     async def serve(self) -> None:
+        if self._lecture:
+            self._lecture.arrive(self.viewer)
         try:
-            with self._lecture.presenting(self.viewer) if self._lecture else nullcontext():
-                await super().serve()
+            await super().serve()
         finally:
+            if self._lecture:
+                self._lecture.leave(self.viewer, was_closed=self.close_code in _TAB_CLOSED)
             self._leave_tour()
 
     def _leave_tour(self) -> None:
@@ -58,8 +62,7 @@ class Presenter(Connection):
         return self._audience.tours_left.pop(address, ())
 
     async def answer(self, data: str | bytes) -> None:
-        if self._lecture:
-            self._lecture.driver = self.viewer
+        self._has_acted = True
         if self._lecture and isinstance(message := message_in(data), AskAgain):
             self._lecture.polls.ask_again(message.poll)
             self.viewer.notice = ""
@@ -68,13 +71,15 @@ class Presenter(Connection):
             await super().answer(data)
 
     def _poll_state(self) -> dict[str, Any] | None:
-        if not (poll := self._poll):
+        if not (self._lecture and (poll := self._lecture.poll_at(self.viewer))):
             return None
-        tour_step = self.viewer.tour_step
-        state = poll.public_state(is_revealed=tour_step is not None and not tour_step.is_question)
-        return state | {"voted": len(poll.votes), "guests": len(self._audience.guests)}
+        return poll.public_state() | {"voted": len(poll.votes), "guests": len(self._audience.guests)}
 
     async def watch(self) -> None:
+        if self._lecture and self._lecture.heir() is self.viewer:
+            self._lecture.driver = self.viewer
+            self.viewer.notice = ""
+            await self.send({**await self.view(), "unasked": True})
         if (state := self._poll_state()) != self._poll_told:  # at this pace, however fast the votes come
             self._poll_told = state
             await self.send({"progress": "", "count": state})
@@ -114,22 +119,22 @@ class Presenter(Connection):
             return await super().attempt(work)
 
     async def view(self, error: str = "") -> dict[str, Any]:
-        reply = self.render(panels)
+        reply, has_acted, self._has_acted = self.render(panels), self._has_acted, False
         if not reply:
             return reply
         run = self.viewer.run
         is_old = self._load_error and not run.scene.is_lesson and run.version != run.scene.version
         if is_old and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
+        # What a tab does by itself, such as reloading a saved scene, must not take the room from another.
+        if self._lecture and has_acted and not self._lecture.lead(self.viewer, self._is_new):
+            reply["notice"] = reply["notice"] or _VOTING_ELSEWHERE
+        self._is_new = False
         if self._lecture and self._lecture.driver is self.viewer:
             may_show_error = any(side.run.may_hold_error for side in self.side_by_side.sides)
             is_private = may_show_error or holds_private_text(self.shown)
             public = panels(self.side_by_side, is_public=True) if is_private else self.shown
-            self._poll = self._lecture.show(self.viewer, public)
-        elif self._lecture:  # what another tab does by itself, such as reloading, must not move the room
-            self._poll = self._lecture.polls.current_at(
-                run.scene.name, run.notes.tour_steps, self.viewer.tour_step
-            )
+            self._lecture.show(self.viewer, public)
         self._poll_told = self._poll_state()
         if self._poll_told:
             reply["poll"] = self._poll_told

@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 
 import segno
 from fastapi import APIRouter, Depends, Request
-from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
 from markupsafe import Markup
+from starlette.exceptions import HTTPException
 
 from ..problems import Problem, Refused
 from ..views.page import Role, shell_page
@@ -41,7 +42,7 @@ def _qr_code(url: str) -> Markup:
 
 
 def room_router(access: Access, audience: Audience) -> APIRouter:
-    router = APIRouter()
+    router, archive = APIRouter(), audience.lecture.archive if audience.lecture else None
     private = [Depends(presenter_only(access, "Only the presenter can see who is in the room."))]
 
     @router.get("/presenter")
@@ -73,12 +74,20 @@ def room_router(access: Access, audience: Audience) -> APIRouter:
         headers = {"Content-Disposition": 'attachment; filename="ecstep-votes.csv"'}
         return Response(tallies_csv(audience.lecture.polls), headers=headers, media_type="text/csv")
 
+    @router.get("/votes/{name}", dependencies=[Depends(presenter_only(access, _NO_TALLIES))])
+    async def earlier_tallies(name: str) -> FileResponse:
+        if not archive or name not in archive.earlier():
+            raise HTTPException(404)
+        return FileResponse(archive.folder / name, media_type="text/csv", filename=f"ecstep-votes-{name}")
+
     @router.get("/fragments/invitation", dependencies=private)
     async def invitation(request: Request) -> HTMLResponse:
         urls = access.guest_urls(request.scope["server"][1]) if access.has_room else []
         is_local = bool(urls) and is_loopback(urlsplit(urls[0]).hostname or "")
         qr, has_votes = urls and _qr_code(urls[0]), bool(audience.lecture and any(audience.lecture.polls))
-        return HTMLResponse(render("invitation", urls=urls, qr=qr, is_local=is_local, has_votes=has_votes))
+        earlier, unkept = (archive.earlier(), archive.problem) if archive else ({}, "")
+        votes = {"has_votes": has_votes, "earlier": earlier, "unkept": unkept}
+        return HTMLResponse(render("invitation", urls=urls, qr=qr, is_local=is_local, **votes))
 
     @router.get("/fragments/attendance", dependencies=private)
     async def attendance() -> JSONResponse:

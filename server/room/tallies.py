@@ -22,7 +22,7 @@ def tallies_csv(polls: Polls) -> bytes:
     writer.writerow(_COLUMNS)
     for poll in polls:
         number, stop = poll.tour_step.number, poll.tour_step.stop
-        question = _as_text(poll.scene), number, _as_text(cleandoc(stop.ask or "")), len(poll.rounds)
+        question = _as_text(poll.scene), number, _as_text(cleandoc(stop.ask or "")), poll.round
         for index, (choice, votes) in enumerate(zip(stop.choices, poll.tally(), strict=True)):
             right = "yes" if index == stop.answer else "no"
             writer.writerow((*question, CHOICE_LETTERS[index], _as_text(choice), right, votes))

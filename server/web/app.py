@@ -15,6 +15,7 @@ from ..lab.bench import Bench
 from ..lab.routes import lab_router
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
 from ..room.access import Access
+from ..room.archive import VoteArchive
 from ..room.guest import Audience
 from ..room.guest_scheduler import GuestScheduler
 from ..room.restart import FormerPresenter
@@ -43,10 +44,14 @@ def _address(name: str, request: Request) -> Address:
 
 
 def create_app(
-    library: Library, runs: Runs, access: Access | None = None, runs_ahead: bool = False
+    library: Library,
+    runs: Runs,
+    access: Access | None = None,
+    runs_ahead: bool = False,
+    archive: VoteArchive | None = None,
 ) -> FastAPI:
     access, scheduler = access or Access(), GuestScheduler()
-    audience = Audience(library, runs, scheduler, access.has_room)
+    audience = Audience(library, runs, scheduler, access.has_room, archive)
     scaling, watcher = Scaling(), FileWatcher(library)
 
     def role_of(visit: HTTPConnection) -> Role:
@@ -66,6 +71,8 @@ def create_app(
             async with watcher.running():
                 yield
         finally:
+            if archive:
+                await archive.close()
             await asyncio.gather(runs.close(), audience.runs.close())
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)

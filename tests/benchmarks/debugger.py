@@ -1,10 +1,12 @@
 """The running product: the time from a key to the painted page, and the server's memory."""
 
+import os
 import re
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import sync_playwright
@@ -36,7 +38,12 @@ PRESS = """async (keys) => {
 def running_server(file=SWARM, *options):
     """Yields its process and its address; with --share, the presenter's link."""
     command = [sys.executable, "-m", "ecstep.server", str(file), "--port", "0", "--no-browser", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with (
+        TemporaryDirectory() as data,  # for the votes, which are no lecture's
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env={**os.environ, "XDG_DATA_HOME": data}
+        ) as process,
+    ):
         try:
             yield process, re.search(r"http://[\d.:]+(/presenter\S+)?", process.stdout.readline())[0]
         finally:

@@ -83,6 +83,7 @@ def test_a_guest_has_one_vote_which_can_change_and_survives_a_reload(hall):
 
     assert hall.click()["poll"]["tally"] == bob.do("follow")["poll"]["tally"] == [1, 1, 0]
     assert "too late" in vote(bob, hall.poll, 1)["error"]
+    assert "error" not in vote(bob, hall.poll, 0)  # said again after a lost connection
     assert [(row["stop"], row["choice"], row["right"], row["votes"]) for row in hall.rows()] == [
         ("2", "It moves to `x=5`", "no", "1"),
         ("2", "It is deleted", "yes", "1"),

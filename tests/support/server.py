@@ -25,9 +25,11 @@ from ecstep.server.web.server import configured
 
 
 @contextmanager
-def serving(*files, port=0, access=None, runs=None, **limits):
+def serving(*files, port=0, access=None, runs=None, archive=None, **limits):
     """Yields the address."""
-    server = uvicorn.Server(configured(create_app(Library(*files), runs or Runs(**limits), access)))
+    server = uvicorn.Server(
+        configured(create_app(Library(*files), runs or Runs(**limits), access, archive=archive))
+    )
     with listen("127.0.0.1", port) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
