@@ -269,12 +269,12 @@ def test_the_findings_that_a_trace_can_support():
     found = [(one.kind, one.severity, one.what) for one in diagnose(recorded("swarm"))]
     assert [one[:2] for one in found] == [
         ("not-a-number", "warning"),
-        ("unobserved-write", "warning"),
         ("stale-read", "warning"),
+        ("unobserved-write", "note"),
         ("stale-read", "note"),
     ]
     assert found[0][2] == "Cool changes Tower's Heat.degrees from 0 to NaN."
-    assert found[2][2].startswith("Siren misses Tower")  # flecs never calls it, as it is still inactive
+    assert found[1][2].startswith("Siren misses Tower")  # flecs never calls it, as it is still inactive
 
 
 @pytest.mark.parametrize("frame", [1, 2, 5])

@@ -452,8 +452,8 @@ def test_two_systems_that_each_read_and_set_are_sound():
     assert (g.play(3), bank.get(g.Score).gold) == ([], 106)
 
 
-def test_without_source_text_two_sets_after_one_get_are_reported():
+def test_without_source_text_two_sets_after_one_get_are_a_note():
     g, bank = bank_and_bounties()
     body = "lambda it: [bank.set(g.Score, gold=old.gold + n) for old in [bank.get(g.Score)] for n in (1, 2)]"
     g.system("")(eval(body, {"g": g, "bank": bank}))
-    assert g.play() == LOST
+    assert g.play() == ["note lost-update"]

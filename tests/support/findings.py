@@ -1,5 +1,7 @@
 """A recorded world with the kinds of a small game, for programs that the findings are tried on."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from ecstep import World, diagnose, record
@@ -27,4 +29,20 @@ class Game:
             for _ in range(frames):
                 self.world.progress()
         self.findings = diagnose(self.recording)
-        return [f"{one.severity} {one.kind}" for one in self.findings]
+        return labels(self.findings)
+
+
+def played(folder, source, frames=1):
+    """Run a scene's text from a file, so that the findings can read it. Return its names and its findings."""
+    path = folder / "scene.py"
+    path.write_text(source)
+    recording = record(world := World())
+    names = {"world": world}
+    exec(compile(source, str(path), "exec"), names)
+    for _ in range(frames):
+        world.progress()
+    return SimpleNamespace(**names), diagnose(recording)
+
+
+def labels(findings):
+    return [f"{one.severity} {one.kind}" for one in findings]

@@ -34,7 +34,7 @@ from .unset_read import UnsetRead
 
 __all__ = ["KINDS", "Finding", "diagnose", "findings_in"]
 
-# Findings are listed in this order, which puts lost data first. The checks also run in it.
+# Findings are listed in this order, which puts lost data first. No check depends on another.
 CHECKS: list[type[Check]] = [
     ObserverLoop,
     LostUpdate,

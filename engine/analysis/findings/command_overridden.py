@@ -15,6 +15,7 @@ from .advice import all_systems, reorder
 from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
+from .outdated_sets import OutdatedSets
 from .queued_changes import awaited, changes_state
 
 MOST_TO_RERUN = 5_000
@@ -37,7 +38,7 @@ class CommandOverridden(Check):
 
     def _take(self, earlier: ev.Command, later: ev.Command) -> None:
         merge, step = self._merge, self._merge.queued_at[later.number]
-        if (step, later.site) in self._frame.explained or (
+        if (step, later.site) in self._frame.derived(OutdatedSets).explained or (
             earlier.written and self._has_served(earlier, later)
         ):
             return

@@ -1,7 +1,8 @@
 """One frame, gone through once for all checks: who read, wrote and queued what, and on which row."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import astuple
@@ -18,13 +19,15 @@ from ...storage.storage import Storage
 from .merges import MergeRecord, merges, system_of
 from .source.sources import Sources
 
-Write = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
+ColumnWrite = ev.CellWritten | ev.ColumnWritten
+Write = ColumnWrite | ev.ValueSet
 _ACTS = {ev.CellWritten, ev.ColumnWritten, ev.ValueSet, ev.Missed, ev.Enqueued, ev.BulkEnqueued}
 _ACTS |= {ev.UnsetRead, ev.EffectExpected, ev.EffectsExpected}
 _MOVE_ROWS = {ev.RowMoved, ev.RowsMoved, ev.RowSwapped, ev.EntitiesSpawned, ev.ChildLinked}
 _MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.SparseRemoved, ev.Snapshot}
 _MOVE_ROWS |= {ev.RowsReordered}
 _FEW = 64  # up to this many, a loop is quicker than numpy
+_Facts = TypeVar("_Facts")
 
 
 class Place(Data):
@@ -67,10 +70,10 @@ class Frame:
         self.acts_of: dict[int, list[Act]] = {}  # by the first step of their section
         # By section: what callbacks are given of other entities, each as a `get`, with its term.
         self.shared_fields: dict[int, list[tuple[Act, Term]]] = {}
+        self.callbacks: dict[int, list[Act]] = {}  # by section
         self.observer_runs: list[tuple[int, ev.ObserverStarted]] = []  # each with its step
         self.observer_loops: list[tuple[int, ev.ObserverLoop]] = []
-        # The step and the site of each act that one check has dealt with, for later ones to pass over.
-        self.explained: set[tuple[int, int]] = set()
+        self._derived: dict[object, Any] = {}
         self._storages: dict[int, Storage] = {}
         self._created: dict[int, int] = {}
         self._spawns: list[ev.EntitiesSpawned] = []
@@ -80,6 +83,13 @@ class Frame:
             self.acts += acts
         looked_at = {act.event.entity for act in self.acts if isinstance(act.event, ev.Read | ev.Missed)}
         self.merges: list[MergeRecord] = list(merges(recording, sections, looked_at - {0}))
+
+    def derived(self, work_out: Callable[["Frame"], _Facts]) -> _Facts:
+        """Work out once what several checks need. They only read it, so their order does not matter."""
+        if work_out not in self._derived:
+            self._derived[work_out] = work_out(self)
+        facts: _Facts = self._derived[work_out]
+        return facts
 
     def _go_through(self, section: Section) -> Iterator[Act]:
         place = outer = Place(section, system_of(section))
@@ -108,6 +118,7 @@ class Frame:
                     self._spawns.append(event)
             elif type(event) is ev.CallbackStarted:
                 place = Place(section, event.system, event, step)
+                self.callbacks.setdefault(section.first, []).append(Act(step, event, place, self._rows_as_at))
                 if event.shared:
                     self._note_shared(event, place)
             elif type(event) is ev.EntityCreated:

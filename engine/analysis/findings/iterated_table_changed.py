@@ -1,15 +1,19 @@
-"""iterated-table-changed: an immediate operation changes the rows that its own system is walking."""
+"""iterated-table-changed: an immediate operation changes rows that are being walked, or still viewed."""
 
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from ... import events as ev
 from ...events import ROOT
 from ...narration import wording
 from ...recording.outline import Section
+from ...recording.recording import Recording
 from ...recording.touched import Entities
 from .check import Check, Words
-from .frame import Frame
+from .frame import Act, ColumnWrite, Frame
 from .merges import system_of
+from .source.sources import Sources
+from .stray_writes import is_lost, lost_to, where_it_went, whose_rows
 
 _CHANGE_ROWS = (ev.RowMoved, ev.RowsMoved, ev.EntityDeleted, ev.EntitiesDeleted, ev.EntitiesSpawned)
 
@@ -17,27 +21,100 @@ _CHANGE_ROWS = (ev.RowMoved, ev.RowsMoved, ev.EntityDeleted, ev.EntitiesDeleted,
 class IteratedTableChanged(Check):
     kind = "iterated-table-changed"
 
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        super().__init__(recording, sources)
+        self._writes: dict[Hashable, str] = {}  # for each cause, the first writes that missed their entity
+        self._first_frames: dict[Hashable, int] = {}
+
     def look_at(self, frame: Frame) -> None:
+        self._frame = frame
         for section in frame.sections:
-            system, table, disturbed = system_of(section), ROOT, (ROOT, 0)
-            is_immediate = system != ev.NO_SYSTEM and self.names.systems[system].immediate
-            for step, event in enumerate(self.recording.events(section.first, section.stop), section.first):
-                if type(event) is ev.CallbackStarted:
-                    table = event.table if is_immediate else ROOT
-                elif type(event) is ev.QueryDisturbed:
-                    if disturbed == (event.table, event.entity):  # another line asks for the same row
-                        continue
-                    disturbed = event.table, event.entity
-                    words = partial(self._query_words, event)
-                    self.report(("query", event.site), step, words, (event.site,), (event.entity,))
-                elif (type(event) is ev.SparseInserted or type(event) is ev.SparseRemoved) and event.walked:
-                    words = partial(self._walk_words, section, event)
-                    self.report(("walk", section.key, event.id), step, words, (event.site,), (event.entity,))
-                elif table != ROOT and isinstance(event, _CHANGE_ROWS):
-                    touched = self.recording.touched(step)
-                    if table in touched.stores:
-                        words = partial(self._table_words, section, event, table, touched.entities)
-                        self.report(system, step, words, (event.site,), touched.entities)
+            self._acts = frame.acts_of[section.first]
+            self._disturbed: set[tuple[Hashable, int]] = set()  # causes, each with a store
+            self._look_at_rows(section)
+            explained = {store for _, store in self._disturbed}
+            for act in self._acts:
+                write = act.event
+                if isinstance(write, ColumnWrite) and is_lost(write) and write.store not in explained:
+                    self._report_lost(act, write)
+
+    def _look_at_rows(self, section: Section) -> None:
+        system, table, disturbed, called = system_of(section), ROOT, (ROOT, 0), section.first
+        is_immediate = system != ev.NO_SYSTEM and self.names.systems[system].immediate
+        for step, event in enumerate(self.recording.events(section.first, section.stop), section.first):
+            if type(event) is ev.CallbackStarted:
+                table, called = event.table if is_immediate else ROOT, step
+            elif type(event) is ev.QueryDisturbed:
+                if disturbed == (event.table, event.entity):  # another line asks for the same row
+                    continue
+                disturbed, cause = (event.table, event.entity), ("query", event.site)
+                writes = partial(self._writes_in_query_loop, event, range(called, step))
+                words = self._with_writes(cause, event.table, partial(self._query_words, event), writes)
+                self.report(cause, step, words, (event.site,), (event.entity,))
+            elif (type(event) is ev.SparseInserted or type(event) is ev.SparseRemoved) and event.walked:
+                words = partial(self._walk_words, section, event)
+                self.report(("walk", section.key, event.id), step, words, (event.site,), (event.entity,))
+            elif table != ROOT and isinstance(event, _CHANGE_ROWS):
+                touched = self.recording.touched(step)
+                if table in touched.stores:
+                    words = partial(self._table_words, section, event, table, touched.entities)
+                    writes = partial(self._writes_in_callbacks, table)
+                    words = self._with_writes(system, table, words, writes)
+                    self.report(system, step, words, (event.site,), touched.entities)
+
+    def _with_writes(
+        self, cause: Hashable, store: int, words: Callable[[], Words], writes: Callable[[], str]
+    ) -> Callable[[], Words]:
+        """The first write that goes astray may come frames after the first change of the rows."""
+        if (cause, store) not in self._disturbed and not self._writes.get(cause):
+            found, frame = writes(), self._frame.sections[0].frame
+            is_later = self._first_frames.setdefault(cause, frame) != frame and found
+            self._writes[cause] = f" In frame {frame}, t{found[2:]}" if is_later else found
+        self._disturbed.add((cause, store))
+
+        def with_writes() -> Words:
+            what, cure = words()
+            return what + self._writes[cause], cure
+
+        return with_writes
+
+    def _writes_in_callbacks(self, table: int) -> str:
+        acts = (act for act in self._acts if not act.place.observer)
+        return whose_rows(self._frame, acts, table)
+
+    def _writes_in_query_loop(self, event: ev.QueryDisturbed, before: range) -> str:
+        """A later loop takes its views anew, so only a write of its that is lost counts."""
+        changes = (step for step in reversed(before) if isinstance(self.recording.event(step), _CHANGE_ROWS))
+        since = (
+            next((one for one in changes if event.table in self.recording.touched(one).stores), before.stop)
+            - 1
+        )
+        acts = (
+            act
+            for act in self._acts
+            if isinstance(act.event, ColumnWrite)
+            and (
+                is_lost(act.event)
+                or (act.step > since and not self.sources.is_after_loop(act.event.site, event.site))
+            )
+        )
+        return whose_rows(self._frame, acts, event.table, since)
+
+    def _report_lost(self, act: Act, write: ColumnWrite) -> None:
+        cause, author = ("view", act.place.author, write.site), act.place.author
+        if ("warning", cause) not in self.causes:
+            self._writes[cause] = where_it_went(self._frame, act, write)
+        words = partial(self._view_words, author, write, self._writes[cause])
+        self.report(cause, act.step, words, (write.site,), lost_to(self._frame, act, write))
+
+    def _view_words(self, author: int, write: ColumnWrite, where: str) -> Words:
+        names = self.names
+        what = (
+            f"{self.at(author, write.site)} writes {names.field(write.id, write.field)} through a view "
+            f"that was taken before the rows of {wording.store(names, write.store)} changed. "
+            f"The write is lost: it goes to {where}."
+        )
+        return what, "Write before the rows change, or take the view again afterwards, or use set()."
 
     def _walk_words(self, section: Section, first: ev.SparseInserted | ev.SparseRemoved) -> Words:
         names, events, system = (

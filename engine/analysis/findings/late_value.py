@@ -15,6 +15,7 @@ from ...recording.touched import Entities
 from .advice import all_systems, reorder
 from .check import Check, Words
 from .frame import Act, Cell, Frame, Write
+from .influence import Influence
 from .source.sources import Sources, line_in_file_of
 
 
@@ -46,6 +47,7 @@ class LateValue(Check):
         self._has_parents, self._types_read = False, 0
         # For each note, the later writers and their places in the frame.
         self._writers: dict[tuple[int, Id], dict[int, int]] = {}
+        self._loops: set[tuple[int, int, Id]] = set()  # a reader, a writer that builds on it, and the id
 
     def look_at(self, frame: Frame) -> None:
         self._frame = frame
@@ -181,7 +183,18 @@ class LateValue(Check):
             (one for one in cells if one.old != one.new and (used is None or one.field in used)), None
         )
 
+    def _is_loop(self, id_: Id, read: Act, write: Act) -> bool:
+        """If the writer builds on what the reader wrote, as in any simulation, their order is right."""
+        key = read.place.system, write.place.system, id_
+        if key not in self._loops and self._frame.derived(Influence).reaches(
+            read.place.section, write.place.section, id_
+        ):
+            self._loops.add(key)
+        return key in self._loops
+
     def _note(self, id_: Id, read: Act, write: Act, cell: Cell, entities: Entities) -> None:
+        if self._is_loop(id_, read, write):
+            return
         cause = read.place.system, id_
         writers = self._writers.setdefault(cause, {})
         words = partial(self._system_words, id_, read, write, cell, writers)

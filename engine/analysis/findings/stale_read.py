@@ -16,6 +16,7 @@ from .advice import all_of, all_systems
 from .check import Check, Words
 from .frame import Act, Frame
 from .merges import system_of
+from .outdated_sets import OutdatedSets
 from .queued_changes import awaited, brings, changes_state, gives
 from .source.sources import Sources
 
@@ -95,7 +96,9 @@ class StaleRead(Check):
             commands = [
                 one for one in self._children.get(term.ids[0], ()) if merge.queued_at[one.number] <= act.step
             ]
-        elif read.entity in merge.by_entity and (act.step, read.site) not in self._frame.explained:
+        elif read.entity in merge.by_entity:
+            if (act.step, read.site) in self._frame.derived(OutdatedSets).explained:
+                return
             wanted = (registry.child_of, EVERY) if read.verb == "parent" else read.id
             term = Term((wanted,), up="IsA")
             commands = [one for one in merge.waiting_for(read.entity, act.step) if not one.written]

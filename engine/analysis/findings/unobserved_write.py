@@ -8,9 +8,9 @@ from ...query.terms_on_ids import failing_singletons, matches, mentions
 from ...storage.storage import Storage
 from .advice import all_systems
 from .check import Check, Words
-from .frame import Act, Frame
+from .field_access import Access, access_of
+from .frame import Act, ColumnWrite, Frame
 
-_ColumnWrite = ev.CellWritten | ev.ColumnWritten
 _OWN_VALUE = ("OnAdd", "OnSet")
 
 
@@ -26,11 +26,11 @@ class UnobservedWrite(Check):
         watchers: dict[tuple[Id, str], list[ev.SystemDeclared]] = {}
         for act in frame.acts:
             write, run = act.event, act.place.observer
-            if not isinstance(write, _ColumnWrite) or (run and run.id == write.id and run.why in _OWN_VALUE):
+            if not isinstance(write, ColumnWrite) or (run and run.id == write.id and run.why in _OWN_VALUE):
                 continue  # an observer may adjust the very value that it is told about
             if (key := (write.id, write.field)) not in watchers:
                 watchers[key] = [
-                    one for one in waiting if _waits_for(one, write.id) and self._uses(one, *key)
+                    one for one in waiting if _waits_for(one, write.id) and self._may_care(one, *key)
                 ]
             declared = [one for one in watchers[key] if self.names.declared_at.get(one.system, 0) <= act.step]
             if not declared:
@@ -40,40 +40,57 @@ class UnobservedWrite(Check):
             ]
             missed = {one.system: found for one in declared if (found := _matching(one, untold, end))}
             if missed:
-                entities = list(dict.fromkeys(one for found in missed.values() for one in found))
-                words = partial(self._words, act, write, entities[0], list(missed))
-                self.report((act.place.author, write.id), act.step, words, (write.site,), entities)
+                self._report(act, write, missed)
 
-    def _uses(self, observer: ev.SystemDeclared, id_: Id, field: str) -> bool:
-        """One that names none of the fields may care about any change."""
-        named = (self.sources.attributes_in_system(observer.site) or set()) & self.names.registry.fields_of(
-            id_
-        ).keys()
-        return not named or field in named
+    def _access(self, observer: ev.SystemDeclared, id_: Id) -> Access:
+        return access_of(self.names, self.sources, observer, id_)
 
-    def _words(self, act: Act, write: _ColumnWrite, entity: int, observers: list[int]) -> Words:
-        names, label = self.names, self.names.id(write.id)
-        what = (
-            f"{self.at(act.place.author, write.site)} changes {names.entity(entity)}'s "
-            f"{names.field(write.id, write.field)} as a column. That is no event, so "
-            f"{all_systems(names, observers)} {'does' if len(observers) == 1 else 'do'} not run."
+    def _may_care(self, observer: ev.SystemDeclared, id_: Id, field: str) -> bool:
+        """One that reads none of the fields may care about any change."""
+        access = self._access(observer, id_)
+        return access.may_read(field) or not access.reads
+
+    def _report(self, act: Act, write: ColumnWrite, missed: dict[int, list[int]]) -> None:
+        systems = self.names.systems
+        readers = [one for one in missed if write.field in self._access(systems[one], write.id).reads]
+        observers = readers or list(missed)
+        entities = list(dict.fromkeys(entity for one in observers for entity in missed[one]))
+        words = partial(self._words, act, write, entities[0], observers, bool(readers))
+        cause = act.place.author, write.id
+        self.report(cause, act.step, words, (write.site,), entities, "warning" if readers else "note")
+
+    def _words(self, act: Act, write: ColumnWrite, entity: int, observers: list[int], is_read: bool) -> Words:
+        names, field, who = (
+            self.names,
+            self.names.field(write.id, write.field),
+            all_systems(self.names, observers),
         )
+        it, s = ("it", "s") if len(observers) == 1 else ("they", "")
+        what = (
+            f"{self.at(act.place.author, write.site)} changes {names.entity(entity)}'s {field} as a column. "
+            f"That is no event, so {who} {'does' if s else 'do'} not run."
+        )
+        cure = self._cure(act, write, entity)
+        if is_read:
+            return what, f"After the write, {cure}."
+        return f"{what} ecstep cannot see that {it} read{s} this field.", (
+            f"If {it} need{s} only other fields, nothing is wrong, and announcing the write would repeat "
+            f"{'its' if s else 'their'} work each time. If {it} need{s} {field}, then after the write {cure}."
+        )
+
+    def _cure(self, act: Act, write: ColumnWrite, entity: int) -> str:
+        names, label, call = self.names, self.names.id(write.id), act.place.callback
         if names.is_inferred:
-            return what, f"After the write, call ecs_modified or modified<{label}>(), or use set."
-        call = act.place.callback
+            return f"call ecs_modified or modified<{label}>(), or use set"
         if terms := [
             one.term for one in (call.shared if call else ()) if (one.source, one.id) == (entity, write.id)
         ]:
-            return (
-                what,
-                f"After the write, call it.src({terms[0]}).modified({label}), or use set() on that entity.",
-            )
+            return f"call it.src({terms[0]}).modified({label}), or use set() on that entity"
         if names.registry.kinds[write.id[0]].spec.singleton:
-            return what, f"After the write, call world.singleton({label}).modified({label}), or use set()."
+            return f"call world.singleton({label}).modified({label}), or use set()"
         return (
-            what,
-            f"After the write, call modified({label}) on each entity that changed, "
-            "or on an it.select(...) of all of them, or use set().",
+            f"call modified({label}) on each entity that changed, "
+            "or on an it.select(...) of all of them, or use set()"
         )
 
 
@@ -84,9 +101,9 @@ def _waits_for(observer: ev.SystemDeclared, id_: Id) -> bool:
     )
 
 
-def _changed(frame: Frame, act: Act, write: _ColumnWrite) -> list[int]:
+def _changed(frame: Frame, act: Act, write: ColumnWrite) -> list[int]:
     if isinstance(write, ev.CellWritten):
-        return [write.entity] * (not write.lost and repr(write.old) != repr(write.new))
+        return [] if write.lost or repr(write.old) == repr(write.new) else [write.entity]
     entities, old, new = frame.entities_written(act, write), write.old, write.new
     differs = (old != new) & ((old == old) | (new == new))  # NaN over NaN is no change
     changed: list[int] = entities[differs[: len(entities)]].tolist()

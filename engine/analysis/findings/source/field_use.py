@@ -5,7 +5,7 @@ import ast
 from .syntax import Function, Syntax, is_get, parameters, path_of
 
 _ONLY_TEST_IT = ast.If | ast.While | ast.IfExp | ast.UnaryOp | ast.BoolOp | ast.Assert | ast.Expr
-_USE_NO_COLUMN = {"len", "enumerate", "list", "tuple", "zip", "iter", "reversed", "sorted"}
+USE_NO_COLUMN = {"len", "enumerate", "list", "tuple", "zip", "iter", "reversed", "sorted"}
 
 
 def fields_used(syntax: Syntax, line: int) -> set[str] | None:
@@ -31,13 +31,15 @@ def fields_used(syntax: Syntax, line: int) -> set[str] | None:
                 ]
         elif isinstance(user, ast.BoolOp) or (isinstance(user, ast.IfExp) and node is not user.test):
             pending.append(user)
-        elif not isinstance(user, _ONLY_TEST_IT) and not _is_identity_test(user):
+        elif not only_tests(user):
             return None
     return fields
 
 
-def _is_identity_test(node: ast.AST) -> bool:
-    return isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot)
+def only_tests(user: ast.AST) -> bool:
+    """Say whether this use of a value at most asks if it is there."""
+    is_identity_test = isinstance(user, ast.Compare) and isinstance(user.ops[0], ast.Is | ast.IsNot)
+    return is_identity_test or isinstance(user, _ONLY_TEST_IT)
 
 
 def callback_at(syntax: Syntax, line: int) -> Function | None:
@@ -54,7 +56,7 @@ def attributes_in_system(syntax: Syntax, line: int) -> set[str] | None:
         return None
     it = parameters(function)[0].arg
     for call in ast.walk(function):
-        is_suspect = isinstance(call, ast.Call) and path_of(call.func) not in _USE_NO_COLUMN
+        is_suspect = isinstance(call, ast.Call) and path_of(call.func) not in USE_NO_COLUMN
         if is_suspect and it in map(path_of, call.args):  # type: ignore[attr-defined]
             return None
     return attributes_in(function)

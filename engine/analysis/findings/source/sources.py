@@ -6,6 +6,7 @@ from functools import cache
 from .... import events as ev
 from ....recording.catalog import Catalog
 from .comments import silenced
+from .component_use import ComponentUse, component_use
 from .field_use import attributes_in, attributes_in_system, callback_at, fields_used, only_assigned
 from .syntax import Syntax, parse
 from .value_flow import ValueFlow, flow_at
@@ -19,6 +20,7 @@ class Sources:
         self.flow = cache(self._flow)
         self.fields_used = cache(self._fields_used)
         self.attributes_in_system = cache(self._attributes_in_system)
+        self.component_use = cache(self._component_use)
         self.attributes_near = cache(self._attributes_near)
         self.only_assigned = cache(self._only_assigned)
         self._loops = cache(self._loops_at)
@@ -42,6 +44,10 @@ class Sources:
     def _attributes_in_system(self, site: int) -> set[str] | None:
         syntax, line = self._syntax(site)
         return attributes_in_system(syntax, line) if syntax else None
+
+    def _component_use(self, site: int) -> ComponentUse | None:
+        syntax, line = self._syntax(site)
+        return component_use(syntax, line) if syntax else None
 
     def _attributes_near(self, site: int) -> set[str] | None:
         """Return the attributes that the function around this line names."""

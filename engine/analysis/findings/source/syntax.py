@@ -46,6 +46,11 @@ def line_of_call(call: ast.Call) -> int:
     return call.func.end_lineno or call.lineno
 
 
+def name_of(call: ast.Call) -> str:
+    """Return `f` for `f()` and for `a.b().f()`."""
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
 def is_get(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get"
 
@@ -73,6 +78,10 @@ class Syntax:
 
     def function_of(self, node: ast.AST) -> ast.AST:
         return next((one for one in self.around(node) if isinstance(one, Function)), self.tree)
+
+    def block_of(self, node: ast.AST) -> ast.AST:
+        """Return the innermost loop or function around the node."""
+        return next((one for one in self.around(node) if isinstance(one, Loop | Function)), self.tree)
 
     def loops_at(self, line: int) -> list[ast.AST]:
         """Return the loops that a line is part of, innermost first, and last the function that holds them."""
@@ -145,6 +154,10 @@ class Syntax:
 def _unpacked(target: ast.expr, value: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
     if not isinstance(target, ast.Tuple | ast.List):
         yield target, value
+        return
+    if isinstance(value, ast.Call) and path_of(value.func) == "enumerate" and len(target.elts) == 2:
+        for inner, part in zip(target.elts, [value, *value.args], strict=False):
+            yield from _unpacked(inner, part)
         return
     is_zip = isinstance(value, ast.Call) and path_of(value.func) == "zip"
     parts = value.elts if isinstance(value, ast.Tuple) else value.args if is_zip else []  # type: ignore[attr-defined]
