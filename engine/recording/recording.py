@@ -73,26 +73,22 @@ class Recording:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the steps that are held, with their source code, for `load` or the `ecstep` command."""
-        events = self.events(self.first_step, len(self))
-        catalog = self._catalog
-        if self.first_step:  # the snapshot has been dropped, so the earliest state stands in for it
-            declared_later = Counter(map(type, events))
-            kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
-            systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
-            state = self._checkpoints[0]
-            events = [
-                snapshot_of(
-                    state.storage,
-                    state.frame - 1,
-                    kinds,
-                    systems,
-                    catalog.names,
-                    catalog.has_reads,
-                    state.threads,
-                ),
-                *events,
-            ]
-        file.write(Path(path), [*catalog.sources, *events], bool(self.warning))
+        file.write(Path(path), self.excerpt(self.first_step, len(self)), bool(self.warning))
+
+    def excerpt(self, start: int, stop: int) -> list[ev.Event]:
+        """Return these steps as the events of another recording. `start` is 0, or starts a frame."""
+        events, catalog = self.events(start, stop), self.catalog
+        if not start:
+            return [*catalog.sources, *events]
+        declared_later = Counter(map(type, self.events(start, len(self))))
+        kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
+        systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
+        state = self.state_at(start)
+        snapshot = snapshot_of(
+            state.storage, state.frame - 1, kinds, systems, catalog.names, catalog.has_reads, state.threads
+        )
+        snapshot.is_inferred = catalog.is_inferred
+        return [*catalog.sources, snapshot, *events]
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         self._arrived += events

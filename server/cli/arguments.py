@@ -40,6 +40,12 @@ def _frames(text: str) -> int:
     return int(text)
 
 
+def _first_frame(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise argparse.ArgumentTypeError(f"expected the number of a frame, from 1 up, not {text!r}")
+    return int(text)
+
+
 def _seconds(text: str) -> float:
     with suppress(ValueError):
         if 0 < float(text) <= 86_400:
@@ -93,7 +99,15 @@ def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
         type=_scene_or_folder if or_folder else _scene,
         help=f"a scene, a saved recording, a flecs world, {'a folder, ' * or_folder}or a lesson's name",
     )
-    parser.add_argument("--frames", type=_frames, metavar="N", help="default: 3, or all of a saved recording")
+    parser.add_argument(
+        "--frames",
+        type=_frames,
+        metavar="N",
+        help="how many frames to take; default: 3, or all of a saved recording or a trace",
+    )
+    parser.add_argument(
+        "--first-frame", type=_first_frame, metavar="N", help="default: the first frame that there is"
+    )
     add_settings(parser)
 
 

@@ -16,13 +16,14 @@ from ecstep.recording.recording import DEFAULT_BUDGET
 from ..problems import Problem
 from ..runner.runs import Runs
 from ..scenes.curriculum import EXERCISES, exercise_file
+from ..scenes.frame_span import FrameSpan
 from ..scenes.library import Library
 from ..scenes.run import Run
 from ..scenes.verdict import Standing
 from ..viewer.address import START
 from ..viewer.tour import missing_stops
 from ..viewer.viewer import Viewer
-from .arguments import add_format, add_scene, frames_of, scene_file
+from .arguments import add_format, add_scene, scene_file
 from .check_course import Result, check_course
 from .commands import CANNOT_RUN
 from .console import complain, printable
@@ -51,12 +52,12 @@ class _Checked(NamedTuple):
         return 1 if is_wrong or self.missing_stops else 0
 
 
-async def _record(options: Namespace) -> Run:
+async def _record(options: Namespace) -> tuple[Run, FrameSpan]:
     """Findings look across frames, so all are held. The run ends early when they outgrow the budget."""
-    async with started(options, DEFAULT_BUDGET) as live:
-        while not live.has_run(frames_of(options)) and live.recording.nbytes <= DEFAULT_BUDGET:
-            await live.advance(live.frames_done + 1, keep_from=0)
-    return live
+    async with started(options, DEFAULT_BUDGET) as (live, span):
+        while not live.has_run(span.last) and live.recording.nbytes <= DEFAULT_BUDGET:
+            await live.advance(live.frames_done + 1, keep_from=span.first)
+    return live, span
 
 
 async def _check_tour(run: Run, time_limit: float) -> list[str]:
@@ -114,19 +115,19 @@ def run(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> _Checked:
-    scene, frames = options.scene, frames_of(options)
-    run = asyncio.run(_record(options))
+    scene = options.scene
+    run, span = asyncio.run(_record(options))
     if options.exercise and not run.standing:
         raise Problem(f"{scene.path.name} is no Python scene, so it cannot solve an exercise.")
-    sections = run.recording.outline.of_frames(0, frames)
+    sections = run.recording.outline.of_frames(span.first, span.last)
     findings = [one for one in findings_in(run.recording, sections) if one.kind not in options.ignore]
     problem = run.failure or run.instability or ""
-    if not problem and not run.has_run(frames):
-        of_all = f" of {frames:,}" if options.frames or scene.can_run_further else ""
+    if not problem and not run.has_run(span.last):
+        done = sum(one.kind == "frame" for one in sections)
         problem = (
-            f"Only the first {run.frames_done:,}{of_all} frames were checked, since their recording "
+            f"Only the first {done:,} of {span.frames:,} frames were checked, since their recording "
             f"fills the {DEFAULT_BUDGET // 2**20} MB that check may hold. "
-            f"Use --frames {run.frames_done} or fewer, or make the scene smaller."
+            f"Use --frames {done} or fewer, and then --first-frame for the rest, or make the scene smaller."
         )
     has_tour = run.notes.tour_steps and not scene.is_lesson and not problem
     missing = asyncio.run(_check_tour(run, options.time_limit)) if has_tour else []

@@ -45,6 +45,7 @@ def run(options: argparse.Namespace) -> int:
                     options.time_limit,
                     tell,
                     time_step=options.time_step,
+                    first_frame=options.first_frame,
                 )
             )
         data = result.html.encode()

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from ..problems import Problem
 from ..runner.runs import Runs
+from ..scenes.frame_span import FrameSpan, span_of
 from ..scenes.run import Run
 from ..scenes.scene import DEFAULT_FRAMES
 from .arguments import frames_of
@@ -13,23 +14,27 @@ from .console import complain
 
 
 @asynccontextmanager
-async def started(options: Namespace, budget: int) -> AsyncIterator[Run]:
-    """A run that has taken its first few frames. If those are all, its settings have been checked."""
+async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, FrameSpan]]:
+    """A run that has come to the frames that were asked for.
+
+    It has taken its first few frames in any case. If those are all, its settings have been checked.
+    """
     runs = Runs(options.time_limit, budget, keep_spare=False, time_step=options.time_step)
-    frames = frames_of(options)
     try:
         run = await runs.open(options.scene, dict(options.set), 0)
-        while not run.has_run(min(frames, DEFAULT_FRAMES)):
-            await run.advance(min(frames, DEFAULT_FRAMES), keep_from=0)
+        span = span_of(run, options.first_frame, frames_of(options))
+        while not run.has_run(min(span.last, DEFAULT_FRAMES)):
+            await run.advance(min(span.last, DEFAULT_FRAMES), keep_from=span.first)
         if not len(run.recording):
             raise Problem(run.failure)
         if run.query_problem:
             raise Problem(run.query_problem)
-        if run.has_run(frames):
+        if run.has_run(span.last):
             _check_names(run)
-        for warning in filter(None, [*run.warnings, run.unused_time_step()]):
+        for warning in filter(None, [*run.warnings, span.remark, run.unused_time_step()]):
             complain(f"warning: {warning}")
-        yield run
+        await span.skip_to_start(run)
+        yield run, span
         _check_names(run)
     finally:
         await runs.close()

@@ -14,7 +14,7 @@ from ecstep.recording.outline import Section
 from ecstep.recording.recording import Recording
 
 from ..problems import Problem
-from .arguments import add_format, add_scene, frames_of
+from .arguments import add_format, add_scene
 from .commands import CANNOT_RUN
 from .console import complain, printable
 from .recording import started
@@ -78,21 +78,21 @@ def run(options: Namespace) -> int:
 
 
 async def _trace(options: Namespace) -> str | None:
-    frames, printed = frames_of(options), -1
     printer = _JsonPrinter() if options.format == "json" else _TextPrinter()
-    async with started(options, BUDGET) as live:
+    async with started(options, BUDGET) as (live, span):
+        printed = span.first - 1
         while True:
-            last = frames if live.has_run(frames) else live.frames_done
+            last = span.last if live.has_run(span.last) else min(live.frames_done, span.last)
             for section in live.recording.outline.of_frames(printed + 1, last):
                 for step in _steps(live.recording, section):
                     printer.show(step, step.step == section.first)
-            if last == frames:
+            if last == span.last:
                 printer.close()
                 sys.stdout.flush()
                 return live.failure or live.instability
             sys.stdout.flush()
-            printed = last
-            await live.advance(frames, keep_from=printed)
+            printed = max(printed, last)
+            await live.advance(span.last, keep_from=printed)
 
 
 def _steps(recording: Recording, section: Section) -> Iterator[_Step]:

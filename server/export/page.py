@@ -22,7 +22,7 @@ from ..views.render import render
 from ..views.scaling import Scaling
 from . import assets
 from .prerendering import Prerenderer
-from .runs import record_all
+from .runs import Asked, record_all
 from .transitions import transitions_of
 
 
@@ -31,10 +31,13 @@ class Export:
     html: str
     runs: list[Run]
     stops_left_out: list[int]
+    missing_frames: str
 
     def remarks(self) -> list[str]:
         """What whoever hands out the file should know about it."""
         remarks, told = [], set()
+        if self.missing_frames:
+            remarks.append(f"warning: {self.missing_frames}")
         if self.stops_left_out:
             stops = listed(list(map(str, self.stops_left_out)), 10)
             remarks.append(
@@ -72,12 +75,15 @@ async def export(
     tell: Callable[[str], None],
     give_way: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0),
     time_step: str = "",
+    first_frame: int | None = None,
 ) -> Export:
     """Without `frames`, it takes the scene's default, or as many as the opening view and the tour need."""
     runs = Runs(time_limit, time_step=time_step)
     least = max(scene.default_frames, opening.at.frame) if frames is None else frames
     try:
-        recorded = await record_all(runs, scene, opening.settings, fixed, least, frames is None, tell)
+        may_add_frames = frames is None and not first_frame and scene.can_run_further
+        asked = Asked(first_frame, least)
+        recorded = await record_all(runs, scene, opening.settings, fixed, asked, may_add_frames, tell)
         first = recorded.runs[0]
         prerenderer = Prerenderer(recorded, await _scaling_plots(runs, first), opening.options)
     finally:
@@ -115,4 +121,4 @@ async def export(
         licences=assets.licences(),
         data=data,
     )
-    return Export(str(html), recorded.runs, recorded.stops_left_out)
+    return Export(str(html), recorded.runs, recorded.stops_left_out, recorded.missing_frames)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from ecstep.narration.wording import listed
 from ecstep.recording import codec
@@ -13,6 +14,7 @@ from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
+from ..scenes.frame_span import FrameSpan, span_of
 from ..scenes.run import Run
 from ..scenes.scene import Scene
 from ..scenes.settings import Settings, as_text
@@ -28,6 +30,13 @@ class _TooMuch(Problem):
     """The export is past one of its limits."""
 
 
+class Asked(NamedTuple):
+    """The frames that an export is to hold."""
+
+    first_frame: int | None
+    frames: int
+
+
 @dataclass
 class Recorded:
     """The runs of an export. Runs that have the very same steps share one recording."""
@@ -38,6 +47,7 @@ class Recorded:
     recording_of: list[int] = field(default_factory=list)  # for each run, a position in `distinct`
     tour_steps: list[TourStep] = field(default_factory=list)  # those in the export, numbered anew
     stops_left_out: list[int] = field(default_factory=list)
+    missing_frames: str = ""  # says which of those that were asked for are not in the scene's file
 
     @property
     def flippable(self) -> set[str]:
@@ -97,34 +107,42 @@ def _size(recording: Recording) -> int:
     return len(recording) - len(repeating_steps(recording))
 
 
-def _fits(recording: Recording) -> bool:
-    return len(recording) <= MOST_STEPS or _size(recording) <= MOST_STEPS
+def _fits(run: Run, span: FrameSpan) -> bool:
+    steps = run.recording.outline.steps_of(span.first, span.last) if len(run.recording) else range(0)
+    if len(steps) <= MOST_STEPS:
+        return True
+    return len(steps) - sum(step in steps for step in repeating_steps(run.recording)) <= MOST_STEPS
 
 
-async def _run(runs: Runs, scene: Scene, texts: Mapping[str, str], frames: int) -> Run:
-    run = await runs.start(scene, texts, is_checked=not scene.is_lesson)
+async def _start(runs: Runs, scene: Scene, texts: Mapping[str, str]) -> Run:
+    return await runs.start(scene, texts, is_checked=not scene.is_lesson)
+
+
+async def _finish(run: Run, span: FrameSpan) -> Run:
     try:
-        while not run.has_run(frames) and _fits(run.recording):
-            await run.advance(frames, keep_from=0)
+        await span.skip_to_start(run)
+        while not run.has_run(span.last) and _fits(run, span):
+            await run.advance(span.last, keep_from=span.first)
             if run.recording.nbytes > DEFAULT_BUDGET:
                 raise _TooMuch(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
         if not run.failure:
             await run.finish_report()
     finally:
         await run.retire()
-    if not len(run.recording):
+    if not (len(run.recording) and run.recording.outline.of_frames(span.first, span.last)):
         raise BrokenScene(run.failure)
     if problem := run.unknown_sparse_id():
         raise Problem(problem)
-    return _up_to(run, frames)
+    return _cut(run, span)
 
 
-def _up_to(run: Run, frames: int) -> Run:
-    """Cut off later frames, since a saved recording is always loaded whole."""
+def _cut(run: Run, span: FrameSpan) -> Run:
+    """A run may hold other frames too, since it has passed through them or has loaded a whole file."""
     recording = run.recording
-    if later := recording.outline.of_frames(max(frames, run.first_frame) + 1, run.frames_done):
+    steps = recording.outline.steps_of(span.first, span.last)
+    if len(steps) < len(recording):
         run.recording = Recording()
-        run.recording.extend([*recording.catalog.sources, *recording.events(0, later[0].first)])
+        run.recording.extend(recording.excerpt(steps.start, steps.stop))
     return run
 
 
@@ -133,36 +151,41 @@ async def record_all(
     scene: Scene,
     texts: Mapping[str, str],
     fixed: set[str],
-    frames: int,
+    asked: Asked,
     may_add_frames: bool,
     tell: Callable[[str], None],
 ) -> Recorded:
     """Add the frames and settings that the tour needs, as far as the limits allow."""
     tell("Running the scene")
-    first = await _run(runs, scene, texts, frames)
+    first = await _start(runs, scene, texts)
+    span = span_of(first, *asked)  # for all settings, though the scene's file may grow meanwhile
+    await _finish(first, span)
     switches = _options(scene, first.settings, fixed)
     for_tour = switches | _tour_options(first, fixed)
-    last = max([frames, *(one.stop.frame for one in first.notes.tour_steps if may_add_frames)])
+    last = max([span.last, *(one.stop.frame for one in first.notes.tour_steps if may_add_frames)])
+    longer = span if last == span.last else span_of(first, None, last)
     plans = product(
-        dict.fromkeys([last, frames]), [for_tour, switches] if for_tour != switches else [switches]
+        dict.fromkeys([longer, span]), [for_tour, switches] if for_tour != switches else [switches]
     )
     for length, options in list(plans)[:-1]:
         with suppress(_TooMuch):
-            opening = first if length == frames else await _run(runs, scene, texts, length)
+            opening = first if length == span else await _finish(await _start(runs, scene, texts), length)
             return await _record(runs, opening, options, length, tell)
-    return await _record(runs, first, switches, frames, tell)
+    return await _record(runs, first, switches, span, tell)
 
 
 def _too_many_steps(recording: Recording, options: dict[str, list[str]], count: int) -> _TooMuch:
     share = min(MOST_STEPS // count, len(recording) - 1)
-    fitting = max(recording.outline.section_at(share).frame - 1, 0)
+    fitting = max(
+        sum(one.kind == "frame" and one.first <= share for one in recording.outline.sections) - 1, 0
+    )
     under = f" under its {count} settings of {listed(list(options), 6)}" if count > 1 else ""
     estimate = f" About --frames {fitting} would fit." if fitting else ""
     return _TooMuch(f"That export has more than {MOST_STEPS:,} steps{under}. {_ADVICE}{estimate}")
 
 
 async def _record(
-    runs: Runs, first: Run, options: dict[str, list[str]], frames: int, tell: Callable[[str], None]
+    runs: Runs, first: Run, options: dict[str, list[str]], span: FrameSpan, tell: Callable[[str], None]
 ) -> Recorded:
     scene = first.scene
     count = prod(map(len, options.values()))
@@ -171,12 +194,12 @@ async def _record(
             f"The switches and toggles have {count:,} settings, and an export holds {MOST_SETTINGS}. "
             f"The command ecstep export can fix some, as with --set hierarchy=childof."
         )
-    recorded, steps = Recorded(options), 0
+    recorded, steps = Recorded(options, missing_frames=span.remark), 0
     by_digest: dict[bytes, int] = {}
     for position, values in enumerate(product(*options.values())):
         tell(f"Running setting {position + 1} of {count}")
         chosen = {**first.settings.texts(), **dict(zip(options, values, strict=True))}
-        run = await _run(runs, scene, chosen, frames) if position else first
+        run = await _finish(await _start(runs, scene, chosen), span) if position else first
         events = run.recording.events(0, len(run.recording))
         # A flecs world's report names its settings, even where they change no step.
         digest = sha256(codec.encode(events)).digest()

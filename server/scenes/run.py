@@ -70,6 +70,11 @@ class Run:
         """Whether a step may be an error message, which guests must not see."""
         return True
 
+    def frames_from(self, first: int, count: int) -> Sequence[int]:
+        """The numbers of up to `count` frames that it has or will come to, none of them before `first`."""
+        sections = self.recording.outline.sections
+        return [one.frame for one in sections if one.kind == "frame" and one.frame >= first][:count]
+
     def unknown_sparse_id(self) -> str:
         """Name a typo in dont_fragment. The engine cannot, since a name may be declared later."""
         registry = self.recording.catalog.registry
@@ -152,6 +157,9 @@ class GrowingRun(Run, ABC):
     @property
     def may_hold_error(self) -> bool:
         return self.failure is not None or bool(self.standing and self.standing.verdict.is_error)
+
+    def frames_from(self, first: int, count: int) -> Sequence[int]:
+        return range(max(first, 1), max(first, 1) + count)
 
     async def advance(self, frame: int, keep_from: int) -> None:
         # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.

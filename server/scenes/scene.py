@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .run import Run
 
 DEFAULT_FRAMES = 3
-_ALL_FRAMES = 2**62
+ALL_FRAMES = 2**62
 
 
 class Original(NamedTuple):
@@ -122,7 +122,7 @@ class Scene(ABC):
     @property
     def default_frames(self) -> int:
         """How many frames a command takes unless it is told."""
-        return DEFAULT_FRAMES if self.can_run_further else _ALL_FRAMES
+        return DEFAULT_FRAMES if self.can_run_further else ALL_FRAMES
 
     @property
     def version(self) -> int:

@@ -3,6 +3,7 @@
 import os
 import struct
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -57,6 +58,7 @@ class TraceFile:
         self.offset = HEADER.size
         self.header = self._read(0, HEADER.size)
         self.ending: Ending = "more"
+        self.end: tuple[int, Ending] | None = None  # where to stop, though the file may have grown since
         name = path.name
         if not self.header:
             raise EcsError(f"{name} is empty. Record it again.")
@@ -76,6 +78,21 @@ class TraceFile:
 
     def next_block(self) -> bytes | None:
         """Return None if no further block is whole. `ending` then says why."""
+        if self.end and self.offset == self.end[0]:
+            self.ending = self.end[1]
+            return None
+        block = self._next_block()
+        if block is None and self.end:
+            raise EcsError(f"{self.path.name} was overwritten while it was being read.")
+        return block
+
+    def rewound(self) -> "TraceFile":
+        """Return another reader of the same run's blocks, from the first."""
+        other = copy(self)
+        other.offset, other.ending = HEADER.size, "more"
+        return other
+
+    def _next_block(self) -> bytes | None:
         is_same_run = self._read(0, HEADER.size) == self.header
         head = self._read(self.offset, BLOCK.size + 1) if is_same_run else b""
         if len(head) < BLOCK.size:

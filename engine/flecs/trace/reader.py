@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ... import events as ev
 from ...errors import EcsError
+from ...narration.wording import counted
 from ...recording.checks import Damage, TooLarge
 from ...recording.recording import Recording
 from .file import TraceFile, refusal
 from .frames import Frames
-from .records import records_in
+from .records import frame_number, records_in
 
 _WITHOUT_FRAMES = {
     "cut": "is truncated before the end of its first frame. Record or copy it again.",
@@ -47,14 +48,28 @@ class TraceReader:
         return self._frames.folded
 
     def verify(self) -> str:
-        """Check every block's checksum, which is far quicker than reading it. Return a warning, if any."""
-        file, frames = TraceFile(self.file.path), 0
+        """Check every block's checksum, which is far quicker than reading it. Return a warning, if any.
+
+        Frames that the program appends afterwards are not read before `read_on` is called.
+        """
+        file, frames = self.file.rewound(), 0
         with self._refusing(""):
             while file.next_block():
                 frames += 1
         if not frames:
             raise EcsError(f"{file.path.name} {_WITHOUT_FRAMES[file.ending]}")
-        return _warning(file, f"{frames:,} whole frame{'s' * (frames > 1)}")
+        self.file.end = file.offset, file.ending
+        return _warning(file, counted(frames, "whole frame"))
+
+    def read_on(self) -> None:
+        self.file.end = None
+
+    def frame_numbers(self) -> Iterator[int]:
+        """Those of all its frames, whether they have been read or not."""
+        file = self.file.rewound()
+        with self._refusing(""):
+            while block := file.next_block():
+                yield frame_number(block)
 
     def next_frame(self) -> list[ev.Event] | None:
         """Return the steps up to the end of the next frame, or None if the file holds no more for now."""

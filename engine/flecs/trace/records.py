@@ -11,7 +11,7 @@ from ...recording.checks import Damage, TooLarge, require
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
 MOST_RECORDS = 2_000_000  # of one frame
-PLACED, VALUES = 14, 15  # the tags
+FRAME, PLACED, VALUES = 8, 14, 15  # the tags
 _HEAD = struct.Struct("<BI")
 _CHANGE_HEAD = struct.Struct("<BIIII")
 
@@ -279,7 +279,7 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     5: lambda body: Rows._make(body.numbers("II")),
     6: lambda body: Cells._make((*body.numbers("III"), body.rest())),
     7: lambda body: Compared(),
-    8: lambda body: Frame._make((*body.numbers("IIId"), body.entities())),
+    FRAME: lambda body: Frame._make((*body.numbers("IIId"), body.entities())),
     9: lambda body: Started._make(body.numbers("QId")),
     10: lambda body: Visit._make((*body.numbers("IIIII"), tuple(body.repeated("IIQ")))),
     11: lambda body: Ended._make(body.numbers("I")),
@@ -310,6 +310,14 @@ def records_in(block: bytes) -> list[Record]:
                 raise TooLarge(f"a frame holds {MOST_RECORDS:,} records at most")
     require(len(block) - at < 8, "a record has the tag 0")
     return records
+
+
+def frame_number(block: bytes) -> int:
+    at = 0
+    with _decoding():
+        while (head := _HEAD.unpack_from(block, at))[0] != FRAME:
+            at += _HEAD.size + head[1]
+        return cast(Frame, _record_at(memoryview(block), at)).number
 
 
 def decoded(run: Undecoded) -> list[Happening]:

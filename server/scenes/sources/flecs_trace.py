@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from ecstep import EcsError
@@ -112,7 +113,6 @@ class TraceRun(GrowingRun):
     ) -> None:
         super().__init__((scene, version, settings), scene.notes(), Recording(budget))
         self._reader = reader
-        self._first_size = scene.size  # a program may write faster than this reads
         self._is_at_end = self._is_filled = False
         self._was_closed = was_closed  # when the run began, so that there is nothing to wait for
         self._survey: tuple[int, Survey] | None = None
@@ -126,6 +126,12 @@ class TraceRun(GrowingRun):
         """The tools for a whole run should have all of it, so no frame is ready until all that fit are."""
         return self.is_over or (self._is_filled and self.frames_done >= frame)
 
+    def frames_from(self, first: int, count: int) -> Sequence[int]:
+        try:
+            return [*islice((frame for frame in self._reader.frame_numbers() if frame >= first), count)]
+        except EcsError as error:
+            raise Problem(error.problem) from None
+
     @property
     def _room(self) -> float:
         return _FILLED_SHARE * self.recording.budget - self.recording.nbytes
@@ -137,8 +143,7 @@ class TraceRun(GrowingRun):
         events, self._is_at_end = await asyncio.to_thread(self._read, room, last_frame)
         self._append(self.recording, events)
         self._frames_done = self._reader.frame
-        has_caught_up = self._is_at_end or self._reader.file.offset > self._first_size
-        self._is_filled = self._is_filled or has_caught_up or self._room <= 0
+        self._is_filled = self._is_filled or self._is_at_end or self._room <= 0
         self.activity = "" if self._is_filled else f"Reading the trace: frame {self._frames_done:,}"
         first_frame = next(one.frame for one in self.recording.outline.sections if one.kind == "frame")
         self.notes = self.scene.with_stop(trace_notes(self._reader), SUMMARY, first_frame)
@@ -171,6 +176,7 @@ class TraceRun(GrowingRun):
             is_closed = self._reader.file.ending == "closed"
             if not (self.failure or is_closed) and self.scene.size > self._reader.file.offset:
                 self._is_at_end = False
+                self._reader.read_on()
                 try:
                     if self._room > 0:
                         await self.read_some()

@@ -1,0 +1,54 @@
+"""The frames that a command takes of a run, as --first-frame and --frames choose them."""
+
+from typing import NamedTuple
+
+from ecstep.narration.wording import counted
+
+from ..problems import Problem
+from .run import Run
+from .scene import ALL_FRAMES
+
+
+class FrameSpan(NamedTuple):
+    first: int  # 0 if it starts with the run's first frame, and so has the set-up too
+    last: int
+    frames: int  # how many it has. A trace may have gaps.
+    remark: str = ""  # says which of the frames that were asked for are not in the file
+
+    async def skip_to_start(self, run: Run) -> None:
+        """Earlier frames must run too, but need not be held."""
+        while self.first and not run.has_run(self.first - 1):
+            await run.advance(self.first - 1, keep_from=self.first)
+
+
+def span_of(run: Run, first_frame: int | None, count: int) -> FrameSpan:
+    """Raises a Problem if the run has no such first frame."""
+    name, count = run.scene.path.name, min(count, ALL_FRAMES)
+    earliest, frames = run.frames_from(0, 1), run.frames_from(first_frame or 0, max(count, 1))
+    if first_frame and first_frame not in frames[:1]:
+        raise Problem(
+            f"{name} does not hold frame {first_frame:,}. {_nearest(run, frames[0] if frames else 0)}"
+        )
+    if first_frame and not count:
+        raise Problem("--first-frame needs at least one frame, so --frames cannot be 0.")
+    if not frames:
+        return FrameSpan(0, ALL_FRAMES, 0, f"{name} holds no frame." if 0 < count < ALL_FRAMES else "")
+    if not count:
+        return FrameSpan(0, frames[0] - 1, 0)
+    remarks = []
+    if len(frames) < count < ALL_FRAMES:
+        held = counted(len(frames), "frame")
+        remarks.append(f"{name} holds only {held} from frame {frames[0]:,} on, and not {count:,}.")
+    if left_out := frames[-1] - frames[0] + 1 - len(frames):
+        between = f"between frame {frames[0]:,} and frame {frames[-1]:,}"
+        remarks.append(
+            f"{name} lacks {counted(left_out, 'frame')} {between}, which the program did not record."
+        )
+    return FrameSpan(0 if frames[0] in earliest else frames[0], frames[-1], len(frames), " ".join(remarks))
+
+
+def _nearest(run: Run, following: int) -> str:
+    if following:
+        return f"The next is frame {following:,}."
+    held = run.frames_from(0, ALL_FRAMES)
+    return f"The last is frame {held[-1]:,}." if held else "It holds only a set-up."
