@@ -95,7 +95,11 @@ class Presenter(Connection):
             extent = run.frames_done, run.is_over, run.notes
             if extent != self._extent_shown:
                 self._extent_shown = extent
-                await self.send({**await self.view(), "unasked": True})
+                is_waiting = self.viewer.missed_place
+                reply = await (
+                    self.attempt(self.viewer.return_to_missed_place()) if is_waiting else self.view()
+                )
+                await self.send({**reply, "unasked": True})
 
     async def _reload_if_saved(self) -> None:
         viewer = self.viewer

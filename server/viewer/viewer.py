@@ -41,6 +41,7 @@ class Viewer:
         self.notice = ""
         self.hold: Hold | None = None  # only a guest has one
         self._before_flip: tuple[Settings, Anchor] | None = None
+        self.missed_place: Anchor | None = None  # where it was before its file was written anew
         self.overrun = 0  # steps that a compared run has taken past the end of this one's system
 
     @property
@@ -52,13 +53,15 @@ class Viewer:
         return Address(
             self.run.scene.name,
             self.run.settings.texts(),
-            self.anchor._replace(offset=self.anchor.offset + self.overrun),
+            self.missed_place or self.anchor._replace(offset=self.anchor.offset + self.overrun),
             self.options,
         )
 
     @property
     def place(self) -> Anchor:
         """Where this step is in another run. The end of a frame or of a part is its end there too."""
+        if self.missed_place:
+            return self.missed_place
         recording = self.run.recording
         if self.step < recording.first_step or self.is_at_failure:
             return self.anchor
@@ -177,6 +180,20 @@ class Viewer:
             self.notice = self.notice or f"The scene no longer takes {listed(dropped)}."
         if self.is_at_failure:  # once that is mended, the viewer wants to be where they were
             self._before_flip = self.run.settings, anchor
+        self._wait_if_missed(anchor)
+
+    async def return_to_missed_place(self) -> None:
+        """A game that is run again writes its frames one by one, so the place may have come by now."""
+        if anchor := self.missed_place:
+            await self.show_again(anchor)
+            self._wait_if_missed(anchor)
+
+    def _wait_if_missed(self, anchor: Anchor) -> None:
+        if self.anchor.frame != anchor.frame and not self.run.scene.can_run_further and anchor.frame:
+            self.missed_place = anchor
+            self.notice = (
+                f"The new run has no frame {anchor.frame:,} so far. The page returns there when it has."
+            )
 
     async def go_to(self, step: int) -> None:
         await self.recover()
@@ -266,6 +283,7 @@ class Viewer:
 
     def _settle(self, run: Run, step: int) -> None:
         self.run, self.step, self._before_flip, self.overrun = run, step, None, 0
+        self.missed_place = None
         self.options = self.options.without("open-row")
         self.anchor = run.recording.outline.anchor_of(step)
         self.runs.touch(run)

@@ -100,6 +100,7 @@ def test_the_page_labels_effects_reports_on_any_frame_and_says_how_to_add_reflec
         assert "Effects to come" in shown(tab.opened, "queue") and "Walk OnUpdate" in shown(
             tab.opened, "code"
         )
+        assert re.search(r"Folded away: \d{3} entities that hold none of the game's data", everything)
         assert "No field names for Secret" in everything and "ECS_STRUCT" in everything
         assert "Findings that cannot be looked for: observer-loop" in everything
         for frame, rows in (1, "1 row"), (2, "2 rows"):
@@ -162,6 +163,31 @@ def test_new_frames_appear_while_the_file_is_written_and_a_new_run_replaces_them
         other.write_bytes(trace("missing_sync").read_bytes())
         other.replace(path)
         until(tab, "Fire OnUpdate")
+
+
+@pytest.mark.parametrize("steps_meanwhile", [False, True])
+def test_running_the_game_again_keeps_the_place_unless_the_viewer_moves_on(tmp_path, steps_meanwhile):
+    data, path = trace("colony").read_bytes(), tmp_path / "game.trace"
+    path.write_bytes(data)
+    blocks = [*map(block, blocks_in(data))]
+    with serving(path) as server, open_tab(server, "/scene/game?inspect-entity=Ant1&at=5.Walk.2") as tab:
+        address = tab.opened["address"]
+        with path.open("wb", buffering=0) as file:
+            file.write(data[: HEADER_SIZE - 8] + b"new run!")
+            while "holds no frame yet" not in tab.reply().get("error", ""):
+                pass
+            file.write(blocks[0])
+            waiting = until(tab, "It ends after frame 1.")
+            assert "no frame 5 so far" in waiting["notice"] and waiting["address"] == address
+            if steps_meanwhile:
+                address = address.replace("5.Walk.2", "1.Walk.0")
+                reply = tab.do("open", address=address)
+                while reply.get("address") != address:  # one that nobody asked for may come first
+                    reply = tab.reply()
+            file.write(b"".join(blocks[1:]))
+            reply = until(tab, "It ends after frame 6.")
+        assert (reply["address"], reply["notice"]) == (address, "")
+        assert steps_meanwhile or shown(reply, "caption").startswith("Frame 5")
 
 
 def test_a_trace_beyond_the_budget_is_read_as_the_viewer_goes(tmp_path):

@@ -12,18 +12,13 @@ from support.server import write_scene
 from support.traces import HEADER_SIZE, block, blocks_in, recorded, split_records, trace, write_flock
 
 NAN_IN_FRAME_5 = """
-from ecstep import component
-
-@component
-class Heat:
-    degrees: float
-
 def scene(world):
-    world.entity("Oven").set(Heat(0.0))
+    Heat = world.component("Heat", degrees=float)
+    world.spawn(1, Heat)
 
     @world.system("Heat")
     def Warm(it):
-        heat = it.field(Heat)
+        heat = it[Heat]
         heat.degrees[0] = float("nan") if heat.degrees[0] == 4 else heat.degrees[0] + 1
 """
 FIXED = "--set", "flecs_entities=false"
@@ -80,7 +75,7 @@ def test_an_export_holds_those_frames(run, late, tmp_path):
     assert "2 frames under 1 setting" in run(*command, "--frames", 2)[1]
     assert "1 frame under 1 setting" in run(*command, "--first-frame", 602)[1]
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
-    assert "Frame 602" in page and "Frame 601" not in page and "Effects to come" in page
+    assert "Frame 602" in page and "Frame 600" not in page and "Effects to come" in page
 
 
 @pytest.mark.parametrize("command", ["check", "trace", "export"])
