@@ -63,7 +63,7 @@ def lanes(store: Store, catalog: Catalog) -> dict[str, Lane]:
 class Tally(NamedTuple):
     visited: int
     changed: int
-    wasted: int  # visited one at a time, with nothing to show for it
+    wasted: int  # gone through one at a time, with nothing to show for it
     nbytes: int
     lines: int
 
@@ -109,6 +109,9 @@ class Traffic:
         self._touched: dict[Lane, _Firsts] = {}
         self._written: dict[Lane, _Firsts] = {}
         self._visited, self._changed, self._passed = _Firsts(), _Firsts(), _Firsts()
+        self._paid_off = _Firsts()  # entities whose visit led to a change, or may have
+        self._reached: set[int] = set()  # one at a time
+        self._writes_cells = False
         self._recording = recording
         self._first_step = section.first
         self._lanes: dict[int, dict[str, Lane]] = {}
@@ -117,6 +120,10 @@ class Traffic:
         for step, event in enumerate(recording.events(section.first, section.stop), section.first):
             self._take(step, event)
         self._come_to(0, section.stop - 1)  # no write can follow the last step
+        if self._writes_cells:
+            # It chose those cells from a whole column, as a loop over a copy does, whose reads are no steps.
+            scanned = np.setdiff1d(self.visited(ALL), np.array([*self._reached], ev.ENTITY))
+            self._passed.note(np.setdiff1d(scanned, self.changed(ALL)), section.stop - 1)
 
     def tally(self, step: int) -> Tally:
         return Tally(
@@ -134,7 +141,7 @@ class Traffic:
         return self._changed.by(step)
 
     def wasted(self, step: int) -> Array:
-        return np.setdiff1d(self._passed.by(step), self._changed.by(step), assume_unique=True)
+        return np.setdiff1d(self._passed.by(step), self._paid_off.by(step), assume_unique=True)
 
     def elements(self, step: int, written: bool = False) -> dict[Lane, Array]:
         found = {
@@ -161,6 +168,7 @@ class Traffic:
                 self._come_to(event.entity, step)
                 self._touch(step, event.store, self._label(event.id, event.field), [event.row])
             case ev.CellWritten() if not event.lost:
+                self._writes_cells = True
                 if _differ(event.old, event.new):
                     self._change([event.entity], step)
                 self._touch(step, event.store, self._label(event.id, event.field), [event.row], True)
@@ -220,13 +228,19 @@ class Traffic:
             if self._at and self._is_idle:
                 self._passed.note(np.array([self._at], ev.ENTITY), step)
             if entity:
+                self._reached.add(entity)
                 self._visited.note(np.array([entity], ev.ENTITY), step)
             self._at, self._is_idle = entity, True
 
     def _change(self, entities: Array | list[int], step: int) -> None:
-        if len(entities):
-            self._is_idle = False
-            self._changed.note(np.asarray(entities, ev.ENTITY), step)
+        if not len(entities):
+            return
+        changed = np.asarray(entities, ev.ENTITY)
+        self._is_idle = False
+        self._changed.note(changed, step)
+        if self._at:  # an entity that the loop has yet to reach owes its change to this visit, not to its own
+            changed = np.array([self._at, *self._reached.intersection(changed.tolist())], ev.ENTITY)
+        self._paid_off.note(changed, step)
 
     def _touch(
         self, step: int, store: int, name: str, positions: Array | list[int], write: bool = False

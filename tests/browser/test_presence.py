@@ -10,6 +10,14 @@ def names(debugger, selector):
     return debugger.page.locator(f"#stage {selector} .entity").all_inner_texts()
 
 
+def hatched(debugger):
+    """As they are painted, whatever their classes say."""
+    return debugger.page.locator("#stage .row.live").evaluate_all(
+        """(rows) => rows.filter((row) => getComputedStyle(row).backgroundImage.includes("repeating"))
+            .map((row) => row.querySelector(".entity").innerText)"""
+    )
+
+
 def tally(debugger, system, stage="#stage"):
     return [
         int(text) for text in debugger.page.locator(f"{stage} [data-tally={system}] td").all_inner_texts()
@@ -29,7 +37,15 @@ def test_the_cursor_passes_every_creature_or_only_the_hungry(debugger, hunger, v
     assert tally(debugger, "Drive")[:3] == [len(visited), 6, len(visited) - 6]
     debugger.press("ArrowLeft")
     assert debugger.page.locator("#stage .line-box.touched").count() == lines
-    assert names(debugger, ".wasted") == [name for name in visited if name not in HUNGRY]
+    assert hatched(debugger) == [name for name in visited if name not in HUNGRY]
+
+
+@pytest.mark.parametrize(
+    ("system", "defer", "wasted"), [("Live", False, 9), ("Beg", False, 6), ("Beg", True, 12)]
+)
+def test_each_wasted_visit_of_a_loop_with_branches_is_hatched(debugger, system, defer, wasted):
+    debugger.open("dispatch", f"dispatch=branches&defer={str(defer).lower()}&at=1.{system}.999")
+    assert len(hatched(debugger)) == tally(debugger, system)[2] == wasted
 
 
 def test_the_share_is_a_number_field(debugger):

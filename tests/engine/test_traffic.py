@@ -1,5 +1,6 @@
 """A system's visit is useful only if it changes something."""
 
+from functools import partial
 from math import nan
 
 import pytest
@@ -9,7 +10,7 @@ from ecstep.analysis.traffic import ALL, Traffic
 from ecstep.stores import trace_reads
 
 
-def useful(action, commands, earlier=lambda it, kinds: None):
+def entities(question, action, commands, earlier=lambda it, kinds: None):
     """Ann has x=1 and the tag, Bob has x=2, and Cat has x=NaN."""
     world = World(commands)
     recording = record(world)
@@ -22,7 +23,10 @@ def useful(action, commands, earlier=lambda it, kinds: None):
     world.system("Position", name="Act")(lambda it: action(it, *kinds))
     world.progress()
     section = next(one for one in recording.outline.sections if one.key == "Act")
-    return sorted(map(recording.catalog.entity, Traffic(recording, section).changed(ALL).tolist()))
+    return sorted(map(recording.catalog.entity, question(Traffic(recording, section), ALL).tolist()))
+
+
+useful, wasted = partial(entities, Traffic.changed), partial(entities, Traffic.wasted)
 
 
 def write_cells(it, Position, _):
@@ -65,3 +69,27 @@ def test_a_command_that_undoes_an_earlier_systems_command_is_useful():
         lambda it, _, Tag: everyone(it).remove(Tag), "staged", lambda it, kinds: everyone(it).add(kinds[1])
     )
     assert found == ["Ann", "Bob", "Cat"]
+
+
+def choose_from_a_copy(it, Position, _):
+    for row, x in enumerate(it[Position].x.copy()):
+        if x == 2:
+            it[Position].x[row] = 5
+
+
+def read_all_and_then_write(it, Position, _):
+    values = [it[Position].x[row] for row in range(len(it))]
+    if 2 in values:
+        it[Position].x[:] = 5
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [
+        (choose_from_a_copy, ["Ann", "Cat"]),
+        (read_all_and_then_write, ["Ann"]),
+        (write_column, []),
+    ],
+)
+def test_a_visit_that_leads_to_no_change_is_wasted(action, expected):
+    assert wasted(action, "staged") == expected

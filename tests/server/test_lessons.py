@@ -231,6 +231,8 @@ def test_beg_is_useful_only_for_creatures_that_become_hungry(way, defer):
     for frame in (1, 2, 3):
         useful = run.traffic(frame, "Beg").changed(ALL).tolist()
         assert set(map(run.names.entity, useful)) == hungry(run, frame) - hungry(run, frame - 1)
+    first = (18, 12, 6) if not defer else (18, 6, 12) if way == "branches" else (6, 6, 0)
+    assert run.traffic(1, "Beg").tally(ALL)[:3] == first
     if not defer:
         assert run.traffic(2, "Beg").tally(ALL)[:3] == (18, 0, 18)
 
