@@ -14,6 +14,7 @@ from ecstep.events import split_site
 
 from ..viewer.moment import Moment
 from .colour import Tinter, tinter_of
+from .declared_words import as_declared
 from .hidden_lines import hidden_lines
 from .render import render
 from .window import window
@@ -35,6 +36,7 @@ class SourceLine(NamedTuple):
     number: int
     text: str
     html: Markup
+    in_file: str  # what the file says, if the line is shown with its values written out
 
 
 @dataclass
@@ -55,19 +57,20 @@ def code(moment: Moment) -> Code | None:
     file, near = split_site(_site_near(moment))
     source = sources[file]
     tint = tinter_of(moment)
-    lines = moment.remember(("code", file), tint, lambda: _highlight(source.text, tint))
+    systems = [one for one in moment.catalog.systems if split_site(one.site)[0] == file]
+    text = as_declared(source.text, systems) if moment.run.notes.tour_steps else source.text
+    lines = moment.remember(("code", file), (tint, text), lambda: _highlight(text, source.text, tint))
     badges, running = {}, range(0)
-    for system in moment.catalog.systems:
-        system_file, first = split_site(system.site)
-        if system_file == file:
-            badges[_def_line(lines, first, system)] = _badge(system)
-            if system.system == moment.state.running:
-                running = range(first, system.last_line + 1)
+    for system in systems:
+        first = split_site(system.site)[1]
+        badges[_def_line(lines, first, system)] = _badge(system)
+        if system.system == moment.state.running:
+            running = range(first, system.last_line + 1)
     focus = next((position for position, line in enumerate(lines) if line.number >= near), len(lines) - 1)
     shown = window(len(lines), focus, MOST_LINES)
     listing = moment.remember(
         ("code lines", file),
-        (tint, shown, badges),
+        (tint, text, shown, badges),
         lambda: render("code-lines", lines=lines[shown.start : shown.stop], badges=badges),
     )
     number = lines[focus].number if lines else 0
@@ -114,11 +117,17 @@ def _tokens(text: str) -> list[list[tuple[str | None, str]]]:
     return lines
 
 
-def _highlight(text: str, tint: Tinter) -> list[SourceLine]:
-    hidden = hidden_lines(text)
+def _highlight(text: str, file_text: str, tint: Tinter) -> list[SourceLine]:
+    hidden = hidden_lines(file_text)
+    versions = zip(text.split("\n"), file_text.split("\n"), _tokens(text), strict=False)
     lines = [
-        SourceLine(n, line, _narrow("".join(_token(name, part, tint) for name, part in parts)))
-        for n, (line, parts) in enumerate(zip(text.split("\n"), _tokens(text), strict=False), 1)
+        SourceLine(
+            n,
+            line,
+            _narrow("".join(_token(name, part, tint) for name, part in parts)),
+            "" if line == in_file else in_file.strip(),
+        )
+        for n, (line, in_file, parts) in enumerate(versions, 1)
         if n not in hidden
     ]
     filled = [position for position, line in enumerate(lines) if line.text.strip()]
