@@ -74,7 +74,7 @@ function revealQuestion(floor) {
 // opened, or to the action if the tables are in view.
 function revealOnPage() {
   const { stop, look } = document.querySelector(".tour-step")?.dataset ?? {};
-  const place = `${stop} ${document.querySelector("[data-step]")?.dataset.step}`;
+  const place = `${document.title} ${stop} ${document.querySelector("[data-step]")?.dataset.step}`;
   const tab = document.querySelector(".tool-body")?.id ?? "";
   if (!document.getElementById("stage").offsetHeight) return; // a follower's page, not yet shown
   const isNew = (lastPlace || look) && (place !== lastPlace || tab !== lastTab);
@@ -89,10 +89,17 @@ function revealOnPage() {
   const { top, bottom } = stage.getBoundingClientRect();
   const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
   const action = isWatched && stage.querySelector(":scope > .cycle, .cursor, .subject, .focus, .visited");
-  const sight = document.querySelector(isNewTool ? ".notes" : `main #${IDS[look] ?? look}:not(#tables)`);
+  const sight = document.querySelector(isNewTool ? ".notes" : `#${IDS[look] ?? look}:not(#tables, footer *)`);
   const pointedAt = isNew && (sight || action || (look === "tables" && stage));
   const box = ((!isNewTool && opened) || pointedAt || opened)?.getBoundingClientRect();
   if (box) scrollBy(0, shift(box.top, box.bottom, 0, floor, 16));
+}
+
+// Plots arrive after their stop, and take more room than the note that they are being measured.
+export function revealPlots() {
+  if (document.getElementById("debugger").dataset.sight !== "plots") return;
+  lastPlace = "";
+  revealOnPage();
 }
 
 // Shows the whole of the running system, or else fills the panel with it. Returns whether that shows the current line.

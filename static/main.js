@@ -3,7 +3,7 @@ import { animate, measure } from "./animate.js";
 import { markCodePlace } from "./code-place.js";
 import { act, listenToControls } from "./controls.js";
 import { drawFieldPlot } from "./field-plot.js";
-import { followAction } from "./follow.js";
+import { followAction, revealPlots } from "./follow.js";
 import { listenToGlossary } from "./glossary.js";
 import { listenToKeys } from "./keys.js";
 import { fitPanels } from "./make-room.js";
@@ -65,7 +65,10 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 // The socket's swaps come from the root; the others bring plots.
 root.addEventListener("htmx:before:swap", (event) => event.target === root && !showsPlay() && measure());
 root.addEventListener("htmx:after:swap", (event) => {
-  if (event.target !== root) return drawPlots();
+  if (event.target !== root) {
+    drawPlots();
+    return revealPlots();
+  }
   drawWorld();
   if (!showsPlay()) animate(arrange);
 });

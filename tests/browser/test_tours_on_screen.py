@@ -1,4 +1,4 @@
-"""Every stop of every tour on a projector, and every question on a phone."""
+"""Every stop of every tour on a projector and on a phone."""
 
 import pytest
 from playwright.sync_api import expect
@@ -32,6 +32,8 @@ def projector_faults(presenter, tour_step):
 
 def phone_faults(phone, tour_step):
     wait_for(phone, tour_step)
+    if tour_step.stop.look == "plots":
+        expect(phone.page.locator(".measuring:visible")).to_have_count(0)
     return phone.page.evaluate(PHONE_FAULTS, subjects_of(tour_step))
 
 
@@ -42,7 +44,7 @@ def vote(phone, presenter):
 
 
 @pytest.mark.parametrize("lesson", LESSON_ORDER)
-def test_the_back_row_can_read_every_stop_and_a_follower_every_question(room, new_debugger, lesson):
+def test_the_back_row_and_a_following_phone_can_read_every_stop(room, new_debugger, lesson):
     presenter, phone, faults = new_debugger(room.url), new_debugger(room.url, **PHONE), {}
     presenter.page.add_init_script(NOTE_CANVAS_TEXT)
     presenter.page.goto(room.link)
@@ -52,8 +54,8 @@ def test_the_back_row_can_read_every_stop_and_a_follower_every_question(room, ne
     for number, tour_step in enumerate(steps_of_tour(module_of(lesson).TOUR)):
         presenter.press("PageDown" if number else "t")
         wait_for(presenter, tour_step)
+        faults[tour_step.name, "phone"] = phone_faults(phone, tour_step)
         if tour_step.is_question:
-            faults[tour_step.name, "phone"] = phone_faults(phone, tour_step)
             vote(phone, presenter)
         faults[tour_step.name, "projector"] = projector_faults(presenter, tour_step)
     for one in (presenter, phone):
@@ -63,13 +65,12 @@ def test_the_back_row_can_read_every_stop_and_a_follower_every_question(room, ne
 
 # Its own buttons leave it less room than a follower has. These lessons have the most to show.
 @pytest.mark.parametrize("lesson", ["sync-points", "batching", "fragmentation", "transforms", "game"])
-def test_a_phone_on_its_own_shows_what_each_question_is_about(new_debugger, lesson):
+def test_a_phone_on_its_own_shows_what_each_stop_is_about(new_debugger, lesson):
     phone, faults = new_debugger(**PHONE), {}
     phone.open(lesson)
     for number, tour_step in enumerate(steps_of_tour(module_of(lesson).TOUR)):
         phone.page.keyboard.press("PageDown" if number else "t")
-        if tour_step.is_question:
-            faults[tour_step.name] = phone_faults(phone, tour_step)
+        faults[tour_step.name] = phone_faults(phone, tour_step)
     assert {place: found for place, found in faults.items() if found} == {}
 
 
@@ -89,3 +90,16 @@ def test_each_kind_of_fault_is_noticed(debugger, selector, style, fault):
     debugger.page.locator(selector).first.evaluate("(one, style) => { one.style.cssText = style; }", style)
     found = projector_faults(debugger, steps_of_tour(module_of("batching").TOUR)[0])
     assert any(one.startswith(fault) for one in found), found
+
+
+def test_each_kind_of_fault_on_a_phone_is_noticed(new_debugger):
+    phone = new_debugger(**PHONE)
+    for number, selector, style, fault in [
+        (1, "#queue", "height: 8rem", "cut: “11"),
+        (1, "#queue", "translate: 0 -100vh", "off screen: the ring"),
+        (6, "#figures", "display: none", "off screen: the ring"),
+    ]:
+        phone.open("batching", f"tour-stop={number}")
+        phone.page.locator(selector).evaluate("(one, style) => { one.style.cssText = style; }", style)
+        found = phone.page.evaluate(PHONE_FAULTS, None)
+        assert any(one.startswith(fault) for one in found), found

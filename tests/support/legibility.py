@@ -60,6 +60,11 @@ _TOOLS = """
     while (depth(end) > depth(own)) end++;
     return lines.slice(text(own - 1).trim().startsWith("@") ? own - 1 : own, end);
   };
+  const ringedPanels = () => all("#debugger [id], #switches > *").filter((one) => {
+    const style = getComputedStyle(one);
+    const rem = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+    return style.outlineStyle === "solid" && Number.parseFloat(style.outlineWidth) > 0.2 * rem - 1;
+  });
   const missingSubjects = (subjects, frame) => {
     if (!subjects) return [];
     const { system, words } = subjects;
@@ -76,6 +81,9 @@ _TOOLS = """
     const isPictured = !all("#tables .card").length && all("[data-world-view] canvas").some(isSeen);
     const isMissed = (name) => mentions(name).length && !mentions(name).some(isSeen);
     missing.push(...words.filter(isMissed));
+    const asked = all("#code [data-asked] code").map((line) => line.textContent).join(" ");
+    const placeholder = /\\{\\w+\\}|, \\[[a-z]\\w*\\]\\)/.exec(asked);
+    if (placeholder) missing.push(`the word for ${placeholder[0]}`);
     if (!isPictured && !all("#stage :is(.row.live, .map svg)").some(isSeen)) missing.push("every table");
     return missing.map((what) => `off screen: ${what}`);
   };
@@ -84,10 +92,7 @@ _TOOLS = """
 # Only the code may hold more than it shows, and then it shows whole lines.
 PROJECTOR_FAULTS = f"""async ({{ leastSize, subjects }}) => {{ {_TOOLS}
   const faults = [];
-  const ringed = all("#debugger [id], #switches > *").filter((one) => {{
-    const style = getComputedStyle(one);
-    return style.outlineStyle === "solid" && Number.parseFloat(style.outlineWidth) >= 3;
-  }});
+  const ringed = ringedPanels();
   if (document.querySelector(".tour-step[data-look]") && !ringed.length) faults.push("nothing is ringed");
   for (const one of ringed) if (!isWhole(one)) faults.push(`off screen: the ring of ${{describe(one)}}`);
 
@@ -135,6 +140,22 @@ PHONE_FAULTS = f"""async (subjects) => {{ {_TOOLS}
   const floor = document.querySelector("#debugger > footer").getBoundingClientRect().top;
   const above = new DOMRect(0, 0, screen.width, floor);
   const faults = missingSubjects(subjects, above);
+  const ringed = ringedPanels();
+  if (document.querySelector(".tour-step[data-look]") && !ringed.length) faults.push("nothing is ringed");
+  for (const one of ringed) {{
+    const box = one.getBoundingClientRect();
+    const frame = one.closest("footer") ? screen : above;
+    // The tables may be many, so the row in use stands for them. Any other tall panel is shown from its top.
+    const row = one.matches("#stage") && one.querySelector(":scope > .cycle, .cursor, .subject, .focus");
+    const fillsFrame = box.height > frame.height - 32 && box.top > -1 && box.top < 32;
+    const showsRows = all(".row.live, .map svg", one).some((part) => isWhole(part, frame));
+    const isSeen = row ? isWhole(row, frame) : isWhole(one, frame) || fillsFrame || showsRows;
+    if (!isSeen) faults.push(`off screen: the ring of ${{describe(one)}}`);
+    const hidden = all(".command, .current .segment, dt, dd", one).filter((part) => {{
+      return part.checkVisibility() && !isWhole(part, frame);
+    }});
+    faults.push(...hidden.map((part) => `cut: ${{describe(part)}}`));
+  }}
   const parts = all(".tour-step :is(.words, [data-choice])");
   const isCut = (one) => !isWhole(one) || one.scrollHeight > one.clientHeight + 1;
   faults.push(...parts.filter(isCut).map((one) => `cut: ${{describe(one)}}`));
