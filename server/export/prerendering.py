@@ -37,6 +37,7 @@ _STEP_PANELS = (
     "strip",
 )
 _TAB_PANELS = ("tabs", "tool")
+_STOP_PANELS = ("timeline", "caption", "log", "figures")
 
 
 class Prerenderer:
@@ -134,14 +135,15 @@ class Prerenderer:
         return {name: self._fragment("causes-switch", context, options=one) for name, one in states.items()}
 
     def _question_fragments(self) -> dict[str, Any]:
-        """For each question, the panels that leave its answer out: at its step, and away from it."""
+        """The panels that a stop changes, as by leaving an answer out: at its step, and away from it."""
         recorded, questions = self._recorded, {}
         for one in recorded.runs[0].notes.tour_steps:
-            if one.is_question and (name := recorded.tour_step_called(one.name)):
+            if name := recorded.tour_step_called(one.name):
                 run = next(run for run in recorded.runs if one.is_under(run.settings))
                 context = self._context(run, one.step_in(run.recording) or 0, one.name)
-                away = {panel: self._fragment(panel, context) for panel in (*_TAB_PANELS, "notes")}
-                here = {panel: self._fragment(panel, context) for panel in ("timeline", "caption", "log")}
+                withheld = (*_TAB_PANELS, "notes") if one.is_question else ()
+                away = {panel: self._fragment(panel, context) for panel in withheld}
+                here = {panel: self._fragment(panel, context) for panel in _STOP_PANELS}
                 questions[name] = {"away": away, "here": away | here}
         return questions
 

@@ -37,7 +37,7 @@ from .tool_tabs import tool_context
 from .tour import guide
 from .variables import variables_context
 from .whole_run import whole_run
-from .withholding import is_asking, without_answer
+from .withholding import is_asking, marks_without_answer, without_answer
 from .workers import shared_work
 from .world.panel import WORLD_PANELS, world_context
 from .world.playing import playing_panels
@@ -155,15 +155,16 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
     marks = [
         (step, "!" if one.severity == "warning" else "i", one.kind) for one in found for step in one.steps
     ]
+    if run.failure:
+        marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
+    tour = guide(viewer, moment)
+    marks = marks_without_answer(viewer, marks, tour)
     if compared and compared.first_step is not None:
         marks.append((compared.first_step, "≠", "the first difference"))
-    if run.failure and not is_asking(viewer):
-        marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
     world = world_context(viewer, moment)
     lacks_room = context["stage"].folded or world["world"]
     has_plots = not (other or run.scene.has_report or (lacks_room and not options["plot-by"]))
     next_lesson = viewer.library.beside(run.scene, forward=True)
-    tour = guide(viewer, moment)
     hides_future = bool(tour and tour.is_here and tour.tour_step.withholds_the_future)
     shows_causes = bool(options["show-causes"]) or bool(tour and tour.shows_causes)
     whole = {
@@ -193,7 +194,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         **variables_context(moment, options),
         "log": log(moment, context["search"]),
         "costs": _costs(moment, options["plot-by"]) if has_plots else None,
-        "figures": figures(moment),
+        "figures": figures(moment, tour.system if tour else None),
         "findings": found,
         **whole_run(viewer, moment),
         "other": other,

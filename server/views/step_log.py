@@ -46,6 +46,7 @@ class Figure(NamedTuple):
     value: str
     label: str
     meaning: str
+    system: str | None = None  # the only one that is counted
 
 
 def _tone(event: ev.Event) -> str:
@@ -122,16 +123,30 @@ def byte_size(count: int) -> str:
     return f"{count / 1e3:.0f} k" if count < 999_500 else f"{count / 1e6:.1f} M"
 
 
-def figures(moment: Moment) -> list[Figure]:
+def _callbacks_of(moment: Moment, system: str) -> tuple[int, int]:
+    """How often it has been called so far in this frame, and with how many rows in all."""
+    counts = [
+        event.count
+        for one in moment.sections
+        if (one.frame, one.kind, one.key) == (moment.section.frame, "system", system)
+        for event in moment.recording.events(one.first, min(one.stop, moment.step + 1))
+        if isinstance(event, ev.CallbackStarted)
+    ]
+    return len(counts), sum(counts)
+
+
+def figures(moment: Moment, system: str | None = None) -> list[Figure]:
+    """A stop that is about one system counts its callbacks alone, as its note does."""
     state = moment.state
     tables = state.tables
     empty = sum(not table.count for table in tables)
-    rows = ratio(state.rows_visited, state.callbacks)
+    callbacks, rows = _callbacks_of(moment, system) if system else (state.callbacks, state.rows_visited)
+    counted = f"of {system or 'all systems'} so far in this frame"
     return [
         Figure("tables", f"{len(tables):,}", "tables", "Tables that exist now, empty ones included"),
         Figure("empty", f"{empty:,}", "empty", "Tables with no rows"),
-        Figure("callbacks", f"{state.callbacks:,}", "callbacks", "System callbacks so far in this frame"),
-        Figure("rows", rows, "rows/callback", "Mean rows for each callback so far in this frame"),
+        Figure("callbacks", f"{callbacks:,}", "callbacks", f"Callbacks {counted}", system),
+        Figure("rows", ratio(rows, callbacks), "rows/callback", f"Mean rows for each callback {counted}"),
         Figure("moves", f"{state.moves:,}", "moves", "Moves between tables since this frame began"),
         Figure(
             "bytes", byte_size(state.nbytes), "bytes", "Allocated for tables, sparse sets and children lists"

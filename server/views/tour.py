@@ -65,6 +65,11 @@ class Guide:
         return SIGHTS[look] if look and self.is_here and not self.tour_step.is_question else ""
 
     @property
+    def system(self) -> str | None:
+        """The system that the words on the screen are about."""
+        return self.tour_step.stop.system if self.is_here else None
+
+    @property
     def shows_causes(self) -> bool:
         return self.sight == SIGHTS["causes"]
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from ..viewer.hold import Hold
 from ..viewer.viewer import Viewer
+from .timeline import Mark
+from .tour import Guide
 
 
 def is_asking(viewer: Viewer) -> bool:
@@ -13,11 +15,22 @@ def is_asking(viewer: Viewer) -> bool:
     return bool(tour_step and tour_step.is_question) or bool(viewer.hold and viewer.hold.is_asked)
 
 
+def is_question_ahead(viewer: Viewer) -> bool:
+    return bool(viewer.hold or Hold.at(viewer.run.notes.tour_steps, viewer.tour_step))
+
+
+def marks_without_answer(viewer: Viewer, marks: list[Mark], tour: Guide | None) -> list[Mark]:
+    """A mark says that something goes wrong there, which is what many a question asks."""
+    if is_asking(viewer) or (tour and tour.is_here and tour.tour_step.is_before_question):
+        return []
+    return [mark for mark in marks if mark[0] <= viewer.step] if is_question_ahead(viewer) else marks
+
+
 def withholds_plots(viewer: Viewer) -> bool:
     """They show all systems under both hierarchies, and so would answer a question that is still to come."""
     tour_step = viewer.tour_step
-    is_ahead = viewer.hold or Hold.at(viewer.run.notes.tour_steps, tour_step)
-    return is_asking(viewer) or bool(is_ahead and not (tour_step and tour_step.stop.look == "plots"))
+    is_looked_at = tour_step is not None and tour_step.stop.look == "plots"
+    return is_asking(viewer) or (is_question_ahead(viewer) and not is_looked_at)
 
 
 def without_answer(context: dict[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,18 @@ def test_set_fixes_a_setting_and_frames_sets_the_length(tmp_path):
     assert "are left out: 1, 2, 3, 4 and 5." in result.stderr
 
 
+def test_a_stop_has_the_timeline_and_the_counts_that_it_has_live(tmp_path):
+    export("sync-points", output := tmp_path / "out.html", "--frames", "1", "--set", "hierarchy=childof")
+    views = data_in(output.read_text())["views"]
+
+    def html(stop, panel):
+        fragment = views["questions"][stop]["here"][panel]
+        return "".join(views["lines"][line] for line in views["fragments"][fragment])
+
+    assert ['class="mark' in html(stop, "timeline") for stop in ("1", "5")] == [False, True]
+    assert "of Steer" in html("4", "figures")
+
+
 def test_a_saved_recording_is_exported_without_switches(tmp_path):
     assert "1 frame under 1 setting" in export(SAVED, tmp_path / "out.html", "--frames", "1").stdout
 

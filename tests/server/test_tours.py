@@ -5,6 +5,7 @@ import pytest
 
 from ecstep import EcsError, Stop
 from ecstep.server.scenes.library import LESSON_ORDER
+from support.lessons import Played, module_of
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
 SHIPS = """
@@ -81,6 +82,56 @@ def test_a_clicker_goes_through_every_lesson_and_each_stop_is_found(lecture_by_c
         assert ("data-look" in view.panels["tour"]) == name.isdigit()
 
 
+def test_no_mark_on_the_timeline_gives_a_later_question_away(lecture_by_clicker):
+    places = list(lecture_by_clicker)
+    marked = {place for place, view in lecture_by_clicker.items() if 'class="mark' in view.panels["timeline"]}
+    for position, (lesson, name) in enumerate(places):
+        asked = [later.endswith("-ask") for other, later in places[position:] if other == lesson]
+        assert not (any(asked[:2]) and (lesson, name) in marked), (lesson, name)
+    assert ("batching", "1") not in marked  # its finding lies ahead, and the fifth stop asks about it
+    assert {("stale-rows", "2"), ("batching", "5"), ("dispatch", "3"), ("sync-points", "5")} <= marked
+
+
+def test_the_counts_agree_with_each_answer_about_callbacks(lecture_by_clicker):
+    checked = []
+    for lesson in LESSON_ORDER:
+        for number, stop in enumerate(module_of(lesson).TOUR, 1):
+            if re.search(r"How often is .* called", stop.ask or ""):
+                answer, view = stop.choices[stop.answer], lecture_by_clicker[lesson, str(number)]
+                times = {"Once": "1", "Twice": "2"}.get(answer, answer.removesuffix(" times"))
+                assert view.count("callbacks") == times, (lesson, number)
+                assert f"of {stop.system}" in view.text("figures")
+                checked.append((lesson, number))
+    assert {("factions", 5), ("fragmentation", 4)} < set(checked)
+    assert lecture_by_clicker["fragmentation", "4"].count("rows") == "1"
+    view = lecture_by_clicker["hierarchy", "4"]
+    assert "1 of the 3 tables" in view.text("tour")
+    assert (view.count("tables"), view.count("empty")) == ("3", "2")
+
+
+def test_a_tour_shows_each_decorator_as_it_ran(lecture_by_clicker):
+    for place, words in {
+        ("transforms", "2-ask"): "[in] Global(up)",
+        ("transforms", "4-ask"): "[in] Global(cascade)",
+        ("observer-traps", "4-ask"): '"[in] Health", [OnAdd])',
+        ("observer-traps", "5"): '"[in] Health", [OnSet])',
+    }.items():
+        assert words in lecture_by_clicker[place].text("code"), place
+
+
+def test_no_stop_asks_for_a_button_that_a_follower_or_an_export_may_lack(lecture_by_clicker):
+    for place, view in lecture_by_clicker.items():
+        assert not re.search(r"\b(press|click|tap)\b", view.text("tour"), re.IGNORECASE), place
+
+
+def test_the_games_notes_name_no_component_as_its_tables_are_folded():
+    kinds = Played("game", frames=1).names.registry.kinds
+    components = {kind.name.lower() for kind in kinds if kind.fields}
+    assert {"score", "target"} < components
+    for stop in module_of("game").TOUR:
+        assert not components & set(re.findall(r"\w+", stop.note.lower())), stop.note
+
+
 def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
     def step(view):
         return int(re.search(r'data-step="(\d+)', view.panels["caption"])[1])
@@ -113,12 +164,12 @@ def test_a_question_comes_before_the_step_that_answers_it(lecture_by_clicker):
         ("batching", 6, "4 moves", "moves", "4"),
         ("factions", 2, "3 times", "callbacks", "3"),
         ("factions", 4, "called once", "callbacks", "1"),
-        ("factions", 5, "Twice", "callbacks", "3"),
+        ("factions", 5, "Twice", "callbacks", "2"),
         ("hierarchy", 1, "4 times", "callbacks", "4"),
         ("hierarchy", 4, "1 callback", "callbacks", "1"),
         ("hierarchy", 5, "No.", "moves", "0"),
         ("fragmentation", 1, "200 times", "callbacks", "200"),
-        ("fragmentation", 4, "10 times", "callbacks", "11"),
+        ("fragmentation", 4, "10 times", "callbacks", "10"),
         ("presence", 1, "12 cache lines", "Drive lines", "12"),
         ("presence", 1, "18 of them for nothing", "Drive wasted", "18"),
         ("presence", 2, "4 lines", "Drive lines", "4"),

@@ -193,7 +193,7 @@ TOUR = [
         event="end", look="timeline",
     ),
     Stop(
-        "A gun has fired. The shot holds the Scout in its field `Target.at`, which is drawn as a line.",
+        "A gun has fired. Its Shot has almost reached a Scout, and `Chase` moves it closer in every frame.",
         frame=7, event="end", look="world",
     ),
     Stop(
@@ -203,7 +203,7 @@ TOUR = [
         frame=9, event="observer", nth=2, look="world",
     ),
     Stop(
-        "The Scout is now 5 sparks, and the score is 1. Press **Run** above the picture to play on.",
+        "The Scout is gone. `Burst` has deleted it, and a heap of sparks has taken its place.",
         frame=10, event="end", look="world",
     ),
 ]  # fmt: skip

@@ -51,7 +51,8 @@ TOUR = [
         frame=2, event="end", look="tables",
     ),
     Stop(
-        "With **[Parent](#)**, the parent is a value in a column. The units share 1 table, and 1 callback.",
+        "With **[Parent](#)**, the parent is a value in a column. The units fill only 1 of the 3 tables, "
+        "and take 1 callback.",
         settings={"hierarchy": "parent"}, system="Render", event="end", look="tables",
     ),
     Stop(
