@@ -21,6 +21,7 @@ const isAlone = () => !poll || (isPresenter() && !poll.guests && !poll.voted);
 
 function chosenIn(box) {
   if (isAlone()) return picks.get(box.dataset.question);
+  if (tap && !tap.isRefused) return tap.choice;
   return own.id === poll.id ? own.choice : undefined;
 }
 

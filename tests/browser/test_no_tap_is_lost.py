@@ -49,6 +49,7 @@ def test_taps_count_before_the_question_after_ask_again_beside_another_tab_and_a
         expect(phone.page.locator("#status")).to_contain_text("connection")
         tap(phone, "It is deleted")
         expect_status(phone, "Your vote waits for the connection.")
+        expect(phone.page.locator("[data-choice][aria-pressed=true]")).to_contain_text("It is deleted")
     archive = VoteArchive(folder, [path])
     with lecture(path, port=int(room.url.rpartition(":")[2]), archive=archive) as room:
         wait_until(lambda: archive.room.polls.current.tally() == [0, 2, 0])  # with no presenter yet

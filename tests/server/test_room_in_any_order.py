@@ -207,7 +207,9 @@ class Machine:
                 vote, heard = [phone.poll["id"], self.random.randrange(2)], len(phone.verdicts)
                 phone.say(say="vote", poll=vote[0], choice=vote[1])
                 voting = self.open_round(phone.stop)
-                await until(lambda: (vote if voting else None) in phone.verdicts[heard:])  # noqa: B023
+                is_repeated = self.rounds[QUESTIONS[phone.stop]][-1].votes.get(name) == vote[1]
+                verdict = vote if voting or is_repeated else None
+                await until(lambda: verdict in phone.verdicts[heard:])  # noqa: B023
                 if voting:
                     voting.votes[name] = vote[1]
                     self.seen["a follower's vote" if phone.is_following else "an explorer's vote"] += 1
