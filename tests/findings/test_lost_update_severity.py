@@ -55,6 +55,7 @@ def sets(value):
 
 
 PLAIN_LOSSES = [
+    "total = old.gold\n" + ROWS + "total = old.gold + gold[row]\n    " + sets("total"),
     ROWS + sets("old.gold + gold[row]"),
     ROWS + sets("old.gold + int(gold[row]) * RATE"),
     ROWS + sets("old.gold + creep.get(Bounty).gold"),
@@ -84,6 +85,9 @@ PLAIN_LOSSES = [
     f"if gold[0]:\n    {sets('old.gold + gold[0]')}\nif gold[1]:\n    {sets('old.gold + gold[1]')}",
 ]
 DOUBTFUL_LOSSES = [
+    "bonus = 0\n" + ROWS + "bonus += gold[row] // 4\n    " + sets("old.gold + gold[row] + bonus"),
+    "bonus = 0\n" + ROWS + "bonus += gold[row] // 4\n    " + sets("old.gold + 5 + bonus"),
+    ROWS + sets("getattr(old, 'gold') + gold[row]"),
     "combo = 0\n" + ROWS + "combo += 1\n    " + sets("old.gold + combo * gold[row]"),
     "combo = 0\n" + ROWS + "combo += 1\n    " + sets("old.gold + gold[row] + combo"),
     "combo = 0\n" + ROWS + "combo += 1\n    " + sets("old.gold + 5 * combo"),
@@ -98,6 +102,12 @@ DOUBTFUL_LOSSES = [
     ROWS + sets("old.gold + (row + 1) * gold[row]"),
 ]
 DOUBTFUL_SUMS = [
+    "sums = gold.copy()\nnp.cumsum(gold, out=sums)\n" + ROWS + sets("old.gold + sums[row]"),
+    "sums = [5, 13, 21]\n" + ROWS + sets("old.gold + sums[row]"),
+    "is_first = True\n" + ROWS + sets("old.gold + (5 if is_first else 21)") + "\n    is_first = False",
+    "def up_to(at):\n    return gold[at] + (up_to(at - 1) if at else 0)\n"
+    + ROWS
+    + sets("old.gold + up_to(row)"),
     ROWS + sets("old.gold + gold[: row + 1].sum()"),
     ROWS + sets("old.gold + sum(gold[at] for at in range(row + 1))"),
     ROWS + sets("old.gold + np.cumsum(gold)[row]"),
@@ -126,6 +136,7 @@ DOUBTFUL_SUMS = [
     f"{sets('old.gold + 500')}\nif player.get(Purse).gold > 200:\n    {sets('old.gold + 21')}",
 ]
 PLAIN_SUMS = [
+    "earned = 0\n" + ROWS + "earned += gold[row]\n    " + sets("min(999, old.gold + earned)"),
     "total = old.gold\n" + ROWS + "total += gold[row]\n    " + sets("min(total, 999)"),
     "total = old.gold\n" + ROWS + "total += reward(creep)\n    pay(total)",
     "total = old.gold\n" + ROWS + "new = total + gold[row]\n    " + sets("new") + "\n    total = new",

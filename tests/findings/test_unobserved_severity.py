@@ -31,6 +31,7 @@ def Reserve(it):
 def Build(it):
 """
 READS = [
+    "road = it[Road] if len(it) else None\nlog.append(road.tickets[0])",
     "log.append(it[Road].tickets[0])",
     "road = it[Road]\nlog.append(road.tickets[0])",
     "road, booth = it[Road], it[Booth]\nbooth.tickets[0] = road.tickets[0]",

@@ -11,18 +11,24 @@ from ...events.ids import Id
 from ...query.terms_on_ids import mentions
 from ...recording.outline import Section
 from ...recording.touched import entities_of
+from ...storage.index import slots_of
 from .field_access import access_of
 from .frame import Act, Frame, Write
 from .merges import system_of
 
 Part: TypeAlias = tuple[Id, str]  # a field of an id, or "" for having that id at all
-Parts: TypeAlias = dict[Part, Array]  # each with its entities, sorted
+Parts: TypeAlias = dict[Part, Array]  # each with its entities, which may repeat
 
 _NOBODY = np.zeros(0, ev.ENTITY)
 
 
 def _joined(pieces: dict[Part, list[Array]]) -> Parts:
-    return {part: np.unique(np.concatenate(arrays)) for part, arrays in pieces.items()}
+    return {part: np.concatenate(arrays) for part, arrays in pieces.items()}
+
+
+def _are_among(entities: Array, others: Array) -> Array:
+    """Slots lie close together, so numpy can look them up in a table and need not sort."""
+    return np.isin(slots_of(entities), slots_of(others))
 
 
 class _Run:
@@ -34,8 +40,7 @@ class _Run:
         self._acts = [act for act in frame.acts_of[section.first] if not act.place.observer]
         self._shared = frame.shared_fields.get(section.first, [])
         calls = frame.callbacks.get(section.first, ())
-        self.rows = np.unique(np.concatenate([_NOBODY, *(frame.own_rows(act) for act in calls)]))
-        self.rows = self.rows.astype(ev.ENTITY)
+        self.rows = np.concatenate([_NOBODY, *(np.asarray(frame.own_rows(act), ev.ENTITY) for act in calls)])
 
     def _written_by(self, act: Act, event: Write) -> tuple[Array, dict[str, Array]]:
         """Return the entities, and for each field whether their values changed."""
@@ -118,10 +123,11 @@ class _Run:
                 looked_at.append(np.array([read.entity], ev.ENTITY))
             elif table := self._frame.storage_at(act).tables.get(read.table):
                 looked_at.append(table.entities[: table.count])
-        found = np.intersect1d(np.concatenate(looked_at), entities)
-        if not np.isin(found, self.rows).all():
+        found = np.concatenate(looked_at)
+        found = found[_are_among(found, entities)]
+        if not _are_among(found, self.rows).all():
             return None
-        return np.intersect1d(self.rows, entities, assume_unique=True) if terms else found
+        return self.rows[_are_among(self.rows, entities)] if terms else found
 
 
 class Influence:
@@ -158,25 +164,25 @@ class Influence:
                 inputs = {part: rows for part, rows in inputs.items() if rows is None or len(rows)}
                 known = [rows for rows in inputs.values() if rows is not None]
                 rows = np.concatenate([_NOBODY, *known]) if len(known) == len(inputs) else None
-                outputs = _only(run.outputs, rows)
+                outputs = _only(run.outputs, rows) if inputs else {}
                 writes_id = any(part[0] == id_ for part in outputs)
                 is_passed_on |= writes_id and any(part[0] != id_ for part in inputs)
                 if section.first == writer.first:
                     # A value that the reader sets and the writer leaves as it is has gone into nothing.
-                    changed = _only({(id_, ""): run.changed(id_)}, rows)
-                    return writes_id and (is_passed_on or bool(changed))
+                    return writes_id and (is_passed_on or bool(_only({(id_, ""): run.changed(id_)}, rows)))
                 for part in reached.keys() & run.written.keys():  # overwritten, unless it is passed on
-                    reached[part] = np.setdiff1d(reached[part], run.written[part], assume_unique=True)
+                    reached[part] = reached[part][~_are_among(reached[part], run.written[part])]
                 _add(reached, outputs, None)
                 _add(waiting, run.queued, rows)
         return False
 
 
 def _only(parts: Parts, rows: Array | None) -> Parts:
-    kept = {part: all_ if rows is None else all_[np.isin(all_, rows)] for part, all_ in parts.items()}
+    kept = {part: all_ if rows is None else all_[_are_among(all_, rows)] for part, all_ in parts.items()}
     return {part: entities for part, entities in kept.items() if len(entities)}
 
 
 def _add(parts: Parts, more: Parts, rows: Array | None) -> None:
     for part, entities in _only(more, rows).items():
-        parts[part] = np.union1d(parts.get(part, _NOBODY), entities)
+        known = parts.get(part, _NOBODY)
+        parts[part] = np.concatenate([known, entities[~_are_among(entities, known)]])

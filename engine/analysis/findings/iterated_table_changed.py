@@ -58,7 +58,7 @@ class IteratedTableChanged(Check):
                 touched = self.recording.touched(step)
                 if table in touched.stores:
                     words = partial(self._table_words, section, event, table, touched.entities)
-                    writes = partial(self._writes_in_callbacks, table)
+                    writes = partial(self._writes_in_callbacks, table, step)
                     words = self._with_writes(system, table, words, writes)
                     self.report(system, step, words, (event.site,), touched.entities)
 
@@ -78,8 +78,8 @@ class IteratedTableChanged(Check):
 
         return with_writes
 
-    def _writes_in_callbacks(self, table: int) -> str:
-        acts = (act for act in self._acts if not act.place.observer)
+    def _writes_in_callbacks(self, table: int, changed_at: int) -> str:
+        acts = (act for act in self._acts if act.step > changed_at and not act.place.observer)
         return whose_rows(self._frame, acts, table)
 
     def _writes_in_query_loop(self, event: ev.QueryDisturbed, before: range) -> str:

@@ -104,6 +104,10 @@ class _Reader:
                 pending += [binding.value for binding in syntax.bindings.get((callee, ""), ())]
             elif isinstance(one, ast.NamedExpr):
                 pending.append(one.value)
+            elif isinstance(one, ast.BoolOp):
+                pending += one.values
+            elif isinstance(one, ast.IfExp):
+                pending += [one.body, one.orelse]
             else:
                 found.append(one)
         return found

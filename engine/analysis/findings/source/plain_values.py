@@ -4,7 +4,7 @@ Each answer is True only for forms that are known. Where both are False, the sou
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from .syntax import Binding, Function, Syntax, is_get, name_of, path_of
@@ -46,8 +46,13 @@ class _Follower:
                 return self._follows_variable(node, is_owner) and self.follows(node.value, True)
             case ast.Subscript():
                 is_slice = any(isinstance(part, ast.Slice) for part in ast.walk(node.slice))
-                return not is_slice and self.follows(node.value, is_owner)
-            case ast.IfExp():  # its test only picks
+                if is_slice or (self._is_written_out(node.value) and not self.follows(node.slice)):
+                    return False
+                return self.follows(node.value, is_owner)
+            case ast.IfExp():  # its test only picks, unless it remembers earlier turns
+                names = (one for one in ast.walk(node.test) if isinstance(one, ast.Name))
+                if any(self._is_assigned_in_two_loops(one) for one in names):
+                    return False
                 return self.follows(node.body, is_owner) and self.follows(node.orelse, is_owner)
             case ast.NamedExpr():
                 return self.follows(node.value, is_owner)
@@ -60,8 +65,18 @@ class _Follower:
         parts = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
         return isinstance(node, _COMBINE) and all(self.follows(part, is_owner) for part in parts)
 
+    def _is_written_out(self, node: ast.expr) -> bool:
+        """A list in the source that a counter picks from may hold totals as well as changes."""
+        bindings = _bindings_for(self._syntax, node) if isinstance(node, ast.Name) else []
+        return any(isinstance(one, ast.List | ast.Tuple) for one in (node, *(b.value for b in bindings)))
+
+    def _is_assigned_in_two_loops(self, use: ast.Name | ast.Attribute) -> bool:
+        return len({self._syntax.block_of(one.target) for one in _bindings_for(self._syntax, use)}) > 1
+
     def _follows_call(self, call: ast.Call, is_owner: bool) -> bool:
         if callee := self._syntax.callee(call):
+            if callee in self._syntax.around(call):  # recursion is a loop of its own
+                return False
             results = self._syntax.bindings.get((callee, ""), [])
             return bool(results) and all(self.follows(one.value, is_owner) for one in results)
         if is_owner and is_get(call):
@@ -90,7 +105,7 @@ class _Follower:
         if not bindings:  # the callers of a helper may be in another file
             is_parameter = isinstance(use, ast.Name) and variable and variable[0] is syntax.function_of(use)
             return is_owner or not is_parameter or syntax.function_of(use) is syntax.tree
-        if len({syntax.block_of(one.target) for one in bindings}) > 1:
+        if self._is_assigned_in_two_loops(use):
             return False
         starts = [one for one in bindings if not one.is_update]
         if len(starts) < len(bindings) and not any(
@@ -139,11 +154,13 @@ def is_running_total(flow: ValueFlow) -> bool:
         return False
     if not copies:
         return True
-    terms = set(_terms(syntax, flow.value, variables))
-    is_added = not any(
-        is_carried(node) for term in terms if not is_carried(term) for node in flow.inputs(term)
-    )
-    return is_added and bool(added)  # or else it is only a counter
+    if not added:  # it is only a counter
+        return False
+    # Beside the totals and the old value, there may be only this turn's change, which is added to them later.
+    pending = {ast.unparse(term) for change in changes for term in _terms(flow, change, is_carried)}
+    others = [term for term in _terms(flow, flow.value, is_carried) if not is_carried(term)]
+    is_added = not any(map(is_carried, flow.inputs(*others)))
+    return is_added and len({ast.unparse(term) for term in others} - pending) <= 1
 
 
 def _of_one_turn(syntax: Syntax, nodes: set[ast.AST]) -> set[str]:
@@ -167,8 +184,9 @@ def _of_one_turn(syntax: Syntax, nodes: set[ast.AST]) -> set[str]:
     }
 
 
-def _terms(syntax: Syntax, value: ast.expr, opaque: set[tuple[ast.AST, str]]) -> Iterator[ast.expr]:
-    """Yield what is added up to make the value, looking through variables other than `opaque` ones."""
+def _terms(flow: ValueFlow, value: ast.expr, is_carried: Callable[[ast.AST], bool]) -> Iterator[ast.expr]:
+    """Yield what is added up to make the value, without the bounds that it is held to."""
+    syntax = flow.syntax
     pending, seen = [value], set()
     while pending:
         if (node := pending.pop()) in seen:
@@ -177,10 +195,10 @@ def _terms(syntax: Syntax, value: ast.expr, opaque: set[tuple[ast.AST, str]]) ->
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
             pending += [node.left, node.right]
         elif isinstance(node, ast.Call) and name_of(node) in _KEEP_A_SUM | {"sum"} and node.args:
-            pending += node.args
+            pending += [one for one in node.args if any(map(is_carried, flow.inputs(one)))] or node.args
         elif isinstance(node, ast.Subscript):
             pending.append(node.value)
-        elif isinstance(node, ast.Name) and (variable := syntax.variable(node)) and variable not in opaque:
+        elif isinstance(node, ast.Name) and not is_carried(node) and (variable := syntax.variable(node)):
             pending += [one.value for one in syntax.bindings.get(variable, ())]
         else:
             yield node

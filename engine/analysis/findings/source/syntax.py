@@ -145,6 +145,8 @@ class Syntax:
                 yield from _unpacked(node.target, node.iter)
             case ast.Call(func=ast.Attribute(attr=method, value=owner)) if method in _FILLS_ITS_OBJECT:
                 yield from ((owner, argument) for argument in node.args)
+            case ast.Call() if outputs := [one.value for one in node.keywords if one.arg == "out"]:
+                yield outputs[0], node
             case ast.Call() if function := self.callee(node):
                 yield from zip(parameters(function), node.args, strict=False)
                 named = {parameter.arg: parameter for parameter in parameters(function)}

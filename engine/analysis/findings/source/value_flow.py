@@ -50,8 +50,16 @@ class ValueFlow:
         return found
 
     def old_values(self, nodes: set[ast.AST]) -> list[ast.expr]:
-        """Return each `copy` of `copy.field`."""
-        return [node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == self._field]
+        """Return each `copy` of `copy.field`, and of a `getattr` that may mean it."""
+        found = []
+        for node in nodes:
+            match node:
+                case ast.Attribute(value=copy, attr=self._field):
+                    found.append(copy)
+                case ast.Call(func=ast.Name(id="getattr"), args=[copy, name, *_]):
+                    if not isinstance(name, ast.Constant) or name.value == self._field:
+                        found.append(copy)
+        return found
 
     def _lines_read(self, nodes: set[ast.AST]) -> set[int]:
         inputs = self.inputs(*self.old_values(nodes))
@@ -164,7 +172,11 @@ class ValueFlow:
             return not any(isinstance(one.target, ast.Name | ast.arg) for one in resets)
         # As in `best = get(...).best`, and later in the loop `best = score`.
         before = self.inputs(*[one.value for one in bindings if one not in inside])
-        return bool(inside and self._lines_read(before))
+        if not inside or not self._lines_read(before):
+            return False
+        first = min(lines_of(one.target).start for one in inside)
+        uses = (node for node in ast.walk(loop) if isinstance(node, ast.Name | ast.Attribute))
+        return any(node.lineno < first and syntax.variable(node) == variable for node in uses)
 
     def builds_on(self, earlier: "ValueFlow") -> bool:
         """Say whether the earlier line's whole expression is a part of this value."""
