@@ -31,6 +31,8 @@ class Origin(NamedTuple):
 class EcsError(Exception):
     """Misuse of the engine, or an exception in a system. The world stays usable."""
 
+    step = 0  # while recording, the start of the observer's run in which it was raised
+
     def __init__(self, problem: str, origin: Origin | None = None) -> None:
         super().__init__(problem)
         self.problem = problem

@@ -40,7 +40,10 @@ class Edit(Struct, frozen=True, array_like=True):
 
 
 def apply_edit(world: World, edit: Edit) -> None:
-    """One that cannot be made changes nothing, and its event says why."""
+    """One that cannot be made changes nothing, and its event says why.
+
+    An error of an observer or a hook is raised. The edit was made, and the fault is the scene's.
+    """
     recorder = world._core.recorder
     assert recorder
     with recorder.without_lines():
@@ -48,6 +51,8 @@ def apply_edit(world: World, edit: Edit) -> None:
         try:
             _apply(world, edit)
         except EcsError as error:
+            if error.origin.system:
+                raise
             recorder.emit(ev.EditRefused(str(edit), error.problem))
         finally:
             recorder.cause = 0

@@ -4,6 +4,7 @@ With one request in flight at a time, a held key can never build up a backlog.
 """
 
 import asyncio
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, Protocol
@@ -43,6 +44,7 @@ class Connection(ABC):
         self.shown: dict[str, str] = {}
         self.close_code: int | None = None
         self._activity = ""
+        self._watched_at = time.monotonic()
         self.unopened: Open | None = None  # what the page asked for while its scene could not be loaded
 
     async def serve(self) -> None:
@@ -67,12 +69,19 @@ class Connection(ABC):
         receiving = asyncio.create_task(self.receive())
         try:
             while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
-                await self.watch()
+                await self._watch_now()
                 if self.searches_when_idle and await search_further(self.viewer, receiving.done):
                     await self.send({**await self.view(), "progress": ""})
+            # Play sends requests with no pause in between.
+            if receiving.result() is not None and time.monotonic() > self._watched_at + WATCH_SECONDS:
+                await self._watch_now()
             return receiving.result()
         finally:
             receiving.cancel()
+
+    async def _watch_now(self) -> None:
+        await self.watch()
+        self._watched_at = time.monotonic()
 
     @property
     def searches_when_idle(self) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
-from ecstep import World
+from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.callsite import is_users
 from ecstep.ecs.capture import Capture
@@ -21,7 +21,7 @@ from ecstep.recording.event_costs import bare_bytes_of
 from ..scenes.settings import parse_edits
 from ..scenes.time_step import TIME_STEP, seconds_in
 from . import protocol
-from .failures import Place, at_current_line
+from .failures import Place, at_current_line, describe
 from .judging import assignment_of
 from .limits import Limits
 from .loading import exercise_in, load_scene, loaded_exercise, parameters_of, tour_of
@@ -124,22 +124,31 @@ class Execution(ABC):
         """Make the edits that follow this frame, and send the rest of its events."""
         for edit in self.edits:
             if edit.frame == frame:
-                apply_edit(self.world, edit)
-        self.flush()
+                try:
+                    apply_edit(self.world, edit)
+                except EcsError as error:  # an observer's, which the scene's own loop must not catch
+                    self.end_with(error)
+        self.flush(ends_frame=frame)
         self.events_in_frame = self.bytes_in_frame = 0
 
-    def flush(self) -> None:
+    def flush(self, ends_frame: int = -1) -> None:
         with self.watchdog.paused():
             events, self.pending, self.pending_bytes = self.pending, [], 0
             encoded = codec.encode(events)
             self.events_in_frame += len(events)
             self.bytes_in_frame += len(encoded)
             self.bytes_in_slice += len(encoded)
-            self.send(protocol.Events(encoded))
+            self.send(protocol.Events(encoded, ends_frame))
 
     def halt(self, reason: str) -> NoReturn:
         """Stop at the user's current line. An exception would not do, since the scene might catch it."""
         self.end(*at_current_line(reason))
+
+    def end_with(self, error: BaseException) -> NoReturn:
+        self.watchdog.stop()
+        if self.recorder and isinstance(error, EcsError) and error.step:
+            self.recorder.cause = error.step
+        self.end(*describe(error))
 
     def end(self, message: str, place: Place | None) -> NoReturn:
         self.watchdog.stop()
@@ -147,8 +156,9 @@ class Execution(ABC):
             if not self.failure:  # else the frame has said it
                 self.events_in_frame = self.bytes_in_frame = 0
                 site = self.recorder.site_of(*place) if place else 0
-                self.pending.append(ev.Failed(message, site=site))
                 self.recorder.step += 1
+                cause = self.recorder.step - self.recorder.cause if self.recorder.cause else 0
+                self.pending.append(ev.Failed(message, site=site, cause=cause))
                 self.capture.annotate(self.pending[-1])
             self.flush()
         self.send(protocol.Stopped(self.failure or message))

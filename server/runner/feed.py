@@ -8,6 +8,7 @@ from . import protocol
 class Feed:
     def __init__(self, worker: protocol.WorkerLink, start: protocol.Start, time_limit: float) -> None:
         self.frames_done = -1  # 0 once the set-up is over
+        self.frames_sent = -1  # it also rises between two pauses
         self.stopped: protocol.Stopped | None = None
         self.last_line = ""  # known only while the worker is careful
         self._worker = worker
@@ -26,6 +27,7 @@ class Feed:
         while self._is_asked:
             reply = await self._worker.receive(self._time_limit)
             if isinstance(reply, protocol.Events):
+                self.frames_sent = max(self.frames_sent, reply.ends_frame)
                 yield reply.encoded
             elif isinstance(reply, protocol.Line):
                 self.last_line = reply.place

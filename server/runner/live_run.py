@@ -24,6 +24,7 @@ Rerun: TypeAlias = Callable[[int | None], Awaitable[Feed]]
 # keeps copies to step through.
 MOST_HELD_FOR_A_FRAME = 768 * 2**20
 _CRASH_SEARCH_SECONDS = 20
+_LOOK_SECONDS = 0.05
 
 
 class LiveRun(GrowingRun):
@@ -52,6 +53,17 @@ class LiveRun(GrowingRun):
     def has_run(self, frame: int) -> bool:
         return self._examining is None and super().has_run(frame)
 
+    async def advance(self, frame: int, keep_from: int) -> None:
+        """The worker may be on its way to a later frame, and stuck beyond this one."""
+        work = asyncio.create_task(super().advance(frame, keep_from))
+        try:
+            while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
+                if self.has_run(frame):
+                    return
+            work.result()
+        finally:
+            work.cancel()
+
     async def _advance(self, frame: int, keep_from: int) -> None:
         await self._run_toward(frame, keep_from)
         if examining := self._examining:
@@ -78,6 +90,8 @@ class LiveRun(GrowingRun):
                     await self._stop_for_size()
                     return
                 self.recording.trim(keep_from)
+                # The last frame counts only once the second run has been compared.
+                self._frames_done = min(self._feed.frames_sent, frame - 1)
                 await asyncio.sleep(0)  # a full pipe would never yield to the other viewers
             if stopped := self._feed.stopped:
                 await self._end_check()
@@ -91,7 +105,7 @@ class LiveRun(GrowingRun):
             ):
                 self.instability = self._describe_instability(step)
                 await self._end_check()
-            self._frames_done = self._feed.frames_done
+            self._frames_done = self._feed.frames_sent
 
     def _take(self, events: list[ev.Event]) -> None:
         self._received += len(events)
@@ -148,7 +162,8 @@ class LiveRun(GrowingRun):
         if not (feed.stopped and feed.stopped.is_abrupt):
             return self._note_killed(message)
         if not feed.last_line or self.instability:
-            return message
+            is_lost = self._feed.frames_sent == frame
+            return f"{message} That was in frame {frame + 1:,}, whose steps are lost." if is_lost else message
         self._take(events)
         return f"{feed.last_line}: {message}"
 

@@ -56,6 +56,7 @@ class Imported(Struct, tag=True):
 
 class Events(Struct, tag=True):
     encoded: bytes
+    ends_frame: int = -1  # the frame of which these are the last
 
 
 class Paused(Struct, tag=True):

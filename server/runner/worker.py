@@ -11,7 +11,6 @@ from typing import Any, BinaryIO, NoReturn
 from ..scenes.files import stamp_of
 from . import protocol
 from .execution import SLICE_BYTES, SLICE_SECONDS, Execution
-from .failures import describe
 from .imports import report_imports, report_reads
 from .trial import run_trial
 from .watchdog import Watchdog
@@ -56,8 +55,7 @@ class Worker(Execution):
         try:
             self.run_scene()
         except BaseException as error:
-            self.watchdog.stop()
-            self.end(*describe(error))
+            self.end_with(error)
 
     def run_scene(self) -> None:
         loaded = self.load()

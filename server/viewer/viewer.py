@@ -8,7 +8,7 @@ from ecstep import events as ev
 from ecstep.narration.wording import listed
 from ecstep.recording.outline import Anchor
 
-from ..problems import BrokenScene, quoted
+from ..problems import BrokenScene, Problem, quoted
 from ..scenes.library import Library
 from ..scenes.run import Run, RunProvider
 from ..scenes.scene import Scene
@@ -18,6 +18,7 @@ from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .hold import Hold
 from .moment import Moment
+from .saving import Saved, unless_saved
 from .view_options import ENTITY_VIEWS, TOOLS, ViewOptions
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
@@ -165,6 +166,7 @@ class Viewer:
     async def reload(self) -> None:
         """After the scene was saved: show the same place, under those settings that still fit."""
         _, anchor = self._before_flip or (self.run.settings, self.place)
+        self.is_playing = False  # so that the code and the tables are sent too
         await self._show_changed(self.run.scene, self.run.settings.texts(), anchor)
 
     async def resume(self, address: Address) -> None:
@@ -243,19 +245,9 @@ class Viewer:
         self, scene: Scene, settings: dict[str, str], anchor: Anchor, run: Run | None = None
     ) -> None:
         """Nothing changes unless this succeeds."""
-        frame_window = FrameWindow.around(anchor.frame)
-        deadline = time.monotonic() + PATIENCE * self.runs.time_limit
         self._awaited = None
-        run = run or await self.runs.open(scene, settings, anchor.frame)
-        while not run.has_run(frame_window.last):
-            if run.retired:
-                run = await self.runs.open(scene, settings, anchor.frame)
-            elif time.monotonic() > deadline and run.frames_done > 0:
-                self.notice = f"Frame {anchor.frame:,} is too far to reach at once."
-                anchor = Anchor(run.frames_done, "start", 0)
-                break
-            self._awaited = run, frame_window.last
-            await self.runs.advance(run, frame_window.last, keep_from=frame_window.first)
+        if not (run and run.has_run(FrameWindow.around(anchor.frame).last)):
+            run, anchor = await self._reach_in_latest(scene, settings, anchor, run)
         if not len(run.recording):
             raise BrokenScene(run.failure)
         self.notice = self.notice or run.unknown_sparse_id()
@@ -264,6 +256,39 @@ class Viewer:
         if not (self.is_open and run is self.run) and any(run.edit_problems()):
             self.notice = self.notice or "An edit can no longer be made. The What if tab says why."
         self._settle(run, self._find(run, anchor))
+
+    async def _reach_in_latest(
+        self, scene: Scene, settings: dict[str, str], anchor: Anchor, given: Run | None
+    ) -> tuple[Run, Anchor]:
+        """A save ends the wait for the old code, unless the new code cannot take its place."""
+        if self.runs.serves_guests:  # their runs are short, and a save must not make them start another
+            return await self._reach(scene, settings, anchor, given)
+        run, version = given, given.version if given else scene.version
+        while True:
+            try:
+                return await unless_saved(scene, version, self._reach(scene, settings, anchor, run))
+            except Saved:
+                run, version = None, scene.version
+            except Problem:
+                if run is given:
+                    raise
+                run = given
+
+    async def _reach(
+        self, scene: Scene, settings: dict[str, str], anchor: Anchor, run: Run | None
+    ) -> tuple[Run, Anchor]:
+        frame_window = FrameWindow.around(anchor.frame)
+        deadline = time.monotonic() + PATIENCE * self.runs.time_limit
+        run = run or await self.runs.open(scene, settings, anchor.frame)
+        while not run.has_run(frame_window.last):
+            if run.retired:
+                run = await self.runs.open(scene, settings, anchor.frame)
+            elif time.monotonic() > deadline and run.frames_done > 0:
+                self.notice = f"Frame {anchor.frame:,} is too far to reach at once."
+                return run, Anchor(run.frames_done, "start", 0)
+            self._awaited = run, frame_window.last
+            await self.runs.advance(run, frame_window.last, keep_from=frame_window.first)
+        return run, anchor
 
     def _find(self, run: Run, anchor: Anchor) -> int:
         outline = run.recording.outline

@@ -2,7 +2,6 @@
 
 import msgspec
 
-from ecstep import events as ev
 from ecstep.ecs.edits import Edit
 from ecstep.recording.outline import Anchor
 
@@ -19,14 +18,9 @@ async def add_edit(viewer: Viewer, edit: Edit) -> None:
         [*edits_in(settings), edit],
         Anchor(edit.frame, "after" if edit.frame else "setup", END_OFFSET),
     )
-    last = viewer.run.recording.event(viewer.step)
-    if isinstance(last, ev.EditRefused | ev.Failed):
+    if problem := viewer.run.edit_problems()[-1]:
         await viewer.show(viewer.run.scene, settings.texts(), before)
-        raise Problem(
-            last.problem
-            if isinstance(last, ev.EditRefused)
-            else "The scene stops before that edit can be made."
-        )
+        raise Problem(problem)
 
 
 async def undo_edit(viewer: Viewer, position: int) -> None:

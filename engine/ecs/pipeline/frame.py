@@ -56,6 +56,7 @@ class Pipeline:
         except BaseException as error:
             # What was queued before the failure is not lost, and the next frame starts clean.
             if recorder and isinstance(error, EcsError):
+                recorder.cause = error.step or recorder.cause
                 recorder.emit_at(
                     recorder.site_of(error.origin.file, error.origin.line), ev.Failed(str(error))
                 )

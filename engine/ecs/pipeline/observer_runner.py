@@ -30,6 +30,7 @@ class ObserverRunner:
         core.triggered_by[observer.number] = outer[2] if outer[0] else self.observers.author
         core.last_miss = None
         token = running_system.set(observer.name)
+        started = recorder.step + 1 if recorder else 0
         try:
             if recorder:
                 self._run_traced(recorder, call, entity, cause)
@@ -38,6 +39,7 @@ class ObserverRunner:
         except Exception as error:
             if not core.errors:
                 core.errors.append(error if isinstance(error, EcsError) else self._explain(error, observer))
+                core.errors[0].step = started
         finally:
             running_system.reset(token)
             stage.in_system, stage.deferring, queue.system = outer

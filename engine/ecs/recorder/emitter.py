@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from ...callsite import user_frame
+from ...errors import running_system
 from ...events import ROOT, Event, ReadVerb, SourceRead, split_site
 from ...events.base import LINE_BITS
 from ...events.ids import NO_ID, IdPattern
@@ -139,9 +140,13 @@ class Emitter:
 
     @contextmanager
     def without_lines(self) -> Iterator[None]:
-        """Use this around changes that no line of the user's makes."""
+        """Use this around changes that no line of the user's makes. Their observers keep their lines."""
+
+        def locate(engine_frames: int = 1) -> int:
+            return Emitter.locate(self, engine_frames + 1) if running_system.get() else 0
+
         self.site = 0
-        vars(self)["locate"] = lambda *_: 0  # shadows the method, so that the usual path pays nothing
+        vars(self)["locate"] = locate  # shadows the method, so that the usual path pays nothing
         try:
             yield
         finally:

@@ -21,7 +21,7 @@ from ecstep import events as ev
 from ...runner import protocol
 from ...runner.determinism import bare
 from ...runner.execution import SLICE_BYTES, SLICE_SECONDS, Execution
-from ...runner.failures import at_current_line, describe
+from ...runner.failures import at_current_line
 from ...runner.limits import Limits
 from ...runner.trial import run_trial
 from ...scenes.files import Stamp
@@ -68,8 +68,7 @@ class _Attempt(Execution):
                 work()
             except BaseException as error:
                 if not self.is_over:
-                    self.watchdog.stop()
-                    self.end(*describe(error))
+                    self.end_with(error)
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
@@ -117,11 +116,11 @@ class _Attempt(Execution):
         elif type(event) is ev.FrameStarted:
             raise _Leave
 
-    def flush(self) -> None:
+    def flush(self, ends_frame: int = -1) -> None:
         if self._is_in_scene:
             with self.watchdog.paused():
                 self._digest = hash((self._digest, bare(self.pending)))
-        super().flush()
+        super().flush(ends_frame)
 
     def leave(self) -> NoReturn:
         self.is_over = True
