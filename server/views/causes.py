@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 from ecstep import events as ev
+from ecstep.narration import wording
+from ecstep.recording.occasions import led_by
 
 from ..viewer.moment import Moment
 from .step_log import Entry, entry
 
 MOST_RUNS = 3  # of observers; a longer chain shows its first run and its last two
+_MOST_LINKS = 6
 _TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
 
 
@@ -16,6 +19,7 @@ class Part(NamedTuple):
 
     links: list[Entry]
     left_out: int = 0  # the runs between the part before and this one
+    line: str = ""  # the scene's, if it made the first link outside any system
 
 
 def has_chains(moment: Moment) -> bool:
@@ -30,11 +34,17 @@ def chain(moment: Moment) -> list[Part]:
     end: int | None = moment.step
     while end is not None:
         way, left_out = way_to(moment, end), 0
-        end = moment.recording.cause_of(way[0]) if _is_run(moment, way[0]) else None
+        end = led_by(moment.recording, way[0]) if _is_run(moment, way[0]) else None
         if runs > MOST_RUNS and len(parts) == MOST_RUNS - 2:
             end, left_out = first, runs - MOST_RUNS
-        parts.append(Part(_links(moment, way), left_out))
+        parts.append(Part(_links(moment, way), left_out, _line_behind(moment, way[0])))
     return parts[::-1]
+
+
+def _line_behind(moment: Moment, step: int) -> str:
+    event, section = moment.recording.event(step), moment.recording.outline.section_at(step)
+    is_scenes = event.site and section.kind in ("setup", "between") and not _is_run(moment, step)
+    return wording.place(moment.catalog, event.site) if is_scenes else ""
 
 
 def _is_run(moment: Moment, step: int) -> bool:
@@ -45,7 +55,7 @@ def way_to(moment: Moment, step: int) -> list[int]:
     """Return the steps that led to this one, from the start of the nearest observer or system on."""
     recording, steps = moment.recording, [step]
     while not isinstance(recording.event(steps[-1]), ev.ObserverStarted | ev.SystemStarted):
-        if (cause := recording.cause_of(steps[-1])) is None:
+        if (cause := led_by(recording, steps[-1])) is None:
             break
         steps.append(cause)
     return steps[::-1]
@@ -61,7 +71,7 @@ def _first_run(moment: Moment, start: int) -> tuple[int, int]:
         return start, 0
     unknown, run = [], start
     while run not in known:
-        cause = moment.recording.cause_of(run)
+        cause = led_by(moment.recording, run)
         if cause is None or not _is_run(moment, before := way_to(moment, cause)[0]):
             known[run] = run, 1
         else:
@@ -83,4 +93,5 @@ def _links(moment: Moment, way: list[int]) -> list[Entry]:
         return isinstance(event, _TURNS | ev.BatchGathered | ev.BatchFolded)
 
     kept = [step for step in way[:-1] if not is_passing(step)]
+    del kept[_MOST_LINKS // 2 : -_MOST_LINKS // 2]  # the deaths in a deep hierarchy
     return [entry(moment, step) for step in (*kept, way[-1])]
