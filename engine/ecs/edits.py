@@ -10,6 +10,7 @@ from .. import events as ev
 from ..errors import EcsError, suggestion
 from ..events.fields import Field, Number
 from ..events.ids import ChildOf, Kind, Parent, Wildcard
+from ..recording.identity import identities_in
 from ..storage.names import unnamed_label
 from .handles.entity import Entity
 from .world import World
@@ -26,6 +27,10 @@ class Edit(Struct, frozen=True, array_like=True):
     entity: Text
     id: Text = ""
     value: Text = ""  # field values, a pair's target, or the new parent
+    meant: Annotated[str, Meta(max_length=4_000)] = ""  # the identities behind its numbers, such as #12
+
+    def __post_init__(self) -> None:
+        identities_in(self.meant)
 
     def __str__(self) -> str:
         if self.verb in ("create", "delete"):
@@ -39,7 +44,7 @@ class Edit(Struct, frozen=True, array_like=True):
         return f"{self.verb} {self.id}{f' ({self.value})' if self.value else ''} on {self.entity}"
 
 
-def apply_edit(world: World, edit: Edit) -> None:
+def apply_edit(world: World, edit: Edit, refusal: str = "") -> None:
     """One that cannot be made changes nothing, and its event says why.
 
     An error of an observer or a hook is raised. The edit was made, and the fault is the scene's.
@@ -49,6 +54,8 @@ def apply_edit(world: World, edit: Edit) -> None:
     with recorder.without_lines():
         recorder.emit_cause(ev.Edited(str(edit)))
         try:
+            if refusal:
+                raise EcsError(refusal)
             _apply(world, edit)
         except EcsError as error:
             if error.origin.system:

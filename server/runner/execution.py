@@ -12,7 +12,7 @@ from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.callsite import is_users
 from ecstep.ecs.capture import Capture
-from ecstep.ecs.edits import apply_edit
+from ecstep.ecs.editor import Editor
 from ecstep.ecs.record import attach
 from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
@@ -85,6 +85,7 @@ class Execution(ABC):
     def record(self) -> None:
         self.recorder = attach(self.world, self.take)
         self.capture.attach(self.recorder, listens=False)
+        self._editor = Editor(self.world, self.edits)
 
     def is_own_file(self, filename: str) -> bool:
         file = Path(filename)
@@ -122,12 +123,10 @@ class Execution(ABC):
 
     def finish_frame(self, frame: int) -> None:
         """Make the edits that follow this frame, and send the rest of its events."""
-        for edit in self.edits:
-            if edit.frame == frame:
-                try:
-                    apply_edit(self.world, edit)
-                except EcsError as error:  # an observer's, which the scene's own loop must not catch
-                    self.end_with(error)
+        try:
+            self._editor.edit_after(frame)
+        except EcsError as error:  # an observer's, which the scene's own loop must not catch
+            self.end_with(error)
         self.flush(ends_frame=frame)
         self.events_in_frame = self.bytes_in_frame = 0
 

@@ -8,7 +8,8 @@ from inspect import cleandoc
 import numpy as np
 
 from ecstep import EcsError, World
-from ecstep.ecs.edits import Edit, apply_edit
+from ecstep.ecs.editor import Editor
+from ecstep.ecs.edits import Edit
 from ecstep.ecs.record import attach
 from ecstep.exercise import Exercise
 
@@ -64,9 +65,7 @@ def _run_frames(world: World, build: Callable[[], object], frames: int, edits: S
     def counted_progress(dt: float | None = None) -> None:
         nonlocal done
         world._require_between_frames("Call progress()")
-        for edit in edits:
-            if edit.frame == done:
-                apply_edit(world, edit)
+        editor.edit_after(done)
         if done == frames:
             raise _FramesAreOver
         done += 1
@@ -74,6 +73,7 @@ def _run_frames(world: World, build: Callable[[], object], frames: int, edits: S
 
     if edits:
         attach(world, lambda _: None)  # an edit reports to a recorder
+    editor = Editor(world, edits)
     world.progress = counted_progress  # type: ignore[method-assign]
     with suppress(_FramesAreOver):
         build()

@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ecstep import events as ev
 from ecstep.flecs.report import Report
@@ -21,6 +21,11 @@ RunKey: TypeAlias = tuple[Scene, int, Settings]
 
 class TooLarge(Exception):
     """A run has outgrown its `most_bytes`."""
+
+
+class TriedEdit(NamedTuple):
+    words: str  # with the numbers that its entities have in this run
+    problem: str | None  # "" if it was made, the reason if it could not be, and None if it lies ahead
 
 
 class Run:
@@ -47,7 +52,7 @@ class Run:
         self.was_killed = (
             False  # its failure was not the scene's doing, so the next to open it gets a new run
         )
-        self._edit_problems: list[str] = []  # for each edit that was tried, in that order
+        self._tried: list[TriedEdit] = []  # in the order of their frames
         self.activity = ""  # what it is busy with, if its steps do not tell
         self.most_bytes: int | None = None
         self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
@@ -103,13 +108,12 @@ class Run:
         openers = (section.opener for section in self.recording.outline.of_frames(frame, frame))
         return next((one.dt for one in openers if isinstance(one, ev.FrameStarted)), None)
 
-    def edit_problems(self) -> list[str | None]:
-        """For each edit: "" if it was made, the reason if it could not be, and None if it lies ahead."""
+    def edits(self) -> list[TriedEdit]:
         edits = edits_in(self.settings)
         order = sorted(range(len(edits)), key=lambda position: edits[position].frame)
-        tried = dict(zip(order, self._edit_problems, strict=False))
+        tried = dict(zip(order, self._tried, strict=False))
         untried = "The scene stops before this edit." if self.is_over else None
-        return [tried.get(position, untried) for position in range(len(edits))]
+        return [tried.get(position, TriedEdit(str(edit), untried)) for position, edit in enumerate(edits)]
 
     def start_report(self) -> None:
         """Start making the report in the background, if the scene has one and it is not made yet."""
@@ -169,9 +173,9 @@ class GrowingRun(Run, ABC):
         if self.settings.by_name()["edits"]:  # noted now, since their frames may be dropped later
             for event in events:
                 if type(event) is ev.Edited:
-                    self._edit_problems.append("")
+                    self._tried.append(TriedEdit(event.edit, ""))
                 elif type(event) is ev.EditRefused:
-                    self._edit_problems[-1] = event.problem
+                    self._tried[-1] = TriedEdit(event.edit, event.problem)
         recording.extend(events)
         recording.prepare()
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from ecstep.ecs.edits import Edit
 
@@ -48,6 +49,12 @@ def parse_edits(text: str) -> list[Edit]:
         raise Problem(f"edits must be a list of at most {MOST_EDITS} edits: {error}.") from None
 
 
+def edits_text(edits: list[Edit]) -> str:
+    """An edit that has no identities takes no place for them."""
+    rows = [astuple(edit) if edit.meant else astuple(edit)[:-1] for edit in edits]
+    return msgspec.json.encode(rows).decode() if edits else ""
+
+
 def edits_in(settings: "Settings") -> list[Edit]:
     return parse_edits(str(settings.by_name()["edits"]))
 
@@ -64,7 +71,7 @@ class Parameter(Struct, frozen=True):
     def parse(self, text: str) -> Value:
         typed = text.strip()
         if self.kind == "edits":
-            return msgspec.json.encode(edits).decode() if (edits := parse_edits(typed)) else ""
+            return edits_text(parse_edits(typed))
         if self.kind == "seconds":
             return spelled(seconds_in(text))
         if self.kind == "text":

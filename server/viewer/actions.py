@@ -133,6 +133,9 @@ def decode(data: str | bytes) -> list[Action]:
 async def perform(side_by_side: SideBySide, action: Action) -> None:
     viewer = side_by_side.viewer
     viewer.is_playing = False
+    is_in_view = viewer.is_open and not isinstance(action, Open)
+    if is_in_view:
+        viewer.note_entities()
     match action:
         case Follow():
             raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
@@ -173,4 +176,6 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
             await what_if.undo_edit(viewer, action.position)
         case Set():
             await viewer.change(action.name, action.value)
+    if is_in_view:
+        viewer.note_entities()
     await side_by_side.follow()

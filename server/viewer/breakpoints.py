@@ -166,7 +166,8 @@ class _Search:
             await viewer.show_again(Anchor(self.frame + 1, "start", 0))
         except Refused:  # as far as a guest may go
             return None
-        self._moment = viewer.moment()
+        viewer.find_entities()  # one that a breakpoint waits for may have been made by now
+        self._moment, self._breakpoints = viewer.moment(), viewer.options.breakpoints()
         return range(*self._moment.span) if self._moment.sections[-1].frame > self.frame else None
 
     def _earlier(self) -> range | None:

@@ -3,6 +3,7 @@
 from urllib.parse import parse_qsl
 
 from ..problems import Problem
+from .same_entities import renumbered, settings_to_carry, with_identities
 from .viewer import Unit, Viewer
 
 
@@ -18,6 +19,8 @@ class SideBySide:
     async def follow(self) -> None:
         """Bring the other side to the viewer's frame, system and offset. Call it after every action."""
         viewer = self.viewer
+        if viewer.is_open:
+            viewer.find_entities()
         if viewer.is_open and viewer.tool == "report":
             viewer.run.start_report()
             await viewer.run.prepare_report(viewer.anchor.frame, viewer.options["ask-query"])
@@ -29,12 +32,15 @@ class SideBySide:
         try:
             if not changes:
                 raise Problem("compare must give settings, such as commands=immediate.")
-            await other.show(viewer.run.scene, viewer.run.settings.texts() | changes, viewer.address.at)
+            await other.show(viewer.run.scene, settings_to_carry(viewer.run) | changes, viewer.address.at)
             if "dont_fragment" in changes and (typo := other.run.unknown_sparse_id()):
                 raise Problem(typo)
         except Problem:
             self.other, viewer.options = None, viewer.options.without("compare")
             raise
+        other.options, _ = renumbered(
+            other.run, with_identities(viewer.run, viewer.options, viewer.anchor.frame)
+        )
         self.other = other
 
     async def move(self, unit: Unit, forward: bool) -> None:

@@ -11,6 +11,7 @@ from ecstep.narration import wording
 from ecstep.recording.touched import entities_of
 from ecstep.storage.names import has_path
 
+from ..scenes.run import Run
 from .moment import Moment
 
 # Earlier frames are searched until one of these is reached. A large world's frame takes more work.
@@ -21,7 +22,11 @@ _MOST_PATHS_CHECKED = 1_000
 
 
 def directory(moment: Moment) -> Directory:
-    found: Directory = moment.run.memo.setdefault("directory", Directory(moment.recording))
+    return directory_of(moment.run)
+
+
+def directory_of(run: Run) -> Directory:
+    found: Directory = run.memo.setdefault("directory", Directory(run.recording))
     return found
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 from msgspec import Meta
 
+from ecstep.recording.identity import identities_in
+
 from ..problems import Problem, quoted
 from .world_options import WORLD_FORMS
 
@@ -27,6 +29,7 @@ ENTITY_VIEWS = {"entity": "Values", "history": "History", "tree": "Tree"}
 _SHOWN_TOOLS = [*TOOLS | ENTITY_VIEWS]
 Pinned: TypeAlias = Literal["entity", "table"]
 MOST_PINS = 8
+MEANT = "meant-entities"
 _PIN_OPTIONS: dict[Pinned, str] = {"entity": "pin-entities", "table": "pin-tables"}
 _TEXT = ("any text of up to 500 characters", r".{1,500}")
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
@@ -45,6 +48,7 @@ _FORMS = {
     "plot-by": _TEXT,
     "inspect-entity": _TEXT,
     "inspect-field": _TEXT,
+    MEANT: ("the text that ecstep wrote there", r".{1,8000}"),
     "show-idle-writes": ("true", "true"),
     "show-strip": ("true", "true"),
     "why-system": _TEXT,
@@ -72,6 +76,10 @@ class ViewOptions:
             raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
         changed = ViewOptions({key: value for key, value in {**self.texts, name: text}.items() if value})
         changed.breakpoints()
+        try:
+            identities_in(changed[MEANT])
+        except ValueError as error:
+            raise Problem(f"{MEANT} cannot be read: {error}.") from None
         for what in _PIN_OPTIONS:
             changed.pins(what)
         return changed

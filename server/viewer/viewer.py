@@ -18,6 +18,7 @@ from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .hold import Hold
 from .moment import Moment
+from .same_entities import renumbered, settings_to_carry, with_identities
 from .saving import Saved, unless_saved
 from .view_options import ENTITY_VIEWS, TOOLS, ViewOptions
 
@@ -126,6 +127,16 @@ class Viewer:
         what = f"frame {run.frames_done + 1:,} of {frame:,}" if run.frames_done >= 0 else "the set-up"
         return run.activity or f"Running {what}: {len(run.recording):,} steps so far"
 
+    def find_entities(self) -> None:
+        """Give the selection, the pins and the breakpoints the numbers of their entities in this run."""
+        self.options, news = renumbered(self.run, self.options)
+        self.notice = f"{self.notice} {news}".strip()
+
+    def note_entities(self) -> None:
+        """Note which entities those are, so that another run can be searched for them."""
+        self.find_entities()
+        self.options = with_identities(self.run, self.options, self.anchor.frame)
+
     async def open(self, address: Address) -> None:
         await self.show(self.library.find(address.scene), address.settings, address.at)
         self._take_options(address)
@@ -149,7 +160,7 @@ class Viewer:
                 self.options = self.options.without("open-table", "open-row")
             return
         settings, anchor = self._before_flip or (self.run.settings, self.place)
-        texts = {**self.run.settings.texts(), name: text}
+        texts = {**settings_to_carry(self.run), name: text}
         target = anchor
         is_inside_merge = anchor.key.endswith("~sync") and anchor.offset != END_OFFSET
         if is_inside_merge and texts["commands"] != settings.texts()["commands"]:
@@ -167,7 +178,8 @@ class Viewer:
         """After the scene was saved: show the same place, under those settings that still fit."""
         _, anchor = self._before_flip or (self.run.settings, self.place)
         self.is_playing = False  # so that the code and the tables are sent too
-        await self._show_changed(self.run.scene, self.run.settings.texts(), anchor)
+        self.note_entities()
+        await self._show_changed(self.run.scene, settings_to_carry(self.run), anchor)
 
     async def resume(self, address: Address) -> None:
         """Open a view that a tab showed before it lost its connection. The scene may have changed since."""
@@ -253,7 +265,7 @@ class Viewer:
         self.notice = self.notice or run.unknown_sparse_id()
         if not (self.is_open and run is self.run):
             self.notice = self.notice or run.unused_time_step(max(anchor.frame, 1))
-        if not (self.is_open and run is self.run) and any(run.edit_problems()):
+        if not (self.is_open and run is self.run) and any(edit.problem for edit in run.edits()):
             self.notice = self.notice or "An edit can no longer be made. The What if tab says why."
         self._settle(run, self._find(run, anchor))
 

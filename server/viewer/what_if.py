@@ -1,13 +1,12 @@
 """What-if edits. Each change to the list of edits runs the scene again from its start."""
 
-import msgspec
-
 from ecstep.ecs.edits import Edit
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem
-from ..scenes.settings import edits_in
+from ..scenes.settings import edits_in, edits_text
 from .address import END_OFFSET
+from .same_entities import edit_with_identities
 from .viewer import Viewer
 
 
@@ -18,7 +17,7 @@ async def add_edit(viewer: Viewer, edit: Edit) -> None:
         [*edits_in(settings), edit],
         Anchor(edit.frame, "after" if edit.frame else "setup", END_OFFSET),
     )
-    if problem := viewer.run.edit_problems()[-1]:
+    if problem := viewer.run.edits()[-1].problem:
         await viewer.show(viewer.run.scene, settings.texts(), before)
         raise Problem(problem)
 
@@ -32,5 +31,5 @@ async def undo_edit(viewer: Viewer, position: int) -> None:
 
 
 async def _branch(viewer: Viewer, edits: list[Edit], anchor: Anchor) -> None:
-    text = msgspec.json.encode(edits).decode() if edits else ""
+    text = edits_text([edit_with_identities(viewer.run, edit) for edit in edits])
     await viewer.show(viewer.run.scene, {**viewer.run.settings.texts(), "edits": text}, anchor)

@@ -148,7 +148,9 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         options = options.with_text("fold-tables", "false")
     context = _storage_context(viewer, moment, "", options)
     # The two runs number their tables differently, so the other one takes only what names entities and types.
-    shared = options.only("inspect-entity", "fold-tables", "pin-tables")
+    shared = (other_side.options if other_side else options).only(
+        "inspect-entity", "fold-tables", "pin-tables"
+    )
     other = other_side and _storage_context(other_side, other_side.moment(is_public), "other-", shared)
     compared = comparison(moment, other["moment"]) if other else None
     found = [] if is_asking(viewer) else findings(moment)

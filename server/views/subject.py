@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ecstep.narration import wording
+from ecstep.recording.identity import NUMBER
 from ecstep.storage.names import Names, unnamed_label
 
 from ..viewer.moment import Moment
@@ -42,6 +43,8 @@ def selection(moment: Moment, options: ViewOptions) -> Search:
 def subject(moment: Moment, text: str) -> Subject:
     search = Search(moment, text, "inspected")
     entity, bearers, catalog = search.single, search.bearers.entities, moment.catalog
+    if not bearers and text.endswith("?") and NUMBER.fullmatch(text):
+        return Subject(text, note=f"No entity of this run is clearly the one that was selected. {_HOW}")
     if not bearers:
         return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
     if len(bearers) == 1:

@@ -59,7 +59,7 @@ def _query(viewer: Viewer, moment: Moment) -> dict[str, Any]:
 
 
 def _what_if(viewer: Viewer, moment: Moment) -> dict[str, Any]:
-    edits = list(zip(edits_in(viewer.run.settings), viewer.run.edit_problems(), strict=True))
+    edits = list(zip(edits_in(viewer.run.settings), viewer.run.edits(), strict=True))
     return {"entity": _inspected(viewer, moment), "edits": edits}
 
 

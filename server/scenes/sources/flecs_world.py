@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ecstep import EcsError, World
 from ecstep import events as ev
-from ecstep.ecs.edits import apply_edit
+from ecstep.ecs.editor import Editor
 from ecstep.ecs.record import attach
 from ecstep.ecs.recorder import Recorder
 from ecstep.flecs.building import build
@@ -138,7 +138,8 @@ class FlecsRun(GrowingRun):
             self._tell("Recording the world")
             world._core.report_to(_Sourceless())
             attach(world, self._events.append)
-            self._edit(world, 0)
+            self._editor = Editor(world, edits_in(self.settings))
+            self._editor.edit_after(0)
             recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile
             self._hand_over(recording)
         if saved.entity_count <= MOST_MEASURED_AT_ONCE:
@@ -165,12 +166,7 @@ class FlecsRun(GrowingRun):
 
     def _run_frame(self, world: World) -> None:
         world.progress()
-        self._edit(world, self._frames_done + 1)
-
-    def _edit(self, world: World, frame: int) -> None:
-        for edit in edits_in(self.settings):
-            if edit.frame == frame:
-                apply_edit(world, edit)
+        self._editor.edit_after(self._frames_done + 1)
 
     def _hand_over(self, recording: Recording) -> None:
         self._append(recording, self._events)
