@@ -72,8 +72,8 @@ class Connection(ABC):
                 await self._watch_now()
                 if self.searches_when_idle and await search_further(self.viewer, receiving.done):
                     await self.send({**await self.view(), "progress": ""})
-            # Play sends requests with no pause in between.
-            if receiving.result() is not None and time.monotonic() > self._watched_at + WATCH_SECONDS:
+            is_due = time.monotonic() > self._watched_at + WATCH_SECONDS  # as play leaves no pauses
+            if is_due and receiving.result() is not None and not self.viewer.runs.serves_guests:
                 await self._watch_now()
             return receiving.result()
         finally:

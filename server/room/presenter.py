@@ -127,6 +127,7 @@ class Presenter(Connection):
         if not reply:
             return reply
         run = self.viewer.run
+        self._extent_shown = run.frames_done, run.is_over, run.notes
         is_old = self._load_error and not run.scene.is_lesson and run.version != run.scene.version
         if is_old and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"
