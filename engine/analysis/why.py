@@ -1,25 +1,32 @@
-"""Why a system does or does not get an entity, and why a sync point is or is not there."""
+"""Why a system does or does not get an entity."""
 
+import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from .. import events as ev
-from ..ecs.pipeline.schedule import queues, reads
 from ..events import unpack
-from ..events.ids import EVERY, NO_ID, ids_overlap
+from ..events.ids import EVERY, NO_ID
 from ..events.registry import Registry
-from ..narration import narrate, wording
+from ..narration import wording
 from ..query.terms_on_ids import matches as query_matches
 from ..query.terms_on_ids import mentions
 from ..recording.catalog import Catalog
+from ..recording.outline import Section
 from ..recording.recording import Recording
 from ..storage.storage import Storage
-from .facts import added_id, annotation_for, ids_after
+from . import history
+from .facts import added_id, ids_after
 from .obstacles import where_terms_lie, why_skipped, why_sources_fail, why_terms_fail
+from .row_replay import PLACES_ROWS
+from .turns import Turn, turn_of, why_cut_short, why_not_called
 
+NO_REASON = "ecstep has no reason for that"
 _MOST_COMMANDS = 5
+_TOGGLE = "toggle|"  # starts the name of the id that flecs adds when a component is first toggled
 
 
 class Reason(NamedTuple):
@@ -28,67 +35,150 @@ class Reason(NamedTuple):
 
 
 def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
-    """Say whether the query matches at this step, what it did when the system ran, and what will change."""
-    names, storage = recording.catalog, recording.state_at(step).storage
-    name = names.entity(entity)
-    if system.beyond:
-        return [Reason(f"{system.name}'s query uses {system.beyond}, so ecstep cannot say whom it gets.")]
-    if not any(term.on_entity for term in system.terms):
+    """The verdict is what the system's turn in this frame shows. Its terms only give the reason."""
+    question = _Question(recording, step, system, entity)
+    turn = turn_of(recording, step, system, entity)
+    if turn and turn.given_at is not None:
+        return question.given(turn, turn.given_at)
+    if not (system.beyond or any(term.on_entity for term in system.terms)):
         return [Reason(f"{system.name}'s query asks for no entity, so it gets none.")]
-    if not storage.index.is_alive(entity):
-        reasons = [Reason(f"{name} is not alive at this step, so no system gets it.")]
-        return reasons + _when_it_ran(recording, step, system, entity, False)
-    obstacles = _obstacles(names, storage, system, entity)
-    reasons = [Reason(f"{system.name} does not get {name}: {obstacle}.") for obstacle in obstacles]
-    sources = where_terms_lie(names, storage, system.terms, storage.ids_of(entity), entity)
-    every = wording.period(system)
-    timer = [Reason(f"But {system.name} has a timer, and runs only {every}.")] if every else []
-    return [
-        *(
-            reasons
-            or [Reason(f"{system.name} gets {name}: every term holds."), *map(Reason, sources), *timer]
-        ),
-        *_when_it_ran(recording, step, system, entity, not obstacles),
-        *_after_the_merge(recording, step, system, entity, not obstacles),
-    ]
+    if turn and (absence := why_not_called(recording, turn, system)):
+        return question.not_called(absence)
+    if system.beyond and not (turn and turn.is_seen):
+        return question.unknown(turn)
+    return question.not_given(turn) if turn else question.as_it_stands(question.obstacles_at(step))
+
+
+class _Question:
+    def __init__(self, recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> None:
+        self.recording, self.step, self.system, self.entity = recording, step, system, entity
+        self.names = recording.catalog
+        self.name = self.names.entity(entity)
+        self.yes, self.no = f"{system.name} gets {self.name}", f"{system.name} does not get {self.name}"
+
+    def obstacles_at(self, step: int) -> list[str]:
+        return _obstacles(self.names, self.recording.state_at(step).storage, self.system, self.entity)
+
+    def given(self, turn: Turn, callback: int) -> list[Reason]:
+        verdict = f"{self.yes} in frame {turn.start.frame:,}"
+        if self.system.beyond:
+            return [Reason(f"{verdict}. {no_reason_for(self.system)}", callback)]
+        if then := self.obstacles_at(callback):
+            return [Reason(f"{verdict}. {NO_REASON}: by its own rules, {then[0]}.", callback)]
+        if now := self.obstacles_at(self.step):
+            reasons = [Reason(f"{verdict}: at its turn, every term holds.", callback), *self._now(now, turn)]
+        else:
+            reasons = self.as_it_stands(now)
+        return reasons + self._caveat(turn)
+
+    def not_called(self, absence: str) -> list[Reason]:
+        reasons = [Reason(f"{self.no}: {absence}.")]
+        if self.system.beyond:
+            return reasons
+        besides = [Reason(f"Besides, {obstacle}.") for obstacle in self.obstacles_at(self.step)]
+        return reasons + (besides or [Reason(f"Every term of its query holds for {self.name}.")])
+
+    def not_given(self, turn: Turn) -> list[Reason]:
+        verdict, section = f"{self.no} in frame {turn.start.frame:,}", turn.section
+        at = section.first if section else None
+        if self.system.beyond:
+            return [Reason(f"{verdict}. {no_reason_for(self.system)}", at), *self._toggles()]
+        now = self.obstacles_at(self.step)
+        # An immediate system, or a new Parent, can change the answer while the turn lasts.
+        then = (self.obstacles_at(section.first) or self.obstacles_at(section.stop - 1)) if section else now
+        if not then:
+            if cause := why_cut_short(self.recording, turn) or self._moved_past(turn):
+                return [Reason(f"{verdict}: {cause}.", at)]
+            return [Reason(f"{verdict}. {NO_REASON}: by its own rules, every term holds.", at)]
+        if then == now:
+            return self.as_it_stands(now) + self._caveat(turn)
+        reasons = [Reason(f"{verdict}: at its turn, {obstacle}.", at) for obstacle in then]
+        return reasons + self._now(now, turn) + self._caveat(turn)
+
+    def unknown(self, turn: Turn | None) -> list[Reason]:
+        """Only the system's writes are left as evidence, and it may write an entity that it does not get."""
+        system = self.system.name
+        reasons = [
+            Reason(
+                f"ecstep cannot say whether {self.yes}: the recording does not show its loop, "
+                f"and its query uses {self.system.beyond}."
+            )
+        ]
+        if turn and turn.section:
+            write = self._first_touch(turn.section, (ev.CellWritten, ev.ColumnWritten))
+            changes = f"none of {self.name}'s values" if write is None else f"a value of {self.name}"
+            reasons.append(Reason(f"In frame {turn.start.frame:,}, {system} changes {changes}.", write))
+        return reasons + self._toggles()
+
+    def as_it_stands(self, obstacles: list[str]) -> list[Reason]:
+        """This is for a step at which the query says what it does at the system's turn."""
+        if obstacles:
+            return [*(Reason(f"{self.no}: {obstacle}.") for obstacle in obstacles), *self._merge(False)]
+        storage, every = self.recording.state_at(self.step).storage, wording.period(self.system)
+        ids = storage.ids_of(self.entity)
+        notes = where_terms_lie(self.names, storage, self.system.terms, ids, self.entity)
+        if every:
+            notes.append(f"But {self.system.name} has a timer, and runs only {every}.")
+        return [Reason(f"{self.yes}: every term holds."), *map(Reason, notes), *self._merge(True)]
+
+    def _now(self, obstacles: list[str], turn: Turn) -> list[Reason]:
+        if obstacles:
+            reasons = [Reason(f"At this step, {obstacle}.") for obstacle in obstacles]
+        elif turn.section and turn.section.stop <= self.step:
+            reasons = [Reason(f"Every term holds now, but {self.system.name} has already had its turn.")]
+        else:
+            reasons = [Reason("At this step, every term holds.")]
+        return reasons + self._merge(not obstacles)
+
+    def _merge(self, matches: bool) -> list[Reason]:
+        if not self.recording.state_at(self.step).storage.index.is_alive(self.entity):
+            return []
+        return _after_the_merge(self.recording, self.step, self.system, self.entity, matches)
+
+    def _caveat(self, turn: Turn) -> list[Reason]:
+        text = f"The recording does not show {self.system.name}'s own loop, so this follows from its query."
+        return [] if turn.is_seen else [Reason(text)]
+
+    def _toggles(self) -> list[Reason]:
+        storage = self.recording.state_at(self.step).storage
+        ids = storage.ids_of(self.entity) if storage.index.is_alive(self.entity) else frozenset()
+        toggled = [one.removeprefix(_TOGGLE) for one in map(self.names.id, ids) if one.startswith(_TOGGLE)]
+        return [
+            Reason(f"{self.name}'s {one} has been toggled. A trace does not hold whether it is on or off.")
+            for one in sorted(toggled)
+            if one in re.findall(r"\w+", self.system.query)
+        ]
+
+    def _moved_past(self, turn: Turn) -> str:
+        if turn.section and self.system.immediate and self._first_touch(turn.section, PLACES_ROWS):
+            return f"it is immediate, and during its turn {self.name} moves to where no callback comes"
+        return ""
+
+    def _first_touch(self, section: Section, kinds: Collection[type]) -> int | None:
+        wanted = history.EntitySet(frozenset({self.entity}))
+        found = history.mentions(self.recording, wanted, section.first, section.stop)
+        return next((one.step for one in found if type(self.recording.event(one.step)) in kinds), None)
+
+
+def no_reason_for(system: ev.SystemDeclared) -> str:
+    return f"{NO_REASON}, because it cannot evaluate a query that uses {system.beyond}."
 
 
 def gets(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> bool:
+    """Say whether the system's query matches the entity."""
     return any(term.on_entity for term in system.terms) and not _obstacles(names, storage, system, entity)
 
 
 def _obstacles(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> list[str]:
     """Return what keeps the system's query from matching the entity."""
     if not storage.index.is_alive(entity):
-        return ["the entity was not alive"]
+        return [f"{names.entity(entity)} is not alive"]
     ids = storage.ids_of(entity)
     if skipped := why_skipped(names, system.terms, ids, entity):
         return [skipped]
     failing = why_terms_fail(names, storage, system.terms, ids, entity)
     failing += why_sources_fail(names, storage, system.terms)
     return failing or ([] if ids else ["it has no ids, so it is in no table"])
-
-
-def _when_it_ran(
-    recording: Recording, step: int, system: ev.SystemDeclared, entity: int, matches: bool
-) -> list[Reason]:
-    """If the system has had its turn in this frame, the answer then may have been another."""
-    names, current = recording.catalog, recording.outline.section_at(step)
-    turns = [
-        one.first
-        for one in recording.outline.of_frames(current.frame, current.frame)
-        if one.first < current.first
-        and isinstance(one.opener, ev.SystemStarted | ev.SystemSkipped)
-        and one.opener.system == system.system
-        and not (isinstance(one.opener, ev.SystemSkipped) and one.opener.why == "timer")
-    ]
-    if not turns:
-        return []
-    obstacles = _obstacles(names, recording.state_at(turns[-1]).storage, system, entity)
-    if matches != bool(obstacles):
-        return []
-    then = f"did not get it then: {obstacles[0]}" if matches else "got it then"
-    return [Reason(f"But {system.name} has already had its turn in this frame, and {then}.", turns[-1])]
 
 
 def _after_the_merge(
@@ -169,54 +259,3 @@ def _landing(recording: Recording, step: int | None) -> str:
     if sync.reader != ev.NO_SYSTEM:
         return f"at the sync point before {recording.catalog.system(sync.reader)}"
     return "at the next sync point" if sync.why == "unrecorded" else "at the end of the frame"
-
-
-def why_sync(recording: Recording, step: int) -> list[Reason]:
-    """About the sync point that this step is in, or the gap before the system that it is in."""
-    names, outline = recording.catalog, recording.outline
-    section = outline.section_at(step)
-    opener = section.opener
-    if isinstance(opener, ev.SyncPoint):
-        return [Reason(narrate(opener, names).caption)]
-    if not isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
-        return []
-    system = names.systems[opener.system]
-    since: list[ev.SystemDeclared] = []
-    for other in reversed(
-        [one for one in outline.of_frames(section.frame, section.frame) if one.first < section.first]
-    ):
-        if isinstance(other.opener, ev.SyncPoint) and not since:
-            return [
-                Reason(
-                    f"There is a sync point before {system.name}. {narrate(other.opener, names).caption}",
-                    other.first,
-                )
-            ]
-        if not isinstance(other.opener, ev.SystemStarted | ev.SystemSkipped):
-            break
-        since.append(names.systems[other.opener.system])
-    if not since:
-        return [
-            Reason(f"There is no sync point before {system.name}: it comes first, so nothing is queued yet.")
-        ]
-    announced = [names.id(term.ids[0]) for writer in since for term in writer.terms if queues(term)]
-    because = "no system since the last merge announces its commands with a term such as [out] A()"
-    if announced:
-        because = (
-            f"it does not read {wording.listed(announced)}, or the system that announces that is inactive"
-        )
-    reasons = [Reason(f"There is no sync point before {system.name}: {because}.")]
-    wanted = [id_ for term in system.terms if reads(term) for id_ in term.ids]
-    waiting = recording.state_at(section.first).waiting
-    for writer, id_ in dict.fromkeys(
-        (entry.system, entry.id) for entry in waiting if entry.op not in ev.ANNOUNCEMENTS
-    ):
-        if any(ids_overlap(id_, one) for one in wanted) and len(reasons) < 4:
-            reasons.append(
-                Reason(
-                    f"Yet {names.system(writer)} has queued changes to {names.id(id_)}, "
-                    f"which {system.name} reads. "
-                    f"Add {annotation_for(names, id_)} to {names.system(writer)}'s query to get one."
-                )
-            )
-    return reasons

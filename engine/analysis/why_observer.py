@@ -1,8 +1,9 @@
 """Why an observer or hook did or did not run for an entity."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from .. import events as ev
 from ..events.ids import Id
@@ -15,7 +16,8 @@ from ..storage.storage import Storage
 from . import history
 from .facts import term_text
 from .obstacles import is_singleton, why_fails, why_skipped, why_sources_fail
-from .why import Reason
+from .turns import why_disabled
+from .why import NO_REASON, Reason, gets, no_reason_for
 
 FRAMES_SEARCHED = 20
 _MOST_REASONS = 8
@@ -25,6 +27,7 @@ class _Change(NamedTuple):
     """Something that happens to one id of the entity, and could be an event."""
 
     step: int
+    turn: int  # the step at which it fires, which is a later one if it is queued
     event: str  # OnAdd, OnRemove, OnSet, or a custom event
     id: Id
     old: frozenset[Id]
@@ -36,6 +39,12 @@ def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, e
     """Explain this step's frame or, if nothing in it concerns the observer, the last frame that did."""
     outline, names = recording.outline, recording.catalog
     frame = outline.section_at(step).frame
+    if not any(term.on_entity for term in observer.terms):  # in a trace, it watches fixed sources
+        own = [
+            replace(term, on_entity=True, source=0) if term.source == entity else term
+            for term in observer.terms
+        ]
+        observer = replace(observer, terms=tuple(own))
     frames = range(frame, max(frame - FRAMES_SEARCHED, outline.sections[0].frame - 1), -1)
     for searched in frames:
         if reasons := _Frame(recording, observer, entity, searched).reasons():
@@ -46,8 +55,14 @@ def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, e
         wanted = wording.listed(
             [names.id(id_) for term in observer.terms if term.on_entity for id_ in term.ids]
         )
-        text = f"{observer.name} does not run for {name}: nothing happens to its {wanted} in {span}."
-        earlier = " Earlier frames were not searched." * (searched > 0)
+        text = f"{observer.name} does not run for {name}"
+        if wanted:
+            text += f": nothing happens to its {wanted} in {span}."
+        elif observer.beyond:
+            text += f" in {span}. {no_reason_for(observer)}"
+        else:
+            text += f" in {span}: none of its terms is about {name}."
+        earlier = " Earlier frames were not searched." if searched > outline.sections[0].frame else ""
         return [Reason(text + earlier), *_state_now(recording, step, observer, entity)]
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS:] = [Reason(f"{len(reasons) - _MOST_REASONS:,} more follow in {when}.")]
@@ -78,6 +93,7 @@ class _Frame:
         self.recording = recording
         self.names = recording.catalog
         self.observer = observer
+        self.declared_at = self.names.declared_at.get(observer.system, -1)
         self.entity = entity
         self.name = self.names.entity(entity)
         sections = recording.outline.of_frames(frame, frame)
@@ -89,33 +105,106 @@ class _Frame:
             return []
         recording, wanted = self.recording, history.EntitySet(frozenset({self.entity}))
         steps = [one.step for one in history.mentions(recording, wanted, self.first, self.stop)]
-        runs = [
-            (step, event)
+        runs = {
+            step: event
             for step in steps
             if isinstance(event := recording.event(step), ev.ObserverStarted)
             and event.system == self.observer.system
-        ]
-        found = [Reason(self._run_words(run), step) for step, run in runs]
-        unexplained = Counter(run.id for _, run in runs)
-        misses = []
-        for change in (change for step in steps for change in self._changes(step)):
-            if obstacle := self._obstacle(change, skips_unasked=bool(runs)):
-                misses.append((change, obstacle))
-            elif obstacle is None:
-                unexplained[change.id] -= 1
-        for change, obstacle in misses:
-            if unexplained[change.id] > 0:  # a deletion takes several steps, and its observers run before all
-                unexplained[change.id] -= 1
-            else:
-                text = f"{self.observer.name} does not run when {self._words(change)}: {obstacle}."
-                found.append(Reason(text, change.step))
+        }
+        changes = [change for step in steps for change in self._changes(step)]
+        obstacles = {change: self._obstacle(change, skips_unasked=bool(runs)) for change in changes}
+        found = [Reason(self._run_words(step, run), step) for step, run in runs.items()]
+        found += self._misses(self._without_a_run(obstacles, runs), obstacles)
+        announced = {one.id: one.turn for one in changes if one.event == "OnSet"}
+        for step, run in runs.items():
+            if run.why == "OnSet":
+                announced[run.id] = max(step, announced.get(run.id, 0))
         found += {
-            reason.text: reason for step in reversed(steps) for reason in self._non_events(step)
+            reason.text: reason for step in reversed(steps) for reason in self._non_events(step, announced)
         }.values()
         return sorted(found, key=lambda reason: reason.step or 0)
 
-    def _run_words(self, run: ev.ObserverStarted) -> str:
+    def _without_a_run(
+        self, obstacles: dict[_Change, str | None], runs: dict[int, ev.ObserverStarted]
+    ) -> list[_Change]:
+        """Put each run down to the nearest change of its id, and return the other changes.
+
+        One that our rules would pass over may get a run too: a deletion takes several steps, and its
+        observers run before all of them.
+        """
+        left, answered = dict(obstacles), set[int]()
+        for step, run in runs.items():
+            fitting = [
+                change
+                for change, obstacle in left.items()
+                if change.id == run.id and obstacle != "" and not self._is_too_early(change)
+            ]
+            if fitting and not self._is_catching_up(step):
+                change = min(fitting, key=lambda one: (left[one] is not None, abs(one.turn - step)))
+                answered.update([change.step], range(step, change.step))
+                del left[change]
+        # A move or a deletion runs an observer once, however many of its terms it concerns.
+        return [
+            one
+            for one, obstacle in left.items()
+            if obstacle or (obstacle is None and one.step not in answered)
+        ]
+
+    def _misses(self, changes: list[_Change], obstacles: dict[_Change, str | None]) -> Iterator[Reason]:
+        name = self.observer.name
+        early = [one for one in changes if obstacles[one] is None and self._is_too_early(one)]
+        for change in changes:
+            words, text = self._words(change), ""
+            if self._is_in_a_pause(change.step):
+                yield Reason(
+                    f"{words} while recording is paused, so it is not known whether {name} runs.", change.step
+                )
+                continue
+            if obstacle := obstacles[change]:
+                text = f": {obstacle}."
+            elif self._is_too_early(change):
+                text = f": it is not declared yet.{self._catching_up() if change == early[-1] else ''}"
+            elif disabled := why_disabled(self.recording, change.turn, self.observer):
+                text = f": {disabled}."
+            else:
+                text = f". {NO_REASON}: by its own rules, it would run."
+            yield Reason(f"{name} does not run when {words}{text}", change.step)
+
+    def _is_too_early(self, change: _Change) -> bool:
+        return change.turn < self.declared_at
+
+    def _is_catching_up(self, run: int) -> bool:
+        return self.recording.cause_of(run) == self.declared_at
+
+    def _is_in_a_pause(self, step: int) -> bool:
+        cause = self.recording.cause_of(step)
+        event = None if cause is None else self.recording.event(cause)
+        return isinstance(event, ev.Unexplained) and event.why == "paused"
+
+    def _catching_up(self) -> str:
+        """Advise yield_existing only where it would make a run that the recording lacks."""
+        recording, observer, at = self.recording, self.observer, self.declared_at
+        if (
+            observer.role == "hook" or recording.catalog.is_inferred
+        ):  # a trace lacks the moment of declaration
+            return ""
+        later = enumerate(recording.events(at, recording.outline.section_at(at).stop), at)
+        if any(
+            isinstance(event, ev.ObserverStarted)
+            and event.entity == self.entity
+            and self._is_catching_up(step)
+            for step, event in later
+        ):
+            return " It catches up when it is, because of yield_existing=True."
+        can_yield = not {"OnAdd", "OnSet", "Monitor"}.isdisjoint(observer.events)
+        if can_yield and gets(self.names, recording.state_at(at).storage, observer, self.entity):
+            return " With yield_existing=True it would catch up."
+        return ""
+
+    def _run_words(self, step: int, run: ev.ObserverStarted) -> str:
         runs, id_ = f"{self.observer.name} runs for {self.name}", self.names.id(run.id)
+        if self._is_catching_up(step):
+            return f"{runs} as it is declared, with an {run.why} of {id_}."
         if any(term.operator == "not" and mentions(term, run.id) for term in self.observer.terms):
             change = "loses" if run.why == "OnAdd" else "gains"
             return f"{runs} when it {change} {id_}, which for !{id_} is an {run.why}."
@@ -130,14 +219,16 @@ class _Frame:
 
     def _changes(self, step: int) -> Iterator[_Change]:
         event = self.recording.event(step)
-        if announced := _announcement(event):
-            ids = self._ids_at(self._turn_of(step))
-            if self._terms_on(announced[1]):
-                yield _Change(step, *announced, ids, ids)
+        if (announced := _announcement(event)) and self._terms_on(announced[1]):
+            ids = self._ids_at(turn := self._turn_of(step))
+            if self.recording.state_at(turn).storage.index.is_alive(self.entity):  # or else it is dropped
+                yield _Change(step, turn, *announced, ids, ids)
         if isinstance(event, _CHANGE_IDS):
             old, new = self._ids_at(step - 1), self._ids_at(step)
             for kind, ids in (("OnRemove", old - new), ("OnAdd", new - old)):
-                yield from (_Change(step, kind, id_, old, new) for id_ in sorted(ids) if self._terms_on(id_))
+                yield from (
+                    _Change(step, step, kind, id_, old, new) for id_ in sorted(ids) if self._terms_on(id_)
+                )
             storage = self.recording.state_at(step).storage
             before, after = inherited(storage, old).keys(), inherited(storage, new).keys()
             for kind, ids in (
@@ -145,7 +236,9 @@ class _Frame:
                 ("OnAdd", frozenset(after - before - old)),
             ):
                 yield from (
-                    _Change(step, kind, id_, old, new, True) for id_ in sorted(ids) if self._terms_on(id_)
+                    _Change(step, step, kind, id_, old, new, True)
+                    for id_ in sorted(ids)
+                    if self._terms_on(id_)
                 )
 
     def _turn_of(self, step: int) -> int:
@@ -157,14 +250,17 @@ class _Frame:
             if isinstance(other, ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered):
                 number = other.at if isinstance(other, ev.BatchGathered) else other.command.number
                 if number == event.command.number:
-                    return self._end_of_turn(later)
+                    return self._end_of_turn(later, step)
         return step
 
-    def _end_of_turn(self, step: int) -> int:
+    def _end_of_turn(self, step: int, queued_at: int) -> int:
+        """It ends with the next turn or, outside a sync point, where the program itself goes on."""
         turns = ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered | ev.QueueStarted
         stop = self.recording.outline.section_at(step).stop
-        later = enumerate(self.recording.events(step + 1, stop), step + 1)
-        return next((at for at, event in later if isinstance(event, turns | ev.QueueSwept)), stop) - 1
+        for at, event in enumerate(self.recording.events(step + 1, stop), step + 1):
+            if isinstance(event, turns | ev.QueueSwept) or not event.cause or at - event.cause < queued_at:
+                return at - 1
+        return stop - 1
 
     def _words(self, change: _Change) -> str:
         id_ = self.names.id(change.id)
@@ -175,8 +271,6 @@ class _Frame:
     def _obstacle(self, change: _Change, skips_unasked: bool) -> str | None:
         """Return why it does not run for this, None if it does, or "" if that is not worth saying."""
         observer, names, terms = self.observer, self.names, self._terms_on(change.id)
-        if names.declared_at.get(observer.system, 0) > change.step:
-            return "it is not declared yet. With yield_existing=True it would catch up"
         term = next((term for term in terms if term.access != "filter"), None)
         if term is None:
             return (
@@ -225,11 +319,14 @@ class _Frame:
         later = ". It is set later, but a singleton never wakes an observer that has other terms"
         return f"the singleton {label} is not set at the time{later * (not failing_singletons(missing, end))}"
 
-    def _non_events(self, step: int) -> Iterator[Reason]:
-        """Yield what looks as if it should have been an event, and is none."""
+    def _non_events(self, step: int, announced: dict[Id, int]) -> Iterator[Reason]:
+        """Yield what looks as if it should have been an event, and is none.
+
+        `announced` has the last step at which each id is set or modified, which makes up for earlier writes.
+        """
         event, names, observer = self.recording.event(step), self.names, self.observer
         if isinstance(event, ev.CellWritten) or (isinstance(event, ev.ColumnWritten) and not event.base):
-            if "OnSet" in observer.events and self._terms_on(event.id):
+            if "OnSet" in observer.events and self._terms_on(event.id) and announced.get(event.id, 0) < step:
                 who = wording.at(names, self.recording.state_at(step).running, event.site)
                 yield Reason(
                     f"{who} writes {self.name}'s {names.id(event.id)} as a column, which is no event. "

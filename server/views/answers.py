@@ -7,8 +7,9 @@ from itertools import islice
 from ecstep import EcsError
 from ecstep import events as ev
 from ecstep.analysis.facts import names_at, term_text
-from ecstep.analysis.why import Reason, why_entity, why_sync
+from ecstep.analysis.why import Reason, why_entity
 from ecstep.analysis.why_observer import why_observer
+from ecstep.analysis.why_sync import why_sync
 from ecstep.errors import suggestion
 from ecstep.narration import wording
 from ecstep.query.matching import Matcher

@@ -14,10 +14,11 @@ from ecstep.analysis.history import history
 from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_observer import _Frame, why_observer
 from support import conformance
+from support.traces import steps_of
 
 
-def watch(w, query, *kinds):
-    w.world.observer(query, kinds, name="Watch")(lambda it: None)
+def watch(w, query, *kinds, **options):
+    w.world.observer(query, kinds, name="Watch", **options)(lambda it: None)
 
 
 def why(w, entity=None):
@@ -50,6 +51,60 @@ def test_a_column_write_is_no_event(w):
     ]
 
 
+@pytest.mark.parametrize("commands", ["staged", "immediate"])
+@pytest.mark.parametrize(
+    "announce",
+    [
+        lambda w, it: w.ship.modified(w.Position),
+        lambda w, it: it.select(it[w.Position].y < 3).modified(w.Position),
+    ],
+    ids=["entity", "selection"],
+)
+def test_a_column_write_that_modified_follows_is_not_blamed(make, commands, announce):
+    w = make(commands=commands)
+    watch(w, "Position", OnSet)
+    w.once(lambda it: (it[w.Position].x.fill(7), announce(w, it)), "Position")
+    assert why(w) == ["Watch runs for Ship on OnSet of Position."]
+    assert "as a column, which is no event" in why(w, w.probe)[0]
+
+
+def test_a_column_write_after_the_run_is_still_no_event(make):
+    w = make(commands="immediate")
+    watch(w, "Position", OnSet)
+    w.once(lambda it: (w.ship.modified(w.Position), it[w.Position].x.fill(7)), "Position")
+    assert [text[:11] for text in why(w)] == ["Watch runs ", "Once writes"]
+
+
+@pytest.mark.parametrize("yield_existing", [False, True])
+@pytest.mark.parametrize("event", [OnAdd, OnSet, OnRemove, Monitor])
+@pytest.mark.parametrize("query", ["Position", "Health", "Position, Moving", "Position, !Health", "Moving"])
+def test_yield_existing_is_advised_just_where_it_would_bring_a_run(make, query, event, yield_existing):
+    def answer(yield_existing):
+        w = make()
+        w.ship.set(w.Health, hp=1).add(w.Moving).remove(w.Moving)
+        watch(w, query, event, yield_existing=yield_existing)
+        has_run = any(one.entity == w.ship._id for _, one in steps_of(w.recording, ev.ObserverStarted))
+        return " ".join(why(w)), has_run
+
+    (text, has_run), (_, would_run) = answer(yield_existing), answer(True)
+    assert text.count("With yield_existing=True") == (would_run and not has_run)
+    assert ("Watch runs for Ship as it is declared" in text) == has_run
+
+
+def test_a_late_observer_whose_term_fails_is_told_of_that_term(w):
+    watch(w, "Moving, Position", OnAdd)
+    assert why(w)[0] == (
+        "Watch does not run when Ship gains Position: "
+        "the term Moving fails, because Ship lacks that at the time."
+    )
+
+
+def test_a_late_hook_gets_no_advice_that_only_an_observer_can_take(w):
+    w.world.hooks(w.Position, on_add=len)
+    first = why_observer(w.recording, 0, w.recording.catalog.systems[0], w.ship._id)[0]
+    assert first.text == "Position.on_add does not run when Ship gains Position: it is not declared yet."
+
+
 def test_an_add_that_its_batch_cancels_is_no_event(w):
     watch(w, "Moving", OnAdd, OnRemove)
     w.once(lambda it: w.ship.add(w.Moving).remove(w.Moving))
@@ -74,7 +129,10 @@ def test_a_singleton_that_was_set_later_is_named(w):
 
 def test_a_late_observer_and_one_that_waits_for_another_event(w):
     watch(w, "Position", OnRemove)
-    assert "it is not declared yet. With yield_existing=True" in why(w)[0]
+    assert (
+        why(w)[0]
+        == "Watch does not run when Ship gains Position: that is an OnAdd, and it waits for OnRemove."
+    )
     w.once(lambda it: w.ship.set(w.Position, x=1))
     assert why(w) == [
         "Watch does not run when Ship's Position is set: that is an OnSet, and it waits for OnRemove."

@@ -144,7 +144,9 @@ def test_systems_have_their_queries_and_timers():
 def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
     recording = recorded("colony")
     (reason,) = why_entity(recording, 5, system(recording, "Kin"), named(recording, "Ant4"))
-    assert reason.text == "Kin's query uses a variable, so ecstep cannot say whom it gets."
+    assert reason.text.endswith(
+        "no reason for that, because it cannot evaluate a query that uses a variable."
+    )
     remarks = " ".join(unchecked_in(recording, recording.outline.sections))
     assert "cannot evaluate the query of Kin" in remarks
     assert set(NOT_LOOKED_FOR) < set(KINDS) and all(kind in remarks for kind in NOT_LOOKED_FOR)

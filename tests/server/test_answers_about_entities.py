@@ -148,8 +148,8 @@ def test_the_steps_of_one_entity_among_many_are_exactly_those_about_it(show):
 
 def test_why_says_when_the_system_had_its_turn_before_the_merge(show):
     text = show("tool", at="1.Script~sync.999", show_tool="why", inspect_entity="#6", why_system="Steer")
-    assert "Steer gets #6: every term holds. But Steer has already had its turn in this frame" in text
-    assert "did not get it then: the term Moving fails" in text
+    assert "Steer does not get #6 in frame 1: at its turn, the term Moving fails" in text
+    assert "Every term holds now, but Steer has already had its turn." in text
 
 
 def test_why_sees_a_selection_in_the_queue_and_a_parent_that_is_about_to_go(show):

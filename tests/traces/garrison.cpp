@@ -44,6 +44,13 @@ int main() {
     });
     world.system("Patrol").with<Alert>().each([](flecs::entity) {});
     world.system<const Speed>("March").each([](const Speed &) {});
+    world.system<Speed>("Sprint").run([](flecs::iter &it) {  // ecstep.h cannot watch this loop
+        while (ecs_query_next(const_cast<ecs_iter_t*>(it.c_ptr()))) {
+            for (int row = 0; row < it.c_ptr()->count; row++) {
+                ecs_field(it.c_ptr(), Speed, 0)[row].pace++;
+            }
+        }
+    });
     world.system<const Health>("Drill").kind(0).each([](const Health &) {});
     world.system<const Health>("Muster").rate(2).each([](const Health &) {});
     world.system<const Health>("Arrive").kind(flecs::OnStart).each([](const Health &) {});
