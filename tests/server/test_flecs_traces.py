@@ -16,7 +16,17 @@ from ecstep.server.viewer.compare import SideBySide
 from ecstep.server.viewer.viewer import Viewer
 from ecstep.server.views.panels import panels
 from support.server import ecstep, open_tab, panels_in, serving, text_of
-from support.traces import HEAD_SIZE, HEADER_SIZE, block, blocks_in, trace, write_flock
+from support.traces import (
+    HEAD_SIZE,
+    HEADER_SIZE,
+    block,
+    blocks_in,
+    record,
+    split_records,
+    text,
+    trace,
+    write_flock,
+)
 
 
 def shown(reply, panel):
@@ -78,11 +88,11 @@ def test_the_steps_can_be_shown_under_every_tab(name, settings, stride):
         viewer = Viewer(library, Runs(keep_spare=False))
         sides, entity = SideBySide(viewer), "Tower" if name == "swarm" else "Ant1"
         await viewer.show(library.own[0], settings, START)
-        for option, text in {
+        for option, value in {
             "inspect-entity": entity,
             "ask-query": "Fuel" if name == "swarm" else "Tired",
         }.items():
-            await viewer.change(option, text)
+            await viewer.change(option, value)
         tools = [*viewer.tools, "history", "tree"]
         for turn, step in enumerate(range(0, len(viewer.run.recording), stride)):
             await viewer.change("show-tool", tools[turn % len(tools)])
@@ -139,6 +149,23 @@ def test_an_export_holds_only_the_frames_that_were_asked_for_under_each_setting(
     fitting = re.search(r"About --frames (\d+) would fit", refusal)[1]
     assert cli.run([*command, "--frames", fitting]) == 0
     assert f"{fitting} frames under 2 settings" in capsys.readouterr().out
+
+
+def test_check_names_a_relationship_whose_values_it_cannot_hold(tmp_path, capsys):
+    data = write_flock(tmp_path / "flock.trace", 2, 1).read_bytes()
+    (body,) = map(split_records, blocks_in(data))
+    owes = [
+        record(2, "IIQQI", 1, 4 | 32, 21, 1_001, 4, rest=text("Owes")),
+        record(3, "II", 1, 1),
+        record(5, "II", 1, 1),
+        record(6, "IIIQ", 1, 0, 0, 1_000),
+        record(6, "IIIf", 1, 1, 0, 7),
+    ]
+    whole = b"".join([*body[:6], *owes, *body[6:]])
+    (tmp_path / "owing.trace").write_bytes(data[:HEADER_SIZE] + block(whole) + block(b""))
+    for name, is_named in ("flock", False), ("owing", True):
+        assert cli.run(["check", str(tmp_path / f"{name}.trace")]) == 0
+        assert ("The values of Owes are not shown or checked" in capsys.readouterr().err) == is_named
 
 
 def test_a_components_name_stays_text(tmp_path):

@@ -144,6 +144,7 @@ class Ids:
         self.root = Shape([], [], is_sparse=False, is_hidden=False, table=0)
         self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
         self._unreflected: dict[TracedId, None] = {}
+        self._without_values: dict[str, None] = {}
         self._shapes: dict[TableRecord, Shape] = {TableRecord(False, ()): self.root}
         self._kinds: dict[tuple[int, KindSpec], int] = {}
 
@@ -171,6 +172,11 @@ class Ids:
     def without_reflection(self) -> list[str]:
         """The names of the program's components that some entity has, and whose fields are not known."""
         return [*dict.fromkeys(self._registry.kinds[one.id[0]].name for one in self._unreflected if one.id)]
+
+    @property
+    def without_values(self) -> list[str]:
+        """The names of the relationships whose values a sparse set has no room for."""
+        return [*self._without_values]
 
     def traced_id(self, number: int) -> TracedId:
         require(number < len(self.traced), "an id is used before it is declared")
@@ -245,6 +251,8 @@ class Ids:
             check_kind(len(self._registry.kinds), spec)
             self._kinds[key] = len(self._registry.kinds)
             self._declare(spec)
+        if traced.layout.names and not (spec.fields or spec.size):
+            self._without_values[name] = None
         return self._kinds[key], target if is_pair else 0
 
     def _label(self, entity: int) -> str:

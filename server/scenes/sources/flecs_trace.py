@@ -22,7 +22,7 @@ from ..notes import Notes
 from ..run import GrowingRun, Run
 from ..scene import Launcher, Scene
 from ..settings import Parameter, Settings
-from .trace_notes import SUMMARY, trace_notes
+from .trace_notes import SUMMARY, lacking_values, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False),)
 _FILLED_SHARE = (
@@ -85,7 +85,7 @@ class FlecsTrace(Scene):
         try:
             reader = TraceReader(self.path, shows_built_in)
             warning = await asyncio.to_thread(reader.verify)
-            run = TraceRun(self, version, settings, reader, launcher.budget, was_closed=not warning)
+            run = TraceRun(self, version, settings, reader, launcher.budget, warning)
             await run.read_some()
         except EcsError as error:
             self.note_problem(version, error.problem)
@@ -93,7 +93,6 @@ class FlecsTrace(Scene):
         if version == self._version:
             self._opened = reader.file.header, size
         self.declare(version, PARAMETERS)
-        run.warnings = [*filter(None, [warning])]
         return run
 
 
@@ -109,12 +108,13 @@ class TraceRun(GrowingRun):
         settings: Settings,
         reader: TraceReader,
         budget: int,
-        was_closed: bool,
+        warning: str,
     ) -> None:
         super().__init__((scene, version, settings), scene.notes(), Recording(budget))
         self._reader = reader
         self._is_at_end = self._is_filled = False
-        self._was_closed = was_closed  # when the run began, so that there is nothing to wait for
+        self._warning = warning  # that the file has no end mark
+        self._was_closed = not warning  # when the run began, so that there is nothing to wait for
         self._survey: tuple[int, Survey] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
@@ -145,6 +145,8 @@ class TraceRun(GrowingRun):
         self._frames_done = self._reader.frame
         self._is_filled = self._is_filled or self._is_at_end or self._room <= 0
         self.activity = "" if self._is_filled else f"Reading the trace: frame {self._frames_done:,}"
+        valueless = self._reader.without_values
+        self.warnings = [*filter(None, [self._warning, lacking_values(valueless) if valueless else ""])]
         first_frame = next(one.frame for one in self.recording.outline.sections if one.kind == "frame")
         self.notes = self.scene.with_stop(trace_notes(self._reader), SUMMARY, first_frame)
 

@@ -33,12 +33,21 @@ def _literal(text: str) -> str:
     return "`" + " ".join(text.replace("`", "'").split()) + "`"
 
 
+def lacking_values(relationships: list[str]) -> str:
+    return (
+        f"The values of {listed(relationships, 6)} are not shown or checked: "
+        "ecstep holds those of a DontFragment relationship only if it is exclusive."
+    )
+
+
 def trace_notes(reader: TraceReader) -> Notes:
     name, parts = reader.file.path.name, [f"{SUMMARY} It ran on flecs {reader.file.flecs_version}."]
     if warning := reader.warning:
         parts[0] += f" **The file{warning.removeprefix(name)}** New frames appear as they are written."
     if folded := reader.folded:
         parts.append(_FOLDED.format(count=folded))
+    if valueless := reader.without_values:
+        parts.append(lacking_values([*map(_literal, valueless)]))
     if unnamed := reader.without_reflection:
         parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
     return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED]))
