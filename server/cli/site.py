@@ -50,7 +50,7 @@ def run(options: argparse.Namespace) -> int:
                 tell_what_is_left_out(library.course, [options.folder])
             with progress_line() as tell:
                 site = build_site(library, options.time_limit, tell)
-        write_site(output, site.files)
+        site.remarks += write_site(output, site.files)
     except Problem as problem:
         complain(str(problem))
         return CANNOT_RUN

@@ -12,7 +12,7 @@ from .pages import module_file, sandbox_page
 # Those of the server, the lab and an export, and those that are published in another form.
 _LEFT_OUT = re.compile(
     r"(socket|address|guest|owner|share|refusal)\.js|lab|offline/|__|vendor/(hx-ws|.*\.txt)"
-    r"|site/(precompile|sandbox|service-worker)"
+    r"|site/(precompile|rehearse|sandbox|service-worker)"
 )
 _PYODIDE_NOTICE = (
     "Pyodide is under the Mozilla Public License 2.0, and its source is at github.com/pyodide/pyodide.\n"

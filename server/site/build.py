@@ -14,7 +14,6 @@ from typing import Any
 import msgspec
 
 from ..problems import Problem
-from ..runner import protocol
 from ..runner.runs import Runs
 from ..scenes.scene import Scene
 from ..scenes.sources import PythonScene
@@ -22,12 +21,14 @@ from ..views.static_files import FOLDER
 from .assets import licences, page_assets
 from .browser.library import SiteLibrary, declared_as_utf8
 from .browser.page import Page
+from .browser.rehearsal import why_not_repeated
 from .browser.runs import InlineRuns
-from .bundles import Files, bundles_of
-from .course_files import needs_of
+from .bundles import Bundles, Files, bundles_of, unpacked
+from .course_files import CourseFiles, course_files
 from .downloads import download_all
 from .pages import Pages
 from .preview import Preview, preview_of
+from .rehearsing import failures_on_site
 
 # Of a course's recordings and worlds together. The others are downloaded when they are opened.
 MOST_BYTES_AT_FIRST = 500_000
@@ -45,15 +46,6 @@ class Site:
 def _digest(files: Files) -> str:
     digests = [(name, sha256(files[name]).digest()) for name in sorted(files)]
     return sha256(repr(digests).encode()).hexdigest()[:12]
-
-
-class _SilentRuns(Runs):
-    """What the scenes print would bury the command's own warnings."""
-
-    async def _load(
-        self, scene: Scene, silent: bool, first: protocol.WorkerLink | None = None
-    ) -> tuple[protocol.WorkerLink, protocol.Loaded]:
-        return await super()._load(scene, silent=True, first=first)
 
 
 class _Builder:
@@ -74,33 +66,46 @@ class _Builder:
                 entry["version"] = _digest({"": entry["text"].encode()})
                 entry["isForEditing"] = scene.looks_like_exercise or scene is self.library.blank
 
-    def course_files(self) -> Files:
-        if not (course := self.library.course):
-            return {}
-        folder, files, room = course.folders[0], Files(), MOST_BYTES_AT_FIRST
-        own = [course.file_of(scene) for scene in course.scenes]
-        needs = needs_of(course.scenes, folder, own)
-        for scene, file in zip(course.scenes, own, strict=True):
-            files[file.name] = content = file.read_bytes()
-            if isinstance(scene, PythonScene):
+    def bundled(self, course: CourseFiles) -> Files:
+        """Of a large recording or world that no scene reads, the first download has only the beginning."""
+        files, room = dict(course.contents), MOST_BYTES_AT_FIRST
+        for scene, file in course.scene_files.items():
+            if isinstance(scene, PythonScene) or file in course.used:
                 continue
+            content = files[file.name]
             if len(content) > room:
                 name = self.scenes[scene.name]["download"] = f"course/{len(self.on_demand)}.bin"
                 self.on_demand[name] = gzip.compress(content, 6, mtime=0)
                 files[file.name] = content[:_HEAD_BYTES]
             room = max(0, room - len(content))
-        others = {file.relative_to(folder).as_posix(): file.read_bytes() for file in needs.files}
-        if others:
-            self.site.remarks.append(f"note: also published, as a scene uses them: {', '.join(others)}.")
-        self.site.remarks += needs.warnings
-        return files | others
+        return files
+
+    async def rehearse(self, course: CourseFiles, bundles: Bundles) -> None:
+        """Raises a Problem if a scene works here, and would fail on the site."""
+        if not course.feats:
+            return
+        self.tell("Trying the course in the site's engine")
+        files = unpacked(bundles.runtime) | unpacked(bundles.app)
+        failures = await asyncio.to_thread(failures_on_site, files, course.feats, self.time_limit)
+        if failures is None:
+            self.site.remarks.append(
+                "warning: Node.js could not run the site's engine, so no scene was tried in it."
+            )
+            runs = Runs(self.time_limit, keep_spare=False, is_silent=True)
+            try:
+                failures = [
+                    await why_not_repeated(runs, self.library.find(one.scene), one) for one in course.feats
+                ]
+            finally:
+                await runs.close()
+        course.require_none(failures)
 
     async def render_previews(self) -> None:
         """A course's scenes run in processes, as anywhere else. The built-in ones need none."""
         for number, scene in enumerate(self.library.published):
             self.tell(f"Drawing the first steps of {scene.name}")
             runs = (
-                _SilentRuns(self.time_limit, keep_spare=False)
+                Runs(self.time_limit, keep_spare=False, is_silent=True)
                 if scene.is_in_course
                 else InlineRuns(self.library, Page(), 60)
             )
@@ -118,10 +123,13 @@ class _Builder:
     async def build(self) -> Site:
         downloads = download_all(self.tell)
         self.describe_scenes()
-        bundling = asyncio.create_task(asyncio.to_thread(bundles_of, downloads, self.course_files()))
-        await self.render_previews()
-        self.tell("Compiling the engine")
-        bundles = await bundling
+        course = await course_files(self.library.course, self.time_limit, self.tell)
+        self.site.remarks += course.remarks
+        bundling = asyncio.create_task(asyncio.to_thread(bundles_of, downloads, self.bundled(course)))
+        with course.alone():
+            await self.render_previews()
+            self.tell("Compiling the engine")
+            await self.rehearse(course, bundles := await bundling)
         self.site.remarks += filter(None, [bundles.remark])
         runtime = f"runtime-{_digest({'': bundles.runtime})}.bin"
         settings = {

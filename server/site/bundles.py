@@ -13,6 +13,7 @@ import subprocess
 import tarfile
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import sha256
 from importlib.resources import files as folder_of
 from io import BytesIO
@@ -79,6 +80,12 @@ def packed(files: Files, level: int = 6) -> bytes:
     return gzip.compress(whole, level, mtime=0)
 
 
+def unpacked(bundle: bytes) -> Files:
+    whole = BytesIO(gzip.decompress(bundle))
+    index = json.loads(whole.read(*struct.unpack("<I", whole.read(4))))
+    return {name: whole.read(size) for name, size in index}
+
+
 def _runtime_files(downloads: Mapping[Package, bytes]) -> Files:
     pyodide = untarred(downloads[PYODIDE])
     files = {f"pyodide/{name}": pyodide[name] for name in _OF_PYODIDE}
@@ -100,13 +107,20 @@ def _own_files() -> Iterator[tuple[str, Path]]:
                 yield f"{SITE_PACKAGES}/ecstep/{prefix}{name.as_posix()}", file
 
 
-def _compile(node: str, files: Files) -> bytes:
+@contextmanager
+def folder_for_node(files: Files, script: str) -> Iterator[Path]:
+    """Where that script of static/site/ can start a Python that has these files."""
     with TemporaryDirectory() as folder:
         for name in _OF_PYODIDE:
             Path(folder, name).write_bytes(files[f"pyodide/{name}"])
         shutil.copy(FOLDER / "site" / "python.js", Path(folder, "python.mjs"))
-        shutil.copy(FOLDER / "site" / "precompile.mjs", folder)
+        shutil.copy(FOLDER / "site" / script, folder)
         Path(folder, "files.bin").write_bytes(packed(files, level=1))
+        yield Path(folder)
+
+
+def _compile(node: str, files: Files) -> bytes:
+    with folder_for_node(files, "precompile.mjs") as folder:
         subprocess.run(
             [node, "precompile.mjs"], cwd=folder, capture_output=True, check=True, timeout=_NODE_SECONDS
         )

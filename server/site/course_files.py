@@ -1,71 +1,132 @@
-"""Which files of a course's folder are published: its scenes, and what those import or name."""
+"""Which files of a course's folder are published: its scenes, and what those use when they run."""
 
-import ast
-import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
+from ..problems import Problem
+from ..scenes.course import Course
 from ..scenes.scene import Scene
 from ..scenes.sources import PythonScene
-from .packages import WHEELS
-
-_AVAILABLE = {"ecstep", *sys.stdlib_module_names, *(wheel.name.removesuffix("-py") for wheel in WHEELS)}
-_LONGEST_NAME = 200
-
-
-class Needs(NamedTuple):
-    files: list[Path]  # beside the scenes themselves
-    warnings: list[str]
+from .browser.rehearsal import Feat
+from .bundles import Files
+from .named_files import named_by, named_by_check
+from .usage import MOST_RUNS, usage_of
 
 
-def _nodes(file: Path) -> Iterator[ast.AST]:
-    with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):  # its page says so
-        yield from ast.walk(ast.parse(file.read_bytes()))
+def is_private(name: Path) -> bool:
+    """`name` is a path within the course's folder."""
+    is_solution = any(folder.casefold() == "solutions" for folder in name.parent.parts)
+    return is_solution or any(part.startswith(".") for part in name.parts)
 
 
-def _imports(node: ast.AST, file: Path, folder: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each as the folder in which it is looked for, and the parts of its name."""
-    if isinstance(node, ast.Import):
-        yield from ((folder, one.name.split(".")) for one in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        start = file.parents[min(node.level, len(file.parents)) - 1] if node.level else folder
-        module = node.module.split(".") if node.module else []
-        yield from ((start, [*module, one.name]) for one in node.names)
+@dataclass
+class CourseFiles:
+    folder: Path = field(default_factory=Path)
+    scene_files: dict[Scene, Path] = field(default_factory=dict)
+    used: set[Path] = field(default_factory=set)  # and published
+    withheld: dict[Scene, set[Path]] = field(default_factory=dict)  # used, but private
+    contents: Files = field(default_factory=dict)
+    feats: list[Feat] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def is_private(self, file: Path) -> bool:
+        """A link is as private as its target."""
+        places = (place for place in (file, file.resolve()) if place.is_relative_to(self.folder))
+        return any(is_private(place.relative_to(self.folder)) for place in places)
+
+    def name_of(self, file: Path) -> str:
+        return file.relative_to(self.folder).as_posix()
+
+    def listed(self, files: Iterable[Path]) -> str:
+        return ", ".join(sorted(map(self.name_of, files)))
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Meanwhile the scenes find only the published files, so that no preview shows any other."""
+        with TemporaryDirectory(ignore_cleanup_errors=True) as copy:
+            for name, content in self.contents.items():
+                Path(copy, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(copy, name).write_bytes(content)
+            for scene in self.scene_files:
+                scene.folder = Path(copy)
+            yield
+
+    def require_none(self, failures: list[str]) -> None:
+        """There is one for each feat, and it is empty if the site can do that too."""
+        lines: dict[str, str] = {}
+        scenes = {scene.name: scene for scene in self.scene_files}
+        for feat, failure in zip(self.feats, failures, strict=False):
+            if failure and feat.scene not in lines:
+                scene = scenes[feat.scene]
+                settings = ", ".join(f"{name}={value}" for name, value in feat.settings.items())
+                under = f" with {settings}" if settings else ""
+                line = f"{self.scene_files[scene].name}{under}: {failure.splitlines()[0]}"
+                if withheld := self.withheld[scene]:
+                    line += f"\n    It uses what is never published: {self.listed(withheld)}."
+                lines[feat.scene] = line
+        if lines:
+            raise Problem(
+                "Nothing was written, since these scenes run here but would fail on the site:\n"
+                + "".join(f"  {line}\n" for line in lines.values())
+                + "On a site a scene starts in the course's folder, and has only the files published from "
+                "there, numpy, msgspec, and the standard library without its network, threads and processes. "
+                "To hold a scene back, put _ in front of its name."
+            )
 
 
-def _modules(start: Path, parts: list[str]) -> list[Path]:
-    packages = [start.joinpath(*parts[: n + 1]) for n in range(len(parts))]
-    files = (file for one in packages for file in (one / "__init__.py", one.with_name(f"{one.name}.py")))
-    return [file for file in files if file.is_file()]
+async def course_files(course: Course | None, time_limit: float, tell: Callable[[str], None]) -> CourseFiles:
+    if course is None:
+        return CourseFiles()
+    folder = course.folders[0].resolve()
+    own = {scene: folder / course.file_of(scene).name for scene in course.scenes}
+    files, named = CourseFiles(folder, own), set[Path]()
+    if links := [file for file in own.values() if files.is_private(file)]:
+        raise Problem(
+            f"These are links to files that are never published: {files.listed(links)}. "
+            "Put _ in front of their names, or copy the files."
+        )
+    for scene, file in own.items():
+        if isinstance(scene, PythonScene):
+            tell(f"Finding the files that {file.name} uses")
+            named |= await _take_in(files, scene, time_limit)
+    published = {*own.values(), *files.used}
+    files.contents = {files.name_of(file): file.read_bytes() for file in published}
+    if others := published - set(own.values()):
+        files.remarks.append(f"note: also published, as a scene uses them: {files.listed(others)}.")
+    if unused := [file for file in named - published if not files.is_private(file)]:
+        files.remarks.append(
+            f"note: named in the code but used by no run, and so not published: {files.listed(unused)}. "
+            "If a scene needs one later, import or read it at the top of its file."
+        )
+    return files
 
 
-def _data_file(node: ast.AST, folder: Path) -> Path | None:
-    """A string that is the whole name of a file in the folder, such as "levels/first.csv"."""
-    if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
-        return None
-    path = Path(node.value[:_LONGEST_NAME])
-    if path.anchor or path.suffix == ".py" or any(part.startswith(".") for part in path.parts):
-        return None
-    with suppress(OSError):
-        return folder / path if (folder / path).is_file() else None
-    return None
-
-
-def needs_of(scenes: list[Scene], folder: Path, own_files: list[Path]) -> Needs:
-    """`own_files` are the scenes' places in the folder. No file is run to find the rest."""
-    pending = [file for scene, file in zip(scenes, own_files, strict=True) if isinstance(scene, PythonScene)]
-    found, warnings = dict.fromkeys(own_files), []
-    while pending:
-        file = pending.pop()
-        for node in _nodes(file):
-            if data := _data_file(node, folder):
-                found[data] = None
-            for start, parts in _imports(node, file, folder):
-                modules = [one for one in _modules(start, parts) if one.is_relative_to(folder)]
-                if not modules and start == folder and parts[0] not in _AVAILABLE:
-                    warnings.append(f"warning: {file.name} imports {parts[0]}, which a site does not have.")
-                pending += [one for one in modules if one not in found]
-                found |= dict.fromkeys(modules)
-    return Needs(sorted(found.keys() - own_files), list(dict.fromkeys(warnings)))
+async def _take_in(files: CourseFiles, scene: Scene, time_limit: float) -> set[Path]:
+    """Return the files that its code names."""
+    folder, file = files.folder, files.scene_files[scene]
+    usage = await usage_of(scene, folder, time_limit)
+    inside = (one for one in usage.files if one.is_relative_to(folder) and "__pycache__" not in one.parts)
+    # An unsolved exercise ends its check early, so no run shows all that the check will use.
+    used = {*inside, *named_by_check(file, folder)}
+    files.withheld[scene] = withheld = set(filter(files.is_private, used))
+    files.used |= used - withheld
+    files.feats += usage.feats
+    named = named_by(file, folder)
+    warnings = [
+        f"{importer.name} imports {package}, which a site does not have."
+        for importer, package in named.missing
+        if not any(package in (one.stem, *one.parent.relative_to(folder).parts) for one in used)
+    ]
+    if withheld:
+        warnings.append(f"{file.name} must do without what is never published: {files.listed(withheld)}.")
+    if usage.failure:
+        warnings.append(f"{file.name} stops with an error: {usage.failure.splitlines()[0]}")
+    if usage.is_cut_short:
+        warnings.append(
+            f"{file.name} was run under only {MOST_RUNS} of its settings, so a file may be missing."
+        )
+    files.remarks += [f"warning: {warning}" for warning in dict.fromkeys(warnings)]
+    return named.files

@@ -1,16 +1,18 @@
 """The parts of `ecstep site` that need no runtime. Stand-ins take the place of npm."""
 
+import errno
 import os
 import subprocess
 import sys
 from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ecstep.server.problems import Problem
-from ecstep.server.scenes.library import Library
-from ecstep.server.site import bundles, downloads
-from ecstep.server.site.course_files import needs_of
+from ecstep.server.site import bundles, downloads, output
 from ecstep.server.site.output import LIST, write_site
 from ecstep.server.site.packages import NpmPackage
 from support.server import ecstep
@@ -75,9 +77,25 @@ def test_the_main_command_imports_none_of_it():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def contents(folder):
+    return {
+        one.relative_to(folder).as_posix(): one.is_file() and one.read_bytes() for one in folder.rglob("*")
+    }
+
+
+def version(number):
+    names = (
+        "index.html",
+        f"assets-{number}/site/a.js",
+        f"runtime-{number}.bin",
+        f"scene/{number}/index.html",
+    )
+    return dict.fromkeys(names, b"%d" % number)
+
+
 def test_a_site_replaces_the_last_one_and_no_other_file(tmp_path):
     folder = tmp_path / "site"
-    write_site(folder, {"index.html": b"1", "assets-1/site/a.js": b"1"})
+    write_site(folder, {"index.html": b"1", "scene/old/index.html": b"1"})
     (folder / "CNAME").write_text("mine")
     (tmp_path / "outside").write_text("mine")
     (folder / LIST).write_text(f"{(folder / LIST).read_text()}\n../outside\n{tmp_path / 'outside'}")
@@ -88,26 +106,38 @@ def test_a_site_replaces_the_last_one_and_no_other_file(tmp_path):
     assert [file.read_text() for file in (folder / "index.html", tmp_path / "outside")] == ["2", "mine"]
 
 
-def test_a_scene_brings_what_it_imports_and_names(tmp_path):
-    files = {
-        "a.py": "import scipy, math\ndef scene(world):\n    from kit import gear\n"
-        "    open('data/map.csv'), 'answers.py', '../outside.txt', '.env', 'see grades.csv', '\\0', ''",
-        "kit/__init__.py": "",
-        "kit/gear.py": "from . import cogs\nfrom ... import far",
-        "kit/cogs.py": "def broken(",
-        "kit/unused.py": "",
-        "data/map.csv": "",
-        "answers.py": "",
-        "grades.csv": "",
-        ".env": "",
-        "../outside.txt": "",
-        "../far.py": "",
-    }
-    folder = tmp_path / "course"
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    needs = needs_of(Library(folder).own, folder, [folder / "a.py"])
-    names = [file.relative_to(folder).as_posix() for file in needs.files]
-    assert names == ["data/map.csv", "kit/__init__.py", "kit/cogs.py", "kit/gear.py"]
-    assert needs.warnings == ["warning: a.py imports scipy, which a site does not have."]
+def test_what_earlier_pages_load_stays_for_a_day_after_they_are_replaced(tmp_path, monkeypatch):
+    def versions_after(number, hours):
+        monkeypatch.setattr(output, "time", SimpleNamespace(time=lambda: 1e9 + hours * 3600))
+        write_site(tmp_path, version(number))
+        assert [page.name for page in tmp_path.glob("scene/*")] == [str(number)]
+        kept = [n for n in range(9) if (tmp_path / f"assets-{n}/site/a.js").exists()]
+        assert kept == [n for n in range(9) if (tmp_path / f"runtime-{n}.bin").exists()]
+        return kept
+
+    builds = [(1, 0), (2, 100), (3, 100.1), (1, 101), (4, 124.05), (4, 200)]
+    expected = [[1], [1, 2], [1, 2, 3], [1, 2, 3], [1, 2, 3, 4], [4]]
+    assert [versions_after(*build) for build in builds] == expected
+
+
+def test_an_earlier_version_that_gave_a_solution_away_is_not_kept(tmp_path):
+    write_site(tmp_path, version(1) | {"assets-1/app.bin": bundles.packed({"course/solutions/hw.py": b""})})
+    write_site(tmp_path, version(2))
+    assert [one.name for one in tmp_path.glob("assets-*")] == ["assets-2"]
+
+
+@pytest.mark.parametrize("method", ["write_bytes", "replace"])
+@pytest.mark.parametrize("failing_call", [2, 3, 4])
+def test_a_rebuild_that_fails_leaves_the_old_site_as_it_was(tmp_path, monkeypatch, method, failing_call):
+    write_site(tmp_path, version(1))
+    before, real, calls = contents(tmp_path), getattr(Path, method), count(1)
+
+    def until_the_disk_is_full(path, argument):
+        if path.name.startswith("new-") and next(calls) == failing_call:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(path, argument)
+
+    monkeypatch.setattr(Path, method, until_the_disk_is_full)
+    with pytest.raises(OSError, match="No space"):
+        write_site(tmp_path, version(2))
+    assert contents(tmp_path) == before

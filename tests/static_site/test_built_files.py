@@ -8,11 +8,10 @@ import gzip
 import json
 import os
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
-from ecstep.server.site.bundles import SITE_PACKAGES, packed
+from ecstep.server.site.bundles import SITE_PACKAGES, packed, unpacked
 
 TESTS = Path(__file__).parents[1]
 DRIVER = """
@@ -24,16 +23,14 @@ python.pyimport("support.conformance_on_32_bits").main(Number(process.argv[2]));
 """
 
 
-def unpacked(file):
-    data = gzip.decompress(file.read_bytes())
-    offset = 4 + struct.unpack_from("<I", data)[0]
-    return {name: data[offset : (offset := offset + size)] for name, size in json.loads(data[4:offset])}
+def bundled(site):
+    (runtime,), (assets,) = site.folder.glob("runtime-*"), site.folder.glob("assets-*")
+    return unpacked(runtime.read_bytes()) | unpacked((assets / "app.bin").read_bytes())
 
 
 def test_the_conformance_cases_give_flecs_results_on_both_paths(site, tmp_path):
     full = os.environ.get("ECSTEP_CASES")
-    (runtime,), (assets,) = site.folder.glob("runtime-*"), site.folder.glob("assets-*")
-    files = unpacked(runtime) | unpacked(assets / "app.bin")
+    (assets,), files = site.folder.glob("assets-*"), bundled(site)
     for name in ("__init__", "conformance", "conformance_on_32_bits", "storage"):
         files[f"{SITE_PACKAGES}/support/{name}.py"] = (TESTS / "support" / f"{name}.py").read_bytes()
     for file in Path(full or TESTS / "engine" / "cases").rglob("*.jsonl*"):
@@ -51,8 +48,7 @@ def test_the_conformance_cases_give_flecs_results_on_both_paths(site, tmp_path):
 
 
 def test_only_what_the_scenes_use_is_published(site):
-    (assets,) = site.folder.glob("assets-*")
-    course = {name for name in unpacked(assets / "app.bin") if name.startswith("course/")}
+    course = {name for name in bundled(site) if name.startswith("course/")}
     assert course == {
         f"course/{name}"
         for name in ("1 fleet #1.py", "2-harbour.json", "4-broken.py", "names.txt", "shipyard.py")

@@ -35,7 +35,7 @@ def _sleep(seconds: float) -> None:
         pass
 
 
-def _adapt_python() -> None:
+def adapt_python() -> None:
     vars(time)["thread_time"] = time.monotonic  # this Python lacks it, and has only one thread
     vars(time)["sleep"] = _sleep  # Pyodide's would let other runs go on in the middle of this one
     vars(os)["_exit"] = sys.exit  # it would end all runs
@@ -46,7 +46,7 @@ class Engine:
         self, post: Callable[[str], None], memory_in_use: Callable[[], int], time_limit: float, absent: str
     ) -> None:
         """`post` sends JSON to the page. `absent` is a JSON list of the scenes whose files come later."""
-        _adapt_python()
+        adapt_python()
         COMPILED_TEMPLATES.mkdir(exist_ok=True)
         keep_compiled_templates(str(COMPILED_TEMPLATES))
         listen_for_ticks()

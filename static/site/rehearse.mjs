@@ -1,0 +1,27 @@
+// Node.js runs this in a folder that server/site/rehearsing.py has filled. It is no part of a site.
+
+import { appendFileSync, readFileSync } from "node:fs";
+import { loadPyodide } from "./pyodide.mjs";
+import { startPython, unpack } from "./python.mjs";
+
+const TICK_MS = 50;
+const SIGINT = 2;
+
+const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), { indexURL: "./" });
+const { rehearse } = python.pyimport("ecstep.server.site.browser.rehearsal");
+let due = Number.POSITIVE_INFINITY; // no signal may come before Python listens for it
+python.setInterruptBuffer({
+  get 0() {
+    if (performance.now() < due) return 0;
+    due = performance.now() + TICK_MS;
+    return SIGINT;
+  },
+  set 0(_) {},
+});
+function tell(line) {
+  appendFileSync("results", `${line}\n`);
+  due = 0;
+}
+const memoryInUse = () => python._module.HEAP8.length;
+await rehearse(readFileSync("feats.json", "utf8"), Number(process.argv[2]), memoryInUse, tell);
+process.exit(0);
