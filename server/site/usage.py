@@ -75,6 +75,11 @@ def _texts(settings: Settings) -> dict[str, str]:
     return {parameter.name: as_text(value) for parameter, value in pairs if value != parameter.default}
 
 
+def _files_of(scene: Scene) -> set[Path]:
+    """Without `..`, which would make a file outside the course look like one within it."""
+    return {Path(normpath(path)) for path in scene.files.paths if path.is_file()}
+
+
 async def _play(runs: Runs, scene: Scene, texts: dict[str, str]) -> Run | None:
     """None if the scene cannot be loaded."""
     try:
@@ -110,7 +115,7 @@ async def usage_of(scene: Scene, folder: Path, time_limit: float) -> Usage:
             )  # it may need the current folder
         if run and run.frames_done >= 0:
             usage.feats.append(Feat(scene.name, texts, run.frames_done, has_verdict(run)))
-        usage.files = {Path(normpath(path)) for path in as_on_site.files.paths if path.is_file()}
+        usage.files = _files_of(as_on_site)
         return run
 
     try:

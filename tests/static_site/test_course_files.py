@@ -56,7 +56,7 @@ EXERCISE = Exercise("Add a ship.", check)
 WITH_FALLBACK = """\
 def scene(world):
     try:
-        open(".env").read()
+        open(__file__.removesuffix("a.py") + ".env").read()
         import solutions.hw
         raise ValueError("the answer")
     except (ImportError, OSError):
@@ -89,7 +89,7 @@ def test_a_scene_brings_what_it_uses_under_its_settings_and_nothing_else(tmp_pat
     assert sorted(files.contents) == sorted(["a.py", "b.py", *used])
     assert "warning: a.py imports scipy, which a site does not have." in files.remarks
     assert files.remarks[-2] == f"note: also published, as a scene uses them: {', '.join(sorted(used))}."
-    assert "so not published: answers.py, grades.csv. " in files.remarks[-1]
+    assert "so not published: answers.py, grades.csv, log.txt. " in files.remarks[-1]
 
 
 def test_private_files_are_neither_published_nor_seen_by_a_preview(tmp_path):
@@ -121,11 +121,11 @@ def test_a_link_does_not_lead_out_of_solutions(tmp_path):
         files_of(tmp_path)
 
 
-def test_a_scene_that_would_fail_only_on_the_site_stops_the_build(site, tmp_path, monkeypatch):
+def test_a_scene_that_would_fail_only_on_the_site_stops_the_build(site, tmp_path):
     bodies = {
         "data": "[open(file).read() for file in Path(__file__).parent.glob('levels/*')][0]",
         "broken": "1 / 0",
-        "current": "open('course/levels/first.csv')",
+        "outside": f"open({__file__!r})",
         "package": "flag and __import__('pytest')",
         "solution": "import solutions.hw",
         "thread": "import threading; threading.Thread(target=int).start()",
@@ -133,7 +133,6 @@ def test_a_scene_that_would_fail_only_on_the_site_stops_the_build(site, tmp_path
     top = "from pathlib import Path\ndef scene(world, flag=False):\n    "
     texts = {f"{name}.py": top + body for name, body in bodies.items()}
     texts["check.py"] = EXERCISE.replace("def check(world):", "def check(world):\n    import pytest")
-    monkeypatch.chdir(tmp_path)
     others = dict.fromkeys(["levels/first.csv", "solutions/hw.py", "expected.txt"], "")
     files = files_of(write_files(tmp_path / "course", texts | others))
     engine = {}
@@ -144,7 +143,7 @@ def test_a_scene_that_would_fail_only_on_the_site_stops_the_build(site, tmp_path
         files.require_none(failures_on_site(engine | course, files.feats, 60))
     assert [line.strip().split(": ")[0:3:2] for line in str(refusal.value).splitlines()[1:-1]] == [
         ["check.py", "ModuleNotFoundError"],
-        ["current.py", "FileNotFoundError"],
+        ["outside.py", "FileNotFoundError"],
         ["package.py with flag=true", "ModuleNotFoundError"],
         ["solution.py", "ModuleNotFoundError"],
         ["It uses what is never published"],
