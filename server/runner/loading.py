@@ -111,7 +111,7 @@ def _type_of(declared: inspect.Parameter, namespace: dict[str, Any]) -> Any:
     if isinstance(hint, str):
         try:
             hint = eval(hint, namespace)  # under `from __future__ import annotations`
-        except NameError:
+        except (NameError, AttributeError):
             hint = declared.empty
     return type(declared.default) if hint is declared.empty or isinstance(hint, ForwardRef) else hint
 
