@@ -91,7 +91,7 @@ class Page:
 @dataclass
 class Round:
     votes: dict = field(default_factory=dict)
-    is_open: bool = True
+    is_open: bool = False  # until the room is at its question
     is_stale: bool = False  # it ended before a restart
 
 
