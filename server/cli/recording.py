@@ -23,6 +23,7 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, F
     try:
         run = await runs.open(options.scene, dict(options.set), 0)
         span = span_of(run, options.first_frame, frames_of(options))
+        run.end_at(span.last)
         while not run.has_run(min(span.last, DEFAULT_FRAMES)):
             await run.advance(min(span.last, DEFAULT_FRAMES), keep_from=span.first)
         if not len(run.recording):

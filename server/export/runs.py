@@ -120,6 +120,7 @@ async def _start(runs: Runs, scene: Scene, texts: Mapping[str, str]) -> Run:
 
 async def _finish(run: Run, span: FrameSpan) -> Run:
     try:
+        run.end_at(span.last)
         await span.skip_to_start(run)
         while not run.has_run(span.last) and _fits(run, span):
             await run.advance(span.last, keep_from=span.first)

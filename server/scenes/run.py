@@ -80,6 +80,9 @@ class Run:
         sections = self.recording.outline.sections
         return [one.frame for one in sections if one.kind == "frame" and one.frame >= first][:count]
 
+    def end_at(self, frame: int) -> None:
+        """Learn that nobody will ask for a later frame, which matters to a run that reads ahead."""
+
     def unknown_sparse_id(self) -> str:
         """Name a typo in dont_fragment. The engine cannot, since a name may be declared later."""
         registry = self.recording.catalog.registry

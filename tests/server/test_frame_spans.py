@@ -8,6 +8,7 @@ import pytest
 from ecstep.flecs.trace.reader import TraceReader
 from ecstep.server import cli
 from ecstep.server.cli import check
+from ecstep.server.scenes.sources import flecs_trace
 from support.server import write_scene
 from support.traces import HEADER_SIZE, block, blocks_in, recorded, split_records, trace, write_flock
 
@@ -109,6 +110,14 @@ def test_earlier_frames_do_not_use_up_what_check_may_hold(run, tmp_path, monkeyp
     assert code == 2 and "of 120 frames were checked" in error
     code, output, _ = run("check", path, "--first-frame", 111)
     assert code == 0 and output.endswith("in 10 frames.\n")
+
+
+def test_later_frames_of_a_trace_are_not_read(run, monkeypatch):
+    read, next_frame = [], TraceReader.next_frame
+    monkeypatch.setattr(flecs_trace, "_SECONDS_AT_ONCE", -1)
+    monkeypatch.setattr(TraceReader, "next_frame", lambda one: read.append(one.frame + 1) or next_frame(one))
+    assert run("check", trace("colony"), "--frames", 2)[1].endswith("in 2 frames.\n")
+    assert read == [1, 2]
 
 
 def after_verifying(monkeypatch, change):

@@ -20,7 +20,7 @@ from ecstep.recording.recording import Recording
 from ...problems import BrokenScene, Problem
 from ..notes import Notes
 from ..run import GrowingRun, Run
-from ..scene import Launcher, Scene
+from ..scene import ALL_FRAMES, Launcher, Scene
 from ..settings import Parameter, Settings
 from .trace_notes import SUMMARY, lacking_values, trace_notes
 
@@ -113,6 +113,7 @@ class TraceRun(GrowingRun):
         super().__init__((scene, version, settings), scene.notes(), Recording(budget))
         self._reader = reader
         self._is_at_end = self._is_filled = False
+        self._last_wanted = ALL_FRAMES
         self._warning = warning  # that the file has no end mark
         self._was_closed = not warning  # when the run began, so that there is nothing to wait for
         self._survey: tuple[int, Survey] | None = None
@@ -131,6 +132,9 @@ class TraceRun(GrowingRun):
             return [*islice((frame for frame in self._reader.frame_numbers() if frame >= first), count)]
         except EcsError as error:
             raise Problem(error.problem) from None
+
+    def end_at(self, frame: int) -> None:
+        self._last_wanted = frame
 
     @property
     def _room(self) -> float:
@@ -152,7 +156,7 @@ class TraceRun(GrowingRun):
 
     def _read(self, room: float, last_frame: int | None) -> tuple[list[ev.Event], bool]:
         events, deadline = [], time.monotonic() + _SECONDS_AT_ONCE
-        while frame := self._reader.next_frame():
+        while self._reader.frame < self._last_wanted and (frame := self._reader.next_frame()):
             events += frame
             room -= bytes_of(frame)
             if room <= 0 or time.monotonic() > deadline or self._reader.frame >= (last_frame or 2**31):
