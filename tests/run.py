@@ -35,7 +35,7 @@ def chromium_starts():
 
 
 def install_browsers():
-    """Chromium is required. Without Firefox, its tests are skipped, except in CI."""
+    """Chromium is required. Without Firefox or WebKit, their tests are skipped, except in CI."""
     if not (os.environ.get("ECSTEP_CHROMIUM") or shutil.which("chromium-headless-shell")):
         install_debian_package("chromium-headless-shell") or install_debian_package("chromium")
     if not chromium_starts() and not (
@@ -47,6 +47,9 @@ def install_browsers():
         )
     if not (os.environ.get("ECSTEP_FIREFOX") or shutil.which("firefox-esr") or shutil.which("firefox")):
         install_debian_package("firefox-esr")
+    for program, package in (("WebKitWebDriver", "webkit2gtk-driver"), ("Xvfb", "xvfb")):
+        if not shutil.which(program):
+            install_debian_package(package)
 
 
 def lint():

@@ -3,7 +3,7 @@
 // It imports nothing, since the worker gets it as text. Node.js runs it too, while a site is built.
 
 export async function unpack(packed) {
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const stream = new Response(packed).body.pipeThrough(new DecompressionStream("gzip"));
   const buffer = await new Response(stream).arrayBuffer();
   let offset = 4 + new DataView(buffer).getUint32(0, true);
   const files = new Map();

@@ -3,7 +3,8 @@
 const TICK_MS = 50;
 const SIGINT = 2;
 
-const moduleOf = (source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+// WebKit reads no Blob in a worker that has no origin.
+const moduleOf = (source) => import(`data:text/javascript,${encodeURIComponent(source)}`);
 
 async function loadPython({ python, runtime, app }) {
   // With stack switching, Chromium loses the whole tab when Python fails fatally. The engine needs none.
@@ -12,7 +13,9 @@ async function loadPython({ python, runtime, app }) {
   const { unpack, startPython } = await moduleOf(python);
   const files = new Map((await Promise.all([runtime, app].map(unpack))).flatMap((some) => [...some]));
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
-    ["pyodide.mjs", "pyodide.asm.mjs"].map((name) => moduleOf(files.get(`pyodide/${name}`))),
+    ["pyodide.mjs", "pyodide.asm.mjs"].map((name) =>
+      moduleOf(new TextDecoder().decode(files.get(`pyodide/${name}`))),
+    ),
   );
   const realFetch = fetch;
   const headers = { "Content-Type": "application/wasm" };
