@@ -23,7 +23,7 @@ from .browser.library import SiteLibrary, declared_as_utf8
 from .browser.page import Page
 from .browser.rehearsal import why_not_repeated
 from .browser.runs import InlineRuns
-from .bundles import Bundles, Files, bundles_of, unpacked
+from .bundles import Bundles, Files, bundles_of, unpacked, zipped
 from .course_files import CourseFiles, course_files
 from .downloads import download_all
 from .pages import Pages
@@ -100,6 +100,16 @@ class _Builder:
                 await runs.close()
         course.require_none(failures)
 
+    def offer_as_archive(self, bundled: Files) -> None:
+        """A student who downloads their code needs its helpers and data, to run it with `ecstep`."""
+        if not (scenes := [scene for scene in self.library.own if isinstance(scene, PythonScene)]):
+            return
+        cut_short = {entry["file"] for entry in self.scenes.values() if "download" in entry}
+        whole = {f"course/{name}": content for name, content in bundled.items() if name not in cut_short}
+        self.on_demand["course.zip"] = zipped(whole)
+        for scene in (*scenes, self.library.blank):
+            self.scenes[scene.name]["hasCourseFiles"] = True
+
     async def render_previews(self) -> None:
         """A course's scenes run in processes, as anywhere else. The built-in ones need none."""
         for number, scene in enumerate(self.library.published):
@@ -125,7 +135,8 @@ class _Builder:
         self.describe_scenes()
         course = await course_files(self.library.course, self.time_limit, self.tell)
         self.site.remarks += course.remarks
-        bundling = asyncio.create_task(asyncio.to_thread(bundles_of, downloads, self.bundled(course)))
+        self.offer_as_archive(bundled := self.bundled(course))
+        bundling = asyncio.create_task(asyncio.to_thread(bundles_of, downloads, bundled))
         with course.alone():
             await self.render_previews()
             self.tell("Compiling the engine")

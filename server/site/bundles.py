@@ -64,7 +64,7 @@ def unzipped(archive: bytes) -> Files:
         return {name: opened.read(name) for name in opened.namelist()}
 
 
-def _zipped(files: Files) -> bytes:
+def zipped(files: Files) -> bytes:
     result = BytesIO()
     with zipfile.ZipFile(result, "w") as archive:
         for name, content in sorted(files.items()):
@@ -90,7 +90,7 @@ def _runtime_files(downloads: Mapping[Package, bytes]) -> Files:
     pyodide = untarred(downloads[PYODIDE])
     files = {f"pyodide/{name}": pyodide[name] for name in _OF_PYODIDE}
     stdlib = unzipped(files[_STDLIB_ARCHIVE])
-    files[_STDLIB_ARCHIVE] = _zipped({name: one for name, one in stdlib.items() if not _UNUSABLE.match(name)})
+    files[_STDLIB_ARCHIVE] = zipped({name: one for name, one in stdlib.items() if not _UNUSABLE.match(name)})
     for wheel in WHEELS:
         used = (item for item in unzipped(downloads[wheel]).items() if not _UNUSED.match(item[0]))
         files |= {f"{SITE_PACKAGES}/{name}": content for name, content in used if not name.endswith("/")}
@@ -159,7 +159,7 @@ def bundles_of(downloads: Mapping[Package, bytes], course: Files) -> Bundles:
     runtime, own = _runtime_files(downloads), {name: file.read_bytes() for name, file in _own_files()}
     compiled, why_not = _compiled(runtime | own)
     stdlib = _with_compiled(unzipped(runtime[_STDLIB_ARCHIVE]), compiled, f"{_STDLIB}/")
-    runtime = _with_compiled(runtime, compiled) | {_STDLIB_ARCHIVE: _zipped(stdlib)}
+    runtime = _with_compiled(runtime, compiled) | {_STDLIB_ARCHIVE: zipped(stdlib)}
     templates = {name: code for name, code in compiled.items() if not name.endswith(".pyc")}
     app = _with_compiled(own, compiled) | templates | {f"course/{name}": one for name, one in course.items()}
     remark = why_not and f"note: {why_not}, so nothing was compiled ahead, and the engine starts more slowly."

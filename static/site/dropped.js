@@ -54,13 +54,25 @@ async function textIn(file) {
   }
 }
 
+// What browsers and file managers add to the name of a second copy: " (1)", "-2", " copy", " - Copy (2)".
+const COPY_MARKS = /^([\s_-]*(\(\d+\)|copy)|[\s-]+\d+)*$/;
+const stemOf = (filename) => filename.normalize().toLowerCase().replace(/\.py$/, "");
+
+// Any other file opens as the blank scene, which has the course's helpers too.
+function sceneFor(filename) {
+  const stem = stemOf(filename);
+  const fitting = Object.entries(settings.scenes)
+    .filter(([, scene]) => scene.text !== undefined)
+    .map(([name, scene]) => ({ name, start: stemOf(scene.file) }))
+    .filter(({ start }) => stem.startsWith(start) && COPY_MARKS.test(stem.slice(start.length)));
+  return fitting.sort((one, other) => other.start.length - one.start.length)[0]?.name ?? settings.blank;
+}
+
 async function take(file, onData) {
   if (/\.py$/i.test(file.name)) {
     if (file.size > MOST_BYTES) throw new Error(`a scene may have ${MOST_BYTES / 1000} kB.`);
     // Code from a file is treated as code from a link: it is shown first.
-    const scenes = Object.keys(settings.scenes);
-    const name = scenes.find((one) => settings.scenes[one].file === file.name) ?? settings.blank;
-    return location.assign(await linkTo(name, "", await textIn(file)));
+    return location.assign(await linkTo(sceneFor(file.name), "", await textIn(file)));
   }
   if (file.size > MOST_MEGABYTES * 1e6)
     throw new Error(`a browser can take ${MOST_MEGABYTES} MB. The ecstep command opens larger files.`);

@@ -1,14 +1,7 @@
 // The editor, which is CodeMirror. It is loaded when it is first opened.
 
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
-import {
-  defaultKeymap,
-  history,
-  historyKeymap,
-  indentWithTab,
-  isolateHistory,
-  undo,
-} from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
 import {
   bracketMatching,
@@ -108,12 +101,11 @@ export function createEditor(parent, { nonce, onChange, onRun }) {
   return {
     text: () => view.state.doc.toString(),
     focus: () => view.focus(),
-    undo: () => undo(view),
     fold,
     open: (doc) => view.setState(EditorState.create({ doc, extensions })),
-    // It can be undone. Unless it `isOwn`, the listener is not told.
-    replace(insert, isOwn) {
-      const annotations = [isolateHistory.of("full"), fromOutside.of(!isOwn)];
+    // It can be undone. The listener is not told.
+    replace(insert) {
+      const annotations = [isolateHistory.of("full"), fromOutside.of(true)];
       view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, annotations });
     },
     showMarks(marks) {

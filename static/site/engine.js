@@ -2,29 +2,43 @@
 //
 // The worker runs code that may have come from anyone, so nothing that it says is trusted.
 
-import { download, downloadPacked, keepForOffline } from "./offline.js";
+import { download, downloadPacked, keepForOffline, keepInCache } from "./offline.js";
 import { asset, ROOT, sceneCalled } from "./places.js";
 import settings from "./settings.js";
 
 const GRACE_MS = 2000; // for the engine's own watchdog, which can name the line
 let files = null;
 
-async function downloadAll(onProgress) {
+async function downloadAll(onProgress, cache) {
+  const ending = new AbortController();
+  const options = { cache, signal: ending.signal };
   let bytes = 0;
-  function count(more) {
+  function onBytes(more) {
     bytes += more;
-    onProgress(bytes / settings.engineBytes);
+    if (!ending.signal.aborted) onProgress(bytes / settings.engineBytes);
   }
-  const text = async (name) => new TextDecoder().decode(await (await fetch(asset(name))).arrayBuffer());
+  const text = async (name) => new TextDecoder().decode(await download(asset(name), options));
+  const bundles = [new URL(settings.runtime, ROOT), asset("app.bin")];
+  onProgress(0);
   const [runtime, app, python, worker] = await Promise.all([
-    download(new URL(settings.runtime, ROOT), count),
-    download(asset("app.bin"), count),
+    ...bundles.map((url) => download(url, { ...options, onBytes })),
     text("site/python.js"),
     text("site/worker.js"),
-  ]);
+  ]).finally(() => ending.abort());
+  if (bytes !== settings.engineBytes) throw new Error("its files are incomplete or damaged");
+  await Promise.all([runtime, app].map((content, index) => keepInCache(bundles[index], content)));
   keepForOffline();
   return { runtime, app, python, worker };
 }
+
+// The second try goes past the browser's own cache, which may be what holds a damaged file.
+const downloadTwice = (onProgress) =>
+  downloadAll(onProgress, "default")
+    .catch(() => downloadAll(onProgress, "reload"))
+    .catch((error) => {
+      const reason = error instanceof TypeError ? "the connection failed" : error.message;
+      throw new Error(`The engine could not be downloaded: ${reason}.`);
+    });
 
 async function fileOf(name) {
   try {
@@ -36,12 +50,16 @@ async function fileOf(name) {
 
 // The listeners are onProgress, onReply, onHang and onCrash. The engine has ended after the last two.
 export async function startEngine({ onProgress, onReply, onHang, onCrash }) {
-  files ??= await downloadAll(onProgress);
+  files ??= await downloadTwice(onProgress);
   onProgress(1);
   const frame = Object.assign(document.createElement("iframe"), { src: asset("sandbox.html"), hidden: true });
   const loaded = new Promise((resolve) => frame.addEventListener("load", resolve, { once: true }));
   document.body.append(frame);
   await loaded;
+  if (!frame.contentDocument?.querySelector("iframe")) {
+    frame.remove();
+    throw new Error("The engine could not be downloaded: sandbox.html did not arrive.");
+  }
 
   const { port1: port, port2 } = new MessageChannel();
   const sandbox = frame.contentWindow[0];
@@ -89,7 +107,7 @@ export async function startEngine({ onProgress, onReply, onHang, onCrash }) {
     function crash(reason) {
       end();
       if (isStarted) onCrash(String(reason));
-      else reject(new Error(reason || "this browser cannot run it"));
+      else reject(new Error(`The engine could not start: ${reason || "this browser cannot run it."}`));
     }
     async function take({ data }) {
       const message = JSON.parse(data);

@@ -4,9 +4,9 @@ import { asset, ROOT } from "./places.js";
 
 const CACHE = `ecstep ${asset("").pathname}`; // as service-worker.js names it
 
-// The page puts a large file into the cache itself, so that the service worker need not download it again.
-export async function download(url, onBytes = () => {}) {
-  const response = await fetch(url);
+// The other options are those of fetch.
+export async function download(url, { onBytes = () => {}, ...options } = {}) {
+  const response = await fetch(url, options);
   if (!response.ok) throw new Error(`${url.pathname} gave the status ${response.status}`);
   const counter = new TransformStream({
     transform(chunk, output) {
@@ -14,18 +14,26 @@ export async function download(url, onBytes = () => {}) {
       output.enqueue(chunk);
     },
   });
-  const content = await new Response(response.body.pipeThrough(counter)).arrayBuffer();
+  return new Response(response.body.pipeThrough(counter)).arrayBuffer();
+}
+
+// The page puts a large file into the cache itself, so that the service worker need not download it again.
+// It must be known to be whole, since the cache would go on serving a damaged one.
+export async function keepInCache(url, content) {
   try {
     const cache = await caches.open(CACHE);
     if (!(await cache.match(url))) await cache.put(url, new Response(content));
   } catch {
     // Without HTTPS or without room there is no cache, and the site works as long as the network does.
   }
-  return content;
 }
 
 export async function downloadPacked(url) {
-  return new Response(new Blob([await download(url)]).stream().pipeThrough(new DecompressionStream("gzip")));
+  const packed = await download(url);
+  const stream = new Response(packed).body.pipeThrough(new DecompressionStream("gzip"));
+  const content = await new Response(stream).arrayBuffer();
+  await keepInCache(url, packed);
+  return new Response(content);
 }
 
 export async function keepForOffline() {

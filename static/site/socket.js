@@ -8,7 +8,7 @@ import { startEngine } from "./engine.js";
 import { sanitised, showPanels } from "./panels.js";
 import { addressOf, isScene, pageOf, partsOfAddress, sceneCalled } from "./places.js";
 import { previewReply } from "./preview.js";
-import { showEngine } from "./progress.js";
+import { showFailure, showLoading, showReady } from "./progress.js";
 import settings from "./settings.js";
 import { crashedIn, editedScenes, link, linkProblem, noteRunning, publishedText, textOf } from "./work.js";
 
@@ -21,6 +21,7 @@ const root = document.getElementById("debugger");
 const saves = new Map((link ? [] : editedScenes()).map((name) => [name, { text: textOf(name) }]));
 if (saves.has(crashedIn)) saves.get(crashedIn).refusal = CRASHED;
 let unsent = new Set();
+let unanswered = new Set(); // the scenes whose texts are in the request in flight
 let waiting = [];
 let inFlight = null;
 let isPreviewing = false;
@@ -38,6 +39,7 @@ const listeners = [];
 export const isBusy = () => inFlight !== null || isPreviewing || waiting.length > 0;
 export const onReply = (listener) => listeners.push(listener);
 export const textInEngine = (name) => saves.get(name)?.text ?? publishedText(name);
+export const isRunning = (name) => unsent.has(name) || unanswered.has(name);
 
 const isHeld = () => link !== null && !link.isAllowed;
 
@@ -113,7 +115,7 @@ async function askEngine() {
   const texts = names.map((scene) => ({ scene, ...saves.get(scene) }));
   if (texts.length) noteRunning(currentScene());
   engine.request({ actions, saves: texts, afresh: !isEngineInStep, lines: wantsLines });
-  [unsent, isEngineInStep] = [new Set(), true];
+  [unanswered, unsent, isEngineInStep] = [new Set(names), new Set(), true];
 }
 
 function flush() {
@@ -135,6 +137,7 @@ async function endTrial({ error }) {
 async function take(reply) {
   if (reply.progress) return inFlight && showStatus(`${reply.progress}…`);
   if (reply.unasked || "progress" in reply) return show({ ...reply, unasked: true });
+  unanswered.clear();
   await show(
     reply,
     inFlight?.some((entry) => entry.jump),
@@ -149,7 +152,7 @@ async function take(reply) {
   if (fileOnTrial) await endTrial(reply);
   [inFlight, wantsLines] = [null, false];
   noteRunning(null);
-  showEngine("ready");
+  showReady();
   if (reply.error === NO_FILE && !waiting.length) root.removeAttribute("aria-busy");
   else flush();
 }
@@ -187,21 +190,23 @@ function onHang({ file, line, message }) {
 function onCrash(reason) {
   forgetEngine();
   const name = currentScene();
-  if (textInEngine(name) === publishedText(name) || saves.get(name).refusal) return fail(reason);
+  if (textInEngine(name) === publishedText(name) || saves.get(name).refusal)
+    return fail(`The engine has stopped: ${reason}`);
   refuse(name, `The engine broke down while it ran this scene: ${reason}`);
   start();
 }
 
-function fail(reason) {
-  [starting, waiting, failure] = [null, [], reason];
+function fail(message) {
+  [starting, failure] = [null, message];
+  if (!isPreviewing) waiting = []; // the preview may still have an answer
   root.removeAttribute("aria-busy");
-  showEngine("failed");
-  showStatus(`The engine has stopped: ${reason}\nYour text is kept. Run it, or reload, to try again.`, true);
+  showStatus("");
+  showFailure(message);
 }
 
 function start() {
   starting ??= startEngine({
-    onProgress: (share) => showEngine("loading", share),
+    onProgress: showLoading,
     onReply(reply) {
       receiving = receiving.then(() => take(reply)).catch(reportError);
     },
@@ -210,7 +215,7 @@ function start() {
   }).then(
     (started) => {
       engine = started;
-      if (isHeld()) showEngine("ready");
+      if (isHeld()) showReady();
       else root.setAttribute("aria-busy", "true");
       flush();
     },

@@ -7,6 +7,7 @@ import { partsOfPage, ROOT, sceneCalled } from "./places.js";
 import settings from "./settings.js";
 
 const PREFIX = `ecstep:${ROOT.pathname}:`; // several sites may share a host
+const MOST_EARLIER = 20;
 const unstored = new Map(); // what the storage has refused
 
 async function readLink() {
@@ -49,12 +50,23 @@ function write(key, text, isDefault) {
   return !unstored.has(key);
 }
 
+// What is stored about a text, beside the text itself.
+const keyAbout = (topic, key) => `${PREFIX}${topic}:${key.slice(PREFIX.length)}`;
+
+function writeText(key, text, isDefault) {
+  write(keyAbout("copied", key), null, true);
+  return write(key, text, isDefault);
+}
+
+export const isCopied = (name) => read(keyAbout("copied", keyOf(name))) !== null;
+export const noteCopied = (name) => write(keyAbout("copied", keyOf(name)), "yes", read(keyOf(name)) === null);
+
 export const publishedText = (name) => sceneCalled(name)?.text;
 export const startingText = (name) => (link?.name === name ? link.text : publishedText(name));
 export const textOf = (name) => read(keyOf(name)) ?? startingText(name);
 export const ownTextOf = (name) => read(ownKey(name));
 export const keep = (name, text) =>
-  link ? write(keyOf(name), text, text === startingText(name)) : keepAsOwn(name, text);
+  link ? writeText(keyOf(name), text, text === startingText(name)) : keepAsOwn(name, text);
 export const hasUnstoredWork = () => [...unstored.keys()].some((key) => key !== RUNNING);
 export const editedScenes = () =>
   Object.keys(settings.scenes).filter(
@@ -64,15 +76,35 @@ export const editedScenes = () =>
 // The visitor's text hides the published one, so they are told when the site has brought a newer one.
 const versionKey = (name) => `${PREFIX}version:${name}`;
 
-export function keepAsOwn(name, text) {
+function keepAsOwn(name, text) {
   const isPublished = text === publishedText(name);
   if (isPublished || ownTextOf(name) === null)
     write(versionKey(name), sceneCalled(name).version, isPublished);
-  return write(ownKey(name), text, isPublished);
+  return writeText(ownKey(name), text, isPublished);
 }
 
 export const isOutdated = (name) =>
   !link && ![null, sceneCalled(name)?.version].includes(read(versionKey(name)));
+
+// A text that is replaced as a whole, as by Reset, is set aside. Each is {text, version, time}, newest first.
+const earlierUnder = (key) => JSON.parse(read(keyAbout("earlier", key)) ?? "[]");
+export const earlierTexts = (name) => earlierUnder(keyOf(name)).filter(({ text }) => text !== textOf(name));
+
+// The old text is stored second, so that it can have the room that the replacement has freed.
+function replacing(name, key, replace) {
+  const old = { text: read(key), version: read(versionKey(name)), time: Date.now() };
+  const isStored = replace();
+  if (old.text === null) return isStored;
+  const others = earlierUnder(key).filter(({ text }) => text !== old.text);
+  return write(keyAbout("earlier", key), JSON.stringify([old, ...others].slice(0, MOST_EARLIER))) && isStored;
+}
+
+export function goBackTo(name, { text, version }) {
+  replacing(name, keyOf(name), () => keep(name, text));
+  if (!link && version) write(versionKey(name), version);
+}
+
+export const adopt = (name, text) => replacing(name, ownKey(name), () => keepAsOwn(name, text));
 
 // A text that has brought the whole tab down must not do so again by itself after a reload.
 const RUNNING = `${PREFIX}running`;

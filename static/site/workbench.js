@@ -5,10 +5,21 @@ import { setPlaying } from "../player.js";
 import { showStatus } from "../status.js";
 import { currentAddress, currentScene } from "./address.js";
 import { linkTo } from "./code-links.js";
+import { askToPersist, needsCopy, saveCopy, saveFile } from "./copies.js";
 import { listenToFiles } from "./dropped.js";
-import { addressOf, isScene, pageOf, partsOfAddress, partsOfPage, ROOT, sceneCalled } from "./places.js";
+import { download } from "./offline.js";
+import {
+  addressOf,
+  asset,
+  isScene,
+  pageOf,
+  partsOfAddress,
+  partsOfPage,
+  ROOT,
+  sceneCalled,
+} from "./places.js";
 import settings from "./settings.js";
-import { onReply, run, textInEngine } from "./socket.js";
+import { isRunning, onReply, run, textInEngine } from "./socket.js";
 import * as work from "./work.js";
 
 const { link } = work;
@@ -22,28 +33,50 @@ const UNSTORED = "This browser does not store your text. Download it before you 
 let editor = null;
 let loading = null;
 let name = null; // of the scene in the editor
-let wasReset = false;
 let latest = {}; // the marks and the line of the engine's last reply
 let shownMarks = "";
 
 const isOpen = () => "editing" in root.dataset;
 const isRun = () => work.textOf(name) === textInEngine(name) && (!link || link.isAllowed);
+const isEdited = () => work.textOf(name) !== work.startingText(name);
+
+// A verdict is about the text that was run. One that says what is wrong stays while the student mends that.
+function coverOldVerdict() {
+  const box = document.getElementById("exercise");
+  if (isRunning(name)) box.dataset.cover = "Checking…";
+  else if (!isRun() && box.querySelector("[data-verdict=solved]"))
+    box.dataset.cover = "The code has changed. Run it to check it.";
+  else delete box.dataset.cover;
+}
+
+function listEarlier(earlier) {
+  const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+  const labels = earlier.map(({ time }) => `Replaced on ${when(time)}`);
+  const [title, ...options] = part.earlier.options;
+  part.earlier.hidden = !earlier.length;
+  if (labels.join() !== options.map(({ text }) => text).join())
+    part.earlier.replaceChildren(title, ...labels.map((label) => new Option(label)));
+}
 
 function showState() {
-  const isEdited = work.textOf(name) !== work.startingText(name);
+  const earlier = work.earlierTexts(name);
   const isAsking = Boolean(link && !link.isAllowed);
-  let state = isEdited ? "edited" : "";
+  let state = isEdited() ? "edited" : "";
   if (!isRun()) state = "not run yet";
   part.state.textContent = state;
   part.unstored.hidden = !work.hasUnstoredWork();
   part.unstored.textContent = UNSTORED;
-  part.outdated.hidden = !(isEdited && work.isOutdated(name));
-  part.reset.textContent = wasReset ? "Undo reset" : "Reset";
-  part.reset.disabled = !(isEdited || wasReset);
+  part.outdated.hidden = !(isEdited() && work.isOutdated(name));
+  part.reset.textContent = !isEdited() && earlier.length ? "Undo reset" : "Reset";
+  part.reset.disabled = !(isEdited() || earlier.length);
+  part.uncopied.hidden = !needsCopy(name) || work.hasUnstoredWork();
+  part.course.hidden = !sceneCalled(name)?.hasCourseFiles;
   part.question.hidden = !isAsking;
   part.run.hidden = isAsking;
   part.borrowed.hidden = !link || isAsking;
   part.toggle.disabled = isAsking;
+  listEarlier(earlier);
+  coverOldVerdict();
 }
 
 function problemItem({ line, severity, message }) {
@@ -66,7 +99,7 @@ function showMarks() {
     severity: ["error", "warning"].includes(severity) ? severity : "note",
     message: String(message),
   }));
-  if (!isRun() || JSON.stringify(marks) === shownMarks) return;
+  if (!isRun() || isRunning(name) || JSON.stringify(marks) === shownMarks) return;
   shownMarks = JSON.stringify(marks);
   editor.showMarks(marks.filter(({ line }) => line));
   part.problems.replaceChildren(...marks.filter(({ severity }) => severity !== "note").map(problemItem));
@@ -74,14 +107,15 @@ function showMarks() {
 
 function onChange(text) {
   work.keep(name, text);
-  wasReset = false;
   showState();
+  askToPersist().then(showState);
 }
 
 function runText() {
   if (link && !link.isAllowed) return part.allow.focus();
   setPlaying(false);
   shownMarks = "";
+  part.problems.replaceChildren();
   run(name, work.textOf(name));
   document.querySelector("[data-verdict]")?.scrollIntoView({ block: "nearest" }); // a phone's page scrolls
   showState();
@@ -118,7 +152,7 @@ async function toggle() {
 
 function followScene() {
   if (name === currentScene()) return;
-  [name, wasReset, latest] = [currentScene(), false, {}];
+  [name, latest] = [currentScene(), {}];
   const scene = sceneCalled(name);
   panel.hidden = scene?.text === undefined;
   part.file.textContent = scene?.file ?? "";
@@ -127,20 +161,27 @@ function followScene() {
   setOpen(!panel.hidden && Boolean(link || scene.isForEditing || work.ownTextOf(name) !== null));
 }
 
-function reset() {
-  const isUndoing = wasReset;
-  if (isUndoing) editor.undo();
-  else editor.replace(work.startingText(name), true);
-  if (!link) editor.fold();
-  wasReset = !isUndoing;
+function goBackTo(earlier) {
+  work.goBackTo(name, earlier);
+  editor?.replace(earlier.text);
+  if (!link) editor?.fold();
   showState();
   runText();
 }
 
-function download() {
-  const href = URL.createObjectURL(new Blob([work.textOf(name)], { type: "text/x-python" }));
-  Object.assign(document.createElement("a"), { href, download: sceneCalled(name).file }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+const reset = () => goBackTo(isEdited() ? { text: work.startingText(name) } : work.earlierTexts(name)[0]);
+
+function saveText() {
+  saveCopy(name);
+  showState();
+}
+
+async function saveCourse() {
+  try {
+    saveFile("course.zip", await download(asset("course.zip")), "application/zip");
+  } catch {
+    showStatus("The course's files could not be downloaded. Are you offline?", true);
+  }
 }
 
 async function share() {
@@ -160,7 +201,7 @@ function keepAsOwn() {
   const [text, own] = [work.textOf(name), work.ownTextOf(name)];
   const question = `This takes the place of your own version of ${sceneCalled(name).file}. Go on?`;
   if (own !== null && own !== text && !confirm(question)) return;
-  if (work.keepAsOwn(name, text)) location.assign(pageOf(name, partsOfAddress(currentAddress()).view));
+  if (work.adopt(name, text)) location.assign(pageOf(name, partsOfAddress(currentAddress()).view));
   else showStatus(UNSTORED, true);
 }
 
@@ -192,11 +233,25 @@ function onKey(event) {
   event.preventDefault();
 }
 
-const CLICKS = { toggle, run: runText, reset, download, share, keep: keepAsOwn };
+const CLICKS = {
+  toggle,
+  run: runText,
+  reset,
+  download: saveText,
+  copy: saveText,
+  course: saveCourse,
+  share,
+  keep: keepAsOwn,
+};
 for (const [key, listener] of Object.entries(CLICKS)) part[key].addEventListener("click", listener);
 part.allow.addEventListener("click", () => {
   link.isAllowed = true;
   runText();
+});
+part.earlier.addEventListener("change", () => {
+  const chosen = work.earlierTexts(name)[part.earlier.selectedIndex - 1];
+  part.earlier.selectedIndex = 0;
+  goBackTo(chosen);
 });
 part.text.addEventListener("keydown", (event) => event.stopPropagation()); // typing must not step
 document.addEventListener("keydown", onKey);
@@ -204,7 +259,7 @@ document.addEventListener("click", followLink);
 listenToFiles(openDropped, (problem) => showStatus(problem, true));
 work.onChangeInOtherTab(() => {
   const text = work.textOf(name);
-  if (editor && text !== undefined && text !== editor.text()) editor.replace(text, false);
+  if (editor && text !== undefined && text !== editor.text()) editor.replace(text);
   showState();
 });
 onReply((reply) => {
@@ -214,4 +269,5 @@ onReply((reply) => {
   showMarks();
 });
 followScene();
+if (isEdited() || work.editedScenes().length) askToPersist().then(showState);
 if (link) part.own.href = pageOf(name);

@@ -1,4 +1,4 @@
-"""A short run in Firefox. All other browser tests use Chromium."""
+"""A short run in Firefox. Most browser tests use Chromium."""
 
 import os
 

@@ -14,6 +14,7 @@ from support.browser import READ_SCREEN, WAIT_UNTIL_SETTLED
 
 PATIENCE_SECONDS = 120  # only a failing test waits this long
 IS_INSTALLED = all(map(shutil.which, ("WebKitWebDriver", "Xvfb")))
+_WITHOUT_GPU = {"WEBKIT_DISABLE_COMPOSITING_MODE": "1", "WEBKIT_SKIA_ENABLE_CPU_RENDERING": "1"}
 # CI must never pass without these runs.
 needs_webkit = pytest.mark.skipif(
     not IS_INSTALLED and not os.environ.get("CI"),
@@ -63,7 +64,7 @@ def running_webkit(folder):
     assert IS_INSTALLED, "WebKitWebDriver or Xvfb is not installed."
     homes = {f"XDG_{kind}_HOME": str(folder) for kind in ("CACHE", "CONFIG", "DATA")}
     with _display() as display:
-        environment = os.environ | homes | {"DISPLAY": display, "GDK_BACKEND": "x11"}
+        environment = os.environ | homes | _WITHOUT_GPU | {"DISPLAY": display, "GDK_BACKEND": "x11"}
         service = WebKitGTKService(shutil.which("WebKitWebDriver"), env=environment)
         with WebKitGTK(WebKitGTKOptions(), service) as driver:
             driver.set_script_timeout(PATIENCE_SECONDS)

@@ -52,6 +52,7 @@ class Engine:
         listen_for_ticks()
         self._page = Page(lambda message: post(msgspec.json.encode(message).decode()), memory_in_use)
         self._library = SiteLibrary(COURSE if COURSE.is_dir() else None, Path(mkdtemp()))
+        self._library.copy_course_beside_blank()
         self._runs = InlineRuns(self._library, self._page, time_limit, msgspec.json.decode(absent))
         self._tab = Tab(self._page, self._library, self._runs)
         self._scaling = Scaling()

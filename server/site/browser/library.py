@@ -3,6 +3,7 @@
 import linecache
 import os
 import re
+import shutil
 from itertools import count
 from pathlib import Path
 
@@ -43,11 +44,19 @@ class SiteLibrary(Library):
         self._originals: dict[Scene, bytes] = {}
         self._saves = count(1)
         self.refusals: dict[Scene, str] = {}  # for those whose text has hung an earlier engine
-        (file := scratch / "my_scene.py").write_text(_STARTER, encoding="utf-8")
+        (file := scratch / "blank" / "my_scene.py").parent.mkdir()
+        file.write_text(_STARTER, encoding="utf-8")
         self.blank = PythonScene(self._free_name("my-scene"), file)
         self._by_name[self.blank.name] = self.blank
         self.extras = [self.blank]
         self.dropped_name = self._free_name("my-file")
+
+    def copy_course_beside_blank(self) -> None:
+        """A student's file opens as the blank scene if its name is not known, and needs the same helpers."""
+        if self.course:
+            starter = self.blank.path.read_bytes()
+            shutil.copytree(self.course.folders[0], self.blank.path.parent, dirs_exist_ok=True)
+            self.blank.path.write_bytes(starter)
 
     def _free_name(self, name: str) -> str:
         while self.course and name in self.course.by_name:
