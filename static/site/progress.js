@@ -36,4 +36,4 @@ export function showLoading(share) {
 }
 
 export const showReady = () => box.hidden || show("ready");
-export const showFailure = (text) => show("failed", `${text}\nYour work is kept.`);
+export const showFailure = (text) => show("failed", text);

@@ -37,6 +37,7 @@ def test_a_student_edits_a_lesson_solves_an_exercise_and_shares_it(host, tab):
     expect(page.get_by_role("heading", name="Week three")).to_be_visible()
     expect(page.get_by_text("presence lab")).to_have_count(0)
     page.get_by_role("link", name="Staged or immediate").first.click()
+    page.wait_for_url("**/scene/commands/**")
 
     # Before the engine has come, the lesson steps, and what needs the engine waits for it.
     assert tab.settled().tables == {"Position": ["Ship", "Probe"]}
