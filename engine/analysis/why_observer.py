@@ -1,38 +1,24 @@
 """Why an observer or hook did or did not run for an entity."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from .. import events as ev
 from ..events.ids import Id
-from ..events.terms import Term
 from ..narration import wording
 from ..query.terms_on_ids import failing_singletons, failing_terms, holds_value, mentions
 from ..recording.recording import Recording
-from ..storage.inheritance import inherited
 from ..storage.storage import Storage
 from . import history
 from .facts import term_text
+from .observed_changes import Change, ObservedChanges
 from .obstacles import is_singleton, why_fails, why_skipped, why_sources_fail
 from .turns import why_disabled
 from .why import NO_REASON, Reason, gets, no_reason_for
 
 FRAMES_SEARCHED = 20
 _MOST_REASONS = 8
-
-
-class _Change(NamedTuple):
-    """Something that happens to one id of the entity, and could be an event."""
-
-    step: int
-    turn: int  # the step at which it fires, which is a later one if it is queued
-    event: str  # OnAdd, OnRemove, OnSet, or a custom event
-    id: Id
-    old: frozenset[Id]
-    new: frozenset[Id]
-    is_shared: bool = False  # the id is inherited
 
 
 def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:
@@ -95,6 +81,7 @@ class _Frame:
         self.observer = observer
         self.declared_at = self.names.declared_at.get(observer.system, -1)
         self.entity = entity
+        self.changes = ObservedChanges(recording, observer, entity)
         self.name = self.names.entity(entity)
         sections = recording.outline.of_frames(frame, frame)
         self.first, self.stop = (sections[0].first, sections[-1].stop) if sections else (0, 0)
@@ -111,7 +98,7 @@ class _Frame:
             if isinstance(event := recording.event(step), ev.ObserverStarted)
             and event.system == self.observer.system
         }
-        changes = [change for step in steps for change in self._changes(step)]
+        changes = [change for step in steps for change in self.changes.at(step)]
         obstacles = {change: self._obstacle(change, skips_unasked=bool(runs)) for change in changes}
         found = [Reason(self._run_words(step, run), step) for step, run in runs.items()]
         found += self._misses(self._without_a_run(obstacles, runs), obstacles)
@@ -125,8 +112,8 @@ class _Frame:
         return sorted(found, key=lambda reason: reason.step or 0)
 
     def _without_a_run(
-        self, obstacles: dict[_Change, str | None], runs: dict[int, ev.ObserverStarted]
-    ) -> list[_Change]:
+        self, obstacles: dict[Change, str | None], runs: dict[int, ev.ObserverStarted]
+    ) -> list[Change]:
         """Put each run down to the nearest change of its id, and return the other changes.
 
         One that our rules would pass over may get a run too: a deletion takes several steps, and its
@@ -150,11 +137,11 @@ class _Frame:
             if obstacle or (obstacle is None and one.step not in answered)
         ]
 
-    def _misses(self, changes: list[_Change], obstacles: dict[_Change, str | None]) -> Iterator[Reason]:
+    def _misses(self, changes: list[Change], obstacles: dict[Change, str | None]) -> Iterator[Reason]:
         name = self.observer.name
         early = [one for one in changes if obstacles[one] is None and self._is_too_early(one)]
         for change in changes:
-            words, text = self._words(change), ""
+            words = self._words(change)
             if self._is_in_a_pause(change.step):
                 yield Reason(
                     f"{words} while recording is paused, so it is not known whether {name} runs.", change.step
@@ -170,7 +157,7 @@ class _Frame:
                 text = f". {NO_REASON}: by its own rules, it would run."
             yield Reason(f"{name} does not run when {words}{text}", change.step)
 
-    def _is_too_early(self, change: _Change) -> bool:
+    def _is_too_early(self, change: Change) -> bool:
         return change.turn < self.declared_at
 
     def _is_catching_up(self, run: int) -> bool:
@@ -210,67 +197,15 @@ class _Frame:
             return f"{runs} when it {change} {id_}, which for !{id_} is an {run.why}."
         return f"{runs} on {run.why} of {id_}."
 
-    def _terms_on(self, id_: Id) -> list[Term]:
-        return [term for term in self.observer.terms if term.on_entity and mentions(term, id_)]
-
-    def _ids_at(self, step: int) -> frozenset[Id]:
-        storage = self.recording.state_at(max(step, self.recording.first_step)).storage
-        return storage.ids_of(self.entity) if storage.index.is_alive(self.entity) else frozenset()
-
-    def _changes(self, step: int) -> Iterator[_Change]:
-        event = self.recording.event(step)
-        if (announced := _announcement(event)) and self._terms_on(announced[1]):
-            ids = self._ids_at(turn := self._turn_of(step))
-            if self.recording.state_at(turn).storage.index.is_alive(self.entity):  # or else it is dropped
-                yield _Change(step, turn, *announced, ids, ids)
-        if isinstance(event, _CHANGE_IDS):
-            old, new = self._ids_at(step - 1), self._ids_at(step)
-            for kind, ids in (("OnRemove", old - new), ("OnAdd", new - old)):
-                yield from (
-                    _Change(step, step, kind, id_, old, new) for id_ in sorted(ids) if self._terms_on(id_)
-                )
-            storage = self.recording.state_at(step).storage
-            before, after = inherited(storage, old).keys(), inherited(storage, new).keys()
-            for kind, ids in (
-                ("OnRemove", frozenset(before - after - new)),
-                ("OnAdd", frozenset(after - before - old)),
-            ):
-                yield from (
-                    _Change(step, step, kind, id_, old, new, True)
-                    for id_ in sorted(ids)
-                    if self._terms_on(id_)
-                )
-
-    def _turn_of(self, step: int) -> int:
-        """Return the step at which a set or an announcement fires, which for a queued one is its turn."""
-        event = self.recording.event(step)
-        if not isinstance(event, ev.Enqueued):
-            return step
-        for later, other in enumerate(self.recording.events(step + 1, self.stop), step + 1):
-            if isinstance(other, ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered):
-                number = other.at if isinstance(other, ev.BatchGathered) else other.command.number
-                if number == event.command.number:
-                    return self._end_of_turn(later, step)
-        return step
-
-    def _end_of_turn(self, step: int, queued_at: int) -> int:
-        """It ends with the next turn or, outside a sync point, where the program itself goes on."""
-        turns = ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered | ev.QueueStarted
-        stop = self.recording.outline.section_at(step).stop
-        for at, event in enumerate(self.recording.events(step + 1, stop), step + 1):
-            if isinstance(event, turns | ev.QueueSwept) or not event.cause or at - event.cause < queued_at:
-                return at - 1
-        return stop - 1
-
-    def _words(self, change: _Change) -> str:
+    def _words(self, change: Change) -> str:
         id_ = self.names.id(change.id)
         words = {"OnAdd": f"{self.name} gains {id_}", "OnRemove": f"{self.name} loses {id_}"}
         default = f"{self.name}'s {id_} is set" if change.event == "OnSet" else f"{change.event} is emitted"
         return words.get(change.event, default)
 
-    def _obstacle(self, change: _Change, skips_unasked: bool) -> str | None:
+    def _obstacle(self, change: Change, skips_unasked: bool) -> str | None:
         """Return why it does not run for this, None if it does, or "" if that is not worth saying."""
-        observer, names, terms = self.observer, self.names, self._terms_on(change.id)
+        observer, names, terms = self.observer, self.names, self.changes.terms_on(change.id)
         term = next((term for term in terms if term.access != "filter"), None)
         if term is None:
             return (
@@ -317,7 +252,8 @@ class _Frame:
             return f"the singleton {label} is set at the time"
         end = self.recording.state_at(len(self.recording) - 1).storage
         later = ". It is set later, but a singleton never wakes an observer that has other terms"
-        return f"the singleton {label} is not set at the time{later * (not failing_singletons(missing, end))}"
+        unset = f"the singleton {label} is not set at the time"
+        return unset if failing_singletons(missing, end) else unset + later
 
     def _non_events(self, step: int, announced: dict[Id, int]) -> Iterator[Reason]:
         """Yield what looks as if it should have been an event, and is none.
@@ -326,7 +262,11 @@ class _Frame:
         """
         event, names, observer = self.recording.event(step), self.names, self.observer
         if isinstance(event, ev.CellWritten) or (isinstance(event, ev.ColumnWritten) and not event.base):
-            if "OnSet" in observer.events and self._terms_on(event.id) and announced.get(event.id, 0) < step:
+            if (
+                "OnSet" in observer.events
+                and self.changes.terms_on(event.id)
+                and announced.get(event.id, 0) < step
+            ):
                 who = wording.at(names, self.recording.state_at(step).running, event.site)
                 yield Reason(
                     f"{who} writes {self.name}'s {names.id(event.id)} as a column, which is no event. "
@@ -345,25 +285,9 @@ class _Frame:
 
     def _without_effect(self, step: int, command: ev.Command | ev.BulkCommand, fate: str) -> Iterator[Reason]:
         still_fires = command.op == "set" and fate == "changes no id"
-        if self._terms_on(command.id) and not still_fires:
+        if self.changes.terms_on(command.id) and not still_fires:
             who = wording.at(self.names, command.system, command.site)
             action = f"“{wording.action(self.names, command)}” from {who}"
-            rule = " A batch fires only for the difference that it makes." * fate.startswith("cancelled")
+            is_cancelled = fate.startswith("cancelled")
+            rule = " A batch fires only for the difference that it makes." if is_cancelled else ""
             yield Reason(f"{action} is no event ({fate}).{rule}", step)
-
-
-_CHANGE_IDS = (
-    *(ev.RowMoved, ev.RowsMoved, ev.EntitiesSpawned, ev.EntityDeleted, ev.EntitiesDeleted),
-    *(ev.SparseInserted, ev.SparseRemoved, ev.ValueSet),  # a value may be a Parent
-)
-
-
-def _announcement(event: ev.Event) -> tuple[str, Id] | None:
-    """Return the event and the id, if this step makes or queues a set, a `modified` or an `emit`."""
-    if isinstance(event, ev.Announced):
-        return event.why, event.id
-    if isinstance(event, ev.ValueSet) and event.when == "direct":
-        return "OnSet", event.id
-    if isinstance(event, ev.Enqueued) and event.command.op in ("set", *ev.ANNOUNCEMENTS):
-        return event.command.event or "OnSet", event.command.id
-    return None

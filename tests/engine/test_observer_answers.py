@@ -225,7 +225,7 @@ def test_on_real_programs_it_expects_just_the_runs_that_there_were():
         for observer, entity, frame in product(observers, recording.catalog.names, range(case["frames"] + 1)):
             asked = _Frame(recording, observer, entity, frame)
             steps = [step for step in range(asked.first, asked.stop) if recording.touched(step).has(entity)]
-            changes = [change for step in steps for change in asked._changes(step)]
+            changes = [change for step in steps for change in asked.changes.at(step)]
             ran = [one for one in map(recording.event, steps) if isinstance(one, ev.ObserverStarted)]
             expected = sum(asked._obstacle(change, False) is None for change in changes)
             assert expected == sum(one.system == observer.system for one in ran), (

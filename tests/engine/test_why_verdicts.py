@@ -103,6 +103,12 @@ def test_in_a_trace_too_modified_makes_up_for_a_column_write(garrison):
     assert answer(garrison, 2, "Medic", "Ada") == "Medic runs for Ada on OnSet of Health."
 
 
+def test_it_gives_no_verdict_on_what_happened_while_recording_was_paused():
+    assert answer(recorded("colony_paused"), 2, "Yawn", "Ant2") == (
+        "Ant2 gains Tired while recording is paused, so it is not known whether Yawn runs."
+    )
+
+
 def test_where_its_rules_disagree_with_the_recording_it_has_no_reason(w):
     w.world.observer("Health", [OnAdd], name="Watch")(len)
     w.world.system("Position", name="All")(len)
