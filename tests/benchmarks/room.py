@@ -258,9 +258,9 @@ def vote(count=1000):
         scene = write_scene(Path(folder), QUIZ)
         _, link = stack.enter_context(running_server(scene, "--share", "--host", "127.0.0.1"))
         url, cookie = link.partition("/presenter")[0], cookie_for(link)
-        stack.enter_context(open_tab(url, "/scene/mine?tour-stop=2-ask", cookie))
+        presenter = stack.enter_context(open_tab(url, "/scene/mine?tour-stop=2-ask", cookie))
         waits = asyncio.run(vote_all(f"ws{url.removeprefix('http')}/ws", count, seconds=2))
-        tally = stack.enter_context(open_tab(url, "/scene/mine?tour-stop=2", cookie)).opened["poll"]["tally"]
+        tally = presenter.do("click", forward=True)["poll"]["tally"]
     lost = sum(abs(len(range(choice, count, 3)) - votes) for choice, votes in enumerate(tally))
     what = f"{count:,} votes within 2 s"
     yield Result(f"{what}: lost or miscounted", lost, "votes", 0)
