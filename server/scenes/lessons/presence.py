@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -11,7 +11,11 @@ from ecstep.stores import (
 )
 
 Energies = dict[Entity, int]
-BODY = {"x": float, "y": float, "energy": int}
+BODY: dict[str, Any] = {
+    "x": float,
+    "y": float,
+    "energy": int,
+}
 FED = 100  # below this energy, a creature is hungry
 
 
