@@ -6,6 +6,7 @@ import time
 import pytest
 
 from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
+from support.traces import HEAD_SIZE, HEADER_SIZE, blocks_in, trace
 
 SCENE = """
     {top}
@@ -53,6 +54,21 @@ def test_a_save_is_shown_though_requests_never_pause(tmp_path):
             assert time.monotonic() < deadline
             ask(tab, PLAY)
         assert "Newer" in panels_in(reply)["code"] and "Newer" in panels_in(reply)["stage"]
+
+
+def test_a_trace_grows_though_requests_never_pause(tmp_path):
+    data, path = trace("colony").read_bytes(), tmp_path / "game.trace"
+    size = HEADER_SIZE + sum(HEAD_SIZE + len(body) for body in blocks_in(data)[:2])
+    path.write_bytes(data[:size])
+    with serving(path) as server, open_tab(server, "/scene/game") as tab:
+        for _ in range(3):
+            ask(tab, {"do": "restart"})
+        with path.open("ab") as file:
+            file.write(data[size:-HEAD_SIZE])
+        deadline = time.monotonic() + 60
+        while "It ends after frame 6." not in text_of(tab.reply()["content"]):
+            assert time.monotonic() < deadline
+            ask(tab, {"do": "restart"})
 
 
 def test_play_comes_up_to_an_endless_loop_and_goes_on_when_it_is_mended(tmp_path):
