@@ -99,7 +99,7 @@ def _occasion(recording: Recording, step: int, cause: int | None) -> int | None:
         case ev.ValueSet() if event.base:
             return earlier(lambda other: _gives_to(other, event.entity))
         case ev.ColumnWritten() if event.base:
-            return earlier(lambda other: _fills(other, event.table))
+            return earlier(lambda other: _fills(other, event.store))
         case ev.RowMoved() if all(kind == registry.depth for kind, _ in changed(event)):
             return earlier(reparents)
         case ev.RowMoved(source=ev.ROOT):

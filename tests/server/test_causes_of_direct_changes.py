@@ -2,7 +2,7 @@
 
 import pytest
 
-from ecstep import OnRemove, World, record
+from ecstep import IsA, OnRemove, World, record
 from ecstep import events as ev
 from ecstep.narration import narrate
 from ecstep.recording.occasions import led_by
@@ -78,3 +78,12 @@ def test_the_page_names_the_line_and_the_deletion_that_is_to_come(tmp_path):
     with serving(write_scene(tmp_path, source)) as server, open_tab(server, address) as tab:
         shown = text_of(panels_in(tab.opened)["causes"])
         assert shown == "The scene, at mine.py:4 delete Fleet (to come) delete Ship"
+
+
+def test_values_that_many_instances_copy_lead_to_their_spawn():
+    world = World()
+    tank = world.prefab("Tank").set(world.component("Health", hp=int), hp=5)
+    recording = record(world)
+    world.spawn(100, (IsA, tank))
+    [(step, _)] = steps_of(recording, ev.ColumnWritten)
+    assert isinstance(recording.event(led_by(recording, step)), ev.EntitiesSpawned)
