@@ -4,7 +4,6 @@ from .analysis.findings import Finding, diagnose
 from .ecs.handles.entity import Entity
 from .ecs.handles.iterator import Iter
 from .ecs.handles.selection import Selection
-from .ecs.observers import Monitor, OnAdd, OnRemove, OnSet
 from .ecs.pipeline.system import (
     OnLoad,
     OnStore,
@@ -23,6 +22,7 @@ from .events.ids import ChildOf, Disabled, IsA, Parent, Prefab, Wildcard
 from .exercise import Exercise, measure_frame
 from .recording.loading import load
 from .recording.recording import Recording
+from .storage.observing import Monitor, OnAdd, OnRemove, OnSet
 from .tour import Stop
 
 __all__ = [

@@ -1,9 +1,9 @@
 """Why a sync point is or is not there."""
 
 from .. import events as ev
-from ..ecs.pipeline.schedule import queues, reads
 from ..events.ids import ids_overlap
 from ..narration import narrate, wording
+from ..query.sync_rules import queues, reads
 from ..recording.recording import Recording
 from .facts import annotation_for
 from .why import Reason

@@ -14,26 +14,12 @@ from ..events.ids import EVERY, Id, ids_overlap
 from ..events.terms import Term
 from ..query.terms_on_ids import holds_value, matches, mentions
 from ..storage.inheritance import base_with, bases, inherited, owner_of
+from ..storage.observing import EventKind, Monitor, OnAdd, OnRemove, OnSet, Plan
 from ..storage.storage import Storage
 from ..storage.table import Table
 from .recorder import Recorder
 
 _MOST_PLANS = 4_096
-
-
-@dataclass(frozen=True, eq=False)
-class EventKind:
-    """OnAdd, OnSet, OnRemove, Monitor, or what `world.event` returned."""
-
-    name: str
-
-    def __repr__(self) -> str:
-        return self.name
-
-
-OnAdd, OnSet, OnRemove, Monitor = BUILT_IN_EVENTS = tuple(
-    map(EventKind, ("OnAdd", "OnSet", "OnRemove", "Monitor"))
-)
 
 
 @dataclass(eq=False)
@@ -78,14 +64,6 @@ class Call(NamedTuple):
     id: Id  # the one that was added, set or removed
     pairs: tuple[Id, ...]  # what its (R, *) terms match
     is_copy: bool = False  # the entity is a new copy of a prefab's child, and so has its values already
-
-
-class Plan(NamedTuple):
-    """The calls for one change of an entity's ids, in the order in which they are made."""
-
-    before_move: tuple[Call, ...]
-    after_move: tuple[Call, ...]
-    after_values: tuple[Call, ...]
 
 
 class Observers:

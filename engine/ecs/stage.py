@@ -1,7 +1,7 @@
 """What belongs to one worker and not to the world: its queue, its cursor and the system that it runs."""
 
 from ..storage.listener import Cursor
-from .commands.plain.operations import Operations
+from ..storage.operations import Operations
 from .commands.queue import Queue
 
 

@@ -14,6 +14,7 @@ from ..events.ids import HIERARCHY, Kind, KindSpec, OnInstantiate
 from ..events.terms import Term
 from ..query.cached import CachedQuery
 from ..query.parser import parse
+from ..storage.observing import EventKind
 from .commands import paths
 from .core import Core
 from .handles.entity import Entity, addable_id
@@ -21,7 +22,7 @@ from .handles.iterator import Iter
 from .handles.selection import Selection
 from .handles.views import Query, TableView
 from .kind_specs import check_choice, check_name, kind_spec
-from .observers import EventKind, Observer
+from .observers import Observer
 from .pipeline import observing
 from .pipeline.callbacks import describe_callback
 from .pipeline.frame import Pipeline

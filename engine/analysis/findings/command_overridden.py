@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from ... import events as ev
-from ...ecs.commands.plain.operations import Operations
 from ...events.ids import Id, ids_overlap
 from ...narration import wording
 from ...query.terms_on_ids import mentions
 from ...storage.graph import TableGraph
+from ...storage.operations import Operations
 from ...storage.storage import Storage
 from ..facts import added_id, annotation_for
 from .advice import all_systems, reorder

@@ -4,10 +4,10 @@ from functools import partial
 from itertools import islice
 
 from ... import events as ev
-from ...ecs.pipeline.schedule import queues, reads
 from ...events.ids import NO_ID, Id
 from ...events.terms import Term
 from ...narration import wording
+from ...query.sync_rules import queues, reads
 from ...query.terms_on_ids import mentions
 from ..facts import annotation_for
 from .check import Check, Words

@@ -29,6 +29,7 @@ import numpy as np
 
 from ...events.ids import Kind
 from ...storage.names import unnamed_label
+from ...storage.observing import EventKind
 from ..handles.columns import Columns
 from ..handles.entity import Entity, Row
 from ..handles.entity_column import EntityColumn
@@ -37,7 +38,6 @@ from ..handles.observer_iter import ObserverIter
 from ..handles.selection import Selection
 from ..handles.traced import TracedColumn
 from ..handles.views import Query
-from ..observers import EventKind
 from ..world import World
 from .array_text import (
     FIRST,

@@ -8,9 +8,9 @@ from ...events import ANNOUNCEMENTS, BulkCommand, Command, Enqueued, Op
 from ...events.fields import Array, Values
 from ...events.ids import EVERY, NO_ID, ChildOf, Id, IdPattern, Parent, ParentDepth, ids_overlap
 from ...storage.bulk import Place
+from ...storage.instances import take_values
+from ...storage.operations import Operations
 from ..recorder import Recorder
-from .plain.instances import take_values
-from .plain.operations import Operations
 
 
 class Queue:

@@ -8,8 +8,8 @@ from ...errors import EcsError, UnknownFieldError
 from ...events.fields import Field
 from ...events.ids import EVERY, NO_ID, ChildOf, Id, Kind, Parent, WildcardType
 from ...storage.inheritance import owner_of
+from ...storage.observing import BUILT_IN_EVENTS, EventKind, OnSet
 from ..core import Core
-from ..observers import BUILT_IN_EVENTS, EventKind, OnSet
 from ..unsupported import refuse_toggles, refusing
 
 

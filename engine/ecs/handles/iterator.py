@@ -15,10 +15,10 @@ from ...events.ids import ANY, EVERY, Id, IdPattern, Kind, Parent
 from ...events.terms import Term
 from ...query.terms_on_ids import Found
 from ...storage.bulk import Place
+from ...storage.observing import EventKind
 from ...storage.row_store import Store
 from ...storage.table import Table
 from ..core import Core
-from ..observers import EventKind
 from ..recorder.watch import Watch
 from ..unsupported import refusing
 from .columns import Columns

@@ -6,8 +6,9 @@ from ...events.ids import Id
 from ...query.terms_on_ids import find
 from ...storage.index import SLOT
 from ...storage.inheritance import base_with
+from ...storage.observing import EventKind, OnAdd
 from ..core import Core
-from ..observers import Call, EventKind, OnAdd
+from ..observers import Call
 from ..recorder.watch import UnsetWatch, Watch
 from .entity import Entity
 from .iterator import Iter

@@ -10,9 +10,9 @@ from ...events import ENTITY, Op
 from ...events.fields import Array
 from ...events.ids import NO_ID, ChildOf, Id, Kind, Parent, WildcardType
 from ...storage.bulk import Place, are_distinct
+from ...storage.observing import EventKind
 from ..commands import paths
 from ..core import Core
-from ..observers import EventKind
 from ..unsupported import refusing
 from .entity import (
     Entity,

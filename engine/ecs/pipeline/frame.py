@@ -5,11 +5,12 @@ from bisect import insort
 from ... import events as ev
 from ...errors import EcsError
 from ...query.cached import CachedQuery
+from ...query.sync_rules import Sync
 from ..commands.rounds import merge_all
 from ..core import Core
 from ..observers import Observer
 from .runner import SystemRunner
-from .schedule import Sync, sync_points
+from .schedule import sync_points
 from .system import System
 from .timer import Timer
 

@@ -11,10 +11,11 @@ from ...events.ids import EVERY, Kind
 from ...events.terms import Term
 from ...query.matching import Matcher
 from ...query.parser import parse
+from ...storage.observing import EventKind, Monitor, OnAdd, OnRemove, OnSet
 from ..commands.rounds import merge_after_operation
 from ..core import Core
 from ..handles.entity import known_event
-from ..observers import EventKind, Monitor, Observer, OnAdd, OnRemove, OnSet
+from ..observers import Observer
 from .callbacks import describe_callback
 from .frame import Pipeline
 from .observer_runner import ObserverRunner

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from ... import events as ev
-from ...ecs.pipeline.schedule import queues, reads
-from ...events.ids import NO_ID, Id, ids_overlap
+from ...events.ids import NO_ID, Id
 from ...events.terms import Access, Term
+from ...query.sync_rules import Announcements
 from ...recording.catalog import Catalog
 from ...recording.checks import require
 from ...storage.names import unnamed_label
@@ -162,13 +162,11 @@ def sync_point(earlier: list[ev.SystemDeclared], later: ev.SystemDeclared | None
         return ev.SyncPoint("frame-end", 0)
     if later.immediate:
         return ev.SyncPoint("before-immediate", 0, reader=later.system)
-    wanted = [id_ for term in later.terms if reads(term) for id_ in term.ids]
+    queued = Announcements()
     for writer in earlier:
-        for written in (term.ids[0] for term in writer.terms if queues(term)):
-            for read in wanted:
-                if NO_ID in (read, written) or ids_overlap(read, written):
-                    id_ = read if written == NO_ID else written
-                    return ev.SyncPoint("annotation", 0, writer.system, id_, later.system)
+        queued.add(writer.system, writer.terms)
+    if sync := queued.sync_before(later.system, later.terms):
+        return ev.SyncPoint(sync.why, 0, sync.writer, sync.id, sync.reader)
     if earlier and earlier[-1].multi_threaded != later.multi_threaded:
         return ev.SyncPoint("threads", 0, earlier[-1].system, None, later.system)
     return ev.SyncPoint("unrecorded", 0)

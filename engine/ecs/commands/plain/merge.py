@@ -13,9 +13,9 @@ from ....events import Command, DropReason, Fate
 from ....events.ids import Id, Parent
 from ....storage.inheritance import ids_after
 from ....storage.names import Names
+from ....storage.observing import EventKind, OnSet
 from ....storage.table import Table
 from ....storage.types import type_after
-from ...observers import EventKind, OnSet
 from ..queue import Queue
 from .fates import fates_of
 

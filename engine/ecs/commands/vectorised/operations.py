@@ -10,9 +10,9 @@ from ....events.ids import ChildOf, Id, IdPattern, Parent, ParentDepth
 from ....storage import bulk
 from ....storage.allocator import Allocator
 from ....storage.inheritance import base_with
+from ....storage.operations import Operations
 from ....storage.row_order import groups
 from ....storage.table import Table
-from ..plain.operations import Operations
 
 _HALF = 32  # two small numbers share one key, for grouping by both
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ....events import When
-from ....events.fields import Values
-from ....events.ids import Id
-from ....storage.hierarchy import Hierarchy
-from ....storage.inheritance import base_with, copied
-from ....storage.storage import Storage
-from ....storage.table import Table
+from ..events import When
+from ..events.fields import Values
+from ..events.ids import Id
+from .hierarchy import Hierarchy
+from .inheritance import base_with, copied
+from .storage import Storage
+from .table import Table
 
 
 def take_values(storage: Storage, entity: int, ids: Iterable[Id], when: When = "copied") -> None:

@@ -1,7 +1,7 @@
 """Finds what points at an entity: tables whose type names it, its Parent children, and DontFragment pairs."""
 
-from ....storage.graph import TableGraph
-from ....storage.table import Table
+from .graph import TableGraph
+from .table import Table
 
 
 class Targets:

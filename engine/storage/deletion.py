@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ....events.ids import Id
-from ....storage.table import Table
+from ..events.ids import Id
+from .table import Table
 from .targets import Targets
 
 

@@ -5,19 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-from ....events import When
-from ....events.fields import Values
-from ....events.ids import EVERY, Id, IdPattern
-from ....storage import bulk
-from ....storage.graph import TableGraph
-from ....storage.hierarchy import Hierarchy
-from ....storage.inheritance import bases
-from ....storage.table import Table
-from ....storage.types import type_after
-from ...observers import Call, EventKind, Observers, OnSet, Plan
+from ..events import When
+from ..events.fields import Values
+from ..events.ids import EVERY, Id, IdPattern
+from . import bulk
 from .deletion import Deletion
+from .graph import TableGraph
+from .hierarchy import Hierarchy
+from .inheritance import bases
 from .instances import Original, new_bases, originals, sparse_ids_brought, take_values
+from .observing import Calls, EventKind, Observing, OnSet, Plan
+from .table import Table
 from .targets import Targets
+from .types import type_after
 
 
 class Operations:
@@ -31,7 +31,7 @@ class Operations:
         self.registry = graph.registry
         self.hierarchy = Hierarchy(graph)
         self.targets = Targets(graph)
-        self.observers: Observers | None = None
+        self.observers: Observing | None = None
 
     def refusal(
         self, entity: int, id_: IdPattern, values: Values | None
@@ -91,7 +91,7 @@ class Operations:
 
     def commit(
         self, entity: int, source: Table, table: Table, order: tuple[Id, ...] = ()
-    ) -> tuple[tuple[Call, ...], int]:
+    ) -> tuple[Calls, int]:
         """Move an entity to a table. Return the calls of its OnAdd observers, and the step of the move.
 
         The caller fires those, since a batch writes its values first. `order` is that of a batch's ids.
@@ -219,7 +219,7 @@ class Operations:
             for instance in self.targets.instances_of(entity):
                 self.fire(self.observers.passing_on(event, instance, id_, entity), instance, cause)
 
-    def fire(self, calls: Iterable[Call], entity: int, cause: int = 0) -> None:
+    def fire(self, calls: Iterable[object], entity: int, cause: int = 0) -> None:
         """While recording, `cause` is the step that they run for, if that is not the present cause."""
         for call in calls:
             assert self.observers
@@ -236,7 +236,7 @@ class Operations:
         else:
             self._add_sparse(entity, id_)
 
-    def _change_sparse_observed(self, observers: Observers, op: str, entity: int, id_: IdPattern) -> None:
+    def _change_sparse_observed(self, observers: Observing, op: str, entity: int, id_: IdPattern) -> None:
         old = self.storage.ids_of(entity)
         plan = observers.plan(old, type_after(old, op, id_, self.registry))
         self.fire(plan.before_move, entity)
