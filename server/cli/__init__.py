@@ -23,7 +23,7 @@ def run(arguments: list[str]) -> int:
     commands.add_parser(
         _DEFAULT,
         prog="ecstep",
-        description="Step through the frames of an ECS in the browser.",
+        description="Step through the frames of an ECS in the browser. Without FILE, it opens the lessons.",
         epilog="\n".join(["commands:", *(f"  ecstep {name:<8} {about}" for name, about in COMMANDS.items())]),
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,

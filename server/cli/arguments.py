@@ -97,7 +97,7 @@ def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
     parser.add_argument(
         "scene",
         type=_scene_or_folder if or_folder else _scene,
-        help=f"a scene, a saved recording, a flecs world, {'a folder, ' * or_folder}or a lesson's name",
+        help=f"a scene, a trace, a recording, a flecs world, {'a folder, ' * or_folder}or a lesson's name",
     )
     parser.add_argument(
         "--frames",

@@ -3,12 +3,12 @@
 CANNOT_RUN = 2  # the exit code
 
 COMMANDS = {
-    "trace": "Print a scene's steps.",
-    "check": "Print a scene's findings; exit 1 on a warning or an unsolved exercise, 2 if it cannot run.",
+    "trace": "Print the steps of a scene or of a game's trace.",
+    "check": "Print likely mistakes; exit 1 on a warning or an unsolved exercise, 2 if it cannot run.",
     "exercise": "List the exercises, or copy one to this folder and open it.",
     "export": "Write a scene as one HTML file that needs no server.",
     "site": "Write the whole debugger, with an editor, as a static site.",
     "lab": "Measure flags against presence on this machine.",
     "inspect": "Report what fragments a world that flecs saved as JSON, or a frame of a trace.",
-    "header": "Print ecstep.h, which records a real flecs program for this debugger.",
+    "header": "Print ecstep.h, which records a C or C++ flecs game as a trace for this debugger.",
 }

@@ -59,7 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=_file,
         metavar="FILE",
-        help="a scene, a saved recording, or a flecs world as JSON; several, or a folder, make a course",
+        help="a Python scene, the trace of a flecs game, a saved recording, or a flecs world as JSON; "
+        "several, or a folder, make a course",
     )
     add_server_arguments(parser)
     parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")
