@@ -1,33 +1,12 @@
 """The steps at which a breakpoint stops."""
 
+from typing import get_args
+
 from .. import events as ev
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 
-EVENT_KINDS: dict[str, tuple[type[ev.Event], ...]] = {
-    "callback": (ev.CallbackStarted,),
-    "skipped system": (ev.SystemSkipped,),
-    "write": (ev.CellWritten, ev.ColumnWritten, ev.ValueSet),
-    "read": (ev.ValueRead, ev.ColumnRead, ev.MemberTested, ev.MembersTested),
-    "missed has or get": (ev.Missed,),
-    "enqueue": (ev.Enqueued, ev.BulkEnqueued),
-    "sync point": (ev.SyncPoint,),
-    "batch": (ev.BatchGathered, ev.QueueSwept),
-    "folded batch": (ev.BatchFolded,),
-    "dropped command": (ev.CommandDropped,),
-    "move": (ev.RowMoved, ev.RowsMoved),
-    "swap": (ev.RowSwapped,),
-    "stale row": (ev.StaleRowReached,),
-    "new entity": (ev.EntityCreated, ev.EntitiesSpawned),
-    "deleted entity": (ev.EntityDeleted, ev.EntitiesDeleted),
-    "new table": (ev.TableCreated,),
-    "grown table": (ev.TableGrown,),
-    "deleted table": (ev.TableDeleted,),
-    "observer": (ev.ObserverStarted,),
-    "queue": (ev.QueueStarted,),
-    "observer loop": (ev.ObserverLoop,),
-    "unexplained change": (ev.Unexplained, ev.RowsReordered),
-}
+EVENT_KINDS: tuple[str, ...] = get_args(ev.Break)
 # A command's turn in the merge is no stop of its own: its move or its write is.
 _TURNS = ev.CommandApplied | ev.CommandFolded | ev.BulkApplied
 
@@ -36,7 +15,7 @@ def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
     """Return those of these steps that hit a breakpoint on a system, worker, component or kind of event."""
     names, events = recording.catalog, enumerate(recording.events(steps.start, steps.stop), steps.start)
     if on == "event":
-        return [step for step, event in events if _is_of_kind(event, name)]
+        return [step for step, event in events if event.breaks_on(name)]
     if on == "worker":
         return [step for step, event in events if str(_worker_starting(event, names)) == name]
     if on == "system":
@@ -58,19 +37,9 @@ def _worker_starting(event: ev.Event, names: Catalog) -> int | None:
     return event.worker if isinstance(event, ev.QueueStarted) and not event.round else None
 
 
-def _is_of_kind(event: ev.Event, name: str) -> bool:
-    """A step about many entities counts as whatever happens to any of them."""
-    if isinstance(event, ev.RowsMoved) and name in ("move", "deleted entity"):
-        return bool(((event.tables == ev.DELETED) == (name == "deleted entity")).any())
-    if isinstance(event, ev.BulkApplied) and name == "dropped command":
-        return event.dead > 0
-    return isinstance(event, EVENT_KINDS.get(name, ()))
-
-
 def _changes(recording: Recording, step: int, event: ev.Event, kinds: set[int]) -> bool:
-    if isinstance(event, _TURNS | ev.ColumnRead):
+    if event.about.effect not in ev.CHANGES or isinstance(event, _TURNS):
         return False
     if isinstance(event, ev.ColumnWritten):  # `touched` would replay a state to name its entities
         return event.id[0] in kinds
-    touched = recording.touched(step)
-    return touched.is_change and any(id_[0] in kinds for id_ in touched.ids)
+    return any(id_[0] in kinds for id_ in recording.touched(step).ids)

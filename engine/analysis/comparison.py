@@ -13,13 +13,7 @@ from ..recording.outline import Anchor, Section
 from ..recording.recording import Recording
 from .world_differences import Differences, WorldComparer
 
-# Any other event may change anything, so the whole world is compared after it.
-_CHANGE_NOTHING = {
-    *(ev.FrameStarted, ev.FrameEnded, ev.SystemStarted, ev.SystemSkipped, ev.SyncPoint),
-    *(ev.CallbackStarted, ev.RowReached, ev.Missed, ev.Enqueued, ev.BulkEnqueued),
-    *(ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded, ev.BulkApplied),
-}
-_WRITES = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
+_CHANGE_THE_WORLD = ev.with_effect("declares", "writes", *ev.CHANGE_STORAGE)
 
 
 class Difference(NamedTuple):
@@ -116,7 +110,7 @@ def _changing(recording: Recording, sections: list[Section]) -> list[Section]:
     return [
         section
         for section in sections
-        if not _CHANGE_NOTHING.issuperset(map(type, recording.events(section.first, section.stop)))
+        if not _CHANGE_THE_WORLD.isdisjoint(map(type, recording.events(section.first, section.stop)))
     ]
 
 
@@ -126,9 +120,9 @@ def _only_written(left: Recording, right: Recording, part: _Part) -> set[str] | 
     for side, sections in ((left, part.left), (right, part.right)):
         registry = side.catalog.registry
         for event in (event for one in sections for event in side.events(one.first, one.stop)):
-            if isinstance(event, _WRITES) and event.id[0] != registry.parent:
+            if isinstance(event, ev.Write) and event.id[0] != registry.parent:
                 names.add(registry.kinds[event.id[0]].name)
-            elif type(event) not in _CHANGE_NOTHING:
+            elif type(event) in _CHANGE_THE_WORLD:
                 return None
     return names
 

@@ -7,17 +7,10 @@ import numpy as np
 
 from .. import events as ev
 from ..recording.recording import Recording
-from ..recording.touched import Entities
 from ..storage.names import meant_by
 
 _MOST_LIVES_KEPT = 100
-_CREATES_OR_DELETES = {
-    ev.EntityCreated,
-    ev.EntitiesSpawned,
-    ev.EntityDeleted,
-    ev.EntitiesDeleted,
-    ev.RowsMoved,
-}
+_CREATES_OR_DELETES = ev.defining("created", "deleted")
 
 
 class Life(NamedTuple):
@@ -46,9 +39,9 @@ class Directory:
         start = max(start, recording.first_step)
         for step, event in enumerate(recording.events(start, len(recording)), start):
             if type(event) in _CREATES_OR_DELETES:
-                if entity in _created_by(event):
+                if entity in event.created:
                     life = Life(step)
-                elif entity in _deleted_by(event):
+                elif entity in event.deleted:
                     life = life._replace(deleted=step)
         if len(self._lives) >= _MOST_LIVES_KEPT:
             del self._lives[next(iter(self._lives))]
@@ -94,19 +87,3 @@ class Directory:
                 for at in np.flatnonzero(np.isin(event.children, named)):
                     parents[event.children.item(at)].add(event.parents.item(at))
         self._parents_read_to = len(recording)
-
-
-def _created_by(event: ev.Event) -> Entities:
-    if isinstance(event, ev.EntitiesSpawned):
-        return event.entities
-    return (event.entity,) if isinstance(event, ev.EntityCreated) else ()
-
-
-def _deleted_by(event: ev.Event) -> Entities:
-    """`Recording.touched` says the same, but replays a state for each step that moves many rows."""
-    if isinstance(event, ev.RowsMoved):
-        deleted: Entities = event.entities[event.tables == ev.DELETED]
-        return deleted
-    if isinstance(event, ev.EntitiesDeleted):
-        return event.entities
-    return (event.entity,) if isinstance(event, ev.EntityDeleted) else ()

@@ -8,26 +8,14 @@ from .. import events as ev
 from ..events.fields import Array, Field, Value
 from ..narration import narrate, wording
 from ..recording.recording import Recording
-from ..recording.touched import Entities, Step, Touched, touched_by
+from ..recording.touched import Entities, Step
 from ..storage.storage import Storage
 from .row_replay import RowReplay
 
 FEW = 8  # up to this many entities, a loop is quicker than numpy
-_TOUCHED = {kind: touched_by.dispatch(kind) for kind in ev.ALL_EVENTS}
-_MAY_TOUCH = {kind for kind, answer in _TOUCHED.items() if answer is not touched_by.dispatch(ev.Event)}
-_MAY_TOUCH.remove(ev.CallbackStarted)  # which touches a table, and no entity
+_MAY_TOUCH = ev.with_effect("looks", "surprises", *ev.CHANGES) - {ev.CallbackStarted}  # which has no entity
 _OF_ONE = (ev.CellWritten, ev.RowReached, ev.ValueRead, ev.ValueSet, ev.SlotVisited)
 _OF_COLUMN = (ev.ColumnRead, ev.ColumnWritten)
-
-# Of the steps that change nothing, these are surprising enough for a history.
-_SURPRISES = (
-    ev.Missed,
-    ev.StaleRowReached,
-    ev.QueryDisturbed,
-    ev.ObserverStarted,
-    ev.Announced,
-    ev.UnsetRead,
-)
 _KEEP_VALUES = (ev.BatchGathered, ev.BatchFolded, ev.RowSwapped, ev.Missed, ev.StaleRowReached)
 
 
@@ -87,16 +75,16 @@ def mentions(recording: Recording, wanted: EntitySet, first: int, stop: int) -> 
         # The turn of a queued Selection is about the entities that it was queued for.
         cause = recording.cause_of(step) if isinstance(event, ev.BulkApplied) else None
         subject = event if cause is None else recording.event(cause)
-        touched = _TOUCHED[type(subject)](subject, before)
+        touched = subject.touched(before)
         if wanted.meets(touched.entities):
-            is_history = touched.is_change or isinstance(event, _SURPRISES)
+            is_history = event.about.effect != "looks"
             kept = _kept_fields(recording, event, touched, wanted)
             found.append(Mention(step, is_history, _fields(recording, event, touched), kept))
     return found
 
 
 def _kept_fields(
-    recording: Recording, event: ev.Event, touched: Touched, wanted: EntitySet
+    recording: Recording, event: ev.Event, touched: ev.Touched, wanted: EntitySet
 ) -> tuple[str, ...]:
     if isinstance(event, ev.CellWritten):
         kept = [
@@ -129,7 +117,7 @@ def history(recording: Recording, entity: int, first: int, stop: int) -> list[Ha
     return [Happening(one.step, describe(recording, one.step, entity)) for one in found if one.is_history]
 
 
-def _fields(recording: Recording, event: ev.Event, touched: Touched) -> tuple[str, ...] | None:
+def _fields(recording: Recording, event: ev.Event, touched: ev.Touched) -> tuple[str, ...] | None:
     is_command_on_an_id = touched.ids and not touched.stores
     if touched.fields or is_command_on_an_id or isinstance(event, _KEEP_VALUES):
         return tuple(map(recording.catalog.label, touched.fields))

@@ -5,8 +5,7 @@ from bisect import bisect_left
 from .. import events as ev
 from ..recording.recording import Recording
 
-_CREATES = {ev.EntityCreated, ev.EntitiesSpawned}
-_KINDS = _CREATES | {ev.EntityDeleted, ev.EntitiesDeleted, ev.RowsMoved}
+_CREATES_OR_DELETES = ev.defining("created", "deleted")
 
 
 class Landmarks:
@@ -20,11 +19,11 @@ class Landmarks:
         recording = self.recording
         start, self._read_to = max(self._read_to, recording.first_step), len(recording)
         for step, event in enumerate(recording.events(start, self._read_to), start):
-            if type(event) not in _KINDS or (type(event) is ev.EntitiesSpawned and not event.count):
+            if type(event) not in _CREATES_OR_DELETES:
                 continue
-            if type(event) in _CREATES:
+            if len(event.created):
                 self.spawns.append(step)
-            elif type(event) is not ev.RowsMoved or (event.tables == ev.DELETED).any():
+            elif len(event.deleted):
                 self.deletions.append(step)
         for steps in (self.spawns, self.deletions):
             del steps[: bisect_left(steps, recording.first_step)]

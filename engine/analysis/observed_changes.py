@@ -40,7 +40,7 @@ class ObservedChanges:
             ids = self._ids_at(turn := self._turn_of(step))
             if self.recording.state_at(turn).storage.index.is_alive(self.entity):  # or else it is dropped
                 yield Change(step, turn, *announced, ids, ids)
-        if isinstance(event, _CHANGE_IDS):
+        if type(event) in _CHANGE_IDS:
             old, new = self._ids_at(step - 1), self._ids_at(step)
             for kind, ids in (("OnRemove", old - new), ("OnAdd", new - old)):
                 yield from (
@@ -80,10 +80,7 @@ class ObservedChanges:
         return stop - 1
 
 
-_CHANGE_IDS = (
-    *(ev.RowMoved, ev.RowsMoved, ev.EntitiesSpawned, ev.EntityDeleted, ev.EntitiesDeleted),
-    *(ev.SparseInserted, ev.SparseRemoved, ev.ValueSet),  # a value may be a Parent
-)
+_CHANGE_IDS = ev.with_effect("changes ids") | {ev.ValueSet}  # a value may be a Parent
 
 
 def _announcement(event: ev.Event) -> tuple[str, Id] | None:

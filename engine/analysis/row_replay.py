@@ -6,8 +6,7 @@ from .. import events as ev
 from ..recording.recording import Recording
 from ..recording.replay import apply
 
-PLACES_ROWS = {kind for kind in ev.ALL_EVENTS if kind.__module__ == ev.RowMoved.__module__}
-PLACES_ROWS.add(ev.KindDeclared)
+PLACES_ROWS = ev.with_effect("declares", *ev.CHANGE_STORAGE)  # a declaration may add a sparse set
 
 
 class RowReplay:
@@ -23,7 +22,7 @@ class RowReplay:
         self._is_applied = False
         self.storage = self._state.storage
 
-    def events(self, kinds: Collection[type]) -> Iterator[tuple[int, ev.Event]]:
+    def events(self, kinds: Collection[type[ev.Event]]) -> Iterator[tuple[int, ev.Event]]:
         """Yield the steps of these kinds, and those that place rows. The first step held changes nothing."""
         wanted, steps = PLACES_ROWS.union(kinds), self._steps
         for step, event in enumerate(self._recording.events(steps.start, steps.stop), steps.start):

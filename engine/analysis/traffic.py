@@ -190,10 +190,8 @@ class Traffic:
                     self._touch(step, -event.id[0], MAP, [event.entity & SLOT], True)
             case ev.Enqueued() | ev.BulkEnqueued():
                 self._take_command(step, event.command)
-            case ev.RowMoved() | ev.EntityDeleted():
-                self._change([event.entity], step)
-            case ev.RowsMoved() | ev.EntitiesDeleted():
-                self._change(event.entities, step)
+            case _ if event.about.effect == "changes ids" and not len(event.created):
+                self._change(event.subjects, step)
 
     def _take_column(self, step: int, event: ev.ColumnRead | ev.ColumnWritten) -> None:
         store, is_write = self._store(step, event.store), isinstance(event, ev.ColumnWritten)
@@ -232,7 +230,7 @@ class Traffic:
                 self._visited.note(np.array([entity], ev.ENTITY), step)
             self._at, self._is_idle = entity, True
 
-    def _change(self, entities: Array | list[int], step: int) -> None:
+    def _change(self, entities: ev.SomeEntities, step: int) -> None:
         if not len(entities):
             return
         changed = np.asarray(entities, ev.ENTITY)

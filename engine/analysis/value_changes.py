@@ -22,10 +22,7 @@ from .field_names import NamedField
 from .history import FEW, EntitySet, as_stored, is_same
 from .row_replay import RowReplay
 
-_WRITES = (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)
-_Write = ev.CellWritten | ev.ColumnWritten | ev.ValueSet
-_OF_ONE = (ev.RowMoved, ev.EntityDeleted, ev.SparseInserted, ev.SparseRemoved)
-_OF_MANY = (ev.RowsMoved, ev.EntitiesSpawned, ev.EntitiesDeleted)
+_WRITES = ev.with_effect("writes")
 
 
 class Change(NamedTuple):
@@ -99,15 +96,13 @@ class _Search:
     def changes(self) -> Iterator[Change | Changes]:
         kind, name = self._named.kind, self._name
         for step, event in self._replay.events(_WRITES):
-            if isinstance(event, _WRITES):
+            if isinstance(event, ev.Write):
                 if event.id[0] != kind or not (self._is_sparse_pair or self._named.covers(event.id)):
                     continue
                 if name in event.new if isinstance(event, ev.ValueSet) else event.field == name:
                     yield from self._written(step, event)
-            elif isinstance(event, _OF_ONE):
-                yield from self._compared(step, event, (event.entity,))
-            elif isinstance(event, _OF_MANY):
-                yield from self._compared(step, event, event.entities)
+            elif event.about.effect == "changes ids":
+                yield from self._compared(step, event, event.subjects)
 
     def _wanted(self, entities: Entities) -> Entities:
         if self._among is None:
@@ -122,7 +117,7 @@ class _Search:
 
     # Writes
 
-    def _written(self, step: int, event: _Write) -> Iterator[Change | Changes]:
+    def _written(self, step: int, event: ev.Write) -> Iterator[Change | Changes]:
         """A stale write lands on whoever holds the row now, and one to outgrown arrays on nobody."""
         store = self._storage.store(event.store)
         if store is None or not store.count or _is_lost(event, store):
@@ -138,7 +133,7 @@ class _Search:
     def _own_writes(
         self,
         step: int,
-        event: _Write,
+        event: ev.Write,
         store: Store,
         column: Array,
         among: EntitySet | None,
@@ -245,7 +240,7 @@ class _Search:
         return found
 
 
-def _is_lost(event: _Write, store: Store) -> bool:
+def _is_lost(event: ev.Write, store: Store) -> bool:
     if isinstance(event, ev.ColumnWritten):
         return event.reallocated or event.row_at(-1) >= store.capacity
     return event.row >= store.count or (isinstance(event, ev.CellWritten) and event.lost == "reallocated")

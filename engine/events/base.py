@@ -1,10 +1,11 @@
 """What all events have, and the kinds of number that their fields hold."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
 
+from .about import TOUCH_NOTHING, About, Before, SomeEntities, Touched
 from .ids import NO_ID, IdPattern
 from .terms import Term
 
@@ -71,7 +72,12 @@ class Printed(Data):
     is_cut: bool = False  # more was printed after it than is recorded
 
 
+ALL_EVENTS: list[type["Event"]] = []
+
+
 class Event(Data, tag=True, tag_field="event", kw_only=True):
+    """Each subclass sets `about`, and replaces those of the members below that are not true of it."""
+
     site: Site = 0
     stage: Worker = 0  # the worker on which it happened
     # How many steps earlier its cause lies, or 0. A distance stays true when early frames are dropped.
@@ -79,3 +85,40 @@ class Event(Data, tag=True, tag_field="event", kw_only=True):
     reads: tuple[Read, ...] = ()  # made since the step before, by the system that was running then
     locals: tuple[Scope, ...] = ()
     output: tuple[Printed, ...] = ()  # printed since the step before
+
+    about: ClassVar[About]
+
+    def __init_subclass__(cls) -> None:
+        ALL_EVENTS.append(cls)
+
+    @property
+    def work(self) -> int:
+        """The time to replay it, where the simplest event takes 1. Touching a table may mean copying it."""
+        return 1
+
+    @property
+    def subjects(self) -> SomeEntities:
+        """The entities that its own fields name as those that it is about."""
+        entity = getattr(self, "entity", None)
+        return getattr(self, "entities", ()) if entity is None else (entity,)
+
+    @property
+    def created(self) -> SomeEntities:
+        return ()
+
+    @property
+    def deleted(self) -> SomeEntities:
+        return ()
+
+    def breaks_on(self, name: str) -> bool:
+        """A step about many entities counts as whatever happens to any of them."""
+        return name == self.about.breaks
+
+    def touched(self, before: Before) -> Touched:
+        """By default these are its subjects, and what its `id`, `field` and `table` or `store` name."""
+        if self.about.effect in TOUCH_NOTHING:
+            return Touched()
+        id_, field = getattr(self, "id", None), getattr(self, "field", None)
+        store = getattr(self, "table", getattr(self, "store", None))
+        fields = (before.fields_of(id_)[field],) if id_ and field else ()
+        return Touched(self.subjects, (id_,) if id_ else (), () if store is None else (store,), fields)

@@ -4,9 +4,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from .about import About, Before, Touched
 from .base import Count, Data, Entities, Entity, Event, Site, SystemOrNone, TableNumber, Worker
 from .fields import Values
-from .ids import IdPattern
+from .ids import NO_ID, IdPattern
 
 Op: TypeAlias = Literal["add", "remove", "set", "clear", "delete", "modified", "emit"]
 ANNOUNCEMENTS = ("modified", "emit")  # these change nothing, and only run observers
@@ -71,12 +72,30 @@ def unpack(entry: Command | BulkCommand) -> list[Command]:
     ]
 
 
+def _touched_by_command(command: Command | BulkCommand, before: Before) -> Touched:
+    entities = (command.entity,) if isinstance(command, Command) else command.entities
+    if command.id == NO_ID:
+        return Touched(entities)
+    return Touched(entities, (command.id,), (), [*before.fields_of(command.id).values()])
+
+
 class Enqueued(Event):
     command: Command
+
+    about = About("queues", tone="queue", breaks="enqueue")
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_by_command(self.command, before)
 
 
 class BulkEnqueued(Event):
     command: BulkCommand
+
+    about = About("queues", tone="queue", breaks="enqueue")
+    work = 5
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_by_command(self.command, before)
 
 
 class QueueStarted(Event):
@@ -89,11 +108,19 @@ class QueueStarted(Event):
     worker: Worker = 0
     round: Count = 0
 
+    about = About("tells", tone="sync", breaks="queue")
+
 
 class BulkUnpacked(Event):
     """Every bulk command in the queue that is being merged is replaced by its single commands."""
 
     commands: Count
+
+    about = About("tells", tone="sync", breaks=None)
+
+    @property
+    def work(self) -> int:
+        return self.commands
 
 
 class BulkApplied(Event):
@@ -103,12 +130,23 @@ class BulkApplied(Event):
     count: Count
     dead: Count = 0
 
+    about = About("leads", tone="sync", breaks=None)
+
+    def breaks_on(self, name: str) -> bool:
+        return name == "dropped command" and self.dead > 0
+
+    def touched(self, before: Before) -> Touched:
+        return Touched(ids=() if self.id == NO_ID else (self.id,))
+
 
 class QueueSwept(Event):
     """The next `commands` entries of a long queue have their turn together."""
 
     commands: Count
     entities: Count  # those whose batch or delete is among them
+
+    about = About("tells", tone="sync", breaks="batch")
+    subjects = ()
 
 
 class BatchGathered(Event):
@@ -118,6 +156,8 @@ class BatchGathered(Event):
     resumed: bool = False  # it is the rest of a batch that was cut
     cut_at: Count = 0  # the command before which it stops, because that brings back what it removes
 
+    about = About("leads", tone="sync", breaks="batch")
+
 
 class BatchFolded(Event):
     entity: Entity
@@ -125,10 +165,20 @@ class BatchFolded(Event):
     table: TableNumber
     fates: tuple[tuple[int, Fate, int], ...]  # a command, its fate, and the command that decided it
 
+    about = About("leads", tone="sync", breaks="folded batch")
+
+    def touched(self, before: Before) -> Touched:
+        return Touched((self.entity,))
+
 
 class CommandApplied(Event):
     command: Command
     idle: bool = False  # it changes nothing
+
+    about = About("leads", tone="sync", breaks=None)
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_by_command(self.command, before)
 
 
 class CommandFolded(Event):
@@ -136,7 +186,17 @@ class CommandFolded(Event):
     fate: Fate
     by: Count
 
+    about = About("leads", tone="sync", breaks=None)
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_by_command(self.command, before)
+
 
 class CommandDropped(Event):
     command: Command
     why: DropReason
+
+    about = About("leads", tone="danger", breaks="dropped command")
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_by_command(self.command, before)

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from msgspec import field
 
+from .about import About
 from .base import Count, Data, Entities, Entity, Event, StoreNumber, Workers
 from .ids import Id, KindSpec
 from .terms import Term
@@ -16,11 +17,15 @@ class SourceRead(Event):
     name: str
     text: str
 
+    about = About("declares", tone="declare", breaks=None)
+
 
 class KindDeclared(Event):
     """Kinds are numbered from 0 in the order of their declaration, those of the snapshot first."""
 
     spec: KindSpec
+
+    about = About("declares", tone="declare", breaks=None)
 
 
 class SystemDeclared(Event):
@@ -37,6 +42,8 @@ class SystemDeclared(Event):
     interval: float = 0  # it is due once in this many seconds
     rate: Count = 0  # it is due once in this many frames
     beyond: str = ""  # what its query uses that no Term can express. It then has no `terms`.
+
+    about = About("declares", tone="declare", breaks=None)
 
 
 class StoreData(Data):
@@ -63,3 +70,6 @@ class Snapshot(Event):
     has_reads: bool = False  # its writer fills in `Event.reads`
     threads: Workers = 1
     is_inferred: bool = False  # its writer saw effects and not commands: see inferred.py
+
+    about = About("declares", tone="frame", breaks=None)
+    work = 5

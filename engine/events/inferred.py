@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from .about import About
 from .base import Entities, Entity, Event, SystemNumber
 from .commands import BulkApplied, BulkEnqueued, CommandApplied, Enqueued
 
@@ -29,8 +30,13 @@ class Unexplained(Event):
     why: Literal["unseen", "paused"] = "unseen"  # "paused" if the frames before were not recorded
     observers: tuple[SystemNumber, ...] = ()  # that have just run, and so may have written these values
 
+    about = About("leads", tone="danger", breaks="unexplained change")
+    work = 5
+
 
 class NamesGiven(Event):
     """Entities are named otherwise than by their creation. A name holds for the whole recording."""
 
     names: dict[Entity, str]
+
+    about = About("declares", tone="declare", breaks=None)

@@ -1,5 +1,6 @@
 """Events of observers and hooks. Both are declared by SystemDeclared, and numbered with the systems."""
 
+from .about import About, Before, Touched
 from .base import Count, Entity, Event, SystemNumber
 from .ids import Id, IdPattern
 
@@ -12,6 +13,11 @@ class ObserverStarted(Event):
     entity: Entity
     id: IdPattern  # the one that woke it
 
+    about = About("surprises", tone="observer", breaks="observer")
+
+    def touched(self, before: Before) -> Touched:
+        return Touched((self.entity,), (self.id,), (), [*before.fields_of(self.id).values()])
+
 
 class Announced(Event):
     """`modified` or `emit` is called where changes are not queued. `why` is OnSet or the custom event."""
@@ -19,6 +25,11 @@ class Announced(Event):
     why: str
     entity: Entity
     id: Id
+
+    about = About("surprises", tone="observer", breaks=None)
+
+    def touched(self, before: Before) -> Touched:
+        return Touched((self.entity,), (self.id,), (), [*before.fields_of(self.id).values()])
 
 
 class UnsetRead(Event):
@@ -28,6 +39,11 @@ class UnsetRead(Event):
     id: Id
     field: str = ""  # empty for a `get`, which copies all fields
 
+    about = About("surprises", tone="danger", breaks=None)
+
+    def touched(self, before: Before) -> Touched:
+        return Touched((self.entity,), (self.id,), (), [*before.fields_of(self.id).values()])
+
 
 class ObserverLoop(Event):
     """Observers that keep triggering each other are stopped, and their waiting commands are dropped."""
@@ -35,3 +51,5 @@ class ObserverLoop(Event):
     cycle: tuple[SystemNumber, ...]
     rounds: Count
     dropped: Count
+
+    about = About("tells", tone="danger", breaks="observer loop")

@@ -2,6 +2,7 @@
 
 from typing import Literal, TypeAlias
 
+from .about import About, Before, Touched
 from .base import NO_SYSTEM, Count, Data, Entity, Event, SystemNumber, SystemOrNone, TableNumber, Workers
 from .ids import Id, IdPattern
 
@@ -13,15 +14,21 @@ SyncReason: TypeAlias = Literal[
 class ThreadsSet(Event):
     threads: Workers
 
+    about = About("tells", tone="declare", breaks=None)
+
 
 class FrameStarted(Event):
     frame: Count
     dt: float = 1.0
     disabled: tuple[SystemNumber, ...] = ()  # the systems and observers that are switched off as it starts
 
+    about = About("opens", tone="frame", breaks=None)
+
 
 class FrameEnded(Event):
     frame: Count
+
+    about = About("tells", tone="frame", breaks=None)
 
 
 class SystemStarted(Event):
@@ -32,6 +39,8 @@ class SystemStarted(Event):
     workers: Workers = 1  # among which its rows are shared
     dt: float | None = None  # under a timer, the seconds since it was last due
 
+    about = About("opens", tone="system", breaks=None)
+
 
 class SystemSkipped(Event):
     system: SystemNumber
@@ -40,6 +49,8 @@ class SystemSkipped(Event):
     waited: float = (
         0  # under a timer: the seconds of its interval, or the frames of its rate, that have passed
     )
+
+    about = About("opens", tone="system", breaks="skipped system")
 
 
 class SharedField(Data):
@@ -61,12 +72,19 @@ class CallbackStarted(Event):
     depth: Count | None = None  # under `cascade`, how many ancestors its rows have
     is_matched: bool = False  # the visit was not seen, and is inferred from the query
 
+    about = About("looks", tone="system", breaks="callback")
+
+    def touched(self, before: Before) -> Touched:
+        return Touched(ids=self.pairs, stores=(self.table,))
+
 
 class RowReached(Event):
     table: TableNumber
     row: Count
     entity: Entity
     again: bool = False  # this system already met the entity in another table
+
+    about = About("looks", tone="system", breaks=None)
 
 
 class StaleRowReached(Event):
@@ -76,12 +94,16 @@ class StaleRowReached(Event):
     count: Count
     reallocated: bool = False
 
+    about = About("surprises", tone="danger", breaks="stale row")
+
 
 class QueryDisturbed(Event):
     """A loop over the entities of world.query() has changed the rows that it was still walking."""
 
     table: TableNumber
     entity: Entity  # the one at which that happened, or in a loop over row numbers, at which it shows
+
+    about = About("surprises", tone="danger", breaks=None)
 
 
 class SyncPoint(Event):
@@ -91,9 +113,13 @@ class SyncPoint(Event):
     id: IdPattern | None = None
     reader: SystemOrNone = NO_SYSTEM
 
+    about = About("opens", tone="sync", breaks="sync point")
+
 
 class Failed(Event):
     message: str
+
+    about = About("tells", tone="danger", breaks=None)
 
 
 class Edited(Event):
@@ -101,7 +127,11 @@ class Edited(Event):
 
     edit: str
 
+    about = About("tells", tone="queue", breaks=None)
+
 
 class EditRefused(Event):
     edit: str
     problem: str
+
+    about = About("tells", tone="danger", breaks=None)

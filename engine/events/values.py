@@ -4,6 +4,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
+from .about import About, Before, SomeEntities, Touched
 from .base import NO_SYSTEM, Count, Data, Entities, Entity, Event, Site, StoreNumber, SystemOrNone
 from .fields import Array, Field, Value, Values
 from .ids import Id, IdPattern
@@ -23,6 +24,9 @@ class CellWritten(Event):
     lost: Literal["stale", "reallocated"] | None = None
     stray: bool = False  # the running system did it, and it is not known in which callback
 
+    about = About("writes", tone="write", breaks="write")
+    work = 5
+
 
 class ColumnWritten(Event):
     """One field is written in several rows: those in `scattered`, or else adjacent ones from `start`."""
@@ -38,6 +42,8 @@ class ColumnWritten(Event):
     reallocated: bool = False
     base: Entity = 0  # the entity whose value the engine has copied
     stray: bool = False  # as in CellWritten
+
+    about = About("writes", tone="write", breaks="write")
 
     @classmethod
     def of_rows(cls, store: int, field: Field, rows: Array | range, old: Array, new: Array) -> Self:
@@ -72,6 +78,14 @@ class ColumnWritten(Event):
             position = int(self.scattered.searchsorted(self.scattered.dtype.type(max(row, 0))))
         return position if 0 <= position < len(self.new) and self.row_at(position) == row else None
 
+    @property
+    def work(self) -> int:
+        return 6 + self.count // (1_000 if self.scattered is None else 300)
+
+    def touched(self, before: Before) -> Touched:
+        entities = () if self.reallocated else before.in_rows(self.store, self.picks)
+        return Touched(entities, (self.id,), (self.store,), (before.fields_of(self.id)[self.field],))
+
 
 class ValueSet(Event):
     store: StoreNumber
@@ -82,6 +96,15 @@ class ValueSet(Event):
     new: Values
     when: When = "direct"
     base: Entity = 0  # the entity whose value the engine has copied
+
+    about = About("writes", tone="write", breaks="write")
+
+    def touched(self, before: Before) -> Touched:
+        fields = before.fields_of(self.id)
+        return Touched((self.entity,), (self.id,), (self.store,), [fields[name] for name in self.new])
+
+
+Write: TypeAlias = CellWritten | ColumnWritten | ValueSet
 
 
 class Death(Data):
@@ -100,6 +123,8 @@ class Missed(Event):
     queued: bool = False  # a command that adds the id is waiting
     death: Death | None = None  # given if the entity is dead
 
+    about = About("surprises", tone="system", breaks="missed has or get")
+
 
 # The rest occur only in a world that traces reads, as one that uses ecstep.stores does.
 
@@ -112,12 +137,25 @@ class ValueRead(Event):
     field: str
     value: Value
 
+    about = About("looks", tone="system", breaks="read")
+
 
 class ColumnRead(Event):
     store: StoreNumber
     id: Id
     field: str
     rows: np.ndarray  # rising, with no repeats
+
+    about = About("looks", tone="system", breaks="read")
+    work = 5
+
+    def touched(self, before: Before) -> Touched:
+        entities = before.in_rows(self.store, self.rows)
+        return Touched(entities, (self.id,), (self.store,), (before.fields_of(self.id)[self.field],))
+
+
+def _touched_in_set(store: int, entities: SomeEntities) -> Touched:
+    return Touched(entities, ((-store, 0),), (store,))
 
 
 class WalkStarted(Event):
@@ -127,6 +165,11 @@ class WalkStarted(Event):
     part: Count = 0
     parts: Count = 1
 
+    about = About("looks", tone="system", breaks=None)
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_in_set(self.store, self.subjects)
+
 
 class SlotVisited(Event):
     store: StoreNumber
@@ -134,13 +177,29 @@ class SlotVisited(Event):
     entity: Entity
     appended: bool = False  # since the walk began
 
+    about = About("looks", tone="system", breaks=None)
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_in_set(self.store, self.subjects)
+
 
 class MemberTested(Event):
     store: StoreNumber
     entity: Entity
     row: int  # -1 if it is no member
 
+    about = About("looks", tone="system", breaks="read")
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_in_set(self.store, self.subjects)
+
 
 class MembersTested(Event):
     store: StoreNumber
     entities: Entities
+
+    about = About("looks", tone="system", breaks="read")
+    work = 5
+
+    def touched(self, before: Before) -> Touched:
+        return _touched_in_set(self.store, self.subjects)

@@ -1,6 +1,7 @@
 """The names behind the numbers in events. It only grows, so it serves every step alike."""
 
 from collections import Counter
+from functools import singledispatch
 
 from .. import events as ev
 from ..events.fields import Field
@@ -21,30 +22,7 @@ class Catalog:
         self.has_reads = self.is_inferred = False
 
     def learn(self, event: ev.Event) -> None:
-        match event:
-            case ev.EntityCreated(entity=entity, name=str(name)):
-                self.bearers[name] += entity not in self.names
-                self.names[entity] = name
-            case ev.NamesGiven():
-                self.bearers.subtract(self.names[one] for one in event.names if one in self.names)
-                self.bearers.update(event.names.values())
-                self.names.update(event.names)
-            case ev.TableCreated():
-                self.types[event.table] = event.type
-            case ev.KindDeclared():
-                self.registry.declare(event.spec)
-            case ev.SystemDeclared():
-                self.systems.append(event)
-            case ev.SourceRead():
-                self.sources.append(event)
-            case ev.Snapshot():
-                for spec in event.kinds:
-                    self.registry.declare(spec)
-                self.systems += event.systems
-                self.has_reads, self.is_inferred = event.has_reads, event.is_inferred
-                self.names.update(event.names)
-                self.bearers.update(event.names.values())
-                self.types.update({table.id: table.type for table in event.tables})
+        _HANDLERS[type(event)](event, self)
 
     def name(self, entity: int) -> str:
         return self.names.get(entity) or unnamed_label(entity)
@@ -78,12 +56,55 @@ class Catalog:
         return ", ".join(map(self.id, self.types[table]))
 
 
-TEACHES_CATALOG = {
-    ev.EntityCreated,
-    ev.NamesGiven,
-    ev.TableCreated,
-    ev.KindDeclared,
-    ev.SystemDeclared,
-    ev.SourceRead,
-    ev.Snapshot,
-}
+@singledispatch
+def _learn(event: ev.Event, catalog: Catalog) -> None:
+    """Most events name nothing new."""
+
+
+@_learn.register
+def _(event: ev.EntityCreated, catalog: Catalog) -> None:
+    if event.name is not None:
+        catalog.bearers[event.name] += event.entity not in catalog.names
+        catalog.names[event.entity] = event.name
+
+
+@_learn.register
+def _(event: ev.NamesGiven, catalog: Catalog) -> None:
+    catalog.bearers.subtract(catalog.names[one] for one in event.names if one in catalog.names)
+    catalog.bearers.update(event.names.values())
+    catalog.names.update(event.names)
+
+
+@_learn.register
+def _(event: ev.TableCreated, catalog: Catalog) -> None:
+    catalog.types[event.table] = event.type
+
+
+@_learn.register
+def _(event: ev.KindDeclared, catalog: Catalog) -> None:
+    catalog.registry.declare(event.spec)
+
+
+@_learn.register
+def _(event: ev.SystemDeclared, catalog: Catalog) -> None:
+    catalog.systems.append(event)
+
+
+@_learn.register
+def _(event: ev.SourceRead, catalog: Catalog) -> None:
+    catalog.sources.append(event)
+
+
+@_learn.register
+def _(event: ev.Snapshot, catalog: Catalog) -> None:
+    for spec in event.kinds:
+        catalog.registry.declare(spec)
+    catalog.systems += event.systems
+    catalog.has_reads, catalog.is_inferred = event.has_reads, event.is_inferred
+    catalog.names.update(event.names)
+    catalog.bearers.update(event.names.values())
+    catalog.types.update({table.id: table.type for table in event.tables})
+
+
+_HANDLERS = ev.handlers(_learn, ev.with_effect("declares"), "a handler in recording/catalog.py")
+TEACHES_CATALOG = {kind for kind, handler in _HANDLERS.items() if handler is not _learn.dispatch(ev.Event)}

@@ -78,7 +78,7 @@ def check(state: State, event: ev.Event) -> None:
     require(
         not state.hole or type(event) is ev.RowSwapped, "the hole that the step before left is not filled"
     )
-    _fits.dispatch(type(event))(event, state)
+    _HANDLERS[type(event)](event, state)
 
 
 @singledispatch
@@ -349,3 +349,8 @@ def _(event: ev.QueueSwept, state: State) -> None:
 @_fits.register
 def _(event: ev.BatchGathered, state: State) -> None:
     require(event.members, "the batch has no commands")
+
+
+_HANDLERS = ev.handlers(
+    _fits, ev.with_effect("queues", "writes", *ev.CHANGE_STORAGE), "a check in recording/checks.py"
+)

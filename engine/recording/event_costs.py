@@ -1,4 +1,4 @@
-"""Estimates of what events cost a recording: memory to hold them, and time to replay them."""
+"""Estimates of the memory that events take. `Event.work` is the time to replay one."""
 
 from itertools import chain
 from typing import Any
@@ -14,21 +14,7 @@ _READ_BYTES = 220
 _SCOPE_BYTES = 330  # with its dict and its share of the tuple
 _TEXT_OVERHEAD = 90
 _ARRAY_OVERHEAD = 300
-_HOLDS_ARRAYS = {
-    ev.Snapshot,
-    ev.ColumnWritten,
-    ev.ColumnRead,
-    ev.MembersTested,
-    ev.RowsMoved,
-    ev.EntitiesSpawned,
-    ev.EntitiesDeleted,
-    ev.ChildrenLinked,
-    ev.BulkEnqueued,
-    ev.EffectsExpected,
-    ev.RowsReordered,
-    ev.Unexplained,
-}
-HEAVY = _HOLDS_ARRAYS | {ev.TableCreated, ev.BulkUnpacked, ev.CellWritten}
+_HOLDS_ARRAYS = set(filter(ev.holds_arrays, ev.ALL_EVENTS))
 
 
 def _array_bytes(value: Any) -> int:
@@ -60,21 +46,3 @@ def bare_bytes_of(events: list[ev.Event]) -> int:
     large = [event for event in events if type(event) in _HOLDS_ARRAYS or event.reads]
     arrays = sum([_array_bytes(event) for event in large if type(event) in _HOLDS_ARRAYS])
     return arrays + _READ_BYTES * sum([len(event.reads) for event in large]) + _EVENT_BYTES * len(events)
-
-
-def work_of(event: ev.Event) -> int:
-    """The time to replay a HEAVY event, where any other takes 1. Touching a table may mean copying it."""
-    match event:
-        case ev.RowsMoved():
-            return 30 * len(np.unique(event.tables)) + len(event.entities) // 30
-        case ev.EntitiesDeleted():
-            return 30 + len(event.entities) // 10
-        case ev.ChildrenLinked():
-            return len(event.children) // 5
-        case ev.ColumnWritten():
-            return 6 + event.count // (1_000 if event.scattered is None else 300)
-        case ev.EntitiesSpawned():
-            return 10 + event.count // 100
-        case ev.BulkUnpacked():
-            return event.commands
-    return 5

@@ -10,7 +10,7 @@ from .. import events as ev
 from .catalog import Catalog
 
 SectionKind: TypeAlias = Literal["setup", "frame", "system", "sync", "between"]
-OPENS_SECTION = {ev.Snapshot, ev.FrameStarted, ev.SystemStarted, ev.SystemSkipped, ev.SyncPoint}
+OPENS_SECTION = ev.with_effect("opens") | {ev.Snapshot}
 
 
 @dataclass(slots=True)

@@ -9,17 +9,18 @@ from pathlib import Path
 from .. import events as ev
 from . import file
 from .catalog import TEACHES_CATALOG, Catalog
-from .event_costs import HEAVY, bytes_of, work_of
+from .event_costs import bytes_of
 from .outline import OPENS_SECTION, Outline
 from .replay import apply
 from .snapshot import restore, snapshot_of
 from .state import State
-from .touched import Step, Touched, touched_by
+from .touched import Step
 
 DEFAULT_BUDGET = 256 * 2**20
 # The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
 _HELD_SHARE = 0.56
-_CHECKPOINT_WORK = 4_000  # see event_costs.work_of
+_CHECKPOINT_WORK = 4_000  # see Event.work
+_HEAVY = ev.defining("work")  # any other takes 1
 # Besides the latest, a few states are kept that took more than _NEAR steps to reach, if they are small.
 _RECENT_STATES, _MOST_RECENT_BYTES = 8, 2**20
 _NEAR, _FAR = 20, 300
@@ -101,11 +102,11 @@ class Recording:
         self._catch_up()
         return self._events[max(start - self.first_step, 0) : max(stop - self.first_step, 0)]
 
-    def touched(self, step: int) -> Touched:
+    def touched(self, step: int) -> ev.Touched:
         """Say which entities, ids and tables this step touched."""
         event = self.event(step)
         before = Step(self._catalog, lambda: self.state_at(step - 1).storage)
-        return touched_by.dispatch(type(event))(event, before)
+        return event.touched(before)
 
     def cause_of(self, step: int) -> int | None:
         """Return the step that led to this one, unless there is none or it is no longer held."""
@@ -216,11 +217,11 @@ class Recording:
                     self._catalog.declared_at[event.system] = step
                 elif type(event) is ev.Snapshot:
                     self._start_from(event)
-                    work -= work_of(event)  # it is a checkpoint itself, and is never replayed
+                    work -= event.work  # it is a checkpoint itself, and is never replayed
             if kind in OPENS_SECTION or before is ev.FrameEnded:
                 outline.open(step, event)
             events.append(event)
-            work += work_of(event) if kind in HEAVY else 1
+            work += event.work if kind in _HEAVY else 1
             if work >= _CHECKPOINT_WORK:
                 self._marks.append(step)
                 work = 0

@@ -1,6 +1,5 @@
 """Apply an event to a state, through the same storage code that the engine ran."""
 
-from collections.abc import Callable
 from functools import singledispatch
 
 import numpy as np
@@ -16,10 +15,6 @@ from .state import Hole, QueueLog, State
 @singledispatch
 def _replay(event: ev.Event, state: State) -> None:
     """Many events only tell of something, and change no state."""
-
-
-# Looking a handler up in a dict takes a fifth of the time that calling through singledispatch does.
-_HANDLERS: dict[type, Callable[[ev.Event, State], None]] = {}
 
 
 def apply(state: State, event: ev.Event) -> None:
@@ -397,4 +392,6 @@ def _command_dropped(event: ev.CommandDropped, state: State) -> None:
         _take(state, number)
 
 
-_HANDLERS.update({kind: _replay.dispatch(kind) for kind in ev.ALL_EVENTS})
+_HANDLERS = ev.handlers(
+    _replay, ev.with_effect("queues", "writes", *ev.CHANGE_STORAGE), "a handler in recording/replay.py"
+)

@@ -31,17 +31,11 @@ def focus_of(event: ev.Event, state: State) -> Focus:
     match event:
         case ev.Enqueued() | ev.CommandApplied() | ev.CommandFolded() | ev.CommandDropped():
             _look_at_entity(focus, state, event.command.entity)
-        case ev.BatchGathered() | ev.BatchFolded() | ev.Missed() | ev.EntityCreated() | ev.Announced():
-            _look_at_entity(focus, state, event.entity)
         case ev.RowMoved():
             focus.rows[event.source] = event.source_row
             _look_at_entity(focus, state, event.entity)
-        case ev.RowSwapped():
-            _look_at_entity(focus, state, event.entity)
         case ev.EntityDeleted() | ev.EntitiesSpawned():
             focus.store, focus.rows[event.table] = event.table, event.row
-        case ev.RowsMoved():
-            _look_at_entity(focus, state, int(event.entities[0]))
         case ev.CellWritten() | ev.ValueSet() | ev.ValueRead() | ev.SlotVisited():
             focus.store, focus.rows[event.store] = event.store, event.row
         case ev.WalkStarted():
@@ -59,6 +53,12 @@ def focus_of(event: ev.Event, state: State) -> Focus:
             focus.rows[focus.store] = state.storage.sparse[event.id[0]].rows.get(event.entity, 0)
         case ev.ChildLinked() | ev.ChildUnlinked():
             focus.store, focus.entity, focus.parent = None, event.child, event.parent
+        case ev.RowReached() | ev.StaleRowReached() | ev.QueryDisturbed() | ev.MembersTested():
+            pass  # the loop's own place stays in view
+        case ev.ChildrenLinked():
+            pass  # it is about many lists, and no table
+        case _ if len(event.subjects):
+            _look_at_entity(focus, state, int(event.subjects[0]))
     return focus
 
 
@@ -70,7 +70,7 @@ def _look_at_entity(focus: Focus, state: State, entity: int) -> None:
 
 def old_value(event: ev.Event, store: int, row: int, column: Field) -> Value | None:
     """Return what a cell held before this step, if this step wrote it."""
-    if not isinstance(event, ev.CellWritten | ev.ValueSet | ev.ColumnWritten):
+    if not isinstance(event, ev.Write):
         return None
     if (event.store, event.id) != (store, column.id):
         return None

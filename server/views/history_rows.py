@@ -21,7 +21,7 @@ _BATCHES = ev.BatchGathered | ev.BatchFolded | ev.QueueSwept  # their moves stem
 _TURNS = _BATCHES | ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BulkApplied
 _MOVES = ev.RowMoved | ev.RowsMoved | ev.SparseInserted | ev.SparseRemoved | ev.ChildLinked | ev.ChildUnlinked
 _MOVES_OR_FOLDED = _MOVES | ev.CommandFolded
-_MAY_ADD = ev.RowMoved | ev.RowsMoved | ev.EntitiesSpawned | ev.SparseInserted
+_MAY_ADD = ev.with_effect("changes ids") - {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseRemoved}
 
 
 class Row(NamedTuple):
@@ -123,7 +123,7 @@ def _idle(recording: Recording, found: list[Mention], label: str) -> tuple[set[i
     writes, commands, waiting, added_until = set[int](), set[int](), set[int](), 0
     for one in found:
         event = recording.event(one.step)
-        if isinstance(event, _MAY_ADD):
+        if type(event) in _MAY_ADD:
             added_until = recording.outline.section_at(one.step).stop
         elif one.kept and (label in one.kept or one.kept == one.fields):
             if one.step >= added_until or isinstance(event, ev.CellWritten):

@@ -15,18 +15,7 @@ from ecstep.recording.outline import Section
 
 from ..viewer.moment import Moment
 
-_RESIZES = {
-    ev.TableCreated,
-    ev.RowMoved,
-    ev.EntitiesSpawned,
-    ev.RowsMoved,
-    ev.TableDeleted,
-    ev.TableGrown,
-    ev.EntityCreated,
-    ev.SparseInserted,
-}
-
-
+_RESIZES = ev.with_effect(*ev.CHANGE_STORAGE)
 CROWDED = 8
 CROWDED_WITH_SOURCES = 4  # a shared field's source should be in view together with the rows that share it
 MOST_CARDS, MOST_TABLES = 24, 100  # past either, there is a map

@@ -12,23 +12,6 @@ from ..viewer.moment import Moment
 from ..viewer.search import Search, directory, left_out
 
 LOG_LINES = 30
-_TONES: list[tuple[str, tuple[type, ...]]] = [
-    ("danger", (ev.Failed, ev.EditRefused, ev.StaleRowReached, ev.QueryDisturbed, ev.CommandDropped)),
-    ("danger", (ev.ObserverLoop, ev.UnsetRead, ev.Unexplained, ev.RowsReordered)),
-    ("observer", (ev.ObserverStarted, ev.Announced)),
-    ("sync", (ev.SyncPoint, ev.BatchGathered, ev.BatchFolded, ev.CommandApplied, ev.CommandFolded)),
-    ("sync", (ev.BulkApplied, ev.BulkUnpacked, ev.QueueSwept, ev.QueueStarted)),
-    ("queue", (ev.Enqueued, ev.BulkEnqueued)),
-    ("write", (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)),
-    ("system", (ev.SystemStarted, ev.SystemSkipped, ev.CallbackStarted, ev.RowReached, ev.Missed)),
-    (
-        "system",
-        (ev.WalkStarted, ev.SlotVisited, ev.ValueRead, ev.ColumnRead, ev.MemberTested, ev.MembersTested),
-    ),
-    ("frame", (ev.Snapshot, ev.FrameStarted, ev.FrameEnded)),
-    ("queue", (ev.Edited,)),
-    ("declare", (ev.KindDeclared, ev.SystemDeclared, ev.ThreadsSet, ev.NamesGiven)),
-]
 
 
 class Entry(NamedTuple):
@@ -55,7 +38,7 @@ def _tone(event: ev.Event) -> str:
     )
     if is_lost or any(getattr(event, sign, False) for sign in ("again", "appended", "walked")):
         return "danger"
-    return next((tone for tone, kinds in _TONES if isinstance(event, kinds)), "storage")
+    return event.about.tone
 
 
 def entry(moment: Moment, step: int) -> Entry:

@@ -182,10 +182,12 @@ def test_the_accessor_names_every_entity_whose_table_or_values_a_step_changes():
             after = {}
             for step in range(1, len(recording)):
                 before, after, touched = after, facts(recording, step), recording.touched(step)
+                event = recording.event(step)
+                is_change = event.about.effect in ev.CHANGES
                 changed = {one for one in before | after if before.get(one) != after.get(one)}
-                assert changed <= set(map(int, touched.entities)) and (touched.is_change or not changed)
-                assert set(map(int, touched.created)) == after.keys() - before.keys()
-                assert set(map(int, touched.deleted)) == before.keys() - after.keys()
+                assert changed <= set(map(int, touched.entities)) and (is_change or not changed)
+                assert set(map(int, event.created)) == after.keys() - before.keys()
+                assert set(map(int, event.deleted)) == before.keys() - after.keys()
                 assert {side[one][0] for side in (before, after) for one in changed & side.keys()} <= {
                     *touched.stores
                 }

@@ -14,18 +14,15 @@ from ...events.ids import Id
 from ...events.terms import Term
 from ...recording.outline import Section
 from ...recording.recording import Recording
-from ...recording.touched import Entities, Step, touched_by
+from ...recording.touched import Entities, Step
 from ...storage.storage import Storage
 from .merges import MergeRecord, merges, system_of
 from .source.sources import Sources
 
 ColumnWrite = ev.CellWritten | ev.ColumnWritten
-Write = ColumnWrite | ev.ValueSet
-_ACTS = {ev.CellWritten, ev.ColumnWritten, ev.ValueSet, ev.Missed, ev.Enqueued, ev.BulkEnqueued}
-_ACTS |= {ev.UnsetRead, ev.EffectExpected, ev.EffectsExpected}
-_MOVE_ROWS = {ev.RowMoved, ev.RowsMoved, ev.RowSwapped, ev.EntitiesSpawned, ev.ChildLinked}
-_MOVE_ROWS |= {ev.EntityDeleted, ev.EntitiesDeleted, ev.SparseInserted, ev.SparseRemoved, ev.Snapshot}
-_MOVE_ROWS |= {ev.RowsReordered}
+Write = ev.Write
+_ACTS = ev.with_effect("writes", "queues") | {ev.Missed, ev.UnsetRead}
+_MOVE_ROWS = ev.with_effect("changes ids", "places rows") - {ev.EntityCreated}
 _FEW = 64  # up to this many, a loop is quicker than numpy
 _Facts = TypeVar("_Facts")
 
@@ -223,7 +220,7 @@ class Frame:
 
     def entities_written(self, act: Act, event: ev.ColumnWritten) -> Array:
         """Return what `Recording.touched` would, without a replay up to each write."""
-        touched = touched_by(event, Step(self.recording.catalog, lambda: self.storage_at(act)))
+        touched = event.touched(Step(self.recording.catalog, lambda: self.storage_at(act)))
         return np.asarray(touched.entities, ev.ENTITY)
 
     def cells(self, act: Act, among: Collection[int]) -> Iterator[Cell]:

@@ -15,7 +15,7 @@ from .merges import system_of
 from .source.sources import Sources
 from .stray_writes import is_lost, lost_to, where_it_went, whose_rows
 
-_CHANGE_ROWS = (ev.RowMoved, ev.RowsMoved, ev.EntityDeleted, ev.EntitiesDeleted, ev.EntitiesSpawned)
+_CHANGE_IDS = ev.with_effect("changes ids")
 
 
 class IteratedTableChanged(Check):
@@ -54,7 +54,7 @@ class IteratedTableChanged(Check):
             elif (type(event) is ev.SparseInserted or type(event) is ev.SparseRemoved) and event.walked:
                 words = partial(self._walk_words, section, event)
                 self.report(("walk", section.key, event.id), step, words, (event.site,), (event.entity,))
-            elif table != ROOT and isinstance(event, _CHANGE_ROWS):
+            elif table != ROOT and type(event) in _CHANGE_IDS:
                 touched = self.recording.touched(step)
                 if table in touched.stores:
                     words = partial(self._table_words, section, event, table, touched.entities)
@@ -84,7 +84,7 @@ class IteratedTableChanged(Check):
 
     def _writes_in_query_loop(self, event: ev.QueryDisturbed, before: range) -> str:
         """A later loop takes its views anew, so only a write of its that is lost counts."""
-        changes = (step for step in reversed(before) if isinstance(self.recording.event(step), _CHANGE_ROWS))
+        changes = (step for step in reversed(before) if type(self.recording.event(step)) in _CHANGE_IDS)
         since = (
             next((one for one in changes if event.table in self.recording.touched(one).stores), before.stop)
             - 1
