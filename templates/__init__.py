@@ -1,1 +1,1 @@
-"""Jinja templates, one for each panel."""
+"""Jinja templates, in folders named as those of the code that they serve."""

@@ -103,7 +103,7 @@ async def export(
     data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": view})
     panels = prerenderer.panels_at(step)
     html = render(
-        "export",
+        "export/export",
         offline=True,
         role=Role(),
         scene=scene,

@@ -66,7 +66,7 @@ class Prerenderer:
         """The panels that the file shows before its script has run."""
         context = self._context(self._recorded.runs[0], step)
         context["notes"] = replace(context["notes"], tour_steps=())
-        return {name: render(name, **context) for name in PANELS}
+        return {name: render(template, **context) for name, template in PANELS.items()}
 
     async def views(self, tell: Callable[[str], None], give_way: Callable[[], Awaitable[None]]) -> Any:
         recorded = self._recorded
@@ -113,7 +113,7 @@ class Prerenderer:
         return {**context, **offline, "tabs": tabs, "tab": next(iter(tabs))}
 
     def _fragment(self, panel: str, context: dict[str, Any], **changes: Any) -> int:
-        html = str(render(panel, **context | changes))
+        html = str(render(PANELS[panel], **context | changes))
         lines = tuple(self._lines.setdefault(line, len(self._lines)) for line in html.split("\n"))
         return self._fragments.setdefault(lines, len(self._fragments))
 

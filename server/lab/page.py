@@ -10,9 +10,9 @@ from .units import percent
 
 def results_fragment(bench: Bench) -> str:
     if not (report := bench.report):
-        return render("lab/empty")
+        return render("pages/lab/empty")
     return render(
-        "lab/results",
+        "pages/lab/results",
         report=report,
         shares=list(map(percent, SHARES)),
         usual_share=percent(USUAL_SHARE),
@@ -34,7 +34,7 @@ def results_fragment(bench: Bench) -> str:
 
 def lab_page(bench: Bench) -> str:
     return render(
-        "lab/page",
+        "pages/lab/page",
         status=bench.status,
         report_id=bench.report_id,
         most=MOST_CREATURES,

@@ -29,7 +29,7 @@ class FormerPresenter:
         app, path = self.app, scope.get("path", "")
         is_page = scope["type"] == "http" and (path in ("/", "/lab") or path.startswith("/scene/"))
         if is_page and self._access.was_presenter(HTTPConnection(scope)):
-            app = HTMLResponse(render("restarted"), 403)
+            app = HTMLResponse(render("room/restarted"), 403)
         await app(scope, receive, send)
 
 

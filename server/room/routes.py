@@ -87,7 +87,7 @@ def room_router(access: Access, audience: Audience) -> APIRouter:
         qr, has_votes = urls and _qr_code(urls[0]), bool(audience.lecture and any(audience.lecture.polls))
         earlier, unkept = (archive.earlier(), archive.problem) if archive else ({}, "")
         votes = {"has_votes": has_votes, "earlier": earlier, "unkept": unkept}
-        return HTMLResponse(render("invitation", urls=urls, qr=qr, is_local=is_local, **votes))
+        return HTMLResponse(render("room/invitation", urls=urls, qr=qr, is_local=is_local, **votes))
 
     @router.get("/fragments/attendance", dependencies=private)
     async def attendance() -> JSONResponse:

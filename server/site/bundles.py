@@ -100,7 +100,7 @@ def _runtime_files(downloads: Mapping[Package, bytes]) -> Files:
 def _own_files() -> Iterator[tuple[str, Path]]:
     folders = [Path(str(folder_of(name))) for name in ("ecstep", "ecstep.server", "ecstep.templates")]
     for prefix, folder in zip(("", "server/", "templates/"), folders, strict=True):
-        inner = _SERVER_ONLY if prefix == "server/" else ("server", "templates", "static", "lab")
+        inner = _SERVER_ONLY if prefix == "server/" else ("server", "templates", "static", "pages/lab")
         for file in folder.rglob("*"):
             name = file.relative_to(folder)
             if file.suffix in (".py", ".html", ".h") and name.parts[0] not in inner:

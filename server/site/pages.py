@@ -64,7 +64,7 @@ class Pages:
     def scene(self, scene: Scene | None, first: Mapping[str, Any] | None = None) -> str:
         """Without a scene, it serves for any. Without its first view, the engine fills the panels."""
         title = scene.notes().title if scene else "ecstep"
-        heading = render("title", links=scene_links(self.library), scene=scene, title=title)
+        heading = render("shell/title", links=scene_links(self.library), scene=scene, title=title)
         panels = dict.fromkeys(PANELS, "") | {"title": heading}
         if first:
             panels |= {name: Markup(html) for name, html in first["panels"].items()}

@@ -71,7 +71,7 @@ def code(moment: Moment) -> Code | None:
     listing = moment.remember(
         ("code lines", file),
         (tint, text, shown, badges),
-        lambda: render("code-lines", lines=lines[shown.start : shown.stop], badges=badges),
+        lambda: render("code/code-lines", lines=lines[shown.start : shown.stop], badges=badges),
     )
     number = lines[focus].number if lines else 0
     return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)

@@ -18,13 +18,13 @@ class Role(NamedTuple):
 
 
 def growth_fragment(url: str, plots: Plots, done: int, total: int) -> str:
-    return render("plots", plots=plots, more=url if done < total else None, done=done, total=total)
+    return render("tables/plots", plots=plots, more=url if done < total else None, done=done, total=total)
 
 
 def scene_page(side_by_side: SideBySide, role: Role) -> str:
     viewer = side_by_side.viewer
     return render(
-        "scene",
+        "shell/scene",
         role=role,
         scene=viewer.run.scene,
         title=viewer.run.notes.title,
@@ -39,10 +39,12 @@ def shell_page(library: Library, role: Role, address: Address | None = None) -> 
     scene = library.find(address.scene) if address else None
     title = scene.notes().title if scene else "Lecture"
     empty = dict.fromkeys(PANELS, "") | {
-        "title": render("title", links=scene_links(library), scene=scene, title=title)
+        "title": render("shell/title", links=scene_links(library), scene=scene, title=title)
     }
-    return render("scene", role=role, scene=scene, title=title, address=address, notice="", panels=empty)
+    return render(
+        "shell/scene", role=role, scene=scene, title=title, address=address, notice="", panels=empty
+    )
 
 
 def problem_page(title: str, message: str, scene: Scene | None, retries: bool = False) -> str:
-    return render("problem", title=title, message=message, scene=scene, retries=retries)
+    return render("pages/problem", title=title, message=message, scene=scene, retries=retries)

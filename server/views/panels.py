@@ -42,34 +42,34 @@ from .workers import shared_work
 from .world.panel import WORLD_PANELS, world_context
 from .world.playing import playing_panels
 
-PANELS = (
-    "title",
-    "switches",
-    "strip",
-    "timeline",
-    "code",
-    "code-place",
-    "locals",
-    "exercise",
-    "tabs",
-    "entity-views",
-    "notes",
-    "tool",
-    *WORLD_PANELS,
-    "heading",
-    "pins",
-    "stage",
-    "other",
-    "costs",
-    "queue",
-    "log",
-    "caption",
-    "figures",
-    "tour",
-    "tour-switch",
-    "causes",
-    "causes-switch",
-)
+PANELS = {
+    "title": "shell/title",
+    "switches": "shell/switches",
+    "strip": "timeline/strip",
+    "timeline": "timeline/timeline",
+    "code": "code/code",
+    "code-place": "code/code-place",
+    "locals": "code/locals",
+    "exercise": "shell/exercise",
+    "tabs": "tools/tabs",
+    "entity-views": "tools/entity-views",
+    "notes": "shell/notes",
+    "tool": "tools/tool",
+    **{name: f"world/{name}" for name in WORLD_PANELS},
+    "heading": "tables/heading",
+    "pins": "tables/pins",
+    "stage": "tables/stage",
+    "other": "tables/other",
+    "costs": "tables/costs",
+    "queue": "queue/queue",
+    "log": "queue/log",
+    "caption": "shell/caption",
+    "figures": "shell/figures",
+    "tour": "shell/tour",
+    "tour-switch": "shell/tour-switch",
+    "causes": "queue/causes",
+    "causes-switch": "queue/causes-switch",
+}
 
 
 def growth_url(scene: Scene, settings: dict[str, str], name: str) -> str:
@@ -132,12 +132,12 @@ def panels(side_by_side: SideBySide, is_public: bool = False) -> dict[str, Marku
     if playing := playing_panels(side_by_side.viewer):
         return playing
     context = context_of(side_by_side, is_public)
-    return {name: render(name, **context) for name in PANELS}
+    return {name: render(template, **context) for name, template in PANELS.items()}
 
 
 def as_partials(panels: Mapping[str, str]) -> str:
     """For htmx, which morphs each into the element with its name."""
-    return str(render("partials", panels=panels))
+    return str(render("shell/partials", panels=panels))
 
 
 def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: bool = False) -> dict[str, Any]:
@@ -201,7 +201,7 @@ def context_of(side_by_side: SideBySide, is_public: bool = False, is_export: boo
         **whole_run(viewer, moment),
         "other": other,
         "compared": compared,
-        "other_stage": other and render("stage", **other),
-        "other_queue": other and render("queue", **other),
+        "other_stage": other and render("tables/stage", **other),
+        "other_queue": other and render("queue/queue", **other),
     }
     return without_answer(whole)

@@ -51,7 +51,7 @@ _jinja.filters.update(
 
 _jinja.tests.update(holding=contains)
 _jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS, ENTITY_VIEWS=ENTITY_VIEWS)
-_jinja.globals.update(glossary=cache(lambda: render("glossary", themes=THEMES)))
+_jinja.globals.update(glossary=cache(lambda: render("shell/glossary", themes=THEMES)))
 
 
 def keep_compiled_templates(folder: str) -> None:

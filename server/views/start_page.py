@@ -47,7 +47,7 @@ def _tile(library: Library, scene: Scene, role: Role) -> Tile:
 
 
 def start_page(library: Library, role: Role) -> str:
-    return render("index", **start_context(library, role))
+    return render("pages/index", **start_context(library, role))
 
 
 def start_context(library: Library, role: Role) -> dict[str, Any]:

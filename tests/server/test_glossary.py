@@ -40,7 +40,7 @@ def test_each_lesson_links_to_the_glossary_and_every_link_finds_its_word(lesson)
 
 
 def test_the_glossary_links_only_to_its_own_words_and_no_text_leads_to_two():
-    assert set(links(render("glossary", themes=THEMES))) <= {entry.word for entry in ENTRIES}
+    assert set(links(render("shell/glossary", themes=THEMES))) <= {entry.word for entry in ENTRIES}
     texts = [text.lower() for entry in ENTRIES for text in (entry.word, *entry.also)]
     assert len(texts) == len(set(texts))
 

@@ -19,9 +19,9 @@ def playing_panels(viewer: Viewer) -> dict[str, Markup] | None:
     context = {"moment": moment, **world_context(viewer, moment)}
     if context["world"] is None:
         return None
-    panels = {name: render(name, **context) for name in WORLD_PANELS}
+    panels = {name: render(f"world/{name}", **context) for name in WORLD_PANELS}
     found = findings_so_far(moment, horizon(viewer, moment))
     return panels | {
-        "caption": render("world-playing", **context),
-        "strip": render("strip", strip=None if is_asking(viewer) else strip(viewer, moment, found)),
+        "caption": render("world/world-playing", **context),
+        "strip": render("timeline/strip", strip=None if is_asking(viewer) else strip(viewer, moment, found)),
     }
