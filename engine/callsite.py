@@ -14,7 +14,7 @@ from types import FrameType
 
 _ENGINE = Path(__file__).parent
 _SERVER = _ENGINE.with_name("server") if _ENGINE.name == "engine" else _ENGINE / "server"  # once installed
-_BUILT_IN_SCENES = (_SERVER / "scenes" / "lessons", _SERVER / "scenes" / "exercises")
+_BUILT_IN_SCENES = (_SERVER / "teaching" / "lessons", _SERVER / "teaching" / "exercises")
 _COLUMN_HOOKS = _ENGINE / "ecs" / "handles" / "traced.py"  # any library that is given a column calls these
 _STANDARD_LIBRARY = Path(walk_stack.__code__.co_filename).parent  # in a browser, that is a zip file
 _PYTHONS_MODULES = sys.stdlib_module_names | {"pyodide", "_pyodide"}

@@ -63,7 +63,7 @@ def lint():
         (PROGRAMS / "ruff", "check", "."),
         (PROGRAMS / "ruff", "format", "--check", "."),
         (PROGRAMS / "mypy", "--strict"),
-        *[(PROGRAMS / "lint-imports", "--no-cache")] * ("importlinter" in tools),
+        *([(PROGRAMS / "lint-imports", "--no-cache")] if "importlinter" in tools else []),
         (npx, "--yes", "@biomejs/biome@2.6.11", "ci", "--error-on-warnings", "static"),
     ]
     if failed := [Path(command[0]).name for command in commands if not succeeds(*command)]:

@@ -144,7 +144,7 @@ def _callbacks_differ(left: Recording, right: Recording, part: _Part) -> str:
         events = (e for one in sections if one.key == key for e in recording.events(one.first, one.stop))
         started = [event for event in events if type(event) is ev.CallbackStarted]
         rows, workers = sum(event.count for event in started), len({event.stage for event in started})
-        shared = f" on {workers} workers" * (workers > 1)
+        shared = f" on {workers} workers" if workers > 1 else ""
         return f"{wording.counted(rows, 'row')} in {wording.counted(len(started), 'callback')}{shared}"
 
     for recording, sections in ((left, part.left), (right, part.right)):

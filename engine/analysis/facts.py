@@ -47,10 +47,14 @@ def term_text(catalog: Catalog, term: Term) -> str:
     if term.source:
         where = "" if term.source == kind.spec.singleton else catalog.entity(term.source)
     elif term.up == "ChildOf":
-        where = "self|" * term.own + ("cascade" if term.cascade else "up")
+        where = ("self|" if term.own else "") + ("cascade" if term.cascade else "up")
     else:
-        where = "up IsA" if not term.own else "self" * (kind.is_inherited and not term.up)
-    return "!" * (term.operator == "not") + " || ".join(map(catalog.id, term.ids)) + (where and f"({where})")
+        where = "up IsA" if not term.own else ("self" if kind.is_inherited and not term.up else "")
+    return (
+        ("!" if term.operator == "not" else "")
+        + " || ".join(map(catalog.id, term.ids))
+        + (where and f"({where})")
+    )
 
 
 def annotation_for(catalog: Catalog, id_: Id) -> str:

@@ -96,7 +96,9 @@ def _kept_fields(
         ]
     elif isinstance(event, ev.ColumnWritten):
         rows = np.flatnonzero(wanted.holds(np.asarray(touched.entities)))
-        kept = [*touched.fields] * all(map(is_same, event.old[rows].tolist(), event.new[rows].tolist()))
+        kept = (
+            [*touched.fields] if all(map(is_same, event.old[rows].tolist(), event.new[rows].tolist())) else []
+        )
     else:
         return ()
     return tuple(map(recording.catalog.label, kept))

@@ -73,7 +73,7 @@ def why_fails(names: Catalog, storage: Storage, term: Term, ids: frozenset[Id], 
     if not prefabs:
         return f"{name} has no prefab"
     listed = wording.listed([names.entity(base) for base in prefabs])
-    return f"{name} {'lacks that, and ' * term.own}does not inherit it from {listed}"
+    return f"{name} {'lacks that, and ' if term.own else ''}does not inherit it from {listed}"
 
 
 def _not_passed_on(names: Catalog, id_: Id, holder: int) -> str:

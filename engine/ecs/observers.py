@@ -198,7 +198,7 @@ class Observers:
         for id_ in ids:
             for hook, _ in self._by_kind.get(id_[0], ()):
                 if hook.role == "hook" and event in hook.events:
-                    yield Call(hook, event, id_, (id_,) * bool(id_[1]))
+                    yield Call(hook, event, id_, (id_,) if id_[1] else ())
 
     def _woken(
         self,
@@ -249,6 +249,6 @@ def _call(
     observer: Observer, event: EventKind, id_: Id, matched: frozenset[Id], is_shared: bool = False
 ) -> Call:
     wildcards = [one for term in observer.terms for one in term.ids if one[1] == EVERY]
-    held = [id_, *sorted(matched)] if id_ in matched else [*sorted(matched), *[id_] * is_shared]
+    held = [id_, *sorted(matched)] if id_ in matched else [*sorted(matched), *([id_] if is_shared else [])]
     pairs = (next((pair for pair in held if ids_overlap(pair, wildcard)), None) for wildcard in wildcards)
     return Call(observer, event, id_, tuple(filter(None, pairs)))

@@ -70,7 +70,7 @@ class Kind:
         self._pair_fields: dict[int, dict[str, Field]] = {}
 
     def _make_fields(self, target: int) -> dict[str, Field]:
-        types = self.spec.fields or ((RAW_FIELD, f"V{self.spec.size}"),) * bool(self.spec.size)
+        types = self.spec.fields or (((RAW_FIELD, f"V{self.spec.size}"),) if self.spec.size else ())
         id_, is_parent = (self.index, target), self.spec.built_in == "Parent"
         return {
             name: Field(id_, self.name, name, np.dtype(np.uint64), holds_entity=True)

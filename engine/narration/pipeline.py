@@ -36,7 +36,8 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
         about = "a prefab does not pass it on to its instances"
     elif spec.role == "relationship":
         about = "each of its pairs with a target counts as an id of its own"
-        about += ", with columns of its own" * bool(spec.fields)
+        if spec.fields:
+            about += ", with columns of its own"
     elif spec.size and not spec.fields:
         about = f"its fields are not known, so each value is shown as {w.counted(spec.size, 'byte')}"
     elif spec.fields:
@@ -118,7 +119,7 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
             term for term in fixed if term.source != names.registry.kinds[term.ids[0][0]].spec.singleton
         ]:
             terms = w.listed([f"{names.id(term.ids[0])}({names.entity(term.source)})" for term in others])
-            singletons = ", or on a singleton," * (len(others) < len(fixed))
+            singletons = ", or on a singleton," if len(others) < len(fixed) else ""
             return Words(
                 f"{name} is not called", f"{name} is not called: its term on {terms}{singletons} fails."
             )

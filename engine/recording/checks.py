@@ -327,7 +327,7 @@ def _check_command(state: State, command: ev.Command | ev.BulkCommand) -> None:
             )
     if isinstance(command, ev.BulkCommand):
         require(len(command.entities), "it has no entities")
-        needed = len(command.entities) * (command.op == "set")
+        needed = len(command.entities) if command.op == "set" else 0
         require(command.written.shape == (needed,), f"`written` needs {needed} bools")
 
 

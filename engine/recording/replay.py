@@ -243,7 +243,7 @@ def _own_tables(state: State, entities: Array, *others: Array) -> None:
 @_replay.register
 def _rows_moved(event: ev.RowsMoved, state: State) -> None:
     destinations = event.tables[event.tables != ev.DELETED]
-    _own_tables(state, event.entities, *[destinations] * bool(len(destinations)))
+    _own_tables(state, event.entities, *([destinations] if len(destinations) else []))
     bulk.move(state.storage, event.entities, event.tables)
     state.moves += len(destinations)
 

@@ -152,12 +152,12 @@ class State:
         own_lists = (
             storage.children.keys() if shared_too else (self._own_children or set()) & storage.children.keys()
         )
-        entries = len(storage.tables) + len(storage.sparse) + len(storage.children) * bool(own_lists)
+        entries = len(storage.tables) + len(storage.sparse) + (len(storage.children) if own_lists else 0)
         entries += sum(len(storage.children[parent]) + 3 for parent in own_lists)
         entries += sum(2 * store.count for store in own_stores if store.id < 0)
         arrays = sum(_STORE_OVERHEAD + store.nbytes for store in own_stores)
-        index = storage.index.nbytes
-        return arrays + _DICT_ENTRY_BYTES * entries + index * (shared_too or self._owns_index)
+        index = storage.index.nbytes if shared_too or self._owns_index else 0
+        return arrays + _DICT_ENTRY_BYTES * entries + index
 
     @property
     def nbytes(self) -> int:

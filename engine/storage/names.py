@@ -35,7 +35,7 @@ def meant_by(
     number = numbered(label)
     is_number = number and (not name or (label[0] == "#" and names.get(number) == name)) and exists(number)
     if named:  # an entity may be called #12, and then the text has two meanings
-        return named + [number] * bool(is_number and text[0] == "#" and number not in named)
+        return named + ([number] if is_number and text[0] == "#" and number not in named else [])
     if is_number:
         return [number]
     path = text.replace("::", ".")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..problems import Problem
 from ..runner.runs import TIME_LIMIT
-from ..scenes.library import LESSON_ORDER, Library
-from ..scenes.scene import Scene
-from ..scenes.time_step import TIME_STEP, seconds_in, spelled
+from ..sources.scene import Scene
+from ..sources.time_step import TIME_STEP, seconds_in, spelled
+from ..teaching.library import LESSON_ORDER, Library
 
 
 def scene_file(text: str) -> Path:
@@ -94,10 +94,11 @@ def add_format(parser: argparse.ArgumentParser) -> None:
 def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
     add_time_limit(parser)
     add_time_step(parser)
+    folder = "a folder, " if or_folder else ""
     parser.add_argument(
         "scene",
         type=_scene_or_folder if or_folder else _scene,
-        help=f"a scene, a trace, a recording, a flecs world, {'a folder, ' * or_folder}or a lesson's name",
+        help=f"a scene, a trace, a recording, a flecs world, {folder}or a lesson's name",
     )
     parser.add_argument(
         "--frames",

@@ -15,11 +15,11 @@ from ecstep.recording.recording import DEFAULT_BUDGET
 
 from ..problems import Problem
 from ..runner.runs import Runs
-from ..scenes.curriculum import EXERCISES, exercise_file
-from ..scenes.frame_span import FrameSpan
-from ..scenes.library import Library
-from ..scenes.run import Run
-from ..scenes.verdict import Standing
+from ..sources.frame_span import FrameSpan
+from ..sources.run import Run
+from ..sources.verdict import Standing
+from ..teaching.curriculum import EXERCISES, exercise_file
+from ..teaching.library import Library
 from ..viewer.address import START
 from ..viewer.tour import missing_stops
 from ..viewer.viewer import Viewer

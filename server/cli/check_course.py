@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ecstep.narration.wording import counted, listed
 
 from ..problems import Problem
-from ..scenes.course import Course, order_of
-from ..scenes.sources import PythonScene, scene_in
+from ..sources.kinds import PythonScene, scene_in
+from ..teaching.course import Course, order_of
 from .console import complain, printable
 from .marking import marking
 from .own_files import MOST_LISTED, tell_what_is_left_out

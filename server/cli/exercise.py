@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ecstep.errors import suggestion
 
-from ..scenes.curriculum import EXERCISES, exercise_file
-from ..scenes.library import Library
+from ..teaching.curriculum import EXERCISES, exercise_file
+from ..teaching.library import Library
 from . import serve
 from .commands import CANNOT_RUN
 from .console import aligned, complain

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ecstep import EcsError
-from ecstep.flecs.gc_pause import collector_paused
-from ecstep.flecs.report import Outcome, Report, commonest_query, report
-from ecstep.flecs.survey import Cost, Survey
-from ecstep.flecs.trace.fragmentation import world_in
+from ecstep.adapters.flecs.trace.fragmentation import world_in
+from ecstep.adapters.flecs.world.gc_pause import collector_paused
+from ecstep.adapters.flecs.world.report import Outcome, Report, commonest_query, report
+from ecstep.adapters.flecs.world.survey import Cost, Survey
 from ecstep.narration.wording import counted, listed
 
 from ..problems import Problem, quoted
-from ..scenes.settings import Settings
-from ..scenes.sources.flecs_world import switches_of
-from ..views import report as words
+from ..sources.flecs_world import switches_of
+from ..sources.settings import Settings
+from ..views.tools import report as words
 from .arguments import add_format, add_settings, scene_file
 from .commands import CANNOT_RUN
 from .console import aligned, complain, printable, progress_line
@@ -118,7 +118,7 @@ def _lines(file: str, result: Report) -> Iterator[str]:
     yield f"\nThe query {result.query}: {counted(result.now.cost.rows, 'row')}"
     outcomes = [
         (
-            one.label + " *" * (not one.is_possible),
+            one.label + (" *" if not one.is_possible else ""),
             f"{one.tables:,}",
             f"{one.cost.tables:,}",
             *words.calls(one.cost),
@@ -140,7 +140,7 @@ def _lines(file: str, result: Report) -> Iterator[str]:
             yield from _wrapped(price, "  ")
     yield "\nNot carried over"
     for what, items in words.omissions(result):
-        yield from _wrapped(f"{what}{': ' * bool(items)}{items}.", "  - ")
+        yield from _wrapped(f"{what}{': ' if items else ''}{items}.", "  - ")
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:

@@ -8,12 +8,12 @@ import msgspec
 
 from ecstep.narration.wording import counted
 
-from ..lab import tables, verdict
-from ..lab.flag_cases import flag_cases
-from ..lab.population import DEFAULT_CREATURES, MOST_CREATURES, parse_creatures
-from ..lab.results import Report
-from ..lab.suite import LabFailure, run_suite
 from ..problems import Problem
+from ..teaching.lab import tables, verdict
+from ..teaching.lab.flag_cases import flag_cases
+from ..teaching.lab.population import DEFAULT_CREATURES, MOST_CREATURES, parse_creatures
+from ..teaching.lab.results import Report
+from ..teaching.lab.suite import LabFailure, run_suite
 from .arguments import add_format
 from .commands import CANNOT_RUN
 from .console import aligned, complain, progress_line

@@ -13,9 +13,9 @@ from ecstep.narration.wording import listed
 
 from ..problems import Problem
 from ..runner.runs import Runs
-from ..scenes.files import Stamp, stamp_of
-from ..scenes.scene import Original, Scene
-from ..scenes.sources import PythonScene
+from ..sources.files import Stamp, stamp_of
+from ..sources.kinds import PythonScene
+from ..sources.scene import Original, Scene
 from .console import complain
 
 # An original may lie in a home folder. What does not fit is linked.

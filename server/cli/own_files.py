@@ -6,9 +6,9 @@ from pathlib import Path
 from ecstep import EcsError
 from ecstep.narration.wording import counted, listed
 
-from ..scenes.course import Course
-from ..scenes.library import Library
-from ..scenes.scene import Scene
+from ..sources.scene import Scene
+from ..teaching.course import Course
+from ..teaching.library import Library
 from .commands import CANNOT_RUN
 from .console import complain, progress_line
 

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 
 from ..problems import Problem
 from ..runner.runs import Runs
-from ..scenes.frame_span import FrameSpan, span_of
-from ..scenes.run import Run
-from ..scenes.scene import DEFAULT_FRAMES
+from ..sources.frame_span import FrameSpan, span_of
+from ..sources.run import Run
+from ..sources.scene import DEFAULT_FRAMES
 from .arguments import frames_of
 from .console import complain
 

@@ -44,7 +44,7 @@ def import_map() -> dict[str, dict[str, str]]:
 
 def classic_scripts(has_plots: bool) -> list[str]:
     """The scripts that are no modules, escaped so that none can end its <script> element."""
-    names = ["theme.js", "vendor/htmx.min.js", *["vendor/uPlot.iife.min.js"] * has_plots]
+    names = ["theme.js", "vendor/htmx.min.js", *(["vendor/uPlot.iife.min.js"] if has_plots else [])]
     return [re.sub(r"<(?=/script|!--)", r"\\x3C", _text(name), flags=re.IGNORECASE) for name in names]
 
 

@@ -13,13 +13,13 @@ from markupsafe import Markup
 from ecstep.narration.wording import listed
 
 from ..runner.runs import Runs
-from ..scenes.run import Run
-from ..scenes.scene import Scene
+from ..sources.run import Run
+from ..sources.scene import Scene
 from ..viewer.address import Address
-from ..views.costs import Plots
-from ..views.page import Role
+from ..views.pages.scene import Role
 from ..views.render import render
-from ..views.scaling import Scaling
+from ..views.tables.costs import Plots
+from ..views.tables.scaling import Scaling
 from . import assets
 from .prerendering import Prerenderer
 from .runs import Asked, record_all

@@ -7,19 +7,19 @@ from typing import Any
 from markupsafe import Markup
 
 from ..runner.runs import Runs
-from ..scenes.library import Library
-from ..scenes.run import Run
+from ..sources.run import Run
+from ..teaching.library import Library
 from ..viewer.compare import SideBySide
 from ..viewer.findings import survey_all
 from ..viewer.view_options import TOOLS, ViewOptions
 from ..viewer.viewer import Viewer
 from ..viewer.world_options import WORLD_FORMS
-from ..views.causes import chain
-from ..views.costs import Plots
 from ..views.panels import PANELS, context_of
+from ..views.queue.causes import chain
 from ..views.render import render
-from ..views.tour import Guide
-from ..views.whole_run import whole_run
+from ..views.shell.tour import Guide
+from ..views.tables.costs import Plots
+from ..views.timeline.whole_run import whole_run
 from ..views.world.panel import WORLD_PANELS
 from .runs import Recorded
 

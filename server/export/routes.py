@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 
 from ..problems import Problem
 from ..room.guest_scheduler import GuestScheduler
-from ..scenes.library import Library
+from ..teaching.library import Library
 from ..viewer.address import Address
 from .page import export
 

@@ -14,11 +14,11 @@ from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
-from ..scenes.frame_span import FrameSpan, span_of
-from ..scenes.run import Run
-from ..scenes.scene import Scene
-from ..scenes.settings import Settings, as_text
-from ..scenes.tour_steps import TourStep
+from ..sources.frame_span import FrameSpan, span_of
+from ..sources.run import Run
+from ..sources.scene import Scene
+from ..sources.settings import Settings, as_text
+from ..sources.tour_steps import TourStep
 from .endless_chains import repeating_steps
 
 MOST_SETTINGS = 64

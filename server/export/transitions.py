@@ -12,10 +12,10 @@ from typing import Any, get_args
 from urllib.parse import urlencode
 
 from ..runner.runs import Runs
-from ..scenes.library import Library
-from ..scenes.run import Run
-from ..scenes.scene import Scene
-from ..scenes.settings import Settings, as_text
+from ..sources.run import Run
+from ..sources.scene import Scene
+from ..sources.settings import Settings, as_text
+from ..teaching.library import Library
 from ..viewer import actions
 from ..viewer.address import Address
 from ..viewer.compare import SideBySide

@@ -13,8 +13,8 @@ import msgspec
 
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
-from ..scenes.library import Library
-from ..scenes.tour_steps import TourStep
+from ..sources.tour_steps import TourStep
+from ..teaching.library import Library
 from ..viewer.actions import Action, Open, decode, perform
 from ..viewer.changed_tour import keep_stop
 from ..viewer.compare import SideBySide

@@ -10,9 +10,9 @@ from markupsafe import Markup
 
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, Refused
 from ..runner.runs import Runs
-from ..scenes.library import Library
-from ..scenes.scene import Scene
-from ..scenes.tour_steps import TourStep
+from ..sources.scene import Scene
+from ..sources.tour_steps import TourStep
+from ..teaching.library import Library
 from ..viewer import tour
 from ..viewer.actions import Action, Follow, Open, decode
 from ..viewer.address import Address

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from ..problems import BrokenScene, Problem, Refused
 from ..runner.runs import Runs
-from ..scenes.run import Run, RunKey, TooLarge
-from ..scenes.scene import Scene
-from ..scenes.settings import Settings, as_text, edits_in
+from ..sources.run import Run, RunKey, TooLarge
+from ..sources.scene import Scene
+from ..sources.settings import Settings, as_text, edits_in
 from . import limits
 from .guest_scheduler import GuestScheduler
 

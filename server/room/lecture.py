@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from ..scenes.scene import Scene
+from ..sources.scene import Scene
 from ..viewer.hold import Hold
 from ..viewer.viewer import Viewer
 from ..views.withholding import withholds_plots

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct, field
 
 from ..problems import Refused
-from ..scenes.tour_steps import TourStep
+from ..sources.tour_steps import TourStep
 from . import limits
 
 # The scene, the question, its choices, and how many earlier stops ask the very same.

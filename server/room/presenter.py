@@ -7,10 +7,10 @@ from fastapi import WebSocket
 
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
-from ..scenes.tour_steps import TourStep
+from ..sources.tour_steps import TourStep
 from ..viewer.address import Address
+from ..views.code.variables import holds_private_text
 from ..views.panels import panels
-from ..views.variables import holds_private_text
 from .connection import Connection
 from .guest import Audience
 from .messages import AskAgain, message_in

@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..problems import Problem
-from ..scenes.library import Library
+from ..teaching.library import Library
 from ..viewer.address import Address
 from ..views.render import render
 from .access import COOKIE_SECONDS, Access, cookie_name

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from starlette.exceptions import HTTPException
 
 from ..problems import Problem, Refused
-from ..views.page import Role, shell_page
+from ..views.pages.scene import Role, shell_page
 from ..views.render import render
 from .access import Access, cookie_name
 from .guest import Audience

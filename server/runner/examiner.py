@@ -5,9 +5,9 @@ from functools import partial
 from typing import TypeAlias
 
 from ..problems import BrokenScene
-from ..scenes.run import RunKey
-from ..scenes.settings import Settings, Value, as_text
-from ..scenes.verdict import Assignment, KeptVerdict, Standing, Verdict
+from ..sources.run import RunKey
+from ..sources.settings import Settings, Value, as_text
+from ..sources.verdict import Assignment, KeptVerdict, Standing, Verdict
 from . import protocol
 
 Load: TypeAlias = Callable[[], Awaitable[tuple[protocol.WorkerLink, protocol.Loaded]]]

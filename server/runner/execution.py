@@ -18,8 +18,8 @@ from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
 from ecstep.recording.event_costs import bare_bytes_of
 
-from ..scenes.settings import parse_edits
-from ..scenes.time_step import TIME_STEP, seconds_in
+from ..sources.settings import parse_edits
+from ..sources.time_step import TIME_STEP, seconds_in
 from . import protocol
 from .failures import Place, at_current_line, describe
 from .judging import assignment_of

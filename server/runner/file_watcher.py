@@ -7,9 +7,9 @@ from pathlib import Path
 
 from watchfiles import awatch
 
-from ..scenes.course import may_be_scene
-from ..scenes.files import stamp_of
-from ..scenes.library import Library
+from ..sources.files import stamp_of
+from ..teaching.course import may_be_scene
+from ..teaching.library import Library
 
 _LOOK_FOR_IMPORTS_MS = 250
 

@@ -13,7 +13,7 @@ from ecstep.ecs.edits import Edit
 from ecstep.ecs.record import attach
 from ecstep.exercise import Exercise
 
-from ..scenes.verdict import Assignment, Verdict
+from ..sources.verdict import Assignment, Verdict
 from .failures import describe
 
 _MOST_CHARACTERS = 1_000

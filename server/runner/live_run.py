@@ -11,9 +11,9 @@ from ecstep.recording import codec
 from ecstep.recording.recording import Recording
 
 from ..problems import BrokenScene
-from ..scenes.notes import Notes
-from ..scenes.run import GrowingRun, RunKey, TooLarge
-from ..scenes.verdict import Standing
+from ..sources.notes import Notes
+from ..sources.run import GrowingRun, RunKey, TooLarge
+from ..sources.verdict import Standing
 from .determinism import DeterminismCheck
 from .feed import Feed
 

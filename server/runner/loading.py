@@ -17,8 +17,8 @@ from ecstep.exercise import Exercise
 from ecstep.signatures import signature_of
 
 from ..problems import BrokenScene, Problem
-from ..scenes.settings import RESERVED, Parameter, Settings
-from ..scenes.tour_steps import steps_of_tour
+from ..sources.settings import RESERVED, Parameter, Settings
+from ..sources.tour_steps import steps_of_tour
 
 MOST_STOPS = 200
 

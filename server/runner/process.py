@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..scenes.files import Stamp
+from ..sources.files import Stamp
 from . import protocol
 from .forking import ForkedProcess, Forker
 

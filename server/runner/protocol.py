@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from ecstep import Stop
 
-from ..scenes.files import Stamp
-from ..scenes.settings import Parameter, Value
-from ..scenes.verdict import Assignment, Verdict
+from ..sources.files import Stamp
+from ..sources.settings import Parameter, Value
+from ..sources.verdict import Assignment, Verdict
 
 LENGTH = struct.Struct("<Q")
 

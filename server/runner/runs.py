@@ -7,11 +7,11 @@ from functools import partial
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 
 from ..problems import BrokenScene
-from ..scenes.notes import Notes
-from ..scenes.run import Run, RunKey
-from ..scenes.scene import Scene
-from ..scenes.settings import Settings
-from ..scenes.time_step import TIME_STEP
+from ..sources.notes import Notes
+from ..sources.run import Run, RunKey
+from ..sources.scene import Scene
+from ..sources.settings import Settings
+from ..sources.time_step import TIME_STEP
 from . import protocol
 from .determinism import DeterminismCheck
 from .examiner import examine

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, BinaryIO, NoReturn
 
-from ..scenes.files import stamp_of
+from ..sources.files import stamp_of
 from . import protocol
 from .execution import SLICE_BYTES, SLICE_SECONDS, Execution
 from .imports import report_imports, report_reads

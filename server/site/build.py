@@ -15,8 +15,8 @@ import msgspec
 
 from ..problems import Problem
 from ..runner.runs import Runs
-from ..scenes.scene import Scene
-from ..scenes.sources import PythonScene
+from ..sources.kinds import PythonScene
+from ..sources.scene import Scene
 from ..views.static_files import FOLDER
 from .assets import licences, page_assets
 from .browser.library import SiteLibrary, declared_as_utf8

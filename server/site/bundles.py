@@ -42,7 +42,7 @@ _UNUSABLE = re.compile(
     r"(_pyrepl|http|multiprocessing|wsgiref|xmlrpc)/"
     r"|(ftplib|imaplib|mailbox|pdb|poplib|pydoc|smtplib)\.py"
 )
-_SERVER_ONLY = ("cli", "web", "lab", "export")
+_SERVER_ONLY = ("cli", "web", "teaching/lab", "export")
 _NODE_SECONDS = 600
 _MOST_KEPT = 4
 
@@ -103,7 +103,7 @@ def _own_files() -> Iterator[tuple[str, Path]]:
         inner = _SERVER_ONLY if prefix == "server/" else ("server", "templates", "static", "pages/lab")
         for file in folder.rglob("*"):
             name = file.relative_to(folder)
-            if file.suffix in (".py", ".html", ".h") and name.parts[0] not in inner:
+            if file.suffix in (".py", ".html", ".h") and not any(map(name.is_relative_to, inner)):
                 yield f"{SITE_PACKAGES}/ecstep/{prefix}{name.as_posix()}", file
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..problems import Problem
-from ..scenes.course import Course
-from ..scenes.scene import Scene
-from ..scenes.sources import PythonScene
+from ..sources.kinds import PythonScene
+from ..sources.scene import Scene
+from ..teaching.course import Course
 from .browser.rehearsal import Feat
 from .bundles import Files
 from .named_files import named_by, named_by_check

@@ -10,12 +10,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..scenes.scene import Scene
-from ..views.page import Role
+from ..sources.scene import Scene
+from ..views.pages.scene import Role
+from ..views.pages.start import start_context
 from ..views.panels import PANELS
 from ..views.render import render
-from ..views.scene_list import scene_links
-from ..views.start_page import start_context
+from ..views.shell.scene_list import scene_links
 from ..views.static_files import FOLDER
 from .browser.library import SiteLibrary
 from .browser.links import FROM_SCENE, relinked

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 from ..problems import Problem
 from ..runner.runs import Runs
-from ..scenes.scene import Scene
+from ..sources.scene import Scene
 from ..viewer import actions
 from ..viewer.actions import Action, Open
 from ..viewer.frame_window import FrameWindow

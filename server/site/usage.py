@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from ..problems import Problem
 from ..runner import protocol
 from ..runner.runs import Runs
-from ..scenes.run import Run
-from ..scenes.scene import DEFAULT_FRAMES, Scene
-from ..scenes.settings import Parameter, Settings, Value, as_text
-from ..scenes.sources import PythonScene
+from ..sources.kinds import PythonScene
+from ..sources.run import Run
+from ..sources.scene import DEFAULT_FRAMES, Scene
+from ..sources.settings import Parameter, Settings, Value, as_text
 from .browser.rehearsal import Feat, has_verdict, run_to
 
 MOST_RUNS = 300  # of one scene

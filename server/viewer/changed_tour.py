@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from ecstep import Stop
 
-from ..scenes.tour_steps import TourStep
+from ..sources.tour_steps import TourStep
 from .viewer import Viewer
 
 

@@ -8,7 +8,7 @@ from ecstep.analysis.findings import OF_WHOLE_RUN, Finding, Key, by_cause, order
 from ecstep.analysis.findings.survey import Survey, Surveyed, in_order
 from ecstep.analysis.findings.unchecked import remarks_on, sites_with_reads_left_out
 
-from ..scenes.run import Run
+from ..sources.run import Run
 from .moment import Moment
 
 # A key press does this much of the survey at most, in steps. The rest is done while idle.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..scenes.tour_steps import TourStep
+from ..sources.tour_steps import TourStep
 
 
 class Hold(NamedTuple):

@@ -1,6 +1,6 @@
 """How much of a run the tools that cover all of it may show."""
 
-from ..scenes.run import Run
+from ..sources.run import Run
 from .moment import Moment
 from .viewer import Viewer
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ecstep.recording.outline import Section
 
-from ..scenes.run import Run
+from ..sources.run import Run
 from .frame_window import FrameWindow
 
 T = TypeVar("T")

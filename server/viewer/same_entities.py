@@ -21,8 +21,8 @@ from ecstep.recording.identity import (
 )
 from ecstep.storage.names import unnamed_label
 
-from ..scenes.run import Run
-from ..scenes.settings import edits_in, edits_text
+from ..sources.run import Run
+from ..sources.settings import edits_in, edits_text
 from .search import directory_of
 from .view_options import MEANT, ViewOptions
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from ..scenes.scene import Scene
+from ..sources.scene import Scene
 
 _LOOK_SECONDS = 0.3
 

@@ -11,7 +11,7 @@ from ecstep.narration import wording
 from ecstep.recording.touched import entities_of
 from ecstep.storage.names import has_path
 
-from ..scenes.run import Run
+from ..sources.run import Run
 from .moment import Moment
 
 # Earlier frames are searched until one of these is reached. A large world's frame takes more work.

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, quoted
-from ..scenes.tour_steps import TourStep
+from ..sources.tour_steps import TourStep
 from .address import Address
 from .hold import Hold
 from .series import open_beside

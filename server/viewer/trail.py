@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ecstep.recording.recording import Recording
 
-from ..scenes.run import Run
+from ..sources.run import Run
 from .moment import Moment
 
 FIRST_SECONDS = 0.4  # of processor time, when the question is new

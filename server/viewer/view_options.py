@@ -101,7 +101,7 @@ class ViewOptions:
         return pins
 
     def with_pin(self, what: Pinned, pin: str, is_set: bool) -> "ViewOptions":
-        new = [other for other in self.pins(what) if other != pin] + [pin] * is_set
+        new = [other for other in self.pins(what) if other != pin] + ([pin] if is_set else [])
         return self.with_text(_PIN_OPTIONS[what], msgspec.json.encode(new).decode() if new else "")
 
     def breakpoints(self) -> list[tuple[BreakOn, str]]:

@@ -9,11 +9,11 @@ from ecstep.narration.wording import listed
 from ecstep.recording.outline import Anchor
 
 from ..problems import BrokenScene, Problem, quoted
-from ..scenes.library import Library
-from ..scenes.run import Run, RunProvider
-from ..scenes.scene import Scene
-from ..scenes.settings import Settings, as_text
-from ..scenes.tour_steps import TourStep
+from ..sources.run import Run, RunProvider
+from ..sources.scene import Scene
+from ..sources.settings import Settings, as_text
+from ..sources.tour_steps import TourStep
+from ..teaching.library import Library
 from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .hold import Hold

@@ -4,7 +4,7 @@ from ecstep.ecs.edits import Edit
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem
-from ..scenes.settings import edits_in, edits_text
+from ..sources.settings import edits_in, edits_text
 from .address import END_OFFSET
 from .same_entities import edit_with_identities
 from .viewer import Viewer

@@ -8,35 +8,35 @@ from zlib import crc32
 from markupsafe import Markup
 
 from ..problems import PRIVATE_FAILURE
-from ..scenes.scene import Scene
+from ..sources.scene import Scene
 from ..viewer.compare import SideBySide
 from ..viewer.findings import findings
 from ..viewer.moment import Moment
 from ..viewer.search import Search
 from ..viewer.view_options import ViewOptions
 from ..viewer.viewer import Viewer
-from .causes import chain, has_chains
-from .code import code
+from .code.source import code
+from .code.system_list import system_list
+from .code.variables import variables_context
 from .colour import tinter_of
-from .compare import comparison
-from .costs import by_frame
-from .cycle import cycle_now, fatal_cycle
-from .exercise import exercise_view
-from .folding import is_foldable
-from .lanes import lane_names
-from .layout import layout
-from .pins import pinned_lines
-from .queue import queue
+from .queue.causes import chain, has_chains
+from .queue.commands import queue
+from .queue.step_log import entry, figures, log
 from .render import render
-from .scene_list import link_to, scene_links
-from .step_log import entry, figures, log
-from .system_list import system_list
-from .tables_panel import stage
-from .timeline import timeline
-from .tool_tabs import tool_context
-from .tour import guide
-from .variables import variables_context
-from .whole_run import whole_run
+from .shell.exercise import exercise_view
+from .shell.scene_list import link_to, scene_links
+from .shell.tour import guide
+from .tables.costs import by_frame
+from .tables.cycle import cycle_now, fatal_cycle
+from .tables.folding import is_foldable
+from .tables.layout import layout
+from .tables.pins import pinned_lines
+from .tables.stage import stage
+from .timeline.lanes import lane_names
+from .timeline.segments import timeline
+from .timeline.whole_run import whole_run
+from .tools.compare import comparison
+from .tools.tabs import tool_context
 from .withholding import is_asking, marks_without_answer, without_answer
 from .workers import shared_work
 from .world.panel import WORLD_PANELS, world_context

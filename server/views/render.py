@@ -12,12 +12,12 @@ from markupsafe import Markup
 from ecstep.narration.wording import counted
 from ecstep.storage.names import unnamed_label
 
-from ..scenes.settings import as_text
+from ..sources.settings import as_text
+from ..teaching.glossary import THEMES
 from ..viewer.view_options import ENTITY_VIEWS
-from .glossary import glossary_links
-from .glossary_entries import THEMES
-from .memory import BAR_PARTS
-from .products import keep_products
+from .shell.glossary import glossary_links
+from .shell.products import keep_products
+from .tables.memory import BAR_PARTS
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").use(glossary_links)

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..viewer.hold import Hold
 from ..viewer.viewer import Viewer
-from .timeline import Mark
-from .tour import Guide
+from .shell.tour import Guide
+from .timeline.segments import Mark
 
 
 def is_asking(viewer: Viewer) -> bool:

@@ -11,8 +11,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
 from ..export.routes import export_router
-from ..lab.bench import Bench
-from ..lab.routes import lab_router
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
 from ..room.access import Access
 from ..room.archive import VoteArchive
@@ -23,16 +21,18 @@ from ..room.routes import presenter_only, room_router
 from ..room.sockets import serve_socket
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
-from ..scenes.library import Library
+from ..teaching.lab.bench import Bench
+from ..teaching.library import Library
 from ..viewer.address import Address
 from ..viewer.compare import SideBySide
 from ..viewer.tour import open_address
 from ..viewer.viewer import Viewer
-from ..views.page import Role, growth_fragment, problem_page, scene_page, shell_page
+from ..views.pages.scene import Role, growth_fragment, problem_page, scene_page, shell_page
+from ..views.pages.start import start_page
 from ..views.panels import growth_url
-from ..views.scaling import Scaling
-from ..views.start_page import start_page
+from ..views.tables.scaling import Scaling
 from .guard import Guard
+from .lab import lab_router
 from .static import serve_static
 
 PAGE_SECONDS = 1

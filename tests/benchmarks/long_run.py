@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from ecstep import World, record
-from ecstep.server.scenes.lessons import game
+from ecstep.server.teaching.lessons import game
 from ecstep.storage.names import unnamed_label
 
 from ..support.browser import launch

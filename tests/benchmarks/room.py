@@ -21,7 +21,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from ecstep.server.room.limits import MOST_VIEWS_ASKED
-from ecstep.server.scenes.library import LESSON_ORDER
+from ecstep.server.teaching.library import LESSON_ORDER
 from ecstep.server.views.static_files import FOLDER as STATIC
 from ecstep.server.web.server import allow_many_sockets
 

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from ecstep.server.scenes.curriculum import lesson_file
+from ecstep.server.teaching.curriculum import lesson_file
 
 from ..support.browser import launch
 from ..support.site import PATH, SiteTab, build, hosting

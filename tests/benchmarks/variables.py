@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from ecstep import World, record
 from ecstep.ecs.record import attach
 from ecstep.recording.recording import Recording
-from ecstep.server.scenes.lessons import game
+from ecstep.server.teaching.lessons import game
 
 from .harness import Result, race
 

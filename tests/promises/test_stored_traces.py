@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ecstep.flecs.trace.reader import read_trace
+from ecstep.adapters.flecs.trace.reader import read_trace
 from support.server import ecstep
 from support.steps import facts_of
 from support.traces import blocks_in, split_records

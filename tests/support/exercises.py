@@ -4,7 +4,7 @@ import ast
 
 from ecstep import World
 from ecstep.server.runner.judging import judge
-from ecstep.server.scenes.curriculum import exercise_file
+from ecstep.server.teaching.curriculum import exercise_file
 
 IMPORTS = "from ecstep import "
 HEAL = "            it[Health].hp[row] += 40\n"

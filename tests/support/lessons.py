@@ -9,7 +9,7 @@ from ecstep.analysis.traffic import Traffic
 
 
 def module_of(lesson):
-    return import_module(f"ecstep.server.scenes.lessons.{lesson.replace('-', '_')}")
+    return import_module(f"ecstep.server.teaching.lessons.{lesson.replace('-', '_')}")
 
 
 def without_glossary_links(markdown):

@@ -19,7 +19,7 @@ from websockets.sync.client import connect
 from ecstep.server.cli.serve import listen
 from ecstep.server.room.access import Access
 from ecstep.server.runner.runs import Runs
-from ecstep.server.scenes.library import Library
+from ecstep.server.teaching.library import Library
 from ecstep.server.web.app import create_app
 from ecstep.server.web.server import configured
 

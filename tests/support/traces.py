@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ecstep import events as ev
-from ecstep.flecs.trace.reader import read_trace
+from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.narration import narrate
 
 TRACES = Path(__file__).parents[1] / "traces"
@@ -94,6 +94,6 @@ def write_flock(path, count, frames, name="Position"):
             start = [record(7), record(8, "IIId", frame, 1, frame > 1, 1), record(9, "QId", 500, 1, 1)]
             visit = record(10, "IIIII", 0, frame, 0 if count else none, 0, count)
             end = [record(11, "I", 1), positions(frame), record(7), record(13)]
-            file.write(block(b"".join([*set_up * (frame == 1), *start, visit, *end])))
+            file.write(block(b"".join([*(set_up if frame == 1 else []), *start, visit, *end])))
         file.write(block(b""))
     return path

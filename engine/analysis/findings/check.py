@@ -121,4 +121,5 @@ class Check(ABC):
         """Such as `“add Moving” from Launch (ships.py:21)`."""
         rivals = command.rivals if isinstance(command, ev.Command) else ()
         who = " or ".join([self.at(command.system, command.site), *map(self.names.system, rivals)])
-        return f"{'the effect ' * self.names.is_inferred}“{wording.action(self.names, command)}” from {who}"
+        what = "the effect " if self.names.is_inferred else ""
+        return f"{what}“{wording.action(self.names, command)}” from {who}"

@@ -32,7 +32,7 @@ def _asked_for(names: Catalog, system: ev.SystemDeclared) -> set[int]:
     terms = [term for term in system.terms if term.on_entity]
     searches_ancestors = any(term.up == "ChildOf" for term in terms)
     return {kind for term in terms for kind, _ in term.ids}.union(
-        [names.registry.child_of] * searches_ancestors
+        [names.registry.child_of] if searches_ancestors else []
     )
 
 
@@ -115,7 +115,7 @@ class Fragmentation(Check):
         what = (
             f"{self.at(first.system, names.systems[first.system].site)} ignores {name}, "
             f"yet visits {len(first.sizes):,} tables that differ only in its "
-            f"target, with a median of {wording.number(middle)} row{'s' * (middle != 1)}."
+            f"target, with a median of {wording.number(middle)} row{'s' if middle != 1 else ''}."
         )
         if others:
             systems = (self.at(one.system, names.systems[one.system].site) for one in others)

@@ -214,7 +214,8 @@ class LateValue(Check):
         )
         why = (
             "Tables are visited in the order of their creation, not from parent to child. "
-            * reading.is_for_own_rows
+            if reading.is_for_own_rows
+            else ""
         )
         if reading.term and not any(term.cascade for term in names.systems[system].terms):
             return what, f"{why}Write cascade in place of up, so that the tables are visited by depth."

@@ -118,7 +118,7 @@ class NotANumber(Check):
             f"from {wording.number(spoiled.old)} to {'NaN' if is_nan else wording.number(spoiled.new)}."
         )
         if spread := [one for one in self._spread.get(event.site, ()) if one != label]:
-            what += f" After that, {all_of(spread)} stop{'s' * (len(spread) == 1)} being finite too."
+            what += f" After that, {all_of(spread)} stop{'s' if len(spread) == 1 else ''} being finite too."
         if is_spelled:
             return what, "The line asks for that value. If it is meant, add # ecstep: ignore[not-a-number]."
         causes = (

@@ -24,7 +24,7 @@ class ObserverLoop(Check):
         path = " → ".join(map(names.system, (*loop.cycle, loop.cycle[0])))
         quoted = all_of(map(self.quoted, commands))
         what = (
-            f"Observers go on triggering each other, {path}{f', through {quoted}' * bool(quoted)}. "
+            f"Observers go on triggering each other, {path}{f', through {quoted}' if quoted else ''}. "
             f"They were stopped after {wording.counted(loop.rounds, 'round')}."
         )
         if not any(command.op == "set" for command in commands):

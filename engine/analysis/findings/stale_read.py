@@ -70,7 +70,10 @@ class StaleRead(Check):
         merge, registry = self._merge, self.names.registry
         position, missed = self._examined.get((reader, site, terms), (0, set()))
         kinds = {kind for term in terms if term.on_entity and term.operator == "and" for kind, _ in term.ids}
-        kinds |= {registry.is_a, *[registry.child_of] * any(term.up == "ChildOf" for term in terms)}
+        kinds |= {
+            registry.is_a,
+            *([registry.child_of] if any(term.up == "ChildOf" for term in terms) else []),
+        }
         kinds |= {registry.parent} if registry.child_of in kinds else set()
         entities: dict[int, None] = {}
         while (
@@ -154,7 +157,7 @@ class StaleRead(Check):
         elif first.verb in ("parent", "targets"):
             misses = f"misses the new {'parent' if first.verb == 'parent' else 'target'} of {entity}"
         else:
-            misses = f"misses {'the new ' * (situation == 'new')}{entity} in this frame"
+            misses = f"misses {'the new ' if situation == 'new' else ''}{entity} in this frame"
         what = f"{self._who(first)} {misses}, because {self.quoted(command)} is still in the queue."
         if others:
             what += f" The same goes for {all_of(map(self._who, others))}."
@@ -185,7 +188,7 @@ class StaleRead(Check):
             elif term.access == "filter":
                 filters.append(f"{reader}'s")
         parts = [
-            f"{all_of(terms)} to {system}'s{' query' * (not at)}"
+            f"{all_of(terms)} to {system}'s{' query' if not at else ''}"
             for at, (system, terms) in enumerate(edits.items())
         ]
         add = wording.listed(parts, len(parts)) + (

@@ -81,7 +81,7 @@ def component_text(component: Kind, texts: list[str]) -> str:
 def _component_pattern(component: Kind) -> str:
     name, *fields = [plain_name(one).replace("%", "%%") for one in (component.name, *component.fields)]
     parts = [f"{field}=%s" for field in fields[:MOST_ITEMS]]
-    return f"{name}({', '.join(parts + [MORE] * (len(fields) > MOST_ITEMS))})"
+    return f"{name}({', '.join(parts + ([MORE] if len(fields) > MOST_ITEMS else []))})"
 
 
 def _array_fingerprint(array: Array) -> Fingerprint:

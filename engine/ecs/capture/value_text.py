@@ -93,7 +93,7 @@ def _identifier(name: object) -> str:
 
 
 def _string(value: str | bytes) -> str:
-    return repr(value[:MOST_CHARACTERS]) + MORE * (len(value) > MOST_CHARACTERS)
+    return repr(value[:MOST_CHARACTERS]) + (MORE if len(value) > MOST_CHARACTERS else "")
 
 
 def _integer(value: int) -> str:
@@ -140,7 +140,7 @@ def _deque(value: Any, depth: int) -> str:
 
 def _tuple(value: Any, depth: int) -> str:
     count, last = tuple.__len__(value), tuple.__getitem__(value, slice(-LAST, None))
-    return f"({_items(count, tuple.__iter__(value), reversed(last), depth)}{',' * (count == 1)})"
+    return f"({_items(count, tuple.__iter__(value), reversed(last), depth)}{',' if count == 1 else ''})"
 
 
 def _set(value: Any, depth: int) -> str:
@@ -149,7 +149,7 @@ def _set(value: Any, depth: int) -> str:
     if not count or not depth:
         return f"{{{MORE}}}" if count else "set()"
     texts = sorted([_text(one, depth - 1) for one in some], key=lambda text: (len(text), text))
-    return f"{{{_joined(texts + [MORE] * (count > len(some)), count, len(some))}}}"
+    return f"{{{_joined(texts + ([MORE] if count > len(some) else []), count, len(some))}}}"
 
 
 def _dict(value: Any, depth: int) -> str:
@@ -157,7 +157,7 @@ def _dict(value: Any, depth: int) -> str:
     if count and not depth:
         return f"{{{MORE}}}"
     texts = [f"{_text(key, depth - 1)}: {_text(one, depth - 1)}" for key, one in some]
-    return f"{{{_joined(texts + [MORE] * (count > len(some)), count, len(some))}}}"
+    return f"{{{_joined(texts + ([MORE] if count > len(some) else []), count, len(some))}}}"
 
 
 # Objects
@@ -168,7 +168,7 @@ def _record(name: str, attributes: Iterable[tuple[str, Any]], depth: int) -> str
         return f"{name}({MORE})"
     every = list(attributes)
     texts = [f"{key}={_text(one, depth - 1)}" for key, one in every[:MOST_ITEMS]]
-    return f"{name}({_joined(texts + [MORE] * (len(every) > len(texts)), len(every), len(texts))})"
+    return f"{name}({_joined(texts + ([MORE] if len(every) > len(texts) else []), len(every), len(texts))})"
 
 
 def _class_attribute(cls: type, name: str) -> object:

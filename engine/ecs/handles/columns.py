@@ -59,7 +59,8 @@ def read_only_message(component: Kind, what: str, is_shared: bool) -> str:
     if is_shared:
         own = (
             f"use set({component}, ...) on an entity to give it a value of its own, or "
-            * component.is_inherited
+            if component.is_inherited
+            else ""
         )
         return (
             f"Cannot write {what}, because it belongs to another entity and the rows share it. "

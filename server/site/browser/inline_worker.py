@@ -24,7 +24,7 @@ from ...runner.execution import SLICE_BYTES, SLICE_SECONDS, Execution
 from ...runner.failures import at_current_line
 from ...runner.limits import Limits
 from ...runner.trial import run_trial
-from ...scenes.files import Stamp
+from ...sources.files import Stamp
 from .page import Page
 from .surroundings import Surroundings
 

@@ -7,9 +7,9 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from ...scenes.library import Library
-from ...scenes.scene import Scene
-from ...scenes.sources import PythonScene, scene_in
+from ...sources.kinds import PythonScene, scene_in
+from ...sources.scene import Scene
+from ...teaching.library import Library
 
 _STARTER = '''def scene(world):
     """My scene

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ecstep.events import split_site
 
-from ...scenes.scene import Scene
+from ...sources.scene import Scene
 from ...viewer.findings import run_findings
 from ...viewer.horizon import horizon
 from ...viewer.viewer import Viewer

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from ...problems import Problem
 from ...runner.runs import Runs
-from ...scenes.run import Run
-from ...scenes.scene import Scene
+from ...sources.run import Run
+from ...sources.scene import Scene
 from .engine import COURSE, adapt_python
 from .inline_worker import listen_for_ticks
 from .library import SiteLibrary

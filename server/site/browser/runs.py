@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 from ...problems import BrokenScene
 from ...runner.runs import Runs
-from ...scenes.run import Run
-from ...scenes.scene import Scene
+from ...sources.run import Run
+from ...sources.scene import Scene
 from .inline_worker import InlineWorker
 from .library import SiteLibrary
 from .page import Page

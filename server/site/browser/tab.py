@@ -13,7 +13,7 @@ from ...problems import BrokenScene, Problem
 from ...room.connection import Connection
 from ...room.guest_scheduler import GuestScheduler
 from ...runner.runs import Runs
-from ...scenes.scene import Scene
+from ...sources.scene import Scene
 from ...viewer.actions import Open, decode
 from ...viewer.address import Address
 from ...views.panels import panels

@@ -162,7 +162,7 @@ class ByField(Colouring):
     def legend(self, keys: Array, span: Span | None) -> Legend:
         without = int(np.isnan(keys).sum())
         scale = (self.choice, number(span[0], 4), number(span[1], 4)) if span else None
-        return Legend([Entry("none or not finite", without, PLAIN)] * bool(without), scale=scale)
+        return Legend([Entry("none or not finite", without, PLAIN)] if without else [], scale=scale)
 
 
 def colouring_of(moment: Moment, fields: Fields, choice: str) -> Colouring:

@@ -15,7 +15,7 @@ from ...viewer.moment import Moment
 from ...viewer.search import Search
 from ...viewer.view_options import ViewOptions
 from ...viewer.viewer import Viewer
-from ..focus import focus_of
+from ..tables.focus import focus_of
 from . import packing, words
 from .colouring import colouring_of
 from .fields import Axes, fields_of

@@ -6,7 +6,7 @@ from ...viewer.findings import findings_so_far
 from ...viewer.horizon import horizon
 from ...viewer.viewer import Viewer
 from ..render import render
-from ..strip import strip
+from ..timeline.strip import strip
 from ..withholding import is_asking
 from .panel import WORLD_PANELS, world_context
 

@@ -88,7 +88,7 @@ def trails_of(
     if among is not None:
         now = Sample(*(column[now.entities == selected] for column in now))
     affordable = (
-        _CROWDED_FRAMES * bool(selected) if marks.is_crowded else _MOST_SAMPLED // max(1, marks.count)
+        (_CROWDED_FRAMES if selected else 0) if marks.is_crowded else _MOST_SAMPLED // max(1, marks.count)
     )
     starts = _frame_starts(moment, frames)
     steps = [step for step in starts[:affordable] if starts[0] - step <= _MOST_REPLAYED][::-1]

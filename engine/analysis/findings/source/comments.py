@@ -31,7 +31,8 @@ def _comments(text: str) -> list[tuple[int, list[str], range]]:
             line = token.start[0]
             if token.type == tokenize.COMMENT:
                 named = [kind.strip() for kinds in _IGNORE.findall(token.string) for kind in kinds.split(",")]
-                waiting += [(line, named)] if named and first else []
+                if named and first:
+                    waiting.append((line, named))
             elif token.type == tokenize.NEWLINE:
                 found += [(at, kinds, range(first, line + 1)) for at, kinds in waiting]
                 waiting, first = [], 0

@@ -22,7 +22,8 @@ def fields_used(syntax: Syntax, line: int) -> set[str] | None:
             target = user.targets[0] if isinstance(user, ast.Assign) else user.target
             if not isinstance(target, ast.Name):
                 return None
-            pending += [user] if isinstance(user, ast.NamedExpr) else []
+            if isinstance(user, ast.NamedExpr):
+                pending.append(user)
             if (variable := syntax.variable(target)) not in followed:
                 followed.add(variable)
                 names = (one for one in syntax.nodes if isinstance(one, ast.Name) and one.id == target.id)

@@ -32,7 +32,8 @@ def path_of(node: ast.AST) -> str:
     """Return `a.b` for `a[i].b[j]`, or "" if the expression does not start with a name."""
     parts = []
     while isinstance(node, ast.Attribute | ast.Subscript):
-        parts += [node.attr] if isinstance(node, ast.Attribute) else []
+        if isinstance(node, ast.Attribute):
+            parts.append(node.attr)
         node = node.value
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
 

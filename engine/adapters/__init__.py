@@ -1,0 +1,1 @@
+"""Readers that turn what other engines did into recordings."""

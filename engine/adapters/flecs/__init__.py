@@ -1,0 +1,1 @@
+"""flecs: a world that it saved as JSON, and the trace of a running program."""

@@ -1,0 +1,236 @@
+"""Compare the replay with the program's real storage, and add the steps that make them equal."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .... import events as ev
+from ....events.fields import Array, Field
+from ....events.ids import Id
+from ....recording.checks import require
+from ....storage.bulk import are_distinct
+from .ids import Shape
+from .mirror import Mirror
+from .moves import Moves, move_many, move_one
+from .replayed import Cause, Replayed, differs
+
+FEW = 16  # up to this many entities, each gets steps of its own
+Why: TypeAlias = Literal["unseen", "paused"]  # a change is unexplained
+
+
+class Change(NamedTuple):
+    """The rows of one column whose real values the replay lacks."""
+
+    store: int
+    id: Id
+    field: Field
+    rows: Array  # rising
+    new: Array
+
+    def part(self, picks: Array | slice) -> "Change":
+        return self._replace(rows=self.rows[picks], new=self.new[picks])
+
+
+class Comparison:
+    """`everything` shows the order in which its parts are called."""
+
+    def __init__(self, world: Replayed, mirror: Mirror) -> None:
+        self._world, self._mirror = world, mirror
+        self._sparse: dict[int, dict[Shape, None]] = {}  # the shapes of each DontFragment kind
+
+    def everything(self, why: Why = "unseen") -> None:
+        """Compare where no system can have made a difference."""
+        if why == "unseen":
+            self.new_entities(None)
+        self.rows(why)
+        self.explain_nothing(self.changes(), why)
+        self.finish()
+
+    def finish(self) -> None:
+        world = self._world
+        world.delete_orphaned_tables()
+        world.touched, world.unset, world.observers, self._mirror.changed = {}, {}, {}, {}
+
+    def _tables(self) -> list[Shape]:
+        world = self._world
+        touched = [world.shapes[one] for one in world.touched if one in world.shapes]
+        return [one for one in dict.fromkeys([*self._mirror.changed, *touched]) if not one.is_sparse]
+
+    def _sparse_kinds(self) -> dict[int, dict[Shape, None]]:
+        kinds = {-store for store in self._world.touched if store < 0}
+        for shape in self._mirror.changed:
+            if shape.is_sparse:
+                kind = self._world.ids.id_of(shape.ids[0])[0]
+                require(kind in self._world.storage.sparse, "a sparse set has no DontFragment id")
+                self._sparse.setdefault(kind, {})[shape] = None
+                kinds.add(kind)
+        return {kind: self._sparse.setdefault(kind, {}) for kind in sorted(kinds)}
+
+    def _held(self, shape: Shape) -> Array:
+        if shape.table is None:
+            return np.zeros(0, ev.ENTITY)
+        table = self._world.storage.tables[shape.table]
+        return table.entities[: table.count]
+
+    # Rows
+
+    def sorts(self) -> None:
+        """Add the steps for tables that hold the right entities in another order."""
+        for shape in self._tables():
+            real, held = self._mirror.entities(shape), self._held(shape)
+            is_reordered = len(real) == len(held) and not np.array_equal(real, held)
+            if shape.table and is_reordered and np.array_equal(np.sort(real), np.sort(held)):
+                self._world.do(ev.RowsReordered(shape.table, real))
+
+    def new_entities(self, creator: Cause) -> None:
+        """No observer hears of an entity without ids, so those that have appeared are put down to this."""
+        world, root = self._world, self._world.ids.root
+        if root in self._mirror.changed:
+            real = self._mirror.entities(root)
+            require(real.all(), "an entity is 0")
+            self._place(Moves.of({root: real[~world.storage.index.are_alive(real)]}), creator)
+
+    def rows(self, why: Why = "unseen") -> bool:
+        """Say whether any row has moved without explanation."""
+        world = self._world
+        arrivals: dict[Shape | None, Array] = {}
+        leavers: list[int] = []
+        uneven = []
+        for shape in self._tables():
+            real, held = self._mirror.entities(shape), self._held(shape)
+            if not np.array_equal(real, held):
+                require(real.all() and are_distinct(real), "an entity is 0, or in two rows")
+                arrivals[shape] = real[~np.isin(real, held)]
+                leavers += held[~np.isin(held, real)].tolist()
+                uneven.append((shape, real))
+            if shape is world.ids.root and world.stand_ins:
+                world.stand_ins.difference_update(real.tolist())
+        for shape in self._mirror.hidden() if set(leavers) - world.stand_ins else ():
+            real = self._mirror.entities(shape)
+            if folded := (set(real.tolist()) - world.stand_ins).intersection(leavers):
+                arrivals[shape] = np.array(sorted(folded), ev.ENTITY)
+        cause = self._move_unexplained(Moves.of(arrivals), leavers, why) if uneven else None
+        for shape, real in uneven:
+            if shape.table and not np.array_equal(real, self._held(shape)):
+                cause = world.do(ev.RowsReordered(shape.table, real), cause)
+        for kind, shapes in self._sparse_kinds().items():
+            self._holders(kind, shapes, why)
+        return bool(cause)
+
+    def _move_unexplained(self, arrivals: Moves, leavers: list[int], why: Why) -> Cause:
+        world, arrived = self._world, set(arrivals.entities.tolist())
+        require(len(arrived) == len(arrivals.entities), "an entity is in two tables")
+        gone = np.array(
+            [one for one in leavers if one not in arrived and one not in world.stand_ins], ev.ENTITY
+        )
+        cause = self._unexplained(np.concatenate([gone, arrivals.entities]), why)
+        self._place(Moves.of({None: gone}), cause)
+        self._place(arrivals, cause)
+        for id_ in world.unset:  # nothing is known of how these got their values
+            world.mark_as_set(arrived, id_)
+        return cause
+
+    def _place(self, moves: Moves, cause: Cause) -> None:
+        if len(moves.entities) > FEW:
+            move_many(self._world, moves, cause)
+            return
+        for entity, choice in zip(moves.entities.tolist(), moves.choices.tolist(), strict=True):
+            move_one(self._world, entity, moves.shapes[choice], cause)
+
+    def _holders(self, kind: int, shapes: dict[Shape, None], why: Why) -> None:
+        world, real = self._world, dict[tuple[int, Id], None]()
+        for shape in list(shapes):
+            id_, entities = world.ids.id_of(shape.ids[0]), self._mirror.entities(shape).tolist()
+            require(all(entities) and id_[1] >= 0, "a sparse set holds the entity 0, or a wildcard")
+            real.update(dict.fromkeys((entity, id_) for entity in entities))
+            if not entities:
+                del shapes[shape]
+        sparse = world.storage.sparse[kind]
+        held = {
+            (one, (kind, target)): None for one in sparse.rows for target in sparse.targets.get(one, (0,))
+        }
+        lost, gained = [one for one in held if one not in real], [one for one in real if one not in held]
+        cause = self._unexplained([*dict.fromkeys(entity for entity, _ in lost + gained)], why)
+        for entity, id_ in lost:
+            world.lose(entity, id_, cause)
+        for entity, id_ in gained:
+            world.gain(entity, id_, cause)
+
+    def _unexplained(self, entities: list[int] | Array, why: Why, observers: Iterable[int] = ()) -> Cause:
+        if not len(entities):
+            return None
+        return self._world.steps.add(ev.Unexplained(np.array(entities, ev.ENTITY), why, tuple(observers)))
+
+    # Values
+
+    def changes(self) -> list[Change]:
+        """Give new components the values that they have started with, and return the other differences."""
+        world, changes = self._world, []
+        firsts: dict[tuple[int, Id], dict[str, Change]] = {}
+        for change in list(self._differences()):
+            if unset := world.unset.get(change.id):
+                store = world.storage.store(change.store)
+                assert store
+                is_first = np.isin(store.entities[change.rows], np.fromiter(unset, ev.ENTITY))
+                if is_first.any():
+                    firsts.setdefault((change.store, change.id), {})[change.field.name] = change.part(
+                        is_first
+                    )
+                    change = change.part(~is_first)
+            if len(change.rows):
+                changes.append(change)
+        for (store_number, id_), fields in firsts.items():
+            self._start_with(store_number, id_, fields)
+        return changes
+
+    def _start_with(self, number: int, id_: Id, fields: dict[str, Change]) -> None:
+        world = self._world
+        store, moves = world.storage.store(number), world.unset[id_]
+        assert store
+        rows = np.unique(np.concatenate([change.rows for change in fields.values()])).tolist()
+        if len(rows) > FEW:
+            for change in fields.values():
+                world.write_rows(*change, world.steps.cause_of(moves[store.entity_cells[rows[0]]]))
+            return
+        news = {
+            name: dict(zip(one.rows.tolist(), one.new.tolist(), strict=True)) for name, one in fields.items()
+        }
+        for row, entity in zip(rows, store.entities[rows].tolist(), strict=True):
+            values = world.storage.read(entity, id_) | {
+                name: new[row] for name, new in news.items() if row in new
+            }
+            world.set_value(entity, id_, values, "initial", world.steps.cause_of(moves[entity]))
+
+    def _differences(self) -> Iterator[Change]:
+        world = self._world
+        for shape in self._tables():
+            if shape.table and (table := world.storage.tables[shape.table]).count:
+                require(table.count == len(self._mirror.entities(shape)), "an entity is in two tables")
+                for position, traced in enumerate(shape.ids):
+                    if traced.layout.names and traced in shape.shown:
+                        id_, real = world.ids.id_of(traced), self._mirror.values(shape, position)
+                        for name, field in world.registry.fields_of(id_).items():
+                            rows = np.flatnonzero(differs(table.values_of(field), real[name]))
+                            if len(rows):
+                                is_whole = len(rows) == table.count
+                                new = real[name].copy() if is_whole else real[name][rows]
+                                yield Change(table.id, id_, field, rows, new)
+        for kind, shapes in self._sparse_kinds().items():
+            sparse = world.storage.sparse[kind]
+            for shape in shapes if sparse.kind.fields else ():
+                id_, real = world.ids.id_of(shape.ids[0]), self._mirror.values(shape, 0)
+                rows = np.array([sparse.rows[one] for one in self._mirror.entities(shape).tolist()], np.intp)
+                order = rows.argsort()
+                for name, field in sparse.kind.fields.items() if len(rows) else ():
+                    picks = order[differs(sparse.columns[field][rows[order]], real[name][order])]
+                    if len(picks):
+                        yield Change(sparse.id, id_, field, rows[picks], real[name][picks])
+
+    def explain_nothing(self, changes: list[Change], why: Why = "unseen") -> None:
+        if changes:
+            stores = [self._world.storage.store(change.store) for change in changes]
+            entities = [store.entities[one.rows] for store, one in zip(stores, changes, strict=True) if store]
+            cause = self._unexplained(np.unique(np.concatenate(entities)), why, self._world.observers)
+            for change in changes:
+                self._world.write_rows(*change, cause)

@@ -1,0 +1,83 @@
+"""The world at the end of a frame of a trace, in the form from which the fragmentation report is made."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ....errors import EcsError
+from ....events.ids import BUILT_IN, Id
+from ....query.terms_on_ids import ancestors
+from ....recording.recording import Recording
+from ....storage.index import SLOT
+from ....storage.storage import Storage
+from ..world.notes import Loss, Omission, Progress
+from ..world.reading import read_world
+from ..world.saved import Group, SavedWorld
+from .file import is_trace, start_of
+from .reader import TraceReader
+
+MOST_SLOTS = 1 << 26  # a World has an entry for every number up to its highest entity's
+_BUDGET = 32 * 2**20
+
+
+def world_in(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
+    """Read a frame of a trace, which is the last unless one is given, or a world that was saved as JSON."""
+    if not is_trace(path.suffix.lower(), start_of(path)):
+        if frame is not None:
+            raise EcsError(f"{path.name} is no trace, so it has no frames to choose from.")
+        return read_world(path, progress)
+    reader, recording = TraceReader(path), Recording(_BUDGET)
+    warning = reader.verify()
+    while (frame is None or reader.frame < frame) and (events := reader.next_frame()):
+        progress(f"Reading frame {reader.frame:,}")
+        recording.extend(events)
+        recording.trim()
+    if frame not in (None, reader.frame):
+        nearest = "last" if reader.frame < (frame or 0) else "next"
+        raise EcsError(f"{path.name} does not hold frame {frame:,}. The {nearest} is frame {reader.frame:,}.")
+    saved = world_at(recording, reader.frame)
+    saved.warnings += filter(None, [warning])
+    return saved
+
+
+def world_at(recording: Recording, frame: int) -> SavedWorld:
+    """It has no values, since the report needs none. A trace numbers its kinds as a saved world does."""
+    sections = recording.outline.of_frames(frame, frame)
+    end = next(one for one in reversed(sections) if one.kind != "between").stop - 1
+    storage, catalog = recording.state_at(end).storage, recording.catalog
+    groups = list(_groups(storage))
+    members = {entity for group in groups for entity in group.entities}
+    targets = {target for group in groups for target in (group.parent, *(id_[1] for id_ in group.ids))}
+    stand_ins = sorted(targets - members - {0})
+    slots = {entity & SLOT for entity in (*members, *stand_ins)}
+    if max(slots, default=0) >= MOST_SLOTS or len(slots) < len(members) + len(stand_ins):
+        raise EcsError(f"The report needs distinct entity numbers below {MOST_SLOTS:,}.")
+    return SavedWorld(
+        kinds=[replace(kind.spec, size=0) for kind in storage.registry.kinds[len(BUILT_IN) :]],
+        groups=groups,
+        values={},
+        pair_values={},
+        names={one: name for one, name in catalog.names.items() if one in members or one in targets},
+        stand_ins=stand_ins,
+        doubts=[],
+        omissions=[Omission(Loss.BUILT_IN, ()), Omission(Loss.DECLARATION, ())],
+        warnings=[],
+    )
+
+
+def _groups(storage: Storage) -> Iterator[Group]:
+    registry = storage.registry
+    alike: dict[tuple[frozenset[Id], bool], list[int]] = {}
+    has_sparse_ids = any(sparse.count for sparse in storage.sparse.values())
+    for table in storage.tables.values():
+        entities = table.entities[: table.count].tolist()
+        if table.has_parent or has_sparse_ids:
+            for entity in entities:
+                alike.setdefault((storage.ids_of(entity), table.has_parent), []).append(entity)
+        elif entities:
+            alike.setdefault((table.ids, False), []).extend(entities)
+    for (ids, uses_parent), entities in alike.items():
+        line = list(ancestors(storage, ids))
+        own = tuple(sorted(id_ for id_ in ids if not registry.is_hierarchy(id_[0])))
+        yield Group(own, line[0] if line else 0, max(len(line), 1), uses_parent and bool(line), entities)

@@ -1,0 +1,270 @@
+"""Turn the records of each frame into the steps of a recording."""
+
+import math
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from .... import events as ev
+from ....recording.checks import require
+from ....recording.snapshot import snapshot_of
+from . import records as rec
+from .callbacks import Call, matched_callbacks, seen_callback, write
+from .comparison import Comparison
+from .disabled import disabled_entities
+from .effects import Effects, Key
+from .happenings import Happenings
+from .mirror import Mirror
+from .replayed import Replayed
+from .steps import Author
+from .systems import Systems, order_of, sync_point
+
+
+@dataclass
+class _Part:
+    """The records of one system, or of the time before, between or after systems."""
+
+    started: rec.Started | None = None
+    happenings: list[rec.Happening | rec.Undecoded] = field(default_factory=list)
+    visits: list[rec.Visit] = field(default_factory=list)
+    storage: list[rec.Rows | rec.Cells] = field(default_factory=list)
+    has_seen_tables: bool = False
+    is_merge: bool = False
+    is_compared: bool = False
+
+
+class Frames:
+    def __init__(self, shows_built_in: bool) -> None:
+        self.world = world = Replayed(shows_built_in)
+        self.frame = 0
+        self._steps = world.steps
+        self._systems = Systems(world.catalog, world.ids, world.declare_system)
+        self._mirror = Mirror(world.ids)
+        self._comparison = Comparison(world, self._mirror)
+        self._threads = 1
+        self._authors: dict[Key, Author] = {}  # since the last merge
+        self._earlier: list[ev.SystemDeclared] = []
+        self._inactive: list[rec.Code] = []  # those that have no step in this frame yet
+        self._skipped: set[int] = set()
+
+    def steps_of(self, records: list[rec.Record]) -> list[ev.Event]:
+        """Those of the first frame start with the snapshot."""
+        frame, (before, *parts) = self._sort(records)
+        require(self.frame < frame.number < 2**31, f"frame {frame.number} cannot follow frame {self.frame}")
+        require(1 <= frame.threads <= ev.MOST_THREADS, f"a world cannot have {frame.threads} workers")
+        self._systems.declare_waiting()
+        self._unfold(parts)
+        self.world.inactive = []
+        Happenings(self.world, self._systems, before.happenings).add_steps()
+        self._mirror.update(before.storage)
+        self._comparison.everything("unseen" if frame.is_continuous else "paused")
+        first_steps = [] if self.frame else [self._snapshot(frame)]
+        if frame.threads != self._threads:
+            self._threads = self._steps.add(ev.ThreadsSet(frame.threads)).threads
+        self._start(frame)
+        for position, part in enumerate(parts):
+            if part.started:
+                self._system(part, part.started)
+            else:
+                self._between(
+                    part, [one.started for one in parts[position + 1 : position + 2] if one.started]
+                )
+        self.world.give_names()
+        self._steps.add(ev.FrameEnded(frame.number))
+        return first_steps + self._steps.finish()
+
+    def _sort(self, records: list[rec.Record]) -> tuple[rec.Frame, list[_Part]]:
+        """Learn the declarations, and divide the other records among the parts of the frame."""
+        world, frame, parts = self.world, None, [_Part()]
+        components = []
+        for record in records:  # an id may be declared before its target is named
+            if type(record) is rec.Name:
+                world.name(*record)
+        for record in records:
+            part = parts[-1]
+            match record:
+                case (
+                    rec.Undecoded()
+                    | rec.Placed()
+                    | rec.Values()
+                    | rec.Observed()
+                    | rec.Returned()
+                    | rec.Marker()
+                ):
+                    part.happenings.append(record)
+                case rec.Rows() | rec.Cells():
+                    part.storage.append(record)
+                case rec.Visit():
+                    part.visits.append(record)
+                case rec.Ended():
+                    part.has_seen_tables = bool(record.has_seen_tables)
+                case rec.Merged():
+                    part.is_merge = True
+                case rec.Compared():
+                    part.is_compared = True
+                    if part.started:
+                        parts.append(_Part())
+                case rec.Started():
+                    require(frame and not part.started, "a system starts outside a frame, or inside another")
+                    parts.append(_Part(record))
+                case rec.Frame():
+                    require(not frame and part.is_compared, "a frame starts in the wrong place")
+                    frame = record
+                case rec.IdRecord():
+                    components.append(world.ids.add_id(record))
+                case rec.TableRecord():
+                    world.ids.add_table(record)
+                case rec.Code():
+                    self._systems.add(record)
+        require(frame and not parts[-1].started, "a block holds no whole frame")
+        assert frame
+        for traced in components:  # so that a query can name them, even if no entity has them
+            if traced.record.form == rec.Form.PLAIN and not traced.is_built_in:
+                world.ids.id_of(traced)
+        return frame, parts
+
+    def _unfold(self, parts: list[_Part]) -> None:
+        """What the program's own systems get is the game's, even if it looks like a declaration."""
+        ids = self.world.ids
+        visited = [
+            ids.shape(visit.table)
+            for part in parts
+            if part.started and self._systems.declared(part.started.system)
+            for visit in part.visits
+            if visit.table != rec.NONE and visit.length not in (0, rec.NONE)
+        ]
+        for shape in [*self._systems.newly_asked_for(), *visited]:  # not every visit can be seen
+            if shape.is_hidden and not shape.is_sparse:
+                ids.unfold(shape)
+                self._mirror.changed[shape] = None
+
+    @property
+    def folded(self) -> int:
+        """How many entities are folded away."""
+        return sum(len(self._mirror.entities(shape)) for shape in self._mirror.hidden())
+
+    def _snapshot(self, frame: rec.Frame) -> ev.Event:
+        """The steps so far have only built the world that the recording starts with."""
+        catalog = self.world.catalog
+        self.world.give_names()
+        self._steps.finish()
+        self._threads, kinds = frame.threads, len(catalog.registry.kinds)
+        snapshot = snapshot_of(
+            self.world.storage,
+            frame.number - 1,
+            kinds,
+            tuple(catalog.systems),
+            catalog.names,
+            False,
+            frame.threads,
+        )
+        return replace(snapshot, is_inferred=True)
+
+    def _start(self, frame: rec.Frame) -> None:
+        self.frame, self._authors, self._earlier, self._skipped = frame.number, {}, [], set()
+        disabled = self._systems.numbers_among(set(disabled_entities(self._mirror)))
+        self._steps.add(ev.FrameStarted(frame.number, _seconds(frame.dt), disabled))
+        codes = [self._systems.codes.get(entity) for entity in frame.inactive]
+        self._inactive = sorted(
+            (
+                one
+                for one in codes
+                if one and one.depth and one.phase != "OnStart" and self._is_shown_system(one)
+            ),
+            key=order_of,
+        )
+        self.world.inactive = [one for code in self._inactive if (one := self._systems.declared(code.entity))]
+
+    def _is_shown_system(self, code: rec.Code) -> bool:
+        return not code.flags & rec.CodeFlag.OBSERVER and bool(self._systems.declared(code.entity))
+
+    def _skip_inactive(self, before: rec.Code | None) -> None:
+        """flecs does not call a system that has never had a table. Its place follows from its phase."""
+        self._inactive = [one for one in self._inactive if one is not before]
+        while self._inactive and (before is None or order_of(self._inactive[0]) < order_of(before)):
+            if system := self._systems.declared(self._inactive.pop(0).entity):
+                self._steps.add(ev.SystemSkipped(system.system, "inactive"))
+                self._skipped.add(system.system)
+
+    def _system(self, part: _Part, started: rec.Started) -> None:
+        world, steps, comparison = self.world, self._steps, self._comparison
+        system = self._systems.declared(started.system)
+        require(not system or system.role == "system", "an observer runs as a system")
+        require(
+            all(one.worker < started.workers for one in part.visits), "a worker has no share in its system"
+        )
+        require(1 <= started.workers <= self._threads, "a system has more workers than the world")
+        self._mirror.update(part.storage)
+        if system is None:
+            Happenings(world, self._systems, part.happenings).add_steps()
+            comparison.everything()
+            return
+        self._skip_inactive(self._systems.codes[started.system])
+        self._earlier.append(system)
+        opening = steps.slot()
+        if not part.happenings:
+            comparison.sorts()  # flecs sorts before it calls the system
+        events = [seen_callback(world, system, visit) for visit in part.visits]
+        matched = [] if part.has_seen_tables else list(matched_callbacks(world, system))
+        start = steps.add(self._opener(part, system, [*filter(None, events), *matched]), slot=opening)
+        calls: list[Call] = []
+        creations = steps.slot()  # which callback has created an entity is not known
+        for event, visit in [*((one, None) for one in matched), *zip(events, part.visits, strict=True)]:
+            if event:
+                steps.add(event, start)
+                creations = creations if calls else steps.slot()
+                calls.append(Call(event, steps.slot()))
+            if visit:
+                cause = event or (calls[0].event if len(matched) == 1 else start)
+                author = Author(system.system, cause, steps.slot(), visit.worker)
+                self._authors[visit.worker, visit.serial] = author
+        last = steps.last
+        Happenings(world, self._systems, part.happenings, Effects(world, cause=start)).add_steps()
+        has_moved = steps.last is not last  # so the rows may no longer be those that the callbacks had
+        creations = steps.slot() if has_moved else creations
+        with steps.into(creations):
+            comparison.new_entities(start)
+        for creation in creations if len(calls) > 1 else ():
+            if isinstance(creation, ev.EntityCreated | ev.EntitiesSpawned):
+                creation.stray = True
+        has_moved |= comparison.rows()
+        writable = self._systems.writable_kinds(started.system)
+        write(world, comparison.changes(), calls, start, writable, has_moved)
+        for visit in part.visits if has_moved else ():  # an effect may concern an entity that is new by now
+            key = visit.worker, visit.serial
+            self._authors[key] = self._authors[key]._replace(slot=steps.slot())
+        comparison.finish()
+
+    def _opener(self, part: _Part, system: ev.SystemDeclared, calls: list[ev.CallbackStarted]) -> ev.Event:
+        assert part.started
+        was_called = any(visit.length != rec.NONE for visit in part.visits)
+        is_known_idle = part.has_seen_tables or any(term.on_entity for term in system.terms)
+        if is_known_idle and not (was_called or calls or part.happenings or self._mirror.changed):
+            return ev.SystemSkipped(system.system, "no-rows")
+        tables = len({call.table for call in calls if call.count})
+        dt = _seconds(part.started.dt) if system.interval or system.rate else None
+        is_woken = system.system in self._skipped
+        return ev.SystemStarted(system.system, tables, tables, is_woken, part.started.workers, dt)
+
+    def _between(self, part: _Part, following: list[rec.Started]) -> None:
+        is_merge = part.is_merge and bool(self._earlier or part.happenings)
+        if is_merge:
+            later = self._systems.declared(following[0].system) if following else None
+            if not following:
+                self._skip_inactive(None)
+            sync = sync_point(self._earlier, None if later in self.world.inactive else later)
+            if sync.why == "frame-end" and following and not later:  # one of flecs's own systems is next
+                sync.why = "unrecorded"
+            self._steps.add(sync)
+        effects = Effects(self.world, self._authors, self._threads) if is_merge else None
+        Happenings(self.world, self._systems, part.happenings, effects).add_steps()
+        if is_merge:
+            self._authors, self._earlier = {}, []
+        if part.is_compared:
+            self._mirror.update(part.storage)
+            self._comparison.everything()
+
+
+def _seconds(dt: float) -> float:
+    """flecs keeps time in 32 bits, so 0.1 would be shown with 17 digits."""
+    return float(f"{dt:.7g}") if math.isfinite(dt) else 0.0

@@ -1,0 +1,296 @@
+"""What each id and table of a trace becomes in the recording, and which of them are flecs's own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from ....events.fields import Array, Values
+from ....events.ids import (
+    ANY,
+    BUILT_IN,
+    EVERY,
+    HIERARCHY,
+    NO_ID,
+    RAW_FIELD,
+    Disabled,
+    Id,
+    IsA,
+    KindSpec,
+    OnInstantiate,
+    Prefab,
+    Role,
+)
+from ....events.registry import Registry
+from ....recording.checks import Damage, check_kind, require
+from ....storage.names import unnamed_label
+from .. import vocabulary as flecs
+from ..world.entries import last_name
+from ..world.kinds import NAME_TAG
+from .folding import is_name, is_of_game, shown_of
+from .records import NONE, Form, IdRecord, TableRecord, Trait
+
+MOST_FIELDS = 64
+MOST_VALUE_BYTES = 2**16
+_FIELD_TYPES = {(0, 1): "bool", (3, 4): "float32", (3, 8): "float64", (4, 8): "entity"} | {
+    (code, size): f"{name}{8 * size}" for code, name in ((1, "uint"), (2, "int")) for size in (1, 2, 4, 8)
+}
+_STORED_AS = {"bool": "uint8", "entity": "uint64"}
+_PAIRS = (Form.PAIR, Form.NUMBER_PAIR, Form.EVERY_TARGET, Form.ANY_TARGET)
+# The kinds that every recording starts with. As in a saved world, the last four have flecs's paths.
+FIRST_KINDS = (
+    *(kind.spec for kind in BUILT_IN),
+    replace(Prefab.spec, flecs_path=flecs.PREFAB),
+    replace(Disabled.spec, flecs_path=flecs.DISABLED),
+    replace(IsA.spec, flecs_path=flecs.IS_A),
+    KindSpec(NAME_TAG, "tag", flecs_path=flecs.NAME, on_instantiate="dont_inherit"),
+)
+_NAME_ID = (len(FIRST_KINDS) - 1, 0)
+_FIRST_BY_PATH = {f"flecs.core.{kind.name}": (kind.index, kind.is_relationship) for kind in HIERARCHY} | {
+    spec.flecs_path: (index, spec.role == "relationship") for index, spec in enumerate(FIRST_KINDS)
+}
+
+
+class Layout:
+    """Where the fields of a value lie in its bytes."""
+
+    def __init__(self, record: IdRecord) -> None:
+        require(record.size <= MOST_VALUE_BYTES, f"{record.path} is too large")
+        require(len(record.fields) <= MOST_FIELDS, f"{record.path} has too many fields")
+        self.size = record.size
+        self.types: dict[str, str] = {}
+        offsets = []
+        for field in record.fields:
+            type_ = _FIELD_TYPES.get((field.type, field.size))
+            require(type_ and field.name, f"a field of {record.path} has no name or no known type")
+            # Reflection that was written by hand may claim more than the struct holds.
+            if field.offset + field.size <= record.size:
+                name = field.name
+                while name in self.types:  # the members at_x and at.x come under one name
+                    name += "_"
+                self.types[name] = str(type_)
+                offsets.append(field.offset)
+        if record.path == flecs.PARENT and record.form == Form.PLAIN:
+            require(record.size == 8, "Parent holds no entity")
+            self.types, offsets = {"value": "int64"}, [0]
+        self.is_raw = bool(record.size) and not self.types and not record.traits & Trait.HAS_REFLECTION
+        formats = {name: _STORED_AS.get(type_, type_) for name, type_ in self.types.items()}
+        if self.is_raw:
+            formats, offsets = {RAW_FIELD: f"V{record.size}"}, [0]
+        self.names = list(formats)
+        parts: Any = {"names": self.names, "formats": [*formats.values()], "offsets": offsets}
+        self._dtype = np.dtype(parts | {"itemsize": record.size})
+        self._bools = [name for name, type_ in self.types.items() if type_ == "bool"]
+
+    def columns(self, data: bytes | bytearray) -> dict[str, Array]:
+        """These are views of the data, apart from bools, whose byte may hold anything in C."""
+        rows = np.frombuffer(data, self._dtype) if self.names else None
+        columns = {name: rows[name] for name in self.names} if rows is not None else {}
+        return columns | {name: columns[name] != 0 for name in self._bools}
+
+    def value(self, data: bytes) -> Values:
+        if not self.names:
+            return {}
+        values = dict(zip(self.names, np.frombuffer(data, self._dtype).item(), strict=True))
+        return values | {name: bool(values[name]) for name in self._bools}
+
+
+@dataclass(eq=False)
+class TracedId:
+    number: int
+    record: IdRecord
+    layout: Layout
+    id: Id | None = None  # its kind is declared when it is first needed, so that hidden ones never are
+
+    @property
+    def is_built_in(self) -> bool:
+        return bool(self.record.traits & Trait.BUILT_IN)
+
+    @property
+    def lacks_reflection(self) -> bool:
+        traits = self.record.traits & (Trait.BUILT_IN | Trait.HAS_DATA | Trait.HAS_REFLECTION)
+        return traits == Trait.HAS_DATA
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(self.record.traits & Trait.DONT_FRAGMENT) and self.record.form in (Form.PLAIN, *_PAIRS)
+
+
+@dataclass(eq=False)
+class Shape:
+    """The type of a table, or one DontFragment id. It outlasts the tables of flecs that have it."""
+
+    ids: list[TracedId]  # as in the trace
+    shown: list[TracedId]
+    is_sparse: bool
+    is_hidden: bool
+    table: int | None = None  # its number in the recording, while it has a table there
+
+
+class Ids:
+    def __init__(
+        self,
+        registry: Registry,
+        names: dict[int, str],
+        declare: Callable[[KindSpec], None],
+        shows_built_in: bool,
+    ) -> None:
+        self._registry, self._names, self._declare = registry, names, declare
+        self.shows_built_in = shows_built_in
+        self.traced: list[TracedId] = []
+        self.tables: list[Shape] = []
+        self.root = Shape([], [], is_sparse=False, is_hidden=False, table=0)
+        self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
+        self._unreflected: dict[TracedId, None] = {}
+        self._without_values: dict[str, None] = {}
+        self._shapes: dict[TableRecord, Shape] = {TableRecord(False, ()): self.root}
+        self._kinds: dict[tuple[int, KindSpec], int] = {}
+
+    def add_id(self, record: IdRecord) -> TracedId:
+        require(record.form == Form.EVERY_ID or (record.first and record.path), "an id has no entity")
+        self.traced.append(TracedId(len(self.traced), record, Layout(record)))
+        if record.traits & Trait.TYPED_BY_TARGET and record.size:
+            self.typed_by_target.add(record.first)
+        return self.traced[-1]
+
+    def add_table(self, record: TableRecord) -> None:
+        if record not in self._shapes:
+            ids = [self.traced_id(number) for number in record.ids]
+            if record.is_sparse:
+                require(len(ids) == 1 and ids[0].is_sparse, "a sparse set has no one DontFragment id")
+                shape = Shape(ids, ids, True, ids[0].is_built_in and not self.shows_built_in)
+            else:
+                shown = self._shown(ids)
+                shape = Shape(ids, shown or [], False, shown is None)
+            self._shapes[record] = shape
+            self._unreflected.update(dict.fromkeys(one for one in shape.shown if one.lacks_reflection))
+        self.tables.append(self._shapes[record])
+
+    @property
+    def without_reflection(self) -> list[str]:
+        """The names of the program's components that some entity has, and whose fields are not known."""
+        return [*dict.fromkeys(self._registry.kinds[one.id[0]].name for one in self._unreflected if one.id)]
+
+    @property
+    def without_values(self) -> list[str]:
+        """The names of the relationships whose values a sparse set has no room for."""
+        return [*self._without_values]
+
+    def traced_id(self, number: int) -> TracedId:
+        require(number < len(self.traced), "an id is used before it is declared")
+        return self.traced[number]
+
+    def shape(self, table: int) -> Shape:
+        require(table < len(self.tables), "a table is used before it is declared")
+        return self.tables[table]
+
+    def destination(self, table: int) -> Shape | None:
+        """Return the shape that a move leads to, or None for a deletion."""
+        shape = None if table == NONE else self.shape(table)
+        require(not (shape and shape.is_sparse), "an entity moves to a sparse set")
+        return shape
+
+    def shows_sets_of(self, traced: TracedId) -> bool:
+        return bool(traced.layout.size) or self.shows_built_in or not traced.is_built_in
+
+    def unfold(self, shape: Shape) -> None:
+        """Show a table after all, since one of the program's systems gets it."""
+        shape.shown, shape.is_hidden = _storable(shape.ids), False
+
+    def _shown(self, ids: list[TracedId]) -> list[TracedId] | None:
+        """Return None for a table that holds nothing of the game's."""
+        ids = _storable(ids)
+        if self.shows_built_in:
+            return ids
+        type_ = [one.record for one in ids]
+        if not is_of_game(type_, self._names):
+            return None
+        shown = set(shown_of(type_, self._names))
+        return [one for one in ids if one.record in shown]
+
+    def id_of(self, traced: TracedId) -> Id:
+        """For a term, this may be a wildcard."""
+        if traced.id is None:
+            traced.id = self._translate(traced)
+        return traced.id
+
+    def type_of(self, shape: Shape) -> tuple[Id, ...]:
+        type_ = sorted(
+            map(self.id_of, shape.shown), key=lambda id_: (id_ == _NAME_ID, self._registry.rank(id_))
+        )
+        require(len(set(type_)) == len(type_), "a table has an id twice")
+        return tuple(type_)
+
+    def _translate(self, traced: TracedId) -> Id:
+        record = traced.record
+        if record.form == Form.EVERY_ID:
+            return NO_ID
+        if is_name(record, self._names):
+            return _NAME_ID
+        target = {Form.EVERY_TARGET: EVERY, Form.ANY_TARGET: ANY}.get(record.form, record.second)
+        is_pair, path, name = record.form in _PAIRS, record.path, last_name(record.path) or record.path
+        index, is_relationship = _FIRST_BY_PATH.get(path, (0, None))
+        if record.form in (Form.PLAIN, *_PAIRS) and is_relationship == is_pair and is_pair == bool(target):
+            if index != self._registry.parent and traced.layout.names:
+                raise Damage(f"{path} holds data")
+            return index, target
+        # In ecstep all pairs of a relationship have the same fields. Any other pair is a kind of its own.
+        is_typed_by_target = record.traits & Trait.TYPED_BY_TARGET and record.size
+        if target > 0 and (record.form != Form.PAIR or is_typed_by_target):
+            label = str(target) if record.form == Form.NUMBER_PAIR else self._label(target)
+            is_pair, path, name = False, f"({path},{label})", f"({name}, {label})"
+        elif not target:
+            is_pair = False
+        if prefix := {Form.TOGGLE: flecs.TOGGLE, Form.OVERRIDE: "auto_override|"}.get(record.form):
+            path, name = prefix + path, prefix + name
+        spec = _spec(traced, name, path, is_pair)
+        if (key := (record.first, spec)) not in self._kinds:
+            spec = replace(spec, name=self._free_name(name, path))
+            check_kind(len(self._registry.kinds), spec)
+            self._kinds[key] = len(self._registry.kinds)
+            self._declare(spec)
+        if traced.layout.names and not (spec.fields or spec.size):
+            self._without_values[name] = None
+        return self._kinds[key], target if is_pair else 0
+
+    def _label(self, entity: int) -> str:
+        return self._names.get(entity) or unnamed_label(entity)
+
+    def _free_name(self, name: str, path: str) -> str:
+        for free in (name, path):
+            taken = self._registry.by_name.get(free)
+            if taken is None or taken.spec.flecs_path == path:
+                return free
+        return f"::{path}"
+
+
+def _storable(ids: list[TracedId]) -> list[TracedId]:
+    wildcards = (Form.EVERY_TARGET, Form.ANY_TARGET, Form.EVERY_ID)
+    return [one for one in ids if not one.is_sparse and one.record.form not in wildcards]
+
+
+def _spec(traced: TracedId, name: str, path: str, is_pair: bool) -> KindSpec:
+    record, layout = traced.record, traced.layout
+    traits = record.traits
+    holds_data = record.size or (traits & Trait.HAS_DATA and not traced.is_built_in)
+    role: Role = "relationship" if is_pair else "component" if holds_data else "tag"
+    is_exclusive = is_pair and bool(traits & Trait.EXCLUSIVE)
+    # A sparse set has one row for each entity, so it cannot hold the values of several pairs.
+    has_room = not (traced.is_sparse and is_pair and not is_exclusive)
+    on_instantiate: OnInstantiate = (
+        "inherit" if traits & Trait.INHERIT else "dont_inherit" if traits & Trait.DONT_INHERIT else "override"
+    )
+    return KindSpec(
+        name,
+        role,
+        tuple(layout.types.items()) if has_room else (),
+        dont_fragment=traced.is_sparse,
+        exclusive=is_exclusive,
+        deletes_with_target=is_pair and bool(traits & Trait.DELETES_WITH_TARGET),
+        flecs_path=path,
+        size=layout.size if layout.is_raw and has_room else 0,
+        singleton=record.first if record.form == Form.PLAIN and traits & Trait.SINGLETON else 0,
+        on_instantiate=on_instantiate,
+    )

@@ -1,0 +1,70 @@
+"""The program's real storage, as the trace last stated it."""
+
+import numpy as np
+
+from .... import events as ev
+from ....events.fields import Array
+from ....recording.checks import require
+from .ids import Ids, Shape
+from .records import Cells, Rows
+
+
+class RealTable:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self.count = 0
+        self.sizes = [ev.ENTITY.itemsize, *(one.layout.size for one in shape.ids)]
+        self.columns = [bytearray() for _ in self.sizes]  # they grow only by what the file holds
+
+
+class Mirror:
+    def __init__(self, ids: Ids) -> None:
+        self._ids = ids
+        self._tables: dict[int, RealTable] = {}
+        self._by_shape: dict[Shape, RealTable] = {}
+        self.changed: dict[Shape, None] = {}  # since the last comparison
+
+    def update(self, records: list[Rows | Cells]) -> None:
+        updated = {}
+        for record in records:
+            shape = self._ids.shape(record.table)
+            if record.table not in self._tables:
+                self._tables[record.table] = RealTable(shape)
+            table = updated[record.table] = self._tables[record.table]
+            if not shape.is_hidden:
+                self.changed[shape] = None
+            if isinstance(record, Rows):
+                table.count = record.length
+                for column, size in zip(table.columns, table.sizes, strict=True):
+                    del column[min(table.count * size, len(column)) :]
+            else:
+                require(record.column < len(table.columns), "a table has no such column")
+                column, start = table.columns[record.column], record.start * table.sizes[record.column]
+                require(start <= len(column), "values are missing from a column")
+                column[start : start + len(record.data)] = record.data
+        for number, table in updated.items():
+            lengths = [len(column) for column in table.columns]
+            require(lengths == [table.count * size for size in table.sizes], "a column has the wrong length")
+            if table.count:
+                self._by_shape[table.shape] = table
+            else:
+                del self._tables[number]
+                if self._by_shape.get(table.shape) is table:
+                    del self._by_shape[table.shape]
+
+    def shapes(self) -> list[Shape]:
+        """Return those that have rows."""
+        return list(self._by_shape)
+
+    def hidden(self) -> list[Shape]:
+        """The tables that have rows, and are folded away."""
+        return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]
+
+    def entities(self, shape: Shape) -> Array:
+        table = self._by_shape.get(shape)
+        return np.frombuffer(table.columns[0] if table else b"", "<u8").astype(ev.ENTITY)
+
+    def values(self, shape: Shape, position: int) -> dict[str, Array]:
+        """Return the fields of the shape's id at this position. Keep none of them: they are views."""
+        table = self._by_shape.get(shape)
+        return shape.ids[position].layout.columns(table.columns[position + 1]) if table else {}

@@ -1,0 +1,360 @@
+"""The records in one block of a trace, as plain data. Their numbers are checked where they are used."""
+
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum, IntFlag
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias, cast
+
+from ....recording.checks import Damage, TooLarge, require
+
+NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
+MOST_RECORDS = 2_000_000  # of one frame
+FRAME, PLACED, VALUES = 8, 14, 15  # the tags
+_HEAD = struct.Struct("<BI")
+_CHANGE_HEAD = struct.Struct("<BIIII")
+
+
+class Form(IntEnum):
+    PLAIN = 0
+    PAIR = 1
+    NUMBER_PAIR = 2
+    TOGGLE = 3
+    OVERRIDE = 4
+    EVERY_TARGET = 5
+    ANY_TARGET = 6
+    EVERY_ID = 7
+
+
+class Trait(IntFlag):
+    BUILT_IN = 1
+    BUILT_IN_TARGET = 2
+    HAS_DATA = 4
+    TYPED_BY_TARGET = 8
+    HAS_REFLECTION = 16
+    DONT_FRAGMENT = 32
+    EXCLUSIVE = 64
+    DELETES_WITH_TARGET = 128
+    INHERIT = 256
+    DONT_INHERIT = 512
+    SINGLETON = 1024
+
+
+class CodeFlag(IntFlag):
+    OBSERVER = 1
+    BUILT_IN = 2
+    IMMEDIATE = 4
+    MULTI_THREADED = 8
+
+
+class TermFlag(IntFlag):
+    THIS = 1
+    OR = 2
+    NOT = 4
+    OPTIONAL = 8
+    SELF = 16
+    UP_IS_A = 32
+    UP_CHILD_OF = 64
+    CASCADE = 128
+
+
+class Report(IntEnum):
+    SET = 0
+    WRITTEN = 1  # by an observer
+    GAINED = 2  # this and the next are about a DontFragment id
+    LOST = 3
+
+
+class Name(NamedTuple):
+    entity: int
+    name: str
+
+
+class FieldRecord(NamedTuple):
+    type: int
+    size: int
+    offset: int
+    name: str
+
+
+class IdRecord(NamedTuple):
+    form: Form
+    traits: Trait
+    first: int
+    second: int
+    size: int
+    path: str
+    fields: tuple[FieldRecord, ...]
+
+
+class TableRecord(NamedTuple):
+    is_sparse: bool
+    ids: tuple[int, ...]
+
+
+class TermRecord(NamedTuple):
+    id: int
+    access: int
+    flags: TermFlag
+    source: int
+
+
+class Code(NamedTuple):
+    """A system or an observer."""
+
+    entity: int
+    flags: CodeFlag
+    depth: int  # of its phase
+    interval: float
+    rate: int
+    name: str
+    phase: str
+    events: tuple[str, ...]
+    query: str
+    beyond: str
+    terms: tuple[TermRecord, ...]
+
+
+class Rows(NamedTuple):
+    table: int
+    length: int
+
+
+class Cells(NamedTuple):
+    table: int
+    column: int
+    start: int
+    data: memoryview
+
+
+class Compared(NamedTuple):
+    pass
+
+
+class Frame(NamedTuple):
+    number: int
+    threads: int
+    is_continuous: int
+    dt: float
+    inactive: tuple[int, ...]
+
+
+class Started(NamedTuple):
+    system: int
+    workers: int
+    dt: float
+
+
+class Visit(NamedTuple):
+    worker: int
+    serial: int
+    table: int
+    start: int
+    length: int
+    fields: tuple[tuple[int, int, int], ...]  # a field's index, its id and its source
+
+
+class Ended(NamedTuple):
+    has_seen_tables: int
+
+
+class Marker(NamedTuple):
+    worker: int
+    serial: int
+    discarded: int  # commands since the last marker that flecs passed over, as it does with folded ones
+
+
+class Merged(NamedTuple):
+    pass
+
+
+class Placed(NamedTuple):
+    table: int
+    batched: int  # commands that flecs has folded since the last record of this kind
+    entities: tuple[int, ...]
+
+
+class Values(NamedTuple):
+    report: Report
+    id: int
+    entities: tuple[int, ...]
+    data: bytes
+
+
+class Observed(NamedTuple):
+    observer: int
+    serial: int
+    id: int
+    event: str
+    entities: tuple[int, ...]
+
+
+class Returned(NamedTuple):
+    pass
+
+
+class Undecoded(NamedTuple):
+    """Adjacent moves and sets. Whether they are decoded singly or as arrays depends on what else there is."""
+
+    block: bytes
+    starts: list[int]  # of their records
+    size: int  # how many entities those list
+
+
+Declaration: TypeAlias = Name | IdRecord | TableRecord | Code
+Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
+Record: TypeAlias = (
+    Declaration | Happening | Undecoded | Rows | Cells | Compared | Frame | Started | Visit | Ended | Merged
+)
+
+
+@cache
+def _layout(codes: str) -> struct.Struct:
+    return struct.Struct(f"<{codes}")
+
+
+class _Body:
+    __slots__ = ("at", "data")
+
+    def __init__(self, data: memoryview) -> None:
+        self.data = data
+        self.at = 0
+
+    def numbers(self, codes: str) -> tuple[Any, ...]:
+        layout = _layout(codes)
+        self.at += layout.size
+        return layout.unpack_from(self.data, self.at - layout.size)
+
+    def take(self, size: int) -> memoryview:
+        self.at += size
+        require(self.at <= len(self.data), "a record is too short")
+        return self.data[self.at - size : self.at]
+
+    def text(self) -> str:
+        return str(self.take(*self.numbers("I")), "utf-8", "replace")
+
+    def rest(self) -> memoryview:
+        return self.take(len(self.data) - self.at)
+
+    def entities(self, count: int | None = None) -> tuple[int, ...]:
+        data = self.rest() if count is None else self.take(8 * count)
+        found = struct.unpack(f"<{len(data) // 8}Q", data)
+        require(all(found), "an entity is 0")
+        return found
+
+    def repeated(self, codes: str) -> Iterator[tuple[Any, ...]]:
+        while self.at < len(self.data):
+            yield self.numbers(codes)
+
+
+def _id(body: _Body) -> IdRecord:
+    form, traits, first, second, size = body.numbers("IIQQI")
+    path = body.text()
+    fields = tuple(FieldRecord(*numbers, body.text()) for numbers in body.repeated("III"))  # type: ignore[call-arg]
+    return IdRecord(Form(form), Trait(traits), first, second, size, path, fields)
+
+
+def _code(body: _Body) -> Code:
+    entity, flags, depth, interval, rate = body.numbers("QIIdI")
+    name, phase = body.text(), body.text()
+    events = tuple(body.text() for _ in range(*body.numbers("I")))
+    query, beyond = body.text(), body.text()
+    terms = tuple(
+        TermRecord(id_, access, TermFlag(bits), source) for id_, access, bits, source in body.repeated("IIIQ")
+    )
+    return Code(entity, CodeFlag(flags), depth, interval, rate, name, phase, events, query, beyond, terms)
+
+
+def _values(body: _Body) -> Values:
+    report, id_, count = body.numbers("III")
+    return Values(Report(report), id_, body.entities(count), bytes(body.rest()))
+
+
+_READERS: dict[int, Callable[[_Body], Record]] = {
+    1: lambda body: Name._make((*body.entities(1), body.text())),
+    2: _id,
+    3: lambda body: TableRecord(bool(*body.numbers("I")), tuple(id_ for (id_,) in body.repeated("I"))),
+    4: _code,
+    5: lambda body: Rows._make(body.numbers("II")),
+    6: lambda body: Cells._make((*body.numbers("III"), body.rest())),
+    7: lambda body: Compared(),
+    FRAME: lambda body: Frame._make((*body.numbers("IIId"), body.entities())),
+    9: lambda body: Started._make(body.numbers("QId")),
+    10: lambda body: Visit._make((*body.numbers("IIIII"), tuple(body.repeated("IIQ")))),
+    11: lambda body: Ended._make(body.numbers("I")),
+    12: lambda body: Marker._make(body.numbers("III")),
+    13: lambda body: Merged(),
+    PLACED: lambda body: Placed._make((*body.numbers("II"), body.entities())),
+    VALUES: _values,
+    16: lambda body: Observed._make((*body.numbers("QII"), body.text(), body.entities())),
+    17: lambda body: Returned(),
+}
+
+
+def records_in(block: bytes) -> list[Record]:
+    """The block ends with up to seven zeros."""
+    view, at, count = memoryview(block), 0, 0
+    records: list[Record] = []
+    with _decoding():
+        while at < len(block) and block[at]:
+            if block[at] in (PLACED, VALUES) and (found := _changes_at(block, at))[0].starts:
+                record, at = found
+                count += len(record.starts)
+                records.append(record)
+            else:
+                records.append(_record_at(view, at))
+                at += _HEAD.size + _HEAD.unpack_from(block, at)[1]
+                count += 1
+            if count > MOST_RECORDS:
+                raise TooLarge(f"a frame holds {MOST_RECORDS:,} records at most")
+    require(len(block) - at < 8, "a record has the tag 0")
+    return records
+
+
+def frame_number(block: bytes) -> int:
+    at = 0
+    with _decoding():
+        while (head := _HEAD.unpack_from(block, at))[0] != FRAME:
+            at += _HEAD.size + head[1]
+        return cast(Frame, _record_at(memoryview(block), at)).number
+
+
+def decoded(run: Undecoded) -> list[Happening]:
+    view = memoryview(run.block)
+    with _decoding():
+        return [cast(Happening, _record_at(view, at)) for at in run.starts]
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (struct.error, ValueError):
+        raise Damage("a record is too short, or holds a number that has no meaning") from None
+
+
+def _record_at(view: memoryview, at: int) -> Record:
+    tag, size = _HEAD.unpack_from(view, at)
+    start = at + _HEAD.size
+    if tag not in _READERS or start + size > len(view):
+        raise Damage(f"a record has the unknown tag {tag}, or does not end in its block")
+    return _READERS[tag](_Body(view[start : start + size]))
+
+
+def _changes_at(block: bytes, at: int) -> tuple[Undecoded, int]:
+    """Return the moves and sets that follow each other from here, and where they end."""
+    starts, entities = [], 0
+    unpack, last, head_size = _CHANGE_HEAD.unpack_from, len(block) - _CHANGE_HEAD.size, _HEAD.size
+    while at <= last:
+        tag, size, report, _, count = unpack(block, at)
+        if tag == PLACED:
+            entities += size // 8 - 1
+        elif tag == VALUES and not report:
+            entities += count
+        else:
+            break
+        starts.append(at)
+        at += head_size + size
+    require(at <= len(block), "a record does not end in its block")
+    return Undecoded(block, starts, entities), at

@@ -1,0 +1,1 @@
+"""What can be opened, with its settings and its runs."""

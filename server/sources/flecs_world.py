@@ -1,0 +1,177 @@
+"""A world that flecs saved as JSON. It holds no user code, so a thread does the work, and no worker."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from ecstep import EcsError, World
+from ecstep import events as ev
+from ecstep.adapters.flecs.world.building import build
+from ecstep.adapters.flecs.world.gc_pause import collector_paused
+from ecstep.adapters.flecs.world.notes import Progress
+from ecstep.adapters.flecs.world.reading import read_world
+from ecstep.adapters.flecs.world.report import commonest_query, report
+from ecstep.adapters.flecs.world.survey import Survey
+from ecstep.adapters.flecs.world.switches import Switches
+from ecstep.ecs.editor import Editor
+from ecstep.ecs.record import attach
+from ecstep.ecs.recorder import Recorder
+from ecstep.recording.recording import Recording
+
+from .files import Stamp, stamp_of
+from .notes import Notes
+from .run import GrowingRun, Run
+from .scene import Launcher, Scene
+from .settings import Parameter, Settings, edits_in
+
+PARAMETERS = (Parameter("query", "text", ""),)
+MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
+_HEAD_BYTES = 2**16
+
+_reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its survey
+
+
+class FlecsWorld(Scene):
+    suffix = ".json"
+    badge = "{ }"
+    switches = ("hierarchy", "dont_fragment", "edits")
+    names_source_lines = False
+    has_report = True
+    most_runs = 4  # each holds a whole world in this process, and each query is another run
+
+    _survey: tuple[Stamp, Survey] | None = None
+
+    @classmethod
+    def reads(cls, suffix: str, first_bytes: bytes) -> bool:
+        """What curl or a redirect wrote may have any name, so the first bytes count too."""
+        return suffix == cls.suffix or first_bytes.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+
+    @classmethod
+    def why_not_one(cls, path: Path) -> str:
+        """A scene's data may be JSON too. Only the start is read, since a world may be very large."""
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        text = head.decode(json.detect_encoding(head), errors="ignore")
+        return "" if '"results"' in text else 'for lacking the "results" of a flecs world'
+
+    def notes(self) -> Notes:
+        return Notes(self.path.name, "A world saved by flecs: see what fragments its tables.", "")
+
+    def read_ahead(self, progress: Progress) -> list[str]:
+        return list(self.survey(progress).saved.warnings)
+
+    async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
+        version = self.version
+        self.declare(version, PARAMETERS)
+        return FlecsRun(self, version, Settings.parse(PARAMETERS, texts), launcher.budget)
+
+    def survey(self, progress: Progress) -> Survey:
+        """The file is read once for each time that it is saved."""
+        with _reading:
+            stamp = stamp_of(self.path)
+            if self._survey is None or self._survey[0] != stamp:
+                self._survey = None  # frees the old world before the new one is read
+                self._survey = stamp, Survey(read_world(self.path, progress))
+            return self._survey[1]
+
+
+def switches_of(survey: Survey, settings: Settings) -> Switches:
+    values = settings.by_name()
+    names = filter(None, str(values["dont_fragment"]).split(","))
+    return Switches.named(survey.saved, "parent" if values["hierarchy"] == "parent" else "childof", names)
+
+
+class _Sourceless(Recorder):
+    """No line of the user's makes anything happen here."""
+
+    def locate(self, engine_frames: int = 1) -> int:
+        return 0
+
+    def site_of(self, filename: str, line: int) -> int:
+        return 0
+
+
+class FlecsRun(GrowingRun):
+    """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
+
+    def __init__(self, scene: FlecsWorld, version: int, settings: Settings, budget: int) -> None:
+        super().__init__((scene, version, settings), scene.with_stop(scene.notes()), Recording(budget))
+        self._source = scene
+        self._world: World | None = None
+        self._measuring: asyncio.Task[None] | None = None
+        self._events: list[ev.Event] = []
+
+    async def _advance(self, frame: int, keep_from: int) -> None:
+        async with self._lock:
+            if self.has_run(frame) or self.retired:
+                return
+            try:
+                if self._world is None:
+                    self._world, self.recording = await asyncio.to_thread(self._set_up)
+                    self.activity = ""
+                else:
+                    await asyncio.to_thread(self._run_frame, self._world)
+                    self._hand_over(self.recording)
+                    self.recording.trim(keep_from)
+                self._frames_done += 1
+            except EcsError as error:
+                self.failure = error.problem
+                if self._world is None:
+                    self.scene.note_problem(self.version, error.problem)
+
+    def _set_up(self) -> tuple[World, Recording]:
+        self._survey = self._source.survey(self._tell)
+        saved = self._survey.saved
+        self.warnings = saved.warnings
+        if saved.uses_parent:
+            self.childof_label = "As saved"
+        self._switches = switches_of(self._survey, self.settings)
+        self._query = str(self.settings.by_name()["query"]) or commonest_query(saved)
+        with collector_paused():
+            world = build(saved, self._switches, self._tell)
+            try:
+                world.system(self._query, name="Query")(lambda _: None)
+            except EcsError as error:  # the rest of the report does not depend on the query
+                self.query_problem, self._query = error.problem, ""
+            self._tell("Recording the world")
+            world._core.report_to(_Sourceless())
+            attach(world, self._events.append)
+            self._editor = Editor(world, edits_in(self.settings))
+            self._editor.edit_after(0)
+            recording = Recording(self.recording.budget)  # a new one, which no viewer reads meanwhile
+            self._hand_over(recording)
+        if saved.entity_count <= MOST_MEASURED_AT_ONCE:
+            self._measure()
+        return world, recording
+
+    def start_report(self) -> None:
+        if not (self.report or self._measuring) and self.frames_done >= 0:
+            self.activity = "Building the world under each cure"
+            self._measuring = asyncio.create_task(asyncio.to_thread(self._measure))
+
+    async def finish_report(self) -> None:
+        self.start_report()
+        if self._measuring:
+            await self._measuring
+
+    def _measure(self) -> None:
+        with _measuring, collector_paused():
+            self.report = report(self._survey, self._switches, self._query, self._tell)
+        self.activity = ""
+
+    def _tell(self, activity: str) -> None:
+        self.activity = activity
+
+    def _run_frame(self, world: World) -> None:
+        world.progress()
+        self._editor.edit_after(self._frames_done + 1)
+
+    def _hand_over(self, recording: Recording) -> None:
+        self._append(recording, self._events)
+        self._events.clear()
+
+    async def retire(self) -> None:
+        async with self._lock:
+            self.retired, self._world = True, None

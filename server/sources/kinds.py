@@ -1,0 +1,23 @@
+"""The kinds of file that give recordings. To add a kind, write a subclass of Scene and list it here."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from .flecs_trace import FlecsTrace
+from .flecs_world import FlecsWorld
+from .python_scene import PythonScene
+from .saved_recording import SavedRecording
+from .scene import Scene
+
+__all__ = ["SOURCES", "PythonScene", "scene_in"]
+
+SOURCES: list[type[Scene]] = [PythonScene, SavedRecording, FlecsTrace, FlecsWorld]
+
+
+def scene_in(path: Path, name: str) -> Scene:
+    """A file of no known kind is taken for a recording, whose reader says what is wrong with it."""
+    first_bytes = b""
+    with suppress(OSError), path.open("rb") as file:
+        first_bytes = file.read(64)
+    kind = next((kind for kind in SOURCES if kind.reads(path.suffix.lower(), first_bytes)), SavedRecording)
+    return kind(name, path)

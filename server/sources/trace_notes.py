@@ -1,0 +1,53 @@
+"""The notes beside a trace: what in it was seen, what is inferred, and what the program could add."""
+
+from ecstep.adapters.flecs.trace.reader import TraceReader
+from ecstep.analysis.findings.inferred import NOT_LOOKED_FOR
+from ecstep.narration.wording import listed
+
+from .notes import Notes
+
+SUMMARY = "A recording of a real flecs program."
+
+_INFERRED = f"""\
+**What is inferred.** flecs does not show its commands. The queue lists the *effects* that the next merge
+was seen to have, each under the callback that it was traced to. A command without effect is missing.
+A write is known by its system, and is shown under the callback that was handed the value. Any other
+write is marked *callback unknown*. Whatever else differs in flecs's storage is a step of its own:
+*changed, cause not recorded*.
+
+**Findings that cannot be looked for:** {listed(NOT_LOOKED_FOR, len(NOT_LOOKED_FOR))}.
+
+Cures are spelled as in flecs's query language or ecstep's Python. In C++, `[out] A()` is `.write<A>()`."""
+
+_FOLDED = """\
+**Folded away: {count:,} entities that hold none of the game's data.** They are flecs's own, and the program's
+components, systems and modules. Switch on **flecs_entities** to see them, and flecs's own systems."""
+
+_REFLECTION = """\
+**No field names for {names}.** Without reflection data a value is shown as bytes, or not at all if its
+type has a move constructor. In C++, call `world.component<Position>().member<float>("x")` for each field.
+In C, declare the type with `ECS_STRUCT` and `ECS_META_COMPONENT`, or call `ecs_struct`."""
+
+
+def _literal(text: str) -> str:
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+
+
+def lacking_values(relationships: list[str]) -> str:
+    return (
+        f"The values of {listed(relationships, 6)} are not shown or checked: "
+        "ecstep holds those of a DontFragment relationship only if it is exclusive."
+    )
+
+
+def trace_notes(reader: TraceReader) -> Notes:
+    name, parts = reader.file.path.name, [f"{SUMMARY} It ran on flecs {reader.file.flecs_version}."]
+    if warning := reader.warning:
+        parts[0] += f" **The file{warning.removeprefix(name)}** New frames appear as they are written."
+    if folded := reader.folded:
+        parts.append(_FOLDED.format(count=folded))
+    if valueless := reader.without_values:
+        parts.append(lacking_values([*map(_literal, valueless)]))
+    if unnamed := reader.without_reflection:
+        parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
+    return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED]))

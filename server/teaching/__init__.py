@@ -1,0 +1,1 @@
+"""Lessons, exercises, the glossary, courses, marking, and the lab."""

@@ -1,0 +1,1 @@
+"""The source code, and the variables under it."""

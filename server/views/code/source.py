@@ -1,0 +1,144 @@
+"""The scene's source, highlighted, and the place of a step in it."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
+
+from ecstep import events as ev
+from ecstep.events import split_site
+
+from ...viewer.moment import Moment
+from ..colour import Tinter, tinter_of
+from ..render import render
+from ..window import window
+from .declared_words import as_declared
+from .hidden_lines import hidden_lines
+
+MOST_LINES = 240
+_LOOK_BACK = 50
+_CLASSES = [
+    (Comment, "comment"),
+    (String, "string"),
+    (Keyword, "keyword"),
+    (Operator.Word, "keyword"),
+    (Number, "number"),
+    (Name.Function, "function"),
+    (Name.Decorator, "decorator"),
+]
+
+
+class SourceLine(NamedTuple):
+    number: int
+    text: str
+    html: Markup
+    in_file: str  # what the file says, if the line is shown with its values written out
+
+
+@dataclass
+class Code:
+    """The lines stay the same from step to step, and the rest says which of them the page marks."""
+
+    file: str
+    lines: Markup
+    near: int  # the line to keep in view
+    is_at_line: bool  # the step happened on that very line
+    running: range
+
+
+def code(moment: Moment) -> Code | None:
+    sources = moment.catalog.sources
+    if not sources:
+        return None
+    file, near = split_site(_site_near(moment))
+    source = sources[file]
+    tint = tinter_of(moment)
+    systems = [one for one in moment.catalog.systems if split_site(one.site)[0] == file]
+    text = as_declared(source.text, systems) if moment.run.notes.tour_steps else source.text
+    lines = moment.remember(("code", file), (tint, text), lambda: _highlight(text, source.text, tint))
+    badges, running = {}, range(0)
+    for system in systems:
+        first = split_site(system.site)[1]
+        badges[_def_line(lines, first, system)] = _badge(system)
+        if system.system == moment.state.running:
+            running = range(first, system.last_line + 1)
+    focus = next((position for position, line in enumerate(lines) if line.number >= near), len(lines) - 1)
+    shown = window(len(lines), focus, MOST_LINES)
+    listing = moment.remember(
+        ("code lines", file),
+        (tint, text, shown, badges),
+        lambda: render("code/code-lines", lines=lines[shown.start : shown.stop], badges=badges),
+    )
+    number = lines[focus].number if lines else 0
+    return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)
+
+
+def _site_near(moment: Moment) -> int:
+    """Every step has a place in the code, so that the panel never depends on where the viewer came from."""
+    recording, systems = moment.recording, moment.catalog.systems
+    if moment.event.site:
+        return moment.event.site
+    if isinstance(moment.event, ev.FrameStarted):  # the code that is about to run
+        recent = recording.events(moment.step + 1, moment.step + 2)
+    else:
+        recent = recording.events(moment.step - _LOOK_BACK, moment.step)
+    if site := next((event.site for event in reversed(recent) if event.site), 0):
+        return site
+    earlier = [one.opener.site for one in moment.sections if one.first <= moment.step and one.opener.site]
+    return earlier[-1] if earlier else next((one.site for one in systems if moment.step), 0)
+
+
+def _badge(system: ev.SystemDeclared) -> str:
+    if system.role != "system":
+        return system.role
+    return "immediate" if system.immediate else "threaded" if system.multi_threaded else "staged"
+
+
+def _def_line(lines: list[SourceLine], first: int, system: ev.SystemDeclared) -> int:
+    own = (line for line in lines if first <= line.number <= system.last_line)
+    return next((line.number for line in own if line.text.lstrip().startswith("def ")), first)
+
+
+@lru_cache(maxsize=64)
+def _tokens(text: str) -> list[list[tuple[str | None, str]]]:
+    """Each line's parts with their classes. All runs of a scene share them, as lexing is slow."""
+    lines: list[list[tuple[str | None, str]]] = [[]]
+    for token, value in PythonLexer(stripnl=False).get_tokens(text):
+        name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), None)
+        for position, part in enumerate(value.split("\n")):
+            if position:
+                lines.append([])
+            if part:
+                lines[-1].append((name, part))
+    return lines
+
+
+def _highlight(text: str, file_text: str, tint: Tinter) -> list[SourceLine]:
+    hidden = hidden_lines(file_text)
+    versions = zip(text.split("\n"), file_text.split("\n"), _tokens(text), strict=False)
+    lines = [
+        SourceLine(
+            n,
+            line,
+            _narrow("".join(_token(name, part, tint) for name, part in parts)),
+            "" if line == in_file else in_file.strip(),
+        )
+        for n, (line, in_file, parts) in enumerate(versions, 1)
+        if n not in hidden
+    ]
+    filled = [position for position, line in enumerate(lines) if line.text.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _narrow(html: str) -> Markup:
+    """Indentation at half its width leaves more room for the code, and no line may wrap inside it."""
+    return Markup(re.sub(r"^ +", lambda spaces: "\N{NO-BREAK SPACE}" * (len(spaces[0]) // 2), html))
+
+
+def _token(name: str | None, text: str, tint: Tinter) -> str:
+    html = escape(text) if name == "comment" else tint(text)
+    return f'<span class="{name}">{html}</span>' if name else html

@@ -1,0 +1,31 @@
+"""The systems and their queries, which stand in for the code where a recording has no source lines."""
+
+from typing import NamedTuple
+
+from ...viewer.moment import Moment
+from ..window import window
+
+MOST_LISTED = 60
+
+
+class Listed(NamedTuple):
+    name: str
+    query: str
+    about: str  # its phase, or the events that it waits for
+    is_running: bool
+
+
+class SystemList(NamedTuple):
+    shown: list[Listed]
+    left_out: int
+
+
+def system_list(moment: Moment) -> SystemList | None:
+    if moment.run.scene.names_source_lines or moment.run.scene.has_report:
+        return None
+    systems, running = moment.catalog.systems, moment.state.running
+    shown = [
+        Listed(one.name, one.query, ", ".join(one.events) or one.phase or "no phase", one.system == running)
+        for one in map(systems.__getitem__, window(len(systems), max(running, 0), MOST_LISTED))
+    ]
+    return SystemList(shown, len(systems) - len(shown))

@@ -1,0 +1,1 @@
+"""The command queue, the log of steps, and the chain of causes."""

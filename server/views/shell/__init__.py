@@ -1,0 +1,1 @@
+"""What surrounds the panels: the title, the switches, the tour and the exercise."""

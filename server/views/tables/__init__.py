@@ -1,0 +1,1 @@
+"""The middle of the screen: the tables, and what they cost."""

@@ -1,0 +1,52 @@
+"""One value of one entity, as the cards, the inspector and the pins show it."""
+
+from dataclasses import dataclass
+
+from ecstep.events.fields import Field
+from ecstep.narration import wording
+from ecstep.storage.row_store import Store
+
+from ...viewer.moment import Moment
+from ..colour import hue
+from .focus import old_value
+
+
+@dataclass
+class Cell:
+    text: str
+    exact: str
+    hue: str
+    field: str = ""
+    width: int = 0
+    old: str | None = None
+    is_flag: bool = False
+    is_read: bool = False
+    is_source: bool = False  # the running callback shares it
+    entity: int = 0  # the one that it holds
+    is_dead: bool = False  # that entity is
+
+    @property
+    def length(self) -> int:
+        return len(self.text) + (len("dead") if self.is_dead else 0)
+
+    @property
+    def shows_old(self) -> bool:
+        """Otherwise it is in the tooltip alone, since it must not cover the new value."""
+        return bool(self.old) and 0.75 * len(self.old or "") + self.length <= self.width + 0.5
+
+
+def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: bool = True) -> Cell:
+    """`is_written` is false if this step's write went to another copy of the row."""
+    catalog = moment.catalog
+    value, owner = store.cells[column][row], catalog.registry.kinds[column.id[0]]
+    text = wording.field_value(catalog, column.id, column.name, value)
+    exact = text if column.holds_entity or column.native is bytes else repr(value)
+    cell = Cell(text, exact, hue(owner), catalog.label(column), is_flag=column.native is bool)
+    if column.holds_entity and value > 0:
+        cell.entity, cell.is_dead = value, not moment.state.storage.index.is_alive(value)
+        if cell.is_dead:
+            cell.exact += ", which is dead"
+    old = old_value(moment.event, store.id, row, column)
+    if is_written and old is not None:
+        cell.old = wording.field_value(catalog, column.id, column.name, old)
+    return cell

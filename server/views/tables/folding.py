@@ -1,0 +1,115 @@
+"""The compact form of the tables: only those in use have cards, and each other table is one line."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ecstep.events.ids import Id, IdPattern, ids_overlap
+from ecstep.storage.table import Table
+
+from ...viewer.moment import Moment
+from ...viewer.view_options import ViewOptions
+from .cards import Card, Cards
+from .layout import Layout, layout
+from .shared_values import depths, shared_fields
+
+MOST_LINES = 40
+_MOST_NAMES = 3
+# Cards stop fitting at about this many, and a world with so many components is a program and no example.
+_MANY_CARDS, _MANY_COLUMNS, _MANY_COMPONENTS = 8, 40, 8
+_WIDE = 5  # past this many columns, a card shows only those in use
+_WIDEST = 40  # the width of a card that fills the panel at 1280 pixels
+
+
+class Line(NamedTuple):
+    table: int
+    rows: int
+    who: str
+    type: str
+    depth: int | None  # once a cascade has reached it
+
+
+@dataclass
+class Folded:
+    lines: list[Line]
+    more: int  # tables with rows that have no line
+    empty: int
+
+
+def is_foldable(moment: Moment) -> bool:
+    """Whether the viewer is offered the switch. A few small cards gain nothing by folding."""
+    return folds_by_itself(moment) or _MANY_CARDS < len(layout(moment).carded) <= MOST_LINES
+
+
+def folds_by_itself(moment: Moment) -> bool:
+    """It holds for all steps on the timeline. Many tables of few components are better seen on the map."""
+    plan = layout(moment)
+    return moment.remember("folds", plan, lambda: _is_crowded(moment, plan))
+
+
+def _is_crowded(moment: Moment, plan: Layout) -> bool:
+    registry = moment.catalog.registry
+    if moment.run.scene.has_report or len(plan.carded) <= _MANY_CARDS:
+        return False
+    ids = [id_ for table in plan.carded for id_ in moment.catalog.types[table]]
+    if plan.needs_map:
+        return len({kind for kind, _ in ids if registry.kinds[kind].fields}) > _MANY_COMPONENTS
+    return sum(len(registry.kinds[kind].fields) for kind, _ in ids) > _MANY_COLUMNS
+
+
+def is_folded(moment: Moment, options: ViewOptions) -> bool:
+    return options["fold-tables"] == "true" if options["fold-tables"] else folds_by_itself(moment)
+
+
+def folded(moment: Moment, carded: set[int]) -> Folded:
+    """Return the lines of all tables but those that have a card, as a table with a hole always has."""
+    others = [table for table in moment.state.tables if table.id not in carded]
+    # Queries skip prefabs and disabled entities, so those come last.
+    skipped = {(kind, 0) for kind in moment.catalog.registry.skipping}
+    filled = sorted((one for one in others if one.count), key=lambda one: not one.ids.isdisjoint(skipped))
+    reached = depths(moment)
+    lines = [_line(moment, table, reached.get(table.id)) for table in filled[:MOST_LINES]]
+    return Folded(lines, len(filled) - len(lines), len(others) - len(filled))
+
+
+def _line(moment: Moment, table: Table, depth: int | None) -> Line:
+    catalog = moment.catalog
+    names = [catalog.entity(entity) for entity in table.entities[: min(table.count, _MOST_NAMES)].tolist()]
+    who = ", ".join(names + (["…"] if table.count > _MOST_NAMES else []))
+    return Line(table.id, table.count, who, catalog.type(table.id), depth)
+
+
+def compact_card(moment: Moment, cards: Cards, table: Table) -> Card:
+    """It gives up the ids that matter least until it fits the panel, but never those that are needed."""
+    needed, wanted = _ids_in_use(moment, table)
+    card = cards.table(table, 1, {*needed, *wanted})
+    while card.width > _WIDEST and len(card.heads) > 1 and wanted:
+        wanted.pop()
+        card = cards.table(table, 1, {*needed, *wanted})
+    return card
+
+
+def _ids_in_use(moment: Moment, table: Table) -> tuple[set[Id], list[Id]]:
+    """Return the ids whose columns a compact card needs, and those that it wants, the most wanted first.
+
+    It needs the id that this step is about, and those that the callback shares.
+    It wants those of the running query, or else the first few. A card of few columns wants all.
+    """
+    callback, event = moment.state.callback, moment.event
+
+    def matching(patterns: Iterable[IdPattern]) -> list[Id]:
+        return [id_ for one in patterns for id_ in table.type if ids_overlap(one, id_)]
+
+    if callback and callback.table == table.id:
+        terms = sorted(moment.catalog.systems[callback.system].terms, key=lambda term: term.access == "in")
+        wanted = matching(id_ for term in terms for id_ in term.ids)
+    else:
+        wanted = [column.id for column in table.fields[: _WIDE - 1]]
+    if len(table.fields) <= _WIDE:
+        wanted += table.type
+    about = getattr(getattr(event, "command", event), "id", None)
+    needed = {
+        *matching(id_ for _, id_ in shared_fields(moment)),
+        *(id_ for id_ in table.type if id_ == about),
+    }
+    return needed, list(dict.fromkeys(wanted))

@@ -1,0 +1,1 @@
+"""The timeline of two frames, and the strip of the whole run."""

@@ -1,0 +1,125 @@
+"""The pipeline as it ran: a segment for each system and sync point of two frames."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple, TypeAlias
+
+from ecstep import events as ev
+from ecstep.narration import narrate
+from ecstep.recording.outline import Section
+
+from ...viewer.moment import Moment
+from ..window import window
+from .lanes import Lane, lanes
+
+MOST_SEGMENTS = 24  # of one frame
+_SKIP_NOTES = {"inactive": "inactive", "timer": "waits"}
+
+# The step, sign and meaning of a finding, a difference or a failure.
+Mark: TypeAlias = tuple[int, str, str]
+
+
+@dataclass
+class Segment:
+    kind: str
+    first: int
+    steps: int
+    done: int
+    label: str = ""
+    note: str = ""
+    title: str = ""
+    phase: str = ""
+    is_current: bool = False
+    marks: list[tuple[str, str]] = field(default_factory=list)  # a sign, and what it means
+    lanes: list[Lane] = field(default_factory=list)
+
+
+class Stretch(NamedTuple):
+    """The segments of one phase, or those between two phases."""
+
+    phase: str
+    segments: list[Segment]
+
+
+class FrameRun(NamedTuple):
+    is_current: bool
+    stretches: list[Stretch]
+
+
+def timeline(moment: Moment, marks: list[Mark], is_asking: bool = False) -> list[FrameRun]:
+    """While a question is asked, the segments that are still to come do not say what will happen in them."""
+    phases = {system.phase for system in moment.catalog.systems if system.role == "system"}
+    runs = []
+    for frame, sections in groupby(moment.sections, key=lambda section: section.frame):
+        segments = _segments(moment, list(sections), marks, is_asking)
+        stretches = _by_phase(segments) if len(phases) > 1 else [Stretch("", segments)]
+        runs.append(FrameRun(frame == moment.section.frame, stretches))
+    return runs
+
+
+def _segments(moment: Moment, sections: list[Section], marks: list[Mark], is_asking: bool) -> list[Segment]:
+    """A long frame has its start, the sections around this step, and a segment for the rest on each side."""
+    start, *rest = sections
+    near = bisect_right(rest, moment.step, key=lambda section: section.first) - 1
+    shown = window(len(rest), max(near, 0), MOST_SEGMENTS)
+    earlier, later = rest[: shown.start], rest[shown.stop :]
+    segments = [_segment(moment, one, is_asking) for one in (start, *rest[shown.start : shown.stop])]
+    if earlier:
+        segments.insert(1, _several(moment, earlier, "earlier"))
+    if later:
+        segments.append(_several(moment, later, "later"))
+    for one in segments:
+        own = {sign: meaning for step, sign, meaning in marks if 0 <= step - one.first < one.steps}
+        one.marks = [*own.items()]
+    return segments
+
+
+def _spanning(moment: Moment, kind: str, first: int, stop: int) -> Segment:
+    return Segment(kind, first, stop - first, done=min(max(moment.step + 1, first), stop) - first)
+
+
+def _several(moment: Moment, sections: list[Section], where: str) -> Segment:
+    segment = _spanning(moment, "several", sections[0].first, sections[-1].stop)
+    segment.label = f"{len(sections):,} {where}"
+    segment.title = f"{segment.label} systems and sync points. Drag across them to go to one."
+    return segment
+
+
+def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
+    event, catalog = section.opener, moment.catalog
+    segment = _spanning(moment, section.kind, section.first, section.stop)
+    segment.title, segment.is_current = narrate(event, catalog).caption, section is moment.section
+    segment.lanes = lanes(moment, section)
+    is_withheld = is_asking and not segment.done
+    if isinstance(event, ev.SystemStarted | ev.SystemSkipped):
+        segment.label, segment.phase = (
+            catalog.system(event.system),
+            catalog.systems[event.system].phase or "no phase",
+        )
+        if isinstance(event, ev.SystemSkipped) and not is_withheld:
+            segment.kind, segment.note = "system skipped", _SKIP_NOTES.get(event.why, "no rows")
+    elif isinstance(event, ev.SyncPoint):
+        if is_withheld:
+            segment.kind = "sync withheld"
+        elif event.commands:
+            segment.label = f"{event.commands:,}"
+        else:
+            segment.kind = "sync idle"
+    elif section.kind == "frame":
+        segment.label = f"Frame {section.frame:,}"
+    elif section.kind == "setup":
+        segment.label, segment.title = "Set-up", "What the scene does before its first frame."
+    else:
+        segment.label, segment.title = "Between frames", "What the scene does between two frames."
+    if is_asking and (is_withheld or section.first == moment.step):
+        segment.title, segment.lanes = segment.label or "Sync point", []
+    return segment
+
+
+def _by_phase(segments: list[Segment]) -> list[Stretch]:
+    """A sync point between two systems of one phase belongs to that phase."""
+    for before, one, after in zip(segments, segments[1:], segments[2:], strict=False):
+        if not one.phase and before.phase == after.phase:
+            one.phase = before.phase
+    return [Stretch(phase, list(group)) for phase, group in groupby(segments, key=lambda one: one.phase)]

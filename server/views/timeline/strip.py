@@ -1,0 +1,130 @@
+"""The strip of the whole run. It has a fixed number of columns, so its size does not grow with the run."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import count, groupby, pairwise
+from typing import NamedTuple
+
+from ecstep.analysis.landmarks import Landmarks
+
+from ...sources.time_step import TIME_STEP, spelled
+from ...viewer.findings import RunFindings
+from ...viewer.frames import FEW_FRAMES, shows_strip
+from ...viewer.horizon import drawn_until, hides_future
+from ...viewer.moment import Moment
+from ...viewer.viewer import Viewer
+from ..tools.findings import frames_named
+
+MOST_COLUMNS = 250
+_ROUND_LENGTHS = (100, 150, 200, 300, 400, 500, 750)  # and these times each power of ten
+
+
+class Part(NamedTuple):
+    """Some frames, as a share of the strip in per cent."""
+
+    kind: str
+    left: float
+    width: float
+
+
+class Strip(NamedTuple):
+    frame: int
+    last: int  # the frame at its right end, which need not have run
+    columns: int
+    parts: list[Part]
+    marks: dict[str, list[tuple[int, int]]]  # for each kind, the first column and the width of each mark
+    summary: str
+    time_step: str  # of the current frame; empty if there is none
+    can_set_time_step: bool
+
+
+def strip(viewer: Viewer, moment: Moment, surveyed: RunFindings, is_export: bool = False) -> Strip | None:
+    run, outline = viewer.run, moment.recording.outline
+    if not (shows_strip(viewer) or (is_export and run.frames_done > FEW_FRAMES)):
+        return None
+    done = outline.sections[-1].frame  # an export holds fewer frames than have run
+    if not run.is_over:
+        done = min(done, max(run.frames_done, moment.sections[-1].frame))
+    is_whole = is_export or not run.scene.can_run_further or (run.is_over and not hides_future(viewer))
+    last = max(done, 1) if is_whole else _round_length(done)
+    stop, columns = drawn_until(viewer, moment), min(last, MOST_COLUMNS)
+    drawn = outline.section_at(stop - 1).frame
+    edges = moment.remember(
+        "strip edges", (last, done, run.first_frame), lambda: _edges(moment, last, columns)
+    )
+    marks = {kind: _marks(steps, edges, stop) for kind, steps in _marked_steps(moment, surveyed).items()}
+    searched = [range(one.start, min(one.stop, drawn + 1)) for one in surveyed.frames if one.start <= drawn]
+    frames = {
+        "run": [range(done + 1)],
+        "dropped": [range(run.first_frame)] if moment.recording.first_step else [],
+        "unsearched": _gaps(searched, range(run.first_frame, done + 1)),
+    }
+    return Strip(
+        moment.section.frame,
+        last,
+        columns,
+        [_part(kind, one, last) for kind, ranges in frames.items() for one in ranges],
+        {kind: found for kind, found in marks.items() if found},
+        _summary(viewer, done, frames["dropped"], frames["unsearched"]),
+        spelled(run.dt_of(max(moment.section.frame, 1))),
+        TIME_STEP in run.scene.switches and not is_export,
+    )
+
+
+def _round_length(frames: int) -> int:
+    """It grows in a few jumps, so that the marks hold still while the scene plays."""
+    lengths = (length * 10**power for power in count() for length in _ROUND_LENGTHS)
+    return int(next(length for length in lengths if length > frames))
+
+
+def _edges(moment: Moment, last: int, columns: int) -> list[int]:
+    """Return the first step of each column, and the step after them. The first is centred on frame 0."""
+    firsts = (-(-(2 * column - 1) * last // (2 * columns)) for column in range(columns + 2))
+    return [moment.recording.outline.steps_of(frame, frame).start for frame in firsts]
+
+
+def _marked_steps(moment: Moment, surveyed: RunFindings) -> dict[str, Sequence[int]]:
+    if "landmarks" not in moment.run.memo:
+        moment.run.memo["landmarks"] = Landmarks(moment.recording)
+    landmarks: Landmarks = moment.run.memo["landmarks"]
+    landmarks.catch_up()
+    return {
+        "frequent": surveyed.steps["frequent"],
+        "spawns": landmarks.spawns,
+        "deletions": landmarks.deletions,
+        "notes": surveyed.steps["note"],
+        "warnings": surveyed.steps["warning"],
+    }
+
+
+def _marks(steps: Sequence[int], edges: list[int], stop: int) -> list[tuple[int, int]]:
+    counts = [bisect_left(steps, min(edge, stop)) for edge in edges] if steps else []
+    marks, column = [], 0
+    for is_marked, neighbours in groupby(before < after for before, after in pairwise(counts)):
+        width = len(list(neighbours))
+        if is_marked:
+            marks.append((column, width))
+        column += width
+    return marks
+
+
+def _gaps(covered: list[range], whole: range) -> list[range]:
+    ends = [whole.start, *(end for one in covered for end in (one.start, one.stop)), whole.stop]
+    gaps = (range(max(start, whole.start), stop) for start, stop in zip(ends[::2], ends[1::2], strict=True))
+    return [gap for gap in gaps if gap]
+
+
+def _part(kind: str, frames: range, last: int) -> Part:
+    left, right = (round(100 * min(max((end - 0.5) / last, 0), 1), 1) for end in (frames.start, frames.stop))
+    return Part(kind, left, round(right - left, 1))
+
+
+def _summary(viewer: Viewer, done: int, dropped: list[range], unsearched: list[range]) -> str:
+    sentences = [f"The run so far ends with frame {done:,}."]
+    if dropped:
+        sentences.append(f"Hatched, and no longer held: {frames_named(dropped)}.")
+    if hides_future(viewer):
+        sentences.append("The marks end at the current step.")
+    elif unsearched:
+        sentences.append(f"Dotted, and not yet searched for findings: {frames_named(unsearched)}.")
+    return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""The tabs that answer questions."""

@@ -1,0 +1,48 @@
+"""The Breaks tab: what can be broken on, and what each breakpoint comes to."""
+
+from typing import Any
+
+from ecstep import EcsError
+from ecstep.analysis.breakpoints import EVENT_KINDS
+from ecstep.analysis.conditions import EXAMPLE
+from ecstep.analysis.findings import KINDS
+from ecstep.narration import wording
+
+from ...viewer.breakpoints import bearers_of, condition_of, hits
+from ...viewer.moment import Moment
+from ...viewer.view_options import BreakOn
+from ...viewer.viewer import Viewer
+
+MOST_FIELDS_OFFERED = 100
+
+
+def _summary(moment: Moment, on: BreakOn, name: str) -> str:
+    stops = f"{wording.counted(len(hits(moment, on, name)), 'stop')} on the timeline"
+    if on == "value":
+        try:
+            among = condition_of(moment, name).among
+        except EcsError as error:
+            return error.problem
+        bearers = len(among.entities) if among else 1
+    else:
+        bearers = len(bearers_of(moment, name).entities) if on == "entity" else 1
+    if not bearers:
+        return "No entity is called that so far"
+    return f"{stops}, for {bearers:,} entities" if bearers > 1 else stops
+
+
+def breaks_tab(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
+    fields = [field.label for kind in catalog.registry.own for field in kind.fields.values()]
+    return {
+        "breakpoints": [(on, name, _summary(moment, on, name)) for on, name in viewer.options.breakpoints()],
+        "break_choices": {
+            "system": list(dict.fromkeys(system.name for system in catalog.systems)),
+            "component": list(catalog.registry.by_name),
+            "event": list(EVENT_KINDS),
+            "finding": ["any", *KINDS],
+            **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
+        },
+        "break_fields": fields[:MOST_FIELDS_OFFERED],
+        "break_example": f"{fields[0]} <= 0" if fields and "Health.hp" not in fields else EXAMPLE,
+    }

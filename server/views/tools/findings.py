@@ -1,0 +1,70 @@
+"""The Findings tab: the findings of the whole run, where else each occurs, and what was searched."""
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+from ecstep.analysis.findings import Finding
+from ecstep.analysis.findings.survey import Surveyed
+from ecstep.narration import wording
+
+from ...viewer.findings import RunFindings
+from ...viewer.moment import Moment
+
+
+class Listed(NamedTuple):
+    finding: Finding
+    first_frame: int
+    when: str  # empty if it occurs only on the timeline
+    is_held: bool  # its first occurrence
+    is_here: bool
+    previous: int | None
+    next: int | None
+
+
+class FindingsTab(NamedTuple):
+    listed: list[Listed]
+    warnings: int
+    frames: str  # those that were looked at
+    is_complete: bool
+    missed: str  # the frames that were dropped before they could be looked at
+
+
+def frames_named(ranges: list[range]) -> str:
+    """Such as `frames 1 to 40, 99 and 100`. The set-up is named only where it stands alone."""
+    numbered = [one for one in (range(max(one.start, 1), one.stop) for one in ranges) if one]
+    if not numbered:
+        return "the set-up"
+    words = []
+    for one in numbered:
+        words += [f"{one[0]:,} to {one[-1]:,}"] if len(one) > 2 else [f"{frame:,}" for frame in one]
+    return f"frame{'s' if sum(map(len, numbered)) > 1 else ''} {wording.listed(words, 6)}"
+
+
+def findings_tab(moment: Moment, surveyed: RunFindings) -> FindingsTab:
+    ends = [0, *(end for one in surveyed.frames for end in (one.start, one.stop))]
+    gaps = (
+        range(start, min(stop, moment.run.first_frame))
+        for start, stop in zip(ends[::2], ends[1::2], strict=False)
+    )
+    missed = [gap for gap in gaps if gap and moment.recording.first_step]
+    return FindingsTab(
+        [_listed(moment, one) for one in surveyed.found],
+        sum(one.finding.severity == "warning" for one in surveyed.found),
+        frames_named(surveyed.frames),
+        surveyed.is_complete,
+        frames_named(missed) if missed else "",
+    )
+
+
+def _listed(moment: Moment, surveyed: Surveyed) -> Listed:
+    finding, first, last = surveyed
+    steps, window = finding.steps, moment.frame_window
+    before, after = bisect_left(steps, moment.step), bisect_right(steps, moment.step)
+    is_held = finding.step >= moment.recording.first_step
+    if window.first <= first and last <= window.last:
+        return Listed(finding, first, "", is_held, before < after, None, None)
+    start, end = (f"frame {frame:,}" if frame else "the set-up" for frame in (first, last))
+    when = f"in {start}" if first == last else f"from {start} to {end}"
+    previous = steps[before - 1] if before and first < last else None
+    following = steps[after] if after < len(steps) and first < last else None
+    return Listed(finding, first, when, is_held, before < after, previous, following)

@@ -1,0 +1,78 @@
+"""The History tab: an entity's entries over the whole run, and a plot of the chosen field."""
+
+from bisect import bisect_left, bisect_right
+from typing import Any, NamedTuple
+
+from ecstep import EcsError
+from ecstep.analysis.field_names import NamedField, named_field
+from ecstep.narration import wording
+
+from ...viewer.frames import shows_strip
+from ...viewer.horizon import drawn_until, horizon
+from ...viewer.moment import Moment
+from ...viewer.search import directory
+from ...viewer.value_history import ValueHistory, time_of, value_history
+from ...viewer.viewer import Viewer
+from .field_plot import FieldPlot, field_plot
+from .history_rows import entity_history
+from .subject import subject
+
+
+class FieldView(NamedTuple):
+    last_change: int | None  # before the current step
+    next_change: int | None
+    plot: FieldPlot | None
+    now: float  # these three are times in frames
+    until: float  # where the line ends
+    end: int  # where the axis ends
+    summary: str
+
+
+def history_tab(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+    about, label = subject(moment, viewer.options["inspect-entity"]), viewer.options["inspect-field"]
+    context = {"subject": about, "history": [], "history_fields": [], "folded": 0, "field_view": None}
+    if not about.entity:
+        return context
+    try:
+        named = named_field(label, moment.catalog, directory(moment).find) if label else None
+    except EcsError as error:
+        return context | {"history": [error.problem]}
+    kind = named and moment.catalog.registry.kinds[named.kind]
+    if named and kind and kind.is_relationship and not kind.sparse and len(named.targets or ()) != 1:
+        return context | {
+            "history": [f"“{label}” may mean several pairs. Give one target, by its name or number."]
+        }
+    stop = horizon(viewer, moment)
+    values = named and value_history(moment, about.entity, named, stop)
+    shows_all = bool(viewer.options["show-idle-writes"])
+    history = entity_history(moment, about.entity, stop, named, values, shows_all)
+    return context | {
+        "history": history.rows,
+        "history_fields": history.fields,
+        "folded": history.folded,
+        "field_view": named and values and _field_view(viewer, moment, named, values),
+    }
+
+
+def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: ValueHistory) -> FieldView:
+    turns, recording, stop = values.turns, moment.recording, drawn_until(viewer, moment)
+    before, drawn = (bisect_left(turns, step, key=lambda turn: turn.step) for step in (moment.step, stop))
+    after = bisect_right(turns, moment.step, key=lambda turn: turn.step)
+    plot, summary = None, ""
+    if shows_strip(viewer) and not named.field.holds_entity:
+        version = viewer.options["inspect-entity"], named, values.start, turns[drawn - 1 : drawn], drawn
+        plot = moment.remember("field plot", version, lambda: field_plot([values.start, *turns[:drawn]]))
+    if plot:
+        low, high = wording.change(plot.low, plot.high)
+        summary = f"It is always {low}." if plot.low == plot.high else f"It lies between {low} and {high}."
+    is_gone = drawn and turns[drawn - 1].new is None  # so a short life fills the plot
+    until = turns[drawn - 1].time if is_gone else time_of(recording, min(stop, values.stop) - 1)
+    return FieldView(
+        turns[before - 1].step if before else None,
+        turns[after].step if after < len(turns) else None,
+        plot,
+        round(time_of(recording, moment.step), 3),
+        round(until, 3),
+        int(until) + 1,
+        summary,
+    )

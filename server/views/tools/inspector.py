@@ -1,0 +1,111 @@
+"""Everything about the selected entity at one step."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ecstep import events as ev
+from ecstep.analysis.why import gets
+from ecstep.events import ROOT
+from ecstep.narration import wording
+from ecstep.storage.inheritance import bases
+
+from ...viewer.moment import Moment
+from ...viewer.pins import table_pin
+from ...viewer.search import directory
+from ..tables.holdings import Holding, holdings
+from .system_labels import system_labels
+from .tree import Hierarchy
+
+MOST_HOLDINGS, MOST_CHILDREN, MOST_COMMANDS, MOST_SYSTEMS = 60, 12, 8, 24
+
+
+class Queued(NamedTuple):
+    action: str
+    who: str
+
+
+class Place(NamedTuple):
+    table: int
+    row: int
+    type: str
+    pin: str
+
+
+@dataclass
+class Inspection:
+    """Each list holds the first few, and `more` says how many it leaves out."""
+
+    holdings: list[Holding]
+    bases: list[int]  # its prefabs, and theirs
+    parent: int
+    children: list[int]
+    place: Place | None
+    queued: list[Queued]
+    systems: list[str]  # those whose query matches it, as the Why tab names them
+    more: Counter[str]
+
+
+def inspection(moment: Moment, entity: int) -> Inspection:
+    """The entity must be alive."""
+    catalog, storage = moment.catalog, moment.state.storage
+    held, children = holdings(moment, entity), Hierarchy(moment.state).children_of(entity)
+    table, queued = storage.table_of(entity).id, _waiting_for(moment, entity)
+    place = Place(table, storage.row_of(entity), catalog.type(table), table_pin(catalog, table))
+    systems = [
+        label
+        for label, system in system_labels(catalog).items()
+        if system.role == "system"
+        and any(term.on_entity for term in system.terms)
+        and gets(catalog, storage, system, entity)
+    ]
+    more = Counter(holdings=len(held), children=len(children), queued=len(queued), systems=len(systems))
+    more -= Counter(
+        holdings=MOST_HOLDINGS, children=MOST_CHILDREN, queued=MOST_COMMANDS, systems=MOST_SYSTEMS
+    )
+    return Inspection(
+        held[:MOST_HOLDINGS],
+        bases(storage, storage.ids_of(entity))[:MOST_CHILDREN],
+        storage.parent_of(entity),
+        children[:MOST_CHILDREN].tolist(),
+        None if table == ROOT else place,
+        [_queued(moment, entry) for entry in queued[:MOST_COMMANDS]],
+        systems[:MOST_SYSTEMS],
+        more,
+    )
+
+
+def _waiting_for(moment: Moment, entity: int) -> list[ev.Command | ev.BulkCommand]:
+    return [
+        entry
+        for entry in moment.state.waiting
+        if (entry.entity == entity if isinstance(entry, ev.Command) else entity in entry.entities)
+    ]
+
+
+def _queued(moment: Moment, entry: ev.Command | ev.BulkCommand) -> Queued:
+    catalog, action = moment.catalog, wording.action(moment.catalog, entry)
+    if isinstance(entry, ev.Command) and entry.values:
+        action += f" {wording.values(catalog, entry.id, entry.values)}"
+    return Queued(action, wording.at(catalog, entry.system, entry.site))
+
+
+class Absence(NamedTuple):
+    text: str
+    step: int | None  # the nearest at which it is alive
+
+
+def absence(moment: Moment, entity: int) -> Absence:
+    """Say why an entity is not alive at this step."""
+    created, deleted = directory(moment).life(entity)
+    name, outline = moment.catalog.entity(entity), moment.recording.outline
+
+    def when(step: int) -> str:
+        frame = outline.section_at(step).frame
+        return f"in frame {frame:,}" if frame else "in the set-up"
+
+    if created is not None and created > moment.step:
+        return Absence(f"{name} does not exist yet. It is created {when(created)}.", created)
+    if deleted is not None:
+        return Absence(f"{name} was deleted {when(deleted)}.", deleted - 1)
+    return Absence(f"{name} is not alive at this step.", None)

@@ -1,0 +1,81 @@
+"""The selected entity, which the Why, Entity and What if tabs are about, as a viewer has named it."""
+
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ecstep.narration import wording
+from ecstep.recording.identity import NUMBER
+from ecstep.storage.names import Names, unnamed_label
+
+from ...viewer.moment import Moment
+from ...viewer.search import Search, directory
+from ...viewer.view_options import ViewOptions
+
+MOST_CHOICES = 6
+_HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
+
+
+class Choice(NamedTuple):
+    label: str
+    number: str
+
+
+@dataclass
+class Subject:
+    typed: str  # what the field shows
+    entity: int = 0  # 0 unless the text means one entity beyond doubt
+    number: str = ""
+    note: str = ""
+    choices: list[Choice] = field(default_factory=list)  # the other entities that the text means
+    more: int = 0
+
+    @property
+    def is_shared(self) -> bool:
+        """Say whether the text could mean another entity at another step."""
+        return bool(self.choices)
+
+
+def selection(moment: Moment, options: ViewOptions) -> Search:
+    return Search(moment, options["inspect-entity"], "inspected")
+
+
+def subject(moment: Moment, text: str) -> Subject:
+    search = Search(moment, text, "inspected")
+    entity, bearers, catalog = search.single, search.bearers.entities, moment.catalog
+    if not bearers and text.endswith("?") and NUMBER.fullmatch(text):
+        return Subject(text, note=f"No entity of this run is clearly the one that was selected. {_HOW}")
+    if not bearers:
+        return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
+    if len(bearers) == 1:
+        is_click = text == unnamed_label(entity)
+        return Subject(catalog.entity(entity) if is_click else text, entity, _number(moment, entity))
+    living_first = chain(search.living[: MOST_CHOICES + 1], search.bearers.array[: MOST_CHOICES + 1].tolist())
+    others = list(islice((one for one in dict.fromkeys(living_first) if one != entity), MOST_CHOICES))
+    if entity:
+        note = f"{catalog.entity(entity)} is the only “{text}” at this step. At other steps there are more:"
+    else:
+        note = f"{wording.counted(len(bearers), 'entity', 'entities')} are called “{text}”. Choose one:"
+    choices = [Choice(_label(moment, one), _number(moment, one)) for one in others]
+    more = len(bearers) - len(others) - bool(entity)
+    return Subject(
+        catalog.entity(entity) if entity else text, entity, _number(moment, entity), note, choices, more
+    )
+
+
+def _number(moment: Moment, entity: int) -> str:
+    """If some entity has this very text as its name, the generation tells the two apart."""
+    label = unnamed_label(entity)
+    return f"{label}v0" if label in moment.catalog.bearers and "v" not in label else label
+
+
+def _label(moment: Moment, entity: int) -> str:
+    storage, number = moment.state.storage, unnamed_label(entity)
+    if not storage.index.is_alive(entity):
+        created, deleted = directory(moment).life(entity)
+        verb, step = ("created", created) if created and created > moment.step else ("deleted", deleted)
+        frame = 0 if step is None else moment.recording.outline.section_at(step).frame
+        return f"{number}, {verb} in frame {frame:,}" if frame else f"{number}, not alive"
+    names = Names(storage)
+    names.of = moment.catalog.names
+    return f"{names.path(entity)} {number}" if entity in names.of else number

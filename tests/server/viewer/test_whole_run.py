@@ -1,0 +1,293 @@
+"""Going to a frame, the strip, and breakpoints, history and findings over a whole run."""
+
+import asyncio
+import json
+import re
+from html import unescape
+from urllib.parse import urlencode
+
+import pytest
+
+from ecstep.server.runner.runs import Runs
+from ecstep.server.teaching.library import Library
+from ecstep.server.viewer import trail
+from ecstep.server.viewer.address import Address
+from ecstep.server.viewer.findings import survey_of
+from ecstep.server.viewer.idle_search import search_further
+from ecstep.server.viewer.viewer import Viewer
+from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
+from support.siege import SIEGE
+
+FAILING = SIEGE + '\n    world.system("Arrow", name="Fail")(lambda it: 1 / 0)\n'
+
+
+@pytest.fixture(scope="module")
+def siege(tmp_path_factory):
+    """Its run under the default settings has 300 frames."""
+    file = write_scene(tmp_path_factory.mktemp("siege"), SIEGE)
+    with serving(file) as server, open_tab(server, "/scene/mine?at=300"):
+        yield server
+
+
+class Page:
+    """A tab that keeps its panels, as a page does."""
+
+    def __init__(self, tab):
+        self.tab, self.panels = tab, {}
+
+    def _take(self):
+        reply = decoded(self.tab.websocket.recv(timeout=60))
+        self.panels |= panels_in(reply) if "content" in reply else {}
+        return reply
+
+    def do(self, action, **details):
+        self.tab.websocket.send(json.dumps({"actions": [{"do": action, **details}]}))
+        while "progress" in (reply := self._take()):
+            pass
+        self.notice = reply.get("error") or reply["notice"]
+        return reply["address"].rpartition("at=")[2]
+
+    def open(self, scene="mine", **options):
+        return self.do(
+            "open",
+            address=f"/scene/{scene}?" + urlencode({k.replace("_", "-"): v for k, v in options.items()}),
+        )
+
+    def wait_until(self, is_done):
+        while not is_done():
+            self._take()
+
+    @property
+    def tool(self):
+        return text_of(self.panels["tool"].replace("><", "> <"))
+
+    def marks(self, kind):
+        path = re.search(f'data-marked="{kind}" d="(.*?)"', self.panels["strip"])
+        return [int(column) for column in re.findall(r"M(\d+)", path[1])] if path else []
+
+    def target_of(self, attribute):
+        return int(re.search(rf'<button(?=[^>]*{attribute})[^>]*data-goto="(\d+)"', self.panels["tool"])[1])
+
+    def plot(self):
+        return json.loads(unescape(re.search(r'data-field-plot="(.*?)"', self.panels["tool"])[1]))
+
+
+@pytest.fixture
+def page(siege):
+    with open_tab(siege) as tab:
+        yield Page(tab)
+
+
+def test_going_to_a_frame_runs_as_far_as_it_must(page):
+    page.open(crowd=1)
+    assert [page.do("jump", frame=frame) for frame in (" 41 ", 7, "0")] == [
+        "41.start.0",
+        "7.start.0",
+        "0.setup.0",
+    ]
+    for typed in ("-1", "2.5", "", "ten", "1,00", -3):
+        assert page.do("jump", frame=typed) == "0.setup.0"
+        assert page.notice.startswith("A frame is a whole number")
+
+
+def test_a_frame_past_the_failure_is_not_pretended(tmp_path):
+    with serving(write_scene(tmp_path, FAILING)) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open()
+        assert page.do("jump", frame="1,000").startswith("20.Fail.")
+        assert page.notice == "This run ends in frame 20."
+        assert 'max="20"' in page.panels["strip"]
+
+
+def test_the_strip_marks_spawns_deletions_and_findings(page):
+    page.open(crowd=2, at=70)
+    page.wait_until(lambda: "unsearched" not in page.panels["strip"])
+    assert 'max="100" value="70"' in page.panels["strip"]
+    assert page.marks("spawns") == [0, 20, 40, 60]
+    assert page.marks("deletions") == page.marks("warnings") == [24, 44, 64]
+
+
+def test_a_warning_of_every_frame_does_not_hide_the_rarer_ones(tmp_path):
+    watched = SIEGE + '\n    world.observer("Clock", events=[OnSet], name="Watch")(lambda it: None)\n'
+    file = write_scene(tmp_path, f"from ecstep import OnSet\n{watched}")
+    with serving(file) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open(at=70)
+        page.wait_until(lambda: "unsearched" not in page.panels["strip"])
+        assert (page.marks("frequent"), page.marks("warnings")) == ([1], [24, 44, 64])
+
+
+def test_the_history_of_a_field_gives_a_sets_old_value_and_a_tab_shows_that_there_are_edits(page):
+    page.open(at=50, **{"show-tool": "history", "inspect-entity": "King", "inspect-field": "Purse.gold"})
+    page.wait_until(lambda: "not searched" not in page.tool)
+    assert re.search(r"Purse ?\.gold 1 → 2", page.tool) and "has-edits" not in page.panels["tabs"]
+    page.open(at=2, edits='[[1,"delete","Gate"]]')
+    assert "has-edits" in page.panels["tabs"]
+
+
+def test_a_lesson_has_no_strip_at_first_and_none_that_shows_what_is_to_come(page):
+    page.open("sync-points", at=40)
+    assert "Go to frame" in page.panels["strip"]
+    page.do("jump", frame=1)
+    assert "Go to frame" in page.panels["strip"], "it stays while it is dragged"
+    assert page.marks("notes") == []
+    page.do("jump", frame=2)
+    assert page.marks("notes") == [1]
+    page.open("sync-points", at=1, show_tool="history", inspect_entity="Ship", inspect_field="Position.x")
+    assert not page.panels["strip"].strip() and "data-field-plot" not in page.panels["tool"]
+    assert "frame 2" in page.tool and "frame 3" not in page.tool
+    page.do("set", name="show-tool", value="findings")
+    assert "findings of frames 1 and 2." in page.tool
+
+
+def test_findings_cover_the_whole_run_once_each(page):
+    page.open(at=1, show_tool="findings")
+    page.wait_until(lambda: 'data-searched="all"' in page.panels["tool"])
+    assert page.panels["tool"].count('data-finding="lost-update"') == 1
+    assert re.search("lost-update warning, 14 times .* It occurs from frame 24 to frame 284", page.tool)
+    assert "the findings of frames 1 to 300." in page.tool
+    visited = [page.do("goto", step=page.target_of("Next occurrence")) for _ in range(2)]
+    assert [at.rpartition(".")[0] for at in visited] == ["24.Fly", "44.Fly"]
+
+
+def test_findings_say_which_frames_are_still_to_be_searched(page):
+    page.open(crowd=3, at=125, show_tool="findings")
+    assert "found in frames 125 and 126. The other frames that have run are still to be" in page.tool
+    assert "not yet searched for findings: frames 1 to 124" in page.panels["strip"]
+    page.wait_until(lambda: 'data-searched="all"' in page.panels["tool"])
+    assert "lost-update warning, 6 times" in page.tool
+
+
+def test_dropped_frames_are_owned_up_to_and_can_be_gone_back_to(tmp_path):
+    with serving(write_scene(tmp_path, SIEGE), budget=2**21) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open(
+            crowd=2000, at=100, show_tool="history", inspect_entity="King", inspect_field="Clock.frames"
+        )
+        first = int(re.search(r"Frames before (\d+) are no longer held", page.tool)[1])
+        assert f"no longer held: frames 1 to {first - 1}." in page.panels["strip"]
+        assert page.plot()[0][0] == first
+        page.do("set", name="show-tool", value="findings")
+        page.wait_until(lambda: 'data-searched="all"' in page.panels["tool"])
+        assert f"too late for frames 1 to {first - 1}," in page.tool
+        page.do("break", on="value", name="Clock.frames == 5")
+        page.do("continue", forward=False)
+        assert page.notice.endswith(f"back to frame {first}. Earlier frames are no longer held.")
+        assert page.do("jump", frame=3) == "3.start.0"
+
+
+def test_a_value_breakpoint_is_found_far_away_in_both_directions(page):
+    page.open(break_on='[["value","Health.hp % 2"]]', show_tool="breaks")
+    assert "compares nothing" in page.tool
+    assert page.do("continue", forward=True) == "1.start.0" and "compares nothing" in page.notice
+    page.open(break_on='[["value","Health.hp <= 72"],["value","Health.hp == 499 for Gate"]]')
+    stops = [page.do("continue", forward=forward) for forward in (True, True, False)]
+    assert stops == ["10.Batter.2", "280.Batter.2", "10.Batter.2"]
+    assert page.notice == "“Health.hp == 499 for Gate” has become true for Gate, whose Health.hp is 499."
+
+
+def test_it_runs_further_and_waits_for_an_entity_that_is_yet_to_come(page):
+    page.open(crowd=4, show_tool="breaks")
+    page.do("break", on="value", name="Arrow.ages > 2")
+    assert "Arrow has no field “ages”" in page.notice and "Remove" not in page.tool
+    page.do("break", on="value", name="Arrow.age > 2 for Arrow")
+    assert "No entity is called “Arrow” so far" in page.tool
+    assert page.do("continue", forward=True) == "22.Fly.2"
+    assert page.notice.endswith("whose Arrow.age is 3, and for 1 other.")
+
+
+def test_history_reaches_the_whole_run_and_folds_what_changes_nothing(page):
+    page.open(at=95, show_tool="history", inspect_entity="Wall", inspect_field="Health.hp")
+    assert re.findall(r"Health.hp (\d+) → (\d+)", page.tool) == [
+        (str(n), str(n - 1)) for n in range(100, 70, -1)
+    ]
+    assert "270 writes change nothing" in page.tool
+    times, values = page.plot()
+    assert [int(time) for time in times] == list(range(0, 301, 10)) and values == list(range(100, 69, -1))
+    assert [page.do("goto", step=page.target_of("last-change")) for _ in range(2)] == [
+        "90.Batter.2",
+        "80.Batter.2",
+    ]
+    assert page.do("goto", step=page.target_of("next-change")) == "90.Batter.2"
+    page.do("set", name="show-idle-writes", value="true")
+    assert "Health.hp 91 → 91" in page.tool
+
+
+def test_a_history_that_is_not_complete_says_so_and_is_completed(page, monkeypatch):
+    monkeypatch.setattr(trail, "FIRST_SECONDS", 0)
+    monkeypatch.setattr(trail, "LATER_SECONDS", 0)
+    page.open(at=151, show_tool="history", inspect_entity="Gate")
+    assert re.search("Frames before 151 were not searched.* after 152 were not", page.tool)
+    page.wait_until(lambda: "not searched" not in page.tool)
+    assert page.tool.count("Gate Health.hp") == 30
+
+
+def test_the_strip_and_the_plot_do_not_grow_with_the_run(page):
+    page.open(crowd=5, at=1000, show_tool="history", inspect_entity="King", inspect_field="Clock.frames")
+    page.wait_until(lambda: "not searched" not in page.tool and page.plot()[1][0] == 0)
+    times, values = page.plot()
+    assert len(times) <= 810 and max(values) == 1000
+    assert len(page.panels["strip"]) < 9000
+
+
+HEIRS = """
+def scene(world):
+    Armour = world.component("Armour", points=int, on_instantiate="inherit")
+    tank = world.prefab("Tank").set(Armour, points=5)
+    rex = world.entity("Rex").is_a(tank)
+    for change in (
+        lambda: tank.set(Armour, points=4),
+        lambda: rex.set(Armour, points=9),
+        lambda: tank.set(Armour, points=3),
+        lambda: rex.remove(Armour),
+    ):
+        world.progress()
+        change()
+"""
+
+
+def test_history_tells_an_inherited_value_from_an_own_one(tmp_path):
+    with serving(write_scene(tmp_path, HEIRS)) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open(at=5, show_tool="history", inspect_entity="Rex")
+        assert "It inherits Armour from Tank" in page.tool
+        page.do("set", name="inspect-field", value="Armour.points")
+        assert re.findall(r"points (\w+ → \d), inherited from Tank", page.tool) == [
+            "nothing → 5",
+            "5 → 4",
+            "9 → 3",
+        ]
+        assert page.plot()[1] == [5, 4, 9, 3]
+
+
+def test_the_idle_search_ends_as_soon_as_the_viewer_wants_something(tmp_path):
+    async def frames_surveyed():
+        runs = Runs(keep_spare=False)
+        viewer = Viewer(Library(write_scene(tmp_path, SIEGE)), runs)
+        try:
+            await viewer.open(Address.parse("/scene/mine?at=200"))
+            survey = survey_of(viewer.run)
+            assert not await search_further(viewer, is_needed=lambda: survey.stop > 0)
+            interrupted = len(survey.frames[0])
+            while await search_further(viewer, is_needed=lambda: False):
+                pass
+            return interrupted, survey.frames
+        finally:
+            await runs.close()
+
+    interrupted, frames = asyncio.run(frames_surveyed())
+    assert interrupted < 100 and frames == [range(201)]
+
+
+TOURED = 'from ecstep import Stop\nTOUR = [Stop("Gold is lost.", frame=24, ask="What now?")]\n' + SIEGE
+
+
+def test_a_tour_hides_what_is_to_come_in_any_scene(tmp_path):
+    with serving(write_scene(tmp_path, TOURED)) as server, open_tab(server, "/scene/mine?at=70") as tab:
+        page = Page(tab)
+        page.open(tour_stop="1-ask", show_tool="findings")
+        assert not page.panels["strip"].strip() and "lost-update" not in "".join(page.panels.values())
+        page.open(tour_stop="1", show_tool="findings")
+        page.wait_until(lambda: 'data-searched="all"' in page.panels["tool"])
+        assert "times" not in page.tool and "findings of frames 1 to 24." in page.tool
+        assert (page.marks("spawns"), page.marks("warnings")) == ([0, 20], [])
