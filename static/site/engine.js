@@ -67,6 +67,7 @@ export async function startEngine({ onProgress, onReply, onHang, onCrash }) {
   const ending = new AbortController();
   let running = {};
   let timer = 0;
+  let runsSince = Infinity; // when the frame or the set-up that is running began
 
   function end() {
     clearTimeout(timer);
@@ -84,6 +85,7 @@ export async function startEngine({ onProgress, onReply, onHang, onCrash }) {
   }
 
   function watch(message) {
+    runsSince = message.running === null ? Infinity : Math.min(runsSince, performance.now());
     if (message.running === null) return clearTimeout(timer);
     if (message.running) running = { file: String(message.running) };
     if (message.line) running.line = String(message.line);
@@ -94,6 +96,7 @@ export async function startEngine({ onProgress, onReply, onHang, onCrash }) {
 
   const engine = {
     end,
+    isStuckSince: (time) => runsSince < time,
     request: (request) => port.postMessage({ request: JSON.stringify(request) }),
     giveDropped: ({ name, content }) => port.postMessage({ dropped: name, content }),
     plotsOf(url) {

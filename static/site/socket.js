@@ -13,6 +13,7 @@ import settings from "./settings.js";
 import { crashedIn, editedScenes, link, linkProblem, noteRunning, publishedText, textOf } from "./work.js";
 
 const MOST_ACTIONS = 99; // the engine's limit, less one for opening
+const STUCK_MS = 1000;
 const NO_FILE = "Drop a recording, a trace or a flecs world on this page. It stays on this machine.";
 const CRASHED = "The page broke down when this text last ran, so it waits until you press Run.";
 const root = document.getElementById("debugger");
@@ -62,6 +63,17 @@ export function run(name, text) {
   if (!engine) root.dataset.stale = "";
   start();
   flush();
+  setTimeout(replaceStuckEngine, STUCK_MS, performance.now());
+}
+
+// A text that waits behind an endless loop may be the fix for it.
+function replaceStuckEngine(askedAt) {
+  // For as long as the text has not been sent, all that runs is old code.
+  if (engine?.isStuckSince(unsent.size ? performance.now() - STUCK_MS : askedAt)) {
+    engine.end();
+    forgetEngine();
+    start();
+  } else if (engine && unsent.size) setTimeout(replaceStuckEngine, STUCK_MS, askedAt);
 }
 
 async function show(reply, isJump = false) {

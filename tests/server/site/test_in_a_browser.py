@@ -205,6 +205,25 @@ def test_an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):
     expect(problems).to_be_empty()
 
 
+def test_a_fix_that_is_run_during_an_endless_loop_does_not_wait_for_the_time_limit(tab):
+    def with_no_limit(route):
+        text, count = re.subn(r"(timeLimit\W+)[0-9.]+", r"\g<1>600", route.fetch().text())
+        assert count == 1
+        route.fulfill(body=text, content_type="text/javascript")
+
+    tab.page.route("**/settings.js", with_no_limit)
+    tab.open("my-scene")
+    tab.engine_ready()
+    tab.write(LOOPING.format("while True: pass"))
+    tab.page.keyboard.press("Control+Enter")
+    expect(tab.page.locator("#debugger")).to_have_attribute("aria-busy", "true")
+    tab.write(LOOPING.format("it[Position].x += 3"))
+    tab.page.keyboard.press("Control+Enter")
+    tab.page.keyboard.press("Escape")
+    expect(tab.page.locator("#debugger")).not_to_have_attribute("aria-busy", "true")
+    assert tab.press("f").values["Ship"] == ["3"]
+
+
 def test_a_text_that_has_brought_the_tab_down_waits_for_run(host, tab):
     host.has_engine.clear()
     tab.open("my-scene")
