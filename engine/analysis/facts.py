@@ -59,5 +59,5 @@ def term_text(catalog: Catalog, term: Term) -> str:
 
 def annotation_for(catalog: Catalog, id_: Id) -> str:
     label = catalog.id((id_[0], -1) if id_[1] else id_)
-    in_cpp = f" (in C++, .write<{label}>())" if catalog.is_inferred and not id_[1] else ""
+    in_cpp = f" (in C++, .write<{label}>())" if (catalog.provenance.engine == "flecs") and not id_[1] else ""
     return f"[out] {label}(){in_cpp}"

@@ -171,8 +171,8 @@ class _Frame:
     def _catching_up(self) -> str:
         """Advise yield_existing only where it would make a run that the recording lacks."""
         recording, observer, at = self.recording, self.observer, self.declared_at
-        if (
-            observer.role == "hook" or recording.catalog.is_inferred
+        if observer.role == "hook" or (
+            recording.catalog.provenance.engine == "flecs"
         ):  # a trace lacks the moment of declaration
             return ""
         later = enumerate(recording.events(at, recording.outline.section_at(at).stop), at)

@@ -173,7 +173,7 @@ def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:
     registry = catalog.registry
     hierarchy = registry.parent, registry.depth, registry.child_of
     kinds = (kind for kind in registry.kinds if kind.index not in hierarchy)
-    return {(kind.name, kind.spec.role, kind.spec.flecs_path): kind for kind in kinds}
+    return {(kind.name, kind.spec.role, kind.spec.path): kind for kind in kinds}
 
 
 def _parents(storage: Storage) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ def check_choice(name: str, value: object, *choices: str) -> None:
 def check_name(registry: Registry, spec: KindSpec) -> None:
     if not isinstance(name := spec.name, str) or not name:
         raise EcsError(f"A {spec.role} needs a name as text, not {name!r}.")
-    if spec.flecs_path:  # a world from flecs brings its own Prefab, and a tag may also be a relationship
+    if spec.path:  # a world from flecs brings its own Prefab, and a tag may also be a relationship
         return
     if (taken := registry.by_name.get(name)) and taken.spec.built_in:
         raise EcsError(f"{name} is built in. Choose another name, or import it from ecstep.")

@@ -1,12 +1,15 @@
 """Start recording a world."""
 
 from ..errors import EcsError
+from ..events import Provenance
 from ..recording.recording import Recording
 from ..recording.snapshot import snapshot_of
 from .capture import Capture
 from .recorder import Recorder
 from .recorder.emitter import Sink
 from .world import World
+
+_PROVENANCE = Provenance("ecstep", ("commands", "lines", "reads", "visits", "row-order"))
 
 
 def attach(world: World, sink: Sink) -> Recorder:
@@ -25,7 +28,8 @@ def attach(world: World, sink: Sink) -> Recorder:
             len(core.registry.kinds),
             systems,
             core.names.of,
-            threads=len(core.stages),
+            _PROVENANCE,
+            len(core.stages),
         )
     )
     return recorder

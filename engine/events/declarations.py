@@ -1,9 +1,9 @@
 """Events that give numbers their meaning: source files, kinds, systems, and the world at the start."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
-from msgspec import field
+from msgspec import Struct, field
 
 from .about import About
 from .base import Count, Data, Entities, Entity, Event, StoreNumber, Workers
@@ -56,6 +56,23 @@ class StoreData(Data):
     columns: tuple[np.ndarray, ...] = ()
 
 
+Evidence: TypeAlias = Literal[
+    "commands",  # as they were queued, and the tables on their way. Else only effects: see inferred.py.
+    "reads",  # `Event.reads`
+    "lines",  # `Event.site`
+    "visits",  # the rows that each system was given
+    "row-order",  # rows stand in the order that they had in the program
+    "timings",  # how long each system took
+]
+
+
+class Provenance(Struct, frozen=True, omit_defaults=True):
+    """The engine that ran the program, whose words are used for it, and what the writer could see."""
+
+    engine: str = ""
+    holds: tuple[Evidence, ...] = ()
+
+
 class Snapshot(Event):
     """The world as it was when the recording began. It is the first step, and occurs once."""
 
@@ -67,9 +84,8 @@ class Snapshot(Event):
     sparse: tuple[StoreData, ...] = ()
     sparse_targets: dict[int, dict[Entity, tuple[Entity, ...]]] = field(default_factory=dict)
     children: dict[Entity, tuple[Entity, ...]] = field(default_factory=dict)
-    has_reads: bool = False  # its writer fills in `Event.reads`
     threads: Workers = 1
-    is_inferred: bool = False  # its writer saw effects and not commands: see inferred.py
+    provenance: Provenance = Provenance()
 
     about = About("declares", tone="frame", breaks=None)
     work = 5

@@ -32,11 +32,12 @@ class KindSpec(Struct, frozen=True, omit_defaults=True):
     exclusive: bool = False
     deletes_with_target: bool = False
     store: Literal["", "objects", "presence"] = ""  # a DontFragment kind that ecstep.stores declared
-    flecs_path: str = ""  # only in a world that was saved by flecs
+    path: str = ""  # its full name in a program on another engine
     built_in: Literal["", "Parent", "ParentDepth", "ChildOf", "IsA", "Prefab", "Disabled"] = ""
     size: Annotated[int, Meta(ge=0, le=2**16)] = 0  # the bytes of a value whose fields are not known
     singleton: Annotated[int, Meta(ge=0)] = 0  # the one entity that may hold this component
     on_instantiate: OnInstantiate = "override"  # whether an instance copies it, shares it or does neither
+    skipped: bool = False  # as with Prefab, a query skips its tables unless a term names it
 
 
 class Kind:

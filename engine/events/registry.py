@@ -7,7 +7,6 @@ from .fields import Field, Values
 from .ids import EVERY, NO_ID, Id, IdPattern, Kind, KindSpec
 
 _UNDECLARED = -2  # no id has this kind, not even NO_ID
-_NOT_QUERYABLE = "flecs.core.NotQueryable"
 
 
 class Registry:
@@ -16,7 +15,7 @@ class Registry:
         self.by_name: dict[str, Kind] = {}
         self.known: set[Kind] = set()  # those that a program may pass
         self.plain: set[Kind] = set()  # its own components and tags, which need no further check
-        self.imported: dict[str, list[Kind]] = {}  # the kinds of a world from flecs, by name and by path
+        self.imported: dict[str, list[Kind]] = {}  # the kinds from another engine, by name and by path
         self.skipping: set[int] = set()  # the tags whose tables a query skips unless it names them
         self.uninherited: set[int] = set()  # the kinds that an instance neither copies nor shares
         self.parent = self.depth = self.child_of = self.is_a = self.prefab = self.disabled = _UNDECLARED
@@ -29,8 +28,8 @@ class Registry:
         if not spec.name:
             raise EcsError(f"A {spec.role} needs a name.")
         taken = self.by_name.get(spec.name)
-        # In a world from flecs, a tag may also be a relationship.
-        if taken and not taken.spec.built_in and not spec.flecs_path:
+        # On another engine, a tag may also be a relationship.
+        if taken and not taken.spec.built_in and not spec.path:
             raise EcsError(f"{spec.name} is already declared. Reuse it, or choose another name.")
         return self._enter(Kind(len(self.kinds), spec, self._own_count))
 
@@ -55,14 +54,14 @@ class Registry:
                 self._own_count += 1
                 if not (kind.is_relationship or spec.singleton or kind.holds_entities):
                     self.plain.add(kind)
-        if kind.index in (self.prefab, self.disabled) or spec.flecs_path == _NOT_QUERYABLE:
+        if kind.index in (self.prefab, self.disabled) or spec.skipped:
             self.skipping.add(kind.index)
         if spec.on_instantiate == "dont_inherit" or spec.singleton or self.is_hierarchy(kind.index):
             self.uninherited.add(kind.index)
         if kind.index != self.depth:
             self.known.add(kind)
-        if spec.flecs_path:
-            for spelling in {spec.name, spec.flecs_path.replace("\\.", ".")}:
+        if spec.path:
+            for spelling in {spec.name, spec.path.replace("\\.", ".")}:
                 self.imported.setdefault(spelling, []).append(kind)
         return kind
 

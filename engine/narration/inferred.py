@@ -20,7 +20,7 @@ def _if_inferred(kind: type[E]) -> Callable[[Callable[[E, Catalog], Words | None
 
     def register(words: Callable[[E, Catalog], Words | None]) -> None:
         def choose(event: Any, names: Catalog) -> Words:
-            return (names.is_inferred and words(event, names)) or usual(event, names)
+            return (not names.holds("commands") and words(event, names)) or usual(event, names)
 
         narrate.register(kind, choose)
 

@@ -22,6 +22,10 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
+def either(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} or {names[-1]}" if len(names) > 1 else "".join(names)
+
+
 def number(value: Value, digits: int = 6) -> str:
     if isinstance(value, bytes):
         return value.hex(" ", -4)
@@ -86,7 +90,7 @@ def place(catalog: Catalog, site: int) -> str:
 
 def at(catalog: Catalog, system: int, site: int) -> str:
     """Such as `Move (ships.py:21)`."""
-    outside = "the program" if catalog.is_inferred else "the scene" if site else "an edit"
+    outside = "the program" if (catalog.provenance.engine == "flecs") else "the scene" if site else "an edit"
     who = catalog.system(system) if system != ev.NO_SYSTEM else outside
     return f"{who} ({place(catalog, site)})" if site else who
 

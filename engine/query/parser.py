@@ -266,7 +266,7 @@ class _Parser:
         if kind.spec.built_in == "IsA" and (prefab := self.names.prefab_called(token.text)):
             self.at += 1
             return prefab
-        return self.named_entity("an entity's name, * or _", scope=kind.spec.flecs_path)
+        return self.named_entity("an entity's name, * or _", scope=kind.spec.path)
 
     def named_entity(self, wanted: str, scope: str = "") -> int:
         token = self.peek()

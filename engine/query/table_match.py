@@ -16,8 +16,8 @@ Run: TypeAlias = tuple[int, int, tuple[Id, ...]]
 
 
 def has_sparse_values(kind: Kind) -> bool:
-    """A component from flecs holds data there even if none of it was saved."""
-    return kind.sparse and bool(kind.fields or (kind.spec.flecs_path and kind.spec.role == "component"))
+    """A component from another engine holds data there even if none of it was saved."""
+    return kind.sparse and bool(kind.fields or (kind.spec.path and kind.spec.role == "component"))
 
 
 class TableMatch:

@@ -19,7 +19,10 @@ class Catalog:
         self.systems: list[ev.SystemDeclared] = []
         self.declared_at: dict[int, int] = {}  # the step for each system that no snapshot holds
         self.sources: list[ev.SourceRead] = []
-        self.has_reads = self.is_inferred = False
+        self.provenance = ev.Provenance()
+
+    def holds(self, evidence: ev.Evidence) -> bool:
+        return evidence in self.provenance.holds
 
     def learn(self, event: ev.Event) -> None:
         _HANDLERS[type(event)](event, self)
@@ -100,7 +103,7 @@ def _(event: ev.Snapshot, catalog: Catalog) -> None:
     for spec in event.kinds:
         catalog.registry.declare(spec)
     catalog.systems += event.systems
-    catalog.has_reads, catalog.is_inferred = event.has_reads, event.is_inferred
+    catalog.provenance = event.provenance
     catalog.names.update(event.names)
     catalog.bearers.update(event.names.values())
     catalog.types.update({table.id: table.type for table in event.tables})

@@ -12,11 +12,11 @@ import msgspec
 
 from .. import events as ev
 from ..errors import EcsError
-from . import codec, format_1
+from . import codec, format_1, format_2
 from .checks import Damage, TooLarge
 from .replacing import replace_whole
 
-VERSION = 2
+VERSION = 3
 MAGIC = b"\x89ECSTEP\n"
 MOST_BYTES = 256 * 2**20  # of the file, and of its events before compression
 _HEADER = struct.Struct("<8sI")
@@ -64,7 +64,7 @@ def read(path: Path) -> Contents:
             version = _version(path.name, file.read(_HEADER.size))
             if (size := os.fstat(file.fileno()).st_size) > MOST_BYTES:
                 raise TooLarge(_TOO_MANY_BYTES)
-            return _read_format_1(file, size) if version == 1 else _read_blocks(file)
+            return _read_format_1(file, size) if version == 1 else _read_blocks(file, version)
     except OSError as error:
         raise EcsError(f"Cannot read {path}: {error.strerror}.") from None
     except _Truncated as how:
@@ -115,7 +115,8 @@ def _read_format_1(file: BinaryIO, file_size: int) -> Contents:
     return Contents(format_1.migrate(_inflate(file.read(stored), size)), False)
 
 
-def _read_blocks(file: BinaryIO) -> Contents:
+def _read_blocks(file: BinaryIO, version: int) -> Contents:
+    decode = format_2.migrate if version == 2 else codec.decode
     events: list[ev.Event] = []
     total = 0
     while len(head := file.read(_BLOCK.size)) == _BLOCK.size:
@@ -131,7 +132,7 @@ def _read_blocks(file: BinaryIO) -> Contents:
             break
         if zlib.crc32(body) != checksum:
             raise Damage(f"the block at byte {start:,} does not match its checksum")
-        events += codec.decode(_inflate(body, size) if size else body)
+        events += decode(_inflate(body, size) if size else body)
     return Contents(_whole_frames(events), True)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import events as ev
 from ..storage.allocator import Allocator
-from . import codec
+from . import codec, format_2
 from .checks import MOST_ROWS, Damage, too_many_rows
 
 _FIELDS = {
@@ -86,7 +86,7 @@ def migrate(data: bytes) -> list[ev.Event]:
         maps = [migration.event(values) for values in msgspec.msgpack.decode(data)]
     except (LookupError, AttributeError, OverflowError) as error:
         raise Damage(f"its steps do not fit together ({type(error).__name__})") from None
-    events = codec.decode(msgspec.msgpack.encode(maps))
+    events = format_2.migrate(msgspec.msgpack.encode(maps))
     _infer_causes([event for event in events if type(event) is not ev.SourceRead])
     return events
 

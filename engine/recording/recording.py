@@ -86,9 +86,8 @@ class Recording:
         systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
         state = self.state_at(start)
         snapshot = snapshot_of(
-            state.storage, state.frame - 1, kinds, systems, catalog.names, catalog.has_reads, state.threads
+            state.storage, state.frame - 1, kinds, systems, catalog.names, catalog.provenance, state.threads
         )
-        snapshot.is_inferred = catalog.is_inferred
         return [*catalog.sources, snapshot, *events]
 
     def extend(self, events: Iterable[ev.Event]) -> None:

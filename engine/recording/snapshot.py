@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..events import Snapshot, StoreData, SystemDeclared
+from ..events import Provenance, Snapshot, StoreData, SystemDeclared
 from ..events.ids import Id
 from ..events.registry import Registry
 from ..storage.index import DenseIndex, admitting
@@ -17,8 +17,8 @@ def snapshot_of(
     kinds: int,
     systems: tuple[SystemDeclared, ...],
     names: dict[int, str],
-    has_reads: bool = True,
-    threads: int = 1,
+    provenance: Provenance,
+    threads: int,
 ) -> Snapshot:
     """`kinds` is how many have been declared by then."""
     return Snapshot(
@@ -30,7 +30,7 @@ def snapshot_of(
         sparse=tuple(_pack(sparse, ()) for sparse in storage.sparse.values()),
         sparse_targets={kind: dict(sparse.targets) for kind, sparse in storage.sparse.items()},
         children={parent: tuple(children) for parent, children in storage.children.items()},
-        has_reads=has_reads,
+        provenance=provenance,
         threads=threads,
     )
 

@@ -1,21 +1,22 @@
 """The notes beside a trace: what in it was seen, what is inferred, and what the program could add."""
 
+from ecstep.adapters.flecs.trace.frames import PROVENANCE
 from ecstep.adapters.flecs.trace.reader import TraceReader
-from ecstep.analysis.findings.inferred import NOT_LOOKED_FOR
+from ecstep.analysis.findings import not_looked_for
 from ecstep.narration.wording import listed
 
 from .notes import Notes
 
 SUMMARY = "A recording of a real flecs program."
 
-_INFERRED = f"""\
+_INFERRED = """\
 **What is inferred.** flecs does not show its commands. The queue lists the *effects* that the next merge
 was seen to have, each under the callback that it was traced to. A command without effect is missing.
 A write is known by its system, and is shown under the callback that was handed the value. Any other
 write is marked *callback unknown*. Whatever else differs in flecs's storage is a step of its own:
 *changed, cause not recorded*.
 
-**Findings that cannot be looked for:** {listed(NOT_LOOKED_FOR, len(NOT_LOOKED_FOR))}.
+**Findings that cannot be looked for:** {kinds}.
 
 Cures are spelled as in flecs's query language or ecstep's Python. In C++, `[out] A()` is `.write<A>()`."""
 
@@ -50,4 +51,5 @@ def trace_notes(reader: TraceReader) -> Notes:
         parts.append(lacking_values([*map(_literal, valueless)]))
     if unnamed := reader.without_reflection:
         parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
-    return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED]))
+    kinds = not_looked_for(PROVENANCE)
+    return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED.format(kinds=listed(kinds, len(kinds)))]))

@@ -59,6 +59,11 @@ def stored_events(path):
 
 def is_part_of(old, new):
     if isinstance(old, dict):
+        if old.get("event") == "Snapshot":
+            holds = new["provenance"]["holds"]
+            new = new | {"has_reads": "reads" in holds, "is_inferred": "commands" not in holds}
+        elif "flecs_path" in old:
+            new = new | {"flecs_path": new["path"]}
         return all(key in new and is_part_of(value, new[key]) for key, value in old.items())
     if isinstance(old, list):
         return len(old) == len(new) and all(map(is_part_of, old, new))

@@ -28,9 +28,10 @@ def set_up():
         {"name": "Secret", "role": "component", "size": 3},
         {"name": "ChildOf", "role": "relationship", "exclusive": True, "built_in": "ChildOf"},
     ]
+    provenance = {"engine": "ecstep", "holds": ["commands", "lines", "visits", "row-order"]}
     eater = [X, S, [EATS, APPLE], [EATS, PEAR], [CHILD_OF, SHIP]]
     return [
-        event("Snapshot", kinds=kinds, names={SHIP: "Ship", PROBE: "Probe"}),
+        event("Snapshot", kinds=kinds, names={SHIP: "Ship", PROBE: "Probe"}, provenance=provenance),
         event("KindDeclared", spec={"name": "Moving", "role": "tag"}),
         event(
             "SystemDeclared", system=0, name="Launch", terms=[{"ids": [X]}, {"ids": [M], "operator": "not"}]
@@ -83,8 +84,8 @@ def frame_2():
     ]
 
 
-def write(path, *blocks, end=True):
+def write(path, *blocks, end=True, version=3):
     bodies = [msgpack.encode(events) for events in blocks or (set_up(), frame_1(), frame_2())]
     packed = [struct.pack("<III", len(body), 0, zlib.crc32(body)) + body for body in bodies]
-    path.write_bytes(b"\x89ECSTEP\n" + struct.pack("<I", 2) + b"".join(packed) + bytes(12 * end))
+    path.write_bytes(b"\x89ECSTEP\n" + struct.pack("<I", version) + b"".join(packed) + bytes(12 * end))
     return path

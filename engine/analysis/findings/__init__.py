@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 from ...errors import EcsError
+from ...events import Provenance
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from .acts_after_delete import ActsAfterDelete
@@ -19,7 +20,6 @@ from .empty_tables import EmptyTables
 from .finding import Finding, Severity
 from .fragmentation import Fragmentation
 from .frame import Frame
-from .inferred import can_look_for
 from .iterated_table_changed import IteratedTableChanged
 from .late_value import LateValue
 from .lost_update import LostUpdate
@@ -68,6 +68,14 @@ def diagnose(recording: Recording) -> list[Finding]:
     return findings_in(recording, recording.outline.sections)
 
 
+def possible_checks(provenance: Provenance) -> list[type[Check]]:
+    return [check for check in CHECKS if set(check.needs) <= set(provenance.holds)]
+
+
+def not_looked_for(provenance: Provenance) -> list[str]:
+    return [check.kind for check in CHECKS if check not in possible_checks(provenance)]
+
+
 def findings_in(recording: Recording, sections: list[Section]) -> list[Finding]:
     return sorted(by_cause(recording, sections).values(), key=order_of)
 
@@ -84,7 +92,7 @@ def by_cause(
 ) -> dict[Key, Finding]:
     """One cause has the same key in any frames of a recording. `without` names kinds to leave out."""
     sources = sources or Sources(recording.catalog)
-    kinds = [check for check in CHECKS if can_look_for(check.kind, recording.catalog)]
+    kinds = possible_checks(recording.catalog.provenance)
     checks = [check(recording, sources) for check in kinds if check.kind not in without]
     for _, of_frame in groupby(sections, key=lambda section: section.frame):
         frame = Frame(recording, sources, list(of_frame))

@@ -13,6 +13,7 @@ _Command = ev.Command | ev.BulkCommand
 
 class ActsAfterDelete(Check):
     kind = "acts-after-delete"
+    needs = ("commands", "visits")
 
     def look_at(self, frame: Frame) -> None:
         for merge in frame.merges:

@@ -20,7 +20,7 @@ def reorder(names: Catalog, moved: int, where: str, other: int) -> str:
     system, fixed = names.systems[moved], names.systems[other]
     if not fixed.phase:  # the program runs it by hand, or in a pipeline of its own
         return f"run {system.name} {where} {fixed.name}"
-    setting = f"the phase {fixed.phase}" if names.is_inferred else f"phase={fixed.phase}"
+    setting = f"the phase {fixed.phase}" if (names.provenance.engine == "flecs") else f"phase={fixed.phase}"
     phase = "" if system.phase == fixed.phase else f"give it {setting}, and "
     return f"run {system.name} {where} {fixed.name}: {phase}declare it {where} {fixed.name}"
 

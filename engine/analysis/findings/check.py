@@ -58,6 +58,8 @@ class Check(ABC):
     """
 
     kind: ClassVar[str]
+    needs: ClassVar[tuple[ev.Evidence, ...]]  # without these it is not looked for, and the user is told so
+    uses_reads: ClassVar[bool] = False  # it sees less in a recording that lacks them
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         self.recording = recording
@@ -121,5 +123,5 @@ class Check(ABC):
         """Such as `“add Moving” from Launch (ships.py:21)`."""
         rivals = command.rivals if isinstance(command, ev.Command) else ()
         who = " or ".join([self.at(command.system, command.site), *map(self.names.system, rivals)])
-        what = "the effect " if self.names.is_inferred else ""
+        what = "" if self.names.holds("commands") else "the effect "
         return f"{what}“{wording.action(self.names, command)}” from {who}"

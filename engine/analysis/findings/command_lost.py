@@ -29,6 +29,7 @@ class _Loss(NamedTuple):
 
 class CommandLost(Check):
     kind = "command-lost"
+    needs = ("commands",)
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

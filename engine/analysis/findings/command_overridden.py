@@ -23,6 +23,7 @@ MOST_TO_RERUN = 5_000
 
 class CommandOverridden(Check):
     kind = "command-overridden"
+    needs = ("commands",)
 
     def look_at(self, frame: Frame) -> None:
         for merge in frame.merges:

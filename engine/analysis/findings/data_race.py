@@ -27,6 +27,7 @@ class _Touch(NamedTuple):
 
 class DataRace(Check):
     kind = "data-race"
+    needs = ("visits", "lines")
 
     def look_at(self, frame: Frame) -> None:
         for is_shared, sections in groupby(frame.sections, _runs_beside_others):

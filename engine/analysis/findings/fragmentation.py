@@ -38,6 +38,7 @@ def _asked_for(names: Catalog, system: ev.SystemDeclared) -> set[int]:
 
 class Fragmentation(Check):
     kind = "fragmentation"
+    needs = ("visits",)
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
@@ -126,7 +127,7 @@ class Fragmentation(Check):
             return (
                 what,
                 f"If an entity needs one {name} at a time, keep the target in a field of the type "
-                f"{'ecs_entity_t' if names.is_inferred else 'Entity'}.",
+                f"{'ecs_entity_t' if (names.provenance.engine == 'flecs') else 'Entity'}.",
             )
         cure += f" it would take {wording.counted(first.cured, 'callback')} instead of {first.callbacks:,}."
         asking = [system.system for system in names.systems if relationship in _asked_for(names, system)]

@@ -12,6 +12,8 @@ from .outdated_sets import Loss, OutdatedSets
 
 class LostUpdate(Check):
     kind = "lost-update"
+    needs = ("commands", "lines")
+    uses_reads = True
 
     def look_at(self, frame: Frame) -> None:
         losses = frame.derived(OutdatedSets).losses

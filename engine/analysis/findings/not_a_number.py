@@ -33,6 +33,7 @@ def _spoils(old: object, new: object) -> bool:
 
 class NotANumber(Check):
     kind = "not-a-number"
+    needs = ()
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
@@ -126,7 +127,7 @@ class NotANumber(Check):
             if is_nan
             else "a division by zero, the logarithm of zero, or a value that grows without bound"
         )
-        if names.is_inferred:
+        if names.provenance.engine == "flecs":
             return what, f"Look there for {causes}."
         return what, (
             f"Look there for {causes}. Leave those rows out with a mask, or bound the value, "

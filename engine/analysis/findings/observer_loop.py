@@ -12,6 +12,7 @@ from .frame import Frame
 
 class ObserverLoop(Check):
     kind = "observer-loop"
+    needs = ("commands",)
 
     def look_at(self, frame: Frame) -> None:
         for step, loop in frame.observer_loops:

@@ -14,10 +14,13 @@ from .frame import Act, Frame
 
 class SharedWrite(Check):
     kind = "shared-write"
+    needs = ("visits",)
 
     def look_at(self, frame: Frame) -> None:
         # Our engine hands out a shared field read-only unless its term says otherwise. C++ does not.
-        writable = ("out", "inout", "default") if self.names.is_inferred else ("out", "inout")
+        writable = (
+            ("out", "inout", "default") if (self.names.provenance.engine == "flecs") else ("out", "inout")
+        )
         for first, handed_out in frame.shared_fields.items():
             terms: dict[tuple[int, int, Id], Term] = {}  # by callback, source and id
             rows = Counter[tuple[int, Id]]()
@@ -60,7 +63,11 @@ class SharedWrite(Check):
             "It changes for them all."
         )
         if term.up == "IsA":
-            trait = "(OnInstantiate, Inherit)" if names.is_inferred else 'on_instantiate="inherit"'
+            trait = (
+                "(OnInstantiate, Inherit)"
+                if (names.provenance.engine == "flecs")
+                else 'on_instantiate="inherit"'
+            )
             return what, (
                 f"Give each instance its own {label}: drop {trait} from its declaration. "
                 f"To change {owner} on purpose, call set() on it."
@@ -69,6 +76,6 @@ class SharedWrite(Check):
             f"To change each row, give it its own {label}, and drop up from the term. To change {owner} "
             "once, use a system that matches it."
         )
-        if not names.is_inferred:
+        if names.provenance.engine != "flecs":
             cure += " If the rows are meant to add to it, put `# ecstep: ignore[shared-write]` on that line."
         return what, cure

@@ -41,6 +41,8 @@ class _Parties:
 
 class StaleRead(Check):
     kind = "stale-read"
+    needs = ()
+    uses_reads = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from ...recording.outline import Section
 from ...recording.recording import Recording
-from . import CHECKS, Key, order_of
+from . import Key, order_of, possible_checks
 from .check import Cause, Check, Words
 from .finding import Finding, Severity
 from .frame import Frame
-from .inferred import can_look_for
 from .source.sources import Sources
 from .unchecked import sites_with_reads_left_out
 
@@ -47,7 +46,7 @@ class Survey:
         self.reads_left_out: dict[int, int] = {}  # for each site, the frame in which that first happened
         self.sources = Sources(recording.catalog)
         self._checks = [
-            check(recording, self.sources) for check in CHECKS if can_look_for(check.kind, recording.catalog)
+            check(recording, self.sources) for check in possible_checks(recording.catalog.provenance)
         ]
         self._known: dict[Key, _Known] = {}
         self._pieces: Iterator[bool] | None = None

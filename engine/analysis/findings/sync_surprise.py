@@ -18,6 +18,7 @@ from .queued_changes import brings
 
 class SyncSurprise(Check):
     kind = "sync-surprise"
+    needs = ()
 
     def look_at(self, frame: Frame) -> None:
         for merge in frame.merges:

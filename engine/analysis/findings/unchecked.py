@@ -2,11 +2,19 @@
 
 from ...errors import suggestion
 from ...narration import wording
+from ...recording.catalog import Catalog
 from ...recording.outline import Section
 from ...recording.recording import Recording
-from . import KINDS
-from .inferred import remarks_on_inference
+from . import CHECKS, KINDS, not_looked_for, possible_checks
 from .source.comments import ignored_kinds
+
+_EVIDENCE = {
+    "commands": "commands",
+    "reads": "reads",
+    "lines": "source lines",
+    "visits": "visits to rows",
+    "row-order": "order of rows",
+}
 
 
 def unchecked_in(recording: Recording, sections: list[Section]) -> list[str]:
@@ -21,18 +29,22 @@ def sites_with_reads_left_out(recording: Recording, sections: list[Section]) -> 
 
 def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> list[str]:
     names, remarks = recording.catalog, []
-    if names.is_inferred:
-        remarks += remarks_on_inference(names)
-    elif not names.has_reads and has_systems:
+    if kinds := not_looked_for(names.provenance):
+        remarks.append(_remark_on_evidence(names, kinds))
+    elif not names.holds("reads") and has_systems:
         remarks.append(
             "This recording does not hold what its systems read, apart from lookups that found nothing. "
             "So late-value was not looked for, and lost-update and stale-read only in part."
         )
+    if beyond := [one.name for one in names.systems if one.beyond and one.role == "system"]:
+        systems = wording.listed(beyond, 8)
+        remarks.append(f"ecstep cannot evaluate the query of {systems}, so it is not checked.")
     if left_out:
+        readers = wording.either([check.kind for check in CHECKS if check.uses_reads])
         lines = wording.listed([wording.place(names, site) or "an unknown line" for site in sorted(left_out)])
         remarks.append(
             f"There were too many reads to record, at {lines}. "
-            "Those that were left out are not checked for lost-update, late-value or stale-read."
+            f"Those that were left out are not checked for {readers}."
         )
     for source in names.sources:
         for line, kinds in ignored_kinds(source.text).items():
@@ -43,3 +55,19 @@ def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> l
                 if kind not in KINDS
             ]
     return remarks
+
+
+def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
+    lacking = [text for evidence, text in _EVIDENCE.items() if evidence not in names.provenance.holds]
+    remark = (
+        f"This recording holds what each system and merge changed, but no {wording.either(lacking)}. "
+        f"So these cannot be looked for: {wording.listed(kinds, len(kinds))}."
+    )
+    if names.holds("reads"):
+        return remark
+    readers = [check.kind for check in reversed(possible_checks(names.provenance)) if check.uses_reads]
+    return (
+        f"{remark} {wording.listed(readers)} are looked for only in the systems' own queries, "
+        "and unobserved-write only for observers whose query is known. "
+        "A parent's value is checked only where the visit was seen."
+    )

@@ -16,6 +16,7 @@ _OWN_VALUE = ("OnAdd", "OnSet")
 
 class UnobservedWrite(Check):
     kind = "unobserved-write"
+    needs = ()
 
     def look_at(self, frame: Frame) -> None:
         waiting = [one for one in self.names.systems if "OnSet" in one.events]
@@ -80,7 +81,7 @@ class UnobservedWrite(Check):
 
     def _cure(self, act: Act, write: ColumnWrite, entity: int) -> str:
         names, label, call = self.names, self.names.id(write.id), act.place.callback
-        if names.is_inferred:
+        if names.provenance.engine == "flecs":
             return f"call ecs_modified or modified<{label}>(), or use set"
         if terms := [
             one.term for one in (call.shared if call else ()) if (one.source, one.id) == (entity, write.id)

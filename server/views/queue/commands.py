@@ -88,7 +88,7 @@ def queue(moment: Moment, search: Search) -> Queue:
         state.system != ev.NO_SYSTEM and systems[state.system].immediate,
         any(one.role != "system" for one in systems),
         parts,
-        moment.catalog.is_inferred,
+        not moment.catalog.holds("commands"),
     )
 
 

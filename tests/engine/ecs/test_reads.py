@@ -33,7 +33,7 @@ def test_each_read_is_kept_once_with_its_line_and_is_saved(w, tmp_path):
     assert [wording.place(names, read.site) for read in reads] == lines
     w.recording.save(tmp_path / "run.ecstep")
     loaded = load(tmp_path / "run.ecstep")
-    assert reads_in(loaded) == reads and loaded.catalog.has_reads
+    assert reads_in(loaded) == reads and loaded.catalog.holds("reads")
 
 
 def test_reads_add_no_step_and_change_no_source_line(make):

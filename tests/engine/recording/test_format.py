@@ -152,7 +152,9 @@ def test_a_writers_mistake_is_named_with_its_step(tmp_path, wrong, message):
         load(foreign.write(tmp_path / "game.ecstep", [*foreign.set_up(), wrong]))
 
 
-@pytest.mark.parametrize("struct", [*ev.ALL_EVENTS, ev.Command, ev.BulkCommand, ev.StoreData, KindSpec, Term])
+@pytest.mark.parametrize(
+    "struct", [*ev.ALL_EVENTS, ev.Command, ev.BulkCommand, ev.StoreData, ev.Provenance, KindSpec, Term]
+)
 def test_the_docs_list_every_key(struct):
     """Optional keys are in brackets there."""
     (row,) = [line for line in DOC.splitlines() if line.startswith(f"| `{struct.__name__}` |")]

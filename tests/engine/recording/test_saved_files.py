@@ -87,7 +87,7 @@ def packed(data, size=None):
         (lambda good: good[:20], "is truncated inside its header"),
         (lambda good: good[:-9], "is truncated: it has"),
         (lambda good: b'{"results": []}', "is not an ecstep recording"),
-        (lambda good: good[:8] + struct.pack("<I", 3) + good[12:], "is in format 3, which is newer"),
+        (lambda good: good[:8] + struct.pack("<I", 4) + good[12:], "is in format 4, which is newer"),
         (lambda good: good[:20] + struct.pack("<Q", 2**40) + good[28:], "is too large"),
         (lambda good: good[:99] + bytes([good[99] ^ 1]) + good[100:], "is damaged"),
         (lambda good: packed(bytes(10**6), size=10), "is damaged: its size"),

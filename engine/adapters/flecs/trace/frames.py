@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from .... import events as ev
 from ....recording.checks import require
 from ....recording.snapshot import snapshot_of
@@ -18,6 +16,8 @@ from .mirror import Mirror
 from .replayed import Replayed
 from .steps import Author
 from .systems import Systems, order_of, sync_point
+
+PROVENANCE = ev.Provenance("flecs", ("visits", "row-order"))
 
 
 @dataclass
@@ -149,16 +149,15 @@ class Frames:
         self.world.give_names()
         self._steps.finish()
         self._threads, kinds = frame.threads, len(catalog.registry.kinds)
-        snapshot = snapshot_of(
+        return snapshot_of(
             self.world.storage,
             frame.number - 1,
             kinds,
             tuple(catalog.systems),
             catalog.names,
-            False,
+            PROVENANCE,
             frame.threads,
         )
-        return replace(snapshot, is_inferred=True)
 
     def _start(self, frame: rec.Frame) -> None:
         self.frame, self._authors, self._earlier, self._skipped = frame.number, {}, [], set()

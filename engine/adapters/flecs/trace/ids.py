@@ -42,14 +42,14 @@ _PAIRS = (Form.PAIR, Form.NUMBER_PAIR, Form.EVERY_TARGET, Form.ANY_TARGET)
 # The kinds that every recording starts with. As in a saved world, the last four have flecs's paths.
 FIRST_KINDS = (
     *(kind.spec for kind in BUILT_IN),
-    replace(Prefab.spec, flecs_path=flecs.PREFAB),
-    replace(Disabled.spec, flecs_path=flecs.DISABLED),
-    replace(IsA.spec, flecs_path=flecs.IS_A),
-    KindSpec(NAME_TAG, "tag", flecs_path=flecs.NAME, on_instantiate="dont_inherit"),
+    replace(Prefab.spec, path=flecs.PREFAB),
+    replace(Disabled.spec, path=flecs.DISABLED),
+    replace(IsA.spec, path=flecs.IS_A),
+    KindSpec(NAME_TAG, "tag", path=flecs.NAME, on_instantiate="dont_inherit"),
 )
 _NAME_ID = (len(FIRST_KINDS) - 1, 0)
 _FIRST_BY_PATH = {f"flecs.core.{kind.name}": (kind.index, kind.is_relationship) for kind in HIERARCHY} | {
-    spec.flecs_path: (index, spec.role == "relationship") for index, spec in enumerate(FIRST_KINDS)
+    spec.path: (index, spec.role == "relationship") for index, spec in enumerate(FIRST_KINDS)
 }
 
 
@@ -261,7 +261,7 @@ class Ids:
     def _free_name(self, name: str, path: str) -> str:
         for free in (name, path):
             taken = self._registry.by_name.get(free)
-            if taken is None or taken.spec.flecs_path == path:
+            if taken is None or taken.spec.path == path:
                 return free
         return f"::{path}"
 
@@ -289,7 +289,8 @@ def _spec(traced: TracedId, name: str, path: str, is_pair: bool) -> KindSpec:
         dont_fragment=traced.is_sparse,
         exclusive=is_exclusive,
         deletes_with_target=is_pair and bool(traits & Trait.DELETES_WITH_TARGET),
-        flecs_path=path,
+        path=path,
+        skipped=path == flecs.NOT_QUERYABLE,
         size=layout.size if layout.is_raw and has_room else 0,
         singleton=record.first if record.form == Form.PLAIN and traits & Trait.SINGLETON else 0,
         on_instantiate=on_instantiate,

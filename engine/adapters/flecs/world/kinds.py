@@ -108,7 +108,7 @@ def spec_of(
 ) -> KindSpec:
     """`columns` is None for an id that no entity lists as a component."""
     if use in _SHARED_WITH_ECSTEP:
-        return replace(_SHARED_WITH_ECSTEP[use].spec, name=name, flecs_path=use.path)
+        return replace(_SHARED_WITH_ECSTEP[use].spec, name=name, path=use.path)
     entry = None if flecs.is_built_in(use.path) else tree.find(use.path)
     traits = set(traits_of(entry)) if entry else set()
     is_sparse = bool(traits & {"DontFragment", "Union"})
@@ -127,6 +127,7 @@ def spec_of(
         dont_fragment=is_sparse,
         exclusive=use.in_pair and not has_several and bool(traits & {"Exclusive", "Union"}),
         deletes_with_target=use.in_pair and "(OnDeleteTarget, Delete)" in traits,
-        flecs_path=use.path,
+        path=use.path,
+        skipped=use.path == flecs.NOT_QUERYABLE,
         on_instantiate=on_instantiate,
     )

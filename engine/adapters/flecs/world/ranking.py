@@ -30,7 +30,7 @@ def row_counts(storage: Storage, stand_ins: int) -> dict[frozenset[Id], int]:
 def splitters(storage: Storage, stand_ins: int) -> list[Splitter]:
     """The worst first."""
     counts, kinds = row_counts(storage, stand_ins), storage.registry.kinds
-    ranked = {kind.index for kind in kinds if kind.is_relationship or kind.spec.flecs_path == NAME}
+    ranked = {kind.index for kind in kinds if kind.is_relationship or kind.spec.path == NAME}
     holding: dict[int, list[frozenset[Id]]] = {}
     for ids in counts:
         for kind in {kind for kind, _ in ids} & ranked:

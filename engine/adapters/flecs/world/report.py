@@ -66,7 +66,7 @@ def commonest_query(saved: SavedWorld) -> str:
         enumerate(saved.kinds, len(BUILT_IN)),
         key=lambda kind: (holders[kind[0]] > 0, kind[1].role == "component", holders[kind[0]]),
     )
-    name = NAME_TAG if spec.flecs_path == NAME else escaped(spec.name)
+    name = NAME_TAG if spec.path == NAME else escaped(spec.name)
     return f"({name}, *)" if spec.role == "relationship" else name
 
 
@@ -110,7 +110,7 @@ def _is_curable(splitter: Splitter) -> bool:
     kind = splitter.kind
     if not kind.is_relationship or kind.index == ParentDepth.index:
         return False
-    return bool(splitter.tables_caused) or not is_built_in(kind.spec.flecs_path)
+    return bool(splitter.tables_caused) or not is_built_in(kind.spec.path)
 
 
 class _Question(NamedTuple):
@@ -138,7 +138,7 @@ def _cure(
         label = f"DontFragment on {kind.name}"
         cured = now._replace(dont_fragment=now.dont_fragment | {kind.name})
     probes = tuple(Probe(one.text, one.before, survey.cost(cured, one.terms)) for one in questions)
-    is_possible = not is_built_in(kind.spec.flecs_path)
+    is_possible = not is_built_in(kind.spec.path)
     return Outcome(
         label, cured, survey.tables(cured), survey.cost(cured, terms), kind.name, probes, is_possible
     )

@@ -16,7 +16,7 @@ class Switches(NamedTuple):
     @classmethod
     def named(cls, saved: SavedWorld, hierarchy: Literal["childof", "parent"], names: Iterable[str]) -> Self:
         """From what a user typed: short names or paths."""
-        known = {spec.flecs_path: spec for spec in saved.kinds} | {spec.name: spec for spec in saved.kinds}
+        known = {spec.path: spec for spec in saved.kinds} | {spec.name: spec for spec in saved.kinds}
         found = set()
         for name in names:
             spec = known.get(name) or known.get(name.replace("::", "."))
@@ -25,7 +25,7 @@ class Switches(NamedTuple):
             if spec is None:
                 hint = suggestion(name, known)
                 raise EcsError(f"This world has no id called “{name}” for dont_fragment to apply to.{hint}")
-            if spec.flecs_path in (flecs.PREFAB, flecs.DISABLED, flecs.IS_A, flecs.NAME):
+            if spec.path in (flecs.PREFAB, flecs.DISABLED, flecs.IS_A, flecs.NAME):
                 raise EcsError(f"{spec.name} cannot be DontFragment: flecs looks for it in the table's type.")
             found.add(spec.name)
         return cls(hierarchy, frozenset(found))

@@ -14,8 +14,7 @@ from ecstep.adapters.flecs.world.report import report
 from ecstep.adapters.flecs.world.survey import Survey
 from ecstep.adapters.flecs.world.switches import AS_SAVED
 from ecstep.analysis.field_names import named_field
-from ecstep.analysis.findings import KINDS
-from ecstep.analysis.findings.inferred import NOT_LOOKED_FOR
+from ecstep.analysis.findings import KINDS, not_looked_for
 from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.analysis.history import history
 from ecstep.analysis.why import why_entity
@@ -82,7 +81,7 @@ def test_a_trace_makes_a_sound_recording_with_no_invented_command(name, tmp_path
             recording = load(tmp_path / "saved.ecstep")
     else:
         recording = load(tmp_path / "saved.ecstep")
-    assert recording.catalog.is_inferred and steps_of(recording, *EFFECTS)
+    assert not recording.catalog.holds("commands") and steps_of(recording, *EFFECTS)
     assert not steps_of(recording, ev.Enqueued, ev.BulkEnqueued, ev.CommandApplied, ev.BatchGathered)
     assert all("effect" in words or "announce" in words for words in captions(recording, *EFFECTS))
     for step in frame_ends(recording).values():
@@ -149,7 +148,8 @@ def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
     )
     remarks = " ".join(unchecked_in(recording, recording.outline.sections))
     assert "cannot evaluate the query of Kin" in remarks
-    assert set(NOT_LOOKED_FOR) < set(KINDS) and all(kind in remarks for kind in NOT_LOOKED_FOR)
+    left_out = not_looked_for(recording.catalog.provenance)
+    assert len(left_out) == 9 and set(left_out) < set(KINDS) and all(kind in remarks for kind in left_out)
 
 
 def test_an_effect_follows_the_callback_that_had_its_entity():
