@@ -1,12 +1,13 @@
 """The page's own styles and scripts, prepared to stand inside one HTML file."""
 
+import posixpath
 import re
 from base64 import b64encode
 from urllib.parse import quote
 
+from ..views.scripts import scripts_of
 from ..views.static_files import FOLDER, SCENE_SHEETS
 
-_SERVER_ONLY = ("guest.js", "lab.js", "lab-plots.js", "owner.js", "refusal.js", "share.js")
 # Only what would end or spoil a data: URL is escaped, which keeps it shorter than base64 would.
 _SAFE_IN_URL = " !$()*+,/:;=?@[]^`{|}"
 _LICENCES = {
@@ -30,21 +31,23 @@ def styles() -> str:
     return re.sub(r'url\("([^"]+\.woff2)"\)', lambda font: f'url("{data_url(font[1], "font/woff2")}")', css)
 
 
+def _module(name: str) -> str:
+    """A data: URL has no folder to resolve an import against, so each one gets its name in the map."""
+
+    def in_map(path: re.Match[str]) -> str:
+        return "ecstep/" + re.sub("^web/", "export/", posixpath.normpath(f"{name}/../{path[0]}"))
+
+    source = re.sub(r'(?<= from ")\.[^"]+', in_map, _text(name))
+    return f"data:text/javascript,{quote(source, _SAFE_IN_URL)}"
+
+
 def import_map() -> dict[str, dict[str, str]]:
-    """Maps each module to a data: URL. A module in offline/ replaces the one with the same name."""
-    modules = {}
-    for path in (*sorted(FOLDER.glob("*.js")), *sorted(FOLDER.glob("offline/*.js"))):
-        if path.name not in _SERVER_ONLY:
-            # A data: URL has no folder to resolve ./name.js against, so imports use the map's names.
-            source = path.read_text(encoding="utf-8")
-            source = source.replace(' from "./', ' from "ecstep/').replace(' from "../', ' from "ecstep/')
-            modules[f"ecstep/{path.name}"] = f"data:text/javascript,{quote(source, _SAFE_IN_URL)}"
-    return {"imports": modules}
+    return {"imports": {f"ecstep/{name}": _module(name) for name in scripts_of("export")}}
 
 
 def classic_scripts(has_plots: bool) -> list[str]:
     """The scripts that are no modules, escaped so that none can end its <script> element."""
-    names = ["theme.js", "vendor/htmx.min.js", *(["vendor/uPlot.iife.min.js"] if has_plots else [])]
+    names = ["shell/theme.js", "vendor/htmx.min.js", *(["vendor/uPlot.iife.min.js"] if has_plots else [])]
     return [re.sub(r"<(?=/script|!--)", r"\\x3C", _text(name), flags=re.IGNORECASE) for name in names]
 
 

@@ -1,4 +1,4 @@
-"""Render every view of an export ahead of time. static/offline/views.js puts them together again."""
+"""Render every view of an export ahead of time. static/export/views.js puts them together again."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace

@@ -1,6 +1,6 @@
 """Where each action leads in an export, found by trying it on a real viewer.
 
-static/offline/reader.js only looks these results up, so an export moves exactly as the live page does.
+static/export/reader.js only looks these results up, so an export moves exactly as the live page does.
 A variant is one of the export's runs. Variants with the same steps share a recording.
 """
 

@@ -46,7 +46,7 @@ def note_files(visit: HTTPConnection, library: Library, response: Response) -> N
 
 
 def last_place(visit: HTTPConnection, library: Library) -> str | None:
-    """The view that this browser presented when it lost its socket, as static/owner.js has noted it."""
+    """The view that this browser presented when it lost its socket, as static/room/owner.js has noted it."""
     if visit.cookies.get(f"{cookie_name(visit)}-files") != _files_mark(library):
         return None
     try:

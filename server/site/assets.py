@@ -3,17 +3,15 @@
 import re
 from collections.abc import Mapping
 
+from ..views.scripts import scripts_of
 from ..views.static_files import FOLDER, SCENE_SHEETS
 from .bundles import Files, untarred, unzipped
 from .downloads import Package
 from .packages import PAGE_MODULES, PYODIDE, WHEELS
 from .pages import module_file, sandbox_page
 
-# Those of the server, the lab and an export, and those that are published in another form.
-_LEFT_OUT = re.compile(
-    r"(socket|address|guest|owner|share|refusal)\.js|lab|offline/|__|vendor/(hx-ws|.*\.txt)"
-    r"|site/(precompile|rehearse|sandbox|service-worker)"
-)
+# Scripts are chosen by their folders. The others here are the lab's, or are published in another form.
+_LEFT_OUT = re.compile(r"(?!vendor/).*\.m?js$|lab|__|vendor/(hx-ws|.*\.txt)")
 _PYODIDE_NOTICE = (
     "Pyodide is under the Mozilla Public License 2.0, and its source is at github.com/pyodide/pyodide.\n"
     "It holds CPython, which is under the Python Software Foundation License. Parts of its standard library\n"
@@ -27,6 +25,7 @@ def page_assets(downloads: Mapping[Package, bytes]) -> Files:
     sheets = {name: files[name] for name in SCENE_SHEETS}
     files = {name: content for name, content in files.items() if name not in sheets or name == "dialogs.css"}
     files["scene.css"] = b"\n".join(sheets.values())
+    files |= {name: own[name].read_bytes() for name in scripts_of("site")}
     files["sandbox.html"] = sandbox_page().encode()
     return files | {module_file(one): untarred(downloads[one])[one.module] for one in PAGE_MODULES}
 

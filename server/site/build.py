@@ -175,7 +175,7 @@ class _Builder:
 
 def _service_worker(assets: str, kept: list[str]) -> bytes:
     facts = json.dumps({"assets": assets, "kept": kept, "anyScene": f"{assets}/{_ANY_SCENE}"})
-    return f"const SITE = {facts};\n".encode() + Path(FOLDER, "site", "service-worker.js").read_bytes()
+    return f"const SITE = {facts};\n".encode() + Path(FOLDER, "site/build/service-worker.js").read_bytes()
 
 
 def build_site(library: SiteLibrary, time_limit: float, tell: Callable[[str], None]) -> Site:

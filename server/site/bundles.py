@@ -109,12 +109,12 @@ def _own_files() -> Iterator[tuple[str, Path]]:
 
 @contextmanager
 def folder_for_node(files: Files, script: str) -> Iterator[Path]:
-    """Where that script of static/site/ can start a Python that has these files."""
+    """Where that script of static/site/build/ can start a Python that has these files."""
     with TemporaryDirectory() as folder:
         for name in _OF_PYODIDE:
             Path(folder, name).write_bytes(files[f"pyodide/{name}"])
         shutil.copy(FOLDER / "site" / "python.js", Path(folder, "python.mjs"))
-        shutil.copy(FOLDER / "site" / script, folder)
+        shutil.copy(FOLDER / "site" / "build" / script, folder)
         Path(folder, "files.bin").write_bytes(packed(files, level=1))
         yield Path(folder)
 

@@ -21,7 +21,6 @@ from .browser.library import SiteLibrary
 from .browser.links import FROM_SCENE, relinked
 from .packages import PAGE_MODULES, NpmPackage
 
-_REPLACED_MODULES = ("socket.js", "address.js")
 _STATIC = re.compile(r'(<(?:link|script|img) [^<>]*?(?:href|src)=")/static/')
 
 
@@ -34,7 +33,7 @@ def _hash_source(script: str) -> str:
 
 
 def sandbox_page() -> str:
-    script = (FOLDER / "site" / "sandbox.js").read_text(encoding="utf-8")
+    script = (FOLDER / "site" / "build" / "sandbox.js").read_text(encoding="utf-8")
     return str(render("site/sandbox", inner=f"<script>{script}</script>", script_hash=_hash_source(script)))
 
 
@@ -46,8 +45,7 @@ class Pages:
     def _render(self, template: str, root: str, **context: Any) -> str:
         assets = f"{root or './'}{self.assets}/"
         modules = {package.name: assets + module_file(package) for package in PAGE_MODULES}
-        modules |= {assets + name: f"{assets}site/{name}" for name in _REPLACED_MODULES}
-        import_map = json.dumps({"imports": modules})
+        import_map = json.dumps({"imports": modules | {f"{assets}web/": f"{assets}site/"}})
         site = {
             "import_map": Markup(import_map),
             "import_map_hash": _hash_source(import_map),

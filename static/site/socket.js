@@ -1,7 +1,7 @@
 // Stands in for the socket in a site. The preview answers while the engine loads, and then the engine.
 
-import { showStatus } from "../status.js";
-import { listenToVotes } from "../votes.js";
+import { showStatus } from "../shell/status.js";
+import { listenToVotes } from "../shell/votes.js";
 import { currentAddress, currentScene, setAddress } from "./address.js";
 import { droppedFile, isUntried, noteOutcome } from "./dropped.js";
 import { startEngine } from "./engine.js";

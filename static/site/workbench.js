@@ -1,8 +1,8 @@
 // The panel around the editor: Run, Reset, Download and Share, the list of problems, and a link's question.
 
-import { act } from "../controls.js";
-import { setPlaying } from "../player.js";
-import { showStatus } from "../status.js";
+import { act } from "../shell/controls.js";
+import { setPlaying } from "../shell/player.js";
+import { showStatus } from "../shell/status.js";
 import { currentAddress, currentScene } from "./address.js";
 import { linkTo } from "./code-links.js";
 import { askToPersist, needsCopy, saveCopy, saveFile } from "./copies.js";

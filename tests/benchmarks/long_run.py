@@ -17,7 +17,7 @@ FRAMES = 1_000
 
 # Sends each list of actions as the page's controls do, and times it until the next picture.
 ACT = """async (requests) => {
-  const { act } = await import("/static/controls.js");
+  const { act } = await import("/static/shell/controls.js");
   const root = document.getElementById("debugger");
   const times = [];
   for (const actions of requests) {

@@ -22,6 +22,7 @@ from websockets.exceptions import ConnectionClosed
 
 from ecstep.server.room.limits import MOST_VIEWS_ASKED
 from ecstep.server.teaching.library import LESSON_ORDER
+from ecstep.server.views.scripts import scripts_of
 from ecstep.server.views.static_files import FOLDER as STATIC
 from ecstep.server.web.server import allow_many_sockets
 
@@ -33,14 +34,14 @@ from .harness import Result
 STEPS, PAUSE_SECONDS = 60, 0.25
 ASSETS = [
     *("base.css", "scene.css", "logo.svg"),
-    *(path.name for path in STATIC.glob("*.js") if not path.name.startswith(("lab", "owner", "share"))),
+    *(*scripts_of("web"), "room/guest.js"),
     *(f"vendor/{path.name}" for path in (STATIC / "vendor").iterdir() if path.suffix in (".js", ".woff2")),
 ]
 FOLLOW = json.dumps({"actions": [{"do": "follow"}]})
 
 
 async def follow(url, arrivals, ready, chance):
-    """It asks for views as static/socket.js does."""
+    """It asks for views as static/web/socket.js does."""
     async with connect(url, proxy=None, max_size=None, open_timeout=60) as guest:
         await guest.send(FOLLOW)
         await guest.recv()

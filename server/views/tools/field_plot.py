@@ -1,4 +1,4 @@
-"""The points of a field's plot. static/field-plot.js draws them as a line in steps."""
+"""The points of a field's plot. static/tools/field-plot.js draws them as a line in steps."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The ways to colour marks. Each gives a mark a key, and each key a style of static/world-palette.js."""
+"""The ways to colour marks. Each gives a mark a key, and each key a style of static/world/palette.js."""
 
 import re
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""Arrays as text for the page. static/world-data.js unpacks them."""
+"""Arrays as text for the page. static/world/data.js unpacks them."""
 
 from base64 import b64encode
 from zlib import crc32

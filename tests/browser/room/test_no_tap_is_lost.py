@@ -70,13 +70,17 @@ def test_an_error_on_a_following_phone_goes_when_the_presenter_moves_on(new_debu
         phone.page.goto(f"{room.url}/join")
         phone.page.get_by_role("button", name="Explore alone").tap()
         phone.settled()
-        phone.page.evaluate("import('/static/socket.js').then(({ leave }) => leave('/scene/tables?at=99'))")
+        phone.page.evaluate(
+            "import('/static/web/socket.js').then(({ leave }) => leave('/scene/tables?at=99'))"
+        )
         error = phone.page.locator("#status.error")
         expect(error).to_be_visible()
         phone.page.get_by_role("button", name="Rejoin").tap()
         expect(error).to_be_hidden()
 
-        phone.page.evaluate("import('/static/socket.js').then(({ leave }) => leave('/scene/tables?at=99'))")
+        phone.page.evaluate(
+            "import('/static/web/socket.js').then(({ leave }) => leave('/scene/tables?at=99'))"
+        )
         expect(error).to_be_visible()
         expect(phone.page.locator("#room")).to_contain_text("Following the presenter")
         phone.page.wait_for_timeout(300)  # for the view that following again brings

@@ -137,7 +137,7 @@ def test_the_picture_holds_still_while_its_entities_stay_inside(viewer):
     viewer.open("range")
     areas = viewer.page.evaluate(
         """async () => {
-          const { Camera } = await import("/static/world-camera.js");
+          const { Camera } = await import("/static/world/camera.js");
           const [camera, frame] = [new Camera(), { width: 100, height: 100, margin: 0, hasOneScale: true }];
           return [[0, 0, 10, 10], [2, 2, 5, 5], [0, 0, 20, 10], [0, 0, 22, 10]].map((needed) => {
             camera.keepInView(needed, frame);

@@ -2,7 +2,7 @@
 //
 // Elements are matched by data-key. View Transitions are no use here: under a held key they queue or skip.
 
-import { speed } from "./player.js";
+import { speed } from "../shell/player.js";
 
 const FLIGHT_MS = 620;
 const EASING = "cubic-bezier(0.45, 0, 0.2, 1)";

@@ -1,6 +1,6 @@
 // Fits the timeline to its width, giving up as little as it can. timeline.css says what each measure does.
 
-import { isStacked } from "./fit.js";
+import { isStacked } from "../shell/fit.js";
 
 const MEASURES = ["", "tight", "one-frame", "one-frame tight", "one-frame tight small"];
 const MOST_NAMES_CUT = 14; // more than these could no longer be told apart

@@ -3,9 +3,9 @@
 // A follower asks for the presenter's next few views, each of which comes when that view changes. Any
 // action takes the follower off to explore alone.
 
+import { showStatus } from "../shell/status.js";
+import { listenToVotes, showPoll, takeVote } from "../shell/votes.js";
 import { currentAddress, setAddress } from "./address.js";
-import { showStatus } from "./status.js";
-import { listenToVotes, showPoll, takeVote } from "./votes.js";
 
 const MOST_ACTIONS = 100; // the server's limit
 const MOST_VIEWS = 6; // likewise

@@ -1,6 +1,6 @@
 // Code, variables and an open tool do not fit one column of a low screen, so the variables move to the right.
 
-import { isStacked } from "./fit.js";
+import { isStacked } from "../shell/fit.js";
 
 const ROOMY = 62; // rem of the window's height, from which the three fit
 const NEEDS_RIGHT_COLUMN = "[data-present], [data-world-large], [data-plots], #other-stage";

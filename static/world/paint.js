@@ -1,8 +1,8 @@
 // Paints the whole picture, from the grid at the back to the names at the front.
 
-import { asText, fullName } from "./world-data.js";
-import { addCircle, childrenOf, paintMarks, radiusFor } from "./world-marks.js";
-import { paintLines, paintTrails } from "./world-paths.js";
+import { asText, fullName } from "./data.js";
+import { addCircle, childrenOf, paintMarks, radiusFor } from "./marks.js";
+import { paintLines, paintTrails } from "./paths.js";
 
 const MOST_NAMED = 60;
 const NAMESAKES_APART = 7; // rem

@@ -1,5 +1,7 @@
 // The keyboard, and clickers. Those send PageDown and PageUp, F5 and Escape, and a full stop or B.
 
+import { focusFrameField } from "../timeline/strip.js";
+import { isBusy } from "../web/socket.js";
 import { act, closePicker, flip, restart, showKeys, step, tour } from "./controls.js";
 import { togglePlaying } from "./player.js";
 import {
@@ -13,8 +15,6 @@ import {
   unblank,
   zoomPanel,
 } from "./present.js";
-import { isBusy } from "./socket.js";
-import { focusFrameField } from "./strip.js";
 
 function click(forward, event) {
   if (!event.repeat || !document.querySelector(".tour-step")) act({ do: "click", forward });

@@ -1,7 +1,7 @@
 // Buttons, fields and the timeline.
 
+import { send } from "../web/socket.js";
 import { setPlaying } from "./player.js";
-import { send } from "./socket.js";
 
 export function act(action, options) {
   setPlaying(false);

@@ -1,6 +1,6 @@
 // Draws each [data-sweep] on log axes: medians as lines with markers, and quartiles as bands.
 
-import { axisStyle, colourOf, onThemeChange, remSize } from "./plots.js";
+import { axisStyle, colourOf, onThemeChange, remSize } from "../shell/plots.js";
 
 const TIME_UNITS = ["ns", "µs", "ms", "s"];
 let drawn = [];

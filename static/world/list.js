@@ -1,6 +1,6 @@
 // The text alternative to the picture: a table of the marks that are in view.
 
-import { asText, fullName } from "./world-data.js";
+import { asText, fullName } from "./data.js";
 
 const MOST_ROWS = 100;
 

@@ -1,6 +1,6 @@
 // Paints the trails, and the lines between marks.
 
-import { addCircle } from "./world-marks.js";
+import { addCircle } from "./marks.js";
 
 const MOST_DETAILED = 2500; // pieces of trail, or lines, that get dots and arrowheads
 const SHORTEST = 2; // pixels

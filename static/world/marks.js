@@ -1,6 +1,6 @@
 // Paints the marks: as shapes where there are few in view, and otherwise as pixels.
 
-import { PLAIN, shapeOf } from "./world-palette.js";
+import { PLAIN, shapeOf } from "./palette.js";
 
 const MOST_SHAPES = 2500;
 const MOST_OUTLINED = 300;

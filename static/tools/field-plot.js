@@ -1,7 +1,7 @@
 // The History tab's plot of one field over time. Its x axis counts frames, and a click goes to that frame.
 
-import { act } from "./controls.js";
-import { axisStyle, colourOf, onThemeChange, remSize } from "./plots.js";
+import { act } from "../shell/controls.js";
+import { axisStyle, colourOf, onThemeChange, remSize } from "../shell/plots.js";
 
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
 const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });

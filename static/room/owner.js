@@ -1,9 +1,9 @@
 // What only the owner of the machine has: Share, and the Export button.
 
 import "./share.js";
-import { currentAddress } from "./address.js";
-import { refusalIn } from "./refusal.js";
-import { showStatus } from "./status.js";
+import { showStatus } from "../shell/status.js";
+import { currentAddress } from "../web/address.js";
+import { refusalIn } from "../web/refusal.js";
 
 const PROGRESS_MS = 400;
 const PLACE_SECONDS = 30 * 60;

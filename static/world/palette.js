@@ -1,6 +1,6 @@
 // The colours and sizes of the world view. server/views/world/colouring.py numbers the styles.
 
-import { remSize } from "./plots.js";
+import { remSize } from "../shell/plots.js";
 
 const [HUES, SHAPES] = [8, 3];
 export const PLAIN = HUES * SHAPES;

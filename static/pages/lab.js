@@ -1,7 +1,7 @@
 // The lab's controls. The run is the server's, so every tab keeps asking how it stands.
 
+import { refusalIn } from "../web/refusal.js";
 import { drawSweeps } from "./lab-plots.js";
-import { refusalIn } from "./refusal.js";
 
 const POLL_MS = { running: 400, otherwise: 1500 };
 const ANNOUNCEMENTS = 4; // a screen reader hears a run in quarters, not at every step

@@ -1,7 +1,7 @@
 // Stands in for the socket in an export: the answers come from data that the file holds.
 
-import { showStatus } from "../status.js";
-import { listenToVotes } from "../votes.js";
+import { showStatus } from "../shell/status.js";
+import { listenToVotes } from "../shell/votes.js";
 import { currentAddress, setAddress } from "./address.js";
 import { readerOf } from "./reader.js";
 import { fragmentsAt, htmlOf } from "./views.js";
@@ -26,12 +26,20 @@ async function flush() {
   if (!reader || isSwapping || !waiting.length) return;
   isSwapping = true;
   const notice = waiting.splice(0).map(reader.perform).findLast(Boolean);
-  const changed = Object.entries(fragmentsAt(views, reader.place())).filter(([name, fragment]) => shown[name] !== fragment);
+  const changed = Object.entries(fragmentsAt(views, reader.place())).filter(
+    ([name, fragment]) => shown[name] !== fragment,
+  );
   const partials = changed.map(
-    ([name, fragment]) => `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${htmlOf(views, fragment)}</hx-partial>`,
+    ([name, fragment]) =>
+      `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${htmlOf(views, fragment)}</hx-partial>`,
   );
   Object.assign(shown, Object.fromEntries(changed));
-  await htmx.swap({ sourceElement: root, target: root, swap: "innerHTML swapEmpty:false", text: partials.join("") });
+  await htmx.swap({
+    sourceElement: root,
+    target: root,
+    swap: "innerHTML swapEmpty:false",
+    text: partials.join(""),
+  });
   showStatus(notice ?? "");
   setAddress(reader.address());
   tellReply({ ended: reader.isAtEnd() });
@@ -41,8 +49,12 @@ async function flush() {
 }
 
 export async function connect(onReply) {
-  const bytes = Uint8Array.from(atob(document.getElementById("export-data").textContent), (one) => one.charCodeAt(0));
-  const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const bytes = Uint8Array.from(atob(document.getElementById("export-data").textContent), (one) =>
+    one.charCodeAt(0),
+  );
+  const data = await new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).json();
   views = data.views;
   reader = readerOf(data.transitions, views, data.opening);
   tellReply = onReply;

@@ -1,6 +1,6 @@
 // Presenting: full screen, large type, and only the panels that matter or that the lecturer picks.
 
-import { markExcerpt } from "./excerpt.js";
+import { markExcerpt } from "../code/excerpt.js";
 import { onViewerExit, setFullScreen } from "./fullscreen.js";
 
 const html = document.documentElement;

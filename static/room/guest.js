@@ -1,7 +1,7 @@
 // A guest's bar: whether they follow the presenter or explore alone, and one tap to change that.
 
-import { setPlaying } from "./player.js";
-import { follow, leave, onPlaceChange } from "./socket.js";
+import { setPlaying } from "../shell/player.js";
+import { follow, leave, onPlaceChange } from "../web/socket.js";
 
 const WORDS = {
   waiting: "Waiting for the presenter",

@@ -1,6 +1,6 @@
 // The Share button: the join link, its QR code, and how many have come.
 
-import { refusalIn } from "./refusal.js";
+import { refusalIn } from "../web/refusal.js";
 
 const COUNT_MS = 1000;
 const dialog = document.getElementById("invitation");

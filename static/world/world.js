@@ -1,16 +1,16 @@
 // The world view. The server says what is where; this keeps the camera, and paints when either changes.
 
-import { selectEntity } from "./controls.js";
-import { isPlayingFrames, setPlaying, showPlaying, toggleFrames } from "./player.js";
-import { onThemeChange } from "./plots.js";
-import { send } from "./socket.js";
-import { Camera } from "./world-camera.js";
-import { areaOf, readPicture } from "./world-data.js";
-import { listenToCanvas } from "./world-input.js";
-import { fillList } from "./world-list.js";
-import { marksInView } from "./world-marks.js";
-import { paint } from "./world-paint.js";
-import { readPalette } from "./world-palette.js";
+import { selectEntity } from "../shell/controls.js";
+import { isPlayingFrames, setPlaying, showPlaying, toggleFrames } from "../shell/player.js";
+import { onThemeChange } from "../shell/plots.js";
+import { send } from "../web/socket.js";
+import { Camera } from "./camera.js";
+import { areaOf, readPicture } from "./data.js";
+import { listenToCanvas } from "./input.js";
+import { fillList } from "./list.js";
+import { marksInView } from "./marks.js";
+import { paint } from "./paint.js";
+import { readPalette } from "./palette.js";
 
 const SHARE_MS = 250; // after the last move of the camera
 const [POINTER_REACH, FINGER_REACH] = [12, 24];
