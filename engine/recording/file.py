@@ -1,99 +1,153 @@
 """A recording as a file: a header, and then blocks of events. docs/recording-format.md gives the format."""
 
-import os
 import struct
 import zlib
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
 import msgspec
 
 from .. import events as ev
 from ..errors import EcsError
 from . import codec, format_1, format_2
+from .blocks import Block, BlockFile, Format
 from .checks import Damage, TooLarge
 from .replacing import replace_whole
 
 VERSION = 3
 MAGIC = b"\x89ECSTEP\n"
 MOST_BYTES = 256 * 2**20  # of the file, and of its events before compression
+MOST_BLOCK_BYTES = 256 * 2**20
+_SLACK = 0.999  # compression can add a little
+_FRAME_MARKS = {ev.FrameStarted, ev.FrameEnded}
 _HEADER = struct.Struct("<8sI")
 _BLOCK = struct.Struct("<III")  # bytes stored, bytes when inflated or 0 if not compressed, CRC-32
 _END = bytes(_BLOCK.size)
 _FORMAT_1_SIZES = struct.Struct("<QQ")  # bytes stored, and bytes when inflated
-_TOO_MANY_BYTES = f"a recording holds {MOST_BYTES >> 20} MB at most"
 
 
-class Contents(NamedTuple):
-    events: list[ev.Event]
-    is_cut_short: bool  # the file has no end mark, so the events stop after its last whole frame
+def size_text(size: int) -> str:
+    return f"{size / 2**30:g} GB" if size >= 2**30 else f"{size / 2**20:g} MB"
 
 
-class _Truncated(Exception):
-    """Its text follows the words "is truncated"."""
+def _check_head(block: Block) -> None:
+    if max(block.size, block.detail) > MOST_BLOCK_BYTES:
+        raise TooLarge(f"one block holds {size_text(MOST_BLOCK_BYTES)} at most")
 
 
-def write(path: Path, events: list[ev.Event], is_cut_short: bool = False) -> None:
+FORMAT = Format(
+    MAGIC,
+    VERSION,
+    _HEADER,
+    _BLOCK,
+    _END,
+    zlib.crc32,
+    _check_head,
+    MOST_BYTES,
+    title="format",
+    making="Save",
+    if_foreign="is not an ecstep recording. Make one with record(world) and save().",
+    if_newer="Upgrade ecstep.",
+    if_too_large=f"a recording holds {size_text(MOST_BYTES)} at most",
+)
+
+
+def write(path: Path, frames: Iterable[list[ev.Event]], is_cut_short: bool = False) -> None:
     try:
-        replace_whole(path, _parts(events, is_cut_short))
+        replace_whole(path, _parts(frames, is_cut_short))
     except OSError as error:
         raise EcsError(f"Cannot save {path}: {error.strerror}.") from None
 
 
-def _parts(events: list[ev.Event], is_cut_short: bool) -> Iterator[bytes]:
+def _parts(frames: Iterable[list[ev.Event]], is_cut_short: bool) -> Iterator[bytes]:
     yield _HEADER.pack(MAGIC, VERSION)
-    starts, total = [at for at, event in enumerate(events) if type(event) is ev.FrameStarted], 0
-    for start, stop in pairwise([0, *starts, len(events)]):
-        data = codec.encode(events[start:stop])
-        if (total := total + _BLOCK.size + len(data)) > 0.999 * MOST_BYTES:  # compression can add a little
+    total = 0
+    for data in chain.from_iterable(map(_bodies, frames)):
+        if (total := total + _BLOCK.size + len(data)) > _SLACK * MOST_BYTES:
             raise EcsError(
-                f"This recording is larger than the {MOST_BYTES >> 20} MB that a file may hold. "
+                f"This recording is larger than the {size_text(MOST_BYTES)} that a file may hold. "
                 "Record fewer frames."
             )
-        body = zlib.compress(data, 3)
+        body = zlib.compress(data, 1)
         yield _BLOCK.pack(len(body), len(data), zlib.crc32(body)) + body
     if not is_cut_short:
         yield _END
 
 
-def read(path: Path) -> Contents:
-    try:
-        with path.open("rb") as file:
-            version = _version(path.name, file.read(_HEADER.size))
-            if (size := os.fstat(file.fileno()).st_size) > MOST_BYTES:
-                raise TooLarge(_TOO_MANY_BYTES)
-            return _read_format_1(file, size) if version == 1 else _read_blocks(file, version)
-    except OSError as error:
-        raise EcsError(f"Cannot read {path}: {error.strerror}.") from None
-    except _Truncated as how:
-        raise EcsError(f"{path.name} is truncated{how}. Save or copy it again.") from None
-    except (Damage, zlib.error, msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
-        raise refusal(path, error) from None
-
-
-def refusal(path: Path, cause: Exception) -> EcsError:
-    if isinstance(cause, TooLarge):
-        return EcsError(f"{path.name} is too large: {cause}.")
-    return EcsError(f"{path.name} is damaged: {str(cause)[:300]}. Save or copy it again.")
-
-
-def _version(name: str, header: bytes) -> int:
-    if not header:
-        raise EcsError(f"{name} is empty. Save it again.")
-    if not MAGIC.startswith(header[: len(MAGIC)]):
-        raise EcsError(f"{name} is not an ecstep recording. Make one with record(world) and save().")
-    if len(header) < _HEADER.size:
-        raise _Truncated(" inside its header")
-    version: int = _HEADER.unpack(header)[1]
-    if version > VERSION:
+def _bodies(events: list[ev.Event]) -> Iterator[bytes]:
+    if len(data := codec.encode(events)) <= _SLACK * MOST_BLOCK_BYTES:
+        yield data
+    elif len(events) == 1:
         raise EcsError(
-            f"{name} is in format {version}, which is newer than this ecstep's {VERSION}. Upgrade ecstep."
+            f"One step of this recording is larger than the {size_text(MOST_BLOCK_BYTES)} that a file "
+            "allows for it. Record fewer entities."
         )
-    if version < 1:
-        raise Damage("there is no format 0")
-    return version
+    else:
+        del data
+        yield from _bodies(events[: len(events) // 2])
+        yield from _bodies(events[len(events) // 2 :])
+
+
+class Reader:
+    """Yields a file's events, a few whole frames at a time. Raises EcsError for a file that is not sound."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_cut_short = False  # it has no end mark, so the events stop after its last whole frame
+        self.share_read = 0.0
+
+    def __iter__(self) -> Iterator[list[ev.Event]]:
+        with FORMAT.open(self.path) as file:
+            try:
+                if (version := file.checked_version()) == 1:
+                    yield self._format_1(file)
+                else:
+                    yield from self._whole_frames(self._blocks(file, version))
+            except (zlib.error, msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
+                raise Damage(error) from None
+
+    def _format_1(self, file: BlockFile) -> list[ev.Event]:
+        if file.size < (start := _HEADER.size + _FORMAT_1_SIZES.size):
+            raise FORMAT.truncation(self.path, " inside its header")
+        stored, size = _FORMAT_1_SIZES.unpack(file.read(_HEADER.size, _FORMAT_1_SIZES.size))
+        if max(stored, size) > MOST_BLOCK_BYTES:
+            raise TooLarge(f"a recording holds {size_text(MOST_BLOCK_BYTES)} at most")
+        if file.size < start + stored:
+            raise FORMAT.truncation(self.path, f": it has {file.size:,} of {start + stored:,} bytes")
+        return format_1.migrate(_inflate(file.read(start, stored), size))
+
+    def _blocks(self, file: BlockFile, version: int) -> Iterator[list[ev.Event]]:
+        """All heads are read first, so that a file past the limit is refused at once."""
+        blocks, total, start = [], 0, _HEADER.size
+        while isinstance(found := file.block_at(start), Block):
+            if (total := total + max(found.size, found.detail, _BLOCK.size)) > MOST_BYTES:
+                raise TooLarge(FORMAT.if_too_large)
+            blocks.append(found)
+            start = found.stop
+        self.is_cut_short = found != "closed"
+        decode = format_2.migrate if version == 2 else codec.decode
+        for block in blocks:
+            body, self.share_read = file.body_of(block), block.stop / file.size
+            yield decode(_inflate(body, block.detail) if block.detail else body)
+
+    def _whole_frames(self, blocks: Iterable[list[ev.Event]]) -> Iterator[list[ev.Event]]:
+        """A writer may end a block inside a frame, and then crash."""
+        unfinished: list[ev.Event] = []
+        has_snapshot = False
+        for events in blocks:
+            has_snapshot = has_snapshot or ev.Snapshot in map(type, events)
+            last = next((at for at in reversed(range(len(events))) if type(events[at]) in _FRAME_MARKS), None)
+            if last is None and unfinished:
+                unfinished += events
+                continue
+            stop = last if last is not None and type(events[last]) is ev.FrameStarted else len(events)
+            yield unfinished + events[:stop]
+            unfinished = events[stop:]
+        if not self.is_cut_short:
+            yield unfinished
+        elif not has_snapshot:
+            raise FORMAT.truncation(self.path, " before its first step")
 
 
 def _inflate(body: bytes, size: int) -> bytes:
@@ -102,47 +156,3 @@ def _inflate(body: bytes, size: int) -> bytes:
     if len(data) != size or not inflater.eof:
         raise Damage("its size is not the one in its header")
     return data
-
-
-def _read_format_1(file: BinaryIO, file_size: int) -> Contents:
-    if len(sizes := file.read(_FORMAT_1_SIZES.size)) < _FORMAT_1_SIZES.size:
-        raise _Truncated(" inside its header")
-    stored, size = _FORMAT_1_SIZES.unpack(sizes)
-    if max(stored, size) > MOST_BYTES:
-        raise TooLarge(_TOO_MANY_BYTES)
-    if file_size < (whole := file.tell() + stored):
-        raise _Truncated(f": it has {file_size:,} of {whole:,} bytes")
-    return Contents(format_1.migrate(_inflate(file.read(stored), size)), False)
-
-
-def _read_blocks(file: BinaryIO, version: int) -> Contents:
-    decode = format_2.migrate if version == 2 else codec.decode
-    events: list[ev.Event] = []
-    total = 0
-    while len(head := file.read(_BLOCK.size)) == _BLOCK.size:
-        stored, size, checksum = _BLOCK.unpack(head)
-        if head == _END:
-            if file.read(1):
-                raise Damage("it goes on after its end mark")
-            return Contents(events, False)
-        if (total := total + max(stored, size, _BLOCK.size)) > MOST_BYTES:
-            raise TooLarge(_TOO_MANY_BYTES)
-        start = file.tell() - _BLOCK.size
-        if len(body := file.read(stored)) < stored:
-            break
-        if zlib.crc32(body) != checksum:
-            raise Damage(f"the block at byte {start:,} does not match its checksum")
-        events += decode(_inflate(body, size) if size else body)
-    return Contents(_whole_frames(events), True)
-
-
-def _whole_frames(events: list[ev.Event]) -> list[ev.Event]:
-    """A writer may end a block inside a frame, and then crash."""
-    if not any(type(event) is ev.Snapshot for event in events):
-        raise _Truncated(" before its first step")
-    for at in reversed(range(len(events))):
-        if type(events[at]) is ev.FrameEnded:
-            break
-        if type(events[at]) is ev.FrameStarted:
-            return events[:at]
-    return events

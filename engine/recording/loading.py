@@ -25,12 +25,12 @@ def load(path: str | PathLike[str]) -> Recording:
 
 def open_file(path: Path) -> Recording:
     """The caller must show the recording's `warning`, if it has one."""
-    events, is_cut_short = file.read(path)
+    reader = file.Reader(path)
     try:
-        recording = checked_recording(events)
+        recording = checked_recording([event for events in reader for event in events])
     except Damage as damage:
-        raise file.refusal(path, damage) from None
-    if is_cut_short:
+        raise file.FORMAT.refusal(path, damage) from None
+    if reader.is_cut_short:
         frame = recording.outline.sections[-1].frame
         end = f"frame {frame:,}, the last whole one" if frame else "its set-up, as it has no whole frame"
         recording.warning = f"{path.name} was cut short while it was written or copied. It ends after {end}."

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
@@ -74,7 +75,10 @@ class Recording:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the steps that are held, with their source code, for `load` or the `ecstep` command."""
-        file.write(Path(path), self.excerpt(self.first_step, len(self)), bool(self.warning))
+        events = self.excerpt(self.first_step, len(self))
+        starts = [at for at, event in enumerate(events) if type(event) is ev.FrameStarted]
+        frames = (events[start:stop] for start, stop in pairwise([0, *starts, len(events)]))
+        file.write(Path(path), frames, bool(self.warning))
 
     def excerpt(self, start: int, stop: int) -> list[ev.Event]:
         """Return these steps as the events of another recording. `start` is 0, or starts a frame."""

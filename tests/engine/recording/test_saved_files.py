@@ -183,7 +183,7 @@ def test_a_file_that_lacks_a_step_which_others_need_is_refused_at_a_named_step(s
     )  # no row ever gets there
     assert len(needed) > 30
     for at in needed:
-        file.write(path := tmp_path / "run.ecstep", steps[:at] + steps[at + 1 :])
+        file.write(path := tmp_path / "run.ecstep", [steps[:at] + steps[at + 1 :]])
         with pytest.raises(EcsError, match=r"is damaged: (at step \d+ \(\w+\), |its first step is not)"):
             load(path)
 
@@ -192,14 +192,14 @@ def test_a_file_that_lacks_a_step_which_only_tells_opens_with_the_same_world(w, 
     telling = [at for at, event in enumerate(steps) if isinstance(event, ONLY_TELL)]
     assert len(telling) > 10
     for at in telling:
-        file.write(path := tmp_path / "run.ecstep", steps[:at] + steps[at + 1 :])
+        file.write(path := tmp_path / "run.ecstep", [steps[:at] + steps[at + 1 :]])
         assert dump(replayed(load(path))) == dump(live(w.world))
 
 
 @pytest.mark.parametrize("name", ["stores-and-reads", "recycled-ids"])
 def test_a_file_with_one_wrong_number_is_refused_or_can_be_told_and_asked(name):
     """Any other exception would be a traceback in the debugger."""
-    saved = file.read(VERSION_1.with_stem(name)).events
+    (saved,) = file.Reader(VERSION_1.with_stem(name))
     random, outcomes = Random(1), Counter()
     for _ in range(150):
         at = random.randrange(len(saved))

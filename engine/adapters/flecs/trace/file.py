@@ -1,15 +1,15 @@
 """A trace as a file: a header, and then one block for each frame. docs/trace-format.md gives the format."""
 
-import os
 import struct
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from ....errors import EcsError
+from ....recording.blocks import Block, Ending, Format
 from ....recording.checks import Damage, TooLarge
 
 VERSION = 1
@@ -20,9 +20,6 @@ MOST_FRAME_BYTES = 128 * 2**20
 HEADER = struct.Struct("<8sIIQ")  # the magic bytes, the format, flecs's version, a number for this run
 BLOCK = struct.Struct("<IIQ")  # the body's size, that size XOR SIZE_CHECK, the body's checksum
 SIZE_CHECK = 0xEC57E9B1
-
-# What follows the blocks that have been read: another, the end mark, nothing, or a part of a block.
-Ending: TypeAlias = Literal["more", "closed", "open", "cut"]
 
 
 def start_of(path: Path) -> bytes:
@@ -44,10 +41,28 @@ def checksum(body: bytes) -> int:
     return total ^ ((of_sums << 32 | of_sums >> 32) % 2**64)
 
 
-def refusal(path: Path, cause: Exception) -> EcsError:
-    if isinstance(cause, TooLarge):
-        return EcsError(f"{path.name} is too large: {cause}.")
-    return EcsError(f"{path.name} is damaged: {str(cause)[:300]}. Record or copy it again.")
+def _check_head(block: Block) -> None:
+    if block.size ^ block.detail != SIZE_CHECK or block.size % 8:
+        raise Damage(f"no block starts at byte {block.start:,}")
+    if block.size > MOST_FRAME_BYTES:
+        raise TooLarge(f"a frame holds {MOST_FRAME_BYTES >> 20} MB at most")
+
+
+FORMAT = Format(
+    MAGIC,
+    VERSION,
+    HEADER,
+    BLOCK,
+    BLOCK.pack(0, SIZE_CHECK, 0),
+    checksum,
+    _check_head,
+    MOST_BYTES,
+    title="trace format",
+    making="Record",
+    if_foreign="is not a trace from ecstep.h. Set ECSTEP_TRACE to make one.",
+    if_newer="Upgrade ecstep, or record with the header that `ecstep header` prints.",
+    if_too_large=f"a trace holds {MOST_BYTES >> 20:,} MB at most. Set ECSTEP_FRAMES to record less",
+)
 
 
 class TraceFile:
@@ -56,24 +71,14 @@ class TraceFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.offset = HEADER.size
-        self.header = self._read(0, HEADER.size)
-        self.ending: Ending = "more"
-        self.end: tuple[int, Ending] | None = None  # where to stop, though the file may have grown since
-        name = path.name
-        if not self.header:
-            raise EcsError(f"{name} is empty. Record it again.")
-        if not MAGIC.startswith(self.header[: len(MAGIC)]):
-            raise EcsError(f"{name} is not a trace from ecstep.h. Set ECSTEP_TRACE to make one.")
-        if len(self.header) < HEADER.size:
-            raise EcsError(f"{name} is truncated inside its header. Record or copy it again.")
-        _, version, flecs, _ = HEADER.unpack(self.header)
-        if version > VERSION:
-            raise EcsError(
-                f"{name} is in trace format {version}, which is newer than this ecstep's {VERSION}. "
-                "Upgrade ecstep, or record with the header that `ecstep header` prints."
-            )
-        if not version:
-            raise refusal(path, Damage("there is no trace format 0"))
+        self.ending: Ending | Literal["more"] = "more"  # what follows the blocks that have been read
+        self.end: tuple[int, Ending | Literal["more"]] | None = (
+            None  # where to stop, even if it has grown
+        )
+        with FORMAT.open(path) as file:
+            file.checked_version()
+            self.header = file.header
+        flecs = HEADER.unpack(self.header)[2]
         self.flecs_version = f"{flecs >> 16}.{flecs >> 8 & 255}.{flecs & 255}"
 
     def next_block(self) -> bytes | None:
@@ -93,38 +98,12 @@ class TraceFile:
         return other
 
     def _next_block(self) -> bytes | None:
-        is_same_run = self._read(0, HEADER.size) == self.header
-        head = self._read(self.offset, BLOCK.size + 1) if is_same_run else b""
-        if len(head) < BLOCK.size:
-            self.ending = "cut" if head else "open"
-            return None
-        size, check, expected = BLOCK.unpack_from(head)
-        if size ^ check != SIZE_CHECK or size % 8:
-            raise Damage(f"no block starts at byte {self.offset:,}")
-        if size > MOST_FRAME_BYTES:
-            raise TooLarge(f"a frame holds {MOST_FRAME_BYTES >> 20} MB at most")
-        body = self._read(self.offset + BLOCK.size, size)
-        if len(body) < size:
-            self.ending = "cut"
-            return None
-        if checksum(body) != expected:
-            raise Damage(f"the block at byte {self.offset:,} does not match its checksum")
-        if not size:
-            if len(head) > BLOCK.size:
-                raise Damage("it goes on after its end mark")
-            self.ending = "closed"
-            return None
-        self.offset += BLOCK.size + size
-        self.ending = "more"
+        with FORMAT.open(self.path) as file:
+            is_same_run = file.header == self.header and file.checked_version()
+            block = file.block_at(self.offset) if is_same_run else "open"
+            if not isinstance(block, Block):
+                self.ending = block
+                return None
+            body = file.body_of(block)
+        self.offset, self.ending = block.stop, "more"
         return body
-
-    def _read(self, offset: int, size: int) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                if os.fstat(file.fileno()).st_size > MOST_BYTES:
-                    limit = f"a trace holds {MOST_BYTES >> 20:,} MB at most. Set ECSTEP_FRAMES to record less"
-                    raise refusal(self.path, TooLarge(limit))
-                file.seek(offset)
-                return file.read(size)
-        except OSError as error:
-            raise EcsError(f"Cannot read {self.path}: {error.strerror}.") from None

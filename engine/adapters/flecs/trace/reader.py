@@ -10,7 +10,7 @@ from ....errors import EcsError
 from ....narration.wording import counted
 from ....recording.checks import Damage, TooLarge
 from ....recording.recording import Recording
-from .file import TraceFile, refusal
+from .file import FORMAT, TraceFile
 from .frames import Frames
 from .records import frame_number, records_in
 
@@ -57,9 +57,8 @@ class TraceReader:
         Frames that the program appends afterwards are not read before `read_on` is called.
         """
         file, frames = self.file.rewound(), 0
-        with self._refusing(""):
-            while file.next_block():
-                frames += 1
+        while file.next_block():
+            frames += 1
         if not frames:
             raise EcsError(f"{file.path.name} {_WITHOUT_FRAMES[file.ending]}")
         self.file.end = file.offset, file.ending
@@ -77,8 +76,7 @@ class TraceReader:
 
     def next_frame(self) -> list[ev.Event] | None:
         """Return the steps up to the end of the next frame, or None if the file holds no more for now."""
-        with self._refusing(""):
-            block = self.file.next_block()
+        block = self.file.next_block()
         if block is None:
             if not self.frame:
                 raise EcsError(f"{self.file.path.name} {_WITHOUT_FRAMES[self.file.ending]}")
@@ -102,7 +100,7 @@ class TraceReader:
             yield
         except Damage as damage:
             kind = TooLarge if isinstance(damage, TooLarge) else Damage
-            raise refusal(self.file.path, kind(f"{where}{damage}")) from None
+            raise FORMAT.refusal(self.file.path, kind(f"{where}{damage}")) from None
 
 
 def _warning(file: TraceFile, end: str) -> str:
