@@ -6,7 +6,6 @@ import os
 import sys
 import types
 from collections.abc import Callable
-from importlib.util import decode_source
 from pathlib import Path
 from typing import Annotated, Any, ForwardRef, Literal, get_args, get_origin
 
@@ -18,6 +17,7 @@ from ecstep.signatures import signature_of
 
 from ..problems import BrokenScene, Problem
 from ..sources.settings import RESERVED, Parameter, Settings
+from ..sources.source_text import source_of
 from ..sources.tour_steps import steps_of_tour
 
 MOST_STOPS = 200
@@ -25,16 +25,7 @@ MOST_STOPS = 200
 
 def load_scene(path: Path, folder: str = "") -> tuple[Callable[..., object], object]:
     """Its scene function, and whatever it calls TOUR. With a folder, it looks for its data files there."""
-    try:
-        source = decode_source(path.read_bytes())
-    except OSError as error:
-        raise BrokenScene(f"Cannot read {path.name}: {error.strerror}.") from None
-    except (SyntaxError, UnicodeDecodeError):
-        raise BrokenScene(
-            f"{path.name} is not UTF-8 text, so Python cannot read it. Save it as UTF-8."
-        ) from None
-    if "\0" in source:
-        raise BrokenScene(f"{path.name} holds a NUL byte, so Python cannot read it. Save it as UTF-8 text.")
+    source = source_of(path)
     if folder:
         os.chdir(folder)
     module = sys.modules["__scene__"] = types.ModuleType("__scene__")

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
-from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ..problems import Problem
+from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
 from ..sources.kinds import PythonScene
 from ..sources.scene import Scene
+from ..sources.source_text import source_of
 from ..views.static_files import FOLDER
 from .assets import licences, page_assets
 from .browser.library import SiteLibrary, declared_as_utf8
@@ -60,9 +60,9 @@ class _Builder:
         for scene in self.library.published:
             entry = self.scenes[scene.name] = {"file": scene.path.name}
             if isinstance(scene, PythonScene):
-                entry["text"] = scene.path.read_bytes().decode(errors="replace")
-                with suppress(SyntaxError, UnicodeError):  # its page says what is wrong with it
-                    entry["text"] = declared_as_utf8(decode_source(scene.path.read_bytes()))
+                entry["text"] = ""
+                with suppress(BrokenScene):  # its page says what is wrong with it
+                    entry["text"] = declared_as_utf8(source_of(scene.path))
                 entry["version"] = _digest({"": entry["text"].encode()})
                 entry["isForEditing"] = scene.looks_like_exercise or scene is self.library.blank
 

@@ -1,7 +1,6 @@
 """A world that flecs saved as JSON. It holds no user code, so a thread does the work, and no worker."""
 
 import asyncio
-import json
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.adapters.flecs.world.building import build
+from ecstep.adapters.flecs.world.decoding import start_as_text
 from ecstep.adapters.flecs.world.gc_pause import collector_paused
 from ecstep.adapters.flecs.world.notes import Progress
 from ecstep.adapters.flecs.world.reading import read_world
@@ -46,14 +46,13 @@ class FlecsWorld(Scene):
     @classmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:
         """What curl or a redirect wrote may have any name, so the first bytes count too."""
-        return suffix == cls.suffix or first_bytes.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+        return suffix == cls.suffix or start_as_text(first_bytes).lstrip().startswith("{")
 
     @classmethod
     def why_not_one(cls, path: Path) -> str:
         """A scene's data may be JSON too. Only the start is read, since a world may be very large."""
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-        text = head.decode(json.detect_encoding(head), errors="ignore")
+            text = start_as_text(file.read(_HEAD_BYTES))
         return "" if '"results"' in text else 'for lacking the "results" of a flecs world'
 
     def notes(self) -> Notes:

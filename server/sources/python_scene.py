@@ -12,9 +12,10 @@ from .files import Stamp, stamp_of
 from .notes import Notes, scene_function
 from .run import Run
 from .scene import Launcher, Scene
+from .source_text import source_of
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-_EXERCISE = re.compile(rb"[\r\n]EXERCISE\b[^=]*= *(ecstep\.)?Exercise\(")
+_EXERCISE = re.compile(r"\nEXERCISE\b[^=]*= *(ecstep\.)?Exercise\(")
 
 
 class _Reading(NamedTuple):
@@ -70,15 +71,15 @@ class PythonScene(Scene):
 
 def _read(path: Path, name: str) -> _Reading:
     try:
-        source = path.read_bytes()
+        source = source_of(path)
         if function := scene_function(source):
             return _Reading(
                 Notes.of(ast.get_docstring(function) or "", name), "", bool(_EXERCISE.search(source))
             )
         ast.parse(source)
-        problem = "" if _declares_scene(source) else f"{path.name} has no function called scene."
-    except OSError as error:
-        problem = f"Cannot read {path.name}: {error.strerror}."
+        problem = "" if _declares_scene(path.read_bytes()) else f"{path.name} has no function called scene."
+    except BrokenScene as error:
+        problem = str(error)
     except _UNPARSABLE as error:
         line = f":{error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         problem = f"{path.name}{line}: {type(error).__name__}: {getattr(error, 'msg', error)}"

@@ -72,9 +72,7 @@ class TraceFile:
         self.path = path
         self.offset = HEADER.size
         self.ending: Ending | Literal["more"] = "more"  # what follows the blocks that have been read
-        self.end: tuple[int, Ending | Literal["more"]] | None = (
-            None  # where to stop, even if it has grown
-        )
+        self.end: tuple[int, Ending | Literal["more"]] | None = None  # where to stop, even if it has grown
         with FORMAT.open(path) as file:
             file.checked_version()
             self.header = file.header

@@ -1,4 +1,4 @@
-"""From a file's bytes to JSON values, however the file was encoded on its way here."""
+"""From a file's bytes to JSON values, or to a message that says why it has none."""
 
 import json
 import re
@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .notes import BadWorld, Notes, Progress
+from .notes import BadWorld, Progress
 
 MOST_BYTES = 256 * 2**20
 MOST_DEPTH = 100
 
+_SAVE_AGAIN = "Save it again, and close the file before the program ends."
 _PIECE = 2**20
 _OBJECTS_PER_REPORT = 20_000
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -20,14 +21,19 @@ _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECA
 _UNFINISHED = re.compile(r'(?:\\?u?[\w.+-]*|"(?:[^"\\]|\\.)*\\?)')  # a token that the end has cut
 
 
-def read_json(path: Path, notes: Notes, progress: Progress) -> Any:
-    text = _as_text(_read(path), notes).rstrip("\0\x1a \t\r\n")  # C strings and DOS files end in these
+def read_json(path: Path, progress: Progress) -> Any:
+    text = _as_text(_read(path)).rstrip("\0\x1a \t\r\n")  # C strings and DOS files end in these
     if not text:
         raise BadWorld("is empty. ecs_world_to_json returns NULL if a value cannot be written: see its log.")
     _refuse_depth(text)
     if _SURROGATE.search(text):  # half a surrogate pair could never be printed
         text = _ESCAPE.sub(lambda escape: "\N{REPLACEMENT CHARACTER}" if escape[1] else escape[0], text)
     return _parse(text, progress)
+
+
+def start_as_text(head: bytes) -> str:
+    """For telling what kind of file this is. The head may end inside a character."""
+    return head.decode(json.detect_encoding(head), "replace")
 
 
 def _read(path: Path) -> bytes:
@@ -45,15 +51,17 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def _as_text(data: bytes, notes: Notes) -> str:
-    encoding = json.detect_encoding(data)
+def _as_text(data: bytes) -> str:
     try:
-        return data.decode(encoding).lstrip("\ufeff")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        if error.end == len(error.object) or not encoding.startswith("utf-8"):
-            return data.decode(encoding, errors="ignore")  # if it is cut off, the parser will say so
-    notes.warnings.append("The file is not UTF-8, so it was read as Windows-1252. Some names may look wrong.")
-    return data.removeprefix(b"\xef\xbb\xbf").decode("cp1252", errors="replace")
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise BadWorld(f"is cut off inside a character. {_SAVE_AGAIN}") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadWorld(
+            f"is not JSON in UTF-8 or UTF-16: line {line:,} has the byte 0x{error.object[error.start]:02X}, "
+            "which belongs to another encoding or to no text. Save it as UTF-8."
+        ) from None
 
 
 def _refuse_depth(text: str) -> None:
@@ -110,10 +118,7 @@ def _diagnosis(error: json.JSONDecodeError) -> str:
     if error.msg == "Extra data":
         return f"has more text after its JSON ends, at {place}. Save one world, and nothing else, in a file."
     if error.msg.startswith("Unterminated") or _UNFINISHED.fullmatch(text, error.pos):
-        return (
-            f"is cut off: the JSON is unfinished after {len(text):,} characters. "
-            "Save it again, and close the file before the program ends."
-        )
+        return f"is cut off: the JSON is unfinished after {len(text):,} characters. {_SAVE_AGAIN}"
     near = text[max(0, error.pos - 24) : error.pos + 12]
     problem = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
     hint = " Before 4.1.6, flecs does not escape a quote or backslash in a name." if '"name"' in near else ""

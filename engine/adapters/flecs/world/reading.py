@@ -40,7 +40,7 @@ def read_world(path: Path, progress: Progress = silent) -> SavedWorld:
     notes = Notes()
     try:
         with collector_paused():
-            tree = Tree(resolve_names(entries_of(read_json(path, notes, progress), notes), notes))
+            tree = Tree(resolve_names(entries_of(read_json(path, progress), notes), notes))
             return _Reader(tree, notes).read(progress)
     except BadWorld as problem:
         raise EcsError(f"{path.name} {problem}") from None

@@ -48,6 +48,7 @@ def summary(saved):
         ("\ufeff" + TEXT + "\r\n").encode("utf-16-le"),
         ("\ufeff" + TEXT).encode("utf-16-be"),
         TEXT.encode("utf-16-le"),
+        TEXT.encode("utf-16-be"),
         TEXT + "\0",
         PRETTY.replace("\n", "\r\n"),
         json.dumps({"results": RESULTS[::-1]}, sort_keys=True),
@@ -58,6 +59,7 @@ def summary(saved):
         "powershell",
         "utf-16-be",
         "utf-16-no-bom",
+        "utf-16-be-no-bom",
         "nul",
         "pretty-crlf",
         "reordered",
@@ -101,10 +103,11 @@ def test_a_reference_by_id_never_means_an_entity_that_has_none(read):
     assert "(Likes, #1)" in types_in(read([{"name": "Ann", "pairs": {"Likes": "#1"}}]))["Ann"]
 
 
-def test_windows_1252_is_read_with_a_warning(read):
-    saved = read(TEXT.replace(" 🚀", "").encode("cp1252"))
-    assert "Café" in saved.names.values()
-    assert "Windows-1252" in saved.warnings[0]
+def test_another_encoding_is_refused_with_the_line_and_the_byte(read):
+    text = json.dumps({"results": RESULTS}, indent=2, ensure_ascii=False).replace(" 🚀", "")
+    line = text[: text.index("é")].count("\n") + 1
+    with pytest.raises(EcsError, match=f"world.json is not JSON in UTF-8 or UTF-16: line {line} .* 0xE9"):
+        read(text.encode("cp1252"))
 
 
 def test_half_a_surrogate_pair_is_replaced(read):
