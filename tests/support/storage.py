@@ -1,6 +1,15 @@
 """Storage as plain data, to compare a world with its replay or with another world."""
 
+from ecstep.ecs.record import attach
 from ecstep.events import ROOT
+from ecstep.recording.recording import Recording
+
+
+def record_steps(world):
+    """Like `record`, but without variables. Those of a test's own harness take eight times as long."""
+    recording = Recording()
+    attach(world, recording.append)
+    return recording
 
 
 def live(world):

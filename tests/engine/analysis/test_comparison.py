@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecstep import ChildOf, EcsError, Wildcard, World, record
+from ecstep import ChildOf, EcsError, Wildcard, World
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.world_differences import WorldComparer
 from ecstep.ecs.edits import Edit, apply_edit
-from support.storage import replayed
+from support.storage import record_steps, replayed
 
 VERBS = [
     "tag",
@@ -44,7 +44,7 @@ class Program:
 
     def __init__(self, scripts, switches, backwards):
         self.world = world = World(**switches)
-        self.recording = record(world)
+        self.recording = record_steps(world)
         declare = {
             "Tag": lambda: world.tag("Tag"),
             "Value": lambda: world.component("Value", x=float),

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from ecstep import Monitor, OnAdd, OnRemove, OnSet, World, record
+from ecstep import Monitor, OnAdd, OnRemove, OnSet, World
 from ecstep import events as ev
 from ecstep.analysis.breakpoints import stops
 from ecstep.analysis.comparison import DifferenceSearch
@@ -14,6 +14,7 @@ from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_observer import _Frame, why_observer
 from support import conformance
 from support.folders import CASES
+from support.storage import record_steps
 from support.traces import steps_of
 
 
@@ -217,7 +218,7 @@ def test_on_real_programs_it_expects_just_the_runs_that_there_were():
     """The reasons are worked out apart from the engine, so this ties the two together."""
     runs = 0
     for case in conformance.load(CASES / "observers.jsonl.gz")[:12]:
-        recording = record(world := World())
+        recording = record_steps(world := World())
         conformance.play(case, world)
         observers = [
             one for one in recording.catalog.systems if one.role == "observer" and len(one.terms) == 1

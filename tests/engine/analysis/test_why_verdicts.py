@@ -6,12 +6,13 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from ecstep import EcsError, OnAdd, World, record
+from ecstep import EcsError, OnAdd, World
 from ecstep import events as ev
 from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_observer import why_observer
 from support import conformance
 from support.folders import CASES
+from support.storage import record_steps
 from support.traces import NAMES, recorded, steps_of
 from support.verdicts import Tally
 
@@ -38,7 +39,7 @@ def assert_true_verdicts(recordings):
 
 
 def played(case):
-    recording = record(world := World())
+    recording = record_steps(world := World())
     conformance.play(case, world)
     return recording
 

@@ -11,7 +11,7 @@ from ecstep.recording import codec
 from ecstep.recording.loading import checked_recording
 from support.conformance import load, play
 from support.folders import CASES, SHARED
-from support.storage import assert_consistent, dump, events, live, replayed
+from support.storage import assert_consistent, dump, events, live, record_steps, replayed
 
 SAMPLE = CASES
 FULL = SHARED / "conformance"
@@ -32,9 +32,9 @@ def test_matches_flecs(path):
 
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs_while_recording_and_replays(path):
-    for case in load(path):
+    for number, case in enumerate(load(path)):
         world = World()
-        recording = record(world)
+        recording = record_steps(world) if number % 25 else record(world)
         assert play(case, world) == case["expect"], case["name"]
         assert dump(replayed(recording)) == dump(live(world)), case["name"]
 
@@ -51,7 +51,7 @@ def test_matches_flecs_with_the_vectorised_path_wherever_it_applies(path):
     """Some commands always take the plain path, so a case may never reach a vectorised merge."""
     cases, reached = load(path), 0
     for case in cases:
-        recording = record(world := World())
+        recording = record_steps(world := World())
         assert play(case, world) == case["expect"], case["name"]
         reached += bool(events(recording, ev.QueueSwept | ev.BulkApplied))
     print(f"{reached} of {len(cases)} cases reach a vectorised merge")
@@ -87,7 +87,7 @@ STORIES = [*load(SAMPLE / "stories.jsonl"), *load(SAMPLE / "feature-stories.json
 @pytest.mark.parametrize("case", STORIES, ids=lambda case: case["name"])
 def test_the_stories_get_their_diagnoses(case):
     world = World()
-    recording = record(world)
+    recording = record_steps(world)
     play(case, world)
     assert sorted({finding.kind for finding in diagnose(recording)}) == case["diagnoses"]
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from ecstep import OnAdd, World, load, record
+from ecstep import OnAdd, World, load
 from ecstep import events as ev
 from ecstep.ecs.commands import paths
 from ecstep.ecs.handles.iterator import Iter
 from ecstep.recording.codec import encode
 from support import conformance
 from support.folders import CASES
-from support.storage import dump, events, live, replayed
+from support.storage import dump, events, live, record_steps, replayed
 
 KEEPERS = {
     "asarray": np.asarray,
@@ -97,7 +97,7 @@ def test_only_arrays_that_are_held_stay_watched_and_each_column_once(w):
 )
 def test_keeping_every_array_invents_no_write(suite, is_vectorised, monkeypatch):
     def steps(case):
-        recording = record(world := World())
+        recording = record_steps(world := World())
         conformance.play(case, world)
         return encode(events(recording, ev.CellWritten | ev.ColumnWritten))
 

@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
-from ecstep import EcsError, Parent, World, diagnose, load, record
+from ecstep import EcsError, Parent, World, diagnose, load
 from ecstep import events as ev
 from ecstep.ecs.commands import paths
-from support.storage import assert_consistent, dump, events, live, replayed
+from support.storage import assert_consistent, dump, events, live, record_steps, replayed
 
 USUAL = ["tag", "untag", "set", "set one", "unset", "team", "like", "delete"]
 UNUSUAL = ["clear", "rare", "child", "parent", "own", "kill target", "selection"]
@@ -17,7 +17,7 @@ UNUSUAL = ["clear", "rare", "child", "parent", "own", "kill target", "selection"
 
 def play(seed, unusual_share):
     random, world = Random(seed), World()
-    recording = record(world)
+    recording = record_steps(world)
     A, Tag = world.component("A", x=float, y=int), world.tag("Tag")
     Rare = world.component("Rare", x=int, dont_fragment=True)
     Team, Likes = world.relationship("Team", exclusive=True), world.relationship("Likes")

@@ -20,11 +20,10 @@ from ecstep import (
     Prefab,
     Wildcard,
     World,
-    record,
 )
 from ecstep.ecs.commands import paths
 from ecstep.recording.loading import checked_recording
-from support.storage import assert_consistent, dump, events, live, replayed
+from support.storage import assert_consistent, dump, events, live, record_steps, replayed
 
 VERBS = ["is_a", "is_a", "unbase", "child_of", "child_of", "parent", "orphan", "set", "set", "set", "add"]
 VERBS += ["remove", "remove", "eat", "spit", "disable", "enable", "delete", "clear", "spawn"]
@@ -169,7 +168,7 @@ def test_searches_follow_the_links_and_both_paths_agree(turns, hierarchy, dont_f
         Program(by_row, observed, hierarchy=hierarchy, dont_fragment=dont_fragment)
         for by_row in (True, False, False)
     ]
-    recording = record(programs[-1].world)
+    recording = record_steps(programs[-1].world)
     for is_between_frames, script in [*turns, (False, [])]:
         for program in programs:
             if is_between_frames:

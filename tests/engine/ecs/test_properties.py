@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from ecstep import ChildOf, EcsError, OnAdd, OnRemove, OnSet, Parent, Wildcard, World, record
+from ecstep import ChildOf, EcsError, OnAdd, OnRemove, OnSet, Parent, Wildcard, World
 from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.events import SourceRead
 from ecstep.recording import recording as recording_module
 from ecstep.recording.loading import checked_recording
 from ecstep.storage.row_order import swap_remove_plan
-from support.storage import assert_consistent, dump, dump_by_entity, events, live, replayed
+from support.storage import assert_consistent, dump, dump_by_entity, events, live, record_steps, replayed
 
 PLAIN = [("add", "Tag"), ("remove", "Tag"), ("set", "A"), ("set", "B"), ("add", "B"), ("remove", "B")]
 PLAIN += [("remove", "A"), ("pair", "Team"), ("pair", "Likes"), ("unpair", "Team"), ("delete", "")]
@@ -123,7 +123,7 @@ class ThreeWorlds(RuleBasedStateMachine):
     def start(self, **switches):
         self.players = [Player(14, by_row, **switches) for by_row in (True, False, False)]
         world = self.players[-1].world
-        self.recording, self.seen = record(world), []
+        self.recording, self.seen = record_steps(world), []
         attach(world, self.remember)
         self.checked = 0
 
@@ -183,7 +183,7 @@ class TestThreeWorlds(ThreeWorlds.TestCase):
 @given(st.lists(operations(PLAIN), min_size=2, max_size=3), operations(PLAIN + OTHER))
 def test_selections_of_thousands_equal_the_loop(scripts, between):
     by_row, vectorised = Player(3000, True), Player(3000, False)
-    recording = record(vectorised.world)
+    recording = record_steps(vectorised.world)
     for player in (by_row, vectorised):
         player.frame(scripts[0])
         player.run(between)

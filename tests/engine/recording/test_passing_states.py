@@ -2,8 +2,9 @@
 
 import random
 
-from ecstep import World, record
+from ecstep import World
 from ecstep.server.teaching.lessons import game
+from support.storage import record_steps
 
 
 def rows_of(state):
@@ -18,7 +19,7 @@ def rows_of(state):
 
 def test_passing_states_equal_those_asked_for_one_by_one_and_spoil_none():
     world = World()
-    recording = record(world)
+    recording = record_steps(world)
     game.scene(world)
     for _ in range(150):
         world.progress()

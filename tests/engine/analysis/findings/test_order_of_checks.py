@@ -4,16 +4,17 @@ import random
 
 import pytest
 
-from ecstep import World, diagnose, record
+from ecstep import World, diagnose
 from ecstep.analysis import findings
 from ecstep.analysis.findings import KINDS, by_cause
 from support.conformance import load, play
 from support.findings import Game
 from support.folders import CASES
+from support.storage import record_steps
 
 
 def story(case):
-    recording = record(world := World())
+    recording = record_steps(world := World())
     play(case, world)
     return recording
 
