@@ -1,7 +1,7 @@
 """The checks that each class of event is complete, which run at import, and the sets that are derived."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 from msgspec import Struct
@@ -9,11 +9,6 @@ from msgspec import Struct
 from .about import TOUCH_NOTHING, About, Break, Effect, Tone
 from .base import ALL_EVENTS, Event
 from .values import Write
-
-if TYPE_CHECKING:
-    from functools import _SingleDispatchCallable
-
-_Result = TypeVar("_Result")
 
 
 def with_effect(*effects: Effect) -> frozenset[type[Event]]:
@@ -50,22 +45,19 @@ def require_complete(kind: type[Event]) -> None:
     is_a_count = "entities" in fields and not holds_arrays(kind)
     require(_defines(kind, "subjects") or not is_a_count, "`subjects`, since its `entities` is no array")
     has_subjects = _defines(kind, "subjects") or fields & {"entity", "entities"}
+    has_touched, subjects = _defines(kind, "touched"), "`subjects`, or a field called entity or entities"
     if effect == "changes tables":
-        require("table" in fields or _defines(kind, "touched"), "`touched`, or a field called table")
+        require(has_touched or "table" in fields, "`touched`, or a field called table")
+    elif effect == "changes ids":
+        require(has_subjects, subjects)
+        require(has_touched or "id" in fields, "`touched`, which names the ids that change")
     elif effect not in TOUCH_NOTHING:
-        require(
-            has_subjects or (_defines(kind, "touched") and effect != "changes ids"),
-            "`subjects`, or a field called entity or entities",
-        )
-    if effect == "changes ids":
-        require(_defines(kind, "touched") or "id" in fields, "`touched`, which names the ids that change")
+        require(has_subjects or has_touched, subjects)
     require(effect != "writes" or issubclass(kind, Write), "its place in the union Write")
 
 
-def handlers(
-    function: "_SingleDispatchCallable[_Result]", needed: Iterable[type[Event]], lacking: str
-) -> dict[type[Event], Callable[..., _Result]]:
-    """Return the handler for each class. A look-up in this takes a fifth of the time of singledispatch."""
+def handlers(function: Any, needed: Iterable[type[Event]], lacking: str) -> dict[type, Callable[..., None]]:
+    """Return each class's handler in a singledispatch function. A dict takes a fifth of that one's time."""
     found = {kind: function.dispatch(kind) for kind in ALL_EVENTS}
     if missing := sorted(kind.__name__ for kind in needed if found[kind] is function.dispatch(Event)):
         raise TypeError(f"The event {' and '.join(missing)} lacks {lacking}.")

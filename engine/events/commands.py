@@ -72,7 +72,10 @@ def unpack(entry: Command | BulkCommand) -> list[Command]:
     ]
 
 
-def _touched_by_command(command: Command | BulkCommand, before: Before) -> Touched:
+def _touched_by_command(
+    event: "Enqueued | BulkEnqueued | CommandApplied | CommandFolded | CommandDropped", before: Before
+) -> Touched:
+    command = event.command
     entities = (command.entity,) if isinstance(command, Command) else command.entities
     if command.id == NO_ID:
         return Touched(entities)
@@ -83,9 +86,7 @@ class Enqueued(Event):
     command: Command
 
     about = About("queues", tone="queue", breaks="enqueue")
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_by_command(self.command, before)
+    touched = _touched_by_command
 
 
 class BulkEnqueued(Event):
@@ -93,9 +94,7 @@ class BulkEnqueued(Event):
 
     about = About("queues", tone="queue", breaks="enqueue")
     work = 5
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_by_command(self.command, before)
+    touched = _touched_by_command
 
 
 class QueueStarted(Event):
@@ -167,18 +166,13 @@ class BatchFolded(Event):
 
     about = About("leads", tone="sync", breaks="folded batch")
 
-    def touched(self, before: Before) -> Touched:
-        return Touched((self.entity,))
-
 
 class CommandApplied(Event):
     command: Command
     idle: bool = False  # it changes nothing
 
     about = About("leads", tone="sync", breaks=None)
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_by_command(self.command, before)
+    touched = _touched_by_command
 
 
 class CommandFolded(Event):
@@ -187,9 +181,7 @@ class CommandFolded(Event):
     by: Count
 
     about = About("leads", tone="sync", breaks=None)
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_by_command(self.command, before)
+    touched = _touched_by_command
 
 
 class CommandDropped(Event):
@@ -197,6 +189,4 @@ class CommandDropped(Event):
     why: DropReason
 
     about = About("leads", tone="danger", breaks="dropped command")
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_by_command(self.command, before)
+    touched = _touched_by_command

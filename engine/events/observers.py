@@ -5,6 +5,10 @@ from .base import Count, Entity, Event, SystemNumber
 from .ids import Id, IdPattern
 
 
+def _touched_as_a_whole(event: "ObserverStarted | Announced | UnsetRead", before: Before) -> Touched:
+    return Touched((event.entity,), (event.id,), (), [*before.fields_of(event.id).values()])
+
+
 class ObserverStarted(Event):
     """An observer or hook runs for one entity. The steps that it takes are those whose cause this is."""
 
@@ -14,9 +18,7 @@ class ObserverStarted(Event):
     id: IdPattern  # the one that woke it
 
     about = About("surprises", tone="observer", breaks="observer")
-
-    def touched(self, before: Before) -> Touched:
-        return Touched((self.entity,), (self.id,), (), [*before.fields_of(self.id).values()])
+    touched = _touched_as_a_whole
 
 
 class Announced(Event):
@@ -27,9 +29,7 @@ class Announced(Event):
     id: Id
 
     about = About("surprises", tone="observer", breaks=None)
-
-    def touched(self, before: Before) -> Touched:
-        return Touched((self.entity,), (self.id,), (), [*before.fields_of(self.id).values()])
+    touched = _touched_as_a_whole
 
 
 class UnsetRead(Event):
@@ -40,9 +40,7 @@ class UnsetRead(Event):
     field: str = ""  # empty for a `get`, which copies all fields
 
     about = About("surprises", tone="danger", breaks=None)
-
-    def touched(self, before: Before) -> Touched:
-        return Touched((self.entity,), (self.id,), (), [*before.fields_of(self.id).values()])
+    touched = _touched_as_a_whole
 
 
 class ObserverLoop(Event):

@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from .about import About, Before, SomeEntities, Touched
+from .about import About, Before, Touched
 from .base import NO_SYSTEM, Count, Data, Entities, Entity, Event, Site, StoreNumber, SystemOrNone
 from .fields import Array, Field, Value, Values
 from .ids import Id, IdPattern
@@ -154,8 +154,10 @@ class ColumnRead(Event):
         return Touched(entities, (self.id,), (self.store,), (before.fields_of(self.id)[self.field],))
 
 
-def _touched_in_set(store: int, entities: SomeEntities) -> Touched:
-    return Touched(entities, ((-store, 0),), (store,))
+def _touched_in_set(
+    event: "WalkStarted | SlotVisited | MemberTested | MembersTested", before: Before
+) -> Touched:
+    return Touched(event.subjects, ((-event.store, 0),), (event.store,))
 
 
 class WalkStarted(Event):
@@ -166,9 +168,7 @@ class WalkStarted(Event):
     parts: Count = 1
 
     about = About("looks", tone="system", breaks=None)
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_in_set(self.store, self.subjects)
+    touched = _touched_in_set
 
 
 class SlotVisited(Event):
@@ -178,9 +178,7 @@ class SlotVisited(Event):
     appended: bool = False  # since the walk began
 
     about = About("looks", tone="system", breaks=None)
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_in_set(self.store, self.subjects)
+    touched = _touched_in_set
 
 
 class MemberTested(Event):
@@ -189,9 +187,7 @@ class MemberTested(Event):
     row: int  # -1 if it is no member
 
     about = About("looks", tone="system", breaks="read")
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_in_set(self.store, self.subjects)
+    touched = _touched_in_set
 
 
 class MembersTested(Event):
@@ -200,6 +196,4 @@ class MembersTested(Event):
 
     about = About("looks", tone="system", breaks="read")
     work = 5
-
-    def touched(self, before: Before) -> Touched:
-        return _touched_in_set(self.store, self.subjects)
+    touched = _touched_in_set

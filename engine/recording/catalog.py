@@ -111,3 +111,4 @@ def _(event: ev.Snapshot, catalog: Catalog) -> None:
 
 _HANDLERS = ev.handlers(_learn, ev.with_effect("declares"), "a handler in recording/catalog.py")
 TEACHES_CATALOG = {kind for kind, handler in _HANDLERS.items() if handler is not _learn.dispatch(ev.Event)}
+del _learn  # so that a handler below this line fails, and is not ignored

@@ -354,3 +354,4 @@ def _(event: ev.BatchGathered, state: State) -> None:
 _HANDLERS = ev.handlers(
     _fits, ev.with_effect("queues", "writes", *ev.CHANGE_STORAGE), "a check in recording/checks.py"
 )
+del _fits  # so that a handler below this line fails, and is not ignored

@@ -395,3 +395,4 @@ def _command_dropped(event: ev.CommandDropped, state: State) -> None:
 _HANDLERS = ev.handlers(
     _replay, ev.with_effect("queues", "writes", *ev.CHANGE_STORAGE), "a handler in recording/replay.py"
 )
+del _replay  # so that a handler below this line fails, and is not ignored
