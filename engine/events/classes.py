@@ -1,6 +1,7 @@
 """The checks that each class of event is complete, which run at import, and the sets that are derived."""
 
 from collections.abc import Callable, Iterable
+from inspect import get_annotations
 from typing import Any, get_args
 
 import numpy as np
@@ -26,7 +27,7 @@ def _defines(kind: type[Event], name: str) -> bool:
 
 def holds_arrays(hint: Any) -> bool:
     if isinstance(hint, type) and issubclass(hint, Struct):
-        own = (vars(base).get("__annotations__", {}) for base in hint.__mro__ if base not in Event.__mro__)
+        own = (get_annotations(base) for base in hint.__mro__ if base not in Event.__mro__)
         return any(holds_arrays(inner) for hints in own for inner in hints.values())
     return hint is np.ndarray or any(map(holds_arrays, get_args(hint)))
 
