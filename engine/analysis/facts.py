@@ -6,6 +6,7 @@ from .. import events as ev
 from ..events.ids import EVERY, Id
 from ..events.registry import Registry
 from ..events.terms import Term
+from ..narration import say
 from ..recording.catalog import Catalog
 from ..storage import inheritance
 from ..storage.names import Names
@@ -43,21 +44,4 @@ def added_id(command: ev.Command, registry: Registry) -> Id:
 
 
 def term_text(catalog: Catalog, term: Term) -> str:
-    kind = catalog.registry.kinds[term.ids[0][0]]
-    if term.source:
-        where = "" if term.source == kind.spec.singleton else catalog.entity(term.source)
-    elif term.up == "ChildOf":
-        where = ("self|" if term.own else "") + ("cascade" if term.cascade else "up")
-    else:
-        where = "up IsA" if not term.own else ("self" if kind.is_inherited and not term.up else "")
-    return (
-        ("!" if term.operator == "not" else "")
-        + " || ".join(map(catalog.id, term.ids))
-        + (where and f"({where})")
-    )
-
-
-def annotation_for(catalog: Catalog, id_: Id) -> str:
-    label = catalog.id((id_[0], -1) if id_[1] else id_)
-    in_cpp = f" (in C++, .write<{label}>())" if (catalog.provenance.engine == "flecs") and not id_[1] else ""
-    return f"[out] {label}(){in_cpp}"
+    return say(term, catalog)

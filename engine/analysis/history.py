@@ -7,6 +7,7 @@ import numpy as np
 from .. import events as ev
 from ..events.fields import Array, Field, Value
 from ..narration import narrate, wording
+from ..narration.dialect import dialect
 from ..recording.recording import Recording
 from ..recording.touched import Entities, Step
 from ..storage.storage import Storage
@@ -141,9 +142,13 @@ def describe(recording: Recording, step: int, entity: int) -> str:
             return f"{name} {names.field(event.id, event.field)} {' → '.join(texts)}"
         case ev.RowsMoved():
             table = event.tables[event.entities == entity].item(-1)
-            return f"delete {name}" if table == ev.DELETED else f"{name} → {wording.store(names, table)}"
+            return (
+                f"{dialect(names).verb('delete')} {name}"
+                if table == ev.DELETED
+                else f"{name} → {wording.store(names, table)}"
+            )
         case ev.EntitiesDeleted():
-            return f"delete {name}"
+            return f"{dialect(names).verb('delete')} {name}"
         case ev.ChildrenLinked():
             return f"{names.entity(event.parents[event.children == entity].item(-1))} lists {name}"
         case ev.BulkEnqueued():

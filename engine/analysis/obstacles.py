@@ -2,7 +2,8 @@
 
 from ..events.ids import Id
 from ..events.terms import Term
-from ..narration import wording
+from ..narration import facts, say, wording
+from ..narration.dialect import dialect
 from ..query.terms_on_ids import ancestors, failing_singletons, failing_terms, find, skipped_ids
 from ..recording.catalog import Catalog
 from ..storage.inheritance import bases, owner_of
@@ -16,7 +17,7 @@ def why_skipped(names: Catalog, terms: tuple[Term, ...], ids: frozenset[Id], ent
     for kind, _ in sorted(skipped_ids(registry, terms) & ids):
         tag = names.kind(kind)
         state = {registry.prefab: "is a prefab", registry.disabled: "is disabled"}.get(kind, f"has {tag}")
-        return f"{name} {state}, and a query skips it unless a term such as ?{tag} names that tag"
+        return wording.sentences(f"{name} {state}, and a query skips it", say(facts.Skipped(tag), names))
     return ""
 
 
@@ -34,7 +35,8 @@ def why_sources_fail(names: Catalog, storage: Storage, terms: tuple[Term, ...]) 
     for term in failing_singletons(terms, storage):
         label, source = names.id(term.ids[0]), names.entity(term.source)
         if is_singleton(names, term):
-            reasons.append(f"the singleton {label} is {'set' if term.operator == 'not' else 'not set'}")
+            state = "set" if term.operator == "not" else "not set"
+            reasons.append(f"the {dialect(names).singleton} {label} is {state}")
         else:
             state = "has that" if term.operator == "not" else "lacks that"
             state = state if storage.index.is_alive(term.source) else "is not alive"
@@ -67,22 +69,14 @@ def why_fails(names: Catalog, storage: Storage, term: Term, ids: frozenset[Id], 
         return f"{name} is no instance of {names.entity(wanted[1]) if wanted[1] > 0 else 'anything'}"
     holder = next((base for base in prefabs for one in term.ids if storage.has(base, one)), 0)
     if holder and not term.up:
-        return f"{name} lacks that{_not_passed_on(names, wanted, holder)}"
+        why = say(facts.NotPassedOn(wanted, holder), names)
+        return f"{name} lacks that{why and f'. {why}'}"
     if not term.up or (term.own and not prefabs):
         return f"{name} lacks that"
     if not prefabs:
         return f"{name} has no prefab"
     listed = wording.listed([names.entity(base) for base in prefabs])
     return f"{name} {'lacks that, and ' if term.own else ''}does not inherit it from {listed}"
-
-
-def _not_passed_on(names: Catalog, id_: Id, holder: int) -> str:
-    base, kind = names.entity(holder), names.registry.kinds[id_[0]]
-    if kind.is_inherited:
-        return f". It inherits it from {base}, but (self) asks for its own"
-    if kind.index in names.registry.uninherited:
-        return f". Its prefab {base} has it, but {kind.name} is never passed on"
-    return f". Its prefab {base} has it, but {kind.name} is copied only at the moment of is_a()"
 
 
 def where_terms_lie(

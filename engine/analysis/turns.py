@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from .. import events as ev
-from ..narration import wording
+from ..narration import facts, say, wording
+from ..narration.dialect import dialect
 from ..recording.outline import Section
 from ..recording.recording import Recording
 from .row_replay import RowReplay
@@ -71,9 +72,10 @@ def why_not_called(recording: Recording, turn: Turn, system: ev.SystemDeclared) 
     if recording.catalog.declared_at.get(system.system, -1) > turn.start.first:
         return "it is not declared yet"
     if not system.phase:
-        return f"it has no phase, so it never runs by itself, and the program does not run it in {frame}"
-    if system.phase == "OnStart":
-        return "its phase is OnStart, so it runs only once, as the first frame starts"
+        phase = dialect(recording.catalog).phase
+        return f"it has no {phase}, so it never runs by itself, and the program does not run it in {frame}"
+    if once := say(facts.RunsOnce(system.phase), recording.catalog):
+        return once
     return why_disabled(recording, turn.start.first, system) or why_cut_short(recording, turn) or not_due
 
 

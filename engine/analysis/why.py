@@ -1,6 +1,5 @@
 """Why a system does or does not get an entity."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from .. import events as ev
 from ..events import unpack
 from ..events.ids import EVERY, NO_ID
 from ..events.registry import Registry
-from ..narration import wording
+from ..narration import facts, say, wording
 from ..query.terms_on_ids import matches as query_matches
 from ..query.terms_on_ids import mentions
 from ..recording.catalog import Catalog
@@ -26,7 +25,6 @@ from .turns import Turn, turn_of, why_cut_short, why_not_called
 
 NO_REASON = "ecstep has no reason for that"
 _MOST_COMMANDS = 5
-_TOGGLE = "toggle|"  # starts the name of the id that flecs adds when a component is first toggled
 
 
 class Reason(NamedTuple):
@@ -82,7 +80,7 @@ class _Question:
         verdict, section = f"{self.no} in frame {turn.start.frame:,}", turn.section
         at = section.first if section else None
         if self.system.beyond:
-            return [Reason(f"{verdict}. {no_reason_for(self.system)}", at), *self._toggles()]
+            return [Reason(f"{verdict}. {no_reason_for(self.system)}", at), *self._unrecorded()]
         now = self.obstacles_at(self.step)
         # An immediate system, or a new Parent, can change the answer while the turn lasts.
         then = (self.obstacles_at(section.first) or self.obstacles_at(section.stop - 1)) if section else now
@@ -108,7 +106,7 @@ class _Question:
             write = self._first_touch(turn.section, (ev.CellWritten, ev.ColumnWritten))
             changes = f"none of {self.name}'s values" if write is None else f"a value of {self.name}"
             reasons.append(Reason(f"In frame {turn.start.frame:,}, {system} changes {changes}.", write))
-        return reasons + self._toggles()
+        return reasons + self._unrecorded()
 
     def as_it_stands(self, obstacles: list[str]) -> list[Reason]:
         """This is for a step at which the query says what it does at the system's turn."""
@@ -139,15 +137,11 @@ class _Question:
         text = f"The recording does not show {self.system.name}'s own loop, so this follows from its query."
         return [] if turn.is_seen else [Reason(text)]
 
-    def _toggles(self) -> list[Reason]:
+    def _unrecorded(self) -> list[Reason]:
         storage = self.recording.state_at(self.step).storage
         ids = storage.ids_of(self.entity) if storage.index.is_alive(self.entity) else frozenset()
-        toggled = [one.removeprefix(_TOGGLE) for one in map(self.names.id, ids) if one.startswith(_TOGGLE)]
-        return [
-            Reason(f"{self.name}'s {one} has been toggled. A trace does not hold whether it is on or off.")
-            for one in sorted(toggled)
-            if one in re.findall(r"\w+", self.system.query)
-        ]
+        gaps = say(facts.Unrecorded(self.system.system, self.entity, ids), self.names)
+        return [*map(Reason, gaps.splitlines())]
 
     def _moved_past(self, turn: Turn) -> str:
         if turn.section and self.system.immediate and self._first_touch(turn.section, PLACES_ROWS):
@@ -178,7 +172,7 @@ def _obstacles(names: Catalog, storage: Storage, system: ev.SystemDeclared, enti
         return [skipped]
     failing = why_terms_fail(names, storage, system.terms, ids, entity)
     failing += why_sources_fail(names, storage, system.terms)
-    return failing or ([] if ids else ["it has no ids, so it is in no table"])
+    return failing or ([] if ids else [f"it has no ids, so it is in {wording.store(names, ev.ROOT)}"])
 
 
 def _after_the_merge(

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from .. import events as ev
 from ..events.ids import Id
-from ..narration import wording
+from ..narration import facts, say, wording
+from ..narration.dialect import dialect
 from ..query.terms_on_ids import failing_singletons, failing_terms, holds_value, mentions
 from ..recording.recording import Recording
 from ..storage.storage import Storage
@@ -150,7 +151,9 @@ class _Frame:
             if obstacle := obstacles[change]:
                 text = f": {obstacle}."
             elif self._is_too_early(change):
-                text = f": it is not declared yet.{self._catching_up() if change == early[-1] else ''}"
+                text = wording.sentences(
+                    ": it is not declared yet.", self._catching_up() if change == early[-1] else ""
+                )
             elif disabled := why_disabled(self.recording, change.turn, self.observer):
                 text = f": {disabled}."
             else:
@@ -169,11 +172,9 @@ class _Frame:
         return isinstance(event, ev.Unexplained) and event.why == "paused"
 
     def _catching_up(self) -> str:
-        """Advise yield_existing only where it would make a run that the recording lacks."""
+        """Advise catching up only where it would make a run that the recording lacks."""
         recording, observer, at = self.recording, self.observer, self.declared_at
-        if observer.role == "hook" or (
-            recording.catalog.provenance.engine == "flecs"
-        ):  # a trace lacks the moment of declaration
+        if observer.role == "hook":
             return ""
         later = enumerate(recording.events(at, recording.outline.section_at(at).stop), at)
         if any(
@@ -182,10 +183,10 @@ class _Frame:
             and self._is_catching_up(step)
             for step, event in later
         ):
-            return " It catches up when it is, because of yield_existing=True."
+            return say(facts.DeclaredLate(True), self.names)
         can_yield = not {"OnAdd", "OnSet", "Monitor"}.isdisjoint(observer.events)
         if can_yield and gets(self.names, recording.state_at(at).storage, observer, self.entity):
-            return " With yield_existing=True it would catch up."
+            return say(facts.DeclaredLate(False), self.names)
         return ""
 
     def _run_words(self, step: int, run: ev.ObserverStarted) -> str:
@@ -247,12 +248,13 @@ class _Frame:
             return None
         if not is_singleton(self.names, missing[0]):
             return f"{why_sources_fail(self.names, storage, self.observer.terms)[0]} at the time"
-        label = self.names.id(missing[0].ids[0])
+        singleton = dialect(self.names).singleton
+        label = f"{singleton} {self.names.id(missing[0].ids[0])}"
         if missing[0].operator == "not":
-            return f"the singleton {label} is set at the time"
+            return f"the {label} is set at the time"
         end = self.recording.state_at(len(self.recording) - 1).storage
-        later = ". It is set later, but a singleton never wakes an observer that has other terms"
-        unset = f"the singleton {label} is not set at the time"
+        later = f". It is set later, but a {singleton} never wakes an observer that has other terms"
+        unset = f"the {label} is not set at the time"
         return unset if failing_singletons(missing, end) else unset + later
 
     def _non_events(self, step: int, announced: dict[Id, int]) -> Iterator[Reason]:
@@ -268,11 +270,8 @@ class _Frame:
                 and announced.get(event.id, 0) < step
             ):
                 who = wording.at(names, self.recording.state_at(step).running, event.site)
-                yield Reason(
-                    f"{who} writes {self.name}'s {names.id(event.id)} as a column, which is no event. "
-                    f"Only set() and modified() run {observer.name}.",
-                    step,
-                )
+                text = f"{who} writes {self.name}'s {names.id(event.id)} as a column, which is no event."
+                yield Reason(wording.sentences(text, say(facts.NoEvent(observer.system), names)), step)
         elif isinstance(event, ev.BatchFolded):
             commands = {entry.number: entry for entry in self.recording.state_at(step).queue.entries}
             for number, fate, by in event.fates:

@@ -1,9 +1,18 @@
 """Put an event into words: a short line for the log, and one plain sentence on what happened and why."""
 
 from .. import events as ev
-from . import commands, inferred, observers, pipeline, storage, stores, values  # noqa: F401 (importing them registers their events)
-from .words import narrate
+from ..recording.catalog import Catalog
+from . import commands, engines, inferred, observers, pipeline, storage, stores, values  # noqa: F401 (importing them registers their events)
+from .dialect import look_up, say
+from .words import Words, usual
 
-__all__ = ["narrate"]
+__all__ = ["narrate", "say"]
 
-ev.handlers(narrate, set(ev.ALL_EVENTS) - {ev.SourceRead}, "its words in narration/")
+ev.handlers(usual, set(ev.ALL_EVENTS) - {ev.SourceRead}, "its words in narration/")
+
+
+def narrate(event: ev.Event, names: Catalog) -> Words:
+    """The engine's own words come first."""
+    books = (usual,) if names.holds("commands") else (inferred.WITHOUT_COMMANDS, usual)
+    words: Words = look_up(event, names, *books)
+    return words

@@ -4,14 +4,14 @@ from .. import events as ev
 from ..events import ROOT
 from ..recording.catalog import Catalog
 from . import wording as w
-from .words import Words, narrate
+from .words import Words, usual
 
 
 def _command(names: Catalog, command: ev.Command) -> str:
     return f"“{w.action(names, command)}” for {names.entity(command.entity)}"
 
 
-@narrate.register
+@usual.register
 def _(event: ev.Enqueued, names: Catalog) -> Words:
     command = event.command
     entity = names.entity(command.entity)
@@ -33,7 +33,7 @@ def _(event: ev.Enqueued, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
     action, who = w.action(names, event.command), w.several(names, event.command.entities)
     return Words(
@@ -42,7 +42,7 @@ def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.QueueStarted, names: Catalog) -> Words:
     commands = w.counted(event.commands, "command")
     if event.round:
@@ -56,7 +56,7 @@ def _(event: ev.QueueStarted, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.BulkUnpacked, names: Catalog) -> Words:
     return Words(
         f"unpack {event.commands:,} commands",
@@ -64,14 +64,14 @@ def _(event: ev.BulkUnpacked, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.BulkApplied, names: Catalog) -> Words:
     action, who = w.action(names, event), w.counted(event.count, "entity", "entities")
     dead = f", and drops it for {event.dead:,} that are dead" if event.dead else ""
     return Words(f"apply {action}: {who}", f"The merge applies “{action}” to {who}{dead}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.QueueSwept, names: Catalog) -> Words:
     return Words(
         f"fold {event.commands:,} commands",
@@ -80,7 +80,7 @@ def _(event: ev.QueueSwept, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.BatchGathered, names: Catalog) -> Words:
     entity = names.entity(event.entity)
     numbers = w.listed([str(number) for number in event.members], most=5)
@@ -99,7 +99,7 @@ def _(event: ev.BatchGathered, names: Catalog) -> Words:
     return Words(f"batch {entity}: {w.counted(len(event.members), 'command')}", caption)
 
 
-@narrate.register
+@usual.register
 def _(event: ev.BatchFolded, names: Catalog) -> Words:
     entity, table = names.entity(event.entity), w.store(names, event.table)
     undone = [
@@ -123,7 +123,7 @@ def _(event: ev.BatchFolded, names: Catalog) -> Words:
 _UNDONE = ("cancelled", "overwritten")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.CommandApplied, names: Catalog) -> Words:
     command = event.command
     idle = ""
@@ -134,7 +134,7 @@ def _(event: ev.CommandApplied, names: Catalog) -> Words:
     return Words(log, f"The merge applies {_command(names, command)}{idle}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.CommandFolded, names: Catalog) -> Words:
     command = event.command
     if event.fate in ("folded", "redundant"):
@@ -147,7 +147,7 @@ def _(event: ev.CommandFolded, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.CommandDropped, names: Catalog) -> Words:
     command, entity = event.command, names.entity(event.command.entity)
     target = "parent" if command.id[0] == names.registry.child_of or command.op == "set" else "target"

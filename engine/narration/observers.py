@@ -3,7 +3,7 @@
 from .. import events as ev
 from ..recording.catalog import Catalog
 from . import wording as w
-from .words import Words, narrate
+from .words import Words, usual
 
 
 def what_happens(event: ev.ObserverStarted, names: Catalog) -> str:
@@ -21,7 +21,7 @@ def what_happens(event: ev.ObserverStarted, names: Catalog) -> str:
     return change
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ObserverStarted, names: Catalog) -> Words:
     observer, entity = names.systems[event.system], names.entity(event.entity)
     why = "" if observer.role == "hook" else f" on {event.why}"
@@ -31,7 +31,7 @@ def _(event: ev.ObserverStarted, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.Announced, names: Catalog) -> Words:
     value = f"{names.entity(event.entity)}'s {names.id(event.id)}"
     if event.why == "OnSet":
@@ -39,7 +39,7 @@ def _(event: ev.Announced, names: Catalog) -> Words:
     return Words(f"emit {event.why}: {value}", f"The event {event.why} is emitted for {value}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.UnsetRead, names: Catalog) -> Words:
     value = f"{names.entity(event.entity)}'s {names.id(event.id)}"
     return Words(
@@ -47,7 +47,7 @@ def _(event: ev.UnsetRead, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ObserverLoop, names: Catalog) -> Words:
     path = " → ".join(map(names.system, (*event.cycle, event.cycle[0])))
     return Words(

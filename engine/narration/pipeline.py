@@ -5,19 +5,20 @@ from ..events import ROOT
 from ..events.ids import NO_ID
 from ..recording.catalog import Catalog
 from . import wording as w
-from .words import Words, narrate
+from .dialect import dialect
+from .words import Words, usual
 
 
-@narrate.register
+@usual.register
 def _(event: ev.Snapshot, names: Catalog) -> Words:
     count = sum(len(table.entities) for table in event.tables)
     world = f"a world of {w.counted(count, 'entity', 'entities')}" if count else "an empty world"
     return Words("start", f"The recording starts with {world}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.KindDeclared, names: Catalog) -> Words:
-    spec = event.spec
+    spec, own = event.spec, dialect(names)
     if spec.store:
         about = {
             "objects": "each object holds its fields side by side",
@@ -27,7 +28,9 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
             f"declare {spec.name}", f"The {w.STORE_NAMES[spec.store]} {spec.name} is declared: {about}."
         )
     if spec.singleton:
-        about = "it is a singleton, so one entity of its own name holds it, and all rows share that value"
+        about = (
+            f"it is a {own.singleton}, so one entity of its own name holds it, and all rows share that value"
+        )
     elif spec.dont_fragment:
         about = "it is DontFragment, so it lives in a sparse set outside the tables"
     elif spec.on_instantiate == "inherit":
@@ -41,42 +44,43 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
     elif spec.size and not spec.fields:
         about = f"its fields are not known, so each value is shown as {w.counted(spec.size, 'byte')}"
     elif spec.fields:
-        about = f"a table that has it gets a column for {w.listed([name for name, _ in spec.fields])}"
+        about = f"{own.a_table} that has it gets a column for {w.listed([name for name, _ in spec.fields])}"
     else:
         about = "it holds no data, but it is part of an entity's type"
     return Words(f"declare {spec.name}", f"The {spec.role} {spec.name} is declared: {about}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SystemDeclared, names: Catalog) -> Words:
     if event.role != "system":
         waits = f"it waits for {w.listed(event.events)} on {event.query or 'its terms'}"
         return Words(f"declare {event.name}", f"The {event.role} {event.name} is declared: {waits}.")
     mode = "immediate" if event.immediate else "multi-threaded" if event.multi_threaded else "staged"
     timer = f", and will run {every}" if (every := w.period(event)) else ""
-    place = f"joins the {event.phase} phase" if event.phase else "is declared without a phase"
+    phase = dialect(names).phase
+    place = f"joins the {event.phase} {phase}" if event.phase else f"is declared without a {phase}"
     return Words(f"declare {event.name}", f"The {mode} system {event.name} {place}{timer}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ThreadsSet, names: Catalog) -> Words:
     threads = w.counted(event.threads, "worker")
     return Words(threads, f"The world now has {threads}, and each has a command queue of its own.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.FrameStarted, names: Catalog) -> Words:
     return Words(
         f"frame {event.frame}", f"Frame {event.frame} begins: the systems will run in pipeline order."
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.FrameEnded, names: Catalog) -> Words:
     return Words(f"frame {event.frame} ends", f"Frame {event.frame} is over, and the command queue is empty.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SystemStarted, names: Catalog) -> Words:
     system = names.systems[event.system]
     mode = (
@@ -92,17 +96,18 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words:
             f"{system.name} runs in this frame after all: the merge has activated it.",
         )
     filled = f", {event.filled:,} with rows" if event.filled != event.tables else ""
-    matches = f"its query matches {w.counted(event.tables, 'table')}{filled}, and " if event.tables else ""
+    tables = w.counted(event.tables, dialect(names).table)
+    matches = f"its query matches {tables}{filled}, and " if event.tables else ""
     due = "" if event.dt is None else f", since its timer is due after {w.number(event.dt, 4)} s"
     return Words(f"{system.name} starts", f"{system.name} starts{due}: {matches}it is {mode}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SystemSkipped, names: Catalog) -> Words:
-    name = names.system(event.system)
+    name, own = names.system(event.system), dialect(names)
     if event.why == "inactive":
         return Words(
-            f"{name} is inactive", f"{name} is skipped: it is inactive until a table matches its query."
+            f"{name} is inactive", f"{name} is skipped: it is inactive until {own.a_table} matches its query."
         )
     system = names.systems[event.system]
     if event.why == "timer":
@@ -128,16 +133,16 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
             f"{name} is not called",
             f"{name} is not called: a term on a singleton fails. It has one for {w.listed(wanted)}.",
         )
-    tables = "the 1 table" if event.tables == 1 else f"the {event.tables:,} tables"
+    tables = f"the {w.counted(event.tables, own.table)}"
     why = (
         f"it finds no rows in {tables} that its query matches"
         if event.tables
-        else "no table matches its query"
+        else f"no {own.table} matches its query"
     )
     return Words(f"{name} is not called", f"{name} is not called: {why}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.CallbackStarted, names: Catalog) -> Words:
     name, rows = names.system(event.system), w.counted(event.count, "row")
     if not event.count:
@@ -166,7 +171,7 @@ def _(event: ev.CallbackStarted, names: Catalog) -> Words:
     return Words(f"{name} called with {rows}", caption)
 
 
-@narrate.register
+@usual.register
 def _(event: ev.RowReached, names: Catalog) -> Words:
     entity = names.entity(event.entity)
     if event.again:
@@ -177,7 +182,7 @@ def _(event: ev.RowReached, names: Catalog) -> Words:
     return Words(f"row {event.row}: {entity}", f"The system reaches row {event.row}, which holds {entity}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.StaleRowReached, names: Catalog) -> Words:
     entity = names.entity(event.entity)
     change = "moved to new arrays" if event.reallocated else f"shrunk to {w.counted(event.count, 'row')}"
@@ -188,7 +193,7 @@ def _(event: ev.StaleRowReached, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.QueryDisturbed, names: Catalog) -> Words:
     table = w.store(names, event.table)
     return Words(
@@ -219,7 +224,7 @@ def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
     return why
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SyncPoint, names: Catalog) -> Words:
     merged = (
         f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"
@@ -228,16 +233,16 @@ def _(event: ev.SyncPoint, names: Catalog) -> Words:
     return Words(f"sync point: {w.counted(event.commands, 'command')}", f"Sync point {why}: {merged}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.Failed, names: Catalog) -> Words:
     return Words("error", event.message.partition("\n")[0])
 
 
-@narrate.register
+@usual.register
 def _(event: ev.Edited, names: Catalog) -> Words:
     return Words(f"what if: {event.edit}", f"What if: {event.edit}. The run branches here.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.EditRefused, names: Catalog) -> Words:
     return Words("edit refused", f"The edit “{event.edit}” is left out. {event.problem}")

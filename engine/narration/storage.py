@@ -7,10 +7,11 @@ from ..events import ROOT
 from ..recording.catalog import Catalog
 from ..storage.index import SLOT_BITS
 from . import wording as w
-from .words import Words, narrate
+from .dialect import dialect
+from .words import Words, usual
 
 
-@narrate.register
+@usual.register
 def _(event: ev.EntityCreated, names: Catalog) -> Words:
     entity = names.entity(event.entity)
     if event.original:
@@ -22,14 +23,14 @@ def _(event: ev.EntityCreated, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
     count = w.counted(event.count, "entity", "entities")
     where = "in no table yet" if event.table == ROOT else f"straight in {w.store(names, event.table)}"
     return Words(f"spawn {count}", f"One spawn creates {count}, {where}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.EntityDeleted, names: Catalog) -> Words:
     entity = names.entity(event.entity)
     cause = (
@@ -38,17 +39,18 @@ def _(event: ev.EntityDeleted, names: Catalog) -> Words:
         else ""
     )
     row = "" if event.table == ROOT else f", which frees row {event.row} of {w.store(names, event.table)}"
-    return Words(f"delete {entity}", f"{entity} is deleted{cause}{row}.")
+    own = dialect(names)
+    return Words(f"{own.verb('delete')} {entity}", f"{entity} is {own.deleted}{cause}{row}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.EntitiesDeleted, names: Catalog) -> Words:
     who = w.several(names, event.entities)
     cause = f"along with {names.entity(event.cascade_from)}" if event.cascade_from else "in one operation"
     return Words(f"delete {who}", f"{who} {'is' if len(event.entities) == 1 else 'are'} deleted {cause}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.TableCreated, names: Catalog) -> Words:
     table = w.store(names, event.table)
     why = (
@@ -61,7 +63,7 @@ def _(event: ev.TableCreated, names: Catalog) -> Words:
     return Words(f"new table {table}", f"{why}, so {table} is created, {notified}{woke}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.TableGrown, names: Catalog) -> Words:
     table = w.store(names, event.table)
     held = ", while the running system still holds the old ones" if event.iterated else ""
@@ -71,16 +73,17 @@ def _(event: ev.TableGrown, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.TableDeleted, names: Catalog) -> Words:
-    table = w.store(names, event.table)
+    own = dialect(names)
+    table = f"{own.table} {w.store(names, event.table)}"
     return Words(
-        f"delete table {table}",
-        f"The table {table} goes away, because {names.entity(event.target)} is being deleted.",
+        f"{own.verb('delete')} {table}",
+        f"The {table} goes away, because {names.entity(event.target)} is being {own.deleted}.",
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.RowMoved, names: Catalog) -> Words:
     entity, table = names.entity(event.entity), w.store(names, event.table)
     if event.table == ROOT:
@@ -126,7 +129,7 @@ def _differ_in_depth_only(names: Catalog, event: ev.RowMoved) -> bool:
     return all(kind == depth for kind, _ in set(names.types[event.source]) ^ set(names.types[event.table]))
 
 
-@narrate.register
+@usual.register
 def _(event: ev.RowsMoved, names: Catalog) -> Words:
     is_move = event.tables != ev.DELETED
     movers, tables = event.entities[is_move], np.unique(event.tables[is_move])
@@ -149,10 +152,10 @@ def _(event: ev.RowsMoved, names: Catalog) -> Words:
     return Words(f"{who} → {where}", f"{who} {moves} to {where} in one operation.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.RowSwapped, names: Catalog) -> Words:
     entity, left = names.entity(event.entity), names.entity(event.left)
-    why = "tables have no holes"
+    why = f"{dialect(names).table}s have no holes"
     if event.behind_cursor:
         why = f"the loop is past that row, so one that re-read the row count would skip {entity}"
     return Words(
@@ -161,7 +164,7 @@ def _(event: ev.RowSwapped, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ChildLinked, names: Catalog) -> Words:
     child, parent = names.entity(event.child), names.entity(event.parent)
     leaves = (
@@ -172,13 +175,13 @@ def _(event: ev.ChildLinked, names: Catalog) -> Words:
     return Words(f"{parent} lists {child}", f"{child}{leaves} goes last in {parent}'s list of children.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ChildrenLinked, names: Catalog) -> Words:
     count = w.counted(len(event.children), "child", "children")
     return Words(f"list {count}", f"The parents' lists take in {count}, in one operation.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ChildUnlinked, names: Catalog) -> Words:
     child, parent = names.entity(event.child), names.entity(event.parent)
     return Words(f"{parent} unlists {child}", f"{child} is taken off {parent}'s list of children.")

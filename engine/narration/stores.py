@@ -3,14 +3,14 @@
 from .. import events as ev
 from ..recording.catalog import Catalog
 from . import wording as w
-from .words import Words, narrate
+from .words import Words, usual
 
 
 def _store_kind(names: Catalog, kind: int) -> str:
     return names.registry.kinds[kind].spec.store
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SparseInserted, names: Catalog) -> Words:
     entity, id_ = names.entity(event.entity), names.id(event.id)
     if not _store_kind(names, event.id[0]):
@@ -25,7 +25,7 @@ def _(event: ev.SparseInserted, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SparseRemoved, names: Catalog) -> Words:
     entity, id_ = names.entity(event.entity), names.id(event.id)
     if not _store_kind(names, event.id[0]):
@@ -40,7 +40,7 @@ def _(event: ev.SparseRemoved, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.WalkStarted, names: Catalog) -> Words:
     store, name = w.store(names, event.store), names.kind(-event.store)
     if event.parts > 1:
@@ -64,7 +64,7 @@ def _(event: ev.WalkStarted, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.SlotVisited, names: Catalog) -> Words:
     entity, name = names.entity(event.entity), names.kind(-event.store)
     why = (
@@ -75,7 +75,7 @@ def _(event: ev.SlotVisited, names: Catalog) -> Words:
     return Words(f"slot {event.row}: {entity}", f"Slot {event.row} of {name} holds {entity}: {why}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.MemberTested, names: Catalog) -> Words:
     entity, name = names.entity(event.entity), names.kind(-event.store)
     answer = f"is in slot {event.row}" if event.row >= 0 else "has no slot"
@@ -85,7 +85,7 @@ def _(event: ev.MemberTested, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.MembersTested, names: Catalog) -> Words:
     who, name = w.several(names, event.entities), names.kind(-event.store)
     return Words(f"look up {who}", f"The map of {name} is read for {who}, to tell who is a member.")

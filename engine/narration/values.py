@@ -3,7 +3,7 @@
 from .. import events as ev
 from ..recording.catalog import Catalog
 from . import wording as w
-from .words import Words, narrate
+from .words import Words, usual
 
 _LOST = {
     "stale": "the row is past the table's end",
@@ -11,7 +11,7 @@ _LOST = {
 }
 
 
-@narrate.register
+@usual.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, entity = names.field(event.id, event.field), names.entity(event.entity)
     old, new = w.field_change(names, event.id, event.field, event.old, event.new)
@@ -25,7 +25,7 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     field, rows = names.field(event.id, event.field), w.counted(event.count, "row")
     start = f"{field} is written in {rows} of {w.store(names, event.store)}"
@@ -45,7 +45,7 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     return Words(f"write {field} in {rows}", f"{start}: a column write lands at once and is no command.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ValueSet, names: Catalog) -> Words:
     entity, component = names.entity(event.entity), names.id(event.id)
     new, base = w.values(names, event.id, event.new), names.entity(event.base)
@@ -60,7 +60,7 @@ def _(event: ev.ValueSet, names: Catalog) -> Words:
     return Words(f"{entity} {component}: {new}", caption)
 
 
-@narrate.register
+@usual.register
 def _(event: ev.Missed, names: Catalog) -> Words:
     entity, id_ = names.entity(event.entity), names.id(event.id)
     if death := event.death:
@@ -74,7 +74,7 @@ def _(event: ev.Missed, names: Catalog) -> Words:
     return Words(f"{event.verb} misses {id_} on {entity}", f"{event.verb}() finds no {id_} on {entity}{why}.")
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ValueRead, names: Catalog) -> Words:
     field, entity = names.field(event.id, event.field), names.entity(event.entity)
     value = w.field_value(names, event.id, event.field, event.value)
@@ -84,7 +84,7 @@ def _(event: ev.ValueRead, names: Catalog) -> Words:
     )
 
 
-@narrate.register
+@usual.register
 def _(event: ev.ColumnRead, names: Catalog) -> Words:
     field, rows = names.field(event.id, event.field), w.counted(len(event.rows), "row")
     return Words(

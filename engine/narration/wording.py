@@ -1,13 +1,14 @@
 """Small pieces of text that captions and panels share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .. import events as ev
 from ..events import ROOT, split_site
 from ..events.fields import Array, Value, Values
 from ..events.ids import Id
 from ..recording.catalog import Catalog
+from .dialect import dialect
 
 STORE_NAMES = {"objects": "object list", "presence": "presence array"}
 
@@ -20,6 +21,19 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def all_of(items: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(items))
+    return listed(distinct, len(distinct))
+
+
+def all_systems(catalog: Catalog, systems: Iterable[int]) -> str:
+    return all_of(map(catalog.system, systems))
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
 
 
 def either(names: Sequence[str]) -> str:
@@ -74,7 +88,7 @@ def store(catalog: Catalog, id_: int) -> str:
         return (
             f"the {STORE_NAMES[spec.store]} {spec.name}" if spec.store else f"the sparse set of {spec.name}"
         )
-    return "no table" if id_ == ROOT else f"[{catalog.type(id_)}]"
+    return f"no {dialect(catalog).table}" if id_ == ROOT else f"[{catalog.type(id_)}]"
 
 
 def several(catalog: Catalog, entities: Array) -> str:
@@ -90,7 +104,7 @@ def place(catalog: Catalog, site: int) -> str:
 
 def at(catalog: Catalog, system: int, site: int) -> str:
     """Such as `Move (ships.py:21)`."""
-    outside = "the program" if (catalog.provenance.engine == "flecs") else "the scene" if site else "an edit"
+    outside = dialect(catalog).program if site else dialect(catalog).unplaced
     who = catalog.system(system) if system != ev.NO_SYSTEM else outside
     return f"{who} ({place(catalog, site)})" if site else who
 
@@ -101,7 +115,8 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
         return f"emit {command.event} for {catalog.id(command.id)}"
     if command.id[0] == catalog.registry.disabled and command.op in ("add", "remove"):
         return "disable" if command.op == "add" else "enable"
-    return command.op if command.op in ("clear", "delete") else f"{command.op} {catalog.id(command.id)}"
+    verb = dialect(catalog).verb(command.op)
+    return verb if command.op in ("clear", "delete") else f"{verb} {catalog.id(command.id)}"
 
 
 def outcome(why: ev.Fate | ev.DropReason, by: int, written: bool = False) -> str:

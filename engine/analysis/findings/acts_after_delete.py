@@ -3,8 +3,8 @@
 from functools import partial
 
 from ... import events as ev
+from ...narration import facts
 from ...recording.touched import Entities, entities_of
-from .advice import merge_deletes
 from .check import Check, Words
 from .frame import Act, Frame
 
@@ -55,17 +55,4 @@ class ActsAfterDelete(Check):
             f"{self.quoted(command)} for {names.entity(other)}, although "
             f"{self.at(delete.system, delete.site)} has already queued its delete."
         )
-        if is_own_doing:
-            return (
-                what,
-                "If that is its last act, queue the delete after it. If not, `continue` after the delete.",
-            )
-        if delete.system == command.system:
-            return what, (
-                "is_alive() stays true until the merge. If the deleted should not act, keep them in a set, "
-                "and skip the rows that are in it."
-            )
-        return what, (
-            f"{merge_deletes(names, delete.system, command.system)}, if the deleted should not act. "
-            "The sync point between them also merges all else that is queued by then."
-        )
+        return what, self.say(facts.ActsAfterDelete(delete.system, command.system, is_own_doing))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ... import events as ev
 from ...events.fields import Array
-from ...narration import wording
+from ...narration import say, wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities
 from .finding import Finding, Severity
@@ -115,6 +115,10 @@ class Check(ABC):
             if isinstance(event := self.recording.event(step), ev.Enqueued | ev.BulkEnqueued):
                 yield event.command
             step = self.recording.cause_of(step)
+
+    def say(self, fact: object) -> str:
+        """Whatever depends on the engine is one of narration/facts.py, and the engine's module words it."""
+        return say(fact, self.names)
 
     def at(self, system: int, site: int) -> str:
         return wording.at(self.names, system, site)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import events as ev
-from ...narration import wording
+from ...narration import facts, wording
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from ...recording.touched import Entities
-from .advice import all_of, merge_deletes
 from .check import Check, Words
 from .deaths import Death, deaths_in, earlier_death
 from .finding import Severity
@@ -125,27 +124,9 @@ class CommandLost(Check):
             f"{self.at(command.system, command.site)}, {result}: {self._death_words(dead, death)}."
         )
         if others := [self.quoted(one) for one in lost.values() if one is not command]:
-            what += f" The same goes for {all_of(others)}."
-        check = f"check is_alive() on {names.entity(dead)} first"
-        if severity == "note":
-            return what, "No data is lost. If that is meant, add # ecstep: ignore[command-lost] to the line."
-        if not in_merge or in_merge.system == ev.NO_SYSTEM:  # it was dead already when the command was made
-            return what, f"In {names.system(command.system)}, {check}."
-        if any(names.systems[one].events for one in (in_merge.system, command.system)):
-            return what, (
-                "No sync point can part an observer's commands from the merge that wakes it. "
-                f"Mark {names.entity(dead)} with a tag, and delete it in a later system."
-            )
-        if in_merge.system == command.system:
-            return (
-                what,
-                "is_alive() stays true until the merge, so keep what this system deletes in a set, and "
-                "skip it.",
-            )
-        return what, (
-            f"{merge_deletes(names, in_merge.system, command.system)}, so that the delete is merged in time, "
-            f"and {check}."
-        )
+            what += f" The same goes for {wording.all_of(others)}."
+        deleter = in_merge.system if in_merge else ev.NO_SYSTEM
+        return what, self.say(facts.CommandLost(command.system, dead, deleter, severity == "note"))
 
     def _death_words(self, entity: int, death: Death | None) -> str:
         names = self.names

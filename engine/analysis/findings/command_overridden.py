@@ -5,13 +5,12 @@ from functools import partial
 
 from ... import events as ev
 from ...events.ids import Id, ids_overlap
-from ...narration import wording
+from ...narration import facts, wording
 from ...query.terms_on_ids import mentions
 from ...storage.graph import TableGraph
 from ...storage.operations import Operations
 from ...storage.storage import Storage
-from ..facts import added_id, annotation_for
-from .advice import all_systems, reorder
+from ..facts import added_id
 from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
@@ -98,21 +97,14 @@ class CommandOverridden(Check):
                 what,
                 "Only the last value counts. Work out one value for each entity first, and queue that alone.",
             )
-        first, second = names.system(earlier.system), names.system(later.system)
-        write = annotation_for(names, added_id(earlier, names.registry))
-        if not is_removed:
-            return what, (
-                f"Only the last counts, so let one system decide. Or add {write} to {first}'s query and "
-                f"{write.replace('[out]', '[in]')} to {second}'s, and have {second} look at what is "
-                "there first."
-            )
-        if waiting := self._systems_waiting(merge, earlier, later):
+        waiting = self._systems_waiting(merge, earlier, later) if is_removed else []
+        if is_removed and not waiting:
             return (
                 what,
-                f"Add {write} to {first}'s query, so that it reaches {all_systems(names, waiting)} "
-                "before it is removed.",
+                f"If it should stay, {self.say(facts.Reorder(later.system, 'before', earlier.system))}.",
             )
-        return what, f"If it should stay, {reorder(names, later.system, 'before', earlier.system)}."
+        id_ = added_id(earlier, names.registry)
+        return what, self.say(facts.CommandOverridden(earlier.system, later.system, id_, waiting))
 
     def _systems_waiting(self, merge: MergeRecord, earlier: ev.Command, later: ev.Command) -> list[int]:
         """Return those between the two commands whose query the first would satisfy."""

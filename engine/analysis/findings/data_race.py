@@ -10,6 +10,7 @@ import numpy as np
 from ... import events as ev
 from ...events.fields import Array
 from ...events.ids import Id
+from ...narration import facts
 from ...recording.outline import Section
 from .check import Check, Words
 from .frame import Act, Frame
@@ -122,16 +123,8 @@ class DataRace(Check):
             f"{does.get(other.verb, 'has it among its columns')} in {self.at(other.system, other.site)}. "
             "No sync point lies between them, so on real threads either could come first."
         )
-        if other.system != write.system and other.verb in ("get", "query"):
-            return (
-                what,
-                f"Drop multi_threaded=True from {names.system(other.system)}, "
-                "so that a sync point parts them.",
-            )
-        return what, (
-            f"Drop multi_threaded=True from {names.system(write.system)}. Or let its workers write "
-            "only their own rows, and only a component that no other worker reads."
-        )
+        is_reader = other.system != write.system and other.verb in ("get", "query")
+        return what, self.say(facts.DataRace(other.system if is_reader else write.system, is_reader))
 
 
 def _runs_beside_others(section: Section) -> bool:

@@ -7,9 +7,8 @@ import numpy as np
 
 from ... import events as ev
 from ...events.ids import Id
-from ...narration import wording
+from ...narration import facts, wording
 from ...recording.recording import Recording
-from .advice import all_of
 from .check import Check, Words
 from .frame import Frame
 from .source.sources import Sources
@@ -113,12 +112,4 @@ class EmptyTables(Check):
                 return ""
             chosen.append(min(tried, key=lambda kind: (len(without(kind)[0]), -kind)))
             empty, used = without(chosen[-1])
-        if len(empty) > goal:
-            return ""
-        sparse = [self.names.kind(kind) for kind in chosen if kind != registry.child_of]
-        cure = f"With {all_of(sparse)} as DontFragment"
-        if registry.child_of not in chosen:
-            return f"{cure}, about {len(empty):,} would be left."
-        # Parent brings tables of its own, on the way to each depth, so no number is promised.
-        cure = f"{cure} and under Parent" if sparse else "Under Parent"
-        return f"{cure}, there would be fewer, since children of one depth share their tables."
+        return "" if len(empty) > goal else self.say(facts.EmptyTables(chosen, len(empty)))

@@ -23,4 +23,4 @@ class Finding:
     def message(self) -> str:
         repeats = f" This happens {self.count:,} times." if self.count > 1 else ""
         affected = f" It affects {self.affected}." if self.affected else ""
-        return f"{self.what}{repeats}{affected} {self.cure}"
+        return f"{self.what}{repeats}{affected} {self.cure}".rstrip()

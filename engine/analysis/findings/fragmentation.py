@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ... import events as ev
 from ...events.ids import Id
-from ...narration import wording
+from ...narration import facts, wording
+from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
 from ...recording.outline import Section
 from ...recording.recording import Recording
-from .advice import all_of, all_systems
 from .check import Check, Words
 from .frame import Frame
 from .source.sources import Sources
@@ -115,22 +115,11 @@ class Fragmentation(Check):
         name, middle = names.kind(relationship), median(first.sizes)
         what = (
             f"{self.at(first.system, names.systems[first.system].site)} ignores {name}, "
-            f"yet visits {len(first.sizes):,} tables that differ only in its "
+            f"yet visits {wording.counted(len(first.sizes), dialect(names).table)} that differ only in its "
             f"target, with a median of {wording.number(middle)} row{'s' if middle != 1 else ''}."
         )
         if others:
             systems = (self.at(one.system, names.systems[one.system].site) for one in others)
-            what += f" The same goes for {all_of(systems)}."
-        cure = "Under Parent" if relationship == names.registry.child_of else f"With {name} as DontFragment"
-        spec = names.registry.kinds[relationship].spec
-        if spec.fields and not spec.exclusive:  # such pairs cannot be DontFragment
-            return (
-                what,
-                f"If an entity needs one {name} at a time, keep the target in a field of the type "
-                f"{'ecs_entity_t' if (names.provenance.engine == 'flecs') else 'Entity'}.",
-            )
-        cure += f" it would take {wording.counted(first.cured, 'callback')} instead of {first.callbacks:,}."
+            what += f" The same goes for {wording.all_of(systems)}."
         asking = [system.system for system in names.systems if relationship in _asked_for(names, system)]
-        if asking:
-            cure += f" But {all_systems(names, asking)} would then have to check {name} row by row."
-        return what, cure
+        return what, self.say(facts.Fragmentation(relationship, first.callbacks, first.cured, asking))

@@ -5,7 +5,7 @@ from functools import partial
 
 from ... import events as ev
 from ...events import ROOT
-from ...narration import wording
+from ...narration import facts, wording
 from ...recording.outline import Section
 from ...recording.recording import Recording
 from ...recording.touched import Entities
@@ -115,7 +115,7 @@ class IteratedTableChanged(Check):
             f"that was taken before the rows of {wording.store(names, write.store)} changed. "
             f"The write is lost: it goes to {where}."
         )
-        return what, "Write before the rows change, or take the view again afterwards, or use set()."
+        return what, self.say(facts.RowsChanged("view"))
 
     def _walk_words(self, section: Section, first: ev.SparseInserted | ev.SparseRemoved) -> Words:
         names, events, system = (
@@ -135,13 +135,7 @@ class IteratedTableChanged(Check):
             f"{self.at(system, first.site)} changes {wording.store(names, -first.id[0])} while "
             f"walking it, starting with {names.entity(first.entity)}."
         )
-        cure = "Walk a copy, made with list()." if system == ev.NO_SYSTEM else self._run_staged(system)
-        return what + _details(harm), cure
-
-    def _run_staged(self, system: int) -> str:
-        return (
-            f"Run {self.names.system(system)} staged, with neither immediate=True nor the Immediate switch."
-        )
+        return what + _details(harm), self.say(facts.RowsChanged("loop", system))
 
     def _query_words(self, event: ev.QueryDisturbed) -> Words:
         names = self.names
@@ -150,10 +144,7 @@ class IteratedTableChanged(Check):
             f"{wording.store(names, event.table)} "
             f"while iterating it, so it may meet stale rows. That shows at {names.entity(event.entity)}."
         )
-        return what, (
-            "Take the entities first, with list(it) or it.select(), "
-            "and read or write no column after changing them."
-        )
+        return what, self.say(facts.RowsChanged("query loop"))
 
     def _table_words(self, section: Section, first: ev.Event, table: int, entities: Entities) -> Words:
         names, system = self.names, system_of(section)
@@ -185,7 +176,7 @@ class IteratedTableChanged(Check):
             f"{self.at(system, first.site)} changes the rows of {wording.store(names, table)} while "
             f"iterating it, starting with {who}."
         )
-        return what + _details(harm), self._run_staged(system)
+        return what + _details(harm), self.say(facts.RowsChanged("loop", system))
 
 
 def _details(harm: dict[str, list[str]]) -> str:

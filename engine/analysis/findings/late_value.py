@@ -9,10 +9,9 @@ from ... import events as ev
 from ...events.base import Data
 from ...events.ids import Id
 from ...events.terms import Term
-from ...narration import wording
+from ...narration import facts, wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities
-from .advice import all_systems, reorder
 from .check import Check, Words
 from .frame import Act, Cell, Frame, Write
 from .influence import Influence
@@ -214,22 +213,7 @@ class LateValue(Check):
             f"child {names.entity(child)} while that is {old}, and only then changes it to {new}{where}. "
             "So the child is a frame behind its parent."
         )
-        why = (
-            "Tables are visited in the order of their creation, not from parent to child. "
-            if reading.is_for_own_rows
-            else ""
-        )
-        if reading.term and not any(term.cascade for term in names.systems[system].terms):
-            return what, f"{why}Write cascade in place of up, so that the tables are visited by depth."
-        if reading.is_for_own_rows and not reading.term:
-            return what, (
-                f"{why}Put the term [in] ?{names.id(id_)}(cascade) in the query, which visits parents first, "
-                "and read the parent's value with it.field()."
-            )
-        return what, (
-            "Start at the roots, and walk down with children(): "
-            "set each entity's value before you go on to its children."
-        )
+        return what, self.say(facts.LateParent(system, id_, reading.is_for_own_rows, bool(reading.term)))
 
     def _system_words(self, id_: Id, read: Act, write: Act, cell: Cell, writers: dict[int, int]) -> Words:
         names, reader = self.names, read.place.system
@@ -239,9 +223,11 @@ class LateValue(Check):
             f"{self.at(reader, read.event.site)} reads {names.entity(cell.entity)}'s "
             f"{names.field(id_, cell.field)} as {old}, and later in the frame "
             f"{self.at(write.place.system, write.event.site)} changes it to {new}."
-        ) + (f" It also reads {names.id(id_)} ahead of {all_systems(names, others)}." if others else "")
+        ) + (
+            f" It also reads {names.id(id_)} ahead of {wording.all_systems(names, others)}." if others else ""
+        )
         last = max(writers, key=writers.__getitem__)
         return what, (
-            f"If it needs this frame's value, {reorder(names, reader, 'after', last)}. "
+            f"If it needs this frame's value, {self.say(facts.Reorder(reader, 'after', last))}. "
             f"The systems that it passes then get what {names.system(reader)} writes a frame later."
         )

@@ -3,8 +3,7 @@
 from functools import partial
 from itertools import groupby
 
-from ...narration import wording
-from ..facts import annotation_for
+from ...narration import facts, wording
 from .check import Check, Words
 from .frame import Frame
 from .outdated_sets import Loss, OutdatedSets
@@ -31,7 +30,8 @@ class LostUpdate(Check):
         what, cure = self._words(loss, " unless the new value includes it")
         return (
             f"{what} ecstep cannot tell that from the source.",
-            f"If it does, or is meant to replace it, nothing is wrong. If not, {cure[0].lower()}{cure[1:]}",
+            "If it does, or is meant to replace it, nothing is wrong."
+            + (cure and f" If not, {cure[0].lower()}{cure[1:]}"),
         )
 
     def _words(self, loss: Loss, unless: str = "") -> Words:
@@ -40,7 +40,9 @@ class LostUpdate(Check):
         writer, system = first.act.place.system, second.act.place.system
         line = wording.place(names, read.site)
         verb = getattr(read, "verb", "")
-        lookup = ("reading" if verb == "columns" else f"{verb}()") + (f" at {line}" if line else "")
+        lookup = ("reading" if verb == "columns" else self.say(facts.Lookup(verb))) + (
+            f" at {line}" if line else ""
+        )
         sets = (
             f"{self.at(system, second.site)} sets {names.entity(cell.entity)}'s "
             f"{names.field(id_, cell.field)} to {wording.number(cell.new)}"
@@ -54,32 +56,12 @@ class LostUpdate(Check):
                 f"{sets}, using a {lookup} from before the write of {lost}{source}. "
                 f"That write is lost{unless}."
             )
-            if first.is_queued:
-                return what, "Add the changes up in a variable, or in a dict by entity, and set the total."
-            return (
-                what,
-                "What was read is a copy, so read it again before each set. Or add the changes up, and "
-                "set the total.",
-            )
+            return what, self.say(facts.OutdatedCopy(first.is_queued))
         what = (
             f"{sets}, after its {lookup} missed an earlier value of {lost}{source}, which is still queued. "
             f"That value is lost{unless}."
         )
-        if writer == system and (threads := self.recording.state_at(second.act.step).threads) > 1:
-            is_shared = names.systems[system].multi_threaded
-            start = f"Drop multi_threaded=True from {names.system(system)}. Then add" if is_shared else "Add"
-            return f"{what} With {threads} workers, every staged set waits for the merge.", (
-                f"{start} the changes up in a dict by entity that lasts for all of the system's callbacks, "
-                "and set the total."
-            )
-        if writer == system:
-            return what, (
-                f"Give the entity its {names.id(id_)} beforehand, and reset it instead of removing it: "
-                "set() then writes at once, and get() sees that. Or add the changes up in a dict by entity "
-                "that lasts for all of the system's callbacks, and set the total."
-            )
-        write = annotation_for(names, id_)
-        return what, (
-            f"Add {write} to {names.system(writer)}'s query and {write.replace('[out]', '[in]')} to "
-            f"{names.system(system)}'s, so that a sync point merges the first value in time."
-        )
+        threads = self.recording.state_at(second.act.step).threads if writer == system else 1
+        if threads > 1:
+            what += f" With {threads} workers, every staged set waits for the merge."
+        return what, self.say(facts.MissedSet(writer, system, id_, threads > 1))

@@ -8,10 +8,9 @@ import numpy as np
 
 from ... import events as ev
 from ...events.ids import Id
-from ...narration import wording
+from ...narration import facts, wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities, entities_of
-from .advice import all_of
 from .check import Check, Words
 from .finding import Severity
 from .frame import Act, Frame, Write
@@ -119,17 +118,11 @@ class NotANumber(Check):
             f"from {wording.number(spoiled.old)} to {'NaN' if is_nan else wording.number(spoiled.new)}."
         )
         if spread := [one for one in self._spread.get(event.site, ()) if one != label]:
-            what += f" After that, {all_of(spread)} stop{'s' if len(spread) == 1 else ''} being finite too."
-        if is_spelled:
-            return what, "The line asks for that value. If it is meant, add # ecstep: ignore[not-a-number]."
+            stop = "stops" if len(spread) == 1 else "stop"
+            what += f" After that, {wording.all_of(spread)} {stop} being finite too."
         causes = (
             "0 / 0, the root or logarithm of a negative number, or arithmetic on an infinite value"
             if is_nan
             else "a division by zero, the logarithm of zero, or a value that grows without bound"
         )
-        if names.provenance.engine == "flecs":
-            return what, f"Look there for {causes}."
-        return what, (
-            f"Look there for {causes}. Leave those rows out with a mask, or bound the value, "
-            "as in np.maximum(distance, 1e-9)."
-        )
+        return what, self.say(facts.NotANumber(causes, is_spelled))

@@ -6,7 +6,8 @@ from functools import partial
 from ... import events as ev
 from ...events.ids import Id
 from ...events.terms import Term
-from ...narration import wording
+from ...narration import facts, wording
+from ...narration.dialect import dialect
 from ...storage.inheritance import owner_of
 from .check import Check, Words
 from .frame import Act, Frame
@@ -17,10 +18,7 @@ class SharedWrite(Check):
     needs = ("visits",)
 
     def look_at(self, frame: Frame) -> None:
-        # Our engine hands out a shared field read-only unless its term says otherwise. C++ does not.
-        writable = (
-            ("out", "inout", "default") if (self.names.provenance.engine == "flecs") else ("out", "inout")
-        )
+        writable = ("out", "inout") if dialect(self.names).guards_shared else ("out", "inout", "default")
         for first, handed_out in frame.shared_fields.items():
             terms: dict[tuple[int, int, Id], Term] = {}  # by callback, source and id
             rows = Counter[tuple[int, Id]]()
@@ -54,7 +52,7 @@ class SharedWrite(Check):
         )
 
     def _words(self, act: Act, write: ev.CellWritten, term: Term, sharers: int) -> Words:
-        names, label = self.names, self.names.id(write.id)
+        names = self.names
         old, new = wording.field_change(names, write.id, write.field, write.old, write.new)
         owner = names.entity(write.entity)
         what = (
@@ -62,20 +60,4 @@ class SharedWrite(Check):
             f"from {old} to {new}, but that value is {owner}'s, and {sharers:,} entities share it. "
             "It changes for them all."
         )
-        if term.up == "IsA":
-            trait = (
-                "(OnInstantiate, Inherit)"
-                if (names.provenance.engine == "flecs")
-                else 'on_instantiate="inherit"'
-            )
-            return what, (
-                f"Give each instance its own {label}: drop {trait} from its declaration. "
-                f"To change {owner} on purpose, call set() on it."
-            )
-        cure = (
-            f"To change each row, give it its own {label}, and drop up from the term. To change {owner} "
-            "once, use a system that matches it."
-        )
-        if names.provenance.engine != "flecs":
-            cure += " If the rows are meant to add to it, put `# ecstep: ignore[shared-write]` on that line."
-        return what, cure
+        return what, self.say(facts.SharedWrite(write.id, write.entity, term.up == "IsA"))

@@ -8,19 +8,16 @@ from typing import Literal, NamedTuple
 from ... import events as ev
 from ...events.ids import EVERY, Id
 from ...events.terms import Term
-from ...narration import wording
+from ...narration import facts, wording
 from ...recording.recording import Recording
 from ...storage.inheritance import owner_of
-from ..facts import added_id, annotation_for
-from .advice import all_of, all_systems
+from ..facts import added_id
 from .check import Check, Words
 from .frame import Act, Frame
 from .merges import system_of
 from .outdated_sets import OutdatedSets
 from .queued_changes import awaited, brings, changes_state, gives
 from .source.sources import Sources
-
-_Situation = Literal["old", "new", "state", "own"]  # of the entity; "own" if the writer itself looks
 
 
 class _Miss(NamedTuple):
@@ -121,7 +118,7 @@ class StaleRead(Check):
     def _take(self, miss: _Miss) -> None:
         merge, command = self._merge, miss.awaited[0][0]
         entity, writer = command.entity, command.system
-        situation: _Situation = "old"
+        situation: facts.Situation = "old"
         if writer == miss.reader:
             situation = "own"
         elif self._frame.is_new(entity):
@@ -149,7 +146,7 @@ class StaleRead(Check):
                 if step < miss.step and system not in (writer, miss.reader):
                     parties.bystanders[system] = None
 
-    def _words(self, situation: _Situation, parties: _Parties) -> Words:
+    def _words(self, situation: facts.Situation, parties: _Parties) -> Words:
         first, *others = parties.misses.values()
         command, term = first.awaited[0]
         entity = self.names.entity(command.entity)
@@ -162,55 +159,15 @@ class StaleRead(Check):
             misses = f"misses {'the new ' if situation == 'new' else ''}{entity} in this frame"
         what = f"{self._who(first)} {misses}, because {self.quoted(command)} is still in the queue."
         if others:
-            what += f" The same goes for {all_of(map(self._who, others))}."
-        return what, self._cure(situation, parties)
+            what += f" The same goes for {wording.all_of(map(self._who, others))}."
+        waits, bystanders = [*map(self._wait, parties.misses.values())], list(parties.bystanders)
+        return what, self.say(facts.StaleRead(command.system, command.entity, situation, waits, bystanders))
 
     def _who(self, miss: _Miss) -> str:
         where = self.at(miss.reader, miss.site)
-        return {"": where, "query": f"world.query() in {where}"}.get(miss.verb, f"{miss.verb}() in {where}")
+        return f"{self.say(facts.Lookup(miss.verb))} in {where}" if miss.verb else where
 
-    def _cure(self, situation: _Situation, parties: _Parties) -> str:
-        names, misses = self.names, list(parties.misses.values())
-        writer = misses[0].awaited[0][0].system
-        edits: dict[str, dict[str, None]] = {}  # the terms to add to each system's query
-        filters = []
-        for miss in misses:
-            (command, term), reader = miss.awaited[0], names.system(miss.reader)
-            write = annotation_for(names, gives(command, term, names.registry) or term.ids[0])
-            read = write.replace("[out]", "[in]").replace(".write<", ".read<")
-            if situation == "own":
-                return (
-                    f"A system never sees what it queues. Keep that in a variable, or add {write} to "
-                    f"{reader}'s "
-                    f"query, and look in a later system that has {read}."
-                )
-            edits.setdefault(names.system(writer), {})[write] = None
-            if miss.verb:
-                edits.setdefault(reader, {})[read] = None
-            elif term.access == "filter":
-                filters.append(f"{reader}'s")
-        parts = [
-            f"{all_of(terms)} to {system}'s{' query' if not at else ''}"
-            for at, (system, terms) in enumerate(edits.items())
-        ]
-        add = wording.listed(parts, len(parts)) + (
-            f", and drop [filter] from {all_of(filters)}" if filters else ""
-        )
-        readers, entity = (
-            all_systems(names, (miss.reader for miss in misses)),
-            names.entity(misses[0].awaited[0][0].entity),
-        )
-        cure = {
-            "old": f"Add {add}.",
-            "new": f"If new entities should be handled in their first frame, add {add}.",
-            "state": (
-                f"A change of state is often meant to wait a frame. If not, add {add}, but then "
-                f"{entity} "
-                f"gets a turn in both {names.system(writer)} and {readers} in one frame."
-            ),
-        }[situation]
-        if parties.bystanders:
-            cure += (
-                f" The new sync point also merges the commands of {all_systems(names, parties.bystanders)}."
-            )
-        return cure
+    def _wait(self, miss: _Miss) -> facts.Wait:
+        command, term = miss.awaited[0]
+        id_ = gives(command, term, self.names.registry) or term.ids[0]
+        return facts.Wait(miss.reader, id_, bool(miss.verb), term.access == "filter")

@@ -6,10 +6,9 @@ from itertools import islice
 from ... import events as ev
 from ...events.ids import NO_ID, Id
 from ...events.terms import Term
-from ...narration import wording
+from ...narration import facts, wording
 from ...query.sync_rules import queues, reads
 from ...query.terms_on_ids import mentions
-from ..facts import annotation_for
 from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
@@ -80,7 +79,6 @@ class SyncSurprise(Check):
             f"from {self.at(cause.system, cause.site)}, created {wording.store(names, table.table)}. "
             "From now on it will see such changes a frame late."
         )
-        annotation = annotation_for(names, terms[0][1]) if terms else "[out] *()"
-        also = f", and drop [filter] from {system.name}'s" if terms and terms[0][0].access == "filter" else ""
-        writer = names.system(self._system_behind(step, cause))
-        return what, f"To see them at once, add {annotation} to {writer}'s query{also}."
+        id_, is_filter = (terms[0][1], terms[0][0].access == "filter") if terms else (NO_ID, False)
+        wait = facts.Wait(system.system, id_, False, is_filter)
+        return what, self.say(facts.SyncSurprise(self._system_behind(step, cause), wait))

@@ -1,7 +1,7 @@
 """What the findings of some frames could not look at, so that "nothing is found" stays true."""
 
 from ...errors import suggestion
-from ...narration import wording
+from ...narration import facts, say, wording
 from ...recording.catalog import Catalog
 from ...recording.outline import Section
 from ...recording.recording import Recording
@@ -61,13 +61,11 @@ def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
     lacking = [text for evidence, text in _EVIDENCE.items() if evidence not in names.provenance.holds]
     remark = (
         f"This recording holds what each system and merge changed, but no {wording.either(lacking)}. "
-        f"So these cannot be looked for: {wording.listed(kinds, len(kinds))}."
+        f"So these cannot be looked for: {wording.all_of(kinds)}."
     )
     if names.holds("reads"):
         return remark
     readers = [check.kind for check in reversed(possible_checks(names.provenance)) if check.uses_reads]
-    return (
-        f"{remark} {wording.listed(readers)} are looked for only in the systems' own queries, "
-        "and unobserved-write only for observers whose query is known. "
-        "A parent's value is checked only where the visit was seen."
-    )
+    limits = say(facts.Limits(), names)
+    only = f"are looked for only in the systems' own queries{limits and f', {limits}'}"
+    return f"{remark} {wording.listed(readers)} {only}."

@@ -4,9 +4,9 @@ from functools import partial
 
 from ... import events as ev
 from ...events.ids import Id
+from ...narration import facts, wording
 from ...query.terms_on_ids import failing_singletons, matches, mentions
 from ...storage.storage import Storage
-from .advice import all_systems
 from .check import Check, Words
 from .field_access import Access, access_of
 from .frame import Act, ColumnWrite, Frame
@@ -64,34 +64,21 @@ class UnobservedWrite(Check):
         names, field, who = (
             self.names,
             self.names.field(write.id, write.field),
-            all_systems(self.names, observers),
+            wording.all_systems(self.names, observers),
         )
         it, s = ("it", "s") if len(observers) == 1 else ("they", "")
         what = (
             f"{self.at(act.place.author, write.site)} changes {names.entity(entity)}'s {field} as a column. "
             f"That is no event, so {who} {'does' if s else 'do'} not run."
         )
-        cure = self._cure(act, write, entity)
+        shared = act.place.callback.shared if act.place.callback else ()
+        term = next((one.term for one in shared if (one.source, one.id) == (entity, write.id)), None)
+        cure = self.say(facts.Announce(write.id, term))
         if is_read:
             return what, f"After the write, {cure}."
         return f"{what} ecstep cannot see that {it} read{s} this field.", (
             f"If {it} need{s} only other fields, nothing is wrong, and announcing the write would repeat "
             f"{'its' if s else 'their'} work each time. If {it} need{s} {field}, then after the write {cure}."
-        )
-
-    def _cure(self, act: Act, write: ColumnWrite, entity: int) -> str:
-        names, label, call = self.names, self.names.id(write.id), act.place.callback
-        if names.provenance.engine == "flecs":
-            return f"call ecs_modified or modified<{label}>(), or use set"
-        if terms := [
-            one.term for one in (call.shared if call else ()) if (one.source, one.id) == (entity, write.id)
-        ]:
-            return f"call it.src({terms[0]}).modified({label}), or use set() on that entity"
-        if names.registry.kinds[write.id[0]].spec.singleton:
-            return f"call world.singleton({label}).modified({label}), or use set()"
-        return (
-            f"call modified({label}) on each entity that changed, "
-            "or on an it.select(...) of all of them, or use set()"
         )
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from ... import events as ev
 from ...events.ids import Id
-from ...narration import wording
+from ...narration import facts, wording
 from .check import Check, Words
 from .frame import Act, Frame, Write
 
@@ -41,7 +41,7 @@ class UnsetRead(Check):
         return fields if used is None else fields & used
 
     def _words(self, act: Act, read: ev.UnsetRead, run: ev.ObserverStarted) -> Words:
-        names, observer = self.names, self.names.systems[run.system]
+        names = self.names
         values = self.recording.state_at(act.step).storage.read(read.entity, read.id)
         seen = wording.values(names, read.id, values)
         value = f"{names.entity(read.entity)}'s {names.id(read.id)}"
@@ -56,10 +56,4 @@ class UnsetRead(Check):
                 f", and finds {seen}. "
                 "A new component starts as zeros, and even a set writes its value only afterwards."
             )
-        if observer.role == "hook":
-            return what, "Read it in the on_set hook instead, which runs for each set()."
-        if "Monitor" in observer.events:
-            return what, "Read it in an observer of its own, with events=[OnSet]."
-        if "OnSet" in observer.events:
-            return what, "Read it only when it.event is OnSet."
-        return what, "Wait for OnSet instead of OnAdd, and give the component its value with set()."
+        return what, self.say(facts.UnsetRead(run.system))

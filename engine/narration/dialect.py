@@ -1,0 +1,62 @@
+"""How one engine says things. Each has a module in engines/, and a recording's provenance chooses it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..recording.catalog import Catalog
+
+if TYPE_CHECKING:
+    from functools import _SingleDispatchCallable
+
+Phrasebook: TypeAlias = "_SingleDispatchCallable[Any]"
+
+
+def phrasebook() -> Phrasebook:
+    """Register a function for an event, which returns Words, or for one of facts.py, which returns text.
+
+    One that returns None leaves the wording to the next book.
+    """
+    return singledispatch(lambda subject, names: None)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The defaults serve an engine that has no module."""
+
+    books: tuple[Phrasebook, ...] = ()  # the first that has words wins
+    engine: str = "the engine"
+    program: str = "the program"  # who acts outside any system
+    unplaced: str = "the program"  # and who does so on no line
+    table: str = "table"
+    phase: str = "phase"
+    singleton: str = "singleton"
+    deleted: str = "deleted"
+    verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
+    guards_shared: bool = False  # a shared field is read-only unless its term says otherwise
+
+    @property
+    def a_table(self) -> str:
+        return f"{'an' if self.table[0] in 'aeiou' else 'a'} {self.table}"
+
+    def verb(self, op: str) -> str:
+        return self.verbs.get(op, op)
+
+
+DIALECTS = {"": Dialect()}
+ANY_ENGINE = phrasebook()
+
+
+def dialect(names: Catalog) -> Dialect:
+    return DIALECTS.get(names.provenance.engine) or DIALECTS[""]
+
+
+def look_up(subject: object, names: Catalog, *fallbacks: Phrasebook) -> Any:
+    found = (book(subject, names) for book in (*dialect(names).books, *fallbacks))
+    return next((words for words in found if words is not None), None)
+
+
+def say(fact: object, names: Catalog) -> str:
+    """Return "" if the engine has no words for it, so that it never gets another engine's cure."""
+    return look_up(fact, names, ANY_ENGINE) or ""

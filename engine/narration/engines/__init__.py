@@ -1,0 +1,3 @@
+"""One module of words and cures for each engine. Importing it enters it in DIALECTS."""
+
+from . import cpp, python  # noqa: F401

@@ -1,0 +1,211 @@
+"""What the findings and Why have established, where the words or the cure depend on the engine.
+
+Systems, entities and kinds are numbers. A fact's words are whole sentences, unless it calls them a phrase.
+"""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from .. import events as ev
+from ..events.ids import Id
+from ..events.terms import Term
+from ..recording.catalog import Catalog
+from .dialect import ANY_ENGINE
+
+Situation: TypeAlias = Literal["old", "new", "state", "own"]  # of the entity; "own" if the writer looks
+
+
+class Reorder(NamedTuple):
+    """A phrase for how to run one system before or after another."""
+
+    moved: int
+    where: Literal["before", "after"]
+    other: int
+
+
+class Lookup(NamedTuple):
+    """A phrase for the call with which a system looks at the world."""
+
+    verb: str
+
+
+class Announce(NamedTuple):
+    """A phrase for how to tell observers of a column write."""
+
+    id: Id
+    term: int | None  # that gave the value, if it is another entity's
+
+
+class Limits(NamedTuple):
+    """A phrase, after a comma, for what else the findings cannot see without reads."""
+
+
+class Wait(NamedTuple):
+    reader: int
+    id: Id
+    is_lookup: bool  # else the reader's own query waits for the id
+    is_filter: bool
+
+
+class StaleRead(NamedTuple):
+    writer: int
+    entity: int
+    situation: Situation
+    waits: list[Wait]
+    bystanders: list[int]  # whose commands a sync point would merge too
+
+
+class SyncSurprise(NamedTuple):
+    writer: int
+    wait: Wait  # with NO_ID if what woke the reader is none of its ids
+
+
+class LateParent(NamedTuple):
+    system: int
+    id: Id
+    is_for_own_rows: bool  # and not for children that the system has found in another way
+    is_from_term: bool
+
+
+class SharedWrite(NamedTuple):
+    id: Id
+    owner: int
+    is_prefab: bool  # else the owner is an ancestor
+
+
+class NotANumber(NamedTuple):
+    causes: str
+    is_spelled_out: bool
+
+
+class Fragmentation(NamedTuple):
+    relationship: int
+    callbacks: int
+    cured: int  # the callbacks that it would take without the relationship in the type
+    asking: list[int]  # the systems that have a term on it
+
+
+class EmptyTables(NamedTuple):
+    kinds: list[int]  # that would have to leave the tables
+    left: int
+
+
+class ActsAfterDelete(NamedTuple):
+    deleter: int
+    actor: int
+    is_own_doing: bool
+
+
+class CommandLost(NamedTuple):
+    system: int
+    dead: int
+    deleter: int  # NO_SYSTEM if the entity was dead already when the command was made
+    is_harmless: bool
+
+
+class CommandOverridden(NamedTuple):
+    earlier: int
+    later: int
+    id: Id
+    waiting: list[int]  # the systems that it misses because it is removed. None of them if it is overwritten.
+
+
+class OutdatedCopy(NamedTuple):
+    is_write_queued: bool
+
+
+class MissedSet(NamedTuple):
+    writer: int
+    system: int
+    id: Id
+    has_workers: bool
+
+
+class DataRace(NamedTuple):
+    system: int  # that should run alone
+    is_reader: bool
+
+
+class RowsChanged(NamedTuple):
+    under: Literal["view", "query loop", "loop"]  # the last is a system's own, or a walk of a store
+    system: int = ev.NO_SYSTEM
+
+
+class ObserverLoop(NamedTuple):
+    has_set: bool
+
+
+class UnsetRead(NamedTuple):
+    observer: int
+
+
+class NoSync(NamedTuple):
+    """A phrase for why there is no sync point between these systems and the next."""
+
+    since: list[int]
+
+
+class SyncWanted(NamedTuple):
+    writer: int
+    id: Id
+
+
+class RunsOnce(NamedTuple):
+    """A phrase that says so, if the phase has only one turn."""
+
+    phase: str
+
+
+class Skipped(NamedTuple):
+    """A phrase for how a query can match a tag that it would skip."""
+
+    tag: str
+
+
+class NotPassedOn(NamedTuple):
+    """Why an instance's term does not find what its prefab has. It has no full stop."""
+
+    id: Id
+    prefab: int
+
+
+class Unrecorded(NamedTuple):
+    """What the recording lacks of an entity, and the system's query may depend on. One sentence a line."""
+
+    system: int
+    entity: int
+    ids: frozenset[Id]
+
+
+class DeclaredLate(NamedTuple):
+    catches_up: bool  # else it could
+
+
+class NoEvent(NamedTuple):
+    """What runs an observer, as a column write does not."""
+
+    observer: int
+
+
+@ANY_ENGINE.register
+def _(term: Term, names: Catalog) -> str:
+    return ("not " if term.operator == "not" else "") + " or ".join(map(names.id, term.ids))
+
+
+@ANY_ENGINE.register
+def _(fact: Reorder, names: Catalog) -> str:
+    return f"run {names.system(fact.moved)} {fact.where} {names.system(fact.other)}"
+
+
+@ANY_ENGINE.register
+def _(fact: Lookup, names: Catalog) -> str:
+    return f"{fact.verb}()"
+
+
+@ANY_ENGINE.register
+def _(fact: Announce, names: Catalog) -> str:
+    return f"announce that {names.id(fact.id)} has changed"
+
+
+@ANY_ENGINE.register
+def _(fact: NotANumber, names: Catalog) -> str:
+    return f"Look there for {fact.causes}."
