@@ -1,4 +1,4 @@
-"""Words for a recording that is partly inferred. They claim no more than was seen."""
+"""Words for a recording that holds no commands. They claim no more than was seen."""
 
 from .. import events as ev
 from ..recording.catalog import Catalog
