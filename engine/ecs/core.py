@@ -11,11 +11,10 @@ from ..events.registry import Registry
 from ..storage.allocator import Allocator
 from ..storage.graph import TableGraph
 from ..storage.index import SLOT, SLOT_BITS
-from ..storage.names import Names
+from ..storage.names import Names, cycle_message
 from ..storage.observing import BUILT_IN_EVENTS, EventKind, OnSet
 from ..storage.operations import Operations
 from ..storage.storage import Storage
-from .commands.plain.merge import cycle_message
 from .observers import Observer, Observers
 from .recorder import Recorder
 from .stage import Stage

@@ -2,7 +2,7 @@
 
 from ..storage.listener import Cursor
 from ..storage.operations import Operations
-from .commands.queue import Queue
+from .queue import Queue
 
 
 class Stage:

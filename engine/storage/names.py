@@ -129,3 +129,15 @@ class Names:
 
     def _parents(self, entity: int) -> list[int]:
         return [self.storage.parent_of(entity)] if self.storage.index.is_alive(entity) else []
+
+
+def cycle_message(names: Names, kind: int, child: int, parent: int) -> str:
+    if kind == names.storage.registry.is_a:
+        return (
+            f"{names.label(child)} cannot be an instance of {names.label(parent)}, because it would then "
+            "inherit from itself or contain itself. Choose another prefab."
+        )
+    return (
+        f"Making {names.label(parent)} the parent of {names.label(child)} would close a cycle in the "
+        f"hierarchy. Take {names.label(parent)} out from under {names.label(child)} first."
+    )

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from ..runner.runs import Runs
 from ..sources.run import Run
 from ..teaching.library import Library
+from ..teaching.tours import step_in
 from ..viewer.compare import SideBySide
 from ..viewer.findings import survey_all
 from ..viewer.view_options import TOOLS, ViewOptions
@@ -140,7 +141,7 @@ class Prerenderer:
         for one in recorded.runs[0].notes.tour_steps:
             if name := recorded.tour_step_called(one.name):
                 run = next(run for run in recorded.runs if one.is_under(run.settings))
-                context = self._context(run, one.step_in(run.recording) or 0, one.name)
+                context = self._context(run, step_in(one, run.recording) or 0, one.name)
                 withheld = (*_TAB_PANELS, "notes") if one.is_question else ()
                 away = {panel: self._fragment(panel, context) for panel in withheld}
                 here = {panel: self._fragment(panel, context) for panel in _STOP_PANELS}

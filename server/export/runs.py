@@ -19,6 +19,7 @@ from ..sources.run import Run
 from ..sources.scene import Scene
 from ..sources.settings import Settings, as_text
 from ..sources.tour_steps import TourStep
+from ..teaching.tours import step_in
 from .endless_chains import repeating_steps
 
 MOST_SETTINGS = 64
@@ -58,7 +59,7 @@ class Recorded:
     def steps_left_out(self, run: Run) -> set[int]:
         """Return the steps that the file has no view of. It has every step that the tour stops at."""
         steps = repeating_steps(run.recording)
-        return steps and steps - {one.step_in(run.recording) for one in self.tour_steps}
+        return steps and steps - {step_in(one, run.recording) for one in self.tour_steps}
 
     def tour_step_called(self, name: str) -> str:
         """The export's name for a step of the scene's tour, or nothing if that is left out."""
@@ -73,7 +74,9 @@ class Recorded:
         kept = [
             one
             for one in tour_steps
-            if any(one.is_under(run.settings) and one.step_in(run.recording) is not None for run in self.runs)
+            if any(
+                one.is_under(run.settings) and step_in(one, run.recording) is not None for run in self.runs
+            )
         ]
         numbers = sorted({one.number for one in kept})
         self.tour_steps = [replace(one, number=numbers.index(one.number) + 1) for one in kept]

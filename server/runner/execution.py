@@ -18,13 +18,14 @@ from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
 from ecstep.recording.event_costs import bare_bytes_of
 
+from ..sources.failures import Place, at_current_line, describe
 from ..sources.settings import parse_edits
 from ..sources.time_step import TIME_STEP, seconds_in
+from ..teaching.judging import assignment_of
+from ..teaching.tours import tour_of
 from . import protocol
-from .failures import Place, at_current_line, describe
-from .judging import assignment_of
 from .limits import Limits
-from .loading import exercise_in, load_scene, loaded_exercise, parameters_of, tour_of
+from .loading import exercise_in, load_scene, loaded_exercise, parameters_of
 
 # Events are sent once there are this many, or they are this large.
 CHUNK_EVENTS, CHUNK_BYTES = 2_000, 4 * 2**20

@@ -11,16 +11,12 @@ from typing import Annotated, Any, ForwardRef, Literal, get_args, get_origin
 
 from msgspec import Meta
 
-from ecstep import Stop
 from ecstep.exercise import Exercise
 from ecstep.signatures import signature_of
 
-from ..problems import BrokenScene, Problem
-from ..sources.settings import RESERVED, Parameter, Settings
+from ..problems import BrokenScene
+from ..sources.settings import RESERVED, Parameter
 from ..sources.source_text import source_of
-from ..sources.tour_steps import steps_of_tour
-
-MOST_STOPS = 200
 
 
 def load_scene(path: Path, folder: str = "") -> tuple[Callable[..., object], object]:
@@ -49,19 +45,6 @@ def exercise_in(path: Path, folder: str) -> Exercise:
     if not (exercise := loaded_exercise()):
         raise BrokenScene(f"{path.name} has no EXERCISE = Exercise(...).")
     return exercise
-
-
-def tour_of(declared: object, parameters: tuple[Parameter, ...]) -> tuple[Stop, ...]:
-    if not isinstance(declared, list | tuple) or not all(isinstance(one, Stop) for one in declared):
-        raise BrokenScene('TOUR must be a list of stops, such as [ecstep.Stop("A note.")].')
-    if len(declared) > MOST_STOPS:
-        raise BrokenScene(f"TOUR has {len(declared):,} stops, and may have {MOST_STOPS}.")
-    for tour_step in steps_of_tour(declared):
-        try:
-            Settings.parse(parameters, tour_step.settings)
-        except Problem as problem:
-            raise BrokenScene(f"Stop {tour_step.number} of TOUR: {problem}") from None
-    return tuple(declared)
 
 
 def parameters_of(scene: Callable[..., object]) -> tuple[Parameter, ...]:

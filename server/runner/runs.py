@@ -11,6 +11,7 @@ from ..sources.notes import Notes
 from ..sources.run import Run, RunKey
 from ..sources.scene import Scene
 from ..sources.settings import Settings
+from ..sources.source import Source
 from ..sources.time_step import TIME_STEP
 from . import protocol
 from .determinism import DeterminismCheck
@@ -111,6 +112,7 @@ class Runs:
 
     async def start(self, scene: Scene, texts: Mapping[str, str], is_checked: bool = False) -> Run:
         """Start a run that is not shared. The caller must retire it."""
+        assert isinstance(scene, Source)  # every scene is one, and only this method needs to know
         run = await scene.start(self, texts, is_checked)
         run.time_step = str(run.settings.with_time_step(self.time_step).get(TIME_STEP, ""))
         return run

@@ -8,8 +8,8 @@ from ecstep.ecs.edits import Edit
 from ecstep.exercise import Exercise
 
 from ..problems import BrokenScene
+from ..teaching.judging import judge
 from . import protocol
-from .judging import judge
 from .limits import Limits
 
 

@@ -20,8 +20,9 @@ from ecstep.recording.recording import Recording
 from ..problems import BrokenScene, Problem
 from .notes import Notes
 from .run import GrowingRun, Run
-from .scene import ALL_FRAMES, Launcher, Scene
+from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings
+from .source import Launcher, Source
 from .trace_notes import SUMMARY, lacking_values, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False),)
@@ -32,7 +33,7 @@ _SECONDS_AT_ONCE = 0.25
 _MOST_REPORTS = 16
 
 
-class FlecsTrace(Scene):
+class FlecsTrace(Source):
     suffix = SUFFIX
     badge = "C"
     switches = ()

@@ -23,8 +23,8 @@ from ecstep.recording.recording import Recording
 from .files import Stamp, stamp_of
 from .notes import Notes
 from .run import GrowingRun, Run
-from .scene import Launcher, Scene
 from .settings import Parameter, Settings, edits_in
+from .source import Launcher, Source
 
 PARAMETERS = (Parameter("query", "text", ""),)
 MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
@@ -33,7 +33,7 @@ _HEAD_BYTES = 2**16
 _reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its survey
 
 
-class FlecsWorld(Scene):
+class FlecsWorld(Source):
     suffix = ".json"
     badge = "{ }"
     switches = ("hierarchy", "dont_fragment", "edits")

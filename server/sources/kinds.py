@@ -1,4 +1,4 @@
-"""The kinds of file that give recordings. To add a kind, write a subclass of Scene and list it here."""
+"""The kinds of file that give recordings. To add a kind, write a subclass of Source and list it here."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,14 +7,14 @@ from .flecs_trace import FlecsTrace
 from .flecs_world import FlecsWorld
 from .python_scene import PythonScene
 from .saved_recording import SavedRecording
-from .scene import Scene
+from .source import Source
 
 __all__ = ["SOURCES", "PythonScene", "scene_in"]
 
-SOURCES: list[type[Scene]] = [PythonScene, SavedRecording, FlecsTrace, FlecsWorld]
+SOURCES: list[type[Source]] = [PythonScene, SavedRecording, FlecsTrace, FlecsWorld]
 
 
-def scene_in(path: Path, name: str) -> Scene:
+def scene_in(path: Path, name: str) -> Source:
     """A file of no known kind is taken for a recording, whose reader says what is wrong with it."""
     first_bytes = b""
     with suppress(OSError), path.open("rb") as file:

@@ -11,7 +11,7 @@ from ..problems import BrokenScene
 from .files import Stamp, stamp_of
 from .notes import Notes, scene_function
 from .run import Run
-from .scene import Launcher, Scene
+from .source import Launcher, Source
 from .source_text import source_of
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -26,7 +26,7 @@ class _Reading(NamedTuple):
     is_exercise: bool = False
 
 
-class PythonScene(Scene):
+class PythonScene(Source):
     suffix = ".py"
     badge = "py"
     is_read_by_server = False

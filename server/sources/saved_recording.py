@@ -10,11 +10,11 @@ from ecstep.recording.loading import open_file
 from ..problems import BrokenScene, Problem
 from .notes import Notes
 from .run import Run
-from .scene import Launcher, Scene
 from .settings import Settings
+from .source import Launcher, Source
 
 
-class SavedRecording(Scene):
+class SavedRecording(Source):
     suffix = ".ecstep"
     badge = "rec"
     switches = ()

@@ -1,10 +1,10 @@
-"""The interface of a source of recordings. The rest of the server asks what it can do, never what it is."""
+"""A file that gives recordings, as its runs and their viewers know it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple
 from urllib.parse import quote
 
 from ecstep import Stop
@@ -14,9 +14,6 @@ from .notes import Notes
 from .settings import SWITCHES, Parameter, Settings
 from .tour_steps import steps_of_tour
 from .verdict import KeptVerdict
-
-if TYPE_CHECKING:
-    from .run import Run
 
 DEFAULT_FRAMES = 3
 ALL_FRAMES = 2**62
@@ -29,21 +26,9 @@ class Original(NamedTuple):
     folder: Path  # the check runs as if that file lay here
 
 
-class Launcher(Protocol):
-    """What a scene may use to start a run."""
-
-    @property
-    def budget(self) -> int:
-        """The most bytes that one recording may hold."""
-
-    async def run_python(self, scene: "Scene", texts: Mapping[str, str], is_checked: bool) -> "Run":
-        """Run the scene's file as Python code. If `is_checked`, test that a second run does the same."""
-
-
 class Scene(ABC):
-    """A file that gives recordings. Each kind of file is one subclass, listed in `sources.SOURCES`."""
+    """It says what it can do, whatever its kind. Each kind is a subclass of `Source`, which starts runs."""
 
-    suffix: ClassVar[str]  # by which a course's folder is searched for this kind
     badge: ClassVar[str]  # marks its tile on the index page
     switches: ClassVar[tuple[str, ...]] = tuple(switch.name for switch in SWITCHES)  # those with an effect
     can_run_further: ClassVar[bool] = True  # if not, a run has all its frames from the start
@@ -64,23 +49,9 @@ class Scene(ABC):
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
         self._problem: tuple[int, str] | None = None
 
-    @classmethod
-    @abstractmethod
-    def reads(cls, suffix: str, first_bytes: bytes) -> bool:
-        """Whether a file with this lower-case suffix and this beginning is of this kind."""
-
-    @classmethod
-    def why_not_one(cls, path: Path) -> str:
-        """Why a course leaves out this file, such as "for having no scene". A broken scene stays in."""
-        return ""
-
     @abstractmethod
     def notes(self) -> Notes:
         """Its title and notes, as far as they are known without running it."""
-
-    @abstractmethod
-    async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> "Run":
-        """Start a run under these settings, and tell `declare` the scene's parameters."""
 
     def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
         """Return warnings about the file, or raise EcsError if it cannot be read. This runs no user code."""

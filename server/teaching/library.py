@@ -28,7 +28,9 @@ class Library:
     def __init__(self, *paths: Path) -> None:
         """One file is served by itself. A folder, or several files and folders, make a course."""
         is_course = len(paths) > 1 or any(path.is_dir() for path in paths)
-        self._single = [] if is_course else [scene_in(path, _name_of_single(path)) for path in paths]
+        self._single: list[Scene] = (
+            [] if is_course else [scene_in(path, _name_of_single(path)) for path in paths]
+        )
         self._by_name = {scene.name: scene for scene in self._single}
         self.lessons = [self._add_built_in(name, lesson_file(name)) for name in LESSON_ORDER]
         self.exercises = {

@@ -7,6 +7,7 @@ from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, quoted
 from ..sources.tour_steps import TourStep
+from ..teaching.tours import step_in, why_missing
 from .address import Address
 from .hold import Hold
 from .series import open_beside
@@ -81,7 +82,7 @@ async def _show(viewer: Viewer, tour_step: TourStep) -> None:
     start = Anchor(stop.frame, "start" if stop.frame else "setup", 0)
     await viewer.show(viewer.run.scene, tour_step.settings, start)
     viewer.options = viewer.options.without("compare", "open-table").with_text("tour-stop", tour_step.name)
-    if (step := tour_step.step_in(viewer.run.recording)) is not None:
+    if (step := step_in(tour_step, viewer.run.recording)) is not None:
         await viewer.go_to(step)
     elif not viewer.notice:
-        viewer.notice = tour_step.why_missing(viewer.run.recording)
+        viewer.notice = why_missing(tour_step, viewer.run.recording)

@@ -3,8 +3,8 @@
 import ast
 
 from ecstep import World
-from ecstep.server.runner.judging import judge
 from ecstep.server.teaching.curriculum import exercise_file
+from ecstep.server.teaching.judging import judge
 
 IMPORTS = "from ecstep import "
 HEAL = "            it[Health].hp[row] += 40\n"

@@ -16,8 +16,8 @@ from ...storage.inheritance import passed_on
 from ...storage.row_order import groups
 from ...storage.table import Table
 from ..core import Core
+from ..queue import Queue
 from .plain.merge import Merge
-from .queue import Queue
 from .vectorised.long_queue import LongQueue
 from .vectorised.operations import BulkOperations
 from .vectorised.selections import SelectionMerge

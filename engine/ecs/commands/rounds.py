@@ -3,9 +3,9 @@
 from ... import events as ev
 from ...errors import EcsError
 from ..core import Core
+from ..queue import Queue
 from ..stage import Stage
 from . import paths
-from .queue import Queue
 
 # Observers that trigger each other are stopped once they have queued this much. The limit counts work and
 # not time, so that a scene gives the same steps each time. A round costs about as much as nine commands.

@@ -21,9 +21,9 @@ from ecstep import events as ev
 from ...runner import protocol
 from ...runner.determinism import bare
 from ...runner.execution import SLICE_BYTES, SLICE_SECONDS, Execution
-from ...runner.failures import at_current_line
 from ...runner.limits import Limits
 from ...runner.trial import run_trial
+from ...sources.failures import at_current_line
 from ...sources.files import Stamp
 from .page import Page
 from .surroundings import Surroundings

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from ecstep.tour import CHOICE_LETTERS, SIGHTS
 
 from ...sources.tour_steps import TourStep
+from ...teaching.tours import step_in
 from ...viewer.moment import Moment
 from ...viewer.viewer import Viewer
 from .products import keep_products
@@ -82,7 +83,7 @@ def guide(viewer: Viewer, moment: Moment) -> Guide | None:
         moment.section.frame == tour_step.stop.frame
         and tour_step.is_under(run.settings)
         and moment.step
-        == moment.remember("tour step", tour_step.name, lambda: tour_step.step_in(run.recording))
+        == moment.remember("tour step", tour_step.name, lambda: step_in(tour_step, run.recording))
     )
     is_held = viewer.hold is not None and viewer.hold.question_in(run.notes.tour_steps) is tour_step
     return Guide(tour_step, run.notes.tour_steps[-1].number, is_here, is_held)

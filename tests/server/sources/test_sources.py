@@ -8,8 +8,8 @@ from ecstep.server.sources import flecs_world
 from ecstep.server.sources import kinds as sources
 from ecstep.server.sources.notes import Notes
 from ecstep.server.sources.run import Run
-from ecstep.server.sources.scene import Scene
 from ecstep.server.sources.settings import Settings
+from ecstep.server.sources.source import Source
 from ecstep.server.teaching.library import Library
 from ecstep.server.viewer.address import Address
 from ecstep.server.viewer.compare import SideBySide
@@ -19,7 +19,7 @@ from support.flecs import harbour, write_world
 from support.server import open_tab, panels_in, serving, text_of
 
 
-class NameList(Scene):
+class NameList(Source):
     """A text file with an entity's name on each line."""
 
     badge = "txt"

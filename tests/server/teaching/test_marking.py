@@ -6,8 +6,8 @@ from argparse import Namespace
 import pytest
 
 from ecstep.server import cli
-from ecstep.server.cli import marking
 from ecstep.server.cli.check_course import Result, check_course
+from ecstep.server.teaching import marking
 from support.server import write_files
 
 HOMEWORK = """\

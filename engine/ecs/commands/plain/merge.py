@@ -12,27 +12,15 @@ from ....errors import EcsError
 from ....events import Command, DropReason, Fate
 from ....events.ids import Id, Parent
 from ....storage.inheritance import ids_after
-from ....storage.names import Names
+from ....storage.names import Names, cycle_message
 from ....storage.observing import EventKind, OnSet
 from ....storage.table import Table
 from ....storage.types import type_after
-from ..queue import Queue
+from ...queue import Queue
 from .fates import fates_of
 
 _PARENT = Parent.index
 _NEVER_REFUSED = ("remove", *ev.ANNOUNCEMENTS)
-
-
-def cycle_message(names: Names, kind: int, child: int, parent: int) -> str:
-    if kind == names.storage.registry.is_a:
-        return (
-            f"{names.label(child)} cannot be an instance of {names.label(parent)}, because it would then "
-            "inherit from itself or contain itself. Choose another prefab."
-        )
-    return (
-        f"Making {names.label(parent)} the parent of {names.label(child)} would close a cycle in the "
-        f"hierarchy. Take {names.label(parent)} out from under {names.label(child)} first."
-    )
 
 
 def _is_replaced(link: Command, batch: list[Command]) -> bool:

@@ -14,7 +14,7 @@ from .... import events as ev
 from ....events import Command
 from ....events.fields import Array
 from ....storage.row_order import groups
-from ..queue import Queue
+from ...queue import Queue
 from .batches import may_split
 from .operations import BulkOperations
 

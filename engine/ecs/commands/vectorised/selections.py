@@ -12,7 +12,7 @@ from ....storage.bulk import Place
 from ....storage.index import slots_of
 from ....storage.row_order import groups
 from ....storage.table import Table
-from ..queue import Queue
+from ...queue import Queue
 from .batches import may_split
 from .operations import BulkOperations
 

@@ -13,8 +13,8 @@ from ecstep.ecs.edits import Edit
 from ecstep.ecs.record import attach
 from ecstep.exercise import Exercise
 
+from ..sources.failures import describe
 from ..sources.verdict import Assignment, Verdict
-from .failures import describe
 
 _MOST_CHARACTERS = 1_000
 

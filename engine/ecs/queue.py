@@ -2,15 +2,15 @@
 
 from collections.abc import Set
 
-from ... import events as ev
-from ...errors import Origin
-from ...events import ANNOUNCEMENTS, BulkCommand, Command, Enqueued, Op
-from ...events.fields import Array, Values
-from ...events.ids import EVERY, NO_ID, ChildOf, Id, IdPattern, Parent, ParentDepth, ids_overlap
-from ...storage.bulk import Place
-from ...storage.instances import take_values
-from ...storage.operations import Operations
-from ..recorder import Recorder
+from .. import events as ev
+from ..errors import Origin
+from ..events import ANNOUNCEMENTS, BulkCommand, Command, Enqueued, Op
+from ..events.fields import Array, Values
+from ..events.ids import EVERY, NO_ID, ChildOf, Id, IdPattern, Parent, ParentDepth, ids_overlap
+from ..storage.bulk import Place
+from ..storage.instances import take_values
+from ..storage.operations import Operations
+from .recorder import Recorder
 
 
 class Queue:
