@@ -4,13 +4,18 @@ import json
 import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from ecstep import EcsError
-from ecstep.adapters.flecs.trace.fragmentation import world_in
+from ecstep.adapters.flecs.layouts import Cost, Layouts
+from ecstep.adapters.flecs.notes import Progress
+from ecstep.adapters.flecs.report import Outcome, Report, commonest_query, report
+from ecstep.adapters.flecs.saved import SavedWorld
+from ecstep.adapters.flecs.trace.file import is_trace, start_of
+from ecstep.adapters.flecs.trace.fragmentation import read_frame
 from ecstep.adapters.flecs.world.gc_pause import collector_paused
-from ecstep.adapters.flecs.world.report import Outcome, Report, commonest_query, report
-from ecstep.adapters.flecs.world.survey import Cost, Survey
+from ecstep.adapters.flecs.world.reading import read_world
 from ecstep.narration.wording import counted, listed
 
 from ..problems import Problem, quoted
@@ -41,13 +46,21 @@ def _settings(given: list[tuple[str, str]]) -> Settings:
     return Settings.parse((), {**dict(given), "dont_fragment": sparse})
 
 
+def _world_in(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
+    if is_trace(path.suffix.lower(), start_of(path)):
+        return read_frame(path, frame, progress)
+    if frame is not None:
+        raise EcsError(f"{path.name} is no trace, so it has no frames to choose from.")
+    return read_world(path, progress)
+
+
 def run(options: Namespace) -> int:
     try:
         settings = _settings(options.set)
         with progress_line() as progress, collector_paused():
-            survey = Survey(world_in(options.world, options.frame, progress))
-            query = options.query.strip() or commonest_query(survey.saved)
-            result = report(survey, switches_of(survey, settings), query, progress)
+            layouts = Layouts(_world_in(options.world, options.frame, progress))
+            query = options.query.strip() or commonest_query(layouts.saved)
+            result = report(layouts, switches_of(layouts, settings), query, progress)
     except (Problem, EcsError) as error:
         complain(error.problem if isinstance(error, EcsError) else str(error))
         return CANNOT_RUN

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ecstep import EcsError
 from ecstep import events as ev
+from ecstep.adapters.flecs.layouts import Layouts
+from ecstep.adapters.flecs.report import Report, commonest_query, report
+from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, is_trace, start_of
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.reader import TraceReader
-from ecstep.adapters.flecs.world.report import Report, commonest_query, report
-from ecstep.adapters.flecs.world.survey import Survey
-from ecstep.adapters.flecs.world.switches import AS_SAVED
 from ecstep.recording.event_costs import bytes_of
 from ecstep.recording.recording import Recording
 
@@ -117,7 +117,7 @@ class TraceRun(GrowingRun):
         self._last_wanted = ALL_FRAMES
         self._warning = warning  # that the file has no end mark
         self._was_closed = not warning  # when the run began, so that there is nothing to wait for
-        self._survey: tuple[int, Survey] | None = None
+        self._layouts: tuple[int, Layouts] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
     @property
@@ -197,11 +197,11 @@ class TraceRun(GrowingRun):
                 return
             result: Report | str
             try:
-                if not self._survey or self._survey[0] != frame:
-                    self._survey = frame, Survey(world_at(self.recording, frame))
-                survey = self._survey[1]
+                if not self._layouts or self._layouts[0] != frame:
+                    self._layouts = frame, Layouts(world_at(self.recording, frame))
+                layouts = self._layouts[1]
                 result = await asyncio.to_thread(
-                    report, survey, AS_SAVED, query or commonest_query(survey.saved)
+                    report, layouts, AS_SAVED, query or commonest_query(layouts.saved)
                 )
             except EcsError as error:
                 result = error.problem

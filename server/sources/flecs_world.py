@@ -7,14 +7,14 @@ from pathlib import Path
 
 from ecstep import EcsError, World
 from ecstep import events as ev
-from ecstep.adapters.flecs.world.building import build
+from ecstep.adapters.flecs.building import build
+from ecstep.adapters.flecs.layouts import Layouts
+from ecstep.adapters.flecs.notes import Progress
+from ecstep.adapters.flecs.report import commonest_query, report
+from ecstep.adapters.flecs.switches import Switches
 from ecstep.adapters.flecs.world.decoding import start_as_text
 from ecstep.adapters.flecs.world.gc_pause import collector_paused
-from ecstep.adapters.flecs.world.notes import Progress
 from ecstep.adapters.flecs.world.reading import read_world
-from ecstep.adapters.flecs.world.report import commonest_query, report
-from ecstep.adapters.flecs.world.survey import Survey
-from ecstep.adapters.flecs.world.switches import Switches
 from ecstep.ecs.editor import Editor
 from ecstep.ecs.record import attach
 from ecstep.ecs.recorder import Recorder
@@ -30,7 +30,7 @@ PARAMETERS = (Parameter("query", "text", ""),)
 MOST_MEASURED_AT_ONCE = 10_000  # entities. A larger world is shown first, and its report follows.
 _HEAD_BYTES = 2**16
 
-_reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its survey
+_reading, _measuring = threading.Lock(), threading.Lock()  # the runs of a file share its layouts
 
 
 class FlecsWorld(Source):
@@ -41,7 +41,7 @@ class FlecsWorld(Source):
     has_report = True
     most_runs = 4  # each holds a whole world in this process, and each query is another run
 
-    _survey: tuple[Stamp, Survey] | None = None
+    _layouts: tuple[Stamp, Layouts] | None = None
 
     @classmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:
@@ -59,27 +59,27 @@ class FlecsWorld(Source):
         return Notes(self.path.name, "A world saved by flecs: see what fragments its tables.", "")
 
     def read_ahead(self, progress: Progress) -> list[str]:
-        return list(self.survey(progress).saved.warnings)
+        return list(self.layouts(progress).saved.warnings)
 
     async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
         version = self.version
         self.declare(version, PARAMETERS)
         return FlecsRun(self, version, Settings.parse(PARAMETERS, texts), launcher.budget)
 
-    def survey(self, progress: Progress) -> Survey:
+    def layouts(self, progress: Progress) -> Layouts:
         """The file is read once for each time that it is saved."""
         with _reading:
             stamp = stamp_of(self.path)
-            if self._survey is None or self._survey[0] != stamp:
-                self._survey = None  # frees the old world before the new one is read
-                self._survey = stamp, Survey(read_world(self.path, progress))
-            return self._survey[1]
+            if self._layouts is None or self._layouts[0] != stamp:
+                self._layouts = None  # frees the old world before the new one is read
+                self._layouts = stamp, Layouts(read_world(self.path, progress))
+            return self._layouts[1]
 
 
-def switches_of(survey: Survey, settings: Settings) -> Switches:
+def switches_of(layouts: Layouts, settings: Settings) -> Switches:
     values = settings.by_name()
     names = filter(None, str(values["dont_fragment"]).split(","))
-    return Switches.named(survey.saved, "parent" if values["hierarchy"] == "parent" else "childof", names)
+    return Switches.named(layouts.saved, "parent" if values["hierarchy"] == "parent" else "childof", names)
 
 
 class _Sourceless(Recorder):
@@ -121,12 +121,12 @@ class FlecsRun(GrowingRun):
                     self.scene.note_problem(self.version, error.problem)
 
     def _set_up(self) -> tuple[World, Recording]:
-        self._survey = self._source.survey(self._tell)
-        saved = self._survey.saved
+        self._layouts = self._source.layouts(self._tell)
+        saved = self._layouts.saved
         self.warnings = saved.warnings
         if saved.uses_parent:
             self.childof_label = "As saved"
-        self._switches = switches_of(self._survey, self.settings)
+        self._switches = switches_of(self._layouts, self.settings)
         self._query = str(self.settings.by_name()["query"]) or commonest_query(saved)
         with collector_paused():
             world = build(saved, self._switches, self._tell)
@@ -157,7 +157,7 @@ class FlecsRun(GrowingRun):
 
     def _measure(self) -> None:
         with _measuring, collector_paused():
-            self.report = report(self._survey, self._switches, self._query, self._tell)
+            self.report = report(self._layouts, self._switches, self._query, self._tell)
         self.activity = ""
 
     def _tell(self, activity: str) -> None:

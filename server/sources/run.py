@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ecstep import events as ev
-from ecstep.adapters.flecs.world.report import Report
+from ecstep.adapters.flecs.report import Report
 from ecstep.recording.recording import Recording
 
 from ..problems import quoted

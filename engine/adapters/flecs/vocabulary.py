@@ -1,4 +1,6 @@
-"""The paths of flecs's own ids, as a saved world spells them."""
+"""The paths of flecs's own ids, as saved worlds and traces spell them."""
+
+import re
 
 CHILD_OF = "flecs.core.ChildOf"
 PARENT = "flecs.core.Parent"
@@ -11,6 +13,7 @@ COMPONENT = "flecs.core.Component"
 NOT_QUERYABLE = "flecs.core.NotQueryable"
 MODULE = "flecs.core.Module"
 NAME = "(flecs.core.Identifier,flecs.core.Name)"
+NAME_TAG = "(Identifier, Name)"  # what ecstep calls NAME
 SYMBOL = "(flecs.core.Identifier,flecs.core.Symbol)"
 TOGGLE = "toggle|"
 
@@ -28,3 +31,13 @@ SAVE_ALL = (
 def is_built_in(path: str) -> bool:
     """Also of a pair, which goes by its relationship."""
     return path == "flecs" or path.startswith(("flecs.", "(flecs."))
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The path of the parent, which is empty at the top, and the last name."""
+    *scope, name = re.split(r"(?<!\\)\.", path)
+    return ".".join(scope), name.replace("\\.", ".")
+
+
+def last_name(path: str) -> str:
+    return split_path(path)[1]

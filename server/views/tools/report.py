@@ -1,8 +1,8 @@
 """The words of the fragmentation report, which the page and the terminal share."""
 
-from ecstep.adapters.flecs.world.ranking import Splitter
-from ecstep.adapters.flecs.world.report import MOST_CURES, Outcome, Report
-from ecstep.adapters.flecs.world.survey import Cost
+from ecstep.adapters.flecs.layouts import Cost
+from ecstep.adapters.flecs.ranking import Splitter
+from ecstep.adapters.flecs.report import MOST_CURES, Outcome, Report
 from ecstep.narration.wording import counted, listed
 
 from ..queue.step_log import ratio

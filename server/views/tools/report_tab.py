@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ecstep.adapters.flecs.world.ranking import Splitter
-from ecstep.adapters.flecs.world.report import Outcome, Report
+from ecstep.adapters.flecs.ranking import Splitter
+from ecstep.adapters.flecs.report import Outcome, Report
 
 from ..colour import hue
 from . import report as words

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from ecstep.adapters.flecs.world import building, survey
+from ecstep.adapters.flecs import building, layouts
 from ecstep.server import cli
 from ecstep.server.sources import flecs_world
 from support.flecs import AT_ORIGIN, BUILT_IN, IS_A, component, entity, harbour, under_parent, write_world
@@ -53,8 +53,8 @@ def test_each_world_is_built_once_even_if_too_large_to_keep(ecstep, world, monke
         built.append(switches)
         return building.build(saved, switches, *rest, **options)
 
-    monkeypatch.setattr(survey, "build", build)
-    monkeypatch.setattr(survey, "_MOST_HELD_TABLES", 1)
+    monkeypatch.setattr(layouts, "build", build)
+    monkeypatch.setattr(layouts, "_MOST_HELD_TABLES", 1)
     assert ecstep("inspect", world)[0] == 0
     assert len(built) == len(set(built)) == 4
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .. import vocabulary as flecs
-from .ids import Shape
+from .ids import TracedShape
 from .mirror import Mirror
 
 _HANDS_DOWN = (flecs.CHILD_OF, "flecs.core.DependsOn")
@@ -13,7 +13,7 @@ def disabled_entities(mirror: Mirror) -> Iterator[int]:
     """Yield those that are disabled themselves, or through their phase or their module."""
     records = [(one.record, shape) for shape in mirror.shapes() for one in shape.ids]
     pending = [shape for record, shape in records if record.path == flecs.DISABLED]
-    below: dict[int, list[Shape]] = {}
+    below: dict[int, list[TracedShape]] = {}
     for record, shape in records if pending else ():
         if record.path in _HANDS_DOWN:
             below.setdefault(record.second, []).append(shape)

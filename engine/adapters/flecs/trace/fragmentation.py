@@ -11,22 +11,16 @@ from ....query.terms_on_ids import ancestors
 from ....recording.recording import Recording
 from ....storage.index import SLOT
 from ....storage.storage import Storage
-from ..world.notes import Loss, Omission, Progress
-from ..world.reading import read_world
-from ..world.saved import Group, SavedWorld
-from .file import is_trace, start_of
+from ..notes import Loss, Omission, Progress
+from ..saved import Group, SavedWorld
 from .reader import TraceReader
 
 MOST_SLOTS = 1 << 26  # a World has an entry for every number up to its highest entity's
 _BUDGET = 32 * 2**20
 
 
-def world_in(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
-    """Read a frame of a trace, which is the last unless one is given, or a world that was saved as JSON."""
-    if not is_trace(path.suffix.lower(), start_of(path)):
-        if frame is not None:
-            raise EcsError(f"{path.name} is no trace, so it has no frames to choose from.")
-        return read_world(path, progress)
+def read_frame(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
+    """Read the world at the end of a frame, which is the last unless one is given."""
     reader, recording = TraceReader(path), Recording(_BUDGET)
     warning = reader.verify()
     while (frame is None or reader.frame < frame) and (events := reader.next_frame()):

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 
 from .... import events as ev
 from ....recording.checks import require
-from ....recording.snapshot import snapshot_of
+from ...inferred.callbacks import matched_callbacks
+from ...inferred.effects import Effects
+from ...inferred.inference import Inference
 from . import records as rec
-from .callbacks import Call, matched_callbacks, seen_callback, write
-from .comparison import Comparison
+from .callbacks import seen_callback
 from .disabled import disabled_entities
-from .effects import Effects, Key
 from .happenings import Happenings
 from .mirror import Mirror
-from .replayed import Replayed
-from .steps import Author
 from .systems import Systems, order_of, sync_point
+from .traced import TracedWorld
 
 PROVENANCE = ev.Provenance("flecs", ("visits", "row-order"))
 
@@ -35,32 +34,28 @@ class _Part:
 
 class Frames:
     def __init__(self, shows_built_in: bool) -> None:
-        self.world = world = Replayed(shows_built_in)
-        self.frame = 0
+        self.world = world = TracedWorld(shows_built_in)
         self._steps = world.steps
         self._systems = Systems(world.catalog, world.ids, world.declare_system)
         self._mirror = Mirror(world.ids)
-        self._comparison = Comparison(world, self._mirror)
-        self._threads = 1
-        self._authors: dict[Key, Author] = {}  # since the last merge
+        self._inference = Inference(world, self._mirror, PROVENANCE)
+        self._comparison = self._inference.comparison
         self._earlier: list[ev.SystemDeclared] = []
         self._inactive: list[rec.Code] = []  # those that have no step in this frame yet
         self._skipped: set[int] = set()
 
+    @property
+    def frame(self) -> int:
+        return self._inference.frame
+
     def steps_of(self, records: list[rec.Record]) -> list[ev.Event]:
         """Those of the first frame start with the snapshot."""
         frame, (before, *parts) = self._sort(records)
-        require(self.frame < frame.number < 2**31, f"frame {frame.number} cannot follow frame {self.frame}")
-        require(1 <= frame.threads <= ev.MOST_THREADS, f"a world cannot have {frame.threads} workers")
         self._systems.declare_waiting()
         self._unfold(parts)
         self.world.inactive = []
         Happenings(self.world, self._systems, before.happenings).add_steps()
         self._mirror.update(before.storage)
-        self._comparison.everything("unseen" if frame.is_continuous else "paused")
-        first_steps = [] if self.frame else [self._snapshot(frame)]
-        if frame.threads != self._threads:
-            self._threads = self._steps.add(ev.ThreadsSet(frame.threads)).threads
         self._start(frame)
         for position, part in enumerate(parts):
             if part.started:
@@ -69,9 +64,7 @@ class Frames:
                 self._between(
                     part, [one.started for one in parts[position + 1 : position + 2] if one.started]
                 )
-        self.world.give_names()
-        self._steps.add(ev.FrameEnded(frame.number))
-        return first_steps + self._steps.finish()
+        return self._inference.end_frame()
 
     def _sort(self, records: list[rec.Record]) -> tuple[rec.Frame, list[_Part]]:
         """Learn the declarations, and divide the other records among the parts of the frame."""
@@ -143,26 +136,11 @@ class Frames:
         """How many entities are folded away."""
         return sum(len(self._mirror.entities(shape)) for shape in self._mirror.hidden())
 
-    def _snapshot(self, frame: rec.Frame) -> ev.Event:
-        """The steps so far have only built the world that the recording starts with."""
-        catalog = self.world.catalog
-        self.world.give_names()
-        self._steps.finish()
-        self._threads, kinds = frame.threads, len(catalog.registry.kinds)
-        return snapshot_of(
-            self.world.storage,
-            frame.number - 1,
-            kinds,
-            tuple(catalog.systems),
-            catalog.names,
-            PROVENANCE,
-            frame.threads,
-        )
-
     def _start(self, frame: rec.Frame) -> None:
-        self.frame, self._authors, self._earlier, self._skipped = frame.number, {}, [], set()
+        self._earlier, self._skipped = [], set()
         disabled = self._systems.numbers_among(set(disabled_entities(self._mirror)))
-        self._steps.add(ev.FrameStarted(frame.number, _seconds(frame.dt), disabled))
+        start = ev.FrameStarted(frame.number, _seconds(frame.dt), disabled)
+        self._inference.start_frame(start, frame.threads, bool(frame.is_continuous))
         codes = [self._systems.codes.get(entity) for entity in frame.inactive]
         self._inactive = sorted(
             (
@@ -192,7 +170,7 @@ class Frames:
         require(
             all(one.worker < started.workers for one in part.visits), "a worker has no share in its system"
         )
-        require(1 <= started.workers <= self._threads, "a system has more workers than the world")
+        require(1 <= started.workers <= self._inference.threads, "a system has more workers than the world")
         self._mirror.update(part.storage)
         if system is None:
             Happenings(world, self._systems, part.happenings).add_steps()
@@ -205,36 +183,20 @@ class Frames:
             comparison.sorts()  # flecs sorts before it calls the system
         events = [seen_callback(world, system, visit) for visit in part.visits]
         matched = [] if part.has_seen_tables else list(matched_callbacks(world, system))
-        start = steps.add(self._opener(part, system, [*filter(None, events), *matched]), slot=opening)
-        calls: list[Call] = []
-        creations = steps.slot()  # which callback has created an entity is not known
-        for event, visit in [*((one, None) for one in matched), *zip(events, part.visits, strict=True)]:
+        opener = self._opener(part, system, [*filter(None, events), *matched])
+        run = self._inference.start_system(opener, opening)
+        for callback in matched:
+            run.call(callback)
+        for event, visit in zip(events, part.visits, strict=True):
             if event:
-                steps.add(event, start)
-                creations = creations if calls else steps.slot()
-                calls.append(Call(event, steps.slot()))
-            if visit:
-                cause = event or (calls[0].event if len(matched) == 1 else start)
-                author = Author(system.system, cause, steps.slot(), visit.worker)
-                self._authors[visit.worker, visit.serial] = author
-        last = steps.last
-        Happenings(world, self._systems, part.happenings, Effects(world, cause=start)).add_steps()
-        has_moved = steps.last is not last  # so the rows may no longer be those that the callbacks had
-        creations = steps.slot() if has_moved else creations
-        with steps.into(creations):
-            comparison.new_entities(start)
-        for creation in creations if len(calls) > 1 else ():
-            if isinstance(creation, ev.EntityCreated | ev.EntitiesSpawned):
-                creation.stray = True
-        has_moved |= comparison.rows()
-        writable = self._systems.writable_kinds(started.system)
-        write(world, comparison.changes(), calls, start, writable, has_moved)
-        for visit in part.visits if has_moved else ():  # an effect may concern an entity that is new by now
-            key = visit.worker, visit.serial
-            self._authors[key] = self._authors[key]._replace(slot=steps.slot())
-        comparison.finish()
+                run.call(event)
+            run.may_queue((visit.worker, visit.serial), event or (matched[0] if len(matched) == 1 else None))
+        Happenings(world, self._systems, part.happenings, Effects(world, cause=opener)).add_steps()
+        run.end(self._systems.writable_kinds(started.system))
 
-    def _opener(self, part: _Part, system: ev.SystemDeclared, calls: list[ev.CallbackStarted]) -> ev.Event:
+    def _opener(
+        self, part: _Part, system: ev.SystemDeclared, calls: list[ev.CallbackStarted]
+    ) -> ev.SystemStarted | ev.SystemSkipped:
         assert part.started
         was_called = any(visit.length != rec.NONE for visit in part.visits)
         is_known_idle = part.has_seen_tables or any(term.on_entity for term in system.terms)
@@ -246,19 +208,16 @@ class Frames:
         return ev.SystemStarted(system.system, tables, tables, is_woken, part.started.workers, dt)
 
     def _between(self, part: _Part, following: list[rec.Started]) -> None:
-        is_merge = part.is_merge and bool(self._earlier or part.happenings)
-        if is_merge:
+        effects = None
+        if part.is_merge and (self._earlier or part.happenings):
             later = self._systems.declared(following[0].system) if following else None
             if not following:
                 self._skip_inactive(None)
             sync = sync_point(self._earlier, None if later in self.world.inactive else later)
             if sync.why == "frame-end" and following and not later:  # one of flecs's own systems is next
                 sync.why = "unrecorded"
-            self._steps.add(sync)
-        effects = Effects(self.world, self._authors, self._threads) if is_merge else None
+            effects, self._earlier = self._inference.start_merge(sync), []
         Happenings(self.world, self._systems, part.happenings, effects).add_steps()
-        if is_merge:
-            self._authors, self._earlier = {}, []
         if part.is_compared:
             self._mirror.update(part.storage)
             self._comparison.everything()

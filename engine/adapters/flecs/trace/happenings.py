@@ -9,16 +9,17 @@ from .... import events as ev
 from ....events.fields import Values
 from ....events.ids import NO_ID, Id
 from ....recording.checks import require
+from ...inferred.effects import Effects
+from ...inferred.moves import is_in, move_one
+from ...inferred.steps import Author, Key
 from . import records as rec
 from .changes import Changes
-from .effects import Effects, Key, markers_of
-from .ids import Shape, TracedId
-from .moves import is_in, move_one
+from .ids import TracedId, TracedShape
+from .markers import markers_of, name_rivals
 from .prefabs import copy_to_one
-from .replayed import Replayed
-from .steps import Author
 from .systems import Systems
 from .together import change_together
+from .traced import TracedWorld
 
 MOST_SINGLE = 200  # entities of one callback that get steps of their own
 MOST_SINGLE_IN_ALL = 2_000  # where a merge has more moves and sets, that limit is MOST_SINGLE_AMONG_MANY
@@ -51,7 +52,7 @@ def _decoded(records: list[rec.Happening | rec.Undecoded]) -> Iterator[rec.Happe
                 yield from rec.decoded(run)
 
 
-def _new_and_hidden(world: Replayed, records: list[rec.Happening | Changes]) -> set[int]:
+def _new_and_hidden(world: TracedWorld, records: list[rec.Happening | Changes]) -> set[int]:
     """A new component or system passes through ordinary tables before it turns out to be one."""
 
     def is_hidden(table: int) -> bool:
@@ -77,7 +78,7 @@ class Happenings:
 
     def __init__(
         self,
-        world: Replayed,
+        world: TracedWorld,
         systems: Systems,
         records: list[rec.Happening | rec.Undecoded],
         effects: Effects | None = None,
@@ -91,6 +92,7 @@ class Happenings:
         self._latest: dict[int, ev.Event] = {}  # each entity's last change, which its observers follow from
         self._announced: dict[tuple[int, Id], Key | None] = {}
         self._early_turns: dict[tuple[int, Id], ev.Event] = {}  # of sets that have moved their entity
+        self._folded: list[tuple[ev.Command, Key]] = []  # effects that may be a later callback's doing
         self._sets: dict[tuple[int, int], list[_Set]] = {}  # in a merge, by entity and traced id
         for at, record in enumerate(self._records if self._effects.is_merge else ()):
             if type(record) is rec.Values and record.report == rec.Report.SET:
@@ -114,7 +116,10 @@ class Happenings:
                     self._start_observer(record)
                 case rec.Returned():
                     self._end_observer()
-        self._effects.name_rivals(one for one in self._records if type(one) is rec.Marker)
+        if self._folded:
+            name_rivals(
+                self._effects, self._folded, (one for one in self._records if type(one) is rec.Marker)
+            )
 
     def _shown(self, record: rec.Values) -> TracedId | None:
         traced = self._world.ids.traced_id(record.id)
@@ -145,7 +150,7 @@ class Happenings:
             self._latest[entity] = step
             copy_to_one(world, entity, step)
 
-    def _land_move(self, at: int, entity: int, shape: Shape | None, batched: int) -> ev.Event | None:
+    def _land_move(self, at: int, entity: int, shape: TracedShape | None, batched: int) -> ev.Event | None:
         """Return the turn that makes the move. An add that a set follows is part of that set."""
         world, turns, own_sets = self._world, [], []
         is_new = world.storage.table_of(entity).id == ev.ROOT  # so no later system can have found it
@@ -155,8 +160,9 @@ class Happenings:
                 if self._keys[coming[0].at] == self._keys[at]:
                     own_sets.append((coming[0], by_id[id_]))
             else:
-                is_folded = op != "delete" and batched > 1 and not is_new
-                turns.append(self._effects.land(ev.Command(0, op, entity, id_, ev.NO_SYSTEM), is_folded))
+                turns.append(self._effects.land(command := ev.Command(0, op, entity, id_, ev.NO_SYSTEM)))
+                if op != "delete" and batched > 1 and not is_new and (key := self._keys[at]):
+                    self._folded.append((command, key))
         if turns or not own_sets:
             return turns[0] if turns else None
         return self._land_early(entity, *min(own_sets, key=lambda one: one[0].at))

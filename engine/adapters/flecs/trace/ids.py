@@ -26,9 +26,8 @@ from ....events.ids import (
 from ....events.registry import Registry
 from ....recording.checks import Damage, check_kind, require
 from ....storage.names import unnamed_label
+from ...inferred.seen import Shape
 from .. import vocabulary as flecs
-from ..world.entries import last_name
-from ..world.kinds import NAME_TAG
 from .folding import is_name, is_of_game, shown_of
 from .records import NONE, Form, IdRecord, TableRecord, Trait
 
@@ -45,7 +44,7 @@ FIRST_KINDS = (
     replace(Prefab.spec, path=flecs.PREFAB),
     replace(Disabled.spec, path=flecs.DISABLED),
     replace(IsA.spec, path=flecs.IS_A),
-    KindSpec(NAME_TAG, "tag", path=flecs.NAME, on_instantiate="dont_inherit"),
+    KindSpec(flecs.NAME_TAG, "tag", path=flecs.NAME, on_instantiate="dont_inherit"),
 )
 _NAME_ID = (len(FIRST_KINDS) - 1, 0)
 _FIRST_BY_PATH = {f"flecs.core.{kind.name}": (kind.index, kind.is_relationship) for kind in HIERARCHY} | {
@@ -118,15 +117,23 @@ class TracedId:
         return bool(self.record.traits & Trait.DONT_FRAGMENT) and self.record.form in (Form.PLAIN, *_PAIRS)
 
 
-@dataclass(eq=False)
-class Shape:
-    """The type of a table, or one DontFragment id. It outlasts the tables of flecs that have it."""
+class TracedShape(Shape):
+    """It outlasts the tables of flecs that have it."""
 
-    ids: list[TracedId]  # as in the trace
-    shown: list[TracedId]
-    is_sparse: bool
-    is_hidden: bool
-    table: int | None = None  # its number in the recording, while it has a table there
+    def __init__(
+        self, owner: "Ids", ids: list[TracedId], shown: list[TracedId], is_sparse: bool, is_hidden: bool
+    ) -> None:
+        super().__init__(is_sparse=is_sparse, is_hidden=is_hidden)
+        self.ids = ids  # as in the trace
+        self.shown = shown
+        self._owner = owner
+
+    @property
+    def type(self) -> tuple[Id, ...]:
+        return self._owner.type_of(self)
+
+    def holds(self, id_: Id) -> bool:
+        return any(one.id == id_ for one in self.ids)
 
 
 class Ids:
@@ -140,12 +147,12 @@ class Ids:
         self._registry, self._names, self._declare = registry, names, declare
         self.shows_built_in = shows_built_in
         self.traced: list[TracedId] = []
-        self.tables: list[Shape] = []
-        self.root = Shape([], [], is_sparse=False, is_hidden=False, table=0)
+        self.tables: list[TracedShape] = []
+        self.root = TracedShape(self, [], [], is_sparse=False, is_hidden=False)
         self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
         self._unreflected: dict[TracedId, None] = {}
         self._without_values: dict[str, None] = {}
-        self._shapes: dict[TableRecord, Shape] = {TableRecord(False, ()): self.root}
+        self._shapes: dict[TableRecord, TracedShape] = {TableRecord(False, ()): self.root}
         self._kinds: dict[tuple[int, KindSpec], int] = {}
 
     def add_id(self, record: IdRecord) -> TracedId:
@@ -160,10 +167,10 @@ class Ids:
             ids = [self.traced_id(number) for number in record.ids]
             if record.is_sparse:
                 require(len(ids) == 1 and ids[0].is_sparse, "a sparse set has no one DontFragment id")
-                shape = Shape(ids, ids, True, ids[0].is_built_in and not self.shows_built_in)
+                shape = TracedShape(self, ids, ids, True, ids[0].is_built_in and not self.shows_built_in)
             else:
                 shown = self._shown(ids)
-                shape = Shape(ids, shown or [], False, shown is None)
+                shape = TracedShape(self, ids, shown or [], False, shown is None)
             self._shapes[record] = shape
             self._unreflected.update(dict.fromkeys(one for one in shape.shown if one.lacks_reflection))
         self.tables.append(self._shapes[record])
@@ -182,11 +189,11 @@ class Ids:
         require(number < len(self.traced), "an id is used before it is declared")
         return self.traced[number]
 
-    def shape(self, table: int) -> Shape:
+    def shape(self, table: int) -> TracedShape:
         require(table < len(self.tables), "a table is used before it is declared")
         return self.tables[table]
 
-    def destination(self, table: int) -> Shape | None:
+    def destination(self, table: int) -> TracedShape | None:
         """Return the shape that a move leads to, or None for a deletion."""
         shape = None if table == NONE else self.shape(table)
         require(not (shape and shape.is_sparse), "an entity moves to a sparse set")
@@ -195,7 +202,7 @@ class Ids:
     def shows_sets_of(self, traced: TracedId) -> bool:
         return bool(traced.layout.size) or self.shows_built_in or not traced.is_built_in
 
-    def unfold(self, shape: Shape) -> None:
+    def unfold(self, shape: TracedShape) -> None:
         """Show a table after all, since one of the program's systems gets it."""
         shape.shown, shape.is_hidden = _storable(shape.ids), False
 
@@ -216,7 +223,7 @@ class Ids:
             traced.id = self._translate(traced)
         return traced.id
 
-    def type_of(self, shape: Shape) -> tuple[Id, ...]:
+    def type_of(self, shape: TracedShape) -> tuple[Id, ...]:
         type_ = sorted(
             map(self.id_of, shape.shown), key=lambda id_: (id_ == _NAME_ID, self._registry.rank(id_))
         )
@@ -230,7 +237,7 @@ class Ids:
         if is_name(record, self._names):
             return _NAME_ID
         target = {Form.EVERY_TARGET: EVERY, Form.ANY_TARGET: ANY}.get(record.form, record.second)
-        is_pair, path, name = record.form in _PAIRS, record.path, last_name(record.path) or record.path
+        is_pair, path, name = record.form in _PAIRS, record.path, flecs.last_name(record.path) or record.path
         index, is_relationship = _FIRST_BY_PATH.get(path, (0, None))
         if record.form in (Form.PLAIN, *_PAIRS) and is_relationship == is_pair and is_pair == bool(target):
             if index != self._registry.parent and traced.layout.names:

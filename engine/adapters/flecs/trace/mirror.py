@@ -1,28 +1,32 @@
 """The program's real storage, as the trace last stated it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .... import events as ev
 from ....events.fields import Array
+from ....events.ids import Id
 from ....recording.checks import require
-from .ids import Ids, Shape
+from ...inferred.seen import Seen, Shape
+from .ids import Ids, TracedShape
 from .records import Cells, Rows
 
 
 class RealTable:
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: TracedShape) -> None:
         self.shape = shape
         self.count = 0
         self.sizes = [ev.ENTITY.itemsize, *(one.layout.size for one in shape.ids)]
         self.columns = [bytearray() for _ in self.sizes]  # they grow only by what the file holds
 
 
-class Mirror:
+class Mirror(Seen):
     def __init__(self, ids: Ids) -> None:
+        super().__init__(ids.root)
         self._ids = ids
         self._tables: dict[int, RealTable] = {}
         self._by_shape: dict[Shape, RealTable] = {}
-        self.changed: dict[Shape, None] = {}  # since the last comparison
 
     def update(self, records: list[Rows | Cells]) -> None:
         updated = {}
@@ -52,19 +56,19 @@ class Mirror:
                 if self._by_shape.get(table.shape) is table:
                     del self._by_shape[table.shape]
 
-    def shapes(self) -> list[Shape]:
+    def shapes(self) -> list[TracedShape]:
         """Return those that have rows."""
-        return list(self._by_shape)
+        return [table.shape for table in self._by_shape.values()]
 
     def hidden(self) -> list[Shape]:
-        """The tables that have rows, and are folded away."""
         return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]
 
     def entities(self, shape: Shape) -> Array:
         table = self._by_shape.get(shape)
         return np.frombuffer(table.columns[0] if table else b"", "<u8").astype(ev.ENTITY)
 
-    def values(self, shape: Shape, position: int) -> dict[str, Array]:
-        """Return the fields of the shape's id at this position. Keep none of them: they are views."""
-        table = self._by_shape.get(shape)
-        return shape.ids[position].layout.columns(table.columns[position + 1]) if table else {}
+    def values(self, shape: Shape) -> Iterator[tuple[Id, dict[str, Array]]]:
+        table = self._by_shape[shape]
+        for traced, column in zip(table.shape.ids, table.columns[1:], strict=True):
+            if traced.layout.names and traced in table.shape.shown:
+                yield self._ids.id_of(traced), traced.layout.columns(column)

@@ -9,7 +9,7 @@ from .... import events as ev
 from ....events.fields import Array
 from ....storage.inheritance import base_with
 from ....storage.row_order import groups
-from .replayed import Replayed
+from ...inferred.replayed import Replayed
 
 
 def copy_to_one(world: Replayed, entity: int, gain: ev.Event) -> None:

@@ -14,7 +14,7 @@ from ....recording.catalog import Catalog
 from ....recording.checks import require
 from ....storage.names import unnamed_label
 from .folding import is_asked_for
-from .ids import Ids, Shape
+from .ids import Ids, TracedShape
 from .records import Code, CodeFlag, Form, TermFlag, TermRecord
 
 _ACCESS: tuple[Access, ...] = ("default", "none", "filter", "inout", "in", "out")  # as flecs numbers them
@@ -51,7 +51,7 @@ class Systems:
             self._declare(self._declared[entity])
         return self._declared[entity]
 
-    def newly_asked_for(self) -> Iterator[Shape]:
+    def newly_asked_for(self) -> Iterator[TracedShape]:
         """Yield the hidden tables that a system of the program matches, where either is new."""
         ids, (known_codes, known_tables) = self._ids, self._held_against
         self._held_against = len(self.codes), len(ids.tables)

@@ -9,12 +9,14 @@ from .... import events as ev
 from ....events.fields import Array
 from ....events.ids import Id
 from ....storage.row_order import groups
+from ...inferred.effects import Effects
+from ...inferred.moves import Moves, among, are_in, move_many, routes
+from ...inferred.replayed import Cause, differs
+from ...inferred.seen import Shape
 from .changes import Changes
-from .effects import Effects
-from .ids import Shape, TracedId
-from .moves import Moves, among, are_in, move_many, routes
+from .ids import TracedId, TracedShape
 from .prefabs import copy_to_many
-from .replayed import Cause, Replayed, differs
+from .traced import TracedWorld
 
 
 class _Sets(NamedTuple):
@@ -29,7 +31,7 @@ class _Sets(NamedTuple):
         return _Sets(self.traced, self.entities[picks], columns)
 
 
-def change_together(world: Replayed, effects: Effects, changes: Changes, hidden: set[int]) -> None:
+def change_together(world: TracedWorld, effects: Effects, changes: Changes, hidden: set[int]) -> None:
     moves, all_sets = _last_moves(world, changes, hidden), list(_last_sets(world, changes))
     turns = [effects.land(command) for command in _commands(world, effects, moves, all_sets)]
     cause = turns[0] if turns else effects.cause
@@ -40,7 +42,7 @@ def change_together(world: Replayed, effects: Effects, changes: Changes, hidden:
         _write(world, sets.part(world.are_owners(sets.entities, world.ids.id_of(sets.traced))), cause)
 
 
-def _last_moves(world: Replayed, changes: Changes, hidden: set[int]) -> Moves:
+def _last_moves(world: TracedWorld, changes: Changes, hidden: set[int]) -> Moves:
     """A set reports its entity's table again, so a record counts only if it names another than the last."""
     positions: dict[Shape | None, int] = {}  # two tables of the trace may have one shape
     choices = np.zeros(len(changes.movers), np.intp)
@@ -60,7 +62,7 @@ def _last_moves(world: Replayed, changes: Changes, hidden: set[int]) -> Moves:
     return moves.part(_last_of_each(moves.entities, order[~is_idle]))
 
 
-def _last_sets(world: Replayed, changes: Changes) -> Iterator[_Sets]:
+def _last_sets(world: TracedWorld, changes: Changes) -> Iterator[_Sets]:
     for number, picks in changes.sets():
         traced = world.ids.traced_id(number)
         entities, values = changes.set_in(picks, traced.layout.size)
@@ -79,7 +81,9 @@ def _last_of_each(entities: Array, positions: Array) -> Array:
     return np.sort(positions[is_last])
 
 
-def _commands(world: Replayed, effects: Effects, moves: Moves, all_sets: list[_Sets]) -> list[ev.BulkCommand]:
+def _commands(
+    world: TracedWorld, effects: Effects, moves: Moves, all_sets: list[_Sets]
+) -> list[ev.BulkCommand]:
     moves = moves.part(effects.are_queued(moves.entities))
     positions = np.arange(len(moves.entities))
     by_effect: dict[tuple[ev.Op, Id], list[Array]] = {}
@@ -93,7 +97,9 @@ def _commands(world: Replayed, effects: Effects, moves: Moves, all_sets: list[_S
         id_, gainers = world.ids.id_of(sets.traced), moves.entities
         if len(gainers):
             gainers = gainers[
-                moves.for_each([bool(one and sets.traced in one.shown) for one in moves.shapes])
+                moves.for_each(
+                    [isinstance(one, TracedShape) and sets.traced in one.shown for one in moves.shapes]
+                )
             ]
         if (adders := movers.get(("add", id_))) is not None:  # their set stands for the add too
             movers["add", id_] = adders[~np.isin(adders, sets.entities)]
@@ -108,7 +114,7 @@ def _commands(world: Replayed, effects: Effects, moves: Moves, all_sets: list[_S
     return [command for command in move_commands + set_commands if len(command.entities)]
 
 
-def _write(world: Replayed, sets: _Sets, cause: Cause) -> None:
+def _write(world: TracedWorld, sets: _Sets, cause: Cause) -> None:
     id_, storage = world.ids.id_of(sets.traced), world.storage
     if not (sets.columns and len(sets.entities)):
         return

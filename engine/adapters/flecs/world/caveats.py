@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ....events.ids import KindSpec
 from .. import vocabulary as flecs
+from ..notes import Loss
 from .kinds import Use
-from .notes import Loss
 from .tree import Tree
 
 

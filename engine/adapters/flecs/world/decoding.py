@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .notes import BadWorld, Progress
+from ..notes import BadWorld, Progress
 
 MOST_BYTES = 256 * 2**20
 MOST_DEPTH = 100

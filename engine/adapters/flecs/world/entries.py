@@ -1,14 +1,13 @@
 """The entities as the file lists them, checked for their shape."""
 
-import re
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from ....narration.wording import listed
-from ..vocabulary import CHILD_OF, PARENT, SAVE_ALL
-from .notes import BadWorld, Loss, Notes
+from ..notes import BadWorld, Loss, Notes
+from ..vocabulary import CHILD_OF, PARENT, SAVE_ALL, last_name
 
 _EXPECTED = "Save one with ecs_world_to_json, or with GET /world over REST."
 
@@ -39,16 +38,6 @@ class Entry(Struct, eq=False, gc=False):
     def targets(self, relationship: str) -> tuple[str, ...]:
         found = self.pairs.get(relationship, ())
         return (found,) if isinstance(found, str) else found
-
-
-def split_path(path: str) -> tuple[str, str]:
-    """The path of the parent, which is empty at the top, and the last name."""
-    *scope, name = re.split(r"(?<!\\)\.", path)
-    return ".".join(scope), name.replace("\\.", ".")
-
-
-def last_name(path: str) -> str:
-    return split_path(path)[1]
 
 
 def entries_of(document: Any, notes: Notes) -> list[Entry]:

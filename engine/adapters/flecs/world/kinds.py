@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from ....events.fields import Array
 from ....events.ids import HIERARCHY, Disabled, IsA, KindSpec, OnInstantiate, Prefab, Role
 from .. import vocabulary as flecs
-from .entries import Entry, last_name
-from .notes import Loss, Notes
+from ..notes import Loss, Notes
+from ..vocabulary import last_name
+from .entries import Entry
 from .roles import traits_of
 from .tree import Tree
 
-NAME_TAG = "(Identifier, Name)"
 _CARRIED_TRAITS = {
     "DontFragment",
     "Exclusive",
@@ -90,7 +90,7 @@ def in_order(uses: Iterable[Use], tree: Tree) -> list[Use]:
 def short_names(paths: Iterable[str]) -> dict[str, str]:
     """The last name of each path, or the whole path where that would be ambiguous."""
     names = {path: path if "|" in path or path[:1] == "(" else last_name(path) or path for path in paths}
-    names[flecs.NAME] = NAME_TAG
+    names[flecs.NAME] = flecs.NAME_TAG
     reserved = {kind.name for kind in HIERARCHY}
     everyone = Counter([*names.values(), *reserved])
     # The game's own ids need not give way to those of flecs, apart from the few that every world has.

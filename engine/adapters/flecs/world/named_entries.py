@@ -1,8 +1,9 @@
 """Entities that a file gives a name but no id, as people write them. They are read as flecs reads them."""
 
 from ....narration.wording import listed
-from .entries import Entry, split_path
-from .notes import Notes
+from ..notes import Notes
+from ..vocabulary import split_path
+from .entries import Entry
 
 # Each missing ancestor holds its whole path, so their memory grows with the square of their number.
 _MOST_MISSING_ANCESTORS = 100

@@ -2,8 +2,8 @@
 
 from ....narration.wording import counted
 from ....storage.index import SLOT_BITS
+from ..notes import Loss, Notes
 from .entries import Entry
-from .notes import Loss, Notes
 from .tree import Tree
 
 # The entity index has a slot for every number up to the highest, so ids may lie only so far apart.

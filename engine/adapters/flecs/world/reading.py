@@ -12,6 +12,8 @@ from ....events.ids import BUILT_IN, Id, KindSpec
 from ....narration.wording import counted
 from ....storage.index import SLOT
 from .. import vocabulary as flecs
+from ..notes import BadWorld, Loss, Notes, Progress, silent, tracked
+from ..saved import Columns, Group, PairColumns, SavedWorld
 from .caveats import bases_of, doubts_about
 from .completeness import warnings_for
 from .decoding import read_json
@@ -28,10 +30,8 @@ from .kinds import (
     unused_declarations,
 )
 from .named_entries import resolve_names
-from .notes import BadWorld, Loss, Notes, Progress, silent, tracked
 from .numbering import Numbering
 from .roles import hidden_entries
-from .saved import Columns, Group, PairColumns, SavedWorld
 from .tree import Tree
 from .values import Flattener
 

@@ -1,8 +1,8 @@
 """Tell the game's entities from those that only describe it: in flecs, nearly everything is an entity."""
 
 from .. import vocabulary as flecs
+from ..notes import Loss
 from .entries import Entry
-from .notes import Loss
 from .tree import Tree
 
 _RUNNABLE = frozenset({"flecs.system.System", "flecs.core.Observer", "flecs.core.Query"})

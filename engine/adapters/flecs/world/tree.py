@@ -5,9 +5,9 @@ from itertools import count
 from operator import attrgetter
 
 from ....narration.wording import counted
-from ..vocabulary import SAVE_ALL, SYMBOL
-from .entries import Entry, last_name
-from .notes import BadWorld
+from ..notes import BadWorld
+from ..vocabulary import SAVE_ALL, SYMBOL, last_name
+from .entries import Entry
 
 _MOST_SHOWN = 6
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ....events.fields import Array
-from .entries import Entry, last_name
-from .notes import Loss, Notes
+from ..notes import Loss, Notes
+from ..vocabulary import last_name
+from .entries import Entry
 from .roles import constant_value
 from .tree import Tree
 

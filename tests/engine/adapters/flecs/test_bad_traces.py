@@ -6,9 +6,9 @@ import struct
 import pytest
 
 from ecstep import EcsError, diagnose
-from ecstep.adapters.flecs.trace import steps
 from ecstep.adapters.flecs.trace.file import MOST_BYTES
 from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
+from ecstep.adapters.inferred import steps
 from ecstep.narration import narrate
 from ecstep.recording.loading import checked_recording
 from support.traces import (

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecstep import EcsError
-from ecstep.adapters.flecs.world.building import build
+from ecstep.adapters.flecs.building import build
+from ecstep.adapters.flecs.layouts import Layouts
+from ecstep.adapters.flecs.report import commonest_query, report
+from ecstep.adapters.flecs.switches import Switches
 from ecstep.adapters.flecs.world.decoding import MOST_BYTES
 from ecstep.adapters.flecs.world.reading import read_world
-from ecstep.adapters.flecs.world.report import commonest_query, report
-from ecstep.adapters.flecs.world.survey import Survey
-from ecstep.adapters.flecs.world.switches import Switches
 from support.flecs import AT_ORIGIN, BUILT_IN, component, entity, fleets, harbour, under_parent, write_world
 
 RESULTS = [*harbour(), entity(540, "Café 🚀", components=AT_ORIGIN)]
@@ -255,5 +255,5 @@ def test_any_entities_are_refused_or_all_kept(tmp_path, results):
     with suppress(EcsError):
         saved = read_world(write_world(tmp_path, results))
     if saved:
-        result = report(Survey(saved), Switches(), commonest_query(saved))
+        result = report(Layouts(saved), Switches(), commonest_query(saved))
         assert sum(map(len, build(saved).tables())) + result.without_ids == saved.entity_count

@@ -6,10 +6,10 @@ import math
 import pytest
 
 from ecstep import ChildOf, EcsError, Parent, load, record
-from ecstep.adapters.flecs.world.building import build
-from ecstep.adapters.flecs.world.notes import Loss
+from ecstep.adapters.flecs.building import build
+from ecstep.adapters.flecs.notes import Loss
+from ecstep.adapters.flecs.switches import Switches
 from ecstep.adapters.flecs.world.reading import read_world
-from ecstep.adapters.flecs.world.switches import Switches
 from ecstep.query.spelling import escaped
 from support.flecs import AT_ORIGIN, BUILT_IN, PREFAB, component, entity, harbour, under_parent, write_world
 from support.folders import SHARED

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from ecstep import diagnose, load
 from ecstep import events as ev
+from ecstep.adapters.flecs.layouts import Layouts
+from ecstep.adapters.flecs.report import report
+from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.reader import header_text, read_trace
-from ecstep.adapters.flecs.world.report import report
-from ecstep.adapters.flecs.world.survey import Survey
-from ecstep.adapters.flecs.world.switches import AS_SAVED
 from ecstep.analysis.field_names import named_field
 from ecstep.analysis.findings import KINDS, not_looked_for
 from ecstep.analysis.findings.unchecked import unchecked_in
@@ -283,7 +283,7 @@ def test_the_findings_that_a_trace_can_support():
 def test_the_report_counts_the_callbacks_that_flecs_then_made(frame):
     """Rank asks for Position, and nothing moves after it."""
     recording = recorded("colony")
-    result = report(Survey(world_at(recording, frame)), AS_SAVED, "Position")
+    result = report(Layouts(world_at(recording, frame)), AS_SAVED, "Position")
     rank = next(one for one in recording.outline.of_frames(frame, frame) if one.key == "Rank")
     calls = [event for event in recording.events(rank.first, rank.stop) if type(event) is ev.CallbackStarted]
     assert result.now.cost[1:] == (len(calls), sum(call.count for call in calls))

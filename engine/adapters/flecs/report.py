@@ -4,19 +4,18 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ....ecs.world import World
-from ....events import ROOT
-from ....events.ids import BUILT_IN, EVERY, ChildOf, Kind, ParentDepth
-from ....events.terms import Term
-from ....query.parser import parse
-from ....query.spelling import escaped
-from ..vocabulary import NAME, is_built_in
-from .kinds import NAME_TAG
+from ...ecs.world import World
+from ...events import ROOT
+from ...events.ids import BUILT_IN, EVERY, ChildOf, Kind, ParentDepth
+from ...events.terms import Term
+from ...query.parser import parse
+from ...query.spelling import escaped
+from .layouts import Cost, Layouts, pair_query
 from .notes import Omission, Progress, silent
 from .ranking import Splitter, splitters
 from .saved import SavedWorld
-from .survey import Cost, Survey, pair_query
 from .switches import Switches
+from .vocabulary import NAME, NAME_TAG, is_built_in
 
 MOST_CURES = 8  # each is a world to build
 
@@ -70,27 +69,29 @@ def commonest_query(saved: SavedWorld) -> str:
     return f"({name}, *)" if spec.role == "relationship" else name
 
 
-def report(survey: Survey, switches: Switches, query: str, progress: Progress = silent) -> Report:
-    saved, world = survey.saved, survey.world(switches, progress)
+def report(layouts: Layouts, switches: Switches, query: str, progress: Progress = silent) -> Report:
+    saved, world = layouts.saved, layouts.world(switches, progress)
     core = world._core
     terms = parse(query, core.registry, core.names)
     progress("Ranking the relationships")
     ranking = splitters(core.storage, len(saved.stand_ins))
-    now = Outcome("Now", switches, survey.tables(switches), survey.cost(switches, terms))
+    now = Outcome("Now", switches, layouts.tables(switches), layouts.cost(switches, terms))
     curable = list(filter(_is_curable, ranking))
     # A large world is not kept beside the next, so all that is asked of one is asked in one go.
-    questions = [_questions(survey, world, switches, splitter) for splitter in curable[:MOST_CURES]]
+    questions = [_questions(layouts, world, switches, splitter) for splitter in curable[:MOST_CURES]]
     cures: list[Outcome] = []
     for splitter, asked_now in zip(curable, questions, strict=False):
         progress(f"Trying cure {len(cures) + 1} of {len(questions)}, for {splitter.kind.name}")
-        cures.append(_cure(survey, switches, splitter.kind, terms, asked_now))
+        cures.append(_cure(layouts, switches, splitter.kind, terms, asked_now))
     if len(possible := [cure.switches for cure in cures if cure.is_possible]) > 1:
         progress("Trying the cures together")
         together = Switches(
             "parent" if any(one.hierarchy == "parent" for one in possible) else "childof",
             frozenset().union(*(one.dont_fragment for one in possible)),
         )
-        cures.append(Outcome("All together", together, survey.tables(together), survey.cost(together, terms)))
+        cures.append(
+            Outcome("All together", together, layouts.tables(together), layouts.cost(together, terms))
+        )
     asked = {kind for term in terms for kind, _ in term.ids}
     return Report(
         saved.entity_count,
@@ -119,26 +120,26 @@ class _Question(NamedTuple):
     before: Cost
 
 
-def _questions(survey: Survey, world: World, now: Switches, splitter: Splitter) -> list[_Question]:
+def _questions(layouts: Layouts, world: World, now: Switches, splitter: Splitter) -> list[_Question]:
     """The queries for a relationship's busiest target and for all of them, and what they cost uncured."""
     kind, busiest = splitter.kind, splitter.busiest_target
     questions = []
     for target, text in (busiest, escaped(world._core.names.path(busiest))), (EVERY, "*"):
         terms = pair_query(kind.index, target)
-        questions.append(_Question(f"({escaped(kind.name)}, {text})", terms, survey.cost(now, terms)))
+        questions.append(_Question(f"({escaped(kind.name)}, {text})", terms, layouts.cost(now, terms)))
     return questions
 
 
 def _cure(
-    survey: Survey, now: Switches, kind: Kind, terms: tuple[Term, ...], questions: list[_Question]
+    layouts: Layouts, now: Switches, kind: Kind, terms: tuple[Term, ...], questions: list[_Question]
 ) -> Outcome:
     if kind.index == ChildOf.index:
         label, cured = "ChildOf to Parent", now._replace(hierarchy="parent")
     else:
         label = f"DontFragment on {kind.name}"
         cured = now._replace(dont_fragment=now.dont_fragment | {kind.name})
-    probes = tuple(Probe(one.text, one.before, survey.cost(cured, one.terms)) for one in questions)
+    probes = tuple(Probe(one.text, one.before, layouts.cost(cured, one.terms)) for one in questions)
     is_possible = not is_built_in(kind.spec.path)
     return Outcome(
-        label, cured, survey.tables(cured), survey.cost(cured, terms), kind.name, probes, is_possible
+        label, cured, layouts.tables(cured), layouts.cost(cured, terms), kind.name, probes, is_possible
     )

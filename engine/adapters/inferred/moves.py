@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .... import events as ev
-from ....events.fields import Array
-from ....recording.checks import MOST_ROWS, too_many_rows
-from ....storage.row_order import groups
-from .ids import Shape
+from ... import events as ev
+from ...events.fields import Array
+from ...recording.checks import MOST_ROWS, too_many_rows
+from ...storage.row_order import groups
 from .replayed import Cause, Replayed
+from .seen import Shape
 
 _NO_TABLE = np.iinfo(np.int32).min  # for a shape that has no table in the recording
 
@@ -70,7 +70,7 @@ def move_one(world: Replayed, entity: int, shape: Shape | None, cause: Cause) ->
         return None
     storage, table = world.storage, _table_for(world, shape, cause)
     world.stand_ins.discard(entity)
-    if shape and shape.is_hidden:  # it has lost all of the game's ids, and lives on as a declaration
+    if shape and shape.is_hidden:  # it has lost all of the game's ids, and lives on as the engine's own
         world.stand_ins.add(entity)
     world.let_go(entity, table, cause)
     if not world.is_alive(entity):

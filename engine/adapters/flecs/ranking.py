@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ....events import ROOT
-from ....events.ids import Id, Kind
-from ....storage.storage import Storage
-from ..vocabulary import NAME
+from ...events import ROOT
+from ...events.ids import Id, Kind
+from ...storage.storage import Storage
+from .vocabulary import NAME
 
 
 class Splitter(NamedTuple):

@@ -5,17 +5,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from .... import events as ev
-from ....events.fields import Array, Field, Value, Values
-from ....events.ids import Id, KindSpec
-from ....query.terms_on_ids import matches
-from ....recording.catalog import Catalog
-from ....recording.checks import check
-from ....recording.replay import apply
-from ....recording.snapshot import restore
-from ....recording.state import State
-from ....storage.row_order import groups
-from .ids import FIRST_KINDS, Ids, Shape
+from ... import events as ev
+from ...events.fields import Array, Field, Value, Values
+from ...events.ids import Id, KindSpec
+from ...query.terms_on_ids import matches
+from ...recording.catalog import Catalog
+from ...recording.checks import check
+from ...recording.replay import apply
+from ...recording.snapshot import restore
+from ...recording.state import State
+from ...storage.row_order import groups
+from .seen import Shape
 from .steps import Steps
 
 E = TypeVar("E", bound=ev.Event)
@@ -23,16 +23,15 @@ Cause = ev.Event | None
 
 
 class Replayed:
-    def __init__(self, shows_built_in: bool) -> None:
+    def __init__(self) -> None:
         self.catalog, self.steps = Catalog(), Steps()
         self.registry = self.catalog.registry
         self._state = State(restore(ev.Snapshot(), self.registry), 0, 1)
         self.storage = self._state.storage
-        self.names: dict[int, str] = {}  # all that the trace has given, of which the recording gets some
-        self.ids = Ids(self.registry, self.names, self._declare_kind, shows_built_in)
-        self.shapes = {ev.ROOT: self.ids.root}  # by the number of their table
+        self.names: dict[int, str] = {}  # all that the reader has given, of which the recording gets some
+        self.shapes: dict[int, Shape] = {}  # by the number of their table
         self.stand_ins: set[int] = set()  # hidden entities that others refer to. They are given no ids.
-        self.inactive: list[ev.SystemDeclared] = []  # in this frame
+        self.inactive: list[ev.SystemDeclared] = []  # in this frame, for want of a table
 
         # Since the last comparison with the real storage:
         self.touched: dict[int, None] = {}  # tables and sparse sets
@@ -45,8 +44,6 @@ class Replayed:
         self._mentioned: set[int] = set()
         self._new_names: dict[int, str] = {}
         self._last_written: dict[tuple[int, Field, int], ev.ColumnWritten] = {}
-        for spec in FIRST_KINDS:
-            self._declare_kind(spec)
 
     def do(self, event: E, cause: Cause = None) -> E:
         check(self._state, event)
@@ -58,7 +55,8 @@ class Replayed:
 
     # Declarations and names
 
-    def _declare_kind(self, spec: KindSpec) -> None:
+    def declare_kind(self, spec: KindSpec) -> None:
+        """Kinds are numbered from 0, in the order of these calls."""
         event = ev.KindDeclared(spec)
         self.catalog.learn(event)
         apply(self._state, event)
@@ -102,7 +100,7 @@ class Replayed:
 
     def table_for(self, shape: Shape, cause: Cause) -> int:
         if shape.table is None:
-            type_ = self.ids.type_of(shape)
+            type_ = shape.type
             takers = [one for one in self.catalog.systems if one.role == "system" and self._takes(one, type_)]
             woke = tuple(one.name for one in takers if one in self.inactive)
             event = ev.TableCreated(len(self.catalog.types), type_, tuple(one.name for one in takers), woke)

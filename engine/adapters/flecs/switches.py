@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Self
 
-from ....errors import EcsError, suggestion
-from ....events.ids import HIERARCHY
-from .. import vocabulary as flecs
+from ...errors import EcsError, suggestion
+from ...events.ids import HIERARCHY
+from . import vocabulary as flecs
 from .saved import SavedWorld
 
 

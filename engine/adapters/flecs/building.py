@@ -5,15 +5,15 @@ from itertools import accumulate, chain
 import numpy as np
 from msgspec.structs import replace
 
-from ....ecs.core import Core
-from ....ecs.world import World
-from ....events import ENTITY
-from ....events.fields import Array, Field
-from ....events.ids import ChildOf, Id, Parent, ParentDepth
-from ....storage.allocator import Allocator
-from ....storage.index import SLOT_BITS, slots_of
-from ....storage.storage import Storage
-from ....storage.table import Table
+from ...ecs.core import Core
+from ...ecs.world import World
+from ...events import ENTITY
+from ...events.fields import Array, Field
+from ...events.ids import ChildOf, Id, Parent, ParentDepth
+from ...storage.allocator import Allocator
+from ...storage.index import SLOT_BITS, slots_of
+from ...storage.storage import Storage
+from ...storage.table import Table
 from .notes import Progress, silent, tracked
 from .saved import SavedWorld
 from .switches import AS_SAVED, Switches

@@ -5,15 +5,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .... import events as ev
-from ....events.fields import Array, Field
-from ....events.ids import Id
-from ....recording.checks import require
-from ....storage.bulk import are_distinct
-from .ids import Shape
-from .mirror import Mirror
+from ... import events as ev
+from ...events.fields import Array, Field
+from ...events.ids import Id
+from ...recording.checks import require
+from ...storage.bulk import are_distinct
 from .moves import Moves, move_many, move_one
 from .replayed import Cause, Replayed, differs
+from .seen import Seen, Shape
 
 FEW = 16  # up to this many entities, each gets steps of its own
 Why: TypeAlias = Literal["unseen", "paused"]  # a change is unexplained
@@ -35,8 +34,9 @@ class Change(NamedTuple):
 class Comparison:
     """`everything` shows the order in which its parts are called."""
 
-    def __init__(self, world: Replayed, mirror: Mirror) -> None:
-        self._world, self._mirror = world, mirror
+    def __init__(self, world: Replayed, seen: Seen) -> None:
+        self._world, self._seen = world, seen
+        world.shapes[ev.ROOT] = seen.root
         self._sparse: dict[int, dict[Shape, None]] = {}  # the shapes of each DontFragment kind
 
     def everything(self, why: Why = "unseen") -> None:
@@ -50,18 +50,18 @@ class Comparison:
     def finish(self) -> None:
         world = self._world
         world.delete_orphaned_tables()
-        world.touched, world.unset, world.observers, self._mirror.changed = {}, {}, {}, {}
+        world.touched, world.unset, world.observers, self._seen.changed = {}, {}, {}, {}
 
     def _tables(self) -> list[Shape]:
         world = self._world
         touched = [world.shapes[one] for one in world.touched if one in world.shapes]
-        return [one for one in dict.fromkeys([*self._mirror.changed, *touched]) if not one.is_sparse]
+        return [one for one in dict.fromkeys([*self._seen.changed, *touched]) if not one.is_sparse]
 
     def _sparse_kinds(self) -> dict[int, dict[Shape, None]]:
         kinds = {-store for store in self._world.touched if store < 0}
-        for shape in self._mirror.changed:
+        for shape in self._seen.changed:
             if shape.is_sparse:
-                kind = self._world.ids.id_of(shape.ids[0])[0]
+                kind = shape.type[0][0]
                 require(kind in self._world.storage.sparse, "a sparse set has no DontFragment id")
                 self._sparse.setdefault(kind, {})[shape] = None
                 kinds.add(kind)
@@ -78,16 +78,16 @@ class Comparison:
     def sorts(self) -> None:
         """Add the steps for tables that hold the right entities in another order."""
         for shape in self._tables():
-            real, held = self._mirror.entities(shape), self._held(shape)
+            real, held = self._seen.entities(shape), self._held(shape)
             is_reordered = len(real) == len(held) and not np.array_equal(real, held)
             if shape.table and is_reordered and np.array_equal(np.sort(real), np.sort(held)):
                 self._world.do(ev.RowsReordered(shape.table, real))
 
     def new_entities(self, creator: Cause) -> None:
-        """No observer hears of an entity without ids, so those that have appeared are put down to this."""
-        world, root = self._world, self._world.ids.root
-        if root in self._mirror.changed:
-            real = self._mirror.entities(root)
+        """No move tells of an entity without ids, so those that have appeared are put down to this."""
+        world, root = self._world, self._seen.root
+        if root in self._seen.changed:
+            real = self._seen.entities(root)
             require(real.all(), "an entity is 0")
             self._place(Moves.of({root: real[~world.storage.index.are_alive(real)]}), creator)
 
@@ -98,16 +98,16 @@ class Comparison:
         leavers: list[int] = []
         uneven = []
         for shape in self._tables():
-            real, held = self._mirror.entities(shape), self._held(shape)
+            real, held = self._seen.entities(shape), self._held(shape)
             if not np.array_equal(real, held):
                 require(real.all() and are_distinct(real), "an entity is 0, or in two rows")
                 arrivals[shape] = real[~np.isin(real, held)]
                 leavers += held[~np.isin(held, real)].tolist()
                 uneven.append((shape, real))
-            if shape is world.ids.root and world.stand_ins:
+            if shape is self._seen.root and world.stand_ins:
                 world.stand_ins.difference_update(real.tolist())
-        for shape in self._mirror.hidden() if set(leavers) - world.stand_ins else ():
-            real = self._mirror.entities(shape)
+        for shape in self._seen.hidden() if set(leavers) - world.stand_ins else ():
+            real = self._seen.entities(shape)
             if folded := (set(real.tolist()) - world.stand_ins).intersection(leavers):
                 arrivals[shape] = np.array(sorted(folded), ev.ENTITY)
         cause = self._move_unexplained(Moves.of(arrivals), leavers, why) if uneven else None
@@ -141,7 +141,7 @@ class Comparison:
     def _holders(self, kind: int, shapes: dict[Shape, None], why: Why) -> None:
         world, real = self._world, dict[tuple[int, Id], None]()
         for shape in list(shapes):
-            id_, entities = world.ids.id_of(shape.ids[0]), self._mirror.entities(shape).tolist()
+            id_, entities = shape.type[0], self._seen.entities(shape).tolist()
             require(all(entities) and id_[1] >= 0, "a sparse set holds the entity 0, or a wildcard")
             real.update(dict.fromkeys((entity, id_) for entity in entities))
             if not entities:
@@ -206,26 +206,23 @@ class Comparison:
         world = self._world
         for shape in self._tables():
             if shape.table and (table := world.storage.tables[shape.table]).count:
-                require(table.count == len(self._mirror.entities(shape)), "an entity is in two tables")
-                for position, traced in enumerate(shape.ids):
-                    if traced.layout.names and traced in shape.shown:
-                        id_, real = world.ids.id_of(traced), self._mirror.values(shape, position)
-                        for name, field in world.registry.fields_of(id_).items():
-                            rows = np.flatnonzero(differs(table.values_of(field), real[name]))
-                            if len(rows):
-                                is_whole = len(rows) == table.count
-                                new = real[name].copy() if is_whole else real[name][rows]
-                                yield Change(table.id, id_, field, rows, new)
+                require(table.count == len(self._seen.entities(shape)), "an entity is in two tables")
+                for id_, real in self._seen.values(shape):
+                    for name, field in world.registry.fields_of(id_).items():
+                        rows = np.flatnonzero(differs(table.values_of(field), real[name]))
+                        if len(rows):
+                            new = real[name].copy() if len(rows) == table.count else real[name][rows]
+                            yield Change(table.id, id_, field, rows, new)
         for kind, shapes in self._sparse_kinds().items():
             sparse = world.storage.sparse[kind]
             for shape in shapes if sparse.kind.fields else ():
-                id_, real = world.ids.id_of(shape.ids[0]), self._mirror.values(shape, 0)
-                rows = np.array([sparse.rows[one] for one in self._mirror.entities(shape).tolist()], np.intp)
+                rows = np.array([sparse.rows[one] for one in self._seen.entities(shape).tolist()], np.intp)
                 order = rows.argsort()
-                for name, field in sparse.kind.fields.items() if len(rows) else ():
-                    picks = order[differs(sparse.columns[field][rows[order]], real[name][order])]
-                    if len(picks):
-                        yield Change(sparse.id, id_, field, rows[picks], real[name][picks])
+                for id_, real in self._seen.values(shape) if len(rows) else ():
+                    for name, field in sparse.kind.fields.items():
+                        picks = order[differs(sparse.columns[field][rows[order]], real[name][order])]
+                        if len(picks):
+                            yield Change(sparse.id, id_, field, rows[picks], real[name][picks])
 
     def explain_nothing(self, changes: list[Change], why: Why = "unseen") -> None:
         if changes:

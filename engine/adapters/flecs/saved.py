@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ....events.fields import Array
-from ....events.ids import Id, KindSpec
-from ....storage.index import slots_of
+from ...events.fields import Array
+from ...events.ids import Id, KindSpec
+from ...storage.index import slots_of
 from .notes import Omission
 
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from .... import events as ev
-from ....recording.checks import TooLarge
+from ... import events as ev
+from ...recording.checks import TooLarge
 
 MOST_STEPS = 600_000  # of one frame, which then takes most of a recording's budget
 
 E = TypeVar("E", bound=ev.Event)
 Slot: TypeAlias = "list[ev.Event | Slot]"
+Key: TypeAlias = tuple[int, int]  # of an author: its worker, and a number that the reader chooses
 
 
 class Author(NamedTuple):

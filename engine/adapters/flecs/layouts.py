@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ....ecs.world import World
-from ....events.ids import EVERY, ChildOf
-from ....events.terms import Term
-from ....query.matching import Matcher
-from ....storage.storage import Storage
-from ....storage.table import Table
+from ...ecs.world import World
+from ...events.ids import EVERY, ChildOf
+from ...events.terms import Term
+from ...query.matching import Matcher
+from ...storage.storage import Storage
+from ...storage.table import Table
 from .building import build
 from .notes import Progress, silent
 from .ranking import row_counts
@@ -67,8 +67,8 @@ def pair_query(relationship: int, target: int = EVERY) -> tuple[Term, ...]:
     return (Term(((relationship, target),), "default", "and", True),)
 
 
-class Survey:
-    """Kinds and entities have the same numbers under all switches, so one parsed query serves them all."""
+class Layouts:
+    """A saved world under any switches. Its numbers stay the same, so one parsed query serves them all."""
 
     def __init__(self, saved: SavedWorld) -> None:
         self.saved = saved

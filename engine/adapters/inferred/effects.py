@@ -1,42 +1,17 @@
-"""The queue of one merge, worked out from what the merge did.
+"""The queue of one merge, worked out from what the merge did."""
 
-A marker follows the commands of each callback, so what happens before it arrives is that callback's effect.
-"""
-
-from collections import Counter
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 
-from .... import events as ev
-from ....events.fields import Array
-from ....events.ids import NO_ID, Id
-from ....storage.inheritance import copied
-from . import records as rec
-from .changes import Changes
-from .ids import Shape
+from ... import events as ev
+from ...events.fields import Array
+from ...events.ids import NO_ID, Id
+from ...storage.inheritance import copied
 from .moves import among
 from .replayed import Cause, Replayed
-from .steps import Author
-
-Key: TypeAlias = tuple[int, int]  # a marker's worker and serial number
-
-
-def markers_of(records: list[rec.Happening | Changes]) -> list[Key | None]:
-    """For each record, the next marker whose callback or observer had started by then."""
-    keys: list[Key | None] = []
-    ahead: list[Key] = []
-    not_started: set[Key] = set()
-    for record in reversed(records):
-        if isinstance(record, rec.Marker):
-            ahead.append((record.worker, record.serial))
-        elif isinstance(record, rec.Observed):
-            not_started.add((rec.NONE, record.serial))
-        while ahead and ahead[-1] in not_started:
-            ahead.pop()
-        keys.append(ahead[-1] if ahead else None)
-    return keys[::-1]
+from .seen import Shape
+from .steps import Author, Key
 
 
 class Effects:
@@ -47,6 +22,7 @@ class Effects:
     ) -> None:
         self._world, self._cause = world, cause
         self.is_merge, self.authors = authors is not None, authors or {}
+        self.landed: list[tuple[ev.Command | ev.BulkCommand, Key]] = []
         self.key: Key | None = None
         self.author: Author | None = None  # whose commands are being merged
         self.observers: list[Author | None] = []  # that have not returned yet; None for a hidden one
@@ -54,10 +30,9 @@ class Effects:
         self._turn: Cause = None  # the latest of this author's effects
         self._queue: tuple[int, int] | None = None if threads > 1 else (0, 0)
         self._queue_start: ev.QueueStarted | None = None
-        self._folded: list[tuple[ev.Command, Key]] = []
-        self._adds_and_removes = Counter[Key | None]()
 
     def go_to(self, key: Key | None) -> None:
+        """The effects that follow are those of this author."""
         self.key, author = key, self.authors.get(key) if key else None
         if author is not self.author:
             self.author, self._turn = author, None
@@ -88,10 +63,9 @@ class Effects:
         if shape is None:
             return [("delete", NO_ID)]
         table, registry = world.storage.table_of(entity), world.registry
-        if shape.is_hidden:  # it keeps the ids of flecs, though they are no longer shown
-            kept = {world.ids.id_of(one) for one in world.shapes[table.id].shown if one in shape.ids}
-            return [("remove", id_) for id_ in table.type if id_ not in kept]
-        has = world.ids.type_of(shape)
+        if shape.is_hidden:  # it keeps the engine's own ids, though they are no longer shown
+            return [("remove", id_) for id_ in table.type if not shape.holds(id_)]
+        has = shape.type
         gained = [id_ for id_ in has if id_ not in table.ids]
         bases = [target for kind, target in gained if kind == registry.is_a]
         brought = {id_ for base in bases for id_ in copied(world.storage, table.ids, base)}
@@ -99,7 +73,7 @@ class Effects:
         added: list[tuple[ev.Op, Id]] = [("add", id_) for id_ in gained if id_ not in brought]
         return [effect for effect in removed + added if effect[1][0] != registry.depth]
 
-    def land(self, command: ev.Command | ev.BulkCommand, is_folded: bool = False) -> ev.Event:
+    def land(self, command: ev.Command | ev.BulkCommand) -> ev.Event:
         """Put an effect in its author's slot, and give it its turn here."""
         author, steps = self.author, self._world.steps
         assert author and self.key
@@ -109,14 +83,11 @@ class Effects:
             self._queue_start = steps.add(ev.QueueStarted(0, *self._queue))
         if self._queue_start:
             self._queue_start.commands += ev.size_of(command)
-        if command.op in ("add", "remove"):
-            self._adds_and_removes[self.key] += ev.size_of(command)
+        self.landed.append((command, self.key))
         queued: ev.Event
         turn: ev.Event
         if isinstance(command, ev.Command):
             queued, turn = ev.EffectExpected(command), ev.EffectLanded(command)
-            if is_folded:
-                self._folded.append((command, self.key))
         else:
             queued = ev.EffectsExpected(command)
             turn = ev.EffectsLanded(0, command.op, command.id, len(command.entities))
@@ -128,16 +99,3 @@ class Effects:
     def other_systems(self, keys: Iterable[Key | None]) -> tuple[int, ...]:
         systems = dict.fromkeys(self.authors[key].system for key in keys if key in self.authors)
         return tuple(one for one in systems if self.author and one != self.author.system)
-
-    def name_rivals(self, markers: Iterable[rec.Marker]) -> None:
-        """flecs folds an entity's adds and removes into its first command, and passes over the later ones.
-
-        So if a later callback has more of those than it has effects, a folded effect may be its doing.
-        """
-        last_serials: dict[int, dict[int, int]] = {}  # of such callbacks, by worker and system
-        for worker, serial, discarded in markers:
-            if discarded > self._adds_and_removes[worker, serial] and (worker, serial) in self.authors:
-                last_serials.setdefault(worker, {})[self.authors[worker, serial].system] = serial
-        for command, (worker, serial) in self._folded:
-            later = [system for system, last in last_serials.get(worker, {}).items() if last > serial]
-            command.rivals = tuple(system for system in later if system != command.system)
