@@ -19,6 +19,7 @@ from ..teaching.library import Library
 from ..viewer import actions
 from ..viewer.address import Address
 from ..viewer.compare import SideBySide
+from ..viewer.old_links import renamed_choices
 from ..viewer.tour import TourMove
 from ..viewer.view_options import ViewOptions
 from ..viewer.viewer import Unit, Viewer
@@ -152,6 +153,7 @@ def _spellings(recorded: Recorded) -> dict[str, dict[str, str]]:
     for parameter, value in zip(settings.parameters, settings.values, strict=True):
         held = recorded.options.get(parameter.name, [as_text(value)])
         meanings = {text: as_text(meaning) for text, meaning in parameter.spellings().items()}
+        meanings |= renamed_choices(recorded.runs[0].scene, parameter.name)
         found[parameter.name] = {text: text for text in held} | {
             text: meaning for text, meaning in meanings.items() if meaning in held
         }

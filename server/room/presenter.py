@@ -9,6 +9,7 @@ from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from ..sources.tour_steps import TourStep
 from ..viewer.address import Address
+from ..viewer.old_links import migrated
 from ..views.code.variables import holds_private_text
 from ..views.panels import panels
 from .connection import Connection
@@ -106,7 +107,8 @@ class Presenter(Connection):
         if viewer.is_open:
             scene, shown = viewer.run.scene, viewer.run.version
         elif self.unopened:
-            scene, shown = viewer.library.find(Address.parse(self.unopened.address).scene), None
+            address = migrated(Address.parse(self.unopened.address), viewer.library)
+            scene, shown = viewer.library.find(address.scene), None
         else:
             return
         version = scene.version

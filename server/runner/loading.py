@@ -9,8 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, ForwardRef, Literal, get_args, get_origin
 
-from msgspec import Meta
-
 from ecstep.exercise import Exercise
 from ecstep.signatures import signature_of
 
@@ -64,14 +62,14 @@ def _parameter(declared: inspect.Parameter, namespace: dict[str, Any]) -> Parame
     if default is declared.empty:
         raise BrokenScene(f"The parameter {name} of scene() needs a default value.")
     hint = _type_of(declared, namespace)
-    least, most, marks = -math.inf, math.inf, list[object]()
+    least, most = -math.inf, math.inf
     if get_origin(hint) is Annotated:
         hint, *marks = get_args(hint)
         least, most = max([least, *_bounds(marks, "ge")]), min([most, *_bounds(marks, "le")])
     if get_origin(hint) is Literal:
         if default not in get_args(hint):
             raise BrokenScene(f"The default of {name} in scene() is not one of its Literal's values.")
-        return Parameter(name, "choice", default, get_args(hint), former_names=_former_names(marks, hint))
+        return Parameter(name, "choice", default, get_args(hint))
     if hint in (bool, int, float) and isinstance(default, int | float):
         if not least <= default <= most and not math.isnan(default):
             raise BrokenScene(f"The default of {name} in scene() lies outside its own bounds.")
@@ -88,12 +86,6 @@ def _type_of(declared: inspect.Parameter, namespace: dict[str, Any]) -> Any:
         except (NameError, AttributeError):
             hint = declared.empty
     return type(declared.default) if hint is declared.empty or isinstance(hint, ForwardRef) else hint
-
-
-def _former_names(marks: list[object], hint: object) -> tuple[tuple[str, str], ...]:
-    """From `msgspec.Meta(extra={"formerly": {"old": "new"}})`, so that links outlast a choice's renaming."""
-    names = [(mark.extra or {}).get("formerly", {}) for mark in marks if isinstance(mark, Meta)]
-    return tuple((old, new) for one in names for old, new in one.items() if new in get_args(hint))
 
 
 def _bounds(marks: list[object], name: str) -> list[float]:

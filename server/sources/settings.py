@@ -66,7 +66,6 @@ class Parameter(Struct, frozen=True):
     choices: tuple[Value, ...] = ()
     least: float = -math.inf  # the bounds of a number
     most: float = math.inf
-    former_names: tuple[tuple[str, str], ...] = ()  # of renamed choices, each with its present name
 
     def parse(self, text: str) -> Value:
         typed = text.strip()
@@ -94,7 +93,6 @@ class Parameter(Struct, frozen=True):
         if self.kind == "bool":
             return _BOOLS
         exact = {as_text(choice): choice for choice in self.choices}
-        exact |= {former: exact[present] for former, present in self.former_names}
         return {text.lower(): choice for text, choice in exact.items()} | exact
 
     def _parse_number(self, text: str) -> int | float:

@@ -29,6 +29,13 @@ def order_of(name: str) -> tuple[list[str | int], str]:
     return [int(part) if n % 2 else part for n, part in enumerate(parts)], name
 
 
+def name_for(file: Path, taken: Collection[str]) -> str:
+    """The name of a user's file in an address: the first of these that is free."""
+    numbered = (f"{file.name}-{number}" for number in count(2))
+    names = chain((file.stem, file.name, f"{file.parent.name}-{file.stem}"), numbered)
+    return next(name for name in names if name not in taken)
+
+
 class Course:
     def __init__(self, paths: Sequence[Path], taken_names: Collection[str], is_limited: bool = True) -> None:
         """The limits are for a course that is served, whose every page lists all its scenes."""
@@ -60,7 +67,8 @@ class Course:
         # A Python scene is named first, so that a recording saved beside it does not take over its links.
         for file in sorted(places, key=lambda file: file.suffix.lower() != ".py"):
             if file not in self._by_file:
-                scene = self._by_file[file] = scene_in(file, self._name_for(file))
+                name = name_for(file, {*self.by_name, *self._taken_names})
+                scene = self._by_file[file] = scene_in(file, name)
                 scene.is_in_course = True
                 self.by_name[scene.name], self._places[scene] = scene, places[file]
         self.scenes = [self._by_file[file] for file in places]
@@ -123,11 +131,6 @@ class Course:
         if file not in self._reasons or self._reasons[file][0] != stamp:
             self._reasons[file] = stamp, _why_no_scene(file)
         return self._reasons[file][1]
-
-    def _name_for(self, file: Path) -> str:
-        numbered = (f"{file.name}-{number}" for number in count(2))
-        names = chain((file.stem, file.name, f"{file.parent.name}-{file.stem}"), numbered)
-        return next(name for name in names if name not in self.by_name and name not in self._taken_names)
 
 
 def _why_no_scene(file: Path) -> str:

@@ -45,8 +45,6 @@ def exercise_file(name: str) -> Path:
 
 
 LESSON_ORDER = tuple(name for theme in THEMES for name in theme.lessons)
-# The first release opened a user's game.py at /scene/game, and such links must go on doing so.
-LATER_LESSONS = ("basics", "prefabs", "transforms", "game")
 
 # Each exercise, and the lesson that it practises.
 EXERCISES = {

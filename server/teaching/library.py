@@ -9,8 +9,8 @@ from ecstep.narration.wording import listed
 from ..problems import UnknownScene, quoted
 from ..sources.kinds import PythonScene, scene_in
 from ..sources.scene import Scene
-from .course import Course
-from .curriculum import EXERCISES, LATER_LESSONS, LESSON_ORDER, exercise_file, lesson_file
+from .course import Course, name_for
+from .curriculum import EXERCISES, LESSON_ORDER, exercise_file, lesson_file
 
 __all__ = ["LESSON_ORDER", "Library"]
 
@@ -26,10 +26,13 @@ class Library:
     has_editor = False  # whether the page itself can change a scene, as in a static site
 
     def __init__(self, *paths: Path) -> None:
-        """One file is served by itself. A folder, or several files and folders, make a course."""
+        """One file is served by itself. A folder, or several files and folders, make a course.
+
+        A single file is named before the lessons, and a course's files after them.
+        """
         is_course = len(paths) > 1 or any(path.is_dir() for path in paths)
         self._single: list[Scene] = (
-            [] if is_course else [scene_in(path, _name_of_single(path)) for path in paths]
+            [] if is_course else [scene_in(path, name_for(path, ())) for path in paths]
         )
         self._by_name = {scene.name: scene for scene in self._single}
         self.lessons = [self._add_built_in(name, lesson_file(name)) for name in LESSON_ORDER]
@@ -85,7 +88,3 @@ class Library:
     def beside(self, scene: Scene, forward: bool) -> Scene | None:
         """The next lesson, or the one before."""
         return next(iter(self.following(scene, forward)), None)
-
-
-def _name_of_single(file: Path) -> str:
-    return file.name if file.stem in LESSON_ORDER and file.stem not in LATER_LESSONS else file.stem

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from ecstep.events.registry import Registry
+from ecstep.events.ids import Kind
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, quoted
@@ -45,11 +45,10 @@ class Address:
         return f"/scene/{quote(self.scene, safe='')}?{query}"
 
 
-def store_in_address(registry: Registry, store: int) -> int:
-    """A sparse set is numbered by its kind, without IsA, Prefab and Disabled, which older links lack."""
-    if store >= 0:
-        return store
-    return store + sum(0 <= kind < -store for kind in (registry.is_a, registry.prefab, registry.disabled))
+def sparse_set_name(kind: Kind) -> str:
+    """What stands for a sparse set in `open-row`, where a table has its number."""
+    name = kind.spec.path or kind.name
+    return f"({name}, *)" if kind.is_relationship else name
 
 
 def _parse_anchor(text: str) -> Anchor:

@@ -40,7 +40,7 @@ _FORMS = {
     "show-locals": ("true or false", "true|false"),
     "find-entity": _TEXT,
     "open-table": ("a table's number", r"[0-9]{1,12}"),
-    "open-row": ("a table's number and a row, such as 3:10", r"-?[0-9]{1,12}:[0-9]{1,12}"),
+    "open-row": ("a table's number or a sparse set's name, and a row, such as 3:10", r".{1,500}:[0-9]{1,12}"),
     "fold-tables": ("true or false", "true|false"),
     "pin-entities": ("a list of up to 2,000 characters", r".{1,2000}"),
     "pin-tables": ("a list of up to 4,000 characters", r".{1,4000}"),

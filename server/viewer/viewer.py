@@ -18,6 +18,7 @@ from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .hold import Hold
 from .moment import Moment
+from .old_links import migrated, migrated_options
 from .same_entities import renumbered, settings_to_carry, with_identities
 from .saving import Saved, unless_saved
 from .view_options import ENTITY_VIEWS, TOOLS, ViewOptions
@@ -138,11 +139,12 @@ class Viewer:
         self.options = with_identities(self.run, self.options, self.anchor.frame)
 
     async def open(self, address: Address) -> None:
+        address = migrated(address, self.library)
         await self.show(self.library.find(address.scene), address.settings, address.at)
         self._take_options(address)
 
     def _take_options(self, address: Address) -> None:
-        self.options = address.options
+        self.options = migrated_options(address.options, self.run.recording.catalog.registry)
         if self.options["compare"] and self.anchor[:2] == address.at[:2]:
             self.overrun = address.at.offset - self.anchor.offset
 
@@ -183,6 +185,7 @@ class Viewer:
 
     async def resume(self, address: Address) -> None:
         """Open a view that a tab showed before it lost its connection. The scene may have changed since."""
+        address = migrated(address, self.library)
         await self._show_changed(self.library.find(address.scene), address.settings, address.at)
         self._take_options(address)
 

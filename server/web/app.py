@@ -25,6 +25,7 @@ from ..teaching.lab.bench import Bench
 from ..teaching.library import Library
 from ..viewer.address import Address
 from ..viewer.compare import SideBySide
+from ..viewer.old_links import migrated, migrated_name
 from ..viewer.tour import open_address
 from ..viewer.viewer import Viewer
 from ..views.pages.scene import Role, growth_fragment, problem_page, scene_page, shell_page
@@ -94,10 +95,11 @@ def create_app(
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
         refresh_for(request)
+        name = migrated_name(name, library)
         role, side_by_side = role_of(request), SideBySide(Viewer(library, runs))
         is_open = False  # until the viewer is all the way there, since a tour's stop may take a second run
         try:
-            found, address = library.find(name), _address(name, request)
+            found, address = library.find(name), migrated(_address(name, request), library)
             if not role.is_guest:  # whose work is all done over the socket, where it is rationed
                 await runs.settings(found, address.settings)
                 with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress

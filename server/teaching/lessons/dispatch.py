@@ -1,6 +1,4 @@
-from typing import Annotated, Literal
-
-from msgspec import Meta
+from typing import Literal
 
 from ecstep import Entity, Iter, Stop, World
 from ecstep.stores import PresenceArray, trace_reads
@@ -82,10 +80,7 @@ def branches(
 
 def scene(
     world: World,
-    dispatch: Annotated[
-        Literal["arrays", "branches"],
-        Meta(extra={"formerly": {"tables": "arrays"}}),
-    ] = "arrays",
+    dispatch: Literal["arrays", "branches"] = "arrays",
     defer: bool = False,
 ) -> None:
     """One system a state

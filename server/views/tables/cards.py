@@ -12,7 +12,7 @@ from ecstep.storage.row_store import Store
 from ecstep.storage.sparse import SparseSet
 from ecstep.storage.table import Table
 
-from ...viewer.address import store_in_address
+from ...viewer.address import sparse_set_name
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
 from ..colour import Chip
@@ -62,7 +62,7 @@ class Card:
     heads: list[Head] = field(default_factory=list)
     name_width: int = 0
     store: int = 0
-    address: int = 0  # the number that stands for its store in `open-row`
+    address: str = ""  # what stands for its store in `open-row`
     count: int = 0
     capacity: int = 0
     rows: list[Row] = field(default_factory=list)
@@ -268,7 +268,7 @@ class Cards:
 
     def _window(self, card: Card, store: int, filled: int, room: int) -> range:
         room, card.store = max(room, filled), store
-        card.address = store_in_address(self.catalog.registry, store)
+        card.address = sparse_set_name(self.catalog.registry.kinds[-store]) if store < 0 else str(store)
         if card.tile_fields is not None:
             return range(room)
         rows = window(max(filled, min(room, self.most_rows)), self.focus.rows.get(store), self.most_rows)

@@ -8,7 +8,7 @@ from ecstep.events import ROOT
 from ecstep.storage.index import SLOT
 from ecstep.storage.storage import Storage
 
-from ...viewer.address import store_in_address
+from ...viewer.address import sparse_set_name
 from ...viewer.moment import Moment
 from ...viewer.pins import pinned_tables
 from ...viewer.search import Search
@@ -78,10 +78,12 @@ def _focus(moment: Moment, search: Search, options: ViewOptions) -> Focus:
 
 
 def _page_to(moment: Moment, focus: Focus, open_row: str) -> None:
-    number, row = map(int, open_row.split(":"))
-    registry, sparse = moment.catalog.registry, moment.state.storage.sparse.values()
-    store = next((one.id for one in sparse if store_in_address(registry, one.id) == number), max(number, 0))
-    focus.rows[store] = row
+    name, _, row = open_row.rpartition(":")
+    if name.isdecimal():
+        focus.rows[int(name)] = int(row)
+    for sparse in moment.state.storage.sparse.values():
+        if sparse_set_name(sparse.kind) == name:
+            focus.rows[sparse.id] = int(row)
 
 
 def _cards_in_use(

@@ -110,10 +110,9 @@ def test_no_two_scenes_share_a_name_and_the_lessons_keep_theirs(tmp_path):
 
 
 @pytest.mark.parametrize("name", LESSON_ORDER)
-def test_a_single_file_keeps_the_address_that_it_had_in_the_first_release(tmp_path, name):
+def test_a_single_file_has_its_stem_and_a_lesson_of_that_name_gives_way(tmp_path, name):
     library = Library(add(tmp_path, name))
-    is_new_lesson = name in ("basics", "prefabs", "transforms", "game")
-    assert library.first_url == f"/scene/{name}{'' if is_new_lesson else '.py'}"
+    assert library.first_url == f"/scene/{name}" and library.find(f"built-in-{name}").is_lesson
     assert [
         library.find(scene.name) for scene in library.own + library.lessons
     ] == library.own + library.lessons

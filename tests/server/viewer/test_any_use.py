@@ -26,7 +26,7 @@ SETTINGS = {
     "inspect-entity": NAMES,
     "inspect-field": ["", "Position.x"],
     "open-table": ["", "0", "2", "99999"],
-    "open-row": ["1:3", "0:5", "-4:1", "2:99999"],
+    "open-row": ["1:3", "0:5", "-4:1", "Moving:1", "2:99999"],
     "ask-query": [*KINDS, "(ChildOf, *)", "!Position", "(Owner, Probe)", "Position, ("],
 }
 UNITS = ["event"] * 5 + ["system", "sync", "frame"]

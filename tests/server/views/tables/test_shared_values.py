@@ -95,7 +95,8 @@ def test_the_inspector_tells_what_is_inherited_from_what_is_overridden(show):
     assert "Sloop prefab Bea Raft disabled" in words(show("tool", "show-tool=tree"))
 
 
-def test_a_link_into_a_sparse_set_counts_three_built_in_kinds_before_it(show):
-    stage = show("stage", "open-row=-3:30", "jets")
+@pytest.mark.parametrize("store", ["Fuel", "-3"], ids=["by its name", "as an old link has it"])
+def test_a_link_opens_a_row_of_a_sparse_set(show, store):
+    stage = show("stage", f"open-row={store}:30", "jets")
     assert 'data-member="Jet30"' in stage and 'data-member="Jet0"' not in stage
-    assert 'data-set="open-row" value="-3:' in stage
+    assert 'data-set="open-row" value="Fuel:' in stage
