@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from .. import events as ev
 from ..narration import wording
-from ..recording.outline import Anchor, Section
+from ..recording.outline import Anchor
 from ..recording.recording import Recording
+from ..recording.sections import Section
 from .world_differences import Differences, WorldComparer
 
 _CHANGE_THE_WORLD = ev.with_effect("declares", "writes", *ev.CHANGE_STORAGE)
@@ -50,7 +51,7 @@ class DifferenceSearch:
         if self.in_world or self.next_frame > last_frame:
             return
         deadline, comparer = time.monotonic() + seconds, WorldComparer(left.catalog, right.catalog)
-        held_from = max(side.outline.sections[0].frame for side in (left, right))
+        held_from = max(side.outline.first_frame for side in (left, right))
         if held_from > self.next_frame:
             self.first_frame = self.next_frame = held_from
         while not self.in_world and self.next_frame <= last_frame:

@@ -61,7 +61,7 @@ class ObservedChanges:
         event = self.recording.event(step)
         if not isinstance(event, ev.Enqueued):
             return step
-        frame = self.recording.outline.section_at(step).frame
+        frame = self.recording.outline.frame_at(step)
         stop = self.recording.outline.steps_of(frame, frame).stop
         for later, other in enumerate(self.recording.events(step + 1, stop), step + 1):
             if isinstance(other, ev.CommandApplied | ev.CommandFolded | ev.CommandDropped | ev.BatchGathered):

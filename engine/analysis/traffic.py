@@ -12,8 +12,8 @@ from .. import events as ev
 from ..events.fields import Array
 from ..events.ids import Id
 from ..recording.catalog import Catalog
-from ..recording.outline import Section
 from ..recording.recording import Recording
+from ..recording.sections import Section
 from ..storage.index import SLOT, slots_of
 from ..storage.objects import record_type
 from ..storage.presence import MAP_TYPE

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from .. import events as ev
 from ..narration import facts, say, wording
 from ..narration.dialect import dialect
-from ..recording.outline import Section
 from ..recording.recording import Recording
+from ..recording.sections import Section
 from .row_replay import RowReplay
 
 
@@ -89,7 +89,7 @@ def why_cut_short(recording: Recording, turn: Turn) -> str:
 def why_disabled(recording: Recording, step: int, system: ev.SystemDeclared) -> str:
     """That is recorded only at the start of each frame, so those on either side of the step are asked."""
     outline, since = recording.outline, 0
-    frame = outline.section_at(step).frame
+    frame = outline.frame_at(step)
     for section in reversed(outline.of_frames(0, frame)):
         if isinstance(section.opener, ev.FrameStarted):
             if system.system not in section.opener.disabled:

@@ -14,8 +14,8 @@ from ..narration import facts, say, wording
 from ..query.terms_on_ids import matches as query_matches
 from ..query.terms_on_ids import mentions
 from ..recording.catalog import Catalog
-from ..recording.outline import Section
 from ..recording.recording import Recording
+from ..recording.sections import Section
 from ..storage.storage import Storage
 from . import history
 from .facts import added_id, ids_after

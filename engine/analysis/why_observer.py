@@ -25,14 +25,14 @@ _MOST_REASONS = 8
 def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:
     """Explain this step's frame or, if nothing in it concerns the observer, the last frame that did."""
     outline, names = recording.outline, recording.catalog
-    frame = outline.section_at(step).frame
+    frame = outline.frame_at(step)
     if not any(term.on_entity for term in observer.terms):  # in a trace, it watches fixed sources
         own = [
             replace(term, on_entity=True, source=0) if term.source == entity else term
             for term in observer.terms
         ]
         observer = replace(observer, terms=tuple(own))
-    frames = range(frame, max(frame - FRAMES_SEARCHED, outline.sections[0].frame - 1), -1)
+    frames = range(frame, max(frame - FRAMES_SEARCHED, outline.first_frame - 1), -1)
     for searched in frames:
         if reasons := _Frame(recording, observer, entity, searched).reasons():
             break
@@ -49,7 +49,7 @@ def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, e
             text += f" in {span}. {no_reason_for(observer)}"
         else:
             text += f" in {span}: none of its terms is about {name}."
-        earlier = " Earlier frames were not searched." if searched > outline.sections[0].frame else ""
+        earlier = " Earlier frames were not searched." if searched > outline.first_frame else ""
         return [Reason(text + earlier), *_state_now(recording, step, observer, entity)]
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS:] = [Reason(f"{len(reasons) - _MOST_REASONS:,} more follow in {when}.")]

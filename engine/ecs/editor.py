@@ -37,7 +37,7 @@ class Editor:
             self._found |= {one: self._entity(one) for one in self._sought if one.frame <= frame}
             self._sought -= self._found.keys()
             if self._sought:
-                self._recording.trim()
+                self._recording.make_room()
             else:
                 self._recording = Recording()
 

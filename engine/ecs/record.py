@@ -1,5 +1,7 @@
 """Start recording a world."""
 
+import warnings
+
 from ..errors import EcsError
 from ..events import Provenance
 from ..recording.recording import Recording
@@ -42,7 +44,15 @@ def record(world: World) -> Recording:
     recording = Recording()
     is_first = world._core.recorder is None
     recorder = attach(world, recording.append)
-    recorder.after_frame.append(recording.trim)
+
+    def make_room() -> None:
+        if not recording.warning and (why := recording.make_room()):
+            recorder.unsubscribe(recording.append)
+            last = recording.outline.last_frame
+            recording.warning = f"The recording has stopped after frame {last:,}, because {why}."
+            warnings.warn(recording.warning, stacklevel=4)  # at the program's call of progress()
+
+    recorder.after_frame.append(make_room)
     if is_first:
         Capture().attach(recorder)
     return recording

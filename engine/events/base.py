@@ -80,7 +80,7 @@ class Event(Data, tag=True, tag_field="event", kw_only=True):
 
     site: Site = 0
     stage: Worker = 0  # the worker on which it happened
-    # How many steps earlier its cause lies, or 0. A distance stays true when early frames are dropped.
+    # How many steps earlier its cause lies, or 0. A distance stays true in an excerpt.
     cause: Count = 0
     reads: tuple[Read, ...] = ()  # made since the step before, by the system that was running then
     locals: tuple[Scope, ...] = ()

@@ -3,13 +3,14 @@
 import re
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from .. import events as ev
 
+T = TypeVar("T")
 _ARRAY_TYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|V[1-9][0-9]{0,4})")
 
 
@@ -38,3 +39,12 @@ def encode(events: list[ev.Event]) -> bytes:
 
 def decode(data: bytes) -> list[ev.Event]:
     return _decoder.decode(data)
+
+
+def pack(value: msgspec.Struct) -> bytes:
+    """This and `unpack` are for other data that holds events."""
+    return _encoder.encode(value)
+
+
+def unpack(data: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(data, type=kind, dec_hook=decode_array)

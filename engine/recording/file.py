@@ -17,7 +17,7 @@ from .replacing import replace_whole
 
 VERSION = 3
 MAGIC = b"\x89ECSTEP\n"
-MOST_BYTES = 256 * 2**20  # of the file, and of its events before compression
+MOST_BYTES = 8 * 2**30  # of the file, and of its events before compression
 MOST_BLOCK_BYTES = 256 * 2**20
 _SLACK = 0.999  # compression can add a little
 _FRAME_MARKS = {ev.FrameStarted, ev.FrameEnded}

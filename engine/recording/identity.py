@@ -73,7 +73,7 @@ def identity_of(recording: Recording, entity: int, created: int | None, frame: i
             return None
         created = 0
     if created is not None:
-        frame = outline.section_at(created).frame
+        frame = outline.frame_at(created)
         for litter, (members, step) in _litters(recording, frame).items():
             for place in np.flatnonzero(members == entity).tolist():
                 looks = _looks(recording, step, _around(members, place))

@@ -1,6 +1,8 @@
 """Open a saved recording, and make sure that all of it replays before anyone looks at it."""
 
 import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -9,10 +11,12 @@ from ..errors import EcsError
 from . import file
 from .catalog import Catalog
 from .checks import MOST_ROWS, Damage, check, check_kind, check_snapshot, require, too_many_rows
-from .recording import Recording
+from .recording import DEFAULT_BUDGET, Recording
 from .references import bad_reference
 from .replay import apply, leave_nested
 from .state import State
+
+_NO_SNAPSHOT = "its first step is not a snapshot"
 
 
 def load(path: str | PathLike[str]) -> Recording:
@@ -23,15 +27,23 @@ def load(path: str | PathLike[str]) -> Recording:
     return recording
 
 
-def open_file(path: Path) -> Recording:
+def open_file(
+    path: Path, progress: Callable[[float], None] = lambda share: None, budget: int = DEFAULT_BUDGET
+) -> Recording:
     """The caller must show the recording's `warning`, if it has one."""
     reader = file.Reader(path)
+    loader = _Loader(budget, lambda: (event for events in file.Reader(path) for event in events))
     try:
-        recording = checked_recording([event for events in reader for event in events])
+        for events in reader:
+            loader.add(events)
+            if loader.recording.pages.disk_error:
+                raise EcsError(f"Cannot open {path.name}, because {loader.recording.make_room()}.")
+            progress(reader.share_read)
+        recording = loader.finish()
     except Damage as damage:
         raise file.FORMAT.refusal(path, damage) from None
     if reader.is_cut_short:
-        frame = recording.outline.sections[-1].frame
+        frame = recording.outline.last_frame
         end = f"frame {frame:,}, the last whole one" if frame else "its set-up, as it has no whole frame"
         recording.warning = f"{path.name} was cut short while it was written or copied. It ends after {end}."
     return recording
@@ -39,36 +51,78 @@ def open_file(path: Path) -> Recording:
 
 def checked_recording(events: list[ev.Event]) -> Recording:
     """Raise Damage, which names the step, unless these events make a sound recording."""
-    if sum(map(_rows_allocated, events)) > MOST_ROWS:
-        raise too_many_rows()
-    steps = [event for event in events if type(event) is not ev.SourceRead]
-    require(steps and type(steps[0]) is ev.Snapshot, "its first step is not a snapshot")
-    catalog, recording = Catalog(), Recording()
-    catalog.sources = [event for event in events if isinstance(event, ev.SourceRead)]
-    step = 0
+    loader = _Loader(DEFAULT_BUDGET, lambda: events)
+    loader.add(events)
+    return loader.finish()
 
-    def apply_checked(state: State, event: ev.Event) -> None:
-        nonlocal step
-        step = state.step + 1
+
+class _Loader:
+    def __init__(self, budget: int, read_all: Callable[[], Iterable[ev.Event]]) -> None:
+        self.recording = Recording(budget)
+        self._catalog = Catalog()  # knows only what has been declared by the step that is being checked
+        self._read_all: Callable[[], Iterable[ev.Event]] | None = read_all
+        self._rows = self._count = self._step = 0
+        self._event: ev.Event | None = None
+
+    def add(self, events: list[ev.Event]) -> None:
+        self._count_rows(events)
+        steps = [event for event in events if type(event) is not ev.SourceRead]
+        if self._read_all:
+            self._catalog.sources += [event for event in events if isinstance(event, ev.SourceRead)]
+        require(self._count or not steps or type(steps[0]) is ev.Snapshot, _NO_SNAPSHOT)
+        with self._naming_the_step():
+            for step, event in enumerate(steps, self._count):
+                self._step, self._event = step, event
+                _declare(self._catalog, event)
+                if problem := bad_reference(event, self._catalog) and self._problem_of(event):
+                    raise Damage(problem)
+                if step and type(event) is ev.Snapshot:
+                    raise Damage("only the first step may be a snapshot")
+            if steps:
+                self._step, self._event = self._count, steps[0]
+            self._count += len(steps)
+            self.recording.extend(events)
+            self.recording.prepare(self._apply)
+
+    def finish(self) -> Recording:
+        require(self._count, _NO_SNAPSHOT)
+        with self._naming_the_step():
+            require(not self.recording.replay_all(self._apply).hole, "the hole that it leaves is not filled")
+        return self.recording
+
+    def _problem_of(self, event: ev.Event) -> str | None:
+        """A source file may come after the steps that name it, which takes one more pass to find out."""
+        if read_all := self._read_all:
+            self._catalog.sources = [one for one in read_all() if isinstance(one, ev.SourceRead)]
+            self._read_all = None
+        return bad_reference(event, self._catalog)
+
+    def _count_rows(self, events: list[ev.Event]) -> None:
+        """A long run may make any number of rows, as long as it deletes them again."""
+        new = sum(map(_rows_allocated, events))
+        if self._count and self._rows + new > MOST_ROWS:
+            with self._naming_the_step():
+                tables = self.recording.replay_all(self._apply).storage.tables.values()
+            self._rows = sum(table.capacity for table in tables)
+        self._rows += new
+        if self._rows > MOST_ROWS:
+            raise too_many_rows()
+
+    def _apply(self, state: State, event: ev.Event) -> None:
+        self._step, self._event = state.step + 1, event
         leave_nested(event, state)
         check(state, event)
         apply(state, event)
 
-    try:
-        for step, event in enumerate(steps):
-            _declare(catalog, event)
-            if problem := bad_reference(event, catalog):
-                raise Damage(problem)
-            require(step == 0 or type(event) is not ev.Snapshot, "only the first step may be a snapshot")
-        step = 0
-        recording.extend(events)
-        require(not recording.replay_all(apply_checked).hole, "the hole that it leaves is not filled")
-    except (Damage, EcsError, LookupError, ValueError, TypeError, OverflowError) as error:
-        problem = error.problem.rstrip(".") if isinstance(error, EcsError) else str(error)
-        if not isinstance(error, Damage | EcsError):  # the storage itself has refused it
-            problem = f"it does not fit the world ({type(error).__name__}: {problem})"
-        raise Damage(f"at step {step:,} ({type(steps[step]).__name__}), {problem}") from None
-    return recording
+    @contextmanager
+    def _naming_the_step(self) -> Iterator[None]:
+        try:
+            yield
+        except (Damage, EcsError, LookupError, ValueError, TypeError, OverflowError) as error:
+            problem = error.problem.rstrip(".") if isinstance(error, EcsError) else str(error)
+            if not isinstance(error, Damage | EcsError):  # the storage itself has refused it
+                problem = f"it does not fit the world ({type(error).__name__}: {problem})"
+            raise Damage(f"at step {self._step:,} ({type(self._event).__name__}), {problem}") from None
 
 
 def _declare(catalog: Catalog, event: ev.Event) -> None:

@@ -1,26 +1,16 @@
-"""The steps of a recording, divided into the sections that a timeline shows."""
+"""Where a recording's frames and their sections lie. It knows the frames without reading any page."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import NamedTuple
 
-from .. import events as ev
-from .catalog import Catalog
+from .pages import Contents, Page, Pages
+from .sections import Section, SectionKind
 
-SectionKind: TypeAlias = Literal["setup", "frame", "system", "sync", "between"]
-OPENS_SECTION = ev.with_effect("opens") | {ev.Snapshot}
-
-
-@dataclass(slots=True)
-class Section:
-    frame: int
-    kind: SectionKind
-    key: str  # unique within its frame: MarkMoving, MarkMoving~sync, MarkMoving~2
-    first: int
-    opener: ev.Event
-    stop: int = 0
+_FIRST = attrgetter("first")
 
 
 class Anchor(NamedTuple):
@@ -32,71 +22,56 @@ class Anchor(NamedTuple):
 
 
 class Outline:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-        self.sections: list[Section] = []
-        self._uses: Counter[str] = Counter()
-        self._last_ran = ""
+    def __init__(self, pages: Pages, contents_of: Callable[[Page], Contents]) -> None:
+        self.frames = array("q")  # their numbers, which may have gaps. The set-up counts as the first.
+        self.starts = array("q")  # the first step of each
+        self._pages = pages
+        self._contents_of = contents_of
 
-    def open(self, step: int, event: ev.Event) -> None:
-        """Start a section. An event that opens none by itself starts the one between two frames."""
-        frame = self.sections[-1].frame if self.sections else 0
-        kind: SectionKind
-        match event:
-            case ev.Snapshot():
-                frame, kind, key = event.frame, "setup", "setup"
-            case ev.FrameStarted():
-                frame, kind, key = event.frame, "frame", "start"
-                self._uses.clear()
-                self._last_ran = key
-            case ev.SystemStarted() | ev.SystemSkipped():
-                kind, key = "system", self.catalog.system(event.system)
-                if isinstance(event, ev.SystemStarted) or event.why != "inactive":
-                    self._last_ran = key
-            case ev.SyncPoint():
-                kind, key = "sync", f"{self._last_ran}~sync"
-            case _:
-                kind, key = "between", "after"
-        self._uses[key] += 1
-        if self._uses[key] > 1:
-            key = f"{key}~{self._uses[key]}"
-        self.extend_to(step)
-        self.sections.append(Section(frame, kind, key, step, event))
+    @property
+    def first_frame(self) -> int:
+        """That of the set-up, which is 0 unless the recording began in the middle of a run."""
+        return self.frames[0]
 
-    def extend_to(self, stop: int) -> None:
-        if self.sections:
-            self.sections[-1].stop = stop
+    @property
+    def last_frame(self) -> int:
+        return self.frames[-1]
 
-    def forget_before(self, step: int) -> None:
-        del self.sections[: self._position(step)]
+    def frame_at(self, step: int) -> int:
+        return self.frames[max(bisect_right(self.starts, step) - 1, 0)]
 
-    def _position(self, step: int) -> int:
-        return bisect_right(self.sections, step, key=lambda section: section.first) - 1
-
-    def section_at(self, step: int) -> Section:
-        return self.sections[self._position(step)]
-
-    def of_frames(self, first: int, last: int) -> list[Section]:
-        start = bisect_left(self.sections, first, key=lambda section: section.frame)
-        return self.sections[start : bisect_right(self.sections, last, key=lambda section: section.frame)]
+    def numbers_of(self, first: int, last: int) -> "array[int]":
+        """Those of these frames that it holds."""
+        return self.frames[bisect_left(self.frames, first) : bisect_right(self.frames, last)]
 
     def steps_of(self, first: int, last: int) -> range:
-        """The steps of these frames, as far as they are held."""
-        start = bisect_left(self.sections, first, key=lambda section: section.frame)
-        stop = bisect_right(self.sections, last, key=lambda section: section.frame)
+        """The steps of these frames, as far as it holds them."""
+        start, stop = bisect_left(self.frames, first), bisect_right(self.frames, last)
         return range(self._first_step(start), self._first_step(stop))
 
     def _first_step(self, position: int) -> int:
-        return self.sections[position].first if position < len(self.sections) else self.sections[-1].stop
+        return self.starts[position] if position < len(self.starts) else self._pages.all[-1].stop
+
+    def section_at(self, step: int) -> Section:
+        sections = self._contents_of(self._pages.all[self._pages.number_at(step)]).sections
+        return sections[max(bisect_right(sections, step, key=_FIRST) - 1, 0)]
+
+    def sections(self, steps: range | None = None, forward: bool = True) -> Iterator[Section]:
+        """Yield those that begin in these steps, or all. Only a page of them is in memory at a time."""
+        start, stop = (0, self._pages.all[-1].stop) if steps is None else (steps.start, steps.stop)
+        pages = self._pages.between(start, stop)
+        for page in pages if forward else reversed(pages):
+            held = self._contents_of(page).sections
+            part = held[bisect_left(held, start, key=_FIRST) : bisect_left(held, stop, key=_FIRST)]
+            yield from part if forward else reversed(part)
+
+    def of_frames(self, first: int, last: int) -> list[Section]:
+        return list(self.sections(self.steps_of(first, last)))
 
     def neighbour(self, step: int, kind: SectionKind, forward: bool) -> int | None:
         """The first step of the next, or previous, section of this kind."""
-        position = self._position(step)
-        for other in range(position + 1, len(self.sections)) if forward else range(position, -1, -1):
-            section = self.sections[other]
-            if section.kind == kind and section.first != step:
-                return section.first
-        return None
+        steps = range(step + 1, self._pages.all[-1].stop) if forward else range(step)
+        return next((one.first for one in self.sections(steps, forward) if one.kind == kind), None)
 
     def anchor_of(self, step: int) -> Anchor:
         section = self.section_at(step)

@@ -2,32 +2,27 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
 
 from .. import events as ev
 from . import file
 from .catalog import TEACHES_CATALOG, Catalog
+from .checkpoints import Apply, Checkpoints
 from .event_costs import bytes_of
-from .outline import OPENS_SECTION, Outline
+from .outline import Outline
+from .pages import Contents, Page, Pages
 from .replay import apply
-from .snapshot import restore, snapshot_of
+from .snapshot import snapshot_of
 from .state import State
 from .touched import Step
 
 DEFAULT_BUDGET = 256 * 2**20
 # The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
 _HELD_SHARE = 0.56
-_CHECKPOINT_WORK = 4_000  # see Event.work
-_HEAVY = ev.defining("work")  # any other takes 1
-# Besides the latest, a few states are kept that took more than _NEAR steps to reach, if they are small.
-_RECENT_STATES, _MOST_RECENT_BYTES = 8, 2**20
-_NEAR, _FAR = 20, 300
-_LEAD = 1_500  # a long replay also keeps the state this many steps before its end, where trails start
-
-_Apply = Callable[[State, ev.Event], None]
+_PAGES_IN_BUDGET = 64
 
 
 class Recording:
@@ -36,27 +31,25 @@ class Recording:
     Everything here but that, `save` and `warning` serves the debugger, and may change between releases.
     """
 
-    def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
+    def __init__(self, budget: int = DEFAULT_BUDGET, most_on_disk: int = file.MOST_BYTES) -> None:
+        """`budget` is for memory. What does not fit there goes to a temporary file."""
         self.budget = budget
-        self.warning = ""  # says so if it was loaded from a file that had been cut short
-        self.first_step = 0  # rises when early frames are dropped to stay inside the budget
+        self.first_step = 0
+        self.warning = ""  # says so if it lacks the end of its run
         self._catalog = Catalog()
-        self._outline = Outline(self._catalog)
-        self._arrived: list[ev.Event] = []  # not looked at yet, so that recording stays cheap
+        self.pages = Pages(self._catalog, most_on_disk)
+        self._outline = Outline(self.pages, self._contents_of)
+        self._checkpoints = Checkpoints(self.pages, self._outline, self._contents_of)
+        # Events pass through these two, and are looked at only when needed, so that recording stays cheap.
+        self._arrived: list[ev.Event] = []
+        self._weighed: deque[tuple[list[ev.Event], int]] = deque()  # each within one frame
         self.append = self._arrived.append
-        self._weighed = 0
-        self._events: list[ev.Event] = []
-        self._event_bytes = 0
-        self._checkpoints: list[State] = []
-        self._checkpoint_bytes: list[int] = []
-        self._marks: deque[int] = deque()  # the steps that are due a checkpoint
-        self._work = 0
-        self._latest: State | None = None
-        self._recent: deque[State] = deque(maxlen=_RECENT_STATES)
+        self._event_bytes = self._waiting_bytes = self._length = 0
+        self._in_use: Page | None = None
 
     def __len__(self) -> int:
         self._catch_up()
-        return self.first_step + len(self._events)
+        return self._length
 
     @property
     def catalog(self) -> Catalog:
@@ -70,22 +63,30 @@ class Recording:
 
     @property
     def nbytes(self) -> int:
+        """The memory that all of it would take."""
         self._weigh()
-        return self._event_bytes + sum(self._checkpoint_bytes)
+        return self._event_bytes + self._checkpoints.nbytes
+
+    @property
+    def held_bytes(self) -> int:
+        """The memory that it does take."""
+        self._weigh()
+        return self.pages.held_bytes + self._waiting_bytes
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the steps that are held, with their source code, for `load` or the `ecstep` command."""
-        events = self.excerpt(self.first_step, len(self))
-        starts = [at for at, event in enumerate(events) if type(event) is ev.FrameStarted]
-        frames = (events[start:stop] for start, stop in pairwise([0, *starts, len(events)]))
-        file.write(Path(path), frames, bool(self.warning))
+        """Write all steps, with their source code, for `load` or the `ecstep` command."""
+        starts = pairwise([*self.outline.starts, len(self)])
+        frames = (self.events(start, stop) for start, stop in starts)
+        set_up = [*self._catalog.sources, *next(frames, ())]
+        file.write(Path(path), chain([set_up], frames), bool(self.warning))
 
     def excerpt(self, start: int, stop: int) -> list[ev.Event]:
         """Return these steps as the events of another recording. `start` is 0, or starts a frame."""
         events, catalog = self.events(start, stop), self.catalog
         if not start:
             return [*catalog.sources, *events]
-        declared_later = Counter(map(type, self.events(start, len(self))))
+        later = self.scan(range(start, len(self)), {ev.KindDeclared, ev.SystemDeclared})
+        declared_later = Counter(type(event) for _, event in later)
         kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
         systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
         state = self.state_at(start)
@@ -97,13 +98,50 @@ class Recording:
     def extend(self, events: Iterable[ev.Event]) -> None:
         self._arrived += events
 
+    def adopt(self, page: Page) -> None:
+        """Add a page that is on disk already. The caller tells the catalog and the outline of it."""
+        self.pages.start(page)
+        self._length, self._event_bytes = page.stop, self._event_bytes + page.event_bytes
+
+    def make_room(self) -> str:
+        """Move steps to disk while memory is over budget. Return why no more should be added, if so."""
+        if self.held_bytes > _HELD_SHARE * self.budget:
+            self._catch_up()
+            self.pages.shrink_to(_HELD_SHARE * self.budget)
+        pages = self.pages
+        if pages.disk_error:
+            return f"its temporary file cannot be written ({pages.disk_error})"
+        # What is in memory must fit in a saved file as well.
+        if pages.written_bytes and pages.written_bytes + 2 * self.budget > pages.most_on_disk:
+            return f"it has reached the limit of {file.size_text(pages.most_on_disk)}"
+        return ""
+
+    # Steps
+
     def event(self, step: int) -> ev.Event:
-        self._check(step)
-        return self._events[step - self.first_step]
+        page = self._in_use
+        if not (page and page.first <= step < page.stop and (contents := page.contents)):
+            contents = self._contents_at(step)
+        return contents.events[step - contents.first]
 
     def events(self, start: int, stop: int) -> list[ev.Event]:
-        self._catch_up()
-        return self._events[max(start - self.first_step, 0) : max(stop - self.first_step, 0)]
+        """This is for a few frames, as they must all fit in memory. For more, use `scan`."""
+        stop, found = min(stop, len(self)), []
+        for page in self.pages.between(start, stop):
+            found += self._contents_of(page).events[max(start - page.first, 0) : max(stop - page.first, 0)]
+        return found
+
+    def scan(
+        self, steps: range, kinds: Set[type[ev.Event]] | None = None, forward: bool = True
+    ) -> Iterator[tuple[int, ev.Event]]:
+        """Yield these steps with their events, or those of some kinds. Pages without such are not read."""
+        pages = self.pages.between(steps.start, min(steps.stop, len(self)))
+        for page in pages if forward else reversed(pages):
+            if kinds is None or not kinds.isdisjoint(page.kinds):
+                start = max(steps.start, page.first)
+                events = enumerate(self.events(start, min(steps.stop, page.stop)), start)
+                found = [one for one in events if type(one[1]) in kinds] if kinds else list(events)
+                yield from found if forward else reversed(found)
 
     def touched(self, step: int) -> ev.Touched:
         """Say which entities, ids and tables this step touched."""
@@ -112,155 +150,103 @@ class Recording:
         return event.touched(before)
 
     def cause_of(self, step: int) -> int | None:
-        """Return the step that led to this one, unless there is none or it is no longer held."""
+        """Return the step that led to this one, unless there is none or it came before the recording."""
         distance = self.event(step).cause
-        return step - distance if distance and step - distance >= self.first_step else None
-
-    def state_at(self, step: int) -> State:
-        """Return the state just after this step's event. Do not change it."""
-        base = self._nearest_before(step)
-        if step - base.step > _FAR:  # whoever asks for a step will ask for others a little before it
-            frame = self._outline.section_at(step).frame
-            base = self._kept(base, step - _LEAD)
-            base = self._kept(base, self._outline.steps_of(frame - 1, frame).start - 1)
-        self._latest = self._kept(base, step)
-        return self._latest
-
-    def _nearest_before(self, step: int) -> State:
-        self._check(step)
-        self._lay_checkpoints(step)
-        base = self._checkpoints[bisect_right(self._checkpoints, step, key=lambda state: state.step) - 1]
-        for known in (*self._recent, self._latest):
-            if known and base.step <= known.step <= step:
-                base = known
-        return base
-
-    def passing_states(self, steps: Iterable[int]) -> Iterator[State]:
-        """Yield the state at each of some rising steps. Each holds only until the next is asked for.
-
-        This is quicker than `state_at` for each, which must copy every table that is written in between.
-        """
-        state = None
-        for step in steps:
-            base = self._nearest_before(step)
-            if state is None or state.step < base.step:
-                state = base.fork()
-            for event in self.events(state.step + 1, step + 1):
-                apply(state, event)
-            yield state
-
-    def _kept(self, base: State, step: int) -> State:
-        if step <= base.step:
-            return base
-        state = self._advanced(base, step)
-        if step - base.step > _NEAR and state.footprint() <= _MOST_RECENT_BYTES:
-            self._recent.append(state)
-        return state
+        return step - distance if 0 < distance <= step else None
 
     def stretch_from(self, step: int, forward: bool) -> int:
         """Return a frame's first step, or an end of the recording, that lies a little work from this step.
 
         A long search goes in such stretches, so that other work can be done between them.
         """
-        self.prepare()
-        checkpoints, outline = self._checkpoints, self._outline
-        if forward:
-            later = bisect_right(checkpoints, step, key=lambda state: state.step)
-            if later == len(checkpoints):
-                return len(self)
-            frame = outline.section_at(checkpoints[later].step).frame
-            return outline.steps_of(frame, frame).stop
-        earlier = max(bisect_left(checkpoints, step, key=lambda state: state.step) - 1, 0)
-        frame = outline.section_at(checkpoints[earlier].step).frame
-        return outline.steps_of(frame, frame).start
+        contents = self._contents_at(min(step if forward else max(step - 1, 0), len(self) - 1))
+        marks, outline = contents.marks, self._outline
+        if forward and step >= marks[-1]:
+            return contents.first + len(contents.events)
+        mark = marks[bisect_right(marks, step) if forward else max(bisect_left(marks, step) - 1, 0)]
+        frame = outline.steps_of(outline.frame_at(mark), outline.frame_at(mark))
+        return frame.stop if forward else frame.start
 
-    def prepare(self) -> None:
+    # States
+
+    def state_at(self, step: int) -> State:
+        """Return the state just after this step's event. Do not change it."""
+        return self._checkpoints.state_at(self._checked(step))
+
+    def passing_states(self, steps: Iterable[int]) -> Iterator[State]:
+        """Yield the state at each of some rising steps. Each holds only until the next is asked for.
+
+        This is quicker than `state_at` for each, which must copy every table that is written in between.
+        """
+        return self._checkpoints.passing_states(map(self._checked, steps))
+
+    def prepare(self, apply: Apply = apply) -> None:
         """Replay all that is new once, so that any step is quick to reach."""
-        self._lay_checkpoints(len(self) - 1)
+        if len(self):
+            self._checkpoints.lay(len(self) - 1, apply)
 
-    def replay_all(self, apply: _Apply) -> State:
+    def replay_all(self, apply: Apply) -> State:
         """Prepare the recording through another way to apply an event, and return the last state."""
-        last = len(self) - 1
-        self._lay_checkpoints(last, apply)
-        return self._advanced(self._checkpoints[-1], last, apply)
+        return self._checkpoints.replay_to(len(self) - 1, apply)
 
-    def _check(self, step: int) -> None:
-        if not self.first_step <= step < len(self):
-            raise IndexError(f"The recording holds steps {self.first_step} to {len(self) - 1}, not {step}.")
+    # Pages
 
-    def _advanced(self, base: State, step: int, apply: _Apply = apply) -> State:
-        state = base.fork()
-        for event in self.events(base.step + 1, step + 1):
-            apply(state, event)
-        return state
+    def _checked(self, step: int) -> int:
+        if not 0 <= step < len(self):
+            raise IndexError(f"The recording holds steps 0 to {len(self) - 1}, not {step}.")
+        return step
 
-    def _lay_checkpoints(self, step: int, apply: _Apply = apply) -> None:
-        while self._marks and self._marks[0] <= step:
-            state = self._advanced(self._checkpoints[-1], self._marks.popleft(), apply)
-            self._checkpoint_bytes.append(state.footprint())
-            self._checkpoints.append(state)
+    def _contents_at(self, step: int) -> Contents:
+        self._checked(step)
+        return self._contents_of(self.pages.all[self.pages.number_at(step)])
+
+    def _contents_of(self, page: Page) -> Contents:
+        if page is self._in_use and page.contents:
+            return page.contents
+        self._in_use, contents = page, self.pages.contents_of(page)
+        self.pages.shrink_to(_HELD_SHARE * self.budget)
+        return contents
 
     def _weigh(self) -> None:
-        self._event_bytes += bytes_of(self._arrived[self._weighed :])
-        self._weighed = len(self._arrived)
-
-    def _catch_up(self) -> None:
         if not self._arrived:
             return
+        arrived = self._arrived[:]
+        del self._arrived[: len(arrived)]
+        starts = [at for at, kind in enumerate(map(type, arrived)) if kind is ev.FrameStarted and at]
+        for start, stop in pairwise([0, *starts, len(arrived)]):
+            nbytes = bytes_of(part := arrived[start:stop])
+            self._weighed.append((part, nbytes))
+            self._event_bytes += nbytes
+            self._waiting_bytes += nbytes
+
+    def _catch_up(self) -> None:
+        if not (self._arrived or self._weighed):
+            return
         self._weigh()
-        events, outline, work = self._events, self._outline, self._work
-        step, before = self.first_step + len(events), type(events[-1]) if events else None
-        for event in self._arrived:
-            kind = type(event)
-            if kind in TEACHES_CATALOG:
-                self._catalog.learn(event)
-                if kind is ev.SourceRead:
-                    continue
-                if type(event) is ev.SystemDeclared:
-                    self._catalog.declared_at[event.system] = step
-                elif type(event) is ev.Snapshot:
-                    self._start_from(event)
-                    work -= event.work  # it is a checkpoint itself, and is never replayed
-            if kind in OPENS_SECTION or before is ev.FrameEnded:
-                outline.open(step, event)
-            events.append(event)
-            work += event.work if kind in _HEAVY else 1
-            if work >= _CHECKPOINT_WORK:
-                self._marks.append(step)
-                work = 0
-            step, before = step + 1, kind
-        self._work = work
-        outline.extend_to(self.first_step + len(events))
-        self._arrived.clear()
-        self._weighed = 0
+        while self._weighed:
+            events, nbytes = self._weighed.popleft()
+            self._waiting_bytes -= nbytes
+            if events := self._steps_among(events):
+                self._add(events, nbytes)
 
-    def _start_from(self, snapshot: ev.Snapshot) -> None:
-        state = State(restore(snapshot, self._catalog.registry), snapshot.frame, snapshot.threads)
-        self._checkpoints.append(state)
-        self._checkpoint_bytes.append(state.footprint(shared_too=True))
+    def _steps_among(self, events: list[ev.Event]) -> list[ev.Event]:
+        """Teach the catalog, and leave out the source files, which are no steps."""
+        sources = 0
+        for at in [at for at, kind in enumerate(map(type, events)) if kind in TEACHES_CATALOG]:
+            self._catalog.learn(event := events[at])
+            if isinstance(event, ev.SourceRead):
+                sources += 1
+            elif isinstance(event, ev.SystemDeclared):
+                self._catalog.declared_at[event.system] = self._length + at - sources
+        return [event for event in events if type(event) is not ev.SourceRead] if sources else events
 
-    def trim(self, keep_from: int | None = None) -> None:
-        """Drop the earliest frames while over budget, but never the last, nor from `keep_from` on."""
-        while self.nbytes > _HELD_SHARE * self.budget and self._drop_early_frames(keep_from):
-            pass
-
-    def _drop_early_frames(self, keep_from: int | None) -> bool:
-        """Drop about a tenth of the frames, so that the cost of dropping is spread thin."""
-        starts = [section for section in self.outline.sections[1:] if section.kind == "frame"]
-        starts = [section for section in starts if keep_from is None or section.frame <= keep_from]
-        if not starts:
-            return False
-        step = starts[len(starts) // 10].first
-        while self._marks and self._marks[0] <= step:
-            self._marks.popleft()  # those checkpoints would be dropped as soon as they were made
-        base = self.state_at(step)
-        passed = bisect_right(self._checkpoints, step, key=lambda state: state.step)
-        self._checkpoints[:passed] = [base]
-        self._checkpoint_bytes[:passed] = [base.footprint(shared_too=True)]
-        dropped = step - self.first_step
-        self._event_bytes -= bytes_of(self._events[:dropped])
-        del self._events[:dropped]
-        self._outline.forget_before(step)
-        self._recent.clear()
-        self.first_step = step
-        return True
+    def _add(self, events: list[ev.Event], nbytes: int) -> None:
+        pages, opener = self.pages, events[0]
+        starts_frame = isinstance(opener, ev.FrameStarted)
+        if not pages.all or (starts_frame and pages.all[-1].event_bytes * _PAGES_IN_BUDGET >= self.budget):
+            pages.start(Page(self._length, self._length))
+        if isinstance(opener, ev.FrameStarted | ev.Snapshot):
+            self._outline.frames.append(opener.frame)
+            self._outline.starts.append(self._length)
+        pages.add(events, nbytes)
+        self._length += len(events)

@@ -30,7 +30,7 @@ def apply(state: State, event: ev.Event) -> None:
 def _kind_declared(event: ev.KindDeclared, state: State) -> None:
     if event.spec.dont_fragment:
         kinds = state.storage.registry.kinds
-        state.storage.declare_sparse(next(kind for kind in kinds if kind.spec is event.spec))
+        state.storage.declare_sparse(next(kind for kind in kinds if kind.spec == event.spec))
 
 
 # Observers

@@ -137,6 +137,11 @@ class State:
         return self.observer.system if self.observer else self.system
 
     @property
+    def is_at_rest(self) -> bool:
+        """Whether the storage says all that there is, with no command waiting and no move half done."""
+        return not (self.queued or self.hole)
+
+    @property
     def waiting(self) -> list[ev.Command | ev.BulkCommand]:
         return self.queue.entries[self.taken : self.queued]
 

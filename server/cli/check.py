@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ecstep.analysis.findings import KINDS, Finding, findings_in
 from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.narration import wording
-from ecstep.recording.outline import Section
 from ecstep.recording.recording import DEFAULT_BUDGET
+from ecstep.recording.sections import Section
 
 from ..problems import Problem
 from ..runner.runs import Runs
@@ -53,10 +53,9 @@ class _Checked(NamedTuple):
 
 
 async def _record(options: Namespace) -> tuple[Run, FrameSpan]:
-    """Findings look across frames, so all are held. The run ends early when they outgrow the budget."""
     async with started(options, DEFAULT_BUDGET) as (live, span):
-        while not live.has_run(span.last) and live.recording.nbytes <= DEFAULT_BUDGET:
-            await live.advance(live.frames_done + 1, keep_from=span.first)
+        while not live.has_run(span.last):
+            await live.advance(live.frames_done + 1)
     return live, span
 
 
@@ -122,13 +121,6 @@ def _check(options: Namespace) -> _Checked:
     sections = run.recording.outline.of_frames(span.first, span.last)
     findings = [one for one in findings_in(run.recording, sections) if one.kind not in options.ignore]
     problem = run.failure or run.instability or ""
-    if not problem and not run.has_run(span.last):
-        done = sum(one.kind == "frame" for one in sections)
-        problem = (
-            f"Only the first {done:,} of {span.frames:,} frames were checked, since their recording "
-            f"fills the {DEFAULT_BUDGET // 2**20} MB that check may hold. "
-            f"Use --frames {done} or fewer, and then --first-frame for the rest, or make the scene smaller."
-        )
     has_tour = run.notes.tour_steps and not scene.is_lesson and not problem
     missing = asyncio.run(_check_tour(run, options.time_limit)) if has_tour else []
     return _Checked(run, sections, findings, problem, missing)

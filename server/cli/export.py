@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     first = result.runs[0]
     if unused := first.unused_time_step():
         complain(f"warning: {unused}")
-    frames = counted(sum(one.kind == "frame" for one in first.recording.outline.sections), "frame")
+    frames = counted(sum(one.kind == "frame" for one in first.recording.outline.sections()), "frame")
     summary = f"{frames} under {counted(len(result.runs), 'setting')}, {len(data) / 1e3:,.0f} kB"
     print(printable(f"{options.output}: {summary}"))
     return CANNOT_RUN if first.failure else 0

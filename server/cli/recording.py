@@ -25,7 +25,7 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, F
         span = span_of(run, options.first_frame, frames_of(options))
         run.end_at(span.last)
         while not run.has_run(min(span.last, DEFAULT_FRAMES)):
-            await run.advance(min(span.last, DEFAULT_FRAMES), keep_from=span.first)
+            await run.advance(min(span.last, DEFAULT_FRAMES))
         if not len(run.recording):
             raise Problem(run.failure)
         if run.query_problem:

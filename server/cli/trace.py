@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.narration import narrate, wording
-from ecstep.recording.outline import Section
 from ecstep.recording.recording import Recording
+from ecstep.recording.sections import Section
 
 from ..problems import Problem
 from .arguments import add_format, add_scene
@@ -92,7 +92,7 @@ async def _trace(options: Namespace) -> str | None:
                 return live.failure or live.instability
             sys.stdout.flush()
             printed = max(printed, last)
-            await live.advance(span.last, keep_from=printed)
+            await live.advance(span.last)
 
 
 def _steps(recording: Recording, section: Section) -> Iterator[_Step]:

@@ -126,7 +126,7 @@ async def _finish(run: Run, span: FrameSpan) -> Run:
         run.end_at(span.last)
         await span.skip_to_start(run)
         while not run.has_run(span.last) and _fits(run, span):
-            await run.advance(span.last, keep_from=span.first)
+            await run.advance(span.last)
             if run.recording.nbytes > DEFAULT_BUDGET:
                 raise _TooMuch(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
         if not run.failure:
@@ -181,7 +181,7 @@ async def record_all(
 def _too_many_steps(recording: Recording, options: dict[str, list[str]], count: int) -> _TooMuch:
     share = min(MOST_STEPS // count, len(recording) - 1)
     fitting = max(
-        sum(one.kind == "frame" and one.first <= share for one in recording.outline.sections) - 1, 0
+        sum(one.kind == "frame" and one.first <= share for one in recording.outline.sections()) - 1, 0
     )
     under = f" under its {count} settings of {listed(list(options), 6)}" if count > 1 else ""
     estimate = f" About --frames {fitting} would fit." if fitting else ""

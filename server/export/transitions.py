@@ -120,7 +120,7 @@ class _Explorer:
 
     async def anchors(self, run: Run) -> dict[str, tuple[int, int, str]]:
         """For each FRAME and FRAME.SYSTEM that a link may name: its first step, its last, and a notice."""
-        sections = [one for other in self._recorded.distinct for one in other.recording.outline.sections]
+        sections = [one for other in self._recorded.distinct for one in other.recording.outline.sections()]
         names = {f"{one.frame}.{key}" for one in sections for key in (one.key, "after")}
         names |= {f"{one.frame}.{one.key}~sync" for one in sections if one.kind == "system"}
         found = {}
@@ -183,7 +183,7 @@ async def transitions_of(
             for action, destinations in moves:
                 destinations.append(await explorer.move(action, run, step))
             await explorer.flips(run, step, flips)
-        sections = run.recording.outline.sections
+        sections = run.recording.outline.sections()
         groups.append(
             {
                 "moves": [{"action": action, "to": destinations.stored()} for action, destinations in moves],

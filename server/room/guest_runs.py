@@ -146,13 +146,13 @@ class GuestRuns(Runs):
         if isinstance(made := await asyncio.shield(task), Run):
             self._made.setdefault(made.key, task)
 
-    async def advance(self, run: Run, frame: int, keep_from: int) -> None:
+    async def advance(self, run: Run, frame: int) -> None:
         """Only ever the presenter's run, of which a guest must not make it forget anything."""
         if frame > limits.MOST_FRAMES:
             raise Refused(_TOO_FAR)
         if not is_small(run):
             raise Refused(_TOO_LARGE)
-        await run.advance(frame, keep_from=0)
+        await run.advance(frame)
 
     async def give_way(self) -> None:
         await self._scheduler.turn()
@@ -187,7 +187,7 @@ class GuestRuns(Runs):
             try:
                 while not run.has_run(limits.MOST_FRAMES):
                     await self.give_way()
-                    await run.advance(run.frames_done + 1, keep_from=0)
+                    await run.advance(run.frames_done + 1)
             except TooLarge:
                 return Refused(_TOO_LARGE)
             finally:

@@ -53,9 +53,9 @@ class LiveRun(GrowingRun):
     def has_run(self, frame: int) -> bool:
         return self._examining is None and super().has_run(frame)
 
-    async def advance(self, frame: int, keep_from: int) -> None:
+    async def advance(self, frame: int) -> None:
         """The worker may be on its way to a later frame, and stuck beyond this one."""
-        work = asyncio.create_task(super().advance(frame, keep_from))
+        work = asyncio.create_task(super().advance(frame))
         try:
             while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
                 if self.has_run(frame):
@@ -64,8 +64,8 @@ class LiveRun(GrowingRun):
         finally:
             work.cancel()
 
-    async def _advance(self, frame: int, keep_from: int) -> None:
-        await self._run_toward(frame, keep_from)
+    async def _advance(self, frame: int) -> None:
+        await self._run_toward(frame)
         if examining := self._examining:
             self.activity = "Checking the exercise"
             await asyncio.wait([examining])
@@ -74,7 +74,7 @@ class LiveRun(GrowingRun):
                 self.standing = examining.result()
                 self.notes = self.scene.with_stop(self._declared_notes, self.standing.assignment.task)
 
-    async def _run_toward(self, frame: int, keep_from: int) -> None:
+    async def _run_toward(self, frame: int) -> None:
         async with self._lock:
             if super().has_run(frame) or self.retired:
                 return
@@ -89,7 +89,9 @@ class LiveRun(GrowingRun):
                 if self._held_for_frame > MOST_HELD_FOR_A_FRAME and not self._has_failed_step():
                     await self._stop_for_size()
                     return
-                self.recording.trim(keep_from)
+                if why := self.recording.make_room():
+                    await self._stop(f"The run stops here, because {why}. Every step so far is kept.")
+                    return
                 # The last frame counts only once the second run has been compared.
                 self._frames_done = min(self._feed.frames_sent, frame - 1)
                 await asyncio.sleep(0)  # a full pipe would never yield to the other viewers
@@ -115,14 +117,17 @@ class LiveRun(GrowingRun):
         self._append(self.recording, events)
         self._held_for_frame += self.recording.nbytes - before
 
-    async def _stop_for_size(self) -> None:
+    async def _stop(self, message: str, site: int = 0) -> None:
         await self._end_check()
         await self._feed.close()
+        self._fail(message, site)
+
+    async def _stop_for_size(self) -> None:
         recording = self.recording
         steps = range(len(recording) - 1, recording.first_step - 1, -1)
         site = next(filter(None, (recording.event(step).site for step in steps)), 0)
         place = f"{wording.place(recording.catalog, site)}: " if site else ""
-        self._fail(
+        await self._stop(
             f"{place}One frame of the scene took more than {MOST_HELD_FOR_A_FRAME // 2**20:,} MB to hold, so "
             "it was stopped here. If it is no endless loop, give it fewer entities.",
             site,
@@ -134,7 +139,7 @@ class LiveRun(GrowingRun):
     def _describe_instability(self, step: int) -> str:
         recording = self.recording
         step = min(max(step, recording.first_step), len(recording) - 1)
-        event, frame = recording.event(step), recording.outline.section_at(step).frame
+        event, frame = recording.event(step), recording.outline.frame_at(step)
         place = f" ({wording.place(recording.catalog, event.site)})" if event.site else ""
         return (
             "This scene gives different events when it is run again, "
@@ -145,7 +150,7 @@ class LiveRun(GrowingRun):
 
     async def _explain_crash(self, message: str) -> str:
         """A dead worker cannot say where it was, and takes its last events along. So run that frame again."""
-        frame = self.recording.outline.sections[-1].frame if len(self.recording) else 0
+        frame = self.recording.outline.last_frame if len(self.recording) else 0
         try:
             feed = await self._rerun(frame)
         except BrokenScene:  # its file has changed since, or that worker was killed too

@@ -92,8 +92,8 @@ class Runs:
     def held(self, key: RunKey) -> Run | None:
         return self._runs.get(key)
 
-    async def advance(self, run: Run, frame: int, keep_from: int) -> None:
-        await run.advance(frame, keep_from)
+    async def advance(self, run: Run, frame: int) -> None:
+        await run.advance(frame)
 
     async def give_way(self) -> None:
         await asyncio.sleep(0)
@@ -102,7 +102,7 @@ class Runs:
         run = await self.start(scene, settings.texts())
         try:
             while not run.has_run(1):
-                await run.advance(1, keep_from=1)
+                await run.advance(1)
         finally:
             await run.retire()
         return run

@@ -89,7 +89,7 @@ async def _play(runs: Runs, scene: Scene, texts: dict[str, str]) -> Run | None:
     await run_to(run, max([DEFAULT_FRAMES, *(step.stop.frame for step in run.notes.tour_steps)]))
     end = time.monotonic() + MOST_SECONDS
     while not run.has_run(MOST_FRAMES) and len(run.recording) < MOST_STEPS and time.monotonic() < end:
-        await run.advance(min(2 * run.frames_done, MOST_FRAMES), keep_from=run.frames_done)
+        await run.advance(min(2 * run.frames_done, MOST_FRAMES))
     await run.retire()
     return run
 

@@ -152,7 +152,7 @@ class TraceRun(GrowingRun):
         self.activity = "" if self._is_filled else f"Reading the trace: frame {self._frames_done:,}"
         valueless = self._reader.without_values
         self.warnings = [*filter(None, [self._warning, lacking_values(valueless) if valueless else ""])]
-        first_frame = next(one.frame for one in self.recording.outline.sections if one.kind == "frame")
+        first_frame = next(one.frame for one in self.recording.outline.sections() if one.kind == "frame")
         self.notes = self.scene.with_stop(trace_notes(self._reader), SUMMARY, first_frame)
 
     def _read(self, room: float, last_frame: int | None) -> tuple[list[ev.Event], bool]:
@@ -164,7 +164,7 @@ class TraceRun(GrowingRun):
                 return events, False
         return events, True
 
-    async def _advance(self, frame: int, keep_from: int) -> None:
+    async def _advance(self, frame: int) -> None:
         async with self._lock:
             if self.has_run(frame):
                 return
@@ -174,7 +174,7 @@ class TraceRun(GrowingRun):
             except EcsError as error:
                 self.failure = error.problem
             if was_filled and self._room <= 0:
-                self.recording.trim(keep_from)
+                self.recording.make_room()
 
     async def catch_up(self) -> bool:
         if self._was_closed or self.version != self.scene.version:

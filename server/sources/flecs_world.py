@@ -102,7 +102,7 @@ class FlecsRun(GrowingRun):
         self._measuring: asyncio.Task[None] | None = None
         self._events: list[ev.Event] = []
 
-    async def _advance(self, frame: int, keep_from: int) -> None:
+    async def _advance(self, frame: int) -> None:
         async with self._lock:
             if self.has_run(frame) or self.retired:
                 return
@@ -113,7 +113,7 @@ class FlecsRun(GrowingRun):
                 else:
                     await asyncio.to_thread(self._run_frame, self._world)
                     self._hand_over(self.recording)
-                    self.recording.trim(keep_from)
+                    self.recording.make_room()
                 self._frames_done += 1
             except EcsError as error:
                 self.failure = error.problem

@@ -18,7 +18,7 @@ class FrameSpan(NamedTuple):
     async def skip_to_start(self, run: Run) -> None:
         """Earlier frames must run too, but need not be held."""
         while self.first and not run.has_run(self.first - 1):
-            await run.advance(self.first - 1, keep_from=self.first)
+            await run.advance(self.first - 1)
 
 
 def span_of(run: Run, first_frame: int | None, count: int) -> FrameSpan:

@@ -60,11 +60,11 @@ class Run:
     @property
     def first_frame(self) -> int:
         """The earliest frame that is still held."""
-        return self.recording.outline.sections[0].frame
+        return self.recording.outline.first_frame
 
     @property
     def frames_done(self) -> int:
-        return self.recording.outline.sections[-1].frame
+        return self.recording.outline.last_frame
 
     @property
     def is_over(self) -> bool:
@@ -77,8 +77,8 @@ class Run:
 
     def frames_from(self, first: int, count: int) -> Sequence[int]:
         """The numbers of up to `count` frames that it has or will come to, none of them before `first`."""
-        sections = self.recording.outline.sections
-        return [one.frame for one in sections if one.kind == "frame" and one.frame >= first][:count]
+        outline = self.recording.outline
+        return outline.numbers_of(max(first, outline.first_frame + 1), outline.last_frame)[:count]
 
     def end_at(self, frame: int) -> None:
         """Learn that nobody will ask for a later frame, which matters to a run that reads ahead."""
@@ -138,7 +138,7 @@ class Run:
     def has_run(self, frame: int) -> bool:
         return self.is_over or self.frames_done >= frame
 
-    async def advance(self, frame: int, keep_from: int) -> None:
+    async def advance(self, frame: int) -> None:
         """Run toward a frame for a moment, so that the caller can report progress or give up."""
 
     async def retire(self) -> None:
@@ -168,9 +168,9 @@ class GrowingRun(Run, ABC):
     def frames_from(self, first: int, count: int) -> Sequence[int]:
         return range(max(first, 1), max(first, 1) + count)
 
-    async def advance(self, frame: int, keep_from: int) -> None:
+    async def advance(self, frame: int) -> None:
         # Shielded: a caller that gives up must not leave half a message in a pipe, or lose a thread's result.
-        await asyncio.shield(self._advance(frame, keep_from))
+        await asyncio.shield(self._advance(frame))
 
     def _append(self, recording: Recording, events: list[ev.Event]) -> None:
         if self.settings.by_name()["edits"]:  # noted now, since their frames may be dropped later
@@ -183,7 +183,7 @@ class GrowingRun(Run, ABC):
         recording.prepare()
 
     @abstractmethod
-    async def _advance(self, frame: int, keep_from: int) -> None: ...
+    async def _advance(self, frame: int) -> None: ...
 
 
 class RunProvider(Protocol):
@@ -202,7 +202,7 @@ class RunProvider(Protocol):
     async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
         """Parse settings, loading the scene first if its parameters are not known."""
 
-    async def advance(self, run: Run, frame: int, keep_from: int) -> None: ...
+    async def advance(self, run: Run, frame: int) -> None: ...
 
     async def first_frame_of(self, scene: Scene, settings: Settings) -> Run:
         """Return a run for measuring, which need not run past frame 1."""

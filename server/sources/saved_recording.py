@@ -41,7 +41,7 @@ class SavedRecording(Source):
             raise BrokenScene(error.problem) from None
         self.declare(version, ())
         notes = Notes.of(f"{name}\n\nA saved recording. It can be stepped, but not run again.", "")
-        first_frame = next((one.frame for one in recording.outline.sections if one.frame), 0)
+        first_frame = next((one.frame for one in recording.outline.sections() if one.frame), 0)
         run = Run((self, version, settings), self.with_stop(notes, frame=first_frame), recording)
         run.warnings = [*filter(None, [recording.warning])]
         return run

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from ecstep import Stop
 from ecstep.analysis.breakpoints import stops
 from ecstep.errors import suggestion
-from ecstep.recording.outline import Section
 from ecstep.recording.recording import Recording
+from ecstep.recording.sections import Section
 
 from ..problems import BrokenScene, Problem, quoted
 from ..sources.settings import Parameter, Settings

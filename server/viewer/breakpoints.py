@@ -144,7 +144,7 @@ class _Search:
             ]
             if found:
                 return min(found) if forward else max(found)
-            self.frame = self._moment.recording.outline.section_at(steps[-1 if forward else 0]).frame
+            self.frame = self._moment.recording.outline.frame_at(steps[-1 if forward else 0])
             if time.monotonic() > deadline:
                 break
             await viewer.runs.give_way()
@@ -154,7 +154,7 @@ class _Search:
     async def _later(self) -> range | None:
         viewer, window = self._viewer, FrameWindow.around(self.frame + 1)
         run, outline = viewer.run, viewer.run.recording.outline
-        if run.is_over and self.frame >= outline.sections[-1].frame:
+        if run.is_over and self.frame >= outline.last_frame:
             return None
         if run.has_run(window.last) and self.frame >= run.first_frame:
             first = outline.steps_of(self.frame + 1, window.last).start
@@ -189,7 +189,7 @@ class _Search:
         """Return the frames at the far end of the stretch that begins at this step."""
         recording = self._viewer.run.recording
         end = recording.stretch_from(step, self._forward)
-        return FrameWindow.around(recording.outline.section_at(end - 1 if self._forward else end).frame)
+        return FrameWindow.around(recording.outline.frame_at(end - 1 if self._forward else end))
 
 
 def _became_true(moment: Moment, text: str) -> str:

@@ -46,7 +46,7 @@ def findings_at(run: Run, steps: range, wanted: str = "") -> dict[Key, Finding]:
         survey.run_to(steps.stop)
         found = survey.findings(steps.stop, steps.start)
         return {key: one.finding for key, one in found.items() if one.finding.steps}
-    sections = outline.of_frames(*(outline.section_at(steps[end]).frame for end in (0, -1)))
+    sections = outline.of_frames(*(outline.frame_at(steps[end]) for end in (0, -1)))
     return by_cause(run.recording, sections, survey.sources, set(OF_WHOLE_RUN) - {wanted})
 
 
@@ -94,7 +94,7 @@ def findings_so_far(moment: Moment, stop: int) -> RunFindings:
 
 def _gathered(moment: Moment, survey: Survey, stop: int, adds_timeline: bool = True) -> RunFindings:
     recording, found = moment.recording, survey.findings(stop)
-    last = recording.outline.section_at(stop - 1).frame
+    last = recording.outline.frame_at(stop - 1)
     frames = [range(one.start, min(one.stop, last + 1)) for one in survey.frames if one.start <= last]
     sites = {site for site, frame in survey.reads_left_out.items() if frame <= last}
     is_complete = survey.next_step >= stop
@@ -118,7 +118,7 @@ def _is_frequent_warning(one: Surveyed) -> bool:
 
 
 def _joined(moment: Moment, earlier: Surveyed | None, finding: Finding) -> Surveyed:
-    first, last = (moment.recording.outline.section_at(finding.steps[end]).frame for end in (0, -1))
+    first, last = (moment.recording.outline.frame_at(finding.steps[end]) for end in (0, -1))
     if earlier is None:
         return Surveyed(finding, first, last)
     old = earlier.finding

@@ -48,7 +48,7 @@ def _search_findings(viewer: Viewer, moment: Moment, stop: int) -> bool:
     survey, outline = survey_of(viewer.run), viewer.run.recording.outline
     if survey.next_step >= stop:
         return False
-    frame = outline.section_at(survey.next_step).frame
+    frame = outline.frame_at(survey.next_step)
     if viewer.tool != "findings" and work_in(moment, outline.steps_of(frame, frame)) > MOST_WORK_UNASKED:
         return False
     survey.go_on()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ecstep.recording.outline import Section
+from ecstep.recording.sections import Section
 
 from ..sources.run import Run
 from .frame_window import FrameWindow

@@ -37,5 +37,5 @@ def _run_ahead(viewer: Viewer) -> None:
     ahead = min(_FRAMES_AHEAD, max(2, int(_BYTES_AHEAD / frame_bytes)))
     under_way = run.memo.get("running ahead")
     if not run.has_run(window.last + ahead // 2) and (under_way is None or under_way.done()):
-        work = viewer.runs.advance(run, window.last + ahead, keep_from=window.first)
+        work = viewer.runs.advance(run, window.last + ahead)
         run.memo["running ahead"] = asyncio.create_task(work)

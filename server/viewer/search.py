@@ -132,7 +132,7 @@ def _frames_to_search(moment: Moment) -> list[range]:
     frames: list[range] = []
     work = 0
     while stop > moment.recording.first_step:
-        frame = outline.section_at(stop - 1).frame
+        frame = outline.frame_at(stop - 1)
         steps = range(outline.of_frames(frame, frame)[0].first, stop)
         work += len(steps) + frame_work
         if stop <= moment.span[0] and (work > MOST_WORK or len(frames) == MOST_FRAMES_SEARCHED):
@@ -145,7 +145,7 @@ def _frames_to_search(moment: Moment) -> list[range]:
 def left_out(moment: Moment, found: Past, created: int | None, count: int, one: str, many: str) -> str:
     """Say that `count` earlier ones are not shown, and which frames were not searched, if any matter."""
     recording, sentences = moment.recording, []
-    frame = recording.outline.section_at(found.first_step).frame
+    frame = recording.outline.frame_at(found.first_step)
     if created is None or created < found.first_step:
         if found.first_step > recording.first_step:
             sentences.append(f"Frames before {frame:,} were not searched.")

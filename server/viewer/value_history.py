@@ -29,7 +29,7 @@ class ValueHistory(NamedTuple):
 
 
 def time_of(recording: Recording, step: int) -> float:
-    frame = recording.outline.section_at(step).frame
+    frame = recording.outline.frame_at(step)
     steps = recording.outline.steps_of(frame, frame)
     return frame + (step - steps.start) / len(steps)
 

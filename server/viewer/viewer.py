@@ -302,7 +302,7 @@ class Viewer:
                 self.notice = f"Frame {anchor.frame:,} is too far to reach at once."
                 return run, Anchor(run.frames_done, "start", 0)
             self._awaited = run, frame_window.last
-            await self.runs.advance(run, frame_window.last, keep_from=frame_window.first)
+            await self.runs.advance(run, frame_window.last)
         return run, anchor
 
     def _find(self, run: Run, anchor: Anchor) -> int:
@@ -313,7 +313,7 @@ class Viewer:
         if sections := outline.of_frames(anchor.frame, anchor.frame):
             if anchor.key == _FRAME_END:
                 return next(one for one in reversed(sections) if one.kind != "between").stop - 1
-            if anchor.key == "after" or (run.failure and sections[-1] is outline.sections[-1]):
+            if anchor.key == "after" or (run.failure and anchor.frame == outline.last_frame):
                 return sections[-1].stop - 1
             self.notice = (
                 f"Frame {anchor.frame:,} has no system called {quoted(anchor.key)}. This is its start."

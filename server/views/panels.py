@@ -101,7 +101,7 @@ def _later_failure(viewer: Viewer, moment: Moment) -> dict[str, Any] | None:
     run, last = viewer.run, len(viewer.run.recording) - 1
     if not run.failure or viewer.is_at_failure or run.scene.is_lesson or moment.hides_failure:
         return None
-    return {"message": run.failure, "step": last, "frame": run.recording.outline.section_at(last).frame}
+    return {"message": run.failure, "step": last, "frame": run.recording.outline.frame_at(last)}
 
 
 def _storage_context(viewer: Viewer, moment: Moment, side: str, options: ViewOptions) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def _playing(with_variables):
         recording = record(world)
     else:  # all that record() does besides
         recording = Recording()
-        attach(world, recording.append).after_frame.append(recording.trim)
+        attach(world, recording.append).after_frame.append(recording.make_room)
     game.scene(world)
 
     def work():

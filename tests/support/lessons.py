@@ -21,7 +21,7 @@ class Played:
         self.world = World(commands, hierarchy)
         self.recording = record(self.world)
         module_of(name).scene(self.world, **parameters)
-        while self.recording.outline.sections[-1].frame < frames:
+        while self.recording.outline.last_frame < frames:
             self.world.progress()
         self.names = self.recording.catalog
 

@@ -3,14 +3,14 @@
 To add a kind, write a module with a subclass of `Check`, and list that in `CHECKS`.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import groupby
 from typing import TypeAlias
 
 from ...errors import EcsError
 from ...events import Provenance
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from .acts_after_delete import ActsAfterDelete
 from .check import Check
 from .command_lost import CommandLost
@@ -65,7 +65,7 @@ def diagnose(recording: Recording) -> list[Finding]:
     """
     if not isinstance(recording, Recording):
         raise EcsError(f"diagnose() takes what record() or load() returned, not {recording!r}.")
-    return findings_in(recording, recording.outline.sections)
+    return findings_in(recording, recording.outline.sections())
 
 
 def possible_checks(provenance: Provenance) -> list[type[Check]]:
@@ -76,7 +76,7 @@ def not_looked_for(provenance: Provenance) -> list[str]:
     return [check.kind for check in CHECKS if check not in possible_checks(provenance)]
 
 
-def findings_in(recording: Recording, sections: list[Section]) -> list[Finding]:
+def findings_in(recording: Recording, sections: Iterable[Section]) -> list[Finding]:
     return sorted(by_cause(recording, sections).values(), key=order_of)
 
 
@@ -86,7 +86,7 @@ def order_of(finding: Finding) -> tuple[bool, int, int]:
 
 def by_cause(
     recording: Recording,
-    sections: list[Section],
+    sections: Iterable[Section],
     sources: Sources | None = None,
     without: Collection[str] = (),
 ) -> dict[Key, Finding]:

@@ -9,8 +9,8 @@ import numpy as np
 
 from ... import events as ev
 from ...narration import facts, wording
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from ...recording.touched import Entities
 from .check import Check, Words
 from .deaths import Death, deaths_in, earlier_death

@@ -11,7 +11,7 @@ from ... import events as ev
 from ...events.fields import Array
 from ...events.ids import Id
 from ...narration import facts
-from ...recording.outline import Section
+from ...recording.sections import Section
 from .check import Check, Words
 from .frame import Act, Frame
 

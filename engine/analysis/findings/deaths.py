@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ... import events as ev
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from ...recording.touched import entities_of
 from .merges import system_of
 

@@ -10,8 +10,8 @@ from ...events.ids import Id
 from ...narration import facts, wording
 from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from .check import Check, Words
 from .frame import Frame
 from .source.sources import Sources

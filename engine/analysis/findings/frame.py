@@ -12,8 +12,8 @@ from ...events.base import Data
 from ...events.fields import Array, Value
 from ...events.ids import Id
 from ...events.terms import Term
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from ...recording.touched import Entities, Step
 from ...storage.storage import Storage
 from .merges import MergeRecord, merges, system_of

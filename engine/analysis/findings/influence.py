@@ -9,7 +9,7 @@ from ... import events as ev
 from ...events.fields import Array
 from ...events.ids import Id
 from ...query.terms_on_ids import mentions
-from ...recording.outline import Section
+from ...recording.sections import Section
 from ...recording.touched import entities_of
 from ...storage.index import slots_of
 from .field_access import access_of

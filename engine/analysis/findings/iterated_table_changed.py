@@ -6,8 +6,8 @@ from functools import partial
 from ... import events as ev
 from ...events import ROOT
 from ...narration import facts, wording
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from ...recording.touched import Entities
 from .check import Check, Words
 from .frame import Act, ColumnWrite, Frame

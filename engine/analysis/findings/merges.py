@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from ... import events as ev
 from ...events import unpack
 from ...events.fields import Array
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from ...recording.state import State
 from ...recording.touched import Entities
 from ...storage.row_order import groups

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from . import Key, order_of, possible_checks
 from .check import Cause, Check, Words
 from .finding import Finding, Severity
@@ -62,7 +62,7 @@ class Survey:
             self._forget_dropped()
         if self._pieces is None:
             outline = self.recording.outline
-            number = outline.section_at(self.next_step).frame
+            number = outline.frame_at(self.next_step)
             self._pieces = self._look_at(outline.of_frames(number, number))
         if not next(self._pieces, False):
             self._pieces = None

@@ -3,8 +3,8 @@
 from ...errors import suggestion
 from ...narration import facts, say, wording
 from ...recording.catalog import Catalog
-from ...recording.outline import Section
 from ...recording.recording import Recording
+from ...recording.sections import Section
 from . import CHECKS, KINDS, not_looked_for, possible_checks
 from .source.comments import ignored_kinds
 

@@ -43,8 +43,13 @@ class Emitter:
     def subscribe(self, sink: Sink) -> None:
         for source in self._sources:
             sink(source)
-        self._sinks.append(sink)
-        self._send = sink if len(self._sinks) == 1 else self._send_to_all
+        self._send_to([*self._sinks, sink])
+
+    def unsubscribe(self, sink: Sink) -> None:
+        self._send_to([other for other in self._sinks if other is not sink])
+
+    def _send_to(self, sinks: list[Sink]) -> None:
+        self._sinks, self._send = sinks, sinks[0] if len(sinks) == 1 else self._send_to_all
         self.annotate_with(self._annotate)
 
     def annotate_with(self, annotate: Sink | None) -> None:

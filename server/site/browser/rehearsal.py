@@ -33,7 +33,7 @@ def has_verdict(run: Run) -> bool:
 
 async def run_to(run: Run, frame: int) -> None:
     while not run.has_run(frame):
-        await run.advance(frame, keep_from=frame)
+        await run.advance(frame)
 
 
 async def why_not_repeated(runs: Runs, scene: Scene, feat: Feat) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.narration import narrate
-from ecstep.recording.outline import OPENS_SECTION
+from ecstep.recording.sections import OPENS_SECTION
 
 from ...problems import PRIVATE_FAILURE
 from ...viewer.moment import Moment

@@ -71,7 +71,7 @@ def _named_in(moment: Moment, step: int, error: str) -> Cycle | None:
     recording = moment.recording
 
     def find() -> Cycle | None:
-        frame = recording.outline.section_at(step).frame
+        frame = recording.outline.frame_at(step)
         first = recording.outline.of_frames(frame, frame)[0].first
         events = enumerate(recording.events(first, step + 1), first)
         loops = [at for at, event in events if type(event) is ev.ObserverLoop]

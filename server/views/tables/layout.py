@@ -11,7 +11,7 @@ from ecstep.analysis.traffic import READS
 from ecstep.events import ROOT
 from ecstep.events.ids import Id
 from ecstep.narration.wording import number
-from ecstep.recording.outline import Section
+from ecstep.recording.sections import Section
 
 from ...viewer.moment import Moment
 

@@ -19,7 +19,7 @@ from ecstep.analysis.traffic import (
     shared_lines,
 )
 from ecstep.events.fields import Array
-from ecstep.recording.outline import Section
+from ecstep.recording.sections import Section
 from ecstep.storage.row_store import Store
 
 from ...viewer.moment import Moment

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from ecstep.recording.outline import Section
+from ecstep.recording.sections import Section
 
 from ...viewer.moment import Moment
 from ..workers import numbers, spread, work_by_section

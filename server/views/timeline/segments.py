@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from ecstep import events as ev
 from ecstep.narration import narrate
-from ecstep.recording.outline import Section
+from ecstep.recording.sections import Section
 
 from ...viewer.moment import Moment
 from ..window import window

@@ -42,13 +42,13 @@ def strip(viewer: Viewer, moment: Moment, surveyed: RunFindings, is_export: bool
     run, outline = viewer.run, moment.recording.outline
     if not (shows_strip(viewer) or (is_export and run.frames_done > FEW_FRAMES)):
         return None
-    done = outline.sections[-1].frame  # an export holds fewer frames than have run
+    done = outline.last_frame  # an export holds fewer frames than have run
     if not run.is_over:
         done = min(done, max(run.frames_done, moment.sections[-1].frame))
     is_whole = is_export or not run.scene.can_run_further or (run.is_over and not hides_future(viewer))
     last = max(done, 1) if is_whole else _round_length(done)
     stop, columns = drawn_until(viewer, moment), min(last, MOST_COLUMNS)
-    drawn = outline.section_at(stop - 1).frame
+    drawn = outline.frame_at(stop - 1)
     edges = moment.remember(
         "strip edges", (last, done, run.first_frame), lambda: _edges(moment, last, columns)
     )

@@ -86,9 +86,7 @@ def entity_history(
         rows.insert(len(rows) - is_deleted, note)
     if note := left_out(moment, Past([], searched.start, {}), created, earlier, "entry is", "entries are"):
         rows.insert(int(created in ends), note)
-    nothing = (
-        f"Nothing happens to it up to the end of frame {recording.outline.section_at(stop - 1).frame:,}."
-    )
+    nothing = f"Nothing happens to it up to the end of frame {recording.outline.frame_at(stop - 1):,}."
     rows = [*(rows or [nothing]), *([] if named else _inheritance_note(moment, entity))]
     return History(rows, entries.folded, _fields(moment, entity, entries.fields))
 
@@ -204,7 +202,7 @@ def _later_note(recording: Recording, count: int, searched: range, stop: int) ->
         [f"{wording.counted(count, 'later entry is', 'later entries are')} left out."] if count else []
     )
     if searched.stop < stop:
-        frame = recording.outline.section_at(searched.stop - 1).frame
+        frame = recording.outline.frame_at(searched.stop - 1)
         sentences.append(f"Frames after {frame:,} were not searched.")
     return " ".join(sentences)
 

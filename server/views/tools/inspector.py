@@ -101,7 +101,7 @@ def absence(moment: Moment, entity: int) -> Absence:
     name, outline = moment.catalog.entity(entity), moment.recording.outline
 
     def when(step: int) -> str:
-        frame = outline.section_at(step).frame
+        frame = outline.frame_at(step)
         return f"in frame {frame:,}" if frame else "in the set-up"
 
     if created is not None and created > moment.step:

@@ -74,7 +74,7 @@ def _label(moment: Moment, entity: int) -> str:
     if not storage.index.is_alive(entity):
         created, deleted = directory(moment).life(entity)
         verb, step = ("created", created) if created and created > moment.step else ("deleted", deleted)
-        frame = 0 if step is None else moment.recording.outline.section_at(step).frame
+        frame = 0 if step is None else moment.recording.outline.frame_at(step)
         return f"{number}, {verb} in frame {frame:,}" if frame else f"{number}, not alive"
     names = Names(storage)
     names.of = moment.catalog.names

@@ -12,6 +12,7 @@ from ecstep import ChildOf, EcsError, Wildcard, World
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.world_differences import WorldComparer
 from ecstep.ecs.edits import Edit, apply_edit
+from ecstep.recording.recording import Recording
 from support.storage import record_steps, replayed
 
 VERBS = [
@@ -187,13 +188,13 @@ def test_a_search_goes_on_from_where_it_stopped(make):
     assert search.in_world.text.startswith("After Drift in frame 70, Ship's Position.x is 2 on the left")
 
 
-def test_a_difference_from_dropped_frames_is_blamed_on_no_system(make):
-    left, right = drifting(make, 3), drifting(make, None)
-    left.budget = 0
-    left.trim(keep_from=60)
+def test_a_difference_is_found_in_frames_that_have_gone_to_disk(make):
+    left, right = Recording(budget=1), drifting(make, None)
+    left.extend((whole := drifting(make, 3)).excerpt(0, len(whole)))
+    left.prepare()
+    assert left.pages.all[3].contents is None
     search = search_of(left, right, 80)
-    assert search.first_frame == 60
-    assert search.in_world.text.startswith("As frame 60 begins, Ship's Position.x is 2 on the left")
+    assert search.in_world.text.startswith("After Drift in frame 3, Ship's Position.x is 2 on the left")
 
 
 def test_a_run_that_fails_differs_from_one_that_goes_on(make):

@@ -22,7 +22,7 @@ def entities(question, action, commands, earlier=lambda it, kinds: None):
     world.system("Position", name="Earlier")(lambda it: earlier(it, kinds))
     world.system("Position", name="Act")(lambda it: action(it, *kinds))
     world.progress()
-    section = next(one for one in recording.outline.sections if one.key == "Act")
+    section = next(one for one in recording.outline.sections() if one.key == "Act")
     return sorted(map(recording.catalog.entity, question(Traffic(recording, section), ALL).tolist()))
 
 

@@ -18,7 +18,7 @@ from ecstep.analysis.history import EntitySet, mentions
 from ecstep.analysis.value_changes import changes_in
 from ecstep.analysis.value_stops import value_stops
 from ecstep.ecs.commands import paths
-from ecstep.recording import recording as recording_module
+from ecstep.recording import pages
 from ecstep.storage.inheritance import owner_of
 
 
@@ -245,7 +245,7 @@ def values_at(recording, step, name):
 def expected_stops(recording, name, holds):
     """A value that comes with its component counts only if the same section does not write it."""
     found, kind = set(), recording.catalog.registry.by_name[name]
-    for section in recording.outline.sections:
+    for section in recording.outline.sections():
         unwritten = {}  # for each entity: the step at which its value came, and whether it held before
         for step in range(max(section.first, 1), section.stop):
             before, after = (values_at(recording, one, name) for one in (step - 1, step))
@@ -271,7 +271,7 @@ def expected_stops(recording, name, holds):
 @pytest.fixture
 def small_limits(monkeypatch):
     monkeypatch.setattr(paths, "LOOP_LIMIT", 2)
-    monkeypatch.setattr(recording_module, "_CHECKPOINT_WORK", 25)
+    monkeypatch.setattr(pages, "_CHECKPOINT_WORK", 25)
 
 
 def stretches(recording, forward):

@@ -30,7 +30,7 @@ def said_by(recording):
 def test_a_stored_recording_says_it_too_and_so_does_any_part_of_it(name, engine, holds, tmp_path):
     recording = load(PROMISES / f"{name}.ecstep")
     recording.save(tmp_path / "again.ecstep")
-    last_frame = recording.outline.steps_of(*[recording.outline.sections[-1].frame] * 2)
+    last_frame = recording.outline.steps_of(*[recording.outline.last_frame] * 2)
     part = checked_recording(recording.excerpt(last_frame.start, last_frame.stop))
     assert said_by(recording) == said_by(load(tmp_path / "again.ecstep")) == said_by(part) == (engine, holds)
 

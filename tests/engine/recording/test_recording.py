@@ -7,7 +7,6 @@ from ecstep import World, record
 from ecstep import events as ev
 from ecstep.events import split_site
 from ecstep.narration import narrate
-from ecstep.recording.outline import Anchor
 from support.storage import dump, events, live, replayed
 
 
@@ -122,23 +121,3 @@ def test_a_bulk_operation_is_one_step_however_large():
         return len(recording)
 
     assert steps(100) == steps(50_000)
-
-
-def test_a_recording_over_budget_drops_its_earliest_frames(w):
-    w.world.spawn(20_000, w.Position)
-    w.recording.budget = 5_000_000
-
-    @w.world.system("Position")
-    def Move(it):
-        it[w.Position].x += 1
-
-    for _ in range(60):
-        w.world.progress()
-        assert w.recording.nbytes <= w.recording.budget
-    outline = w.recording.outline
-    assert 40 < outline.sections[0].frame < 60
-    assert dump(replayed(w.recording)) == dump(live(w.world))
-    state = w.recording.state_at(outline.step_of(Anchor(58, "start", 0)))
-    assert state.tables[0].columns[state.storage.registry.by_name["Position"].fields["x"]][0] == 1 + 57
-    with pytest.raises(IndexError, match="holds steps"):
-        w.recording.state_at(0)

@@ -30,16 +30,33 @@ def test_what_is_saved_is_what_is_loaded(w, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["run.ecstep"]
 
 
-def test_a_recording_that_has_dropped_frames_saves_the_rest(w, tmp_path):
-    w.recording.budget = 60_000
-    for frame in range(60):
-        if frame in (3, 58):
-            w.once(lambda it, tag=w.world.tag(f"Tag{frame}"): w.world.entity("New").add(tag))  # noqa: B008
+def test_a_frame_that_is_too_large_for_one_block_takes_several(w, tmp_path, monkeypatch):
+    monkeypatch.setattr(file, "MOST_BLOCK_BYTES", 30_000)
+    w.once(lambda it: [w.world.entity().add(w.Moving) for _ in range(300)])
+    w.recording.save(path := tmp_path / "run.ecstep")
+    assert dump(replayed(load(path))) == dump(live(w.world))
+    w.world.spawn(10_000, w.Position)
+    with pytest.raises(EcsError, match="One step of this recording is larger"):
+        w.recording.save(path)
+
+
+def test_a_source_file_may_come_after_the_steps_that_name_it(w, tmp_path):
+    w.once(lambda it: w.ship.add(w.Moving))
+    file.write(path := tmp_path / "run.ecstep", [events(w.recording), w.recording.catalog.sources])
+    assert load(path).catalog.sources == w.recording.catalog.sources
+
+
+def test_the_limit_on_rows_is_for_those_that_live_at_one_time(w, tmp_path, monkeypatch):
+    monkeypatch.setattr("ecstep.recording.loading.MOST_ROWS", 3_000)
+    for _ in range(10):
+        w.world.spawn(1_000, w.Health).delete()
         w.world.progress()
-    w.recording.save(tmp_path / "run.ecstep")
-    loaded = load(tmp_path / "run.ecstep")
-    assert loaded.outline.sections[1].frame == w.recording.outline.sections[0].frame > 4
-    assert dump(replayed(loaded)) == dump(live(w.world))
+    w.recording.save(path := tmp_path / "run.ecstep")
+    assert len(load(path)) == len(w.recording)
+    w.world.spawn(4_000, w.Health)
+    w.recording.save(path)
+    with pytest.raises(EcsError, match="is too large"):
+        load(path)
 
 
 def test_a_failed_save_leaves_the_old_file(w, tmp_path, monkeypatch):
@@ -137,7 +154,7 @@ def test_a_file_that_is_cut_anywhere_opens_up_to_its_last_whole_frame_and_says_s
         three_frames.write_bytes(whole[:size])
         with pytest.warns(UserWarning, match="run.ecstep was cut short") as caught:
             cut = load(three_frames)
-        frames.append(frame := cut.outline.sections[-1].frame)
+        frames.append(frame := cut.outline.last_frame)
         assert str(caught[0].message) == cut.warning
         assert f"after frame {frame}," in cut.warning if frame else "no whole frame" in cut.warning
         assert len(cut) == w.recording.outline.of_frames(frame, frame)[-1].stop

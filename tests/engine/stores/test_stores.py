@@ -14,7 +14,7 @@ from support.storage import assert_consistent, dump, events, live, replayed
 
 
 def traffic(recording, system):
-    return Traffic(recording, next(one for one in recording.outline.sections if one.key == system))
+    return Traffic(recording, next(one for one in recording.outline.sections() if one.key == system))
 
 
 OPERATIONS = st.sampled_from(["add", "remove", "delete", "write", "record"])

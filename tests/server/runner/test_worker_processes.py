@@ -85,7 +85,7 @@ def test_a_second_run_is_no_fork_of_the_same_process_as_the_first(tmp_path):
         runs = Runs()
         try:
             run = await runs.open(Library(write_scene(tmp_path, source)).find("mine"), {}, 1)
-            await run.advance(1, keep_from=0)
+            await run.advance(1)
             return run.instability
         finally:
             await runs.close()

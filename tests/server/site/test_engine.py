@@ -57,7 +57,7 @@ def library_of(tmp_path):
 async def advanced(run, *frames):
     for frame in frames:
         while not run.has_run(frame):
-            await run.advance(frame, keep_from=0)
+            await run.advance(frame)
     return run
 
 

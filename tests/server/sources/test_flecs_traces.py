@@ -225,9 +225,7 @@ def test_a_trace_beyond_the_budget_is_read_as_the_viewer_goes(tmp_path):
         for frame in 1, 118, 2:
             await viewer.show(library.own[0], {}, START._replace(frame=frame))
             recording = viewer.run.recording
-            assert (
-                recording.nbytes < recording.budget and viewer.run.frames_done - viewer.run.first_frame < 40
-            )
+            assert recording.held_bytes < recording.budget
             seen.append(recording.state_at(viewer.step).storage.read(1_000, (10, 0))["x"])
         return seen
 

@@ -103,11 +103,11 @@ def test_a_scene_runs_its_earlier_frames_and_leaves_them_out(run, tmp_path):
     assert "2 frames under 2 settings" in run("export", scene, *options)[1]
 
 
-def test_earlier_frames_do_not_use_up_what_check_may_hold(run, tmp_path, monkeypatch):
+def test_check_covers_a_trace_that_is_far_over_its_budget(run, tmp_path, monkeypatch):
     monkeypatch.setattr(check, "DEFAULT_BUDGET", 2 * 2**20)
     path = write_flock(tmp_path / "flock.trace", 5_000, 120)
-    code, _, error = run("check", path)
-    assert code == 2 and "of 120 frames were checked" in error
+    code, output, _ = run("check", path)
+    assert code == 0 and output.endswith("in 120 frames.\n")
     code, output, _ = run("check", path, "--first-frame", 111)
     assert code == 0 and output.endswith("in 10 frames.\n")
 

@@ -158,22 +158,18 @@ def test_findings_say_which_frames_are_still_to_be_searched(page):
     assert "lost-update warning, 6 times" in page.tool
 
 
-def test_dropped_frames_are_owned_up_to_and_can_be_gone_back_to(tmp_path):
+def test_the_tools_reach_frames_that_have_gone_to_disk(tmp_path):
     with serving(write_scene(tmp_path, SIEGE), budget=2**21) as server, open_tab(server) as tab:
         page = Page(tab)
         page.open(
             crowd=2000, at=100, show_tool="history", inspect_entity="King", inspect_field="Clock.frames"
         )
-        first = int(re.search(r"Frames before (\d+) are no longer held", page.tool)[1])
-        assert f"no longer held: frames 1 to {first - 1}." in page.panels["strip"]
-        assert page.plot()[0][0] == first
+        page.wait_until(lambda: page.plot()[0][0] < 1)
         page.do("set", name="show-tool", value="findings")
         page.wait_until(lambda: 'data-searched="all"' in page.panels["tool"])
-        assert f"too late for frames 1 to {first - 1}," in page.tool
+        assert "lost-update warning, 4 times" in page.tool
         page.do("break", on="value", name="Clock.frames == 5")
-        page.do("continue", forward=False)
-        assert page.notice.endswith(f"back to frame {first}. Earlier frames are no longer held.")
-        assert page.do("jump", frame=3) == "3.start.0"
+        assert page.do("continue", forward=False).startswith("5.Tick.")
 
 
 def test_a_value_breakpoint_is_found_far_away_in_both_directions(page):

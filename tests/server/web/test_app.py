@@ -134,12 +134,11 @@ def test_a_tab_outlives_the_worker_of_its_run(monkeypatch):
         assert tab.step("frame") == "3.start.0"
 
 
-def test_dropped_frames_are_announced_and_run_again_on_restart():
+def test_a_viewer_that_runs_far_ahead_takes_no_frame_from_another():
     with serving(budget=100_000) as server, open_tab(server, "/scene/commands") as early:
         with open_tab(server, "/scene/commands?at=300") as late:
-            assert "are no longer held" in late.opened["content"]
-            late.do("goto", step=0)
-            assert "no longer held. Restart" in late.do("step", unit="event", forward=False)["notice"]
+            assert late.opened["address"].endswith("300.start.0")
+            assert late.do("goto", step=0)["address"].endswith("0.setup.0")
             assert late.do("restart")["address"].endswith("1.start.0")
         assert early.step() == "1.Move.0"
 

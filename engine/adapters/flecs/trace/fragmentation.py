@@ -26,7 +26,7 @@ def read_frame(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
     while (frame is None or reader.frame < frame) and (events := reader.next_frame()):
         progress(f"Reading frame {reader.frame:,}")
         recording.extend(events)
-        recording.trim()
+        recording.make_room()
     if frame not in (None, reader.frame):
         nearest = "last" if reader.frame < (frame or 0) else "next"
         raise EcsError(f"{path.name} does not hold frame {frame:,}. The {nearest} is frame {reader.frame:,}.")

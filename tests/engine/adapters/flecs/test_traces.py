@@ -146,7 +146,7 @@ def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
     assert reason.text.endswith(
         "no reason for that, because it cannot evaluate a query that uses a variable."
     )
-    remarks = " ".join(unchecked_in(recording, recording.outline.sections))
+    remarks = " ".join(unchecked_in(recording, list(recording.outline.sections())))
     assert "cannot evaluate the query of Kin" in remarks
     left_out = not_looked_for(recording.catalog.provenance)
     assert len(left_out) == 9 and set(left_out) < set(KINDS) and all(kind in remarks for kind in left_out)

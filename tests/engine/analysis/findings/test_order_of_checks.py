@@ -49,6 +49,6 @@ def test_any_order_gives_the_same_findings(recordings, monkeypatch):
 
 def test_a_check_finds_the_same_without_the_others(recordings):
     for recording in recordings:
-        sections = recording.outline.sections
+        sections = list(recording.outline.sections())
         alone = [by_cause(recording, sections, without=set(KINDS) - {kind}) for kind in KINDS]
         assert {key: one for found in alone for key, one in found.items()} == by_cause(recording, sections)

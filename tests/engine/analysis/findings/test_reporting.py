@@ -17,7 +17,7 @@ FORMAT_1 = TESTS / "promises" / "format-1" / "version-1.ecstep"
 
 
 def unchecked(recording):
-    return unchecked_in(recording, recording.outline.sections)
+    return unchecked_in(recording, list(recording.outline.sections()))
 
 
 def several_mistakes():

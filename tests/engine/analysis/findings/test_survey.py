@@ -53,8 +53,9 @@ def test_it_knows_what_any_earlier_frame_had_shown(siege):
         assert sum(one.count for one in so_far if one.kind == "lost-update") == count
 
 
-def test_a_finding_outlives_its_frames_and_stays_one(siege):
+def test_a_finding_stays_one_while_its_frames_go_to_disk(siege):
     world, recording = siege
+    recording.budget = 1
     survey = Survey(recording)
     for _ in range(30):
         world.progress()
@@ -62,11 +63,11 @@ def test_a_finding_outlives_its_frames_and_stays_one(siege):
     first = found(survey, len(recording))[0]
     for _ in range(40):
         world.progress()
-    survey.go_on()  # it is in the middle of frame 31 when that is dropped
-    recording.budget = 0
-    recording.trim(keep_from=60)
+    survey.go_on()  # it is in the middle of frame 31
+    recording.prepare()
+    assert sum(bool(page.contents) for page in recording.pages.all) < 5
     survey.run_to(len(recording))
     lost = in_order(survey.findings(len(recording)))[0]
-    assert replace(lost.finding, steps=[]) == replace(first, count=2, steps=[])
-    assert [recording.outline.section_at(step).frame for step in lost.finding.steps] == [64]
-    assert (lost.first_frame, lost.last_frame, survey.frames) == (24, 64, [range(31), range(60, 71)])
+    assert replace(lost.finding, steps=[]) == replace(first, count=3, steps=[])
+    assert [recording.outline.frame_at(step) for step in lost.finding.steps] == [24, 44, 64]
+    assert (lost.first_frame, lost.last_frame, survey.frames) == (24, 64, [range(71)])

@@ -1,0 +1,98 @@
+"""A whole recording as its pages, states and index in one file, which opens at once. It is only a cache."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import msgspec
+from msgspec.structs import replace
+
+from .. import events as ev
+from . import codec
+from .catalog import TEACHES_CATALOG
+from .disk import Disk, Piece, Unreadable
+from .pages import Page
+from .recording import Recording
+from .saved_state import packed_state
+
+_Place: TypeAlias = tuple[int, int]  # the start and the size of a piece
+_TRAILER = struct.Struct("<QQ")  # the place of the index
+_KINDS = {kind.__name__: kind for kind in ev.ALL_EVENTS}
+
+
+class _PageEntry(msgspec.Struct, array_like=True):
+    stop: int
+    kinds: list[str]
+    event_bytes: int
+    events: _Place
+    state: _Place | None
+
+
+class _Index(msgspec.Struct, array_like=True):
+    pages: list[_PageEntry]
+    frames: list[int]
+    starts: list[int]
+    declarations: bytes  # the events that teach the catalog
+    declared_at: dict[int, int]
+    warning: str
+    note: bytes
+
+
+def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Iterator[float]:
+    """Write one page each time that it is asked, and yield the share that is done. Raises OSError."""
+    disk, entries, since_state = Disk(file), [], 0
+    declarations: list[ev.Event] = [*recording.catalog.sources]
+    for page in recording.pages.all:
+        events, state, state_place = (
+            recording.events(page.first, page.stop),
+            recording.state_at(page.first),
+            None,
+        )
+        if page.first and since_state >= state.footprint(shared_too=True) and state.is_at_rest:
+            since_state, state_place = 0, disk.put(packed_state(state))[1:]
+        since_state += page.event_bytes
+        declarations += [_without_rows(event) for event in events if type(event) in TEACHES_CATALOG]
+        kinds, place = [kind.__name__ for kind in page.kinds], disk.put(codec.encode(events))[1:]
+        entries.append(_PageEntry(page.stop, kinds, page.event_bytes, place, state_place))
+        yield page.stop / len(recording)
+    outline, declared_at = recording.outline, recording.catalog.declared_at
+    frames, starts = outline.frames.tolist(), outline.starts.tolist()
+    index = _Index(entries, frames, starts, codec.encode(declarations), declared_at, recording.warning, note)
+    file.write(_TRAILER.pack(*disk.put(codec.pack(index))[1:]))
+    disk.close()
+
+
+def _without_rows(event: ev.Event) -> ev.Event:
+    if not isinstance(event, ev.Snapshot):
+        return event
+    tables = tuple(replace(table, entities=table.entities[:0], columns=()) for table in event.tables)
+    return replace(event, tables=tables, sparse=(), sparse_targets={}, children={})
+
+
+def open_index(path: Path, budget: int) -> tuple[Recording, bytes] | None:
+    """Return the recording and its note, or None if the file is missing or is not whole."""
+    try:
+        with ExitStack() as on_failure:
+            disk = Disk(file := on_failure.enter_context(path.open("rb")))
+            file.seek(-_TRAILER.size, 2)
+            start, size = _TRAILER.unpack(file.read(_TRAILER.size))
+            if start + size + _TRAILER.size != file.tell():
+                return None
+            index = codec.unpack(disk.get(start, size), _Index)
+            on_failure.pop_all()
+    except (OSError, Unreadable, msgspec.MsgspecError):
+        return None
+    recording = Recording(budget)
+    for event in codec.decode(index.declarations):
+        recording.catalog.learn(event)
+    recording.catalog.declared_at, recording.warning = index.declared_at, index.warning
+    recording.outline.frames.extend(index.frames)
+    recording.outline.starts.extend(index.starts)
+    for entry in index.pages:
+        kinds, state = {_KINDS[name] for name in entry.kinds}, entry.state and Piece(disk, *entry.state)
+        recording.adopt(
+            Page(len(recording), entry.stop, kinds, entry.event_bytes, Piece(disk, *entry.events), state)
+        )
+    return recording, index.note

@@ -1,0 +1,168 @@
+"""A run's steps, cut into pages of whole frames. Memory is a cache of the pages that were used last."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from .. import events as ev
+from . import codec
+from .catalog import Catalog
+from .disk import Disk, Piece
+from .saved_state import packed_state
+from .sections import OPENS_SECTION, Sections
+from .state import State
+
+_CHECKPOINT_WORK = 4_000  # see Event.work
+_HEAVY = ev.defining("work")  # any other takes 1
+_NOTABLE = OPENS_SECTION | _HEAVY | {ev.FrameEnded}
+# The page in view and those beside it stay, however large they are. So does the last, which may grow.
+_ALWAYS_HELD = 3
+
+
+class Contents:
+    """What is in memory of one page."""
+
+    def __init__(self, first: int, catalog: Catalog) -> None:
+        self.first = first
+        self.events: list[ev.Event] = []
+        self.sections = Sections(catalog)
+        self.marks = [first]  # the steps that are due a checkpoint
+        self.checkpoints: list[State] = []  # for the first few of those
+        self.checkpoint_bytes: list[int] = []
+        self._due = first + _CHECKPOINT_WORK  # the next mark, unless heavy steps bring it nearer
+
+    def add(self, events: list[ev.Event]) -> None:
+        start, sections = self.first + len(self.events), self.sections
+        if self.events and type(self.events[-1]) is ev.FrameEnded and type(events[0]) not in OPENS_SECTION:
+            sections.open(start, events[0])
+        for at in [at for at, kind in enumerate(map(type, events)) if kind in _NOTABLE]:
+            event, step = events[at], start + at
+            if (kind := type(event)) in OPENS_SECTION:
+                sections.open(step, event)
+            elif kind in _HEAVY:
+                self._add_work(step, event.work)
+            elif at + 1 < len(events) and type(events[at + 1]) not in OPENS_SECTION:
+                sections.open(step + 1, events[at + 1])
+        self.events += events
+        self._mark_up_to(start + len(events) - 1)
+        sections.extend_to(start + len(events))
+
+    def _add_work(self, step: int, work: int) -> None:
+        self._mark_up_to(step - 1)
+        self._due = max(self._due - (work - 1), step)
+
+    def _mark_up_to(self, step: int) -> None:
+        while self._due <= step:
+            self.marks.append(self._due)
+            self._due += _CHECKPOINT_WORK
+
+
+@dataclass(eq=False)
+class Page:
+    """Each but the first begins with the start of a frame."""
+
+    first: int
+    stop: int
+    kinds: set[type[ev.Event]] = field(
+        default_factory=set
+    )  # of its events, so that a search can pass it over
+    event_bytes: int = 0  # in memory
+    events_on_disk: Piece | None = None
+    state_on_disk: Piece | None = None  # after its first step
+    contents: Contents | None = None
+
+
+class Pages:
+    def __init__(self, catalog: Catalog, most_on_disk: int) -> None:
+        self.catalog = catalog
+        self.all: list[Page] = []
+        self.held_bytes = 0
+        self.written_bytes = 0  # of events, before they were compressed
+        self.most_on_disk = most_on_disk
+        self.disk_error = ""
+        self._firsts: list[int] = []
+        self._held: dict[Page, None] = {}  # the one that was used last comes last
+        self._disk: Disk | None = None
+
+    def start(self, page: Page) -> None:
+        self.all.append(page)
+        self._firsts.append(page.first)
+
+    def add(self, events: list[ev.Event], nbytes: int) -> None:
+        page = self.all[-1]
+        self.contents_of(page).add(events)
+        page.kinds.update(map(type, events))
+        page.stop, page.event_bytes, page.events_on_disk = (
+            page.stop + len(events),
+            page.event_bytes + nbytes,
+            None,
+        )
+        self.held_bytes += nbytes
+
+    def number_at(self, step: int) -> int:
+        return max(bisect_right(self._firsts, step) - 1, 0)
+
+    def between(self, start: int, stop: int) -> list[Page]:
+        return self.all[self.number_at(start) : self.number_at(stop - 1) + 1] if start < stop else []
+
+    def contents_of(self, page: Page) -> Contents:
+        self._held.pop(page, None)
+        self._held[page] = None
+        if (contents := page.contents) is None:
+            contents = Contents(page.first, self.catalog)
+            if page.events_on_disk:
+                contents.add(codec.decode(page.events_on_disk.read()))
+            page.contents = contents
+            self.held_bytes += page.event_bytes
+        return contents
+
+    def add_checkpoint(self, contents: Contents, state: State, nbytes: int) -> None:
+        contents.checkpoints.append(state)
+        contents.checkpoint_bytes.append(nbytes)
+        self.held_bytes += nbytes
+
+    def shrink_to(self, most_bytes: float) -> None:
+        """A page that cannot be written stays in memory, so nothing is lost when the disk is full."""
+        if self.held_bytes <= most_bytes:
+            return
+        for page in list(self._held)[:-_ALWAYS_HELD]:
+            if self.held_bytes <= most_bytes:
+                break
+            if page is not self.all[-1] and (contents := page.contents) and self._write(page, contents):
+                self._let_go_of(page, contents)
+
+    def _write(self, page: Page, contents: Contents) -> bool:
+        if not self.disk_error:
+            try:
+                self._disk = disk = self._disk or Disk()
+                if not page.events_on_disk:
+                    data = codec.encode(contents.events)
+                    page.events_on_disk = disk.put(data)
+                    self.written_bytes += len(data)
+                if contents.checkpoints and self._is_due_a_state(page, contents.checkpoints[0]):
+                    page.state_on_disk = disk.put(packed_state(contents.checkpoints[0]))
+            except OSError as error:
+                self.disk_error = error.strerror or str(error)
+        return page.events_on_disk is not None
+
+    def _is_due_a_state(self, page: Page, state: State) -> bool:
+        """States take no more room than the steps between them, so a large, still world is seldom written."""
+        if page.state_on_disk or not page.first or not state.is_at_rest:
+            return False
+        missing = state.footprint(shared_too=True)
+        for number in reversed(range(self.number_at(page.first))):
+            earlier = self.all[number]
+            missing -= earlier.event_bytes
+            if missing <= 0 or earlier.state_on_disk:
+                break
+        return missing <= 0
+
+    def _let_go_of(self, page: Page, contents: Contents) -> None:
+        self._held.pop(page, None)
+        page.contents, freed = None, sum(contents.checkpoint_bytes)
+        self.held_bytes -= page.event_bytes + freed
+        following = self.all[self.number_at(page.stop)].contents
+        if freed and following and following.checkpoints:  # it is now alone with the tables that they shared
+            own = following.checkpoint_bytes[0]
+            whole = min(own + freed, following.checkpoints[0].footprint(shared_too=True))
+            following.checkpoint_bytes[0] = whole
+            self.held_bytes += whole - own
