@@ -82,6 +82,7 @@ class Fragmentation(NamedTuple):
     callbacks: int
     cured: int  # the callbacks that it would take without the relationship in the type
     asking: list[int]  # the systems that have a term on it
+    is_exact: bool  # else `cured` depends on the order that the rows would come to have
 
 
 class EmptyTables(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ecstep import EcsError
-from ecstep.adapters.flecs.layouts import Cost, Layouts
+from ecstep.adapters.flecs.layouts import Layouts
 from ecstep.adapters.flecs.notes import Progress
 from ecstep.adapters.flecs.report import Outcome, Report, commonest_query, report
 from ecstep.adapters.flecs.saved import SavedWorld
@@ -17,6 +17,7 @@ from ecstep.adapters.flecs.trace.fragmentation import read_frame
 from ecstep.adapters.flecs.world.gc_pause import collector_paused
 from ecstep.adapters.flecs.world.reading import read_world
 from ecstep.narration.wording import counted, listed
+from ecstep.query.cost import Cost
 
 from ..problems import Problem, quoted
 from ..sources.flecs_world import switches_of

@@ -8,9 +8,10 @@ from ...ecs.world import World
 from ...events import ROOT
 from ...events.ids import BUILT_IN, EVERY, ChildOf, Kind, ParentDepth
 from ...events.terms import Term
+from ...query.cost import Cost
 from ...query.parser import parse
 from ...query.spelling import escaped
-from .layouts import Cost, Layouts, pair_query
+from .layouts import Layouts, pair_query
 from .notes import Omission, Progress, silent
 from .ranking import Splitter, splitters
 from .saved import SavedWorld

@@ -4,19 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...events.fields import Array
-from ...events.ids import Id, KindSpec
+from ...events.ids import KindSpec
+from ...storage.groups import Group
 from ...storage.index import slots_of
 from .notes import Omission
-
-
-class Group(NamedTuple):
-    """Entities that share a table under every setting."""
-
-    ids: tuple[Id, ...]  # without the hierarchy, and with DontFragment ids
-    parent: int
-    depth: int
-    uses_parent: bool  # as opposed to ChildOf
-    entities: list[int]
 
 
 class Columns(NamedTuple):

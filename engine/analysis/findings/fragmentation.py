@@ -1,7 +1,6 @@
 """fragmentation: a relationship spreads a system's rows over many small tables, which could be fewer."""
 
 from functools import partial
-from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -9,9 +8,11 @@ from ... import events as ev
 from ...events.ids import Id
 from ...narration import facts, wording
 from ...narration.dialect import dialect
+from ...query.cost import cost_of
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
 from ...recording.sections import Section
+from ...storage.groups import cured
 from .check import Check, Words
 from .frame import Frame
 from .source.sources import Sources
@@ -47,10 +48,12 @@ class Fragmentation(Check):
 
     def look_at(self, frame: Frame) -> None:
         for section in frame.sections:
-            if isinstance(section.opener, ev.SystemStarted) and section.opener.tables >= FEWEST_FRAGMENTS:
-                self._check(section, self.names.systems[section.opener.system])
+            if isinstance(started := section.opener, ev.SystemStarted) and started.tables >= FEWEST_FRAGMENTS:
+                self._check(section, self.names.systems[started.system], started.workers)
 
-    def _check(self, section: Section, system: ev.SystemDeclared) -> None:
+    def _check(self, section: Section, system: ev.SystemDeclared, workers: int) -> None:
+        if not any(term.on_entity for term in system.terms):  # its query is not known
+            return
         names, events = self.names, self.recording.events(section.first, section.stop)
         calls = [event for event in events if type(event) is ev.CallbackStarted]
         rows: dict[int, int] = {}
@@ -71,13 +74,13 @@ class Fragmentation(Check):
                 families.setdefault(rest, []).append(rows[table])
             for sizes in families.values():
                 if len(sizes) >= FEWEST_FRAGMENTS and median(sizes) <= MOST_MEDIAN_ROWS:
-                    if (key := (system.system, relationship, len(calls))) not in self._cured:
-                        self._cured[key] = self._callbacks_if_cured(section.first, calls, relationship)
-                    self._take(
-                        section.first,
-                        relationship,
-                        _Visit(system.system, sizes, len(calls), self._cured[key]),
-                    )
+                    visit = self._visits.get(relationship, {}).get(system.system)
+                    if not visit:  # laying out the world is slow, so a cure that helps is measured once
+                        if (key := (system.system, relationship, len(calls))) not in self._cured:
+                            storage = cured(self.recording.state_at(section.first).storage, relationship)
+                            self._cured[key] = cost_of(storage, system.terms, workers).callbacks
+                        visit = _Visit(system.system, sizes, len(calls), self._cured[key])
+                    self._take(section.first, relationship, visit)
                     break
 
     def _take(self, step: int, relationship: int, visit: _Visit) -> None:
@@ -85,30 +88,6 @@ class Fragmentation(Check):
             visits, site = self._visits.setdefault(relationship, {}), self.names.systems[visit.system].site
             if self.report(relationship, step, partial(self._words, relationship), (site,), severity="note"):
                 visits.setdefault(visit.system, visit)
-
-    def _callbacks_if_cured(self, step: int, calls: list[ev.CallbackStarted], relationship: int) -> int:
-        """Parent still splits a table by depth, and DontFragment not at all."""
-        names, registry, depths = self.names, self.names.registry, {0: 0}  # of each entity's children
-        storage = self.recording.state_at(step).storage
-
-        def depth(parent: int) -> int:
-            line = [parent]
-            while line[-1] not in depths:
-                line.append(storage.parent_of(line[-1]) if storage.index.is_alive(line[-1]) else 0)
-            for above, below in pairwise(reversed(line)):
-                depths[below] = depths[above] + 1
-            return depths[parent]
-
-        def cured(table: int) -> frozenset[Id]:
-            type_ = names.types[table]
-            kept = frozenset(id_ for id_ in type_ if id_[0] != relationship)
-            if relationship != registry.child_of or len(kept) == len(type_):
-                return kept
-            return kept | {(registry.parent, 0), (registry.depth, depth(dict(type_)[relationship]))}
-
-        # Where a term is checked row by row, joining the tables need not join the callbacks.
-        whole = {(cured(call.table), call.pairs) for call in calls if not call.checked}
-        return len(whole) + sum(bool(call.checked) for call in calls)
 
     def _words(self, relationship: int) -> Words:
         names, (first, *others) = self.names, self._visits[relationship].values()
@@ -122,4 +101,7 @@ class Fragmentation(Check):
             systems = (self.at(one.system, names.systems[one.system].site) for one in others)
             what += f" The same goes for {wording.all_of(systems)}."
         asking = [system.system for system in names.systems if relationship in _asked_for(names, system)]
-        return what, self.say(facts.Fragmentation(relationship, first.callbacks, first.cured, asking))
+        asked = _asked_for(names, names.systems[first.system])
+        is_exact = not any(names.registry.kinds[kind].sparse for kind in asked)
+        fact = facts.Fragmentation(relationship, first.callbacks, first.cured, asking, is_exact)
+        return what, self.say(fact)

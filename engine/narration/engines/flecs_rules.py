@@ -66,7 +66,8 @@ def fragmentation(fact: facts.Fragmentation, names: Catalog, entity_type: str) -
         if fact.relationship == names.registry.child_of
         else f"With {spec.name} as DontFragment"
     )
-    cure += f" it would take {w.counted(fact.cured, 'callback')} instead of {fact.callbacks:,}."
+    about = "" if fact.is_exact else "about "
+    cure += f" it would take {about}{w.counted(fact.cured, 'callback')} instead of {fact.callbacks:,}."
     if fact.asking:
         cure += f" But {w.all_systems(names, fact.asking)} would then have to check {spec.name} row by row."
     return cure

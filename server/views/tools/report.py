@@ -1,9 +1,9 @@
 """The words of the fragmentation report, which the page and the terminal share."""
 
-from ecstep.adapters.flecs.layouts import Cost
 from ecstep.adapters.flecs.ranking import Splitter
 from ecstep.adapters.flecs.report import MOST_CURES, Outcome, Report
 from ecstep.narration.wording import counted, listed
+from ecstep.query.cost import Cost
 
 from ..queue.step_log import ratio
 

@@ -1,18 +1,16 @@
 """The world at the end of a frame of a trace, in the form from which the fragmentation report is made."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ....errors import EcsError
-from ....events.ids import BUILT_IN, Id
-from ....query.terms_on_ids import ancestors
+from ....events.ids import BUILT_IN
 from ....recording.recording import Recording
+from ....storage.groups import groups_in
 from ....storage.index import SLOT
-from ....storage.storage import Storage
 from ..notes import Loss, Omission, Progress
-from ..saved import Group, SavedWorld
+from ..saved import SavedWorld
 from .reader import TraceReader
 
 MOST_SLOTS = 1 << 26  # a World has an entry for every number up to its highest entity's
@@ -40,7 +38,7 @@ def world_at(recording: Recording, frame: int) -> SavedWorld:
     sections = recording.outline.of_frames(frame, frame)
     end = next(one for one in reversed(sections) if one.kind != "between").stop - 1
     storage, catalog = recording.state_at(end).storage, recording.catalog
-    groups = list(_groups(storage))
+    groups = list(groups_in(storage))
     members = {entity for group in groups for entity in group.entities}
     targets = {target for group in groups for target in (group.parent, *(id_[1] for id_ in group.ids))}
     stand_ins = sorted(targets - members - {0})
@@ -58,20 +56,3 @@ def world_at(recording: Recording, frame: int) -> SavedWorld:
         omissions=[Omission(Loss.BUILT_IN, ()), Omission(Loss.DECLARATION, ())],
         warnings=[],
     )
-
-
-def _groups(storage: Storage) -> Iterator[Group]:
-    registry = storage.registry
-    alike: dict[tuple[frozenset[Id], bool], list[int]] = {}
-    has_sparse_ids = any(sparse.count for sparse in storage.sparse.values())
-    for table in storage.tables.values():
-        entities = table.entities[: table.count].tolist()
-        if table.has_parent or has_sparse_ids:
-            for entity in entities:
-                alike.setdefault((storage.ids_of(entity), table.has_parent), []).append(entity)
-        elif entities:
-            alike.setdefault((table.ids, False), []).extend(entities)
-    for (ids, uses_parent), entities in alike.items():
-        line = list(ancestors(storage, ids))
-        own = tuple(sorted(id_ for id_ in ids if not registry.is_hierarchy(id_[0])))
-        yield Group(own, line[0] if line else 0, max(len(line), 1), uses_parent and bool(line), entities)

@@ -10,10 +10,11 @@ from ....errors import EcsError
 from ....events.fields import Array
 from ....events.ids import BUILT_IN, Id, KindSpec
 from ....narration.wording import counted
+from ....storage.groups import Group
 from ....storage.index import SLOT
 from .. import vocabulary as flecs
 from ..notes import BadWorld, Loss, Notes, Progress, silent, tracked
-from ..saved import Columns, Group, PairColumns, SavedWorld
+from ..saved import Columns, PairColumns, SavedWorld
 from .caveats import bases_of, doubts_about
 from .completeness import warnings_for
 from .decoding import read_json

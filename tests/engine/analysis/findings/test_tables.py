@@ -38,6 +38,32 @@ def test_the_cure_for_fragmentation_takes_the_callbacks_that_it_promises(build, 
     assert not found and f"take {after} callback instead of {before}." in finding.cure
 
 
+@pytest.mark.parametrize(
+    ("build", "cure"), [(families, {"hierarchy": "parent"}), (factions, {"dont_fragment": ["Faction"]})]
+)
+@pytest.mark.parametrize(
+    ("query", "threads", "promise"),
+    [("Health", 4, "4 callbacks"), ("Health, !Idle", 1, "about 2 callbacks")],
+    ids=["workers", "checked-by-row"],
+)
+def test_the_promise_holds_for_workers_and_for_terms_that_are_checked_by_row(
+    build, cure, query, threads, promise
+):
+    def run(hierarchy="childof", dont_fragment=()):
+        g, calls = Game(hierarchy=hierarchy, dont_fragment=["Idle", *dont_fragment]), []
+        build(g)
+        [entity for table in g.world.tables() if "Health" in table.type for entity in table.entities][5].add(
+            g.Idle
+        )
+        g.world.set_threads(threads)
+        g.system(query, multi_threaded=True)(calls.append)
+        g.play()
+        return [one.cure for one in g.findings if one.kind == "fragmentation"], len(calls)
+
+    ((advice,), before), (found, after) = run(), run(**cure)
+    assert not found and f"take {promise} instead of {before}." in advice and f"{after} callbacks" in promise
+
+
 def test_a_chain_which_parent_would_not_help_is_not_reported():
     def chain(g):
         link = g.entity().add(g.Health)
