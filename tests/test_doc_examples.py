@@ -1,4 +1,4 @@
-"""The examples in the pages on the API do what those pages say."""
+"""The examples in the manual do what it says."""
 
 import re
 import runpy
@@ -14,37 +14,51 @@ from support.server import ecstep, write_scene
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def text_of(page):
-    return (DOCS / page).read_text(encoding="utf-8")
+def text_of(place):
+    """A page, or one section of it, as in `api.md#Observers`."""
+    page, _, heading = place.partition("#")
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return text.split(f"\n## {heading}\n")[1].split("\n## ")[0] if heading else text
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL)
+def blocks(place, language):
+    return re.findall(rf"```{language}\n(.*?)```", text_of(place), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["observers.md", "threads.md"])
-def test_the_example_prints_what_the_page_shows_and_is_a_scene_without_mistakes(page, tmp_path, capsys):
-    example = write_scene(tmp_path, blocks(page, "python")[0])
+@pytest.mark.parametrize("place", ["scenes.md#React to a change", "scenes.md#Share work among threads"])
+def test_the_example_prints_what_the_page_shows_and_is_a_scene_without_mistakes(place, tmp_path, capsys):
+    example = write_scene(tmp_path, blocks(place, "python")[0])
     runpy.run_path(str(example), run_name="__main__")
-    assert [capsys.readouterr().out] == blocks(page, "text")
+    assert [capsys.readouterr().out] == blocks(place, "text")
     assert "0 warnings and 0 notes" in ecstep("check", example).stdout
 
 
-@pytest.mark.parametrize("page", ["prefabs.md", "traversal.md", "pairs-and-entities.md"])
-def test_the_assertions_of_the_examples_hold(page, tmp_path):
-    examples = blocks(page, "python")
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Share values with a prefab",
+        "Place children relative to their parents",
+        "Link one entity to another",
+        "Record a program that has its own loop",
+    ],
+)
+def test_the_assertions_of_the_examples_hold(heading, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = blocks(f"scenes.md#{heading}", "python")
     assert examples and all("assert " in example for example in examples)
     for example in examples:
         runpy.run_path(str(write_scene(tmp_path, example)))
 
 
 def test_the_singleton_example_makes_the_apple_fall_once(tmp_path):
-    names = runpy.run_path(str(write_scene(tmp_path, blocks("api.md", "python")[2])))
+    (example,) = blocks("scenes.md#Keep one value for the whole world", "python")
+    names = runpy.run_path(str(write_scene(tmp_path, example)))
     assert names["apple"].get(names["Velocity"]).y == -9.8
 
 
 def test_the_tour_example_finds_its_stops_in_the_scene_example(tmp_path):
-    result = ecstep("check", write_scene(tmp_path, "\n".join(blocks("api.md", "python")[:2])))
+    parts = blocks("scenes.md#Your first scene", "python") + blocks("teaching.md#Write a tour", "python")
+    result = ecstep("check", write_scene(tmp_path, "\n".join(parts)))
     assert ("in 3 frames" in result.stdout, result.stderr) == (True, "")
 
 
@@ -53,7 +67,7 @@ def test_the_api_page_lists_every_kind_of_event():
 
 
 def test_the_limits_of_a_loop_are_those_of_the_engine():
-    text = " ".join(text_of("observers.md").split())
+    text = " ".join(text_of("api.md#Observers").split())
     assert f"{rounds.FREE_COMMANDS:,} commands, plus {rounds.COMMANDS_PER_ENTITY} for each entity" in text
     assert f"counts as {rounds.COMMANDS_PER_ROUND} further commands" in text
 
@@ -66,3 +80,9 @@ def test_on_add_reads_zero_except_in_a_batch():
     world.system("")(lambda it: (alone.set(Health, hp=7), batched.add(Armed).set(Health, hp=7)))
     world.progress()
     assert seen == [0, 7]
+
+
+@pytest.mark.parametrize("place", ["../README.md", "api.md#Stores"])
+def test_the_other_scenes_run_without_mistakes(place, tmp_path):
+    (example,) = blocks(place, "python")
+    assert ecstep("check", write_scene(tmp_path, example)).stdout == "0 warnings and 0 notes in 3 frames.\n"

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SOURCES = (".py", ".h", ".js", ".css", ".html")
 
 
 def anchors_of(page):
@@ -35,3 +36,12 @@ def test_the_architecture_names_every_layer_and_the_readme_every_page():
     code = [path for path in layers if path.suffix == ".py" or (path / "__init__.py").exists()]
     assert [path.name for path in code if f"`{path.parent.name}/{path.name}" not in architecture] == []
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_pages_that_the_code_names_exist():
+    folders = ("engine", "server", "static", "templates", "tests")
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*.*") if file.suffix in SOURCES]
+    named = {
+        page for file in files for page in re.findall(r"docs/[\w-]+\.md", file.read_text(encoding="utf-8"))
+    }
+    assert named and [page for page in named if not (ROOT / page).exists()] == []

@@ -1,4 +1,4 @@
-"""What guests may cause. docs/sharing.md states these for users."""
+"""What guests may cause. docs/teaching.md states these for users."""
 
 import sys
 import time

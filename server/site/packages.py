@@ -1,4 +1,7 @@
-"""The packages that a site is made of, each pinned by its version and the SHA-256 of its file."""
+"""The packages that a site is made of, each pinned by its version and the SHA-256 of its file.
+
+Pyodide, `PYTHON_VERSION`, `WASM` and the wheels of numpy and msgspec must be upgraded together.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Print the table of docs/performance.md: `python -m tests.benchmarks [JOB ...]`. This is no test."""
+"""Print the figures of docs/performance.md: `python -m tests.benchmarks [JOB ...]`. This is no test."""
 
 import os
 import platform

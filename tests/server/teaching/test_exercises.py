@@ -299,9 +299,10 @@ def test_a_folder_gets_one_line_for_each_scene(tmp_path, capsys):
 
 
 def test_the_documented_example_is_solved_as_its_last_hint_says_and_every_exercise_is_listed(tmp_path):
-    page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
-    example = page.partition("```python\n")[2].partition("```")[0]
+    page = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    example = page.partition("### Write an exercise")[2].partition("```python\n")[2].partition("```")[0]
     assert verdict_of(example, tmp_path).message == "After 3 frames Knight has 17 hp, not 10."
     solution = example.replace("health.hp += 4", "health.hp = numpy.minimum(health.hp + 4, health.most)")
     assert verdict_of(solution, tmp_path).outcome == "solved"
-    assert [name for name, lesson in EXERCISES.items() if f"| `{name}` | `{lesson}` |" not in page] == []
+    rows = {line.split("`")[1]: line for line in page.splitlines() if line.startswith("| `")}
+    assert [name for name, lesson in EXERCISES.items() if f"`{name}`" not in rows[lesson]] == []
