@@ -60,7 +60,7 @@ def as_if_from(engine, name):
 
 
 def answers(recording):
-    names, sections = recording.catalog, recording.outline.sections()
+    names, sections = recording.catalog, list(recording.outline.sections())
     reasons = [reason for section in sections[:20] for reason in why_sync(recording, section.first)]
     for system in (one for one in names.systems if one.role == "system"):
         for entity in sorted(names.names)[-3:]:
