@@ -6,7 +6,7 @@ from base64 import b64encode
 from urllib.parse import quote
 
 from ..views.scripts import scripts_of
-from ..views.static_files import FOLDER, SCENE_SHEETS
+from ..views.static_files import FOLDER, style_sheet
 
 # Only what would end or spoil a data: URL is escaped, which keeps it shorter than base64 would.
 _SAFE_IN_URL = " !$()*+,/:;=?@[]^`{|}"
@@ -27,7 +27,7 @@ def data_url(name: str, media_type: str) -> str:
 
 
 def styles() -> str:
-    css = "\n".join(map(_text, ("base.css", *SCENE_SHEETS)))
+    css = style_sheet("base.css") + style_sheet("scene.css")
     return re.sub(r'url\("([^"]+\.woff2)"\)', lambda font: f'url("{data_url(font[1], "font/woff2")}")', css)
 
 

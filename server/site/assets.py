@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 
 from ..views.scripts import scripts_of
-from ..views.static_files import FOLDER, SCENE_SHEETS
+from ..views.static_files import FOLDER, SHEETS, style_sheet
 from .bundles import Files, untarred, unzipped
 from .downloads import Package
 from .packages import PAGE_MODULES, PYODIDE, WHEELS
 from .pages import module_file, sandbox_page
 
-# Scripts are chosen by their folders. The others here are the lab's, or are published in another form.
-_LEFT_OUT = re.compile(r"(?!vendor/).*\.m?js$|lab|__|vendor/(hx-ws|.*\.txt)")
+# Scripts and styles are chosen by their folders. The rest here is unused, or published in another form.
+_LEFT_OUT = re.compile(r"(?!vendor/).*\.m?js$|.*\.css$|__|vendor/(hx-ws|.*\.txt)")
 _PYODIDE_NOTICE = (
     "Pyodide is under the Mozilla Public License 2.0, and its source is at github.com/pyodide/pyodide.\n"
     "It holds CPython, which is under the Python Software Foundation License. Parts of its standard library\n"
@@ -22,9 +22,7 @@ _PYODIDE_NOTICE = (
 def page_assets(downloads: Mapping[Package, bytes]) -> Files:
     own = {file.relative_to(FOLDER).as_posix(): file for file in FOLDER.rglob("*") if file.is_file()}
     files = {name: file.read_bytes() for name, file in own.items() if not _LEFT_OUT.match(name)}
-    sheets = {name: files[name] for name in SCENE_SHEETS}
-    files = {name: content for name, content in files.items() if name not in sheets or name == "dialogs.css"}
-    files["scene.css"] = b"\n".join(sheets.values())
+    files |= {name: style_sheet(name).encode() for name in SHEETS if name != "lab.css"}
     files |= {name: own[name].read_bytes() for name in scripts_of("site")}
     files["sandbox.html"] = sandbox_page().encode()
     return files | {module_file(one): untarred(downloads[one])[one.module] for one in PAGE_MODULES}

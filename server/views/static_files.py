@@ -1,35 +1,21 @@
-"""Where the static files are, and which style sheets a scene's page needs."""
+"""Where the static files are, and how the style sheets in their folders are joined."""
 
 from importlib.resources import files
 from pathlib import Path
 
 FOLDER = Path(str(files("ecstep.static")))
-# Served as the one file scene.css, in this order.
-SCENE_SHEETS = (
-    "debugger.css",
-    "header.css",
-    "timeline.css",
-    "whole-run.css",
-    "footer.css",
-    "dialogs.css",
-    "glossary.css",
-    "stage.css",
-    "sharing.css",
-    "stores.css",
-    "panels.css",
-    "variables.css",
-    "tools.css",
-    "inspector.css",
-    "exercise.css",
-    "observers.css",
-    "workers.css",
-    "large-worlds.css",
-    "report.css",
-    "tour.css",
-    "narrow.css",
-    "world.css",
-    "phone.css",
-    "present.css",
-    "room.css",
-    "vendor/uPlot.min.css",
-)
+# A page links to one of these, and gets every sheet in its folders. Their order does not matter.
+_JOINED = {
+    "scene.css": ("shell", "timeline", "code", "tables", "queue", "world", "tools", "room", "vendor"),
+    "pages.css": ("pages",),
+    "lab.css": ("pages/lab", "vendor"),
+    "site.css": ("site",),
+}
+SHEETS = {"base.css": (FOLDER / "base.css",)} | {
+    name: tuple(sheet for folder in folders for sheet in sorted((FOLDER / folder).glob("*.css")))
+    for name, folders in _JOINED.items()
+}
+
+
+def style_sheet(name: str) -> str:
+    return "\n".join(sheet.read_text(encoding="utf-8") for sheet in SHEETS[name])

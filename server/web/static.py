@@ -13,7 +13,7 @@ from zlib import crc32
 from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
-from ..views.static_files import FOLDER, SCENE_SHEETS
+from ..views.static_files import FOLDER, SHEETS
 
 # Not from mimetypes, which on Windows may call a script plain text.
 _TYPES = {
@@ -32,10 +32,6 @@ class _File(NamedTuple):
     tag: str
 
 
-def _parts(name: str) -> tuple[Path, ...]:
-    return tuple(FOLDER / sheet for sheet in SCENE_SHEETS) if name == "scene.css" else _PARTS.get(name, ())
-
-
 @lru_cache(maxsize=128)
 def _load(parts: tuple[Path, ...], _changed_at: int) -> _File:
     plain = b"\n".join(part.read_bytes() for part in parts)
@@ -44,7 +40,7 @@ def _load(parts: tuple[Path, ...], _changed_at: int) -> _File:
 
 async def serve_static(request: Request) -> Response:
     name = request.path_params["name"]
-    if not (parts := _parts(name)):
+    if not (parts := SHEETS.get(name) or _PARTS.get(name)):
         raise HTTPException(404)
     file = _load(parts, max(part.stat().st_mtime_ns for part in parts))
     headers = {"ETag": file.tag, "Vary": "Accept-Encoding"}

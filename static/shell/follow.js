@@ -63,7 +63,7 @@ function newlyOpened() {
   return changed.find(Boolean);
 }
 
-// narrow.css puts what a question is about at the top of the panels, ending with the tables and the world.
+// On a phone, what a question is about stands at the top of the panels, ending with the tables and the world.
 function revealQuestion(floor) {
   const { top } = document.querySelector("main").getBoundingClientRect();
   const { bottom } = document.querySelector(".middle").getBoundingClientRect();

@@ -11,7 +11,7 @@ const isStageFull = () => isAtStop() && !fits;
 const isStageTight = () => isAtStop() && (!fits || isShrunk());
 const isColumnFull = () => isAtStop() && overflows("#queue .commands, [data-excerpt] .source");
 
-// In the order in which they give way, each with whether it should. present.css hides the details.
+// In the order in which they give way, each with whether it should. stage.css hides the details.
 const SPARES = {
   code: () => (!fits || isColumnFull()) && !needsCode(),
   "empty-rows": isStageTight,

@@ -9,7 +9,7 @@ from .population import SHARES, TURNOVER
 from .results import Report
 from .units import duration, percent, size
 
-# A representation keeps one look everywhere: lab.css gives it a colour, and lab-plots.js a marker.
+# A representation keeps one look everywhere: figures.css gives it a colour, and lab-plots.js a marker.
 LOOKS = {
     names.OBJECTS: "objects",
     names.COLUMN: "column",

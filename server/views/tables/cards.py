@@ -83,7 +83,7 @@ class Card:
 
     @property
     def width(self) -> float:
-        """In units of its type size, as stage.css lays it out."""
+        """In units of its type size, as rows.css lays it out."""
         cells = sum(0.6 * width + 0.7 for head in self.heads for _, width in head.fields)
         return 0.58 * self.name_width + 4.5 + cells
 
@@ -92,7 +92,7 @@ class Card:
 
 
 def _even(characters: int, most: int) -> int:
-    """Widths come in steps, each with its class in stage.css."""
+    """Widths come in steps, each with its class in rows.css."""
     return min(characters + characters % 2, most)
 
 
