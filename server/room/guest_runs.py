@@ -203,5 +203,6 @@ class GuestRuns(Runs):
 
 
 def _check_file(scene: Scene) -> None:
-    if scene.is_read_by_server and scene.size > limits.MOST_FILE_BYTES:
+    # The server itself reads any other file, so a large one would cost every viewer.
+    if not scene.runs_as_code and scene.size > limits.MOST_FILE_BYTES:
         raise Refused(_TOO_LARGE)

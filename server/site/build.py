@@ -14,7 +14,6 @@ import msgspec
 
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
-from ..sources.kinds import PythonScene
 from ..sources.scene import Scene
 from ..sources.source_text import source_of
 from ..views.static_files import FOLDER
@@ -59,7 +58,7 @@ class _Builder:
     def describe_scenes(self) -> None:
         for scene in self.library.published:
             entry = self.scenes[scene.name] = {"file": scene.path.name}
-            if isinstance(scene, PythonScene):
+            if scene.runs_as_code:
                 entry["text"] = ""
                 with suppress(BrokenScene):  # its page says what is wrong with it
                     entry["text"] = declared_as_utf8(source_of(scene.path))
@@ -70,7 +69,7 @@ class _Builder:
         """Of a large recording or world that no scene reads, the first download has only the beginning."""
         files, room = dict(course.contents), MOST_BYTES_AT_FIRST
         for scene, file in course.scene_files.items():
-            if isinstance(scene, PythonScene) or file in course.used:
+            if scene.runs_as_code or file in course.used:
                 continue
             content = files[file.name]
             if len(content) > room:
@@ -102,7 +101,7 @@ class _Builder:
 
     def offer_as_archive(self, bundled: Files) -> None:
         """A student who downloads their code needs its helpers and data, to run it with `ecstep`."""
-        if not (scenes := [scene for scene in self.library.own if isinstance(scene, PythonScene)]):
+        if not (scenes := [scene for scene in self.library.own if scene.runs_as_code]):
             return
         cut_short = {entry["file"] for entry in self.scenes.values() if "download" in entry}
         whole = {f"course/{name}": content for name, content in bundled.items() if name not in cut_short}

@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..problems import Problem
-from ..sources.kinds import PythonScene
 from ..sources.scene import Scene
 from ..teaching.course import Course
 from .browser.rehearsal import Feat
@@ -89,7 +88,7 @@ async def course_files(course: Course | None, time_limit: float, tell: Callable[
             "Put _ in front of their names, or copy the files."
         )
     for scene, file in own.items():
-        if isinstance(scene, PythonScene):
+        if scene.runs_as_code:
             tell(f"Finding the files that {file.name} uses")
             named |= await _take_in(files, scene, time_limit)
     published = {*own.values(), *files.used}

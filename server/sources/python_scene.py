@@ -29,7 +29,7 @@ class _Reading(NamedTuple):
 class PythonScene(Source):
     suffix = ".py"
     badge = "py"
-    is_read_by_server = False
+    runs_as_code = True
 
     _last_reading: tuple[Stamp, _Reading] | None = None  # every view lists the titles of all scenes
 

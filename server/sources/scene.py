@@ -34,7 +34,7 @@ class Scene(ABC):
     can_run_further: ClassVar[bool] = True  # if not, a run has all its frames from the start
     names_source_lines: ClassVar[bool] = True
     has_report: ClassVar[bool] = False  # on fragmentation, shown in place of the notes
-    is_read_by_server: ClassVar[bool] = True  # and not by a worker, so a large file costs every viewer
+    runs_as_code: ClassVar[bool] = False  # in a worker; so it can be edited, and may use other files
     most_runs: ClassVar[int | None] = None  # a limit of its own on the runs that are kept at once
 
     def __init__(self, name: str, path: Path, is_lesson: bool = False) -> None:

@@ -116,6 +116,14 @@ def test_a_link_opens_what_it_opens_on_the_live_page(commands, read, debugger):
         assert state_of(reader) == state_of(debugger), link
 
 
+def test_a_link_from_before_a_choice_was_renamed_still_opens(read, tmp_path):
+    fixed = ["--set=dispatch=arrays", "--set=defer=false", "--set=commands=staged", "--set=hierarchy=childof"]
+    reader = read(exported("dispatch", tmp_path / "out.html", "--frames=1", *fixed))
+    for choice, notice in [("branches", "This file does not hold dispatch=branches."), ("tables", "")]:
+        follow(reader, f"dispatch={choice}")
+        assert reader.page.locator("#status").text_content() == notice
+
+
 def test_a_link_that_the_file_cannot_follow_says_so(commands, read):
     reader = read(commands)
     for link, notice, where in [
