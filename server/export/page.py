@@ -21,9 +21,9 @@ from ..views.render import render
 from ..views.tables.costs import Plots
 from ..views.tables.scaling import Scaling
 from . import assets
-from .prerendering import Prerenderer
 from .runs import Asked, record_all
 from .transitions import transitions_of
+from .views import ExportViews
 
 
 @dataclass
@@ -85,23 +85,23 @@ async def export(
         asked = Asked(first_frame, least)
         recorded = await record_all(runs, scene, opening.settings, fixed, asked, may_add_frames, tell)
         first = recorded.runs[0]
-        prerenderer = Prerenderer(recorded, await _scaling_plots(runs, first), opening.options)
+        held = ExportViews(recorded, await _scaling_plots(runs, first), opening.options)
     finally:
         await runs.close()
     step = first.recording.outline.step_of(opening.at) or 0
     left_out = recorded.steps_left_out(first)
     while step in left_out:
         step += 1
-    views = await prerenderer.views(tell, give_way)
+    views = await held.rendered(tell, give_way)
     transitions = await transitions_of(recorded, tell, give_way)
     view = {
         "step": step,
         "tourStep": recorded.tour_step_called(opening.options["tour-stop"]),
         "tab": opening.options["show-tool"] if opening.options["show-tool"] in views["tabs"] else "",
-        "causes": bool(opening.options["show-causes"] and views["causesSwitch"]),
+        "causes": bool(opening.options["show-causes"] and views["offersCauses"]),
     }
     data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": view})
-    panels = prerenderer.panels_at(step)
+    panels = held.panels_at(step)
     html = render(
         "export/export",
         offline=True,
@@ -113,7 +113,7 @@ async def export(
         panels=panels,
         logo=assets.data_url("logo.svg", "image/svg+xml"),
         styles=Markup(assets.styles()),
-        classic_scripts=map(Markup, assets.classic_scripts(prerenderer.has_plots)),
+        classic_scripts=map(Markup, assets.classic_scripts(held.has_plots)),
         import_map=assets.import_map(),
         # Imported modules inherit a nonce, which they do not with a hash. A scene's text cannot hold a
         # digest of itself, so it can never bring a script that has this one.

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import urlencode
 
 from ..runner.runs import Runs
@@ -20,18 +20,11 @@ from ..viewer import actions
 from ..viewer.address import Address
 from ..viewer.compare import SideBySide
 from ..viewer.old_links import renamed_choices
-from ..viewer.tour import TourMove
 from ..viewer.view_options import ViewOptions
-from ..viewer.viewer import Unit, Viewer
+from ..viewer.viewer import Viewer
+from ..views.prerendering import CLICKS, MOVES, TOUR_MOVES
 from .runs import Recorded
 
-_CLICKS: list[actions.Action] = [actions.Click(forward) for forward in (True, False)]
-_MOVES: list[actions.Action] = [
-    *(actions.Step(unit, forward) for unit in get_args(Unit) for forward in (True, False)),
-    *_CLICKS,
-    actions.Restart(),
-]
-_TOUR_MOVES: list[actions.Action] = [actions.Tour(move) for move in get_args(TourMove)]
 _PAST_THE_END = 10**9
 
 
@@ -171,7 +164,7 @@ async def transitions_of(
     groups: list[dict[str, Any]] = []
     for run in leaders.values():
         tell(f"Linking the steps of setting {len(groups) + 1} of {len(leaders)}")
-        moves = [(action, _Destinations()) for action in _MOVES]
+        moves = [(action, _Destinations()) for action in MOVES]
         flips = {target: _Destinations() for target in leaders.values()}
         left_out = recorded.steps_left_out(run)
         for step in range(len(run.recording)):
@@ -200,7 +193,7 @@ async def transitions_of(
         }
         for run, recording, key in zip(explorer.variants, recorded.recording_of, keys, strict=True)
     ]
-    tour = {"": [await explorer.tour_move(action, "") for action in _TOUR_MOVES]}
+    tour = {"": [await explorer.tour_move(action, "") for action in TOUR_MOVES]}
     for one in recorded.tour_steps:
-        tour[one.name] = [await explorer.tour_move(action, one.name) for action in (*_TOUR_MOVES, *_CLICKS)]
+        tour[one.name] = [await explorer.tour_move(action, one.name) for action in (*TOUR_MOVES, *CLICKS)]
     return {"variants": variants, "groups": groups, "tour": tour, "spellings": _spellings(recorded)}

@@ -11,11 +11,9 @@ from typing import Any
 from markupsafe import Markup
 
 from ..sources.scene import Scene
-from ..views.pages.scene import Role
+from ..views.pages.scene import Role, empty_panels
 from ..views.pages.start import start_context
-from ..views.panels import PANELS
 from ..views.render import render
-from ..views.shell.scene_list import scene_links
 from ..views.static_files import FOLDER
 from .browser.library import SiteLibrary
 from .browser.links import FROM_SCENE, relinked
@@ -62,8 +60,7 @@ class Pages:
     def scene(self, scene: Scene | None, first: Mapping[str, Any] | None = None) -> str:
         """Without a scene, it serves for any. Without its first view, the engine fills the panels."""
         title = scene.notes().title if scene else "ecstep"
-        heading = render("shell/title", links=scene_links(self.library), scene=scene, title=title)
-        panels = dict.fromkeys(PANELS, "") | {"title": heading}
+        panels = empty_panels(self.library, scene, title)
         if first:
             panels |= {name: Markup(html) for name, html in first["panels"].items()}
         context = {"role": Role(), "scene": scene, "title": title, "address": None, "notice": ""}

@@ -21,7 +21,7 @@ class SideBySide:
         viewer = self.viewer
         if viewer.is_open:
             viewer.find_entities()
-        if viewer.is_open and viewer.tool == "report":
+        if viewer.is_open and viewer.looks_at_report:
             viewer.run.start_report()
             await viewer.run.prepare_report(viewer.anchor.frame, viewer.options["ask-query"])
         if not viewer.is_open or not viewer.options["compare"]:

@@ -36,7 +36,7 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
 
 def _search_history(viewer: Viewer, stop: int) -> bool:
     steps = range(viewer.run.recording.first_step, stop)
-    if viewer.tool == "history" and steps:
+    if viewer.options["show-tool"] == "history" and steps:
         for trail in list(trails_of(viewer.run).values())[-_TRAILS_OF_A_TAB:]:
             if not trail.covers(steps):
                 trail.grow_toward(steps)
@@ -49,7 +49,8 @@ def _search_findings(viewer: Viewer, moment: Moment, stop: int) -> bool:
     if survey.next_step >= stop:
         return False
     frame = outline.frame_at(survey.next_step)
-    if viewer.tool != "findings" and work_in(moment, outline.steps_of(frame, frame)) > MOST_WORK_UNASKED:
+    is_asked_for = viewer.options["show-tool"] == "findings"
+    if not is_asked_for and work_in(moment, outline.steps_of(frame, frame)) > MOST_WORK_UNASKED:
         return False
     survey.go_on()
     return True

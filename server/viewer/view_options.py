@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, get_args
 
 import msgspec
 from msgspec import Meta
@@ -13,20 +13,11 @@ from ..problems import Problem, quoted
 from .world_options import WORLD_FORMS
 
 BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding", "worker", "value"]
-TOOLS = {
-    "report": "Report",
-    "notes": "Notes",
-    "findings": "Findings",
-    "why": "Why",
-    "entity": "Entity",
-    "query": "Query",
-    "breaks": "Breaks",
-    "what-if": "What if",
-    "compare": "Compare",
-}
-# These share the Entity tab.
-ENTITY_VIEWS = {"entity": "Values", "history": "History", "tree": "Tree"}
-_SHOWN_TOOLS = [*TOOLS | ENTITY_VIEWS]
+# What an address may say. server/views/panels/tools.py declares the tools.
+ToolName: TypeAlias = Literal[
+    "report", "notes", "findings", "why", "entity", "query", "breaks", "what-if", "compare", "history", "tree"
+]
+TOOL_NAMES: tuple[ToolName, ...] = get_args(ToolName)
 Pinned: TypeAlias = Literal["entity", "table"]
 MOST_PINS = 8
 MEANT = "meant-entities"
@@ -35,7 +26,7 @@ _TEXT = ("any text of up to 500 characters", r".{1,500}")
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
 _FORMS = {
     "compare": _TEXT,
-    "show-tool": (f"one of {', '.join(_SHOWN_TOOLS)}", "|".join(_SHOWN_TOOLS)),
+    "show-tool": (f"one of {', '.join(TOOL_NAMES)}", "|".join(TOOL_NAMES)),
     "show-causes": ("true", "true"),
     "show-locals": ("true or false", "true|false"),
     "find-entity": _TEXT,

@@ -21,7 +21,7 @@ from .moment import Moment
 from .old_links import migrated, migrated_options
 from .same_entities import renumbered, settings_to_carry, with_identities
 from .saving import Saved, unless_saved
-from .view_options import ENTITY_VIEWS, TOOLS, ViewOptions
+from .view_options import ViewOptions
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 
@@ -93,26 +93,10 @@ class Viewer:
         )
 
     @property
-    def tools(self) -> dict[str, str]:
-        """The names and labels of the tabs that this scene can offer."""
-        scene = self.run.scene
-        absent = {
-            "report": not (scene.has_report or self.run.reports_on_frames),
-            "notes": scene.has_report,
-            "what-if": "edits" not in scene.switches,
-            "compare": not scene.can_run_again,
-        }
-        return {name: label for name, label in TOOLS.items() if not absent.get(name)}
-
-    @property
-    def tool(self) -> str:
-        """The open tab, which is the first unless the viewer has chosen another."""
-        chosen, tools = self.options["show-tool"], self.tools
-        return (
-            chosen
-            if chosen in tools or chosen in ENTITY_VIEWS
-            else next(one for one in tools if one != "report" or "notes" not in tools)
-        )
+    def looks_at_report(self) -> bool:
+        """A scene that has a report shows it in place of its notes."""
+        chosen = self.options["show-tool"]
+        return chosen == "report" or (self.run.scene.has_report and chosen in ("", "notes"))
 
     @property
     def edit_frame(self) -> int:

@@ -14,7 +14,6 @@ from ecstep.storage.names import unnamed_label
 
 from ..sources.settings import as_text
 from ..teaching.glossary import THEMES
-from ..viewer.view_options import ENTITY_VIEWS
 from .shell.glossary import glossary_links
 from .shell.products import keep_products
 from .tables.memory import BAR_PARTS
@@ -50,7 +49,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS, ENTITY_VIEWS=ENTITY_VIEWS)
+_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
 _jinja.globals.update(glossary=cache(lambda: render("shell/glossary", themes=THEMES)))
 
 

@@ -30,7 +30,7 @@ from ..viewer.tour import open_address
 from ..viewer.viewer import Viewer
 from ..views.pages.scene import Role, growth_fragment, problem_page, scene_page, shell_page
 from ..views.pages.start import start_page
-from ..views.panels import growth_url
+from ..views.tables.costs import growth_url
 from ..views.tables.scaling import Scaling
 from .guard import Guard
 from .lab import lab_router

@@ -101,7 +101,7 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
       return goTo(opening.step);
     }
     const asked = Object.fromEntries(new URLSearchParams(address));
-    place.causes = asked["show-causes"]?.trim() === "true" && Boolean(views.causesSwitch);
+    place.causes = asked["show-causes"]?.trim() === "true" && views.offersCauses;
     const notices = [
       ...Object.entries(asked).map(([name, text]) => openSetting(name, text)),
       openTab(asked["show-tool"]?.trim()),

@@ -1,10 +1,11 @@
 // Stands in for the socket in an export: the answers come from data that the file holds.
 
+import { htmlOf } from "../shell/prerendered.js";
 import { showStatus } from "../shell/status.js";
 import { listenToVotes } from "../shell/votes.js";
 import { currentAddress, setAddress } from "./address.js";
 import { readerOf } from "./reader.js";
-import { fragmentsAt, htmlOf } from "./views.js";
+import { fragmentsAt } from "./views.js";
 
 const root = document.getElementById("debugger");
 const shown = {};

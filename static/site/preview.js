@@ -1,5 +1,6 @@
 // Answers actions from the views that server/site/preview.py has rendered ahead, while the engine loads.
 
+import { fragmentsIn, htmlOf } from "../shell/prerendered.js";
 import { currentAddress } from "./address.js";
 import { downloadPacked } from "./offline.js";
 import { asset, partsOfAddress, sceneCalled } from "./places.js";
@@ -50,9 +51,7 @@ export async function previewReply(action) {
   const { preview, view } = await destination(action);
   if (!view) return null;
   place = { preview, view };
-  const panels = Object.entries(view.panels).map(([name, lines]) => [
-    name,
-    lines.map((line) => preview.lines[line]).join("\n"),
-  ]);
+  const fragments = Object.entries(fragmentsIn(preview, [view.panels]));
+  const panels = fragments.map(([name, fragment]) => [name, htmlOf(preview, fragment)]);
   return { ...view, panels: Object.fromEntries(panels) };
 }

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import zlib
+from base64 import b64decode
 from contextlib import contextmanager
 from html import unescape
 from textwrap import dedent
@@ -77,6 +78,10 @@ def ecstep(*arguments, **options):
 def exported(scene, output, *options):
     ecstep("export", scene, "-o", output, *options).check_returncode()
     return output
+
+
+def data_in(export):
+    return json.loads(zlib.decompress(b64decode(re.search(r'id="export-data">([^<]*)', export)[1])))
 
 
 def panels_in(reply):

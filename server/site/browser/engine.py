@@ -16,8 +16,8 @@ from markupsafe import escape
 from ...problems import Problem
 from ...viewer.address import Address
 from ...views.pages.scene import growth_fragment
-from ...views.panels import growth_url
 from ...views.render import keep_compiled_templates
+from ...views.tables.costs import growth_url
 from ...views.tables.scaling import Scaling
 from .inline_worker import listen_for_ticks
 from .library import SiteLibrary

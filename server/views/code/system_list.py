@@ -20,8 +20,12 @@ class SystemList(NamedTuple):
     left_out: int
 
 
+def lists_systems(moment: Moment) -> bool:
+    return not (moment.run.scene.names_source_lines or moment.run.scene.has_report)
+
+
 def system_list(moment: Moment) -> SystemList | None:
-    if moment.run.scene.names_source_lines or moment.run.scene.has_report:
+    if not lists_systems(moment):
         return None
     systems, running = moment.catalog.systems, moment.state.running
     shown = [

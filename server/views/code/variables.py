@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
@@ -65,7 +65,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Panel:
+class Locals:
     groups: list[Group] = field(default_factory=list)
     at_end: list[Value] = field(default_factory=list)
     remark: str = ""
@@ -79,7 +79,7 @@ class Choice(NamedTuple):
     opposite: str
 
 
-def _choice(moment: Moment, options: ViewOptions) -> Choice:
+def locals_choice(moment: Moment, options: ViewOptions) -> Choice:
     """A lesson or an exercise starts without the panel, unless it prints. Its notes need the room."""
     scene, sources = moment.run.scene, moment.catalog.sources
     is_taught = scene.is_lesson or moment.run.standing
@@ -93,14 +93,8 @@ def holds_private_text(panels: Mapping[str, str]) -> bool:
     return " data-private" in panels.get("locals", "")
 
 
-def variables_context(moment: Moment, options: ViewOptions) -> dict[str, Any]:
-    """The switch stands in the heading of the code."""
-    chosen = _choice(moment, options)
-    return {"variables_choice": chosen, "variables": _panel(moment) if chosen.is_open else None}
-
-
-def _panel(moment: Moment) -> Panel:
-    panel = Panel(lines=_output(moment))
+def locals_at(moment: Moment) -> Locals:
+    panel = Locals(lines=_output(moment))
     variables = variables_at(moment.recording, moment.step)
     if variables is None:
         panel.remark = "No callback is running."

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from ...sources.scene import Scene
 from ...teaching.library import Library
 from ...viewer.address import Address
 from ...viewer.compare import SideBySide
 from ..panels import PANELS, panels
+from ..panels.shell import Title
 from ..render import render
 from ..shell.scene_list import scene_links
 from ..tables.costs import Plots
@@ -34,13 +37,17 @@ def scene_page(side_by_side: SideBySide, role: Role) -> str:
     )
 
 
+def empty_panels(library: Library, scene: Scene | None, title: str) -> dict[str, Markup]:
+    """All but the title, whose menu leads to the other scenes."""
+    heading = render("shell/title", title=Title(title, scene_links(library)), scene=scene)
+    return dict.fromkeys(PANELS, Markup()) | {"title": heading}
+
+
 def shell_page(library: Library, role: Role, address: Address | None = None) -> str:
     """With empty panels, for its socket to fill. With no address, it follows the presenter."""
     scene = library.find(address.scene) if address else None
     title = scene.notes().title if scene else "Lecture"
-    empty = dict.fromkeys(PANELS, "") | {
-        "title": render("shell/title", links=scene_links(library), scene=scene, title=title)
-    }
+    empty = empty_panels(library, scene, title)
     return render(
         "shell/scene", role=role, scene=scene, title=title, address=address, notice="", panels=empty
     )

@@ -66,6 +66,10 @@ class Guide:
         return SIGHTS[look] if look and self.is_here and not self.tour_step.is_question else ""
 
     @property
+    def asks_about_this_step(self) -> bool:
+        return self.is_here and self.tour_step.is_question
+
+    @property
     def system(self) -> str | None:
         """The system that the words on the screen are about."""
         return self.tour_step.stop.system if self.is_here else None

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from ecstep import events as ev
 from ecstep.recording.recording import Recording
 
+from ...sources.scene import Scene
 from ...viewer.moment import Moment
 from ..queue.step_log import byte_size, ratio
 
@@ -120,6 +122,12 @@ def _callbacks(system: str, tally: Tally) -> int:
 
 def _callbacks_text(system: str, tally: Tally) -> str:
     return f"{tally.callbacks[system]:,} × {ratio(tally.rows[system], tally.callbacks[system])}"
+
+
+def growth_url(scene: Scene, settings: dict[str, str], name: str) -> str:
+    """The same under either hierarchy, since the plots show both."""
+    query = urlencode({**settings, "hierarchy": "childof", "plot-by": name})
+    return f"/fragments/growth/{scene.url.removeprefix('/scene/')}?{query}"
 
 
 def by_frame(moment: Moment) -> Plots:

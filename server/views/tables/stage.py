@@ -15,7 +15,10 @@ from ...viewer.search import Search
 from ...viewer.view_options import ViewOptions
 from ..tools.subject import selection
 from ..window import window
+from ..workers import Work, shared_work
 from .cards import Card, Cards
+from .cycle import Cycle, cycle_now
+from .failures import LaterFailure, failure_now, later_failure
 from .focus import Focus, focus_of
 from .folding import Folded, compact_card, folded, is_folded
 from .layout import MOST_TILES, layout
@@ -63,7 +66,11 @@ class Stage:
     found_children: Names | None  # of the entity that the search found
     typeless: Names | None
     memory: Memory | None
-    selected: int
+    is_large: bool
+    work: Work | None
+    cycle: Cycle | None
+    failure: str | None
+    later_failure: LaterFailure | None
 
 
 def _focus(moment: Moment, search: Search, options: ViewOptions) -> Focus:
@@ -167,7 +174,11 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
         _names(moment, children[:MOST_CHILDREN], len(children), 0) if children else None,
         typeless,
         memory(moment),
-        focus.selected,
+        plan.is_large,
+        shared_work(moment),
+        cycle_now(moment),
+        failure_now(moment),
+        later_failure(moment),
     )
 
 

@@ -47,7 +47,7 @@ class FrameRun(NamedTuple):
     stretches: list[Stretch]
 
 
-def timeline(moment: Moment, marks: list[Mark], is_asking: bool = False) -> list[FrameRun]:
+def frame_runs(moment: Moment, marks: list[Mark], is_asking: bool = False) -> list[FrameRun]:
     """While a question is asked, the segments that are still to come do not say what will happen in them."""
     phases = {system.phase for system in moment.catalog.systems if system.role == "system"}
     runs = []

@@ -1,6 +1,6 @@
 """The Breaks tab: what can be broken on, and what each breakpoint comes to."""
 
-from typing import Any
+from typing import NamedTuple
 
 from ecstep import EcsError
 from ecstep.analysis.breakpoints import EVENT_KINDS
@@ -14,6 +14,13 @@ from ...viewer.view_options import BreakOn
 from ...viewer.viewer import Viewer
 
 MOST_FIELDS_OFFERED = 100
+
+
+class BreaksTab(NamedTuple):
+    listed: list[tuple[BreakOn, str, str]]  # each with its name, and what it comes to
+    choices: dict[str, list[str]]
+    fields: list[str]
+    example: str
 
 
 def _summary(moment: Moment, on: BreakOn, name: str) -> str:
@@ -31,18 +38,18 @@ def _summary(moment: Moment, on: BreakOn, name: str) -> str:
     return f"{stops}, for {bearers:,} entities" if bearers > 1 else stops
 
 
-def breaks_tab(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+def breaks_tab(viewer: Viewer, moment: Moment) -> BreaksTab:
     catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
     fields = [field.label for kind in catalog.registry.own for field in kind.fields.values()]
-    return {
-        "breakpoints": [(on, name, _summary(moment, on, name)) for on, name in viewer.options.breakpoints()],
-        "break_choices": {
+    return BreaksTab(
+        [(on, name, _summary(moment, on, name)) for on, name in viewer.options.breakpoints()],
+        {
             "system": list(dict.fromkeys(system.name for system in catalog.systems)),
             "component": list(catalog.registry.by_name),
             "event": list(EVENT_KINDS),
             "finding": ["any", *KINDS],
             **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
         },
-        "break_fields": fields[:MOST_FIELDS_OFFERED],
-        "break_example": f"{fields[0]} <= 0" if fields and "Health.hp" not in fields else EXAMPLE,
-    }
+        fields[:MOST_FIELDS_OFFERED],
+        f"{fields[0]} <= 0" if fields and "Health.hp" not in fields else EXAMPLE,
+    )

@@ -23,10 +23,10 @@ class Listed(NamedTuple):
 
 class FindingsTab(NamedTuple):
     listed: list[Listed]
-    warnings: int
     frames: str  # those that were looked at
     is_complete: bool
     missed: str  # the frames that were dropped before they could be looked at
+    unchecked: list[str]
 
 
 def frames_named(ranges: list[range]) -> str:
@@ -49,10 +49,10 @@ def findings_tab(moment: Moment, surveyed: RunFindings) -> FindingsTab:
     missed = [gap for gap in gaps if gap and moment.recording.first_step]
     return FindingsTab(
         [_listed(moment, one) for one in surveyed.found],
-        sum(one.finding.severity == "warning" for one in surveyed.found),
         frames_named(surveyed.frames),
         surveyed.is_complete,
         frames_named(missed) if missed else "",
+        surveyed.remarks,
     )
 
 

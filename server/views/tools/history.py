@@ -1,7 +1,8 @@
 """The History tab: an entity's entries over the whole run, and a plot of the chosen field."""
 
 from bisect import bisect_left, bisect_right
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ecstep import EcsError
 from ecstep.analysis.field_names import NamedField, named_field
@@ -14,8 +15,8 @@ from ...viewer.search import directory
 from ...viewer.value_history import ValueHistory, time_of, value_history
 from ...viewer.viewer import Viewer
 from .field_plot import FieldPlot, field_plot
-from .history_rows import entity_history
-from .subject import subject
+from .history_rows import Row, entity_history
+from .subject import Subject, subject
 
 
 class FieldView(NamedTuple):
@@ -28,30 +29,32 @@ class FieldView(NamedTuple):
     summary: str
 
 
-def history_tab(viewer: Viewer, moment: Moment) -> dict[str, Any]:
+class HistoryTab(NamedTuple):
+    subject: Subject
+    rows: Sequence[Row | str] = ()
+    fields: Sequence[str] = ()
+    folded: int = 0
+    field_view: FieldView | None = None
+
+
+def history_tab(viewer: Viewer, moment: Moment) -> HistoryTab:
     about, label = subject(moment, viewer.options["inspect-entity"]), viewer.options["inspect-field"]
-    context = {"subject": about, "history": [], "history_fields": [], "folded": 0, "field_view": None}
     if not about.entity:
-        return context
+        return HistoryTab(about)
     try:
         named = named_field(label, moment.catalog, directory(moment).find) if label else None
     except EcsError as error:
-        return context | {"history": [error.problem]}
+        return HistoryTab(about, [error.problem])
     kind = named and moment.catalog.registry.kinds[named.kind]
     if named and kind and kind.is_relationship and not kind.sparse and len(named.targets or ()) != 1:
-        return context | {
-            "history": [f"“{label}” may mean several pairs. Give one target, by its name or number."]
-        }
+        problem = f"“{label}” may mean several pairs. Give one target, by its name or number."
+        return HistoryTab(about, [problem])
     stop = horizon(viewer, moment)
     values = named and value_history(moment, about.entity, named, stop)
     shows_all = bool(viewer.options["show-idle-writes"])
     history = entity_history(moment, about.entity, stop, named, values, shows_all)
-    return context | {
-        "history": history.rows,
-        "history_fields": history.fields,
-        "folded": history.folded,
-        "field_view": named and values and _field_view(viewer, moment, named, values),
-    }
+    field_view = _field_view(viewer, moment, named, values) if named and values else None
+    return HistoryTab(about, history.rows, history.fields, history.folded, field_view)
 
 
 def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: ValueHistory) -> FieldView:

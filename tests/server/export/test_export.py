@@ -1,13 +1,8 @@
-import base64
-import json
-import re
-import zlib
-
 import httpx
 import pytest
 
 from support.folders import TESTS
-from support.server import ecstep, write_scene
+from support.server import data_in, ecstep, write_scene
 
 SAVED = TESTS / "promises" / "format-1" / "version-1.ecstep"
 TOGGLES = "def scene(world, %s):\n    world.entity('Ship')"
@@ -15,10 +10,6 @@ TOGGLES = "def scene(world, %s):\n    world.entity('Ship')"
 
 def export(scene, output, *options):
     return ecstep("export", scene, "-o", output, *options)
-
-
-def data_in(html):
-    return json.loads(zlib.decompress(base64.b64decode(re.search(r'id="export-data">([^<]*)', html)[1])))
 
 
 def test_set_fixes_a_setting_and_frames_sets_the_length(tmp_path):
@@ -43,8 +34,8 @@ def test_a_stop_has_the_timeline_and_the_counts_that_it_has_live(tmp_path):
     views = data_in(output.read_text())["views"]
 
     def html(stop, panel):
-        fragment = views["questions"][stop]["here"][panel]
-        return "".join(views["lines"][line] for line in views["fragments"][fragment])
+        lines = dict(views["fragments"][one] for one in views["stops"][stop]["here"]["panels"])[panel]
+        return "".join(views["lines"][line] for line in lines)
 
     assert ['class="mark' in html(stop, "timeline") for stop in ("1", "5")] == [False, True]
     assert "of Steer" in html("4", "figures")

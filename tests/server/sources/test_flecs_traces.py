@@ -14,7 +14,8 @@ from ecstep.server.teaching.library import Library
 from ecstep.server.viewer.address import START
 from ecstep.server.viewer.compare import SideBySide
 from ecstep.server.viewer.viewer import Viewer
-from ecstep.server.views.panels import panels
+from ecstep.server.views.panels import panels, screen_of
+from ecstep.server.views.panels.tool import offered_tools
 from support.server import ecstep, open_tab, panels_in, serving, text_of
 from support.traces import (
     HEAD_SIZE,
@@ -93,15 +94,25 @@ def test_the_steps_can_be_shown_under_every_tab(name, settings, stride):
             "ask-query": "Fuel" if name == "swarm" else "Tired",
         }.items():
             await viewer.change(option, value)
-        tools = [*viewer.tools, "history", "tree"]
+        tools = list(offered_tools(screen_of(sides)))
         for turn, step in enumerate(range(0, len(viewer.run.recording), stride)):
             await viewer.change("show-tool", tools[turn % len(tools)])
             await viewer.go_to(step)
             await sides.follow()
             assert f'data-step="{step}"' in "".join(panels(sides).values())
-        return list(viewer.tools)
+        return tools
 
-    assert asyncio.run(walk()) == ["report", "notes", "findings", "why", "entity", "query", "breaks"]
+    assert asyncio.run(walk()) == [
+        "report",
+        "notes",
+        "findings",
+        "why",
+        "entity",
+        "history",
+        "tree",
+        "query",
+        "breaks",
+    ]
 
 
 def test_the_page_labels_effects_reports_on_any_frame_and_says_how_to_add_reflection():

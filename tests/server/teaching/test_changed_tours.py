@@ -1,9 +1,5 @@
 """A tour goes on at its stop when the scene is saved, and an export holds all of it or says what it lacks."""
 
-import base64
-import json
-import re
-import zlib
 from types import SimpleNamespace
 from urllib.parse import unquote
 
@@ -17,7 +13,7 @@ from ecstep.server.sources.tour_steps import steps_of_tour
 from ecstep.server.viewer.changed_tour import keep_stop
 from ecstep.server.viewer.view_options import ViewOptions
 from ecstep.server.viewer.viewer import Viewer
-from support.server import open_tab, panels_in, serving, text_of, write_scene
+from support.server import data_in, open_tab, panels_in, serving, text_of, write_scene
 
 SCENE = """
 from ecstep import Stop
@@ -83,10 +79,7 @@ def test_a_stop_that_is_inserted_while_the_tab_is_hidden_does_not_end_the_tour(f
 
 def press_export(url, query):
     response = httpx.post(f"{url}/export", content=f"/scene/mine?{query}", trust_env=False, timeout=120)
-    data = json.loads(
-        zlib.decompress(base64.b64decode(re.search(r'id="export-data">([^<]*)', response.text)[1]))
-    )
-    return data, unquote(response.headers["Ecstep-Remarks"])
+    return data_in(response.text), unquote(response.headers["Ecstep-Remarks"])
 
 
 def test_an_export_takes_the_frames_and_numbers_that_the_tour_needs(folder, url, monkeypatch):
@@ -100,8 +93,8 @@ def test_an_export_takes_the_frames_and_numbers_that_the_tour_needs(folder, url,
     assert [variants[place["variant"]]["settings"]["speed"] for place in places] == ["1", "7"]
     assert 'type="number"' not in "".join(
         data["views"]["lines"][line]
-        for one in data["views"]["switches"]
-        for line in data["views"]["fragments"][one]
+        for layer in data["views"]["variants"]
+        for line in dict(data["views"]["fragments"][one] for one in layer)["switches"]
     )
 
     monkeypatch.setattr(export_runs, "MOST_SETTINGS", 4)

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from ecstep.server.viewer.view_options import ENTITY_VIEWS, TOOLS
+from ecstep.server.viewer.view_options import TOOL_NAMES
 from support.folders import TESTS
 from support.server import open_tab, panels_in, serving
 
@@ -17,7 +17,7 @@ KINDS = ["Position", "Health", "Moving", "Faction", "Owner", "ChildOf", "Parent"
 SETTINGS = {
     "commands": ["staged", "immediate"] * 2,
     "hierarchy": ["childof", "parent"] * 2,
-    "show-tool": list(TOOLS | ENTITY_VIEWS),
+    "show-tool": list(TOOL_NAMES),
     "fold-tables": ["", "true", "false"],
     "pin-entities": ["", '["#1", "Ship", "nobody"]'],
     "pin-tables": ["", '["Position", "nothing"]'],

@@ -10,7 +10,8 @@ from ecstep.server.viewer.address import START
 from ecstep.server.viewer.compare import SideBySide
 from ecstep.server.viewer.moment import Moment
 from ecstep.server.viewer.viewer import Viewer
-from ecstep.server.views.panels import panels
+from ecstep.server.views.panels import panels, screen_of
+from ecstep.server.views.panels.tool import offered_tools
 
 
 def test_no_tab_leaves_its_moment_to_the_garbage_collector(monkeypatch):
@@ -29,7 +30,7 @@ def test_no_tab_leaves_its_moment_to_the_garbage_collector(monkeypatch):
             await viewer.show(library.find("game"), {}, START)
             await viewer.change("inspect-entity", "Planet")
             gc.disable()
-            for tool in [*viewer.tools, "history", "tree"]:
+            for tool in offered_tools(screen_of(SideBySide(viewer))):
                 await viewer.change("show-tool", tool)
                 assert "data-world-view" in panels(SideBySide(viewer))["world"]
                 held[tool] = len(moments)

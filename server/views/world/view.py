@@ -25,9 +25,6 @@ from .menu import Menu, menu_of
 from .picture import Choices, Picture, picture_of
 from .trails import DEFAULT_FRAMES
 
-DATA_PANELS = ("world-x", "world-y", "world-ids", "world-styles", "world-paths")
-WORLD_PANELS = ("world", *DATA_PANELS)
-
 
 class Switch(NamedTuple):
     """The button that shows or hides the view. `value` is what it sets show-world to."""
@@ -84,12 +81,7 @@ def world_switch(viewer: Viewer, moment: Moment) -> Switch | None:
     return Switch(is_shown, "" if is_shown != by_default else str(not is_shown).lower())
 
 
-def world_context(viewer: Viewer, moment: Moment) -> dict[str, object]:
-    switch = world_switch(viewer, moment)
-    return {"world_switch": switch, "world": _view(viewer, moment) if switch and switch.is_shown else None}
-
-
-def _view(viewer: Viewer, moment: Moment) -> WorldView:
+def world_view(viewer: Viewer, moment: Moment) -> WorldView:
     options, fields, catalog = viewer.options, fields_of(moment), moment.catalog
     usual = fields.position or Axes(*islice(fields.numbers.values(), 2))
     axes = Axes(

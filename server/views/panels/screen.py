@@ -1,0 +1,104 @@
+"""What one viewer's panels are made from. A fact that several of them need is worked out once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ecstep.analysis.findings import Finding
+
+from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
+from ...viewer.horizon import horizon
+from ...viewer.moment import Moment
+from ...viewer.search import Search
+from ...viewer.view_options import ViewOptions
+from ...viewer.viewer import Viewer
+from ..code.source import Code, code
+from ..colour import tinter_of
+from ..shell.tour import Guide, guide
+from ..tables.costs import Plots
+from ..tables.stage import Stage, stage
+from ..tools.compare import Comparison, comparison
+from ..tools.subject import selection
+from ..withholding import is_asking
+from ..world.view import Switch, WorldView, world_switch, world_view
+
+
+class Exported(NamedTuple):
+    """What a file offers, in place of what a server could."""
+
+    flippable: set[str]  # the settings that have a switch
+    plots: Plots | None  # of the costs against a lesson's last number
+    has_tour: bool
+
+
+@dataclass
+class Screen:
+    viewer: Viewer
+    moment: Moment
+    options: ViewOptions
+    other: "Screen | None" = None  # of the compared run
+    side: str = ""  # keeps the ids of the compared run apart
+    exported: Exported | None = None
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        """What every panel's template can use, beside its own data."""
+        return {
+            "moment": self.moment,
+            "scene": self.moment.run.scene,
+            "settings": self.moment.run.settings.by_name(),
+            "options": self.options,
+            "search": self.search,
+            "selected": selection(self.moment, self.options).single,
+            "tint": tinter_of(self.moment),
+            "side": self.side,
+            "offline": self.exported is not None,
+        }
+
+    @cached_property
+    def is_asking(self) -> bool:
+        return is_asking(self.viewer)
+
+    @property
+    def is_playing(self) -> bool:
+        """Frames are playing in a world view."""
+        return self.viewer.is_playing and self.world is not None
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.moment, self.options["find-entity"])
+
+    @cached_property
+    def guide(self) -> Guide | None:
+        return guide(self.viewer, self.moment)
+
+    @cached_property
+    def code(self) -> Code | None:
+        return code(self.moment)
+
+    @cached_property
+    def stage(self) -> Stage:
+        return stage(self.moment, self.search, self.options, has_pins=not self.side)
+
+    @cached_property
+    def world_switch(self) -> Switch | None:
+        return world_switch(self.viewer, self.moment)
+
+    @cached_property
+    def world(self) -> WorldView | None:
+        is_shown = self.world_switch and self.world_switch.is_shown
+        return world_view(self.viewer, self.moment) if is_shown else None
+
+    @property
+    def compared(self) -> Comparison | None:
+        return comparison(self.moment, self.other.moment) if self.other else None
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Those of the frames on the timeline."""
+        return findings(self.moment)
+
+    @cached_property
+    def run_findings(self) -> RunFindings:
+        gather = findings_so_far if self.is_playing else run_findings
+        return gather(self.moment, horizon(self.viewer, self.moment))

@@ -1,0 +1,188 @@
+"""The tools under the code, and the three panels that show them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from ecstep.ecs.edits import Edit
+
+from ...sources.run import TriedEdit
+from ...sources.settings import Parameter, Value, edits_in
+from ...viewer.pins import pinned_entities
+from ..tools import answers
+from ..tools.breaks import BreaksTab, breaks_tab
+from ..tools.compare import Comparison
+from ..tools.findings import FindingsTab, findings_tab
+from ..tools.history import HistoryTab, history_tab
+from ..tools.inspector import Absence, Inspection, absence, inspection
+from ..tools.report_tab import ReportTab, report_tab
+from ..tools.subject import Subject, selection, subject
+from ..tools.tree import Tree, tree
+from .panel import SAME, Part
+from .screen import Screen
+from .tool import Tool, offered_tools, open_tool, tool, usual_tool
+
+part = Part("tools")
+
+
+class Tabs(NamedTuple):
+    tools: list[Tool]  # the first of each tab
+    usual: Tool
+    open: Tool
+    severities: list[str]  # of the findings
+
+
+@part.panel("tabs", in_question=SAME)
+def _tabs(screen: Screen) -> Tabs:
+    offered, firsts = offered_tools(screen), dict[str, Tool]()
+    for one in offered.values():
+        firsts.setdefault(one.tab, one)
+    found = screen.run_findings.found if "findings" in offered else []
+    severities: list[str] = [one.finding.severity for one in found]
+    return Tabs(list(firsts.values()), usual_tool(offered), open_tool(screen), severities)
+
+
+class Views(NamedTuple):
+    tools: list[Tool]
+    open: Tool
+
+
+@part.panel("entity-views", in_question=SAME)
+def _views(screen: Screen) -> Views | None:
+    shown = open_tool(screen)
+    sharing = [one for one in offered_tools(screen).values() if one.tab == shown.tab]
+    return Views(sharing, shown) if len(sharing) > 1 else None
+
+
+class Body(NamedTuple):
+    name: str
+    html: Markup
+
+
+@part.panel("tool", in_question=SAME)
+def _body(screen: Screen) -> Body | None:
+    shown = open_tool(screen)
+    return Body(shown.name, html) if (html := shown.body.render(screen)) else None
+
+
+def _subject(screen: Screen) -> Subject:
+    return subject(screen.moment, screen.options["inspect-entity"])
+
+
+class ReportPanel(NamedTuple):
+    found: ReportTab | None
+    activity: str = ""
+    query_problem: str = ""
+    frame: int | None = None  # this and the next are for a run that can report on any of its frames
+    frame_problem: str = ""
+
+
+def _has_report(screen: Screen) -> bool:
+    run = screen.moment.run
+    return run.scene.has_report or (run.reports_on_frames and not screen.exported)
+
+
+@tool("report", "Report", when=_has_report, in_export=True)
+def _report(screen: Screen) -> ReportPanel:
+    run, frame = screen.moment.run, screen.viewer.anchor.frame
+    if not run.reports_on_frames:
+        return ReportPanel(report_tab(run.report) if run.report else None, run.activity, run.query_problem)
+    found = run.report_on(frame, screen.options["ask-query"])
+    if isinstance(found, str):
+        return ReportPanel(None, frame=frame, frame_problem=found)
+    return ReportPanel(report_tab(found) if found else None, frame=frame)
+
+
+@tool(
+    "notes",
+    "Notes",
+    when=lambda screen: not screen.moment.run.scene.has_report,
+    in_question=SAME,
+    in_export=True,
+)
+def _notes(screen: Screen) -> None:
+    """The notes are a panel of their own, which shows while no tool covers it."""
+
+
+@tool("findings", "Findings", in_export=True)
+def _findings(screen: Screen) -> FindingsTab:
+    return findings_tab(screen.moment, screen.run_findings)
+
+
+class WhyTab(NamedTuple):
+    subject: Subject
+    answer: answers.Why
+
+
+@tool("why", "Why")
+def _why(screen: Screen) -> WhyTab:
+    about = _subject(screen)
+    return WhyTab(about, answers.why(screen.moment, screen.options, about.entity))
+
+
+class EntityTab(NamedTuple):
+    subject: Subject
+    pin: str
+    inspection: Inspection | None
+    absence: Absence | None
+
+
+@tool("entity", "Entity", view="Values")
+def _entity(screen: Screen) -> EntityTab:
+    moment, about = screen.moment, _subject(screen)
+    entity, pins = about.entity, pinned_entities(moment, screen.options)
+    is_alive = bool(selection(moment, screen.options).living)
+    return EntityTab(
+        about,
+        next((pin for pin, found in pins.items() if entity and found.single == entity), ""),
+        inspection(moment, entity) if entity and is_alive else None,
+        absence(moment, entity) if entity and not is_alive else None,
+    )
+
+
+@tool("history", "Entity", view="History")
+def _history(screen: Screen) -> HistoryTab:
+    return history_tab(screen.viewer, screen.moment)
+
+
+@tool("tree", "Entity", view="Tree")
+def _tree(screen: Screen) -> Tree:
+    return tree(screen.moment, _subject(screen).entity)
+
+
+@tool("query", "Query")
+def _query(screen: Screen) -> answers.Matches:
+    query = screen.options["ask-query"]
+    return answers.matches(screen.moment, query) if query else answers.Matches()
+
+
+@tool("breaks", "Breaks")
+def _breaks(screen: Screen) -> BreaksTab:
+    return breaks_tab(screen.viewer, screen.moment)
+
+
+class WhatIfTab(NamedTuple):
+    entity: int
+    frame: int  # after which a new edit is made
+    edits: list[tuple[Edit, TriedEdit]]
+
+
+@tool("what-if", "What if", when=lambda screen: "edits" in screen.moment.run.scene.switches)
+def _what_if(screen: Screen) -> WhatIfTab:
+    run = screen.moment.run
+    edits = list(zip(edits_in(run.settings), run.edits(), strict=True))
+    return WhatIfTab(_subject(screen).entity, screen.viewer.edit_frame, edits)
+
+
+class CompareTab(NamedTuple):
+    compared: Comparison | None
+    parameters: Sequence[Parameter]
+    theirs: dict[str, Value]  # the other run's settings
+
+
+@tool("compare", "Compare", when=lambda screen: screen.moment.run.scene.can_run_again)
+def _compare(screen: Screen) -> CompareTab:
+    run, theirs = screen.moment.run, (screen.other or screen).moment.run
+    switches = [one for one in run.settings.parameters if one.name in run.scene.switches]
+    return CompareTab(screen.compared, [*switches, *run.settings.own], theirs.settings.by_name())

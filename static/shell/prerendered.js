@@ -1,0 +1,8 @@
+// Reads the panels that server/views/prerendering.py has stored, for an export or a site's preview.
+
+// The number of the fragment that each panel shows. A later layer replaces an earlier one's.
+export const fragmentsIn = ({ fragments }, layers) =>
+  Object.fromEntries(layers.flat().map((fragment) => [fragments[fragment][0], fragment]));
+
+export const htmlOf = ({ fragments, lines }, fragment) =>
+  fragments[fragment][1].map((line) => lines[line]).join("\n");
