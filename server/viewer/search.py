@@ -13,6 +13,7 @@ from ecstep.storage.names import has_path
 
 from ..sources.run import Run
 from .moment import Moment
+from .view_options import ViewOptions
 
 # Earlier frames are searched until one of these is reached. A large world's frame takes more work.
 MOST_FRAMES_SEARCHED = 500
@@ -154,3 +155,7 @@ def left_out(moment: Moment, found: Past, created: int | None, count: int, one: 
     if count:
         sentences.append(f"{wording.counted(count, f'earlier {one}', f'earlier {many}')} left out.")
     return " ".join(sentences)
+
+
+def selection(moment: Moment, options: ViewOptions) -> Search:
+    return Search(moment, options["inspect-entity"], "inspected")

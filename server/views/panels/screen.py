@@ -9,7 +9,7 @@ from ecstep.analysis.findings import Finding
 from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
 from ...viewer.horizon import horizon
 from ...viewer.moment import Moment
-from ...viewer.search import Search
+from ...viewer.search import Search, selection
 from ...viewer.view_options import ViewOptions
 from ...viewer.viewer import Viewer
 from ..code.source import Code, code
@@ -18,7 +18,6 @@ from ..shell.tour import Guide, guide
 from ..tables.costs import Plots
 from ..tables.stage import Stage, stage
 from ..tools.compare import Comparison, comparison
-from ..tools.subject import selection
 from ..withholding import is_asking
 from ..world.view import Switch, WorldView, world_switch, world_view
 

@@ -10,6 +10,7 @@ from ecstep.ecs.edits import Edit
 from ...sources.run import TriedEdit
 from ...sources.settings import Parameter, Value, edits_in
 from ...viewer.pins import pinned_entities
+from ...viewer.search import selection
 from ..tools import answers
 from ..tools.breaks import BreaksTab, breaks_tab
 from ..tools.compare import Comparison
@@ -17,7 +18,7 @@ from ..tools.findings import FindingsTab, findings_tab
 from ..tools.history import HistoryTab, history_tab
 from ..tools.inspector import Absence, Inspection, absence, inspection
 from ..tools.report_tab import ReportTab, report_tab
-from ..tools.subject import Subject, selection, subject
+from ..tools.subject import Subject, subject
 from ..tools.tree import Tree, tree
 from .panel import SAME, Part
 from .screen import Screen

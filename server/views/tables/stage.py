@@ -11,9 +11,8 @@ from ecstep.storage.storage import Storage
 from ...viewer.address import sparse_set_name
 from ...viewer.moment import Moment
 from ...viewer.pins import pinned_tables
-from ...viewer.search import Search
+from ...viewer.search import Search, selection
 from ...viewer.view_options import ViewOptions
-from ..tools.subject import selection
 from ..window import window
 from ..workers import Work, shared_work
 from .cards import Card, Cards

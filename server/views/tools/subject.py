@@ -10,7 +10,6 @@ from ecstep.storage.names import Names, unnamed_label
 
 from ...viewer.moment import Moment
 from ...viewer.search import Search, directory
-from ...viewer.view_options import ViewOptions
 
 MOST_CHOICES = 6
 _HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
@@ -34,10 +33,6 @@ class Subject:
     def is_shared(self) -> bool:
         """Say whether the text could mean another entity at another step."""
         return bool(self.choices)
-
-
-def selection(moment: Moment, options: ViewOptions) -> Search:
-    return Search(moment, options["inspect-entity"], "inspected")
 
 
 def subject(moment: Moment, text: str) -> Subject:
