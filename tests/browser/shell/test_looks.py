@@ -115,3 +115,13 @@ def test_the_theme_follows_the_system_until_it_is_switched(new_debugger):
     debugger.click("Switch between light and dark")
     debugger.open("commands")
     assert not is_dark()
+
+
+def test_a_selected_name_is_inverted_in_a_list_of_children_too(debugger):
+    debugger.open("hierarchy", "hierarchy=parent&at=2&inspect-entity=U1")
+    colours = """(pill) => {
+      const [own, page] = [pill, document.body].map((one) => getComputedStyle(one));
+      return [own.backgroundColor, page.color];
+    }"""
+    background, text = debugger.page.locator(".family .pill.selected").evaluate(colours)
+    assert background == text
