@@ -1,5 +1,6 @@
 // Stands in for the socket in an export: the answers come from data that the file holds.
 
+import * as queue from "../shell/actions.js";
 import { htmlOf } from "../shell/prerendered.js";
 import { showStatus } from "../shell/status.js";
 import { listenToVotes } from "../shell/votes.js";
@@ -9,24 +10,15 @@ import { fragmentsAt } from "./views.js";
 
 const root = document.getElementById("debugger");
 const shown = {};
-const waiting = [];
 let reader = null;
 let views = null;
-let isSwapping = false;
 let tellReply = () => {};
 
-export const isBusy = () => !reader || isSwapping || waiting.length > 0;
-
-export function send(action) {
-  waiting.push(action);
-  root.setAttribute("aria-busy", "true");
-  queueMicrotask(flush);
-}
+queue.useTransport({ flush, isReady: () => reader !== null });
 
 async function flush() {
-  if (!reader || isSwapping || !waiting.length) return;
-  isSwapping = true;
-  const notice = waiting.splice(0).map(reader.perform).findLast(Boolean);
+  if (!reader || queue.isInFlight() || !queue.nextAction()) return;
+  const notice = queue.startBatch().map(reader.perform).findLast(Boolean);
   const changed = Object.entries(fragmentsAt(views, reader.place())).filter(
     ([name, fragment]) => shown[name] !== fragment,
   );
@@ -44,9 +36,9 @@ async function flush() {
   showStatus(notice ?? "");
   setAddress(reader.address());
   tellReply({ ended: reader.isAtEnd() });
-  isSwapping = false;
-  if (waiting.length) flush();
-  else root.removeAttribute("aria-busy");
+  queue.endBatch();
+  if (queue.nextAction()) flush();
+  else queue.showBusy(false);
 }
 
 export async function connect(onReply) {
@@ -59,7 +51,7 @@ export async function connect(onReply) {
   views = data.views;
   reader = readerOf(data.transitions, views, data.opening);
   tellReply = onReply;
-  listenToVotes({ send });
-  waiting.unshift({ do: "open", address: currentAddress() });
+  listenToVotes();
+  queue.openFirst(currentAddress());
   flush();
 }

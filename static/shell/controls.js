@@ -1,6 +1,6 @@
 // Buttons, fields and the timeline.
 
-import { send } from "../web/socket.js";
+import { send } from "./actions.js";
 import { setPlaying } from "./player.js";
 
 export function act(action, options) {

@@ -1,7 +1,7 @@
 // The keyboard, and clickers. Those send PageDown and PageUp, F5 and Escape, and a full stop or B.
 
 import { focusFrameField } from "../timeline/strip.js";
-import { isBusy } from "../web/socket.js";
+import { isBusy } from "./actions.js";
 import { act, closePicker, flip, restart, showKeys, step, tour } from "./controls.js";
 import { togglePlaying } from "./player.js";
 import {

@@ -1,6 +1,6 @@
 // Play, pause and speed. Play goes by event, or by frame in the world view.
 
-import { isBusy, send } from "../web/socket.js";
+import { isBusy, send } from "./actions.js";
 
 const STEP_MS = 1300;
 const SLOWEST_FRAME_MS = 250; // at 1×, whatever the scene's time step

@@ -2,6 +2,7 @@
 //
 // The panel is the same for everyone, so what differs from viewer to viewer is put in here after each swap.
 
+import { send } from "./actions.js";
 import { showStatus } from "./status.js";
 
 const root = document.getElementById("debugger");
@@ -109,7 +110,7 @@ export function takeVote({ vote, error }) {
   paint();
 }
 
-export function listenToVotes({ send, say: sayToRoom }) {
+export function listenToVotes(sayToRoom) {
   say = sayToRoom ?? say;
 
   function choose(button) {

@@ -1,5 +1,6 @@
 // Stands in for the socket in a site. The preview answers while the engine loads, and then the engine.
 
+import * as queue from "../shell/actions.js";
 import { showStatus } from "../shell/status.js";
 import { listenToVotes } from "../shell/votes.js";
 import { currentAddress, currentScene, setAddress } from "./address.js";
@@ -23,9 +24,6 @@ const saves = new Map((link ? [] : editedScenes()).map((name) => [name, { text: 
 if (saves.has(crashedIn)) saves.get(crashedIn).refusal = CRASHED;
 let unsent = new Set();
 let unanswered = new Set(); // the scenes whose texts are in the request in flight
-let waiting = [];
-let inFlight = null;
-let isPreviewing = false;
 let engine = null;
 let starting = null;
 let isEngineInStep = false; // it has opened the view that the page shows
@@ -37,29 +35,19 @@ let heldNotice = linkProblem;
 let receiving = Promise.resolve();
 const listeners = [];
 
-export const isBusy = () => inFlight !== null || isPreviewing || waiting.length > 0;
 export const onReply = (listener) => listeners.push(listener);
 export const textInEngine = (name) => saves.get(name)?.text ?? publishedText(name);
 export const isRunning = (name) => unsent.has(name) || unanswered.has(name);
 
 const isHeld = () => link !== null && !link.isAllowed;
 
-// The options are those of ../socket.js.
-export function send(action, { jump = false, replaces = false, once = false } = {}) {
-  if (isHeld()) return;
-  const isSame = (other) => JSON.stringify(other.action) === JSON.stringify(action);
-  if (once && [...(inFlight ?? []), ...waiting].some(isSame)) return;
-  if (replaces) waiting = waiting.filter((other) => other.action.do !== action.do);
-  waiting.push({ action, jump });
-  root.setAttribute("aria-busy", "true");
-  queueMicrotask(flush);
-}
+queue.useTransport({ flush, accepts: () => !isHeld() });
 
 export function run(name, text) {
   if (isHeld()) return;
   saves.set(name, { text });
   unsent.add(name);
-  root.setAttribute("aria-busy", "true");
+  queue.showBusy(true);
   if (!engine) root.dataset.stale = "";
   start();
   flush();
@@ -76,11 +64,11 @@ function replaceStuckEngine(askedAt) {
   } else if (engine && unsent.size) setTimeout(replaceStuckEngine, STUCK_MS, askedAt);
 }
 
-async function show(reply, isJump = false) {
+async function show(reply) {
   const { name, view } = partsOfAddress(String(reply.address));
   if (isScene(name)) {
     if (link && name !== link.name) return location.assign(pageOf(name, view)); // with an engine of its own
-    setAddress(addressOf(name, view), isJump);
+    setAddress(addressOf(name, view), !reply.unasked && queue.isJumpInFlight());
     await showPanels(reply.panels ?? {});
     delete root.dataset.stale;
   }
@@ -92,27 +80,25 @@ async function show(reply, isJump = false) {
 }
 
 async function answerFromPreview() {
-  isPreviewing = true;
-  while (waiting.length && !engine && !unsent.size) {
-    const [{ action, jump }] = waiting;
+  while (queue.nextAction() && !engine && !unsent.size) {
+    const [action] = queue.startBatch(1);
     const name = action.do === "open" ? partsOfAddress(action.address).name : currentScene();
     const reply = textInEngine(name) === publishedText(name) && (await previewReply(action));
     if (!reply) break;
-    waiting.shift();
-    await show(reply, jump);
+    await show(reply);
+    queue.endBatch();
   }
-  isPreviewing = false;
+  queue.putBatchBack();
   if (engine) return flush();
-  if (!waiting.length) return unsent.size || root.removeAttribute("aria-busy");
+  if (!queue.nextAction()) return unsent.size || queue.showBusy(false);
   if (!starting) fail(failure);
-  else if (waiting[0].action.do === "open") root.dataset.stale = "";
+  else if (queue.nextAction().do === "open") root.dataset.stale = "";
   else showStatus("That needs the engine, and follows as soon as it has loaded.");
 }
 
 async function askEngine() {
   const asked = engine;
-  inFlight = waiting.splice(0, MOST_ACTIONS);
-  const actions = inFlight.map((entry) => entry.action);
+  const actions = queue.startBatch(MOST_ACTIONS);
   if (!isEngineInStep && actions[0]?.do !== "open")
     actions.unshift({ do: "open", address: currentAddress() });
   if (actions.some(({ address }) => partsOfAddress(address ?? "").name === settings.dropped)) {
@@ -131,10 +117,10 @@ async function askEngine() {
 }
 
 function flush() {
-  if (inFlight || isPreviewing || isHeld()) return;
+  if (queue.isInFlight() || isHeld()) return;
   if (!engine) answerFromPreview();
-  else if (waiting.length || unsent.size || !isEngineInStep) askEngine();
-  else root.removeAttribute("aria-busy");
+  else if (queue.nextAction() || unsent.size || !isEngineInStep) askEngine();
+  else queue.showBusy(false);
 }
 
 // The engine holds one file. If it has refused the new one, the one on the screen is opened again.
@@ -143,43 +129,41 @@ async function endTrial({ error }) {
   fileOnTrial = null;
   if (!error || currentScene() !== settings.dropped || !(await droppedFile())) return;
   heldNotice = error;
-  waiting.unshift({ action: { do: "open", address: currentAddress() } });
+  queue.openFirst(currentAddress());
 }
 
 async function take(reply) {
-  if (reply.progress) return inFlight && showStatus(`${reply.progress}…`);
+  if (reply.progress) return queue.isInFlight() && showStatus(`${reply.progress}…`);
   if (reply.unasked || "progress" in reply) return show({ ...reply, unasked: true });
   unanswered.clear();
-  await show(
-    reply,
-    inFlight?.some((entry) => entry.jump),
-  );
+  await show(reply);
   const { name, view } = partsOfAddress(currentAddress());
   if (reply.error && !reply.address && !reply.marks && view) {
     // A link that is refused would leave an empty page, so its scene opens at the start.
     heldNotice = `${reply.error} This is the start of the scene instead.`;
     setAddress(addressOf(name));
-    waiting.unshift({ action: { do: "open", address: currentAddress() } });
+    queue.openFirst(currentAddress());
   }
   if (fileOnTrial) await endTrial(reply);
-  [inFlight, wantsLines] = [null, false];
+  queue.endBatch();
+  wantsLines = false;
   noteRunning(null);
   showReady();
-  if (reply.error === NO_FILE && !waiting.length) root.removeAttribute("aria-busy");
+  if (reply.error === NO_FILE && !queue.nextAction()) queue.showBusy(false);
   else flush();
 }
 
 function forgetEngine() {
-  waiting = [...(inFlight ?? []), ...waiting];
-  [engine, starting, inFlight, sentFile, isEngineInStep] = [null, null, null, null, false];
-  fileOnTrial = null;
+  queue.putBatchBack();
+  [engine, starting, sentFile, fileOnTrial, isEngineInStep] = [null, null, null, null, false];
   root.dataset.stale = "";
 }
 
 // The next engine will not run this text, until the visitor runs it again.
 function refuse(name, refusal) {
   saves.set(name, { text: textInEngine(name), refusal });
-  [waiting, wantsLines] = [waiting.filter(({ action }) => action.do === "open"), false];
+  queue.dropWaiting((action) => action.do !== "open");
+  wantsLines = false;
   showStatus(refusal, true);
 }
 
@@ -210,8 +194,8 @@ function onCrash(reason) {
 
 function fail(message) {
   [starting, failure] = [null, message];
-  if (!isPreviewing) waiting = []; // the preview may still have an answer
-  root.removeAttribute("aria-busy");
+  if (!queue.isInFlight()) queue.dropWaiting(); // the preview may still have an answer
+  queue.showBusy(false);
   showStatus("");
   showFailure(message);
 }
@@ -228,7 +212,7 @@ function start() {
     (started) => {
       engine = started;
       if (isHeld()) showReady();
-      else root.setAttribute("aria-busy", "true");
+      else queue.showBusy(true);
       flush();
     },
     (error) => fail(error.message),
@@ -244,12 +228,12 @@ async function fetchPlots(url) {
 
 export function connect(listener) {
   onReply(listener);
-  listenToVotes({ send });
+  listenToVotes();
   document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
     Object.assign(ctx, { fetch: fetchPlots });
   });
   start();
-  if (!isHeld()) return send({ do: "open", address: currentAddress() });
+  if (!isHeld()) return queue.send({ do: "open", address: currentAddress() });
   root.dataset.stale = "";
-  root.removeAttribute("aria-busy");
+  queue.showBusy(false);
 }

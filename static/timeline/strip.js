@@ -1,8 +1,8 @@
 // The strip of the whole run and its fields. Its slider is a range input, so it takes mouse, touch and keys.
 
+import { isBusy } from "../shell/actions.js";
 import { act } from "../shell/controls.js";
 import { isPlayingFrames } from "../shell/player.js";
-import { isBusy } from "../web/socket.js";
 
 const strip = document.getElementById("strip");
 let dragEnd = null; // while the slider is held: its end, which moves on once the run reaches it

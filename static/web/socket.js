@@ -3,6 +3,7 @@
 // A follower asks for the presenter's next few views, each of which comes when that view changes. Any
 // action takes the follower off to explore alone.
 
+import * as queue from "../shell/actions.js";
 import { showStatus } from "../shell/status.js";
 import { listenToVotes, showPoll, takeVote } from "../shell/votes.js";
 import { currentAddress, setAddress } from "./address.js";
@@ -14,8 +15,6 @@ const JOIN = "/join";
 const root = document.getElementById("debugger");
 
 let socket = null;
-let inFlight = null;
-let waiting = [];
 let wasLost = false;
 let farewell = "";
 let isFollowing = !root.dataset.address;
@@ -28,8 +27,7 @@ let viewsToCome = 0;
 let silenceTimer = 0;
 let tellPlace = () => {};
 
-const isBlocked = () => inFlight !== null || socket === null;
-export const isBusy = () => isBlocked() || waiting.length > 0;
+queue.useTransport({ flush, accepts, isReady: () => socket !== null });
 
 function place() {
   if (!isFollowing) return "exploring";
@@ -45,21 +43,17 @@ export function onPlaceChange(listener) {
   showPlace();
 }
 
-// `jump` gives the result a history entry. `replaces` drops waiting actions of the same kind.
-// `once` drops this action if the very same one has not been answered yet.
-export function send(action, { jump = false, replaces = false, once = false } = {}) {
-  if (action.address === JOIN) return follow();
-  if (wasLost) return; // keys pressed at a dead page must not all land later
-  if (isFollowing) {
-    if (action.do === "open") return leave(action.address, jump);
-    if (!hasPresenter) return;
+function accepts(action, jump) {
+  if (action.address === JOIN) follow();
+  else if (wasLost)
+    return false; // keys pressed at a dead page must not all land later
+  else if (!isFollowing) return true;
+  else if (action.do === "open") leave(action.address, jump);
+  else if (hasPresenter) {
     leave();
+    return true;
   }
-  const isSame = (other) => JSON.stringify(other.action) === JSON.stringify(action);
-  if (once && [...(inFlight ?? []), ...waiting].some(isSame)) return;
-  if (replaces) waiting = waiting.filter((other) => other.action.do !== action.do);
-  waiting.push({ action, jump });
-  queueMicrotask(flush); // the actions of one click go together, and make one history entry
+  return false;
 }
 
 export function leave(address = followed || explored, jump = true) {
@@ -67,19 +61,19 @@ export function leave(address = followed || explored, jump = true) {
   isFollowing = false;
   clearTimeout(silenceTimer);
   showPlace();
-  send({ do: "open", address }, { jump });
+  queue.send({ do: "open", address }, { jump });
 }
 
 export function follow() {
   isFollowing = true;
   viewsToCome = 0;
-  waiting = [];
+  queue.dropWaiting();
   setAddress(JOIN, true);
   showPlace();
   flush();
 }
 
-// A vote changes no view, so it goes at once, even while a request is in flight. Returns whether it went.
+// Returns whether it went. A vote changes no view, so it goes at once, even while a request is in flight.
 function say(message) {
   socket?.send(JSON.stringify(message));
   return socket !== null;
@@ -91,9 +85,9 @@ function abandon() {
 }
 
 function flush() {
-  if (isBlocked()) return;
+  if (!socket || queue.isInFlight()) return;
   if (isFollowing) {
-    root.removeAttribute("aria-busy");
+    queue.showBusy(false);
     if (viewsToCome <= 0) {
       // Hearing from a phone costs the server more than sending to it, so a hall must not ask all at once.
       viewsToCome = MOST_VIEWS - Math.floor(Math.random() * (MOST_VIEWS - 1));
@@ -101,11 +95,7 @@ function flush() {
     }
     clearTimeout(silenceTimer);
     silenceTimer = setTimeout(abandon, SILENCE_MS);
-  } else if (waiting.length) {
-    inFlight = waiting.splice(0, MOST_ACTIONS);
-    root.setAttribute("aria-busy", "true");
-    socket.send(JSON.stringify({ actions: inFlight.map((entry) => entry.action) }));
-  }
+  } else if (queue.nextAction()) say({ actions: queue.startBatch(MOST_ACTIONS) });
 }
 
 // Guests get their messages deflated.
@@ -121,15 +111,15 @@ function onOpen(event) {
   viewsToCome = 0;
   // The scene may have been saved since the page got its view, as while the tab was hidden.
   const resumes = document.querySelector("[data-step]") !== null;
-  const action = { do: "open", address: currentAddress(), resumes };
-  if (!isFollowing) waiting.unshift({ action, jump: false });
+  if (!isFollowing) queue.openFirst(currentAddress(), { resumes });
   else if (!farewell) showStatus("");
   flush();
 }
 
 function onClose({ detail: { code } }) {
-  socket = inFlight = null;
-  waiting = [];
+  socket = null;
+  queue.endBatch();
+  queue.dropWaiting();
   wasLost = true;
   showPlace();
   clearTimeout(silenceTimer);
@@ -157,10 +147,10 @@ export function connect(onReply) {
 
   function takeAnswer(reply) {
     // A saved file makes the server speak unasked, which answers no request.
-    const isJump = !reply.unasked && inFlight?.some((entry) => entry.jump);
+    const isJump = !reply.unasked && queue.isJumpInFlight();
     if (!reply.unasked) {
-      inFlight = null;
-      root.removeAttribute("aria-busy");
+      queue.endBatch();
+      queue.showBusy(false);
     }
     if (isFollowing) return;
     if (reply.address) {
@@ -173,7 +163,7 @@ export function connect(onReply) {
       // A link that is refused would leave an empty page, so its scene opens at the start.
       root.dataset.notice = `${reply.error} This is the start of the scene instead.`;
       setAddress(location.pathname);
-      return send({ do: "open", address: location.pathname });
+      return queue.send({ do: "open", address: location.pathname });
     }
     showStatus(
       reply.error || reply.notice || (isFirstReply ? root.dataset.notice : ""),
@@ -185,7 +175,7 @@ export function connect(onReply) {
   }
 
   setAddress(root.dataset.address || JOIN);
-  listenToVotes({ send, say });
+  listenToVotes(say);
   root.addEventListener("htmx:ws:after:connection", onOpen);
   root.addEventListener("htmx:ws:close", onClose);
   root.addEventListener("htmx:ws:before:message:incoming", inflate);

@@ -1,9 +1,9 @@
 // The world view. The server says what is where; this keeps the camera, and paints when either changes.
 
+import { send } from "../shell/actions.js";
 import { selectEntity } from "../shell/controls.js";
 import { isPlayingFrames, setPlaying, showPlaying, toggleFrames } from "../shell/player.js";
 import { onThemeChange } from "../shell/plots.js";
-import { send } from "../web/socket.js";
 import { Camera } from "./camera.js";
 import { areaOf, readPicture } from "./data.js";
 import { listenToCanvas } from "./input.js";
