@@ -95,10 +95,13 @@ class Connection(ABC):
     async def attempt(self, work: Coroutine[Any, Any, None]) -> dict[str, Any]:
         """Do the work, reporting progress if it is slow, and return the reply."""
         self.viewer.notice, self.viewer.has_hit_breakpoint = "", False
+        shown = self.viewer.run if self.viewer.is_open else None
         task = asyncio.create_task(work)
         try:
             while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
-                await self.send({"progress": self.viewer.progress})
+                # A tab that reconnects still shows a view, which may be from before a save.
+                is_outdated = shown is None or shown.version != shown.scene.version
+                await self.send({"progress": self.viewer.progress, "outdated": is_outdated})
             task.result()
         except Problem as problem:
             return {"error": str(problem), **await self.view(str(problem))}

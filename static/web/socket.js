@@ -128,6 +128,13 @@ function onClose({ detail: { code } }) {
     showStatus(farewell || "The connection to ecstep is lost. Is it still running? Reconnecting…", true);
 }
 
+// An exercise's verdict must not pass for that of newly saved code which is still running.
+function coverVerdict(isOutdated) {
+  const box = document.getElementById("exercise");
+  if (isOutdated && box.querySelector("[data-verdict]")) box.dataset.cover = "Checking…";
+  else delete box.dataset.cover;
+}
+
 export function connect(onReply) {
   let isFirstReply = true;
 
@@ -181,6 +188,7 @@ export function connect(onReply) {
   root.addEventListener("htmx:ws:before:message:incoming", inflate);
   root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
     const reply = await event.detail.message.json();
+    coverVerdict(reply.outdated);
     if (reply.progress) return showStatus(`${reply.progress}…`);
     if ("count" in reply) return showPoll(reply.count);
     // A search of the whole run has come further, and the view stays the same.

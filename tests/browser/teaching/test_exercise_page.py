@@ -23,6 +23,24 @@ def test_hints_open_one_by_one_and_stay_open_until_a_save_solves_it(new_debugger
         page.goto("about:blank")  # before its server goes
 
 
+def test_solved_is_not_shown_while_newly_saved_code_runs(new_debugger, tmp_path):
+    path = write_scene(tmp_path, source_of("late-launch", SOLUTIONS["late-launch"][0]))
+    gate = tmp_path / "gate"
+    waits = f"\nimport os, time\nwhile not os.path.exists({str(gate)!r}): time.sleep(0.02)\n"
+    with serving(path) as server:
+        debugger = new_debugger(server)
+        debugger.open("mine")
+        verdict = debugger.page.locator("[data-verdict]:visible")
+        expect(verdict).to_have_text("Solved.")
+        write_scene(tmp_path, source_of("late-launch") + waits, "next").replace(path)
+        expect(debugger.page.locator("#status")).to_contain_text("Loading the scene")
+        assert verdict.count() == 0
+        expect(debugger.page.locator("#exercise")).to_have_attribute("data-cover", "Checking…")
+        gate.touch()
+        expect(verdict).to_contain_text("Not solved yet.")
+        debugger.page.goto("about:blank")
+
+
 def test_an_exported_exercise_has_its_verdict_and_hints(new_debugger, tmp_path):
     options = "--frames", "1", "--set", "commands=immediate", "--set", "hierarchy=childof"
     file = exported(write_scene(tmp_path, source_of("one-coin")), tmp_path / "out.html", *options)
