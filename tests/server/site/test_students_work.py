@@ -1,6 +1,7 @@
 """Nothing that a student has written is lost, and the page says nothing false about it."""
 
 import io
+import json
 import re
 import subprocess
 import sys
@@ -109,6 +110,14 @@ def test_work_that_the_first_release_stored_still_opens(host, tab):
     expect(tab.page.locator("h1")).to_have_text("game.trace")
     tab.open("commands", f"scene-code={LINK_CODE}")
     assert tab.downloaded()[1] == SECOND
+
+
+def test_links_with_code_that_the_first_release_shared_still_open(host, tab):
+    stored = Path(__file__).parents[2] / "promises" / "site-links.json"
+    for shared in json.loads(stored.read_text(encoding="utf-8")):
+        tab.page.goto(host.url + shared["link"])
+        assert tab.click("Run this code").values == shared["values"]
+        assert tab.downloaded()[1] == shared["text"]
 
 
 @pytest.mark.parametrize("is_granted", ["true", "false"])
