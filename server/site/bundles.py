@@ -2,6 +2,10 @@
 
 They are compressed here, since a static host may not do that. The runtime is the same in every site of one
 release, and the app holds ecstep and the course.
+
+They are not zip files, since zip compresses each of their 960 files alone. The two then take 12.9 MB instead
+of 12.2, and the app alone 2.5 MB instead of 2.0. A browser has no reader for zip either. Where Pyodide
+unpacks it, the engine's start takes 3.7 s of processor time in Node.js instead of 3.5 (medians of seven).
 """
 
 import gzip

@@ -1,13 +1,13 @@
 // The actions that the page has asked for. They go in batches, with one batch in flight at a time.
 //
-// A transport gets them answered: web/socket.js by the server, and the socket.js of an export or a site without one.
+// A transport gets them answered. That is the socket.js of web/, export/ or site/.
 
 const root = document.getElementById("debugger");
 let transport = null;
 let waiting = [];
 let inFlight = null;
 
-// `flush` sends a batch if it can. `accepts` may turn an action away. `isReady` is false until there is a way to send.
+// `flush` sends a batch if it can, `accepts` may turn an action away, and `isReady` says if it is connected.
 export function useTransport({ flush, accepts = () => true, isReady = () => true }) {
   transport = { flush, accepts, isReady };
 }

@@ -1,4 +1,4 @@
-// Keeps the address bar on the current view. The address.js of web/, export/ and site/ say how it is spelt there.
+// Keeps the address bar on the current view. The address.js of web/, export/ or site/ says how it is spelt.
 
 // Browsers ignore or refuse history changes past 200 in 10 seconds, and Safari past 100.
 const BURST = navigator.vendor.startsWith("Apple") ? 50 : 150;

@@ -44,16 +44,16 @@ export function onPlaceChange(listener) {
 }
 
 function accepts(action, jump) {
-  if (action.address === JOIN) follow();
-  else if (wasLost)
-    return false; // keys pressed at a dead page must not all land later
-  else if (!isFollowing) return true;
-  else if (action.do === "open") leave(action.address, jump);
-  else if (hasPresenter) {
-    leave();
-    return true;
+  if (action.address === JOIN) {
+    follow();
+    return false;
   }
-  return false;
+  if (wasLost) return false; // keys pressed at a dead page must not all land later
+  if (!isFollowing) return true;
+  const isOpening = action.do === "open";
+  if (isOpening) leave(action.address, jump);
+  else if (hasPresenter) leave();
+  return !isOpening && hasPresenter;
 }
 
 export function leave(address = followed || explored, jump = true) {
