@@ -126,7 +126,12 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
     );
   }
 
-  const actions = { open, set, goto: ({ step }) => goTo(step), jump: ({ frame }) => openAnchor(String(frame).trim()) };
+  const actions = {
+    open,
+    set,
+    goto: ({ step }) => goTo(step),
+    jump: ({ frame }) => openAnchor(String(frame).trim()),
+  };
 
   return {
     perform: (action) => (actions[action.do] ?? move)(action),
