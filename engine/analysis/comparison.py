@@ -40,24 +40,20 @@ class DifferenceSearch:
     def __init__(self) -> None:
         self.in_world: Difference | None = None  # see world_differences
         self.in_callbacks: Difference | None = None  # only if it comes no later
-        self.first_frame = 0  # earlier ones were dropped before they could be searched
         self.next_frame = 0
 
     def advance(self, left: Recording, right: Recording, last_frame: int, seconds: float = math.inf) -> None:
         """Search up to the end of this frame, which both must have run unless they have stopped.
 
-        Once the seconds are over it stops at the end of a frame.
+        Once the seconds of processor time are over it stops at the end of a frame.
         """
         if self.in_world or self.next_frame > last_frame:
             return
-        deadline, comparer = time.monotonic() + seconds, WorldComparer(left.catalog, right.catalog)
-        held_from = max(side.outline.first_frame for side in (left, right))
-        if held_from > self.next_frame:
-            self.first_frame = self.next_frame = held_from
+        deadline, comparer = time.thread_time() + seconds, WorldComparer(left.catalog, right.catalog)
         while not self.in_world and self.next_frame <= last_frame:
             self._search_frame(left, right, comparer, self.next_frame)
             self.next_frame += 1
-            if time.monotonic() >= deadline:
+            if time.thread_time() >= deadline:
                 return
 
     def _search_frame(self, left: Recording, right: Recording, comparer: WorldComparer, frame: int) -> None:
@@ -72,10 +68,6 @@ class DifferenceSearch:
             )
             return _summary(list(found))
 
-        is_after_gap = frame == self.first_frame and ours[0].kind != "setup"
-        if is_after_gap and (text := world_differs(ours[0].first + 1, theirs[0].first + 1)):
-            self.in_world = Difference(Anchor(frame, ours[0].key, 0), f"As frame {frame:,} begins, {text}")
-            return
         for part in _parts(ours, theirs):
             # Both sides are at the start of their next shared section once an unshared part is over.
             step = part.stops[0] - 1 if part.is_shared else min(part.stops[0], ours[-1].stop - 1)

@@ -8,6 +8,7 @@ import numpy as np
 from .. import events as ev
 from ..recording.recording import Recording
 from ..storage.names import meant_by
+from .reach import Reading
 
 _MOST_LIVES_KEPT = 100
 _CREATES_OR_DELETES = ev.defining("created", "deleted")
@@ -20,62 +21,42 @@ class Life(NamedTuple):
     deleted: int | None = None
 
 
-class Directory:
-    """It reads a growing recording only when asked, and goes on from where it stopped."""
+class _Life(Reading):
+    kinds = _CREATES_OR_DELETES
+
+    def __init__(self, recording: Recording, entity: int) -> None:
+        super().__init__(recording)
+        self.entity, self.found = entity, Life()
+
+    def _take(self, events: list[tuple[int, ev.Event]]) -> None:
+        for step, event in events:
+            if self.entity in event.created:
+                self.found = Life(step)
+            elif self.entity in event.deleted:
+                self.found = self.found._replace(deleted=step)
+
+
+class _Parents(Reading):
+    kinds = frozenset({ev.RowMoved, ev.ChildLinked, ev.RowsMoved, ev.ChildrenLinked})
 
     def __init__(self, recording: Recording) -> None:
-        self.recording = recording
-        self._parents: defaultdict[int, set[int]] = defaultdict(set)  # all that a named entity has had
-        self._parents_read_to = -1
-        self._lives: dict[int, tuple[Life, int]] = {}  # with the step up to which it was looked for
+        super().__init__(recording)
+        self.of: defaultdict[int, set[int]] = defaultdict(set)  # all that a named entity has had
+        storage = recording.state_at(0).storage
+        for entity in filter(storage.index.is_alive, recording.catalog.names):
+            self.of[entity].add(storage.parent_of(entity))
 
-    def find(self, text: str) -> list[int]:
-        """Return the entities that this name, path or number has meant at any step."""
-        return sorted(meant_by(text, self.recording.catalog.names, self._parents_of, self._has_existed))
-
-    def life(self, entity: int) -> Life:
-        recording = self.recording
-        life, start = self._lives.pop(entity, (Life(), 0))
-        start = max(start, recording.first_step)
-        for step, event in enumerate(recording.events(start, len(recording)), start):
-            if type(event) in _CREATES_OR_DELETES:
-                if entity in event.created:
-                    life = Life(step)
-                elif entity in event.deleted:
-                    life = life._replace(deleted=step)
-        if len(self._lives) >= _MOST_LIVES_KEPT:
-            del self._lives[next(iter(self._lives))]
-        self._lives[entity] = life, len(recording)
-        return Life(*(None if step is None or step < recording.first_step else step for step in life))
-
-    def _has_existed(self, entity: int) -> bool:
-        """Where early frames were dropped, any entity may have."""
-        recording = self.recording
-        return (
-            recording.first_step > 0
-            or recording.state_at(0).storage.index.is_alive(entity)
-            or self.life(entity).created is not None
-        )
-
-    def _parents_of(self, entity: int) -> set[int]:
-        if self._parents_read_to < len(self.recording):
-            self._read_parents()
-        return self._parents.get(entity, set())
-
-    def _read_parents(self) -> None:
-        recording, parents = self.recording, self._parents
-        catalog, start = recording.catalog, max(self._parents_read_to, recording.first_step)
-        if start > self._parents_read_to:
-            storage = recording.state_at(start).storage
-            for entity in filter(storage.index.is_alive, catalog.names):
-                parents[entity].add(storage.parent_of(entity))
-        named = np.fromiter(catalog.names, ev.ENTITY)
+    def _take(self, events: list[tuple[int, ev.Event]]) -> None:
+        catalog, parents = self.recording.catalog, self.of
+        has_bulk = any(isinstance(event, ev.RowsMoved | ev.ChildrenLinked) for _, event in events)
+        named = np.fromiter(catalog.names if has_bulk else (), ev.ENTITY)
 
         def note_table(entity: int, table: int) -> None:
             type_ = catalog.types.get(table, ())
-            parents[entity].update(target for kind, target in type_ if kind == catalog.registry.child_of)
+            if targets := [target for kind, target in type_ if kind == catalog.registry.child_of]:
+                parents[entity].update(targets)
 
-        for event in recording.events(start, len(recording)):
+        for _, event in events:
             if isinstance(event, ev.RowMoved) and event.entity in catalog.names:
                 note_table(event.entity, event.table)
             elif isinstance(event, ev.ChildLinked) and event.child in catalog.names:
@@ -86,4 +67,53 @@ class Directory:
             elif isinstance(event, ev.ChildrenLinked):
                 for at in np.flatnonzero(np.isin(event.children, named)):
                     parents[event.children.item(at)].add(event.parents.item(at))
-        self._parents_read_to = len(recording)
+
+
+class Readings:
+    """What has been read of one recording so far. Its directories share this."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self._lives: dict[int, _Life] = {}
+        self._parents: _Parents | None = None
+
+    def life(self, entity: int) -> _Life:
+        self._lives[entity] = life = self._lives.pop(entity, None) or _Life(self.recording, entity)
+        if len(self._lives) > _MOST_LIVES_KEPT:
+            del self._lives[next(iter(self._lives))]
+        return life
+
+    def parents(self) -> _Parents:
+        self._parents = self._parents or _Parents(self.recording)
+        return self._parents
+
+
+class Directory:
+    """It reads a growing recording only when asked, and goes on from where it stopped."""
+
+    def __init__(self, recording: Recording, readings: Readings | None = None) -> None:
+        self.recording = recording
+        self._readings = readings or Readings(recording)
+
+    def find(self, text: str) -> list[int]:
+        """Return the entities that this name, path or number has meant at any step."""
+        return sorted(meant_by(text, self.recording.catalog.names, self._parents_of, self._has_existed))
+
+    def life(self, entity: int) -> Life:
+        self._read(life := self._readings.life(entity))
+        return life.found
+
+    def _read(self, reading: Reading) -> None:
+        while not reading.is_complete:
+            reading.go_on()
+
+    def _has_existed(self, entity: int) -> bool:
+        return (
+            self._readings.life(entity).found.created is not None
+            or self.life(entity) != Life()
+            or self.recording.state_at(0).storage.index.is_alive(entity)
+        )
+
+    def _parents_of(self, entity: int) -> set[int]:
+        self._read(parents := self._readings.parents())
+        return parents.of.get(entity, set())

@@ -31,7 +31,7 @@ class ObservedChanges:
         return [term for term in self.observer.terms if term.on_entity and mentions(term, id_)]
 
     def _ids_at(self, step: int) -> frozenset[Id]:
-        storage = self.recording.state_at(max(step, self.recording.first_step)).storage
+        storage = self.recording.state_at(max(step, 0)).storage
         return storage.ids_of(self.entity) if storage.index.is_alive(self.entity) else frozenset()
 
     def at(self, step: int) -> Iterator[Change]:

@@ -17,13 +17,13 @@ class RowReplay:
 
     def __init__(self, recording: Recording, steps: range) -> None:
         self._recording = recording
-        self._steps = range(max(steps.start, recording.first_step + 1), steps.stop)
+        self._steps = range(max(steps.start, 1), steps.stop)
         self._state = recording.state_at(self._steps.start - 1).fork()
         self._is_applied = False
         self.storage = self._state.storage
 
     def events(self, kinds: Collection[type[ev.Event]]) -> Iterator[tuple[int, ev.Event]]:
-        """Yield the steps of these kinds, and those that place rows. The first step held changes nothing."""
+        """Yield the steps of these kinds, and those that place rows. Step 0 changes nothing."""
         wanted, steps = PLACES_ROWS.union(kinds), self._steps
         for step, event in enumerate(self._recording.events(steps.start, steps.stop), steps.start):
             if type(event) in wanted:

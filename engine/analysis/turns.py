@@ -7,6 +7,7 @@ from ..narration import facts, say, wording
 from ..narration.dialect import dialect
 from ..recording.recording import Recording
 from ..recording.sections import Section
+from .reach import near_start
 from .row_replay import RowReplay
 
 
@@ -90,14 +91,16 @@ def why_disabled(recording: Recording, step: int, system: ev.SystemDeclared) -> 
     """That is recorded only at the start of each frame, so those on either side of the step are asked."""
     outline, since = recording.outline, 0
     frame = outline.frame_at(step)
-    for section in reversed(outline.of_frames(0, frame)):
+    steps = range(near_start(recording, step), outline.steps_of(frame, frame).stop)
+    for section in outline.sections(steps, forward=False):
         if isinstance(section.opener, ev.FrameStarted):
             if system.system not in section.opener.disabled:
                 break
             since = section.frame
     if since:
+        or_earlier = " or earlier" if outline.steps_of(since, since).start == steps.start else ""
         return f"it is disabled in frame {frame:,}" + (
-            f", and has been since frame {since:,}" if since < frame else ""
+            f", and has been since frame {since:,}{or_earlier}" if since < frame else ""
         )
     following = outline.neighbour(step, "frame", True)
     start = None if following is None else recording.event(following)

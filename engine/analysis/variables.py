@@ -71,7 +71,7 @@ def _first_step_of_callback(recording: Recording, step: int) -> int | None:
         return None
     # The callback is the cause of its steps, so this takes a turn or two unless a writer has left causes out.
     floor = recording.outline.section_at(step).first
-    while step >= floor and recording.event(step) is not state.callback:
+    while step >= floor and recording.event(step) != state.callback:
         cause = recording.cause_of(step) or 0
         step = cause if cause > floor else step - 1
     return step if step >= floor else None

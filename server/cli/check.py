@@ -7,15 +7,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from ecstep.analysis.findings import KINDS, Finding, findings_in
-from ecstep.analysis.findings.unchecked import unchecked_in
+from ecstep.analysis.findings import KINDS, Finding
 from ecstep.narration import wording
 from ecstep.recording.recording import DEFAULT_BUDGET
-from ecstep.recording.sections import Section
 
 from ..problems import Problem
 from ..runner.runs import Runs
-from ..sources.frame_span import FrameSpan
+from ..sources.frame_span import FrameSpan, unseen_frames
 from ..sources.run import Run
 from ..sources.verdict import Standing
 from ..teaching.curriculum import EXERCISES, exercise_file
@@ -26,16 +24,18 @@ from ..viewer.viewer import Viewer
 from .arguments import add_format, add_scene, scene_file
 from .check_course import Result, check_course
 from .commands import CANNOT_RUN
-from .console import complain, printable
+from .console import ProgressBar, complain, printable
+from .findings_of_span import Examined, examine
 from .marking import marking
 from .recording import started
 
 
 class _Checked(NamedTuple):
     run: Run
-    sections: list[Section]
     findings: list[Finding]
+    examined: Examined
     problem: str  # why not all the frames could be checked
+    unseen: str  # which of the frames that were asked about are not in the file
     missing_stops: list[str]
 
     @property
@@ -49,14 +49,15 @@ class _Checked(NamedTuple):
         if self.problem or (standing and standing.verdict.is_error):
             return CANNOT_RUN
         is_wrong = standing.verdict.outcome != "solved" if standing else self.warnings
-        return 1 if is_wrong or self.missing_stops else 0
+        if is_wrong or self.missing_stops:
+            return 1
+        return CANNOT_RUN if self.unseen else 0
 
 
-async def _record(options: Namespace) -> tuple[Run, FrameSpan]:
+async def _examine(options: Namespace) -> tuple[Run, FrameSpan, Examined]:
     async with started(options, DEFAULT_BUDGET) as (live, span):
-        while not live.has_run(span.last):
-            await live.advance(live.frames_done + 1)
-    return live, span
+        with ProgressBar() as bar:
+            return live, span, await examine(live, span, bar)
 
 
 async def _check_tour(run: Run, time_limit: float) -> list[str]:
@@ -105,6 +106,8 @@ def run(options: Namespace) -> int:
     _print_findings(checked, options)
     if checked.problem:
         complain(checked.problem)
+    elif checked.unseen:
+        complain(checked.unseen)
     for missing in checked.missing_stops:
         complain(f"warning: {missing}")
     if (standing := checked.run.standing) and standing.verdict.message != checked.run.failure:
@@ -115,15 +118,15 @@ def run(options: Namespace) -> int:
 
 def _check(options: Namespace) -> _Checked:
     scene = options.scene
-    run, span = asyncio.run(_record(options))
+    run, span, examined = asyncio.run(_examine(options))
     if options.exercise and not run.standing:
         raise Problem(f"{scene.path.name} is no Python scene, so it cannot solve an exercise.")
-    sections = run.recording.outline.of_frames(span.first, span.last)
-    findings = [one for one in findings_in(run.recording, sections) if one.kind not in options.ignore]
+    findings = [one for one in examined.findings if one.kind not in options.ignore]
     problem = run.failure or run.instability or ""
     has_tour = run.notes.tour_steps and not scene.is_lesson and not problem
     missing = asyncio.run(_check_tour(run, options.time_limit)) if has_tour else []
-    return _Checked(run, sections, findings, problem, missing)
+    unseen = unseen_frames(run, span, options.frames, examined.frames)
+    return _Checked(run, findings, examined, problem, unseen, missing)
 
 
 def _details(standing: Standing) -> str:
@@ -138,7 +141,7 @@ def _in_brief(options: Namespace) -> Result:
     standing = checked.run.standing
     if checked.code == CANNOT_RUN:
         verdict = f"{standing.headline} {_details(standing)}" if standing else ""
-        return Result(CANNOT_RUN, "error", (checked.problem or verdict).partition("\n")[0])
+        return Result(CANNOT_RUN, "error", (checked.problem or checked.unseen or verdict).partition("\n")[0])
     if standing:
         return Result(
             checked.code,
@@ -151,16 +154,15 @@ def _in_brief(options: Namespace) -> Result:
 
 
 def _print_findings(checked: _Checked, options: Namespace) -> None:
-    run, sections, findings, warnings = checked.run, checked.sections, checked.findings, checked.warnings
-    unchecked = unchecked_in(run.recording, sections)
-    frame_of = run.recording.outline.section_at
+    run, findings, warnings = checked.run, checked.findings, checked.warnings
+    unchecked, frame_at = checked.examined.remarks, run.recording.outline.frame_at
     if options.format == "json":
         facts = [
             {
                 "kind": f.kind,
                 "severity": f.severity,
                 "step": f.step,
-                "frame": frame_of(f.step).frame,
+                "frame": frame_at(f.step),
                 "count": f.count,
                 "message": f.message,
             }
@@ -171,10 +173,7 @@ def _print_findings(checked: _Checked, options: Namespace) -> None:
             complain(remark)
     else:
         for finding in findings:
-            print(
-                f"{finding.severity}: {finding.kind}, frame {frame_of(finding.step).frame}, "
-                f"step {finding.step}"
-            )
+            print(f"{finding.severity}: {finding.kind}, frame {frame_at(finding.step)}, step {finding.step}")
             print(f"  {printable(finding.message)}\n")
         for remark in unchecked:
             print(f"{printable(remark)}\n")
@@ -182,6 +181,6 @@ def _print_findings(checked: _Checked, options: Namespace) -> None:
             f"{wording.counted(warnings, 'warning')} and {wording.counted(len(findings) - warnings, 'note')}"
         )
         if not run.failure:
-            print(f"{counts} in {wording.counted(sum(one.kind == 'frame' for one in sections), 'frame')}.")
+            print(f"{counts} in {wording.counted(checked.examined.frames, 'frame')}.")
         elif findings:  # "0 warnings" would read as if the scene had passed
             print(f"{counts} before the scene stopped.")

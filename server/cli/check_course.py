@@ -12,7 +12,7 @@ from ecstep.narration.wording import counted, listed
 from ..problems import Problem
 from ..sources.kinds import PythonScene, scene_in
 from ..teaching.course import Course, order_of
-from .console import complain, printable
+from .console import ProgressBar, bars_set_aside, complain, printable
 from .marking import marking
 from .own_files import MOST_LISTED, tell_what_is_left_out
 
@@ -62,14 +62,17 @@ def check_course(folder: Path, options: Namespace, check_one: Callable[[Namespac
         files, has_warnings = [course.file_of(scene) for scene in course.scenes], bool(course.warnings)
     width = max(len(file.name) for file in files)
     results = []
-    with marking(options.exercise, [folder.resolve(), *files], options.time_limit) as prepare:
-        for file in files:
+    handed_in = [folder.resolve(), *files]
+    with marking(options.exercise, handed_in, options.time_limit) as prepare, ProgressBar() as bar:
+        for done, file in enumerate(files):
+            bar.show("Marking" if options.exercise else "Checking", done, len(files), "files")
             prepare(scene := scene_in(file, file.stem))
             result = check_one(Namespace(**vars(options) | {"scene": scene}))
             results.append((file.name, result))
             if options.format == "text":
                 line = f"{file.name:<{width}}  {result.result:<8}  {' '.join(result.message.split())}"
-                print(printable(line.rstrip()), flush=True)
+                with bars_set_aside():
+                    print(printable(line.rstrip()), flush=True)
     if options.format == "json":
         facts = [{"file": file, "result": one.result, "message": one.message} for file, one in results]
         print(json.dumps(facts, indent=1))

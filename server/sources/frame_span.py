@@ -47,6 +47,22 @@ def span_of(run: Run, first_frame: int | None, count: int) -> FrameSpan:
     return FrameSpan(0 if frames[0] in earliest else frames[0], frames[-1], len(frames), " ".join(remarks))
 
 
+def unseen_frames(run: Run, span: FrameSpan, count: int | None, seen: int) -> str:
+    """Say so if a verdict on `seen` frames leaves out some that --frames, or its absence, asked about.
+
+    Without a count, that is all of a recording's run, but only the frames that a trace holds by now.
+    """
+    name = run.scene.path.name
+    if count is None and run.recording.warning:
+        rest = f"To check only those that it holds, add --frames {seen}."
+        return f"The check is not complete, because {name} lacks the last frames of its run. {rest}"
+    if seen < span.frames or (count is not None and span.remark):
+        is_file_whole = span.remark and not run.recording.warning
+        rest = " To check only those that it holds, leave out --frames." if is_file_whole else ""
+        return f"The check is not complete, because {name} lacks frames that were asked for.{rest}"
+    return ""
+
+
 def _nearest(run: Run, following: int) -> str:
     if following:
         return f"The next is frame {following:,}."

@@ -6,17 +6,19 @@ from ecstep import EcsError
 from ecstep.analysis.breakpoints import stops
 from ecstep.analysis.conditions import Condition, parse_condition
 from ecstep.analysis.field_names import UnknownEntity
+from ecstep.analysis.findings import OF_WHOLE_RUN
 from ecstep.analysis.history import EntitySet, mentions
 from ecstep.analysis.value_stops import ValueStop, value_stops
 from ecstep.narration import wording
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, Refused, quoted
-from .findings import findings_at
+from .findings import findings_at, survey_of, survey_to
 from .frame_window import FrameWindow
 from .horizon import complete_steps
+from .lookup import Lookup, finish_readings, open_readings
 from .moment import Moment
-from .search import Search, directory
+from .search import Search
 from .view_options import BreakOn
 from .viewer import Viewer
 
@@ -34,7 +36,7 @@ def set_breakpoint(viewer: Viewer, on: BreakOn, name: str, is_set: bool) -> None
 
 def condition_of(moment: Moment, text: str) -> Condition:
     """Raise EcsError if the text is no condition on this run's values."""
-    return parse_condition(text, moment.catalog, directory(moment).find)
+    return parse_condition(text, moment.catalog, Lookup(moment).find)
 
 
 def _check_condition(moment: Moment, text: str) -> None:
@@ -48,10 +50,20 @@ def _check_condition(moment: Moment, text: str) -> None:
 
 def hits(moment: Moment, on: BreakOn, name: str) -> list[int]:
     """Where one breakpoint stops in the frames on the timeline."""
-    known: dict[Breakpoint, list[int]] = moment.remember("hits", moment.span, dict)
+    known: dict[Breakpoint, list[int]] = moment.remember("hits", (moment.span, _known(moment)), dict)
     if (on, name) not in known:
         known[on, name] = _stops(moment, range(*moment.span), on, name)
     return known[on, name]
+
+
+def _known(moment: Moment) -> tuple[bool, bool]:
+    """The hits may change when a search in the background has come far enough."""
+    return survey_of(moment.run).stop >= moment.span[1], not open_readings(moment.run)
+
+
+def _read(moment: Moment) -> tuple[int, bool]:
+    """So may the entities that a name means."""
+    return len(moment.recording), not open_readings(moment.run)
 
 
 def hits_of_all(viewer: Viewer) -> list[int]:
@@ -60,7 +72,7 @@ def hits_of_all(viewer: Viewer) -> list[int]:
 
 def bearers_of(moment: Moment, name: str) -> EntitySet:
     """Return every entity that a breakpoint on this name stops for."""
-    known: dict[str, EntitySet] = moment.remember("breakpoint bearers", len(moment.recording), dict)
+    known: dict[str, EntitySet] = moment.remember("breakpoint bearers", _read(moment), dict)
     if name not in known:
         known[name] = Search(moment, name, "breakpoint").bearers
     return known[name]
@@ -72,7 +84,7 @@ def _stops(moment: Moment, steps: range, on: BreakOn, name: str) -> list[int]:
     if on == "value":
         return [one.step for one in _value_stops(moment, steps, name)]
     if on == "finding":
-        found = findings_at(moment.run, steps, name).values()
+        found = findings_at(moment.run, steps).values()
         return [step for finding in found if name in ("any", finding.kind) for step in finding.steps]
     if on == "entity":
         found_steps = mentions(recording, bearers_of(moment, name), steps.start, steps.stop)
@@ -81,7 +93,7 @@ def _stops(moment: Moment, steps: range, on: BreakOn, name: str) -> list[int]:
 
 
 def _value_stops(moment: Moment, steps: range, text: str) -> list[ValueStop]:
-    known: dict[str, Condition | None] = moment.remember("conditions", len(moment.recording), dict)
+    known: dict[str, Condition | None] = moment.remember("conditions", _read(moment), dict)
     if text not in known:
         try:
             known[text] = condition_of(moment, text)
@@ -107,8 +119,6 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
         await stop_at(viewer, step)
         return
     problems = [_why_never(viewer.moment(), text) for text in conditions]
-    if not forward and search.frame == viewer.run.first_frame > 0:
-        problems.append("Earlier frames are no longer held.")
     await viewer.show_again(origin)
     span = f"to the end of frame {search.frame:,}" if forward else f"back to frame {search.frame:,}"
     viewer.notice = " ".join(filter(None, [f"No breakpoint is hit from here {span}.", *problems]))
@@ -134,8 +144,11 @@ class _Search:
     async def next_stop(self) -> int | None:
         viewer, forward, origin = self._viewer, self._forward, self._viewer.step
         deadline = time.monotonic() + viewer.runs.time_limit
+        await self._read_names()
         steps: range | None = range(*self._moment.span)
         while steps:
+            if any(on == "finding" and name in OF_WHOLE_RUN for on, name in self._breakpoints):
+                await survey_to(viewer.run, steps.stop, viewer.runs.give_way)
             found = [
                 step
                 for on, name in self._breakpoints
@@ -150,6 +163,12 @@ class _Search:
             await viewer.runs.give_way()
             steps = await self._later() if forward else self._earlier()
         return None
+
+    async def _read_names(self) -> None:
+        """A path or a number may mean an entity from anywhere in the run."""
+        for on, name in self._breakpoints:
+            hits(self._moment, on, name)
+        await finish_readings(self._viewer.run, self._viewer.runs.give_way)
 
     async def _later(self) -> range | None:
         viewer, window = self._viewer, FrameWindow.around(self.frame + 1)

@@ -14,7 +14,7 @@ def complete_steps(run: Run) -> range:
     """The steps of whole frames. Another viewer may be waiting for the rest of a later one."""
     recording = run.recording
     stop = len(recording) if run.is_over else recording.outline.steps_of(0, run.frames_done).stop
-    return range(recording.first_step, stop)
+    return range(stop)
 
 
 def horizon(viewer: Viewer, moment: Moment) -> int:

@@ -1,12 +1,16 @@
-"""While a viewer does nothing, search more of the run for findings and for the open history."""
+"""While a viewer does nothing, take the open tools and the search for findings further through the run."""
 
+import asyncio
 import time
 from collections.abc import Callable
 
 from .findings import survey_of, work_in
+from .first_difference import compare_further, other_side_at_work
 from .horizon import horizon
+from .lookup import open_readings
 from .moment import Moment
-from .trail import trails_of
+from .search import FOUND
+from .trail import SEARCHES_WHEN_IDLE, trails_of
 from .viewer import Viewer
 
 REPORT_SECONDS = 1.0  # after this long the page is brought up to date
@@ -18,9 +22,10 @@ _TRAILS_OF_A_TAB = 2  # an entity's steps, and the values of one field
 
 async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
     """Stop as soon as `is_needed` says so. Return whether there is something new to show."""
-    if not viewer.is_open or viewer.step < viewer.run.recording.first_step:
+    if not viewer.is_open:
         return False
     moment, has_news = viewer.moment(), False
+    moment.memo[SEARCHES_WHEN_IDLE] = True
     stop, deadline, pause = horizon(viewer, moment), time.monotonic() + REPORT_SECONDS, 0.0
     while (now := time.monotonic()) < deadline:
         if now > pause:
@@ -28,27 +33,43 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
             if is_needed():
                 return False
             pause = time.monotonic() + _BETWEEN_PAUSES
-        if not (_search_history(viewer, stop) or _search_findings(viewer, moment, stop)):
+        if (
+            _search_trails(viewer, moment, stop)
+            or _read_directory(viewer)
+            or compare_further(viewer, moment)
+            or _search_findings(viewer, moment, stop)
+        ):
+            has_news = True
+        elif work := other_side_at_work(viewer):
+            await asyncio.wait([work], timeout=_BETWEEN_PAUSES)
+        else:
             break
-        has_news = True
     return has_news
 
 
-def _search_history(viewer: Viewer, stop: int) -> bool:
-    steps = range(viewer.run.recording.first_step, stop)
-    if viewer.options["show-tool"] == "history" and steps:
-        for trail in list(trails_of(viewer.run).values())[-_TRAILS_OF_A_TAB:]:
-            if not trail.covers(steps):
-                trail.grow_toward(steps)
-                return True
-    return False
+def _search_trails(viewer: Viewer, moment: Moment, stop: int) -> bool:
+    trails = trails_of(moment)
+    found = trails.get((FOUND, viewer.options["find-entity"]))
+    if found and found.go_on(0):  # the log ends at the current step
+        return True
+    if viewer.options["show-tool"] != "history":
+        return False
+    shown = [one for question, one in trails.items() if question[0] != FOUND][-_TRAILS_OF_A_TAB:]
+    # In turns, so that they share the pages that they read.
+    return any(one.go_on(stop) for one in sorted(shown, key=lambda one: len(one.searched)))
+
+
+def _read_directory(viewer: Viewer) -> bool:
+    if readings := open_readings(viewer.run):
+        readings[-1].go_on()
+    return bool(readings)
 
 
 def _search_findings(viewer: Viewer, moment: Moment, stop: int) -> bool:
     survey, outline = survey_of(viewer.run), viewer.run.recording.outline
-    if survey.next_step >= stop:
+    if survey.stop >= stop:
         return False
-    frame = outline.frame_at(survey.next_step)
+    frame = outline.frame_at(survey.stop)
     is_asked_for = viewer.options["show-tool"] == "findings"
     if not is_asked_for and work_in(moment, outline.steps_of(frame, frame)) > MOST_WORK_UNASKED:
         return False

@@ -22,6 +22,7 @@ class Moment:
         self.state = run.recording.state_at(step)
         self.section = run.recording.outline.section_at(step)
         self.frame_window = FrameWindow.around(self.section.frame)
+        self.seconds_looked_up = 0.0  # which all its views share
         self.hides_failure = is_public and not run.scene.is_lesson
         # Guests are all over the run, and must not push out what the presenter is about to need.
         self.memo: dict[Any, Any] = run.memo.setdefault(self.frame_window, {}) if is_guests else run.memo

@@ -23,7 +23,7 @@ from ecstep.storage.names import unnamed_label
 
 from ..sources.run import Run
 from ..sources.settings import edits_in, edits_text
-from .search import directory_of
+from .lookup import directory_of
 from .view_options import MEANT, ViewOptions
 
 _MOST_NUMBERS = 60

@@ -1,34 +1,25 @@
 """Find entities by name, path or number, and the steps that concern them."""
 
-from bisect import bisect_left
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ecstep import events as ev
-from ecstep.analysis.directory import Directory
-from ecstep.analysis.history import EntitySet, Mention, describe, mentions
+from ecstep.analysis.history import EntitySet, describe, mentions
+from ecstep.events.fields import Array
 from ecstep.narration import wording
 from ecstep.recording.touched import entities_of
 from ecstep.storage.names import has_path
 
-from ..sources.run import Run
+from .lookup import Lookup
 from .moment import Moment
+from .trail import STEP, position_in, trail
 from .view_options import ViewOptions
 
-# Earlier frames are searched until one of these is reached. A large world's frame takes more work.
-MOST_FRAMES_SEARCHED = 500
-MOST_WORK = 100_000
-_ENTITIES_PER_STEP_OF_WORK = 25
+FOUND = "found"  # with the text, this is the question of its trail
 _MOST_PATHS_CHECKED = 1_000
-
-
-def directory(moment: Moment) -> Directory:
-    return directory_of(moment.run)
-
-
-def directory_of(run: Run) -> Directory:
-    found: Directory = run.memo.setdefault("directory", Directory(run.recording))
-    return found
+_MOST_TEXTS = 1_000
 
 
 class Search:
@@ -41,10 +32,14 @@ class Search:
         self.moment = moment
         self.text = text
         self.purpose = purpose
-        self.bearers = moment.remember(purpose, (text, len(moment.recording)), self._find)  # at any step
+        # Those at any step, and whether the whole run has been read for them.
+        self.bearers, self.is_complete = moment.remember(purpose, (text, len(moment.recording)), self._find)
+        if not self.is_complete:
+            del moment.memo[purpose]
 
-    def _find(self) -> EntitySet:
-        return EntitySet(frozenset(directory(self.moment).find(self.text) if self.text else ()))
+    def _find(self) -> tuple[EntitySet, bool]:
+        lookup = Lookup(self.moment)
+        return EntitySet(frozenset(lookup.find(self.text) if self.text else ())), not lookup.unfinished
 
     @cached_property
     def _alive(self) -> list[int]:
@@ -86,72 +81,42 @@ class Search:
         return self._wanted.meets(entities_of(command))
 
     def past(self) -> "Past":
-        return past(self.moment, self._wanted, self.purpose)
+        """Each frame is searched once, so moving on costs only the new frames."""
+        moment, recording, wanted = self.moment, self.moment.recording, self._wanted
+
+        def search(steps: range) -> Array:
+            return np.array(
+                [(one.step,) for one in mentions(recording, wanted, steps.start, steps.stop)], [STEP]
+            )
+
+        found = trail(moment, (FOUND, self.text), search, 0, wanted.entities)
+        texts: dict[int, str] = moment.remember((self.purpose, "texts"), wanted.entities, dict)
+        return Past(found.before(moment.span[1])["step"], found.searched.start, texts)
 
 
 class Past(NamedTuple):
-    """The steps about some entities, from `first_step` to the end of the timeline."""
+    """The steps about some entities, from `start` to the end of the timeline."""
 
-    mentions: list[Mention]
-    first_step: int
+    steps: Array
+    start: int
     texts: dict[int, str]  # those that have been asked for
 
     def before(self, step: int) -> int:
-        return bisect_left(self.mentions, step, key=lambda one: one.step)
+        return position_in(self.steps, step)
 
     def text(self, moment: Moment, step: int, entity: int) -> str:
         if step not in self.texts:
+            if len(self.texts) == _MOST_TEXTS:
+                del self.texts[next(iter(self.texts))]
             self.texts[step] = describe(moment.recording, step, entity)
         return self.texts[step]
 
 
-def past(moment: Moment, wanted: EntitySet, purpose: str) -> Past:
-    """Each frame is searched once, so moving on costs only the new frames."""
-    known: dict[range, list[Mention]] = moment.remember((purpose, "frames"), wanted.entities, dict)
-    texts: dict[int, str] = moment.remember((purpose, "texts"), wanted.entities, dict)
-
-    def search() -> Past:
-        frames = _frames_to_search(moment)
-        found = {
-            steps: known[steps]
-            if steps in known
-            else mentions(moment.recording, wanted, steps.start, steps.stop)
-            for steps in frames
-        }
-        known.clear()
-        known.update(found)
-        return Past([one for steps in frames for one in found[steps]], frames[0].start, texts)
-
-    version = wanted.entities, moment.span, moment.recording.first_step
-    return moment.remember((purpose, "past"), version, search)
-
-
-def _frames_to_search(moment: Moment) -> list[range]:
-    """Return the steps of each frame, earliest first. Those of the timeline are always among them."""
-    outline, stop = moment.recording.outline, moment.span[1]
-    frame_work = len(moment.recording.state_at(stop - 1).storage.index) // _ENTITIES_PER_STEP_OF_WORK
-    frames: list[range] = []
-    work = 0
-    while stop > moment.recording.first_step:
-        frame = outline.frame_at(stop - 1)
-        steps = range(outline.of_frames(frame, frame)[0].first, stop)
-        work += len(steps) + frame_work
-        if stop <= moment.span[0] and (work > MOST_WORK or len(frames) == MOST_FRAMES_SEARCHED):
-            break
-        frames.append(steps)
-        stop = steps.start
-    return frames[::-1]
-
-
-def left_out(moment: Moment, found: Past, created: int | None, count: int, one: str, many: str) -> str:
-    """Say that `count` earlier ones are not shown, and which frames were not searched, if any matter."""
-    recording, sentences = moment.recording, []
-    frame = recording.outline.frame_at(found.first_step)
-    if created is None or created < found.first_step:
-        if found.first_step > recording.first_step:
-            sentences.append(f"Frames before {frame:,} were not searched.")
-        elif recording.first_step:
-            sentences.append(f"Frames before {frame:,} are no longer held.")
+def left_out(moment: Moment, start: int, created: int | None, count: int, one: str, many: str) -> str:
+    """Say that `count` earlier ones are not shown, and which frames are not searched, if any matter."""
+    sentences = []
+    if start > (created or 0):
+        sentences.append(f"Frames before {moment.recording.outline.frame_at(start):,} were not searched yet.")
     if count:
         sentences.append(f"{wording.counted(count, f'earlier {one}', f'earlier {many}')} left out.")
     return " ".join(sentences)

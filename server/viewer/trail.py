@@ -2,83 +2,131 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+from ecstep.events.fields import Array
 from ecstep.recording.recording import Recording
 
-from ..sources.run import Run
 from .moment import Moment
 
 FIRST_SECONDS = 0.4  # of processor time, when the question is new
-LATER_SECONDS = 0.01  # for each view after that
+LATER_SECONDS = 0.01  # for each view after that, where nothing searches while the viewer is idle
+SEARCHES_WHEN_IDLE = "searches when idle"  # a key of the memo
+STEP = "step", np.uint32  # a field of every record
 _MOST_KEPT = 12
 
-
-class _AtStep(Protocol):
-    @property
-    def step(self) -> int: ...
+# It takes the steps of whole frames, and returns an array of records in the order of their steps.
+Search = TypeVar("Search", bound=Callable[[range], Array])
 
 
-T = TypeVar("T", bound=_AtStep)
+class Trail(Generic[Search]):
+    """A record takes a few bytes, and no event is kept. A jump loses nothing that was found before it."""
 
-
-class Trail(Generic[T]):
-    def __init__(self, recording: Recording, search: Callable[[range], Iterable[T]], steps: range) -> None:
+    def __init__(self, recording: Recording, search: Search, version: object) -> None:
+        self.search, self.version = search, version
+        self.searched = range(0)  # the steps around the timeline
         self._recording = recording
-        self._search = search
-        self.start_at(steps)
+        self._elsewhere: list[range] = []  # searched too, with gaps between
+        self._found: list[Array] = []
 
-    def start_at(self, steps: range) -> None:
-        self.first, self.stop = steps.start, steps.stop
-        self._found = list(self._search(steps))
-
-    def before(self, stop: int) -> list[T]:
-        return self._found[self._position(self._recording.first_step) : self._position(stop)]
-
-    def _position(self, step: int) -> int:
-        return bisect_left(self._found, step, key=lambda one: one.step)
+    def cover(self, timeline: range) -> None:
+        if not self.covers(timeline):
+            self._elsewhere += filter(None, [self.searched])
+            self.searched = range(timeline.start, timeline.start)
+            self._join()
+            while self.searched.stop < timeline.stop:
+                self._search_on(timeline.stop)
 
     def covers(self, steps: range) -> bool:
-        return self.first <= steps.start and steps.stop <= self.stop
+        return self.searched.start <= steps.start and steps.stop <= self.searched.stop
 
-    def grow_toward(self, steps: range) -> None:
-        """Search one more stretch, the past first."""
-        recording = self._recording
-        if self.first < recording.first_step:
-            del self._found[: self._position(recording.first_step)]
-            self.first, self.stop = recording.first_step, max(self.stop, recording.first_step)
-        if self.first > steps.start:
-            first = max(recording.stretch_from(self.first, forward=False), steps.start)
-            self._found[:0] = self._search(range(first, self.first))
-            self.first = first
-        elif self.stop < steps.stop:
-            stop = min(recording.stretch_from(self.stop, forward=True), steps.stop)
-            self._found += self._search(range(self.stop, stop))
-            self.stop = stop
+    def before(self, stop: int) -> Array:
+        """The records of the searched steps before this one."""
+        if len(self._found) > 1:
+            parts = sorted(filter(len, self._found), key=lambda part: part["step"][0]) or self._found[:1]
+            joined = np.concatenate(parts)
+            steps = joined["step"]
+            self._found = [
+                joined if (steps[:-1] <= steps[1:]).all() else joined[steps.argsort(kind="stable")]
+            ]
+        found = self._found[0]
+        ends = (
+            position_in(found["step"], end) for end in (self.searched.start, min(stop, self.searched.stop))
+        )
+        return found[slice(*ends)]
 
-    def grow_for(self, seconds: float, steps: range) -> None:
-        deadline = time.thread_time() + seconds
-        while not self.covers(steps) and time.thread_time() < deadline:
-            self.grow_toward(steps)
+    def share_before(self, stop: int) -> float:
+        parts = self.searched, *self._elsewhere
+        return sum(len(range(one.start, min(one.stop, stop))) for one in parts) / stop
+
+    def go_on(self, stop: int) -> bool:
+        """Search one more stretch before this step, the past first. Return False if none is left."""
+        first, last = self.searched.start, self.searched.stop
+        if first:
+            limit = max((one.stop for one in self._elsewhere if one.stop <= first), default=0)
+            self._add(range(max(self._recording.stretch_from(first, forward=False), limit), first))
+        elif last < stop:
+            self._search_on(min(self._recording.stretch_from(last, forward=True), stop))
+        return bool(first) or last < stop
+
+    def _search_on(self, stop: int) -> None:
+        last = self.searched.stop
+        self._add(range(last, min([stop, *(one.start for one in self._elsewhere if one.start >= last)])))
+
+    def _add(self, steps: range) -> None:
+        if len(found := self.search(steps)) or not self._found:
+            self._found.append(found)
+        self.searched = _both(self.searched, steps)
+        self._join()
+
+    def _join(self) -> None:
+        searched = self.searched
+        for one in [
+            one for one in self._elsewhere if one.start <= searched.stop and searched.start <= one.stop
+        ]:
+            self._elsewhere.remove(one)
+            self.searched = _both(self.searched, one)
 
 
-def trails_of(run: Run) -> dict[Hashable, Trail[Any]]:
+def _both(one: range, other: range) -> range:
+    return range(min(one.start, other.start), max(one.stop, other.stop))
+
+
+def position_in(steps: Array, step: int) -> int:
+    """How many lie before this one. Unlike `searchsorted`, this never copies a field of records."""
+    return bisect_left(steps, step)
+
+
+def trails_of(moment: Moment) -> dict[tuple[Hashable, ...], Trail[Any]]:
     """The one that was asked for last stands last."""
-    trails: dict[Hashable, Trail[Any]] = run.memo.setdefault("trails", {})
+    trails: dict[tuple[Hashable, ...], Trail[Any]] = moment.run.memo.setdefault("trails", {})
     return trails
 
 
-def trail(moment: Moment, question: Hashable, search: Callable[[range], Iterable[T]], stop: int) -> Trail[T]:
+def seconds_for(moment: Moment, is_new: bool) -> float:
+    """How long a view may search, which keeps its viewer waiting."""
+    if is_new:
+        return FIRST_SECONDS
+    return 0 if moment.memo.get(SEARCHES_WHEN_IDLE) else LATER_SECONDS
+
+
+def trail(
+    moment: Moment, question: tuple[Hashable, ...], search: Search, stop: int, version: object = None
+) -> Trail[Search]:
     """It always covers the timeline, and as much of the run before `stop` as there is time for."""
-    trails, timeline = trails_of(moment.run), range(*moment.span)
+    trails = trails_of(moment)
     found = trails.pop(question, None)
-    seconds = LATER_SECONDS if found else FIRST_SECONDS
-    trails[question] = found = found or Trail(moment.recording, search, timeline)
+    deadline = time.thread_time() + seconds_for(moment, found is None)
+    if found is None or (found.version is not version and found.version != version):
+        found = Trail(moment.recording, search, version)
+        deadline = max(deadline, time.thread_time() + LATER_SECONDS)
+    trails[question], found.version = found, version
     if len(trails) > _MOST_KEPT:
         del trails[next(iter(trails))]
-    found.grow_for(FIRST_SECONDS, timeline)
-    if not found.covers(timeline):
-        found.start_at(timeline)
-    found.grow_for(seconds, range(moment.recording.first_step, stop))
+    found.cover(range(*moment.span))
+    while time.thread_time() < deadline and found.go_on(stop):
+        pass
     return found

@@ -3,7 +3,8 @@
 To add a kind, write a module with a subclass of `Check`, and list that in `CHECKS`.
 """
 
-from collections.abc import Collection, Hashable, Iterable
+import math
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import TypeAlias
 
@@ -55,6 +56,7 @@ CHECKS: list[type[Check]] = [
 ]
 KINDS = [check.kind for check in CHECKS]
 OF_WHOLE_RUN = (EmptyTables.kind,)  # these read all of a recording, whichever frames they are asked about
+MOST_STEPS = 10_000  # of one finding; those of later frames are only counted
 Key: TypeAlias = tuple[str, tuple[Severity, Hashable]]  # a kind of finding, and one of its causes
 
 
@@ -77,11 +79,50 @@ def not_looked_for(provenance: Provenance) -> list[str]:
 
 
 def findings_in(recording: Recording, sections: Iterable[Section]) -> list[Finding]:
-    return sorted(by_cause(recording, sections).values(), key=order_of)
+    examination = Examination(recording)
+    for frame in examination.frames(sections):
+        examination.look_at(frame)
+    return examination.findings()
 
 
 def order_of(finding: Finding) -> tuple[bool, int, int]:
     return finding.severity != "warning", KINDS.index(finding.kind), finding.step
+
+
+class Examination:
+    """One set of checks, which is given frames in order and keeps none of them."""
+
+    def __init__(
+        self, recording: Recording, sources: Sources | None = None, without: Collection[str] = ()
+    ) -> None:
+        """`without` names kinds to leave out."""
+        self.recording, self.sources = recording, sources or Sources(recording.catalog)
+        kinds = possible_checks(recording.catalog.provenance)
+        self.checks = [check(recording, self.sources) for check in kinds if check.kind not in without]
+
+    def frames(self, sections: Iterable[Section]) -> Iterator[Frame]:
+        for _, of_frame in groupby(sections, key=lambda section: section.frame):
+            yield Frame(self.recording, self.sources, list(of_frame))
+
+    def needs_whole_run(self, frame: Frame) -> bool:
+        return any(check.needs_whole_run(frame) for check in self.checks)
+
+    def look_at(self, frame: Frame, most_steps: float = MOST_STEPS) -> None:
+        for check in self.checks:
+            check.look_at(frame)
+            for cause in check.causes.values():
+                cause.keeps_steps = len(cause.steps) < most_steps
+
+    def by_cause(self) -> dict[Key, Finding]:
+        """One cause has the same key in any frames of a recording."""
+        return {
+            (check.kind, key): finding
+            for check in self.checks
+            for key, finding in zip(check.causes, check.findings(), strict=True)
+        }
+
+    def findings(self) -> list[Finding]:
+        return sorted(self.by_cause().values(), key=order_of)
 
 
 def by_cause(
@@ -89,17 +130,12 @@ def by_cause(
     sections: Iterable[Section],
     sources: Sources | None = None,
     without: Collection[str] = (),
+    earliest: int = 0,
 ) -> dict[Key, Finding]:
-    """One cause has the same key in any frames of a recording. `without` names kinds to leave out."""
-    sources = sources or Sources(recording.catalog)
-    kinds = possible_checks(recording.catalog.provenance)
-    checks = [check(recording, sources) for check in kinds if check.kind not in without]
-    for _, of_frame in groupby(sections, key=lambda section: section.frame):
-        frame = Frame(recording, sources, list(of_frame))
-        for check in checks:
-            check.look_at(frame)
-    return {
-        (check.kind, key): finding
-        for check in checks
-        for key, finding in zip(check.causes, check.findings(), strict=True)
-    }
+    """Return the findings of a few frames, with all their steps. No step before `earliest` is searched."""
+    examination = Examination(recording, sources, without)
+    for check in examination.checks:
+        check.earliest = earliest
+    for frame in examination.frames(sections):
+        examination.look_at(frame, math.inf)
+    return examination.by_cause()

@@ -7,21 +7,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import ClassVar, TypeAlias
 
-import numpy as np
-
 from ... import events as ev
-from ...events.fields import Array
 from ...narration import say, wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities
+from .affected import Affected
 from .finding import Finding, Severity
 from .frame import Frame
 from .source.sources import Sources
 
 Words: TypeAlias = tuple[str, str]  # what happened, and the cure
-
-_MOST_NAMED = 8
-_MOST_ARRAYS = 32  # before they are joined, since the same entities come again in each frame
 
 
 @dataclass
@@ -29,26 +24,13 @@ class Cause:
     words: Callable[[], Words]
     steps: set[int] = field(default_factory=set)
     count: int = 0
-    entities: dict[int, None] = field(default_factory=dict)  # an ordered set
-    arrays: list[Array] = field(default_factory=list)
+    affected: Affected = field(default_factory=Affected)
+    keeps_steps: bool = True
 
     def sentences(self) -> Words:
         """The words may open with “the scene”, or with a user's name, which keeps its case."""
         what, cure = self.words()
         return re.sub(r"^(the|an) ", lambda article: article[0].capitalize(), what), cure
-
-    def affect(self, entities: Entities) -> None:
-        if not isinstance(entities, np.ndarray):
-            self.entities.update(dict.fromkeys(entities))
-            return
-        self.entities.update(dict.fromkeys(entities[: _MOST_NAMED + 1].tolist()))
-        if len(entities) > _MOST_NAMED + 1:
-            self.arrays.append(entities)
-            if len(self.arrays) > _MOST_ARRAYS and len(self.arrays[0]) < sum(map(len, self.arrays[1:])):
-                self.arrays = [self.everyone()]
-
-    def everyone(self) -> Array:
-        return np.unique(np.concatenate([np.fromiter(self.entities, ev.ENTITY), *self.arrays]))
 
 
 class Check(ABC):
@@ -65,11 +47,20 @@ class Check(ABC):
         self.recording = recording
         self.names = recording.catalog
         self.sources = sources
+        self.earliest = 0  # its words look no further back than this step
         self.causes: dict[tuple[Severity, Hashable], Cause] = {}
 
     @abstractmethod
     def look_at(self, frame: Frame) -> None:
         """Call `report` for each occurrence. Frames come in order, and the set-up counts as one."""
+
+    def needs_whole_run(self, frame: Frame) -> bool:
+        """Whether it cannot judge this frame without all others. Such a kind is in `OF_WHOLE_RUN`."""
+        return False
+
+    def read_whole_run(self) -> Iterator[int]:
+        """Do that reading ahead of `look_at`. Before each page, yield how many are left."""
+        return iter(())
 
     def report(
         self,
@@ -89,22 +80,23 @@ class Check(ABC):
         found = self.causes.get((severity, cause))
         if found is None:
             found = self.causes[severity, cause] = Cause(words)
-        found.steps.add(step)
+        if found.keeps_steps:
+            found.steps.add(step)
         found.count += max(len(entities), 1)
-        found.affect(entities)
+        found.affected.add(entities)
         return True
 
     def findings(self) -> list[Finding]:
         found = []
         for (severity, _), cause in self.causes.items():
             steps, (what, cure) = sorted(cause.steps), cause.sentences()
-            affected = self.affected(cause)
+            affected = self.affected(cause, len(cause.affected))
             found.append(Finding(self.kind, severity, steps[0], what, cure, steps, cause.count, affected))
         return found
 
-    def affected(self, cause: Cause) -> str:
-        count = len(cause.everyone())
-        named = [self.names.entity(entity) for entity in islice(cause.entities, _MOST_NAMED)]
+    def affected(self, cause: Cause, count: int) -> str:
+        """Name the first `count` entities of a cause."""
+        named = [self.names.entity(entity) for entity in islice(cause.affected.first, count)]
         if count > len(named):
             named.append(f"{count - len(named):,} more")
         return wording.listed(named, len(named)) if count > 1 else ""

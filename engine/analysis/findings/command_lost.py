@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...recording.recording import Recording
 from ...recording.sections import Section
 from ...recording.touched import Entities
 from .check import Check, Words
-from .deaths import Death, deaths_in, earlier_death
+from .deaths import Death, deaths_in, last_death
 from .finding import Severity
 from .frame import Act, Frame
 from .source.sources import Sources
@@ -35,6 +35,7 @@ class CommandLost(Check):
         self._lost: dict[
             Hashable, dict[tuple[int, int], ev.Command]
         ] = {}  # by cause, one for each line and kind
+        self._last_death = cache(partial(last_death, recording))  # words are asked for in many frames
 
     def look_at(self, frame: Frame) -> None:
         merges = {merge.sync.first: merge for merge in frame.merges}
@@ -118,7 +119,7 @@ class CommandLost(Check):
             result = f"deletes {names.entity(command.entity)} instead"
         elif command.written:
             result = "was written at once, but goes with the entity"
-        death = in_merge or earlier_death(self.recording, loss.step, dead)
+        death = in_merge or self._last_death(range(self.earliest, loss.step + 1), dead)
         what = (
             f"“{wording.action(names, command)}” for {names.entity(command.entity)}, from "
             f"{self.at(command.system, command.site)}, {result}: {self._death_words(dead, death)}."
@@ -131,7 +132,9 @@ class CommandLost(Check):
     def _death_words(self, entity: int, death: Death | None) -> str:
         names = self.names
         if death is None:
-            return f"{names.entity(entity)} was deleted before the first step that is held"
+            frame = self.recording.outline.frame_at(self.earliest)
+            when = f"frame {frame:,}" if self.earliest else "the recording began"
+            return f"{names.entity(entity)} was deleted before {when}"
         text = f"{self.at(death.system, death.site)} deleted {names.entity(death.named)} first"
         if death.named != entity:
             through = (

@@ -8,6 +8,8 @@ from ...recording.sections import Section
 from ...recording.touched import entities_of
 from .merges import system_of
 
+_DELETES = ev.defining("deleted")
+
 
 class Death(NamedTuple):
     system: int
@@ -42,9 +44,8 @@ def deaths_in(recording: Recording, section: Section) -> dict[int, Death]:
     return deaths
 
 
-def earlier_death(recording: Recording, before: int, entity: int) -> Death | None:
-    """Return None if it died before the first step that is held."""
-    for step in range(before, recording.first_step, -1):
-        if entity in recording.event(step).deleted:
+def last_death(recording: Recording, steps: range, entity: int) -> Death | None:
+    for step, event in recording.scan(steps, _DELETES, forward=False):
+        if entity in event.deleted:
             return deaths_in(recording, recording.outline.section_at(step))[entity]
     return None

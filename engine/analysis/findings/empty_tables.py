@@ -1,6 +1,7 @@
 """empty-tables: most tables are empty, and stay so."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from ... import events as ev
 from ...events.ids import Id
 from ...narration import facts, wording
 from ...recording.recording import Recording
+from ..reach import Reading
 from .check import Check, Words
 from .frame import Frame
 from .source.sources import Sources
@@ -17,6 +19,33 @@ FEWEST_EMPTY = 32
 _MOST_KINDS_NAMED, _MOST_KINDS_TRIED = 4, 12
 
 _Types = set[frozenset[Id]]
+_Move = tuple[int, int]  # from one table to another
+
+
+class _TableUses(Reading):
+    kinds = frozenset({ev.TableCreated, ev.RowMoved, ev.RowsMoved, ev.EntitiesSpawned})
+
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
+        self.sites: dict[int, int] = {}  # that made each table
+        self.last_gains: dict[int, int] = {}  # the last step at which each gets a row
+        self.first_moves: dict[_Move, int] = {}
+
+    def _take(self, events: list[tuple[int, ev.Event]]) -> None:
+        for step, event in events:
+            if type(event) is ev.RowMoved:
+                self.last_gains[event.table] = step
+                self.first_moves.setdefault((event.source, event.table), step)
+            elif type(event) is ev.EntitiesSpawned:
+                self.last_gains[event.table] = step
+            elif type(event) is ev.RowsMoved:
+                self.last_gains.update(dict.fromkeys(np.unique(event.tables).tolist(), step))
+            elif type(event) is ev.TableCreated:
+                self.sites[event.table] = event.site
+
+
+def _are_most(empty: int, tables: int) -> bool:
+    return empty >= FEWEST_EMPTY and 2 * empty > tables
 
 
 class EmptyTables(Check):
@@ -27,56 +56,53 @@ class EmptyTables(Check):
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
-        self._last_gain: dict[int, int] = {}
-        self._gains_read_to = 0
+        self._uses = _TableUses(recording)
         self._is_done = False
 
-    def look_at(self, frame: Frame) -> None:
+    def needs_whole_run(self, frame: Frame) -> bool:
         if self._is_done or len(self.names.types) <= FEWEST_EMPTY:
+            return False
+        tables = self.recording.state_at(frame.sections[-1].stop - 1).tables
+        return _are_most(sum(not table.count for table in tables), len(tables))
+
+    def read_whole_run(self) -> Iterator[int]:
+        pages = self.recording.pages
+        while not self._uses.is_complete:
+            yield len(pages.all) - pages.number_at(self._uses.stop)
+            self._uses.go_on()
+
+    def look_at(self, frame: Frame) -> None:
+        if not self.needs_whole_run(frame):
             return
-        step = frame.sections[-1].stop - 1
+        step, uses = frame.sections[-1].stop - 1, self._uses
         tables = self.recording.state_at(step).tables
-        empty = [table.id for table in tables if not table.count]
-        if len(empty) >= FEWEST_EMPTY:
-            gains = self._last_gains(max(step, self._gains_read_to))
-            empty = [table for table in empty if gains.get(table, 0) <= step]
-        if len(empty) >= FEWEST_EMPTY and len(empty) > len(tables) - len(empty):
-            self._is_done = True
-            events, unused = self.recording.events(0, step + 1), set(empty)
-            sites = {
-                event.site for event in events if type(event) is ev.TableCreated and event.table in unused
-            }
-            words = partial(
-                self._words, events, empty, [table.id for table in tables if table.id not in unused]
-            )
+        while not uses.is_complete:
+            uses.go_on()
+        empty = [one.id for one in tables if not one.count and uses.last_gains.get(one.id, 0) <= step]
+        if _are_most(len(empty), len(tables)):
+            self._is_done, unused = True, set(empty)
+            sites = {site for table, site in uses.sites.items() if table in unused}
+            moves = [move for move, first in uses.first_moves.items() if first <= step]
+            words = partial(self._words, moves, empty, [one.id for one in tables if one.id not in unused])
             self.report(None, step, words, sites, severity="note")
 
-    def _last_gains(self, first: int) -> dict[int, int]:
-        gains, self._gains_read_to = self._last_gain, len(self.recording)
-        for step, event in enumerate(self.recording.events(first, len(self.recording)), first):
-            if type(event) is ev.RowMoved or type(event) is ev.EntitiesSpawned:
-                gains[event.table] = step
-            elif type(event) is ev.RowsMoved:
-                gains.update(dict.fromkeys(np.unique(event.tables).tolist(), step))
-        return gains
-
-    def _words(self, events: list[ev.Event], empty: list[int], used: list[int]) -> Words:
+    def _words(self, moves: list[_Move], empty: list[int], used: list[int]) -> Words:
         names = self.names
         what = (
             f"{len(empty):,} of the {len(empty) + len(used):,} tables are empty and stay so, such as "
             f"{wording.store(names, empty[-1])}. Each add or remove makes the table that it leads to."
         )
         unused, kept = ({frozenset(names.types[table]) for table in tables} for tables in (empty, used))
-        cure = self._order_cure(events, unused, kept) or self._storage_cure(unused, kept)
+        cure = self._order_cure(moves, unused, kept) or self._storage_cure(unused, kept)
         return (
             what,
             cure or "No other order or storage of a few ids would halve them. They cost little but memory.",
         )
 
-    def _order_cure(self, events: list[ev.Event], empty: _Types, used: _Types) -> str:
+    def _order_cure(self, moves: list[_Move], empty: _Types, used: _Types) -> str:
         """This is only for a program that removes nothing, and is seen to add two ids in both orders."""
         types, orders = self.names.types, set()
-        for source, table in {(one.source, one.table) for one in events if type(one) is ev.RowMoved}:
+        for source, table in moves:
             held, then = set(types[source]), set(types[table])
             if held - then:
                 return ""

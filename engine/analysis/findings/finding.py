@@ -1,5 +1,6 @@
 """A likely mistake, or something worth knowing. One cause is one finding, however often it occurs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -15,7 +16,7 @@ class Finding:
     step: int  # of the first occurrence, which `what` describes
     what: str
     cure: str
-    steps: list[int] = field(default_factory=list)
+    steps: Sequence[int] = field(default_factory=list)  # in order; of a long run, perhaps only the first
     count: int = 1
     affected: str = ""  # names the entities, if there are several
 

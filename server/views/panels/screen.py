@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ecstep.analysis.findings import Finding
 
 from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
+from ...viewer.first_difference import last_to_compare
 from ...viewer.horizon import horizon
 from ...viewer.moment import Moment
 from ...viewer.search import Search, selection
@@ -88,9 +89,11 @@ class Screen:
         is_shown = self.world_switch and self.world_switch.is_shown
         return world_view(self.viewer, self.moment) if is_shown else None
 
-    @property
+    @cached_property
     def compared(self) -> Comparison | None:
-        return comparison(self.moment, self.other.moment) if self.other else None
+        if not self.other:
+            return None
+        return comparison(self.moment, self.other.moment, last_to_compare(self.viewer, self.moment))
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -8,8 +8,9 @@ from ecstep.narration import narrate
 from ecstep.recording.sections import OPENS_SECTION
 
 from ...problems import PRIVATE_FAILURE
+from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
-from ...viewer.search import Search, directory, left_out
+from ...viewer.search import Search, left_out
 
 LOG_LINES = 30
 
@@ -80,18 +81,18 @@ def _log_of_found(moment: Moment, search: Search) -> list[Entry | str]:
     """Return the latest steps about the found entities. If there is only one, its creation comes first."""
     found = search.past()
     done = found.before(moment.step + 1)
-    steps = [one.step for one in found.mentions[max(0, done - LOG_LINES) : done]]
+    steps = found.steps[max(0, done - LOG_LINES) : done].tolist()
     entity = next(iter(search.entities)) if len(search.entities) == 1 else 0
-    created = directory(moment).life(entity).created if entity else None
+    created = Lookup(moment).life(entity).created if entity else None
     hidden = done - len(steps)
     if created is not None and created <= moment.step and created not in steps:
         steps.insert(0, created)
-        hidden -= created >= found.first_step
+        hidden -= created >= found.start
     entries: list[Entry | str] = [
         entry(moment, step)._replace(log=found.text(moment, step, entity)) if entity else entry(moment, step)
         for step in steps
     ]
-    if gap := left_out(moment, found, created, hidden, "step is", "steps are"):
+    if gap := left_out(moment, found.start, created, hidden, "step is", "steps are"):
         entries.insert(int(created in steps), gap)
     return entries or ["No step so far is about it."]
 

@@ -1,22 +1,22 @@
-"""Two settings of one scene, summed up over the frames on the timeline."""
+"""Two settings of one scene, summed up over the frames on the timeline, and their first difference."""
 
 import weakref
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.world_differences import Example, WorldComparer
 from ecstep.narration import wording
 
 from ...sources.run import Run
 from ...sources.settings import Settings, as_text
+from ...viewer.first_difference import difference_search
 from ...viewer.moment import Moment
 from ..queue.step_log import byte_size
 from ..tables.layout import layout
 from ..tables.memory import tallies
 
-SEARCH_SECONDS = 2.0  # each time that the timeline moves to other frames
 MOST_EXAMPLES = 8
 _LABELS = {"staged": "Staged", "immediate": "Immediate", "parent": "Parent"}
 
@@ -24,7 +24,7 @@ _LABELS = {"staged": "Staged", "immediate": "Immediate", "parent": "Parent"}
 class Found(NamedTuple):
     heading: str
     text: str
-    step: int | None  # on the left; None if its frame is no longer held
+    step: int | None  # on the left
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Comparison:
     labels: tuple[str, str]
     found: list[Found]  # in the callbacks, in the world, or both, in that order
     verdict: str  # where no difference was found, and what was not searched
+    share: float  # of the search that is done
     totals: list[tuple[str, str, str]]
     examples: list[Example]
     count: int  # of the differences at the end of the timeline
@@ -42,46 +43,42 @@ class Comparison:
         return self.found[0].step if self.found else None
 
 
-def comparison(left: Moment, right: Moment) -> Comparison:
+def comparison(left: Moment, right: Moment, last: int) -> Comparison:
+    """The search for the first difference ends with frame `last`."""
     other = weakref.ref(right.recording)  # remembering a result must not keep a retired run in memory
-    return left.remember("comparison", (left.span, other, right.span), lambda: _compare(left, right))
-
-
-def _compare(left: Moment, right: Moment) -> Comparison:
-    ours, theirs = _totals(left), _totals(right)
-    totals = [(name, ours[name], theirs[name]) for name in ours if name in theirs]
+    on_timeline = left.remember(
+        "comparison",
+        (left.span, other, right.span),
+        lambda: (_rows(left, right), _final_differences(left, right)),
+    )
     labels = _label(left.run, right.run.settings), _label(right.run, left.run.settings)
-    found, verdict = _first_differences(left, right)
-    return Comparison(labels, found, verdict, totals, *_final_differences(left, right))
+    return Comparison(labels, *_first_differences(left, right, last), on_timeline[0], *on_timeline[1])
 
 
-def _first_differences(left: Moment, right: Moment) -> tuple[list[Found], str]:
-    search = left.remember("difference search", weakref.ref(right.recording), DifferenceSearch)
-    shown = left.sections[-1].frame
-    last = min(shown, right.sections[-1].frame)
-    search.advance(left.recording, right.recording, last, SEARCH_SECONDS)
+def _rows(left: Moment, right: Moment) -> list[tuple[str, str, str]]:
+    ours, theirs = _totals(left), _totals(right)
+    return [(name, ours[name], theirs[name]) for name in ours if name in theirs]
+
+
+def _first_differences(left: Moment, right: Moment, last: int) -> tuple[list[Found], str, float]:
+    search = difference_search(left, right, last)
     in_callbacks, in_world = (
         one if one and one.at.frame <= last else None for one in (search.in_callbacks, search.in_world)
     )
-    heading = "First difference found." if search.first_frame else "First difference."
     found: list[Found] = []
     for one in filter(None, (in_callbacks, in_world)):
-        step = left.recording.outline.step_of(one.at)
-        found.append(Found("Then the worlds differ." if found else heading, one.text, step))
-    sentences = []
-    if not in_world:
-        searched = min(last, search.next_frame - 1)
-        span = f"from {_frame(search.first_frame)} to the end of {_frame(searched)}"
-        same = "The entities, their ids and their values are the same" if found else "No difference"
-        if searched >= search.first_frame:
-            sentences.append(f"{same} {span}.")
-        if searched < shown:
-            sentences.append("Later frames have not been searched yet.")
-        if searched < last:
-            sentences.append("The search goes on when the timeline moves to other frames.")
-    if search.first_frame:
-        sentences.append(f"Frames before {search.first_frame:,} are no longer held, and were not searched.")
-    return found, " ".join(sentences)
+        step = left.remember(
+            ("difference", len(found)), one.at, partial(left.recording.outline.step_of, one.at)
+        )
+        found.append(Found("Then the worlds differ." if found else "First difference.", one.text, step))
+    if in_world:
+        return found, "", 1
+    searched = min(last, search.next_frame - 1)
+    same = "The entities, their ids and their values are the same" if found else "No difference"
+    sentences = [f"{same} from the set-up to the end of {_frame(searched)}."] if searched >= 0 else []
+    if searched < last:
+        sentences.append("Later frames have not been searched yet.")
+    return found, " ".join(sentences), (searched + 1) / (last + 1)
 
 
 def _frame(number: int) -> str:

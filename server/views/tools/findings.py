@@ -13,9 +13,7 @@ from ...viewer.moment import Moment
 
 class Listed(NamedTuple):
     finding: Finding
-    first_frame: int
     when: str  # empty if it occurs only on the timeline
-    is_held: bool  # its first occurrence
     is_here: bool
     previous: int | None
     next: int | None
@@ -24,8 +22,7 @@ class Listed(NamedTuple):
 class FindingsTab(NamedTuple):
     listed: list[Listed]
     frames: str  # those that were looked at
-    is_complete: bool
-    missed: str  # the frames that were dropped before they could be looked at
+    share: float
     unchecked: list[str]
 
 
@@ -41,30 +38,22 @@ def frames_named(ranges: list[range]) -> str:
 
 
 def findings_tab(moment: Moment, surveyed: RunFindings) -> FindingsTab:
-    ends = [0, *(end for one in surveyed.frames for end in (one.start, one.stop))]
-    gaps = (
-        range(start, min(stop, moment.run.first_frame))
-        for start, stop in zip(ends[::2], ends[1::2], strict=False)
-    )
-    missed = [gap for gap in gaps if gap and moment.recording.first_step]
     return FindingsTab(
         [_listed(moment, one) for one in surveyed.found],
         frames_named(surveyed.frames),
-        surveyed.is_complete,
-        frames_named(missed) if missed else "",
+        surveyed.share,
         surveyed.remarks,
     )
 
 
 def _listed(moment: Moment, surveyed: Surveyed) -> Listed:
-    finding, first, last = surveyed
+    finding, first, last, _ = surveyed
     steps, window = finding.steps, moment.frame_window
     before, after = bisect_left(steps, moment.step), bisect_right(steps, moment.step)
-    is_held = finding.step >= moment.recording.first_step
     if window.first <= first and last <= window.last:
-        return Listed(finding, first, "", is_held, before < after, None, None)
+        return Listed(finding, "", before < after, None, None)
     start, end = (f"frame {frame:,}" if frame else "the set-up" for frame in (first, last))
     when = f"in {start}" if first == last else f"from {start} to {end}"
     previous = steps[before - 1] if before and first < last else None
     following = steps[after] if after < len(steps) and first < last else None
-    return Listed(finding, first, when, is_held, before < after, previous, following)
+    return Listed(finding, when, before < after, previous, following)

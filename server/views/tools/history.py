@@ -1,6 +1,5 @@
 """The History tab: an entity's entries over the whole run, and a plot of the chosen field."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,8 +9,8 @@ from ecstep.narration import wording
 
 from ...viewer.frames import shows_strip
 from ...viewer.horizon import drawn_until, horizon
+from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
-from ...viewer.search import directory
 from ...viewer.value_history import ValueHistory, time_of, value_history
 from ...viewer.viewer import Viewer
 from .field_plot import FieldPlot, field_plot
@@ -35,6 +34,7 @@ class HistoryTab(NamedTuple):
     fields: Sequence[str] = ()
     folded: int = 0
     field_view: FieldView | None = None
+    share: float = 1  # of the run that has been searched
 
 
 def history_tab(viewer: Viewer, moment: Moment) -> HistoryTab:
@@ -42,7 +42,7 @@ def history_tab(viewer: Viewer, moment: Moment) -> HistoryTab:
     if not about.entity:
         return HistoryTab(about)
     try:
-        named = named_field(label, moment.catalog, directory(moment).find) if label else None
+        named = named_field(label, moment.catalog, Lookup(moment).find) if label else None
     except EcsError as error:
         return HistoryTab(about, [error.problem])
     kind = named and moment.catalog.registry.kinds[named.kind]
@@ -54,25 +54,27 @@ def history_tab(viewer: Viewer, moment: Moment) -> HistoryTab:
     shows_all = bool(viewer.options["show-idle-writes"])
     history = entity_history(moment, about.entity, stop, named, values, shows_all)
     field_view = _field_view(viewer, moment, named, values) if named and values else None
-    return HistoryTab(about, history.rows, history.fields, history.folded, field_view)
+    return HistoryTab(about, history.rows, history.fields, history.folded, field_view, history.share)
 
 
 def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: ValueHistory) -> FieldView:
-    turns, recording, stop = values.turns, moment.recording, drawn_until(viewer, moment)
-    before, drawn = (bisect_left(turns, step, key=lambda turn: turn.step) for step in (moment.step, stop))
-    after = bisect_right(turns, moment.step, key=lambda turn: turn.step)
+    recording, stop = moment.recording, drawn_until(viewer, moment)
+    before, after, drawn = map(values.before, (moment.step, moment.step + 1, stop))
+    last = values.turn(drawn - 1) if drawn else values.start
     plot, summary = None, ""
     if shows_strip(viewer) and not named.field.holds_entity:
-        version = viewer.options["inspect-entity"], named, values.start, turns[drawn - 1 : drawn], drawn
-        plot = moment.remember("field plot", version, lambda: field_plot([values.start, *turns[:drawn]]))
+        version = viewer.options["inspect-entity"], named, values.start.step, last.step, drawn
+        plot = moment.remember(
+            "field plot", version, lambda: field_plot([values.start, *values.outline(drawn)])
+        )
     if plot:
         low, high = wording.change(plot.low, plot.high)
         summary = f"It is always {low}." if plot.low == plot.high else f"It lies between {low} and {high}."
-    is_gone = drawn and turns[drawn - 1].new is None  # so a short life fills the plot
-    until = turns[drawn - 1].time if is_gone else time_of(recording, min(stop, values.stop) - 1)
+    is_gone = drawn and last.new is None  # so a short life fills the plot
+    until = last.time if is_gone else time_of(recording, min(stop, values.stop) - 1)
     return FieldView(
-        turns[before - 1].step if before else None,
-        turns[after].step if after < len(turns) else None,
+        values.turn(before - 1).step if before else None,
+        values.turn(after).step if after < len(values.turns) else None,
         plot,
         round(time_of(recording, moment.step), 3),
         round(until, 3),

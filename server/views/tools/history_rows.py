@@ -1,19 +1,22 @@
 """The rows of the History tab."""
 
-from bisect import bisect_right
 from typing import NamedTuple
+
+import numpy as np
 
 from ecstep import events as ev
 from ecstep.analysis.field_names import NamedField
 from ecstep.analysis.history import EntitySet, Mention, describe, mentions
+from ecstep.events.fields import Array
 from ecstep.events.ids import Id
 from ecstep.narration import wording
 from ecstep.recording.recording import Recording
 from ecstep.storage.inheritance import inherited, owner_of
 
+from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
-from ...viewer.search import Past, directory, left_out
-from ...viewer.trail import trail
+from ...viewer.search import left_out
+from ...viewer.trail import STEP, position_in, trail
 from ...viewer.value_history import Turn, ValueHistory
 
 MOST_ENTRIES = 60
@@ -36,13 +39,42 @@ class History(NamedTuple):
     rows: list[Row | str]  # a text says what is left out at that place
     folded: int  # the writes that change nothing
     fields: list[str]  # all that the entity is seen to have
+    share: float  # of the run that has been searched
 
 
 class _Entries(NamedTuple):
-    steps: list[int]
+    steps: Array
+    direct: Array  # the rest are moves that change the value, and steps that are about a base
     folded: int
-    fields: list[str]
-    indirect: dict[int, Turn]  # moves that change the value, and steps that are about a base
+
+
+class _Search:
+    """It judges each step while its page is at hand, so that the list reads only the steps that it shows."""
+
+    def __init__(self, recording: Recording, entity: int, named: NamedField | None) -> None:
+        catalog = recording.catalog
+        self._recording, self._wanted = recording, EntitySet(frozenset({entity}))
+        self._label = (
+            catalog.label(catalog.registry.fields_of(_id_of(named))[named.field.name]) if named else ""
+        )
+        self.fields: dict[str, int] = {}  # each with the first step that mentions it
+
+    def __call__(self, steps: range) -> Array:
+        recording, label = self._recording, self._label
+        found = mentions(recording, self._wanted, steps.start, steps.stop)
+        for one in found:
+            for field in one.fields or ():
+                self.fields[field] = min(one.step, self.fields.get(field, one.step))
+        found = [
+            one
+            for one in found
+            if one.is_history and (not label or one.fields is None or label in one.fields)
+        ]
+        writes, commands = _idle(recording, found, label)
+        if label:  # a move carries the value along, unless it is one of the turns
+            found = [one for one in found if not isinstance(recording.event(one.step), _MOVES_OR_FOLDED)]
+        records = [(one.step, one.step in writes, one.step in commands) for one in found]
+        return np.array(records, [STEP, ("is_idle_write", bool), ("is_idle_command", bool)])
 
 
 def entity_history(
@@ -54,27 +86,27 @@ def entity_history(
     shows_idle: bool = False,
 ) -> History:
     """List the entries around the current step, and the creation and deletion however far away they are."""
-    recording, wanted = moment.recording, EntitySet(frozenset({entity}))
-    found = trail(
-        moment, ("steps", entity), lambda steps: mentions(recording, wanted, steps.start, steps.stop), stop
-    )
-    searched = range(max(found.first, recording.first_step), min(found.stop, stop))
+    recording = moment.recording
+    found = trail(moment, ("steps", entity, named), _Search(recording, entity, named), stop)
+    searched = range(found.searched.start, min(found.searched.stop, stop))
     entries = moment.remember(
         "history",
         (entity, named, shows_idle, searched, values and (values.start.step, values.stop)),
-        lambda: _entries(recording, found.before(stop), named, values, shows_idle),
+        lambda: _entries(found.before(stop), values, shows_idle),
     )
     steps = entries.steps
-    start = max(0, min(bisect_right(steps, moment.step) - MOST_ENTRIES // 2, len(steps) - MOST_ENTRIES))
-    shown = steps[start : start + MOST_ENTRIES]
-    created, deleted = directory(moment).life(entity)
+    start = max(0, min(position_in(steps, moment.step + 1) - MOST_ENTRIES // 2, len(steps) - MOST_ENTRIES))
+    shown = steps[start : start + MOST_ENTRIES].tolist()
+    created, deleted = Lookup(moment).life(entity)
     ends = {step for step in (created, deleted) if step is not None and step < stop}
     listed = sorted({*shown, *ends})
     latest = max((step for step in listed if step <= moment.step), default=None)
     known: dict[int, Row] = moment.remember("history rows", (entity, named), dict)
     rows: list[Row | str] = []
     for step in listed:
-        row = known.get(step) or _row(moment, entity, step, named, entries.indirect.get(step))
+        row = known.get(step) or _row(
+            moment, entity, step, named, None if _holds(entries.direct, step) else values and values.at(step)
+        )
         rows.append(row._replace(is_latest=step == latest))
     known.clear()
     known.update((row.step, row) for row in rows if isinstance(row, Row))
@@ -84,33 +116,23 @@ def entity_history(
     is_deleted = deleted in ends and deleted not in shown
     if note := _later_note(recording, later, searched, min(stop, deleted or stop)):
         rows.insert(len(rows) - is_deleted, note)
-    if note := left_out(moment, Past([], searched.start, {}), created, earlier, "entry is", "entries are"):
+    if note := left_out(moment, searched.start, created, earlier, "entry is", "entries are"):
         rows.insert(int(created in ends), note)
     nothing = f"Nothing happens to it up to the end of frame {recording.outline.frame_at(stop - 1):,}."
     rows = [*(rows or [nothing]), *([] if named else _inheritance_note(moment, entity))]
-    return History(rows, entries.folded, _fields(moment, entity, entries.fields))
+    fields = _fields(moment, entity, [field for field, first in found.search.fields.items() if first < stop])
+    return History(rows, entries.folded, fields, min(found.share_before(stop), values.share if values else 1))
 
 
-def _entries(
-    recording: Recording,
-    found: list[Mention],
-    named: NamedField | None,
-    values: ValueHistory | None,
-    shows_idle: bool,
-) -> _Entries:
-    catalog = recording.catalog
-    label = catalog.label(catalog.registry.fields_of(_id_of(named))[named.field.name]) if named else ""
-    fields = list(dict.fromkeys(field for one in found for field in one.fields or ()))
-    found = [
-        one for one in found if one.is_history and (not label or one.fields is None or label in one.fields)
-    ]
-    writes, commands = _idle(recording, found, label)
-    steps = {one.step for one in found} - (set() if shows_idle else writes | commands)
-    if values:  # a move carries the value along, unless it is one of the turns
-        steps = {step for step in steps if not isinstance(recording.event(step), _MOVES_OR_FOLDED)}
-    turns = values.turns if values else []
-    indirect = {turn.step: turn for turn in turns if turn.step not in steps}
-    return _Entries(sorted(steps | indirect.keys()), len(writes), fields, indirect)
+def _entries(found: Array, values: ValueHistory | None, shows_idle: bool) -> _Entries:
+    direct = (found if shows_idle else found[~(found["is_idle_write"] | found["is_idle_command"])])["step"]
+    steps = np.sort(np.concatenate([direct, values.turns["step"]]), kind="stable") if values else direct
+    is_repeated = np.diff(steps, prepend=-1) == 0
+    return _Entries(steps[~is_repeated], direct, int(found["is_idle_write"].sum()))
+
+
+def _holds(steps: Array, step: int) -> bool:
+    return position_in(steps, step) < position_in(steps, step + 1)
 
 
 def _idle(recording: Recording, found: list[Mention], label: str) -> tuple[set[int], set[int]]:
@@ -203,7 +225,7 @@ def _later_note(recording: Recording, count: int, searched: range, stop: int) ->
     )
     if searched.stop < stop:
         frame = recording.outline.frame_at(searched.stop - 1)
-        sentences.append(f"Frames after {frame:,} were not searched.")
+        sentences.append(f"Frames after {frame:,} were not searched yet.")
     return " ".join(sentences)
 
 

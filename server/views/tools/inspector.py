@@ -10,9 +10,9 @@ from ecstep.events import ROOT
 from ecstep.narration import wording
 from ecstep.storage.inheritance import bases
 
+from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
-from ...viewer.search import directory
 from ..tables.holdings import Holding, holdings
 from .system_labels import system_labels
 from .tree import Hierarchy
@@ -97,7 +97,7 @@ class Absence(NamedTuple):
 
 def absence(moment: Moment, entity: int) -> Absence:
     """Say why an entity is not alive at this step."""
-    created, deleted = directory(moment).life(entity)
+    created, deleted = Lookup(moment).life(entity)
     name, outline = moment.catalog.entity(entity), moment.recording.outline
 
     def when(step: int) -> str:

@@ -8,8 +8,9 @@ from ecstep.narration import wording
 from ecstep.recording.identity import NUMBER
 from ecstep.storage.names import Names, unnamed_label
 
+from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
-from ...viewer.search import Search, directory
+from ...viewer.search import Search
 
 MOST_CHOICES = 6
 _HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
@@ -38,6 +39,10 @@ class Subject:
 def subject(moment: Moment, text: str) -> Subject:
     search = Search(moment, text, "inspected")
     entity, bearers, catalog = search.single, search.bearers.entities, moment.catalog
+    if not (bearers or search.is_complete):
+        return Subject(
+            text, note=f"“{text}” means no entity at this step. The rest of the run is being searched."
+        )
     if not bearers and text.endswith("?") and NUMBER.fullmatch(text):
         return Subject(text, note=f"No entity of this run is clearly the one that was selected. {_HOW}")
     if not bearers:
@@ -67,7 +72,7 @@ def _number(moment: Moment, entity: int) -> str:
 def _label(moment: Moment, entity: int) -> str:
     storage, number = moment.state.storage, unnamed_label(entity)
     if not storage.index.is_alive(entity):
-        created, deleted = directory(moment).life(entity)
+        created, deleted = Lookup(moment).life(entity)
         verb, step = ("created", created) if created and created > moment.step else ("deleted", deleted)
         frame = 0 if step is None else moment.recording.outline.frame_at(step)
         return f"{number}, {verb} in frame {frame:,}" if frame else f"{number}, not alive"

@@ -6,6 +6,7 @@ import struct
 import pytest
 
 from ecstep.adapters.flecs.trace.reader import TraceReader
+from ecstep.analysis.findings import KINDS
 from ecstep.server import cli
 from ecstep.server.cli import check
 from ecstep.server.sources import flecs_trace
@@ -63,6 +64,27 @@ def test_check_counts_from_the_first_frame_of_a_file(run, late):
         found, output, error = run("check", late, *options)
         assert (found, output.splitlines()[-1], error) == (code, summary, "")
     assert "holds only 3 frames from frame 600 on, and not 10." in run("check", late, "--frames", 10)[2]
+
+
+def test_check_does_not_pass_for_frames_that_it_was_asked_about_and_did_not_see(run, late, tmp_path):
+    def code(file, *options):
+        found, output, error = run("check", file, "--ignore", "not-a-number", *options)
+        assert "0 warnings" in output and ("The check is not complete" in error) == bool(found)
+        return found
+
+    assert [code(late), code(late, "--frames", 3), code(late, "--frames", 4)] == [0, 0, 2]
+    assert code(late, "--first-frame", 602, "--frames", 2) == 2
+    cut = tmp_path / f"cut{late.suffix}"
+    cut.write_bytes(late.read_bytes()[:-40])
+    # A trace may still grow, or its game has crashed. A recording that is cut has lost frames.
+    assert code(cut) == (0 if late.suffix == ".trace" else 2)
+    assert [code(cut, "--frames", 2), code(cut, "--frames", 3)] == [0, 2]
+
+
+def test_check_does_not_pass_for_a_count_of_frames_that_has_a_gap(run):
+    ignored = [option for kind in KINDS for option in ("--ignore", kind)]
+    counts = [], ["--frames", 2], ["--frames", 3], ["--first-frame", 2]
+    assert [run("check", trace("colony_paused"), *ignored, *count)[0] for count in counts] == [0, 0, 2, 0]
 
 
 def test_trace_prints_those_frames_and_the_set_up_only_before_the_first(run, late):

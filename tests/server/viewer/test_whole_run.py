@@ -8,9 +8,12 @@ from urllib.parse import urlencode
 
 import pytest
 
+from ecstep import World, record
+from ecstep.analysis.directory import Directory
+from ecstep.analysis.history import EntitySet, mentions
 from ecstep.server.runner.runs import Runs
 from ecstep.server.teaching.library import Library
-from ecstep.server.viewer import trail
+from ecstep.server.viewer import lookup, trail, value_history
 from ecstep.server.viewer.address import Address
 from ecstep.server.viewer.findings import survey_of
 from ecstep.server.viewer.idle_search import search_further
@@ -218,6 +221,78 @@ def test_a_history_that_is_not_complete_says_so_and_is_completed(page, monkeypat
     assert page.tool.count("Gate Health.hp") == 30
 
 
+def test_a_jump_loses_nothing_of_a_search_and_finds_nothing_twice(page, monkeypatch):
+    monkeypatch.setattr(trail, "FIRST_SECONDS", 0)
+    monkeypatch.setattr(trail, "LATER_SECONDS", 0)
+    page.open(at=151, show_tool="history", inspect_entity="Gate", inspect_field="Health.hp")
+    assert "<progress" in page.panels["tool"]
+    for frame in (29, 249, 153, 149):
+        page.do("jump", frame=frame)
+    page.wait_until(lambda: "<progress" not in page.panels["tool"])
+    assert re.findall(r"Health.hp (\d+) →", page.tool) == [str(hp) for hp in range(500, 470, -1)]
+
+
+def test_find_reaches_back_to_the_set_up(page):
+    page.open(crowd=5, at=1000, find_entity="Gate")
+    page.wait_until(lambda: "not searched" not in page.panels["log"])
+    listed = page.panels["log"].count("data-goto")
+    left_out = int(re.search(r"(\d+) earlier steps are left out", page.panels["log"])[1])
+    recording = recorded_siege(1000)
+    gate = EntitySet(frozenset(Directory(recording).find("Gate")))
+    assert listed + left_out == len(mentions(recording, gate, 0, recording.outline.steps_of(0, 999).stop))
+
+
+def recorded_siege(frames):
+    names, world = {}, World()
+    recording = record(world)
+    exec(SIEGE, names)
+    names["scene"](world)
+    for _ in range(frames):
+        world.progress()
+    return recording
+
+
+def test_a_number_is_looked_for_in_the_background(page, monkeypatch):
+    page.open(at=21, show_tool="entity", inspect_entity="Arrow")
+    number = re.search(r"#\d+", page.tool)[0]
+    monkeypatch.setattr(lookup, "FIRST_SECONDS", 0)
+    monkeypatch.setattr(lookup, "LATER_SECONDS", 0)
+    page.open(at=1, show_tool="entity", inspect_entity=f"{number}v12")
+    assert "is being searched" in page.tool
+    page.wait_until(lambda: "is being searched" not in page.tool)
+    assert "does not exist yet. It is created in frame 260." in page.tool
+
+
+LATE_DRIFT = """
+def scene(world, drift_from: int = 1000):
+    Clock = world.component("Clock", frames=int, drift=int)
+    world.entity("Watch").add(Clock)
+
+    @world.system("Clock")
+    def Tick(it):
+        it[Clock].frames += 1
+        it[Clock].drift += it[Clock].frames >= drift_from
+"""
+
+
+def test_compare_covers_the_frames_that_lie_ahead(tmp_path):
+    with serving(write_scene(tmp_path, LATE_DRIFT)) as server, open_tab(server, "/scene/mine?at=200") as tab:
+        page = Page(tab)
+        page.open(at=1, show_tool="compare", compare="drift_from=180")
+        assert "Later frames have not been searched yet." in page.tool
+        page.wait_until(lambda: "<progress" not in page.panels["tool"])
+        assert "First difference. After Tick in frame 180," in page.tool
+
+
+def test_a_plot_of_very_many_turns_keeps_its_peaks(page, monkeypatch):
+    monkeypatch.setattr(value_history, "_MOST_PLOTTED", 10)
+    monkeypatch.setattr(value_history, "_COLUMNS", 4)
+    page.open(at=3, show_tool="history", inspect_entity="King", inspect_field="Clock.frames")
+    page.wait_until(lambda: "<progress" not in page.panels["tool"])
+    times, values = page.plot()
+    assert (values[0], values[-1]) == (0, 300) and len(values) < 20 and values == [*map(int, times)]
+
+
 def test_the_strip_and_the_plot_do_not_grow_with_the_run(page):
     page.open(crowd=5, at=1000, show_tool="history", inspect_entity="King", inspect_field="Clock.frames")
     page.wait_until(lambda: "not searched" not in page.tool and page.plot()[1][0] == 0)
@@ -262,17 +337,17 @@ def test_the_idle_search_ends_as_soon_as_the_viewer_wants_something(tmp_path):
         viewer = Viewer(Library(write_scene(tmp_path, SIEGE)), runs)
         try:
             await viewer.open(Address.parse("/scene/mine?at=200"))
-            survey = survey_of(viewer.run)
+            survey, frame_at = survey_of(viewer.run), viewer.run.recording.outline.frame_at
             assert not await search_further(viewer, is_needed=lambda: survey.stop > 0)
-            interrupted = len(survey.frames[0])
+            interrupted = frame_at(survey.stop)
             while await search_further(viewer, is_needed=lambda: False):
                 pass
-            return interrupted, survey.frames
+            return interrupted, frame_at(survey.stop - 1)
         finally:
             await runs.close()
 
     interrupted, frames = asyncio.run(frames_surveyed())
-    assert interrupted < 100 and frames == [range(201)]
+    assert interrupted < 100 and frames == 200
 
 
 TOURED = 'from ecstep import Stop\nTOUR = [Stop("Gold is lost.", frame=24, ask="What now?")]\n' + SIEGE

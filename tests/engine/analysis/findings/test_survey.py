@@ -3,18 +3,21 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from ecstep import EcsError, World, diagnose, record
-from ecstep.analysis.findings import findings_in
+from ecstep.analysis.findings import Examination, findings_in
+from ecstep.analysis.findings.affected import Affected
 from ecstep.analysis.findings.survey import Survey, in_order
+from ecstep.events import ENTITY
 from support.lessons import module_of
 from support.server import write_scene
 from support.siege import SIEGE
 
 
 def found(survey, stop):
-    return [one.finding for one in in_order(survey.findings(stop))]
+    return [replace(one.finding, steps=list(one.finding.steps)) for one in in_order(survey.findings(stop))]
 
 
 @pytest.fixture
@@ -70,4 +73,26 @@ def test_a_finding_stays_one_while_its_frames_go_to_disk(siege):
     lost = in_order(survey.findings(len(recording)))[0]
     assert replace(lost.finding, steps=[]) == replace(first, count=3, steps=[])
     assert [recording.outline.frame_at(step) for step in lost.finding.steps] == [24, 44, 64]
-    assert (lost.first_frame, lost.last_frame, survey.frames) == (24, 64, [range(71)])
+    assert (lost.first_frame, lost.last_frame, survey.stop) == (24, 64, len(recording))
+
+
+def test_a_long_run_keeps_few_steps_of_a_finding_and_counts_all(siege):
+    world, recording = siege
+    for _ in range(70):
+        world.progress()
+    examination = Examination(recording)
+    for frame in examination.frames(recording.outline.sections()):
+        examination.look_at(frame, most_steps=2)
+    lost = examination.findings()[0]
+    assert ([*map(recording.outline.frame_at, lost.steps)], lost.count) == ([24, 44], 3)
+
+
+def test_affected_entities_are_counted_once_however_they_come():
+    affected, expected, rng = Affected(), {}, np.random.default_rng(1)
+    for turn in range(200):
+        entities = rng.integers(1, 500, rng.integers(turn // 4 + 2)).astype(ENTITY)
+        affected.add(entities if turn % 2 else entities.tolist())
+        expected |= dict.fromkeys(entities.tolist())
+        if turn % 3:
+            assert len(affected) == len(expected)
+    assert list(affected.first) == list(expected)[:8]

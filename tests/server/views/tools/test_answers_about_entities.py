@@ -5,8 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from ecstep.server.viewer import search
-from ecstep.server.views.tools import compare
+from ecstep.server.viewer import trail
 from support.server import open_tab, panels_in, serving, text_of, write_scene
 
 # Blue is #1, its Ship #2, Red #3, its Ship #4, and Fan #5. The crowd is #6 to #1005.
@@ -126,8 +125,9 @@ def test_history_counts_the_entries_that_it_leaves_out(show):
 
 
 def test_the_steps_say_which_frames_were_not_searched(show, monkeypatch):
-    monkeypatch.setattr(search, "MOST_FRAMES_SEARCHED", 4)
-    gap = r"spawned in .* Frames before 7 were not searched. #999 Position.x 6 → 7"
+    monkeypatch.setattr(trail, "FIRST_SECONDS", 0)
+    monkeypatch.setattr(trail, "LATER_SECONDS", 0)
+    gap = r"spawned in .* Frames before 9 were not searched yet. #999 Position.x 8 → 9"
     assert re.search(gap, show("log", at="10", find_entity="#999"))
 
 
@@ -170,7 +170,7 @@ def test_compare_finds_the_true_first_difference_from_far_ahead(show):
 
 
 def test_compare_says_what_it_has_not_searched(show, monkeypatch):
-    monkeypatch.setattr(compare, "SEARCH_SECONDS", 0)
+    monkeypatch.setattr(trail, "FIRST_SECONDS", 1e-9)
     text = show("tool", at="10", show_tool="compare", compare="drift_from=7")
     assert "to the end of the set-up. Later frames have not been searched yet." in text
 
@@ -178,7 +178,7 @@ def test_compare_says_what_it_has_not_searched(show, monkeypatch):
 def test_another_way_to_store_the_same_world_differs_in_callbacks_alone(show):
     text = show("tool", at="4", show_tool="compare", compare="hierarchy=parent")
     assert "Move in frame 1 gets 1,002 rows in 3 callbacks on the left, and 1,002 rows in 2" in text
-    assert "their values are the same from the set-up to the end of frame 4." in text
+    assert "their values are the same from the set-up to the end of frame " in text
 
 
 def test_compare_refuses_a_typo_in_dont_fragment(fleets):

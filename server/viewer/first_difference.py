@@ -1,0 +1,68 @@
+"""The search for where a run first differs from the one that it is compared with."""
+
+import asyncio
+from weakref import WeakKeyDictionary
+
+from ecstep.analysis.comparison import DifferenceSearch
+
+from ..sources.run import Run
+from .horizon import horizon
+from .moment import Moment
+from .trail import seconds_for
+from .viewer import Viewer
+
+_FRAMES_AHEAD = 50
+
+
+def _searches(run: Run) -> WeakKeyDictionary[Run, DifferenceSearch]:
+    """They must not keep a retired run in memory. The one that was asked for last stands last."""
+    searches: WeakKeyDictionary[Run, DifferenceSearch] = run.memo.setdefault(
+        "difference searches", WeakKeyDictionary()
+    )
+    return searches
+
+
+def last_to_compare(viewer: Viewer, moment: Moment) -> int:
+    return moment.recording.outline.frame_at(horizon(viewer, moment) - 1)
+
+
+def _last_of_both(other: Run, last: int) -> int:
+    return min(last, other.recording.outline.last_frame if other.is_over else other.frames_done)
+
+
+def difference_search(left: Moment, right: Moment, last: int) -> DifferenceSearch:
+    """It has come as far toward this frame as there is time for."""
+    searches = _searches(left.run)
+    known = searches.pop(right.run, None)
+    search = searches[right.run] = known or DifferenceSearch()
+    is_near = search.next_frame >= left.sections[0].frame  # so it keeps up with a viewer who steps on
+    if seconds := seconds_for(left, known is None):
+        search.advance(left.recording, right.recording, _last_of_both(right.run, last), seconds)
+    if is_near:
+        search.advance(
+            left.recording, right.recording, min(left.sections[-1].frame, right.sections[-1].frame)
+        )
+    return search
+
+
+def compare_further(viewer: Viewer, moment: Moment) -> bool:
+    """Search one more frame, or let the other side run toward it. Return whether one was searched."""
+    searches = list(_searches(viewer.run).items())
+    if not (viewer.options["compare"] and searches):
+        return False
+    (other, search), last = searches[-1], last_to_compare(viewer, moment)
+    if search.in_world or search.next_frame > last:
+        return False
+    under_way, goal = other.memo.get("running ahead"), min(search.next_frame + _FRAMES_AHEAD, last)
+    if not (other.has_run(goal) or other.retired) and (under_way is None or under_way.done()):
+        other.memo["running ahead"] = asyncio.create_task(viewer.runs.advance(other, goal))
+    if search.next_frame > _last_of_both(other, last):
+        return False
+    search.advance(viewer.run.recording, other.recording, search.next_frame)
+    return True
+
+
+def other_side_at_work(viewer: Viewer) -> "asyncio.Task[None] | None":
+    others = list(_searches(viewer.run)) if viewer.options["compare"] else []
+    work: asyncio.Task[None] | None = others[-1].memo.get("running ahead") if others else None
+    return work if work and not work.done() else None
