@@ -12,7 +12,7 @@ from ..problems import Problem
 from ..viewer.address import Address
 from .arguments import add_scene
 from .commands import CANNOT_RUN
-from .console import complain, printable, progress_line
+from .console import ProgressBar, complain, printable
 
 
 def _destination(text: str) -> Path:
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     scene, settings = options.scene, dict(options.set)
     try:
-        with progress_line() as tell:
+        with ProgressBar() as bar:
             opening = Address(scene.name, settings)
             result = asyncio.run(
                 export(
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
                     set(settings),
                     options.frames,
                     options.time_limit,
-                    tell,
+                    bar.show,
                     time_step=options.time_step,
                     first_frame=options.first_frame,
                 )

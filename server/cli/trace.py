@@ -16,7 +16,7 @@ from ecstep.recording.sections import Section
 from ..problems import Problem
 from .arguments import add_format, add_scene
 from .commands import CANNOT_RUN
-from .console import complain, printable
+from .console import ProgressBar, complain, printable
 from .recording import started
 
 BUDGET = 32 * 2**20  # frames that have been printed are dropped to stay below this
@@ -69,7 +69,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     """What ran before a failure is printed too."""
     try:
-        failure = asyncio.run(_trace(options))
+        with ProgressBar(is_wanted=not sys.stdout.isatty()) as bar:  # or else the steps show the progress
+            failure = asyncio.run(_trace(options, bar))
     except Problem as problem:
         failure = str(problem)
     if failure:
@@ -77,15 +78,17 @@ def run(options: Namespace) -> int:
     return CANNOT_RUN if failure else 0
 
 
-async def _trace(options: Namespace) -> str | None:
+async def _trace(options: Namespace, bar: ProgressBar) -> str | None:
     printer = _JsonPrinter() if options.format == "json" else _TextPrinter()
     async with started(options, BUDGET) as (live, span):
-        printed = span.first - 1
+        printed, frames = span.first - 1, 0
         while True:
             last = span.last if live.has_run(span.last) else min(live.frames_done, span.last)
             for section in live.recording.outline.of_frames(printed + 1, last):
                 for step in _steps(live.recording, section):
                     printer.show(step, step.step == section.first)
+                frames += section.kind == "frame"
+                bar.show("Printing", frames, span.frames, "frames")
             if last == span.last:
                 printer.close()
                 sys.stdout.flush()

@@ -21,6 +21,7 @@ from ..views.render import render
 from ..views.tables.costs import Plots
 from ..views.tables.scaling import Scaling
 from . import assets
+from .progress import Tell
 from .runs import Asked, record_all
 from .transitions import transitions_of
 from .views import ExportViews
@@ -72,7 +73,7 @@ async def export(
     fixed: set[str],
     frames: int | None,
     time_limit: float,
-    tell: Callable[[str], None],
+    tell: Tell,
     give_way: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0),
     time_step: str = "",
     first_frame: int | None = None,

@@ -24,9 +24,9 @@ def export_router(
     router = APIRouter(prefix="/export")
     progress = ""
 
-    def tell(text: str) -> None:
+    def tell(what: str, done: int = 0, total: int = 0, unit: str = "") -> None:
         nonlocal progress
-        progress = text
+        progress = f"{what}: {done:,} of {total:,} {unit}" if total else what
 
     @router.get("/progress")
     async def status() -> PlainTextResponse:

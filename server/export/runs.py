@@ -1,6 +1,6 @@
 """Run a scene under each setting that its export can flip to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -21,6 +21,7 @@ from ..sources.settings import Settings, as_text
 from ..sources.tour_steps import TourStep
 from ..teaching.tours import step_in
 from .endless_chains import repeating_steps
+from .progress import Tell
 
 MOST_SETTINGS = 64
 MOST_STEPS = 20_000
@@ -157,7 +158,7 @@ async def record_all(
     fixed: set[str],
     asked: Asked,
     may_add_frames: bool,
-    tell: Callable[[str], None],
+    tell: Tell,
 ) -> Recorded:
     """Add the frames and settings that the tour needs, as far as the limits allow."""
     tell("Running the scene")
@@ -189,7 +190,7 @@ def _too_many_steps(recording: Recording, options: dict[str, list[str]], count: 
 
 
 async def _record(
-    runs: Runs, first: Run, options: dict[str, list[str]], span: FrameSpan, tell: Callable[[str], None]
+    runs: Runs, first: Run, options: dict[str, list[str]], span: FrameSpan, tell: Tell
 ) -> Recorded:
     scene = first.scene
     count = prod(map(len, options.values()))
@@ -201,7 +202,7 @@ async def _record(
     recorded, steps = Recorded(options, missing_frames=span.remark), 0
     by_digest: dict[bytes, int] = {}
     for position, values in enumerate(product(*options.values())):
-        tell(f"Running setting {position + 1} of {count}")
+        tell("Running", position, count, "settings")
         chosen = {**first.settings.texts(), **dict(zip(options, values, strict=True))}
         run = await _finish(await _start(runs, scene, chosen), span) if position else first
         events = run.recording.events(0, len(run.recording))

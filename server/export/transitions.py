@@ -23,6 +23,7 @@ from ..viewer.old_links import renamed_choices
 from ..viewer.view_options import ViewOptions
 from ..viewer.viewer import Viewer
 from ..views.prerendering import CLICKS, MOVES, TOUR_MOVES
+from .progress import Tell
 from .runs import Recorded
 
 _PAST_THE_END = 10**9
@@ -154,7 +155,7 @@ def _spellings(recorded: Recorded) -> dict[str, dict[str, str]]:
 
 
 async def transitions_of(
-    recorded: Recorded, tell: Callable[[str], None], give_way: Callable[[], Awaitable[None]]
+    recorded: Recorded, tell: Tell, give_way: Callable[[], Awaitable[None]]
 ) -> dict[str, Any]:
     explorer = _Explorer(recorded)
     # A flip depends only on the steps of the two runs and on whether they stage their commands. So one
@@ -163,7 +164,7 @@ async def transitions_of(
     leaders = {key: explorer.variants[keys.index(key)] for key in keys}
     groups: list[dict[str, Any]] = []
     for run in leaders.values():
-        tell(f"Linking the steps of setting {len(groups) + 1} of {len(leaders)}")
+        tell("Linking the steps", len(groups), len(leaders), "settings")
         moves = [(action, _Destinations()) for action in MOVES]
         flips = {target: _Destinations() for target in leaders.values()}
         left_out = recorded.steps_left_out(run)

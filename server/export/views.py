@@ -24,6 +24,7 @@ from ..views.queue.causes import has_chains
 from ..views.shell.tour import Guide
 from ..views.tables.costs import Plots
 from ..views.tables.layout import layout
+from .progress import Tell
 from .runs import Recorded
 
 # Settings with the same steps share the panels of those steps, so these are rendered for each setting.
@@ -51,7 +52,7 @@ class ExportViews:
         screen = self._screen(self._recorded.runs[0], step)
         return {name: panel.render(screen) for name, panel in PANELS.items()} | {"tour-switch": Markup()}
 
-    async def rendered(self, tell: Callable[[str], None], give_way: Callable[[], Awaitable[None]]) -> Any:
+    async def rendered(self, tell: Tell, give_way: Callable[[], Awaitable[None]]) -> Any:
         recorded, of_step = self._recorded, [name for name in PANELS if name not in _OF_SETTING]
         left_out = {run: recorded.steps_left_out(run) for run in recorded.distinct}
         total, done = sum(len(run.recording) - len(steps) for run, steps in left_out.items()), 0
@@ -64,7 +65,7 @@ class ExportViews:
                     recordings[-1].append(None)
                     continue
                 await give_way()
-                tell(f"Drawing step {(done := done + 1):,} of {total:,}")
+                tell("Drawing", done := done + 1, total, "steps")
                 recordings[-1].append(self._view(self._screen(run, step), of_step))
         stops = {recorded.tour_step_called(one.name): one.name for one in recorded.runs[0].notes.tour_steps}
         return {

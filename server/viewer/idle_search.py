@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 from .findings import survey_of, work_in
 from .first_difference import compare_further, other_side_at_work
@@ -20,12 +21,20 @@ _BETWEEN_PAUSES = 0.002
 _TRAILS_OF_A_TAB = 2  # an entity's steps, and the values of one field
 
 
+class _Pieces:
+    def __init__(self) -> None:
+        self.done = 0
+        self.shown: WeakKeyDictionary[Viewer, int] = WeakKeyDictionary()
+
+
 async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
     """Stop as soon as `is_needed` says so. Return whether there is something new to show."""
     if not viewer.is_open:
         return False
-    moment, has_news = viewer.moment(), False
+    moment = viewer.moment()
     moment.memo[SEARCHES_WHEN_IDLE] = True
+    # All viewers of a run share its searches, so what one has found is news for the others too.
+    pieces: _Pieces = viewer.run.memo.setdefault("pieces searched", _Pieces())
     stop, deadline, pause = horizon(viewer, moment), time.monotonic() + REPORT_SECONDS, 0.0
     while (now := time.monotonic()) < deadline:
         if now > pause:
@@ -39,12 +48,13 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
             or compare_further(viewer, moment)
             or _search_findings(viewer, moment, stop)
         ):
-            has_news = True
+            pieces.done += 1
         elif work := other_side_at_work(viewer):
             await asyncio.wait([work], timeout=_BETWEEN_PAUSES)
         else:
             break
-    return has_news
+    shown, pieces.shown[viewer] = pieces.shown.get(viewer, 0), pieces.done
+    return shown < pieces.done
 
 
 def _search_trails(viewer: Viewer, moment: Moment, stop: int) -> bool:
