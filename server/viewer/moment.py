@@ -24,6 +24,7 @@ class Moment:
         self.frame_window = FrameWindow.around(self.section.frame)
         self.seconds_looked_up = 0.0  # which all its views share
         self.hides_failure = is_public and not run.scene.is_lesson
+        self.hides_caption = False  # of this step, while a tour asks about it
         # Guests are all over the run, and must not push out what the presenter is about to need.
         self.memo: dict[Any, Any] = run.memo.setdefault(self.frame_window, {}) if is_guests else run.memo
 

@@ -21,6 +21,7 @@ def screen_of(side_by_side: SideBySide, is_public: bool = False) -> Screen:
         # The two runs number their tables differently, so the other takes only what names entities and types.
         options = other.options.only("inspect-entity", "fold-tables", "pin-tables")
         screen.other = Screen(other, other.moment(is_public), options, side="other-")
+        screen.other.moment.hides_caption = screen.moment.hides_caption
     return screen
 
 

@@ -16,15 +16,7 @@ def _queue(screen: Screen) -> commands.Queue:
     return commands.queue(screen.moment, screen.search)
 
 
-def _log_without_caption(screen: Screen) -> Sequence[Entry | str]:
-    asked = screen.moment.step if screen.guide and screen.guide.asks_about_this_step else None
-    return [
-        one._replace(caption="") if isinstance(one, Entry) and one.step == asked else one
-        for one in _log(screen)
-    ]
-
-
-@part.panel("log", in_question=_log_without_caption)
+@part.panel("log", in_question=SAME)
 def _log(screen: Screen) -> Sequence[Entry | str]:
     return log(screen.moment, screen.search)
 

@@ -40,6 +40,9 @@ class Screen:
     side: str = ""  # keeps the ids of the compared run apart
     exported: Exported | None = None
 
+    def __post_init__(self) -> None:
+        self.moment.hides_caption = bool(self.is_asking and self.guide and self.guide.asks_about_this_step)
+
     @cached_property
     def variables(self) -> dict[str, Any]:
         """What every panel's template can use, beside its own data."""

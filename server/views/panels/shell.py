@@ -97,11 +97,8 @@ class Caption(NamedTuple):
 
 def _caption_without_findings(screen: Screen) -> Caption:
     moment, other = screen.moment, screen.other.moment if screen.other else None
-    now = entry(moment, moment.step)
-    if screen.guide and screen.guide.asks_about_this_step:
-        now = now._replace(caption="")
     theirs = tinter_of(other)(entry(other, other.step).caption) if other else None
-    return Caption(now, theirs, is_playing=screen.is_playing)
+    return Caption(entry(moment, moment.step), theirs, is_playing=screen.is_playing)
 
 
 @part.panel("caption", in_question=_caption_without_findings, in_play=True)

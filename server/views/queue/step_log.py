@@ -50,7 +50,10 @@ def entry(moment: Moment, step: int) -> Entry:
     is_run, cause = isinstance(event, ev.ObserverStarted), moment.recording.cause_of(step)
     is_in_run = cause is not None and isinstance(moment.recording.event(cause), ev.ObserverStarted)
     depth = 1 if is_run else 2 if is_in_run else 0
-    return Entry(step, *narrate(event, moment.catalog), _tone(event), is_heading, depth, is_run)
+    words, caption = narrate(event, moment.catalog)
+    if moment.hides_caption and step == moment.step:
+        caption = ""
+    return Entry(step, words, caption, _tone(event), is_heading, depth, is_run)
 
 
 def log(moment: Moment, search: Search) -> Sequence[Entry | str]:

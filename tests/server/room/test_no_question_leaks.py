@@ -45,3 +45,13 @@ def test_the_answer_comes_only_with_the_reveal(room, lesson):
 def test_the_timeline_of_the_stop_before_a_question_does_not_answer_it(room):
     before, after = (seen_by_a_follower(room, f"/scene/game?tour-stop={stop}")["timeline"] for stop in (1, 2))
     assert ("waits" in before, "waits" in after) == (False, True)
+
+
+def test_neither_the_causes_nor_a_compared_run_show_the_caption_that_is_asked_about(room):
+    address = "/scene/commands?at=1.MarkMoving.0&show-causes=true&compare=hierarchy%3Dparent&tour-stop="
+    number = next(number for number, stop in enumerate(module_of("commands").TOUR, 1) if stop.ask)
+    asked, told = (seen_by_a_follower(room, f"{address}{number}{ending}") for ending in ("-ask", ""))
+    caption = re.findall(r'title="([^"]+)"', told["causes"])[-1]
+    assert letters(text_of(caption)) in letters(text_of(told["caption"]))
+    assert "other-caption" in asked["caption"] and caption not in "".join(asked.values())
+    assert letters(text_of(caption)) not in letters(text_of(asked["caption"]))
