@@ -117,14 +117,16 @@ def _require_all_alive(state: State, entities: Array) -> None:
 
 def _field(state: State, id_: Id, name: str) -> Field:
     fields = state.storage.registry.fields_of(id_)
-    require(name in fields, f"{state.storage.registry.kinds[id_[0]].name} has no field {name}")
+    if name not in fields:
+        raise Damage(f"{state.storage.registry.kinds[id_[0]].name} has no field {name}")
     return fields[name]
 
 
 def _require_values(field: Field, *values: Value) -> None:
     size = field.dtype.itemsize if field.native is bytes else None
-    fits = all((len(value) if isinstance(value, bytes) else None) == size for value in values)
-    require(fits, f"a value does not fit {field.label}")
+    for value in values:
+        if (len(value) if isinstance(value, bytes) else None) != size:
+            raise Damage(f"a value does not fit {field.label}")
 
 
 @_fits.register
@@ -178,13 +180,13 @@ def _(event: ev.ColumnWritten | ev.ColumnRead, state: State) -> None:
             len(shapes) == 1 and event.new.ndim and event.count,
             "it needs an old and a new value for each row",
         )
-        require(event.old.dtype == event.new.dtype == field.dtype, f"{field.label} holds {field.dtype.name}")
+        if not event.old.dtype == event.new.dtype == field.dtype:
+            raise Damage(f"{field.label} holds {field.dtype.name}")
     else:
         rows = event.rows
     if rows is not None:
-        rise = (
-            rows.dtype == np.int32 and rows.ndim and len(rows) and rows[0] >= 0 and (np.diff(rows) > 0).all()
-        )
+        are_rows = rows.dtype == np.int32 and rows.ndim and len(rows) and rows[0] >= 0
+        rise = are_rows and not np.count_nonzero(rows[1:] <= rows[:-1])
         require(rise, "its rows must be an array of <i4 that rises")
 
 

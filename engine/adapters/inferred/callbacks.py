@@ -1,22 +1,11 @@
 """The steps of one run of a system: its callbacks, and the writes that are put down to each."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import numpy as np
 
 from ... import events as ev
-from ...query.matching import Matcher
-from ...query.terms_on_ids import find
-from ...storage.storage import Storage
 from .comparison import Change, Comparison
 from .replayed import Replayed
-from .steps import Author, Key, Slot
-
-
-class Call(NamedTuple):
-    event: ev.CallbackStarted
-    writes: Slot
+from .steps import Author, Key
 
 
 class SystemRun:
@@ -29,16 +18,20 @@ class SystemRun:
     ) -> None:
         self.start = start
         self._world, self._steps, self._comparison, self._authors = world, world.steps, comparison, authors
-        self._calls: list[Call] = []
+        self._calls: list[ev.CallbackStarted] = []
         self._keys: list[Key] = []
         self._creations = world.steps.slot()  # which callback has created an entity is not known
         self._last = world.steps.last
 
-    def call(self, callback: ev.CallbackStarted) -> None:
-        self._last = self._steps.add(callback, self.start)
+    def call(self, *callbacks: ev.CallbackStarted) -> None:
+        if not callbacks:
+            return
+        self._steps.add_all(callbacks, self.start)
         if not self._calls:
-            self._creations = self._steps.slot()
-        self._calls.append(Call(callback, self._steps.slot()))
+            self._creations = []
+            self._steps.slot_after(callbacks[0]).append(self._creations)
+        self._calls += callbacks
+        self._last = callbacks[-1]
 
     def may_queue(self, key: Key, callback: ev.Event | None = None) -> None:
         """The effects that the next merge lands under this key are shown as queued here."""
@@ -49,46 +42,35 @@ class SystemRun:
         """Values that differ are its writes. Its query hands the `writable` kinds to a callback for that."""
         steps, comparison = self._steps, self._comparison
         has_moved = steps.last is not self._last  # so the rows may no longer be those that the callbacks had
+        if comparison.has_work:
+            has_moved = self._compare(writable, has_moved)
+        for key in self._keys if has_moved else ():  # an effect may concern an entity that is new by now
+            self._authors[key] = self._authors[key]._replace(slot=steps.slot())
+        comparison.finish()
+
+    def _compare(self, writable: set[int], has_moved: bool) -> bool:
+        """Say whether rows have moved, before the comparison or in it."""
+        steps, comparison = self._steps, self._comparison
         creations = steps.slot() if has_moved else self._creations
-        with steps.into(creations):
-            comparison.new_entities(self.start)
+        end = steps.redirect(creations)
+        comparison.new_entities(self.start)
+        steps.redirect(end)
         for creation in creations if len(self._calls) > 1 else ():
             if isinstance(creation, ev.EntityCreated | ev.EntitiesSpawned):
                 creation.stray = True
         has_moved |= comparison.rows()
         _write(self._world, comparison.changes(), self._calls, self.start, writable, has_moved)
-        for key in self._keys if has_moved else ():  # an effect may concern an entity that is new by now
-            self._authors[key] = self._authors[key]._replace(slot=steps.slot())
-        comparison.finish()
+        return has_moved
 
 
-def matched_callbacks(world: Replayed, system: ev.SystemDeclared) -> Iterator[ev.CallbackStarted]:
-    """For a system whose own loop could not be watched, these are the rows that its query matches."""
-    if not any(term.on_entity for term in system.terms):
-        return
-    matcher = Matcher(system.terms, world.storage)
-    for table in world.storage.tables.values() if matcher.has_its_singletons() else ():
-        if table.count and table.id != ev.ROOT and (match := matcher.match(table)):
-            for start, stop, *_ in [(0, table.count)] if match.whole else match.runs():
-                shared = tuple(_shared_fields(world.storage, system, table.entity_cells[start]))
-                yield ev.CallbackStarted(
-                    system.system, table.id, start, stop - start, shared=shared, is_matched=True
-                )
-
-
-def _shared_fields(storage: Storage, system: ev.SystemDeclared, entity: int) -> Iterator[ev.SharedField]:
-    """Parents are left out. Whether their values are up to date depends on an order that was not seen."""
-    for index, term in enumerate(system.terms):
-        if (term.source or term.up == "IsA") and term.operator != "not":
-            found = find(storage, term, storage.ids_of(entity))
-            if found and found.source and found.id[1] >= 0:
-                yield ev.SharedField(index, found.id, found.source)
+def _has_all(call: ev.CallbackStarted, change: Change) -> bool:
+    return bool(call.start <= change.rows.item(0) and change.rows.item(-1) < call.start + call.count)
 
 
 def _write(
     world: Replayed,
     changes: list[Change],
-    calls: list[Call],
+    calls: list[ev.CallbackStarted],
     started: ev.Event,
     writable: set[int],
     has_moved: bool,
@@ -99,24 +81,29 @@ def _write(
     entity as a parent, prefab or singleton. Any other follows the last callback. Unless the query has handed
     the value to that callback, any of them may have written it, so the write is marked as stray.
     """
-    by_table: dict[int, list[Call]] = {}
-    by_source: dict[tuple[int, tuple[int, int]], Call] = {}
-    for call in () if has_moved else calls:  # the rows may no longer be those that the callbacks had
-        by_table.setdefault(call.event.table, []).append(call)
-        for shared in call.event.shared:
+    by_table: dict[int, list[ev.CallbackStarted]] = {change.store: [] for change in changes}
+    by_source: dict[tuple[int, tuple[int, int]], ev.CallbackStarted] = {}
+    for call in calls if changes and not has_moved else ():  # else the rows may not be those that it had
+        if call.table in by_table:
+            by_table[call.table].append(call)
+        for shared in call.shared:
             by_source.setdefault((shared.source, shared.id), call)
-    has_several = len(calls) > 1
+    has_several, steps = len(calls) > 1, world.steps
 
-    def write_under(call: Call, change: Change, is_handed: bool) -> None:
+    def write_under(call: ev.CallbackStarted, change: Change, is_handed: bool) -> None:
         is_stray = has_several and not is_handed
-        with world.steps.into(call.writes):
-            world.write_rows(*change, started if is_stray else call.event, stray=is_stray)
+        end = steps.redirect(steps.slot_after(call))
+        world.write_rows(*change, started if is_stray else call, stray=is_stray)
+        steps.redirect(end)
 
     for change in changes:
+        is_writable, of_table = change.id[0] in writable, by_table[change.store]
+        if of_table and _has_all(of_table[0], change):
+            write_under(of_table[0], change, is_writable)
+            continue
         is_left = np.ones(len(change.rows), bool)
-        is_writable = change.id[0] in writable
-        for call in by_table.get(change.store, ()):
-            first, stop = change.rows.searchsorted([call.event.start, call.event.start + call.event.count])
+        for call in of_table:
+            first, stop = change.rows.searchsorted([call.start, call.start + call.count])
             if (are_its := is_left[first:stop]).any():
                 part = change.part(slice(first, stop))
                 write_under(call, part if are_its.all() else part.part(are_its), is_writable)

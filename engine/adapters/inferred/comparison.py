@@ -10,11 +10,13 @@ from ...events.fields import Array, Field
 from ...events.ids import Id
 from ...recording.checks import require
 from ...storage.bulk import are_distinct
+from ...storage.table import Table
 from .moves import Moves, move_many, move_one
 from .replayed import Cause, Replayed, differs
 from .seen import Seen, Shape
 
 FEW = 16  # up to this many entities, each gets steps of its own
+_MOST_COMPARED_AS_BYTES = 256  # rows; for so few, that is several times as quick as numpy
 Why: TypeAlias = Literal["unseen", "paused"]  # a change is unexplained
 
 
@@ -41,11 +43,16 @@ class Comparison:
 
     def everything(self, why: Why = "unseen") -> None:
         """Compare where no system can have made a difference."""
-        if why == "unseen":
-            self.new_entities(None)
-        self.rows(why)
-        self.explain_nothing(self.changes(), why)
+        if self.has_work:
+            if why == "unseen":
+                self.new_entities(None)
+            self.rows(why)
+            self.explain_nothing(self.changes(), why)
         self.finish()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._seen.changed or self._world.touched)
 
     def finish(self) -> None:
         world = self._world
@@ -56,6 +63,13 @@ class Comparison:
         world = self._world
         touched = [world.shapes[one] for one in world.touched if one in world.shapes]
         return [one for one in dict.fromkeys([*self._seen.changed, *touched]) if not one.is_sparse]
+
+    def _written_ids(self, shape: Shape) -> set[Id] | None:
+        """Return the only ids whose values may differ, or None if anything may, even the rows."""
+        return None if shape.table in self._world.touched else self._seen.changed.get(shape)
+
+    def _with_other_rows(self) -> list[Shape]:
+        return [shape for shape in self._tables() if self._written_ids(shape) is None]
 
     def _sparse_kinds(self) -> dict[int, dict[Shape, None]]:
         kinds = {-store for store in self._world.touched if store < 0}
@@ -77,9 +91,9 @@ class Comparison:
 
     def sorts(self) -> None:
         """Add the steps for tables that hold the right entities in another order."""
-        for shape in self._tables():
+        for shape in self._with_other_rows() if self.has_work else ():
             real, held = self._seen.entities(shape), self._held(shape)
-            is_reordered = len(real) == len(held) and not np.array_equal(real, held)
+            is_reordered = len(real) == len(held) and real.tobytes() != held.tobytes()
             if shape.table and is_reordered and np.array_equal(np.sort(real), np.sort(held)):
                 self._world.do(ev.RowsReordered(shape.table, real))
 
@@ -97,9 +111,9 @@ class Comparison:
         arrivals: dict[Shape | None, Array] = {}
         leavers: list[int] = []
         uneven = []
-        for shape in self._tables():
+        for shape in self._with_other_rows():
             real, held = self._seen.entities(shape), self._held(shape)
-            if not np.array_equal(real, held):
+            if real.tobytes() != held.tobytes():
                 require(real.all() and are_distinct(real), "an entity is 0, or in two rows")
                 arrivals[shape] = real[~np.isin(real, held)]
                 leavers += held[~np.isin(held, real)].tolist()
@@ -206,13 +220,7 @@ class Comparison:
         world = self._world
         for shape in self._tables():
             if shape.table and (table := world.storage.tables[shape.table]).count:
-                require(table.count == len(self._seen.entities(shape)), "an entity is in two tables")
-                for id_, real in self._seen.values(shape):
-                    for name, field in world.registry.fields_of(id_).items():
-                        rows = np.flatnonzero(differs(table.values_of(field), real[name]))
-                        if len(rows):
-                            new = real[name].copy() if len(rows) == table.count else real[name][rows]
-                            yield Change(table.id, id_, field, rows, new)
+                yield from self._differences_in(shape, table)
         for kind, shapes in self._sparse_kinds().items():
             sparse = world.storage.sparse[kind]
             for shape in shapes if sparse.kind.fields else ():
@@ -223,6 +231,18 @@ class Comparison:
                         picks = order[differs(sparse.columns[field][rows[order]], real[name][order])]
                         if len(picks):
                             yield Change(sparse.id, id_, field, rows[picks], real[name][picks])
+
+    def _differences_in(self, shape: Shape, table: Table) -> Iterator[Change]:
+        count, columns, fields_of = table.count, table.columns, self._world.registry.fields_of
+        if (ids := self._written_ids(shape)) is None:
+            require(count == len(self._seen.entities(shape)), "an entity is in two tables")
+        for id_, real in self._seen.values(shape) if ids is None else self._seen.values_of(shape, ids):
+            for name, field in fields_of(id_).items():
+                old, new = columns[field][:count], real[name]
+                if count <= _MOST_COMPARED_AS_BYTES and old.tobytes() == new.tobytes():
+                    continue
+                if len(rows := differs(old, new).nonzero()[0]):
+                    yield Change(table.id, id_, field, rows, new.copy() if len(rows) == count else new[rows])
 
     def explain_nothing(self, changes: list[Change], why: Why = "unseen") -> None:
         if changes:

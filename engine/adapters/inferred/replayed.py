@@ -15,11 +15,15 @@ from ...recording.replay import apply
 from ...recording.snapshot import restore
 from ...recording.state import State
 from ...storage.row_order import groups
+from ...storage.row_store import Store
+from .matches import Matches
 from .seen import Shape
 from .steps import Steps
 
 E = TypeVar("E", bound=ev.Event)
 Cause = ev.Event | None
+_BITS = {size: np.dtype(f"u{size}") for size in (2, 4, 8)}
+_CHANGE_ROWS = ev.with_effect("changes ids", "places rows")
 
 
 class Replayed:
@@ -28,6 +32,7 @@ class Replayed:
         self.registry = self.catalog.registry
         self._state = State(restore(ev.Snapshot(), self.registry), 0, 1)
         self.storage = self._state.storage
+        self.matches = Matches(self.storage)
         self.names: dict[int, str] = {}  # all that the reader has given, of which the recording gets some
         self.shapes: dict[int, Shape] = {}  # by the number of their table
         self.stand_ins: set[int] = set()  # hidden entities that others refer to. They are given no ids.
@@ -47,7 +52,12 @@ class Replayed:
 
     def do(self, event: E, cause: Cause = None) -> E:
         check(self._state, event)
-        apply(self._state, event)
+        if type(event) in _CHANGE_ROWS:
+            self.matches.forget(event.subjects)
+            apply(self._state, event)
+            self.matches.forget(event.subjects)
+        else:
+            apply(self._state, event)
         return self.steps.add(event, cause)
 
     def is_alive(self, entity: int) -> bool:
@@ -212,13 +222,16 @@ class Replayed:
         self._after_write(store.id, id_, [entity], step)
         return step
 
-    def write_cell(
-        self, entity: int, field: Field, id_: Id, new: Value, cause: Cause, stray: bool = False
+    def write_cell(self, entity: int, field: Field, id_: Id, new: Value, cause: Cause) -> None:
+        self._write_row(*self.storage.place_of(entity, id_), field, id_, new, cause, False)
+
+    def _write_row(
+        self, store: Store, row: int, field: Field, id_: Id, new: Value, cause: Cause, stray: bool
     ) -> None:
-        store, row = self.storage.place_of(entity, id_)
-        event = ev.CellWritten(store.id, row, entity, id_, field.name, store.cells[field][row], new)
-        event.stage, event.stray = cause.stage if cause else 0, stray
-        self._after_write(store.id, id_, [entity], self.do(event, cause))
+        entity, old = store.entity_cells[row], store.cells[field][row]
+        event = ev.CellWritten(store.id, row, entity, id_, field.name, old, new, None, stray)
+        event.stage = cause.stage if cause else 0
+        self._after_write(store.id, id_, (entity,), self.do(event, cause))
 
     def write_rows(
         self,
@@ -235,7 +248,7 @@ class Replayed:
         found = self.storage.store(store)
         assert found
         if len(rows) == 1:
-            self.write_cell(found.entity_cells[rows.item(0)], field, id_, new.item(0), cause, stray)
+            self._write_row(found, rows.item(0), field, id_, new.item(0), cause, stray)
             return
         event = ev.ColumnWritten.of_rows(store, field, rows, found.columns[field][rows], new)
         event.id, event.stage, event.base, event.stray = id_, cause.stage if cause else 0, base, stray
@@ -254,6 +267,7 @@ class Replayed:
     def _after_write(self, store: int, id_: Id, entities: Sequence[int], step: ev.Event) -> None:
         self.touched[store] = None
         if id_[0] == self.registry.parent:
+            self.matches.forget(entities)
             self._link(entities, self.steps.cause_of(step))
 
     def mark_as_set(self, entities: Iterable[int], id_: Id) -> None:
@@ -285,8 +299,8 @@ def differs(old: Array, new: Array) -> Array:
     """Say for each row whether the value is another. 0 and -0 differ, and two NaNs do not."""
     if old.dtype.kind != "f":
         return np.asarray(old != new)
-    bits = f"u{old.dtype.itemsize}"
-    found = np.asarray(old.view(bits) != new.view(bits))
-    if found.any() and (were_nan := np.isnan(old)).any():
+    bits = _BITS[old.itemsize]
+    found: Array = old.view(bits) != new.view(bits)
+    if np.count_nonzero(were_nan := np.isnan(old)):
         found &= ~(were_nan & np.isnan(new))
     return found

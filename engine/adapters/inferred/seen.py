@@ -33,7 +33,9 @@ class Seen(ABC):
     def __init__(self, root: Shape) -> None:
         self.root = root  # that of the entities without ids
         root.table = ev.ROOT
-        self.changed: dict[Shape, None] = {}  # since the last comparison. The reader adds those it shows.
+        # Since the last comparison. The reader adds those that it shows. If it knows that a shape's rows
+        # are the same, it may give the ids whose values may have changed, in place of None.
+        self.changed: dict[Shape, set[Id] | None] = {}
 
     @abstractmethod
     def entities(self, shape: Shape) -> Array:
@@ -42,6 +44,10 @@ class Seen(ABC):
     @abstractmethod
     def values(self, shape: Shape) -> Iterable[tuple[Id, dict[str, Array]]]:
         """Give each id that holds data, with a column for each of its fields. These may be views."""
+
+    def values_of(self, shape: Shape, ids: set[Id]) -> Iterable[tuple[Id, dict[str, Array]]]:
+        """Give the part of `values` that belongs to these ids."""
+        return (one for one in self.values(shape) if one[0] in ids)
 
     def hidden(self) -> Sequence[Shape]:
         """The hidden tables that have rows."""

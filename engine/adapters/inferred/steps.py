@@ -4,8 +4,8 @@ What a callback has queued is only learned from the merge that follows. So each 
 which is filled later, and causes and numbers are settled when the frame is complete.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from ... import events as ev
@@ -28,6 +28,16 @@ class Author(NamedTuple):
     round: int = 0
 
 
+_NUMBERED = {
+    kind
+    for kind in ev.ALL_EVENTS
+    if issubclass(
+        kind,
+        ev.Enqueued | ev.BulkEnqueued | ev.BulkApplied | ev.SyncPoint | ev.SystemStarted | ev.SystemSkipped,
+    )
+}
+
+
 class Steps:
     def __init__(self) -> None:
         self._begin()
@@ -38,18 +48,27 @@ class Steps:
         self._end = self._all  # where steps go unless a slot is named
         self.last: ev.Event | None = None
         self._causes: dict[int, ev.Event] = {}
+        self._following: dict[int, Slot] = {}
         self._count = 0
 
     def add(self, event: E, cause: ev.Event | None = None, slot: "Slot | None" = None) -> E:
         self._count += 1
         if self._count > MOST_STEPS:
-            raise TooLarge(f"a frame may have {MOST_STEPS:,} steps at most")
+            raise _too_many()
         if slot is None:
             slot, self.last = self._end, event
         slot.append(event)
         if cause:
             self._causes[id(event)] = cause
         return event
+
+    def add_all(self, events: Sequence[ev.Event], cause: ev.Event) -> None:
+        self._count += len(events)
+        if self._count > MOST_STEPS:
+            raise _too_many()
+        self._end += events
+        self.last = events[-1]
+        self._causes.update(zip(map(id, events), repeat(cause)))
 
     def cause_of(self, event: ev.Event | None) -> ev.Event | None:
         return self._causes.get(id(event))
@@ -59,21 +78,28 @@ class Steps:
         self._end.append(slot)
         return slot
 
-    @contextmanager
-    def into(self, slot: Slot) -> Iterator[None]:
-        """Meanwhile, steps go into this earlier slot. They must not depend on any that follow it."""
+    def slot_after(self, event: ev.Event) -> Slot:
+        """Return the slot that directly follows this step. Few steps need one, so it is made on demand."""
+        return self._following.setdefault(id(event), [])
+
+    def redirect(self, slot: Slot) -> Slot:
+        """Let steps go into this slot, and return where they went so far.
+
+        Those in an earlier slot must not depend on any that follow it.
+        """
         end, self._end = self._end, slot
-        yield
-        self._end = end
+        return end
 
     def finish(self) -> list[ev.Event]:
         """Return the steps in order, and start on the next frame."""
-        events, places = list(_flat(self._all)), dict[int, int]()
+        events, places, causes = self._flat(self._all, []), dict[int, int](), self._causes
         number, is_merging = 0, False
         for place, event in enumerate(events):
-            cause = self._causes.get(id(event))
-            event.cause = place - places.get(id(cause), place)
-            places[id(event)] = place
+            if cause := causes.get(key := id(event)):
+                event.cause = place - places.get(id(cause), place)
+            places[key] = place
+            if type(event) not in _NUMBERED:
+                continue
             if isinstance(event, ev.Enqueued | ev.BulkEnqueued):
                 event.command.number = number + 1
                 number += ev.size_of(event.command)
@@ -86,10 +112,17 @@ class Steps:
         self._begin()
         return events
 
+    def _flat(self, slot: Slot, events: list[ev.Event]) -> list[ev.Event]:
+        following = self._following
+        for item in slot:
+            if isinstance(item, list):
+                self._flat(item, events)
+            else:
+                events.append(item)
+                if id(item) in following:
+                    self._flat(following[id(item)], events)
+        return events
 
-def _flat(slot: Slot) -> Iterator[ev.Event]:
-    for item in slot:
-        if isinstance(item, list):
-            yield from _flat(item)
-        else:
-            yield item
+
+def _too_many() -> TooLarge:
+    return TooLarge(f"a frame may have {MOST_STEPS:,} steps at most")

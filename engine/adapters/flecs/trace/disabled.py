@@ -1,23 +1,34 @@
 """Which systems and observers are disabled. flecs keeps that in their own tables, which are folded away."""
 
-from collections.abc import Iterator
-
 from .. import vocabulary as flecs
-from .ids import TracedShape
+from .ids import Ids, TracedShape
 from .mirror import Mirror
 
 _HANDS_DOWN = (flecs.CHILD_OF, "flecs.core.DependsOn")
 
 
-def disabled_entities(mirror: Mirror) -> Iterator[int]:
-    """Yield those that are disabled themselves, or through their phase or their module."""
-    records = [(one.record, shape) for shape in mirror.shapes() for one in shape.ids]
-    pending = [shape for record, shape in records if record.path == flecs.DISABLED]
-    below: dict[int, list[TracedShape]] = {}
-    for record, shape in records if pending else ():
-        if record.path in _HANDS_DOWN:
-            below.setdefault(record.second, []).append(shape)
-    while pending:
-        for entity in mirror.entities(pending.pop()).tolist():
-            yield entity
-            pending += below.pop(entity, ())
+class Disabled:
+    def __init__(self, ids: Ids, mirror: Mirror) -> None:
+        self._ids, self._mirror = ids, mirror
+        self._tables_read = 0
+        self._with_tag: dict[TracedShape, None] = {}
+        self._below: dict[int, dict[TracedShape, None]] = {}  # by their parent or phase
+
+    def entities(self) -> set[int]:
+        """Return those that are disabled themselves, or through their phase or their module."""
+        self._read_new_tables()
+        pending, found = list(self._with_tag), set[int]()
+        while pending:
+            new = set(self._mirror.entities(pending.pop()).tolist()) - found
+            found |= new
+            pending += [shape for entity in self._below.keys() & new for shape in self._below[entity]]
+        return found
+
+    def _read_new_tables(self) -> None:
+        for shape in self._ids.tables[self._tables_read :]:
+            for one in shape.ids:
+                if one.record.path == flecs.DISABLED:
+                    self._with_tag[shape] = None
+                elif one.record.path in _HANDS_DOWN:
+                    self._below.setdefault(one.record.second, {})[shape] = None
+        self._tables_read = len(self._ids.tables)

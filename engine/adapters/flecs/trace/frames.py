@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 from .... import events as ev
 from ....recording.checks import require
-from ...inferred.callbacks import matched_callbacks
 from ...inferred.effects import Effects
 from ...inferred.inference import Inference
 from . import records as rec
 from .callbacks import seen_callback
-from .disabled import disabled_entities
+from .disabled import Disabled
 from .happenings import Happenings
 from .mirror import Mirror
 from .systems import Systems, order_of, sync_point
@@ -38,6 +37,7 @@ class Frames:
         self._steps = world.steps
         self._systems = Systems(world.catalog, world.ids, world.declare_system)
         self._mirror = Mirror(world.ids)
+        self._disabled = Disabled(world.ids, self._mirror)
         self._inference = Inference(world, self._mirror, PROVENANCE)
         self._comparison = self._inference.comparison
         self._earlier: list[ev.SystemDeclared] = []
@@ -54,7 +54,7 @@ class Frames:
         self._systems.declare_waiting()
         self._unfold(parts)
         self.world.inactive = []
-        Happenings(self.world, self._systems, before.happenings).add_steps()
+        self._happen(before)
         self._mirror.update(before.storage)
         self._start(frame)
         for position, part in enumerate(parts):
@@ -138,7 +138,7 @@ class Frames:
 
     def _start(self, frame: rec.Frame) -> None:
         self._earlier, self._skipped = [], set()
-        disabled = self._systems.numbers_among(set(disabled_entities(self._mirror)))
+        disabled = self._systems.numbers_among(self._disabled.entities())
         start = ev.FrameStarted(frame.number, _seconds(frame.dt), disabled)
         self._inference.start_frame(start, frame.threads, bool(frame.is_continuous))
         codes = [self._systems.codes.get(entity) for entity in frame.inactive]
@@ -173,7 +173,7 @@ class Frames:
         require(1 <= started.workers <= self._inference.threads, "a system has more workers than the world")
         self._mirror.update(part.storage)
         if system is None:
-            Happenings(world, self._systems, part.happenings).add_steps()
+            self._happen(part)
             comparison.everything()
             return
         self._skip_inactive(self._systems.codes[started.system])
@@ -182,17 +182,20 @@ class Frames:
         if not part.happenings:
             comparison.sorts()  # flecs sorts before it calls the system
         events = [seen_callback(world, system, visit) for visit in part.visits]
-        matched = [] if part.has_seen_tables else list(matched_callbacks(world, system))
+        matched = [] if part.has_seen_tables else world.matches.callbacks(system)
         opener = self._opener(part, system, [*filter(None, events), *matched])
         run = self._inference.start_system(opener, opening)
-        for callback in matched:
-            run.call(callback)
+        run.call(*matched)
         for event, visit in zip(events, part.visits, strict=True):
             if event:
                 run.call(event)
             run.may_queue((visit.worker, visit.serial), event or (matched[0] if len(matched) == 1 else None))
-        Happenings(world, self._systems, part.happenings, Effects(world, cause=opener)).add_steps()
+        self._happen(part, Effects(world, cause=opener))
         run.end(self._systems.writable_kinds(started.system))
+
+    def _happen(self, part: _Part, effects: Effects | None = None) -> None:
+        if part.happenings:
+            Happenings(self.world, self._systems, part.happenings, effects).add_steps()
 
     def _opener(
         self, part: _Part, system: ev.SystemDeclared, calls: list[ev.CallbackStarted]
@@ -217,7 +220,7 @@ class Frames:
             if sync.why == "frame-end" and following and not later:  # one of flecs's own systems is next
                 sync.why = "unrecorded"
             effects, self._earlier = self._inference.start_merge(sync), []
-        Happenings(self.world, self._systems, part.happenings, effects).add_steps()
+        self._happen(part, effects)
         if part.is_compared:
             self._mirror.update(part.storage)
             self._comparison.everything()

@@ -35,10 +35,9 @@ class Mirror(Seen):
             if record.table not in self._tables:
                 self._tables[record.table] = RealTable(shape)
             table = updated[record.table] = self._tables[record.table]
-            if not shape.is_hidden:
-                self.changed[shape] = None
             if isinstance(record, Rows):
                 table.count = record.length
+                self._note_change(table, 0)
                 for column, size in zip(table.columns, table.sizes, strict=True):
                     del column[min(table.count * size, len(column)) :]
             else:
@@ -46,6 +45,7 @@ class Mirror(Seen):
                 column, start = table.columns[record.column], record.start * table.sizes[record.column]
                 require(start <= len(column), "values are missing from a column")
                 column[start : start + len(record.data)] = record.data
+                self._note_change(table, record.column)
         for number, table in updated.items():
             lengths = [len(column) for column in table.columns]
             require(lengths == [table.count * size for size in table.sizes], "a column has the wrong length")
@@ -56,9 +56,14 @@ class Mirror(Seen):
                 if self._by_shape.get(table.shape) is table:
                     del self._by_shape[table.shape]
 
-    def shapes(self) -> list[TracedShape]:
-        """Return those that have rows."""
-        return [table.shape for table in self._by_shape.values()]
+    def _note_change(self, table: RealTable, column: int) -> None:
+        shape = table.shape
+        if shape.is_hidden:
+            return
+        if not column or shape.table is None or self._by_shape.get(shape) is not table:
+            self.changed[shape] = None
+        elif (ids := self.changed.setdefault(shape, set())) is not None and (id_ := shape.ids[column - 1].id):
+            ids.add(id_)
 
     def hidden(self) -> list[Shape]:
         return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]
@@ -71,4 +76,10 @@ class Mirror(Seen):
         table = self._by_shape[shape]
         for traced, column in zip(table.shape.ids, table.columns[1:], strict=True):
             if traced.layout.names and traced in table.shape.shown:
+                yield self._ids.id_of(traced), traced.layout.columns(column)
+
+    def values_of(self, shape: Shape, ids: set[Id]) -> Iterator[tuple[Id, dict[str, Array]]]:
+        table = self._by_shape[shape]
+        for traced, column in zip(table.shape.ids, table.columns[1:], strict=True):
+            if traced.id in ids and traced.layout.names and traced in table.shape.shown:
                 yield self._ids.id_of(traced), traced.layout.columns(column)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from ecstep import events as ev
-from ecstep.adapters.inferred.callbacks import matched_callbacks
 from ecstep.adapters.inferred.inference import Inference
 from ecstep.adapters.inferred.moves import move_one
 from ecstep.adapters.inferred.replayed import Replayed
@@ -58,7 +57,7 @@ class Reader:
         toy.look()
         inference.start_frame(ev.FrameStarted(number, 1.0))
 
-        callbacks = list(matched_callbacks(world, self.burn))
+        callbacks = world.matches.callbacks(self.burn)
         burning = [one for one, has in toy.state.items() if HEAT in has and FUEL in has]
         for one in burning:
             toy.state[one][HEAT] += 10
