@@ -28,8 +28,11 @@ def ids_after(storage: Storage, ids: frozenset[Id], commands: Iterable[ev.Comman
         if command.op == "delete":
             return None
         is_new_base = command.op == "add" and command.id[0] == registry.is_a and command.id not in ids
-        brought = list(inheritance.copied(storage, ids, command.id[1])) if is_new_base else []
-        ids = inheritance.ids_after(storage, ids, command.op, command.id).union(brought)
+        if is_new_base:  # its sparse ids count here too
+            brought = inheritance.copied(storage, ids, command.id[1])
+            ids = type_after(ids, "add", command.id, registry).union(brought)
+        else:
+            ids = inheritance.ids_after(storage, ids, command.op, command.id)
         if command.id[0] == registry.parent:  # its ChildOf pair comes and goes with it
             ids = type_after(ids, "remove", (registry.child_of, EVERY), registry)
             ids |= {added_id(command, registry)} if command.op != "remove" else set()

@@ -56,14 +56,14 @@ def is_itself(registry: Registry, term: Term, entity: int) -> bool:
 
 def failing_terms(storage: Storage, terms: Iterable[Term], ids: frozenset[Id], entity: int = 0) -> list[Term]:
     """Return the terms on the entity that do not hold for these ids."""
-    return [
-        term
-        for term in terms
-        if term.on_entity
-        and term.operator != "optional"
-        and bool(find(storage, term, ids) or is_itself(storage.registry, term, entity))
-        == (term.operator == "not")
-    ]
+    return [term for term in terms if _fails(storage, term, ids, entity)]
+
+
+def _fails(storage: Storage, term: Term, ids: frozenset[Id], entity: int) -> bool:
+    if not term.on_entity or term.operator == "optional":
+        return False
+    has = bool(find(storage, term, ids) or is_itself(storage.registry, term, entity))
+    return has == (term.operator == "not")
 
 
 def failing_singletons(terms: Iterable[Term], storage: Storage) -> list[Term]:
@@ -85,8 +85,10 @@ def skipped_ids(registry: Registry, terms: Iterable[Term]) -> set[Id]:
 
 def matches(storage: Storage, terms: tuple[Term, ...], ids: frozenset[Id], entity: int = 0) -> bool:
     """Say whether a query takes an entity with these ids, if its fixed sources hold."""
-    is_skipped = not skipped_ids(storage.registry, terms).isdisjoint(ids)
-    return not (is_skipped or failing_terms(storage, terms, ids, entity))
+    for term in terms:
+        if _fails(storage, term, ids, entity):
+            return False
+    return skipped_ids(storage.registry, terms).isdisjoint(ids)
 
 
 def holds_value(term: Term, registry: Registry) -> bool:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from .. import events as ev
 from .outline import Outline
 from .pages import Contents, Page, Pages
-from .replay import apply
+from .replay import apply, apply_to_rows
 from .saved_state import state_of, unpacked_state
 from .state import State
 
@@ -31,6 +31,7 @@ class Checkpoints:
         self._contents_of = contents_of
         self._latest: State | None = None
         self._recent: deque[State] = deque(maxlen=_RECENT_STATES)
+        self._with_old_values: list[State] = []  # the last that `rows_at` gave, and the start of its frame
 
     def state_at(self, step: int) -> State:
         if (latest := self._latest) and latest.step == step:
@@ -42,6 +43,30 @@ class Checkpoints:
             base = self._kept(base, contents, self._outline.steps_of(frame - 1, frame).start - 1)
         self._latest = self._kept(base, contents, step)
         return self._latest
+
+    def rows_at(self, step: int) -> State:
+        """Only its storage is kept up, and of the values there only Parent. Going forward lays nothing."""
+        base = max((one for one in self._with_old_values if one.step <= step), key=_STEP, default=None)
+        if base is None or any(
+            page.first > base.step and _can_start(page) for page in self._pages.between(base.step, step + 1)
+        ):
+            base = self._nearest_before(step)[0]
+        frame = self._outline.frame_at(step)
+        if base.step <= (start := self._outline.steps_of(frame, frame).start):
+            base = self._rows_after(base, start)
+            self._with_old_values = [base]
+        self._with_old_values[1:] = [state := self._rows_after(base, step)]
+        return state
+
+    def _rows_after(self, base: State, step: int) -> State:
+        if base.step == step:
+            return base
+        state = base.fork()
+        for page in self._pages.between(base.step + 1, step + 1):
+            first = max(base.step + 1 - page.first, 0)
+            apply_to_rows(state, self._contents_of(page).events[first : step + 1 - page.first])
+        state.step = step
+        return state
 
     def passing_states(self, steps: Iterable[int]) -> Iterator[State]:
         state = None

@@ -18,6 +18,9 @@ _HOLDS_ARRAYS = set(filter(ev.holds_arrays, ev.ALL_EVENTS))
 
 
 def _array_bytes(value: Any) -> int:
+    if type(value) is ev.ColumnWritten:  # by far the commonest
+        rows = 0 if value.scattered is None else value.scattered.nbytes + _ARRAY_OVERHEAD
+        return value.old.nbytes + value.new.nbytes + 2 * _ARRAY_OVERHEAD + rows
     if isinstance(value, np.ndarray):
         return value.nbytes + _ARRAY_OVERHEAD
     if isinstance(value, ev.StoreData):  # a snapshot may hold very many

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from .. import events as ev
+from ..storage.storage import Storage
 from . import file
 from .catalog import TEACHES_CATALOG, Catalog
 from .checkpoints import Apply, Checkpoints
@@ -172,6 +173,10 @@ class Recording:
     def state_at(self, step: int) -> State:
         """Return the state just after this step's event. Do not change it."""
         return self._checkpoints.state_at(self._checked(step))
+
+    def rows_at(self, step: int) -> Storage:
+        """Return the rows, ids and parents after this step, which is quick. Other values may be older."""
+        return self._checkpoints.rows_at(self._checked(step)).storage
 
     def passing_states(self, steps: Iterable[int]) -> Iterator[State]:
         """Yield the state at each of some rising steps. Each holds only until the next is asked for.

@@ -1,5 +1,6 @@
 """Apply an event to a state, through the same storage code that the engine ran."""
 
+from collections.abc import Iterable
 from functools import singledispatch
 
 import numpy as np
@@ -10,6 +11,9 @@ from ..storage import bulk
 from ..storage.row_store import Store
 from ..storage.table import Table
 from .state import Hole, QueueLog, State
+
+_BEAR_ON_ROWS = ev.with_effect(*ev.CHANGE_STORAGE) | {ev.KindDeclared}
+_WRITES = ev.with_effect("writes")
 
 
 @singledispatch
@@ -24,6 +28,14 @@ def apply(state: State, event: ev.Event) -> None:
         state.callback, state.interrupted = state.interrupted, None
     state.step += 1
     _HANDLERS[type(event)](event, state)
+
+
+def apply_to_rows(state: State, events: Iterable[ev.Event]) -> None:
+    """Apply only what bears on rows, ids and parents. The rest of the state falls behind."""
+    parent = state.storage.registry.parent
+    for event in events:
+        if (kind := type(event)) in _BEAR_ON_ROWS or (kind in _WRITES and event.id[0] == parent):  # type: ignore[attr-defined]
+            _HANDLERS[kind](event, state)
 
 
 @_replay.register

@@ -1,5 +1,6 @@
 """The `ecstep` command. A subcommand's module is imported only when it is asked for, to start quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -10,6 +11,8 @@ from .commands import CANNOT_RUN, COMMANDS
 from .console import complain
 
 _DEFAULT = "serve"  # `ecstep [FILE]` runs it, so its name is never typed
+# A run makes many objects that stay, and few cycles. By default, collecting takes a quarter of `check`.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def run(arguments: list[str]) -> int:
@@ -38,6 +41,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a narrow console must not choke on a name

@@ -15,7 +15,7 @@ from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
 from .outdated_sets import OutdatedSets
-from .queued_changes import awaited, changes_state
+from .queued_changes import changes_state
 
 MOST_TO_RERUN = 5_000
 
@@ -29,7 +29,7 @@ class CommandOverridden(Check):
             self._frame, self._merge = frame, merge
             explained = set()
             for entity, commands in merge.by_entity.items():
-                for earlier, later in _conflicts(merge.before.storage, commands) if len(commands) > 1 else ():
+                for earlier, later in _conflicts(merge.rows, commands) if len(commands) > 1 else ():
                     explained.add(entity)
                     self._take(earlier, later)
             during = range(merge.sync.first, merge.sync.stop)
@@ -69,8 +69,8 @@ class CommandOverridden(Check):
         if any(
             mentions(term, written.id) for term in needed
         ):  # it keeps up what is there, and renews nothing
-            ids = merge.before.storage.ids_of(entity)
-            if not changes_state(names, merge.before.storage, written.system, ids, merge.by_entity[entity]):
+            ids = merge.rows.ids_of(entity)
+            if not changes_state(names, merge.rows, written.system, ids, merge.by_entity[entity]):
                 return True
         for section in merge.earlier:
             system = names.systems[system_of(section)]
@@ -108,14 +108,13 @@ class CommandOverridden(Check):
 
     def _systems_waiting(self, merge: MergeRecord, earlier: ev.Command, later: ev.Command) -> list[int]:
         """Return those between the two commands whose query the first would satisfy."""
-        names, ids = self.names, merge.before.storage.ids_of(earlier.entity)
+        names, ids = self.names, merge.rows.ids_of(earlier.entity)
         steps = range(merge.queued_at[earlier.number], merge.queued_at[later.number])
         return [
             system_of(section)
             for section in merge.earlier
             if section.first in steps
-            for command, _ in awaited(
-                merge.before.storage,
+            for command, _ in merge.queued.awaited(
                 names.systems[system_of(section)].terms,
                 ids,
                 merge.waiting_for(earlier.entity, section.first),
@@ -130,7 +129,7 @@ class CommandOverridden(Check):
         only_adds = all(command.op in ("add", "set") for command in merge.commands)
         if not batches or only_adds or len(merge.commands) > MOST_TO_RERUN:
             return
-        operations = Operations(TableGraph(merge.before.storage.copy()))
+        operations = Operations(TableGraph(self.recording.state_at(merge.sync.first).storage.copy()))
         for command in merge.commands:
             if operations.storage.index.is_alive(command.entity):
                 values = None if command.written else command.values

@@ -45,6 +45,7 @@ class Fragmentation(Check):
         super().__init__(recording, sources)
         self._visits: dict[int, dict[int, _Visit]] = {}  # by relationship, the first of each system
         self._cured: dict[tuple[int, int, int], int] = {}
+        self._ignored: dict[int, dict[int, tuple[int, ...]]] = {}  # by system and table: relationships
 
     def look_at(self, frame: Frame) -> None:
         for section in frame.sections:
@@ -56,16 +57,17 @@ class Fragmentation(Check):
             return
         names, events = self.names, self.recording.events(section.first, section.stop)
         calls = [event for event in events if type(event) is ev.CallbackStarted]
+        ignored = self._ignored_by(system, {call.table for call in calls})
+        if sum([1 for call in calls if ignored[call.table]]) < FEWEST_FRAGMENTS:
+            return
         rows: dict[int, int] = {}
         for call in calls:
             rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
         if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
             return
-        # IsA cannot leave the type, and a search of ancestors gives a callback for each row under Parent.
-        selected = {names.registry.depth, names.registry.is_a} | _asked_for(names, system)
         holding: dict[int, list[int]] = {}
         for table in rows:
-            for kind in {kind for kind, target in names.types[table] if target} - selected:
+            for kind in ignored[table]:
                 holding.setdefault(kind, []).append(table)
         for relationship in sorted(holding):
             families: dict[tuple[Id, ...], list[int]] = {}
@@ -82,6 +84,16 @@ class Fragmentation(Check):
                         visit = _Visit(system.system, sizes, len(calls), self._cured[key])
                     self._take(section.first, relationship, visit)
                     break
+
+    def _ignored_by(self, system: ev.SystemDeclared, tables: set[int]) -> dict[int, tuple[int, ...]]:
+        """Return the relationships of each table that the system does not ask for."""
+        names, known = self.names, self._ignored.setdefault(system.system, {})
+        if new := tables.difference(known):
+            # IsA cannot leave the type, and a search of ancestors gives a callback for each row under Parent.
+            selected = {names.registry.depth, names.registry.is_a} | _asked_for(names, system)
+            for table in new:
+                known[table] = tuple({kind for kind, target in names.types[table] if target} - selected)
+        return known
 
     def _take(self, step: int, relationship: int, visit: _Visit) -> None:
         if visit.callbacks - visit.cured >= FEWEST_FRAGMENTS // 2:

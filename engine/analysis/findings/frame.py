@@ -23,6 +23,8 @@ ColumnWrite = ev.CellWritten | ev.ColumnWritten
 Write = ev.Write
 _ACTS = ev.with_effect("writes", "queues") | {ev.Missed, ev.UnsetRead}
 _MOVE_ROWS = ev.with_effect("changes ids", "places rows") - {ev.EntityCreated}
+_MAY_BE_COPIES = (ev.ValueSet, ev.ColumnWritten)
+_LOOKUPS = (ev.Read, ev.Missed)
 _FEW = 64  # up to this many, a loop is quicker than numpy
 _Facts = TypeVar("_Facts")
 
@@ -78,7 +80,7 @@ class Frame:
         for section in sections:
             self.acts_of[section.first] = acts = list(self._go_through(section))
             self.acts += acts
-        looked_at = {act.event.entity for act in self.acts if isinstance(act.event, ev.Read | ev.Missed)}
+        looked_at = {act.event.entity for act in self.acts if isinstance(act.event, _LOOKUPS)}
         self.merges: list[MergeRecord] = list(merges(recording, sections, looked_at - {0}))
 
     def derived(self, work_out: Callable[["Frame"], _Facts]) -> _Facts:
@@ -90,7 +92,7 @@ class Frame:
 
     def _go_through(self, section: Section) -> Iterator[Act]:
         place = outer = Place(section, system_of(section))
-        got = None
+        got, calls = None, self.callbacks.setdefault(section.first, [])
         # The reads that a section ends with are carried by the first step of the next.
         for step, event in enumerate(self.recording.events(section.first, section.stop + 1), section.first):
             if event.reads and step > section.first:
@@ -101,8 +103,13 @@ class Frame:
                 break
             if place.observer and step - event.cause != self.observer_runs[-1][0]:
                 place = outer
-            if type(event) in _ACTS:
-                if not (isinstance(event, ev.ValueSet | ev.ColumnWritten) and event.base):  # the engine's own
+            if type(event) is ev.CallbackStarted:
+                place = Place(section, event.system, event, step)
+                calls.append(Act(step, event, place, self._rows_as_at))
+                if event.shared:
+                    self._note_shared(event, place)
+            elif type(event) in _ACTS:
+                if not (isinstance(event, _MAY_BE_COPIES) and event.base):  # the engine's own
                     yield Act(step, event, place, self._rows_as_at)
             elif type(event) is ev.ObserverStarted:
                 self.observer_runs.append((step, event))
@@ -113,11 +120,6 @@ class Frame:
                 self._rows_as_at = step
                 if type(event) is ev.EntitiesSpawned:
                     self._spawns.append(event)
-            elif type(event) is ev.CallbackStarted:
-                place = Place(section, event.system, event, step)
-                self.callbacks.setdefault(section.first, []).append(Act(step, event, place, self._rows_as_at))
-                if event.shared:
-                    self._note_shared(event, place)
             elif type(event) is ev.EntityCreated:
                 self._created[event.entity] = step
             elif type(event) is ev.RowReached or type(event) is ev.StaleRowReached:
@@ -150,8 +152,12 @@ class Frame:
         if step not in self._storages:
             if len(self._storages) > _FEW:
                 self._storages.clear()
-            self._storages[step] = self.recording.state_at(step).storage
+            self._storages[step] = self.recording.rows_at(step)
         return self._storages[step]
+
+    @cached_property
+    def rows_at_end(self) -> Storage:
+        return self.recording.rows_at(self.sections[-1].stop - 1)
 
     def row_of(self, act: Act) -> int:
         """Return the entity whose turn it is in the callback's loop, or 0 outside that loop."""

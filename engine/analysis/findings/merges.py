@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,11 +12,13 @@ from ...events import unpack
 from ...events.fields import Array
 from ...recording.recording import Recording
 from ...recording.sections import Section
-from ...recording.state import State
 from ...recording.touched import Entities
 from ...storage.row_order import groups
+from ...storage.storage import Storage
+from .queued_changes import Queued
 
 _SAMPLES = 16
+_QUEUING = (ev.Enqueued, ev.BulkEnqueued)
 
 
 @dataclass
@@ -23,12 +26,16 @@ class MergeRecord:
     sync: Section
     earlier: list[Section]  # the systems since the merge before it
     later: list[Section]  # the rest of its frame
-    before: State
+    rows: Storage  # as the merge finds them, but values may be older
     entries: list[tuple[int, ev.Command | ev.BulkCommand]]  # each with the step that queued it
     shares: dict[int, Array]  # for a sample of a Selection: the entities that it stands for
     commands: list[ev.Command] = field(default_factory=list)  # in order, and of a Selection only samples
     by_entity: dict[int, list[ev.Command]] = field(default_factory=dict)
     queued_at: dict[int, int] = field(default_factory=dict)  # command -> step
+
+    @cached_property
+    def queued(self) -> Queued:
+        return Queued(self.rows)
 
     def stands_for(self, entity: int) -> Entities:
         return self.shares.get(entity, (entity,))
@@ -58,16 +65,16 @@ def merges(recording: Recording, sections: list[Section], looked_at: Set[int]) -
 def _record(
     recording: Recording, sync: Section, earlier: list[Section], later: list[Section], looked_at: Set[int]
 ) -> MergeRecord:
-    first, before = earlier[0].first, recording.state_at(sync.first)
+    first, rows = earlier[0].first, recording.rows_at(sync.first)
     entries = [
         (step, event.command)
         for step, event in enumerate(recording.events(first, sync.first), first)
-        if isinstance(event, ev.Enqueued | ev.BulkEnqueued) and not event.command.round
+        if isinstance(event, _QUEUING) and not event.command.round
     ]
     bulks = [entry for _, entry in entries if isinstance(entry, ev.BulkCommand)]
     singles = {entry.entity for _, entry in entries if isinstance(entry, ev.Command)} | looked_at
-    shares = _samples(before, bulks, singles)
-    merge = MergeRecord(sync, earlier, later, before, entries, shares)
+    shares = _samples(rows, bulks, singles)
+    merge = MergeRecord(sync, earlier, later, rows, entries, shares)
     kept = np.fromiter([*singles, *shares] if bulks else (), ev.ENTITY)
     for step, entry in sorted(entries, key=lambda one: one[1].worker):  # as the merge takes them
         if entry.op in ev.ANNOUNCEMENTS:
@@ -79,12 +86,12 @@ def _record(
     return merge
 
 
-def _samples(state: State, bulks: list[ev.BulkCommand], singles: Set[int]) -> dict[int, Array]:
+def _samples(rows: Storage, bulks: list[ev.BulkCommand], singles: Set[int]) -> dict[int, Array]:
     """Entities of one table that are in the same selections fare alike, so a few stand for all."""
     if not bulks:
         return {}
     members, places = np.unique(np.concatenate([command.entities for command in bulks]), return_inverse=True)
-    kinship, start = state.storage.index.tables_of(members).astype(np.int64), 0
+    kinship, start = rows.index.tables_of(members).astype(np.int64), 0
     for salt, command in zip(np.random.default_rng(0).integers(1 << 40, size=len(bulks)), bulks, strict=True):
         kinship[places[start : (start := start + len(command.entities))]] += salt
     is_sampled = ~np.isin(members, np.fromiter(singles, ev.ENTITY))

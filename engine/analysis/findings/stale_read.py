@@ -16,7 +16,7 @@ from .check import Check, Words
 from .frame import Act, Frame
 from .merges import system_of
 from .outdated_sets import OutdatedSets
-from .queued_changes import awaited, brings, changes_state, gives
+from .queued_changes import changes_state, gives
 from .source.sources import Sources
 
 
@@ -83,13 +83,13 @@ class StaleRead(Check):
                 entities[command.entity] = None
         self._examined[reader, site, terms] = position, missed
         for entity in entities:
-            ids = merge.before.storage.ids_of(entity)
-            if found := awaited(merge.before.storage, terms, ids, merge.waiting_for(entity, step)):
+            ids = merge.rows.ids_of(entity)
+            if found := merge.queued.awaited(terms, ids, merge.waiting_for(entity, step)):
                 missed.add(entity)
                 self._take(_Miss(step, reader, site, verb, found))
 
     def _check_read(self, act: Act, read: ev.Read | ev.Missed) -> None:
-        registry, merge, storage = self.names.registry, self._merge, self._merge.before.storage
+        registry, merge, storage = self.names.registry, self._merge, self._merge.rows
         if isinstance(read, ev.Read) and read.verb == "query":
             self._check_query(act.step, act.place.system, read.site, "query", read.terms)
             return
@@ -108,7 +108,7 @@ class StaleRead(Check):
             return
         for command in commands:
             brings_value = read.verb == "get" and command.values
-            if (id_ := brings(storage, command, term)) and (
+            if (id_ := merge.queued.brings(command, term)) and (
                 brings_value or not owner_of(storage, command.entity, id_)
             ):
                 self._take(_Miss(act.step, act.place.system, read.site, read.verb, [(command, term)]))
@@ -125,9 +125,9 @@ class StaleRead(Check):
             situation = "new"
         elif changes_state(
             self.names,
-            merge.before.storage,
+            merge.rows,
             writer,
-            merge.before.storage.ids_of(entity),
+            merge.rows.ids_of(entity),
             merge.by_entity[entity],
         ):
             situation = "state"

@@ -12,7 +12,6 @@ from ...query.terms_on_ids import mentions
 from .check import Check, Words
 from .frame import Frame
 from .merges import MergeRecord, system_of
-from .queued_changes import brings
 
 
 class SyncSurprise(Check):
@@ -38,9 +37,7 @@ class SyncSurprise(Check):
             wanted = [term for term in system.terms if reads(term)]
             if table and not any(id_ == NO_ID or mentions(term, id_) for id_ in announced for term in wanted):
                 step, cause = self._cause(frame, merge, system, table)
-                given = [
-                    (term, id_) for term in system.terms if (id_ := brings(merge.before.storage, cause, term))
-                ]
+                given = [(term, id_) for term in system.terms if (id_ := merge.queued.brings(cause, term))]
                 words = partial(self._words, system, table, step, cause, given)
                 self.report(system.system, section.first, words, (system.site, cause.site), severity="note")
 
@@ -54,7 +51,7 @@ class SyncSurprise(Check):
         return max(
             commands,
             key=lambda one: (
-                any(brings(merge.before.storage, one[1], term) for term in system.terms),
+                any(merge.queued.brings(one[1], term) for term in system.terms),
                 one[1].site == table.site,
             ),
         )

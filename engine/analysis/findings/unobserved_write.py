@@ -23,7 +23,6 @@ class UnobservedWrite(Check):
         if not waiting:
             return
         last_told = {(run.id, run.entity): step for step, run in frame.observer_runs if run.why == "OnSet"}
-        end = self.recording.state_at(frame.sections[-1].stop - 1).storage
         watchers: dict[tuple[Id, str], list[ev.SystemDeclared]] = {}
         for act in frame.acts:
             write, run = act.event, act.place.observer
@@ -39,6 +38,7 @@ class UnobservedWrite(Check):
             untold = [
                 one for one in _changed(frame, act, write) if last_told.get((write.id, one), 0) < act.step
             ]
+            end = frame.rows_at_end
             missed = {one.system: found for one in declared if (found := _matching(one, untold, end))}
             if missed:
                 self._report(act, write, missed)
