@@ -10,7 +10,7 @@ from .. import events as ev
 from .outline import Outline
 from .pages import Contents, Page, Pages
 from .replay import apply, apply_to_rows
-from .saved_state import state_of, unpacked_state
+from .saved_state import state_of
 from .state import State
 
 Apply: TypeAlias = Callable[[State, ev.Event], None]
@@ -32,6 +32,12 @@ class Checkpoints:
         self._latest: State | None = None
         self._recent: deque[State] = deque(maxlen=_RECENT_STATES)
         self._with_old_values: list[State] = []  # the last that `rows_at` gave, and the start of its frame
+
+    def forget(self) -> None:
+        """Let go of the states that belong to no page."""
+        self._latest, self._with_old_values = None, []
+        self._recent.clear()
+        self._pages.states.forget()
 
     def state_at(self, step: int) -> State:
         if (latest := self._latest) and latest.step == step:
@@ -104,7 +110,7 @@ class Checkpoints:
             state = _advance(earlier.checkpoints[-1].fork(), earlier, page.first - 1, apply)
             apply(state, opener)
         elif page.state_on_disk:
-            state = unpacked_state(page.state_on_disk.read(), registry)
+            state = self._pages.states.unpack(page.state_on_disk.read(), registry)
         else:
             assert isinstance(opener, ev.Snapshot)
             state = state_of(opener, registry)

@@ -29,7 +29,7 @@ _NEIGHBOURS = 200  # on each side of its place in a litter, whose looks are comp
 
 class Identity(NamedTuple):
     frame: int
-    litter: str  # empty if its creation is no longer held, and then `place` is its number
+    litter: str  # empty in some stored links, and then `place` is its number
     place: int
     size: int  # of the litter
     look: str
@@ -63,26 +63,21 @@ def entity_numbered(recording: Recording, number: str) -> int:
     return 0 if recording.catalog.bearers[number] else numbered(number)
 
 
-def identity_of(recording: Recording, entity: int, created: int | None, frame: int) -> Identity | None:
-    """`created` is its first step, if that is held. Otherwise it is known by how it looks in `frame`."""
+def identity_of(recording: Recording, entity: int, created: int | None) -> Identity | None:
+    """`created` is its first step, unless it is older than the recording."""
     catalog, outline = recording.catalog, recording.outline
     name = catalog.names.get(entity)
     sole_name = _digest(name) if name and catalog.bearers[name] == 1 else ""
-    if created is None and not recording.first_step:
+    if created is None:
         if not recording.state_at(0).storage.index.is_alive(entity):
             return None
         created = 0
-    if created is not None:
-        frame = outline.frame_at(created)
-        for litter, (members, step) in _litters(recording, frame).items():
-            for place in np.flatnonzero(members == entity).tolist():
-                looks = _looks(recording, step, _around(members, place))
-                is_distinct = list(looks.values()).count(looks[entity]) == 1
-                return Identity(frame, litter, place, len(members), looks[entity], is_distinct, sole_name)
-    elif outline.of_frames(frame, frame):
-        look = _looks(recording, _last_unedited(recording, frame), [entity])[entity]
-        if look or name:
-            return Identity(frame, "", entity, 0, look, True, sole_name)
+    frame = outline.frame_at(created)
+    for litter, (members, step) in _litters(recording, frame).items():
+        for place in np.flatnonzero(members == entity).tolist():
+            looks = _looks(recording, step, _around(members, place))
+            is_distinct = list(looks.values()).count(looks[entity]) == 1
+            return Identity(frame, litter, place, len(members), looks[entity], is_distinct, sole_name)
     return None
 
 

@@ -15,7 +15,6 @@ from .catalog import TEACHES_CATALOG
 from .disk import Disk, Piece, Unreadable
 from .pages import Page
 from .recording import Recording
-from .saved_state import packed_state
 
 _Place: TypeAlias = tuple[int, int]  # the start and the size of a piece
 _TRAILER = struct.Struct("<QQ")  # the place of the index
@@ -34,6 +33,8 @@ class _Index(msgspec.Struct, array_like=True):
     pages: list[_PageEntry]
     frames: list[int]
     starts: list[int]
+    spawns: list[int]
+    deletions: list[int]
     declarations: bytes  # the events that teach the catalog
     declared_at: dict[int, int]
     warning: str
@@ -51,15 +52,24 @@ def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Ite
             None,
         )
         if page.first and since_state >= state.footprint(shared_too=True) and state.is_at_rest:
-            since_state, state_place = 0, disk.put(packed_state(state))[1:]
+            since_state, state_place = 0, disk.put(recording.pages.states.pack(state))[1:]
         since_state += page.event_bytes
         declarations += [_without_rows(event) for event in events if type(event) in TEACHES_CATALOG]
         kinds, place = [kind.__name__ for kind in page.kinds], disk.put(codec.encode(events))[1:]
         entries.append(_PageEntry(page.stop, kinds, page.event_bytes, place, state_place))
         yield page.stop / len(recording)
     outline, declared_at = recording.outline, recording.catalog.declared_at
-    frames, starts = outline.frames.tolist(), outline.starts.tolist()
-    index = _Index(entries, frames, starts, codec.encode(declarations), declared_at, recording.warning, note)
+    index = _Index(
+        entries,
+        outline.frames.tolist(),
+        outline.starts.tolist(),
+        outline.spawns.tolist(),
+        outline.deletions.tolist(),
+        codec.encode(declarations),
+        declared_at,
+        recording.warning,
+        note,
+    )
     file.write(_TRAILER.pack(*disk.put(codec.pack(index))[1:]))
     disk.close()
 
@@ -90,6 +100,8 @@ def open_index(path: Path, budget: int) -> tuple[Recording, bytes] | None:
     recording.catalog.declared_at, recording.warning = index.declared_at, index.warning
     recording.outline.frames.extend(index.frames)
     recording.outline.starts.extend(index.starts)
+    recording.outline.spawns.extend(index.spawns)
+    recording.outline.deletions.extend(index.deletions)
     for entry in index.pages:
         kinds, state = {_KINDS[name] for name in entry.kinds}, entry.state and Piece(disk, *entry.state)
         recording.adopt(

@@ -11,12 +11,21 @@ from ..errors import EcsError
 from . import file
 from .catalog import Catalog
 from .checks import MOST_ROWS, Damage, check, check_kind, check_snapshot, require, too_many_rows
-from .recording import DEFAULT_BUDGET, Recording
+from .recording import Recording
 from .references import bad_reference
 from .replay import apply, leave_nested
 from .state import State
 
 _NO_SNAPSHOT = "its first step is not a snapshot"
+
+
+class OutOfRoom(EcsError):
+    """The recording holds the file's first frames, and can take no more."""
+
+
+def read_only_in_part(name: str, recording: Recording) -> str:
+    last, why = recording.outline.last_frame, recording.make_room()
+    return f"{name} is read only up to frame {last:,}, because {why}. Every step so far is kept."
 
 
 def load(path: str | PathLike[str]) -> Recording:
@@ -28,18 +37,19 @@ def load(path: str | PathLike[str]) -> Recording:
 
 
 def open_file(
-    path: Path, progress: Callable[[float], None] = lambda share: None, budget: int = DEFAULT_BUDGET
+    path: Path, progress: Callable[[float], None] = lambda share: None, into: Recording | None = None
 ) -> Recording:
-    """The caller must show the recording's `warning`, if it has one."""
-    reader = file.Reader(path)
-    loader = _Loader(budget, lambda: (event for events in file.Reader(path) for event in events))
+    """The caller must show the recording's `warning`, if it has one. `into` must be empty."""
+    reader, recording = file.Reader(path), Recording() if into is None else into
+    loader = _Loader(recording, lambda: (event for events in file.Reader(path) for event in events))
     try:
-        for events in reader:
+        for events in filter(None, reader):
+            if recording.pages.disk_error or recording.pages.written_bytes > recording.pages.most_on_disk:
+                loader.finish()
+                raise OutOfRoom(read_only_in_part(path.name, recording))
             loader.add(events)
-            if loader.recording.pages.disk_error:
-                raise EcsError(f"Cannot open {path.name}, because {loader.recording.make_room()}.")
             progress(reader.share_read)
-        recording = loader.finish()
+        loader.finish()
     except Damage as damage:
         raise file.FORMAT.refusal(path, damage) from None
     if reader.is_cut_short:
@@ -51,14 +61,14 @@ def open_file(
 
 def checked_recording(events: list[ev.Event]) -> Recording:
     """Raise Damage, which names the step, unless these events make a sound recording."""
-    loader = _Loader(DEFAULT_BUDGET, lambda: events)
+    loader = _Loader(Recording(), lambda: events)
     loader.add(events)
     return loader.finish()
 
 
 class _Loader:
-    def __init__(self, budget: int, read_all: Callable[[], Iterable[ev.Event]]) -> None:
-        self.recording = Recording(budget)
+    def __init__(self, recording: Recording, read_all: Callable[[], Iterable[ev.Event]]) -> None:
+        self.recording = recording
         self._catalog = Catalog()  # knows only what has been declared by the step that is being checked
         self._read_all: Callable[[], Iterable[ev.Event]] | None = read_all
         self._rows = self._count = self._step = 0

@@ -4,13 +4,16 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from .. import events as ev
 from .pages import Contents, Page, Pages
 from .sections import Section, SectionKind
 
 _FIRST = attrgetter("first")
+_CREATES_OR_DELETES = ev.defining("created", "deleted")
 
 
 class Anchor(NamedTuple):
@@ -25,8 +28,20 @@ class Outline:
     def __init__(self, pages: Pages, contents_of: Callable[[Page], Contents]) -> None:
         self.frames = array("q")  # their numbers, which may have gaps. The set-up counts as the first.
         self.starts = array("q")  # the first step of each
+        # For each frame that creates entities, and each that deletes some, at least its first such step.
+        self.spawns, self.deletions = array("q"), array("q")
         self._pages = pages
         self._contents_of = contents_of
+
+    def note_landmarks(self, start: int, events: list[ev.Event], kinds: set[type[ev.Event]]) -> None:
+        """These events, which are of these kinds, lie within one frame."""
+        if kinds.isdisjoint(_CREATES_OR_DELETES):
+            return
+        found = [(at, one) for at, one in enumerate(events, start) if type(one) in _CREATES_OR_DELETES]
+        self.spawns.extend(islice((step for step, event in found if len(event.created)), 1))
+        self.deletions.extend(
+            islice((step for step, event in found if len(event.deleted) and not len(event.created)), 1)
+        )
 
     @property
     def first_frame(self) -> int:

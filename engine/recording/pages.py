@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import islice
 
 from .. import events as ev
 from . import codec
 from .catalog import Catalog
 from .disk import Disk, Piece
-from .saved_state import packed_state
+from .saved_state import StateCodec
 from .sections import OPENS_SECTION, Sections
 from .state import State
 
@@ -79,6 +80,7 @@ class Pages:
         self.written_bytes = 0  # of events, before they were compressed
         self.most_on_disk = most_on_disk
         self.disk_error = ""
+        self.states = StateCodec()
         self._firsts: list[int] = []
         self._held: dict[Page, None] = {}  # the one that was used last comes last
         self._disk: Disk | None = None
@@ -87,10 +89,10 @@ class Pages:
         self.all.append(page)
         self._firsts.append(page.first)
 
-    def add(self, events: list[ev.Event], nbytes: int) -> None:
+    def add(self, events: list[ev.Event], kinds: set[type[ev.Event]], nbytes: int) -> None:
         page = self.all[-1]
         self.contents_of(page).add(events)
-        page.kinds.update(map(type, events))
+        page.kinds |= kinds
         page.stop, page.event_bytes, page.events_on_disk = (
             page.stop + len(events),
             page.event_bytes + nbytes,
@@ -120,15 +122,14 @@ class Pages:
         contents.checkpoint_bytes.append(nbytes)
         self.held_bytes += nbytes
 
-    def shrink_to(self, most_bytes: float) -> None:
-        """A page that cannot be written stays in memory, so nothing is lost when the disk is full."""
-        if self.held_bytes <= most_bytes:
-            return
-        for page in list(self._held)[:-_ALWAYS_HELD]:
-            if self.held_bytes <= most_bytes:
-                break
-            if page is not self.all[-1] and (contents := page.contents) and self._write(page, contents):
+    def let_go_of_oldest(self, is_in_view: bool) -> bool:
+        """Say whether one went. A page that cannot be written stays, so a full disk loses nothing."""
+        for page in islice(self._held, max(len(self._held) - _ALWAYS_HELD, 0) if is_in_view else None):
+            may_go = not (is_in_view and page is self.all[-1])
+            if may_go and (contents := page.contents) and self._write(page, contents):
                 self._let_go_of(page, contents)
+                return True
+        return False
 
     def _write(self, page: Page, contents: Contents) -> bool:
         if not self.disk_error:
@@ -139,7 +140,7 @@ class Pages:
                     page.events_on_disk = disk.put(data)
                     self.written_bytes += len(data)
                 if contents.checkpoints and self._is_due_a_state(page, contents.checkpoints[0]):
-                    page.state_on_disk = disk.put(packed_state(contents.checkpoints[0]))
+                    page.state_on_disk = disk.put(self.states.pack(contents.checkpoints[0]))
             except OSError as error:
                 self.disk_error = error.strerror or str(error)
         return page.events_on_disk is not None

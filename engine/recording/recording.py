@@ -13,6 +13,7 @@ from . import file
 from .catalog import TEACHES_CATALOG, Catalog
 from .checkpoints import Apply, Checkpoints
 from .event_costs import bytes_of
+from .memory import DEFAULT_BUDGET, Memory
 from .outline import Outline
 from .pages import Contents, Page, Pages
 from .replay import apply
@@ -20,10 +21,10 @@ from .snapshot import snapshot_of
 from .state import State
 from .touched import Step
 
-DEFAULT_BUDGET = 256 * 2**20
-# The rest of the budget is for frames on their way in, and for gaps that the allocator leaves.
-_HELD_SHARE = 0.56
+__all__ = ["DEFAULT_BUDGET", "Recording"]
+
 _PAGES_IN_BUDGET = 64
+_MOST_PAGE_BYTES = 2**20  # reading and replaying a page is the price of a jump
 
 
 class Recording:
@@ -34,7 +35,6 @@ class Recording:
 
     def __init__(self, budget: int = DEFAULT_BUDGET, most_on_disk: int = file.MOST_BYTES) -> None:
         """`budget` is for memory. What does not fit there goes to a temporary file."""
-        self.budget = budget
         self.first_step = 0
         self.warning = ""  # says so if it lacks the end of its run
         self._catalog = Catalog()
@@ -47,6 +47,21 @@ class Recording:
         self.append = self._arrived.append
         self._event_bytes = self._waiting_bytes = self._length = 0
         self._in_use: Page | None = None
+        self.live_in(Memory(budget))
+
+    def live_in(self, memory: Memory) -> None:
+        """From now on, share this memory with its other recordings. Only one thread may use them all."""
+        self._memory = memory
+        self._page_bytes = min(memory.budget / _PAGES_IN_BUDGET, _MOST_PAGE_BYTES)
+        memory.admit(self.pages, self._checkpoints.forget)
+
+    @property
+    def budget(self) -> int:
+        return self._memory.budget
+
+    @budget.setter
+    def budget(self, budget: int) -> None:
+        self.live_in(Memory(budget))
 
     def __len__(self) -> int:
         self._catch_up()
@@ -106,9 +121,9 @@ class Recording:
 
     def make_room(self) -> str:
         """Move steps to disk while memory is over budget. Return why no more should be added, if so."""
-        if self.held_bytes > _HELD_SHARE * self.budget:
+        if self.held_bytes > self._memory.most_held:
             self._catch_up()
-            self.pages.shrink_to(_HELD_SHARE * self.budget)
+        self._memory.make_room(self.pages)
         pages = self.pages
         if pages.disk_error:
             return f"its temporary file cannot be written ({pages.disk_error})"
@@ -209,7 +224,7 @@ class Recording:
         if page is self._in_use and page.contents:
             return page.contents
         self._in_use, contents = page, self.pages.contents_of(page)
-        self.pages.shrink_to(_HELD_SHARE * self.budget)
+        self._memory.make_room(self.pages)
         return contents
 
     def _weigh(self) -> None:
@@ -248,10 +263,12 @@ class Recording:
     def _add(self, events: list[ev.Event], nbytes: int) -> None:
         pages, opener = self.pages, events[0]
         starts_frame = isinstance(opener, ev.FrameStarted)
-        if not pages.all or (starts_frame and pages.all[-1].event_bytes * _PAGES_IN_BUDGET >= self.budget):
+        if not pages.all or (starts_frame and pages.all[-1].event_bytes >= self._page_bytes):
             pages.start(Page(self._length, self._length))
         if isinstance(opener, ev.FrameStarted | ev.Snapshot):
             self._outline.frames.append(opener.frame)
             self._outline.starts.append(self._length)
-        pages.add(events, nbytes)
+        kinds = set(map(type, events))
+        self._outline.note_landmarks(self._length, events, kinds)
+        pages.add(events, kinds, nbytes)
         self._length += len(events)

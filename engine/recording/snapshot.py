@@ -19,6 +19,7 @@ def snapshot_of(
     names: dict[int, str],
     provenance: Provenance,
     threads: int,
+    has_tables: bool = True,
 ) -> Snapshot:
     """`kinds` is how many have been declared by then."""
     return Snapshot(
@@ -26,13 +27,22 @@ def snapshot_of(
         kinds=tuple(kind.spec for kind in storage.registry.kinds[:kinds]),
         systems=systems,
         names=dict(names),
-        tables=tuple(_pack(table, table.type) for table in storage.tables.values()),
+        tables=tuple(map(data_of, storage.tables.values())) if has_tables else (),
         sparse=tuple(_pack(sparse, ()) for sparse in storage.sparse.values()),
         sparse_targets={kind: dict(sparse.targets) for kind, sparse in storage.sparse.items()},
         children={parent: tuple(children) for parent, children in storage.children.items()},
         provenance=provenance,
         threads=threads,
     )
+
+
+def data_of(table: Table) -> StoreData:
+    return _pack(table, table.type)
+
+
+def table_of(data: StoreData, registry: Registry) -> Table:
+    _fill(table := Table(data.id, data.type, registry), data)
+    return table
 
 
 def _pack(store: Store, type_: tuple[Id, ...]) -> StoreData:
@@ -50,23 +60,22 @@ def _fill(store: Store, data: StoreData) -> None:
             store.columns[field][:count] = values
 
 
-def _index_rows(storage: Storage, tables: tuple[StoreData, ...]) -> None:
+def _index_rows(storage: Storage, tables: list[Table]) -> None:
     """Index all rows at once, as there may be nearly as many tables as entities."""
-    counts = np.array([len(data.entities) for data in tables])
-    entities = np.concatenate([data.entities for data in tables])
+    counts = np.array([table.count for table in tables])
+    entities = np.concatenate([table.entities[: table.count] for table in tables])
     rows = np.arange(len(entities)) - np.repeat(counts.cumsum() - counts, counts)
     if len(entities):
         storage.index = admitting(storage.index, entities)
-        storage.index.place(entities, rows, np.repeat([data.id for data in tables], counts))
+        storage.index.place(entities, rows, np.repeat([table.id for table in tables], counts))
 
 
-def restore(snapshot: Snapshot, registry: Registry) -> Storage:
+def restore(snapshot: Snapshot, registry: Registry, tables: list[Table] | None = None) -> Storage:
+    """`tables` take the place of the snapshot's own."""
     storage = Storage(registry, DenseIndex())
-    for data in snapshot.tables:
-        storage.tables[data.id] = Table(data.id, data.type, registry)
-        _fill(storage.tables[data.id], data)
-    if snapshot.tables:
-        _index_rows(storage, snapshot.tables)
+    if tables := tables or [table_of(data, registry) for data in snapshot.tables]:
+        storage.tables.update((table.id, table) for table in tables)
+        _index_rows(storage, tables)
     for kind in registry.kinds[: len(snapshot.kinds)]:
         if kind.sparse:
             storage.declare_sparse(kind)

@@ -21,6 +21,7 @@ from ecstep.query.cost import Cost
 
 from ..problems import Problem, quoted
 from ..sources.flecs_world import switches_of
+from ..sources.indexes import index_folder
 from ..sources.settings import Settings
 from ..views.tools import report as words
 from .arguments import add_format, add_settings, scene_file
@@ -49,7 +50,7 @@ def _settings(given: list[tuple[str, str]]) -> Settings:
 
 def _world_in(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
     if is_trace(path.suffix.lower(), start_of(path)):
-        return read_frame(path, frame, progress)
+        return read_frame(path, frame, progress, index_folder())
     if frame is not None:
         raise EcsError(f"{path.name} is no trace, so it has no frames to choose from.")
     return read_world(path, progress)

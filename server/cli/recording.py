@@ -1,5 +1,6 @@
 """Run a scene for `trace` and `check`."""
 
+import asyncio
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,7 +11,9 @@ from ..sources.frame_span import FrameSpan, span_of
 from ..sources.run import Run
 from ..sources.scene import DEFAULT_FRAMES
 from .arguments import frames_of
-from .console import complain
+from .console import complain, progress_line
+
+_LOOK_SECONDS = 0.1
 
 
 @asynccontextmanager
@@ -21,7 +24,7 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, F
     """
     runs = Runs(options.time_limit, budget, keep_spare=False, time_step=options.time_step)
     try:
-        run = await runs.open(options.scene, dict(options.set), 0)
+        run = await _opened(runs, options)
         span = span_of(run, options.first_frame, frames_of(options))
         run.end_at(span.last)
         while not run.has_run(min(span.last, DEFAULT_FRAMES)):
@@ -37,8 +40,21 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, F
         await span.skip_to_start(run)
         yield run, span
         _check_names(run)
+        with progress_line() as progress:
+            for share in run.indexing:
+                progress(f"Writing the index: {share:.0%}")
     finally:
         await runs.close()
+
+
+async def _opened(runs: Runs, options: Namespace) -> Run:
+    """A large saved recording takes long to open."""
+    opening = asyncio.create_task(runs.open(options.scene, dict(options.set), 0))
+    with progress_line() as progress:
+        while not (await asyncio.wait([opening], timeout=_LOOK_SECONDS))[0]:
+            if options.scene.activity:
+                progress(options.scene.activity)
+    return opening.result()
 
 
 def _check_names(run: Run) -> None:

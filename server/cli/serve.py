@@ -143,7 +143,6 @@ def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
         runs = Runs(options.time_limit, time_step=options.time_step)
         archive = VoteArchive(votes_folder(), paths) if access.has_room else None
         config = server.configured(app.create_app(library, runs, access, runs_ahead=True, archive=archive))
-        if access.has_guests:
-            gc.freeze()  # a full collection is a pause in front of the room, so leave out what lives for ever
-            gc.set_threshold(50_000)  # more than a step holds for a moment on its way to a full room
+        gc.freeze()  # a full collection is a pause before a step, so leave out what lives for ever
+        gc.set_threshold(50_000)  # more than a step holds for a moment, even on its way to a full room
         server.serve_until_interrupted(config, listener)

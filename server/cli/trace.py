@@ -19,7 +19,7 @@ from .commands import CANNOT_RUN
 from .console import ProgressBar, complain, printable
 from .recording import started
 
-BUDGET = 32 * 2**20  # frames that have been printed are dropped to stay below this
+BUDGET = 32 * 2**20  # nobody goes back to the frames that have been printed
 
 
 class _Step(NamedTuple):
@@ -84,7 +84,8 @@ async def _trace(options: Namespace, bar: ProgressBar) -> str | None:
         printed, frames = span.first - 1, 0
         while True:
             last = span.last if live.has_run(span.last) else min(live.frames_done, span.last)
-            for section in live.recording.outline.of_frames(printed + 1, last):
+            outline = live.recording.outline
+            for section in outline.sections(outline.steps_of(printed + 1, last)):
                 for step in _steps(live.recording, section):
                     printer.show(step, step.step == section.first)
                 frames += section.kind == "frame"

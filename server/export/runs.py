@@ -1,5 +1,6 @@
 """Run a scene under each setting that its export can flip to."""
 
+from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -113,6 +114,11 @@ def _size(recording: Recording) -> int:
 
 def _fits(run: Run, span: FrameSpan) -> bool:
     steps = run.recording.outline.steps_of(span.first, span.last) if len(run.recording) else range(0)
+    if (
+        sum(page.event_bytes for page in run.recording.pages.between(steps.start, steps.stop))
+        > DEFAULT_BUDGET
+    ):
+        raise _TooMuch(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
     if len(steps) <= MOST_STEPS:
         return True
     return len(steps) - sum(step in steps for step in repeating_steps(run.recording)) <= MOST_STEPS
@@ -126,10 +132,9 @@ async def _finish(run: Run, span: FrameSpan) -> Run:
     try:
         run.end_at(span.last)
         await span.skip_to_start(run)
-        while not run.has_run(span.last) and _fits(run, span):
+        while _fits(run, span) and not run.has_run(span.last):
             await run.advance(span.last)
-            if run.recording.nbytes > DEFAULT_BUDGET:
-                raise _TooMuch(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
+        deque(run.indexing, maxlen=0)
         if not run.failure:
             await run.finish_report()
     finally:

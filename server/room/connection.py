@@ -22,6 +22,7 @@ from ..viewer.idle_search import search_further
 from ..viewer.viewer import Viewer
 from ..views.panels import as_partials
 from .guest_scheduler import GuestScheduler
+from .messages import GiveUp, message_in
 
 PROGRESS_SECONDS = 0.3
 WATCH_SECONDS = 0.3
@@ -43,13 +44,31 @@ class Connection(ABC):
         self.side_by_side = SideBySide(self.viewer)
         self.shown: dict[str, str] = {}
         self.close_code: int | None = None
-        self._activity = ""
+        self._activity = self._reading = ""  # as the page shows them
+        self._inbox: asyncio.Queue[str | bytes | None] | None = None
         self._watched_at = time.monotonic()
         self.unopened: Open | None = None  # what the page asked for while its scene could not be loaded
 
     async def serve(self) -> None:
-        while (data := await self.receive_watching()) is not None:
-            await self.answer(data)
+        self._inbox = asyncio.Queue()
+        listening = asyncio.create_task(self._listen(self._inbox))
+        try:
+            while (data := await self.receive_watching()) is not None:
+                await self.answer(data)
+            await listening
+        finally:
+            listening.cancel()
+
+    async def _listen(self, inbox: asyncio.Queue[str | bytes | None]) -> None:
+        """The page may give up a request while it is being answered."""
+        try:
+            while (data := await self._read()) is not None:
+                if isinstance(message_in(data), GiveUp):
+                    self.viewer.wait.give_up()
+                else:
+                    inbox.put_nowait(data)
+        finally:
+            inbox.put_nowait(None)
 
     async def answer(self, data: str | bytes) -> None:
         await self.send(await self.attempt(self._perform_in(data)))
@@ -59,6 +78,9 @@ class Connection(ABC):
 
     async def receive(self) -> str | bytes | None:
         """None once the tab has gone."""
+        return await (self._inbox.get() if self._inbox else self._read())
+
+    async def _read(self) -> str | bytes | None:
         message = await self.socket.receive()
         if message["type"] != "websocket.receive":
             self.close_code = message.get("code")
@@ -67,10 +89,15 @@ class Connection(ABC):
 
     async def receive_watching(self) -> str | bytes | None:
         receiving = asyncio.create_task(self.receive())
+
+        def is_needed() -> bool:
+            return receiving.done() or not (self._inbox is None or self._inbox.empty())
+
         try:
             while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
                 await self._watch_now()
-                if self.searches_when_idle and await search_further(self.viewer, receiving.done):
+                has_news = self.searches_when_idle and await search_further(self.viewer, is_needed)
+                if has_news or (self._has_read_on and not is_needed()):
                     await self.send({**await self.view(), "progress": ""})
             is_due = time.monotonic() > self._watched_at + WATCH_SECONDS  # as play leaves no pauses
             if is_due and receiving.result() is not None and not self.viewer.runs.serves_guests:
@@ -82,6 +109,10 @@ class Connection(ABC):
     async def _watch_now(self) -> None:
         await self.watch()
         self._watched_at = time.monotonic()
+
+    @property
+    def _has_read_on(self) -> bool:
+        return self.viewer.is_open and self.viewer.run.reading != self._reading
 
     @property
     def searches_when_idle(self) -> bool:
@@ -96,12 +127,13 @@ class Connection(ABC):
         """Do the work, reporting progress if it is slow, and return the reply."""
         self.viewer.notice, self.viewer.has_hit_breakpoint = "", False
         shown = self.viewer.run if self.viewer.is_open else None
-        task = asyncio.create_task(work)
+        task, wait = asyncio.create_task(work), self.viewer.wait
         try:
             while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
                 # A tab that reconnects still shows a view, which may be from before a save.
                 is_outdated = shown is None or shown.version != shown.scene.version
-                await self.send({"progress": self.viewer.progress, "outdated": is_outdated})
+                is_far = wait.is_far and self._inbox is not None
+                await self.send({"progress": wait.progress, "outdated": is_outdated, "far": is_far})
             task.result()
         except Problem as problem:
             return {"error": str(problem), **await self.view(str(problem))}
@@ -152,9 +184,10 @@ class Connection(ABC):
         """The part of a reply that brings the page up to date."""
 
     def render(self, panels_of: Callable[[SideBySide], Mapping[str, str]]) -> dict[str, Any]:
-        viewer, sides = self.viewer, self.side_by_side.sides
-        if not viewer.is_open or any(side.step < side.run.recording.first_step for side in sides):
+        viewer = self.viewer
+        if not viewer.is_open:
             return {}
+        self._reading = viewer.run.reading
         before, panels = viewer.run.activity, panels_of(self.side_by_side)
         self._activity = before or viewer.run.activity  # never idle if the panels may show it busy
         changed = {name: html for name, html in panels.items() if self.shown.get(name) != html}

@@ -28,7 +28,7 @@ from .guest_runs import GuestRuns, is_small
 from .guest_scheduler import GuestScheduler
 from .lecture import Lecture, for_guests
 from .limits import Allowance
-from .messages import Message, SendViews, Vote, message_in
+from .messages import GiveUp, Message, SendViews, Vote, message_in
 from .polls import Poll
 
 HEARTBEAT_SECONDS = 15  # a page that hears nothing for longer takes its connection for dead
@@ -78,7 +78,7 @@ class Audience:
         key = (
             str(side_by_side.viewer.address),
             side_by_side.viewer.hold,
-            *((run.key, run.activity, run.instability, run.failure) for run in runs),
+            *((run.key, run.activity, run.reading, run.instability, run.failure) for run in runs),
         )
         view = self._views.pop(key, None) or for_guests(
             side_by_side.viewer, panels(side_by_side, is_public=True)
@@ -171,6 +171,8 @@ class Guest(Connection):
                 f"This page sent over {limits.ACTIONS_A_SECOND} actions a second. Reload it to come back.",
             )
             return False
+        if isinstance(message, GiveUp):  # a guest's wait is short
+            return True
         if isinstance(message, SendViews):
             actions = _FOLLOW
         elif message:

@@ -147,7 +147,7 @@ class GuestRuns(Runs):
             self._made.setdefault(made.key, task)
 
     async def advance(self, run: Run, frame: int) -> None:
-        """Only ever the presenter's run, of which a guest must not make it forget anything."""
+        """Only ever the presenter's run, which a guest must not make large."""
         if frame > limits.MOST_FRAMES:
             raise Refused(_TOO_FAR)
         if not is_small(run):

@@ -1,4 +1,4 @@
-"""What a page says about votes and following. Unlike an action, it waits for no earlier reply."""
+"""What a page says about votes, following and waiting. Unlike an action, it waits for no earlier reply."""
 
 from typing import Annotated, TypeAlias
 
@@ -23,7 +23,11 @@ class SendViews(Struct, tag_field="say", tag="send-views"):
     count: Annotated[int, Meta(ge=1, le=MOST_VIEWS_ASKED)]
 
 
-Message: TypeAlias = Vote | AskAgain | SendViews
+class GiveUp(Struct, tag_field="say", tag="give-up"):
+    """Stop waiting for a far frame. The request for it is then answered."""
+
+
+Message: TypeAlias = Vote | AskAgain | SendViews | GiveUp
 _decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 
 

@@ -30,7 +30,7 @@ class Presenter(Connection):
         watcher: FileWatcher,
     ) -> None:
         super().__init__(socket, audience.library, runs, audience.scheduler)
-        self._audience = audience
+        self._audience, self._runs = audience, runs
         self._lecture = audience.lecture
         self._has_acted = False  # since its last view
         self._is_new = True  # it has done no more than open
@@ -93,6 +93,7 @@ class Presenter(Connection):
     async def _show_new_frames(self) -> None:
         """A program may still be writing the scene's file. Another tab may have read the frames first."""
         if self.viewer.is_open and await (run := self.viewer.run).catch_up():
+            self._runs.work_ahead(run)
             extent = run.frames_done, run.is_over, run.notes
             if extent != self._extent_shown:
                 self._extent_shown = extent

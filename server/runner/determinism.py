@@ -42,7 +42,7 @@ def _first_difference(recording: Recording, steps: range, chunk: bytes) -> int |
     """Variables and output do not count. They may hold the time or an address, and change nothing."""
     theirs = [event for event in codec.decode(chunk) if not isinstance(event, ev.SourceRead)]
     for step, event in zip(steps, theirs, strict=False):
-        if step >= recording.first_step and bare([recording.event(step)]) != bare([event]):
+        if bare([recording.event(step)]) != bare([event]):
             return step
     return None if len(steps) == len(theirs) else steps.start + min(len(steps), len(theirs))
 

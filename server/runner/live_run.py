@@ -12,7 +12,7 @@ from ecstep.recording.recording import Recording
 
 from ..problems import BrokenScene
 from ..sources.notes import Notes
-from ..sources.run import GrowingRun, RunKey, TooLarge
+from ..sources.run import GrowingRun, RunKey, TooLarge, out_of_room
 from ..sources.verdict import Standing
 from .determinism import DeterminismCheck
 from .feed import Feed
@@ -90,7 +90,7 @@ class LiveRun(GrowingRun):
                     await self._stop_for_size()
                     return
                 if why := self.recording.make_room():
-                    await self._stop(f"The run stops here, because {why}. Every step so far is kept.")
+                    await self._stop(out_of_room(why))
                     return
                 # The last frame counts only once the second run has been compared.
                 self._frames_done = min(self._feed.frames_sent, frame - 1)
@@ -124,7 +124,7 @@ class LiveRun(GrowingRun):
 
     async def _stop_for_size(self) -> None:
         recording = self.recording
-        steps = range(len(recording) - 1, recording.first_step - 1, -1)
+        steps = reversed(range(len(recording)))
         site = next(filter(None, (recording.event(step).site for step in steps)), 0)
         place = f"{wording.place(recording.catalog, site)}: " if site else ""
         await self._stop(
@@ -138,7 +138,7 @@ class LiveRun(GrowingRun):
 
     def _describe_instability(self, step: int) -> str:
         recording = self.recording
-        step = min(max(step, recording.first_step), len(recording) - 1)
+        step = min(step, len(recording) - 1)
         event, frame = recording.event(step), recording.outline.frame_at(step)
         place = f" ({wording.place(recording.catalog, event.site)})" if event.site else ""
         return (

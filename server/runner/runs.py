@@ -1,10 +1,13 @@
 """Starts runs, and keeps the ones that were used last."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from functools import partial
 
-from ecstep.recording.recording import DEFAULT_BUDGET, Recording
+from ecstep.recording.file import MOST_BYTES
+from ecstep.recording.memory import DEFAULT_BUDGET, Memory
+from ecstep.recording.recording import Recording
 
 from ..problems import BrokenScene
 from ..sources.notes import Notes
@@ -24,6 +27,8 @@ MOST_RUNS = 12
 TIME_LIMIT = 10.0
 MEMORY_LIMIT = 2 * 2**30  # of one worker
 MOST_FRAME_BYTES = DEFAULT_BUDGET
+_REST_SECONDS = 0.001  # enough turns of the loop for a key press to be read
+_QUIET_SECONDS = 0.06  # after a step. This is longer than the pauses of a held key.
 
 
 class Runs:
@@ -38,12 +43,17 @@ class Runs:
         keep_spare: bool = True,
         time_step: str = "",
         is_silent: bool = False,
+        most_on_disk: int = MOST_BYTES,
     ) -> None:
+        """All runs share the `budget`, which is for memory."""
         self._is_silent = is_silent  # what the scenes print is only recorded
         self.time_step = time_step  # from --time-step, for the runs whose settings have none
         self.time_limit = time_limit
         self.memory_limit = MEMORY_LIMIT
-        self.budget = budget
+        self.budget, self.most_on_disk = budget, most_on_disk
+        self._memory = Memory(budget)
+        self._working_ahead: dict[Run, asyncio.Task[None]] = {}
+        self._busy_until = 0.0
         self._keep_spare = keep_spare
         self._runs: dict[RunKey, Run] = {}
         self._workers: list[protocol.WorkerLink] = []
@@ -73,7 +83,7 @@ class Runs:
         async with self._locks.setdefault(scene, asyncio.Lock()):
             settings = scene.known_settings(texts)
             run = self._runs.get((scene, scene.version, settings)) if settings else None
-            if run is None or run.was_killed or (run.recording.first_step and frame < run.first_frame):
+            if run is None or run.was_killed:
                 run = await self.start(scene, texts, is_checked=self.needs_second_run(scene))
                 if run.key in self._runs:
                     self._retire(run.key)
@@ -82,8 +92,18 @@ class Runs:
                     self._retire(next(iter(self._runs)))
                 for key in [key for key in self._runs if key[0] is scene][: -(scene.most_runs or MOST_RUNS)]:
                     self._retire(key)
-            self.touch(run)
+                while self._on_disk_besides(run) > self.most_on_disk:
+                    self._retire(next(iter(self._runs)))
+            self._runs[run.key] = self._runs.pop(run.key)
             return run
+
+    def _on_disk_besides(self, newest: Run) -> int:
+        return sum(run.recording.pages.written_bytes for run in self._runs.values() if run is not newest)
+
+    def adopted(self, recording: Recording) -> Recording:
+        recording.live_in(self._memory)
+        recording.pages.most_on_disk = self.most_on_disk
+        return recording
 
     def needs_second_run(self, scene: Scene) -> bool:
         """To see whether it does the same again. The tests have seen to that for the lessons."""
@@ -135,7 +155,7 @@ class Runs:
             raise
         feed = Feed(worker, protocol.Start(values), self.time_limit)
         notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
-        run = LiveRun((scene, version, settings), notes, Recording(self.budget), feed, rerun, check)
+        run = LiveRun((scene, version, settings), notes, self.adopted(Recording()), feed, rerun, check)
         if loaded.assignment:
             load = partial(self._load, scene, silent=True)
             run.start_examining(examine(run.key, loaded.assignment, values, load, self.time_limit))
@@ -176,14 +196,34 @@ class Runs:
         return worker, loaded
 
     def touch(self, run: Run) -> None:
+        self._busy_until = time.monotonic() + _QUIET_SECONDS
         if self._runs.get(run.key) is run:
             self._runs[run.key] = self._runs.pop(run.key)
+            self.work_ahead(run)
+
+    def work_ahead(self, run: Run) -> None:
+        """Let a run read the rest of its file and write its index, whenever no viewer is stepping."""
+        if not run.scene.can_run_further and run not in self._working_ahead and self.held(run.key) is run:
+            self._working_ahead[run] = task = asyncio.create_task(self._work_ahead(run))
+            task.add_done_callback(lambda _: self._working_ahead.pop(run))
+
+    async def _work_ahead(self, run: Run) -> None:
+        while True:
+            await asyncio.sleep(max(self._busy_until - time.monotonic(), _REST_SECONDS))
+            if time.monotonic() >= self._busy_until and not await run.work_ahead():
+                return
 
     def _retire(self, key: RunKey) -> None:
-        task = asyncio.create_task(self._runs.pop(key).retire())
+        run = self._runs.pop(key)
+        if run in self._working_ahead:
+            self._working_ahead[run].cancel()
+        task = asyncio.create_task(run.retire())
         self._retiring.add(task)
         task.add_done_callback(self._retiring.discard)
 
     async def close(self) -> None:
+        for run, task in self._working_ahead.items():
+            task.cancel()
+            run.indexing = iter(())  # which removes an index that is half written
         await asyncio.gather(*(worker.close() for worker in self._workers))
         await asyncio.gather(*self._retiring)

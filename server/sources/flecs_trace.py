@@ -2,8 +2,8 @@
 
 import asyncio
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 from ecstep import EcsError
@@ -13,11 +13,13 @@ from ecstep.adapters.flecs.report import Report, commonest_query, report
 from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, is_trace, start_of
 from ecstep.adapters.flecs.trace.fragmentation import world_at
-from ecstep.adapters.flecs.trace.reader import TraceReader
+from ecstep.adapters.flecs.trace.reading import TraceReading
 from ecstep.recording.event_costs import bytes_of
-from ecstep.recording.recording import Recording
+from ecstep.recording.loading import read_only_in_part
+from ecstep.recording.memory import DEFAULT_BUDGET
 
 from ..problems import BrokenScene, Problem
+from .indexes import index_folder
 from .notes import Notes
 from .run import GrowingRun, Run
 from .scene import ALL_FRAMES, Scene
@@ -26,10 +28,11 @@ from .source import Launcher, Source
 from .trace_notes import SUMMARY, lacking_values, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False),)
-_FILLED_SHARE = (
-    0.9  # of the budget, which is read at once. Later frames are read when a viewer comes to them.
-)
-_SECONDS_AT_ONCE = 0.25
+# The processor time of one piece of reading. A piece has at least one frame.
+_SECONDS_AT_START = 0.2  # so a short trace is whole in its first view
+_SECONDS_IF_AWAITED = 0.1
+_SECONDS_AHEAD = 0.008  # a key press may have to wait for this
+_PIECES_IN_BUDGET = 32
 _MOST_REPORTS = 16
 
 
@@ -46,6 +49,7 @@ class FlecsTrace(Source):
         self._version = 0
         self._file_version = self.files.version()
         self._opened: tuple[bytes, int] | None = None  # this version's header, and its size when last seen
+        self._begun: tuple[int, TraceReading] | None = None  # by `read_ahead`, in that version of the file
 
     @classmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:
@@ -60,10 +64,21 @@ class FlecsTrace(Source):
         return Notes(self.path.name, SUMMARY, "")
 
     def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
-        reader = TraceReader(self.path)
-        warning = reader.verify()
-        reader.next_frame()
-        return [*filter(None, [warning])]
+        changes, reading = self.files.version(), self._begin(False, DEFAULT_BUDGET)
+        if not self.is_in_course:  # or it may never be shown
+            self._begun = changes, reading
+        return [*filter(None, [reading.warning])]
+
+    def _begin(self, shows_built_in: bool, budget: int) -> TraceReading:
+        begun, self._begun = self._begun, None
+        if begun and begun[0] == self.files.version() and not shows_built_in:
+            return begun[1]
+        reading = TraceReading(self.path, shows_built_in, budget, index_folder())
+        reading.recording.extend(reading.next_frame() or ())
+        return reading
+
+    def known_settings(self, texts: Mapping[str, str]) -> Settings:
+        return Settings.parse(PARAMETERS, texts)
 
     @property
     def version(self) -> int:
@@ -84,15 +99,15 @@ class FlecsTrace(Source):
                 f"{self.path.name} is a trace of a program, so it cannot be run under other settings."
             )
         try:
-            reader = TraceReader(self.path, shows_built_in)
-            warning = await asyncio.to_thread(reader.verify)
-            run = TraceRun(self, version, settings, reader, launcher.budget, warning)
-            await run.read_some()
+            reading = await asyncio.to_thread(self._begin, shows_built_in, launcher.budget)
+            launcher.adopted(reading.recording)
+            run = TraceRun(self, version, settings, reading, size)
+            await run.read_some(_SECONDS_AT_START, ALL_FRAMES)
         except EcsError as error:
             self.note_problem(version, error.problem)
             raise BrokenScene(error.problem) from None
-        if version == self._version:
-            self._opened = reader.file.header, size
+        if version == self._version:  # an index cannot be read on, so any change then makes a new version
+            self._opened = None if reading.is_from_index else (reading.header, size)
         self.declare(version, PARAMETERS)
         return run
 
@@ -103,20 +118,14 @@ class TraceRun(GrowingRun):
     reports_on_frames = True
 
     def __init__(
-        self,
-        scene: Scene,
-        version: int,
-        settings: Settings,
-        reader: TraceReader,
-        budget: int,
-        warning: str,
+        self, scene: Scene, version: int, settings: Settings, reading: TraceReading, size: int
     ) -> None:
-        super().__init__((scene, version, settings), scene.notes(), Recording(budget))
-        self._reader = reader
-        self._is_at_end = self._is_filled = False
+        super().__init__((scene, version, settings), scene.notes(), reading.recording)
+        self._reading = reading
+        self._is_at_end = False  # unlike the reading's, this waits for the last steps to be added
+        self._was_closed = reading.numbers is not None and not reading.warning  # when the run began
         self._last_wanted = ALL_FRAMES
-        self._warning = warning  # that the file has no end mark
-        self._was_closed = not warning  # when the run began, so that there is nothing to wait for
+        self._size_seen = size  # of the file, when the run last looked for new frames
         self._layouts: tuple[int, Layouts] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
@@ -124,71 +133,92 @@ class TraceRun(GrowingRun):
     def is_over(self) -> bool:
         return self._is_at_end or self.failure is not None
 
-    def has_run(self, frame: int) -> bool:
-        """The tools for a whole run should have all of it, so no frame is ready until all that fit are."""
-        return self.is_over or (self._is_filled and self.frames_done >= frame)
+    @property
+    def last_frame_ahead(self) -> int | None:
+        numbers = self._reading.numbers
+        return numbers[-1] if numbers and not self.is_over else None
+
+    @property
+    def reading(self) -> str:
+        if self.is_over:
+            return ""
+        if last := self.last_frame_ahead:
+            return f"Reading frame {self.frames_done:,} of {last:,}"
+        share = min(self._reading.offset / max(self.scene.size, 1), 1)
+        return f"Reading frame {self.frames_done:,} ({share:.0%})"
 
     def frames_from(self, first: int, count: int) -> Sequence[int]:
         try:
-            return [*islice((frame for frame in self._reader.frame_numbers() if frame >= first), count)]
+            numbers = self._reading.verify()
         except EcsError as error:
             raise Problem(error.problem) from None
+        self._describe()
+        return numbers[bisect_left(numbers, first) :][:count]
 
     def end_at(self, frame: int) -> None:
         self._last_wanted = frame
 
-    @property
-    def _room(self) -> float:
-        return _FILLED_SHARE * self.recording.budget - self.recording.nbytes
+    async def read_some(self, seconds: float, wanted: int) -> None:
+        """Read for this long, or only for a moment once that frame is reached. Raises EcsError."""
+        events: list[ev.Event] = []
+        try:
+            await asyncio.to_thread(self._read, events, seconds, wanted)
+        finally:  # the frames before a damaged one are kept
+            self._append(self.recording, events)
+            self._frames_done = self.recording.outline.last_frame
+        self._is_at_end = self._reading.is_at_end
+        self._describe()
+        if self._is_at_end:
+            self.indexing = self._reading.keep_index()
+        if self.recording.make_room() and not self._is_at_end:
+            self.failure = read_only_in_part(self.scene.path.name, self.recording)
 
-    async def read_some(self, last_frame: int | None = None) -> None:
-        """Read for a moment: up to that frame, or else while there is room. Raises EcsError."""
-        room = self._room if last_frame is None else (1 - _FILLED_SHARE) * self.recording.budget
-        room /= 2  # the rest is for the checkpoints of these frames
-        events, self._is_at_end = await asyncio.to_thread(self._read, room, last_frame)
-        self._append(self.recording, events)
-        self._frames_done = self._reader.frame
-        self._is_filled = self._is_filled or self._is_at_end or self._room <= 0
-        self.activity = "" if self._is_filled else f"Reading the trace: frame {self._frames_done:,}"
-        valueless = self._reader.without_values
-        self.warnings = [*filter(None, [self._warning, lacking_values(valueless) if valueless else ""])]
-        first_frame = next(one.frame for one in self.recording.outline.sections() if one.kind == "frame")
-        self.notes = self.scene.with_stop(trace_notes(self._reader), SUMMARY, first_frame)
-
-    def _read(self, room: float, last_frame: int | None) -> tuple[list[ev.Event], bool]:
-        events, deadline = [], time.monotonic() + _SECONDS_AT_ONCE
-        while self._reader.frame < self._last_wanted and (frame := self._reader.next_frame()):
+    def _read(self, events: list[ev.Event], seconds: float, wanted: int) -> None:
+        reading, since, room = self._reading, time.thread_time(), self.recording.budget / _PIECES_IN_BUDGET
+        while frame := reading.next_frame():
             events += frame
             room -= bytes_of(frame)
-            if room <= 0 or time.monotonic() > deadline or self._reader.frame >= (last_frame or 2**31):
-                return events, False
-        return events, True
+            if reading.numbers and reading.frame == reading.numbers[-1]:
+                continue  # to learn at once that it was the last
+            if (
+                reading.frame >= self._last_wanted
+                or room <= 0
+                or time.thread_time() - since > (seconds if reading.frame < wanted else _SECONDS_AHEAD)
+            ):
+                return
+
+    def _describe(self) -> None:
+        facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
+        valueless = lacking_values(facts.without_values) if facts.without_values else ""
+        self.warnings = [*filter(None, [self._reading.warning, valueless])]
+        self.notes = self.scene.with_stop(trace_notes(self.scene.path.name, facts), SUMMARY, first_frame)
 
     async def _advance(self, frame: int) -> None:
+        await self._read_unless_at(frame, _SECONDS_IF_AWAITED)
+
+    async def _read_unless_at(self, frame: int, seconds: float) -> None:
         async with self._lock:
-            if self.has_run(frame):
-                return
-            was_filled = self._is_filled
             try:
-                await self.read_some(frame if was_filled else None)
+                if not self.has_run(frame):
+                    await self.read_some(seconds, frame)
             except EcsError as error:
                 self.failure = error.problem
-            if was_filled and self._room <= 0:
-                self.recording.make_room()
+
+    async def work_ahead(self) -> bool:
+        if self.is_over:
+            return await super().work_ahead()
+        await asyncio.shield(self._read_unless_at(ALL_FRAMES, _SECONDS_AHEAD))
+        return True
 
     async def catch_up(self) -> bool:
-        if self._was_closed or self.version != self.scene.version:
+        reading = self._reading
+        if self._was_closed or self.version != self.scene.version or not self.is_over:
             return False
-        async with self._lock:
-            is_closed = self._reader.file.ending == "closed"
-            if not (self.failure or is_closed) and self.scene.size > self._reader.file.offset:
-                self._is_at_end = False
-                self._reader.read_on()
-                try:
-                    if self._room > 0:
-                        await self.read_some()
-                except EcsError as error:
-                    self.failure = error.problem
+        if reading.may_grow and not self.failure and (size := self.scene.size) > self._size_seen:
+            self._size_seen = size
+            self._is_at_end, self.indexing = False, iter(())
+            reading.read_on()
+            await self.advance(ALL_FRAMES)
         return True
 
     async def prepare_report(self, frame: int, query: str) -> None:

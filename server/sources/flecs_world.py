@@ -22,7 +22,7 @@ from ecstep.recording.recording import Recording
 
 from .files import Stamp, stamp_of
 from .notes import Notes
-from .run import GrowingRun, Run
+from .run import GrowingRun, Run, out_of_room
 from .settings import Parameter, Settings, edits_in
 from .source import Launcher, Source
 
@@ -64,7 +64,7 @@ class FlecsWorld(Source):
     async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
         version = self.version
         self.declare(version, PARAMETERS)
-        return FlecsRun(self, version, Settings.parse(PARAMETERS, texts), launcher.budget)
+        return FlecsRun(self, version, Settings.parse(PARAMETERS, texts), launcher)
 
     def layouts(self, progress: Progress) -> Layouts:
         """The file is read once for each time that it is saved."""
@@ -95,8 +95,11 @@ class _Sourceless(Recorder):
 class FlecsRun(GrowingRun):
     """Its one system has the user's query and does nothing, so that a frame shows the query's callbacks."""
 
-    def __init__(self, scene: FlecsWorld, version: int, settings: Settings, budget: int) -> None:
-        super().__init__((scene, version, settings), scene.with_stop(scene.notes()), Recording(budget))
+    def __init__(self, scene: FlecsWorld, version: int, settings: Settings, launcher: Launcher) -> None:
+        super().__init__(
+            (scene, version, settings), scene.with_stop(scene.notes()), Recording(launcher.budget)
+        )
+        self._launcher = launcher
         self._source = scene
         self._world: World | None = None
         self._measuring: asyncio.Task[None] | None = None
@@ -108,13 +111,14 @@ class FlecsRun(GrowingRun):
                 return
             try:
                 if self._world is None:
-                    self._world, self.recording = await asyncio.to_thread(self._set_up)
-                    self.activity = ""
+                    self._world, recording = await asyncio.to_thread(self._set_up)
+                    self.recording, self.activity = self._launcher.adopted(recording), ""
                 else:
                     await asyncio.to_thread(self._run_frame, self._world)
                     self._hand_over(self.recording)
-                    self.recording.make_room()
                 self._frames_done += 1
+                if why := self.recording.make_room():
+                    self.failure = out_of_room(why)
             except EcsError as error:
                 self.failure = error.problem
                 if self._world is None:

@@ -16,7 +16,7 @@ class FrameSpan(NamedTuple):
     remark: str = ""  # says which of the frames that were asked for are not in the file
 
     async def skip_to_start(self, run: Run) -> None:
-        """Earlier frames must run too, but need not be held."""
+        """Earlier frames must run too."""
         while self.first and not run.has_run(self.first - 1):
             await run.advance(self.first - 1)
 

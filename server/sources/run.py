@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ecstep import events as ev
@@ -21,6 +21,10 @@ RunKey: TypeAlias = tuple[Scene, int, Settings]
 
 class TooLarge(Exception):
     """A run has outgrown its `most_bytes`."""
+
+
+def out_of_room(why: str) -> str:
+    return f"The run stops here, because {why}. Every step so far is kept."
 
 
 class TriedEdit(NamedTuple):
@@ -54,12 +58,13 @@ class Run:
         )
         self._tried: list[TriedEdit] = []  # in the order of their frames
         self.activity = ""  # what it is busy with, if its steps do not tell
+        self.indexing: Iterator[float] = iter(())  # writes its file's index, a piece at a time
         self.most_bytes: int | None = None
         self.memo: dict[Any, Any] = {}  # for views, whose results hold as long as the recording does
 
     @property
     def first_frame(self) -> int:
-        """The earliest frame that is still held."""
+        """That of its set-up."""
         return self.recording.outline.first_frame
 
     @property
@@ -69,6 +74,16 @@ class Run:
     @property
     def is_over(self) -> bool:
         return True
+
+    @property
+    def last_frame_ahead(self) -> int | None:
+        """The last frame of its file, if that is known and is still to be read."""
+        return None
+
+    @property
+    def reading(self) -> str:
+        """How far it has come, while it has frames of its file still to read."""
+        return ""
 
     @property
     def may_hold_error(self) -> bool:
@@ -107,7 +122,7 @@ class Run:
         )
 
     def dt_of(self, frame: int) -> float | None:
-        """The seconds that this frame stands for, or None if it is not held."""
+        """The seconds that this frame stands for, or None if there is no such frame."""
         openers = (section.opener for section in self.recording.outline.of_frames(frame, frame))
         return next((one.dt for one in openers if isinstance(one, ev.FrameStarted)), None)
 
@@ -141,6 +156,10 @@ class Run:
     async def advance(self, frame: int) -> None:
         """Run toward a frame for a moment, so that the caller can report progress or give up."""
 
+    async def work_ahead(self) -> bool:
+        """Do a moment of the work that nobody waits for. Say whether there may be more."""
+        return next(self.indexing, None) is not None
+
     async def retire(self) -> None:
         """End the worker. The recording stays readable, and a viewer who needs more opens a new run."""
 
@@ -173,7 +192,7 @@ class GrowingRun(Run, ABC):
         await asyncio.shield(self._advance(frame))
 
     def _append(self, recording: Recording, events: list[ev.Event]) -> None:
-        if self.settings.by_name()["edits"]:  # noted now, since their frames may be dropped later
+        if self.settings.by_name()["edits"]:  # noted now, which saves a search of the run
             for event in events:
                 if type(event) is ev.Edited:
                     self._tried.append(TriedEdit(event.edit, ""))
@@ -197,7 +216,7 @@ class RunProvider(Protocol):
     def serves_guests(self) -> bool: ...
 
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
-        """Return a run that holds this frame, or can still reach it."""
+        """Return a run in which to go to this frame."""
 
     async def settings(self, scene: Scene, texts: Mapping[str, str]) -> Settings:
         """Parse settings, loading the scene first if its parameters are not known."""
@@ -211,4 +230,4 @@ class RunProvider(Protocol):
         """Let other viewers be served between the parts of long work."""
 
     def touch(self, run: Run) -> None:
-        """Note that the run is in use, so that it is among the last to be retired."""
+        """Note that the run is in use, so that it is among the last to be retired, and may work ahead."""

@@ -45,6 +45,7 @@ class Scene(ABC):
         self.folder: Path | None = None  # if set, it runs as if its file lay there, and starts there
         self.original: Original | None = None
         self.last_verdict: KeptVerdict | None = None  # of an exercise
+        self.activity = ""  # how far a run has come that is slow to start
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
         self._problem: tuple[int, str] | None = None

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar, Protocol
 
+from ecstep.recording.recording import Recording
+
 from .run import Run
 from .scene import Scene
 
@@ -14,7 +16,14 @@ class Launcher(Protocol):
 
     @property
     def budget(self) -> int:
-        """The most bytes that one recording may hold."""
+        """The most bytes that the recordings may hold in memory."""
+
+    @property
+    def most_on_disk(self) -> int:
+        """The limit on one recording."""
+
+    def adopted(self, recording: Recording) -> Recording:
+        """Put it under those limits. From then on, no other thread may use it."""
 
     async def run_python(self, scene: Scene, texts: Mapping[str, str], is_checked: bool) -> Run:
         """Run the scene's file as Python code. If `is_checked`, test that a second run does the same."""

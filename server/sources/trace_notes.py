@@ -1,7 +1,7 @@
 """The notes beside a trace: what in it was seen, what is inferred, and what the program could add."""
 
 from ecstep.adapters.flecs.trace.frames import PROVENANCE
-from ecstep.adapters.flecs.trace.reader import TraceReader
+from ecstep.adapters.flecs.trace.reading import TraceFacts
 from ecstep.analysis.findings import not_looked_for
 from ecstep.narration.wording import listed
 
@@ -41,15 +41,15 @@ def lacking_values(relationships: list[str]) -> str:
     )
 
 
-def trace_notes(reader: TraceReader) -> Notes:
-    name, parts = reader.file.path.name, [f"{SUMMARY} It ran on flecs {reader.file.flecs_version}."]
-    if warning := reader.warning:
+def trace_notes(name: str, facts: TraceFacts) -> Notes:
+    parts = [f"{SUMMARY} It ran on flecs {facts.flecs_version}."]
+    if warning := facts.warning:
         parts[0] += f" **The file{warning.removeprefix(name)}** New frames appear as they are written."
-    if folded := reader.folded:
+    if folded := facts.folded:
         parts.append(_FOLDED.format(count=folded))
-    if valueless := reader.without_values:
+    if valueless := facts.without_values:
         parts.append(lacking_values([*map(_literal, valueless)]))
-    if unnamed := reader.without_reflection:
+    if unnamed := facts.without_reflection:
         parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
     kinds = not_looked_for(PROVENANCE)
     return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED.format(kinds=listed(kinds, len(kinds)))]))

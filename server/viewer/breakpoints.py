@@ -107,7 +107,6 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     breakpoints = viewer.options.breakpoints()
     if not breakpoints:
         raise Problem("There is no breakpoint yet. Set one under Breaks.")
-    await viewer.recover()
     conditions = [name for on, name in breakpoints if on == "value"]
     for text in conditions:
         _check_condition(viewer.moment(), text)

@@ -28,7 +28,7 @@ class SideBySide:
             self.other = None
             return
         changes = dict(parse_qsl(viewer.options["compare"], keep_blank_values=True))
-        other = self.other or Viewer(viewer.library, viewer.runs)
+        other = self.other or Viewer(viewer.library, viewer.runs, leader=viewer)
         try:
             if not changes:
                 raise Problem("compare must give settings, such as commands=immediate.")
@@ -38,9 +38,7 @@ class SideBySide:
         except Problem:
             self.other, viewer.options = None, viewer.options.without("compare")
             raise
-        other.options, _ = renumbered(
-            other.run, with_identities(viewer.run, viewer.options, viewer.anchor.frame)
-        )
+        other.options, _ = renumbered(other.run, with_identities(viewer.run, viewer.options))
         self.other = other
 
     async def move(self, unit: Unit, forward: bool) -> None:

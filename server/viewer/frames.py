@@ -5,6 +5,7 @@ import re
 from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, quoted
+from .missing_frames import why_not_at
 from .viewer import Viewer
 
 _NUMBER = re.compile(r"[0-9]{1,12}|[0-9]{1,3}(,[0-9]{3}){1,3}")
@@ -20,7 +21,7 @@ def shows_strip(viewer: Viewer) -> bool:
 
 
 async def go_to_frame(viewer: Viewer, typed: int | str) -> None:
-    """The scene runs further, or again from its start, if the frame is not held."""
+    """The scene runs further if it must."""
     text = str(typed).strip()
     if not _NUMBER.fullmatch(text):
         raise Problem(f"A frame is a whole number such as 250, or 0 for the set-up, not {quoted(text)}.")
@@ -28,6 +29,5 @@ async def go_to_frame(viewer: Viewer, typed: int | str) -> None:
     await viewer.show_again(Anchor(frame, "start" if frame else "setup", 0))
     if had_strip and not shows_strip(viewer):  # it must not vanish under the pointer
         viewer.options = viewer.options.with_text("show-strip", "true")
-    if (reached := viewer.anchor.frame) != frame and not viewer.notice:
-        place = f"frame {reached:,}" if reached else "the set-up"
-        viewer.notice = f"This run {'ends in' if reached < frame else 'begins with'} {place}."
+    if viewer.anchor.frame != frame:
+        viewer.notice = viewer.notice or why_not_at(viewer.run, frame)

@@ -16,7 +16,6 @@ async def play(side_by_side: SideBySide, unit: Unit) -> None:
     viewer = side_by_side.viewer
     if viewer.has_hit_breakpoint:  # quick play sends several steps at once
         return
-    await viewer.recover()
     origin, stops = viewer.step, hits_of_all(viewer)
     await side_by_side.move(unit, forward=True)
     if passed := [step for step in stops + hits_of_all(viewer) if origin < step <= viewer.step]:

@@ -43,15 +43,12 @@ _NAMING = (
 )
 
 
-def with_identities(run: Run, options: ViewOptions, frame: int) -> ViewOptions:
-    """Note which entity of this run each number means. `frame` is the one that is shown."""
+def with_identities(run: Run, options: ViewOptions) -> ViewOptions:
+    """Note which entity of this run each number means."""
     known, identities = identities_in(options[MEANT]), {}
     numbers = dict.fromkeys(number for name in _NAMING for number in NUMBER.findall(options[name]))
     for number in list(numbers)[:_MOST_NUMBERS]:
-        identity = known.get(number)
-        if not identity or identity.frame < run.first_frame:
-            identity = _identity(run, number, frame) or identity
-        if identity:
+        if identity := known.get(number) or _identity(run, number):
             identities[number] = identity
     return options if identities == known else options.with_text(MEANT, spelled(identities))
 
@@ -90,7 +87,7 @@ def edit_with_identities(run: Run, edit: Edit) -> Edit:
     if edit.meant or edit.verb == "create":
         return edit
     numbers = NUMBER.findall(f"{edit.entity} {edit.value}")
-    found = {number: _identity(run, number, edit.frame) for number in numbers}
+    found = {number: _identity(run, number) for number in numbers}
     earlier = {number: one for number, one in found.items() if one and one.frame <= edit.frame}
     return replace(edit, meant=spelled(earlier))
 
@@ -103,15 +100,14 @@ def settings_to_carry(run: Run) -> dict[str, str]:
     return texts
 
 
-def _identity(run: Run, number: str, frame: int) -> Identity | None:
+def _identity(run: Run, number: str) -> Identity | None:
     recording = run.recording
     if not (entity := entity_numbered(recording, number)):
         return None
-    created = directory_of(run).life(entity).created
     known = _memory(run, "identities")
-    if (key := (entity, frame if created is None else -1)) not in known:
-        known[key] = identity_of(recording, entity, created, frame)
-    identity: Identity | None = known[key]
+    if not known.get(entity):  # a later frame may still make it
+        known[entity] = identity_of(recording, entity, directory_of(run).life(entity).created)
+    identity: Identity | None = known[entity]
     if identity:
         _memory(run, "entities with identities")[identity] = entity, run.frames_done
     return identity

@@ -8,7 +8,7 @@ from ecstep import events as ev
 from ecstep.narration.wording import listed
 from ecstep.recording.outline import Anchor
 
-from ..problems import BrokenScene, Problem, quoted
+from ..problems import BrokenScene, Problem, Refused, quoted
 from ..sources.run import Run, RunProvider
 from ..sources.scene import Scene
 from ..sources.settings import Settings, as_text
@@ -17,16 +17,18 @@ from ..teaching.library import Library
 from .address import END_OFFSET, START, Address
 from .frame_window import FrameWindow
 from .hold import Hold
+from .missing_frames import why_not_at
 from .moment import Moment
 from .old_links import migrated, migrated_options
 from .same_entities import renumbered, settings_to_carry, with_identities
 from .saving import Saved, unless_saved
 from .view_options import ViewOptions
+from .waiting import Wait
 
 Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 
 _FRAME_END = "~end"  # an anchor's key for the step at which a frame is over
-PATIENCE = 3  # how many of a frame's time limits a viewer waits for a far frame
+GUESTS_PATIENCE = 3  # how many of a frame's time limits a guest waits for a far frame
 
 
 class Viewer:
@@ -34,13 +36,15 @@ class Viewer:
     step: int
     anchor: Anchor
 
-    def __init__(self, library: Library, runs: RunProvider) -> None:
+    def __init__(self, library: Library, runs: RunProvider, leader: "Viewer | None" = None) -> None:
+        """In a comparison, the second side has the first as its `leader`."""
         self.library = library
         self.runs = runs
         self.options = ViewOptions()
         self.is_playing = False  # by frame, in the world view
         self.has_hit_breakpoint = False  # while playing, in the actions of this request
-        self._awaited: tuple[Run, int] | None = None
+        self.wait: Wait = leader.wait if leader else Wait()
+        self._has_leader = leader is not None
         self.notice = ""
         self.hold: Hold | None = None  # only a guest has one
         self._before_flip: tuple[Settings, Anchor] | None = None
@@ -66,7 +70,7 @@ class Viewer:
         if self.missed_place:
             return self.missed_place
         recording = self.run.recording
-        if self.step < recording.first_step or self.is_at_failure:
+        if self.is_at_failure:
             return self.anchor
         if isinstance(recording.event(self.step), ev.FrameEnded):
             return Anchor(self.anchor.frame, _FRAME_END, 0)
@@ -103,15 +107,6 @@ class Viewer:
         """An edit goes before a frame that has only just begun, and otherwise after it."""
         return self.anchor.frame - (self.anchor.key == "start")
 
-    @property
-    def progress(self) -> str:
-        """What a viewer who is kept waiting is waiting for."""
-        if self._awaited is None:
-            return "Loading the scene"
-        run, frame = self._awaited
-        what = f"frame {run.frames_done + 1:,} of {frame:,}" if run.frames_done >= 0 else "the set-up"
-        return run.activity or f"Running {what}: {len(run.recording):,} steps so far"
-
     def find_entities(self) -> None:
         """Give the selection, the pins and the breakpoints the numbers of their entities in this run."""
         self.options, news = renumbered(self.run, self.options)
@@ -120,7 +115,7 @@ class Viewer:
     def note_entities(self) -> None:
         """Note which entities those are, so that another run can be searched for them."""
         self.find_entities()
-        self.options = with_identities(self.run, self.options, self.anchor.frame)
+        self.options = with_identities(self.run, self.options)
 
     async def open(self, address: Address) -> None:
         address = migrated(address, self.library)
@@ -138,7 +133,6 @@ class Viewer:
     async def change(self, name: str, text: str) -> None:
         """Stay at the same frame and system. Flipping back at once returns to the very same step."""
         if ViewOptions.has(name):
-            await self.recover()
             self.options = self.options.with_text(name, text)
             if (
                 name == "find-entity" and self.options[name]
@@ -197,9 +191,8 @@ class Viewer:
             )
 
     async def go_to(self, step: int) -> None:
-        await self.recover()
         recording = self.run.recording
-        step = min(max(step, recording.first_step), len(recording) - 1)
+        step = min(max(step, 0), len(recording) - 1)
         anchor = recording.outline.anchor_of(step)
         if self.run.has_run(FrameWindow.around(anchor.frame).last):
             self._settle(self.run, step)
@@ -207,7 +200,6 @@ class Viewer:
             await self.show_again(anchor)
 
     async def move(self, unit: Unit, forward: bool) -> None:
-        await self.recover()
         step = self._neighbour(unit, forward)
         if step is None and forward and not self.run.is_over:
             # A frame always has a start and a sync point, so it serves even a scene without systems.
@@ -218,33 +210,22 @@ class Viewer:
             await self.go_to(step)
         else:
             await self.go_to(len(self.run.recording) if forward else 0)
-            if not forward and self.run.recording.first_step:
-                self.notice = (
-                    f"Frames before {self.run.first_frame:,} are no longer held. Restart runs them again."
-                )
 
     def _neighbour(self, unit: Unit, forward: bool) -> int | None:
         recording = self.run.recording
         if unit != "event":
             return recording.outline.neighbour(self.step, unit, forward)
         step = self.step + (1 if forward else -1)
-        return step if recording.first_step <= step < len(recording) else None
-
-    async def recover(self) -> None:
-        """Another viewer may have run so far ahead that this step was dropped."""
-        if self.step < self.run.recording.first_step:
-            await self.show_again(self.anchor)
+        return step if 0 <= step < len(recording) else None
 
     async def show_again(self, anchor: Anchor) -> None:
         run = self.run
-        is_usable = not run.retired and anchor.frame >= run.first_frame
-        await self.show(run.scene, run.settings.texts(), anchor, run if is_usable else None)
+        await self.show(run.scene, run.settings.texts(), anchor, None if run.retired else run)
 
     async def show(
         self, scene: Scene, settings: dict[str, str], anchor: Anchor, run: Run | None = None
     ) -> None:
         """Nothing changes unless this succeeds."""
-        self._awaited = None
         if not (run and run.has_run(FrameWindow.around(anchor.frame).last)):
             run, anchor = await self._reach_in_latest(scene, settings, anchor, run)
         if not len(run.recording):
@@ -276,18 +257,31 @@ class Viewer:
     async def _reach(
         self, scene: Scene, settings: dict[str, str], anchor: Anchor, run: Run | None
     ) -> tuple[Run, Anchor]:
-        frame_window = FrameWindow.around(anchor.frame)
-        deadline = time.monotonic() + PATIENCE * self.runs.time_limit
-        run = run or await self.runs.open(scene, settings, anchor.frame)
-        while not run.has_run(frame_window.last):
-            if run.retired:
-                run = await self.runs.open(scene, settings, anchor.frame)
-            elif time.monotonic() > deadline and run.frames_done > 0:
-                self.notice = f"Frame {anchor.frame:,} is too far to reach at once."
-                return run, Anchor(run.frames_done, "start", 0)
-            self._awaited = run, frame_window.last
-            await self.runs.advance(run, frame_window.last)
+        last, since = FrameWindow.around(anchor.frame).last, time.monotonic()
+        with self.wait.for_frame(scene, anchor.frame):
+            run = run or await self.runs.open(scene, settings, anchor.frame)
+            while not run.has_run(last):
+                if run.retired:
+                    run = await self.runs.open(scene, settings, anchor.frame)
+                self.wait.run = run
+                if self.wait.is_given_up and run.frames_done > 0:
+                    return run, self._give_up(run, anchor)
+                if (
+                    self.runs.serves_guests
+                    and time.monotonic() - since > GUESTS_PATIENCE * self.runs.time_limit
+                ):
+                    raise Refused(f"Frame {anchor.frame:,} takes longer to reach than a guest may wait.")
+                await self.runs.advance(run, last)
         return run, anchor
+
+    def _give_up(self, run: Run, anchor: Anchor) -> Anchor:
+        """A viewer stays where it is. One that has no view yet gets the furthest frame."""
+        words = f"You stopped waiting for frame {anchor.frame:,}."
+        if self.is_open or self._has_leader:
+            raise Problem(words)
+        frame = min(run.frames_done - run.frames_done % 2 or 1, anchor.frame)  # its timeline has run
+        self.notice = f"{words} This is frame {frame:,}."
+        return Anchor(frame, "start", 0)
 
     def _find(self, run: Run, anchor: Anchor) -> int:
         outline = run.recording.outline
@@ -299,11 +293,14 @@ class Viewer:
                 return next(one for one in reversed(sections) if one.kind != "between").stop - 1
             if anchor.key == "after" or (run.failure and anchor.frame == outline.last_frame):
                 return sections[-1].stop - 1
-            self.notice = (
-                f"Frame {anchor.frame:,} has no system called {quoted(anchor.key)}. This is its start."
-            )
+            if anchor.key != START.key:  # a set-up has none
+                self.notice = (
+                    f"Frame {anchor.frame:,} has no system called {quoted(anchor.key)}. This is its start."
+                )
             return sections[0].first
-        return run.recording.first_step if anchor.frame < run.first_frame else len(run.recording) - 1
+        if anchor.frame > START.frame:  # any run has a start, whatever the number of its first frame
+            self.notice = f"{why_not_at(run, anchor.frame)} {self.notice}".strip()
+        return min(outline.steps_of(anchor.frame, outline.last_frame).start, len(run.recording) - 1)
 
     def _settle(self, run: Run, step: int) -> None:
         self.run, self.step, self._before_flip, self.overrun = run, step, None, 0

@@ -71,7 +71,7 @@ def text(words):
     return struct.pack("<I", len(words.encode())) + words.encode()
 
 
-def write_flock(path, count, frames, name="Position"):
+def write_flock(path, count, frames, name="Position", first_frame=1):
     """One system moves all entities in each frame. Entity n is at x = n + frame after a frame."""
     entities, none = np.arange(1_000, 1_000 + count, dtype="<u8"), 0xFFFFFFFF
 
@@ -90,10 +90,14 @@ def write_flock(path, count, frames, name="Position"):
     ]
     with path.open("wb") as file:
         file.write(b"\x89ECSTRC\n" + struct.pack("<IIQ", 1, 0x040106, count))
-        for frame in range(1, frames + 1):
-            start = [record(7), record(8, "IIId", frame, 1, frame > 1, 1), record(9, "QId", 500, 1, 1)]
+        for frame in range(first_frame, first_frame + frames):
+            start = [
+                record(7),
+                record(8, "IIId", frame, 1, frame > first_frame, 1),
+                record(9, "QId", 500, 1, 1),
+            ]
             visit = record(10, "IIIII", 0, frame, 0 if count else none, 0, count)
             end = [record(11, "I", 1), positions(frame), record(7), record(13)]
-            file.write(block(b"".join([*(set_up if frame == 1 else []), *start, visit, *end])))
+            file.write(block(b"".join([*(set_up if frame == first_frame else []), *start, visit, *end])))
         file.write(block(b""))
     return path

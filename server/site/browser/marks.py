@@ -33,7 +33,7 @@ def marks_of(viewer: Viewer) -> list[Mark]:
     marks = [error_mark(scene, error) for error in errors if isinstance(error, str)][:1]
     moment = viewer.moment()
     for finding, *_ in run_findings(moment, horizon(viewer, moment)).found:
-        if finding.step >= run.recording.first_step and (site := run.recording.event(finding.step).site):
+        if site := run.recording.event(finding.step).site:
             file, line = split_site(site)
             if moment.catalog.sources[file].name == scene.path.name:
                 marks.append(Mark(line, finding.severity, f"{finding.kind}: {finding.message}"))

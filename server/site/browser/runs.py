@@ -13,6 +13,7 @@ from .page import Page
 # A 32-bit interpreter has 4 GB at most for all its runs, and a phone allows far less.
 _BUDGET = 96 * 2**20
 _MEMORY_LIMIT = 2**30
+MOST_ON_DISK = 512 * 2**20  # a temporary file is in memory too, though compressed
 
 
 class InlineRuns(Runs):
@@ -20,7 +21,7 @@ class InlineRuns(Runs):
         self, library: SiteLibrary, page: Page, time_limit: float, absent: Collection[str] = ()
     ) -> None:
         """`absent` names the scenes whose large files the page downloads only when they are opened."""
-        super().__init__(time_limit, _BUDGET, keep_spare=False)
+        super().__init__(time_limit, _BUDGET, keep_spare=False, most_on_disk=MOST_ON_DISK)
         self.memory_limit = _MEMORY_LIMIT
         self._library, self._page, self._absent = library, page, set(absent)
 

@@ -60,7 +60,7 @@ def log(moment: Moment, search: Search) -> Sequence[Entry | str]:
     """It ends at the current step, so that a class can predict the next. A text says what is left out."""
     if search.entities:
         return _log_of_found(moment, search)
-    steps = range(moment.recording.first_step, moment.step + 1)[-LOG_LINES - 1 :]
+    steps = range(moment.step + 1)[-LOG_LINES - 1 :]
     return _nested(moment, [entry(moment, step) for step in steps])
 
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
-from ecstep.analysis.landmarks import Landmarks
-
 from ...sources.time_step import TIME_STEP, spelled
 from ...viewer.findings import RunFindings
 from ...viewer.frames import FEW_FRAMES, shows_strip
@@ -29,11 +27,13 @@ class Part(NamedTuple):
 
 class Strip(NamedTuple):
     frame: int
+    first: int  # the frame at its left end, which is that of the set-up
     last: int  # the frame at its right end, which need not have run
     columns: int
     parts: list[Part]
     marks: dict[str, list[tuple[int, int]]]  # for each kind, the first column and the width of each mark
     summary: str
+    reading: str  # how far the run has read its file, while there is more
     time_step: str  # of the current frame; empty if there is none
     can_set_time_step: bool
 
@@ -45,27 +45,27 @@ def strip(viewer: Viewer, moment: Moment, surveyed: RunFindings, is_export: bool
     done = outline.last_frame  # an export holds fewer frames than have run
     if not run.is_over:
         done = min(done, max(run.frames_done, moment.sections[-1].frame))
-    is_whole = is_export or not run.scene.can_run_further or (run.is_over and not hides_future(viewer))
-    last = max(done, 1) if is_whole else _round_length(done)
-    stop, columns = drawn_until(viewer, moment), min(last, MOST_COLUMNS)
+    is_whole = is_export or (run.is_over and not (run.scene.can_run_further and hides_future(viewer)))
+    first = outline.first_frame
+    last = max(done, first + 1) if is_whole else run.last_frame_ahead or first + _round_length(done - first)
+    stop, columns, span = drawn_until(viewer, moment), min(last - first, MOST_COLUMNS), range(first, last)
     drawn = outline.frame_at(stop - 1)
-    edges = moment.remember(
-        "strip edges", (last, done, run.first_frame), lambda: _edges(moment, last, columns)
-    )
+    edges = moment.remember("strip edges", (span, done), lambda: _edges(moment, span, columns))
     marks = {kind: _marks(steps, edges, stop) for kind, steps in _marked_steps(moment, surveyed).items()}
     searched = [range(one.start, min(one.stop, drawn + 1)) for one in surveyed.frames if one.start <= drawn]
     frames = {
-        "run": [range(done + 1)],
-        "dropped": [range(run.first_frame)] if moment.recording.first_step else [],
-        "unsearched": _gaps(searched, range(run.first_frame, done + 1)),
+        "run": [range(first, done + 1)],
+        "unsearched": _gaps(searched, range(first, done + 1)),
     }
     return Strip(
         moment.section.frame,
+        first,
         last,
         columns,
-        [_part(kind, one, last) for kind, ranges in frames.items() for one in ranges],
+        [_part(kind, one, span) for kind, ranges in frames.items() for one in ranges],
         {kind: found for kind, found in marks.items() if found},
-        _summary(viewer, done, frames["dropped"], frames["unsearched"]),
+        _summary(viewer, done, frames["unsearched"]),
+        "" if is_export else run.reading,
         spelled(run.dt_of(max(moment.section.frame, 1))),
         TIME_STEP in run.scene.switches and not is_export,
     )
@@ -77,21 +77,18 @@ def _round_length(frames: int) -> int:
     return int(next(length for length in lengths if length > frames))
 
 
-def _edges(moment: Moment, last: int, columns: int) -> list[int]:
-    """Return the first step of each column, and the step after them. The first is centred on frame 0."""
-    firsts = (-(-(2 * column - 1) * last // (2 * columns)) for column in range(columns + 2))
+def _edges(moment: Moment, span: range, columns: int) -> list[int]:
+    """Return the first step of each column, and the step after them. The first is centred on the set-up."""
+    firsts = (span.start - (1 - 2 * column) * len(span) // (2 * columns) for column in range(columns + 2))
     return [moment.recording.outline.steps_of(frame, frame).start for frame in firsts]
 
 
 def _marked_steps(moment: Moment, surveyed: RunFindings) -> dict[str, Sequence[int]]:
-    if "landmarks" not in moment.run.memo:
-        moment.run.memo["landmarks"] = Landmarks(moment.recording)
-    landmarks: Landmarks = moment.run.memo["landmarks"]
-    landmarks.catch_up()
+    outline = moment.recording.outline
     return {
         "frequent": surveyed.steps["frequent"],
-        "spawns": landmarks.spawns,
-        "deletions": landmarks.deletions,
+        "spawns": outline.spawns,
+        "deletions": outline.deletions,
         "notes": surveyed.steps["note"],
         "warnings": surveyed.steps["warning"],
     }
@@ -114,15 +111,14 @@ def _gaps(covered: list[range], whole: range) -> list[range]:
     return [gap for gap in gaps if gap]
 
 
-def _part(kind: str, frames: range, last: int) -> Part:
-    left, right = (round(100 * min(max((end - 0.5) / last, 0), 1), 1) for end in (frames.start, frames.stop))
+def _part(kind: str, frames: range, span: range) -> Part:
+    shares = ((end - 0.5 - span.start) / len(span) for end in (frames.start, frames.stop))
+    left, right = (round(100 * min(max(share, 0), 1), 1) for share in shares)
     return Part(kind, left, round(right - left, 1))
 
 
-def _summary(viewer: Viewer, done: int, dropped: list[range], unsearched: list[range]) -> str:
+def _summary(viewer: Viewer, done: int, unsearched: list[range]) -> str:
     sentences = [f"The run so far ends with frame {done:,}."]
-    if dropped:
-        sentences.append(f"Hatched, and no longer held: {frames_named(dropped)}.")
     if hides_future(viewer):
         sentences.append("The marks end at the current step.")
     elif unsearched:

@@ -76,7 +76,7 @@ def states_on_every_page(monkeypatch):
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
 def test_a_stored_recording_is_the_same_with_a_page_for_each_frame(path, monkeypatch):
     monkeypatch.setattr("ecstep.recording.pages._ALWAYS_HELD", 1)
-    paged, whole = open_file(path, budget=1), open_file(path)
+    paged, whole = open_file(path, into=Recording(1)), open_file(path)
     assert_alike(paged, whole)
     assert diagnose(paged) == diagnose(whole)
 
@@ -101,7 +101,7 @@ def test_a_run_over_budget_keeps_every_frame_and_saves_them_all(w, tmp_path):
         assert w.recording.held_bytes <= w.recording.budget
     assert w.recording.nbytes > 3 * w.recording.budget
     w.recording.save(tmp_path / "run.ecstep")
-    for recording in (w.recording, open_file(tmp_path / "run.ecstep", budget=5_000_000)):
+    for recording in (w.recording, open_file(tmp_path / "run.ecstep", into=Recording(5_000_000))):
         assert dump(replayed(recording)) == dump(live(w.world))
         for frame in (58, 1, 30, 2):
             storage = recording.state_at(recording.outline.steps_of(frame, frame).start).storage
@@ -141,9 +141,10 @@ def test_without_room_it_stops_at_once_says_so_and_loses_nothing(w, why, monkeyp
 
 
 @pytest.fixture
-def indexed(tmp_path):
+def indexed(tmp_path, monkeypatch):
+    monkeypatch.setattr(index_cache, "LEAST_BYTES", 0)
     (whole := busy_run()).save(file := tmp_path / "run.ecstep")
-    list(CachedIndex(tmp_path / "cache", file).keep(open_file(file, budget=2_000_000), b"note"))
+    list(CachedIndex(tmp_path / "cache", file).keep(open_file(file, into=Recording(2_000_000)), b"note"))
     return whole, file, tmp_path / "cache"
 
 
@@ -171,10 +172,11 @@ def test_a_cut_index_is_not_used_and_abandoned_or_old_ones_are_removed(indexed, 
     _, file, folder = indexed
     (index,) = folder.iterdir()
     index.write_bytes(index.read_bytes()[:-100])
-    for name in ("killed.partial", "growing.partial", "old.index"):
+    old = f"{'a' * 24}-{'b' * 24}.index"
+    for name in ("tmpkilled.partial", "tmpgrowing.partial", old, "not-ours.index"):
         (folder / name).write_bytes(bytes(1_000))
-    for name in ("killed.partial", "old.index"):
+    for name in ("tmpkilled.partial", old, "not-ours.index"):
         os.utime(folder / name, (0, 0))
     monkeypatch.setattr(index_cache, "MOST_BYTES", index.stat().st_size + 1_500)
     assert CachedIndex(folder, file).open() is None
-    assert {one.name for one in folder.iterdir()} == {index.name, "growing.partial"}
+    assert {one.name for one in folder.iterdir()} == {index.name, "tmpgrowing.partial", "not-ours.index"}

@@ -136,7 +136,7 @@ def test_check_covers_a_trace_that_is_far_over_its_budget(run, tmp_path, monkeyp
 
 def test_later_frames_of_a_trace_are_not_read(run, monkeypatch):
     read, next_frame = [], TraceReader.next_frame
-    monkeypatch.setattr(flecs_trace, "_SECONDS_AT_ONCE", -1)
+    monkeypatch.setattr(flecs_trace, "_SECONDS_AT_START", -1)
     monkeypatch.setattr(TraceReader, "next_frame", lambda one: read.append(one.frame + 1) or next_frame(one))
     assert run("check", trace("colony"), "--frames", 2)[1].endswith("in 2 frames.\n")
     assert read == [1, 2]

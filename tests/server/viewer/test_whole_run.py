@@ -98,7 +98,7 @@ def test_a_frame_past_the_failure_is_not_pretended(tmp_path):
         page = Page(tab)
         page.open()
         assert page.do("jump", frame="1,000").startswith("20.Fail.")
-        assert page.notice == "This run ends in frame 20."
+        assert page.notice == "This run ends in frame 20, before frame 1,000."
         assert 'max="20"' in page.panels["strip"]
 
 

@@ -108,12 +108,6 @@ def test_a_misspelt_dont_fragment_is_pointed_out(server):
         assert "declares no “Movin”" in tab.opened["notice"]
 
 
-def test_a_frame_too_far_to_reach_says_so():
-    with serving(time_limit=0.5) as server, open_tab(server, "/scene/commands?at=999999999999") as tab:
-        assert "too far" in tab.opened["notice"]
-        assert tab.step().endswith("Move.0")
-
-
 def test_a_refused_change_keeps_the_view(server):
     with open_tab(server, "/scene/commands?at=1.Move.1") as tab:
         reply = tab.do("set", name="commands", value="sometimes")

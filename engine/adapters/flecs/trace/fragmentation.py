@@ -6,30 +6,38 @@ from msgspec.structs import replace
 
 from ....errors import EcsError
 from ....events.ids import BUILT_IN
+from ....recording.loading import read_only_in_part
 from ....recording.recording import Recording
 from ....storage.groups import groups_in
 from ....storage.index import SLOT
 from ..notes import Loss, Omission, Progress
 from ..saved import SavedWorld
-from .reader import TraceReader
+from .reading import TraceReading
 
 MOST_SLOTS = 1 << 26  # a World has an entry for every number up to its highest entity's
 _BUDGET = 32 * 2**20
 
 
-def read_frame(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
+def read_frame(
+    path: Path, frame: int | None, progress: Progress, index_folder: Path | None = None
+) -> SavedWorld:
     """Read the world at the end of a frame, which is the last unless one is given."""
-    reader, recording = TraceReader(path), Recording(_BUDGET)
-    warning = reader.verify()
-    while (frame is None or reader.frame < frame) and (events := reader.next_frame()):
-        progress(f"Reading frame {reader.frame:,}")
+    reading = TraceReading(path, False, _BUDGET, index_folder)
+    recording, numbers = reading.recording, reading.verify()
+    frame = numbers[-1] if frame is None else frame
+    if frame not in numbers:
+        nearest = next((number for number in numbers if number > frame), numbers[-1])
+        which = "next" if nearest > frame else "last"
+        raise EcsError(f"{path.name} does not hold frame {frame:,}. The {which} is frame {nearest:,}.")
+    while (reading.frame < frame or frame == numbers[-1]) and (events := reading.next_frame()):
+        if recording.make_room():
+            raise EcsError(read_only_in_part(path.name, recording))
+        progress(f"Reading frame {reading.frame:,} of {frame:,}")
         recording.extend(events)
-        recording.make_room()
-    if frame not in (None, reader.frame):
-        nearest = "last" if reader.frame < (frame or 0) else "next"
-        raise EcsError(f"{path.name} does not hold frame {frame:,}. The {nearest} is frame {reader.frame:,}.")
-    saved = world_at(recording, reader.frame)
-    saved.warnings += filter(None, [warning])
+    for share in reading.keep_index():
+        progress(f"Writing the index: {share:.0%}")
+    saved = world_at(recording, frame)
+    saved.warnings += filter(None, [reading.warning])
     return saved
 
 

@@ -1,0 +1,98 @@
+"""A trace on its way into a recording. One that was read before comes whole from its cached index."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from .... import events as ev
+from ....recording.index_cache import CachedIndex
+from ....recording.recording import Recording
+from .reader import TraceReader
+
+MOST_BYTES_VERIFIED_FIRST = 64 * 2**20  # a larger trace opens without that, and shows damage where it lies
+
+
+class TraceFacts(msgspec.Struct, frozen=True):
+    """What is known of a trace besides its steps, as far as it has been read."""
+
+    flecs_version: str
+    warning: str  # that it has no end mark
+    folded: int
+    without_values: list[str]
+    without_reflection: list[str]
+
+
+class TraceReading:
+    """Raises EcsError as a TraceReader does."""
+
+    def __init__(self, path: Path, shows_built_in: bool, budget: int, index_folder: Path | None) -> None:
+        self._index = CachedIndex(index_folder, path, f"trace {shows_built_in}")
+        self._reader = TraceReader(path, shows_built_in)
+        self._indexed: TraceFacts | None = None
+        self.header = self._reader.file.header
+        self.numbers: Sequence[int] | None = None  # of all its frames, once those are known
+        self.warning = ""  # that it has no end mark, once that is known
+        self.is_at_end = False
+        self._has_grown = False
+        if cached := self._index.open(budget):
+            self.recording, self._indexed = cached[0], msgspec.json.decode(cached[1], type=TraceFacts)
+            self.numbers, self.warning = self.recording.outline.frames[1:], self._indexed.warning
+            self.is_at_end = True
+        else:
+            self.recording = Recording(budget)
+            if path.stat().st_size <= MOST_BYTES_VERIFIED_FIRST:
+                self.verify()
+
+    @property
+    def is_from_index(self) -> bool:
+        return self._indexed is not None
+
+    @property
+    def frame(self) -> int:
+        """The last one that has been read, or 0."""
+        return self.recording.outline.last_frame if self._indexed else self._reader.frame
+
+    @property
+    def offset(self) -> int:
+        """How many of the file's bytes have been read."""
+        return self._reader.file.offset
+
+    @property
+    def may_grow(self) -> bool:
+        return not self._indexed and self._reader.file.ending != "closed"
+
+    @property
+    def facts(self) -> TraceFacts:
+        reader = self._reader
+        return self._indexed or TraceFacts(
+            reader.file.flecs_version,
+            reader.warning,
+            reader.folded,
+            reader.without_values,
+            reader.without_reflection,
+        )
+
+    def verify(self) -> Sequence[int]:
+        """Check the whole file, unless that is done, and return the numbers of its frames."""
+        if self.numbers is None:
+            self.warning = self._reader.verify()
+            self.numbers = list(self._reader.frame_numbers())
+        return self.numbers
+
+    def next_frame(self) -> list[ev.Event] | None:
+        """The caller adds these steps to the recording, so that a thread can read them."""
+        events = None if self.is_at_end else self._reader.next_frame()
+        self.is_at_end = not events
+        return events
+
+    def read_on(self) -> None:
+        """Go on to the frames that the program has appended."""
+        self._index.note_change()
+        self._reader.read_on()
+        self.is_at_end, self._has_grown, self.numbers = False, True, None
+
+    def keep_index(self) -> Iterator[float]:
+        """A trace without an end mark counts too, as a crash leaves one, unless it was seen to grow."""
+        if self.is_at_end and not self._indexed and not (self._has_grown and self.may_grow):
+            yield from self._index.keep(self.recording, msgspec.json.encode(self.facts))
