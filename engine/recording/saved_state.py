@@ -51,7 +51,9 @@ class StateCodec:
         saved, known = codec.unpack(data, _SavedState), {data: table for table, data in self._last.items()}
         tables = {known.get(data) or _unpacked_table(data, registry): data for data in saved.tables}
         self._remember(tables)
-        state = State(restore(saved.snapshot, registry, [*tables]), saved.snapshot.frame, saved.snapshot.threads)
+        state = State(
+            restore(saved.snapshot, registry, [*tables]), saved.snapshot.frame, saved.snapshot.threads
+        )
         state.step, state.in_frame = saved.step, True
         state.tables_created, state.queries_notified = saved.tables_created, saved.queries_notified
         return state

@@ -2,6 +2,9 @@
 //
 // A transport gets them answered. That is the socket.js of web/, export/ or site/.
 
+import { showStatus, showWait } from "./status.js";
+
+const GOING_ELSEWHERE = ["open", "jump", "goto", "restart"];
 const root = document.getElementById("debugger");
 let transport = null;
 let waiting = [];
@@ -32,6 +35,18 @@ export function send(action, { jump = false, replaces = false, once = false } = 
   waiting.push({ action, jump });
   showBusy(true);
   queueMicrotask(transport.flush); // the actions of one click go together, and make one history entry
+}
+
+// The way to a far frame can be given up, by a button or by going elsewhere. `say` tells the other end.
+export function showProgress({ progress, far }, say) {
+  if (!far) return showStatus(`${progress}…`);
+  const goesElsewhere = (action) => GOING_ELSEWHERE.includes(action.do);
+  function giveUp() {
+    dropWaiting((action) => !goesElsewhere(action)); // they were meant for the far frame
+    say({ say: "give-up" });
+  }
+  showWait(`${progress}…`, giveUp);
+  if (waiting.some(({ action }) => goesElsewhere(action))) giveUp();
 }
 
 export function openFirst(address, more = {}) {

@@ -15,6 +15,7 @@ import {
   unblank,
   zoomPanel,
 } from "./present.js";
+import { stopWaiting } from "./status.js";
 
 function click(forward, event) {
   if (!event.repeat || !document.querySelector(".tour-step")) act({ do: "click", forward });
@@ -71,6 +72,7 @@ function belongsToElement(key, target) {
 function onKey(event) {
   const key = event.key?.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey || key === "shift") return;
+  if (key === "escape" && stopWaiting()) return;
   if (key === "escape") closePicker();
   const dialog = document.querySelector("dialog[open]");
   if (dialog) {

@@ -133,7 +133,7 @@ async function endTrial({ error }) {
 }
 
 async function take(reply) {
-  if (reply.progress) return queue.isInFlight() && showStatus(`${reply.progress}…`);
+  if (reply.progress) return queue.isInFlight() && queue.showProgress(reply, (said) => engine?.request(said));
   if (reply.unasked || "progress" in reply) return show({ ...reply, unasked: true });
   unanswered.clear();
   await show(reply);

@@ -189,7 +189,7 @@ export function connect(onReply) {
   root.addEventListener("htmx:ws:after:message:incoming", async (event) => {
     const reply = await event.detail.message.json();
     coverVerdict(reply.outdated);
-    if (reply.progress) return showStatus(`${reply.progress}…`);
+    if (reply.progress) return queue.showProgress(reply, say);
     if ("count" in reply) return showPoll(reply.count);
     // A search of the whole run has come further, and the view stays the same.
     if ("progress" in reply) return isFollowing || showPoll(reply.poll);
