@@ -68,7 +68,7 @@ extern "C" {
 
 #define ECSTEP_FORMAT 1u
 #define ECSTEP_BLOCK_CHECK 0xEC57E9B1u
-#define ECSTEP_MOST_FILE_MB 1024u
+#define ECSTEP_MOST_FILE_MB 8192u
 #define ECSTEP_MOST_FRAME_MB 128u
 #define ECSTEP_MOST_WORKERS 64
 #define ECSTEP_MOST_FIELDS 64
@@ -273,7 +273,7 @@ static void ecstep_write_block(void) {
         return;
     }
     if (size && ecstep.file_size + size + 2 * sizeof head > (uint64_t)ECSTEP_MOST_FILE_MB << 20) {
-        ecstep_fail("cannot add a frame to", "a trace holds 1024 MB at most");
+        ecstep_fail("cannot add a frame to", "a trace holds 8 GB at most");
         return;
     }
     word = (const uint64_t*)(const void*)ecstep.block.data;

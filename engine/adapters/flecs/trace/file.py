@@ -11,11 +11,11 @@ import numpy as np
 from ....errors import EcsError
 from ....recording.blocks import Block, Ending, Format
 from ....recording.checks import Damage, TooLarge
+from ....recording.file import MOST_BYTES, size_text
 
 VERSION = 1
 SUFFIX = ".trace"
 MAGIC = b"\x89ECSTRC\n"
-MOST_BYTES = 1024 * 2**20
 MOST_FRAME_BYTES = 128 * 2**20
 HEADER = struct.Struct("<8sIIQ")  # the magic bytes, the format, flecs's version, a number for this run
 BLOCK = struct.Struct("<IIQ")  # the body's size, that size XOR SIZE_CHECK, the body's checksum
@@ -61,7 +61,7 @@ FORMAT = Format(
     making="Record",
     if_foreign="is not a trace from ecstep.h. Set ECSTEP_TRACE to make one.",
     if_newer="Upgrade ecstep, or record with the header that `ecstep header` prints.",
-    if_too_large=f"a trace holds {MOST_BYTES >> 20:,} MB at most. Set ECSTEP_FRAMES to record less",
+    if_too_large=f"a trace holds {size_text(MOST_BYTES)} at most. Set ECSTEP_FRAMES to record less",
 )
 
 

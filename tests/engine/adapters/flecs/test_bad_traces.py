@@ -79,7 +79,7 @@ def test_an_oversized_file_is_refused_without_being_read(tmp_path):
     with (tmp_path / "game.trace").open("wb") as file:
         file.write(SOUND)
         file.truncate(MOST_BYTES + 1)
-    with pytest.raises(EcsError, match="too large: a trace holds 1,024 MB at most"):
+    with pytest.raises(EcsError, match="too large: a trace holds 8 GB at most"):
         TraceReader(tmp_path / "game.trace")
 
 
