@@ -5,8 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 
 
 class Result(NamedTuple):
@@ -49,11 +53,21 @@ def race(rounds, **contenders):
     return {name: median(samples) for name, samples in times.items()}
 
 
+@contextmanager
+def no_indexes():
+    """What starts meanwhile has an empty cache, and leaves the user's own alone."""
+    with TemporaryDirectory() as folder, patch.dict(os.environ, ECSTEP_INDEXES=folder):
+        yield Path(folder)
+
+
 def command_cost(*arguments):
     """The seconds that `ecstep` takes, and its peak resident size in MB. Windows has no wait4."""
     command = [sys.executable, "-m", "ecstep.server", *arguments]
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with (
+        no_indexes(),
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process,
+    ):
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
@@ -65,5 +79,6 @@ def slow(work):
 
 
 def print_rows(job):
-    for result in job():
-        print(result.row(), flush=True)
+    with no_indexes():
+        for result in job():
+            print(result.row(), flush=True)

@@ -1,17 +1,22 @@
 """Opening a trace of a real flecs program. What recording costs that program needs flecs, and is not here."""
 
+import os
+import random
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.recording.recording import DEFAULT_BUDGET
 
 from ..support.server import open_tab
 from ..support.traces import write_flock
 from .debugger import running_server
-from .harness import Result, command_cost
+from .harness import Result, command_cost, no_indexes
 
 
 def traces():
@@ -35,4 +40,34 @@ def traces():
         )
 
 
-JOBS = [traces]
+def _seconds(tab, action, **details):
+    start = time.perf_counter()
+    tab.do(action, **details)
+    return time.perf_counter() - start
+
+
+def _p95_ms(seconds):
+    return 1_000 * float(np.percentile(seconds, 95))
+
+
+def trace_index():
+    """ECSTEP_BENCHMARK_TRACE names a real game's trace, in place of the flock."""
+    with TemporaryDirectory() as folder, no_indexes() as indexes:
+        given = os.environ.get("ECSTEP_BENCHMARK_TRACE")
+        path = Path(given) if given else write_flock(Path(folder) / "flock.trace", 10_000, 3_000)
+        frames, start = list(TraceReader(path).frame_numbers()), time.perf_counter()
+        with running_server(path) as (_, url), open_tab(url, f"/scene/{path.stem}") as tab:
+            shown, steps = time.perf_counter() - start, []
+            while not any(indexes.glob("*.index")):
+                time.sleep(0.25)
+                steps.append(_seconds(tab, "step", unit="event", forward=True))
+        yield Result(f"A trace of {len(frames):,} frames: command to first picture", shown, "s", 2)
+        yield Result("The same, a step while the rest is read, p95", _p95_ms(steps), "ms", 100)
+        with running_server(path) as (_, url), open_tab(url) as tab:
+            last = _seconds(tab, "open", address=f"/scene/{path.stem}?at={frames[-1]}")
+            jumps = [_seconds(tab, "jump", frame=frame) for frame in random.Random(1).choices(frames, k=100)]
+        yield Result("The same, its last frame in a new server, from the index", last, "s", 1)
+        yield Result("The same, any frame after that, p95", _p95_ms(jumps), "ms", 100)
+
+
+JOBS = [traces, trace_index]
