@@ -2,9 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
-from .. import events as ev
 from ..events.base import Scope
 from ..recording.recording import Recording
 
@@ -77,22 +75,8 @@ def _first_step_of_callback(recording: Recording, step: int) -> int | None:
     return step if step >= floor else None
 
 
-class _PrintingSteps:
-    def __init__(self) -> None:
-        self.steps: list[int] = []
-        self.searched = 0
-
-
-_printing_steps: WeakKeyDictionary[Recording, _PrintingSteps] = WeakKeyDictionary()
-
-
 def printing_steps(recording: Recording, step: int, most: int) -> list[int]:
-    """Return the last steps up to this one that carry output. Each step is searched only once."""
-    known = _printing_steps.setdefault(recording, _PrintingSteps())
-    first = max(known.searched, recording.first_step)
-    events: list[ev.Event] = recording.events(first, step + 1)
-    known.steps += [at for at, event in enumerate(events, first) if event.output]
-    known.searched = first + len(events)
-    del known.steps[: bisect_right(known.steps, recording.first_step - 1)]
-    stop = bisect_right(known.steps, step)
-    return known.steps[max(stop - most, 0) : stop]
+    """Return the last steps up to this one that carry output."""
+    steps = recording.outline.printing
+    stop = bisect_right(steps, step)
+    return steps[max(stop - most, 0) : stop].tolist()

@@ -35,6 +35,7 @@ class _Index(msgspec.Struct, array_like=True):
     starts: list[int]
     spawns: list[int]
     deletions: list[int]
+    printing: list[int]
     declarations: bytes  # the events that teach the catalog
     declared_at: dict[int, int]
     warning: str
@@ -65,6 +66,7 @@ def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Ite
         outline.starts.tolist(),
         outline.spawns.tolist(),
         outline.deletions.tolist(),
+        outline.printing.tolist(),
         codec.encode(declarations),
         declared_at,
         recording.warning,
@@ -102,6 +104,7 @@ def open_index(path: Path, budget: int) -> tuple[Recording, bytes] | None:
     recording.outline.starts.extend(index.starts)
     recording.outline.spawns.extend(index.spawns)
     recording.outline.deletions.extend(index.deletions)
+    recording.outline.printing.extend(index.printing)
     for entry in index.pages:
         kinds, state = {_KINDS[name] for name in entry.kinds}, entry.state and Piece(disk, *entry.state)
         recording.adopt(

@@ -12,7 +12,7 @@ from .. import events as ev
 from .pages import Contents, Page, Pages
 from .sections import Section, SectionKind
 
-_FIRST = attrgetter("first")
+_FIRST, _OUTPUT = attrgetter("first"), attrgetter("output")
 _CREATES_OR_DELETES = ev.defining("created", "deleted")
 
 
@@ -30,11 +30,14 @@ class Outline:
         self.starts = array("q")  # the first step of each
         # For each frame that creates entities, and each that deletes some, at least its first such step.
         self.spawns, self.deletions = array("q"), array("q")
+        self.printing = array("q")  # the steps that carry output
         self._pages = pages
         self._contents_of = contents_of
 
     def note_landmarks(self, start: int, events: list[ev.Event], kinds: set[type[ev.Event]]) -> None:
         """These events, which are of these kinds, lie within one frame."""
+        if any(map(_OUTPUT, events)):
+            self.printing.extend(step for step, event in enumerate(events, start) if event.output)
         if kinds.isdisjoint(_CREATES_OR_DELETES):
             return
         found = [(at, one) for at, one in enumerate(events, start) if type(one) in _CREATES_OR_DELETES]

@@ -35,7 +35,6 @@ class Recording:
 
     def __init__(self, budget: int = DEFAULT_BUDGET, most_on_disk: int = file.MOST_BYTES) -> None:
         """`budget` is for memory. What does not fit there goes to a temporary file."""
-        self.first_step = 0
         self.warning = ""  # says so if it lacks the end of its run
         self._catalog = Catalog()
         self.pages = Pages(self._catalog, most_on_disk)

@@ -11,7 +11,7 @@ from ..sources.frame_span import FrameSpan, span_of
 from ..sources.run import Run
 from ..sources.scene import DEFAULT_FRAMES
 from .arguments import frames_of
-from .console import complain, progress_line
+from .console import ProgressBar, complain
 
 _LOOK_SECONDS = 0.1
 
@@ -40,9 +40,9 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, F
         await span.skip_to_start(run)
         yield run, span
         _check_names(run)
-        with progress_line() as progress:
+        with ProgressBar() as bar:
             for share in run.indexing:
-                progress(f"Writing the index: {share:.0%}")
+                bar.show(f"Writing the index: {share:.0%}")
     finally:
         await runs.close()
 
@@ -50,10 +50,10 @@ async def started(options: Namespace, budget: int) -> AsyncIterator[tuple[Run, F
 async def _opened(runs: Runs, options: Namespace) -> Run:
     """A large saved recording takes long to open."""
     opening = asyncio.create_task(runs.open(options.scene, dict(options.set), 0))
-    with progress_line() as progress:
+    with ProgressBar() as bar:
         while not (await asyncio.wait([opening], timeout=_LOOK_SECONDS))[0]:
             if options.scene.activity:
-                progress(options.scene.activity)
+                bar.show(options.scene.activity)
     return opening.result()
 
 

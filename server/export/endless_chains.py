@@ -9,7 +9,7 @@ KEPT_FIRST, KEPT_LAST = 150, 50
 def repeating_steps(recording: Recording) -> set[int]:
     steps: set[int] = set()
     start = 0
-    for step, event in enumerate(recording.events(0, len(recording)), recording.first_step):
+    for step, event in recording.scan(range(len(recording))):
         if type(event) is ev.QueueStarted and event.round == 1:
             start = step
         elif type(event) is ev.ObserverLoop and start:

@@ -159,7 +159,7 @@ def _is_public(moment: Moment, string: str) -> bool:
 def _output(moment: Moment) -> list[Line]:
     recording, lines, is_open = moment.recording, list[Line](), False
     for step in printing_steps(recording, moment.step, MOST_LINES):
-        frame = recording.outline.frame_at(max(step - 1, recording.first_step))
+        frame = recording.outline.frame_at(max(step - 1, 0))
         for printed in recording.event(step).output:
             if printed.is_error and moment.hides_failure:  # warnings name the presenter's files
                 continue

@@ -88,15 +88,12 @@ class Rows:
             has, values = np.zeros(len(self.entities), bool), np.zeros(len(self.entities), field.dtype)
             has[found[found >= 0]], values[found[found >= 0]] = True, sparse.values_of(field)[found >= 0]
             return has, values
-        parts = [self._part(table, field) for table in self.tables]
+        none = np.zeros(0, field.dtype)
+        parts = [table.columns.get(field, none)[: table.count] for table in self.tables]
         lengths = np.fromiter(map(len, parts), np.intp, len(parts))
         starts = (lengths.cumsum() - lengths).take(self.homes)
         values = np.concatenate([*parts, np.zeros(1, field.dtype)])
         return (lengths > 0).take(self.homes), values.take(starts + self.rows, mode="clip")
-
-    def _part(self, table: Table, field: Field) -> Array:
-        column = table.columns.get(field)
-        return np.zeros(0, field.dtype) if column is None else column[: table.count]
 
 
 def all_rows(moment: Moment, storage: Storage) -> Rows:
