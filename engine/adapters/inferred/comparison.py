@@ -11,12 +11,13 @@ from ...events.ids import Id
 from ...recording.checks import require
 from ...storage.bulk import are_distinct
 from ...storage.table import Table
-from .moves import Moves, move_many, move_one
+from .moves import Moves, among, move_many, move_one, without
 from .replayed import Cause, Replayed, differs
 from .seen import Seen, Shape
 
 FEW = 16  # up to this many entities, each gets steps of its own
 _MOST_COMPARED_AS_BYTES = 256  # rows; for so few, that is several times as quick as numpy
+_FIRST_ROW = np.zeros(1, np.intp)
 Why: TypeAlias = Literal["unseen", "paused"]  # a change is unexplained
 
 
@@ -60,9 +61,10 @@ class Comparison:
         world.touched, world.unset, world.observers, self._seen.changed = {}, {}, {}, {}
 
     def _tables(self) -> list[Shape]:
-        world = self._world
-        touched = [world.shapes[one] for one in world.touched if one in world.shapes]
-        return [one for one in dict.fromkeys([*self._seen.changed, *touched]) if not one.is_sparse]
+        world, shapes = self._world, self._seen.changed
+        if world.touched:
+            shapes = shapes | {world.shapes[one]: None for one in world.touched if one in world.shapes}
+        return [one for one in shapes if not one.is_sparse]
 
     def _written_ids(self, shape: Shape) -> set[Id] | None:
         """Return the only ids whose values may differ, or None if anything may, even the rows."""
@@ -103,7 +105,8 @@ class Comparison:
         if root in self._seen.changed:
             real = self._seen.entities(root)
             require(real.all(), "an entity is 0")
-            self._place(Moves.of({root: real[~world.storage.index.are_alive(real)]}), creator)
+            if len(new := real[~world.storage.index.are_alive(real)]):
+                self._place(Moves.of({root: new}), creator)
 
     def rows(self, why: Why = "unseen") -> bool:
         """Say whether any row has moved without explanation."""
@@ -115,8 +118,8 @@ class Comparison:
             real, held = self._seen.entities(shape), self._held(shape)
             if real.tobytes() != held.tobytes():
                 require(real.all() and are_distinct(real), "an entity is 0, or in two rows")
-                arrivals[shape] = real[~np.isin(real, held)]
-                leavers += held[~np.isin(held, real)].tolist()
+                arrivals[shape] = without(real, held)
+                leavers += without(held, real).tolist()
                 uneven.append((shape, real))
             if shape is self._seen.root and world.stand_ins:
                 world.stand_ins.difference_update(real.tolist())
@@ -186,8 +189,8 @@ class Comparison:
             if unset := world.unset.get(change.id):
                 store = world.storage.store(change.store)
                 assert store
-                is_first = np.isin(store.entities[change.rows], np.fromiter(unset, ev.ENTITY))
-                if is_first.any():
+                is_first = among(store.entities[change.rows], unset)
+                if np.count_nonzero(is_first):
                     firsts.setdefault((change.store, change.id), {})[change.field.name] = change.part(
                         is_first
                     )
@@ -241,7 +244,9 @@ class Comparison:
                 old, new = columns[field][:count], real[name]
                 if count <= _MOST_COMPARED_AS_BYTES and old.tobytes() == new.tobytes():
                     continue
-                if len(rows := differs(old, new).nonzero()[0]):
+                if count == 1 and (value := old.item()) == value:  # it is no NaN, so its bytes decide
+                    yield Change(table.id, id_, field, _FIRST_ROW, new.copy())
+                elif len(rows := differs(old, new).nonzero()[0]):
                     yield Change(table.id, id_, field, rows, new.copy() if len(rows) == count else new[rows])
 
     def explain_nothing(self, changes: list[Change], why: Why = "unseen") -> None:

@@ -1,6 +1,6 @@
 """Move, create and delete entities of the replayed world, one at a time or many in a few steps."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from .replayed import Cause, Replayed
 from .seen import Shape
 
 _NO_TABLE = np.iinfo(np.int32).min  # for a shape that has no table in the recording
+_MOST_IN_A_SET = 1_000  # entities; beyond that, numpy is quicker
 
 
 class Moves(NamedTuple):
@@ -58,8 +59,14 @@ def are_in(world: Replayed, moves: Moves) -> Array:
     return found
 
 
-def among(entities: Array, others: set[int]) -> Array:
+def among(entities: Array, others: Container[int]) -> Array:
     return np.fromiter(map(others.__contains__, entities.tolist()), bool, len(entities))
+
+
+def without(entities: Array, others: Array) -> Array:
+    is_few = len(entities) + len(others) <= _MOST_IN_A_SET
+    found: Array = entities[~(among(entities, set(others.tolist())) if is_few else np.isin(entities, others))]
+    return found
 
 
 def move_one(world: Replayed, entity: int, shape: Shape | None, cause: Cause) -> ev.Event | None:

@@ -5,7 +5,6 @@ which is filled later, and causes and numbers are settled when the frame is comp
 """
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from ... import events as ev
@@ -14,7 +13,7 @@ from ...recording.checks import TooLarge
 MOST_STEPS = 600_000  # of one frame, which then takes most of a recording's budget
 
 E = TypeVar("E", bound=ev.Event)
-Slot: TypeAlias = "list[ev.Event | Slot]"
+Slot: TypeAlias = "list[ev.Event | _Siblings | Slot]"
 Key: TypeAlias = tuple[int, int]  # of an author: its worker, and a number that the reader chooses
 
 
@@ -26,6 +25,11 @@ class Author(NamedTuple):
     slot: Slot
     worker: int = 0
     round: int = 0
+
+
+class _Siblings(NamedTuple):
+    events: Sequence[ev.Event]
+    cause: ev.Event
 
 
 _NUMBERED = {
@@ -63,12 +67,13 @@ class Steps:
         return event
 
     def add_all(self, events: Sequence[ev.Event], cause: ev.Event) -> None:
+        """This is for many plain steps, such as callbacks. `cause_of` does not know them."""
         self._count += len(events)
         if self._count > MOST_STEPS:
             raise _too_many()
-        self._end += events
+        self._end.append(_Siblings(events, cause))
+        self.slot_after(cause)  # so that its place is noted
         self.last = events[-1]
-        self._causes.update(zip(map(id, events), repeat(cause)))
 
     def cause_of(self, event: ev.Event | None) -> ev.Event | None:
         return self._causes.get(id(event))
@@ -92,36 +97,62 @@ class Steps:
 
     def finish(self) -> list[ev.Event]:
         """Return the steps in order, and start on the next frame."""
-        events, places, causes = self._flat(self._all, []), dict[int, int](), self._causes
+        order = _Order(self._causes, self._following)
+        order.add(self._all)
         number, is_merging = 0, False
-        for place, event in enumerate(events):
-            if cause := causes.get(key := id(event)):
-                event.cause = place - places.get(id(cause), place)
-            places[key] = place
-            if type(event) not in _NUMBERED:
-                continue
+        for event in order.numbered:
             if isinstance(event, ev.Enqueued | ev.BulkEnqueued):
                 event.command.number = number + 1
                 number += ev.size_of(event.command)
-            elif isinstance(event, ev.BulkApplied) and isinstance(cause, ev.BulkEnqueued):
-                event.number = cause.command.number
+            elif isinstance(event, ev.BulkApplied):
+                if isinstance(cause := self.cause_of(event), ev.BulkEnqueued):
+                    event.number = cause.command.number
             elif isinstance(event, ev.SyncPoint | ev.SystemStarted | ev.SystemSkipped):
                 number, is_merging = 0 if is_merging else number, isinstance(event, ev.SyncPoint)
                 if isinstance(event, ev.SyncPoint):
                     event.commands = number
         self._begin()
-        return events
+        return order.events
 
-    def _flat(self, slot: Slot, events: list[ev.Event]) -> list[ev.Event]:
-        following = self._following
+
+class _Order:
+    """Lays slots end to end, and gives each step the distance to its cause, if that came before it."""
+
+    def __init__(self, causes: dict[int, ev.Event], following: dict[int, Slot]) -> None:
+        self.events: list[ev.Event] = []
+        self.numbered: list[ev.Event] = []  # those that bear on the numbers of commands
+        self._causes, self._following = causes, following
+        self._places: dict[int, int] = {}
+        self._notable = {*map(id, causes.values()), *following}
+
+    def add(self, slot: Slot) -> None:
+        events, places = self.events, self._places
         for item in slot:
-            if isinstance(item, list):
-                self._flat(item, events)
-            else:
+            if isinstance(item, ev.Event):
+                if cause := self._causes.get(key := id(item)):
+                    item.cause = len(events) - places.get(id(cause), len(events))
+                if type(item) in _NUMBERED:
+                    self.numbered.append(item)
                 events.append(item)
-                if id(item) in following:
-                    self._flat(following[id(item)], events)
-        return events
+                if key in self._notable:
+                    self._note(key)
+            elif isinstance(item, _Siblings):
+                self._add_siblings(item)
+            elif item:
+                self.add(item)
+
+    def _add_siblings(self, siblings: _Siblings) -> None:
+        events, notable, first = self.events, self._notable, self._places[id(siblings.cause)]
+        for event in siblings.events:
+            event.cause = len(events) - first
+            events.append(event)
+            if id(event) in notable:
+                self._note(id(event))
+
+    def _note(self, key: int) -> None:
+        self._places[key] = len(self.events) - 1
+        if key in self._following:
+            self.add(self._following[key])
 
 
 def _too_many() -> TooLarge:

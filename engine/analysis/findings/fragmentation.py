@@ -45,7 +45,7 @@ class Fragmentation(Check):
         super().__init__(recording, sources)
         self._visits: dict[int, dict[int, _Visit]] = {}  # by relationship, the first of each system
         self._cured: dict[tuple[int, int, int], int] = {}
-        self._ignored: dict[int, dict[int, tuple[int, ...]]] = {}  # by system and table: relationships
+        self._ignored: dict[int, tuple[set[int], dict[int, set[int]]]] = {}  # by system, for the tables seen
 
     def look_at(self, frame: Frame) -> None:
         for section in frame.sections:
@@ -56,10 +56,10 @@ class Fragmentation(Check):
         if not any(term.on_entity for term in system.terms):  # its query is not known
             return
         names, events = self.names, self.recording.events(section.first, section.stop)
-        calls = [event for event in events if type(event) is ev.CallbackStarted]
-        ignored = self._ignored_by(system, {call.table for call in calls})
-        if sum([1 for call in calls if ignored[call.table]]) < FEWEST_FRAGMENTS:
+        tables = {event.table for event in events if type(event) is ev.CallbackStarted}
+        if len((ignored := self._ignored_by(system, tables)).keys() & tables) < FEWEST_FRAGMENTS:
             return
+        calls = [event for event in events if type(event) is ev.CallbackStarted]
         rows: dict[int, int] = {}
         for call in calls:
             rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
@@ -67,7 +67,7 @@ class Fragmentation(Check):
             return
         holding: dict[int, list[int]] = {}
         for table in rows:
-            for kind in ignored[table]:
+            for kind in ignored.get(table, ()):
                 holding.setdefault(kind, []).append(table)
         for relationship in sorted(holding):
             families: dict[tuple[Id, ...], list[int]] = {}
@@ -85,15 +85,17 @@ class Fragmentation(Check):
                     self._take(section.first, relationship, visit)
                     break
 
-    def _ignored_by(self, system: ev.SystemDeclared, tables: set[int]) -> dict[int, tuple[int, ...]]:
-        """Return the relationships of each table that the system does not ask for."""
-        names, known = self.names, self._ignored.setdefault(system.system, {})
-        if new := tables.difference(known):
+    def _ignored_by(self, system: ev.SystemDeclared, tables: set[int]) -> dict[int, set[int]]:
+        """Return the tables that hold relationships which the system does not ask for, with those."""
+        names, (seen, ignored) = self.names, self._ignored.setdefault(system.system, (set(), {}))
+        if new := tables - seen:
+            seen |= new
             # IsA cannot leave the type, and a search of ancestors gives a callback for each row under Parent.
             selected = {names.registry.depth, names.registry.is_a} | _asked_for(names, system)
             for table in new:
-                known[table] = tuple({kind for kind, target in names.types[table] if target} - selected)
-        return known
+                if kinds := {kind for kind, target in names.types[table] if target} - selected:
+                    ignored[table] = kinds
+        return ignored
 
     def _take(self, step: int, relationship: int, visit: _Visit) -> None:
         if visit.callbacks - visit.cured >= FEWEST_FRAGMENTS // 2:

@@ -69,7 +69,6 @@ class Frame:
         self.acts_of: dict[int, list[Act]] = {}  # by the first step of their section
         # By section: what callbacks are given of other entities, each as a `get`, with its term.
         self.shared_fields: dict[int, list[tuple[Act, Term]]] = {}
-        self.callbacks: dict[int, list[Act]] = {}  # by section
         self.observer_runs: list[tuple[int, ev.ObserverStarted]] = []  # each with its step
         self.observer_loops: list[tuple[int, ev.ObserverLoop]] = []
         self._derived: dict[object, Any] = {}
@@ -77,7 +76,9 @@ class Frame:
         self._created: dict[int, int] = {}
         self._spawns: list[ev.EntitiesSpawned] = []
         self._rows_as_at = sections[0].first
+        self._rows_before: dict[int, int] = {}  # `rows_as_at` for the start of each section
         for section in sections:
+            self._rows_before[section.first] = self._rows_as_at
             self.acts_of[section.first] = acts = list(self._go_through(section))
             self.acts += acts
         looked_at = {act.event.entity for act in self.acts if isinstance(act.event, _LOOKUPS)}
@@ -92,7 +93,7 @@ class Frame:
 
     def _go_through(self, section: Section) -> Iterator[Act]:
         place = outer = Place(section, system_of(section))
-        got, calls = None, self.callbacks.setdefault(section.first, [])
+        got = None
         # The reads that a section ends with are carried by the first step of the next.
         for step, event in enumerate(self.recording.events(section.first, section.stop + 1), section.first):
             if event.reads and step > section.first:
@@ -105,7 +106,6 @@ class Frame:
                 place = outer
             if type(event) is ev.CallbackStarted:
                 place = Place(section, event.system, event, step)
-                calls.append(Act(step, event, place, self._rows_as_at))
                 if event.shared:
                     self._note_shared(event, place)
             elif type(event) in _ACTS:
@@ -127,6 +127,14 @@ class Frame:
             elif type(event) is ev.ValueRead and place.callback and event.store == place.callback.table:
                 is_visit = (event.entity, event.site) != got  # a traced read of a column stands for one
                 place = self._on_row(place, step, event.entity, event.site) if is_visit else place
+
+    def callbacks(self, section: Section) -> Iterator[Act]:
+        rows_as_at = self._rows_before[section.first]
+        for step, event in enumerate(self.recording.events(section.first, section.stop), section.first):
+            if type(event) is ev.CallbackStarted:
+                yield Act(step, event, Place(section, event.system, event, step), rows_as_at)
+            elif type(event) in _MOVE_ROWS:
+                rows_as_at = step
 
     def _note_shared(self, call: ev.CallbackStarted, place: Place) -> None:
         terms = self.recording.catalog.systems[call.system].terms

@@ -1,7 +1,7 @@
 """late-value: a system reads another entity's value, and only afterwards is that value brought up to date."""
 
 from functools import partial
-from heapq import merge
+from operator import attrgetter
 
 import numpy as np
 
@@ -65,11 +65,12 @@ class LateValue(Check):
         self._last_write = {act.event.id: act.step for act in frame.acts if isinstance(act.event, Write)}
         self._last_write.pop((self.names.registry.parent, 0), None)
         for section in frame.sections:
-            if section.kind == "system" and self._last_write:
-                acts = [act for act in frame.acts_of[section.first] if not act.place.observer]
-                shared = [one for one in frame.shared_fields.get(section.first, ()) if _is_read(one[1])]
+            acts, shared = frame.acts_of[section.first], frame.shared_fields.get(section.first, [])
+            if section.kind == "system" and self._last_write and (acts or shared):
+                acts = [act for act in acts if not act.place.observer]
+                shared = [one for one in shared if _is_read(one[1])]
                 self._terms = {id(act): term for act, term in shared}
-                self._look_at_run(list(merge((act for act, _ in shared), acts, key=lambda act: act.step)))
+                self._look_at_run(sorted([*(act for act, _ in shared), *acts], key=attrgetter("step")))
 
     def _look_at_run(self, acts: list[Act]) -> None:
         self._late: dict[tuple[Id, int], tuple[_Reading, Act, Cell]] = {}  # by the parent's id and the child

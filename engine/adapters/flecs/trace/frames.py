@@ -76,16 +76,7 @@ class Frames:
         for record in records:
             part = parts[-1]
             match record:
-                case (
-                    rec.Undecoded()
-                    | rec.Placed()
-                    | rec.Values()
-                    | rec.Observed()
-                    | rec.Returned()
-                    | rec.Marker()
-                ):
-                    part.happenings.append(record)
-                case rec.Rows() | rec.Cells():
+                case rec.Cells() | rec.Rows():
                     part.storage.append(record)
                 case rec.Visit():
                     part.visits.append(record)
@@ -100,6 +91,15 @@ class Frames:
                 case rec.Started():
                     require(frame and not part.started, "a system starts outside a frame, or inside another")
                     parts.append(_Part(record))
+                case (
+                    rec.Undecoded()
+                    | rec.Placed()
+                    | rec.Values()
+                    | rec.Observed()
+                    | rec.Returned()
+                    | rec.Marker()
+                ):
+                    part.happenings.append(record)
                 case rec.Frame():
                     require(not frame and part.is_compared, "a frame starts in the wrong place")
                     frame = record

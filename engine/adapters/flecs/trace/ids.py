@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -85,9 +86,13 @@ class Layout:
 
     def columns(self, data: bytes | bytearray) -> dict[str, Array]:
         """These are views of the data, apart from bools, whose byte may hold anything in C."""
-        rows = np.frombuffer(data, self._dtype) if self.names else None
-        columns = {name: rows[name] for name in self.names} if rows is not None else {}
-        return columns | {name: columns[name] != 0 for name in self._bools}
+        if not self.names:
+            return {}
+        rows = np.frombuffer(data, self._dtype)
+        columns = {name: rows[name] for name in self.names}
+        for name in self._bools:
+            columns[name] = columns[name] != 0
+        return columns
 
     def value(self, data: bytes) -> Values:
         if not self.names:
@@ -103,16 +108,16 @@ class TracedId:
     layout: Layout
     id: Id | None = None  # its kind is declared when it is first needed, so that hidden ones never are
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         return bool(self.record.traits & Trait.BUILT_IN)
 
-    @property
+    @cached_property
     def lacks_reflection(self) -> bool:
         traits = self.record.traits & (Trait.BUILT_IN | Trait.HAS_DATA | Trait.HAS_REFLECTION)
         return traits == Trait.HAS_DATA
 
-    @property
+    @cached_property
     def is_sparse(self) -> bool:
         return bool(self.record.traits & Trait.DONT_FRAGMENT) and self.record.form in (Form.PLAIN, *_PAIRS)
 
@@ -130,7 +135,8 @@ class TracedShape(Shape):
 
     @property
     def type(self) -> tuple[Id, ...]:
-        return self._owner.type_of(self)
+        self._type = self._type or self._owner.type_of(self)
+        return self._type
 
     def holds(self, id_: Id) -> bool:
         return any(one.id == id_ for one in self.ids)

@@ -29,12 +29,12 @@ class Mirror(Seen):
         self._by_shape: dict[Shape, RealTable] = {}
 
     def update(self, records: list[Rows | Cells]) -> None:
-        updated = {}
+        updated: dict[int, RealTable] = {}
         for record in records:
-            shape = self._ids.shape(record.table)
-            if record.table not in self._tables:
-                self._tables[record.table] = RealTable(shape)
-            table = updated[record.table] = self._tables[record.table]
+            if (table := updated.get(record.table)) is None:
+                if record.table not in self._tables:
+                    self._tables[record.table] = RealTable(self._ids.shape(record.table))
+                table = updated[record.table] = self._tables[record.table]
             if isinstance(record, Rows):
                 table.count = record.length
                 self._note_change(table, 0)
@@ -47,7 +47,7 @@ class Mirror(Seen):
                 column[start : start + len(record.data)] = record.data
                 self._note_change(table, record.column)
         for number, table in updated.items():
-            lengths = [len(column) for column in table.columns]
+            lengths = [*map(len, table.columns)]
             require(lengths == [table.count * size for size in table.sizes], "a column has the wrong length")
             if table.count:
                 self._by_shape[table.shape] = table

@@ -12,7 +12,7 @@ from ....recording.checks import Damage, TooLarge
 from ....recording.recording import Recording
 from .file import FORMAT, TraceFile
 from .frames import Frames
-from .records import frame_number, records_in
+from .records import Decoder, frame_number
 
 _WITHOUT_FRAMES = {
     "cut": "is truncated before the end of its first frame. Record or copy it again.",
@@ -31,6 +31,7 @@ class TraceReader:
 
     def __init__(self, path: Path, shows_built_in: bool = False) -> None:
         self.file = TraceFile(path)
+        self._decoder = Decoder()
         self._frames = Frames(shows_built_in)
 
     @property
@@ -83,7 +84,7 @@ class TraceReader:
             return None
         with self._refusing(f"after frame {self.frame:,}, " if self.frame else "in its first frame, "):
             try:
-                return self._frames.steps_of(records_in(block))
+                return self._frames.steps_of(self._decoder.records_in(block))
             except EcsError as error:
                 raise Damage(error.problem.rstrip(".")) from None
             except (LookupError, ValueError, TypeError, OverflowError) as error:  # the storage has refused it

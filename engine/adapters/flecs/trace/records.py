@@ -11,8 +11,9 @@ from ....recording.checks import Damage, TooLarge, require
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
 MOST_RECORDS = 2_000_000  # of one frame
-FRAME, PLACED, VALUES = 8, 14, 15  # the tags
+CELLS, FRAME, PLACED, VALUES = 6, 8, 14, 15  # the tags
 _HEAD = struct.Struct("<BI")
+_CELLS_HEAD = struct.Struct("<III")
 _CHANGE_HEAD = struct.Struct("<BIIII")
 
 
@@ -277,7 +278,6 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     3: lambda body: TableRecord(bool(*body.numbers("I")), tuple(id_ for (id_,) in body.repeated("I"))),
     4: _code,
     5: lambda body: Rows._make(body.numbers("II")),
-    6: lambda body: Cells._make((*body.numbers("III"), body.rest())),
     7: lambda body: Compared(),
     FRAME: lambda body: Frame._make((*body.numbers("IIId"), body.entities())),
     9: lambda body: Started._make(body.numbers("QId")),
@@ -290,26 +290,41 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     16: lambda body: Observed._make((*body.numbers("QII"), body.text(), body.entities())),
     17: lambda body: Returned(),
 }
+_RECURRING = {5, 7, 9, 10, 11, 12, 13, 17}
+_FEWEST_KNOWN = 4_096
 
 
-def records_in(block: bytes) -> list[Record]:
-    """The block ends with up to seven zeros."""
-    view, at, count = memoryview(block), 0, 0
-    records: list[Record] = []
-    with _decoding():
-        while at < len(block) and block[at]:
-            if block[at] in (PLACED, VALUES) and (found := _changes_at(block, at))[0].starts:
-                record, at = found
-                count += len(record.starts)
-                records.append(record)
-            else:
-                records.append(_record_at(view, at))
-                at += _HEAD.size + _HEAD.unpack_from(block, at)[1]
-                count += 1
-            if count > MOST_RECORDS:
-                raise TooLarge(f"a frame holds {MOST_RECORDS:,} records at most")
-    require(len(block) - at < 8, "a record has the tag 0")
-    return records
+class Decoder:
+    """A system starts, visits and ends with the same bytes in most frames, so those are decoded once."""
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, Record] = {}
+
+    def records_in(self, block: bytes) -> list[Record]:
+        """The block ends with up to seven zeros."""
+        view, at, count, known = memoryview(block), 0, 0, self._known
+        records: list[Record] = []
+        with _decoding():
+            while at < len(block) and (tag := block[at]):
+                if tag in (PLACED, VALUES) and (found := _changes_at(block, at))[0].starts:
+                    record, at = found
+                    count += len(record.starts)
+                    records.append(record)
+                else:
+                    stop = at + _HEAD.size + _HEAD.unpack_from(block, at)[1]
+                    if tag not in _RECURRING:
+                        records.append(_record_at(view, at))
+                    elif (key := block[at:stop]) in known:
+                        records.append(known[key])
+                    else:
+                        records.append(known.setdefault(key, _record_at(view, at)))
+                    at, count = stop, count + 1
+                if count > MOST_RECORDS:
+                    raise TooLarge(f"a frame holds {MOST_RECORDS:,} records at most")
+        require(len(block) - at < 8, "a record has the tag 0")
+        if len(known) > max(2 * count, _FEWEST_KNOWN):
+            known.clear()
+        return records
 
 
 def frame_number(block: bytes) -> int:
@@ -337,8 +352,11 @@ def _decoding() -> Iterator[None]:
 def _record_at(view: memoryview, at: int) -> Record:
     tag, size = _HEAD.unpack_from(view, at)
     start = at + _HEAD.size
-    if tag not in _READERS or start + size > len(view):
+    if (tag != CELLS and tag not in _READERS) or start + size > len(view):
         raise Damage(f"a record has the unknown tag {tag}, or does not end in its block")
+    if tag == CELLS:  # most records are, so they take the short way
+        body = view[start : start + size]
+        return Cells._make((*_CELLS_HEAD.unpack_from(body), body[_CELLS_HEAD.size :]))
     return _READERS[tag](_Body(view[start : start + size]))
 
 

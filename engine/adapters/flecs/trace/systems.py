@@ -25,6 +25,7 @@ class Systems:
         self._catalog, self._ids, self._declare = catalog, ids, declare
         self.codes: dict[int, Code] = {}
         self._declared: dict[int, ev.SystemDeclared] = {}
+        self._writable: dict[int, set[int]] = {}
         self._waiting: list[Code] = []
         self._held_against = 0, 0  # how many systems and tables `newly_asked_for` has been through
 
@@ -42,13 +43,14 @@ class Systems:
 
     def declared(self, entity: int, woken_by: Id = NO_ID) -> ev.SystemDeclared | None:
         """Return None for one of flecs's own, while those are hidden."""
+        if entity in self._declared:
+            return self._declared[entity]
         require(entity in self.codes, "a system or observer runs before it is declared")
         code = self.codes[entity]
         if code.flags & CodeFlag.BUILT_IN and not self._ids.shows_built_in:
             return None
-        if entity not in self._declared:
-            self._declared[entity] = self._translate(code, woken_by)
-            self._declare(self._declared[entity])
+        self._declared[entity] = self._translate(code, woken_by)
+        self._declare(self._declared[entity])
         return self._declared[entity]
 
     def newly_asked_for(self) -> Iterator[TracedShape]:
@@ -67,13 +69,15 @@ class Systems:
 
     def writable_kinds(self, entity: int) -> set[int]:
         """The kinds whose values the system's query hands to a callback for writing."""
-        return {
-            self._ids.id_of(self._ids.traced_id(term.id))[0]
-            for term in self.codes[entity].terms
-            if _ACCESS[term.access] in ("default", "inout", "out")
-            and (term.flags & TermFlag.THIS or term.source)
-            and not term.flags & TermFlag.NOT
-        }
+        if entity not in self._writable:
+            self._writable[entity] = {
+                self._ids.id_of(self._ids.traced_id(term.id))[0]
+                for term in self.codes[entity].terms
+                if _ACCESS[term.access] in ("default", "inout", "out")
+                and (term.flags & TermFlag.THIS or term.source)
+                and not term.flags & TermFlag.NOT
+            }
+        return self._writable[entity]
 
     def numbers_among(self, entities: set[int]) -> tuple[int, ...]:
         return tuple(system.system for entity, system in self._declared.items() if entity in entities)
