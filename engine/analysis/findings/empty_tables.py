@@ -1,6 +1,5 @@
 """empty-tables: most tables are empty, and stay so."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,15 +9,17 @@ from ... import events as ev
 from ...events.ids import Id
 from ...narration import facts, wording
 from ...recording.recording import Recording
+from ...storage.table import Table
 from ..reach import Reading
 from .check import Check, Words
+from .fewer_tables import EmptyTypes
 from .frame import Frame
 from .source.sources import Sources
 
 FEWEST_EMPTY = 32
 _MOST_KINDS_NAMED, _MOST_KINDS_TRIED = 4, 12
 
-_Types = set[frozenset[Id]]
+_Types = list[tuple[Id, ...]]
 _Move = tuple[int, int]  # from one table to another
 
 
@@ -44,6 +45,20 @@ class _TableUses(Reading):
                 self.sites[event.table] = event.site
 
 
+def _tables_after(frame: Frame) -> list[Table]:
+    return [table for table in frame.rows_at_end.tables.values() if table.id != ev.ROOT]
+
+
+def _both_ways(earlier: dict[Id, set[Id]]) -> Iterator[tuple[Id, Id]]:
+    """Yield the pairs in which each has come before the other."""
+    done: set[Id] = set()
+    for id_, others in earlier.items():
+        for other in others - done:
+            if id_ in earlier.get(other, ()):
+                yield min(id_, other), max(id_, other)
+        done.add(id_)
+
+
 def _are_most(empty: int, tables: int) -> bool:
     return empty >= FEWEST_EMPTY and 2 * empty > tables
 
@@ -62,7 +77,7 @@ class EmptyTables(Check):
     def needs_whole_run(self, frame: Frame) -> bool:
         if self._is_done or len(self.names.types) <= FEWEST_EMPTY:
             return False
-        tables = self.recording.state_at(frame.sections[-1].stop - 1).tables
+        tables = _tables_after(frame)
         return _are_most(sum(not table.count for table in tables), len(tables))
 
     def read_whole_run(self) -> Iterator[int]:
@@ -75,7 +90,7 @@ class EmptyTables(Check):
         if not self.needs_whole_run(frame):
             return
         step, uses = frame.sections[-1].stop - 1, self._uses
-        tables = self.recording.state_at(step).tables
+        tables = _tables_after(frame)
         while not uses.is_complete:
             uses.go_on()
         empty = [one.id for one in tables if not one.count and uses.last_gains.get(one.id, 0) <= step]
@@ -92,7 +107,7 @@ class EmptyTables(Check):
             f"{len(empty):,} of the {len(empty) + len(used):,} tables are empty and stay so, such as "
             f"{wording.store(names, empty[-1])}. Each add or remove makes the table that it leads to."
         )
-        unused, kept = ({frozenset(names.types[table]) for table in tables} for tables in (empty, used))
+        unused, kept = ([names.types[table] for table in tables] for tables in (empty, used))
         cure = self._order_cure(moves, unused, kept) or self._storage_cure(unused, kept)
         return (
             what,
@@ -101,15 +116,18 @@ class EmptyTables(Check):
 
     def _order_cure(self, moves: list[_Move], empty: _Types, used: _Types) -> str:
         """This is only for a program that removes nothing, and is seen to add two ids in both orders."""
-        types, orders = self.names.types, set()
+        types, earlier = self.names.types, dict[Id, set[Id]]()  # for each id, those that came before it
         for source, table in moves:
-            held, then = set(types[source]), set(types[table])
-            if held - then:
+            added = set(types[table]).difference(types[source])
+            if len(types[source]) + len(added) != len(types[table]):
                 return ""
-            orders |= {(before, after) for before in held for after in then - held}
-        swapped = min((pair for pair in orders if pair[::-1] in orders), default=None)
-        on_the_way = {frozenset(sorted(ids)[:count]) for ids in used for count in range(1, len(ids))} - used
-        if not swapped or 2 * len(on_the_way) > len(empty):
+            for id_ in added:
+                earlier.setdefault(id_, set()).update(types[source])
+        if not (swapped := min(_both_ways(earlier), default=None)):
+            return ""
+        ordered = {tuple(sorted(ids)) for ids in used}
+        on_the_way = {ids[:count] for ids in ordered for count in range(1, len(ids))} - ordered
+        if 2 * len(on_the_way) > len(empty):
             return ""
         first, second = map(self.names.id, swapped)
         return (
@@ -121,21 +139,14 @@ class EmptyTables(Check):
         """Take one kind after another out of the tables, each time the one that helps most."""
         registry, goal = self.names.registry, len(empty) // 2
         chosen: list[int] = []
-
-        def without(kind: int) -> tuple[_Types, _Types]:
-            left, kept = (
-                {frozenset(id_ for id_ in ids if id_[0] != kind) for ids in one} for one in (empty, used)
-            )
-            return left - kept - {frozenset()}, kept
-
-        while len(empty) > goal and len(chosen) < _MOST_KINDS_NAMED:
-            counts = Counter(
-                kind for ids in empty for kind, _ in ids if kind not in (registry.parent, registry.depth)
-            )
+        left = EmptyTypes(empty, used)
+        while len(left) > goal and len(chosen) < _MOST_KINDS_NAMED:
+            counts = left.ids_by_kind()
+            kinds = counts.keys() - {registry.parent, registry.depth}
             # Among equals, take the kind that was declared last, which is more likely to come and go.
-            tried = sorted(counts, key=lambda kind: (-counts[kind], -kind))[:_MOST_KINDS_TRIED]
+            tried = sorted(kinds, key=lambda kind: (-counts[kind], -kind))[:_MOST_KINDS_TRIED]
             if not tried:
                 return ""
-            chosen.append(min(tried, key=lambda kind: (len(without(kind)[0]), -kind)))
-            empty, used = without(chosen[-1])
-        return "" if len(empty) > goal else self.say(facts.EmptyTables(chosen, len(empty)))
+            chosen.append(min(tried, key=lambda kind: (left.count_without(kind), -kind)))
+            left.take_out(chosen[-1])
+        return "" if len(left) > goal else self.say(facts.EmptyTables(chosen, len(left)))
