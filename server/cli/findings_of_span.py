@@ -17,7 +17,7 @@ class Examined(NamedTuple):
 
 
 async def examine(run: Run, span: FrameSpan, bar: ProgressBar) -> Examined:
-    recording = run.recording
+    recording, run.lays_states = run.recording, False  # few checks need one, and those lay their own
     examination, outline = Examination(recording), recording.outline
     first, frames, has_systems, sites = span.first, 0, False, set[int]()
     while True:

@@ -40,6 +40,7 @@ class Run:
     query_problem = ""  # why the report's query was refused
     warnings: Sequence[str] = ()  # about the scene's file
 
+    lays_states = True  # as its frames come, so that any step is quick to reach
     reports_on_frames = False  # `prepare_report` makes the fragmentation report of any frame
     childof_label = "ChildOf"  # what the hierarchy switch calls its first position
 
@@ -199,7 +200,8 @@ class GrowingRun(Run, ABC):
                 elif type(event) is ev.EditRefused:
                     self._tried[-1] = TriedEdit(event.edit, event.problem)
         recording.extend(events)
-        recording.prepare()
+        if self.lays_states:
+            recording.prepare()
 
     @abstractmethod
     async def _advance(self, frame: int) -> None: ...

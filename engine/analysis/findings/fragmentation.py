@@ -18,6 +18,7 @@ from .frame import Frame
 from .source.sources import Sources
 
 FEWEST_FRAGMENTS, MOST_MEDIAN_ROWS = 8, 4
+_Family = tuple[int, tuple[Id, ...]]  # a relationship, and the rest of a type
 
 
 class _Visit(NamedTuple):
@@ -37,6 +38,15 @@ def _asked_for(names: Catalog, system: ev.SystemDeclared) -> set[int]:
     )
 
 
+def _families_of(names: Catalog, system: ev.SystemDeclared, table: int) -> list[_Family]:
+    """Return one for each relationship of the table that the system ignores."""
+    # IsA cannot leave the type, and a search of ancestors gives a callback for each row under Parent.
+    selected = {names.registry.depth, names.registry.is_a} | _asked_for(names, system)
+    type_ = names.types[table]
+    ignored = {kind for kind, target in type_ if target} - selected
+    return [(kind, tuple([id_ for id_ in type_ if id_[0] != kind])) for kind in ignored]
+
+
 class Fragmentation(Check):
     kind = "fragmentation"
     needs = ("visits",)
@@ -45,7 +55,7 @@ class Fragmentation(Check):
         super().__init__(recording, sources)
         self._visits: dict[int, dict[int, _Visit]] = {}  # by relationship, the first of each system
         self._cured: dict[tuple[int, int, int], int] = {}
-        self._ignored: dict[int, tuple[set[int], dict[int, set[int]]]] = {}  # by system, for the tables seen
+        self._families: dict[int, dict[int, list[_Family]]] = {}  # by system and table
 
     def look_at(self, frame: Frame) -> None:
         for section in frame.sections:
@@ -55,47 +65,32 @@ class Fragmentation(Check):
     def _check(self, section: Section, system: ev.SystemDeclared, workers: int) -> None:
         if not any(term.on_entity for term in system.terms):  # its query is not known
             return
-        names, events = self.names, self.recording.events(section.first, section.stop)
-        tables = {event.table for event in events if type(event) is ev.CallbackStarted}
-        if len((ignored := self._ignored_by(system, tables)).keys() & tables) < FEWEST_FRAGMENTS:
-            return
+        events, known = (
+            self.recording.events(section.first, section.stop),
+            self._families.setdefault(system.system, {}),
+        )
         calls = [event for event in events if type(event) is ev.CallbackStarted]
         rows: dict[int, int] = {}
-        for call in calls:
+        for call in [call for call in calls if known.get(call.table, True)]:
             rows[call.table] = max(rows.get(call.table, 0), call.start + call.count)
-        if sum(count <= MOST_MEDIAN_ROWS for count in rows.values()) < FEWEST_FRAGMENTS // 2:
-            return
-        holding: dict[int, list[int]] = {}
-        for table in rows:
-            for kind in ignored.get(table, ()):
-                holding.setdefault(kind, []).append(table)
-        for relationship in sorted(holding):
-            families: dict[tuple[Id, ...], list[int]] = {}
-            for table in holding[relationship]:
-                rest = tuple([id_ for id_ in names.types[table] if id_[0] != relationship])
-                families.setdefault(rest, []).append(rows[table])
-            for sizes in families.values():
-                if len(sizes) >= FEWEST_FRAGMENTS and median(sizes) <= MOST_MEDIAN_ROWS:
-                    visit = self._visits.get(relationship, {}).get(system.system)
-                    if not visit:  # laying out the world is slow, so a cure that helps is measured once
-                        if (key := (system.system, relationship, len(calls))) not in self._cured:
-                            storage = cured(self.recording.state_at(section.first).storage, relationship)
-                            self._cured[key] = cost_of(storage, system.terms, workers).callbacks
-                        visit = _Visit(system.system, sizes, len(calls), self._cured[key])
-                    self._take(section.first, relationship, visit)
-                    break
-
-    def _ignored_by(self, system: ev.SystemDeclared, tables: set[int]) -> dict[int, set[int]]:
-        """Return the tables that hold relationships which the system does not ask for, with those."""
-        names, (seen, ignored) = self.names, self._ignored.setdefault(system.system, (set(), {}))
-        if new := tables - seen:
-            seen |= new
-            # IsA cannot leave the type, and a search of ancestors gives a callback for each row under Parent.
-            selected = {names.registry.depth, names.registry.is_a} | _asked_for(names, system)
-            for table in new:
-                if kinds := {kind for kind, target in names.types[table] if target} - selected:
-                    ignored[table] = kinds
-        return ignored
+        families: dict[_Family, list[int]] = {}
+        for table, count in rows.items():
+            if table not in known:
+                known[table] = _families_of(self.names, system, table)
+            for family in known[table]:
+                families.setdefault(family, []).append(count)
+        fragmented: dict[int, list[int]] = {}  # the first such family of each relationship
+        for (relationship, _), sizes in families.items():
+            if len(sizes) >= FEWEST_FRAGMENTS and median(sizes) <= MOST_MEDIAN_ROWS:
+                fragmented.setdefault(relationship, sizes)
+        for relationship, sizes in sorted(fragmented.items()):
+            visit = self._visits.get(relationship, {}).get(system.system)
+            if not visit:  # laying out the world is slow, so a cure that helps is measured once
+                if (key := (system.system, relationship, len(calls))) not in self._cured:
+                    storage = cured(self.recording.state_at(section.first).storage, relationship)
+                    self._cured[key] = cost_of(storage, system.terms, workers).callbacks
+                visit = _Visit(system.system, sizes, len(calls), self._cured[key])
+            self._take(section.first, relationship, visit)
 
     def _take(self, step: int, relationship: int, visit: _Visit) -> None:
         if visit.callbacks - visit.cured >= FEWEST_FRAGMENTS // 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from ... import events as ev
@@ -34,6 +34,15 @@ class _Parties:
 
     misses: dict[tuple[int, int], _Miss] = field(default_factory=dict)  # the first of each reader and line
     bystanders: dict[int, None] = field(default_factory=dict)  # whose commands a sync point would merge too
+
+
+@lru_cache(maxsize=1024)
+def _kinds_that_help(terms: tuple[Term, ...], is_a: int, child_of: int, parent: int) -> frozenset[int]:
+    """Only an id of these kinds can make an entity match."""
+    kinds = {kind for term in terms if term.on_entity and term.operator == "and" for kind, _ in term.ids}
+    if child_of in kinds or any(term.up == "ChildOf" for term in terms):
+        kinds |= {child_of, parent}
+    return frozenset(kinds | {is_a})
 
 
 class StaleRead(Check):
@@ -68,12 +77,7 @@ class StaleRead(Check):
         """A query that runs many times need only look at the commands since its last run."""
         merge, registry = self._merge, self.names.registry
         position, missed = self._examined.get((reader, site, terms), (0, set()))
-        kinds = {kind for term in terms if term.on_entity and term.operator == "and" for kind, _ in term.ids}
-        kinds |= {
-            registry.is_a,
-            *([registry.child_of] if any(term.up == "ChildOf" for term in terms) else []),
-        }
-        kinds |= {registry.parent} if registry.child_of in kinds else set()
+        kinds = _kinds_that_help(terms, registry.is_a, registry.child_of, registry.parent)
         entities: dict[int, None] = {}
         while (
             position < len(self._adds) and merge.queued_at[(command := self._adds[position]).number] <= step

@@ -123,22 +123,27 @@ def test_the_commands_give_the_same_from_the_index(kind, request, tmp_path, monk
     with monkeypatch.context() as patch:
         patch.setattr(index_cache, "LEAST_BYTES", 2**40)
         without = [*map(output, commands)]
-    output(["check", path])
+    output(["trace", path, "--first-frame", "60"])
     forbid_reading(monkeypatch)
     assert [*map(output, commands)] == without
 
 
 def test_a_trace_that_was_read_in_part_or_has_changed_is_read_again(flock, indexes, capsys):
-    assert cli.run(["check", str(flock), "--frames", "5"]) == 0 and not indexes()
+    assert cli.run(["trace", str(flock), "--frames", "5"]) == 0 and not indexes()
     for frames in 60, 70:
         assert cli.run(["check", str(write_flock(flock, 5_000, frames))]) == 0
-        assert f"in {frames} frames" in capsys.readouterr().out and len(indexes()) == 1
+        assert f"in {frames} frames" in capsys.readouterr().out
+        assert cli.run(["trace", str(flock), "--first-frame", str(frames)]) == 0 and len(indexes()) == 1
+
+
+def test_check_writes_no_index(flock, indexes):
+    assert cli.run(["check", str(flock)]) == 0 and not indexes()
 
 
 def test_a_trace_without_an_end_mark_gets_an_index_and_still_grows(flock, tmp_path, indexes):
     longer = write_flock(tmp_path / "longer", 5_000, 62).read_bytes()
     os.truncate(flock, size := flock.stat().st_size - HEAD_SIZE)
-    assert cli.run(["check", str(flock)]) == 0 and indexes()
+    assert cli.run(["trace", str(flock), "--first-frame", "60"]) == 0 and indexes()
     with serving(flock) as server, open_tab(server, "/scene/flock?at=59") as tab:
         assert "has no end mark" in text_of(tab.opened["content"])
         with flock.open("ab") as file:

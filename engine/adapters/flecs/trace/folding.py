@@ -54,7 +54,7 @@ def shown_of(type_: Sequence[IdRecord], names: Mapping[int, str]) -> list[IdReco
     ]
 
 
-def is_asked_for(type_: Sequence[IdRecord], terms: Sequence[tuple[IdRecord, TermFlag]]) -> bool:
+def is_asked_for(type_: Sequence[IdRecord], terms: Sequence[tuple[IdRecord, int]]) -> bool:
     """Say whether a query matches the table by the table's own ids."""
     has_matched = has_alternative = False
     for wanted, flags in terms:

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import IntEnum, IntFlag
+from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias, cast
 
@@ -28,7 +28,8 @@ class Form(IntEnum):
     EVERY_ID = 7
 
 
-class Trait(IntFlag):
+# These three are bits. IntFlag would make each test of one twenty times as slow.
+class Trait(IntEnum):
     BUILT_IN = 1
     BUILT_IN_TARGET = 2
     HAS_DATA = 4
@@ -42,14 +43,14 @@ class Trait(IntFlag):
     SINGLETON = 1024
 
 
-class CodeFlag(IntFlag):
+class CodeFlag(IntEnum):
     OBSERVER = 1
     BUILT_IN = 2
     IMMEDIATE = 4
     MULTI_THREADED = 8
 
 
-class TermFlag(IntFlag):
+class TermFlag(IntEnum):
     THIS = 1
     OR = 2
     NOT = 4
@@ -81,7 +82,7 @@ class FieldRecord(NamedTuple):
 
 class IdRecord(NamedTuple):
     form: Form
-    traits: Trait
+    traits: int  # of Trait
     first: int
     second: int
     size: int
@@ -97,7 +98,7 @@ class TableRecord(NamedTuple):
 class TermRecord(NamedTuple):
     id: int
     access: int
-    flags: TermFlag
+    flags: int  # of TermFlag
     source: int
 
 
@@ -105,7 +106,7 @@ class Code(NamedTuple):
     """A system or an observer."""
 
     entity: int
-    flags: CodeFlag
+    flags: int  # of CodeFlag
     depth: int  # of its phase
     interval: float
     rate: int
@@ -253,7 +254,7 @@ def _id(body: _Body) -> IdRecord:
     form, traits, first, second, size = body.numbers("IIQQI")
     path = body.text()
     fields = tuple(FieldRecord(*numbers, body.text()) for numbers in body.repeated("III"))  # type: ignore[call-arg]
-    return IdRecord(Form(form), Trait(traits), first, second, size, path, fields)
+    return IdRecord(Form(form), traits, first, second, size, path, fields)
 
 
 def _code(body: _Body) -> Code:
@@ -261,10 +262,8 @@ def _code(body: _Body) -> Code:
     name, phase = body.text(), body.text()
     events = tuple(body.text() for _ in range(*body.numbers("I")))
     query, beyond = body.text(), body.text()
-    terms = tuple(
-        TermRecord(id_, access, TermFlag(bits), source) for id_, access, bits, source in body.repeated("IIIQ")
-    )
-    return Code(entity, CodeFlag(flags), depth, interval, rate, name, phase, events, query, beyond, terms)
+    terms = tuple(map(TermRecord._make, body.repeated("IIIQ")))
+    return Code(entity, flags, depth, interval, rate, name, phase, events, query, beyond, terms)
 
 
 def _values(body: _Body) -> Values:
