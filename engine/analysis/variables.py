@@ -1,6 +1,5 @@
-"""The variables of the running callback at a step, and what has been printed by then."""
+"""The variables of the running callback at a step."""
 
-from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from ..events.base import Scope
@@ -73,10 +72,3 @@ def _first_step_of_callback(recording: Recording, step: int) -> int | None:
         cause = recording.cause_of(step) or 0
         step = cause if cause > floor else step - 1
     return step if step >= floor else None
-
-
-def printing_steps(recording: Recording, step: int, most: int) -> list[int]:
-    """Return the last steps up to this one that carry output."""
-    steps = recording.outline.printing
-    stop = bisect_right(steps, step)
-    return steps[max(stop - most, 0) : stop].tolist()

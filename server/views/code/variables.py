@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ecstep.analysis.variables import Variables, printing_steps, variables_at
+from ecstep.analysis.output import last_output
+from ecstep.analysis.variables import Variables, variables_at
 from ecstep.ecs.capture.variables import MOST_STEPS, MOST_VARIABLES
 from ecstep.narration import wording
 from ecstep.storage.names import numbered
@@ -158,9 +159,9 @@ def _is_public(moment: Moment, string: str) -> bool:
 
 def _output(moment: Moment) -> list[Line]:
     recording, lines, is_open = moment.recording, list[Line](), False
-    for step in printing_steps(recording, moment.step, MOST_LINES):
+    for step, output in last_output(recording, moment.step, MOST_LINES):
         frame = recording.outline.frame_at(max(step - 1, 0))
-        for printed in recording.event(step).output:
+        for printed in output:
             if printed.is_error and moment.hides_failure:  # warnings name the presenter's files
                 continue
             place = wording.place(moment.catalog, printed.site)

@@ -16,7 +16,8 @@ import pytest
 
 from ecstep import EcsError, Entity, OnAdd, World, load, record
 from ecstep import events as ev
-from ecstep.analysis.variables import printing_steps, variables_at
+from ecstep.analysis.output import last_output
+from ecstep.analysis.variables import variables_at
 from ecstep.ecs.capture.output import MOST_CHARACTERS
 from ecstep.ecs.capture.value_text import text_of
 from ecstep.ecs.capture.variables import MOST_STEPS, MOST_VARIABLES
@@ -45,8 +46,8 @@ class Fleet:
         return [variables_at(self.recording, step) for step in self.steps(kind)]
 
     def printed(self):
-        steps = printing_steps(self.recording, len(self.recording) - 1, 100)
-        return [(step, one) for step in steps for one in self.recording.event(step).output]
+        found = last_output(self.recording, len(self.recording) - 1, 100)
+        return [(step, one) for step, output in found for one in output]
 
 
 def test_each_step_has_the_values_of_its_moment_and_marks_those_that_changed():
