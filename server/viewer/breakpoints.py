@@ -1,5 +1,6 @@
 """Find the steps at which breakpoints stop, and continue to the next one."""
 
+import math
 import time
 
 from ecstep import EcsError
@@ -21,6 +22,7 @@ from .moment import Moment
 from .search import Search
 from .view_options import BreakOn
 from .viewer import Viewer
+from .waiting import SearchWait
 
 # How many new frames one press may run. A value may take many frames of a game to change much.
 MOST_FRAMES_RUN, MOST_FRAMES_RUN_FOR_A_VALUE = 200, 1_000
@@ -110,17 +112,18 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     conditions = [name for on, name in breakpoints if on == "value"]
     for text in conditions:
         _check_condition(viewer.moment(), text)
-    search = _Search(
-        viewer, breakpoints, forward, MOST_FRAMES_RUN_FOR_A_VALUE if conditions else MOST_FRAMES_RUN
-    )
-    origin, step = viewer.anchor, await search.next_stop()
+    most_new, origin = MOST_FRAMES_RUN_FOR_A_VALUE if conditions else MOST_FRAMES_RUN, viewer.anchor
+    with viewer.wait.for_search() as wait:
+        search = _Search(viewer, breakpoints, forward, most_new, wait)
+        step = await search.next_stop()
     if step is not None:
         await stop_at(viewer, step)
         return
     problems = [_why_never(viewer.moment(), text) for text in conditions]
     await viewer.show_again(origin)
     span = f"to the end of frame {search.frame:,}" if forward else f"back to frame {search.frame:,}"
-    viewer.notice = " ".join(filter(None, [f"No breakpoint is hit from here {span}.", *problems]))
+    stopped = "You stopped the search." if wait.is_given_up else ""
+    viewer.notice = " ".join(filter(None, [stopped, f"No breakpoint is hit from here {span}.", *problems]))
 
 
 async def stop_at(viewer: Viewer, step: int) -> None:
@@ -132,17 +135,20 @@ async def stop_at(viewer: Viewer, step: int) -> None:
 class _Search:
     """It goes through the frames that have run in long stretches, and then runs two more at a time."""
 
-    def __init__(self, viewer: Viewer, breakpoints: list[Breakpoint], forward: bool, most_new: int) -> None:
-        self._viewer = viewer
+    def __init__(
+        self, viewer: Viewer, breakpoints: list[Breakpoint], forward: bool, most_new: int, wait: SearchWait
+    ) -> None:
+        self._viewer, self._wait = viewer, wait
         self._breakpoints = breakpoints
         self._forward = forward
         self._last_frame = viewer.run.frames_done + most_new
+        # Only a guest's search of the frames that have run has a time limit.
+        self._deadline = time.monotonic() + viewer.runs.time_limit if viewer.runs.serves_guests else math.inf
         self._moment = viewer.moment()
         self.frame = viewer.anchor.frame  # the furthest that has been searched
 
     async def next_stop(self) -> int | None:
         viewer, forward, origin = self._viewer, self._forward, self._viewer.step
-        deadline = time.monotonic() + viewer.runs.time_limit
         await self._read_names()
         steps: range | None = range(*self._moment.span)
         while steps:
@@ -157,9 +163,12 @@ class _Search:
             if found:
                 return min(found) if forward else max(found)
             self.frame = self._moment.recording.outline.frame_at(steps[-1 if forward else 0])
-            if time.monotonic() > deadline:
-                break
+            last = viewer.run.last_frame_ahead or viewer.run.frames_done
+            of_all = f" of {last:,}" if self.frame < last else ""
+            self._wait.progress = f"Searching frame {self.frame:,}{of_all} for a breakpoint"
             await viewer.runs.give_way()
+            if self._wait.is_given_up or time.monotonic() > self._deadline:
+                break
             steps = await self._later() if forward else self._earlier()
         return None
 
@@ -172,14 +181,19 @@ class _Search:
     async def _later(self) -> range | None:
         viewer, window = self._viewer, FrameWindow.around(self.frame + 1)
         run, outline = viewer.run, viewer.run.recording.outline
+        while not (run.scene.can_run_further or run.retired or run.has_run(window.last)):
+            await viewer.runs.advance(run, window.last)  # a file that is still being read
         if run.is_over and self.frame >= outline.last_frame:
             return None
-        if run.has_run(window.last) and self.frame >= run.first_frame:
+        if run.has_run(window.last):
             first = outline.steps_of(self.frame + 1, window.last).start
-            last = window.last if self._is_in_pairs else self._window_at(first).last
+            last = (
+                FrameWindow.around(outline.frame_at(first)) if self._is_in_pairs else self._window_at(first)
+            ).last
             return range(first, min(outline.steps_of(last, last).stop, complete_steps(run).stop))
         if self.frame >= self._last_frame:
             return None
+        self._deadline = min(self._deadline, time.monotonic() + viewer.runs.time_limit)
         try:
             await viewer.show_again(Anchor(self.frame + 1, "start", 0))
         except Refused:  # as far as a guest may go
@@ -192,8 +206,9 @@ class _Search:
         run = self._viewer.run
         if self.frame <= run.first_frame:
             return None
-        outline, window = run.recording.outline, FrameWindow.around(self.frame - 1)
+        outline = run.recording.outline
         stop = outline.steps_of(self.frame, self.frame).start
+        window = FrameWindow.around(outline.frame_at(stop - 1))  # a trace may have gaps
         return outline.steps_of(
             window.first if self._is_in_pairs else self._window_at(stop).first, self.frame - 1
         )

@@ -9,12 +9,19 @@ from ..sources.scene import Scene
 _NEAR = 2  # frames, which a step needs for its timeline
 
 
+class SearchWait:
+    def __init__(self) -> None:
+        self.progress = "Searching"
+        self.is_given_up = False
+
+
 class Wait:
     def __init__(self) -> None:
         self.run: Run | None = None  # once it has started
         self.is_given_up = False
         self._scene: Scene | None = None
         self._frame = 0
+        self.search: SearchWait | None = None
 
     @contextmanager
     def for_frame(self, scene: Scene, frame: int) -> Iterator[None]:
@@ -24,16 +31,31 @@ class Wait:
         finally:
             self._scene, self.run, self.is_given_up = None, None, False
 
+    @contextmanager
+    def for_search(self) -> Iterator[SearchWait]:
+        """It may wait for frames in its turn."""
+        self.search = SearchWait()
+        try:
+            yield self.search
+        finally:
+            self.search = None
+
     def give_up(self) -> None:
         """This has no effect if the frame has come meanwhile."""
-        self.is_given_up = self.is_far
+        if self.search:
+            self.search.is_given_up = True
+        else:
+            self.is_given_up = self.is_far
 
     @property
     def is_far(self) -> bool:
-        return bool(self._scene and self.run and self._frame > max(self.run.frames_done, 0) + _NEAR)
+        is_far = self._scene and self.run and self._frame > max(self.run.frames_done, 0) + _NEAR
+        return bool(self.search or is_far)
 
     @property
     def progress(self) -> str:
+        if self.search:
+            return self.search.progress
         if not (run := self.run):
             return (self._scene.activity or "Loading the scene") if self._scene else "Working"
         if run.activity:

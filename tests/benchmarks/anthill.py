@@ -1,4 +1,6 @@
-"""A scene of many small steps, which prints and loses an update in every frame."""
+"""A scene of many small steps, which prints in every frame and has a finding in every row."""
+
+from ecstep import OnSet
 
 
 def scene(world, ants: int = 60):
@@ -6,6 +8,7 @@ def scene(world, ants: int = 60):
     queen = world.entity("Queen").set(Purse, gold=0)
     for place in range(ants):
         world.entity("Ant").set(Position, x=place)
+    world.observer("Position", events=[OnSet], name="Watch")(lambda it: None)
 
     @world.system("Position")
     def Forage(it):

@@ -15,6 +15,7 @@ from ecstep.server.runner.runs import Runs
 from ecstep.server.teaching.library import Library
 from ecstep.server.viewer import lookup, trail, value_history
 from ecstep.server.viewer.address import Address
+from ecstep.server.viewer.breakpoints import continue_to_breakpoint, set_breakpoint
 from ecstep.server.viewer.findings import survey_of
 from ecstep.server.viewer.idle_search import search_further
 from ecstep.server.viewer.viewer import Viewer
@@ -348,6 +349,33 @@ def test_the_idle_search_ends_as_soon_as_the_viewer_wants_something(tmp_path):
 
     interrupted, frames = asyncio.run(frames_surveyed())
     assert interrupted < 100 and frames == 200
+
+
+@pytest.mark.parametrize("gives_up", [False, True])
+def test_the_search_for_a_breakpoint_has_no_time_limit_but_can_be_stopped(tmp_path, monkeypatch, gives_up):
+    async def search():
+        runs, told = Runs(budget=2**20, keep_spare=False), []
+        viewer = Viewer(Library(write_scene(tmp_path, SIEGE)), runs)
+
+        async def give_way():
+            told.append(viewer.wait.progress)
+            if gives_up:
+                viewer.wait.give_up()
+
+        try:
+            await viewer.open(Address.parse("/scene/mine?at=100"))
+            runs.time_limit = 0
+            monkeypatch.setattr(runs, "give_way", give_way)
+            set_breakpoint(viewer, "value", "Clock.frames == 2", True)
+            await continue_to_breakpoint(viewer, forward=False)
+            return viewer.anchor.frame, viewer.notice, told[0]
+        finally:
+            await runs.close()
+
+    frame, notice, progress = asyncio.run(search())
+    assert progress == "Searching frame 99 of 100 for a breakpoint"
+    assert frame == (100 if gives_up else 2)
+    assert (notice == "You stopped the search. No breakpoint is hit from here back to frame 99.") == gives_up
 
 
 TOURED = 'from ecstep import Stop\nTOUR = [Stop("Gold is lost.", frame=24, ask="What now?")]\n' + SIEGE
