@@ -29,7 +29,15 @@ class Disk:
 
     def put(self, data: bytes) -> "Piece":
         """Raises OSError if the disk is full. The earlier pieces stay whole."""
-        packed = zstd.compress(data, options=_QUICK)
+        return self._append(zstd.compress(data, options=_QUICK))
+
+    def copy(self, piece: "Piece") -> "Piece":
+        return self._append(piece.disk._packed(piece.start, piece.size))
+
+    def get(self, start: int, size: int) -> bytes:
+        return zstd.decompress(self._packed(start, size))
+
+    def _append(self, packed: bytes) -> "Piece":
         with self._lock:
             start, left = self._file.seek(self._end), memoryview(packed)
             while left:
@@ -37,11 +45,10 @@ class Disk:
             self._end += len(packed)
         return Piece(self, start, len(packed))
 
-    def get(self, start: int, size: int) -> bytes:
+    def _packed(self, start: int, size: int) -> bytes:
         with self._lock:
             self._file.seek(start)
-            packed = self._file.read(size)
-        return zstd.decompress(packed)
+            return self._file.read(size)
 
 
 class Piece(NamedTuple):

@@ -44,20 +44,24 @@ class _Index(msgspec.Struct, array_like=True):
 
 def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Iterator[float]:
     """Write one page each time that it is asked, and yield the share that is done. Raises OSError."""
-    disk, entries, since_state = Disk(file), [], 0
+    disk, entries, since_state, state_bytes = Disk(file), [], 0, 0
     declarations: list[ev.Event] = [*recording.catalog.sources]
     for page in recording.pages.all:
-        events, state, state_place = (
-            recording.events(page.first, page.stop),
-            recording.state_at(page.first),
-            None,
-        )
-        if page.first and since_state >= state.footprint(shared_too=True) and state.is_at_rest:
-            since_state, state_place = 0, disk.put(recording.pages.states.pack(state))[1:]
-        since_state += page.event_bytes
-        declarations += [_without_rows(event) for event in events if type(event) in TEACHES_CATALOG]
-        kinds, place = [kind.__name__ for kind in page.kinds], disk.put(codec.encode(events))[1:]
-        entries.append(_PageEntry(page.stop, kinds, page.event_bytes, place, state_place))
+        saved_state = page.state_on_disk and disk.copy(page.state_on_disk)
+        if not saved_state and page.first and since_state >= state_bytes:
+            state = recording.state_at(page.first)
+            state_bytes = state.footprint(shared_too=True)
+            if since_state >= state_bytes and state.is_at_rest:
+                saved_state = disk.put(recording.pages.states.pack(state))
+        since_state = page.event_bytes + (0 if saved_state else since_state)
+        steps = range(page.first, page.stop)
+        declarations += [_without_rows(event) for _, event in recording.scan(steps, TEACHES_CATALOG)]
+        if page.events_on_disk:
+            events = disk.copy(page.events_on_disk)
+        else:
+            events = disk.put(codec.encode(recording.events(page.first, page.stop)))
+        kinds, state_place = [kind.__name__ for kind in page.kinds], saved_state[1:] if saved_state else None
+        entries.append(_PageEntry(page.stop, kinds, page.event_bytes, events[1:], state_place))
         yield page.stop / len(recording)
     outline, declared_at = recording.outline, recording.catalog.declared_at
     index = _Index(

@@ -124,6 +124,7 @@ def run(options: argparse.Namespace) -> NoReturn:
 
 
 def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
+    gc.set_threshold(50_000)  # more than a step holds for a moment, even on its way to a full room
     # Slow to import, and not needed for --help or a mistyped command.
     from ..room.archive import VoteArchive, votes_folder
     from ..web import app, server
@@ -144,5 +145,4 @@ def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
         archive = VoteArchive(votes_folder(), paths) if access.has_room else None
         config = server.configured(app.create_app(library, runs, access, runs_ahead=True, archive=archive))
         gc.freeze()  # a full collection is a pause before a step, so leave out what lives for ever
-        gc.set_threshold(50_000)  # more than a step holds for a moment, even on its way to a full room
         server.serve_until_interrupted(config, listener)

@@ -31,7 +31,8 @@ PARAMETERS = (Parameter("flecs_entities", "bool", False),)
 # The processor time of one piece of reading. A piece has at least one frame.
 _SECONDS_AT_START = 0.2  # so a short trace is whole in its first view
 _SECONDS_IF_AWAITED = 0.1
-_SECONDS_AHEAD = 0.008  # a key press may have to wait for this
+_SECONDS_AHEAD = 0.003  # a key press may have to wait for this, and for the replay of those frames
+_SHORT_BYTES = 2**20
 _PIECES_IN_BUDGET = 32
 _MOST_REPORTS = 16
 
@@ -102,7 +103,7 @@ class FlecsTrace(Source):
             reading = await asyncio.to_thread(self._begin, shows_built_in, launcher.budget)
             launcher.adopted(reading.recording)
             run = TraceRun(self, version, settings, reading, size)
-            await run.read_some(_SECONDS_AT_START, ALL_FRAMES)
+            await run.read_some(_SECONDS_AT_START if size < _SHORT_BYTES else 0, ALL_FRAMES)
         except EcsError as error:
             self.note_problem(version, error.problem)
             raise BrokenScene(error.problem) from None
