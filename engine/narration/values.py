@@ -35,9 +35,8 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     if event.reallocated:
         return Words(f"lost write: {field}", f"{start}, but all of it is lost: {_LOST['reallocated']}.")
     if event.stale:
-        return Words(
-            f"lost write: {field}", f"{start}, but {event.stale:,} of them lie past its end and are lost."
-        )
+        fate = "lies past its end and is lost" if event.stale == 1 else "lie past its end and are lost"
+        return Words(f"lost write: {field}", f"{start}, but {event.stale:,} of them {fate}.")
     if event.new.dtype == bool and (event.new != event.old).all():
         return Words(
             f"flip {field} in {rows}", f"{field} is flipped in {rows}: the state changes, and no row moves."

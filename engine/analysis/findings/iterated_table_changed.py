@@ -110,10 +110,13 @@ class IteratedTableChanged(Check):
 
     def _view_words(self, author: int, write: ColumnWrite, where: str) -> Words:
         names = self.names
+        is_partial = (
+            isinstance(write, ev.ColumnWritten) and not write.reallocated and write.stale < write.count
+        )
         what = (
             f"{self.at(author, write.site)} writes {names.field(write.id, write.field)} through a view "
             f"that was taken before the rows of {wording.store(names, write.store)} changed. "
-            f"The write is lost: it goes to {where}."
+            f"{'Part of the' if is_partial else 'The'} write is lost: it goes to {where}."
         )
         return what, self.say(facts.RowsChanged("view"))
 

@@ -19,7 +19,9 @@ class UnobservedWrite(Check):
     needs = ()
 
     def look_at(self, frame: Frame) -> None:
-        waiting = [one for one in self.names.systems if "OnSet" in one.events]
+        start = frame.sections[0].opener
+        disabled = start.disabled if isinstance(start, ev.FrameStarted) else ()
+        waiting = [one for one in self.names.systems if "OnSet" in one.events and one.system not in disabled]
         if not waiting:
             return
         last_told = {(run.id, run.entity): step for step, run in frame.observer_runs if run.why == "OnSet"}

@@ -133,7 +133,7 @@ def test_a_mistyped_command_gets_a_hint(capsys, arguments, message):
         ("cli.serve", "fastapi uvicorn"),
         ("cli.check", "fastapi jinja2"),
         ("viewer.actions", "fastapi starlette ecstep.server.runner"),
-        ("views.page", "fastapi starlette ecstep.server.runner"),
+        ("views.pages.scene", "fastapi starlette ecstep.server.runner"),
     ],
 )
 def test_a_module_imports_only_what_it_needs(module, unwanted):

@@ -46,7 +46,8 @@ def test_a_view_that_is_kept_from_a_query(place, change, write, goes_to, is_cure
         tmp_path, SCENE + PLACES[place].format(indent(body, "" if place == "set-up" else "    "))
     )
     assert labels(findings) == ([] if is_cured else CHANGED)
-    assert is_cured or f"The write is lost: it goes to {goes_to}" in findings[0].what
+    share = "Part of the" if change == "two.delete(); three.delete()" else "The"
+    assert is_cured or f"{share} write is lost: it goes to {goes_to}" in findings[0].what
 
 
 @pytest.mark.parametrize(

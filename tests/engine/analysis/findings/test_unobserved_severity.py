@@ -4,7 +4,10 @@ from textwrap import indent
 
 import pytest
 
+from ecstep import diagnose
+from ecstep import events as ev
 from support.findings import labels, played
+from support.traces import recorded, steps_of
 
 SCENE = """
 from ecstep import OnSet
@@ -86,3 +89,11 @@ def test_a_warning_names_only_the_observers_that_read_the_field(tmp_path):
     hook = "\ndef Count(it):\n    log.append(it[Road].tickets[0])\nworld.observer('Crossing', [OnSet])(Count)"
     _, (finding,) = played(tmp_path, SCENE + "    town.show(it)" + hook)
     assert (finding.severity, finding.what.endswith("so Count does not run.")) == ("warning", True)
+
+
+def test_an_observer_that_is_disabled_misses_nothing():
+    recording = recorded("garrison")
+    assert "note unobserved-write" in labels(diagnose(recording))
+    for _, start in steps_of(recording, ev.FrameStarted):
+        start.disabled = tuple(one.system for one in recording.catalog.systems if one.events)
+    assert "note unobserved-write" not in labels(diagnose(recording))
