@@ -62,6 +62,9 @@ class CachedQuery:
                 self.matches[position] = last
                 self._positions[last.table.id] = position
 
+    def match_of(self, table: Table) -> TableMatch:
+        return self.matches[self._positions[table.id]]
+
     def tables(self) -> list[Table]:
         """Return those that it matches at present, empty ones included."""
         holding = [match for match in self.matches if match.holds()] if self.searches else self.matches

@@ -41,7 +41,8 @@ class SearchingMatch(TableMatch):
     def holds(self) -> bool:
         """As in flecs, this ignores (IsA, b) and whatever differs from row to row."""
         is_a = self.storage.registry.is_a
-        terms = [term for term in self.searches if term not in self._by_row and term.ids[0][0] != is_a]
+        needed = [term for term in self.searches if term.operator != "optional"]
+        terms = [term for term in needed if term not in self._by_row and term.ids[0][0] != is_a]
         return self._search(terms, self.table.ids, 0) is not None
 
     def runs(self) -> Iterator[Run]:

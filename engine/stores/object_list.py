@@ -42,6 +42,8 @@ class ObjectList(UserStore):
         """One numpy view for each field, which strides over the other fields."""
         members, recorder = self._members, self._core.recorder
         views: dict[str, Array] = {}
+        if recorder:
+            recorder.note_user_code()
         for field, column in members.columns.items():
             watch = recorder and Watch(
                 recorder.watches, members, field.id, field, column, range(members.count)

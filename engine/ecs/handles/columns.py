@@ -10,6 +10,7 @@ from ...events.ids import Id, Kind
 from ...events.terms import Access
 from ..core import Core
 from .entity_column import EntityColumn, held_ids
+from .traced import TracedColumn
 
 
 class Columns:
@@ -37,6 +38,10 @@ class Columns:
         is_plain = type(value) is type(view) is np.ndarray
         if is_plain and value.dtype is view.dtype and value.shape == view.shape and view.flags.writeable:
             view[...] = value
+            return
+        is_traced = type(view) is TracedColumn and type(value) in (np.ndarray, TracedColumn)
+        if is_traced and value.dtype is view.dtype and value.shape == view.shape and view.flags.writeable:
+            view.assign(np.asarray(value))
             return
         field, view = self._component.field(name), self._views[name]
         if not view.flags.writeable:

@@ -19,10 +19,12 @@ from ...storage.observing import EventKind
 from ...storage.row_store import Store
 from ...storage.table import Table
 from ..core import Core
+from ..recorder import Recorder
 from ..recorder.watch import Watch
 from ..unsupported import refusing
 from .columns import Columns
 from .entity import Entity, id_of
+from .lender import Key, Lender
 from .selection import Selection
 from .traced import TracedColumn, report_reads
 
@@ -44,6 +46,7 @@ class Iter:
         "_core",
         "_entities",
         "_fields",
+        "_lender",
         "_pairs",
         "_sources",
         "_start",
@@ -75,6 +78,7 @@ class Iter:
         table.is_viewed = True
         self._columns: dict[object, Columns | None] = {}
         self._fields: dict[int, Columns | None] = {}
+        self._lender: Lender | None = None
 
     @property
     def dt(self) -> float:
@@ -180,7 +184,10 @@ class Iter:
         try:
             return self._columns[component]
         except (KeyError, TypeError):
-            columns = self._columns[component] = self._open(*self._term_for(component))
+            if self._lender and type(component) is Kind:
+                columns = self._columns[component] = self._lender.lend(component)
+            else:
+                columns = self._columns[component] = self._open(*self._term_for(component))
             return columns
 
     def field(self, index: int) -> Any:
@@ -188,11 +195,10 @@ class Iter:
         try:
             return self._fields[index]
         except (KeyError, TypeError):
-            term = self._term_at(index)
-            if term.access in ("none", "filter"):
-                raise _gives_no_data(term, self._core.label(term.ids[0])) from None
-            opened = (self._open(index, id_) for id_ in term.ids if term.on_entity or term.source)
-            columns = self._fields[index] = next(filter(None, opened), None)
+            if self._lender and type(index) is int:
+                columns = self._fields[index] = self._lender.lend(index)
+            else:
+                columns = self._fields[index] = self._open_field(index)
             return columns
 
     def src(self, index: int) -> Entity | None:
@@ -202,12 +208,15 @@ class Iter:
         return Entity(self._core, found.source) if found and found.source else None
 
     def _shared_fields(self) -> tuple[ev.SharedField, ...]:
-        return tuple(
-            ev.SharedField(at, id_, found.source)
-            for at, found in self._sources.items()
-            if found and found.source
-            if (id_ := self._matched(at, found.id) if found.id[1] < 0 else found.id)
-        )
+        shared = []
+        for at, found in self._sources.items():
+            if (
+                found
+                and found.source
+                and (id_ := self._matched(at, found.id) if found.id[1] < 0 else found.id)
+            ):
+                shared.append(ev.SharedField(at, id_, found.source))
+        return tuple(shared)
 
     def _term_at(self, index: object) -> Term:
         if not isinstance(index, int | np.integer) or not 0 <= index < len(self._terms):
@@ -258,6 +267,18 @@ class Iter:
         targets = storage.targets(holder, kind) if storage.index.is_alive(holder) else []
         return (kind, targets[0]) if targets else None
 
+    def _open_field(self, index: int) -> Columns | None:
+        term = self._term_at(index)
+        if term.access in ("none", "filter"):
+            raise _gives_no_data(term, self._core.label(term.ids[0])) from None
+        for id_ in term.ids if term.on_entity or term.source else ():
+            if columns := self._open(index, id_):
+                return columns
+        return None
+
+    def _open_key(self, key: Key) -> Columns | None:
+        return self._open_field(key) if isinstance(key, int) else self._open(*self._term_for(key))
+
     def _open(self, at: int, pattern: IdPattern) -> Columns | None:
         core, storage, access = self._core, self._core.storage, self._terms[at].access
         found = self._sources.get(at, Found(pattern, 0))
@@ -282,14 +303,24 @@ class Iter:
         ):
             return None
         views: dict[str, Array] = {}
-        for name, field in core.registry.fields_of(id_).items():
-            if recorder := core.recorder:
-                watch = self._watch_class(id_)(recorder.watches, store, id_, field, arrays[field], rows)
-                views[name] = TracedColumn.of(watch, None if holder else self._reach, writable)
-            else:
+        fields = core.registry.fields_of(id_)
+        if fields and (recorder := core.recorder):
+            recorder.note_user_code()
+            watch_class, reach = self._watch_class(id_), None if holder else self._reach
+            for name, field in fields.items():
+                watch = watch_class(recorder.watches, store, id_, field, arrays[field], rows)
+                views[name] = TracedColumn.of(watch, reach, writable)
+        else:
+            for name, field in fields.items():
                 views[name] = view = arrays[field][rows.start : rows.stop]
                 view.flags.writeable = writable
         return Columns(core, id_, views, holder, access)
+
+    def _lend_from_now_on(self, recorder: Recorder) -> None:
+        """Views refer to the Iter that opened them. A twin does that, so that no cycle keeps old arrays alive."""
+        twin = Iter(self._core, self._terms, self._table, self._start, self._stop, self._pairs, self._sources)
+        self._lender = Lender(self._core, recorder, twin._open_key)
+        self._let_go()
 
     def _let_go(self) -> None:
         """Drop the views that were handed out, so that only those which the program keeps stay watched."""

@@ -11,6 +11,9 @@ from ..recorder.watch import Watch, as_array
 Written: TypeAlias = Array | range | int | None  # positions in a watch; None if only comparing can tell
 Reach: TypeAlias = Callable[[int, bool], None]  # a position, and whether a read of it is reported next
 
+_ALL = slice(None)
+_PLAIN = np.ndarray
+
 
 class TracedColumn(np.ndarray[Any, Any]):
     watch: Watch | None = None
@@ -21,9 +24,10 @@ class TracedColumn(np.ndarray[Any, Any]):
     def of(cls, watch: Watch, reach: Reach | None, writable: bool) -> "TracedColumn":
         column = watch.lend().view(cls)
         column.watch, column.positions, column.reach = watch, range(len(column)), reach
-        column.flags.writeable = writable
         if writable:
             watch.open()
+        else:
+            column.setflags(False)
         return column
 
     def __array_finalize__(self, source: Any) -> None:
@@ -36,9 +40,9 @@ class TracedColumn(np.ndarray[Any, Any]):
             part: Any = super().__getitem__(key)
             part.watch, part.positions, part.reach = self.watch, self.positions[key], self.reach
             return part
-        value = super().__getitem__(key)
-        self._reach(key, self._traces_reads)
-        if self._traces_reads:
+        value, traces_reads = _PLAIN.__getitem__(self, key), self._traces_reads
+        self._reach(key, traces_reads)
+        if traces_reads:
             report_reads(key)
             self._read(key)
         return value.view(np.ndarray) if isinstance(value, TracedColumn) and not value.watch else value
@@ -58,11 +62,44 @@ class TracedColumn(np.ndarray[Any, Any]):
         plain[key] = value
         self._after_write(positions)
 
+    def assign(self, values: Array) -> None:
+        """Do what `self[:] = values` does, given a plain array and a whole, writable column."""
+        watch, positions = self.watch, self.positions
+        assert watch and positions is not None
+        if _is_that_part(values, watch.view, _ALL):
+            return
+        watch.before_write(positions)
+        watch.view[...] = values
+        watch.emitter.locate(2)
+        watch.report_rows(positions)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """The usual forms, `p.x * 2` and `p.x += 2`, are written for speed."""
+        is_in_place = len(options) == 1 and len(out := options.get("out", ())) == 1 and out[0] is self
+        if method != "__call__" or (options and not is_in_place):
+            return self._any_ufunc(ufunc, method, inputs, options)
+        operands = []
+        for value in inputs:
+            if type(value) is TracedColumn:
+                if value.watch and value.watch.traces_reads and not (is_in_place and value is self):
+                    value._read(_ALL)
+                operands.append(value.view(_PLAIN))
+            else:
+                operands.append(value)
+        if not is_in_place:
+            return ufunc(*operands)
+        positions = self._before_write(_ALL)
+        ufunc(*operands, out=self.view(_PLAIN))
+        self._after_write(positions)
+        return self
+
+    def _any_ufunc(
+        self, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+    ) -> Any:
         outputs = options.get("out", ())
         written = [a for a in (inputs[:1] if method == "at" else outputs) if isinstance(a, TracedColumn)]
         report_reads(*(a for a in inputs if not any(a is column for column in written)), options.get("where"))
-        key = None if method == "at" or "where" in options else slice(None)
+        key = None if method == "at" or "where" in options else _ALL
         writes = [(column, column._before_write(key)) for column in written]
         result = getattr(ufunc, method)(*_plain(inputs), **{name: _plain(a) for name, a in options.items()})
         for column, positions in writes:
@@ -114,7 +151,9 @@ class TracedColumn(np.ndarray[Any, Any]):
             return None
         positions: Written = None
         if key is not None and own is not None:
-            if not _is_row(key):
+            if key is _ALL and own.step > 0:
+                positions = own
+            elif not _is_row(key):
                 positions = _picked(own, key)
             elif -len(own) <= key < len(own):  # else numpy is about to refuse it in its own words
                 positions = own[key]
@@ -125,7 +164,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         watch = self.watch
         if watch is None or watch.known is None:
             return
-        watch.emitter.locate()
+        watch.emitter.locate(2)
         if isinstance(positions, int):
             watch.report_cell(positions)
         else:
@@ -136,7 +175,7 @@ def report_reads(*values: Any) -> None:
     """Report those that are columns as read in full."""
     for value in values:
         if isinstance(value, TracedColumn) and value._traces_reads:
-            value._read(slice(None))
+            value._read(_ALL)
 
 
 def _reading(name: str) -> Callable[..., Any]:
@@ -170,12 +209,12 @@ _READ_NO_VALUE = {np.shape, np.size, np.ndim, np.zeros_like, np.ones_like, np.em
 
 
 def _is_row(key: Any) -> bool:
-    return isinstance(key, int | np.integer) and not isinstance(key, bool)
+    return type(key) is int or (isinstance(key, (int, np.integer)) and not isinstance(key, bool))
 
 
 def _is_that_part(value: Array, column: Array, key: Any) -> bool:
     """Say whether `value` is the very memory of `column[key]`."""
-    if not np.may_share_memory(value, column):
+    if value.base is None or not np.may_share_memory(value, column):
         return False
     part = column[key]
     return isinstance(part, np.ndarray) and all(

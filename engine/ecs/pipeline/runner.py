@@ -1,9 +1,11 @@
 """Run one system: a callback for each table that its query matches, or each part of one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from ... import events as ev
 from ...errors import EcsError, running_system
+from ...events.terms import Term
 from ...query.table_match import Run, TableMatch
 from ...storage.listener import NO_TABLE
 from ...storage.table import Table
@@ -42,14 +44,15 @@ class SystemRunner:
         core.last_miss = None
         token = running_system.set(system.name)
         try:
+            stands_still = len(stages) == 1 and self._is_plain and not (by_depth and by_depth.has_parent_rows)
             if recorder := core.recorder:
                 recorder.cause, recorder.deaths.author = cause, system.number
-                self._run_traced(recorder, woken, len(stages))
-            elif len(stages) > 1 or not self._is_plain or (by_depth and by_depth.has_parent_rows):
+                self._run_traced(recorder, woken, len(stages), stands_still)
+            elif not stands_still:
                 for table, run, _ in self._shares(len(stages)):
                     system.callback(self._iter(table, run))
             elif not self._kept:
-                self._run_staged()
+                self._run_staged(system.callback)
             elif system.query.matcher.has_its_singletons():
                 self._kept.run(system.callback)
         except EcsError:
@@ -77,9 +80,9 @@ class SystemRunner:
                 self.core.switch_to(stage)
                 yield table, (start, start := start + size + (stage.number < larger), pairs), match
 
-    def _run_staged(self) -> None:
+    def _run_staged(self, callback: Callable[[Iter], Any]) -> None:
         """The hot loop. Tables stand still here, so it needs none of the care of `_callbacks`."""
-        core, query, callback, iters = self.core, self.system.query, self.system.callback, self._iters
+        core, query, iters = self.core, self.system.query, self._iters
         if len(iters) > len(query.matches):
             iters.clear()
         for match in query.matches:
@@ -118,42 +121,66 @@ class SystemRunner:
             self.system.origin,
         )
 
-    def _run_traced(self, recorder: Recorder, woken: bool, workers: int) -> None:
+    def _run_traced(self, recorder: Recorder, woken: bool, workers: int, stands_still: bool) -> None:
         system, query = self.system, self.system.query
         site, started_at = system.site(recorder), 0
         recorder.cursor.met_in.clear()
-        for table, (start, stop, pairs), match in self._shares(workers):
-            cursor = recorder.cursor
+
+        def visit(it: Iter, match: TableMatch | None) -> None:
+            nonlocal started_at
             if not started_at:
                 tables, dt = query.tables(), system.timer.dt if system.timer else None
-                filled = sum(bool(one.count) for one in tables)
+                filled = len([table for table in tables if table.count])
                 recorder.emit_at(
                     site, ev.SystemStarted(system.number, len(tables), filled, woken, workers, dt)
                 )
                 started_at = recorder.step
-            it = self._iter(table, (start, stop, pairs))
-            checked = tuple([id_ for term in match.checked for id_ in term.ids]) if match else ()
-            depth = query.by_depth.depth_of(table, start) if query.by_depth else None
             recorder.site, recorder.cause = site, started_at
-            recorder.emit_cause(
-                ev.CallbackStarted(
-                    system.number, table.id, start, stop - start, pairs, checked, it._shared_fields(), depth
-                )
-            )
-            cursor.enter(table.id)
-            recorder.watches.system_site = site
-            try:
-                recorder.call(system.callback, it, system.number)
-            finally:
-                it._let_go()
-                recorder.watches.close()
-                recorder.site, recorder.watches.system_site = site, 0
-                cursor.enter(NO_TABLE)
+            self._call_traced(recorder, it, match.checked if match else [])
+
+        def visit_kept(it: Iter) -> None:
+            if not it._lender:
+                it._lend_from_now_on(recorder)
+            visit(it, query.match_of(it._table))
+
+        if not stands_still:
+            for table, run, match in self._shares(workers):
+                visit(self._iter(table, run), match)
+        elif not self._kept:
+            self._run_staged(visit_kept)
+        elif query.matcher.has_its_singletons():
+            self._kept.run(visit_kept)
         if not started_at:
             skipped = ev.SystemSkipped(system.number, "no-rows", len(query.tables()))
             if not query.matcher.has_its_singletons():
                 skipped.why = "singleton"
             recorder.emit_at(site, skipped)
+
+    def _call_traced(self, recorder: Recorder, it: Iter, checked: list[Term]) -> None:
+        system, table, start = self.system, it._table, it._start
+        site, cursor, watches, by_depth = (
+            recorder.site,
+            recorder.cursor,
+            recorder.watches,
+            system.query.by_depth,
+        )
+        ids = tuple([id_ for term in checked for id_ in term.ids]) if checked else ()
+        depth = by_depth.depth_of(table, start) if by_depth else None
+        shared = it._shared_fields() if it._sources else ()
+        recorder.emit_cause(
+            ev.CallbackStarted(
+                system.number, table.id, start, it._stop - start, it._pairs, ids, shared, depth
+            )
+        )
+        cursor.enter(table.id)
+        watches.system_site = site
+        try:
+            recorder.call(system.callback, it, system.number)
+        finally:
+            it._let_go()
+            watches.close()
+            recorder.site, watches.system_site = site, 0
+            cursor.enter(NO_TABLE)
 
     def report_inactive(self, cause: int) -> None:
         self._report_skipped(cause, ev.SystemSkipped(self.system.number, "inactive"))

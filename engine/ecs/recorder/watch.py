@@ -17,6 +17,8 @@ from ...events.ids import Id
 from ...storage.row_store import Store
 from .emitter import Emitter
 
+_MOST_BYTES_COPIED = 32_768  # to compare two arrays. Up to here that is quicker than numpy's comparison.
+
 
 def _bits(array: Array) -> Array:
     """Compared as bits, NaN equals NaN and 0.0 differs from -0.0."""
@@ -48,7 +50,6 @@ class Watch:
         self.serial = 0  # tells the order in which watches were opened
         self.is_kept = False  # its callback has ended
         self._loans: list[weakref.ref[_Loan]] = []
-        self.emitter.note_user_code()
 
     def lend(self) -> Array:
         """Return the rows as an array from which the program's views are made."""
@@ -71,18 +72,22 @@ class Watch:
         self._loans, other._loans = other._loans, []
         return True
 
+    def joins_one_of(self, newer: list["Watch"]) -> bool:
+        return any(watch.absorbs(self) for watch in newer)
+
     def open(self) -> None:
         """Call this before a write. A view that outlives its callback is opened again here."""
         if self.known is None:
-            self.accept_all()
-            self._unnoticed_site = self.watches.system_site or self.emitter.locate()
-            self.watches.opened = self.serial = self.watches.opened + 1
-            self.is_kept = False
-            self.watches.by_store.setdefault(self.store.id, []).append(self)
+            watches = self.watches
+            self.known, self._is_known_shared, self.is_kept = self.view.copy(), False, False
+            self._unnoticed_site = watches.system_site or self.emitter.locate()
+            watches.opened = self.serial = watches.opened + 1
+            watches.by_store.setdefault(self.store.id, []).append(self)
 
     def before_write(self, positions: Array | range | int | None) -> None:
         """Report unnoticed writes to these positions, or to all, lest they pass for the coming write."""
-        self.open()
+        if self.known is None:
+            self.open()
         if isinstance(positions, int):
             row = self.start + positions
             for watch in self.watches.by_store[self.store.id]:
@@ -101,13 +106,14 @@ class Watch:
             self._report_unnoticed(range(position, position + 1))
 
     def settle(self, positions: Array | range | None = None) -> None:
-        if self.known is None:
+        known, view = self.known, self.view
+        if known is None or (view.nbytes <= _MOST_BYTES_COPIED and known.tobytes() == view.tobytes()):
             return
-        if positions is None or len(positions) == len(self.view):
+        if positions is None or len(positions) == len(view):
             self._report_unnoticed(self.changes())
         else:
             picks = as_array(positions)
-            self._report_unnoticed(picks[_bits(self.known[picks]) != _bits(self.view[picks])])
+            self._report_unnoticed(picks[_bits(known[picks]) != _bits(view[picks])])
 
     def _report_unnoticed(self, positions: Array | range) -> None:
         emitter = self.emitter
@@ -128,7 +134,7 @@ class Watch:
         assert self.known is not None
         row, store, field = self.start + position, self.store, self.field
         lost: Literal["stale", "reallocated"] | None = None
-        if self.reallocated:
+        if store.columns[field] is not self.column:
             lost = "reallocated"
         elif row >= store.count:
             lost = "stale"
@@ -141,24 +147,25 @@ class Watch:
     def report_rows(self, positions: Array | range) -> None:
         """The positions rise. A whole column costs one copy, and no row numbers."""
         assert self.known is not None
-        if len(positions) < 2:
-            for position in positions:
-                self.report_cell(int(position))
+        count, store, column = len(positions), self.store, self.column
+        if count < 2:
+            if count:
+                self.report_cell(int(positions[0]))
             return
-        rows: Array | range
-        if len(positions) == len(self.view):
-            rows, old, new = range(self.start, self.start + len(positions)), self.known, self.view.copy()
+        if count == len(self.view):
+            old, new, last = self.known, self.view.copy(), self.start + count - 1
             self.known, self._is_known_shared = new, True
+            event = ColumnWritten(store.id, self.field.id, self.field.name, old, new, self.start)
         else:
             picks = as_array(positions)
             rows, old, new = picks + self.start, self.known[picks], self.view[picks]
-        event = ColumnWritten.of_rows(self.store.id, self.field, rows, old, new)
+            event, last = ColumnWritten.of_rows(store.id, self.field, rows, old, new), rows[-1]
         event.reallocated = self.reallocated
-        if rows[-1] >= self.store.count:
-            event.stale = len(rows) - int(np.searchsorted(event.rows, self.store.count))
+        if last >= store.count:
+            event.stale = count - int(np.searchsorted(event.rows, store.count))
         self.emitter.emit(event)
-        for watch in self.watches.by_store[self.store.id]:
-            if watch.column is self.column and watch.known is not new:
+        for watch in self.watches.by_store[store.id]:
+            if watch.column is column and watch.known is not new:
                 watch.accept_rows(event.rows)
 
     def report_read(self, positions: Array | range) -> None:
@@ -252,19 +259,24 @@ class Watches:
 
     def close(self, mark: int = 0) -> None:
         """Settle the watches opened since `mark` and the kept ones, and forget those that nothing holds."""
+        if not self.by_store:
+            return
         for store, watches in list(self.by_store.items()):
-            ending = [watch for watch in watches if watch.is_kept or watch.serial > mark]
-            for watch in ending:
-                watch.settle()
+            ending = []
+            for watch in watches:
+                if watch.is_kept or watch.serial > mark:
+                    watch.settle()
+                    ending.append(watch)
             kept: list[Watch] = []
             for watch in reversed(ending):
-                if watch.is_held and not any(newer.absorbs(watch) for newer in kept):
+                if watch.is_held and not watch.joins_one_of(kept):
                     watch.is_kept = True
                     kept.append(watch)
                 else:
                     watch.known = None
-            watches[:] = [watch for watch in watches if watch.known is not None]
-            if not watches:
+            if kept or len(ending) < len(watches):
+                watches[:] = [watch for watch in watches if watch.known is not None]
+            else:
                 del self.by_store[store]
 
     def mark(self) -> int:
