@@ -62,14 +62,17 @@ def _users_among(frames: Sequence[tuple[FrameType, int]]) -> list[tuple[FrameTyp
     return [frame for frame, owner in zip(frames, owners, strict=True) if owner in users]
 
 
-def user_frame() -> FrameType:
-    """Return the innermost frame of the user's, or else the innermost of a library."""
-    frame = start = sys._getframe(1)
+def user_frame(start: FrameType | None = None) -> FrameType:
+    """Return the innermost frame of the user's, or else the innermost of a library.
+
+    `start` saves the walk through frames that are known to be ecstep's own.
+    """
+    frame = start or sys._getframe(1)
     while (owner := _owner(frame.f_code.co_filename)) in _NEVER_USERS and frame.f_back:
         frame = frame.f_back
     if owner == _USER:
         return frame
-    users = _users_among(list(walk_stack(start)))
+    users = _users_among(list(walk_stack(sys._getframe(1))))
     return users[0][0] if users else frame
 
 

@@ -1,6 +1,6 @@
 """Short texts for arrays of numbers and for a callback's columns, and a quick test for a change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from struct import Struct
 from typing import Any, TypeAlias
@@ -16,6 +16,7 @@ from ..handles.traced import TracedColumn
 MOST_ITEMS = 8  # of a longer sequence, the FIRST and the LAST few are shown
 FIRST, LAST = 5, 2
 MORE = "..."
+_ENDS = np.array([*range(FIRST), *range(-LAST, 0)])
 MOST_COMPARED = 4_096  # items of an array. In a longer one, only a change to those that are shown is seen.
 _STRUCT_CODES = {
     np.dtype(name): code
@@ -25,6 +26,7 @@ _STRUCT_CODES = {
 }
 
 # A component or the code of a dtype, the number of rows, and the bytes of each column in turn.
+# An array of several dimensions has its shape in place of the number, and gets its text from `text_of`.
 Fingerprint: TypeAlias = tuple[Any, ...]
 
 _bytes_of = np.ndarray.tobytes  # a traced column's own methods would report a read
@@ -61,6 +63,17 @@ def numbers_text(array: Array) -> str:
     return _pattern(len(array), _gap(array.dtype)) % _shown(array)
 
 
+def rows_texts(array: Array) -> Iterator[str]:
+    """Yield the texts of the shown rows of a plain array of two dimensions, and MORE for the others."""
+    count, width = array.shape
+    pattern = _pattern(width, _gap(array.dtype))
+    shown = array if count <= MOST_ITEMS else array[_ENDS]
+    for at, row in enumerate((shown if width <= MOST_ITEMS else shown[:, _ENDS]).tolist()):
+        if at == FIRST and count > MOST_ITEMS:
+            yield MORE
+        yield pattern % tuple(row)
+
+
 def entities_text(ids: Array) -> str:
     return _pattern(len(ids), "%s") % tuple(map(_label, _shown(ids)))
 
@@ -85,17 +98,19 @@ def _component_pattern(component: Kind) -> str:
 
 
 def _array_fingerprint(array: Array) -> Fingerprint:
-    dtype = array.dtype
-    is_short = array.ndim == 1 and len(array) <= MOST_COMPARED and dtype in _STRUCT_CODES
-    return (dtype.char, len(array), _bytes_of(array)) if is_short else ()
+    dtype, size, dimensions = array.dtype, array.size, array.ndim
+    if not dimensions or size > MOST_COMPARED or dtype not in _STRUCT_CODES:
+        return ()
+    return dtype.char, size if dimensions == 1 else array.shape, _bytes_of(array)
 
 
 def _columns_fingerprint(columns: Columns) -> Fingerprint:
-    views = columns._views.values()
-    for view in views:
-        count = len(view)
-        return (columns._component, count, b"".join(map(_bytes_of, views))) if count <= MOST_COMPARED else ()
-    return ()
+    own, count, contents = columns.__dict__, 0, b""
+    for view in own["_views"].values():
+        if (count := len(view)) > MOST_COMPARED:
+            return ()
+        contents += _bytes_of(view)
+    return (own["_component"], count, contents) if own["_views"] else ()
 
 
 def text_of_fingerprint(fingerprint: Fingerprint) -> str:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, repeat
 from random import Random
 from types import (
     BuiltinFunctionType,
@@ -49,6 +49,7 @@ from .array_text import (
     entities_text,
     numbers_text,
     plain_name,
+    rows_texts,
 )
 
 MOST_CHARACTERS = 80  # of a string
@@ -101,7 +102,7 @@ def _integer(value: int) -> str:
 
 
 def _rows(it: Iter) -> str:
-    count = len(it)
+    count = it._stop - it._start
     return "1 row" if count == 1 else f"{count} rows"
 
 
@@ -124,7 +125,7 @@ def _items(count: int, first: Iterable[Any], last_first: Iterable[Any], depth: i
     if count and not depth:
         return MORE
     if count <= MOST_ITEMS:
-        return _joined((_text(one, depth - 1) for one in list(first)), count, count)
+        return _joined(map(_text, list(first), repeat(depth - 1)), count, count)
     head, tail = list(islice(first, FIRST)), list(islice(last_first, LAST))[::-1]
     texts = [*(_text(one, depth - 1) for one in head), MORE, *(_text(one, depth - 1) for one in tail)]
     return _joined(texts, count, FIRST + LAST)
@@ -195,6 +196,9 @@ def _array(value: Any, depth: int) -> str:
     array = np.ndarray.view(value, np.ndarray)  # a subclass, such as a traced column, would notice a read
     if array.ndim == 1 and array.dtype.kind in "fiub":
         return numbers_text(array)
+    if array.ndim == 2 and array.dtype.kind in "fiub" and depth:
+        count = len(array)
+        return f"[{_joined(rows_texts(array), count, count if count <= MOST_ITEMS else FIRST + LAST)}]"
     if not array.ndim:
         return _text(array.item(), depth - 1) if depth else MORE
     if array.dtype.kind not in "fiubcOUS":

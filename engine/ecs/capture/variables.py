@@ -29,17 +29,17 @@ class _Function:
         self.name = code.co_name
         self.is_users = is_users(code.co_filename)
         self.uses_dict = _SHARES_DICT and not _USES_DICT.isdisjoint(code.co_names)
-        self.skipped: set[str] | None = None
+        self.names: list[str] | None = None  # of the variables that are shown
         self.has_more = False
 
-    def choose_skipped(self, namespace: dict[str, Any]) -> set[str]:
+    def choose_names(self, namespace: dict[str, Any]) -> list[str]:
         """Of the variables of enclosing functions, components and the like would only be clutter."""
         code = self.code
         every = [*code.co_varnames, *code.co_cellvars, *code.co_freevars]
         clutter = {name for name in code.co_freevars if id(type(namespace.get(name))) in MACHINERY}
         names = [name for name in dict.fromkeys(every) if name.isidentifier() and name not in clutter]
-        self.skipped, self.has_more = set(every) - set(names[:MOST_VARIABLES]), len(names) > MOST_VARIABLES
-        return self.skipped
+        self.names, self.has_more = names[:MOST_VARIABLES], len(names) > MOST_VARIABLES
+        return self.names
 
     def scope(self, changed: dict[str, str], depth: int, since: int) -> Scope:
         scope = Scope(self.name, changed, depth, since)
@@ -64,29 +64,41 @@ class _Call:
         if function.uses_dict:
             return {}
         namespace = frame.f_locals if _SHARES_DICT else dict(frame.f_locals.items())
-        skipped = function.skipped if function.skipped is not None else function.choose_skipped(namespace)
-        for name, value in namespace.items():
-            if name in skipped or value is (before := seen.get(name, _UNSEEN)):
+        gone: tuple[str, ...] = ()
+        for name in function.names if function.names is not None else function.choose_names(namespace):
+            if name not in namespace:
+                if name in seen:
+                    gone += (name,)
+                continue
+            value, before = namespace[name], seen.get(name, _UNSEEN)
+            if value is before:
                 continue
             kind = id(type(value))
             if kind in CONSTANT_TEXTS:
                 seen[name], text = value, CONSTANT_TEXTS[kind](value)
             elif kind in FINGERPRINTS and (now := FINGERPRINTS[kind](value)):
-                if type(before) is not tuple or now != before:  # though perhaps not in the part that is shown
-                    seen[name] = now
+                if type(before) is tuple and now == before:
+                    continue
+                seen[name] = now
+                if type(now[1]) is int:  # it has changed, though perhaps not in the part that is shown
                     changed[name] = texts[name] = text_of_fingerprint(now)
-                continue
+                    continue
+                text = text_of(value)
             else:
                 seen[name], text = _UNSEEN, text_of(value)
             if text != texts.get(name):
                 changed[name] = texts[name] = text
-        if not seen.keys() <= namespace.keys():
-            for name in [name for name in seen if name not in namespace]:
-                del seen[name], texts[name]
-                changed[name] = ""
+        if gone:
+            changed.update(self._forget(gone))
         # The frame would keep this copy, and with it objects that the program is about to drop.
         if _SHARES_DICT and sys.getrefcount(namespace) <= 3:  # else a debugger is using it
             namespace.clear()
+        return changed
+
+    def _forget(self, gone: tuple[str, ...]) -> dict[str, str]:
+        changed = {name: "" for name in self.seen if name in gone}
+        for name in gone:
+            del self.seen[name], self.texts[name]
         return changed
 
 
@@ -123,7 +135,7 @@ class Variables:
     def find_callback(self) -> None:
         """A callback may return without taking a step. Its frame must be found while it runs."""
         if (run := self.run) and not run.frame:
-            self._running_frames(run)
+            self._running_frames(run, sys._getframe(2))
 
     def take(self, step: int) -> tuple[Scope, ...]:
         """Return what this step carries."""
@@ -139,7 +151,8 @@ class Variables:
         if used > MOST_STEPS:
             self.run = run.frame = None
             return (*scopes, Scope("", since=step - run.first_step, left_out="steps"))
-        return scopes + self._compare(run, self._running_frames(run), step - run.first_step)
+        frames = self._running_frames(run, sys._getframe(4))  # what lies between only passes the step on
+        return scopes + self._compare(run, frames, step - run.first_step)
 
     def end(self, traceback: TracebackType | None) -> None:
         """The callback has returned, or has raised the error with this traceback."""
@@ -154,10 +167,9 @@ class Variables:
             scope.has_ended = True
             self.ended.append(scope)
 
-    def _running_frames(self, run: Run) -> list[FrameType]:
-        """Return the frames of the callback that may be the user's, outermost first."""
+    def _running_frames(self, run: Run, frame: FrameType | None) -> list[FrameType]:
+        """Return the frames of the callback, up to this one, that may be the user's, outermost first."""
         frames, caller, known = [], run.caller, self._may_be_users
-        frame: FrameType | None = sys._getframe(3)
         while frame is not caller:
             if frame is None:
                 return []  # another thread has taken this step
@@ -178,17 +190,21 @@ class Variables:
             function = self._functions[id(code)] = _Function(code)
         return function
 
+    def _shown_among(self, frames: list[FrameType]) -> list[FrameType]:
+        file = frames[0].f_code.co_filename  # an installed scene is the user's, but a library is not
+        inner = [f for f in frames[1:] if self._function(f.f_code).is_users or f.f_code.co_filename == file]
+        return [frames[0], *inner[1 - MOST_FUNCTIONS :]]
+
     def _compare(self, run: Run, frames: list[FrameType], since: int) -> tuple[Scope, ...]:
         calls = run.calls
-        if len(frames) == 1 == len(calls) and (call := calls[0]).function.code is frames[0].f_code:
-            changed = call.changes(frames[0])  # the usual case
-            return (call.function.scope(changed, 0, since),) if changed else ()
+        if len(frames) == 1 and len(calls) < 2:  # the usual case
+            frame = frames[0]
+            if is_new := not calls or calls[0].function.code is not frame.f_code:
+                calls[:] = [_Call(self._function(frame.f_code))]
+            changed = calls[0].changes(frame)
+            return (calls[0].function.scope(changed, 0, since),) if changed or is_new else ()
         if len(frames) > 1:
-            file = frames[0].f_code.co_filename  # an installed scene is the user's, but a library is not
-            inner = [
-                f for f in frames[1:] if self._function(f.f_code).is_users or f.f_code.co_filename == file
-            ]
-            frames = [frames[0], *inner[1 - MOST_FUNCTIONS :]]
+            frames = self._shown_among(frames)
         scopes, must_say = [], False
         for depth, frame in enumerate(frames):
             if depth >= len(calls) or calls[depth].function.code is not frame.f_code:

@@ -169,10 +169,10 @@ class Iter:
                 f"not {chosen.dtype} of shape {chosen.shape}."
             )
         rows: Array | slice = slice(self._start, self._stop)
-        if chosen.all():
+        if np.count_nonzero(chosen) == len(chosen):
             entities = self._entities[rows].copy()
         else:
-            rows = np.flatnonzero(chosen)
+            rows = chosen.nonzero()[0]
             rows += self._start
             entities = self._entities.take(rows)
         if self._core.stage.deferring:

@@ -120,7 +120,7 @@ class Emitter:
         frame = sys._getframe(engine_frames + 1)
         file = self._files.get(frame.f_code.co_filename)
         if file is None:
-            frame = user_frame()
+            frame = user_frame(frame)
             self.site = site = self.site_of(frame.f_code.co_filename, frame.f_lineno)
         else:
             self.site = site = file + frame.f_lineno
