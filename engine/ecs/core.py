@@ -71,7 +71,7 @@ class Core:
             recorder.stage, recorder.cursor = stage.number, stage.cursor
 
     def will_add(self, entity: int, id_: IdPattern) -> bool:
-        return any(stage.queue.will_add(entity, id_) for stage in self.stages)
+        return any(stage.queue.will_add(entity, id_) for stage in self.stages if stage.queue.entries)
 
     def require_may_create(self) -> None:
         if self.stage.is_threaded:

@@ -155,6 +155,8 @@ class Queue:
 
     def will_add(self, entity: int, id_: IdPattern) -> bool:
         """Say whether an add or set of this id is waiting for the entity."""
+        if not self.bulks and entity not in self.by_entity:
+            return False
         ids = (id_, Parent.id) if id_[0] == ChildOf.index else (id_,)
 
         def adds(command: Command | BulkCommand) -> bool:

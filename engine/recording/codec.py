@@ -1,6 +1,7 @@
 """Events as bytes: MessagePack with typed fields, so decoding runs no code and checks every value."""
 
 import re
+from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from .. import events as ev
 
 T = TypeVar("T")
 _ARRAY_TYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|V[1-9][0-9]{0,4})")
+_LIST_OF = b"\xdd"  # in MessagePack, before a length of four bytes
 
 
 def _encode_array(value: object) -> tuple[str, tuple[int, ...], memoryview]:
@@ -35,6 +37,12 @@ _decoder = msgspec.msgpack.Decoder(list[_AnyEvent], dec_hook=decode_array)
 
 def encode(events: list[ev.Event]) -> bytes:
     return _encoder.encode(events)
+
+
+def encode_apart(events: list[ev.Event]) -> Iterator[bytes]:
+    """Yield parts that `decode` takes once joined. One buffer of tens of MB is ten times as slow to fill."""
+    yield _LIST_OF + len(events).to_bytes(4)
+    yield from map(_encoder.encode, events)
 
 
 def decode(data: bytes) -> list[ev.Event]:

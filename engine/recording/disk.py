@@ -3,6 +3,8 @@
 import sys
 import tempfile
 import weakref
+from collections.abc import Iterable
+from functools import partial
 from threading import Lock
 from typing import IO, NamedTuple
 
@@ -30,6 +32,10 @@ class Disk:
     def put(self, data: bytes) -> "Piece":
         """Raises OSError if the disk is full. The earlier pieces stay whole."""
         return self._append(zstd.compress(data, options=_QUICK))
+
+    def put_joined(self, parts: Iterable[bytes]) -> "Piece":
+        """Do the same for data that comes in parts, of which only one is held at a time."""
+        return self._append(b"".join(map(partial(zstd.compress, options=_QUICK), parts)))
 
     def copy(self, piece: "Piece") -> "Piece":
         return self._append(piece.disk._packed(piece.start, piece.size))

@@ -17,6 +17,7 @@ _HEAVY = ev.defining("work")  # any other takes 1
 _NOTABLE = OPENS_SECTION | _HEAVY | {ev.FrameEnded}
 # The page in view and those beside it stay, however large they are. So does the last, which may grow.
 _ALWAYS_HELD = 3
+_LARGE_EVENT = 2**16  # bytes
 
 
 class Contents:
@@ -136,14 +137,19 @@ class Pages:
             try:
                 self._disk = disk = self._disk or Disk()
                 if not page.events_on_disk:
-                    data = codec.encode(contents.events)
-                    page.events_on_disk = disk.put(data)
-                    self.written_bytes += len(data)
+                    if page.event_bytes > _LARGE_EVENT * len(events := contents.events):
+                        page.events_on_disk = disk.put_joined(map(self._counted, codec.encode_apart(events)))
+                    else:
+                        page.events_on_disk = disk.put(self._counted(codec.encode(events)))
                 if contents.checkpoints and self._is_due_a_state(page, contents.checkpoints[0]):
                     page.state_on_disk = disk.put(self.states.pack(contents.checkpoints[0]))
             except OSError as error:
                 self.disk_error = error.strerror or str(error)
         return page.events_on_disk is not None
+
+    def _counted(self, data: bytes) -> bytes:
+        self.written_bytes += len(data)
+        return data
 
     def _is_due_a_state(self, page: Page, state: State) -> bool:
         """States take no more room than the steps between them, so a large, still world is seldom written."""

@@ -30,6 +30,22 @@ def recorded_move():
     yield Result("Move 1,000,000, recording", t["ours"] / t["bare"], "× bare numpy that keeps copies", 8)
 
 
+def recorded_move_beyond_budget():
+    """Each frame adds 32 MB, so all but the last few go to disk."""
+
+    def frames(build):
+        work = build()
+        return lambda: [work() for _ in range(24)]
+
+    t = race(
+        5,
+        ours=_afresh(lambda: frames(lambda: workloads.move(MILLION, recorded=True))),
+        bare=_afresh(lambda: frames(lambda: bare.move_and_keep(MILLION))),
+    )
+    work = "Move 1,000,000 for 24 frames, recording beyond the budget"
+    yield Result(work, t["ours"] / t["bare"], "× bare numpy that keeps copies")
+
+
 def tagging():
     luck = np.random.default_rng(1).random(MILLION)
     ours, by_hand = workloads.tagging(luck), bare.Tagging(luck)
@@ -178,4 +194,16 @@ def seeking():
     yield Result("Then reach any step: worst of 300", 1000 * worst, "ms", 50)
 
 
-JOBS = [move, recorded_move, tagging, hierarchy, singles, observers, spawn, growth, set_up, seeking]
+JOBS = [
+    move,
+    recorded_move,
+    recorded_move_beyond_budget,
+    tagging,
+    hierarchy,
+    singles,
+    observers,
+    spawn,
+    growth,
+    set_up,
+    seeking,
+]

@@ -1,4 +1,4 @@
-"""What recording variables and output costs."""
+"""What recording a small scene costs, and how much of that its variables and output take."""
 
 import io
 from contextlib import redirect_stdout
@@ -8,6 +8,7 @@ from ecstep.ecs.record import attach
 from ecstep.recording.recording import Recording
 from ecstep.server.teaching.lessons import game
 
+from . import scene_graph
 from .harness import Result, race
 
 ROUNDS, FRAMES = 99, 10  # with the round that warms up, 1,000 frames
@@ -40,4 +41,19 @@ def variables():
     yield Result("The same, its memory", ours.recording.nbytes / without.recording.nbytes, "× without them")
 
 
-JOBS = [variables]
+def _running(scene, recorded):
+    world = World()
+    if recorded:
+        record(world)
+    scene(world)
+    return lambda: [world.progress() for _ in range(FRAMES)]
+
+
+def recorded_scenes():
+    for what, scene in (("the game", game.scene), ("a scene graph of 40 entities", scene_graph.scene)):
+        with redirect_stdout(io.StringIO()):
+            t = race(ROUNDS, recorded=_running(scene, True), plain=_running(scene, False))
+        yield Result(f"Record 1,000 frames of {what}", t["recorded"] / t["plain"], "× the unrecorded run")
+
+
+JOBS = [variables, recorded_scenes]

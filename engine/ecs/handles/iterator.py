@@ -317,7 +317,7 @@ class Iter:
         return Columns(core, id_, views, holder, access)
 
     def _lend_from_now_on(self, recorder: Recorder) -> None:
-        """Views refer to the Iter that opened them. A twin does that, so that no cycle keeps old arrays alive."""
+        """Views refer to the Iter that opens them. With a twin for that, no cycle keeps old arrays alive."""
         twin = Iter(self._core, self._terms, self._table, self._start, self._stop, self._pairs, self._sources)
         self._lender = Lender(self._core, recorder, twin._open_key)
         self._let_go()

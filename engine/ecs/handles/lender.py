@@ -37,11 +37,14 @@ class Lender:
             return columns
         if writable := self._writable.get(key):
             id_, source, access, fields = writable
-            if all([watch.known is None for _, watch, _ in fields]):  # else the program has kept a view
+            for _, watch, _ in fields:
+                if watch.known is not None:  # the program has kept a view
+                    break
+            else:
                 self._recorder.note_user_code()
-                views: dict[str, Any] = {
-                    name: TracedColumn.of(watch, reach, True) for name, watch, reach in fields
-                }
+                views: dict[str, Any] = {}
+                for name, watch, reach in fields:
+                    views[name] = TracedColumn.of(watch, reach, True)
                 return Columns(self._core, id_, views, source, access)
         if columns := self._open(key):
             self._remember(key, columns)

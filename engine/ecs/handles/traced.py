@@ -27,7 +27,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         if writable:
             watch.open()
         else:
-            column.setflags(False)
+            column.setflags(write=False)
         return column
 
     def __array_finalize__(self, source: Any) -> None:

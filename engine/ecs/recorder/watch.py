@@ -46,6 +46,7 @@ class Watch:
         self.view = column[rows.start : rows.stop]
         self.known: Array | None = None
         self._is_known_shared = False  # with an event, which must not change
+        self._last_written: weakref.ref[Array] | None = None  # a large copy, while an event holds it
         self._unnoticed_site = 0  # for writes whose own line is not known
         self.serial = 0  # tells the order in which watches were opened
         self.is_kept = False  # its callback has ended
@@ -79,7 +80,12 @@ class Watch:
         """Call this before a write. A view that outlives its callback is opened again here."""
         if self.known is None:
             watches = self.watches
-            self.known, self._is_known_shared, self.is_kept = self.view.copy(), False, False
+            known = self._last_written and self._last_written()
+            if known is not None and np.array_equal(_bits(known), _bits(self.view)):
+                self.known, self._is_known_shared = known, True  # one write's result is the next one's start
+            else:
+                self.known, self._is_known_shared = self.view.copy(), False
+            self.is_kept = False
             self._unnoticed_site = watches.system_site or self.emitter.locate()
             watches.opened = self.serial = watches.opened + 1
             watches.by_store.setdefault(self.store.id, []).append(self)
@@ -155,6 +161,8 @@ class Watch:
         if count == len(self.view):
             old, new, last = self.known, self.view.copy(), self.start + count - 1
             self.known, self._is_known_shared = new, True
+            if new.nbytes > _MOST_BYTES_COPIED:
+                self._last_written = weakref.ref(new)
             event = ColumnWritten(store.id, self.field.id, self.field.name, old, new, self.start)
         else:
             picks = as_array(positions)

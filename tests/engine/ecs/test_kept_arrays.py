@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ecstep import OnAdd, World, load
+from ecstep import OnAdd, World, load, record
 from ecstep import events as ev
 from ecstep.ecs.commands import paths
 from ecstep.ecs.handles.iterator import Iter
@@ -115,3 +115,35 @@ def test_keeping_every_array_invents_no_write(suite, is_vectorised, monkeypatch)
     monkeypatch.setattr(Iter, "_let_go", keep_all)
     assert [steps(case) for case in cases] == expected
     assert kept
+
+
+def test_a_large_column_that_changed_between_two_frames_has_its_true_old_values(w):
+    crowd = w.world.spawn(5_000, w.Position)
+
+    @w.world.system("Position")
+    def Move(it):
+        it[w.Position].x += 1
+
+    w.world.progress()
+    w.world.progress()
+    crowd[4_999].set(w.Position, x=50)
+    w.world.progress()
+    moves = [event for event in events(w.recording) if isinstance(event, ev.ColumnWritten)]
+    assert [(one.old[-1], one.new[-1]) for one in moves] == [(0, 1), (1, 2), (50, 51)]
+    assert moves[1].old is moves[0].new
+
+
+def test_a_recording_that_starts_late_sees_the_writes_of_callbacks_that_have_run_before():
+    world = World()
+    Position = world.component("Position", x=float)
+    world.entity().add(Position)
+
+    @world.system("Position")
+    def Move(it):
+        it[Position].x += 1
+
+    world.progress()
+    recording = record(world)
+    world.progress()
+    world.progress()
+    assert [event.new for event in events(recording) if isinstance(event, ev.CellWritten)] == [2, 3]

@@ -428,3 +428,21 @@ def test_a_saved_recording_holds_both(tmp_path):
     fleet.recording = load(tmp_path / "run.ecstep")
     assert fleet.at(ev.Enqueued)[0].functions[0].values["name"] == "'\\ud800'"
     assert [one.text for _, one in fleet.printed()] == ["\\ud800\n"]
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (2, 0), (3, 2), (9, 3), (3, 9), (40, 40)])
+def test_a_grid_reads_like_the_list_of_its_rows(shape):
+    grid = np.arange(shape[0] * shape[1]).reshape(shape) / 7
+    assert text_of(grid) == text_of(list(grid))
+
+
+def test_a_callback_that_only_reads_has_its_variables_in_every_frame():
+    fleet = Fleet()
+
+    def Count(it):
+        total = int(it[fleet.Position].x.sum())  # noqa: F841
+
+    fleet.run(Count, "[in] Position")
+    fleet.world.progress()
+    steps = fleet.recording.events(0, len(fleet.recording))
+    assert [scope.values["total"] for event in steps for scope in event.locals] == ["1", "1"]

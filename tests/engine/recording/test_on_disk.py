@@ -180,3 +180,11 @@ def test_a_cut_index_is_not_used_and_abandoned_or_old_ones_are_removed(indexed, 
     monkeypatch.setattr(index_cache, "MOST_BYTES", index.stat().st_size + 1_500)
     assert CachedIndex(folder, file).open() is None
     assert {one.name for one in folder.iterdir()} == {index.name, "tmpgrowing.partial", "not-ours.index"}
+
+
+def test_large_writes_come_back_from_disk(w):
+    w.recording.budget = 2**20
+    list(moving(w, 8, count=100_000))
+    assert w.recording.pages.all[2].contents is None
+    writes = w.recording.scan(range(len(w.recording)), {ev.ColumnWritten})
+    assert [(one.old[-1], one.new[-1]) for _, one in writes] == [(frame, frame + 1) for frame in range(8)]
