@@ -22,6 +22,15 @@ def horizon(viewer: Viewer, moment: Moment) -> int:
     return moment.span[1] if hides_future(viewer) else max(moment.span[1], complete_steps(viewer.run).stop)
 
 
+def share_read(viewer: Viewer) -> float:
+    """How much the tools can see so far of a file that is still being read."""
+    run = viewer.run
+    if hides_future(viewer) or not run.reading:
+        return 1
+    first, last = run.first_frame, run.last_frame_ahead
+    return min((run.frames_done - first) / (last - first) if last else 1, 0.99)
+
+
 def drawn_until(viewer: Viewer, moment: Moment) -> int:
     """The same for a picture, which would give a step away at a glance."""
     return moment.step + 1 if hides_future(viewer) else horizon(viewer, moment)

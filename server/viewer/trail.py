@@ -16,6 +16,7 @@ FIRST_SECONDS = 0.4  # of processor time, when the question is new
 LATER_SECONDS = 0.01  # for each view after that, where nothing searches while the viewer is idle
 SEARCHES_WHEN_IDLE = "searches when idle"  # a key of the memo
 STEP = "step", np.uint32  # a field of every record
+_LEAST_SECONDS = 0.1  # after which it leaves off, if it is far from done
 _MOST_KEPT = 12
 
 # It takes the steps of whole frames, and returns an array of records in the order of their steps.
@@ -119,14 +120,16 @@ def trail(
     """It always covers the timeline, and as much of the run before `stop` as there is time for."""
     trails = trails_of(moment)
     found = trails.pop(question, None)
-    deadline = time.thread_time() + seconds_for(moment, found is None)
+    started, seconds = time.thread_time(), seconds_for(moment, found is None)
     if found is None or (found.version is not version and found.version != version):
         found = Trail(moment.recording, search, version)
-        deadline = max(deadline, time.thread_time() + LATER_SECONDS)
+        seconds = max(seconds, LATER_SECONDS)
     trails[question], found.version = found, version
     if len(trails) > _MOST_KEPT:
         del trails[next(iter(trails))]
     found.cover(range(*moment.span))
-    while time.thread_time() < deadline and found.go_on(stop):
-        pass
+    while (spent := time.thread_time() - started) < seconds and found.go_on(stop):
+        is_hopeless = spent > 2 * seconds * found.share_before(max(stop, moment.span[1]))
+        if is_hopeless and spent > _LEAST_SECONDS:
+            break
     return found

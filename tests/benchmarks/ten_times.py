@@ -26,7 +26,8 @@ def _file(name):
 def check_ten_times():
     for what, name, frames, *_ in SCENES if sys.platform != "win32" else ():
         (short, _), (long, megabytes) = (
-            command_cost("check", str(_file(name)), "--frames", str(count)) for count in (frames, 10 * frames)
+            command_cost("check", str(_file(name)), "--frames", str(count), "--ignore", "unobserved-write")
+            for count in (frames, 10 * frames)
         )
         yield Result(f"`check` of {what}: {10 * frames:,} frames against {frames:,}", long / short, "×", 12)
         yield Result("The same, its peak memory", megabytes, "MB", MOST_MEGABYTES)

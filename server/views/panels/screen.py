@@ -8,7 +8,7 @@ from ecstep.analysis.findings import Finding
 
 from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
 from ...viewer.first_difference import last_to_compare
-from ...viewer.horizon import horizon
+from ...viewer.horizon import horizon, share_read
 from ...viewer.moment import Moment
 from ...viewer.search import Search, selection
 from ...viewer.view_options import ViewOptions
@@ -106,4 +106,5 @@ class Screen:
     @cached_property
     def run_findings(self) -> RunFindings:
         gather = findings_so_far if self.is_playing else run_findings
-        return gather(self.moment, horizon(self.viewer, self.moment))
+        found = gather(self.moment, horizon(self.viewer, self.moment))
+        return found if self.exported else found._replace(share=found.share * share_read(self.viewer))

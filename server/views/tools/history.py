@@ -8,7 +8,7 @@ from ecstep.analysis.field_names import NamedField, named_field
 from ecstep.narration import wording
 
 from ...viewer.frames import shows_strip
-from ...viewer.horizon import drawn_until, horizon
+from ...viewer.horizon import drawn_until, horizon, share_read
 from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.value_history import ValueHistory, time_of, value_history
@@ -54,7 +54,9 @@ def history_tab(viewer: Viewer, moment: Moment) -> HistoryTab:
     shows_all = bool(viewer.options["show-idle-writes"])
     history = entity_history(moment, about.entity, stop, named, values, shows_all)
     field_view = _field_view(viewer, moment, named, values) if named and values else None
-    return HistoryTab(about, history.rows, history.fields, history.folded, field_view, history.share)
+    return HistoryTab(
+        about, history.rows, history.fields, history.folded, field_view, history.share * share_read(viewer)
+    )
 
 
 def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: ValueHistory) -> FieldView:
