@@ -26,7 +26,7 @@ _SHARE_WHILE_READ = 4  # a thread reads it apart from the other runs, whose memo
 class _Opened(NamedTuple):
     version: int
     recording: Recording
-    index: CachedIndex | None  # if that is still to be written
+    unwritten_index: CachedIndex | None
     failure: str | None = None
 
 
@@ -97,8 +97,8 @@ class SavedRecording(Source):
         first_frame = next(filter(None, recording.outline.frames), 0)
         run = Run((self, version, settings), self.with_stop(notes, frame=first_frame), recording)
         run.warnings, run.failure = [*filter(None, [recording.warning])], opened.failure
-        if opened.index:
-            run.indexing = opened.index.keep(recording)
+        if opened.unwritten_index:
+            run.indexing = opened.unwritten_index.keep(recording)
         return run
 
     def _tell(self, activity: str) -> None:

@@ -213,3 +213,19 @@ def test_links_become_relative_and_those_to_the_server_become_text():
     assert relinked(html) == (
         '<a href="../../scene/a%20b/#at=2&amp;x=1">A</a> <a class="b" href="../../#exercises">B</a> C'
     )
+
+
+def test_a_run_stops_at_the_sites_own_limit_and_keeps_its_frames(library_of, monkeypatch):
+    monkeypatch.setattr("ecstep.server.site.browser.runs._BUDGET", 2**16)
+    monkeypatch.setattr("ecstep.server.site.browser.runs.MOST_ON_DISK", 2**18)
+    library = library_of(mine=counting())
+
+    async def run_far():
+        runs = InlineRuns(library, Page(lambda _: None, lambda: 0), 10)
+        await advanced(run := await runs.open(library.find("mine"), {}, 1), 10**6)
+        return run
+
+    run = asyncio.run(run_far())
+    assert "it has reached the limit of 0.25 MB" in run.failure
+    assert run.recording.outline.frames.tolist() == list(range(run.recording.outline.last_frame + 1))
+    assert run.recording.pages.written_bytes and run.recording.state_at(1).step == 1

@@ -11,6 +11,7 @@ from ecstep.server.teaching.curriculum import lesson_file
 from support.exercises import SOLUTIONS, source_of
 from support.flecs import harbour, write_world
 from support.site import TIME_LIMIT, TRACE
+from support.traces import write_flock
 
 COMMANDS = lesson_file("commands").read_text(encoding="utf-8")
 FASTER = COMMANDS.replace("it[Position].x += 1", "it[Position].x += 70")
@@ -320,3 +321,15 @@ def test_a_student_is_told_when_the_scene_that_they_edited_has_been_published_an
     tab.editor.get_by_role("button", name="Reset").click()
     tab.write(FASTER)
     expect(notice).to_be_hidden()
+
+
+def test_a_far_frame_can_be_given_up_and_a_long_trace_is_read_on(tab, tmp_path):
+    tab.open("commands", "show-strip=true&at=1.Move.1")
+    tab.engine_ready()
+    tab.page.get_by_label("Go to frame").fill("900000000")
+    tab.page.keyboard.press("Enter")
+    tab.status.get_by_role("button", name="Stop waiting").click()
+    expect(tab.status).to_have_text("You stopped waiting for frame 900,000,000.")
+    assert tab.settled().where.startswith("Frame 1 ")
+    tab.drop("flock.trace", write_flock(tmp_path / "flock.trace", 10, 1_000).read_bytes())
+    expect(tab.page.get_by_role("slider")).to_have_attribute("aria-description", re.compile("frame 1,000"))
