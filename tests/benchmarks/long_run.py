@@ -1,6 +1,7 @@
 """Finding a moment in 1,000 recorded frames of the game: from an action until its result is painted."""
 
 import random
+import time
 
 import numpy as np
 from playwright.sync_api import sync_playwright
@@ -68,6 +69,9 @@ def long_run():
         yield Result("A value breakpoint on Position.x, through all 1,000 frames", searched, "s", 1)
 
         shown = seconds(*_set(inspect_entity=gun, inspect_field="Position.x", show_tool="history"))
+        start = time.perf_counter()
+        page.wait_for_selector("#searching", state="detached")
+        shown += time.perf_counter() - start
         assert page.locator("#field-plot canvas").count() == 1
         assert "not searched" not in page.locator("#tool").inner_text()
         yield Result("The history and plot of a field that each of the 1,000 frames writes", shown, "s", 1)
