@@ -1,7 +1,7 @@
 """Apply an event to a state, through the same storage code that the engine ran."""
 
-from collections.abc import Iterable
 from functools import singledispatch
+from itertools import compress
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from ..storage.row_store import Store
 from ..storage.table import Table
 from .state import Hole, QueueLog, State
 
-_BEAR_ON_ROWS = ev.with_effect(*ev.CHANGE_STORAGE) | {ev.KindDeclared}
-_WRITES = ev.with_effect("writes")
+_MAY_BEAR_ON_ROWS = ev.with_effect("writes", *ev.CHANGE_STORAGE) | {ev.KindDeclared}
+_WRITES = (ev.CellWritten, ev.ColumnWritten, ev.ValueSet)
 
 
 @singledispatch
@@ -30,12 +30,12 @@ def apply(state: State, event: ev.Event) -> None:
     _HANDLERS[type(event)](event, state)
 
 
-def apply_to_rows(state: State, events: Iterable[ev.Event]) -> None:
+def apply_to_rows(state: State, events: list[ev.Event]) -> None:
     """Apply only what bears on rows, ids and parents. The rest of the state falls behind."""
     parent = state.storage.registry.parent
-    for event in events:
-        if (kind := type(event)) in _BEAR_ON_ROWS or (kind in _WRITES and event.id[0] == parent):  # type: ignore[attr-defined]
-            _HANDLERS[kind](event, state)
+    for event in compress(events, map(_MAY_BEAR_ON_ROWS.__contains__, map(type, events))):
+        if not isinstance(event, _WRITES) or event.id[0] == parent:
+            _HANDLERS[type(event)](event, state)
 
 
 @_replay.register

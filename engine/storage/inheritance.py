@@ -29,7 +29,10 @@ def base_with(storage: Storage, ids: Collection[Id], id_: IdPattern) -> int:
         return 0
     kind, target = id_
     if target <= 0 or not storage.registry.kinds[kind].spec.exclusive:
-        return next((base for base in bases(storage, ids) if storage.has(base, id_)), 0)
+        for base in bases(storage, ids):
+            if storage.has(base, id_):
+                return base
+        return 0
     # The nearest pair of an exclusive relationship hides all others.
     is_hidden = any(other[0] == kind and other != id_ for other in ids)
     base = 0 if is_hidden else base_with(storage, ids, (kind, EVERY))

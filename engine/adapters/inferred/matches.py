@@ -6,6 +6,7 @@ ancestors or bases changes.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -37,13 +38,13 @@ class Matches:
         known = self._known.get(system.system)
         if known is None or known.singletons != singletons:
             known = self._known[system.system] = _Known(singletons)
-        by_table, found = known.by_table, []
-        for number, table in storage.tables.items():
-            if (calls := by_table.get(number)) is not None:
-                found += calls
-            elif table.count and number != ev.ROOT:
-                found += by_table.setdefault(number, list(self._match(system, matcher, table)))
-        return [call.__copy__() for call in found]  # each step gets a cause of its own
+        by_table, tables = known.by_table, storage.tables
+        for number in tables.keys() - by_table.keys():
+            by_table[number] = list(self._match(system, matcher, tables[number]))
+        if len(by_table) > 2 * len(tables):  # most have been deleted
+            known.by_table = {number: by_table[number] for number in tables}
+        calls = chain.from_iterable(map(by_table.__getitem__, tables))
+        return list(map(ev.CallbackStarted.__copy__, calls))  # each step gets a cause of its own
 
     def forget(self, entities: SomeEntities) -> None:
         """Call this before and after these entities change their rows, ids or parents."""
@@ -64,7 +65,7 @@ class Matches:
     def _match(
         self, system: ev.SystemDeclared, matcher: Matcher, table: Table
     ) -> Iterator[ev.CallbackStarted]:
-        if not (match := matcher.match(table)):
+        if not (table.count and table.id != ev.ROOT and (match := matcher.match(table))):
             return
         if any(term.up for term in matcher.terms):
             for entity in self._above(table):

@@ -110,8 +110,8 @@ class Replayed:
 
     def table_for(self, shape: Shape, cause: Cause) -> int:
         if shape.table is None:
-            type_ = shape.type
-            takers = [one for one in self.catalog.systems if one.role == "system" and self._takes(one, type_)]
+            ids = frozenset(type_ := shape.type)
+            takers = [one for one in self.catalog.systems if one.role == "system" and self._takes(one, ids)]
             woke = tuple(one.name for one in takers if one in self.inactive)
             event = ev.TableCreated(len(self.catalog.types), type_, tuple(one.name for one in takers), woke)
             self.catalog.learn(self.do(event, cause))
@@ -121,9 +121,9 @@ class Replayed:
                 self._tables_of_target.setdefault(target, []).append(shape)
         return shape.table
 
-    def _takes(self, system: ev.SystemDeclared, type_: tuple[Id, ...]) -> bool:
+    def _takes(self, system: ev.SystemDeclared, ids: frozenset[Id]) -> bool:
         terms = system.terms
-        return any(term.on_entity for term in terms) and matches(self.storage, terms, frozenset(type_))
+        return matches(self.storage, terms, ids) and any(term.on_entity for term in terms)
 
     def note_deaths(self, entities: Iterable[int]) -> None:
         self._dead_targets += filter(self._tables_of_target.__contains__, entities)

@@ -24,6 +24,7 @@ Write = ev.Write
 _ACTS = ev.with_effect("writes", "queues") | {ev.Missed, ev.UnsetRead}
 _MOVE_ROWS = ev.with_effect("changes ids", "places rows") - {ev.EntityCreated}
 _MAY_BE_COPIES = (ev.ValueSet, ev.ColumnWritten)
+_QUEUING = (ev.Enqueued, ev.BulkEnqueued)
 _LOOKUPS = (ev.Read, ev.Missed)
 _FEW = 64  # up to this many, a loop is quicker than numpy
 _Facts = TypeVar("_Facts")
@@ -82,7 +83,8 @@ class Frame:
             self.acts_of[section.first] = acts = list(self._go_through(section))
             self.acts += acts
         looked_at = {act.event.entity for act in self.acts if isinstance(act.event, _LOOKUPS)}
-        self.merges: list[MergeRecord] = list(merges(recording, sections, looked_at - {0}))
+        queuing = [(act.step, act.event) for act in self.acts if isinstance(act.event, _QUEUING)]
+        self.merges: list[MergeRecord] = list(merges(recording, sections, queuing, looked_at - {0}))
 
     def derived(self, work_out: Callable[["Frame"], _Facts]) -> _Facts:
         """Work out once what several checks need. They only read it, so their order does not matter."""

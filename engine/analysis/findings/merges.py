@@ -18,7 +18,7 @@ from ...storage.storage import Storage
 from .queued_changes import Queued
 
 _SAMPLES = 16
-_QUEUING = (ev.Enqueued, ev.BulkEnqueued)
+Queuing = list[tuple[int, ev.Enqueued | ev.BulkEnqueued]]  # with their steps
 
 
 @dataclass
@@ -50,7 +50,9 @@ def system_of(section: Section) -> int:
     return opener.system if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) else ev.NO_SYSTEM
 
 
-def merges(recording: Recording, sections: list[Section], looked_at: Set[int]) -> Iterator[MergeRecord]:
+def merges(
+    recording: Recording, sections: list[Section], queuing: Queuing, looked_at: Set[int]
+) -> Iterator[MergeRecord]:
     """Yield those that had commands. No sample stands in for an entity that is `looked_at`."""
     earlier: list[Section] = []
     for position, section in enumerate(sections):
@@ -58,18 +60,23 @@ def merges(recording: Recording, sections: list[Section], looked_at: Set[int]) -
             earlier.append(section)
         elif isinstance(section.opener, ev.SyncPoint):
             if section.opener.commands and earlier:
-                yield _record(recording, section, earlier, sections[position + 1 :], looked_at)
+                yield _record(recording, section, earlier, sections[position + 1 :], queuing, looked_at)
             earlier = []
 
 
 def _record(
-    recording: Recording, sync: Section, earlier: list[Section], later: list[Section], looked_at: Set[int]
+    recording: Recording,
+    sync: Section,
+    earlier: list[Section],
+    later: list[Section],
+    queuing: Queuing,
+    looked_at: Set[int],
 ) -> MergeRecord:
     first, rows = earlier[0].first, recording.rows_at(sync.first)
     entries = [
         (step, event.command)
-        for step, event in enumerate(recording.events(first, sync.first), first)
-        if isinstance(event, _QUEUING) and not event.command.round
+        for step, event in queuing
+        if first <= step < sync.first and not event.command.round
     ]
     bulks = [entry for _, entry in entries if isinstance(entry, ev.BulkCommand)]
     singles = {entry.entity for _, entry in entries if isinstance(entry, ev.Command)} | looked_at

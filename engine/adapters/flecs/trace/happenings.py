@@ -213,11 +213,11 @@ class Happenings:
             self._gain_or_lose(at, entity, traced, report == rec.Report.GAINED)
         elif world.owns(entity, id_):
             values, old = self._values(traced, data), world.storage.read(entity, id_)
-            changed = [name for name in values if repr(old[name]) != repr(values[name])]  # NaN equals NaN
+            changed = (name for name in values if repr(old[name]) != repr(values[name]))  # NaN equals NaN
             is_first = entity in world.unset.get(id_, ())
             world.mark_as_set([entity], id_)
             if report == rec.Report.SET:
-                self._set(entity, _Set(at, data), traced, values if changed or is_first else None)
+                self._set(entity, _Set(at, data), traced, values if is_first or any(changed) else None)
             else:
                 for name in changed:
                     field = world.registry.fields_of(id_)[name]

@@ -18,9 +18,9 @@ def copy_to_one(world: Replayed, entity: int, gain: ev.Event) -> None:
     if not (world.is_alive(entity) and storage.table_of(entity).has_base):
         return
     ids = storage.ids_of(entity)
-    for id_ in sorted(ids, key=world.registry.rank):
-        is_gained = world.unset.get(id_, {}).get(entity) is gain
-        if is_gained and world.registry.fields_of(id_) and (base := base_with(storage, ids, id_)):
+    gained = [id_ for id_ in ids if id_ in world.unset and world.unset[id_].get(entity) is gain]
+    for id_ in sorted(gained, key=world.registry.rank):
+        if world.registry.fields_of(id_) and (base := base_with(storage, ids, id_)):
             world.set_value(entity, id_, storage.read(base, id_), "copied", gain, base)
 
 
