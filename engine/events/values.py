@@ -48,9 +48,9 @@ class ColumnWritten(Event):
     @classmethod
     def of_rows(cls, store: int, field: Field, rows: Array | range, old: Array, new: Array) -> Self:
         """`rows` rise. Adjacent ones need no row numbers."""
-        are_adjacent = rows[-1] - rows[0] + 1 == len(rows)
-        scattered = None if are_adjacent else np.asarray(rows, np.int32)
-        return cls(store, field.id, field.name, old, new, int(rows[0]), scattered)
+        first = int(rows[0])
+        scattered = None if int(rows[-1]) - first + 1 == len(rows) else np.asarray(rows, np.int32)
+        return cls(store, field.id, field.name, old, new, first, scattered)
 
     @property
     def count(self) -> int:

@@ -13,8 +13,10 @@ from .types import type_after
 
 def bases(storage: Storage, ids: Iterable[Id]) -> list[int]:
     """Return them in the order in which they are searched: oldest first, each followed by its own."""
-    is_a, found = storage.registry.is_a, dict[int, None]()
-    pending = sorted([target for kind, target in ids if kind == is_a], reverse=True)
+    is_a = storage.registry.is_a
+    found: dict[int, None] = {}
+    pending = [target for kind, target in ids if kind == is_a]
+    pending.sort(reverse=True)
     while pending:
         if (base := pending.pop()) not in found and storage.index.is_alive(base):
             found[base] = None

@@ -14,7 +14,7 @@ from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, is_trace, start_of
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.reading import TraceReading
-from ecstep.recording.event_costs import bytes_of
+from ecstep.recording.event_costs import bare_bytes_of
 from ecstep.recording.loading import read_only_in_part
 from ecstep.recording.memory import DEFAULT_BUDGET
 
@@ -178,7 +178,7 @@ class TraceRun(GrowingRun):
         reading, since, room = self._reading, time.thread_time(), self.recording.budget / _PIECES_IN_BUDGET
         while frame := reading.next_frame():
             events += frame
-            room -= bytes_of(frame)
+            room -= bare_bytes_of(frame)
             if reading.numbers and reading.frame == reading.numbers[-1]:
                 continue  # to learn at once that it was the last
             if (

@@ -17,6 +17,8 @@ from ...query.terms_on_ids import Found, find
 from ...storage.storage import Storage
 from ...storage.table import Table
 
+_copy = ev.CallbackStarted.__copy__  # type: ignore[attr-defined]  # five times as quick as copy.copy
+
 
 @dataclass
 class _Known:
@@ -44,7 +46,7 @@ class Matches:
         if len(by_table) > 2 * len(tables):  # most have been deleted
             known.by_table = {number: by_table[number] for number in tables}
         calls = chain.from_iterable(map(by_table.__getitem__, tables))
-        return list(map(ev.CallbackStarted.__copy__, calls))  # each step gets a cause of its own
+        return list(map(_copy, calls))  # each step gets a cause of its own
 
     def forget(self, entities: SomeEntities) -> None:
         """Call this before and after these entities change their rows, ids or parents."""

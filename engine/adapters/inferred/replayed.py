@@ -1,4 +1,4 @@
-"""The world as the recording's steps leave it. Each change here is checked, applied, and added as a step."""
+"""The world as the recording's steps leave it. Each change here is applied, and added as a step."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -218,8 +218,8 @@ class Replayed:
         self, entity: int, id_: Id, values: Values, when: ev.When, cause: Cause, base: int = 0
     ) -> ev.Event:
         (store, row), old = self.storage.place_of(entity, id_), self.storage.read(entity, id_)
-        step = self.do(ev.ValueSet(store.id, row, entity, id_, old, values, when, base), cause)
-        self._after_write(store.id, id_, [entity], step)
+        step = ev.ValueSet(store.id, row, entity, id_, old, values, when, base)
+        self._do_write(step, (entity,), cause)
         return step
 
     def write_cell(self, entity: int, field: Field, id_: Id, new: Value, cause: Cause) -> None:
@@ -231,7 +231,7 @@ class Replayed:
         entity, old = store.entity_cells[row], store.cells[field][row]
         event = ev.CellWritten(store.id, row, entity, id_, field.name, old, new, None, stray)
         event.stage = cause.stage if cause else 0
-        self._after_write(store.id, id_, (entity,), self.do(event, cause))
+        self._do_write(event, (entity,), cause)
 
     def write_rows(
         self,
@@ -260,15 +260,16 @@ class Replayed:
             self._last_written.clear()
         self._last_written[key] = event
         is_followed = id_[0] == self.registry.parent
-        self._after_write(
-            store, id_, found.entities[rows].tolist() if is_followed else [], self.do(event, cause)
-        )
+        self._do_write(event, found.entities[rows].tolist() if is_followed else (), cause)
 
-    def _after_write(self, store: int, id_: Id, entities: Sequence[int], step: ev.Event) -> None:
-        self.touched[store] = None
-        if id_[0] == self.registry.parent:
+    def _do_write(self, event: ev.Write, entities: Sequence[int], cause: Cause) -> None:
+        """A write that is made from the replay's own rows and fields needs no check."""
+        apply(self._state, event)
+        self.steps.add(event, cause)
+        self.touched[event.store] = None
+        if event.id[0] == self.registry.parent:
             self.matches.forget(entities)
-            self._link(entities, self.steps.cause_of(step))
+            self._link(entities, cause)
 
     def mark_as_set(self, entities: Iterable[int], id_: Id) -> None:
         if unset := self.unset.get(id_):

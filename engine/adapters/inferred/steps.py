@@ -67,7 +67,10 @@ class Steps:
         return event
 
     def add_all(self, events: Sequence[ev.Event], cause: ev.Event) -> None:
-        """This is for many plain steps, such as callbacks. `cause_of` does not know them."""
+        """This is for many plain steps, such as callbacks. `cause_of` may not know them."""
+        if len(events) == 1:
+            self.add(events[0], cause)
+            return
         self._count += len(events)
         if self._count > MOST_STEPS:
             raise _too_many()

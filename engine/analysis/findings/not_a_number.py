@@ -67,7 +67,7 @@ class NotANumber(Check):
                 if _spoils(one.old, one.new)
             ]
         old, new = event.old, event.new
-        if new.dtype.kind != "f" or np.isfinite(new).all():
+        if new.dtype.kind != "f" or np.count_nonzero(np.isfinite(new)) == len(new):
             return []
         entities = frame.entities_written(act, event)
         at = np.flatnonzero((np.isnan(new) & ~np.isnan(old)) | (np.isinf(new) & np.isfinite(old)))

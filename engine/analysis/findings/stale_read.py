@@ -76,6 +76,8 @@ class StaleRead(Check):
     def _check_query(self, step: int, reader: int, site: int, verb: str, terms: tuple[Term, ...]) -> None:
         """A query that runs many times need only look at the commands since its last run."""
         merge, registry = self._merge, self.names.registry
+        if merge.queued_at[self._adds[0].number] > step:
+            return
         position, missed = self._examined.get((reader, site, terms), (0, set()))
         kinds = _kinds_that_help(terms, registry.is_a, registry.child_of, registry.parent)
         entities: dict[int, None] = {}

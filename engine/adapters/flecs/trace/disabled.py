@@ -19,9 +19,11 @@ class Disabled:
         self._read_new_tables()
         pending, found = list(self._with_tag), set[int]()
         while pending:
-            new = set(self._mirror.entities(pending.pop()).tolist()) - found
+            if not self._mirror.has_rows(shape := pending.pop()):
+                continue
+            new = set(self._mirror.entities(shape).tolist()) - found
             found |= new
-            pending += [shape for entity in self._below.keys() & new for shape in self._below[entity]]
+            pending += [one for entity in self._below.keys() & new for one in self._below[entity]]
         return found
 
     def _read_new_tables(self) -> None:

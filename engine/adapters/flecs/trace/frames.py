@@ -157,6 +157,8 @@ class Frames:
 
     def _skip_inactive(self, before: rec.Code | None) -> None:
         """flecs does not call a system that has never had a table. Its place follows from its phase."""
+        if not self._inactive:
+            return
         self._inactive = [one for one in self._inactive if one is not before]
         while self._inactive and (before is None or order_of(self._inactive[0]) < order_of(before)):
             if system := self._systems.declared(self._inactive.pop(0).entity):

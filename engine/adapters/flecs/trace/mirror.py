@@ -7,10 +7,12 @@ import numpy as np
 from .... import events as ev
 from ....events.fields import Array
 from ....events.ids import Id
-from ....recording.checks import require
+from ....recording.checks import Damage, require
 from ...inferred.seen import Seen, Shape
 from .ids import Ids, TracedShape
 from .records import Cells, Rows
+
+_ENTITY_IN_FILE = np.dtype("<u8")
 
 
 class RealTable:
@@ -41,11 +43,14 @@ class Mirror(Seen):
                 for column, size in zip(table.columns, table.sizes, strict=True):
                     del column[min(table.count * size, len(column)) :]
             else:
-                require(record.column < len(table.columns), "a table has no such column")
-                column, start = table.columns[record.column], record.start * table.sizes[record.column]
-                require(start <= len(column), "values are missing from a column")
-                column[start : start + len(record.data)] = record.data
-                self._note_change(table, record.column)
+                _, number, row, data = record
+                if number >= len(table.columns):
+                    raise Damage("a table has no such column")
+                column, start = table.columns[number], row * table.sizes[number]
+                if start > len(column):
+                    raise Damage("values are missing from a column")
+                column[start : start + len(data)] = data
+                self._note_change(table, number)
         for number, table in updated.items():
             lengths = [*map(len, table.columns)]
             require(lengths == [table.count * size for size in table.sizes], "a column has the wrong length")
@@ -65,12 +70,15 @@ class Mirror(Seen):
         elif (ids := self.changed.setdefault(shape, set())) is not None and (id_ := shape.ids[column - 1].id):
             ids.add(id_)
 
+    def has_rows(self, shape: Shape) -> bool:
+        return shape in self._by_shape
+
     def hidden(self) -> list[Shape]:
         return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]
 
     def entities(self, shape: Shape) -> Array:
         table = self._by_shape.get(shape)
-        return np.frombuffer(table.columns[0] if table else b"", "<u8").astype(ev.ENTITY)
+        return np.frombuffer(table.columns[0] if table else b"", _ENTITY_IN_FILE).astype(ev.ENTITY)
 
     def values(self, shape: Shape) -> Iterator[tuple[Id, dict[str, Array]]]:
         table = self._by_shape[shape]

@@ -250,6 +250,9 @@ class _Body:
             yield self.numbers(codes)
 
 
+_report = cache(Report)
+
+
 def _id(body: _Body) -> IdRecord:
     form, traits, first, second, size = body.numbers("IIQQI")
     path = body.text()
@@ -268,7 +271,7 @@ def _code(body: _Body) -> Code:
 
 def _values(body: _Body) -> Values:
     report, id_, count = body.numbers("III")
-    return Values(Report(report), id_, body.entities(count), bytes(body.rest()))
+    return Values(_report(report), id_, body.entities(count), bytes(body.rest()))
 
 
 _READERS: dict[int, Callable[[_Body], Record]] = {
@@ -354,8 +357,10 @@ def _record_at(view: memoryview, at: int) -> Record:
     if (tag != CELLS and tag not in _READERS) or start + size > len(view):
         raise Damage(f"a record has the unknown tag {tag}, or does not end in its block")
     if tag == CELLS:  # most records are, so they take the short way
-        body = view[start : start + size]
-        return Cells._make((*_CELLS_HEAD.unpack_from(body), body[_CELLS_HEAD.size :]))
+        if size < _CELLS_HEAD.size:
+            raise struct.error
+        table, column, row = _CELLS_HEAD.unpack_from(view, start)
+        return Cells(table, column, row, view[start + _CELLS_HEAD.size : start + size])
     return _READERS[tag](_Body(view[start : start + size]))
 
 
