@@ -80,7 +80,7 @@ class Watch:
         """Call this before a write. A view that outlives its callback is opened again here."""
         if self.known is None:
             watches = self.watches
-            known = self._last_written and self._last_written()
+            known = self._last_written() if self._last_written else None
             if known is not None and np.array_equal(_bits(known), _bits(self.view)):
                 self.known, self._is_known_shared = known, True  # one write's result is the next one's start
             else:
