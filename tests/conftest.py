@@ -2,6 +2,7 @@ import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.folders import TESTS
 from support.server import serving
 
 settings.register_profile(
@@ -15,6 +16,13 @@ def _indexes_of_their_own(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ECSTEP_INDEXES", str(tmp_path_factory.mktemp("indexes")))
         yield
+
+
+def pytest_itemcollected(item):
+    """Whatever needs a browser, a built site or the full conformance suites is slow without saying so."""
+    folders = TESTS / "browser", TESTS / "server" / "site"
+    if any(map(item.path.is_relative_to, folders)) or "[full-" in item.name:
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Set up .venv with all that the tests need, the browsers included, and run the tests in parallel.
 
 This needs only Python 3.11 or newer. With --lint it runs the linters first, and Biome needs Node.js.
+With --quick it leaves out the slow tests, and so needs no browser.
 Other arguments go to pytest; -n0 runs the tests in one process.
 """
 
@@ -79,12 +80,16 @@ def main():
         sys.exit("pip could not install ecstep and its test tools: see its message above.")
     if "--lint" in sys.argv:
         lint()
-    install_browsers()
+    is_quick = "--quick" in sys.argv
+    if not is_quick:
+        install_browsers()
     # The tests start hundreds of processes, which under PYTHONDONTWRITEBYTECODE would each compile ecstep.
     succeeds(PYTHON, "-m", "compileall", "-q", "engine", "server")
     # numpy's BLAS threads spin for a while in each of them, and ecstep never uses those.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = [argument for argument in sys.argv[1:] if argument != "--lint"]
+    arguments = [argument for argument in sys.argv[1:] if argument not in ("--lint", "--quick")]
+    if is_quick:
+        arguments = ["-m", "not slow", *arguments]
     # Work stealing keeps a module's tests together, so that its browser or server starts only once.
     parallel = ["-n", "auto", "--maxprocesses", "8", "--dist", "worksteal"]
     sys.exit(subprocess.run([PYTHON, "-m", "pytest", *parallel, *arguments], cwd=ROOT).returncode)

@@ -41,7 +41,7 @@ def test_together_they_hold_every_kind_of_step_of_their_format(folder, kinds):
     assert len({line.split()[1] for path in paths for line in expected_steps(path)}) == kinds
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("format-2/*.ecstep")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("format-[23]/*.ecstep")), ids=lambda path: path.stem)
 def test_no_stored_key_or_value_is_lost(path):
     """This covers what the steps do not show, such as reads, variables, output and causes."""
     stored = [event for event in stored_events(path) if event["event"] != "SourceRead"]

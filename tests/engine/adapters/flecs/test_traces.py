@@ -190,9 +190,7 @@ def test_a_visit_that_was_not_seen_is_labelled():
     recording = recorded("colony")
     calls = [event for _, event in steps_of(recording, ev.CallbackStarted) if event.is_matched]
     assert {recording.catalog.system(call.system) for call in calls} == {"Gather"}
-    assert sum(
-        "the visit itself was not seen" in one for one in captions(recording, ev.CallbackStarted)
-    ) == len(calls)
+    assert sum("could not be watched" in one for one in captions(recording, ev.CallbackStarted)) == len(calls)
 
 
 def test_a_change_that_nothing_explains_is_a_step_of_its_own():
