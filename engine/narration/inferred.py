@@ -176,7 +176,7 @@ def _(event: ev.CallbackStarted, names: Catalog) -> Words | None:
     if event.is_matched:
         return Words(
             f"{system.name} matches {rows}",
-            f"{system.name}'s query matches {where}. Its loop over the tables could not be watched.",
+            f"{system.name}'s query matches {where}. Its own loop could not be watched.",
         )
     if system.multi_threaded or not event.count:
         return None

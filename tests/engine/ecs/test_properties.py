@@ -15,7 +15,7 @@ from ecstep import ChildOf, EcsError, OnAdd, OnRemove, OnSet, Parent, Wildcard, 
 from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.events import SourceRead
-from ecstep.recording import recording as recording_module
+from ecstep.recording import pages
 from ecstep.recording.loading import checked_recording
 from ecstep.storage.row_order import swap_remove_plan
 from support.storage import assert_consistent, dump, dump_by_entity, events, live, record_steps, replayed
@@ -171,7 +171,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(paths, "LOOP_LIMIT", 1)
     monkeypatch.setattr(paths, "LONG_QUEUE", 1)
     monkeypatch.setattr(paths, "SHORTEST_STRETCH", 1)
-    monkeypatch.setattr(recording_module, "_CHECKPOINT_WORK", 25)
+    monkeypatch.setattr(pages, "_CHECKPOINT_WORK", 25)
 
 
 @pytest.mark.usefixtures("small_limits")
