@@ -25,6 +25,7 @@ def blocks(place, language):
     return re.findall(rf"```{language}\n(.*?)```", text_of(place), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["scenes.md#React to a change", "scenes.md#Share work among threads"])
 def test_the_example_prints_what_the_page_shows_and_is_a_scene_without_mistakes(place, tmp_path, capsys):
     example = write_scene(tmp_path, blocks(place, "python")[0])
@@ -56,6 +57,7 @@ def test_the_singleton_example_makes_the_apple_fall_once(tmp_path):
     assert names["apple"].get(names["Velocity"]).y == -9.8
 
 
+@pytest.mark.slow
 def test_the_tour_example_finds_its_stops_in_the_scene_example(tmp_path):
     parts = blocks("scenes.md#Your first scene", "python") + blocks("teaching.md#Write a tour", "python")
     result = ecstep("check", write_scene(tmp_path, "\n".join(parts)))
@@ -82,6 +84,7 @@ def test_on_add_reads_zero_except_in_a_batch():
     assert seen == [0, 7]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["../README.md", "api.md#Stores"])
 def test_the_other_scenes_run_without_mistakes(place, tmp_path):
     (example,) = blocks(place, "python")

@@ -38,6 +38,7 @@ def view_of(reply):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", LINKS)
 def test_a_link_opens_the_view_that_it_opened_before(server, get, link):
     assert get(server + link).status_code == 200
@@ -46,6 +47,7 @@ def test_a_link_opens_the_view_that_it_opened_before(server, get, link):
         assert view_of(tab.opened) == LINKS[link]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", LINKS_BY_FILE, ids=lambda file: file or "lessons")
 def test_the_links_into_a_file_open_what_they_opened_before(file):
     with serving(*([FOLDER / file] if file else [])) as server:

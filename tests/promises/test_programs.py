@@ -29,6 +29,7 @@ def test_the_program_uses_every_public_name():
     assert [name for name in (*package.__all__, *stores.__all__) if name not in text] == []
 
 
+@pytest.mark.slow
 def test_trace_keeps_its_flags_and_keys():
     flags = "--frames", 1, "--set", "ships=1", "--set", "side=b", "--time-limit", 30, "--format", "json"
     steps = json.loads(ecstep("trace", PROGRAM, *flags).stdout)
@@ -41,6 +42,7 @@ def test_trace_keeps_its_flags_and_keys():
     ]
 
 
+@pytest.mark.slow
 def test_check_keeps_its_flags_keys_and_exit_codes():
     found = ecstep("check", PROGRAM, "--format", "json")
     (finding,) = json.loads(found.stdout)
@@ -48,6 +50,7 @@ def test_check_keeps_its_flags_keys_and_exit_codes():
     assert (found.returncode, ecstep("check", PROGRAM, "--ignore", "stale-read").returncode) == (1, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "flags"),
     [

@@ -20,6 +20,7 @@ def expected_steps(path):
     return path.with_suffix(".steps").read_text(encoding="utf-8").splitlines()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_it_gives_the_steps_that_it_gave_when_it_was_saved(path):
     recording = load(path)
@@ -27,6 +28,7 @@ def test_it_gives_the_steps_that_it_gave_when_it_was_saved(path):
     assert all(finding.message.endswith(".") for finding in diagnose(recording))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_it_keeps_its_steps_when_it_is_saved_again(path, tmp_path):
     (first := load(path)).save(tmp_path / "again.ecstep")

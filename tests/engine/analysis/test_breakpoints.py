@@ -29,6 +29,7 @@ def hit(w, first, part=None):
     return {name for name in NAMES if stops(w.recording, steps, "component", name)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches",
     [{}, {"commands": "immediate"}, {"hierarchy": "parent", "dont_fragment": ["Health", "Likes"]}],

@@ -111,6 +111,7 @@ def search_of(left, right, last_frame):
     return search
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     SCRIPTS, st.lists(st.tuples(st.integers(0, 3), OPERATIONS), max_size=2), SWITCHES, SWITCHES, st.booleans()

@@ -281,6 +281,7 @@ def stretches(recording, forward):
     return [range(*pair) for pair in pairwise(sorted(ends))]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("small_limits")
 @settings(max_examples=25)
 @given(SCRIPTS, st.sampled_from(["staged", "immediate"]), st.sampled_from(KINDS), st.booleans())

@@ -44,12 +44,14 @@ def played(case):
     return recording
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", SUITES, ids=lambda path: path.name.partition(".")[0])
 def test_every_verdict_on_the_conformance_programs_is_what_happened(path):
     cases = conformance.load(path)
     assert_true_verdicts(map(played, cases if ASKS_ALL else random.Random(1).sample(cases, 2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_every_verdict_on_the_traces_is_what_happened(name):
     assert_true_verdicts([recorded(name)])

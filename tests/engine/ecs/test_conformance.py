@@ -24,12 +24,14 @@ def label(path):
     return f"{'sample' if path.parent == SAMPLE else 'full'}-{path.name.partition('.')[0]}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs(path):
     for case in load(path):
         assert play(case, World()) == case["expect"], case["name"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs_while_recording_and_replays(path):
     for number, case in enumerate(load(path)):
@@ -45,6 +47,7 @@ def lowest_limits(monkeypatch):
         monkeypatch.setattr(paths, name, value)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("lowest_limits")
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs_with_the_vectorised_path_wherever_it_applies(path):
@@ -66,6 +69,7 @@ def test_edge_cases_leave_a_sound_world(path):
         assert_consistent(live(world))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(SAMPLE.glob("*.jsonl*")), ids=label)
 def test_every_event_survives_encoding_and_has_a_sentence(path):
     for case in load(path):

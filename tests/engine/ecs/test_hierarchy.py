@@ -41,6 +41,7 @@ def test_descendants_follow_a_change_of_depth(w):
     assert crew.get(Parent).value == w.ship
 
 
+@pytest.mark.slow
 @both
 def test_a_chain_of_ten_thousand_deletes_without_recursion(hierarchy):
     world = World(hierarchy=hierarchy)

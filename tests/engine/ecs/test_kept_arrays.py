@@ -91,6 +91,7 @@ def test_only_arrays_that_are_held_stay_watched_and_each_column_once(w):
     assert not watches.by_store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_vectorised", [False, True])
 @pytest.mark.parametrize(
     "suite", ["bulk", "commands", "immediate", "observers", "prefabs", "sparse", "parent"]

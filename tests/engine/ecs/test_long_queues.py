@@ -55,6 +55,7 @@ def play(seed, unusual_share):
     return world, recording
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unusual_share", [0, 0.03, 0.2])
 def test_stretches_give_the_result_of_the_plain_merge(monkeypatch, unusual_share):
     mixed = 0

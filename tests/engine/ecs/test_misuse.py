@@ -152,6 +152,7 @@ def test_a_field_with_the_name_of_an_option_is_refused(w, role, option):
     assert w.world.lookup("Odd") is None and w.world.tag("Odd")
 
 
+@pytest.mark.slow
 def test_an_immediate_system_that_feeds_itself_is_stopped(make):
     w = make(recorded=False)
 

@@ -155,6 +155,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(paths, "SHORTEST_STRETCH", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("small_limits")
 @settings(max_examples=30)
 @given(

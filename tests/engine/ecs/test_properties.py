@@ -174,11 +174,13 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(pages, "_CHECKPOINT_WORK", 25)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("small_limits")
 class TestThreeWorlds(ThreeWorlds.TestCase):
     settings = settings(max_examples=120, stateful_step_count=10)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.lists(operations(PLAIN), min_size=2, max_size=3), operations(PLAIN + OTHER))
 def test_selections_of_thousands_equal_the_loop(scripts, between):

@@ -67,6 +67,7 @@ def test_in_a_trace_a_child_leads_to_its_parent_and_no_chain_is_a_ring():
         assert len(chain) > 1
 
 
+@pytest.mark.slow
 def test_the_page_names_the_line_and_the_deletion_that_is_to_come(tmp_path):
     source = """
         def scene(world):

@@ -166,6 +166,7 @@ def test_the_docs_list_every_key(struct):
     assert row.split(" | ")[1] == ", ".join(one.name if one.required else f"[{one.name}]" for one in own)
 
 
+@pytest.mark.slow
 def test_the_accessor_names_every_entity_whose_table_or_values_a_step_changes():
     def facts(recording, step):
         storage = recording.state_at(step).storage

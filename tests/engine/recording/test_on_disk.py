@@ -72,6 +72,7 @@ def states_on_every_page(monkeypatch):
     monkeypatch.setattr(State, "footprint", lambda *_, **__: 1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("states_on_every_page")
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
 def test_a_stored_recording_is_the_same_with_a_page_for_each_frame(path, monkeypatch):
@@ -81,6 +82,7 @@ def test_a_stored_recording_is_the_same_with_a_page_for_each_frame(path, monkeyp
     assert diagnose(paged) == diagnose(whole)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_many_states", [False, True])
 def test_a_busy_run_is_the_same_from_disk(has_many_states, request):
     if has_many_states:
@@ -148,6 +150,7 @@ def indexed(tmp_path, monkeypatch):
     return whole, file, tmp_path / "cache"
 
 
+@pytest.mark.slow
 def test_a_cached_index_gives_the_whole_recording(indexed):
     whole, file, folder = indexed
     cached, note = CachedIndex(folder, file).open()

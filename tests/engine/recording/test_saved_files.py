@@ -213,6 +213,7 @@ def test_a_file_that_lacks_a_step_which_only_tells_opens_with_the_same_world(w, 
         assert dump(replayed(load(path))) == dump(live(w.world))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["stores-and-reads", "recycled-ids"])
 def test_a_file_with_one_wrong_number_is_refused_or_can_be_told_and_asked(name):
     """Any other exception would be a traceback in the debugger."""

@@ -15,6 +15,8 @@ from ecstep.server import cli
 from support.folders import ROOT
 from support.server import cookie_for, decoded, ecstep, open_tab, wait_until, write_scene
 
+pytestmark = pytest.mark.slow
+
 ECSTEP = [sys.executable, "-m", "ecstep.server"]
 
 

@@ -5,6 +5,8 @@ import pytest
 from support.folders import ROOT
 from support.server import ecstep, write_scene
 
+pytestmark = pytest.mark.slow
+
 TURRETS = ROOT / "docs" / "turrets.py"
 SAVED = ROOT / "tests" / "promises" / "format-1" / "version-1.ecstep"
 

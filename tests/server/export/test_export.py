@@ -4,6 +4,8 @@ import pytest
 from support.folders import TESTS
 from support.server import data_in, ecstep, write_scene
 
+pytestmark = pytest.mark.slow
+
 SAVED = TESTS / "promises" / "format-1" / "version-1.ecstep"
 TOGGLES = "def scene(world, %s):\n    world.entity('Ship')"
 

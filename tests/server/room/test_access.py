@@ -148,6 +148,7 @@ def scene(world):
 """
 
 
+@pytest.mark.slow
 def test_only_the_presenter_reads_an_error(tmp_path):
     with lecture(write_scene(tmp_path, FAILING)) as room, open_tab(room.url) as follower:
         address = "/scene/mine?at=9&compare=commands%3Dimmediate"

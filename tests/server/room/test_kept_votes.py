@@ -20,6 +20,8 @@ from ecstep.server.sources.tour_steps import steps_of_tour
 from support.quiz import QUIZ, vote
 from support.server import cookie_for, lecture, open_tab, write_scene
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "/scene/mine?tour-stop=2-ask"
 ANN = f"ecstep-voter={'a' * 32}"
 TOUR = steps_of_tour([Stop("Yes.", ask="Really?", choices=["Yes", "No"])])

@@ -8,6 +8,8 @@ from ecstep.server.teaching.library import LESSON_ORDER, Library
 from support.lessons import module_of, without_glossary_links
 from support.server import lecture, open_tab, panels_in, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def room():

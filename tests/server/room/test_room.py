@@ -152,6 +152,7 @@ def test_viewers_of_one_setting_share_one_run(tmp_path):
         assert len(runs._runs) == 1  # guests push out none of the presenter's
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "message"),
     [

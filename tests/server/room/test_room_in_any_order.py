@@ -12,6 +12,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import pytest
+
 from ecstep.server.room import archive, connection, guest_scheduler, lecture
 from ecstep.server.room.archive import VoteArchive
 from ecstep.server.room.guest import Audience, Guest
@@ -22,6 +24,8 @@ from ecstep.server.runner.runs import Runs
 from ecstep.server.teaching.library import Library
 from support.quiz import QUIZ
 from support.server import decoded, write_scene
+
+pytestmark = pytest.mark.slow
 
 STOPS = ["1", "2-ask", "2", "3-ask", "3", "4"]
 QUESTIONS = {"2-ask": 2, "3-ask": 3}

@@ -6,6 +6,8 @@ import pytest
 
 from support.server import open_tab, serving, text_of, write_scene
 
+pytestmark = pytest.mark.slow
+
 SET_UP = """
 import os, sys, time
 def scene(world):

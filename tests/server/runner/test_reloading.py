@@ -7,6 +7,8 @@ import pytest
 
 from support.server import lecture, open_tab, panels_in, serving, write_scene
 
+pytestmark = pytest.mark.slow
+
 SCENE = """
     {}
     def scene(world):

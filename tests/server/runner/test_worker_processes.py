@@ -47,6 +47,7 @@ async def loaded(path, **options):
     return worker, await worker.receive(60)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_way")
 def test_each_worker_starts_clean_and_ends_when_it_is_closed(tmp_path):
     async def reports():

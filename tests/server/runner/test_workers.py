@@ -13,6 +13,8 @@ from ecstep.server.cli import check, trace
 from ecstep.server.runner import live_run, runs
 from support.server import ecstep, lecture, open_tab, serving, wait_until, write_scene
 
+pytestmark = pytest.mark.slow
+
 MB = 2**20
 CROWD = """
     import numpy as np

@@ -29,6 +29,8 @@ from support.traces import (
     write_flock,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def shown(reply, panel):
     return text_of(panels_in(reply)[panel])

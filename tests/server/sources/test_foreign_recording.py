@@ -6,6 +6,8 @@ from ecstep.server.viewer.view_options import TOOL_NAMES
 from support import foreign
 from support.server import ecstep, exported, open_tab, panels_in, serving, text_of
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_step_and_tool_shows_it(tmp_path):
     with serving(foreign.write(tmp_path / "game.ecstep")) as server:

@@ -13,6 +13,8 @@ from ecstep.server.sources import flecs_trace
 from support.server import write_scene
 from support.traces import HEADER_SIZE, block, blocks_in, recorded, split_records, trace, write_flock
 
+pytestmark = pytest.mark.slow
+
 NAN_IN_FRAME_5 = """
 def scene(world):
     Heat = world.component("Heat", degrees=float)

@@ -10,6 +10,8 @@ from ecstep.server.sources.time_step import seconds_in, spelled
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 from support.siege import SIEGE
 
+pytestmark = pytest.mark.slow
+
 OWN_LOOP = "def scene(world):\n    while True:\n        world.progress(0.25)\n"
 
 

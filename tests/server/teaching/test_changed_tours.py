@@ -82,6 +82,7 @@ def press_export(url, query):
     return data_in(response.text), unquote(response.headers["Ecstep-Remarks"])
 
 
+@pytest.mark.slow
 def test_an_export_takes_the_frames_and_numbers_that_the_tour_needs(folder, url, monkeypatch):
     write_scene(folder, SCENE % 'A, Stop("far", frame=5), Stop("fast", ask="?", settings={"speed": 7})')
     data, remarks = press_export(url, "speed=7&tour-stop=1")

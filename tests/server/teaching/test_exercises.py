@@ -12,6 +12,8 @@ from support.exercises import SOLUTIONS, source_of, verdict_of
 from support.folders import ROOT
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
+pytestmark = pytest.mark.slow
+
 COUNTER = """
 from ecstep import Exercise
 

@@ -9,6 +9,8 @@ from ecstep import events as ev
 from ecstep.server.teaching.lessons import game, prefabs, transforms
 from support.lessons import Played
 
+pytestmark = pytest.mark.slow
+
 
 def answers(lesson):
     return [stop.choices[stop.answer] for stop in lesson.TOUR if stop.ask]

@@ -17,6 +17,8 @@ from ecstep.server.teaching.lab.suite import REPRESENTATIONS, LabFailure, run_su
 from ecstep.server.teaching.lab.table import OwnTable
 from ecstep.server.teaching.lab.verdict import caveats
 
+pytestmark = pytest.mark.slow
+
 CREATURES = 4000
 
 

@@ -15,6 +15,8 @@ from ecstep.server.teaching.lab.population import parse_creatures
 from ecstep.server.web import app
 from support.server import ecstep, serving, text_of
 
+pytestmark = pytest.mark.slow
+
 LONG_RUN = 1_000_000
 REFUSALS = [
     ("10000001", "at most 10,000,000"),

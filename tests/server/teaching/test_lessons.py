@@ -140,6 +140,7 @@ def test_fragmentation():
     assert pairs.state(1).nbytes > Played("fragmentation", 1, parents=2).state(1).nbytes
 
 
+@pytest.mark.slow
 def test_fragmentation_at_its_largest():
     run = Played("fragmentation", 1, units=100_000, parents=10_000)
     render = run.callbacks(1, "Render")
@@ -149,6 +150,7 @@ def test_fragmentation_at_its_largest():
 WAYS = ("objects", "flags", "ids", "table")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("commands", ["staged", "immediate"])
 @pytest.mark.parametrize("percent", [0, 4, 25, 90, 100])
 def test_presence_gives_the_same_creatures_the_same_energy_each_way(percent, commands):

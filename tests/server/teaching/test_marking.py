@@ -10,6 +10,8 @@ from ecstep.server.cli.check_course import Result, check_course
 from ecstep.server.teaching import marking
 from support.server import write_files
 
+pytestmark = pytest.mark.slow
+
 HOMEWORK = """\
 import colorsys
 from pathlib import Path

@@ -8,6 +8,8 @@ from ecstep.server.teaching.library import LESSON_ORDER
 from support.lessons import Played, module_of
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
+pytestmark = pytest.mark.slow
+
 SHIPS = """
 from ecstep import Stop
 

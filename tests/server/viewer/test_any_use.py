@@ -11,6 +11,8 @@ from ecstep.server.viewer.view_options import TOOL_NAMES
 from support.folders import TESTS
 from support.server import open_tab, panels_in, serving
 
+pytestmark = pytest.mark.slow
+
 SAVED = TESTS / "promises" / "format-1" / "version-1.ecstep"
 NAMES = ["Ship", "Probe", "Cat", "U2", "PartyB", "T2", "#1", "#5", "#700", "#3v1", "#999999", "", "nobody"]
 KINDS = ["Position", "Health", "Moving", "Faction", "Owner", "ChildOf", "Parent", "ParentDepth", "nothing"]

@@ -8,6 +8,8 @@ import pytest
 
 from support.server import open_tab, panels_in, serving, text_of, write_scene
 
+pytestmark = pytest.mark.slow
+
 SCENE = """
     def scene(world, rocks=1, ships=3, hp=10):
         Health = world.component("Health", hp=int)

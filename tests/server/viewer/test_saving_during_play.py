@@ -8,6 +8,8 @@ import pytest
 from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
 from support.traces import HEAD_SIZE, HEADER_SIZE, blocks_in, trace
 
+pytestmark = pytest.mark.slow
+
 SCENE = """
     {top}
     def scene(world):

@@ -22,6 +22,8 @@ from ecstep.server.viewer.viewer import Viewer
 from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
 from support.siege import SIEGE
 
+pytestmark = pytest.mark.slow
+
 FAILING = SIEGE + '\n    world.system("Arrow", name="Fail")(lambda it: 1 / 0)\n'
 
 

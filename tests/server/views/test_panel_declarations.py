@@ -15,6 +15,8 @@ from ecstep.server.views.panels.tool import TOOLS
 from support.folders import ROOT, TESTS
 from support.server import data_in, ecstep, open_tab, panels_in, serving, text_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def url():

@@ -15,6 +15,8 @@ from ecstep.server.viewer.address import Address
 from ecstep.server.viewer.view_options import _FORMS
 from support.server import lecture, open_tab
 
+pytestmark = pytest.mark.slow
+
 ODD_TEXT = st.text(max_size=12) | st.sampled_from(
     ["", "\0", "²", "٣", "9" * 5000, "-1", "1e999", "nan", "<b>", "[" * 3000]
 )

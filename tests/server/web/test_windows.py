@@ -30,6 +30,7 @@ sys.stderr = sys.__stderr__ = io.TextIOWrapper(Console(), "utf-8", write_through
 """
 
 
+@pytest.mark.slow
 def test_a_scene_that_prints_to_a_console_is_deterministic(tmp_path):
     (tmp_path / "site").mkdir()
     write_scene(tmp_path / "site", CONSOLE, "sitecustomize")

@@ -133,6 +133,7 @@ def _mutated(bodies, rng):
     return b"".join(block(b"".join(records)) for records in frames)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["colony", "colony_threads", "orchard", "swarm"])
 def test_a_mutated_trace_is_refused_or_gives_a_sound_recording(opened, name):
     data, rng, outcomes = trace(name).read_bytes(), random.Random(name), set()

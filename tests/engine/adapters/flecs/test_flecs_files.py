@@ -114,6 +114,7 @@ def test_half_a_surrogate_pair_is_replaced(read):
     assert list(read([entity(500, "a\ud800")]).names.values()) == ["a\ufffd"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("data", [TEXT.encode(), TEXT.encode("utf-16")[:900], PRETTY.encode()[:900]])
 def test_a_file_cut_anywhere_says_so(read, data):
     for size in range(4, len(data)):
@@ -248,6 +249,7 @@ ENTITIES = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(ENTITIES, min_size=1, max_size=4, unique_by=lambda one: one.get("id", one["name"])))
 def test_any_entities_are_refused_or_all_kept(tmp_path, results):

@@ -28,6 +28,7 @@ def calls_of(recording, systems):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_folding_changes_no_finding_and_no_row_that_a_system_gets(name):
     folded, whole = recorded(name), recorded(name, shows_built_in=True)

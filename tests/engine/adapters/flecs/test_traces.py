@@ -63,6 +63,7 @@ def _replayed(recording, step, words):
     return {key: values for key, values in found.items() if key[1] in words}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shows_built_in", [False, True])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_replay_holds_what_the_program_printed(name, shows_built_in):

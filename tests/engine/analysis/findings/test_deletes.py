@@ -102,6 +102,7 @@ def test_these_do_not_act_after_a_delete(body):
     assert g.play() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 40, 2_100])
 @pytest.mark.parametrize("in_bulk", [False, True])
 @pytest.mark.parametrize(

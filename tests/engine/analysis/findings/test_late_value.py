@@ -84,6 +84,7 @@ def from_the_roots_down(g):
     g.system("Position, !(ChildOf, *)", name="Place")(lambda it: [place(root) for root in it])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches", [*STORAGES[:2], {"commands": "immediate"}, {"dont_fragment": ["Position"]}], ids=str
 )

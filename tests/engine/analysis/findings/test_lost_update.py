@@ -248,6 +248,7 @@ def bank_and_bounties(**switches):
     return g, g.entity("Bank").set(g.Score, gold=100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("switches", [*STORAGES[::2], {"commands": "immediate"}], ids=str)
 @pytest.mark.parametrize("body", PAYERS)
 def test_it_is_found_exactly_where_gold_is_lost(body, switches):

@@ -149,6 +149,7 @@ PLAIN_SUMS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "is_lost", "found"),
     [

@@ -34,6 +34,7 @@ def by_queued_selection(g, it, values):
     it.select(np.ones(len(it), bool)).set(g.Local, x=values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "switches"), [(2, {}), (2_100, {}), (2, {"dont_fragment": ["Local"]})])
 @pytest.mark.parametrize("write", [by_column, by_cell, by_set, by_queued_set, by_queued_selection])
 @pytest.mark.parametrize("cured", [False, True])

@@ -45,6 +45,7 @@ def look_after_a_change(verb, terms, size, **switches):
     return g, g.play(), seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("switches", STORAGES, ids=str)
 @pytest.mark.parametrize("size", [1, 60])
 @pytest.mark.parametrize("verb", LOOKS)

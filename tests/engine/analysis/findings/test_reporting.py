@@ -91,6 +91,7 @@ def test_which_lines_a_comment_covers(text, lines):
     assert silenced(text) == {(line, "x") for line in lines}
 
 
+@pytest.mark.slow
 def test_a_misspelt_kind_is_pointed_out(tmp_path):
     scene = tmp_path / "mine.py"
     scene.write_text(
@@ -129,6 +130,7 @@ def test_the_docs_describe_every_kind():
     assert [kind for kind in KINDS if f"\n### {kind}\n" not in text] == []
 
 
+@pytest.mark.slow
 def test_the_example_in_the_docs_prints_what_they_show(tmp_path):
     text = (TESTS.parent / "docs" / "findings.md").read_text(encoding="utf-8")
     (scene := tmp_path / "gold.py").write_text(text.split("```python\n")[1].split("```")[0], encoding="utf-8")

@@ -11,6 +11,8 @@ from ecstep.events.base import Printed, Scope
 from ecstep.server.views.code.hidden_lines import hidden_lines
 from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
+pytestmark = pytest.mark.slow
+
 SCENE = """
 import os, sys, time
 

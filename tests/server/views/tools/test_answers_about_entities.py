@@ -68,6 +68,7 @@ def show(fleets):
     return panel
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hierarchy", ["childof", "parent"])
 @pytest.mark.parametrize("name", ["Blue.Ship", "blue.ship", "#2", "Ship #2"])
 def test_one_way_to_name_an_entity_serves_every_field(fleets, show, name, hierarchy):

@@ -114,6 +114,7 @@ def test_the_tree_is_the_same_under_both_hierarchies(show, hierarchy):
     assert len(entries) == 15
 
 
+@pytest.mark.slow
 @EITHER_HIERARCHY
 def test_the_tree_and_the_inspector_hold_at_every_step_of_a_deletion(served, hierarchy):
     with open_tab(served, address(at="2.Render.99", hierarchy=hierarchy, inspect_entity="#5")) as tab:
@@ -205,6 +206,7 @@ def test_the_timeline_names_the_phases_only_if_there_are_several(show):
     assert "phase" not in show("sync-points")["timeline"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", ["notes", "entity"])
 def test_a_step_among_2000_systems_sends_little(served, tool):
     with open_tab(served, address("many", at="1.System1000", show_tool=tool, inspect_entity="Stone")) as tab:
