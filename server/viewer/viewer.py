@@ -168,7 +168,8 @@ class Viewer:
         self._take_options(address)
 
     async def _show_changed(self, scene: Scene, texts: dict[str, str], anchor: Anchor) -> None:
-        defaults = await self.runs.settings(scene, {})
+        with self.wait.for_frame(scene, anchor.frame):
+            defaults = await self.runs.settings(scene, {})
         kept = {name: text for name, text in texts.items() if defaults.accepts(name, text)}
         await self.show(scene, kept, anchor)
         if dropped := [f"{name}={text}" for name, text in texts.items() if name not in kept]:

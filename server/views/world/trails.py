@@ -109,7 +109,7 @@ def trails_of(
 
 
 def _frame_starts(moment: Moment, frames: int) -> list[int]:
-    """The first steps of this frame and of those before it that are still held, the latest first."""
+    """The first steps of this frame and of those before it, the latest first."""
     last = moment.section.frame
     sections = moment.recording.outline.of_frames(last - frames + 1, last)
     return [section.first for section in reversed(sections) if section.kind == "frame"]
