@@ -64,9 +64,7 @@ class Page:
 
     first: int
     stop: int
-    kinds: set[type[ev.Event]] = field(
-        default_factory=set
-    )  # of its events, so that a search can pass it over
+    kinds: set[type[ev.Event]] = field(default_factory=set)  # so that a search can pass it over
     event_bytes: int = 0  # in memory
     events_on_disk: Piece | None = None
     state_on_disk: Piece | None = None  # after its first step
@@ -94,11 +92,9 @@ class Pages:
         page = self.all[-1]
         self.contents_of(page).add(events)
         page.kinds |= kinds
-        page.stop, page.event_bytes, page.events_on_disk = (
-            page.stop + len(events),
-            page.event_bytes + nbytes,
-            None,
-        )
+        page.stop += len(events)
+        page.event_bytes += nbytes
+        page.events_on_disk = None
         self.held_bytes += nbytes
 
     def number_at(self, step: int) -> int:

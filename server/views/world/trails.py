@@ -110,9 +110,9 @@ def trails_of(
 
 def _frame_starts(moment: Moment, frames: int) -> list[int]:
     """The first steps of this frame and of those before it, the latest first."""
-    last = moment.section.frame
-    sections = moment.recording.outline.of_frames(last - frames + 1, last)
-    return [section.first for section in reversed(sections) if section.kind == "frame"]
+    outline, last = moment.recording.outline, moment.section.frame
+    first = max(last - frames, outline.first_frame) + 1  # the set-up has no start
+    return [outline.steps_of(frame, frame).start for frame in reversed(outline.numbers_of(first, last))]
 
 
 def _join(samples: list[Sample], is_cut: bool, selected: int) -> Trails:
