@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ecstep.adapters.flecs.trace.reader import header_text
+from ecstep.adapters.flecs.trace.header import header_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:

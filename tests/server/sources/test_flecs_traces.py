@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from ecstep.adapters.flecs.trace.reader import header_text
+from ecstep.adapters.flecs.trace.header import header_text
 from ecstep.server import cli
 from ecstep.server.export import runs as export_runs
 from ecstep.server.runner.runs import Runs

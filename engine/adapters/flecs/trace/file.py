@@ -13,7 +13,7 @@ from ....recording.blocks import Block, Ending, Format
 from ....recording.checks import Damage, TooLarge
 from ....recording.file import MOST_BYTES, size_text
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".trace"
 MAGIC = b"\x89ECSTRC\n"
 MOST_FRAME_BYTES = 128 * 2**20

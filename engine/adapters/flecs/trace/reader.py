@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 
 from .... import events as ev
@@ -19,11 +18,6 @@ _WITHOUT_FRAMES = {
     "open": "holds no frame yet. Open it when the program has run one, or check ECSTEP_FIRST.",
     "closed": "holds no frame. The program ran no system while it was recording: check ECSTEP_FIRST.",
 }
-
-
-def header_text() -> str:
-    """Return ecstep.h."""
-    return files(__package__).joinpath("ecstep.h").read_text(encoding="ascii")
 
 
 class TraceReader:

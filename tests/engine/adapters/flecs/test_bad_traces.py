@@ -52,7 +52,7 @@ BAD = {
     "truncated before the end of its first frame": SOUND[:5_000],
     "holds no frame yet": HEADER,
     "ran no system while it was recording": HEADER + block(b""),
-    "format 2, which is newer": SOUND[:8] + struct.pack("<I", 2) + SOUND[12:],
+    "format 3, which is newer": SOUND[:8] + struct.pack("<I", 3) + SOUND[12:],
     "no trace format 0": SOUND[:8] + bytes(4) + SOUND[12:],
     "does not match its checksum": flipped(FIRST_END + HEAD_SIZE + 3),
     "no block starts at byte": flipped(FIRST_END + 1),

@@ -12,7 +12,8 @@ from ecstep.adapters.flecs.layouts import Layouts
 from ecstep.adapters.flecs.report import report
 from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.fragmentation import world_at
-from ecstep.adapters.flecs.trace.reader import header_text, read_trace
+from ecstep.adapters.flecs.trace.header import header_text
+from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.analysis.field_names import named_field
 from ecstep.analysis.findings import KINDS, not_looked_for
 from ecstep.analysis.findings.unchecked import unchecked_in

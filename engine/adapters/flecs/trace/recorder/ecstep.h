@@ -1,0 +1,85 @@
+/* ecstep.h records the frames of a flecs program, for the ecstep debugger.
+ *
+ * In one C99 or C++11 file of the program:
+ *
+ *     #define ECSTEP_IMPLEMENTATION
+ *     #include "ecstep.h"
+ *     ...
+ *     ecstep_record(world);      // once, at any time before the main loop
+ *
+ * Nothing happens unless the environment names a file:
+ *
+ *     ECSTEP_TRACE=game.trace    the file to write, which `ecstep game.trace` opens
+ *     ECSTEP_FIRST=600           the first frame to record; the default is 1
+ *     ECSTEP_FRAMES=100          how many frames to record; the default is all
+ *
+ * How it works. Each system and observer gets a wrapper, so no entity is created. Observers on every id
+ * report moves and sets as they happen. flecs does not show its command queue, so a numbered marker event
+ * is queued after each callback: what a merge does before a marker arrives is put down to that callback.
+ * After each system and merge, all tables are compared with a copy, and the differences are written.
+ */
+
+#ifndef ECSTEP_H
+#define ECSTEP_H
+
+#include "flecs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Records this world if ECSTEP_TRACE is set. Call it outside a frame. One world of a process is recorded. */
+void ecstep_record(ecs_world_t *world);
+
+/* Records from the next frame on, whatever ECSTEP_FIRST says. ECSTEP_FRAMES counts from there. */
+void ecstep_start(ecs_world_t *world);
+
+/* Records no frame after the current one, until ecstep_start. A system may call either of the two. */
+void ecstep_stop(ecs_world_t *world);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* ECSTEP_H */
+
+#if defined(ECSTEP_IMPLEMENTATION) && !defined(ECSTEP_IMPLEMENTED)
+#define ECSTEP_IMPLEMENTED
+
+/* The wrappers are written into structs that flecs hands out as const, which another version may change. */
+#if !defined(ECSTEP_UNTESTED_FLECS) && \
+    (FLECS_VERSION_MAJOR != 4 || FLECS_VERSION_MINOR != 1 || FLECS_VERSION_PATCH != 6)
+#error "ecstep.h is tested with flecs 4.1.6 only. Use that version, or define ECSTEP_UNTESTED_FLECS to try this one."
+#elif !defined(FLECS_PIPELINE)
+#error "ecstep.h needs the pipeline addon of flecs. Define FLECS_PIPELINE."
+#else
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "./format.h"
+#include "./state.h"
+#include "./writing.h"
+#include "./ids.h"
+#include "./tables.h"
+#include "./declarations.h"
+#include "./changes.h"
+#include "./frames.h"
+#include "./markers.h"
+#include "./observers.h"
+#include "./systems.h"
+#include "./lifetime.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* the version of flecs */
+#endif /* ECSTEP_IMPLEMENTATION */

@@ -1,0 +1,73 @@
+/* ---- Observers ---- */
+
+/* Keeps the values in an observer's rows before it runs, and afterwards writes those that it has changed. */
+static void ecstep_watch_rows(const ecs_iter_t *it, size_t at, bool has_run) {
+    ecstep_buffer_t *before = &ecstep.before_observers;
+    const ecs_type_t *type = ecs_table_get_type(it->table);
+    int32_t i;
+    for (i = 0; i < type->count && ecstep_is_whole(before); i ++) {
+        size_t size = ecstep_id(type->array[i])->size, total = size * (size_t)it->count;
+        const void *now = size ? ecstep_values(it->table, it->offset, it->count, type->array[i], size) : NULL;
+        if (now && !has_run) {
+            ecstep_append(before, now, total);
+        } else if (now && memcmp(before->data + at, now, total)) {
+            ecstep_values_record(ECSTEP_WRITTEN, type->array[i], it, now);
+        }
+        at += total;
+    }
+}
+
+static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
+    const ecs_iter_t rows = *it; /* the observer may change its iterator */
+    size_t kept;
+    uint32_t serial, id;
+    bool has_rows;
+    if (ecstep_is_marker(it)) {
+        return;
+    }
+    if (!ecstep_is_listening()) {
+        action(it);
+        return;
+    }
+    ecstep_declare(it->system);
+    ecstep_catch_up(it);
+    id = ecstep_id(it->event_id)->number;
+    serial = ++ ecstep.observer_serial;
+    ecstep_open(ECSTEP_OBSERVED);
+    ecstep_u64(it->system);
+    ecstep_u32(serial);
+    ecstep_u32(id);
+    ecstep_text(ecs_get_name(ecstep.world, it->event));
+    if (it->count) {
+        ecstep_bytes(it->entities, (size_t)it->count * sizeof(ecs_entity_t));
+    } else if (it->field_count && it->sources[0]) {
+        ecstep_u64(it->sources[0]);
+    }
+    ecstep_close();
+    ecstep.has_news = true;
+    kept = ecstep.before_observers.size;
+    if ((has_rows = ecstep_has_rows(&rows))) {
+        ecstep_watch_rows(&rows, kept, false);
+    }
+    ecstep.observer_depth ++;
+    action(it);
+    ecstep.observer_depth --;
+    ecstep_follow_leavers(false);
+    if (has_rows && ecstep_has_rows(&rows)) {
+        ecstep_watch_rows(&rows, kept, true);
+    }
+    ecstep.before_observers.size = kept;
+    ecstep_empty_record(ECSTEP_RETURNED);
+    if (ecstep.in_frame) {
+        ecstep.markers_due += ecstep_send_marker(rows.world, ECSTEP_NONE, serial);
+    }
+}
+
+static void ecstep_observer_run(ecs_iter_t *it) {
+    ecstep_observe(it, ((const ecstep_code_t*)ecstep_find(&ecstep.codes, it->system))->run);
+}
+
+static void ecstep_observer_callback(ecs_iter_t *it) {
+    it->callback = ((const ecstep_code_t*)ecstep_find(&ecstep.codes, it->system))->callback;
+    ecstep_observe(it, it->callback);
+}
