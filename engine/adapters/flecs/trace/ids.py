@@ -30,6 +30,7 @@ from ....storage.names import unnamed_label
 from ...inferred.seen import Shape
 from .. import vocabulary as flecs
 from .folding import is_name, is_of_game, shown_of
+from .layouts import Layouts
 from .records import NONE, Form, IdRecord, TableRecord, Trait
 
 MOST_FIELDS = 64
@@ -152,6 +153,7 @@ class Ids:
     ) -> None:
         self._registry, self._names, self._declare = registry, names, declare
         self.shows_built_in = shows_built_in
+        self.layouts = Layouts()
         self.traced: list[TracedId] = []
         self.tables: list[TracedShape] = []
         self.root = TracedShape(self, [], [], is_sparse=False, is_hidden=False)
