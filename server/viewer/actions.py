@@ -1,6 +1,8 @@
 """What a page can ask for over its socket, and what each request does."""
 
-from typing import Annotated, TypeAlias
+from functools import reduce
+from operator import or_
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -18,109 +20,145 @@ from .viewer import Unit
 MOST_ACTIONS = 100
 
 
-class _Action(Struct, tag_field="do", tag=str.lower):
-    pass
+class Action(Struct, tag_field="do", tag=str.lower):
+    """A page sends a subclass in this module as its fields, with its name in lower case under `do`."""
+
+    async def act(self, tab: SideBySide) -> None:
+        raise NotImplementedError
 
 
-class Open(_Action):
+class Open(Action):
     address: str
     resumes: bool = False  # the page showed this view before it lost its connection
 
+    async def act(self, tab: SideBySide) -> None:
+        address = Address.parse(self.address)
+        await (tab.viewer.resume(address) if self.resumes else tour.open_address(tab.viewer, address))
 
-class Step(_Action, omit_defaults=True):  # an export matches the fields that it stores
+
+class Step(Action, omit_defaults=True):  # an export matches the fields that it stores
     unit: Unit
     forward: bool
     playing: bool = False  # it is one of many, which stop at a breakpoint
 
+    async def act(self, tab: SideBySide) -> None:
+        await (play(tab, self.unit) if self.playing and self.forward else tab.move(self.unit, self.forward))
 
-class Pause(_Action):
-    """Ends playing by frame, as any other action would."""
+
+class Pause(Action):
+    async def act(self, tab: SideBySide) -> None:
+        """Ends playing by frame, as any other action would."""
 
 
-class Click(_Action):
+class Click(Action):
     """A clicker's key. It takes a step of the tour if one is on, and otherwise steps by one event."""
 
     forward: bool
 
+    async def act(self, tab: SideBySide) -> None:
+        if tab.viewer.tour_step:
+            await tour.move(tab.viewer, "next" if self.forward else "previous")
+        else:
+            await tab.move("event", self.forward)
 
-class Tour(_Action):
+
+class Tour(Action):
     move: tour.TourMove
 
+    async def act(self, tab: SideBySide) -> None:
+        await tour.move(tab.viewer, self.move)
 
-class Lesson(_Action):
+
+class Lesson(Action):
     forward: bool
 
+    async def act(self, tab: SideBySide) -> None:
+        await tour.change_lesson(tab.viewer, self.forward)
 
-class Goto(_Action):
+
+class Goto(Action):
     step: int
 
+    async def act(self, tab: SideBySide) -> None:
+        await tab.viewer.go_to(self.step)
 
-class Jump(_Action):
+
+class Jump(Action):
     frame: int | str  # a field sends what was typed
 
+    async def act(self, tab: SideBySide) -> None:
+        await frames.go_to_frame(tab.viewer, self.frame)
 
-class Restart(_Action):
-    pass
+
+class Restart(Action):
+    async def act(self, tab: SideBySide) -> None:
+        await tab.viewer.restart()
 
 
-class Set(_Action):
+class Set(Action):
     name: str
     value: str
 
+    async def act(self, tab: SideBySide) -> None:
+        await tab.viewer.change(self.name, self.value)
 
-class Break(_Action):
+
+class Break(Action):
     on: BreakOn
     name: str
     remove: bool = False
 
+    async def act(self, tab: SideBySide) -> None:
+        breakpoints.set_breakpoint(tab.viewer, self.on, self.name, is_set=not self.remove)
 
-class Pin(_Action):
+
+class Pin(Action):
     what: Pinned
     name: str
     remove: bool = False
 
+    async def act(self, tab: SideBySide) -> None:
+        tab.viewer.options = tab.viewer.options.with_pin(self.what, self.name, is_set=not self.remove)
 
-class Continue(_Action):
+
+class Continue(Action):
     forward: bool
 
+    async def act(self, tab: SideBySide) -> None:
+        await breakpoints.continue_to_breakpoint(tab.viewer, self.forward)
 
-class Change(_Action):
+
+class Change(Action):
     verb: Verb
     entity: Text = ""
     id: Text = ""
     value: Text = ""
 
+    async def act(self, tab: SideBySide) -> None:
+        typed = (text.strip() for text in (self.entity, self.id, self.value))
+        await what_if.add_edit(tab.viewer, Edit(tab.viewer.edit_frame, self.verb, *typed))
 
-class Undo(_Action):
+
+class Undo(Action):
     position: int
 
+    async def act(self, tab: SideBySide) -> None:
+        await what_if.undo_edit(tab.viewer, self.position)
 
-class Follow(_Action):
+
+class Follow(Action):
     """Sent alone by a guest, and answered when the presenter's view has changed."""
 
+    async def act(self, tab: SideBySide) -> None:
+        raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
 
-Action: TypeAlias = (
-    Open
-    | Step
-    | Pause
-    | Click
-    | Tour
-    | Lesson
-    | Goto
-    | Jump
-    | Restart
-    | Set
-    | Break
-    | Pin
-    | Continue
-    | Change
-    | Undo
-    | Follow
-)
+
+_ANY = reduce(or_, Action.__subclasses__())
+_BATCH = Annotated[list[_ANY], Meta(max_length=MOST_ACTIONS)]  # type: ignore[valid-type]
 
 
 class Request(Struct):
-    actions: Annotated[list[Action], Meta(max_length=MOST_ACTIONS)]
+    actions: _BATCH
 
 
 def decode(data: str | bytes) -> list[Action]:
@@ -133,49 +171,12 @@ def decode(data: str | bytes) -> list[Action]:
 async def perform(side_by_side: SideBySide, action: Action) -> None:
     viewer = side_by_side.viewer
     viewer.is_playing = False
+    if not viewer.is_open and not isinstance(action, Open | Follow):
+        raise Problem("No scene is open on this connection. Reload the page.")
     is_in_view = viewer.is_open and not isinstance(action, Open)
     if is_in_view:
         viewer.note_entities()
-    match action:
-        case Follow():
-            raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
-        case Open(resumes=True):
-            await viewer.resume(Address.parse(action.address))
-        case Open():
-            await tour.open_address(viewer, Address.parse(action.address))
-        case _ if not viewer.is_open:
-            raise Problem("No scene is open on this connection. Reload the page.")
-        case Step(playing=True, forward=True):
-            await play(side_by_side, action.unit)
-        case Step():
-            await side_by_side.move(action.unit, action.forward)
-        case Click() if viewer.tour_step:
-            await tour.move(viewer, "next" if action.forward else "previous")
-        case Click():
-            await side_by_side.move("event", action.forward)
-        case Tour():
-            await tour.move(viewer, action.move)
-        case Lesson():
-            await tour.change_lesson(viewer, action.forward)
-        case Goto():
-            await viewer.go_to(action.step)
-        case Jump():
-            await frames.go_to_frame(viewer, action.frame)
-        case Restart():
-            await viewer.restart()
-        case Break():
-            breakpoints.set_breakpoint(viewer, action.on, action.name, is_set=not action.remove)
-        case Pin():
-            viewer.options = viewer.options.with_pin(action.what, action.name, is_set=not action.remove)
-        case Continue():
-            await breakpoints.continue_to_breakpoint(viewer, action.forward)
-        case Change():
-            typed = (text.strip() for text in (action.entity, action.id, action.value))
-            await what_if.add_edit(viewer, Edit(viewer.edit_frame, action.verb, *typed))
-        case Undo():
-            await what_if.undo_edit(viewer, action.position)
-        case Set():
-            await viewer.change(action.name, action.value)
+    await action.act(side_by_side)
     if is_in_view:
         viewer.note_entities()
     await side_by_side.follow()

@@ -1,38 +1,37 @@
 """What a viewer has chosen to look at. Unlike a setting, it does not change the run."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, TypeAlias, get_args
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
 
+from ecstep.narration.wording import either
 from ecstep.recording.identity import identities_in
 
 from ..problems import Problem, quoted
 from .world_options import WORLD_FORMS
 
 BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding", "worker", "value"]
-# What an address may say. server/views/panels/tools.py declares the tools.
-ToolName: TypeAlias = Literal[
-    "report", "notes", "findings", "why", "entity", "query", "breaks", "what-if", "compare", "history", "tree"
-]
-TOOL_NAMES: tuple[ToolName, ...] = get_args(ToolName)
+TOOL_NAMES: list[str] = []  # each `@tool` in server/views/panels/ enters its own
 Pinned: TypeAlias = Literal["entity", "table"]
 MOST_PINS = 8
 MEANT = "meant-entities"
 _PIN_OPTIONS: dict[Pinned, str] = {"entity": "pin-entities", "table": "pin-tables"}
 _TEXT = ("any text of up to 500 characters", r".{1,500}")
+# Each key of an address, with its choices, or with what it must be and the pattern that checks that.
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
-_FORMS = {
+_FORMS: dict[str, Sequence[str]] = {
     "compare": _TEXT,
-    "show-tool": (f"one of {', '.join(TOOL_NAMES)}", "|".join(TOOL_NAMES)),
-    "show-causes": ("true", "true"),
-    "show-locals": ("true or false", "true|false"),
+    "show-tool": TOOL_NAMES,
+    "show-causes": ["true"],
+    "show-locals": ["true", "false"],
     "find-entity": _TEXT,
     "open-table": ("a table's number", r"[0-9]{1,12}"),
     "open-row": ("a table's number or a sparse set's name, and a row, such as 3:10", r".{1,500}:[0-9]{1,12}"),
-    "fold-tables": ("true or false", "true|false"),
+    "fold-tables": ["true", "false"],
     "pin-entities": ("a list of up to 2,000 characters", r".{1,2000}"),
     "pin-tables": ("a list of up to 4,000 characters", r".{1,4000}"),
     **WORLD_FORMS,
@@ -40,8 +39,8 @@ _FORMS = {
     "inspect-entity": _TEXT,
     "inspect-field": _TEXT,
     MEANT: ("the text that ecstep wrote there", r".{1,8000}"),
-    "show-idle-writes": ("true", "true"),
-    "show-strip": ("true", "true"),
+    "show-idle-writes": ["true"],
+    "show-strip": ["true"],
     "why-system": _TEXT,
     "ask-query": _TEXT,
     "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),
@@ -62,7 +61,8 @@ class ViewOptions:
         return self.texts.get(name, "")
 
     def with_text(self, name: str, text: str) -> "ViewOptions":
-        text, (wanted, pattern) = text.strip(), _FORMS[name]
+        text, form = text.strip(), _FORMS[name]
+        wanted, pattern = (either(form), "|".join(form)) if isinstance(form, list) else form
         if text and not re.fullmatch(pattern, text, re.DOTALL):
             raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
         changed = ViewOptions({key: value for key, value in {**self.texts, name: text}.items() if value})

@@ -1,13 +1,13 @@
-"""The view options of the world view: for each, what it must be, and the pattern that checks that."""
+"""The view options of the world view, in the forms of view_options.py."""
 
 _FIELD = ("a field, such as Position.x", r".{1,500}")
 _NUMBER = r"-?[0-9]{1,30}(\.[0-9]{1,30})?(e[-+]?[0-9]{1,3})?"
 
 WORLD_FORMS = {
-    "show-world": ("true or false", "true|false"),
+    "show-world": ["true", "false"],
     "world-x": _FIELD,
     "world-y": _FIELD,
-    "world-y-axis": ("up or down", "up|down"),
+    "world-y-axis": ["up", "down"],
     "world-colour": ("name, table, a tag such as has:Moving, or a field such as Health.hp", r".{1,500}"),
     "world-trails": ("a number of frames from 0 to 999", r"[0-9]{1,3}"),
     "world-lines": ("none, or names with commas between them, such as ChildOf,Targets", r".{1,4000}"),

@@ -1,6 +1,9 @@
 """What the findings of some frames could not look at, so that "nothing is found" stays true."""
 
+from collections.abc import Iterable
+
 from ...errors import suggestion
+from ...events import Evidence
 from ...narration import facts, say, wording
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
@@ -8,13 +11,20 @@ from ...recording.sections import Section
 from . import CHECKS, KINDS, not_looked_for, possible_checks
 from .source.comments import ignored_kinds
 
-_EVIDENCE = {
+_EVIDENCE: dict[Evidence, str] = {
     "commands": "commands",
     "reads": "reads",
     "lines": "source lines",
     "visits": "visits to rows",
     "row-order": "order of rows",
+    "timings": "timings",
 }
+
+
+def lacking(names: Catalog, needs: Iterable[Evidence]) -> str:
+    """Those that the recording does not hold, as a phrase to follow "no"."""
+    missing = [_EVIDENCE[one] for one in needs if not names.holds(one)]
+    return wording.either(missing) if missing else ""
 
 
 def unchecked_in(recording: Recording, sections: list[Section]) -> list[str]:
@@ -58,9 +68,9 @@ def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> l
 
 
 def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
-    lacking = [text for evidence, text in _EVIDENCE.items() if evidence not in names.provenance.holds]
+    missing = lacking(names, (one for one in _EVIDENCE if one != "timings"))  # no finding needs those
     remark = (
-        f"This recording holds what each system and merge changed, but no {wording.either(lacking)}. "
+        f"This recording holds what each system and merge changed, but no {missing}. "
         f"So these cannot be looked for: {wording.all_of(kinds)}."
     )
     if names.holds("reads"):

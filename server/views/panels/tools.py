@@ -64,7 +64,7 @@ class Body(NamedTuple):
 @part.panel("tool", in_question=SAME)
 def _body(screen: Screen) -> Body | None:
     shown = open_tool(screen)
-    return Body(shown.name, html) if (html := shown.body.render(screen)) else None
+    return Body(shown.name, html) if (html := shown.render(screen)) else None
 
 
 def _subject(screen: Screen) -> Subject:
@@ -116,7 +116,7 @@ class WhyTab(NamedTuple):
     answer: answers.Why
 
 
-@tool("why", "Why")
+@tool("why", "Why", needs=("visits",))
 def _why(screen: Screen) -> WhyTab:
     about = _subject(screen)
     return WhyTab(about, answers.why(screen.moment, screen.options, about.entity))

@@ -4,7 +4,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from ecstep.server.teaching.library import LESSON_ORDER
-from ecstep.server.viewer.view_options import TOOL_NAMES
+from ecstep.server.views.panels.tool import TOOLS
 from support.arena import ARENA
 from support.flecs import harbour, write_world
 from support.fleet import FLEET
@@ -44,7 +44,7 @@ def test_the_lessons(new_debugger):
 
 def test_the_tools_and_dialogs(new_debugger):
     debugger, found = new_debugger(), []
-    for tool in TOOL_NAMES:
+    for tool in TOOLS:
         debugger.open(
             "commands",
             f"{BUSY}&show-tool={tool}&compare={'commands%3Dimmediate' if tool == 'compare' else ''}",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ecstep.server.viewer.view_options import TOOL_NAMES
+from ecstep.server.views.panels.tool import TOOLS
 from support import foreign
 from support.server import ecstep, exported, open_tab, panels_in, serving, text_of
 
@@ -16,7 +16,7 @@ def test_every_step_and_tool_shows_it(tmp_path):
             for step in range(30):
                 replies = [
                     tab.do("goto", step=step),
-                    *(tab.do("set", name="show-tool", value=one) for one in TOOL_NAMES),
+                    *(tab.do("set", name="show-tool", value=one) for one in TOOLS),
                 ]
                 assert [reply["error"] for reply in replies if "error" in reply] == []
                 stages.append(panels_in(replies[0]).get("stage", ""))

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from ecstep.server.viewer.view_options import TOOL_NAMES
+from ecstep.server.views.panels.tool import TOOLS
 from support.folders import TESTS
 from support.server import open_tab, panels_in, serving
 
@@ -19,7 +19,7 @@ KINDS = ["Position", "Health", "Moving", "Faction", "Owner", "ChildOf", "Parent"
 SETTINGS = {
     "commands": ["staged", "immediate"] * 2,
     "hierarchy": ["childof", "parent"] * 2,
-    "show-tool": list(TOOL_NAMES),
+    "show-tool": list(TOOLS),
     "fold-tables": ["", "true", "false"],
     "pin-entities": ["", '["#1", "Ship", "nobody"]'],
     "pin-tables": ["", '["Position", "nothing"]'],

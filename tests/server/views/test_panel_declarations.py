@@ -8,7 +8,6 @@ import textwrap
 import httpx
 import pytest
 
-from ecstep.server.viewer.view_options import TOOL_NAMES
 from ecstep.server.views.panels import PANELS
 from ecstep.server.views.panels.panel import SAME, Panel
 from ecstep.server.views.panels.tool import TOOLS
@@ -40,15 +39,20 @@ def test_a_question_gets_only_what_a_panel_declares(url, monkeypatch, declared, 
 
 
 def test_a_question_withholds_every_tool_but_the_notes(url):
-    for name in TOOL_NAMES:
+    for name in TOOLS:
         asked = panels_at(url, f"/scene/commands?tour-stop=2-ask&show-tool={name}")
         assert (text_of(asked["tabs"]), asked["entity-views"], asked["tool"]) == ("Notes", "", ""), name
 
 
-def test_every_panel_has_its_place_and_every_tool_its_address(url):
+def test_every_panel_has_its_place(url):
     page = httpx.get(f"{url}/scene/commands", trust_env=False).text
     assert [name for name in PANELS if page.count(f' id="{name}"') != 1] == []
-    assert set(TOOLS) == set(TOOL_NAMES)
+
+
+def test_a_tool_says_what_the_recording_lacks_for_it(url, monkeypatch):
+    monkeypatch.setitem(TOOLS, "tree", TOOLS["tree"]._replace(needs=("visits", "timings")))
+    shown = text_of(panels_at(url, "/scene/commands?show-tool=tree")["tool"])
+    assert shown == "This recording holds no timings, which Tree needs."
 
 
 def test_each_tab_of_a_trace_opens_itself(url):

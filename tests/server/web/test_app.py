@@ -43,7 +43,7 @@ def test_pages_may_load_nothing_foreign(server, get):
         ("/scene/commands?at=Move", 400, "at must be a frame"),
         ("/scene/commands?edits=[[1,%22fly%22,%22x%22]]", 400, "edits must be a list of at most 50 edits"),
         ("/scene/commands?compare=sideways", 400, "no setting called “sideways”"),
-        ("/scene/commands?show-tool=../base", 400, "show-tool must be one of report, notes"),
+        ("/scene/commands?show-tool=../base", 400, "show-tool must be report, notes"),
         ("/scene/commands?break-on=7", 400, "break-on must be a list"),
         ("/scene/commands?at=%ff", 400, "at must be a frame"),
         ("/scene/commands?dont_fragment=ChildOf", 422, "The hierarchy cannot be DontFragment"),
