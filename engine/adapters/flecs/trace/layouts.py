@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...inferred.layouts import Layout
+from ....events.layouts import Layout
 
 
 class Layouts:

@@ -3,11 +3,11 @@
 A description may be partial: the bytes that it leaves out are kept as bytes. It is plain data for msgspec.
 """
 
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from ...events.ids import FieldType
+ScalarType: TypeAlias = Annotated[str, Meta(pattern=r"^(bool|entity|u?int(8|16|32|64)|float(16|32|64))\Z")]
 
 
 class _Layout(Struct, frozen=True, tag=True, tag_field="layout", omit_defaults=True):
@@ -17,7 +17,7 @@ class _Layout(Struct, frozen=True, tag=True, tag_field="layout", omit_defaults=T
 class Scalar(_Layout, frozen=True):
     """A number, a bool or an entity. With constants it is an enum, or a set of flags."""
 
-    type: FieldType
+    type: ScalarType
     constants: tuple[tuple[str, int], ...] = ()
     is_flags: bool = False
     bits: tuple[int, int] | None = None  # of a bit field: the lowest bit in the number, and how many
