@@ -48,6 +48,14 @@ def test_header_prints_the_header():
     assert (result.returncode, result.stdout) == (0, header_text())
 
 
+def test_header_writes_the_file_that_is_named_or_says_why_it_cannot(tmp_path):
+    result = ecstep("header", "-o", str(tmp_path / "ecstep.h"))
+    assert (result.returncode, result.stdout) == (0, "")
+    assert (tmp_path / "ecstep.h").read_bytes() == header_text().encode()
+    result = ecstep("header", "-o", str(tmp_path / "missing" / "ecstep.h"))
+    assert result.returncode == 1 and "No such file or directory" in result.stderr
+
+
 def test_check_fails_on_the_missing_sync_point_and_says_what_it_could_not_look_for():
     result = ecstep("check", trace("missing_sync"))
     assert result.returncode == 1 and "Fire misses South" in result.stdout

@@ -1,6 +1,6 @@
 /* ecstep.h records the frames of a flecs program, for the ecstep debugger.
  *
- * In one C99 or C++11 file of the program:
+ * In one C99 or C++17 file of the program:
  *
  *     #define ECSTEP_IMPLEMENTATION
  *     #include "ecstep.h"
@@ -47,9 +47,11 @@ void ecstep_stop(ecs_world_t *world);
 #define ECSTEP_IMPLEMENTED
 
 /* The wrappers are written into structs that flecs hands out as const, which another version may change. */
-#if !defined(ECSTEP_UNTESTED_FLECS) && \
-    (FLECS_VERSION_MAJOR != 4 || FLECS_VERSION_MINOR != 1 || FLECS_VERSION_PATCH != 6)
-#error "ecstep.h is tested with flecs 4.1.6 only. Use that version, or define ECSTEP_UNTESTED_FLECS to try this one."
+#define ECSTEP_FLECS_SAYS (FLECS_VERSION_MAJOR * 10000 + FLECS_VERSION_MINOR * 100 + FLECS_VERSION_PATCH)
+#if ECSTEP_FLECS_SAYS < 40000
+#error "ecstep.h needs flecs 4.0.0 or later, and this flecs.h is older. It cannot record a game that uses flecs 3."
+#elif ECSTEP_FLECS_SAYS > 40106 && !defined(ECSTEP_UNTESTED_FLECS)
+#error "ecstep.h is tested with flecs 4.0.0 to 4.1.6. Define ECSTEP_UNTESTED_FLECS to try this later version."
 #elif !defined(FLECS_PIPELINE)
 #error "ecstep.h needs the pipeline addon of flecs. Define FLECS_PIPELINE."
 #else
@@ -64,6 +66,7 @@ void ecstep_stop(ecs_world_t *world);
 extern "C" {
 #endif
 
+#include "./versions.h"
 #include "./format.h"
 #include "./state.h"
 #include "./writing.h"
@@ -76,6 +79,7 @@ extern "C" {
 #include "./observers.h"
 #include "./systems.h"
 #include "./lifetime.h"
+#include "./versions_end.h"
 
 #ifdef __cplusplus
 }

@@ -88,7 +88,11 @@ static void ecstep_fields(ecs_entity_t type, int32_t count, const char *name, in
     } else if (array) {
         ecstep_fields(array->type, array->count, name, offset, room);
     } else if (constants) {
+#if ECSTEP_FLECS < 40004
+        ecstep_fields(ecs_id(ecs_i32_t), 1, name, offset, room);
+#else
         ecstep_fields(constants->underlying_type, 1, name, offset, room);
+#endif
     } else if (primitive ? primitive->kind != EcsString : ecs_has_id(world, type, ecs_id(EcsBitmask))) {
         ecs_primitive_kind_t is = primitive ? primitive->kind : EcsU32;
         if (is == EcsBool) {
@@ -158,7 +162,7 @@ static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
             first && ecs_has_id(world, first, ecs_pair(EcsOnDeleteTarget, EcsDelete)),
             first && ecs_has_id(world, first, ecs_pair(EcsOnInstantiate, EcsInherit)),
             first && ecs_has_id(world, first, ecs_pair(EcsOnInstantiate, EcsDontInherit)),
-            first && ecs_has_id(world, first, EcsSingleton)
+            first && ecstep_is_singleton(world, first)
         };
         ecstep_open(ECSTEP_ID);
         ecstep_u32(form);

@@ -32,7 +32,7 @@ static void ecstep_on_fini(ecs_world_t *world, void *context) {
     ecstep.block.is_full = false;
     ecstep_write_block();
     if (fclose(ecstep.file)) {
-        ecstep_fail("cannot write to", strerror(errno));
+        ecstep_fail("cannot write to", ecs_os_strerror(errno));
     }
     ecstep_for_each(EcsSystem, ecstep_unwrap);
     ecstep_for_each(EcsObserver, ecstep_unwrap);
@@ -61,44 +61,29 @@ static void ecstep_on_fini(ecs_world_t *world, void *context) {
     ecstep.was_used = true;
 }
 
-/* Observers run in an order that depends on their numbers, so ours are numbered far from the program's. */
 static void ecstep_listen(ecs_id_t id, const ecs_entity_t *events, size_t count, ecs_iter_action_t callback) {
-    static uint64_t number = (uint64_t)1 << 62;
-    const ecs_observer_t *any = NULL;
     ecs_observer_desc_t desc;
-    uint64_t programs_number;
-    ecs_iter_t it;
-    for (it = ecs_each_id(ecstep.world, EcsObserver); ecs_each_next(&it); ) {
-        any = any || !it.count ? any : ecs_observer_get(ecstep.world, it.entities[0]);
-    }
-    if (!any) {
-        ecstep_fail("cannot record to", "flecs has none of its own observers");
-        return;
-    }
     memset(&desc, 0, sizeof desc);
     memcpy(desc.events, events, count * sizeof *events);
     desc.query.terms[0].id = id;
     desc.query.terms[0].src.id = EcsSelf;
     desc.query.flags = EcsQueryMatchPrefab | EcsQueryMatchDisabled;
-    desc.global_observer = true;
     desc.callback = callback;
-    programs_number = any->observable->last_observer_id;
-    any->observable->last_observer_id = number;
-    ecs_observer_init(ecstep.world, &desc);
-    number = any->observable->last_observer_id;
-    any->observable->last_observer_id = programs_number;
+    if (!ecstep_create_observer(ecstep.world, &desc)) {
+        ecstep_fail("cannot record to", "flecs cannot take an observer without a new entity");
+    }
 }
 
 /* Leaves `number` as it is if the variable is not set. */
 static void ecstep_read_number(const char *variable, int64_t *number) {
-    const char *text = getenv(variable);
-    char *end, reason[128];
-    if (text && *text) {
+    char *text = ecstep_setting(variable), *end, reason[128];
+    if (text) {
         *number = strtoll(text, &end, 10);
         if (*end || *number < 1) {
             snprintf(reason, sizeof reason, "%s must be a whole number from 1 up, not \"%.40s\"", variable, text);
             ecstep_fail("cannot record to", reason);
         }
+        ecs_os_free(text);
     }
 }
 
@@ -111,8 +96,9 @@ static bool ecstep_create_file(void) {
     if (versions[1] != (FLECS_VERSION_MAJOR << 16 | FLECS_VERSION_MINOR << 8 | FLECS_VERSION_PATCH)) {
         ecstep_fail("cannot record to", "the flecs library has another version than flecs.h");
     }
-    if (!ecstep.has_failed && !(ecstep.file = fopen(ecstep.path, "wb"))) {
-        ecstep_fail("cannot create", strerror(errno));
+    versions[1] += ECSTEP_FLECS - ECSTEP_FLECS_SAYS;
+    if (!ecstep.has_failed && !(ecstep.file = ecstep_open_file(ecstep.path, "wb"))) {
+        ecstep_fail("cannot create", ecs_os_strerror(errno));
     }
     if (ecstep.file) {
         setvbuf(ecstep.file, NULL, _IONBF, 0);
@@ -128,17 +114,19 @@ static bool ecstep_create_file(void) {
 
 void ecstep_record(ecs_world_t *world) {
     const ecs_entity_t changes[] = {EcsOnAdd, EcsOnRemove, EcsOnSet}, marker = ecs_id(EcsComponent);
-    const char *path = getenv("ECSTEP_TRACE"), **flag;
-    if (!path || !*path || ecstep.world == world) {
+    char *path = ecstep.world == world ? NULL : ecstep_setting("ECSTEP_TRACE");
+    if (!path) {
         return;
     }
     if (ecstep.was_used) {
         fprintf(stderr, "ecstep: only the first world that is passed to ecstep_record is recorded.\n");
+        ecs_os_free(path);
         return;
     }
     ecstep.was_used = true;
     ecstep.world = (ecs_world_t*)(uintptr_t)ecs_get_world(world);
-    ecstep.path = ecs_os_strdup(path);
+    ecstep.path = path;
+    ecstep_prepare_stand_ins(ecstep.world);
     ecstep.frames_per_start = INT64_MAX;
     ecstep_read_number("ECSTEP_FIRST", &ecstep.first_frame);
     ecstep_read_number("ECSTEP_FRAMES", &ecstep.frames_per_start);
@@ -151,10 +139,7 @@ void ecstep_record(ecs_world_t *world) {
         return;
     }
     ecstep.info = ecs_get_world_info(ecstep.world);
-    ecstep.has_asserts = ecs_get_build_info()->debug || ecs_get_build_info()->sanitize;
-    for (flag = ecs_get_build_info()->flags; flag && *flag; flag ++) {
-        ecstep.has_asserts = ecstep.has_asserts || strstr(*flag, "_ASSERT");
-    }
+    ecstep.has_asserts = ecstep_flecs_has_asserts();
     ecs_map_init(&ecstep.codes, NULL);
     ecs_map_init(&ecstep.ids, NULL);
     ecs_map_init(&ecstep.tables, NULL);

@@ -93,7 +93,7 @@ static void ecstep_call(ecs_iter_t *it, const ecs_system_t *system, ecs_run_acti
     if (worker) {
         worker->has_seen_tables = true;
     }
-    if (system->query->flags & EcsQueryMatchNothing) { /* flecs finishes this iterator itself */
+    if ((system->query->flags & EcsQueryMatchNothing) || !system->query->term_count) { /* flecs finishes this iterator itself */
         bool is_first_worker = it == query_it || !it->priv_.iter.worker.index;
         if (!system->query->term_count || (is_first_worker && ecs_query_next(query_it))) {
             if (worker) {

@@ -32,7 +32,7 @@ static ecstep_table_t *ecstep_copy_of(ecs_map_t *index, uint64_t key, const ecs_
 
 static ecstep_table_t *ecstep_table(ecs_table_t *table) {
     const ecs_type_t *type = ecs_table_get_type(table);
-    return ecstep_copy_of(&ecstep.tables, flecs_table_id(table), type->array, (uint32_t)type->count);
+    return ecstep_copy_of(&ecstep.tables, (uintptr_t)table, type->array, (uint32_t)type->count);
 }
 
 static void ecstep_free_copy(ecstep_table_t *copy) {

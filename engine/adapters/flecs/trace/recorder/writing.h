@@ -75,7 +75,7 @@ static void ecstep_empty_record(int record) {
 
 static void ecstep_write(const void *data, size_t size) {
     if (size && !ecstep.has_failed && fwrite(data, 1, size, ecstep.file) != size) {
-        ecstep_fail("cannot write to", strerror(errno));
+        ecstep_fail("cannot write to", ecs_os_strerror(errno));
     }
     ecstep.file_size += size;
 }
