@@ -14,6 +14,7 @@ from .search import FOUND
 from .trail import SEARCHES_WHEN_IDLE, trails_of
 from .viewer import Viewer
 
+LEFT_FOR_LATER = "left for later"  # a key of the memo: an iterator that yields True for each piece of a view
 REPORT_SECONDS = 1.0  # after this long the page is brought up to date
 # A key press may have to wait for a piece of a frame. So larger frames wait until the tab asks for them.
 MOST_WORK_UNASKED = 3_000
@@ -36,13 +37,18 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
     # All viewers of a run share its searches, so what one has found is news for the others too.
     pieces: _Pieces = viewer.run.memo.setdefault("pieces searched", _Pieces())
     stop, deadline, pause = horizon(viewer, moment), time.monotonic() + REPORT_SECONDS, 0.0
+    is_finishing_view = False
     while (now := time.monotonic()) < deadline:
         if now > pause:
             await viewer.runs.give_way()
             if is_needed():
                 return False
             pause = time.monotonic() + _BETWEEN_PAUSES
-        if (
+        if next(moment.memo.get(LEFT_FOR_LATER, iter(())), False):
+            pieces.done, is_finishing_view = pieces.done + 1, True
+        elif is_finishing_view:
+            break
+        elif (
             _search_trails(viewer, moment, stop)
             or _read_directory(viewer)
             or compare_further(viewer, moment)

@@ -103,10 +103,12 @@ def _field_ends(rows: Rows, field: Field) -> tuple[Array, Array]:
 
 def _pair_ends(rows: Rows, relationship: int) -> list[tuple[Array, Array]]:
     """One part for the first target of each table, one for the second, and so on."""
-    layers: defaultdict[int, Array] = defaultdict(lambda: np.zeros(len(rows.tables), ENTITY))
-    for home, table in enumerate(rows.tables):
-        pairs = [*table.pairs, *rows.shared(table, relationship)]
-        for layer, target in enumerate([target for kind, target in pairs if kind == relationship]):
-            layers[layer][home] = target
-    by_entity = (layer.take(rows.homes) for layer in layers.values())
+    layers = rows.types.targets(relationship)
+    if rows.is_passed_on(relationship):
+        shared: defaultdict[int, Array] = defaultdict(lambda: np.zeros(len(rows.tables), ENTITY))
+        for home, table in enumerate(rows.tables):
+            for layer, (_, target) in enumerate(rows.shared(table, relationship)):
+                shared[layer][home] = target
+        layers = [*layers, *shared.values()]
+    by_entity = (layer.take(rows.homes) for layer in layers)
     return [(np.flatnonzero(targets), targets[targets != 0]) for targets in by_entity]

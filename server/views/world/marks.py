@@ -57,8 +57,8 @@ class Marks:
 def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
     (has_x, x), (has_y, y) = rows.read(axes.x), rows.read(axes.y)
     placed, dormant = has_x & has_y, 0
-    if skipping := {(kind, 0) for kind in rows.storage.registry.skipping}:
-        is_live = rows.by_table(lambda table: table.ids.isdisjoint(skipping))
+    if not rows.types.are_live.all():
+        is_live = rows.types.are_live.take(rows.homes)
         placed, dormant = placed & is_live, int(np.count_nonzero(placed & ~is_live))
     shown = placed & np.isfinite(x) & np.isfinite(y)
     not_finite, count = rows.entities[placed & ~shown], int(np.count_nonzero(shown))

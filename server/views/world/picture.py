@@ -18,7 +18,7 @@ from .fields import Axes, fields_of
 from .lines import Lines, Link, lines_of
 from .marks import Area, Marks, marks_of
 from .rows import all_rows
-from .trails import Reach, Sample, Trails, reach_of_timeline, trails_of
+from .trails import PICTURE, Reach, Sample, Trails, reach_of_timeline, trails_of
 
 _LONGEST_NAME = 40
 
@@ -52,7 +52,7 @@ def picture_of(moment: Moment, choices: Choices) -> Picture:
     storage = moment.state.storage
     stores = [*storage.tables.values(), *storage.sparse.values()]
     version = choices, moment.section.frame, moment.span, stores
-    return moment.remember("world picture", version, lambda: _compose(moment, choices))
+    return moment.remember(PICTURE, version, lambda: _compose(moment, choices))
 
 
 def _compose(moment: Moment, choices: Choices) -> Picture:

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
 
+from ecstep.events import ENTITY
 from ecstep.events.fields import Array, Field
 from ecstep.events.ids import Id, Kind
 from ecstep.storage.inheritance import base_with, inherited
@@ -23,6 +26,38 @@ def positions_in(entities: Array, wanted: Array) -> Array:
     return np.where(entities[found] == wanted, found, -1)
 
 
+class Types:
+    """What follows from the types of some tables. States share it until a row moves."""
+
+    def __init__(self, tables: list[Table]) -> None:
+        self._tables = tables
+        self._targets: dict[int, list[Array]] = {}
+
+    @cached_property
+    def are_live(self) -> Array:
+        """Queries skip prefabs and disabled entities."""
+        skipping = {(kind, 0) for table in self._tables[:1] for kind in table.registry.skipping}
+        return np.fromiter(map(skipping.isdisjoint, map(attrgetter("ids"), self._tables)), bool)
+
+    @cached_property
+    def _pairs(self) -> tuple[Array, Array, Array]:
+        pairs = [table.pairs for table in self._tables]
+        homes = np.arange(len(pairs)).repeat(np.fromiter(map(len, pairs), np.intp))
+        kinds, targets = np.fromiter(chain.from_iterable(chain.from_iterable(pairs)), ENTITY).reshape(-1, 2).T
+        return homes, kinds, targets
+
+    def targets(self, relationship: int) -> list[Array]:
+        """One array has each table's first target or 0, the next has its second, and so on."""
+        if relationship not in self._targets:
+            homes, kinds, targets = self._pairs
+            homes, targets = homes[kinds == relationship], targets[kinds == relationship]
+            ranks = np.arange(len(homes)) - homes.searchsorted(homes)
+            layers = np.zeros((ranks.max(initial=-1) + 1, len(self._tables)), ENTITY)
+            layers[ranks, homes] = targets
+            self._targets[relationship] = list(layers)
+        return self._targets[relationship]
+
+
 @dataclass(eq=False)
 class Rows:
     """Living entities in the order of their ids, which a move to another table does not change.
@@ -32,6 +67,7 @@ class Rows:
 
     storage: Storage
     tables: list[Table]  # those that have rows
+    types: Types
     entities: Array
     homes: Array  # for each entity, its table's position in `tables`
     rows: Array
@@ -45,10 +81,10 @@ class Rows:
             entities = np.sort(entities)
         tables = sorted(filter(attrgetter("count"), storage.tables.values()), key=attrgetter("id"))
         homes = np.array([table.id for table in tables], np.int32).searchsorted(index.tables_of(entities))
-        return cls(storage, tables, entities, homes, index.rows_of(entities))
+        return cls(storage, tables, Types(tables), entities, homes, index.rows_of(entities))
 
     def only(self, wanted: Array) -> "Rows":
-        return Rows(self.storage, self.tables, self.entities[wanted], self.homes[wanted], self.rows[wanted])
+        return replace(self, entities=self.entities[wanted], homes=self.homes[wanted], rows=self.rows[wanted])
 
     def by_table(self, value_of: Callable[[Table], int], dtype: type = bool) -> Array:
         """Work a value out once for each table, and return it for each entity."""
@@ -61,6 +97,25 @@ class Rows:
             return {}
         return {id_: base for id_, base in inherited(self.storage, table.ids).items() if id_[0] == kind}
 
+    def is_passed_on(self, kind: int) -> bool:
+        """Say whether any entity may inherit this kind. Many tables have the same few bases."""
+        storage = self.storage
+        if not storage.registry.kinds[kind].is_inherited or storage.registry.is_a < 0:
+            return False
+        bases = {base for layer in self.types.targets(storage.registry.is_a) for base in layer.tolist()}
+        owned = (storage.ids_of(base) for base in bases if storage.index.is_alive(base))
+        return any(id_[0] == kind for ids in owned for id_ in ids)
+
+    def parents(self) -> Array:
+        """Return the place of each entity's parent among these, or -1."""
+        registry, parents = self.storage.registry, np.zeros(len(self.entities), ENTITY)
+        if registry.child_of >= 0 and (layers := self.types.targets(registry.child_of)):
+            parents = layers[0].take(self.homes)
+        if registry.parent >= 0 and any(map(attrgetter("has_parent"), self.tables)):
+            has, values = self.read(registry.parent_value)
+            parents = np.where(has, values.astype(ENTITY), parents)
+        return positions_in(self.entities, parents)
+
     def having(self, kind: Kind) -> Array:
         """Say which entities own or inherit a component, a tag, or any pair of a relationship."""
         if kind.index == self.storage.registry.child_of:
@@ -69,12 +124,14 @@ class Rows:
             owning = np.isin(self.entities, sparse.entities[: sparse.count])
         else:
             owning = self.by_table(lambda table: kind.id in table.ids or kind.index in table.relationships)
+        if not self.is_passed_on(kind.index):
+            return owning
         return owning | self.by_table(lambda table: bool(self.shared(table, kind.index)))
 
     def read(self, field: Field) -> tuple[Array, Array]:
         """Return which entities own or inherit the field, and their values. Any other value means nothing."""
         has, values = self._read_owned(field)
-        if not self.storage.registry.kinds[field.id[0]].is_inherited:
+        if not self.is_passed_on(field.id[0]):
             return has, values
         has_base, of_base = np.zeros(len(self.tables), bool), np.zeros(len(self.tables), field.dtype)
         for home, table in enumerate(self.tables):

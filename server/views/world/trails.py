@@ -1,6 +1,6 @@
 """Where the marks were at the start of each recent frame, and the area that they need."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from ecstep.events import ENTITY
 from ecstep.events.fields import Array
 from ecstep.storage.storage import Storage
 
+from ...viewer.idle_search import LEFT_FOR_LATER
 from ...viewer.moment import Moment
 from .colouring import ByField, Colouring, Span
 from .fields import Axes
@@ -16,9 +17,11 @@ from .marks import Area, Marks, marks_of
 from .rows import Rows, all_rows
 
 DEFAULT_FRAMES = 20
+PICTURE = "world picture"  # a key of the memo
 MOST_POINTS = 5_000  # that are sent and drawn
 _MOST_SAMPLED = 100_000  # positions that are held to find out who has moved
 _MOST_REPLAYED = 20_000  # steps
+_REPLAYED_AT_ONCE = 3_000  # steps. After a jump, longer trails are drawn when the viewer is idle.
 _CROWDED_FRAMES = 10
 
 
@@ -97,15 +100,28 @@ def trails_of(
         then = marks_of(Rows.of(storage, among), axes)
         return Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
 
+    def take(missing: list[int]) -> Iterator[bool]:
+        for state in moment.recording.passing_states(missing):
+            held[state.step] = sample_of(state.storage)
+            yield True
+
+    def take_rest(missing: list[int]) -> Iterator[bool]:
+        yield from take(missing)
+        moment.memo.pop(PICTURE, None)
+
     version = axes, colouring.choice, selected if marks.is_crowded else None
     held: dict[int, Sample] = moment.remember("world samples", version, dict)
     held[moment.step] = now
+    for step in held.keys() - steps:
+        del held[step]
     missing = [step for step in steps if step not in held]
-    held |= {state.step: sample_of(state.storage) for state in moment.recording.passing_states(missing)}
-    samples = {step: held[step] for step in steps}
-    held.clear()
-    held.update(samples)
-    return _join([*samples.values(), now], len(steps) < len(starts), selected)
+    if missing and missing[-1] - missing[0] > _REPLAYED_AT_ONCE:
+        missing = [step for step in missing if step >= moment.span[0]]
+    all(take(missing))
+    later = [step for step in steps if step not in held]
+    moment.memo[LEFT_FOR_LATER] = take_rest(later) if later else iter(())
+    samples = [held[step] for step in steps if not later or step > later[-1]]
+    return _join([*samples, now], len(steps) < len(starts) or bool(later), selected)
 
 
 def _frame_starts(moment: Moment, frames: int) -> list[int]:
