@@ -62,7 +62,7 @@ Evidence: TypeAlias = Literal[
     "lines",  # `Event.site`
     "visits",  # the rows that each system was given
     "row-order",  # rows stand in the order that they had in the program
-    "timings",  # how long each system took
+    "timings",  # `seconds` of each frame, system and merge
 ]
 
 

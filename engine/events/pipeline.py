@@ -1,6 +1,8 @@
 """Events of a frame: its systems, their callbacks and rows, and its sync points."""
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta
 
 from .about import About, Before, Touched
 from .base import NO_SYSTEM, Count, Data, Entity, Event, SystemNumber, SystemOrNone, TableNumber, Workers
@@ -9,6 +11,8 @@ from .ids import Id, IdPattern
 SyncReason: TypeAlias = Literal[
     "annotation", "before-immediate", "after-immediate", "threads", "frame-end", "error", "unrecorded"
 ]
+# The time that something took, without the recorder's share. None where it was not measured.
+Took: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)] | None
 
 
 class ThreadsSet(Event):
@@ -21,6 +25,7 @@ class FrameStarted(Event):
     frame: Count
     dt: float = 1.0
     disabled: tuple[SystemNumber, ...] = ()  # the systems and observers that are switched off as it starts
+    seconds: Took = None  # of all its systems and merges, also those that have no step
 
     about = About("opens", tone="frame", breaks=None)
 
@@ -38,6 +43,7 @@ class SystemStarted(Event):
     woken: bool = False  # it was skipped earlier in this frame
     workers: Workers = 1  # among which its rows are shared
     dt: float | None = None  # under a timer, the seconds since it was last due
+    seconds: Took = None  # of the slowest worker
 
     about = About("opens", tone="system", breaks=None)
 
@@ -46,9 +52,9 @@ class SystemSkipped(Event):
     system: SystemNumber
     why: Literal["inactive", "no-rows", "singleton", "timer"]  # "singleton" is for any fixed source
     tables: Count = 0
-    waited: float = (
-        0  # under a timer: the seconds of its interval, or the frames of its rate, that have passed
-    )
+    # Under a timer: the seconds of its interval, or the frames of its rate, that have passed.
+    waited: float | None = 0  # None if the timer is not running
+    seconds: Took = None  # to find that it has no rows
 
     about = About("opens", tone="system", breaks="skipped system")
 
@@ -112,6 +118,7 @@ class SyncPoint(Event):
     writer: SystemOrNone = NO_SYSTEM
     id: IdPattern | None = None
     reader: SystemOrNone = NO_SYSTEM
+    seconds: Took = None  # of the merge, with its observers
 
     about = About("opens", tone="sync", breaks="sync point")
 

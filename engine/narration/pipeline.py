@@ -111,6 +111,10 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
         )
     system = names.systems[event.system]
     if event.why == "timer":
+        if event.waited is None:
+            return Words(f"{name} waits", f"{name} waits for its timer, which is not running.")
+        if not w.period(system):
+            return Words(f"{name} waits", f"{name} waits for its timer, which is not due in this frame.")
         waited = (
             f"{w.number(event.waited, 4)} s" if system.interval else w.counted(int(event.waited), "frame")
         )

@@ -75,6 +75,21 @@ def values(catalog: Catalog, id_: Id, fields: Values) -> str:
     return ", ".join(f"{name}={field_value(catalog, id_, name, value)}" for name, value in fields.items())
 
 
+def duration(seconds: float) -> str:
+    """Such as `1.25 ms`."""
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size * 0.9995:
+            return f"{number(float(f'{seconds / size:.3g}'))} {unit}"
+    return "less than 1 µs"
+
+
+def timed(caption: str, event: ev.Event) -> str:
+    """Only the page adds the time, so that two runs of a program print the same steps."""
+    if isinstance(event, ev.SystemStarted | ev.SyncPoint) and event.seconds is not None:
+        return f"{caption} It takes {duration(event.seconds)}."
+    return caption
+
+
 def period(system: ev.SystemDeclared) -> str:
     """Such as `every 0.5 s`, or "" for a system without a timer."""
     if system.interval:

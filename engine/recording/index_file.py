@@ -33,6 +33,7 @@ class _Index(msgspec.Struct, array_like=True):
     pages: list[_PageEntry]
     frames: list[int]
     starts: list[int]
+    seconds: list[float]
     spawns: list[int]
     deletions: list[int]
     printing: list[int]
@@ -68,6 +69,7 @@ def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Ite
         entries,
         outline.frames.tolist(),
         outline.starts.tolist(),
+        outline.seconds.tolist(),
         outline.spawns.tolist(),
         outline.deletions.tolist(),
         outline.printing.tolist(),
@@ -106,6 +108,7 @@ def open_index(path: Path, budget: int) -> tuple[Recording, bytes] | None:
     recording.catalog.declared_at, recording.warning = index.declared_at, index.warning
     recording.outline.frames.extend(index.frames)
     recording.outline.starts.extend(index.starts)
+    recording.outline.seconds.extend(index.seconds)
     recording.outline.spawns.extend(index.spawns)
     recording.outline.deletions.extend(index.deletions)
     recording.outline.printing.extend(index.printing)

@@ -1,5 +1,6 @@
 """Where a recording's frames and their sections lie. It knows the frames without reading any page."""
 
+import math
 import re
 from array import array
 from bisect import bisect_left, bisect_right
@@ -28,11 +29,18 @@ class Outline:
     def __init__(self, pages: Pages, contents_of: Callable[[Page], Contents]) -> None:
         self.frames = array("q")  # their numbers, which may have gaps. The set-up counts as the first.
         self.starts = array("q")  # the first step of each
+        self.seconds = array("d")  # that each took, or NaN where that was not measured
         # For each frame that creates entities, and each that deletes some, at least its first such step.
         self.spawns, self.deletions = array("q"), array("q")
         self.printing = array("q")  # the steps that carry output
         self._pages = pages
         self._contents_of = contents_of
+
+    def note_frame(self, start: int, opener: ev.FrameStarted | ev.Snapshot) -> None:
+        seconds = opener.seconds if isinstance(opener, ev.FrameStarted) else None
+        self.frames.append(opener.frame)
+        self.starts.append(start)
+        self.seconds.append(math.nan if seconds is None else seconds)
 
     def note_landmarks(self, start: int, events: list[ev.Event], kinds: set[type[ev.Event]]) -> None:
         """These events, which are of these kinds, lie within one frame."""

@@ -265,8 +265,7 @@ class Recording:
         if not pages.all or (starts_frame and pages.all[-1].event_bytes >= self._page_bytes):
             pages.start(Page(self._length, self._length))
         if isinstance(opener, ev.FrameStarted | ev.Snapshot):
-            self._outline.frames.append(opener.frame)
-            self._outline.starts.append(self._length)
+            self._outline.note_frame(self._length, opener)
         kinds = set(map(type, events))
         self._outline.note_landmarks(self._length, events, kinds)
         pages.add(events, kinds, nbytes)

@@ -1,5 +1,7 @@
 """Put the steps of each frame in order. A reader updates its `Seen`, and then says here what has run."""
 
+from msgspec.structs import replace
+
 from ... import events as ev
 from ...recording.checks import require
 from ...recording.snapshot import snapshot_of
@@ -27,6 +29,8 @@ class Inference:
         require(1 <= threads <= ev.MOST_THREADS, f"a world cannot have {threads} workers")
         self.comparison.everything("unseen" if is_continuous else "paused")
         if not self.frame:
+            if start.seconds is not None:
+                self._provenance = replace(self._provenance, holds=(*self._provenance.holds, "timings"))
             self._snapshot = [self._world_before(start.frame, threads)]
         elif threads != self.threads:
             self._steps.add(ev.ThreadsSet(threads))

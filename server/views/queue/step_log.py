@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.narration import narrate
+from ecstep.narration.wording import timed
 from ecstep.recording.sections import OPENS_SECTION
 
 from ...problems import PRIVATE_FAILURE
@@ -53,7 +54,7 @@ def entry(moment: Moment, step: int) -> Entry:
     words, caption = narrate(event, moment.catalog)
     if moment.hides_caption and step == moment.step:
         caption = ""
-    return Entry(step, words, caption, _tone(event), is_heading, depth, is_run)
+    return Entry(step, words, caption and timed(caption, event), _tone(event), is_heading, depth, is_run)
 
 
 def log(moment: Moment, search: Search) -> Sequence[Entry | str]:

@@ -29,6 +29,7 @@ class _Part:
     has_seen_tables: bool = False
     is_merge: bool = False
     is_compared: bool = False
+    seconds: float | None = None
 
 
 class Frames:
@@ -43,6 +44,7 @@ class Frames:
         self._earlier: list[ev.SystemDeclared] = []
         self._inactive: list[rec.Code] = []  # those that have no step in this frame yet
         self._skipped: set[int] = set()
+        self._waited: dict[int, float] = {}  # by the systems whose timer is not due in this frame
 
     @property
     def frame(self) -> int:
@@ -56,7 +58,7 @@ class Frames:
         self.world.inactive = []
         self._happen(before)
         self._mirror.update(before.storage)
-        self._start(frame)
+        self._start(frame, parts)
         for position, part in enumerate(parts):
             if part.started:
                 self._system(part, part.started)
@@ -64,12 +66,14 @@ class Frames:
                 self._between(
                     part, [one.started for one in parts[position + 1 : position + 2] if one.started]
                 )
+        if self._waited:
+            self._skip_inactive(None)
         return self._inference.end_frame()
 
     def _sort(self, records: list[rec.Record]) -> tuple[rec.Frame, list[_Part]]:
         """Learn the declarations, and divide the other records among the parts of the frame."""
         world, frame, parts = self.world, None, [_Part()]
-        components = []
+        components, self._waited = [], {}
         for record in records:  # an id may be declared before its target is named
             if type(record) is rec.Name:
                 world.name(*record)
@@ -82,6 +86,10 @@ class Frames:
                     part.visits.append(record)
                 case rec.Ended():
                     part.has_seen_tables = bool(record.has_seen_tables)
+                case rec.Took():
+                    part.seconds = record.nanoseconds / 1e9
+                case rec.Waited():
+                    self._waited[record.system] = record.waited
                 case rec.Merged():
                     part.is_merge = True
                 case rec.Compared():
@@ -136,12 +144,16 @@ class Frames:
         """How many entities are folded away."""
         return sum(len(self._mirror.entities(shape)) for shape in self._mirror.hidden())
 
-    def _start(self, frame: rec.Frame) -> None:
-        self._earlier, self._skipped = [], set()
-        disabled = self._systems.numbers_among(self._disabled.entities())
-        start = ev.FrameStarted(frame.number, _seconds(frame.dt), disabled)
+    def _start(self, frame: rec.Frame, parts: list[_Part]) -> None:
+        self._earlier, self._skipped, disabled = [], set(), self._disabled.entities()
+        times = [part.seconds for part in parts if part.seconds is not None]
+        start = ev.FrameStarted(frame.number, _seconds(frame.dt), self._systems.numbers_among(disabled))
+        start.seconds = sum(times) if times else None
+        if self._waited:
+            for entity in (*frame.inactive, *disabled, *(one.started.system for one in parts if one.started)):
+                self._waited.pop(entity, None)
         self._inference.start_frame(start, frame.threads, bool(frame.is_continuous))
-        codes = [self._systems.codes.get(entity) for entity in frame.inactive]
+        codes = [self._systems.codes.get(entity) for entity in (*frame.inactive, *self._waited)]
         self._inactive = sorted(
             (
                 one
@@ -150,20 +162,34 @@ class Frames:
             ),
             key=order_of,
         )
-        self.world.inactive = [one for code in self._inactive if (one := self._systems.declared(code.entity))]
+        inactive = [code.entity for code in self._inactive if code.entity not in self._waited]
+        self.world.inactive = [*filter(None, map(self._systems.declared, inactive))]
 
     def _is_shown_system(self, code: rec.Code) -> bool:
         return not code.flags & rec.CodeFlag.OBSERVER and bool(self._systems.declared(code.entity))
 
-    def _skip_inactive(self, before: rec.Code | None) -> None:
-        """flecs does not call a system that has never had a table. Its place follows from its phase."""
+    def _skip_inactive(self, before: rec.Code | None, is_merge_next: bool = False) -> rec.Code | None:
+        """flecs calls no system that is inactive or waits for a timer. Its place follows from its phase.
+
+        One that waits still has its sync point. Stop at one that explains the next merge, and return it.
+        """
         if not self._inactive:
-            return
+            return None
         self._inactive = [one for one in self._inactive if one is not before]
         while self._inactive and (before is None or order_of(self._inactive[0]) < order_of(before)):
-            if system := self._systems.declared(self._inactive.pop(0).entity):
+            system = self._systems.declared(entity := self._inactive[0].entity)
+            assert system
+            if (waited := self._waited.get(entity)) is None:
                 self._steps.add(ev.SystemSkipped(system.system, "inactive"))
                 self._skipped.add(system.system)
+            elif is_merge_next and sync_point(self._earlier, system).why != "unrecorded":
+                return self._inactive[0]
+            else:
+                known = _seconds(waited) if waited >= 0 else None
+                self._steps.add(ev.SystemSkipped(system.system, "timer", waited=known))
+                self._earlier.append(system)
+            del self._inactive[0]
+        return None
 
     def _system(self, part: _Part, started: rec.Started) -> None:
         world, steps, comparison = self.world, self._steps, self._comparison
@@ -186,6 +212,7 @@ class Frames:
         events = [seen_callback(world, system, visit) for visit in part.visits]
         matched = [] if part.has_seen_tables else world.matches.callbacks(system)
         opener = self._opener(part, system, [*filter(None, events), *matched])
+        opener.seconds = part.seconds
         run = self._inference.start_system(opener, opening)
         run.call(*matched)
         for event, visit in zip(events, part.visits, strict=True):
@@ -216,11 +243,14 @@ class Frames:
         effects = None
         if part.is_merge and (self._earlier or part.happenings):
             later = self._systems.declared(following[0].system) if following else None
-            if not following:
-                self._skip_inactive(None)
+            if not following or any(one.entity in self._waited for one in self._inactive):
+                next_code = self._systems.codes[following[0].system] if following else None
+                if waiting := self._skip_inactive(next_code, is_merge_next=True):
+                    later = self._systems.declared(waiting.entity)
             sync = sync_point(self._earlier, None if later in self.world.inactive else later)
             if sync.why == "frame-end" and following and not later:  # one of flecs's own systems is next
                 sync.why = "unrecorded"
+            sync.seconds = part.seconds
             effects, self._earlier = self._inference.start_merge(sync), []
         self._happen(part, effects)
         if part.is_compared:

@@ -196,6 +196,17 @@ class Returned(NamedTuple):
     pass
 
 
+class Took(NamedTuple):
+    """The time of the system or merge that ends next."""
+
+    nanoseconds: int
+
+
+class Waited(NamedTuple):
+    system: int
+    waited: float  # negative if its timer is not running
+
+
 class Undecoded(NamedTuple):
     """Adjacent moves and sets. Whether they are decoded singly or as arrays depends on what else there is."""
 
@@ -206,9 +217,8 @@ class Undecoded(NamedTuple):
 
 Declaration: TypeAlias = Name | IdRecord | TableRecord | Code
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
-Record: TypeAlias = (
-    Declaration | Happening | Undecoded | Rows | Cells | Compared | Frame | Started | Visit | Ended | Merged
-)
+Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited
+Record: TypeAlias = Declaration | Happening | Undecoded | Rows | Cells | Compared | Progress
 
 
 @cache
@@ -291,6 +301,8 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     VALUES: _values,
     16: lambda body: Observed._make((*body.numbers("QII"), body.text(), body.entities())),
     17: lambda body: Returned(),
+    60: lambda body: Took._make(body.numbers("Q")),
+    61: lambda body: Waited._make(body.numbers("Qd")),
 }
 _RECURRING = {5, 7, 9, 10, 11, 12, 13, 17}
 _FEWEST_KNOWN = 4_096

@@ -43,6 +43,8 @@ def _printed(name):
     """For each frame, a map from an entity and a word, such as a component, to the rest of its line."""
     frames = {}
     for line in (TRACES / f"{name}.txt").read_text().splitlines():
+        if line.startswith("#"):  # for another test
+            continue
         frame, entity, word, *rest = line.split()
         frames.setdefault(int(frame), {})[int(entity), word] = [float(one.rpartition("=")[2]) for one in rest]
     return frames

@@ -127,6 +127,7 @@ static void ecstep_catch_up(const ecs_iter_t *it) {
 static void ecstep_wrap(ecs_entity_t entity);
 
 static void ecstep_on_change(ecs_iter_t *it) {
+    bool is_timed;
     int32_t i;
     if (!ecstep.world) {
         return;
@@ -139,6 +140,7 @@ static void ecstep_on_change(ecs_iter_t *it) {
     if (!ecstep_is_listening() || !it->count || it->sources[0]) {
         return;
     }
+    is_timed = ecstep_stop_watch(0);
     ecstep_catch_up(it);
     if (it->event == EcsOnRemove) {
         if (ecs_id_get_flags(ecstep.world, it->event_id) & EcsIdDontFragment) {
@@ -147,4 +149,5 @@ static void ecstep_on_change(ecs_iter_t *it) {
             ecstep_await_leavers(it);
         }
     }
+    ecstep_run_watch(0, is_timed);
 }

@@ -57,6 +57,7 @@ void ecstep_stop(ecs_world_t *world);
 #else
 
 #include <errno.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,10 +71,12 @@ extern "C" {
 #include "./format.h"
 #include "./state.h"
 #include "./writing.h"
+#include "./clock.h"
 #include "./ids.h"
 #include "./tables.h"
 #include "./declarations.h"
 #include "./changes.h"
+#include "./timers.h"
 #include "./frames.h"
 #include "./markers.h"
 #include "./observers.h"

@@ -52,18 +52,25 @@ static void ecstep_begin_frame(const ecs_iter_t *it, bool is_manual) {
 
 /* If a frame's last merge did nothing, the comparison at the start of the next frame is enough. */
 static void ecstep_end_merge(bool is_last) {
+    ecstep_stop_watch(0);
+    ecstep_take_time(1); /* what follows a merge's last marker is no part of it */
     if (ecstep.has_merged) {
+        ecstep_write_time(ecstep_clock.merge);
         ecstep_empty_record(ECSTEP_MERGED);
         if (!is_last || ecstep.merge_had_news || ecstep.has_news) {
             ecstep_compare();
         }
     }
+    ecstep_clock.merge = 0;
     ecstep.has_merged = ecstep.merge_had_news = false;
 }
 
 static void ecstep_end_frame(void) {
     if (ecstep.in_frame) {
         ecstep_end_merge(true);
+        if (!ecstep.is_manual_frame) {
+            ecstep_for_each(EcsSystem, ecstep_note_if_waiting);
+        }
         ecstep_write_block();
         ecstep.in_frame = false;
         ecstep.frames_left --;

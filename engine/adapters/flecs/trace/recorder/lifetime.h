@@ -140,6 +140,7 @@ void ecstep_record(ecs_world_t *world) {
     }
     ecstep.info = ecs_get_world_info(ecstep.world);
     ecstep.has_asserts = ecstep_flecs_has_asserts();
+    ecstep_set_clock();
     ecs_map_init(&ecstep.codes, NULL);
     ecs_map_init(&ecstep.ids, NULL);
     ecs_map_init(&ecstep.tables, NULL);

@@ -42,13 +42,15 @@ static void ecstep_reset_counts(void) {
 
 static void ecstep_on_marker(ecs_iter_t *it) {
     const EcsComponent *numbers = (const EcsComponent*)it->param;
-    bool is_of_observer;
+    bool is_of_observer, is_timed;
     if (!ecstep.world || !ecstep_is_marker(it) || !ecstep.in_frame) {
         return;
     }
+    is_timed = ecstep_stop_watch(0);
     is_of_observer = (uint32_t)numbers->size == ECSTEP_NONE;
     ecstep_follow_leavers(false);
     ecstep.has_news = ecstep.has_news || ecstep.commands != ecstep_commands_merged();
+    ecstep_time_merge(ecstep.has_news);
     if (ecstep.has_news || is_of_observer) {
         ecstep_open(ECSTEP_MARKER);
         ecstep_u32((uint32_t)numbers->size);
@@ -66,4 +68,5 @@ static void ecstep_on_marker(ecs_iter_t *it) {
     if (ecstep.is_manual_frame && !ecstep.markers_due && !ecstep.workers[0].is_busy) {
         ecstep_end_frame();
     }
+    ecstep_run_watch(0, is_timed && ecstep.in_frame);
 }

@@ -21,7 +21,7 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
     const ecs_iter_t rows = *it; /* the observer may change its iterator */
     size_t kept;
     uint32_t serial, id;
-    bool has_rows;
+    bool has_rows, is_timed;
     if (ecstep_is_marker(it)) {
         return;
     }
@@ -29,6 +29,7 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
         action(it);
         return;
     }
+    is_timed = ecstep_stop_watch(0);
     ecstep_declare(it->system);
     ecstep_catch_up(it);
     id = ecstep_id(it->event_id)->number;
@@ -50,7 +51,9 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
         ecstep_watch_rows(&rows, kept, false);
     }
     ecstep.observer_depth ++;
+    ecstep_run_watch(0, is_timed);
     action(it);
+    ecstep_stop_watch(0);
     ecstep.observer_depth --;
     ecstep_follow_leavers(false);
     if (has_rows && ecstep_has_rows(&rows)) {
@@ -61,6 +64,7 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
     if (ecstep.in_frame) {
         ecstep.markers_due += ecstep_send_marker(rows.world, ECSTEP_NONE, serial);
     }
+    ecstep_run_watch(0, is_timed);
 }
 
 static void ecstep_observer_run(ecs_iter_t *it) {

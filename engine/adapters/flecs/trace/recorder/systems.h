@@ -40,6 +40,7 @@ static void ecstep_end_visit(ecs_world_t *stage, ecstep_worker_t *worker) {
 static void ecstep_visit(ecstep_worker_t *worker, const ecs_iter_t *it) {
     ecstep_visit_t visit;
     int8_t i;
+    bool is_timed = ecstep_stop_watch(worker - ecstep.workers);
     memset(&visit, 0, sizeof visit);
     visit.count = ECSTEP_NONE;
     if (it) {
@@ -60,6 +61,7 @@ static void ecstep_visit(ecstep_worker_t *worker, const ecs_iter_t *it) {
         ecstep_append(&worker->visits, field, sizeof field);
     }
     worker->has_visit = true;
+    ecstep_run_watch(worker - ecstep.workers, is_timed);
 }
 
 static bool ecstep_next(ecs_iter_t *it) {
@@ -174,6 +176,7 @@ static void ecstep_end_system(int32_t workers) {
         ecstep.markers_due += ecstep.workers[i].markers_sent;
         ecstep.workers[i].markers_sent = 0;
     }
+    ecstep_write_time(ecstep_take_time(workers));
     ecstep_open(ECSTEP_ENDED);
     ecstep_u32(ecstep.workers[0].has_seen_tables);
     ecstep_close();
@@ -221,7 +224,9 @@ static void ecstep_system_run(ecs_iter_t *it) {
     ecstep_meet(workers);
     worker->is_busy = true;
     worker->has_visit = worker->has_seen_tables = false;
+    ecstep_run_watch(index, true);
     ecstep_call(it, system, run, worker);
+    ecstep_stop_watch(index);
     if (!worker->has_visit) {
         ecstep_visit(worker, NULL);
     }
@@ -232,6 +237,9 @@ static void ecstep_system_run(ecs_iter_t *it) {
         ecstep_end_system(workers);
     }
     ecstep_meet(workers);
+    if (!index) {
+        ecstep_run_watch(0, ecstep.in_frame); /* a merge may follow */
+    }
 }
 
 /* Puts the wrappers in place, when a system or observer has been created or updated. */
