@@ -33,7 +33,7 @@ function markRoot() {
       "yes",
   };
   for (const [name, value] of Object.entries(marks)) setData(root, name, value);
-  root.classList.toggle("flecs", root.querySelector("[data-flecs]") !== null);
+  root.classList.toggle("report-only", root.querySelector("[data-report-only]") !== null);
   const title = `${root.querySelector("h1").textContent} · ecstep`;
   if (document.title === title) return;
   document.title = title;

@@ -11,6 +11,7 @@ from ..events import unpack
 from ..events.ids import EVERY, NO_ID
 from ..events.registry import Registry
 from ..narration import facts, say, wording
+from ..narration.dialect import dialect
 from ..query.terms_on_ids import matches as query_matches
 from ..query.terms_on_ids import mentions
 from ..recording.catalog import Catalog
@@ -145,7 +146,8 @@ class _Question:
 
     def _moved_past(self, turn: Turn) -> str:
         if turn.section and self.system.immediate and self._first_touch(turn.section, PLACES_ROWS):
-            return f"it is immediate, and during its turn {self.name} moves to where no callback comes"
+            mode = dialect(self.names).immediate
+            return f"it is {mode}, and during its turn {self.name} moves to where no callback comes"
         return ""
 
     def _first_touch(self, section: Section, kinds: Collection[type]) -> int | None:

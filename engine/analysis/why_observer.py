@@ -209,9 +209,7 @@ class _Frame:
         observer, names, terms = self.observer, self.names, self.changes.terms_on(change.id)
         term = next((term for term in terms if term.access != "filter"), None)
         if term is None:
-            return (
-                "" if skips_unasked else f"[filter] {names.id(change.id)} is a condition, and never wakes it"
-            )
+            return "" if skips_unasked else say(facts.OnlyCondition(change.id), names)
         event, is_monitor = change.event, "Monitor" in observer.events
         if term.operator == "not":
             event = {"OnAdd": "OnRemove", "OnRemove": "OnAdd"}.get(event, "")

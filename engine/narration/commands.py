@@ -3,7 +3,9 @@
 from .. import events as ev
 from ..events import ROOT
 from ..recording.catalog import Catalog
+from . import facts
 from . import wording as w
+from .dialect import say
 from .words import Words, usual
 
 
@@ -52,7 +54,7 @@ def _(event: ev.QueueStarted, names: Catalog) -> Words:
         )
     return Words(
         f"worker {event.worker}'s queue: {commands}",
-        f"The merge takes the queues in worker order, each on its own. Worker {event.worker} has {commands}.",
+        w.sentences(say(facts.QueueOrder(), names), f"Worker {event.worker} has {commands}."),
     )
 
 

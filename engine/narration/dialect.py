@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ..events import SystemDeclared
 from ..recording.catalog import Catalog
 
 if TYPE_CHECKING:
@@ -27,18 +28,33 @@ class Dialect:
 
     books: tuple[Phrasebook, ...] = ()  # the first that has words wins
     engine: str = "the engine"
+    model: str = ""  # the real engine whose rules and sizes it has
     program: str = "the program"  # who acts outside any system
     unplaced: str = "the program"  # and who does so on no line
     table: str = "table"
     phase: str = "phase"
     singleton: str = "singleton"
     deleted: str = "deleted"
+    immediate: str = "direct"  # a system that changes the world on the spot
+    staged: str = "deferred"  # and one whose commands wait
+    sparse: str = "sparse"  # an id that is kept outside the tables
+    order: str = "order"  # in which the systems run
+    table_bytes: int = 0  # what it allocates for a table besides the rows, if that is known
     verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
     guards_shared: bool = False  # a shared field is read-only unless its term says otherwise
 
+    def mode(self, system: SystemDeclared) -> str:
+        if system.immediate:
+            return self.immediate
+        return "multi-threaded" if system.multi_threaded else self.staged
+
+    @staticmethod
+    def an(word: str) -> str:
+        return f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
+
     @property
     def a_table(self) -> str:
-        return f"{'an' if self.table[0] in 'aeiou' else 'a'} {self.table}"
+        return self.an(self.table)
 
     def verb(self, op: str) -> str:
         return self.verbs.get(op, op)

@@ -187,6 +187,26 @@ class NoEvent(NamedTuple):
     observer: int
 
 
+class OnlyCondition(NamedTuple):
+    """A phrase that says that an observer's term never wakes it."""
+
+    id: Id
+
+
+class QueueOrder(NamedTuple):
+    """How a merge goes through the workers' queues."""
+
+
+@ANY_ENGINE.register
+def _(fact: QueueOrder, names: Catalog) -> str:
+    return "The merge takes each worker's queue."
+
+
+@ANY_ENGINE.register
+def _(fact: OnlyCondition, names: Catalog) -> str:
+    return f"{names.id(fact.id)} is only a condition, and never wakes it"
+
+
 @ANY_ENGINE.register
 def _(term: Term, names: Catalog) -> str:
     return ("not " if term.operator == "not" else "") + " or ".join(map(names.id, term.ids))

@@ -2,9 +2,9 @@
 
 from .. import events as ev
 from ..recording.catalog import Catalog
-from . import pipeline
+from . import facts, pipeline
 from . import wording as w
-from .dialect import dialect, phrasebook
+from .dialect import dialect, phrasebook, say
 from .words import UNEXPLAINED, Words, usual
 
 WITHOUT_COMMANDS = phrasebook()  # these take the place of the usual words in such a recording
@@ -94,18 +94,7 @@ def _(event: ev.QueueStarted, names: Catalog) -> Words:
         return Words(f"from observers: {effects}", f"What observers have queued is merged, with {effects}.")
     return Words(
         f"worker {event.worker}'s queue: {effects}",
-        f"The merge takes the queues in worker order. That of worker {event.worker} has {effects}.",
-    )
-
-
-@WITHOUT_COMMANDS.register
-def _(event: ev.SystemStarted, names: Catalog) -> Words | None:
-    system = names.systems[event.system]
-    if not system.immediate:
-        return None
-    return Words(
-        f"{system.name} starts",
-        f"{system.name} starts: it is immediate, so what it queues is merged as soon as it returns.",
+        w.sentences(say(facts.QueueOrder(), names), f"That of worker {event.worker} has {effects}."),
     )
 
 

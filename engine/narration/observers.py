@@ -35,7 +35,7 @@ def _(event: ev.ObserverStarted, names: Catalog) -> Words:
 def _(event: ev.Announced, names: Catalog) -> Words:
     value = f"{names.entity(event.entity)}'s {names.id(event.id)}"
     if event.why == "OnSet":
-        return Words(f"modified: {value}", f"modified() announces that {value} has changed, as a set would.")
+        return Words(f"modified: {value}", f"It is announced that {value} has changed.")
     return Words(f"emit {event.why}: {value}", f"The event {event.why} is emitted for {value}.")
 
 

@@ -32,7 +32,7 @@ def _(event: ev.KindDeclared, names: Catalog) -> Words:
             f"it is a {own.singleton}, so one entity of its own name holds it, and all rows share that value"
         )
     elif spec.dont_fragment:
-        about = "it is DontFragment, so it lives in a sparse set outside the tables"
+        about = f"it is {own.sparse}, so it lives in a sparse set outside the tables"
     elif spec.on_instantiate == "inherit":
         about = "it is inherited, so the instances of a prefab share the prefab's, and get no copy"
     elif spec.on_instantiate == "dont_inherit":
@@ -55,9 +55,8 @@ def _(event: ev.SystemDeclared, names: Catalog) -> Words:
     if event.role != "system":
         waits = f"it waits for {w.listed(event.events)} on {event.query or 'its terms'}"
         return Words(f"declare {event.name}", f"The {event.role} {event.name} is declared: {waits}.")
-    mode = "immediate" if event.immediate else "multi-threaded" if event.multi_threaded else "staged"
     timer = f", and will run {every}" if (every := w.period(event)) else ""
-    phase = dialect(names).phase
+    mode, phase = dialect(names).mode(event), dialect(names).phase
     place = f"joins the {event.phase} {phase}" if event.phase else f"is declared without a {phase}"
     return Words(f"declare {event.name}", f"The {mode} system {event.name} {place}{timer}.")
 
@@ -71,7 +70,7 @@ def _(event: ev.ThreadsSet, names: Catalog) -> Words:
 @usual.register
 def _(event: ev.FrameStarted, names: Catalog) -> Words:
     return Words(
-        f"frame {event.frame}", f"Frame {event.frame} begins: the systems will run in pipeline order."
+        f"frame {event.frame}", f"Frame {event.frame} begins: the systems will run in {dialect(names).order}."
     )
 
 
@@ -82,11 +81,11 @@ def _(event: ev.FrameEnded, names: Catalog) -> Words:
 
 @usual.register
 def _(event: ev.SystemStarted, names: Catalog) -> Words:
-    system = names.systems[event.system]
+    system, own = names.systems[event.system], dialect(names)
     mode = (
-        "immediate, so it changes tables on the spot"
+        f"{own.immediate}, so it changes {own.table}s on the spot"
         if system.immediate
-        else "staged, so its commands will wait"
+        else f"{own.staged}, so its commands will wait"
     )
     if event.workers > 1:
         mode = f"multi-threaded, so {event.workers} workers share each table"
@@ -96,7 +95,7 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words:
             f"{system.name} runs in this frame after all: the merge has activated it.",
         )
     filled = f", {event.filled:,} with rows" if event.filled != event.tables else ""
-    tables = w.counted(event.tables, dialect(names).table)
+    tables = w.counted(event.tables, own.table)
     matches = f"its query matches {tables}{filled}, and " if event.tables else ""
     due = "" if event.dt is None else f", since its timer is due after {w.number(event.dt, 4)} s"
     return Words(f"{system.name} starts", f"{system.name} starts{due}: {matches}it is {mode}.")
@@ -218,9 +217,9 @@ def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
         shared, single = sorted(both, key=lambda system: not names.systems[system].multi_threaded)
         why = f"because {names.system(shared)} is multi-threaded and {names.system(single)} is not"
     elif event.why == "before-immediate":
-        why = f"before the immediate system {names.system(event.reader)}"
+        why = f"before the {dialect(names).immediate} system {names.system(event.reader)}"
     elif event.why == "after-immediate":
-        why = f"after the immediate system {names.system(event.writer)}"
+        why = f"after the {dialect(names).immediate} system {names.system(event.writer)}"
     elif event.why == "unrecorded":
         why = "for a reason that was not recorded"
     else:

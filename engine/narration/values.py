@@ -3,6 +3,7 @@
 from .. import events as ev
 from ..recording.catalog import Catalog
 from . import wording as w
+from .dialect import dialect
 from .words import Words, usual
 
 _LOST = {
@@ -48,9 +49,10 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
 def _(event: ev.ValueSet, names: Catalog) -> Words:
     entity, component = names.entity(event.entity), names.id(event.id)
     new, base = w.values(names, event.id, event.new), names.entity(event.base)
+    staged = dialect(names).staged
     caption = {
         "direct": f"{entity}'s {component} is set to {new}.",
-        "in-place": f"{entity} already has {component}, so even a staged set writes {new} at once.",
+        "in-place": f"{entity} already has {component}, so even a {staged} set writes {new} at once.",
         "merge": f"The value that waited in the queue is written: {entity}'s {component} becomes {new}.",
         "copied": f"{entity}'s own {component} starts as a copy of {base}'s: {new}.",
         "reset": f"{entity} is about to lose its own {component}, and gets {base}'s value at once: {new}.",

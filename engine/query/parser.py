@@ -8,7 +8,7 @@ from ..events.ids import ANY, EVERY, NO_ID, ChildOf, Id, Kind
 from ..events.registry import Registry
 from ..events.terms import Access, Operator, Term
 from ..storage.names import Names
-from .spelling import LOOSE_NAME, unescaped
+from .spelling import LOOSE_NAME, spellings, unscoped
 
 _TOKEN = re.compile(r"\|\||[=!~]=|//|/\*|[^\W\d](?:[\w.]*\w)?|[$#@]\w*|\d+|\S")
 _LOOSE_TOKEN = re.compile(f"({LOOSE_NAME.pattern})|{_TOKEN.pattern}")
@@ -182,7 +182,7 @@ class _Parser:
         text = self.text[first.position : self.peek().position].strip()
         token = _Token(text, first.position)
         flags, _, along = re.sub(r"\s*\|\s*", "|", " ".join(text.split())).partition(" ")
-        words, along = frozenset(flags.split("|")), along.removeprefix("flecs.core.")
+        words, along = frozenset(flags.split("|")), unscoped(along)
         if "desc" in words:
             raise self.unsupported("descending order (desc)", token)
         if not words <= {*_SEARCH_WORDS} or (along and words == {"self"}):
@@ -236,11 +236,11 @@ class _Parser:
             raise self.unsupported(_UNSUPPORTED["|"], token)
         known = self.registry.by_name
         if self.registry.imported:
-            for name in _spellings(token.text):
+            for name in spellings(token.text):
                 if kinds := self.registry.imported.get(name):
                     return next((kind for kind in kinds if kind.is_relationship == is_pair), kinds[0])
-                if name.removeprefix("flecs.core.") in known:
-                    return known[name.removeprefix("flecs.core.")]
+                if unscoped(name) in known:
+                    return known[unscoped(name)]
             if namesakes := sorted(path for path in known if path.endswith(f".{token.text}")):
                 raise self.error(f"{token.text} is ambiguous. Write {' or '.join(namesakes)}.", token)
             if self.entity(token):
@@ -284,7 +284,7 @@ class _Parser:
         try:
             if not self.registry.imported:
                 return self.names.lookup(token.text)
-            paths = [*_spellings(token.text), f"{scope}.{token.text}"]
+            paths = [*spellings(token.text), f"{scope}.{token.text}"]
             found = next(filter(None, (self.names.lookup(path, prefer_root=True) for path in paths)), 0)
         except EcsError as ambiguous:
             raise self.error(ambiguous.problem, token) from None
@@ -292,9 +292,3 @@ class _Parser:
 
     def remedy(self, verb: str) -> str:
         return "" if self.registry.imported else f" {verb} it before the query."
-
-
-def _spellings(text: str) -> list[str]:
-    """As typed, and as a path in the manner of C++."""
-    name = unescaped(text)
-    return list(dict.fromkeys([name, name.replace("::", ".")]))

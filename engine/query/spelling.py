@@ -12,6 +12,17 @@ def unescaped(name: str) -> str:
     return re.sub(r"\\(.)", r"\1", name)
 
 
+def spellings(text: str) -> list[str]:
+    """As typed, and as a path in the manner of C++."""
+    name = unescaped(text)
+    return list(dict.fromkeys([name, name.replace("::", ".")]))
+
+
+def unscoped(path: str) -> str:
+    """flecs's own ids need no path."""
+    return path.removeprefix("flecs.core.")
+
+
 def escaped(name: str) -> str:
     """So that a query reads it as one name."""
     return (

@@ -24,11 +24,11 @@ const isCrowded = () =>
 
 // In the order of their keys, each with whether it matters now.
 const PANELS = {
-  code: () => needsCode() || (!isCrowded() && !has(".flecs")),
+  code: () => needsCode() || (!isCrowded() && !has(".report-only")),
   tables: () => !isRinged("plots") && !isOnlyPicture(),
   queue: () => !isCrowded() && (isAtStop() ? has("#queue .command") : Boolean(marks().queues)),
   steps: () => false,
-  notes: () => has(".flecs"),
+  notes: () => has(".report-only"),
   timeline: () => true,
   counts: () => true,
   plots: showsPlots,

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import groupby
 
 from ...narration import facts, wording
+from ...narration.dialect import dialect
 from .check import Check, Words
 from .frame import Frame
 from .outdated_sets import Loss, OutdatedSets
@@ -63,5 +64,5 @@ class LostUpdate(Check):
         )
         threads = self.recording.state_at(second.act.step).threads if writer == system else 1
         if threads > 1:
-            what += f" With {threads} workers, every staged set waits for the merge."
+            what += f" With {threads} workers, every {dialect(self.names).staged} set waits for the merge."
         return what, self.say(facts.MissedSet(writer, system, id_, threads > 1))

@@ -1,29 +1,18 @@
 """Work out where the sync points go, from what the systems' queries say they write and read."""
 
-from ...query.sync_rules import Announcements, Sync
+from ...query.sync_rules import Stretch, Sync
 from .system import System
 
 
 def sync_points(systems: list[System]) -> dict[int, Sync]:
     """Return the sync points that annotations and threads ask for, by the next system's position."""
-    found = {}
-    queued, previous = Announcements(), None
+    found, ran = {}, Stretch()
     for position, system in enumerate(systems):
-        terms = system.query.terms
-        if sync := queued.sync_before(system.number, terms) or _change_of_threading(previous, system):
-            found[position], queued = sync, Announcements()
-        if not system.query.active:
-            continue
-        previous = system
-        if system.immediate:
-            queued = Announcements()  # it has sync points of its own
-        else:
-            queued.add(system.number, terms)
+        terms, is_active = system.query.terms, system.query.active
+        if sync := ran.sync_before(system.number, terms, system.multi_threaded if is_active else None):
+            found[position], ran = sync, Stretch()
+        if is_active and system.immediate:  # it has sync points of its own
+            ran, terms = Stretch(), ()
+        if is_active:
+            ran.add(system.number, terms, system.multi_threaded)
     return found
-
-
-def _change_of_threading(previous: System | None, system: System) -> Sync | None:
-    """Workers must all stop before the main thread goes on alone, and the other way round."""
-    if previous and system.query.active and previous.multi_threaded != system.multi_threaded:
-        return Sync("threads", previous.number, None, system.number)
-    return None

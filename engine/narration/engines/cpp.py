@@ -1,17 +1,18 @@
 """The words and cures for a C or C++ program on flecs itself."""
 
 import re
+from dataclasses import replace
 
 from ... import events as ev
 from ...recording.catalog import Catalog
 from .. import facts, observers
 from .. import wording as w
-from ..dialect import DIALECTS, Dialect, phrasebook
+from ..dialect import DIALECTS, phrasebook
 from ..words import UNEXPLAINED, Words
 from . import flecs_rules as rules
 
 CPP = phrasebook()
-DIALECTS["flecs"] = Dialect((CPP, rules.RULES), engine="flecs")
+DIALECTS["flecs"] = replace(rules.FLECS, books=(CPP, rules.RULES), engine="flecs")
 
 _TOGGLE = "toggle|"  # starts the name of the id that flecs adds when a component is first toggled
 
@@ -81,4 +82,15 @@ def _(event: ev.ObserverStarted, names: Catalog) -> Words | None:
         f"{observer.name} on OnAdd: {names.entity(event.entity)}",
         f"The observer {observer.name} waits for OnSet, but flecs also runs it on the OnAdd of a tag or of "
         f"a prefab's value: {observers.what_happens(event, names)}.",
+    )
+
+
+@CPP.register
+def _(event: ev.SystemStarted, names: Catalog) -> Words | None:
+    system = names.systems[event.system]
+    if not system.immediate or names.holds("commands"):
+        return None
+    return Words(
+        f"{system.name} starts",
+        f"{system.name} starts: it is immediate, so what it queues is merged as soon as it returns.",
     )

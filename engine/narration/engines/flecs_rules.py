@@ -5,15 +5,25 @@ The public functions word a fact but for a piece of code, which python.py and cp
 
 from typing import Literal, NamedTuple
 
+from ... import events as ev
 from ...events.ids import EVERY, NO_ID, Id
 from ...events.terms import Term
 from ...query.sync_rules import queues
 from ...recording.catalog import Catalog
 from .. import facts
 from .. import wording as w
-from ..dialect import ANY_ENGINE, phrasebook, say
+from ..dialect import ANY_ENGINE, Dialect, phrasebook, say
+from ..words import Words
 
 RULES = phrasebook()
+FLECS = Dialect(
+    model="flecs",
+    immediate="immediate",
+    staged="staged",
+    sparse="DontFragment",
+    order="pipeline order",
+    table_bytes=2_400,  # docs/flecs.md says how that was measured
+)
 
 
 class Annotation(NamedTuple):
@@ -218,3 +228,21 @@ def _(fact: facts.NotPassedOn, names: Catalog) -> str:
 @RULES.register
 def _(fact: facts.NoEvent, names: Catalog) -> str:
     return f"Only set() and modified() run {names.system(fact.observer)}."
+
+
+@RULES.register
+def _(fact: facts.OnlyCondition, names: Catalog) -> str:
+    return f"[filter] {names.id(fact.id)} is a condition, and never wakes it"
+
+
+@RULES.register
+def _(fact: facts.QueueOrder, names: Catalog) -> str:
+    apart = ", each on its own" if names.holds("commands") else ""
+    return f"The merge takes the queues in worker order{apart}."
+
+
+@RULES.register
+def _(event: ev.Announced, names: Catalog) -> Words | None:
+    value = f"{names.entity(event.entity)}'s {names.id(event.id)}"
+    caption = f"modified() announces that {value} has changed, as a set would."
+    return Words(f"modified: {value}", caption) if event.why == "OnSet" else None

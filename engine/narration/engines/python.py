@@ -1,14 +1,16 @@
 """The words and cures for a Python scene on our own engine."""
 
+from dataclasses import replace
+
 from ... import events as ev
 from ...recording.catalog import Catalog
 from .. import facts
-from ..dialect import ANY_ENGINE, DIALECTS, Dialect, phrasebook
+from ..dialect import ANY_ENGINE, DIALECTS, phrasebook
 from . import flecs_rules as rules
 
 PYTHON = phrasebook()
-DIALECTS["ecstep"] = Dialect(
-    (PYTHON, rules.RULES), program="the scene", unplaced="an edit", guards_shared=True
+DIALECTS["ecstep"] = replace(
+    rules.FLECS, books=(PYTHON, rules.RULES), program="the scene", unplaced="an edit", guards_shared=True
 )
 
 

@@ -11,6 +11,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_
 
 from ecstep import events as ev
 from ecstep.events import split_site
+from ecstep.narration.dialect import dialect
 
 from ...viewer.moment import Moment
 from ..colour import Tinter, tinter_of
@@ -56,7 +57,7 @@ def code(moment: Moment) -> Code | None:
         return None
     file, near = split_site(_site_near(moment))
     source = sources[file]
-    tint = tinter_of(moment)
+    tint, own = tinter_of(moment), dialect(moment.catalog)
     systems = [one for one in moment.catalog.systems if split_site(one.site)[0] == file]
     text = as_declared(source.text, systems) if moment.run.notes.tour_steps else source.text
     lines = moment.remember(("code", file), (tint, text), lambda: _highlight(text, source.text, tint))
@@ -71,7 +72,7 @@ def code(moment: Moment) -> Code | None:
     listing = moment.remember(
         ("code lines", file),
         (tint, text, shown, badges),
-        lambda: render("code/code-lines", lines=lines[shown.start : shown.stop], badges=badges),
+        lambda: render("code/code-lines", lines=lines[shown.start : shown.stop], badges=badges, dialect=own),
     )
     number = lines[focus].number if lines else 0
     return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ecstep.analysis.findings import Finding
+from ecstep.narration.dialect import dialect
 
 from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
 from ...viewer.first_difference import last_to_compare
@@ -53,6 +54,7 @@ class Screen:
             "options": self.options,
             "search": self.search,
             "selected": selection(self.moment, self.options).single,
+            "dialect": dialect(self.moment.catalog),
             "tint": tinter_of(self.moment),
             "side": self.side,
             "offline": self.exported is not None,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from ecstep import events as ev
+from ecstep.narration.dialect import dialect
 from ecstep.recording.recording import Recording
 
 from ...sources.scene import Scene
@@ -16,8 +17,6 @@ from ..queue.step_log import byte_size, ratio
 
 MOST_SYSTEMS = 2
 MOST_FRAMES = 10
-# What flecs allocates for a table besides its rows. docs/flecs.md says how that was measured.
-FLECS_TABLE_BYTES = 2_400
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,8 @@ class Tally:
     tables_created: int
     queries_notified: int
     nbytes: int
-    with_flecs_tables: int
+    with_tables: int  # and what the real engine allocates for each table
+    model: str  # that engine, if its size is known
 
     @classmethod
     def of(cls, recording: Recording, frame: int) -> "Tally":
@@ -41,13 +41,15 @@ class Tally:
                 callbacks[name] += 1
                 rows[name] += event.count
         state = recording.state_at(sections[-1].stop - 1)
+        own = dialect(recording.catalog)
         return cls(
             callbacks,
             rows,
             state.tables_created,
             state.queries_notified,
             state.nbytes,
-            state.nbytes + FLECS_TABLE_BYTES * len(state.tables),
+            state.nbytes + own.table_bytes * len(state.tables),
+            own.model if own.table_bytes else "",
         )
 
 
@@ -104,15 +106,11 @@ class Plots:
                 read("queries notified", lambda t: f"{t.queries_notified:,}"),
             ],
         )
-        memory = Plot(
-            "Bytes",
-            lines(lambda tally: tally.nbytes) + lines(lambda tally: tally.with_flecs_tables, True),
-            [
-                read("rows", lambda t: byte_size(t.nbytes)),
-                read("+ flecs's tables", lambda t: byte_size(t.with_flecs_tables)),
-            ],
-            is_log=False,
-        )
+        rows = read("rows", lambda t: byte_size(t.nbytes))
+        memory = Plot("Bytes", lines(lambda tally: tally.nbytes), [rows], is_log=False)
+        if model := next((tally.model for column in columns for tally in column if tally), ""):
+            memory.series += lines(lambda tally: tally.with_tables, True)
+            memory.readout.append(read(f"+ {model}'s tables", lambda t: byte_size(t.with_tables)))
         return cls(axis, x, list(tallies), [callbacks, tables, memory])
 
 

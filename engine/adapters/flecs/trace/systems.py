@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from .... import events as ev
 from ....events.ids import NO_ID, Id
 from ....events.terms import Access, Term
-from ....query.sync_rules import Announcements
+from ....query.sync_rules import Stretch
 from ....recording.catalog import Catalog
 from ....recording.checks import require
 from ....storage.names import unnamed_label
@@ -166,11 +166,9 @@ def sync_point(earlier: list[ev.SystemDeclared], later: ev.SystemDeclared | None
         return ev.SyncPoint("frame-end", 0)
     if later.immediate:
         return ev.SyncPoint("before-immediate", 0, reader=later.system)
-    queued = Announcements()
+    ran = Stretch()
     for writer in earlier:
-        queued.add(writer.system, writer.terms)
-    if sync := queued.sync_before(later.system, later.terms):
+        ran.add(writer.system, writer.terms, writer.multi_threaded)
+    if sync := ran.sync_before(later.system, later.terms, later.multi_threaded):
         return ev.SyncPoint(sync.why, 0, sync.writer, sync.id, sync.reader)
-    if earlier and earlier[-1].multi_threaded != later.multi_threaded:
-        return ev.SyncPoint("threads", 0, earlier[-1].system, None, later.system)
     return ev.SyncPoint("unrecorded", 0)
