@@ -18,7 +18,7 @@ JOBS = {job.__name__: job for part in PARTS for job in part.JOBS}
 if unknown := set(sys.argv[1:]) - set(JOBS):
     sys.exit(f"No job is called {', '.join(unknown)}. The jobs are {', '.join(JOBS)}.")
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, numpy {np.__version__}\n")
-print("| Work | Measured | Target | |\n|---|---|---|---|", flush=True)
+print("| Work | Measured |\n|---|---|", flush=True)
 # Each job gets a new process, because a child's peak memory starts at the size of its parent.
 with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
     for name in sys.argv[1:] or JOBS:

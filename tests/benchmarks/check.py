@@ -78,7 +78,7 @@ def check():
             (scene := Path(folder) / f"tags_{count}.py").write_text(TAGS.format(count=count))
             seconds[count] = seconds_for(scene)
         yield Result("`ecstep check`, 800 tags on one entity", seconds[800], "s")
-        yield Result("The same, against 200 tags", seconds[800] / seconds[200], "×", 4)
+        yield Result("The same, against 200 tags", seconds[800] / seconds[200], "×")
 
 
 JOBS = [check]

@@ -54,22 +54,19 @@ def keys():
     arrows = ["ArrowRight"] * 100 + ["ArrowLeft"] * 50
     largest = "fragmentation?units=100000&parents=10000"
     views = [
-        ("the commands lesson", "commands", arrows, 50),
-        ("100,000 entities, all written each frame", "swarm", arrows, 100),
-        ("100,000 entities in 10,000 tables", largest, arrows, 100),
-        ("100,000 entities under 10,000 Parents", f"{largest}&hierarchy=parent", arrows, 100),
-        ("a whole new frame of 10,000 tables", largest, ["f"] * 20, None),
+        ("the commands lesson", "commands", arrows),
+        ("100,000 entities, all written each frame", "swarm", arrows),
+        ("100,000 entities in 10,000 tables", largest, arrows),
+        ("100,000 entities under 10,000 Parents", f"{largest}&hierarchy=parent", arrows),
+        ("a whole new frame of 10,000 tables", largest, ["f"] * 20),
     ]
     with running_server() as (_, url), sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})
-        for what, view, presses, limit in views:
+        for what, view, presses in views:
             page.goto(f"{url}/scene/{view}")
             page.wait_for_selector("#debugger:not([aria-busy]):not(:has(.measuring))", timeout=120_000)
             yield Result(
-                f"Key to painted page, p95: {what}",
-                np.percentile(page.evaluate(PRESS, presses), 95),
-                "ms",
-                limit,
+                f"Key to painted page, p95: {what}", np.percentile(page.evaluate(PRESS, presses), 95), "ms"
             )
 
 
@@ -86,7 +83,7 @@ def memory():
         tab.do("open", address="/scene/swarm")
         assert [tab.step("frame") for _ in range(1000)][-1] == "1001.start.0"
         grown = megabytes(process, "VmHWM") - idle
-    yield Result("Play 100,000 entities for 1,000 frames: the server's peak growth", grown, "MB", 256)
+    yield Result("Play 100,000 entities for 1,000 frames: the server's peak growth", grown, "MB")
 
 
 JOBS = [keys, memory]

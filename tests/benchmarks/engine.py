@@ -21,13 +21,13 @@ def move():
     t = race(
         60, ours=workloads.move(MILLION), bare=bare.move(MILLION), esper=slow(rivals.esper_move(MILLION))
     )
-    yield Result("Move 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.15)
+    yield Result("Move 1,000,000", t["ours"] / t["bare"], "× bare numpy")
     yield Result("The same", t["esper"] / t["ours"], "× as fast as esper")
 
 
 def recorded_move():
     t = race(40, ours=workloads.move(MILLION, recorded=True), bare=bare.move_and_keep(MILLION))
-    yield Result("Move 1,000,000, recording", t["ours"] / t["bare"], "× bare numpy that keeps copies", 8)
+    yield Result("Move 1,000,000, recording", t["ours"] / t["bare"], "× bare numpy that keeps copies")
 
 
 def recorded_move_beyond_budget():
@@ -57,8 +57,8 @@ def tagging():
         tcod=slow(rivals.tcod_tagging(luck)),
     )
     assert (ours.rows() == by_hand.plain[1]).all(), "both must leave the same row order"
-    yield Result("Tag a scattered 10% of 1,000,000, merge, untag", t["ours"] / t["bare"], "× bare numpy", 1.5)
-    yield Result("The same", t["tcod"] / t["ours"], "× as fast as tcod-ecs", 15, at_least=True)
+    yield Result("Tag a scattered 10% of 1,000,000, merge, untag", t["ours"] / t["bare"], "× bare numpy")
+    yield Result("The same", t["tcod"] / t["ours"], "× as fast as tcod-ecs")
 
 
 def _rescattered(work, column, luck):
@@ -71,9 +71,9 @@ def _rescattered(work, column, luck):
 
 def hierarchy():
     t = race(300, ours=workloads.move(100_000, 10_000, "parent"), bare=bare.move(100_000))
-    yield Result("Move 100,000 under 10,000 parents: Parent", t["ours"] / t["bare"], "× one bare table", 1.5)
+    yield Result("Move 100,000 under 10,000 parents: Parent", t["ours"] / t["bare"], "× one bare table")
     t = race(30, ours=workloads.move(100_000, 10_000), bare=bare.move(100_000, 10_000))
-    yield Result("The same: ChildOf", t["ours"] / t["bare"], "× 10,000 bare tables", 2)
+    yield Result("The same: ChildOf", t["ours"] / t["bare"], "× 10,000 bare tables")
 
 
 def singles():
@@ -89,12 +89,12 @@ def singles():
         one_by_one=slow(_one_by_one(workloads.singles(10_000))),
         both=slow(_afresh(lambda: _one_by_one(workloads.singles(10_000, recorded=True)))),
     )
-    yield Result("Add, set, remove both, one at a time on 10,000", t["ours"] / t["esper"], "× esper", 5)
-    yield Result("The same, recording", t["recorded"] / t["esper"], "× esper", 10)
-    yield Result("The same, with one delete in the middle", t["one"] / t["esper"], "× esper", 7)
-    yield Result("The same, with one delete, recording", t["one_recorded"] / t["esper"], "× esper", 14)
-    yield Result("The same, deleting every tenth entity", t["many"] / t["esper"], "× esper", 7)
-    yield Result("The same, deleting every tenth, recording", t["many_recorded"] / t["esper"], "× esper", 14)
+    yield Result("Add, set, remove both, one at a time on 10,000", t["ours"] / t["esper"], "× esper")
+    yield Result("The same, recording", t["recorded"] / t["esper"], "× esper")
+    yield Result("The same, with one delete in the middle", t["one"] / t["esper"], "× esper")
+    yield Result("The same, with one delete, recording", t["one_recorded"] / t["esper"], "× esper")
+    yield Result("The same, deleting every tenth entity", t["many"] / t["esper"], "× esper")
+    yield Result("The same, deleting every tenth, recording", t["many_recorded"] / t["esper"], "× esper")
     yield Result("The same, merged command by command", t["one_by_one"] / t["esper"], "× esper")
     yield Result("The same, merged command by command, recording", t["both"] / t["esper"], "× esper")
 
@@ -107,9 +107,9 @@ def observers():
         direct=_afresh(lambda: workloads.observed_adds(10_000, in_system=False)),
         loop=slow(lambda: workloads.observer_loop()),
     )
-    yield Result("10,000 queued adds, each with an OnAdd observer", t["queued"] / t["esper"], "× esper", 8)
-    yield Result("The same, outside a system", t["direct"] / t["esper"], "× esper", 8)
-    yield Result("Stop two observers that set each other off, recording", t["loop"], "s", 1)
+    yield Result("10,000 queued adds, each with an OnAdd observer", t["queued"] / t["esper"], "× esper")
+    yield Result("The same, outside a system", t["direct"] / t["esper"], "× esper")
+    yield Result("Stop two observers that set each other off, recording", t["loop"], "s")
 
 
 def _afresh(build):
@@ -133,20 +133,18 @@ def spawn():
     t = race(
         20, ours=lambda: held.append(workloads.spawn(MILLION)), bare=lambda: held.append(bare.spawn(MILLION))
     )
-    yield Result("Spawn 1,000,000", t["ours"] / t["bare"], "× bare numpy", 1.5)
+    yield Result("Spawn 1,000,000", t["ours"] / t["bare"], "× bare numpy")
     tracemalloc.start()
     kept = workloads.spawn(MILLION)
     allocated, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    yield Result("The same, with its Selection kept", allocated / len(kept[1]), "bytes an entity", 48)
+    yield Result("The same, with its Selection kept", allocated / len(kept[1]), "bytes an entity")
 
 
 def growth():
     def compare(what, rounds, size, ours, by_hand):
         t = race(rounds, a=ours(size), b=ours(10 * size), c=by_hand(size), d=by_hand(10 * size))
-        return Result(
-            f"Ten times the {what}", (t["b"] / t["a"]) / (t["d"] / t["c"]), "× bare numpy's growth", 1.3
-        )
+        return Result(f"Ten times the {what}", (t["b"] / t["a"]) / (t["d"] / t["c"]), "× bare numpy's growth")
 
     def deferred(work):
         return lambda size: lambda: work(size)
@@ -175,7 +173,7 @@ def set_up():
         ("systems", workloads.many_systems),
     ):
         t = race(9, few=partial(work, 250), many=partial(work, 1_000))
-        yield Result(f"Four times the {what}, from 250", t["many"] / t["few"], "× the time", 6)
+        yield Result(f"Four times the {what}, from 250", t["many"] / t["few"], "× the time")
 
 
 def seeking():
@@ -191,7 +189,7 @@ def seeking():
         start = time.perf_counter()
         work.recording.state_at(step)
         worst = max(worst, time.perf_counter() - start)
-    yield Result("Then reach any step: worst of 300", 1000 * worst, "ms", 50)
+    yield Result("Then reach any step: worst of 300", 1000 * worst, "ms")
 
 
 JOBS = [

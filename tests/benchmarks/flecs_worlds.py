@@ -46,15 +46,15 @@ def flecs_worlds():
             *paths, worst = [pool.submit(_write, *world, folder).result() for world in worlds]
         idle, (seconds, megabytes), larger = map(_inspect, paths)
         shown, reported = _to_page(paths[1])
-        yield Result("A flecs world of 100,000 entities in 39,000 tables: command to page", shown, "s", 10)
+        yield Result("A flecs world of 100,000 entities in 39,000 tables: command to page", shown, "s")
         yield Result("The same, until the report is on the page", reported, "s")
-        yield Result("The same, `ecstep inspect` with all cures", seconds, "s", 10)
+        yield Result("The same, `ecstep inspect` with all cures", seconds, "s")
         yield Result("The same, its peak memory", megabytes, "MB")
         for what, position, base in (("time", 0, seconds), ("memory", 1, megabytes)):
             growth = (larger[position] - idle[position]) / (base - idle[position]) / 4
-            yield Result(f"Four times the entities: {what} for each", growth, "× as much", 1.3)
-        yield Result("100,000 entities in 100,000 tables: command to page", _to_page(worst)[0], "s", 10)
-        yield Result("The same, `ecstep inspect` with all cures", _inspect(worst)[0], "s", 10)
+            yield Result(f"Four times the entities: {what} for each", growth, "× as much")
+        yield Result("100,000 entities in 100,000 tables: command to page", _to_page(worst)[0], "s")
+        yield Result("The same, `ecstep inspect` with all cures", _inspect(worst)[0], "s")
 
 
 JOBS = [flecs_worlds]

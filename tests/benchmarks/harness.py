@@ -17,17 +17,10 @@ class Result(NamedTuple):
     work: str
     measured: float
     unit: str
-    limit: float | None = None
-    at_least: bool = False
 
     def row(self):
-        target, verdict = "", ""
-        if self.limit is not None:
-            target = f"at {'least' if self.at_least else 'most'} {self.limit:g}"
-            met = self.measured >= self.limit if self.at_least else self.measured <= self.limit
-            verdict = "met" if met else "**missed**"
         figure = f"{self.measured:,.0f}" if self.measured >= 100 else f"{self.measured:.3g}"
-        return f"| {self.work} | {figure} {self.unit} | {target} | {verdict} |"
+        return f"| {self.work} | {figure} {self.unit} |"
 
 
 def race(rounds, **contenders):

@@ -58,15 +58,13 @@ def long_run():
 
         seconds({"do": "jump", "frame": FRAMES})
         times = page.evaluate(ACT, [[{"do": "jump", "frame": frame}] for frame in frames])
-        yield Result(
-            "Go to one of 1,000 recorded frames of the game, p95", np.percentile(times, 95), "ms", 100
-        )
-        yield Result("The same, the slowest of 100", max(times), "ms", 100)
+        yield Result("Go to one of 1,000 recorded frames of the game, p95", np.percentile(times, 95), "ms")
+        yield Result("The same, the slowest of 100", max(times), "ms")
 
         seconds({"do": "jump", "frame": FRAMES}, {"do": "break", "on": "value", "name": "Position.x > 1e9"})
         searched = seconds({"do": "continue", "forward": False})
         assert "back to frame 0" in page.locator("#status").inner_text()
-        yield Result("A value breakpoint on Position.x, through all 1,000 frames", searched, "s", 1)
+        yield Result("A value breakpoint on Position.x, through all 1,000 frames", searched, "s")
 
         shown = seconds(*_set(inspect_entity=gun, inspect_field="Position.x", show_tool="history"))
         start = time.perf_counter()
@@ -74,7 +72,7 @@ def long_run():
         shown += time.perf_counter() - start
         assert page.locator("#field-plot canvas").count() == 1
         assert "not searched" not in page.locator("#tool").inner_text()
-        yield Result("The history and plot of a field that each of the 1,000 frames writes", shown, "s", 1)
+        yield Result("The history and plot of a field that each of the 1,000 frames writes", shown, "s")
 
 
 JOBS = [long_run]

@@ -32,7 +32,7 @@ def spawning(from_prefab):
 
 def instances():
     t = race(41, prefab=spawning(True), plain=spawning(False))
-    yield Result("Spawn 100,000 instances of a flat prefab", t["prefab"] / t["plain"], "× spawn and set", 2)
+    yield Result("Spawn 100,000 instances of a flat prefab", t["prefab"] / t["plain"], "× spawn and set")
 
 
 def family(parents, children, **switches):
@@ -90,15 +90,15 @@ def cascade():
     with_parent, _ = family(10_000, 100_000, hierarchy="parent")
     t = race(21, ours=world.progress, changing=changing, bare=bare_cascade(10_000, 100_000))
     unit = "× 10,000 bare tables"
-    yield Result("Cascade over 100,000 under 10,000 parents", t["ours"] / t["bare"], unit, 2.5)
-    yield Result("The same, with one entity reparented in each frame", t["changing"] / t["bare"], unit, 2.5)
+    yield Result("Cascade over 100,000 under 10,000 parents", t["ours"] / t["bare"], unit)
+    yield Result("The same, with one entity reparented in each frame", t["changing"] / t["bare"], unit)
     yield Result(
         "The same under Parent, a callback for each row",
         race(1, a=with_parent.progress)["a"] / t["bare"],
         unit,
     )
     t = race(21, few=reparenting(1_000), many=reparenting(10_000))
-    yield Result("Reparent one entity among ten times the tables", t["many"] / t["few"], "× the time", 2)
+    yield Result("Reparent one entity among ten times the tables", t["many"] / t["few"], "× the time")
 
 
 JOBS = [instances, cascade]

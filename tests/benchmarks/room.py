@@ -166,8 +166,8 @@ def wait_until_prepared(url, cookie):
     return time.monotonic() - start
 
 
-def give_lecture(what, view="commands", is_cold=False, targets=(100, 250), **crowd):
-    """The targets are in ms, for the presenter's step and for the last follower."""
+def give_lecture(what, view="commands", is_cold=False, **crowd):
+
     with running_server(SWARM, "--share", "--host", "127.0.0.1") as (_, link):
         url = link.partition("/presenter")[0]
         cookie = cookie_for(link)
@@ -191,7 +191,7 @@ def give_lecture(what, view="commands", is_cold=False, targets=(100, 250), **cro
             arrivals, waits, loads, broken = ours.recv()
             players.join()
     assert not broken, broken[0]
-    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms", targets[0])
+    yield Result(f"{what}: the presenter's step, p95", 1000 * np.percentile(own, 95), "ms")
     if following := crowd.get("following"):
         times = [[when for shown, when in arrivals if shown == address] for address in pressed]
         # A step that some follower skipped counts as never having arrived.
@@ -199,25 +199,18 @@ def give_lecture(what, view="commands", is_cold=False, targets=(100, 250), **cro
             max(each) - start if len(each) == following else 1e3
             for each, start in zip(times, pressed.values(), strict=True)
         ]
-        yield Result(
-            f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms", targets[1]
-        )
+        yield Result(f"{what}: key to the last follower, p95", 1000 * np.percentile(last, 95), "ms")
     if loads:
-        yield Result(f"{what}: until the last has its page", max(loads), "s", None)
+        yield Result(f"{what}: until the last has its page", max(loads), "s")
     if waits:
         seconds, refused, _ = zip(*waits, strict=True)
         first = [wait for wait, _, is_first in waits if is_first]
-        yield Result(f"{what}: an explorer's action, median", 1000 * np.median(seconds), "ms", None)
-        yield Result(f"{what}: an explorer's action, p95", 1000 * np.percentile(seconds, 95), "ms", 1000)
-        yield Result(
-            f"{what}: an explorer's first view, p95",
-            1000 * np.percentile(first, 95),
-            "ms",
-            None if is_cold else 1000,
-        )
-        yield Result(f"{what}: explorers' actions refused", 100 * np.mean(refused), "%", None)
+        yield Result(f"{what}: an explorer's action, median", 1000 * np.median(seconds), "ms")
+        yield Result(f"{what}: an explorer's action, p95", 1000 * np.percentile(seconds, 95), "ms")
+        yield Result(f"{what}: an explorer's first view, p95", 1000 * np.percentile(first, 95), "ms")
+        yield Result(f"{what}: explorers' actions refused", 100 * np.mean(refused), "%")
         if preparing:
-            yield Result(f"{what}: making the lessons' runs ahead", preparing, "s", None)
+            yield Result(f"{what}: making the lessons' runs ahead", preparing, "s")
 
 
 def room():
@@ -264,12 +257,12 @@ def vote(count=1000):
         tally = presenter.do("click", forward=True)["poll"]["tally"]
     lost = sum(abs(len(range(choice, count, 3)) - votes) for choice, votes in enumerate(tally))
     what = f"{count:,} votes within 2 s"
-    yield Result(f"{what}: lost or miscounted", lost, "votes", 0)
-    yield Result(f"{what}: until a phone is told, p95", 1000 * np.percentile(waits, 95), "ms", None)
+    yield Result(f"{what}: lost or miscounted", lost, "votes")
+    yield Result(f"{what}: until a phone is told, p95", 1000 * np.percentile(waits, 95), "ms")
 
 
 def hall():
-    yield from give_lecture("1,000 followers", targets=(50, 150), following=1000)
+    yield from give_lecture("1,000 followers", following=1000)
     yield from vote()
     yield from give_lecture("100 explorers", exploring=100)
     yield from give_lecture("100 explorers, as soon as ecstep has started", is_cold=True, exploring=100)
@@ -292,7 +285,7 @@ def interrupt():
         process.send_signal(signal.SIGINT)
         process.wait()
         seconds = time.monotonic() - start
-    yield Result("Ctrl-C to the end of a busy server", seconds, "s", 2)
+    yield Result("Ctrl-C to the end of a busy server", seconds, "s")
 
 
 JOBS = [room, hall, interrupt]

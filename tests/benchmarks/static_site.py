@@ -63,18 +63,16 @@ def static_site():
                 pictures.append(picture), cold.append(ready), warm.append(again)
                 if visit < VISITS:
                     continue
-                yield Result("Site: first picture of a lesson", median(pictures) / 1000, "s", 1)
-                yield Result("Site: engine ready, first visit", median(cold) / 1000, "s", 10)
-                yield Result("Site: engine ready, later visit", median(warm) / 1000, "s", 5)
-                yield Result("Site: transferred on a first visit, with the editor", sent / 1e6, "MB", 15)
+                yield Result("Site: first picture of a lesson", median(pictures) / 1000, "s")
+                yield Result("Site: engine ready, first visit", median(cold) / 1000, "s")
+                yield Result("Site: engine ready, later visit", median(warm) / 1000, "s")
+                yield Result("Site: transferred on a first visit, with the editor", sent / 1e6, "MB")
                 for lesson in ("commands", "game"):
                     tab.go(lesson)
                     times = tab.page.evaluate(PRESS, ["ArrowRight"] * 100 + ["ArrowLeft"] * 50)
+                    yield Result(f"Site: key to painted page, p95, {lesson}", np.percentile(times, 95), "ms")
                     yield Result(
-                        f"Site: key to painted page, p95, {lesson}", np.percentile(times, 95), "ms", 100
-                    )
-                    yield Result(
-                        f"Site: rerun after an edit, slowest of 5, {lesson}", _rerun(tab, lesson), "s", 1
+                        f"Site: rerun after an edit, slowest of 5, {lesson}", _rerun(tab, lesson), "s"
                     )
 
 

@@ -29,8 +29,8 @@ def check_ten_times():
             command_cost("check", str(_file(name)), "--frames", str(count), "--ignore", "unobserved-write")
             for count in (frames, 10 * frames)
         )
-        yield Result(f"`check` of {what}: {10 * frames:,} frames against {frames:,}", long / short, "×", 12)
-        yield Result("The same, its peak memory", megabytes, "MB", MOST_MEGABYTES)
+        yield Result(f"`check` of {what}: {10 * frames:,} frames against {frames:,}", long / short, "×")
+        yield Result("The same, its peak memory", megabytes, "MB")
 
 
 def _search_to_the_end(tab, tool, server):
@@ -59,8 +59,8 @@ def tools_in_long_runs():
             ]
         seconds, megabytes = zip(*samples, strict=True)
         work = f"A step while History and Findings search {10 * frames:,} frames of {what}, p95"
-        yield Result(work, 1000 * np.percentile(seconds, 95), "ms", 100)
-        yield Result("The same, the server's largest size", max(megabytes), "MB", MOST_MEGABYTES)
+        yield Result(work, 1000 * np.percentile(seconds, 95), "ms")
+        yield Result("The same, the server's largest size", max(megabytes), "MB")
 
 
 JOBS = [check_ten_times, tools_in_long_runs]

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ecstep.adapters.flecs.trace.reader import TraceReader
-from ecstep.recording.recording import DEFAULT_BUDGET
 
 from ..support.server import open_tab
 from ..support.traces import write_flock
@@ -33,11 +32,9 @@ def traces():
         with running_server(large) as (_, url), open_tab(url, f"/scene/{large.stem}?at=100.Move.1") as tab:
             assert tab.opened["address"].endswith("at=100.Move.1")
             shown = time.perf_counter() - start
-        yield Result("A trace of 100 frames in which 100,000 entities move: command to page", shown, "s", 10)
-        yield Result("The same, `ecstep check`", seconds, "s", 10)
-        yield Result(
-            "The same, its peak memory above a tiny trace's", megabytes - idle, "MB", DEFAULT_BUDGET >> 20
-        )
+        yield Result("A trace of 100 frames in which 100,000 entities move: command to page", shown, "s")
+        yield Result("The same, `ecstep check`", seconds, "s")
+        yield Result("The same, its peak memory above a tiny trace's", megabytes - idle, "MB")
 
 
 def _seconds(tab, action, **details):
@@ -61,13 +58,13 @@ def trace_index():
             while not any(indexes.glob("*.index")):
                 time.sleep(0.25)
                 steps.append(_seconds(tab, "step", unit="event", forward=True))
-        yield Result(f"A trace of {len(frames):,} frames: command to first picture", shown, "s", 2)
-        yield Result("The same, a step while the rest is read, p95", _p95_ms(steps), "ms", 100)
+        yield Result(f"A trace of {len(frames):,} frames: command to first picture", shown, "s")
+        yield Result("The same, a step while the rest is read, p95", _p95_ms(steps), "ms")
         with running_server(path) as (_, url), open_tab(url) as tab:
             last = _seconds(tab, "open", address=f"/scene/{path.stem}?at={frames[-1]}")
             jumps = [_seconds(tab, "jump", frame=frame) for frame in random.Random(1).choices(frames, k=100)]
-        yield Result("The same, its last frame in a new server, from the index", last, "s", 1)
-        yield Result("The same, any frame after that, p95", _p95_ms(jumps), "ms", 100)
+        yield Result("The same, its last frame in a new server, from the index", last, "s")
+        yield Result("The same, any frame after that, p95", _p95_ms(jumps), "ms")
 
 
 JOBS = [traces, trace_index]

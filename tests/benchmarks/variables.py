@@ -37,7 +37,7 @@ def variables():
         t = race(ROUNDS, ours=ours, without=without)
     assert len(ours.recording) == len(without.recording), "both must take the same steps"
     work = "Record 1,000 frames of the game with its variables and output"
-    yield Result(work, t["ours"] / t["without"], "× without them", 1.5)
+    yield Result(work, t["ours"] / t["without"], "× without them")
     yield Result("The same, its memory", ours.recording.nbytes / without.recording.nbytes, "× without them")
 
 

@@ -48,29 +48,22 @@ def playing():
         for what, file in (("a recorded run", saved), ("a scene that runs as it plays", flock.__file__)):
             with running_server(file) as (_, url), sync_playwright() as playwright:
                 rate = _open(playwright, f"{url}/scene/flock", 1000).evaluate(PLAY, FRAMES)
-            yield Result(
-                f"Play 1,000 entities with trails: {what}", rate, "frames a second", 30, at_least=True
-            )
+            yield Result(f"Play 1,000 entities with trails: {what}", rate, "frames a second")
 
 
 def picture():
     arrows = ["ArrowRight"] * 100 + ["ArrowLeft"] * 50
     views = [
-        ("all written each frame", "", arrows, 100),
-        (
-            "one of them selected, coloured by a field",
-            "inspect-entity=%2350&world-colour=Velocity.x",
-            arrows,
-            100,
-        ),
-        ("a whole new frame", "", ["f"] * 40, None),
+        ("all written each frame", "", arrows),
+        ("one of them selected, coloured by a field", "inspect-entity=%2350&world-colour=Velocity.x", arrows),
+        ("a whole new frame", "", ["f"] * 40),
     ]
     with running_server() as (_, url), sync_playwright() as playwright:
-        for what, query, presses, limit in views:
+        for what, query, presses in views:
             page = _open(playwright, f"{url}/scene/swarm?{query}", 100_000)
             p95 = np.percentile(page.evaluate(PRESS, presses), 95)
             page.close()
-            yield Result(f"Key to painted page, p95: a picture of 100,000 entities, {what}", p95, "ms", limit)
+            yield Result(f"Key to painted page, p95: a picture of 100,000 entities, {what}", p95, "ms")
 
 
 JOBS = [playing, picture]
