@@ -1,6 +1,6 @@
 """What a World and all its handles share: the data, the stages, and the way in for a change to one entity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from .. import events as ev
@@ -26,6 +26,11 @@ class Observing(Protocol):
     def is_adding(self, entity: int, id_: Id) -> bool: ...
 
 
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
 class Core:
     def __init__(self, childof_as_parent: bool) -> None:
         self.childof_as_parent = childof_as_parent
@@ -42,7 +47,7 @@ class Core:
         self.recorder: Recorder | None = None
         self.traces_reads = False
         self.dt = 0.0
-        self.system_names: dict[int, str] = {}  # of observers and hooks too
+        self.declared: Sequence[Named] = ()  # the pipeline's systems, observers and hooks, by number
         self.errors: list[EcsError] = []  # to be raised when the operation or merge is over
         self.last_miss: tuple[int, Id] | None = None  # the running code's last get() that returned None
         # These stay empty in a world without observers and hooks.
@@ -194,7 +199,7 @@ class Core:
         place = recorder.place_of(death.site)
         if death.system == ev.NO_SYSTEM:
             return f"{words} at {place}"
-        return f"{words} by {self.system_names[death.system]} ({place})"
+        return f"{words} by {self.declared[death.system].name} ({place})"
 
     def require_alive(self, entities: Array) -> None:
         """Outside a system, fail before the first row has changed."""

@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
 
+from ..problems import Problem
 from .commands import CANNOT_RUN, COMMANDS
 from .console import complain
 
@@ -36,7 +37,11 @@ def run(arguments: list[str]) -> int:
     options, unknown = parser.parse_known_args(arguments)
     if unknown:  # reported here, so that the usage is the subcommand's
         command.error(f"unrecognized arguments: {' '.join(unknown)}")
-    code: int = module.run(options)
+    try:
+        code: int = module.run(options)
+    except Problem as problem:
+        complain(str(problem))
+        return CANNOT_RUN
     return code
 
 

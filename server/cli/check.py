@@ -96,15 +96,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     """The findings from before a failure are printed too."""
-    try:
-        if isinstance(options.scene, Path):
-            return check_course(options.scene, options, _in_brief)
-        with marking(options.exercise, [options.scene.path], options.time_limit) as prepare:
-            prepare(options.scene)
-            checked = _check(options)
-    except Problem as problem:
-        complain(str(problem))
-        return CANNOT_RUN
+    if isinstance(options.scene, Path):
+        return check_course(options.scene, options, _in_brief)
+    with marking(options.exercise, [options.scene.path], options.time_limit) as prepare:
+        prepare(options.scene)
+        checked = _check(options)
     _print_findings(checked, options)
     if checked.problem:
         complain(checked.problem)

@@ -1,4 +1,7 @@
-"""The subcommands. Each is a module of the same name, with `add_arguments(parser)` and `run(options)`."""
+"""The subcommands. Each is a module of the same name, with `add_arguments(parser)` and `run(options)`.
+
+`run` returns the exit code. A Problem that it raises is printed, and gives CANNOT_RUN.
+"""
 
 CANNOT_RUN = 2  # the exit code
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ecstep.errors import suggestion
 
+from ..problems import Problem
 from ..teaching.curriculum import EXERCISES, exercise_file
 from ..teaching.library import Library
 from . import serve
-from .commands import CANNOT_RUN
-from .console import aligned, complain
+from .console import aligned
 
 
 def _name(text: str) -> str:
@@ -40,15 +40,13 @@ def run(options: argparse.Namespace) -> int:
     try:
         is_new = _copy(exercise_file(options.name), copy)
     except OSError as error:
-        complain(f"cannot write {copy} in this folder: {error.strerror}.")
-        return CANNOT_RUN
+        raise Problem(f"cannot write {copy} in this folder: {error.strerror}.") from None
     if is_new:
         print(f"Copied the exercise to {copy}. Change it in your editor.")
     elif copy.is_file():
         print(f"{copy} is here already, and is kept as it is. To start again, rename or delete it.")
     else:
-        complain(f"{copy} is here already, and is no ordinary file. Rename it, or go to another folder.")
-        return CANNOT_RUN
+        raise Problem(f"{copy} is here already, and is no ordinary file. Rename it, or go to another folder.")
     if options.no_open:
         print(f"`ecstep {copy}` opens it, and `ecstep check {copy}` says whether it is solved.")
     else:

@@ -50,12 +50,8 @@ def run(options: argparse.Namespace) -> int:
             )
         data = result.html.encode()
         replace_whole(options.output, data)
-    except Problem as problem:
-        complain(str(problem))
-        return CANNOT_RUN
     except OSError as error:
-        complain(f"cannot write {options.output}: {error.strerror}.")
-        return CANNOT_RUN
+        raise Problem(f"cannot write {options.output}: {error.strerror}.") from None
     for remark in result.remarks():
         complain(remark)
     first = result.runs[0]

@@ -25,7 +25,6 @@ from ..sources.indexes import index_folder
 from ..sources.settings import Settings
 from ..views.tools import report as words
 from .arguments import add_format, add_settings, scene_file
-from .commands import CANNOT_RUN
 from .console import aligned, complain, printable, progress_line
 
 _SWITCHES = ("hierarchy", "dont_fragment")
@@ -63,9 +62,8 @@ def run(options: Namespace) -> int:
             layouts = Layouts(_world_in(options.world, options.frame, progress))
             query = options.query.strip() or commonest_query(layouts.saved)
             result = report(layouts, switches_of(layouts, settings), query, progress)
-    except (Problem, EcsError) as error:
-        complain(error.problem if isinstance(error, EcsError) else str(error))
-        return CANNOT_RUN
+    except EcsError as error:
+        raise Problem(error.problem) from None
     for warning in result.warnings:
         complain(f"warning: {warning}")
     if options.format == "json":

@@ -12,7 +12,6 @@ from ..site.browser.library import SiteLibrary
 from ..site.build import build_site
 from ..site.output import require_room, write_site
 from .arguments import add_time_limit
-from .commands import CANNOT_RUN
 from .console import complain, printable, progress_line
 from .own_files import tell_what_is_left_out
 
@@ -51,12 +50,8 @@ def run(options: argparse.Namespace) -> int:
             with progress_line() as tell:
                 site = build_site(library, options.time_limit, tell)
         site.remarks += write_site(output, site.files)
-    except Problem as problem:
-        complain(str(problem))
-        return CANNOT_RUN
     except OSError as error:
-        complain(f"cannot use {error.filename or output}: {error.strerror}.")
-        return CANNOT_RUN
+        raise Problem(f"cannot use {error.filename or output}: {error.strerror}.") from None
     for remark in site.remarks:
         complain(remark)
     scenes, megabytes = counted(len(library.published), "scene"), site.first_visit_bytes / 1e6

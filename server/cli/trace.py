@@ -15,8 +15,7 @@ from ecstep.recording.sections import Section
 
 from ..problems import Problem
 from .arguments import add_format, add_scene
-from .commands import CANNOT_RUN
-from .console import ProgressBar, complain, printable
+from .console import ProgressBar, printable
 from .recording import started
 
 BUDGET = 32 * 2**20  # nobody goes back to the frames that have been printed
@@ -68,14 +67,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     """What ran before a failure is printed too."""
-    try:
-        with ProgressBar(is_wanted=not sys.stdout.isatty()) as bar:  # or else the steps show the progress
-            failure = asyncio.run(_trace(options, bar))
-    except Problem as problem:
-        failure = str(problem)
-    if failure:
-        complain(failure)
-    return CANNOT_RUN if failure else 0
+    with ProgressBar(is_wanted=not sys.stdout.isatty()) as bar:  # or else the steps show the progress
+        if failure := asyncio.run(_trace(options, bar)):
+            raise Problem(failure)
+    return 0
 
 
 async def _trace(options: Namespace, bar: ProgressBar) -> str | None:

@@ -19,6 +19,7 @@ class Pipeline:
     def __init__(self, core: Core) -> None:
         self.core = core
         self.declared: list[System | Observer] = []  # by number
+        core.declared = self.declared
         self.systems: list[System] = []  # in the order in which they run
         self.runners: dict[System, SystemRunner] = {}
         self.frame = 0
@@ -29,12 +30,8 @@ class Pipeline:
         self._timers: list[Timer] = []
         self._may_wake: list[CachedQuery] = []  # inactive, but they search among bases or ancestors
 
-    def number(self, code: System | Observer) -> None:
-        self.declared.append(code)
-        self.core.system_names[code.number] = code.name
-
     def add(self, system: System) -> None:
-        self.number(system)
+        self.declared.append(system)
         insort(self.systems, system, key=lambda other: other.phase.value)
         self.runners[system] = SystemRunner(self.core, system)
         if system.timer:

@@ -58,7 +58,7 @@ def declare(pipeline: Pipeline, observer: Observer, yield_existing: bool = False
     if core.observers is None:
         core.observers = core.operations.observers = ObserverRunner(core).observers
         core.merge_after_operation = partial(merge_after_operation, core)
-    pipeline.number(observer)
+    pipeline.declared.append(observer)
     core.declared_observers[observer.number] = observer
     core.observers.add(observer)
     if recorder := core.recorder:
