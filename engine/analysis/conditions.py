@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import EcsError
+from ..events.enums import constant_named
 from ..events.fields import Field, Number
+from ..events.layouts import Members, Part, Repeated, Text, leaf_count
 from ..recording.catalog import Catalog
 from .field_names import Find, NamedField, entities_called, named_field
 from .history import EntitySet
@@ -28,8 +30,9 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _OTHER_SPELLINGS = {"=": "==", "≤": "<=", "≥": ">=", "≠": "!="}
 _SIGNS = r"[<>=!≤≥≠]"
 # A component's name may hold angle brackets, as in C++, so a sign that follows a field is preferred.
-_PARTS = [re.compile(rf"({field})\s*({_SIGNS}+)(.*)", re.DOTALL) for field in (r".*?\.\w+", r".*?")]
+_PARTS = [re.compile(rf"({field})\s*({_SIGNS}+)(.*)", re.DOTALL) for field in (r".*?\.[][\w]+", r".*?")]
 _FOR = re.compile(r"(?:^|\s)for(?:\s|$)")
+_QUOTED = re.compile(r"""\s*(["“].*["”]|['‘].*['’])(?=\s+for\s|\s*$)""", re.DOTALL)  # noqa: RUF001
 _JOINED = re.compile(rf"\s(and|or)\s|&&|\|\||{_SIGNS}")
 _BOOLS = {"true": True, "false": False}
 
@@ -47,7 +50,9 @@ def parse_condition(text: str, catalog: Catalog, find: Find) -> Condition:
     if not parts:
         raise EcsError(f"“{text}” compares nothing. Give a field, a comparison and a value, as in {EXAMPLE}.")
     label, sign = parts[1].strip(), _OTHER_SPELLINGS.get(parts[2], parts[2])
-    value, *entity = (part.strip() for part in _FOR.split(parts[3], maxsplit=1))
+    quoted = match[0] if (match := _QUOTED.match(parts[3])) else ""  # a text may hold the word "for"
+    value, *entity = (part.strip() for part in _FOR.split(parts[3].removeprefix(quoted), maxsplit=1))
+    value = quoted.strip() + value
     if sign not in _COMPARISONS:
         raise EcsError(f"“{sign}” is no comparison. Use one of {' '.join(_COMPARISONS)}.")
     if not label or not value:
@@ -58,6 +63,8 @@ def parse_condition(text: str, catalog: Catalog, find: Find) -> Condition:
     named = _named(label, catalog, find)
     if named.field.holds_entity:
         holds = _entity_test(named.field, sign, value, catalog, find)
+    elif isinstance(named.field.layout, Text):
+        holds = _text_test(named.field, sign, value[1:-1] if quoted else value)
     else:
         holds = _number_test(named.field, sign, value)
     return Condition(named, holds, EntitySet(entities_called(entity[0], catalog, find)) if entity else None)
@@ -85,7 +92,26 @@ def _entity_test(field: Field, sign: str, text: str, catalog: Catalog, find: Fin
     return lambda value: np.isin(np.asarray(value).astype(np.uint64), meant, invert=sign == "!=")
 
 
+def _text_test(field: Field, sign: str, text: str) -> Callable[[Any], Any]:
+    _require_equality(sign, f"{field.label} holds text")
+    meant = text.encode(errors="replace")
+    if len(meant) > field.dtype.itemsize:
+        raise EcsError(
+            f"{field.label} shows {field.dtype.itemsize} bytes at most, so it cannot be that text."
+        )
+
+    def holds(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return np.array([holds(one) for one in value.tolist()], bool)
+        return (bytes(value).partition(b"\0")[0] == meant) == (sign == "==")
+
+    return holds
+
+
 def _number_test(field: Field, sign: str, text: str) -> Callable[[Any], Any]:
+    if isinstance(field.layout, Repeated | Members) and leaf_count(field.layout):
+        first = next(Part(field.label, 0, field.layout).leaves())
+        raise EcsError(f"{field.label} holds several values. Name one, such as {first.path}.")
     if field.native is bytes:
         raise EcsError(f"{field.label} holds raw bytes, which cannot be compared with a number.")
     limit, compare = _number(field, text), _COMPARISONS[sign]
@@ -110,5 +136,7 @@ def _number(field: Field, text: str) -> Number:
                 return parse(text.replace("\N{MINUS SIGN}", "-"))
     if _JOINED.search(text):
         raise EcsError("A condition makes one comparison. Set a breakpoint for each.")
+    if field.constants:
+        return constant_named(field.constants, text, field.label)
     wanted = "true or false" if field.native is bool else "a plain number, such as 0 or -1.5"
     raise EcsError(f"{field.label} can be compared with {wanted}, not with “{text}”.")

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from ..errors import EcsError, suggestion
 from ..events.fields import Field
-from ..events.ids import Id
+from ..events.ids import Id, Kind
+from ..events.layouts import Repeated
 from ..narration import wording
 from ..recording.catalog import Catalog
 
@@ -42,9 +43,7 @@ def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     registry = catalog.registry
     kinds = {path: found[0] for path, found in registry.imported.items()} | registry.by_name
     kinds |= {path.replace(".", "::"): found[0] for path, found in registry.imported.items() if "." in path}
-    owner, dot, name = (part.strip() for part in text.rpartition("."))
-    if not dot or text in kinds or _PAIR.fullmatch(text):
-        owner, name = text, ""
+    owner, name = _split(text, kinds)
     pair = _PAIR.fullmatch(owner)
     kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")
     if kind_name not in kinds:
@@ -56,8 +55,26 @@ def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
         raise EcsError(f"{kind.name} is no relationship, so it has no target.")
     if not kind.fields:
         raise EcsError(f"{kind.name} holds no values.")
-    if name not in kind.fields:
-        fields = wording.listed([f"{owner}.{one}" for one in kind.fields], 8)
+    if not (field := kind.find(name)):
+        fields = wording.listed([f"{owner}.{_with_range(one)}" for one in kind.fields.values()], 8)
         problem = f"{kind.name} has no field “{name}”" if name else f"“{text}” names no field"
         raise EcsError(f"{problem}. It has {fields}.")
-    return NamedField(kind.fields[name], None if target == "*" else entities_called(target, catalog, find))
+    return NamedField(field, None if target == "*" else entities_called(target, catalog, find))
+
+
+def _split(text: str, kinds: dict[str, Kind]) -> tuple[str, str]:
+    """Both a component's path and a nested field's name hold dots, so each dot is tried."""
+    if text in kinds or _PAIR.fullmatch(text) or "." not in text:
+        return text, ""
+    splits = [(text[: dot.start()].strip(), text[dot.end() :].strip()) for dot in re.finditer(r"\.", text)]
+    splits = [(owner, re.sub(r"\s*([][.])\s*", r"\1", name)) for owner, name in reversed(splits)]
+    known = [(owner, name) for owner, name in splits if owner in kinds or _PAIR.fullmatch(owner)]
+    found = [(owner, name) for owner, name in known if owner in kinds and kinds[owner].find(name)]
+    return (found or known or splits)[0]
+
+
+def _with_range(field: Field) -> str:
+    """Such as cells[0] to cells[999]."""
+    if not isinstance(field.layout, Repeated):
+        return field.name
+    return f"{field.name}[0] to [{field.layout.count - 1}]"

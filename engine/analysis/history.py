@@ -138,8 +138,8 @@ def describe(recording: Recording, step: int, entity: int) -> str:
             position = event.position_of(recording.state_at(step).storage.place_of(entity, event.id)[1])
             assert position is not None
             old, new = event.old.item(position), event.new.item(position)
-            texts = wording.field_change(names, event.id, event.field, old, new)
-            return f"{name} {names.field(event.id, event.field)} {' → '.join(texts)}"
+            label, *texts = wording.written(names, event.id, event.field, old, new)
+            return f"{name} {label} {' → '.join(texts)}"
         case ev.RowsMoved():
             table = event.tables[event.entities == entity].item(-1)
             return (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import events as ev
-from ..events.fields import Array, Value
+from ..events.fields import Array, Field, Value
 from ..events.ids import Id
 from ..recording.recording import Recording
 from ..recording.touched import Entities
@@ -51,7 +51,17 @@ def changes_in(
     recording: Recording, steps: range, named: NamedField, among: EntitySet | None = None
 ) -> Iterator[Change | Changes]:
     """If `among` holds only a few entities, each change is that of one entity."""
-    return _Search(recording, steps, named, among).changes()
+    field = named.field
+    changes = _Search(recording, steps, named._replace(field=field.whole), among).changes()
+    return changes if field is field.whole else (_of_part(field, change) for change in changes)
+
+
+def _of_part(part: Field, change: Change | Changes) -> Change | Changes:
+    if isinstance(change, Change):
+        old, new = (None if one is None else part.pick(one) for one in (change.old, change.new))
+        return change._replace(old=old, new=new)
+    olds = None if change.old is None else part.pick_all(change.old)
+    return change._replace(old=olds, new=part.pick_all(change.new))
 
 
 def values_of(storage: Storage, entity: int, named: NamedField) -> dict[Id, Value]:
@@ -65,9 +75,8 @@ def values_of(storage: Storage, entity: int, named: NamedField) -> dict[Id, Valu
     else:
         owners = dict.fromkeys(filter(named.covers, table.type), entity)
     owners = _shared(storage, table, named) | owners
-    return {
-        id_: storage.read(owner, id_)[named.field.name] for id_, owner in owners.items() if named.covers(id_)
-    }
+    pick, name = named.field.pick, named.field.whole.name
+    return {id_: pick(storage.read(owner, id_)[name]) for id_, owner in owners.items() if named.covers(id_)}
 
 
 def _shared(storage: Storage, table: Table, named: NamedField) -> dict[Id, int]:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from .. import events as ev
 from ..errors import EcsError, suggestion
+from ..events.enums import constant_named
 from ..events.fields import Field, Number
 from ..events.ids import ChildOf, Kind, Parent, Wildcard
 from ..recording.identity import identities_in
@@ -157,6 +158,8 @@ def _typed(field: Field, text: str) -> Number:
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if field.native is bool and text.lower() in _BOOLS:
         return _BOOLS[text.lower()]
+    if field.constants and not re.fullmatch(r"-?[0-9]+", text):
+        return constant_named(field.constants, text, field.label)
     if "," in text:
         raise EcsError(f"{field.label} got “{text}”, and a comma can mean two things. Write 1.5, or 1500.")
     for parse in (int, float):

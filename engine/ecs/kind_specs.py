@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from typing import Any, get_args
 
 from ..errors import EcsError
-from ..events.fields import field_types
+from ..events.fields import enum_layouts, field_types
 from ..events.ids import KindSpec, OnInstantiate, Role
 from ..events.registry import Registry
 from .handles.entity import Entity
@@ -50,4 +50,7 @@ def kind_spec(
             "of it. Declare it with exclusive=True, or leave it in the tables."
         )
     types, dies = field_types(name, fields, Entity), on_delete_target == "delete"
-    return KindSpec(name, role, types, is_sparse, is_exclusive, dies, on_instantiate=on_instantiate)
+    layouts = enum_layouts(name, fields)
+    return KindSpec(
+        name, role, types, is_sparse, is_exclusive, dies, on_instantiate=on_instantiate, layouts=layouts
+    )

@@ -75,7 +75,8 @@ class World:
     ) -> Kind:
         """Declare data, with one keyword for each field: `world.component("Position", x=float, y=float)`."""
         options = {"dont_fragment": dont_fragment, "singleton": singleton, "on_instantiate": on_instantiate}
-        return self._declare(kind_spec(name, "component", options, fields, self._dont_fragment), singleton)
+        spec = kind_spec(name, "component", options, fields, self._dont_fragment)
+        return self._declare(spec, singleton).with_enums(fields)
 
     def singleton(self, component: Kind) -> Entity:
         """Return the entity that holds a singleton. It is named after it, and has it once it is set."""
@@ -114,7 +115,8 @@ class World:
             "on_delete_target": on_delete_target,
             "on_instantiate": on_instantiate,
         }
-        return self._declare(kind_spec(name, "relationship", options, fields, self._dont_fragment))
+        spec = kind_spec(name, "relationship", options, fields, self._dont_fragment)
+        return self._declare(spec).with_enums(fields)
 
     def _declare(self, spec: KindSpec, is_singleton: bool = False) -> Kind:
         check_name(self._core.registry, spec)

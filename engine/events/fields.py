@@ -1,12 +1,15 @@
 """A component's fields, and the check that a value fits one."""
 
 import math
+from enum import Enum
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import EcsError
+from .enums import EnumType, constants_of
+from .layouts import Bytes, Layout, Part, Scalar, read, read_one
 
 Number: TypeAlias = bool | int | float
 Value: TypeAlias = Number | bytes  # bytes where a recording does not know the fields of a component
@@ -17,11 +20,31 @@ Array: TypeAlias = NDArray[Any]
 class Field:
     """One column of a component or pair. `fit` refuses what numpy would silently wrap or cut off."""
 
-    __slots__ = ("dtype", "high", "holds_entity", "id", "label", "low", "name", "native", "zero")
+    __slots__ = (
+        "dtype",
+        "enum",
+        "high",
+        "holds_entity",
+        "id",
+        "label",
+        "layout",
+        "low",
+        "name",
+        "native",
+        "zero",
+    )
 
     def __init__(
-        self, id_: tuple[int, int], kind_name: str, name: str, dtype: "np.dtype[Any]", holds_entity: bool
+        self,
+        id_: tuple[int, int],
+        kind_name: str,
+        name: str,
+        dtype: "np.dtype[Any]",
+        holds_entity: bool,
+        layout: Layout | None = None,
     ) -> None:
+        self.layout = layout  # an enum's constants, or what its bytes mean
+        self.enum: EnumType | None = None  # in the world of the program that has declared it
         self.id = id_
         self.holds_entity = holds_entity  # its values are entity ids, and 0 is no entity
         self.name = name
@@ -37,7 +60,29 @@ class Field:
         elif self.native is int:
             self.low, self.high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
+    @property
+    def whole(self) -> "Field":
+        """The field whose column holds its values."""
+        return self
+
+    def pick(self, stored: Value) -> Value:
+        """Return its value, given that of the whole."""
+        return stored
+
+    def pick_all(self, stored: Array) -> Array:
+        return stored
+
+    @property
+    def constants(self) -> Scalar | None:
+        return self.layout if isinstance(self.layout, Scalar) and self.layout.constants else None
+
+    @property
+    def may_be_padding(self) -> bool:
+        return isinstance(self.layout, Bytes) and self.layout.may_be_padding
+
     def fit(self, value: Any) -> Number:
+        if self.enum:
+            return self.enum.number_of(value, self.label)
         if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
             value = value.item()
         if not isinstance(value, int | float):
@@ -53,6 +98,8 @@ class Field:
 
     def fit_many(self, value: Any, count: int) -> Array:
         """One number for all rows (as a 0-d array), or one for each. May return `value` itself."""
+        if self.enum and np.ndim(value):
+            value = self.enum.numbers_of(value, self.label)
         if not isinstance(value, np.ndarray | list | tuple | range) or np.ndim(value) == 0:
             return np.array(self.fit(value), self.dtype)
         array = np.asarray(value)
@@ -82,14 +129,51 @@ class Field:
         return EcsError(f"{self.label} holds {self.dtype.name}, and {what} does not fit. {remedy}.")
 
 
+class FieldPart(Field):
+    """An element or member inside a field of bytes, such as cells[17]. It has no column of its own."""
+
+    __slots__ = ("_part", "_whole")
+
+    def __init__(self, whole: Field, part: Part) -> None:
+        layout, kind_name = part.layout, whole.label.removesuffix(f".{whole.name}")
+        dtype = layout.dtype if isinstance(layout, Scalar) else np.dtype(f"V{layout.size}")
+        holds_entity = isinstance(layout, Scalar) and layout.type == "entity"
+        super().__init__(whole.id, kind_name, part.path, dtype, holds_entity, layout)
+        self._whole, self._part = whole, part
+
+    @property
+    def whole(self) -> Field:
+        return self._whole
+
+    def pick(self, stored: Value) -> Value:
+        assert isinstance(stored, bytes)
+        value: Value = read_one(stored, self._part.offset, self._part.layout)
+        return value
+
+    def pick_all(self, stored: Array) -> Array:
+        values: Array = read(stored, self._part.offset, self._part.layout).copy()
+        return values
+
+
 def field_types(component: str, fields: dict[str, type], entity: type | None) -> tuple[tuple[str, str], ...]:
     """Return each field's name and the name of its type. `entity` is Entity, if a field may hold one."""
     for name in fields:
         if name.startswith("_"):
             raise EcsError(f"{component}.{name} starts with an underscore. Choose another name.")
+    held = {name: "entity" for name, type_ in fields.items() if entity and type_ is entity}
+    held |= {name: layout.type for name, layout in enum_layouts(component, fields) if entity}
     return tuple(
-        (name, "entity" if entity and type_ is entity else _dtype(f"{component}.{name}", type_).name)
-        for name, type_ in fields.items()
+        (name, held.get(name) or _dtype(f"{component}.{name}", type_).name) for name, type_ in fields.items()
+    )
+
+
+def enums_among(fields: dict[str, type]) -> dict[str, type[Enum]]:
+    return {name: one for name, one in fields.items() if isinstance(one, type) and issubclass(one, Enum)}
+
+
+def enum_layouts(component: str, fields: dict[str, type]) -> tuple[tuple[str, Scalar], ...]:
+    return tuple(
+        (name, constants_of(one, f"{component}.{name}")) for name, one in enums_among(fields).items()
     )
 
 
@@ -104,7 +188,9 @@ def _dtype(label: str, declared: object) -> "np.dtype[Any]":
         else:
             if dtype.kind in "biuf" and dtype.itemsize <= 8:
                 return dtype
+    if isinstance(declared, type) and issubclass(declared, Enum):
+        raise EcsError(f"{label} cannot hold an enum. Declare it as int, or use a component.")
     raise EcsError(
-        f"{label} is declared as {declared!r}. A field's type is float, int, bool, Entity, or a numpy "
-        "integer or float type of up to 64 bits, as in x=float."
+        f"{label} is declared as {declared!r}. A field's type is float, int, bool, Entity, an Enum, or a "
+        "numpy integer or float type of up to 64 bits, as in x=float."
     )

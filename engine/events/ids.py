@@ -1,12 +1,14 @@
 """What an entity can have: components, tags and the pairs of relationships."""
 
-from typing import Annotated, Any, Literal, NoReturn, TypeAlias
+from typing import Annotated, Any, Literal, NoReturn, Self, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
 
 from ..errors import EcsError, UnknownFieldError
-from .fields import Field, Values
+from .enums import EnumType
+from .fields import Field, FieldPart, Values, enums_among
+from .layouts import MOST_VALUE_BYTES, Layout, Part
 
 # A kind's number and a target. The target of a component or tag is 0, which is no entity.
 Id: TypeAlias = Annotated[tuple[int, int], "id"]
@@ -17,7 +19,9 @@ EVERY = -1  # the * of a query: one match for each pair
 ANY = -2  # the _ of a query: one match however many pairs
 RAW_FIELD = "bytes"
 
-FieldType: TypeAlias = Annotated[str, Meta(pattern=r"^(bool|entity|u?int(8|16|32|64)|float(16|32|64))\Z")]
+FieldType: TypeAlias = Annotated[
+    str, Meta(pattern=r"^(bool|entity|u?int(8|16|32|64)|float(16|32|64)|bytes[1-9][0-9]{0,6})\Z")
+]
 Role: TypeAlias = Literal["component", "tag", "relationship"]
 OnInstantiate: TypeAlias = Literal["override", "inherit", "dont_inherit"]
 
@@ -34,10 +38,15 @@ class KindSpec(Struct, frozen=True, omit_defaults=True):
     store: Literal["", "objects", "presence"] = ""  # a DontFragment kind that ecstep.stores declared
     path: str = ""  # its full name in a program on another engine
     built_in: Literal["", "Parent", "ParentDepth", "ChildOf", "IsA", "Prefab", "Disabled"] = ""
-    size: Annotated[int, Meta(ge=0, le=2**16)] = 0  # the bytes of a value whose fields are not known
+    size: Annotated[int, Meta(ge=0, le=MOST_VALUE_BYTES)] = 0  # the bytes of a value without known fields
     singleton: Annotated[int, Meta(ge=0)] = 0  # the one entity that may hold this component
     on_instantiate: OnInstantiate = "override"  # whether an instance copies it, shares it or does neither
     skipped: bool = False  # as with Prefab, a query skips its tables unless a term names it
+    layouts: tuple[tuple[str, Layout], ...] = ()  # of the fields that are enums, texts, arrays or structs
+
+
+def dtype_of(type_: FieldType) -> "np.dtype[Any]":
+    return np.dtype("uint64" if type_ == "entity" else type_.replace("bytes", "V"))
 
 
 class Kind:
@@ -45,6 +54,8 @@ class Kind:
 
     __slots__ = (
         "_pair_fields",
+        "_parts",
+        "enums",
         "fields",
         "holds_entities",
         "id",
@@ -66,19 +77,45 @@ class Kind:
         self.sparse = spec.dont_fragment
         self.is_relationship = spec.role == "relationship"
         self.is_inherited = spec.on_instantiate == "inherit"
+        self.enums: dict[str, EnumType] = {}
         self.fields = self._make_fields(0)
+        self._parts: dict[tuple[int, str], Field] = {}
         self.holds_entities = any(field.holds_entity for field in self.fields.values())
         self._pair_fields: dict[int, dict[str, Field]] = {}
 
     def _make_fields(self, target: int) -> dict[str, Field]:
-        types = self.spec.fields or (((RAW_FIELD, f"V{self.spec.size}"),) if self.spec.size else ())
-        id_, is_parent = (self.index, target), self.spec.built_in == "Parent"
-        return {
-            name: Field(id_, self.name, name, np.dtype(np.uint64), holds_entity=True)
-            if type_ == "entity"
-            else Field(id_, self.name, name, np.dtype(type_), holds_entity=is_parent)
+        types = self.spec.fields or (((RAW_FIELD, f"bytes{self.spec.size}"),) if self.spec.size else ())
+        id_, is_parent, layouts = (
+            (self.index, target),
+            self.spec.built_in == "Parent",
+            dict(self.spec.layouts),
+        )
+        fields = {
+            name: Field(
+                id_, self.name, name, dtype_of(type_), is_parent or type_ == "entity", layouts.get(name)
+            )
             for name, type_ in types
         }
+        for name, enum in self.enums.items():
+            fields[name].enum = enum
+        return fields
+
+    def with_enums(self, declared: dict[str, type]) -> Self:
+        """From now on, its enum fields take and give the members of the program's own classes."""
+        for name, enum in enums_among(declared).items():
+            self.fields[name].enum = self.enums[name] = EnumType(enum, self.fields[name].label)
+        return self
+
+    def find(self, name: str, target: int = 0) -> Field | None:
+        """Return a field, or a part of one such as cells[17]."""
+        fields = self.fields_for(target)
+        if found := fields.get(name) or self._parts.get((target, name)):
+            return found
+        for whole in fields.values():
+            is_inside = name.startswith(whole.name)
+            if is_inside and whole.layout and (part := Part(whole.name, 0, whole.layout).find(name)):
+                return self._parts.setdefault((target, name), FieldPart(whole, part))
+        return None
 
     def fields_for(self, target: int) -> dict[str, Field]:
         """Each pair of a relationship that holds data has columns of its own, except in a sparse set."""
@@ -104,7 +141,7 @@ class Kind:
         """Check the values, and convert them in place to their fields' own types."""
         for name, value in values.items():
             field = self.fields.get(name) or self.field(name)
-            if type(value) is not field.native or not field.low <= value <= field.high:
+            if type(value) is not field.native or not field.low <= value <= field.high or field.enum:
                 values[name] = field.fit(value)
         return values
 

@@ -143,8 +143,8 @@ def _(event: ev.EntityCreated, names: Catalog) -> Words | None:
 
 @WITHOUT_COMMANDS.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
-    field, entity = names.field(event.id, event.field), names.entity(event.entity)
-    old, new = w.field_change(names, event.id, event.field, event.old, event.new)
+    field, old, new = w.written(names, event.id, event.field, event.old, event.new)
+    entity = names.entity(event.entity)
     words = Words(f"{entity} {field} {old} → {new}", f"{entity}'s {field} goes from {old} to {new}.")
     return _by_whom(words, event.stray)
 

@@ -14,8 +14,8 @@ _LOST = {
 
 @usual.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
-    field, entity = names.field(event.id, event.field), names.entity(event.entity)
-    old, new = w.field_change(names, event.id, event.field, event.old, event.new)
+    field, old, new = w.written(names, event.id, event.field, event.old, event.new)
+    entity = names.entity(event.entity)
     if event.lost:
         caption = f"The write of {new} to {entity}'s {field} in row {event.row} is lost: {_LOST[event.lost]}."
         return Words(f"lost write: {entity} {field}", caption)

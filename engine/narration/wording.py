@@ -1,6 +1,5 @@
 """Small pieces of text that captions and panels share."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from .. import events as ev
@@ -9,8 +8,12 @@ from ..events.fields import Array, Value, Values
 from ..events.ids import Id
 from ..recording.catalog import Catalog
 from .dialect import dialect
+from .value_text import change as change
+from .value_text import change_texts, only_change, value_text
+from .value_text import number as number
 
 STORE_NAMES = {"objects": "object list", "presence": "presence array"}
+_MOST_VALUES = 16
 
 
 def counted(count: int, one: str, many: str = "") -> str:
@@ -40,39 +43,33 @@ def either(names: Sequence[str]) -> str:
     return f"{', '.join(names[:-1])} or {names[-1]}" if len(names) > 1 else "".join(names)
 
 
-def number(value: Value, digits: int = 6) -> str:
-    if isinstance(value, bytes):
-        return value.hex(" ", -4)
-    if isinstance(value, float) and not (value.is_integer() and abs(value) < 1e9):
-        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
-    return str(value).lower() if isinstance(value, bool) else str(int(value))
-
-
-def change(old: Value, new: Value) -> tuple[str, str]:
-    """Return both, with as many digits as it takes to tell them apart."""
-    pairs = ((number(old, digits), number(new, digits)) for digits in range(6, 18))
-    return next((pair for pair in pairs if pair[0] != pair[1]), (number(old), number(new)))
-
-
 def field_value(catalog: Catalog, id_: Id, name: str, value: Value) -> str:
-    """A field that holds an entity shows its name."""
-    field = catalog.registry.kinds[id_[0]].fields.get(name)
-    if field and field.holds_entity and isinstance(value, int):
-        return catalog.entity(value) if value > 0 else "none"
-    return number(value)
+    """An entity or an enum shows its name. `name` may also be that of a part, such as cells[17]."""
+    field = catalog.registry.kinds[id_[0]].find(name)
+    return value_text(catalog, field, value) if field else number(value)
 
 
 def field_change(catalog: Catalog, id_: Id, name: str, old: Value, new: Value) -> tuple[str, str]:
-    field = catalog.registry.kinds[id_[0]].fields.get(name)
-    if field and field.holds_entity:
-        return field_value(catalog, id_, name, old), field_value(catalog, id_, name, new)
-    return change(old, new)
+    field = catalog.registry.kinds[id_[0]].find(name)
+    return change_texts(catalog, field, old, new) if field else change(old, new)
+
+
+def written(catalog: Catalog, id_: Id, name: str, old: Value, new: Value) -> tuple[str, str, str]:
+    """Return the label of the field, or of its one part that has changed, and both values."""
+    kind = catalog.registry.kinds[id_[0]]
+    if (field := kind.find(name)) and (part := kind.find(only_change(field, old, new))) and part is not field:
+        name, old, new = part.name, part.pick(old), part.pick(new)
+    return catalog.field(id_, name), *field_change(catalog, id_, name, old, new)
 
 
 def values(catalog: Catalog, id_: Id, fields: Values) -> str:
     if id_[0] == catalog.registry.parent:
         return field_value(catalog, id_, "value", fields["value"])
-    return ", ".join(f"{name}={field_value(catalog, id_, name, value)}" for name, value in fields.items())
+    known = catalog.registry.kinds[id_[0]].fields
+    names = [name for name in fields if not (name in known and known[name].may_be_padding)]
+    texts = [f"{name}={field_value(catalog, id_, name, fields[name])}" for name in names[:_MOST_VALUES]]
+    more = [f"and {len(names) - len(texts):,} more"] if len(names) > len(texts) else []
+    return ", ".join(texts + more)
 
 
 def duration(seconds: float) -> str:

@@ -6,7 +6,8 @@ import numpy as np
 
 from .. import events as ev
 from ..events.fields import Array, Field, Value
-from ..events.ids import BUILT_IN, NO_ID, Id, KindSpec
+from ..events.ids import BUILT_IN, NO_ID, RAW_FIELD, Id, KindSpec, dtype_of
+from ..events.layouts import MOST_VALUE_BYTES, Scalar, is_sound
 from ..storage.bulk import are_distinct
 from ..storage.index import SLOT
 from ..storage.names import unnamed_label
@@ -41,6 +42,7 @@ def check_kind(number: int, spec: KindSpec) -> None:
     has_data, names = bool(spec.fields or spec.size), [name for name, _ in spec.fields]
     require(len(set(names)) == len(names), f"{spec.name} has two fields of one name")
     require(not (has_data and spec.role == "tag"), f"the tag {spec.name} holds data")
+    _check_layouts(spec)
     if spec.dont_fragment:
         require(number, "kind 0 is DontFragment, and its store would have the root table's number")
         has_several = spec.role == "relationship" and not spec.exclusive
@@ -60,6 +62,16 @@ def check_kind(number: int, spec: KindSpec) -> None:
         require(
             spec.fields in [(("value", one),) for one in ("int64", "uint64")], "Parent needs the field value"
         )
+
+
+def _check_layouts(spec: KindSpec) -> None:
+    types = dict(spec.fields) or {RAW_FIELD: f"bytes{spec.size}"}
+    sizes = {name: dtype_of(type_).itemsize for name, type_ in types.items()}
+    require(max(sizes.values()) <= MOST_VALUE_BYTES, f"a field of {spec.name} is too large")
+    for name, layout in spec.layouts:
+        type_ = types.get(name, "")
+        fits = type_ == layout.type if isinstance(layout, Scalar) else type_.startswith("bytes")
+        require(fits and is_sound(layout, sizes[name]), f"the layout of {spec.name}.{name} does not fit it")
 
 
 def check_snapshot(snapshot: ev.Snapshot) -> None:

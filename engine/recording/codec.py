@@ -12,7 +12,7 @@ import numpy as np
 from .. import events as ev
 
 T = TypeVar("T")
-_ARRAY_TYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|V[1-9][0-9]{0,4})")
+_ARRAY_TYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|V[1-9][0-9]{0,6})")
 _LIST_OF = b"\xdd"  # in MessagePack, before a length of four bytes
 
 

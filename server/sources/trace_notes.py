@@ -29,6 +29,10 @@ _REFLECTION = """\
 type has a move constructor. In C++, call `world.component<Position>().member<float>("x")` for each field.
 In C, declare the type with `ECS_STRUCT` and `ECS_META_COMPONENT`, or call `ecs_struct`."""
 
+_LEFT_OUT = """\
+**Changes to {names} may be missing.** An earlier `ecstep.h` wrote this trace, and it left some bytes out.
+Record the program again with the one that `ecstep header` prints."""
+
 
 def _literal(text: str) -> str:
     return "`" + " ".join(text.replace("`", "'").split()) + "`"
@@ -51,5 +55,7 @@ def trace_notes(name: str, facts: TraceFacts) -> Notes:
         parts.append(lacking_values([*map(_literal, valueless)]))
     if unnamed := facts.without_reflection:
         parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
+    if partial := facts.left_out:
+        parts.append(_LEFT_OUT.format(names=listed([*map(_literal, partial)], 6)))
     kinds = not_looked_for(PROVENANCE)
     return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED.format(kinds=listed(kinds, len(kinds)))]))

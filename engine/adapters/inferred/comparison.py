@@ -48,7 +48,7 @@ class Comparison:
             if why == "unseen":
                 self.new_entities(None)
             self.rows(why)
-            self.explain_nothing(self.changes(), why)
+            self.explain_nothing(self.changes(after_effects=True), why)
         self.finish()
 
     @property
@@ -181,9 +181,9 @@ class Comparison:
 
     # Values
 
-    def changes(self) -> list[Change]:
+    def changes(self, after_effects: bool = False) -> list[Change]:
         """Give new components the values that they have started with, and return the other differences."""
-        world, changes = self._world, []
+        world, changes, touched = self._world, [], self._world.touched
         firsts: dict[tuple[int, Id], dict[str, Change]] = {}
         for change in list(self._differences()):
             if unset := world.unset.get(change.id):
@@ -195,11 +195,28 @@ class Comparison:
                         is_first
                     )
                     change = change.part(~is_first)
+            if change.store > 0 and change.field.name in self._seen.unsteady.get(change.id, ()):
+                change = self._written_part(change, after_effects and change.store in touched)
             if len(change.rows):
                 changes.append(change)
         for (store_number, id_), fields in firsts.items():
             self._start_with(store_number, id_, fields)
         return changes
+
+    def _written_part(self, change: Change, has_moved: bool) -> Change:
+        """Leave out the bytes that a move has changed. The replay goes on holding those from before it."""
+        world, field, rows = self._world, change.field, change.rows
+        old = world.storage.tables[change.store].columns[field][rows]
+        earlier = (
+            None if has_moved else self._seen.before_writes(world.shapes[change.store], change.id, field.name)
+        )
+        held, was, now = (
+            np.ascontiguousarray(one).view(np.uint8).reshape(len(rows), field.dtype.itemsize)
+            for one in (old, change.new if earlier is None else earlier[rows], change.new)
+        )
+        is_unknown = ~held.any(axis=1, keepdims=True)  # as in a row that has appeared without explanation
+        new = np.where(is_unknown | (was != now), now, held).view(field.dtype).reshape(len(rows))
+        return change._replace(new=new).part(new != old)
 
     def _start_with(self, number: int, id_: Id, fields: dict[str, Change]) -> None:
         world = self._world

@@ -36,6 +36,8 @@ class Seen(ABC):
         # Since the last comparison. The reader adds those that it shows. If it knows that a shape's rows
         # are the same, it may give the ids whose values may have changed, in place of None.
         self.changed: dict[Shape, set[Id] | None] = {}
+        # The fields whose bytes may change when a row merely moves, as those of a std::string do.
+        self.unsteady: dict[Id, set[str]] = {}
 
     @abstractmethod
     def entities(self, shape: Shape) -> Array:
@@ -48,6 +50,10 @@ class Seen(ABC):
     def values_of(self, shape: Shape, ids: set[Id]) -> Iterable[tuple[Id, dict[str, Array]]]:
         """Give the part of `values` that belongs to these ids."""
         return (one for one in self.values(shape) if one[0] in ids)
+
+    def before_writes(self, shape: Shape, id_: Id, name: str) -> Array | None:
+        """Return an unsteady column as last compared, or None if it is the same or its rows have moved."""
+        return None
 
     def hidden(self) -> Sequence[Shape]:
         """The hidden tables that have rows."""

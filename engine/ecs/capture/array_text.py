@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...events.fields import Array
+from ...events.enums import constant_text
+from ...events.fields import Array, Field
 from ...events.ids import Kind
 from ...storage.names import unnamed_label
 from ..handles.columns import Columns
@@ -81,8 +82,14 @@ def entities_text(ids: Array) -> str:
 def columns_text(columns: Columns) -> str:
     component = columns._component
     pairs = zip(component.fields.values(), columns._views.values(), strict=True)
-    texts = [(entities_text if field.holds_entity else numbers_text)(view) for field, view in pairs]
-    return component_text(component, texts[:MOST_ITEMS])
+    return component_text(component, [column_text(field, view) for field, view in pairs][:MOST_ITEMS])
+
+
+def column_text(field: Field, view: Array) -> str:
+    if layout := field.constants:
+        names = (plain_name(constant_text(layout, one)) for one in _shown(view))
+        return _pattern(len(view), "%s") % tuple(names)
+    return entities_text(view) if field.holds_entity else numbers_text(view)
 
 
 def component_text(component: Kind, texts: list[str]) -> str:
@@ -110,7 +117,7 @@ def _columns_fingerprint(columns: Columns) -> Fingerprint:
         if (count := len(view)) > MOST_COMPARED:
             return ()
         contents += _bytes_of(view)
-    return (own["_component"], count, contents) if own["_views"] else ()
+    return (own["_component"], count, contents) if own["_views"] and not own["_component"].enums else ()
 
 
 def text_of_fingerprint(fingerprint: Fingerprint) -> str:

@@ -33,6 +33,7 @@ from ...storage.observing import EventKind
 from ..handles.columns import Columns
 from ..handles.entity import Entity, Row
 from ..handles.entity_column import EntityColumn
+from ..handles.enum_column import EnumColumn
 from ..handles.iterator import Iter
 from ..handles.observer_iter import ObserverIter
 from ..handles.selection import Selection
@@ -44,6 +45,7 @@ from .array_text import (
     LAST,
     MORE,
     MOST_ITEMS,
+    column_text,
     columns_text,
     component_text,
     entities_text,
@@ -259,6 +261,7 @@ _EXACT_TEXTS: dict[int, Callable[[Any, int], str]] = _by_id(
         TracedColumn: _array,
         Columns: lambda columns, _: columns_text(columns),
         EntityColumn: lambda column, _: entities_text(column._view),
+        EnumColumn: lambda column, _: column_text(column._field, column._view),
         Selection: _selection,
         FunctionType: lambda function, _: (
             f"<function {_identifier(function.__name__).replace('?', 'lambda')}>"

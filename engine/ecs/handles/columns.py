@@ -10,6 +10,7 @@ from ...events.ids import Id, Kind
 from ...events.terms import Access
 from ..core import Core
 from .entity_column import EntityColumn, held_ids
+from .enum_column import EnumColumn
 from .traced import TracedColumn
 
 
@@ -25,6 +26,8 @@ class Columns:
         if component.holds_entities and not component.spec.built_in:
             fields = [field for field in component.fields.values() if field.holds_entity]
             own.update({field.name: EntityColumn(core, field, views[field.name]) for field in fields})
+        for name in component.enums:
+            own[name] = EnumColumn(component.fields[name], views[name])
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

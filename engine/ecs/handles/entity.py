@@ -164,6 +164,8 @@ class Entity:
             for name, value in values.items():
                 if kind.fields[name].holds_entity:
                     values[name] = Entity(core, value) if value else None
+        for name, enum in kind.enums.items():
+            values[name] = enum.member(values[name])
         return Row(kind, values)
 
     def targets(self, relationship: Kind) -> list["Entity"]:

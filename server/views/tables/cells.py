@@ -17,6 +17,7 @@ class Cell:
     exact: str
     hue: str
     field: str = ""
+    name: str = ""  # of the field, without its component
     width: int = 0
     old: str | None = None
     is_flag: bool = False
@@ -41,7 +42,7 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     value, owner = store.cells[column][row], catalog.registry.kinds[column.id[0]]
     text = wording.field_value(catalog, column.id, column.name, value)
     exact = text if column.holds_entity or column.native is bytes else repr(value)
-    cell = Cell(text, exact, hue(owner), catalog.label(column), is_flag=column.native is bool)
+    cell = Cell(text, exact, hue(owner), catalog.label(column), column.name, is_flag=column.native is bool)
     if column.holds_entity and value > 0:
         cell.entity, cell.is_dead = value, not moment.state.storage.index.is_alive(value)
         if cell.is_dead:

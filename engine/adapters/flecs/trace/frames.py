@@ -113,6 +113,8 @@ class Frames:
                     frame = record
                 case rec.IdRecord():
                     components.append(world.ids.add_id(record))
+                case rec.LayoutRecord() | rec.TextRecord():
+                    world.ids.layouts.learn(record)
                 case rec.TableRecord():
                     world.ids.add_table(record)
                 case rec.Code():

@@ -1,21 +1,17 @@
 """What each id and table of a trace becomes in the recording, and which of them are flecs's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
-from ....events.fields import Array, Values
 from ....events.ids import (
     ANY,
     BUILT_IN,
     EVERY,
     HIERARCHY,
     NO_ID,
-    RAW_FIELD,
     Disabled,
     Id,
     IsA,
@@ -28,17 +24,12 @@ from ....events.registry import Registry
 from ....recording.checks import Damage, check_kind, require
 from ....storage.names import unnamed_label
 from ...inferred.seen import Shape
+from ...inferred.value_columns import ValueColumns
 from .. import vocabulary as flecs
 from .folding import is_name, is_of_game, shown_of
 from .layouts import Layouts
 from .records import NONE, Form, IdRecord, TableRecord, Trait
 
-MOST_FIELDS = 64
-MOST_VALUE_BYTES = 2**16
-_FIELD_TYPES = {(0, 1): "bool", (3, 4): "float32", (3, 8): "float64", (4, 8): "entity"} | {
-    (code, size): f"{name}{8 * size}" for code, name in ((1, "uint"), (2, "int")) for size in (1, 2, 4, 8)
-}
-_STORED_AS = {"bool": "uint8", "entity": "uint64"}
 _PAIRS = (Form.PAIR, Form.NUMBER_PAIR, Form.EVERY_TARGET, Form.ANY_TARGET)
 # The kinds that every recording starts with. As in a saved world, the last four have flecs's paths.
 FIRST_KINDS = (
@@ -54,59 +45,11 @@ _FIRST_BY_PATH = {f"flecs.core.{kind.name}": (kind.index, kind.is_relationship) 
 }
 
 
-class Layout:
-    """Where the fields of a value lie in its bytes."""
-
-    def __init__(self, record: IdRecord) -> None:
-        require(record.size <= MOST_VALUE_BYTES, f"{record.path} is too large")
-        require(len(record.fields) <= MOST_FIELDS, f"{record.path} has too many fields")
-        self.size = record.size
-        self.types: dict[str, str] = {}
-        offsets = []
-        for field in record.fields:
-            type_ = _FIELD_TYPES.get((field.type, field.size))
-            require(type_ and field.name, f"a field of {record.path} has no name or no known type")
-            # Reflection that was written by hand may claim more than the struct holds.
-            if field.offset + field.size <= record.size:
-                name = field.name
-                while name in self.types:  # the members at_x and at.x come under one name
-                    name += "_"
-                self.types[name] = str(type_)
-                offsets.append(field.offset)
-        if record.path == flecs.PARENT and record.form == Form.PLAIN:
-            require(record.size == 8, "Parent holds no entity")
-            self.types, offsets = {"value": "int64"}, [0]
-        self.is_raw = bool(record.size) and not self.types and not record.traits & Trait.HAS_REFLECTION
-        formats = {name: _STORED_AS.get(type_, type_) for name, type_ in self.types.items()}
-        if self.is_raw:
-            formats, offsets = {RAW_FIELD: f"V{record.size}"}, [0]
-        self.names = list(formats)
-        parts: Any = {"names": self.names, "formats": [*formats.values()], "offsets": offsets}
-        self._dtype = np.dtype(parts | {"itemsize": record.size})
-        self._bools = [name for name, type_ in self.types.items() if type_ == "bool"]
-
-    def columns(self, data: bytes | bytearray) -> dict[str, Array]:
-        """These are views of the data, apart from bools, whose byte may hold anything in C."""
-        if not self.names:
-            return {}
-        rows = np.frombuffer(data, self._dtype)
-        columns = {name: rows[name] for name in self.names}
-        for name in self._bools:
-            columns[name] = columns[name] != 0
-        return columns
-
-    def value(self, data: bytes) -> Values:
-        if not self.names:
-            return {}
-        values = dict(zip(self.names, np.frombuffer(data, self._dtype).item(), strict=True))
-        return values | {name: bool(values[name]) for name in self._bools}
-
-
 @dataclass(eq=False)
 class TracedId:
     number: int
     record: IdRecord
-    layout: Layout
+    layouts: Layouts
     id: Id | None = None  # its kind is declared when it is first needed, so that hidden ones never are
 
     @cached_property
@@ -114,9 +57,8 @@ class TracedId:
         return bool(self.record.traits & Trait.BUILT_IN)
 
     @cached_property
-    def lacks_reflection(self) -> bool:
-        traits = self.record.traits & (Trait.BUILT_IN | Trait.HAS_DATA | Trait.HAS_REFLECTION)
-        return traits == Trait.HAS_DATA
+    def layout(self) -> ValueColumns:
+        return self.layouts.columns_of(self.number, self.record)
 
     @cached_property
     def is_sparse(self) -> bool:
@@ -158,14 +100,15 @@ class Ids:
         self.tables: list[TracedShape] = []
         self.root = TracedShape(self, [], [], is_sparse=False, is_hidden=False)
         self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
-        self._unreflected: dict[TracedId, None] = {}
+        self.unsteady: dict[Id, set[str]] = {}  # as in Seen
+        self._in_tables: dict[TracedId, None] = {}
         self._without_values: dict[str, None] = {}
         self._shapes: dict[TableRecord, TracedShape] = {TableRecord(False, ()): self.root}
         self._kinds: dict[tuple[int, KindSpec], int] = {}
 
     def add_id(self, record: IdRecord) -> TracedId:
         require(record.form == Form.EVERY_ID or (record.first and record.path), "an id has no entity")
-        self.traced.append(TracedId(len(self.traced), record, Layout(record)))
+        self.traced.append(TracedId(len(self.traced), record, self.layouts))
         if record.traits & Trait.TYPED_BY_TARGET and record.size:
             self.typed_by_target.add(record.first)
         return self.traced[-1]
@@ -180,13 +123,22 @@ class Ids:
                 shown = self._shown(ids)
                 shape = TracedShape(self, ids, shown or [], False, shown is None)
             self._shapes[record] = shape
-            self._unreflected.update(dict.fromkeys(one for one in shape.shown if one.lacks_reflection))
+            self._in_tables.update(dict.fromkeys(shape.shown))
         self.tables.append(self._shapes[record])
 
     @property
     def without_reflection(self) -> list[str]:
-        """The names of the program's components that some entity has, and whose fields are not known."""
-        return [*dict.fromkeys(self._registry.kinds[one.id[0]].name for one in self._unreflected if one.id)]
+        """The names of the program's components that some entity has, and some of whose bytes are unknown."""
+        return self._names_of(one for one in self._in_tables if one.id and one.layout.is_partly_unknown)
+
+    @property
+    def left_out(self) -> list[str]:
+        """The same for those of which a trace in format 1 does not show all."""
+        lacks = self.layouts.leaves_bytes_out
+        return self._names_of(one for one in self._in_tables if lacks(one.number, one.record))
+
+    def _names_of(self, ids: Iterable[TracedId]) -> list[str]:
+        return [*dict.fromkeys(self._registry.kinds[one.id[0]].name for one in ids if one.id)]
 
     @property
     def without_values(self) -> list[str]:
@@ -229,6 +181,8 @@ class Ids:
         """For a term, this may be a wildcard."""
         if traced.id is None:
             traced.id = self._translate(traced)
+            if traced.layout.unsteady:
+                self.unsteady[traced.id] = traced.layout.unsteady
         return traced.id
 
     def type_of(self, shape: TracedShape) -> tuple[Id, ...]:
@@ -309,4 +263,5 @@ def _spec(traced: TracedId, name: str, path: str, is_pair: bool) -> KindSpec:
         size=layout.size if layout.is_raw and has_room else 0,
         singleton=record.first if record.form == Form.PLAIN and traits & Trait.SINGLETON else 0,
         on_instantiate=on_instantiate,
+        layouts=layout.layouts if has_room else (),
     )

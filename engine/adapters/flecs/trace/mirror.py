@@ -21,16 +21,19 @@ class RealTable:
         self.count = 0
         self.sizes = [ev.ENTITY.itemsize, *(one.layout.size for one in shape.ids)]
         self.columns = [bytearray() for _ in self.sizes]  # they grow only by what the file holds
+        self.unsteady = {at for at, one in enumerate(shape.ids, 1) if one.layout.unsteady}
 
 
 class Mirror(Seen):
     def __init__(self, ids: Ids) -> None:
         super().__init__(ids.root)
-        self._ids = ids
+        self._ids, self.unsteady = ids, ids.unsteady
         self._tables: dict[int, RealTable] = {}
         self._by_shape: dict[Shape, RealTable] = {}
+        self._before: dict[tuple[Shape, int], bytes] = {}  # the unsteady columns of the last update
 
     def update(self, records: list[Rows | Cells]) -> None:
+        self._before = {}
         updated: dict[int, RealTable] = {}
         for record in records:
             if (table := updated.get(record.table)) is None:
@@ -49,6 +52,8 @@ class Mirror(Seen):
                 column, start = table.columns[number], row * table.sizes[number]
                 if start > len(column):
                     raise Damage("values are missing from a column")
+                if number in table.unsteady and (table.shape, number) not in self._before:
+                    self._before[table.shape, number] = bytes(column)
                 column[start : start + len(data)] = data
                 self._note_change(table, number)
         for number, table in updated.items():
@@ -60,6 +65,14 @@ class Mirror(Seen):
                 del self._tables[number]
                 if self._by_shape.get(table.shape) is table:
                     del self._by_shape[table.shape]
+
+    def before_writes(self, shape: Shape, id_: Id, name: str) -> Array | None:
+        if self.changed.get(shape) is None:
+            return None
+        ids = self._by_shape[shape].shape.ids
+        number, traced = next((at, one) for at, one in enumerate(ids, 1) if one.id == id_)
+        before = self._before.get((shape, number))
+        return None if before is None else traced.layout.columns(before)[name]
 
     def _note_change(self, table: RealTable, column: int) -> None:
         shape = table.shape

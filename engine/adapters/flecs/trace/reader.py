@@ -38,6 +38,10 @@ class TraceReader:
         return self._frames.world.ids.without_reflection
 
     @property
+    def left_out(self) -> list[str]:
+        return self._frames.world.ids.left_out
+
+    @property
     def without_values(self) -> list[str]:
         return self._frames.world.ids.without_values
 

@@ -19,6 +19,7 @@ class TraceFacts(msgspec.Struct, frozen=True):
     flecs_version: str
     warning: str  # that it has no end mark
     folded: int
+    left_out: list[str]
     without_values: list[str]
     without_reflection: list[str]
 
@@ -69,6 +70,7 @@ class TraceReading:
             reader.file.flecs_version,
             reader.warning,
             reader.folded,
+            reader.left_out,
             reader.without_values,
             reader.without_reflection,
         )

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias, cast
 
+from ....events import layouts
 from ....recording.checks import Damage, TooLarge, require
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
@@ -15,6 +16,10 @@ CELLS, FRAME, PLACED, VALUES = 6, 8, 14, 15  # the tags
 _HEAD = struct.Struct("<BI")
 _CELLS_HEAD = struct.Struct("<III")
 _CHANGE_HEAD = struct.Struct("<BIIII")
+SCALAR_TYPES = {(0, 1): "bool", (3, 4): "float32", (3, 8): "float64", (4, 8): "entity"} | {
+    (code, size): f"{name}{8 * size}" for code, name in ((1, "uint"), (2, "int")) for size in (1, 2, 4, 8)
+}
+_CHARACTERS, _STRING, _UNKNOWN, _ARRAY, _STRUCT, _HANDLE = range(5, 11)
 
 
 class Form(IntEnum):
@@ -88,6 +93,19 @@ class IdRecord(NamedTuple):
     size: int
     path: str
     fields: tuple[FieldRecord, ...]
+
+
+class LayoutRecord(NamedTuple):
+    id: int
+    size: int  # of the real value
+    has_move_hook: int
+    layout: layouts.Layout | None  # as reflection describes it
+
+
+class TextRecord(NamedTuple):
+    number: int
+    is_cut: int
+    text: bytes
 
 
 class TableRecord(NamedTuple):
@@ -215,7 +233,7 @@ class Undecoded(NamedTuple):
     size: int  # how many entities those list
 
 
-Declaration: TypeAlias = Name | IdRecord | TableRecord | Code
+Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableRecord | Code
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
 Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited
 Record: TypeAlias = Declaration | Happening | Undecoded | Rows | Cells | Compared | Progress
@@ -270,6 +288,39 @@ def _id(body: _Body) -> IdRecord:
     return IdRecord(Form(form), traits, first, second, size, path, fields)
 
 
+def _layout_record(body: _Body) -> LayoutRecord:
+    id_, size, has_move_hook = body.numbers("III")
+    return LayoutRecord(id_, size, has_move_hook, _part(body, 1) if body.at < len(body.data) else None)
+
+
+def _part(body: _Body, depth: int) -> layouts.Layout:
+    require(depth < layouts.MOST_DEPTH, "a layout is nested too deeply")
+    kind, size = body.numbers("II")
+    if kind in (_CHARACTERS, _STRING):
+        return layouts.Text(size, is_numbered=kind == _STRING)
+    if kind == _UNKNOWN:
+        return layouts.Bytes(size)
+    if kind == _ARRAY:
+        return layouts.Repeated(_part(body, depth + 1), size)
+    if kind == _HANDLE:  # a flecs::entity, whose first word points at the world
+        return layouts.Members(size, (layouts.Member("", 8, layouts.Scalar("entity")),), is_complete=True)
+    if kind == _STRUCT:
+        members = []
+        while body.numbers("I")[0]:
+            members.append(
+                layouts.Member(offset=body.numbers("I")[0], name=body.text(), layout=_part(body, depth + 1))
+            )
+        return layouts.Members(size, tuple(members))
+    require((kind, size) in SCALAR_TYPES, "a layout has a part of no known type")
+    (is_flags,), constants = body.numbers("I"), []
+    while body.numbers("I")[0]:
+        value = int.from_bytes(body.take(8)[:size], "little", signed=kind == 2)
+        constants.append((body.text(), value))
+    return layouts.Scalar(
+        SCALAR_TYPES[kind, size], tuple(sorted(constants, key=lambda one: one[1])), bool(is_flags)
+    )
+
+
 def _code(body: _Body) -> Code:
     entity, flags, depth, interval, rate = body.numbers("QIIdI")
     name, phase = body.text(), body.text()
@@ -301,6 +352,8 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     VALUES: _values,
     16: lambda body: Observed._make((*body.numbers("QII"), body.text(), body.entities())),
     17: lambda body: Returned(),
+    40: _layout_record,
+    41: lambda body: TextRecord._make((*body.numbers("QI"), bytes(body.rest()))),
     60: lambda body: Took._make(body.numbers("Q")),
     61: lambda body: Waited._make(body.numbers("Qd")),
 }

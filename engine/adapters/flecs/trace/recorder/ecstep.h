@@ -72,6 +72,7 @@ extern "C" {
 #include "./state.h"
 #include "./writing.h"
 #include "./clock.h"
+#include "./layouts.h"
 #include "./ids.h"
 #include "./tables.h"
 #include "./declarations.h"

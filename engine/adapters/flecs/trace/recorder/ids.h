@@ -59,60 +59,6 @@ static void ecstep_note_name(ecs_entity_t entity) {
     }
 }
 
-#ifdef FLECS_META
-/* Writes the numbers inside `count` values of a type as fields, such as at_x and m_0. */
-static void ecstep_fields(ecs_entity_t type, int32_t count, const char *name, int32_t offset, int *room) {
-    ecs_world_t *world = ecstep.world;
-    const ecs_type_info_t *info = ecs_get_type_info(world, type);
-    const EcsStruct *members = (const EcsStruct*)ecs_get_id(world, type, ecs_id(EcsStruct));
-    const EcsArray *array = (const EcsArray*)ecs_get_id(world, type, ecs_id(EcsArray));
-    const EcsEnum *constants = (const EcsEnum*)ecs_get_id(world, type, ecs_id(EcsEnum));
-    const EcsPrimitive *primitive = (const EcsPrimitive*)ecs_get_id(world, type, ecs_id(EcsPrimitive));
-    char inner[256];
-    uint32_t kind = ECSTEP_UNSIGNED;
-    int32_t i;
-    if (!info || !*room || count > ECSTEP_MOST_ELEMENTS) {
-        return;
-    }
-    if (count > 1) {
-        for (i = 0; i < count; i ++) {
-            snprintf(inner, sizeof inner, "%.200s_%d", *name ? name : "value", (int)i);
-            ecstep_fields(type, 1, inner, offset + i * info->size, room);
-        }
-    } else if (members) {
-        for (i = 0; i < ecs_vec_count(&members->members); i ++) {
-            const ecs_member_t *member = (const ecs_member_t*)ecs_vec_first(&members->members) + i;
-            snprintf(inner, sizeof inner, "%.120s%s%.120s", name, *name ? "_" : "", member->name);
-            ecstep_fields(member->type, member->count, inner, offset + member->offset, room);
-        }
-    } else if (array) {
-        ecstep_fields(array->type, array->count, name, offset, room);
-    } else if (constants) {
-#if ECSTEP_FLECS < 40004
-        ecstep_fields(ecs_id(ecs_i32_t), 1, name, offset, room);
-#else
-        ecstep_fields(constants->underlying_type, 1, name, offset, room);
-#endif
-    } else if (primitive ? primitive->kind != EcsString : ecs_has_id(world, type, ecs_id(EcsBitmask))) {
-        ecs_primitive_kind_t is = primitive ? primitive->kind : EcsU32;
-        if (is == EcsBool) {
-            kind = ECSTEP_BOOL;
-        } else if (is == EcsF32 || is == EcsF64) {
-            kind = ECSTEP_FLOAT;
-        } else if (is == EcsEntity) {
-            kind = ECSTEP_ENTITY;
-        } else if (is == EcsChar || is == EcsIPtr || (is >= EcsI8 && is <= EcsI64)) {
-            kind = ECSTEP_SIGNED;
-        }
-        ecstep_u32(kind);
-        ecstep_u32((uint32_t)info->size);
-        ecstep_u32((uint32_t)offset);
-        ecstep_text(*name ? name : "value");
-        -- *room;
-    }
-}
-#endif
-
 static bool ecstep_has_reflection(ecs_entity_t type) {
 #ifdef FLECS_META
     return ecs_has_id(ecstep.world, type, ecs_id(EcsType));
@@ -143,13 +89,12 @@ static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
     }
     has_reflection = info && ecstep_has_reflection(info->component);
     known->number = ecstep.id_count ++;
-    known->size = info && info->size <= ECSTEP_MOST_VALUE_BYTES ? (uint32_t)info->size : 0;
-    if (info && id != ecs_id(EcsParent)) {
-        /* The bytes of a type such as std::string change whenever its row moves. */
-        if ((is_built_in && ecstep_is_built_in(info->component)) || (info->hooks.move && !has_reflection)) {
-            known->size = 0;
-        }
+    known->real_size = info ? (uint32_t)info->size : 0;
+    if (info && id != ecs_id(EcsParent) && is_built_in && ecstep_is_built_in(info->component)) {
+        known->real_size = 0;
     }
+    known->size = known->real_size > ECSTEP_MOST_VALUE_BYTES ? ECSTEP_MOST_VALUE_BYTES + 8 : known->real_size;
+    known->strings.size = 0;
     {
         const bool traits[] = {
             is_built_in,
@@ -172,13 +117,10 @@ static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
     ecstep_u64(known->second);
     ecstep_u32(known->size);
     ecstep_new_text(first ? ecs_get_path_w_sep(world, 0, first, ".", "") : NULL);
-#ifdef FLECS_META
-    if (known->size && has_reflection) {
-        int room = ECSTEP_MOST_FIELDS;
-        ecstep_fields(info->component, 1, "", 0, &room);
-    }
-#endif
     ecstep_close();
+    if (known->size) {
+        ecstep_declare_layout(known, info, has_reflection);
+    }
 }
 
 /* A pair holds no generations, so the same number may later mean other entities. */

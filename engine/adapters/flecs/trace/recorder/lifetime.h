@@ -41,6 +41,7 @@ static void ecstep_on_fini(ecs_world_t *world, void *context) {
         ecstep_free_copy(copy);
     }
     ecstep_free_values(&ecstep.codes);
+    ecstep_free_layouts();
     ecstep_free_values(&ecstep.ids);
     ecs_map_fini(&ecstep.tables);
     ecs_map_fini(&ecstep.sparse_tables);

@@ -6,7 +6,10 @@ static void ecstep_watch_rows(const ecs_iter_t *it, size_t at, bool has_run) {
     const ecs_type_t *type = ecs_table_get_type(it->table);
     int32_t i;
     for (i = 0; i < type->count && ecstep_is_whole(before); i ++) {
-        size_t size = ecstep_id(type->array[i])->size, total = size * (size_t)it->count;
+        const ecstep_id_t *known = ecstep_id(type->array[i]);
+        /* A value that is being emplaced has no strings to follow yet. */
+        size_t size = known->strings.size && it->event == EcsOnAdd ? 0 : known->size;
+        size_t total = size * (size_t)it->count;
         const void *now = size ? ecstep_values(it->table, it->offset, it->count, type->array[i], size) : NULL;
         if (now && !has_run) {
             ecstep_append(before, now, total);

@@ -8,6 +8,8 @@ typedef struct ecstep_buffer_t {
 
 typedef struct ecstep_id_t {
     uint32_t number, size; /* the size is 0 if no value is recorded */
+    uint32_t real_size;
+    ecstep_buffer_t strings; /* where a value has them */
     ecs_entity_t first, second;
 } ecstep_id_t;
 

@@ -50,8 +50,9 @@ static void ecstep_free_copy(ecstep_table_t *copy) {
     ecs_os_free(copy);
 }
 
-/* Returns the values of an id that has no column, as one array that lasts until the next call. */
+/* Returns the values of an id that has no column or is rewritten, as one array that lasts until the next call. */
 static const void *ecstep_gather(const ecs_entity_t *entities, size_t count, ecs_id_t id, size_t size) {
+    const ecstep_id_t *known = ecstep_id(id);
     size_t row;
     ecstep_reserve(&ecstep.scratch, count * size);
     if (!ecstep_is_whole(&ecstep.scratch)) {
@@ -60,7 +61,7 @@ static const void *ecstep_gather(const ecs_entity_t *entities, size_t count, ecs
     for (row = 0; row < count; row ++) {
         const void *value = ecs_get_id(ecstep.world, entities[row], id);
         if (value) {
-            memcpy(ecstep.scratch.data + row * size, value, size);
+            ecstep_copy_value(known, ecstep.scratch.data + row * size, (const char*)value);
         } else {
             memset(ecstep.scratch.data + row * size, 0, size);
         }
@@ -70,7 +71,7 @@ static const void *ecstep_gather(const ecs_entity_t *entities, size_t count, ecs
 
 static const void *ecstep_values(ecs_table_t *table, int32_t offset, int32_t count, ecs_id_t id, size_t size) {
     int32_t column = ecs_table_get_column_index(ecstep.world, table, id);
-    return column >= 0 ? ecs_table_get_column(table, column, offset) :
+    return column >= 0 && !ecstep_is_rewritten(ecstep_id(id)) ? ecs_table_get_column(table, column, offset) :
         ecstep_gather(ecs_table_entities(table) + offset, (size_t)count, id, size);
 }
 
