@@ -21,7 +21,8 @@ class SystemList(NamedTuple):
 
 
 def lists_systems(moment: Moment) -> bool:
-    return not (moment.run.scene.names_source_lines or moment.run.scene.has_report)
+    scene, sources = moment.run.scene, moment.catalog.sources
+    return not (scene.names_source_lines or scene.has_report or any(one.text for one in sources))
 
 
 def system_list(moment: Moment) -> SystemList | None:

@@ -12,6 +12,7 @@ from .callbacks import seen_callback
 from .disabled import Disabled
 from .happenings import Happenings
 from .mirror import Mirror
+from .program.program import Program
 from .systems import Systems, order_of, sync_point
 from .traced import TracedWorld
 
@@ -33,10 +34,12 @@ class _Part:
 
 
 class Frames:
-    def __init__(self, shows_built_in: bool) -> None:
+    def __init__(self, shows_built_in: bool, program: Program) -> None:
+        self._program = program
         self.world = world = TracedWorld(shows_built_in)
+        world.ids.layouts.find = program.layout_of
         self._steps = world.steps
-        self._systems = Systems(world.catalog, world.ids, world.declare_system)
+        self._systems = Systems(world.catalog, world.ids, world.declare_system, program)
         self._mirror = Mirror(world.ids)
         self._disabled = Disabled(world.ids, self._mirror)
         self._inference = Inference(world, self._mirror, PROVENANCE)
@@ -68,7 +71,7 @@ class Frames:
                 )
         if self._waited:
             self._skip_inactive(None)
-        return self._inference.end_frame()
+        return self._program.with_sources(self._inference.end_frame(), self.world.catalog.systems)
 
     def _sort(self, records: list[rec.Record]) -> tuple[rec.Frame, list[_Part]]:
         """Learn the declarations, and divide the other records among the parts of the frame."""
@@ -117,6 +120,10 @@ class Frames:
                     world.ids.layouts.learn(record)
                 case rec.TableRecord():
                     world.ids.add_table(record)
+                case rec.Loaded() | rec.Functions():
+                    self._program.learn(record)
+                case rec.Symbol():
+                    world.ids.layouts.symbols[record.id] = record.symbol
                 case rec.Code():
                     self._systems.add(record)
         require(frame and not parts[-1].started, "a block holds no whole frame")

@@ -11,6 +11,7 @@ from ....recording.checks import Damage, TooLarge
 from ....recording.recording import Recording
 from .file import FORMAT, TraceFile
 from .frames import Frames
+from .program.program import Program
 from .records import Decoder, frame_number
 
 _WITHOUT_FRAMES = {
@@ -23,10 +24,11 @@ _WITHOUT_FRAMES = {
 class TraceReader:
     """Raises EcsError for a file that is no trace, or is damaged or too large. Nothing in a trace is run."""
 
-    def __init__(self, path: Path, shows_built_in: bool = False) -> None:
+    def __init__(self, path: Path, shows_built_in: bool = False, spare_folder: Path | None = None) -> None:
         self.file = TraceFile(path)
         self._decoder = Decoder()
-        self._frames = Frames(shows_built_in)
+        self.program = Program(path, spare_folder)
+        self._frames = Frames(shows_built_in, self.program)
 
     @property
     def frame(self) -> int:

@@ -8,6 +8,7 @@ import msgspec
 from .... import events as ev
 from ....recording.index_cache import CachedIndex
 from ....recording.recording import Recording
+from .program.program import ProgramFacts
 from .reader import TraceReader
 
 MOST_BYTES_VERIFIED_FIRST = 64 * 2**20  # a larger trace opens without that, and shows damage where it lies
@@ -22,6 +23,7 @@ class TraceFacts(msgspec.Struct, frozen=True):
     left_out: list[str]
     without_values: list[str]
     without_reflection: list[str]
+    program: ProgramFacts
 
 
 class TraceReading:
@@ -29,15 +31,16 @@ class TraceReading:
 
     def __init__(self, path: Path, shows_built_in: bool, budget: int, index_folder: Path | None) -> None:
         self._index = CachedIndex(index_folder, path, f"trace {shows_built_in}")
-        self._reader = TraceReader(path, shows_built_in)
+        self._reader = TraceReader(path, shows_built_in, index_folder)
         self._indexed: TraceFacts | None = None
         self.header = self._reader.file.header
         self.numbers: Sequence[int] | None = None  # of all its frames, once those are known
         self.warning = ""  # that it has no end mark, once that is known
         self.is_at_end = False
         self._has_grown = False
-        if cached := self._index.open(budget):
-            self.recording, self._indexed = cached[0], msgspec.json.decode(cached[1], type=TraceFacts)
+        cached = self._index.open(budget)
+        if cached and not (facts := msgspec.json.decode(cached[1], type=TraceFacts)).program.is_outdated:
+            self.recording, self._indexed = cached[0], facts
             self.numbers, self.warning = self.recording.outline.frames[1:], self._indexed.warning
             self.is_at_end = True
         else:
@@ -73,6 +76,7 @@ class TraceReading:
             reader.left_out,
             reader.without_values,
             reader.without_reflection,
+            reader.program.facts,
         )
 
     def verify(self) -> Sequence[int]:

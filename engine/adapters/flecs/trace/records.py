@@ -225,6 +225,28 @@ class Waited(NamedTuple):
     waited: float  # negative if its timer is not running
 
 
+class Loaded(NamedTuple):
+    """The code of the program, or of one of its libraries, in memory."""
+
+    base: int  # what is added to the addresses in its file
+    start: int
+    size: int
+    path: str
+    build_id: str
+
+
+class Functions(NamedTuple):
+    """The callback and the run function of a system or observer, each with the one in its context."""
+
+    entity: int
+    pairs: tuple[tuple[int, int], ...]
+
+
+class Symbol(NamedTuple):
+    id: int
+    symbol: str
+
+
 class Undecoded(NamedTuple):
     """Adjacent moves and sets. Whether they are decoded singly or as arrays depends on what else there is."""
 
@@ -233,7 +255,7 @@ class Undecoded(NamedTuple):
     size: int  # how many entities those list
 
 
-Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableRecord | Code
+Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableRecord | Code | Loaded | Functions | Symbol
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
 Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited
 Record: TypeAlias = Declaration | Happening | Undecoded | Rows | Cells | Compared | Progress
@@ -354,6 +376,9 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     17: lambda body: Returned(),
     40: _layout_record,
     41: lambda body: TextRecord._make((*body.numbers("QI"), bytes(body.rest()))),
+    50: lambda body: Loaded._make((*body.numbers("QQQ"), body.text(), body.rest().hex())),
+    51: lambda body: Functions._make((*body.numbers("Q"), (body.numbers("QQ"), body.numbers("QQ")))),
+    52: lambda body: Symbol._make((*body.numbers("I"), body.text())),
     60: lambda body: Took._make(body.numbers("Q")),
     61: lambda body: Waited._make(body.numbers("Qd")),
 }

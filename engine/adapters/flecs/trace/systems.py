@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, count
 
 from msgspec.structs import replace
 
@@ -15,13 +16,17 @@ from ....recording.checks import require
 from ....storage.names import unnamed_label
 from .folding import is_asked_for
 from .ids import Ids, TracedShape
+from .program.program import Definition, Program
 from .records import Code, CodeFlag, Form, TermFlag, TermRecord
 
 _ACCESS: tuple[Access, ...] = ("default", "none", "filter", "inout", "in", "out")  # as flecs numbers them
 
 
 class Systems:
-    def __init__(self, catalog: Catalog, ids: Ids, declare: Callable[[ev.SystemDeclared], None]) -> None:
+    def __init__(
+        self, catalog: Catalog, ids: Ids, declare: Callable[[ev.SystemDeclared], None], program: Program
+    ) -> None:
+        self._program = program
         self._catalog, self._ids, self._declare = catalog, ids, declare
         self.codes: dict[int, Code] = {}
         self._declared: dict[int, ev.SystemDeclared] = {}
@@ -88,10 +93,10 @@ class Systems:
         if is_observer and not terms and woken_by != NO_ID:
             terms = (Term(((woken_by[0], -1) if woken_by[1] else woken_by,)),)
             query = self._catalog.id(terms[0].ids[0])
-        name = code.name or f"{'Observer' if is_observer else 'System'} {unnamed_label(code.entity)}"
+        definition = self._program.definition_of(code.entity)
         return ev.SystemDeclared(
             len(self._catalog.systems),
-            name,
+            code.name or self._name_for(code, definition),
             _in_short(query),
             code.phase or ("unnamed" if code.depth else ""),
             bool(code.flags & CodeFlag.IMMEDIATE),
@@ -102,7 +107,17 @@ class Systems:
             interval=code.interval if 0 < code.interval < math.inf else 0,
             rate=min(code.rate, 2**31 - 1),
             beyond=beyond,
+            site=definition.site,
+            last_line=definition.last_line,
         )
+
+    def _name_for(self, code: Code, definition: Definition) -> str:
+        role = "Observer" if code.flags & CodeFlag.OBSERVER else "System"
+        if not definition.site:
+            return f"{role} {unnamed_label(code.entity)}"
+        name = definition.function or definition.place
+        taken = {one.name for one in self._catalog.systems} | {one.name for one in self.codes.values()}
+        return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in taken)
 
     def _beyond(self, code: Code, terms: tuple[Term, ...]) -> str:
         for term in code.terms:

@@ -90,6 +90,7 @@ static void ecstep_declare(ecs_entity_t entity) {
     for (i = 0; query && i < query->term_count; i ++) {
         ecstep_id(query->terms[i].id);
     }
+    ecstep_note_functions(entity, code, system, observer);
     above = phase = ecs_get_target(world, entity, EcsDependsOn, 0);
     for (; above; above = ecs_get_target(world, above, EcsDependsOn, 0)) {
         depth ++;

@@ -74,6 +74,7 @@ extern "C" {
 #include "./clock.h"
 #include "./layouts.h"
 #include "./ids.h"
+#include "./program.h"
 #include "./tables.h"
 #include "./declarations.h"
 #include "./changes.h"

@@ -77,6 +77,19 @@ static uint32_t ecstep_bits(const bool *conditions, size_t count) {
     return bits;
 }
 
+enum { ECSTEP_SYMBOL = 52 };
+
+/* The symbol is the type's name in the source, whatever its entity is called. */
+static void ecstep_note_symbol(uint32_t id_number, ecs_entity_t type) {
+    const char *symbol = ecstep_is_built_in(type) ? NULL : ecs_get_symbol(ecstep.world, type);
+    if (symbol) {
+        ecstep_open(ECSTEP_SYMBOL);
+        ecstep_u32(id_number);
+        ecstep_text(symbol);
+        ecstep_close();
+    }
+}
+
 static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
     ecs_world_t *world = ecstep.world;
     ecs_entity_t first = known->first;
@@ -89,6 +102,9 @@ static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
     }
     has_reflection = info && ecstep_has_reflection(info->component);
     known->number = ecstep.id_count ++;
+    if (info) {
+        ecstep_note_symbol(known->number, info->component);
+    }
     known->real_size = info ? (uint32_t)info->size : 0;
     if (info && id != ecs_id(EcsParent) && is_built_in && ecstep_is_built_in(info->component)) {
         known->real_size = 0;

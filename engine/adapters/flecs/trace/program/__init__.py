@@ -1,0 +1,1 @@
+"""The source, lines and layouts of the program that wrote a trace, from its ELF and DWARF."""
