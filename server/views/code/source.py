@@ -10,6 +10,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
 
 from ecstep import events as ev
+from ecstep.adapters.flecs.trace.program.source_files import is_c
 from ecstep.events import split_site
 from ecstep.narration.dialect import dialect
 
@@ -17,11 +18,13 @@ from ...viewer.moment import Moment
 from ..colour import Tinter, tinter_of
 from ..render import render
 from ..window import window
+from .c_tokens import by_line, c_tokens
 from .declared_words import as_declared
 from .hidden_lines import hidden_lines
 
 MOST_LINES = 240
 _LOOK_BACK = 50
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _CLASSES = [
     (Comment, "comment"),
     (String, "string"),
@@ -49,6 +52,8 @@ class Code:
     near: int  # the line to keep in view
     is_at_line: bool  # the step happened on that very line
     running: range
+    has_variables: bool = True
+    remark: str = ""  # in place of the lines
 
 
 def code(moment: Moment) -> Code | None:
@@ -59,6 +64,8 @@ def code(moment: Moment) -> Code | None:
     source = sources[file]
     tint, own = tinter_of(moment), dialect(moment.catalog)
     systems = [one for one in moment.catalog.systems if split_site(one.site)[0] == file]
+    if is_c(source.name):
+        return _c_code(moment, file, near, systems)
     text = as_declared(source.text, systems) if moment.run.notes.tour_steps else source.text
     lines = moment.remember(("code", file), (tint, text), lambda: _highlight(text, source.text, tint))
     badges, running = {}, range(0)
@@ -76,6 +83,35 @@ def code(moment: Moment) -> Code | None:
     )
     number = lines[focus].number if lines else 0
     return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)
+
+
+def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclared]) -> Code:
+    """A function may be far from the declaration of its system, so the name and query stand above it."""
+    catalog, tint = moment.catalog, tinter_of(moment)
+    source, running = catalog.sources[file], moment.state.running
+    system = catalog.systems[running] if running >= 0 else None
+    if system and not system.site and not moment.event.site:
+        return Code("", Markup(), 0, False, range(0), False, f"The source of {system.name} is not known.")
+    if not source.text:
+        remark = f"This is line {near} of {source.name}, which could not be read."
+        return Code(source.name, Markup(), 0, False, range(0), False, remark)
+    tokens = c_tokens(source.text)
+    shown = window(len(tokens), near - 1, MOST_LINES)
+    above: dict[int, list[tuple[ev.SystemDeclared, str, Markup]]] = {}
+    for one in systems:
+        if (first := split_site(one.site)[1]) - 1 in shown:
+            above.setdefault(first, []).append((one, _badge(one), tint(one.query)))
+
+    def listing() -> Markup:
+        parts = ("".join(_token(name, part, tint) for name, part in tokens[at]) for at in shown)
+        lines = [SourceLine(at + 1, "", _narrow(html), "") for at, html in zip(shown, parts, strict=True)]
+        return render("code/code-lines", lines=lines, badges={}, above=above)
+
+    lines = moment.remember(("code lines", file, shown), (tint, source.text, len(systems)), listing)
+    own = (
+        range(split_site(system.site)[1], system.last_line + 1) if system in systems and system else range(0)
+    )
+    return Code(source.name, lines, near, bool(moment.event.site), own, False)
 
 
 def _site_near(moment: Moment) -> int:
@@ -107,15 +143,12 @@ def _def_line(lines: list[SourceLine], first: int, system: ev.SystemDeclared) ->
 @lru_cache(maxsize=64)
 def _tokens(text: str) -> list[list[tuple[str | None, str]]]:
     """Each line's parts with their classes. All runs of a scene share them, as lexing is slow."""
-    lines: list[list[tuple[str | None, str]]] = [[]]
-    for token, value in PythonLexer(stripnl=False).get_tokens(text):
-        name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), None)
-        for position, part in enumerate(value.split("\n")):
-            if position:
-                lines.append([])
-            if part:
-                lines[-1].append((name, part))
-    return lines
+    return by_line(
+        [
+            (next((name for family, name in _CLASSES if is_token_subtype(token, family)), None), value)
+            for token, value in PythonLexer(stripnl=False).get_tokens(text)
+        ]
+    )
 
 
 def _highlight(text: str, file_text: str, tint: Tinter) -> list[SourceLine]:
@@ -137,7 +170,11 @@ def _highlight(text: str, file_text: str, tint: Tinter) -> list[SourceLine]:
 
 def _narrow(html: str) -> Markup:
     """Indentation at half its width leaves more room for the code, and no line may wrap inside it."""
-    return Markup(re.sub(r"^ +", lambda spaces: "\N{NO-BREAK SPACE}" * (len(spaces[0]) // 2), html))
+    return Markup(
+        re.sub(
+            r"^(<span[^>]*>)?( +)", lambda start: (start[1] or "") + _NO_BREAK * (len(start[2]) // 2), html
+        )
+    )
 
 
 def _token(name: str | None, text: str, tint: Tinter) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from ecstep.adapters.flecs.trace.program.source_files import is_c
 from ecstep.analysis.output import last_output
 from ecstep.analysis.variables import Variables, variables_at
 from ecstep.ecs.capture.variables import MOST_STEPS, MOST_VARIABLES
@@ -84,7 +85,9 @@ def locals_choice(moment: Moment, options: ViewOptions) -> Choice:
     """A lesson or an exercise starts without the panel, unless it prints. Its notes need the room."""
     scene, sources = moment.run.scene, moment.catalog.sources
     is_taught = scene.is_lesson or moment.run.standing
-    default = bool(sources) and (not is_taught or any("print(" in one.text for one in sources))
+    default = any(not is_c(one.name) for one in sources) and (
+        not is_taught or any("print(" in one.text for one in sources)
+    )
     is_open = {"true": True, "false": False}.get(options["show-locals"], default)
     return Choice(is_open, "" if is_open != default else "false" if is_open else "true")
 

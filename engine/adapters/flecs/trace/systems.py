@@ -113,9 +113,7 @@ class Systems:
 
     def _name_for(self, code: Code, definition: Definition) -> str:
         role = "Observer" if code.flags & CodeFlag.OBSERVER else "System"
-        if not definition.site:
-            return f"{role} {unnamed_label(code.entity)}"
-        name = definition.function or definition.place
+        name = definition.function or definition.place or f"{role} {unnamed_label(code.entity)}"
         taken = {one.name for one in self._catalog.systems} | {one.name for one in self.codes.values()}
         return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in taken)
 

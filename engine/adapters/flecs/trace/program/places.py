@@ -36,7 +36,7 @@ class Places:
             return place
         declaration = self._info.skim.functions.get(origins_of(function)[-1].offset)
         if not (declaration and declaration.owner):
-            return None
+            return Place(function=name_of(function))
         members = self._info.entry(declaration.owner.offset).iter_children()
         argument = next((one for one in members if one.tag == "DW_TAG_template_type_param"), None)
         types = [*without_aliases(argument and linked(argument))]

@@ -84,11 +84,13 @@ class Program:
         return 0
 
     def definition_of(self, entity: int) -> Definition:
+        function = ""  # of flecs's own, which has no source here
         for address, in_context in self._functions[entity].pairs if entity in self._functions else ():
             with suppress(Unknown):
                 found = self._callback_at(address)
                 if found and found[1].is_in_context:
                     found = self._callback_at(in_context)
+                function = function or (found[1].function if found else "")
                 if found and found[1].file:
                     binary, place = found
                     site = self._site(binary, place)
@@ -96,7 +98,7 @@ class Program:
                     return Definition(
                         site, last_line, place.function, f"{PurePosixPath(place.file).name}:{place.line}"
                     )
-        return Definition()
+        return Definition(function=function)
 
     def layout_of(self, symbol: str, size: int) -> Layout | None:
         for binary in self._binaries.values():

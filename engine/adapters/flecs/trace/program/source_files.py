@@ -3,7 +3,7 @@
 import os
 import re
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from .kept import SourceFile, regular_file
 
@@ -16,9 +16,14 @@ _TOKENS = re.compile(
 )
 
 
+def is_c(name: str) -> bool:
+    """C++ counts too."""
+    return bool(_SUFFIX.fullmatch(PurePath(name).suffix))
+
+
 def read_source(path: Path, built_at: int) -> SourceFile:
     """Raises OSError."""
-    if "\0" in str(path) or not _SUFFIX.fullmatch((real := Path(os.path.realpath(path))).suffix):
+    if "\0" in str(path) or not is_c((real := Path(os.path.realpath(path))).name):
         raise OSError("it is not named like a file of C or C++")
     with regular_file(real) as file:
         data, is_newer = file.read(MOST_BYTES + 1), os.fstat(file.fileno()).st_mtime_ns > built_at
