@@ -25,7 +25,7 @@ from .run import GrowingRun, Run
 from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings
 from .source import Launcher, Source
-from .trace_notes import SUMMARY, lacking_values, trace_notes
+from .trace_notes import SUMMARY, lacking_values, newer_sources, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False),)
 # The processor time of one piece of reading. A piece has at least one frame.
@@ -191,7 +191,7 @@ class TraceRun(GrowingRun):
     def _describe(self) -> None:
         facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
         valueless = lacking_values(facts.without_values) if facts.without_values else ""
-        self.warnings = [*filter(None, [self._reading.warning, valueless])]
+        self.warnings = [*filter(None, [self._reading.warning, valueless, newer_sources(facts)])]
         self.notes = self.scene.with_stop(trace_notes(self.scene.path.name, facts), SUMMARY, first_frame)
 
     async def _advance(self, frame: int) -> None:

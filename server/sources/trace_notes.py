@@ -1,6 +1,9 @@
 """The notes beside a trace: what in it was seen, what is inferred, and what the program could add."""
 
+import re
+
 from ecstep.adapters.flecs.trace.frames import PROVENANCE
+from ecstep.adapters.flecs.trace.program.program import ProgramFacts
 from ecstep.adapters.flecs.trace.reading import TraceFacts
 from ecstep.analysis.findings import not_looked_for
 from ecstep.narration.wording import listed
@@ -24,6 +27,8 @@ _FOLDED = """\
 **Folded away: {count:,} entities that hold none of the game's data.** They are flecs's own, and the program's
 components, systems and modules. Switch on **flecs_entities** to see them, and flecs's own systems."""
 
+_KEPT = "The source and layouts are kept in {name}, so you can rebuild. Copy that file along with the trace."
+
 _REFLECTION = """\
 **No field names for {names}.** Without reflection data a value is shown as bytes, or not at all if its
 type has a move constructor. In C++, call `world.component<Position>().member<float>("x")` for each field.
@@ -38,6 +43,28 @@ def _literal(text: str) -> str:
     return "`" + " ".join(text.replace("`", "'").split()) + "`"
 
 
+def _as_text(sentence: str) -> str:
+    """It holds names from the trace, which must not become Markdown."""
+    return re.sub(r"[^\w\s]|_", r"\\\g<0>", " ".join(sentence.split()))
+
+
+def newer_sources(facts: TraceFacts) -> str:
+    files = facts.program.newer
+    return (
+        f"{listed(files, 6)} had been changed since the program was built, so the code and its lines "
+        "may not be those that ran. Build and record again."
+        if files
+        else ""
+    )
+
+
+def _on_source(program: ProgramFacts) -> list[str]:
+    parts = [f"**Source is missing.** {_as_text(' '.join(program.missing))}"] if program.missing else []
+    if program.kept_in:
+        parts.append(_KEPT.format(name=_literal(program.kept_in)))
+    return parts
+
+
 def lacking_values(relationships: list[str]) -> str:
     return (
         f"The values of {listed(relationships, 6)} are not shown or checked: "
@@ -49,6 +76,7 @@ def trace_notes(name: str, facts: TraceFacts) -> Notes:
     parts = [f"{SUMMARY} It ran on flecs {facts.flecs_version}."]
     if warning := facts.warning:
         parts[0] += f" **The file{warning.removeprefix(name)}** New frames appear as they are written."
+    parts += _on_source(facts.program)
     if folded := facts.folded:
         parts.append(_FOLDED.format(count=folded))
     if valueless := facts.without_values:

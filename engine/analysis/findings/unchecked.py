@@ -23,7 +23,8 @@ _EVIDENCE: dict[Evidence, str] = {
 
 def lacking(names: Catalog, needs: Iterable[Evidence]) -> str:
     """Those that the recording does not hold, as a phrase to follow "no"."""
-    missing = [_EVIDENCE[one] for one in needs if not names.holds(one)]
+    words = _EVIDENCE | ({"lines": "lines of single writes"} if names.sources else {})
+    missing = [words[one] for one in needs if not names.holds(one)]
     return wording.either(missing) if missing else ""
 
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 _KEYWORDS = """
     alignas alignof auto bool break case catch char class const const_cast constexpr continue decltype default
     delete do double dynamic_cast else enum explicit extern false float for friend goto if inline int long
-    mutable namespace new noexcept nullptr NULL operator private protected public reinterpret_cast return short
-    signed sizeof static static_assert static_cast struct switch template this throw true try typedef typename
-    union unsigned using virtual void volatile while
+    mutable namespace new noexcept nullptr NULL operator private protected public reinterpret_cast return
+    short signed sizeof static static_assert static_cast struct switch template this throw true try typedef
+    typename union unsigned using virtual void volatile while
 """
 _TOKENS = re.compile(
     r"(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))"

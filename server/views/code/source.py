@@ -79,7 +79,9 @@ def code(moment: Moment) -> Code | None:
     listing = moment.remember(
         ("code lines", file),
         (tint, text, shown, badges),
-        lambda: render("code/code-lines", lines=lines[shown.start : shown.stop], badges=badges, dialect=own),
+        lambda: render(
+            "code/code-lines", lines=lines[shown.start : shown.stop], badges=badges, above={}, dialect=own
+        ),
     )
     number = lines[focus].number if lines else 0
     return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)
@@ -96,7 +98,7 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
         remark = f"This is line {near} of {source.name}, which could not be read."
         return Code(source.name, Markup(), 0, False, range(0), False, remark)
     tokens = c_tokens(source.text)
-    shown = window(len(tokens), near - 1, MOST_LINES)
+    shown = window(len(tokens), near + MOST_LINES // 5, MOST_LINES)  # most of a function lies below
     above: dict[int, list[tuple[ev.SystemDeclared, str, Markup]]] = {}
     for one in systems:
         if (first := split_site(one.site)[1]) - 1 in shown:

@@ -123,6 +123,8 @@ class Program:
         unread = [
             f"{PurePosixPath(file).name} ({why})" for one in binaries for file, why in one.unread.items()
         ]
+        if self._functions and not binaries:
+            missing.append("ecstep reads a program's source and layouts only on 64-bit Linux.")
         if unread:
             missing.append(f"The source was not read of {', '.join(unread[:6])}.")
         sources = [(file, binary.kept.sources.get(file)) for binary, file in self._files]
