@@ -255,10 +255,11 @@ class Undecoded(NamedTuple):
     size: int  # how many entities those list
 
 
-Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableRecord | Code | Loaded | Functions | Symbol
+Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableRecord | Code
+OfProgram: TypeAlias = Loaded | Functions | Symbol
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
 Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited
-Record: TypeAlias = Declaration | Happening | Undecoded | Rows | Cells | Compared | Progress
+Record: TypeAlias = Declaration | OfProgram | Happening | Undecoded | Rows | Cells | Compared | Progress
 
 
 @cache

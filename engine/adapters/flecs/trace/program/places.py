@@ -17,6 +17,7 @@ from .line_table import LineTable
 _LIBRARY = re.compile(
     r"^/usr/(include|lib)/|/include/c\+\+/|(^|/)(flecs\.[ch]|ecstep\.h)$|/flecs/(addons|private|datastructures)/"
 )
+_OF_LAMBDA = ("_FUN", "__invoke")  # the function of a lambda that has become a pointer
 _BLOCKS = ("DW_TAG_inlined_subroutine", "DW_TAG_lexical_block", "DW_TAG_try_block", "DW_TAG_catch_block")
 
 
@@ -37,7 +38,10 @@ class Places:
         declaration = self._info.skim.functions.get(origins_of(function)[-1].offset)
         if not (declaration and declaration.owner):
             return Place(function=name_of(function))
-        members = self._info.entry(declaration.owner.offset).iter_children()
+        owner = self._info.entry(declaration.owner.offset)
+        if name_of(origins_of(function)[-1]) in _OF_LAMBDA:
+            return self._callable(owner)
+        members = owner.iter_children()
         argument = next((one for one in members if one.tag == "DW_TAG_template_type_param"), None)
         types = [*without_aliases(argument and linked(argument))]
         if not types:
@@ -71,7 +75,7 @@ class Places:
         name = next(filter(None, map(name_of, origins)), "")
         if with_file is None:
             return None
-        name = "" if name in ("_FUN", "__invoke") else name  # a lambda that has become a pointer
+        name = "" if name in _OF_LAMBDA else name
         return self._place(with_file.cu, value_of(with_file, "decl_file"), line, name)
 
     def _place(self, unit: Any, file: int, line: int, function: str = "") -> Place | None:

@@ -45,6 +45,7 @@ class Program:
     """Its questions never fail. Where there is no answer, the site is 0 and `facts` says why."""
 
     def __init__(self, trace: Path, spare_folder: Path | None = None) -> None:
+        trace = trace.absolute()
         self._trace, self._beside, self._spare_folder = trace, kept.kept_beside(trace), spare_folder
         self._binaries: dict[str, Binary] = {}  # by build id
         self._loaded: dict[Loaded, Binary] = {}  # the latest last, as a library may take another's place

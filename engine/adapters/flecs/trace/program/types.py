@@ -32,8 +32,9 @@ def layout_named(info: DebugInfo, symbol: str, size: int) -> Layout | None:
     stem = re.sub(r"<.*>(?=\.)", "", wanted).partition("<")[0].rpartition(".")[2]
     named = [(_path(one), one) for one in info.skim.types.get(stem.encode(), {}).values()]
     # A symbol leaves out the template arguments that have their default.
+    defaults = re.escape(wanted).replace(">", "(,[^<>]*+(<[^<>]*+>[^<>]*+)*+)?+>")
     scopes = [one for path, one in named if path == wanted] or [
-        one for path, one in named if path.startswith(wanted.removesuffix(">") + ",")
+        one for path, one in named if re.fullmatch(defaults, path)
     ]
     types = [info.entry(one.offset) for one in scopes[:_MOST_CANDIDATES]]
     layouts = {_Reader().layout(one) for one in types if _size(one) == size}
@@ -126,9 +127,9 @@ class _Reader:
             return Bytes(size)
         members = [self._member(one, depth) for one in parts[:MOST_PARTS]]
         known = [one for one in members if one]
-        if len(known) == 1 and known[0].layout == Bytes(size):
-            return Bytes(size)
         filled = [one for one in known if one.layout != Members(1, (), is_complete=True)]
+        if filled == [Member("", 0, Bytes(size))]:
+            return Bytes(size)
         return Members(size, tuple(filled), is_complete=len(known) == len(parts))
 
     def _member(self, member: DIE, depth: int) -> Member | None:
@@ -144,7 +145,7 @@ class _Reader:
                 return None
             offset = first // bits * bits // 8
             layout = Scalar(layout.type, layout.constants, bits=(first % bits, count))
-        return Member(name_of(member), offset, layout)
+        return Member(re.sub(r"^_vptr.*", "vptr", name_of(member)), offset, layout)
 
 
 def _number(encoding: int, size: int) -> Layout:
