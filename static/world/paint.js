@@ -142,8 +142,11 @@ export function paint(canvas, { picture, view, palette, inView, hovered }) {
     textBaseline: "middle",
     lineJoin: "round",
   });
-  const radius = radiusFor(inView.length, view, palette.rem);
-  const scene = { picture, view, palette, hovered, inView, radius, children: childrenOf(picture) };
+  // Children mostly sit on their parents, so they take less of the room.
+  const children = childrenOf(picture);
+  const childrenInView = children.size && inView.filter((mark) => children.has(mark)).length;
+  const radius = radiusFor(inView.length - 0.9 * childrenInView, view, palette.rem);
+  const scene = { picture, view, palette, hovered, inView, radius, children };
   for (const layer of [paintGrid, paintTrails, paintLines, paintMarks, paintEmphasis, paintNames])
     layer(pen, scene);
 }

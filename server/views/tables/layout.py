@@ -1,5 +1,6 @@
 """How much room each card needs in the frames on the timeline, so that no card moves between steps."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -156,7 +157,7 @@ def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[Id, str
             samples += [(event.id, name, [value]) for name, value in event.new.items()]
         if len(samples) > _SAMPLED_WRITES:
             break
-    longest: dict[tuple[Id, str], int] = {}
+    distinct: defaultdict[tuple[Id, str], set[Any]] = defaultdict(set)
     for id_, name, values in samples:
-        longest[id_, name] = max([longest.get((id_, name), 0), *(len(number(v)) for v in values)])
-    return longest
+        distinct[id_, name].update(values)
+    return {field: max(map(len, map(number, values)), default=0) for field, values in distinct.items()}

@@ -13,10 +13,14 @@ from ecstep.events.fields import Array, Field
 from ecstep.events.ids import Kind
 from ecstep.narration.wording import number
 from ecstep.recording.catalog import Catalog
+from ecstep.storage.table import Table
 
 from ...viewer.moment import Moment
 from ..colour import HUES
-from .fields import Fields
+from ..things import thing_of
+from .fields import Axes, Fields
+from .marks import marks_of
+from .places import settled
 from .rows import Rows, positions_in
 
 # The first styles are the eight hues in three shapes. Then come a grey ring, and the shades of a scale.
@@ -71,7 +75,7 @@ class ByTable(Colouring):
     def keys(self, rows: Rows) -> Array:
         return rows.by_table(attrgetter("id"), float)
 
-    def _labels(self, keys: list[int]) -> dict[int, str]:
+    def labels(self, keys: list[int]) -> dict[int, str]:
         """The legend is narrow, so a type leaves out what all of these tables have."""
         catalog, labels = self._catalog, {}
         shared = set.intersection(*(set(catalog.types[key]) for key in keys)) if keys else set()
@@ -84,7 +88,7 @@ class ByTable(Colouring):
         groups, counts = np.unique(keys.astype(np.int32), return_counts=True)
         largest = np.argsort(-counts, kind="stable")[:MOST_ENTRIES]
         shown = sorted(zip(groups[largest].tolist(), counts[largest].tolist(), strict=True), key=_order)
-        labels = self._labels([key for key, _ in shown])
+        labels = self.labels([key for key, _ in shown])
         entries = [Entry(labels[key], count, abs(key) % GROUP_STYLES) for key, count in shown]
         return Legend(entries, len(groups) - len(entries))
 
@@ -94,7 +98,7 @@ def _order(group: tuple[int, int]) -> tuple[bool, int]:
 
 
 class ByName(ByTable):
-    """Boid1 and Boid2 count as one name. Names have negative keys, and the nameless go by their table."""
+    """Boid1 and Boid2 count as one name. Names have negative keys, and the nameless go by what they are."""
 
     choice = "name"
 
@@ -102,6 +106,14 @@ class ByName(ByTable):
         super().__init__(catalog)
         self._stems: dict[str, int] = {}
         self._named, self._keys = np.zeros(0, ENTITY), np.zeros(0)
+        self._things: dict[str, int] = {}  # the first table of each
+        self._of_table: dict[int, int] = {}
+
+    def _key_of(self, table: Table) -> int:
+        if table.id not in self._of_table:
+            for id_, type_ in islice(self._catalog.types.items(), len(self._of_table), None):
+                self._of_table[id_] = self._things.setdefault(thing_of(self._catalog, type_), id_)
+        return self._of_table[table.id]
 
     def _learn_names(self) -> None:
         new = dict(islice(self._catalog.names.items(), len(self._named), None))
@@ -114,13 +126,37 @@ class ByName(ByTable):
     def keys(self, rows: Rows) -> Array:
         if len(self._catalog.names) > len(self._named):
             self._learn_names()
-        keys, found = super().keys(rows), positions_in(rows.entities, self._named)
+        keys, found = rows.by_table(self._key_of, float), positions_in(rows.entities, self._named)
         keys[found[found >= 0]] = self._keys[found >= 0]
         return keys
 
-    def _labels(self, keys: list[int]) -> dict[int, str]:
+    def labels(self, keys: list[int]) -> dict[int, str]:
         names = {key: next(islice(self._stems, -GROUP_STYLES - key, None)) for key in keys if key < 0}
-        return names | super()._labels([key for key in keys if key >= 0])
+        return names | {key: thing for thing, key in self._things.items() if key in keys}
+
+
+class ByParent(ByTable):
+    """The parts of a thing have its colour. The things that came first have the styles that differ most."""
+
+    choice = "parent"
+
+    def __init__(self, names: ByName) -> None:
+        self._names = names
+        self._order: dict[str, int] = {}
+        self._key_of: dict[int, int] = {}
+
+    def keys(self, rows: Rows) -> Array:
+        """The rows are marks, so a parent that only groups others and has no place does not count."""
+        keys = self._names.keys(rows)[rows.topmost()]
+        groups, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        commonest = groups[np.argsort(-counts, kind="stable")].astype(int).tolist()
+        if new := [key for key in commonest if key not in self._key_of]:
+            labels = self._names.labels(new)
+            self._key_of |= {key: self._order.setdefault(labels[key], len(self._order)) for key in new}
+        return np.array([self._key_of[key] for key in groups.tolist()], float)[places]
+
+    def labels(self, keys: list[int]) -> dict[int, str]:
+        return dict(enumerate(self._order))
 
 
 class ByPresence(Colouring):
@@ -173,4 +209,20 @@ def colouring_of(moment: Moment, fields: Fields, choice: str) -> Colouring:
         return ByField(choice, fields.numbers[choice])
     if choice.startswith("has:") and (kind := fields.kinds.get(choice.removeprefix("has:"))):
         return ByPresence(kind)
-    return moment.remember("world names", None, lambda: ByName(moment.catalog))
+    names = moment.remember("world names", None, lambda: ByName(moment.catalog))
+    return moment.remember("world parents", None, lambda: ByParent(names)) if choice == "parent" else names
+
+
+def usual_colour(moment: Moment, fields: Fields, axes: Axes) -> str:
+    """Where there are more names than the legend holds, whole things say more than their parts."""
+
+    def choose(rows: Rows) -> str | None:
+        rows = marks_of(rows, axes).rows
+        if not len(rows.entities):
+            return None
+        names, wholes = (
+            len(np.unique(colouring_of(moment, fields, one).keys(rows))) for one in ("name", "parent")
+        )
+        return "parent" if names > MOST_ENTRIES and 2 < wholes < names else "name"
+
+    return (fields.has_hierarchy and settled(moment, ("colour", axes), choose)) or "name"

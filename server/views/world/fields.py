@@ -1,9 +1,12 @@
-"""The fields that a picture can use, and the two that are most likely a position."""
+"""The fields that a picture can use, and those that are named like a place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from ecstep.events.fields import Field
 from ecstep.events.ids import Id, Kind
@@ -13,7 +16,9 @@ from ...viewer.moment import Moment
 
 _POSITIONS = {"position", "pos", "location", "loc", "translation", "transform", "coord", "coords"}
 _ABSOLUTE = {"global", "world", "absolute"}
-_RELATIVE = {"local", "offset", "relative", "previous", "prev", "old", "last", "start", "target", "goal"}
+_LOCAL = {"local", "offset", "relative"}
+_MATRICES = {"transform", "xform", "model", *_ABSOLUTE}
+_ELSEWHERE = {"previous", "prev", "old", "last", "start", "target", "goal"}
 _NO_PLACES = {
     *("velocity", "vel", "speed", "acceleration", "accel", "acc", "force", "impulse", "momentum", "gravity"),
     *("direction", "dir", "heading", "facing", "normal", "rotation", "size", "scale", "extent", "bounds"),
@@ -21,9 +26,45 @@ _NO_PLACES = {
 _AXES = (("x", "y"), ("x", "z"), ("col", "row"), ("column", "row"), ("lon", "lat"), ("longitude", "latitude"))
 
 
+Matrix: TypeAlias = tuple[Field, ...]  # 16 numbers
+
+
+class Cell(Field):
+    """One of the numbers in a value that was recorded as plain bytes."""
+
+    __slots__ = ("index", "whole")
+
+    def __init__(self, whole: Field, index: int, dtype: "np.dtype[Any]") -> None:
+        name = f"{'float' if dtype.itemsize == 4 else 'double'}[{index}]"
+        super().__init__(whole.id, whole.label.removesuffix(f".{whole.name}"), name, dtype, False)
+        self.whole, self.index = whole, index
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cell) and (self.whole, self.index) == (other.whole, other.index)
+
+    def __hash__(self) -> int:
+        return hash((self.whole, self.index))
+
+
+class Translation(NamedTuple):
+    """A matrix is all zeros until a system has worked it out, and the entity is then placed otherwise."""
+
+    corner: Field  # which is 1 in any transform
+    instead: "Axes | None"
+    plane: str  # such as "x and z"
+
+
 class Axes(NamedTuple):
     x: Field
     y: Field
+    adds_up: bool = False  # a child's values count from those of its ancestors
+    translation: Translation | None = None  # where x and y are part of a matrix
+
+
+class Position(NamedTuple):
+    fields: tuple[Field, ...]  # x, y and any z
+    is_absolute: bool  # these two go by its name
+    is_local: bool
 
 
 class Fields(NamedTuple):
@@ -31,7 +72,9 @@ class Fields(NamedTuple):
 
     numbers: dict[str, Field]  # by label
     kinds: dict[str, Kind]
-    position: Axes | None
+    positions: list[Position]  # the likeliest first
+    matrices: list[Matrix]
+    has_hierarchy: bool
 
 
 def fields_of(moment: Moment) -> Fields:
@@ -49,10 +92,14 @@ def survey(catalog: Catalog) -> Fields:
     ]
     with_data = {kind.index for kind in kinds if kind.fields and not kind.spec.built_in}
     held = sorted((id_ for id_ in ids if id_[0] in with_data), key=registry.rank)
-    numbers = {catalog.label(field): field for id_ in held for field in _numbers(catalog, id_)}
+    matrices = [matrix for id_ in held if (matrix := _matrix(catalog, id_))]
+    plain = (field for id_ in held for field in _numbers(catalog, id_))
+    numbers = {catalog.label(field): field for field in chain(plain, *matrices)}
     candidates = [found for id_ in held for found in _positions(catalog, id_)]
-    best = max(candidates, key=lambda found: found[0], default=None)  # of equals, the first declared
-    return Fields(numbers, {kind.name: kind for kind in kinds}, best and best[1])
+    candidates.sort(key=itemgetter(0), reverse=True)  # of equals, the first declared
+    has_hierarchy = any(kind.index in (registry.child_of, registry.parent) for kind in kinds)
+    positions = [position for _, position in candidates]
+    return Fields(numbers, {kind.name: kind for kind in kinds}, positions, matrices, has_hierarchy)
 
 
 def _numbers(catalog: Catalog, id_: Id) -> list[Field]:
@@ -64,21 +111,46 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name))
 
 
-def _positions(catalog: Catalog, id_: Id) -> Iterator[tuple[tuple[bool, ...], Axes]]:
-    """Yield each two fields that are named like x and y, after what speaks for them, the weightiest first."""
+def _name_of(catalog: Catalog, id_: Id) -> set[str]:
     kind = catalog.registry.kinds[id_[0]]
-    if kind.spec.singleton:
+    return {*_words(catalog.id(id_) if id_[1] else kind.name.rpartition(".")[2])}
+
+
+def _matrix(catalog: Catalog, id_: Id) -> Matrix:
+    """Return the numbers of what has the name and the size of a 4 by 4 transform into the world."""
+    words, fields = _name_of(catalog, id_), [*catalog.registry.fields_of(id_).values()]
+    if not words & _MATRICES or words & _ELSEWHERE or (words & _LOCAL and not words & _ABSOLUTE):
+        return ()
+    if len(fields) == 1 and fields[0].native is bytes and fields[0].dtype.itemsize in (64, 128):
+        dtype = np.dtype(f"<f{fields[0].dtype.itemsize // 16}")
+        return tuple(Cell(fields[0], index, dtype) for index in range(16))
+    floats = tuple(field for field in fields if field.native is float)
+    return floats if len(floats) == 16 else ()
+
+
+def _spelled_out(name: str, names: Container[str]) -> str:
+    """A letter before the axis, as in px, is a word of its own. In a short array, 0 to 2 are x to z."""
+    found = re.fullmatch(r"(\D+[_\[])([012])(\]?)", name)
+    if found and f"{found[1]}4{found[3]}" not in names:
+        return f"{found[1]}{'xyz'[int(found[2])]}"
+    return re.sub(r"^([a-z])([xyz])$", r"\1_\2", name)
+
+
+def _positions(catalog: Catalog, id_: Id) -> Iterator[tuple[tuple[bool, ...], Position]]:
+    """Yield each two fields that are named like x and y, after what speaks for them, the weightiest first."""
+    if catalog.registry.kinds[id_[0]].spec.singleton:
         return
-    name = catalog.id(id_) if id_[1] else kind.name.rpartition(".")[2]
-    # A letter before the axis, as in px or vx, is a word of its own.
-    fields = {_words(re.sub(r"^([a-z])([xyz])$", r"\1_\2", one.name)): one for one in _numbers(catalog, id_)}
+    name, names = _name_of(catalog, id_), catalog.registry.fields_of(id_)
+    fields = {_words(_spelled_out(one.name, names)): one for one in _numbers(catalog, id_)}
     for across, up in _AXES:
         for (*prefix, last), x in ((words, one) for words, one in fields.items() if words):
-            y, words = fields.get((*prefix, up)), {*_words(name), *prefix}
+            y, words = fields.get((*prefix, up)), {*name, *prefix}
             if last != across or y is None or words & _NO_PLACES:
                 continue
             is_position = bool(words & _POSITIONS) or prefix == ["p"]
             if is_position or not prefix:
-                is_absolute = bool(words & _ABSOLUTE)
-                is_named = is_position or is_absolute
-                yield (not words & _RELATIVE, is_named, is_absolute, not prefix), Axes(x, y)
+                is_absolute, is_local = bool(words & _ABSOLUTE), bool(words & _LOCAL)
+                z = fields.get((*prefix, "z")) if up == "y" else None
+                rank = not (is_local or words & _ELSEWHERE), is_position or is_absolute, is_absolute
+                position = Position((x, y, z) if z else (x, y), is_absolute, is_local and not is_absolute)
+                yield (*rank, bool(name & _POSITIONS), not prefix), position

@@ -1,6 +1,6 @@
 """Lines between marks: the hierarchy, relationships, and fields that hold an entity."""
 
-from collections import defaultdict
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -101,14 +101,20 @@ def _field_ends(rows: Rows, field: Field) -> tuple[Array, Array]:
     return np.flatnonzero(has), values[has].astype(ENTITY)
 
 
+def _inherited_targets(rows: Rows, relationship: int) -> list[Array]:
+    """Tables inherit the same if they have the same bases, and override the same pairs."""
+    layers = [*rows.types.targets(rows.storage.registry.is_a), *rows.types.targets(relationship)]
+    keys = list(zip(*(layer.tolist() for layer in layers), strict=True))
+    examples = dict(zip(keys, rows.tables, strict=True))
+    targets = ([target for _, target in rows.shared(table, relationship)] for table in examples.values())
+    groups = np.fromiter(map({key: n for n, key in enumerate(examples)}.__getitem__, keys), np.intp)
+    return [np.array(layer, ENTITY)[groups] for layer in zip_longest(*targets, fillvalue=0)]
+
+
 def _pair_ends(rows: Rows, relationship: int) -> list[tuple[Array, Array]]:
     """One part for the first target of each table, one for the second, and so on."""
     layers = rows.types.targets(relationship)
     if rows.is_passed_on(relationship):
-        shared: defaultdict[int, Array] = defaultdict(lambda: np.zeros(len(rows.tables), ENTITY))
-        for home, table in enumerate(rows.tables):
-            for layer, (_, target) in enumerate(rows.shared(table, relationship)):
-                shared[layer][home] = target
-        layers = [*layers, *shared.values()]
+        layers = [*layers, *_inherited_targets(rows, relationship)]
     by_entity = (layer.take(rows.homes) for layer in layers)
     return [(np.flatnonzero(targets), targets[targets != 0]) for targets in by_entity]

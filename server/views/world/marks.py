@@ -26,8 +26,8 @@ class Area(NamedTuple):
     def around(cls, x: Array, y: Array) -> "Area | None":
         if not x.size:
             return None
-        edges = [np.nanmin(x), np.nanmin(y), np.nanmax(x), np.nanmax(y)]
-        return cls(*np.clip(edges, -_FARTHEST, _FARTHEST).tolist())
+        edges = [extreme.reduce(one, axis=None) for extreme in (np.fmin, np.fmax) for one in (x, y)]
+        return cls(*(min(max(float(edge), -_FARTHEST), _FARTHEST) for edge in edges))
 
 
 @dataclass(eq=False)
@@ -39,6 +39,7 @@ class Marks:
     area: Area | None
     not_finite: Array  # the entities whose x or y is NaN or infinite
     dormant: int  # prefabs and disabled entities that have a position
+    unset: int  # those whose matrix is all zeros, and which are placed otherwise
 
     @property
     def entities(self) -> Array:
@@ -54,9 +55,38 @@ class Marks:
         return found if found < len(self.entities) and self.entities.item(found) == entity else -1
 
 
-def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
+def added_up(values: Array, parents: Array) -> Array:
+    """Add to each value those of all its ancestors. Each round reaches twice as far up."""
+    values, parents = np.append(values, 0), np.append(parents, -1)
+    with np.errstate(all="ignore"):
+        for _ in range(len(parents).bit_length()):
+            if (parents < 0).all():
+                break
+            values, parents = values + values[parents], parents[parents]
+    return values[:-1]
+
+
+def _coordinates(rows: Rows, axes: Axes) -> tuple[Array, Array, Array, Array]:
+    """Return which entities have a place, their x and y, and which of them wait for their matrix."""
     (has_x, x), (has_y, y) = rows.read(axes.x), rows.read(axes.y)
-    placed, dormant = has_x & has_y, 0
+    placed, is_unset = has_x & has_y, np.zeros(len(x), bool)
+    if axes.adds_up:
+        parents = rows.parents()
+        x, y = (added_up(np.where(placed, one.astype(float), 0), parents) for one in (x, y))
+    if axes.translation and axes.translation.instead:
+        is_unset = (
+            placed & (rows.read(axes.translation.corner)[1] == 0) & rows.types.are_live.take(rows.homes)
+        )
+        if is_unset.any():
+            has_other, other_x, other_y, _ = _coordinates(rows, axes.translation.instead)
+            is_unset &= has_other
+            x, y = np.where(is_unset, other_x, x), np.where(is_unset, other_y, y)
+    return placed, x, y, is_unset
+
+
+def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
+    """Where positions add up, the rows must include the ancestors."""
+    (placed, x, y, is_unset), dormant = _coordinates(rows, axes), 0
     if not rows.types.are_live.all():
         is_live = rows.types.are_live.take(rows.homes)
         placed, dormant = placed & is_live, int(np.count_nonzero(placed & ~is_live))
@@ -70,4 +100,4 @@ def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
         is_drawn = (rows.entities * _SCATTER >> np.uint64(32)) < 2**32 * MOST_DRAWN // count
         is_drawn |= rows.entities == selected
         rows, x, y = rows.only(is_drawn), x[is_drawn], y[is_drawn]
-    return Marks(rows, x, y, count, area, not_finite, dormant)
+    return Marks(rows, x, y, count, area, not_finite, dormant, int(np.count_nonzero(is_unset)))

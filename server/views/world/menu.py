@@ -15,6 +15,7 @@ class Menu(NamedTuple):
     fields: list[str]
     kinds: list[str]
     trail_frames: list[int]
+    has_hierarchy: bool
     links: list[tuple[Link, bool, str]]  # each with whether it is drawn, and the choice that flips that
 
 
@@ -31,5 +32,6 @@ def menu_of(fields: Fields, links: list[Link], choices: Choices, axes: list[str]
         offered(list(fields.numbers), [*axes, choices.colour]),
         offered(tags_first, [choices.colour.removeprefix("has:")]),
         sorted({*_TRAIL_FRAMES, choices.trail_frames}),
+        fields.has_hierarchy,
         [(link, link in choices.links, flipped(link)) for link in links[:_MOST_OFFERED]],
     )

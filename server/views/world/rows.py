@@ -16,13 +16,14 @@ from ecstep.storage.storage import Storage
 from ecstep.storage.table import Table
 
 from ...viewer.moment import Moment
+from .fields import Cell
 
 
 def positions_in(entities: Array, wanted: Array) -> Array:
     """Return where each wanted entity stands in `entities`, which are sorted, or -1."""
     if not len(entities):
         return np.full(len(wanted), -1)
-    found = entities.searchsorted(wanted).clip(max=len(entities) - 1)
+    found = np.minimum(entities.searchsorted(wanted), len(entities) - 1)
     return np.where(entities[found] == wanted, found, -1)
 
 
@@ -71,6 +72,7 @@ class Rows:
     entities: Array
     homes: Array  # for each entity, its table's position in `tables`
     rows: Array
+    chosen_from: "Rows | None" = None
 
     @classmethod
     def of(cls, storage: Storage, entities: Array | None = None) -> "Rows":
@@ -83,8 +85,13 @@ class Rows:
         homes = np.array([table.id for table in tables], np.int32).searchsorted(index.tables_of(entities))
         return cls(storage, tables, Types(tables), entities, homes, index.rows_of(entities))
 
+    @cached_property
+    def _wholes(self) -> dict[Field, tuple[Array, Array]]:
+        return {}
+
     def only(self, wanted: Array) -> "Rows":
-        return replace(self, entities=self.entities[wanted], homes=self.homes[wanted], rows=self.rows[wanted])
+        columns = self.entities[wanted], self.homes[wanted], self.rows[wanted]
+        return Rows(self.storage, self.tables, self.types, *columns, self.chosen_from or self)
 
     def by_table(self, value_of: Callable[[Table], int], dtype: type = bool) -> Array:
         """Work a value out once for each table, and return it for each entity."""
@@ -116,6 +123,17 @@ class Rows:
             parents = np.where(has, values.astype(ENTITY), parents)
         return positions_in(self.entities, parents)
 
+    def topmost(self) -> Array:
+        """Return the place of each entity's highest ancestor among these, or else its own."""
+        everyone = self.chosen_from or self
+        parents = np.append(everyone.parents(), -1)
+        tops = np.append(positions_in(self.entities, everyone.entities), -1)
+        for _ in range(len(parents).bit_length()):  # each round reaches twice as far up
+            if (parents < 0).all():
+                break
+            tops, parents = np.where(tops[parents] < 0, tops, tops[parents]), parents[parents]
+        return tops[everyone.entities.searchsorted(self.entities)]
+
     def having(self, kind: Kind) -> Array:
         """Say which entities own or inherit a component, a tag, or any pair of a relationship."""
         if kind.index == self.storage.registry.child_of:
@@ -130,6 +148,11 @@ class Rows:
 
     def read(self, field: Field) -> tuple[Array, Array]:
         """Return which entities own or inherit the field, and their values. Any other value means nothing."""
+        if isinstance(field, Cell):
+            if field.whole not in self._wholes:
+                self._wholes[field.whole] = self.read(field.whole)
+            has, values = self._wholes[field.whole]
+            return has, values.view(field.dtype)[field.index :: values.itemsize // field.dtype.itemsize]
         has, values = self._read_owned(field)
         if not self.is_passed_on(field.id[0]):
             return has, values
@@ -149,7 +172,7 @@ class Rows:
         parts = [table.columns.get(field, none)[: table.count] for table in self.tables]
         lengths = np.fromiter(map(len, parts), np.intp, len(parts))
         starts = (lengths.cumsum() - lengths).take(self.homes)
-        values = np.concatenate([*parts, np.zeros(1, field.dtype)])
+        values = np.concatenate([*parts, np.zeros(1, field.dtype)], dtype=field.dtype)
         return (lengths > 0).take(self.homes), values.take(starts + self.rows, mode="clip")
 
 

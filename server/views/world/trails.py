@@ -31,6 +31,9 @@ class Sample(NamedTuple):
     y: Array
     keys: Array  # of the colouring
 
+    def of(self, entity: int) -> "Sample":
+        return Sample(*(column[self.entities == entity] for column in self))
+
 
 class Reach(NamedTuple):
     """The room that some marks need in the picture, and on its scale of colours."""
@@ -87,9 +90,8 @@ def trails_of(
     moment: Moment, axes: Axes, colouring: Colouring, now: Sample, marks: Marks, frames: int, selected: int
 ) -> Trails:
     """Of the entities that have moved, including those that have lost their mark since."""
-    among = np.array([selected], ENTITY) if marks.is_crowded else None
-    if among is not None:
-        now = Sample(*(column[now.entities == selected] for column in now))
+    if marks.is_crowded:
+        now = now.of(selected)
     affordable = (
         (_CROWDED_FRAMES if selected else 0) if marks.is_crowded else _MOST_SAMPLED // max(1, marks.count)
     )
@@ -97,8 +99,9 @@ def trails_of(
     steps = [step for step in starts[:affordable] if starts[0] - step <= _MOST_REPLAYED][::-1]
 
     def sample_of(storage: Storage) -> Sample:
-        then = marks_of(Rows.of(storage, among), axes)
-        return Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
+        then = marks_of(Rows.of(storage, _lineage(storage, selected) if marks.is_crowded else None), axes)
+        sample = Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
+        return sample.of(selected) if marks.is_crowded else sample
 
     def take(missing: list[int]) -> Iterator[bool]:
         for state in moment.recording.passing_states(missing):
@@ -122,6 +125,14 @@ def trails_of(
     moment.memo[LEFT_FOR_LATER] = take_rest(later) if later else iter(())
     samples = [held[step] for step in steps if not later or step > later[-1]]
     return _join([*samples, now], len(steps) < len(starts) or bool(later), selected)
+
+
+def _lineage(storage: Storage, entity: int) -> Array:
+    found = []
+    while entity not in found and storage.index.is_alive(entity):
+        found.append(entity)
+        entity = storage.parent_of(entity)
+    return np.array(found, ENTITY)
 
 
 def _frame_starts(moment: Moment, frames: int) -> list[int]:

@@ -17,12 +17,13 @@ from ...viewer.view_options import ViewOptions
 from ...viewer.viewer import Viewer
 from ..tables.focus import focus_of
 from . import packing, words
-from .colouring import colouring_of
-from .fields import Axes, fields_of
+from .colouring import colouring_of, usual_colour
+from .fields import Axes, Fields, fields_of
 from .lines import is_chosen, links_of
 from .marks import Marks
 from .menu import Menu, menu_of
 from .picture import Choices, Picture, picture_of
+from .places import is_local, usual_axes
 from .trails import DEFAULT_FRAMES
 
 
@@ -55,13 +56,24 @@ class WorldView:
     @property
     def has_one_scale(self) -> bool:
         """A place must keep its shape. Any other two fields each fill their axis."""
-        x, y = self.choices.axes
-        return x.id == y.id and x is not y
+        x, y = self.choices.axes[:2]
+        return x.id == y.id and x != y
 
     @property
     def axes_in_short(self) -> str:
-        is_plain = self.has_one_scale and [one.name for one in self.choices.axes] == ["x", "y"]
-        return self.x.removesuffix(".x") if is_plain else f"{self.x} and {self.y}"
+        axes, owner = self.choices.axes, self.owner
+        if axes.translation:
+            text = f"{owner}'s translation, {axes.translation.plane}"
+        elif not self.has_one_scale:
+            text = f"{self.x} and {self.y}"
+        else:
+            names = axes.x.name, axes.y.name
+            text = owner if names == ("x", "y") else f"{owner}.{' and '.join(names)}"
+        return f"{text}, added up from parents" if axes.adds_up else text
+
+    @property
+    def owner(self) -> str:
+        return self.x.removesuffix(f".{self.choices.axes.x.name}")
 
 
 def world_switch(viewer: Viewer, moment: Moment) -> Switch | None:
@@ -75,26 +87,33 @@ def world_switch(viewer: Viewer, moment: Moment) -> Switch | None:
         return None
     has_room = not (run.scene.has_report or viewer.options["compare"])
     is_chosen_for = bool(viewer.options["world-x"] or viewer.options["world-y"])
-    helps = is_taught or (not run.scene.is_lesson and (fields.position is not None or is_chosen_for))
+    has_place = bool(fields.positions or usual_axes(moment, fields))
+    helps = is_taught or (not run.scene.is_lesson and (has_place or is_chosen_for))
     by_default = helps and has_room
     is_shown = chosen == "true" if chosen else by_default
     return Switch(is_shown, "" if is_shown != by_default else str(not is_shown).lower())
 
 
+def _chosen_axes(moment: Moment, fields: Fields, options: ViewOptions) -> Axes:
+    axes = usual_axes(moment, fields)
+    usual = axes[:2] if axes else islice(fields.numbers.values(), 2)
+    x, y = map(fields.numbers.get, (options["world-x"], options["world-y"]), usual)
+    assert x and y
+    if not axes or (x, y) != axes[:2]:
+        positions = (one for one in fields.positions if {x, y} <= {*one.fields})
+        axes = Axes(x, y, any(is_local(moment, fields, one) for one in positions))
+    chosen = options["world-positions"]
+    return axes._replace(adds_up=chosen == "added") if chosen else axes
+
+
 def world_view(viewer: Viewer, moment: Moment) -> WorldView:
     options, fields, catalog = viewer.options, fields_of(moment), moment.catalog
-    usual = fields.position or Axes(*islice(fields.numbers.values(), 2))
-    axes = Axes(
-        *(
-            fields.numbers.get(options[name], one)
-            for name, one in zip(("world-x", "world-y"), usual, strict=True)
-        )
-    )
+    axes = _chosen_axes(moment, fields, options)
     links = links_of(catalog.registry, fields)
     selected = Search(moment, options["inspect-entity"], "inspected").single
     choices = Choices(
         axes,
-        colouring_of(moment, fields, options["world-colour"]).choice,
+        colouring_of(moment, fields, options["world-colour"] or usual_colour(moment, fields, axes)).choice,
         int(options["world-trails"] or DEFAULT_FRAMES),
         tuple(link for link in links if is_chosen(link, options["world-lines"])),
         selected,
@@ -124,9 +143,10 @@ def world_view(viewer: Viewer, moment: Moment) -> WorldView:
         lost=words.lost(moment, marks),
         notes=[
             *(f"No entity has had {quoted(text)} so far." for text in unknown),
+            *words.placed_otherwise(moment, marks, axes),
             *words.left_out(picture, choices),
         ],
-        description=words.description(moment, marks, f"{x} across and {y} up", int(active.sum()), selected),
+        description=words.description(moment, marks, words.axes(x, y, axes), int(active.sum()), selected),
     )
 
 

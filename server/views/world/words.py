@@ -3,6 +3,7 @@
 from ecstep.narration.wording import counted, number
 
 from ...viewer.moment import Moment
+from .fields import Axes
 from .marks import Marks
 from .picture import Choices, Picture
 
@@ -17,6 +18,17 @@ def lost(moment: Moment, marks: Marks) -> str:
     return (
         f"{count:,} not drawn, at NaN or infinity: {moment.catalog.entity(marks.not_finite.item(0))}{more}."
     )
+
+
+def axes(x: str, y: str, chosen: Axes) -> str:
+    return f"{x} across and {y} up{', added up from parents' if chosen.adds_up else ''}"
+
+
+def placed_otherwise(moment: Moment, marks: Marks, chosen: Axes) -> list[str]:
+    if not (marks.unset and chosen.translation and chosen.translation.instead):
+        return []
+    matrix, position = moment.catalog.id(chosen.x.id), moment.catalog.id(chosen.translation.instead.x.id)
+    return [f"{marks.unset:,} drawn by {position}, as {matrix} is all zeros."]
 
 
 def left_out(picture: Picture, choices: Choices) -> list[str]:

@@ -11,7 +11,7 @@ from ecstep import Entity, World, record
 from ecstep.server.problems import quoted
 from ecstep.server.teaching.library import LESSON_ORDER
 from ecstep.server.views.world import marks as marks_module
-from ecstep.server.views.world.fields import survey
+from ecstep.server.views.world.fields import Axes, survey
 from ecstep.server.views.world.lines import lines_of, links_of
 from ecstep.server.views.world.marks import marks_of
 from ecstep.server.views.world.rows import Rows
@@ -47,6 +47,8 @@ def look(own_server):
         ("Transform scale_x scale_y pos_x pos_y", "Transform.pos_x Transform.pos_y"),
         ("Position x y z", "Position.x Position.y"),
         ("Ground x z", "Ground.x Ground.z"),
+        ("Body position_0 position_1 position_2", "Body.position_0 Body.position_1"),
+        ("Transform m_0 m_1 m_2 m_3 m_4 m_5", None),
         ("Tile row col", "Tile.col Tile.row"),
         ("Velocity x y; Position x; Range max may", None),
     ],
@@ -56,8 +58,8 @@ def test_it_picks_the_fields_that_are_most_like_a_position(components, expected)
     recording, entity = record(world), world.entity()
     for name, *fields in map(str.split, components.split(";")):
         entity.add(world.component(name, **dict.fromkeys(fields, float)))
-    found = survey(recording.catalog).position
-    assert (found and f"{found.x.label} {found.y.label}") == expected
+    found = [" ".join(one.label for one in fields[:2]) for fields, *_ in survey(recording.catalog).positions]
+    assert next(iter(found), None) == expected
 
 
 def churn(world, rng):
@@ -112,7 +114,7 @@ def test_at_every_step_the_marks_and_lines_are_those_of_the_storage(hierarchy, s
     registry, fields, seen = recording.catalog.registry, survey(recording.catalog), set()
     for step in range(recording.outline.of_frames(1, 1)[0].first, len(recording)):
         storage = recording.state_at(step).storage
-        marks = marks_of(Rows.of(storage), fields.position)
+        marks = marks_of(Rows.of(storage), Axes(*fields.positions[0].fields))
         entities = marks.entities.tolist()
         places = dict(zip(entities, zip(marks.x, marks.y, strict=True), strict=True))
         lines = {
@@ -246,7 +248,7 @@ def test_past_the_limit_a_sample_is_drawn_with_the_selected_entity(monkeypatch):
     Position = world.component("Position", x=float, y=float)
     world.spawn(10_000, Position).set(Position, x=np.arange(10_000) % 10)
     recording = record(world)
-    rows, axes = Rows.of(recording.state_at(0).storage), survey(recording.catalog).position
+    rows, axes = Rows.of(recording.state_at(0).storage), Axes(*survey(recording.catalog).positions[0].fields)
     sample = marks_of(rows, axes)
     assert sample.count == 10_000
     assert np.bincount(sample.x.astype(int)).tolist() == pytest.approx([100] * 10, abs=15)
