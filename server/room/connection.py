@@ -18,7 +18,7 @@ from ..teaching.library import Library
 from ..viewer.actions import Action, Open, decode, perform
 from ..viewer.changed_tour import keep_stop
 from ..viewer.compare import SideBySide
-from ..viewer.idle_search import search_further
+from ..viewer.idle_search import search_further, seconds_until_search
 from ..viewer.viewer import Viewer
 from ..views.panels import as_partials
 from .guest_scheduler import GuestScheduler
@@ -94,7 +94,7 @@ class Connection(ABC):
             return receiving.done() or not (self._inbox is None or self._inbox.empty())
 
         try:
-            while not (await asyncio.wait([receiving], timeout=WATCH_SECONDS))[0]:
+            while not (await asyncio.wait([receiving], timeout=self._seconds_until_idle()))[0]:
                 await self._watch_now()
                 has_news = self.searches_when_idle and await search_further(self.viewer, is_needed)
                 if has_news or (self._has_read_on and not is_needed()):
@@ -105,6 +105,10 @@ class Connection(ABC):
             return receiving.result()
         finally:
             receiving.cancel()
+
+    def _seconds_until_idle(self) -> float:
+        is_searching = self.viewer.is_open and self.searches_when_idle
+        return seconds_until_search(self.viewer, WATCH_SECONDS) if is_searching else WATCH_SECONDS
 
     async def _watch_now(self) -> None:
         await self.watch()
@@ -192,6 +196,7 @@ class Connection(ABC):
         self._activity = before or viewer.run.activity  # never idle if the panels may show it busy
         changed = {name: html for name, html in panels.items() if self.shown.get(name) != html}
         self.shown.update(changed)
+        viewer.searches_when_idle = self.searches_when_idle and not viewer.runs.serves_guests
         return {
             "content": as_partials(changed),
             "address": str(viewer.address),

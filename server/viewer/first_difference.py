@@ -8,7 +8,7 @@ from ecstep.analysis.comparison import DifferenceSearch
 from ..sources.run import Run
 from .horizon import horizon
 from .moment import Moment
-from .trail import seconds_for
+from .trail import HAS_LEFT_OFF, seconds_for
 from .viewer import Viewer
 
 _FRAMES_AHEAD = 50
@@ -42,6 +42,8 @@ def difference_search(left: Moment, right: Moment, last: int) -> DifferenceSearc
         search.advance(
             left.recording, right.recording, min(left.sections[-1].frame, right.sections[-1].frame)
         )
+    if not search.in_world and search.next_frame <= last:
+        left.memo[HAS_LEFT_OFF] = True
     return search
 
 

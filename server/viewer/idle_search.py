@@ -11,7 +11,7 @@ from .horizon import horizon
 from .lookup import open_readings
 from .moment import Moment
 from .search import FOUND
-from .trail import SEARCHES_WHEN_IDLE, trails_of
+from .trail import HAS_LEFT_OFF, trails_of
 from .viewer import Viewer
 
 LEFT_FOR_LATER = "left for later"  # a key of the memo: an iterator that yields True for each piece of a view
@@ -19,6 +19,7 @@ REPORT_SECONDS = 1.0  # after this long the page is brought up to date
 # A key press may have to wait for a piece of a frame. So larger frames wait until the tab asks for them.
 MOST_WORK_UNASKED = 3_000
 _BETWEEN_PAUSES = 0.002
+_SOON = 0.05  # longer than the pauses of a held key
 _TRAILS_OF_A_TAB = 2  # an entity's steps, and the values of one field
 
 
@@ -28,12 +29,15 @@ class _Pieces:
         self.shown: WeakKeyDictionary[Viewer, int] = WeakKeyDictionary()
 
 
+def seconds_until_search(viewer: Viewer, usual: float) -> float:
+    return _SOON if viewer.run.memo.pop(HAS_LEFT_OFF, False) else usual
+
+
 async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
     """Stop as soon as `is_needed` says so. Return whether there is something new to show."""
     if not viewer.is_open:
         return False
     moment = viewer.moment()
-    moment.memo[SEARCHES_WHEN_IDLE] = True
     # All viewers of a run share its searches, so what one has found is news for the others too.
     pieces: _Pieces = viewer.run.memo.setdefault("pieces searched", _Pieces())
     stop, deadline, pause = horizon(viewer, moment), time.monotonic() + REPORT_SECONDS, 0.0
@@ -44,16 +48,13 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
             if is_needed():
                 return False
             pause = time.monotonic() + _BETWEEN_PAUSES
-        if next(moment.memo.get(LEFT_FOR_LATER, iter(())), False):
-            pieces.done, is_finishing_view = pieces.done + 1, True
-        elif is_finishing_view:
-            break
-        elif (
-            _search_trails(viewer, moment, stop)
-            or _read_directory(viewer)
-            or compare_further(viewer, moment)
-            or _search_findings(viewer, moment, stop)
+        if next(moment.memo.get(LEFT_FOR_LATER, iter(())), False) or (
+            _search_trails(viewer, moment, stop) or _read_directory(viewer) or compare_further(viewer, moment)
         ):
+            pieces.done, is_finishing_view = pieces.done + 1, True
+        elif is_finishing_view and not other_side_at_work(viewer):
+            break  # to show it at once
+        elif _search_findings(viewer, moment, stop):
             pieces.done += 1
         elif work := other_side_at_work(viewer):
             await asyncio.wait([work], timeout=_BETWEEN_PAUSES)

@@ -8,7 +8,7 @@ from ecstep.analysis.reach import Reading
 
 from ..sources.run import Run
 from .moment import Moment
-from .trail import SEARCHES_WHEN_IDLE
+from .trail import BRIEF_SECONDS, HAS_LEFT_OFF
 
 FIRST_SECONDS = 0.1  # of processor time, when a question is new
 LATER_SECONDS = 0.002
@@ -44,15 +44,17 @@ class Lookup(Directory):
         if reading in self.unfinished or reading.is_complete:
             return
         moment, waiting = self._moment, open_readings(self._moment.run)
-        seconds = FIRST_SECONDS
-        if reading in waiting:
-            seconds = 0 if moment.memo.get(SEARCHES_WHEN_IDLE) else LATER_SECONDS
+        if moment.searches_when_idle:
+            seconds = 0 if reading in waiting else min(FIRST_SECONDS, BRIEF_SECONDS)
+        else:
+            seconds = LATER_SECONDS if reading in waiting else FIRST_SECONDS
         while not reading.is_complete and moment.seconds_looked_up < seconds:
             started = time.thread_time()
             reading.go_on()
             moment.seconds_looked_up += time.thread_time() - started
         if not reading.is_complete:
             self.unfinished.add(reading)
+            moment.memo[HAS_LEFT_OFF] = True
             waiting[:] = [*(one for one in waiting if one is not reading), reading]
 
     def _has_existed(self, entity: int) -> bool:

@@ -23,6 +23,7 @@ class Moment:
         self.section = run.recording.outline.section_at(step)
         self.frame_window = FrameWindow.around(self.section.frame)
         self.seconds_looked_up = 0.0  # which all its views share
+        self.searches_when_idle = False  # so its views leave long work for then
         self.hides_failure = is_public and not run.scene.is_lesson
         self.hides_caption = False  # of this step, while a tour asks about it
         # Guests are all over the run, and must not push out what the presenter is about to need.

@@ -13,8 +13,11 @@ from ecstep.recording.recording import Recording
 from .moment import Moment
 
 FIRST_SECONDS = 0.4  # of processor time, when the question is new
+BRIEF_SECONDS = 0.03  # instead, for all of a view's new questions, where the idle search will go on
 LATER_SECONDS = 0.01  # for each view after that, where nothing searches while the viewer is idle
-SEARCHES_WHEN_IDLE = "searches when idle"  # a key of the memo
+HAS_LEFT_OFF = (
+    "has left off"  # a key of the memo: a view is not complete, so the idle search should start soon
+)
 STEP = "step", np.uint32  # a field of every record
 _LEAST_SECONDS = 0.1  # after which it leaves off, if it is far from done
 _MOST_KEPT = 12
@@ -109,9 +112,9 @@ def trails_of(moment: Moment) -> dict[tuple[Hashable, ...], Trail[Any]]:
 
 def seconds_for(moment: Moment, is_new: bool) -> float:
     """How long a view may search, which keeps its viewer waiting."""
-    if is_new:
-        return FIRST_SECONDS
-    return 0 if moment.memo.get(SEARCHES_WHEN_IDLE) else LATER_SECONDS
+    if not moment.searches_when_idle:
+        return FIRST_SECONDS if is_new else LATER_SECONDS
+    return min(FIRST_SECONDS, max(BRIEF_SECONDS - moment.seconds_looked_up, 0)) if is_new else 0
 
 
 def trail(
@@ -120,7 +123,8 @@ def trail(
     """It always covers the timeline, and as much of the run before `stop` as there is time for."""
     trails = trails_of(moment)
     found = trails.pop(question, None)
-    started, seconds = time.thread_time(), seconds_for(moment, found is None)
+    is_new = found is None
+    started, seconds = time.thread_time(), seconds_for(moment, is_new)
     if found is None or (found.version is not version and found.version != version):
         found = Trail(moment.recording, search, version)
         seconds = max(seconds, LATER_SECONDS)
@@ -132,4 +136,8 @@ def trail(
         is_hopeless = spent > 2 * seconds * found.share_before(max(stop, moment.span[1]))
         if is_hopeless and spent > _LEAST_SECONDS:
             break
+    if moment.searches_when_idle:
+        moment.seconds_looked_up += spent
+    if not found.covers(range(stop)):
+        moment.memo[HAS_LEFT_OFF] = True
     return found

@@ -42,6 +42,7 @@ class Viewer:
         self.runs = runs
         self.options = ViewOptions()
         self.is_playing = False  # by frame, in the world view
+        self.searches_when_idle = False  # once its tab has a view, in which a key may be pressed
         self.has_hit_breakpoint = False  # while playing, in the actions of this request
         self.wait: Wait = leader.wait if leader else Wait()
         self._has_leader = leader is not None
@@ -82,7 +83,9 @@ class Viewer:
         return self.run.failure is not None and self.step == len(self.run.recording) - 1
 
     def moment(self, is_public: bool = False) -> Moment:
-        return Moment(self.run, self.step, is_public, self.runs.serves_guests)
+        moment = Moment(self.run, self.step, is_public, self.runs.serves_guests)
+        moment.searches_when_idle = self.searches_when_idle
+        return moment
 
     @property
     def tour_step(self) -> TourStep | None:

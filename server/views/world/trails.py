@@ -11,6 +11,7 @@ from ecstep.storage.storage import Storage
 
 from ...viewer.idle_search import LEFT_FOR_LATER
 from ...viewer.moment import Moment
+from ...viewer.trail import HAS_LEFT_OFF
 from .colouring import ByField, Colouring, Span
 from .fields import Axes
 from .marks import Area, Marks, marks_of
@@ -123,6 +124,8 @@ def trails_of(
     all(take(missing))
     later = [step for step in steps if step not in held]
     moment.memo[LEFT_FOR_LATER] = take_rest(later) if later else iter(())
+    if later:
+        moment.memo[HAS_LEFT_OFF] = True
     samples = [held[step] for step in steps if not later or step > later[-1]]
     return _join([*samples, now], len(steps) < len(starts) or bool(later), selected)
 

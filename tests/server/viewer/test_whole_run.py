@@ -215,6 +215,16 @@ def test_history_reaches_the_whole_run_and_folds_what_changes_nothing(page):
     assert "Health.hp 91 → 91" in page.tool
 
 
+def test_a_question_in_an_open_tab_is_answered_in_the_background(page, monkeypatch):
+    monkeypatch.setattr(trail, "BRIEF_SECONDS", 0)
+    monkeypatch.setattr(trail, "LATER_SECONDS", 0)
+    page.open(at=151, inspect_entity="Wall")
+    page.do("set", name="show-tool", value="history")
+    assert "Frames before 151 were not searched" in page.tool
+    page.wait_until(lambda: "not searched" not in page.tool)
+    assert "Wall Health.hp" in page.tool
+
+
 def test_a_history_that_is_not_complete_says_so_and_is_completed(page, monkeypatch):
     monkeypatch.setattr(trail, "FIRST_SECONDS", 0)
     monkeypatch.setattr(trail, "LATER_SECONDS", 0)

@@ -77,7 +77,7 @@ def write_matrices(path):
     matrices = np.tile(np.eye(4, dtype="<f4"), (3, 1, 1))
     matrices[:, 3, :3] = [(1, 0, 10), (2, 0, 20), (3, 0, 30)]
     frame = [
-        record(2, "IIQQI", 0, 4 | 16, 20, 0, 64, rest=text("Transform")),
+        record(2, "IIQQI", 0, 4, 20, 0, 64, rest=text("Transform")),
         record(3, "II", 0, 0),
         record(5, "II", 0, 3),
         record(6, "III", 0, 0, 0, rest=np.arange(1_000, 1_003, dtype="<u8").tobytes()),
