@@ -91,6 +91,8 @@ async def course_files(course: Course | None, time_limit: float, tell: Callable[
         if scene.runs_as_code:
             tell(f"Finding the files that {file.name} uses")
             named |= await _take_in(files, scene, time_limit)
+        kept = (folder / one.name for one in scene.kept_files())
+        files.used |= {one for one in kept if one.is_file() and not files.is_private(one)}
     published = {*own.values(), *files.used}
     files.contents = {files.name_of(file): file.read_bytes() for file in published}
     if others := published - set(own.values()):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ecstep import EcsError
@@ -13,6 +14,8 @@ from ecstep.adapters.flecs.report import Report, commonest_query, report
 from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, is_trace, start_of
 from ecstep.adapters.flecs.trace.fragmentation import world_at
+from ecstep.adapters.flecs.trace.program.kept import kept_beside
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.adapters.flecs.trace.reading import TraceReading
 from ecstep.recording.event_costs import bare_bytes_of
 from ecstep.recording.loading import read_only_in_part
@@ -77,6 +80,13 @@ class FlecsTrace(Source):
         reading = TraceReading(self.path, shows_built_in, budget, index_folder())
         reading.recording.extend(reading.next_frame() or ())
         return reading
+
+    def kept_files(self) -> list[Path]:
+        with suppress(EcsError):  # its page says so
+            reader = TraceReader(self.path, spare_folder=index_folder())
+            while reader.next_frame() and reader.program.facts.kept_in:
+                pass
+        return [kept_beside(self.path)]
 
     def known_settings(self, texts: Mapping[str, str]) -> Settings:
         return Settings.parse(PARAMETERS, texts)

@@ -87,6 +87,10 @@ class Scene(ABC):
         """Whether it can be run under other settings."""
         return bool(self.switches)
 
+    def kept_files(self) -> list[Path]:
+        """Bring up to date what is kept beside its file, and belongs with any copy of it."""
+        return []
+
     @property
     def report_replaces_code(self) -> bool:
         return self.has_report and not self.names_source_lines

@@ -4,6 +4,8 @@ export function markCodePlace() {
   const place = document.querySelector("#code-place > *")?.dataset;
   if (!place) return;
   const [start, stop] = place.running.split(" ").map(Number);
+  for (const heading of document.querySelectorAll("#code .declared"))
+    heading.classList.toggle("here", heading.dataset.line === place.line);
   for (const line of document.querySelectorAll("#code .line")) {
     const number = Number(line.firstElementChild.textContent);
     const isHere = number === Number(place.line);

@@ -105,6 +105,11 @@ export function revealPlots() {
 // Shows the whole of the running system, or else fills the panel with it. Returns whether that shows the current line.
 function revealSystem() {
   const source = document.querySelector(".source");
+  const heading = source?.querySelector(".declared.here"); // a game's function is read from its top
+  if (heading) {
+    source.scrollTop += heading.getBoundingClientRect().top - source.getBoundingClientRect().top;
+    return true;
+  }
   const lines = source?.querySelectorAll(".running") ?? [];
   if (!lines.length) return false;
   const [{ top }, { bottom }, outer] = [lines[0], lines[lines.length - 1], source].map((one) =>

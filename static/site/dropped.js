@@ -68,21 +68,27 @@ function sceneFor(filename) {
   return fitting.sort((one, other) => other.start.length - one.start.length)[0]?.name ?? settings.blank;
 }
 
-async function take(file, onData) {
+async function take(file, source, onData) {
   if (/\.py$/i.test(file.name)) {
     if (file.size > MOST_BYTES) throw new Error(`a scene may have ${MOST_BYTES / 1000} kB.`);
     // Code from a file is treated as code from a link: it is shown first.
     return location.assign(await linkTo(sceneFor(file.name), "", await textIn(file)));
   }
-  if (file.size > MOST_MEGABYTES * 1e6)
+  if (file.size + (source?.size ?? 0) > MOST_MEGABYTES * 1e6)
     throw new Error(`a browser can take ${MOST_MEGABYTES} MB. The ecstep command opens larger files.`);
-  onData(await write(UNTRIED, { name: file.name, content: await file.arrayBuffer() }));
+  const [content, kept] = await Promise.all([file, source ?? new Blob()].map((one) => one.arrayBuffer()));
+  onData(await write(UNTRIED, { name: file.name, content, kept }));
 }
 
 // `onData` is called for a file that is no code, with whether it will survive leaving the page.
 export function listenToFiles(onData, onProblem) {
-  const open = (file) =>
-    file && take(file, onData).catch((error) => onProblem(`Cannot open ${file.name}: ${error.message}`));
+  const open = ([...chosen]) => {
+    const source = chosen.length === 2 ? chosen.find(({ name }) => name.endsWith(".source")) : undefined;
+    const [file, another] = chosen.filter((one) => one !== source);
+    if (another) onProblem("Drop one file at a time, or a trace with its .source file.");
+    else if (file)
+      take(file, source, onData).catch((error) => onProblem(`Cannot open ${file.name}: ${error.message}`));
+  };
   const hasFiles = (event) => event.dataTransfer?.types.includes("Files");
   addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
   addEventListener(
@@ -91,15 +97,14 @@ export function listenToFiles(onData, onProblem) {
       if (!hasFiles(event)) return;
       event.preventDefault();
       event.stopPropagation(); // or the editor would insert its text
-      if (event.dataTransfer.files.length > 1) onProblem("Drop one file at a time.");
-      else open(event.dataTransfer.files[0]);
+      open(event.dataTransfer.files);
     },
     { capture: true },
   );
   const field = document.getElementById("file-field");
   document.getElementById("open-file").addEventListener("click", () => field.click());
   field.addEventListener("change", () => {
-    open(field.files[0]);
+    open(field.files);
     field.value = "";
   });
 }

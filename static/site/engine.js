@@ -98,7 +98,7 @@ export async function startEngine({ onProgress, onReply, onHang, onCrash }) {
     end,
     isStuckSince: (time) => runsSince < time,
     request: (request) => port.postMessage({ request: JSON.stringify(request) }),
-    giveDropped: ({ name, content }) => port.postMessage({ dropped: name, content }),
+    giveDropped: ({ name, content, kept }) => port.postMessage({ dropped: name, content, kept }),
     plotsOf(url) {
       port.postMessage({ plotsOf: url });
       return new Promise((resolve) => plots.set(url, [...(plots.get(url) ?? []), resolve]));

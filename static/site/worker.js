@@ -61,7 +61,8 @@ async function serve(port, start) {
   python._api.on_fatal = (error) => post(JSON.stringify({ crashed: String(error) }));
   port.onmessage = async ({ data }) => {
     if (data.request) engine.request(data.request);
-    else if (data.dropped) engine.take_dropped(data.dropped, new Uint8Array(data.content));
+    else if (data.dropped)
+      engine.take_dropped(data.dropped, new Uint8Array(data.content), new Uint8Array(data.kept));
     else if (data.fileOf) engine.give_file(data.fileOf, data.content && new Uint8Array(data.content));
     else post(JSON.stringify({ plotsOf: data.plotsOf, html: await engine.growth_plots(data.plotsOf) }));
   };

@@ -68,8 +68,8 @@ class Engine:
     def request(self, text: str) -> None:
         self._tab.requests.put_nowait(text)
 
-    def take_dropped(self, filename: str, content: Any) -> None:
-        self._library.take_dropped(filename, content.to_bytes())
+    def take_dropped(self, filename: str, content: Any, kept: Any) -> None:
+        self._library.take_dropped(filename, content.to_bytes(), kept.to_bytes())
 
     def give_file(self, scene: str, content: Any = None) -> None:
         self._page.give_file(scene, content.to_bytes() if content else None)

@@ -7,6 +7,8 @@ import shutil
 from itertools import count
 from pathlib import Path
 
+from ecstep.adapters.flecs.trace.program.kept import kept_beside
+
 from ...sources.kinds import PythonScene, scene_in
 from ...sources.scene import Scene
 from ...teaching.library import Library
@@ -83,14 +85,16 @@ class SiteLibrary(Library):
         os.utime(path, (0, next(self._saves)))  # a browser's clock is too coarse to tell two saves apart
         linecache.clearcache()
 
-    def take_dropped(self, filename: str, content: bytes) -> None:
-        """It takes the place of the last one. Its ending never makes it Python code."""
+    def take_dropped(self, filename: str, content: bytes, kept: bytes = b"") -> None:
+        """It takes the place of the last one. Its ending never makes it Python code. `kept` is its source."""
         if old := self._by_name.get(self.dropped_name):
-            old.path.unlink()
+            shutil.rmtree(old.path.parent)
         path = self._scratch / "dropped" / (Path(filename).name.strip(".") or "file")
         if path.suffix.lower() == PythonScene.suffix:
             path = path.with_name(f"{path.name}.txt")
         path.parent.mkdir(exist_ok=True)
         self.write(path, content)
+        if kept:
+            self.write(kept_beside(path), kept)
         self._by_name[self.dropped_name] = scene_in(path, self.dropped_name)
         self.extras = [self.blank, self._by_name[self.dropped_name]]

@@ -24,6 +24,8 @@ from .hidden_lines import hidden_lines
 
 MOST_LINES = 240
 _LOOK_BACK = 50
+_PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
+_SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _CLASSES = [
     (Comment, "comment"),
@@ -99,20 +101,21 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
         return Code(source.name, Markup(), 0, False, range(0), False, remark)
     tokens = c_tokens(source.text)
     shown = window(len(tokens), near + MOST_LINES // 5, MOST_LINES)  # most of a function lies below
-    above: dict[int, list[tuple[ev.SystemDeclared, str, Markup]]] = {}
-    for one in systems:
-        if (first := split_site(one.site)[1]) - 1 in shown:
-            above.setdefault(first, []).append((one, _badge(one), tint(one.query)))
 
     def listing() -> Markup:
+        above: dict[int, list[tuple[ev.SystemDeclared, int, str, Markup]]] = {}
+        for one in systems:
+            if (first := split_site(one.site)[1]) - 1 in shown:
+                has_prefix = _PREFIX.fullmatch("".join(part for _, part in tokens[first - 2]))
+                heading = one, first, _badge(one), tint(_SCOPES.sub("", one.query))
+                above.setdefault(first - 1 if has_prefix and first > 1 else first, []).append(heading)
         parts = ("".join(_token(name, part, tint) for name, part in tokens[at]) for at in shown)
         lines = [SourceLine(at + 1, "", _narrow(html), "") for at, html in zip(shown, parts, strict=True)]
         return render("code/code-lines", lines=lines, badges={}, above=above)
 
     lines = moment.remember(("code lines", file, shown), (tint, source.text, len(systems)), listing)
-    own = (
-        range(split_site(system.site)[1], system.last_line + 1) if system in systems and system else range(0)
-    )
+    own = range(split_site(system.site)[1], system.last_line + 1) if system else range(0)
+    own = own if system in systems else range(0)
     return Code(source.name, lines, near, bool(moment.event.site), own, False)
 
 

@@ -96,7 +96,7 @@ class Systems:
         definition = self._program.definition_of(code.entity)
         return ev.SystemDeclared(
             len(self._catalog.systems),
-            code.name or self._name_for(code, definition),
+            code.name or self._name_for(code, definition, _in_short(query)),
             _in_short(query),
             code.phase or ("unnamed" if code.depth else ""),
             bool(code.flags & CodeFlag.IMMEDIATE),
@@ -111,9 +111,12 @@ class Systems:
             last_line=definition.last_line,
         )
 
-    def _name_for(self, code: Code, definition: Definition) -> str:
+    def _name_for(self, code: Code, definition: Definition, query: str) -> str:
         role = "Observer" if code.flags & CodeFlag.OBSERVER else "System"
-        name = definition.function or definition.place or f"{role} {unnamed_label(code.entity)}"
+        # Stored links to traces that name no functions have the number.
+        has_query = query and self._program.names_functions
+        last_resort = f"{role} of {query[:40]}" if has_query else f"{role} {unnamed_label(code.entity)}"
+        name = definition.function or definition.place or last_resort
         taken = {one.name for one in self._catalog.systems} | {one.name for one in self.codes.values()}
         return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in taken)
 

@@ -75,6 +75,10 @@ class Program:
         if len(self._loaded) > MOST_BINARIES:
             raise TooLarge(f"a trace names {MOST_BINARIES:,} programs and libraries at most")
 
+    @property
+    def names_functions(self) -> bool:
+        return bool(self._functions)
+
     def site_of_call(self, return_addresses: Iterable[int]) -> int:
         """The innermost call comes first. Return the first outside flecs and the standard library."""
         for address in return_addresses:
