@@ -14,6 +14,7 @@ from .. import events as ev
 from ..events.fields import Array
 from ..events.ids import Kind
 from ..narration import wording
+from ..narration.value_text import change_texts
 from ..recording.catalog import Catalog
 from ..storage.names import unnamed_label
 from ..storage.storage import Storage
@@ -129,7 +130,8 @@ class WorldComparer:
                 )
             if mine and len(here):
                 for name in ours.values | theirs.values:
-                    yield self._of_field(mine, name, ours, here, theirs, there)
+                    if not (name in mine.fields and mine.fields[name].may_be_padding):
+                        yield self._of_field(mine, name, ours, here, theirs, there)
 
     def _of_field(
         self, kind: Kind, name: str, ours: _Holders, here: Array, theirs: _Holders, there: Array
@@ -147,6 +149,8 @@ class WorldComparer:
             texts = ["none" if values is None else wording.number(values.item(row)) for values in (a, b)]
             if a is not None and b is not None:
                 texts = list(wording.change(a.item(row), b.item(row)))
+                if (field := kind.fields.get(name)) and field.layout and a.dtype == b.dtype:
+                    texts = list(change_texts(self.left, field, a.item(row), b.item(row)))
                 if kind.holds_entities and name in kind.fields and kind.fields[name].holds_entity:
                     texts = [_entity_text(self.left, a.item(row)), _entity_text(self.right, b.item(row))]
             label = self.left.field((kind.index, ours.targets.item(here[row])), name)

@@ -141,6 +141,12 @@ class FieldPart(Field):
         super().__init__(whole.id, kind_name, part.path, dtype, holds_entity, layout)
         self._whole, self._part = whole, part
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FieldPart) and (self._whole, self._part) == (other._whole, other._part)
+
+    def __hash__(self) -> int:
+        return hash((self._whole, self.name))
+
     @property
     def whole(self) -> Field:
         return self._whole

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from ..errors import EcsError, UnknownFieldError
 from .enums import EnumType
 from .fields import Field, FieldPart, Values, enums_among
-from .layouts import MOST_VALUE_BYTES, Layout, Part
+from .layouts import MOST_VALUE_BYTES, Layout, Members, Part, Repeated, leaf_count
 
 # A kind's number and a target. The target of a component or tag is 0, which is no entity.
 Id: TypeAlias = Annotated[tuple[int, int], "id"]
@@ -116,6 +116,13 @@ class Kind:
             if is_inside and whole.layout and (part := Part(whole.name, 0, whole.layout).find(name)):
                 return self._parts.setdefault((target, name), FieldPart(whole, part))
         return None
+
+    def parts_of(self, field: Field, most: int) -> list[Field]:
+        """Return the parts of a field that is an array or a struct of at most so many, or else the field."""
+        if not isinstance(field.layout, Repeated | Members) or leaf_count(field.layout) > most:
+            return [field]
+        names = (part.path for part in Part(field.name, 0, field.layout).leaves())
+        return [*filter(None, (self.find(name, field.id[1]) for name in names))]
 
     def fields_for(self, target: int) -> dict[str, Field]:
         """Each pair of a relationship that holds data has columns of its own, except in a sparse set."""

@@ -132,6 +132,16 @@ def leaf_count(layout: Layout) -> int:
     return sum(leaf_count(one.layout) for one in layout.members) if isinstance(layout, Members) else 1
 
 
+def leaf_layouts(layout: Layout) -> Iterator[Layout]:
+    """One element stands for an array."""
+    if isinstance(layout, Repeated):
+        yield from leaf_layouts(layout.element)
+    elif isinstance(layout, Members):
+        yield from (leaf for one in layout.members for leaf in leaf_layouts(one.layout))
+    else:
+        yield layout
+
+
 def is_sound(layout: Layout, room: int, depth: int = MOST_DEPTH) -> bool:
     """Say whether every part has a size and lies within its owner."""
     if not depth:

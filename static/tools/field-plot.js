@@ -20,13 +20,27 @@ function markNow(plot, element) {
   ctx.restore();
 }
 
-function describe(plot) {
+// An enum's values have names. Any other field has none.
+const namesIn = (element) => JSON.parse(element.dataset.names ?? "null");
+
+function describe(plot, element) {
   if (!(plot.cursor.left >= 0)) return;
   const [times, values] = plot.data;
   const time = plot.posToVal(plot.cursor.left, "x");
   const value = time > times.at(-1) ? null : values[times.findLastIndex((one) => one <= time)];
-  const text = value === null || value === undefined ? "" : `: ${precise.format(value)}`;
+  const isKnown = value !== null && value !== undefined;
+  const text = isKnown ? `: ${namesIn(element)?.[value] ?? precise.format(value)}` : "";
   plot.over.dataset.readout = `frame ${precise.format(frameAt(plot, plot.cursor.left))}${text}`;
+}
+
+function valueAxis(names, rem) {
+  if (!names) return { size: 3.2 * rem, space: 1.2 * rem, values: (_, splits) => splits.map(short.format) };
+  const longest = Math.max(...Object.values(names).map((name) => name.length));
+  return {
+    size: Math.min(1.2 + 0.5 * longest, 9) * rem,
+    splits: () => Object.keys(names).map(Number),
+    values: (_, splits) => splits.map((value) => names[value]),
+  };
 }
 
 function create(element) {
@@ -41,7 +55,7 @@ function create(element) {
     scales: { x: { time: false, range: (_, min) => [Math.floor(min), Number(element.dataset.end)] } },
     axes: [
       { ...style, size: 1.4 * rem, incrs: WHOLE_STEPS, values: (_, splits) => splits.map(short.format) },
-      { ...style, size: 3.2 * rem, space: 1.2 * rem, values: (_, splits) => splits.map(short.format) },
+      { ...style, ...valueAxis(namesIn(element), rem) },
     ],
     series: [
       {},
@@ -52,7 +66,7 @@ function create(element) {
         points: { show: false },
       },
     ],
-    hooks: { draw: [(plot) => markNow(plot, element)], setCursor: [describe] },
+    hooks: { draw: [(plot) => markNow(plot, element)], setCursor: [(plot) => describe(plot, element)] },
   };
   const plot = new uPlot(options, [[], []], element);
   plot.over.addEventListener("click", ({ clientX }) => {
@@ -64,12 +78,12 @@ function create(element) {
 
 export function drawFieldPlot({ afresh = false } = {}) {
   const element = document.querySelector("[data-field-plot]");
-  if (shown && (afresh || shown.element !== element)) {
+  if (shown && (afresh || shown.element !== element || shown.names !== element.dataset.names)) {
     shown.plot.destroy();
     shown = null;
   }
   if (!element?.clientWidth) return;
-  shown ??= { element, plot: create(element) };
+  shown ??= { element, names: element.dataset.names, plot: create(element) };
   const { fieldPlot, until, now, end } = element.dataset;
   const version = [fieldPlot, until, now, end].join();
   if (shown.version === version) return;

@@ -19,6 +19,7 @@ from ...events.layouts import (
     Text,
     is_sound,
     leaf_count,
+    leaf_layouts,
     read,
 )
 
@@ -148,7 +149,7 @@ def _clipped(layout: Layout, room: int, depth: int = 30) -> Layout | None:
 def _columns(part: Part) -> Iterator[Part]:
     layout = part.layout
     is_short_array = isinstance(layout, Repeated) and leaf_count(layout) <= _MOST_IN_ARRAY
-    has_strings = any(isinstance(one, Text) and one.is_numbered for one in _leaves(layout))
+    has_strings = any(isinstance(one, Text) and one.is_numbered for one in leaf_layouts(layout))
     is_small = (isinstance(layout, Members) or has_strings) and leaf_count(layout) <= _MOST_IN_STRUCT
     if isinstance(layout, Repeated | Members) and (is_short_array or is_small or not part.path):
         for inner in part.inner():
@@ -157,19 +158,9 @@ def _columns(part: Part) -> Iterator[Part]:
         yield part
 
 
-def _leaves(layout: Layout) -> Iterator[Layout]:
-    """One element stands for an array."""
-    if isinstance(layout, Repeated):
-        yield from _leaves(layout.element)
-    elif isinstance(layout, Members):
-        yield from (leaf for one in layout.members for leaf in _leaves(one.layout))
-    else:
-        yield layout
-
-
 def _scalars(layout: Layout) -> Iterator[Scalar]:
     """A string counts as the pointer that it holds."""
-    leaves = (_NUMBER if isinstance(one, Text) and one.is_numbered else one for one in _leaves(layout))
+    leaves = (_NUMBER if isinstance(one, Text) and one.is_numbered else one for one in leaf_layouts(layout))
     return (one for one in leaves if isinstance(one, Scalar))
 
 

@@ -46,9 +46,9 @@ class LostUpdate(Check):
         )
         sets = (
             f"{self.at(system, second.site)} sets {names.entity(cell.entity)}'s "
-            f"{names.field(id_, cell.field)} to {wording.number(cell.new)}"
+            f"{names.field(id_, cell.field)} to {wording.field_value(names, id_, cell.field, cell.new)}"
         )
-        lost = wording.number(first.cell.new)
+        lost = wording.field_value(names, id_, first.cell.field, first.cell.new)
         source = (
             "" if first.site == second.site and writer == system else f" from {self.at(writer, first.site)}"
         )

@@ -1,13 +1,17 @@
 """not-a-number: a field first becomes NaN or infinite."""
 
 import math
-from functools import partial
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import events as ev
-from ...events.ids import Id
+from ...events.fields import Array, Field, Value
+from ...events.ids import RAW_FIELD, Id, Kind
+from ...events.layouts import Members, Part, Repeated, Scalar, leaf_count, leaf_layouts
 from ...narration import facts, wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities, entities_of
@@ -28,6 +32,27 @@ def _spoils(old: object, new: object) -> bool:
     if not isinstance(new, float) or not isinstance(old, float | int):
         return False
     return (math.isnan(new) and not math.isnan(old)) or (math.isinf(new) and math.isfinite(old))
+
+
+def _are_spoiled(old: Array, new: Array) -> Array:
+    spoiled: Array = (np.isnan(new) & ~np.isnan(old)) | (np.isinf(new) & np.isfinite(old))
+    return spoiled
+
+
+@lru_cache(maxsize=256)
+def _float_type(field: Field) -> str:
+    """Return the type of the floats that fill a field, or "". What a viewer reads bytes as is only a guess."""
+    if not isinstance(field.layout, Repeated | Members) or field.name.startswith(RAW_FIELD):
+        return ""
+    first, *others = {*leaf_layouts(field.layout)} or {None}
+    if others or not isinstance(first, Scalar) or first.dtype.kind != "f":
+        return ""
+    return first.type if leaf_count(field.layout) * first.size == field.dtype.itemsize else ""
+
+
+def _elements(values: Value | Array, dtype: str, field: Field) -> Array:
+    flat = np.frombuffer(values if isinstance(values, bytes) else np.asarray(values).tobytes(), dtype)
+    return flat.reshape(-1, field.dtype.itemsize // flat.itemsize)
 
 
 class NotANumber(Check):
@@ -56,6 +81,35 @@ class NotANumber(Check):
                     turn, read_origin = act.place, origin
 
     def _spoiled(self, frame: Frame, act: Act, event: Write) -> list[_Spoiled]:
+        kind = self.names.registry.kinds[event.id[0]]
+        spoiled = self._spoiled_fields(frame, act, event)
+        return [*spoiled, *self._spoiled_elements(frame, act, event, kind)] if kind.spec.layouts else spoiled
+
+    def _spoiled_elements(self, frame: Frame, act: Act, event: Write, kind: Kind) -> Iterator[_Spoiled]:
+        """Look into the fields that are arrays of floats, such as matrices."""
+        for name in event.new if isinstance(event, ev.ValueSet) else [event.field]:
+            field = kind.fields[name]
+            if not (dtype := _float_type(field)):
+                continue
+            pair = (
+                (event.old[name], event.new[name])
+                if isinstance(event, ev.ValueSet)
+                else (event.old, event.new)
+            )
+            old, new = (_elements(one, dtype, field) for one in pair)
+            if np.isfinite(new).all():
+                continue
+            if isinstance(event, ev.ColumnWritten):
+                entities = frame.entities_written(act, event)
+            else:
+                entities = np.array([event.entity], ev.ENTITY)
+            rows, places = _are_spoiled(old, new)[: len(entities)].nonzero()
+            if len(rows) and field.layout:
+                part = next(islice(Part(name, 0, field.layout).leaves(), places[0], None))
+                first = rows[0], places[0]
+                yield _Spoiled(entities[np.unique(rows)], part.path, old.item(first), new.item(first))
+
+    def _spoiled_fields(self, frame: Frame, act: Act, event: Write) -> list[_Spoiled]:
         if not isinstance(event, ev.ColumnWritten):
             values = event.new.values() if isinstance(event, ev.ValueSet) else (event.new,)
             if all(type(value) is not float or math.isfinite(value) for value in values):
@@ -70,7 +124,7 @@ class NotANumber(Check):
         if new.dtype.kind != "f" or np.count_nonzero(np.isfinite(new)) == len(new):
             return []
         entities = frame.entities_written(act, event)
-        at = np.flatnonzero((np.isnan(new) & ~np.isnan(old)) | (np.isinf(new) & np.isfinite(old)))
+        at = np.flatnonzero(_are_spoiled(old, new))
         at = at[at < len(entities)]
         return [_Spoiled(entities[at], event.field, old.item(at[0]), new.item(at[0]))] if len(at) else []
 

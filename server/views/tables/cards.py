@@ -1,6 +1,8 @@
 """A table or sparse set as a card of rows."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from ecstep import events as ev
@@ -18,14 +20,14 @@ from ...viewer.pins import table_pin
 from ..colour import Chip
 from ..window import window
 from ..workers import shared_work
-from .cells import Cell, cell_of
+from .cells import Cell, cell_of, is_shown
 from .focus import Focus, wrote_old_arrays
 from .holdings import key_of
-from .layout import MOST_TILES, layout
+from .layout import MOST_CHARACTERS, MOST_TILES, layout
 from .shared_values import Shared, depths, overridden_base, shared_by, shared_fields
 
-_MOST_CHARACTERS = 20
 _MOST_TILE_CHARACTERS = 7
+_MOST_FIELDS, _MOST_FIELDS_IF_COMPACT = 24, 6  # of one component. The inspector shows all.
 
 
 @dataclass
@@ -76,6 +78,7 @@ class Card:
     marks: list[str] = field(default_factory=list)
     pin: str = ""  # what pins it, if it can be pinned
     kept_ids: set[Id] | None = None  # those whose columns it shows, unless it shows all
+    columns: list[Field] = field(default_factory=list)  # those that it shows
     folded_columns: int = 0
     noun: str = "row"
     shared: Shared = field(default_factory=Shared)
@@ -86,9 +89,6 @@ class Card:
         """In units of its type size, as rows.css lays it out."""
         cells = sum(0.6 * width + 0.7 for head in self.heads for _, width in head.fields)
         return 0.58 * self.name_width + 4.5 + cells
-
-    def columns_of(self, store: Store) -> list[Field]:
-        return [one for one in store.fields if self.kept_ids is None or one.id in self.kept_ids]
 
 
 def _even(characters: int, most: int) -> int:
@@ -115,7 +115,7 @@ class Cards:
         """`room` is the number of rows to keep space for."""
         card = self._blank(f"table-{table.id}", "table", table, kept_ids)
         card.pin, card.depth = table_pin(self.catalog, table.id), self._depths.get(table.id)
-        card.folded_columns = len(table.fields) - len(card.columns_of(table))
+        card.folded_columns = sum(not one.may_be_padding for one in {*table.fields} - {*card.columns})
         hole, callback = self.state.hole, self.state.callback
         hole_row = hole.row if hole and hole.table == table.id else None
         card.count, card.capacity = table.count - (hole_row is not None), table.capacity
@@ -189,6 +189,7 @@ class Cards:
         kind, event = sparse.kind, self.moment.event
         chip = Chip.of(self.catalog, kind.id)
         card = Card(f"sparse-{kind.index}", "sparse", kind.name, [chip], count=sparse.count)
+        card.columns = self._columns(sparse, None)
         if self.focus.store == sparse.id:
             card.marks.append("focus")
         room = self.layout.most_slots.get(sparse.id, 0) if kind.spec.store else 0
@@ -222,10 +223,20 @@ class Cards:
             card.tile_fields = list(map(self.catalog.label, used))
             card.marks += ["tiled"] + (["wide"] if sum(widths) > 4 else [])
 
+    def _columns(self, store: Store, kept_ids: set[Id] | None) -> list[Field]:
+        most = _MOST_FIELDS if kept_ids is None else _MOST_FIELDS_IF_COMPACT
+        return [
+            column
+            for id_, columns in groupby(store.fields, attrgetter("id"))
+            if kept_ids is None or id_ in kept_ids
+            for position, column in enumerate(columns)
+            if is_shown(self.moment, store, column, position, most)
+        ]
+
     def _blank(self, key: str, kind: str, table: Table, kept_ids: set[Id] | None = None) -> Card:
         registry, chips = self.catalog.registry, [Chip.of(self.catalog, id_) for id_ in table.type]
         label = ", ".join(registry.label(id_, self.catalog.name) for id_ in table.type)
-        card = Card(key, kind, label, chips, kept_ids=kept_ids)
+        card = Card(key, kind, label, chips, kept_ids=kept_ids, columns=self._columns(table, kept_ids))
         if (registry.disabled, 0) in table.ids:
             card.noun = "disabled row"
             card.marks.append("disabled")
@@ -241,11 +252,11 @@ class Cards:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""
         rows = [row for row in card.rows if row.kind in ("live", "ghost")]
         longest = max([self._planned_name, *(len(row.name + row.number) for row in rows)])
-        card.name_width = _even(longest, _MOST_CHARACTERS)
+        card.name_width = _even(longest, MOST_CHARACTERS)
         groups: dict[Id, list[tuple[str, int]]] = {}  # each field, with the width that is planned for it
         if isinstance(store, SparseSet) and store.kind.is_relationship:
             groups[store.kind.id] = [("target", self._planned_name)]
-        for column in card.columns_of(store):
+        for column in card.columns:
             planned = self._planned_values.get((column.id, column.name), 0)
             groups.setdefault(column.id, []).append(
                 (column.name, self._planned_name if column.holds_entity else planned)
@@ -258,7 +269,7 @@ class Cards:
             for name, planned in fields:
                 cells = [row.cells[position] for row in rows]
                 least = max(planned, -(-heading * 3 // 4 // len(fields)), 4, len(name))
-                width = _even(max([least, *(cell.length for cell in cells)]), _MOST_CHARACTERS)
+                width = _even(max([least, *(cell.length for cell in cells)]), MOST_CHARACTERS)
                 for cell in cells:
                     cell.width = width
                 head.fields.append((name, width))
@@ -284,7 +295,7 @@ class Cards:
         row = Row(index, kind, entity, self.catalog.name(entity))
         if self.catalog.handle(entity) != row.name:
             row.number = unnamed_label(entity)
-        columns = card.columns_of(store)
+        columns = card.columns
         row.cells = [cell_of(self.moment, store, index, one, is_written) for one in columns]
         for source, id_ in self._shared_fields:
             if source == entity and kind == "live" and self.state.storage.place_of(entity, id_)[0] is store:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from ecstep import events as ev
+from ecstep.analysis.history import is_same
 from ecstep.events.fields import Field
-from ecstep.narration import wording
+from ecstep.narration.value_text import change_texts, changed_parts, value_text
 from ecstep.storage.row_store import Store
 
 from ...viewer.moment import Moment
@@ -39,15 +41,31 @@ class Cell:
 def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: bool = True) -> Cell:
     """`is_written` is false if this step's write went to another copy of the row."""
     catalog = moment.catalog
-    value, owner = store.cells[column][row], catalog.registry.kinds[column.id[0]]
-    text = wording.field_value(catalog, column.id, column.name, value)
+    whole, owner = column.whole, catalog.registry.kinds[column.id[0]]
+    value, old = column.pick(store.cells[whole][row]), old_value(moment.event, store.id, row, whole)
+    text = value_text(catalog, column, value)
     exact = text if column.holds_entity or column.native is bytes else repr(value)
     cell = Cell(text, exact, hue(owner), catalog.label(column), column.name, is_flag=column.native is bool)
-    if column.holds_entity and value > 0:
+    if column.constants and text != exact:
+        cell.exact = f"{text} ({exact})"
+    if column.holds_entity and isinstance(value, int) and value > 0:
         cell.entity, cell.is_dead = value, not moment.state.storage.index.is_alive(value)
         if cell.is_dead:
             cell.exact += ", which is dead"
-    old = old_value(moment.event, store.id, row, column)
     if is_written and old is not None:
-        cell.old = wording.field_value(catalog, column.id, column.name, old)
+        old = column.pick(old)
+        if next(changed_parts(column, old, value), None):  # its start would not show what has changed
+            cell.old, cell.text = change_texts(catalog, column, old, value)
+        elif column is whole or not is_same(old, value):
+            cell.old = value_text(catalog, column, old)
     return cell
+
+
+def is_shown(moment: Moment, store: Store, column: Field, position: int = 0, most: int = 1) -> bool:
+    """Padding, and the fields of a component after the first few, show only while a step writes them."""
+    if position < most and not column.may_be_padding:
+        return True
+    event = moment.event
+    if not isinstance(event, ev.CellWritten | ev.ColumnWritten):
+        return False
+    return (event.store, event.id, event.field) == (store.id, column.id, column.name)

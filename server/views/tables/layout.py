@@ -11,7 +11,9 @@ from ecstep import events as ev
 from ecstep.analysis.traffic import READS
 from ecstep.events import ROOT
 from ecstep.events.ids import Id
-from ecstep.narration.wording import number
+from ecstep.events.layouts import Members, Repeated
+from ecstep.narration.value_text import number, value_text
+from ecstep.recording.catalog import Catalog
 from ecstep.recording.sections import Section
 
 from ...viewer.moment import Moment
@@ -22,6 +24,7 @@ CROWDED_WITH_SOURCES = 4  # a shared field's source should be in view together w
 MOST_CARDS, MOST_TABLES = 24, 100  # past either, there is a map
 MANY_ROWS = 1_000
 MOST_TILES = 36
+MOST_CHARACTERS = 20  # of a cell
 _SAMPLED_ROWS, _SAMPLED_WRITES = 12, 2_000
 
 
@@ -160,4 +163,12 @@ def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[Id, str
     distinct: defaultdict[tuple[Id, str], set[Any]] = defaultdict(set)
     for id_, name, values in samples:
         distinct[id_, name].update(values)
-    return {field: max(map(len, map(number, values)), default=0) for field, values in distinct.items()}
+    return {key: _longest(moment.catalog, *key, values) for key, values in distinct.items()}
+
+
+def _longest(catalog: Catalog, id_: Id, name: str, values: set[Any]) -> int:
+    field = catalog.registry.kinds[id_[0]].fields[name]
+    if isinstance(field.layout, Repeated | Members):
+        return MOST_CHARACTERS
+    texts = (value_text(catalog, field, one) for one in values) if field.layout else map(number, values)
+    return max(map(len, texts), default=0)

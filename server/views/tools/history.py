@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ecstep import EcsError
 from ecstep.analysis.field_names import NamedField, named_field
+from ecstep.events.enums import constant_text
+from ecstep.events.layouts import Members, Repeated
 from ecstep.narration import wording
 
 from ...viewer.frames import shows_strip
@@ -26,6 +28,8 @@ class FieldView(NamedTuple):
     until: float  # where the line ends
     end: int  # where the axis ends
     summary: str
+    names: dict[int, str]  # of the values of an enum
+    is_array: bool  # or a part of one, so that the viewer may want to type another index
 
 
 class HistoryTab(NamedTuple):
@@ -69,7 +73,12 @@ def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: Value
         plot = moment.remember(
             "field plot", version, lambda: field_plot([values.start, *values.outline(drawn)])
         )
-    if plot:
+    field, names = named.field, {}
+    if plot and field.constants:
+        heights = sorted({int(height) for height in plot.points[1] if height is not None})
+        names = {height: constant_text(field.constants, height) for height in heights}
+        summary = f"It is {wording.either([*names.values()])}."
+    elif plot:
         low, high = wording.change(plot.low, plot.high)
         summary = f"It is always {low}." if plot.low == plot.high else f"It lies between {low} and {high}."
     is_gone = drawn and last.new is None  # so a short life fills the plot
@@ -82,4 +91,6 @@ def _field_view(viewer: Viewer, moment: Moment, named: NamedField, values: Value
         round(until, 3),
         int(until) + 1,
         summary,
+        names,
+        isinstance(field.whole.layout, Repeated | Members),
     )

@@ -1,5 +1,6 @@
 """The rows of the History tab."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -55,8 +56,9 @@ class _Search:
         catalog = recording.catalog
         self._recording, self._wanted = recording, EntitySet(frozenset({entity}))
         self._label = (
-            catalog.label(catalog.registry.fields_of(_id_of(named))[named.field.name]) if named else ""
+            catalog.label(catalog.registry.fields_of(_id_of(named))[named.field.whole.name]) if named else ""
         )
+        self._is_part = bool(named and named.field is not named.field.whole)
         self.fields: dict[str, int] = {}  # each with the first step that mentions it
 
     def __call__(self, steps: range) -> Array:
@@ -70,6 +72,8 @@ class _Search:
             for one in found
             if one.is_history and (not label or one.fields is None or label in one.fields)
         ]
+        if self._is_part:  # a write to the whole is listed only if it is one of the part's turns
+            found = [one for one in found if not isinstance(recording.event(one.step), ev.Write)]
         writes, commands = _idle(recording, found, label)
         if label:  # a move carries the value along, unless it is one of the turns
             found = [one for one in found if not isinstance(recording.event(one.step), _MOVES_OR_FOLDED)]
@@ -173,8 +177,14 @@ def _inherited(moment: Moment, entity: int) -> dict[Id, int]:
 def _fields(moment: Moment, entity: int, mentioned: list[str]) -> list[str]:
     storage, catalog = moment.state.storage, moment.catalog
     ids = [*storage.ids_of(entity), *_inherited(moment, entity)] if storage.index.is_alive(entity) else []
-    held = [catalog.label(field) for id_ in ids for field in catalog.registry.fields_of(id_).values()]
-    return sorted({*held, *mentioned})
+    fields = [field for id_ in ids for field in catalog.registry.fields_of(id_).values()]
+    padding = {catalog.label(field) for field in fields if field.may_be_padding}
+    return sorted({*map(catalog.label, fields), *mentioned} - padding, key=_in_order)
+
+
+def _in_order(label: str) -> list[str]:
+    """So that d2 comes before d10."""
+    return [part.zfill(8) if part.isdigit() else part for part in re.split(r"([0-9]+)", label)]
 
 
 def _inheritance_note(moment: Moment, entity: int) -> list[str]:

@@ -14,10 +14,12 @@ from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
 from ..tables.holdings import Holding, holdings
+from .read_as import Reading, readings
 from .system_labels import system_labels
 from .tree import Hierarchy
 
 MOST_HOLDINGS, MOST_CHILDREN, MOST_COMMANDS, MOST_SYSTEMS = 60, 12, 8, 24
+MOST_PARTS = 16  # of an array whose elements are shown one by one
 
 
 class Queued(NamedTuple):
@@ -44,12 +46,13 @@ class Inspection:
     queued: list[Queued]
     systems: list[str]  # those whose query matches it, as the Why tab names them
     more: Counter[str]
+    readings: dict[int, list[Reading]]  # by kind
 
 
 def inspection(moment: Moment, entity: int) -> Inspection:
     """The entity must be alive."""
     catalog, storage = moment.catalog, moment.state.storage
-    held, children = holdings(moment, entity), Hierarchy(moment.state).children_of(entity)
+    held, children = holdings(moment, entity, MOST_PARTS), Hierarchy(moment.state).children_of(entity)
     table, queued = storage.table_of(entity).id, _waiting_for(moment, entity)
     place = Place(table, storage.row_of(entity), catalog.type(table), table_pin(catalog, table))
     systems = [
@@ -72,6 +75,7 @@ def inspection(moment: Moment, entity: int) -> Inspection:
         [_queued(moment, entry) for entry in queued[:MOST_COMMANDS]],
         systems[:MOST_SYSTEMS],
         more,
+        {one.kind: readings(moment, catalog.registry.kinds[one.kind]) for one in held[:MOST_HOLDINGS]},
     )
 
 

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ecstep.events import ENTITY
+from ecstep.events.enums import constant_text
 from ecstep.events.fields import Array, Field
 from ecstep.events.ids import Kind
+from ecstep.events.layouts import Scalar
 from ecstep.narration.wording import number
 from ecstep.recording.catalog import Catalog
 from ecstep.storage.table import Table
@@ -201,12 +203,36 @@ class ByField(Colouring):
         return Legend([Entry("none or not finite", without, PLAIN)] if without else [], scale=scale)
 
 
+class ByConstant(Colouring):
+    """Each value of an enum is a group."""
+
+    def __init__(self, label: str, field: Field, constants: Scalar) -> None:
+        self.choice = label
+        self._field, self._constants = field, constants
+        self._known = np.unique(np.array([value for _, value in constants.constants], float))
+
+    def keys(self, rows: Rows) -> Array:
+        has, values = rows.read(self._field)
+        return np.where(has, values.astype(float), np.nan)
+
+    def styles(self, keys: Array, span: Span | None) -> Array:
+        unnamed = len(self._known) + np.abs(np.nan_to_num(keys))
+        groups = np.where(np.isin(keys, self._known), self._known.searchsorted(keys), unnamed)
+        return np.where(np.isnan(keys), PLAIN, groups % GROUP_STYLES).astype(np.uint8)
+
+    def legend(self, keys: Array, span: Span | None) -> Legend:
+        values, counts = np.unique(keys, return_counts=True)
+        names = ("none" if np.isnan(one) else constant_text(self._constants, int(one)) for one in values)
+        entries = map(Entry, names, counts[:MOST_ENTRIES].tolist(), self.styles(values, None).tolist())
+        return Legend([*entries], max(len(values) - MOST_ENTRIES, 0))
+
+
 def colouring_of(moment: Moment, fields: Fields, choice: str) -> Colouring:
     """A choice that names nothing in this run gets the default, which is by name."""
     if choice == "table":
         return ByTable(moment.catalog)
-    if choice in fields.numbers:
-        return ByField(choice, fields.numbers[choice])
+    if field := fields.numbers.get(choice):
+        return ByConstant(choice, field, field.constants) if field.constants else ByField(choice, field)
     if choice.startswith("has:") and (kind := fields.kinds.get(choice.removeprefix("has:"))):
         return ByPresence(kind)
     names = moment.remember("world names", None, lambda: ByName(moment.catalog))

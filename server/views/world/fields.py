@@ -4,12 +4,11 @@ import re
 from collections.abc import Container, Iterator
 from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
-from ecstep.events.fields import Field
+from ecstep.events.fields import Field, FieldPart
 from ecstep.events.ids import Id, Kind
+from ecstep.events.layouts import Part, Scalar
 from ecstep.recording.catalog import Catalog
 
 from ...viewer.moment import Moment
@@ -27,23 +26,6 @@ _AXES = (("x", "y"), ("x", "z"), ("col", "row"), ("column", "row"), ("lon", "lat
 
 
 Matrix: TypeAlias = tuple[Field, ...]  # 16 numbers
-
-
-class Cell(Field):
-    """One of the numbers in a value that was recorded as plain bytes."""
-
-    __slots__ = ("index", "whole")
-
-    def __init__(self, whole: Field, index: int, dtype: "np.dtype[Any]") -> None:
-        name = f"{'float' if dtype.itemsize == 4 else 'double'}[{index}]"
-        super().__init__(whole.id, whole.label.removesuffix(f".{whole.name}"), name, dtype, False)
-        self.whole, self.index = whole, index
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Cell) and (self.whole, self.index) == (other.whole, other.index)
-
-    def __hash__(self) -> int:
-        return hash((self.whole, self.index))
 
 
 class Translation(NamedTuple):
@@ -103,7 +85,8 @@ def survey(catalog: Catalog) -> Fields:
 
 
 def _numbers(catalog: Catalog, id_: Id) -> list[Field]:
-    fields = catalog.registry.fields_of(id_).values()
+    kind = catalog.registry.kinds[id_[0]]
+    fields = [part for one in kind.fields_for(id_[1]).values() for part in kind.parts_of(one, 16)]
     return [field for field in fields if field.native is not bytes and not field.holds_entity]
 
 
@@ -121,10 +104,10 @@ def _matrix(catalog: Catalog, id_: Id) -> Matrix:
     words, fields = _name_of(catalog, id_), [*catalog.registry.fields_of(id_).values()]
     if not words & _MATRICES or words & _ELSEWHERE or (words & _LOCAL and not words & _ABSOLUTE):
         return ()
-    if len(fields) == 1 and fields[0].native is bytes and fields[0].dtype.itemsize in (64, 128):
-        dtype = np.dtype(f"<f{fields[0].dtype.itemsize // 16}")
-        return tuple(Cell(fields[0], index, dtype) for index in range(16))
-    floats = tuple(field for field in fields if field.native is float)
+    floats = tuple(field for field in _numbers(catalog, id_) if field.native is float)
+    if len(fields) == 1 and not fields[0].layout and (size := fields[0].dtype.itemsize) in (64, 128):
+        name, type_ = ("float", Scalar("float32")) if size == 64 else ("double", Scalar("float64"))
+        return tuple(FieldPart(fields[0], Part(f"{name}[{at}]", at * type_.size, type_)) for at in range(16))
     return floats if len(floats) == 16 else ()
 
 
@@ -140,14 +123,15 @@ def _positions(catalog: Catalog, id_: Id) -> Iterator[tuple[tuple[bool, ...], Po
     """Yield each two fields that are named like x and y, after what speaks for them, the weightiest first."""
     if catalog.registry.kinds[id_[0]].spec.singleton:
         return
-    name, names = _name_of(catalog, id_), catalog.registry.fields_of(id_)
-    fields = {_words(_spelled_out(one.name, names)): one for one in _numbers(catalog, id_)}
+    name, names = _name_of(catalog, id_), {one.name: one for one in _numbers(catalog, id_)}
+    # A dot is a word, so that at.x and at_y make no pair.
+    fields = {_words(_spelled_out(own, names).replace(".", " dot ")): one for own, one in names.items()}
     for across, up in _AXES:
         for (*prefix, last), x in ((words, one) for words, one in fields.items() if words):
             y, words = fields.get((*prefix, up)), {*name, *prefix}
             if last != across or y is None or words & _NO_PLACES:
                 continue
-            is_position = bool(words & _POSITIONS) or prefix == ["p"]
+            is_position = bool(words & _POSITIONS) or prefix in (["p"], ["p", "dot"])
             if is_position or not prefix:
                 is_absolute, is_local = bool(words & _ABSOLUTE), bool(words & _LOCAL)
                 z = fields.get((*prefix, "z")) if up == "y" else None

@@ -16,7 +16,6 @@ from ecstep.storage.storage import Storage
 from ecstep.storage.table import Table
 
 from ...viewer.moment import Moment
-from .fields import Cell
 
 
 def positions_in(entities: Array, wanted: Array) -> Array:
@@ -148,11 +147,11 @@ class Rows:
 
     def read(self, field: Field) -> tuple[Array, Array]:
         """Return which entities own or inherit the field, and their values. Any other value means nothing."""
-        if isinstance(field, Cell):
+        if field is not field.whole:
             if field.whole not in self._wholes:
                 self._wholes[field.whole] = self.read(field.whole)
             has, values = self._wholes[field.whole]
-            return has, values.view(field.dtype)[field.index :: values.itemsize // field.dtype.itemsize]
+            return has, field.pick_all(values)
         has, values = self._read_owned(field)
         if not self.is_passed_on(field.id[0]):
             return has, values
