@@ -24,13 +24,14 @@ from ecstep.recording.memory import DEFAULT_BUDGET
 from ..problems import BrokenScene, Problem
 from .indexes import index_folder
 from .notes import Notes
+from .read_as import READ_AS, types_in, unmatched
 from .run import GrowingRun, Run
 from .scene import ALL_FRAMES, Scene
-from .settings import Parameter, Settings
+from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
 from .trace_notes import SUMMARY, lacking_values, newer_sources, trace_notes
 
-PARAMETERS = (Parameter("flecs_entities", "bool", False),)
+PARAMETERS = (Parameter("flecs_entities", "bool", False), READ_AS)
 # The processor time of one piece of reading. A piece has at least one frame.
 _SECONDS_AT_START = 0.2  # so a short trace is whole in its first view
 _SECONDS_IF_AWAITED = 0.1
@@ -68,16 +69,16 @@ class FlecsTrace(Source):
         return Notes(self.path.name, SUMMARY, "")
 
     def read_ahead(self, progress: Callable[[str], None]) -> list[str]:
-        changes, reading = self.files.version(), self._begin(False, DEFAULT_BUDGET)
+        changes, reading = self.files.version(), self._begin(False, {}, DEFAULT_BUDGET)
         if not self.is_in_course:  # or it may never be shown
             self._begun = changes, reading
         return [*filter(None, [reading.warning])]
 
-    def _begin(self, shows_built_in: bool, budget: int) -> TraceReading:
+    def _begin(self, shows_built_in: bool, read_as: dict[str, str], budget: int) -> TraceReading:
         begun, self._begun = self._begun, None
-        if begun and begun[0] == self.files.version() and not shows_built_in:
+        if begun and begun[0] == self.files.version() and not (shows_built_in or read_as):
             return begun[1]
-        reading = TraceReading(self.path, shows_built_in, budget, index_folder())
+        reading = TraceReading(self.path, shows_built_in, budget, index_folder(), read_as)
         reading.recording.extend(reading.next_frame() or ())
         return reading
 
@@ -105,12 +106,14 @@ class FlecsTrace(Source):
     async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
         version, size, settings = self.version, self.size, Settings.parse(PARAMETERS, texts)
         shows_built_in = bool(settings.by_name()["flecs_entities"])
-        if settings != Settings.parse(PARAMETERS, {"flecs_entities": str(shows_built_in).lower()}):
+        read_as = types_in(str(settings.by_name()[READ_AS.name]))
+        own = {one.name: as_text(settings.by_name()[one.name]) for one in PARAMETERS}
+        if settings != Settings.parse(PARAMETERS, own):
             raise Problem(
                 f"{self.path.name} is a trace of a program, so it cannot be run under other settings."
             )
         try:
-            reading = await asyncio.to_thread(self._begin, shows_built_in, launcher.budget)
+            reading = await asyncio.to_thread(self._begin, shows_built_in, read_as, launcher.budget)
             launcher.adopted(reading.recording)
             run = TraceRun(self, version, settings, reading, size)
             await run.read_some(_SECONDS_AT_START if size < _SHORT_BYTES else 0, ALL_FRAMES)
@@ -201,7 +204,9 @@ class TraceRun(GrowingRun):
     def _describe(self) -> None:
         facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
         valueless = lacking_values(facts.without_values) if facts.without_values else ""
-        self.warnings = [*filter(None, [self._reading.warning, valueless, newer_sources(facts)])]
+        read_as = types_in(str(self.settings.by_name()[READ_AS.name])) if self._is_at_end else {}
+        unread = unmatched(read_as, self.recording.catalog.registry) if read_as else ""
+        self.warnings = [*filter(None, [self._reading.warning, valueless, unread, newer_sources(facts)])]
         self.notes = self.scene.with_stop(trace_notes(self.scene.path.name, facts), SUMMARY, first_frame)
 
     async def _advance(self, frame: int) -> None:

@@ -30,9 +30,10 @@ components, systems and modules. Switch on **flecs_entities** to see them, and f
 _KEPT = "The source and layouts are kept in {name}, so you can rebuild. Copy that file along with the trace."
 
 _REFLECTION = """\
-**No field names for {names}.** Without reflection data a value is shown as bytes, or not at all if its
-type has a move constructor. In C++, call `world.component<Position>().member<float>("x")` for each field.
-In C, declare the type with `ECS_STRUCT` and `ECS_META_COMPONENT`, or call `ecs_struct`."""
+**No field names for some or all of {names}.** Neither reflection nor debug information describes those
+bytes. Their changes are still steps, and the Entity tab can read them as floats or integers. To get names,
+build the game with `-g` and record it again, or add reflection. In C++, call
+`world.component<Position>().member<float>("x")` for each field. In C, use `ECS_STRUCT` or `ecs_struct`."""
 
 _LEFT_OUT = """\
 **Changes to {names} may be missing.** An earlier `ecstep.h` wrote this trace, and it left some bytes out.

@@ -41,7 +41,7 @@ def _are_spoiled(old: Array, new: Array) -> Array:
 
 @lru_cache(maxsize=256)
 def _float_type(field: Field) -> str:
-    """Return the type of the floats that fill a field, or "". What a viewer reads bytes as is only a guess."""
+    """Return the type of the floats that fill a field, or "". Bytes read as floats are only a guess."""
     if not isinstance(field.layout, Repeated | Members) or field.name.startswith(RAW_FIELD):
         return ""
     first, *others = {*leaf_layouts(field.layout)} or {None}

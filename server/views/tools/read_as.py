@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ecstep.events.ids import RAW_FIELD, Kind, dtype_of
+from ecstep.events.ids import Kind, dtype_of
 
-from ...sources.read_as import READ_AS, TYPES, spelled, types_in
+from ...sources.read_as import READ_AS, TYPES, spelled, spellings, types_in, unknown_bytes
 from ...viewer.moment import Moment
 
 
@@ -17,16 +17,18 @@ class Reading(NamedTuple):
 def readings(moment: Moment, kind: Kind) -> list[Reading]:
     """There are none unless the run can be read again, as that of a trace can."""
     setting = moment.run.settings.by_name().get(READ_AS.name) if kind.spec.path else None
-    unknown = [one for one in kind.fields.values() if one.name.startswith(RAW_FIELD) and one.native is bytes]
-    size = max((one.dtype.itemsize for one in unknown if not one.may_be_padding), default=0)
-    if setting is None or not size:
+    if setting is None or not (size := unknown_bytes(kind)):
         return []
     given = types_in(str(setting))
-    names = (kind.name, kind.spec.path, kind.spec.path.replace(".", "::"))
+    names = spellings(kind)
     chosen = next((given[name] for name in names if name in given), "")
     others = {name: type_ for name, type_ in given.items() if name not in names}
     return [
-        Reading(type_ or "bytes", spelled(others | {kind.name: type_}), type_ == chosen)
+        Reading(
+            type_ or "bytes",
+            spelled(others | {kind.name if kind.name in names else names[1]: type_}),
+            type_ == chosen,
+        )
         for type_ in ("", *TYPES)
         if not type_ or dtype_of(type_).itemsize <= size
     ]

@@ -19,7 +19,7 @@ class Layouts:
         self.symbols: dict[int, str] = {}  # flecs's symbol for the type of each id, by the id's number
         # Describes the type with a symbol and a size, for whatever its reflection leaves out.
         self.find: Callable[[str, int], Layout | None] = lambda symbol, size: None
-        self.read_as: dict[str, Scalar] = {}  # what the viewer takes unknown bytes for, by the type's path
+        self.read_as: dict[str, str] = {}  # what the viewer takes unknown bytes for, by a name or path
         self._records: dict[int, LayoutRecord] = {}
         self._texts: dict[int, bytes] = {}
 
@@ -52,10 +52,11 @@ class Layouts:
         descriptions = [one for one in descriptions if not isinstance(one, Bytes)]
         if record and record.size > _KEPT_BYTES:
             descriptions = [_with_digest(one) for one in descriptions or [None]]
+        spellings = (flecs.last_name(id_.path), id_.path, id_.path.replace(".", "::"))
         return ValueColumns(
             size,
             [*filter(None, descriptions)],
-            self.read_as.get(id_.path),
+            next((Scalar(self.read_as[one]) for one in spellings if one in self.read_as), None),
             self._texts,
             bool(record and record.has_move_hook),
         )

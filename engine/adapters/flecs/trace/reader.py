@@ -1,6 +1,6 @@
 """Read a trace into a recording, frame by frame. The program may still be writing it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +29,10 @@ class TraceReader:
         self._decoder = Decoder()
         self.program = Program(path, spare_folder)
         self._frames = Frames(shows_built_in, self.program)
+
+    def read_unknown_bytes_as(self, types: Mapping[str, str]) -> None:
+        """Give a type of number for the name or path of a component, before the first frame is read."""
+        self._frames.world.ids.layouts.read_as = dict(types)
 
     @property
     def frame(self) -> int:

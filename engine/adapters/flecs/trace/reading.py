@@ -29,9 +29,17 @@ class TraceFacts(msgspec.Struct, frozen=True):
 class TraceReading:
     """Raises EcsError as a TraceReader does."""
 
-    def __init__(self, path: Path, shows_built_in: bool, budget: int, index_folder: Path | None) -> None:
-        self._index = CachedIndex(index_folder, path, f"trace {shows_built_in}")
+    def __init__(
+        self,
+        path: Path,
+        shows_built_in: bool,
+        budget: int,
+        index_folder: Path | None,
+        read_as: dict[str, str] | None = None,
+    ) -> None:
+        self._index = CachedIndex(index_folder, path, f"trace {shows_built_in} {read_as or {}}")
         self._reader = TraceReader(path, shows_built_in, index_folder)
+        self._reader.read_unknown_bytes_as(read_as or {})
         self._indexed: TraceFacts | None = None
         self.header = self._reader.file.header
         self.numbers: Sequence[int] | None = None  # of all its frames, once those are known
