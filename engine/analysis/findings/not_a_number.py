@@ -44,7 +44,7 @@ def _float_type(field: Field) -> str:
     """Return the type of the floats that fill a field, or "". Bytes read as floats are only a guess."""
     if not isinstance(field.layout, Repeated | Members) or field.name.startswith(RAW_FIELD):
         return ""
-    first, *others = {*leaf_layouts(field.layout)} or {None}
+    first, *others = {*leaf_layouts(field.layout)} or {field.layout}
     if others or not isinstance(first, Scalar) or first.dtype.kind != "f":
         return ""
     return first.type if leaf_count(field.layout) * first.size == field.dtype.itemsize else ""

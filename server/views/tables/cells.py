@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ecstep import events as ev
 from ecstep.analysis.history import is_same
 from ecstep.events.fields import Field
-from ecstep.narration.value_text import change_texts, changed_parts, value_text
+from ecstep.narration.value_text import change_texts, changed_parts, only_change, value_text
 from ecstep.storage.row_store import Store
 
 from ...viewer.moment import Moment
@@ -23,6 +23,7 @@ class Cell:
     width: int = 0
     old: str | None = None
     is_flag: bool = False
+    is_hex: bool = False  # which is wider than digits with a point
     is_read: bool = False
     is_source: bool = False  # the running callback shares it
     entity: int = 0  # the one that it holds
@@ -30,7 +31,7 @@ class Cell:
 
     @property
     def length(self) -> int:
-        return len(self.text) + (len("dead") if self.is_dead else 0)
+        return len(self.text) + (len("dead") if self.is_dead else 1 if self.is_hex else 0)
 
     @property
     def shows_old(self) -> bool:
@@ -46,6 +47,7 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     text = value_text(catalog, column, value)
     exact = text if column.holds_entity or column.native is bytes else repr(value)
     cell = Cell(text, exact, hue(owner), catalog.label(column), column.name, is_flag=column.native is bool)
+    cell.is_hex = column.native is bytes and not column.layout
     if column.constants and text != exact:
         cell.exact = f"{text} ({exact})"
     if column.holds_entity and isinstance(value, int) and value > 0:
@@ -56,6 +58,8 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
         old = column.pick(old)
         if next(changed_parts(column, old, value), None):  # its start would not show what has changed
             cell.old, cell.text = change_texts(catalog, column, old, value)
+            if part := owner.find(only_change(column, old, value), column.id[1]):
+                cell.field = catalog.label(part)  # so a click opens that element's history
         elif column is whole or not is_same(old, value):
             cell.old = value_text(catalog, column, old)
     return cell

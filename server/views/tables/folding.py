@@ -17,6 +17,7 @@ MOST_LINES = 40
 _MOST_NAMES = 3
 # Cards stop fitting at about this many, and a world with so many components is a program and no example.
 _MANY_CARDS, _MANY_COLUMNS, _MANY_COMPONENTS = 8, 40, 8
+_MOST_COLUMNS_IN_VIEW = 16  # on a wider card of a game, most writes would be out of sight
 _WIDE = 5  # past this many columns, a card shows only those in use
 _WIDEST = 40  # the width of a card that fills the panel at 1280 pixels
 
@@ -49,12 +50,21 @@ def folds_by_itself(moment: Moment) -> bool:
 
 def _is_crowded(moment: Moment, plan: Layout) -> bool:
     registry = moment.catalog.registry
-    if moment.run.scene.has_report or len(plan.carded) <= _MANY_CARDS:
+    if moment.run.scene.has_report:
+        return False
+    if any(_game_columns(moment, table) > _MOST_COLUMNS_IN_VIEW for table in plan.carded):
+        return True
+    if len(plan.carded) <= _MANY_CARDS:
         return False
     ids = [id_ for table in plan.carded for id_ in moment.catalog.types[table]]
     if plan.needs_map:
         return len({kind for kind, _ in ids if registry.kinds[kind].fields}) > _MANY_COMPONENTS
     return sum(len(registry.kinds[kind].fields) for kind, _ in ids) > _MANY_COLUMNS
+
+
+def _game_columns(moment: Moment, table: int) -> int:
+    kinds = (moment.catalog.registry.kinds[kind] for kind, _ in moment.catalog.types[table])
+    return sum(len(kind.fields) for kind in kinds if kind.spec.path)
 
 
 def is_folded(moment: Moment, options: ViewOptions) -> bool:
