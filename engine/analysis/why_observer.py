@@ -251,7 +251,8 @@ class _Frame:
         if missing[0].operator == "not":
             return f"the {label} is set at the time"
         end = self.recording.state_at(len(self.recording) - 1).storage
-        later = f". It is set later, but a {singleton} never wakes an observer that has other terms"
+        rule = say(facts.Rule("singleton term"), self.names)
+        later = f". It is set later{rule and f', but {rule}'}"
         unset = f"the {label} is not set at the time"
         return unset if failing_singletons(missing, end) else unset + later
 
@@ -286,5 +287,5 @@ class _Frame:
             who = wording.at(self.names, command.system, command.site)
             action = f"“{wording.action(self.names, command)}” from {who}"
             is_cancelled = fate.startswith("cancelled")
-            rule = " A batch fires only for the difference that it makes." if is_cancelled else ""
-            yield Reason(f"{action} is no event ({fate}).{rule}", step)
+            rule = say(facts.Rule("cancelling"), self.names) if is_cancelled else ""
+            yield Reason(wording.sentences(f"{action} is no event ({fate}).", rule), step)

@@ -54,7 +54,7 @@ def _(event: ev.QueueStarted, names: Catalog) -> Words:
         )
     return Words(
         f"worker {event.worker}'s queue: {commands}",
-        w.sentences(say(facts.QueueOrder(), names), f"Worker {event.worker} has {commands}."),
+        w.sentences(say(facts.Rule("queue order"), names), f"Worker {event.worker} has {commands}."),
     )
 
 

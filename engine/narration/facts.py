@@ -193,13 +193,11 @@ class OnlyCondition(NamedTuple):
     id: Id
 
 
-class QueueOrder(NamedTuple):
-    """How a merge goes through the workers' queues."""
+class Rule(NamedTuple):
+    """A rule of the engine that explains what was seen. The last of these is a phrase."""
 
-
-@ANY_ENGINE.register
-def _(fact: QueueOrder, names: Catalog) -> str:
-    return "The merge takes each worker's queue."
+    about: Literal["queue order", "zeros", "batched value", "cancelling", "threaded set", "singleton term"]
+    workers: int = 0
 
 
 @ANY_ENGINE.register

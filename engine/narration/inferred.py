@@ -94,7 +94,7 @@ def _(event: ev.QueueStarted, names: Catalog) -> Words:
         return Words(f"from observers: {effects}", f"What observers have queued is merged, with {effects}.")
     return Words(
         f"worker {event.worker}'s queue: {effects}",
-        w.sentences(say(facts.QueueOrder(), names), f"That of worker {event.worker} has {effects}."),
+        w.sentences(say(facts.Rule("queue order"), names), f"Worker {event.worker}'s queue has {effects}."),
     )
 
 

@@ -13,7 +13,7 @@ from .. import events as ev
 from . import codec
 from .catalog import TEACHES_CATALOG
 from .disk import Disk, Piece, Unreadable
-from .pages import Page
+from .pages import Page, is_worth_saving
 from .recording import Recording
 
 _Place: TypeAlias = tuple[int, int]  # the start and the size of a piece
@@ -51,8 +51,8 @@ def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Ite
         saved_state = page.state_on_disk and disk.copy(page.state_on_disk)
         if not saved_state and page.first and since_state >= state_bytes:
             state = recording.state_at(page.first)
-            state_bytes = state.footprint(shared_too=True)
-            if since_state >= state_bytes and state.is_at_rest:
+            state_bytes = state.footprint(shared_too=True)  # saves replays to states that are too large
+            if is_worth_saving(state, [since_state]):
                 saved_state = disk.put(recording.pages.states.pack(state))
         since_state = page.event_bytes + (0 if saved_state else since_state)
         steps = range(page.first, page.stop)

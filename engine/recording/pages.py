@@ -1,8 +1,9 @@
 """A run's steps, cut into pages of whole frames. Memory is a cache of the pages that were used last."""
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import accumulate, islice
 
 from .. import events as ev
 from . import codec
@@ -71,6 +72,12 @@ class Page:
     contents: Contents | None = None
 
 
+def is_worth_saving(state: State, bytes_since_last: Iterable[int]) -> bool:
+    """States take no more room than the steps between them, so a large, still world is seldom written."""
+    size = state.footprint(shared_too=True)
+    return state.is_at_rest and any(total >= size for total in accumulate(bytes_since_last))
+
+
 class Pages:
     def __init__(self, catalog: Catalog, most_on_disk: int) -> None:
         self.catalog = catalog
@@ -137,8 +144,9 @@ class Pages:
                         page.events_on_disk = disk.put_joined(map(self._counted, codec.encode_apart(events)))
                     else:
                         page.events_on_disk = disk.put(self._counted(codec.encode(events)))
-                if contents.checkpoints and self._is_due_a_state(page, contents.checkpoints[0]):
-                    page.state_on_disk = disk.put(self.states.pack(contents.checkpoints[0]))
+                state = contents.checkpoints[0] if contents.checkpoints and not page.state_on_disk else None
+                if state and is_worth_saving(state, self._bytes_since_state(page)):
+                    page.state_on_disk = disk.put(self.states.pack(state))
             except OSError as error:
                 self.disk_error = error.strerror or str(error)
         return page.events_on_disk is not None
@@ -147,17 +155,11 @@ class Pages:
         self.written_bytes += len(data)
         return data
 
-    def _is_due_a_state(self, page: Page, state: State) -> bool:
-        """States take no more room than the steps between them, so a large, still world is seldom written."""
-        if page.state_on_disk or not page.first or not state.is_at_rest:
-            return False
-        missing = state.footprint(shared_too=True)
+    def _bytes_since_state(self, page: Page) -> Iterator[int]:
         for number in reversed(range(self.number_at(page.first))):
-            earlier = self.all[number]
-            missing -= earlier.event_bytes
-            if missing <= 0 or earlier.state_on_disk:
-                break
-        return missing <= 0
+            yield self.all[number].event_bytes
+            if self.all[number].state_on_disk:
+                return
 
     def _let_go_of(self, page: Page, contents: Contents) -> None:
         self._held.pop(page, None)

@@ -1,8 +1,8 @@
 """What a page can ask for over its socket, and what each request does."""
 
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -153,17 +153,16 @@ class Follow(Action):
         raise Problem("There is no presenter to follow. `ecstep --share` opens a room.")
 
 
-_ANY = reduce(or_, Action.__subclasses__())
-_BATCH = Annotated[list[_ANY], Meta(max_length=MOST_ACTIONS)]  # type: ignore[valid-type]
-
-
-class Request(Struct):
-    actions: _BATCH
+@cache  # on first use, so that an action may stand anywhere in this module
+def _decoder() -> msgspec.json.Decoder[Any]:
+    any_action = reduce(or_, Action.__subclasses__())
+    batch = Annotated[list[any_action], Meta(max_length=MOST_ACTIONS)]  # type: ignore[valid-type]
+    return msgspec.json.Decoder(msgspec.defstruct("Request", [("actions", batch)]))
 
 
 def decode(data: str | bytes) -> list[Action]:
     try:
-        return msgspec.json.decode(data, type=Request).actions
+        return list(_decoder().decode(data).actions)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Problem(f"The server could not read that message: {str(error)[:200]}.") from None
 

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from ecstep import World, diagnose, record
+from ecstep.analysis.findings.unchecked import remarks_on, sites_with_reads_left_out
 
 # The same program under each way of storing it.
 STORAGES = [{}, {"hierarchy": "parent"}, {"dont_fragment": ["Health", "Damage", "Score", "Shield"]}]
@@ -46,3 +47,9 @@ def played(folder, source, frames=1):
 
 def labels(findings):
     return [f"{one.severity} {one.kind}" for one in findings]
+
+
+def unchecked_in(recording):
+    sections = list(recording.outline.sections())
+    has_systems = any(section.kind == "system" for section in sections)
+    return remarks_on(recording, has_systems, sites_with_reads_left_out(recording, sections))

@@ -4,7 +4,6 @@ from functools import partial
 from itertools import groupby
 
 from ...narration import facts, wording
-from ...narration.dialect import dialect
 from .check import Check, Words
 from .frame import Frame
 from .outdated_sets import Loss, OutdatedSets
@@ -64,5 +63,5 @@ class LostUpdate(Check):
         )
         threads = self.recording.state_at(second.act.step).threads if writer == system else 1
         if threads > 1:
-            what += f" With {threads} workers, every {dialect(self.names).staged} set waits for the merge."
+            what = wording.sentences(what, self.say(facts.Rule("threaded set", threads)))
         return what, self.say(facts.MissedSet(writer, system, id_, threads > 1))

@@ -28,11 +28,6 @@ def lacking(names: Catalog, needs: Iterable[Evidence]) -> str:
     return wording.either(missing) if missing else ""
 
 
-def unchecked_in(recording: Recording, sections: list[Section]) -> list[str]:
-    has_systems = any(section.kind == "system" for section in sections)
-    return remarks_on(recording, has_systems, sites_with_reads_left_out(recording, sections))
-
-
 def sites_with_reads_left_out(recording: Recording, sections: list[Section]) -> set[int]:
     events = recording.events(sections[0].first, sections[-1].stop) if sections else []
     return {event.reads[-1].site for event in events if event.reads and event.reads[-1].verb == "more"}

@@ -47,13 +47,10 @@ class UnsetRead(Check):
         value = f"{names.entity(read.entity)}'s {names.id(read.id)}"
         what = f"{self.at(run.system, read.site)} reads {value} on OnAdd"
         if any(values[name] for name in self._fields_read(read)):
-            what += (
-                f". It finds {seen} only because a batch has written that already. "
-                "A set on its own adds first, and then it finds zeros."
+            what = wording.sentences(
+                f"{what}. It finds {seen} only because a batch has written that already.",
+                self.say(facts.Rule("batched value")),
             )
         else:
-            what += (
-                f", and finds {seen}. "
-                "A new component starts as zeros, and even a set writes its value only afterwards."
-            )
+            what = wording.sentences(f"{what}, and finds {seen}.", self.say(facts.Rule("zeros")))
         return what, self.say(facts.UnsetRead(run.system))

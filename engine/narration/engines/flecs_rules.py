@@ -236,9 +236,16 @@ def _(fact: facts.OnlyCondition, names: Catalog) -> str:
 
 
 @RULES.register
-def _(fact: facts.QueueOrder, names: Catalog) -> str:
+def _(fact: facts.Rule, names: Catalog) -> str:
     apart = ", each on its own" if names.holds("commands") else ""
-    return f"The merge takes the queues in worker order{apart}."
+    return {
+        "queue order": f"The merge takes the queues in worker order{apart}.",
+        "zeros": "A new component starts as zeros, and even a set writes its value only afterwards.",
+        "batched value": "A set on its own adds first, and then it finds zeros.",
+        "cancelling": "A batch fires only for the difference that it makes.",
+        "threaded set": f"With {fact.workers} workers, every staged set waits for the merge.",
+        "singleton term": "a singleton never wakes an observer that has other terms",
+    }[fact.about]
 
 
 @RULES.register

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from ecstep import diagnose, load
 from ecstep import events as ev
-from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_sync import why_sync
 from ecstep.narration import facts, narrate
 from ecstep.narration.dialect import ANY_ENGINE, DIALECTS, Dialect, phrasebook
 from ecstep.narration.words import Words
 from ecstep.recording.loading import checked_recording
+from support.findings import unchecked_in
 
 STORED = Path(__file__).parents[2] / "promises" / "format-2"
 FLECS_OR_PYTHON = re.compile(
@@ -66,7 +66,7 @@ def answers(recording):
         for entity in sorted(names.names)[-3:]:
             reasons += why_entity(recording, len(recording) // 2, system, entity)
     findings = [finding.message for finding in diagnose(recording)]
-    return [*findings, *unchecked_in(recording, sections), *(reason.text for reason in reasons)]
+    return [*findings, *unchecked_in(recording), *(reason.text for reason in reasons)]
 
 
 def test_one_module_words_a_cure_and_a_caption():

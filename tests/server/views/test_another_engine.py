@@ -17,7 +17,7 @@ from support.server import open_tab, panels_in, serving
 STORED = TESTS / "promises" / "format-2"
 FLECS = re.compile(
     r"flecs|C\+\+|DontFragment|\[(in|out|inout|filter)\]|\b([Ss]taged|[Ii]mmediate|pipeline)\b"
-    r"|\b(modified|is_a|set)\(\)|\bcascade\)"
+    r"|\b(modified|is_a|set)\(\)|\bcascade\)|worker order|starts as zeros"
 )
 
 

@@ -8,6 +8,7 @@ import textwrap
 import httpx
 import pytest
 
+from ecstep.server.viewer import actions
 from ecstep.server.views.panels import PANELS
 from ecstep.server.views.panels.panel import SAME, Panel
 from ecstep.server.views.panels.tool import TOOLS
@@ -63,6 +64,15 @@ def test_each_tab_of_a_trace_opens_itself(url):
             shown |= panels_in(tab.do("set", name="show-tool", value=value))
             assert re.search(r'aria-selected="true">(\w+)', shown["tabs"])[1] == label
     assert [label for _, label in buttons[:2]] == ["Report", "Notes"]
+
+
+def test_a_new_action_needs_only_what_the_recipe_says(url):
+    recipe = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").partition("### Address keys")[2]
+    module = dict(vars(actions))
+    exec(re.search(r"```python\n(.*?)```", recipe, re.DOTALL)[1], module)
+    actions._decoder.cache_clear()
+    with open_tab(url, "/scene/commands?at=0.setup.0") as tab:
+        assert tab.do("skip", steps=10)["address"].endswith("at=0.setup.10")
 
 
 def test_a_new_panel_needs_only_what_the_recipe_says(tmp_path):

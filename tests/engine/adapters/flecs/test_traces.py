@@ -16,10 +16,10 @@ from ecstep.adapters.flecs.trace.header import header_text
 from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.analysis.field_names import named_field
 from ecstep.analysis.findings import KINDS, not_looked_for
-from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.analysis.history import history
 from ecstep.analysis.why import why_entity
 from ecstep.narration import narrate
+from support.findings import unchecked_in
 from support.traces import NAMES, TRACES, captions, frame_ends, recorded, steps_of, write_flock
 
 EFFECTS = (ev.EffectExpected, ev.EffectsExpected)
@@ -150,7 +150,7 @@ def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
     assert reason.text.endswith(
         "no reason for that, because it cannot evaluate a query that uses a variable."
     )
-    remarks = " ".join(unchecked_in(recording, list(recording.outline.sections())))
+    remarks = " ".join(unchecked_in(recording))
     assert "cannot evaluate the query of Kin" in remarks
     left_out = not_looked_for(recording.catalog.provenance)
     assert len(left_out) == 9 and set(left_out) < set(KINDS) and all(kind in remarks for kind in left_out)

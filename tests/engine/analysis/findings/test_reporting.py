@@ -7,9 +7,8 @@ import pytest
 from ecstep import diagnose, load
 from ecstep.analysis.findings import KINDS
 from ecstep.analysis.findings.source.comments import silenced
-from ecstep.analysis.findings.unchecked import unchecked_in
 from ecstep.ecs.recorder import reads
-from support.findings import Game
+from support.findings import Game, unchecked_in
 from support.folders import TESTS
 from support.server import ecstep
 
@@ -17,7 +16,7 @@ FORMAT_1 = TESTS / "promises" / "format-1" / "version-1.ecstep"
 
 
 def unchecked(recording):
-    return unchecked_in(recording, list(recording.outline.sections()))
+    return unchecked_in(recording)
 
 
 def several_mistakes():
