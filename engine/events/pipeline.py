@@ -119,6 +119,7 @@ class SyncPoint(Event):
     id: IdPattern | None = None
     reader: SystemOrNone = NO_SYSTEM
     seconds: Took = None  # of the merge, with its observers
+    is_unfinished: bool = False  # the program ends inside it
 
     about = About("opens", tone="sync", breaks="sync point")
 

@@ -81,7 +81,9 @@ def _(event: ev.NamesGiven, names: Catalog) -> Words:
 
 
 @WITHOUT_COMMANDS.register
-def _(event: ev.SyncPoint, names: Catalog) -> Words:
+def _(event: ev.SyncPoint, names: Catalog) -> Words | None:
+    if event.is_unfinished:
+        return None
     effects = w.counted(event.commands, "effect")
     why, has = pipeline.sync_reason(event, names), effects if event.commands else "no effect"
     return Words(f"sync point: {effects}", f"Sync point {why}: the merge has {has}.")

@@ -229,6 +229,10 @@ def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
 
 @usual.register
 def _(event: ev.SyncPoint, names: Catalog) -> Words:
+    if event.is_unfinished:
+        return Words(
+            "sync point: unfinished", "Sync point: the merge begins, and the program ends inside it."
+        )
     merged = (
         f"{w.counted(event.commands, 'command')} will be merged" if event.commands else "the queue is empty"
     )

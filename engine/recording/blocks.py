@@ -52,10 +52,14 @@ class Format:
 
     @contextmanager
     def open(self, path: Path) -> Iterator["BlockFile"]:
+        with self.refusing(path), path.open("rb") as file:
+            yield BlockFile(self, path, file)
+
+    @contextmanager
+    def refusing(self, path: Path) -> Iterator[None]:
         """Damage that is found meanwhile, also by the caller, becomes an EcsError that names the file."""
         try:
-            with path.open("rb") as file:
-                yield BlockFile(self, path, file)
+            yield
         except OSError as error:
             raise EcsError(f"Cannot read {path}: {error.strerror}.") from None
         except Damage as damage:

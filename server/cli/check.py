@@ -181,4 +181,4 @@ def _print_findings(checked: _Checked, options: Namespace) -> None:
         if not run.failure:
             print(f"{counts} in {wording.counted(checked.examined.frames, 'frame')}.")
         elif findings:  # "0 warnings" would read as if the scene had passed
-            print(f"{counts} before the scene stopped.")
+            print(f"{counts} before the {run.scene.subject} stopped.")

@@ -12,14 +12,16 @@ from ecstep import events as ev
 from ecstep.adapters.flecs.layouts import Layouts
 from ecstep.adapters.flecs.report import Report, commonest_query, report
 from ecstep.adapters.flecs.switches import AS_SAVED
-from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, is_trace, start_of
+from ecstep.adapters.flecs.trace.endings import LastFrame
+from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, TraceFile, is_trace, start_of
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.program.kept import kept_beside
-from ecstep.adapters.flecs.trace.reader import TraceReader
+from ecstep.adapters.flecs.trace.reader import TraceReader, last_frame_of
 from ecstep.adapters.flecs.trace.reading import TraceReading
 from ecstep.recording.event_costs import bare_bytes_of
 from ecstep.recording.loading import read_only_in_part
 from ecstep.recording.memory import DEFAULT_BUDGET
+from ecstep.recording.outline import Anchor
 
 from ..problems import BrokenScene, Problem
 from .indexes import index_folder
@@ -29,7 +31,7 @@ from .run import GrowingRun, Run
 from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
-from .trace_notes import SUMMARY, lacking_values, newer_sources, trace_notes
+from .trace_notes import SUMMARY, dropped_frames, lacking_values, newer_sources, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False), READ_AS)
 # The processor time of one piece of reading. A piece has at least one frame.
@@ -44,6 +46,7 @@ _MOST_REPORTS = 16
 class FlecsTrace(Source):
     suffix = SUFFIX
     badge = "C"
+    subject = "program"
     switches = ()
     can_run_further = False
     names_source_lines = False
@@ -54,6 +57,8 @@ class FlecsTrace(Source):
         self._version = 0
         self._file_version = self.files.version()
         self._opened: tuple[bytes, int] | None = None  # this version's header, and its size when last seen
+        self._ring_shown: LastFrame | None = None  # if the program keeps only its last frames, and runs
+        self._ring_rested_in = -1  # the version of the file in which that program was last seen to wait
         self._begun: tuple[int, TraceReading] | None = None  # by `read_ahead`, in that version of the file
 
     @classmethod
@@ -72,7 +77,7 @@ class FlecsTrace(Source):
         changes, reading = self.files.version(), self._begin(False, {}, DEFAULT_BUDGET)
         if not self.is_in_course:  # or it may never be shown
             self._begun = changes, reading
-        return [*filter(None, [reading.warning])]
+        return [*filter(None, [reading.warning, dropped_frames(self.path.name, reading.facts)])]
 
     def _begin(self, shows_built_in: bool, read_as: dict[str, str], budget: int) -> TraceReading:
         begun, self._begun = self._begun, None
@@ -89,6 +94,14 @@ class FlecsTrace(Source):
                 pass
         return [kept_beside(self.path)]
 
+    @property
+    def opening(self) -> Anchor | None:
+        """That is the last step if the program has crashed, or has ended inside a frame."""
+        with suppress(EcsError):  # whoever opens it is told
+            if (last := last_frame_of(TraceFile(self.path, copies=False))).has_failed:
+                return Anchor(last.number, "after", 10**9)
+        return None
+
     def known_settings(self, texts: Mapping[str, str]) -> Settings:
         return Settings.parse(PARAMETERS, texts)
 
@@ -101,7 +114,18 @@ class FlecsTrace(Source):
                 self._opened = self._opened[0], size
             else:
                 self._version, self._opened = self._version + 1, None
+        if self._opened and self._ring_shown and self._ring_has_stopped_elsewhere(changes):
+            self._version, self._opened = self._version + 1, None
         return self._version
+
+    def _ring_has_stopped_elsewhere(self, changes: int) -> bool:
+        """The last frames of a running program keep changing, so they are read anew only when it stops."""
+        if changes != self._ring_rested_in:
+            with suppress(EcsError):
+                if (now := last_frame_of(TraceFile(self.path, copies=False))).ending.how != "running":
+                    self._ring_rested_in = changes
+                    return now != self._ring_shown
+        return False
 
     async def start(self, launcher: Launcher, texts: Mapping[str, str], is_checked: bool) -> Run:
         version, size, settings = self.version, self.size, Settings.parse(PARAMETERS, texts)
@@ -115,13 +139,14 @@ class FlecsTrace(Source):
         try:
             reading = await asyncio.to_thread(self._begin, shows_built_in, read_as, launcher.budget)
             launcher.adopted(reading.recording)
-            run = TraceRun(self, version, settings, reading, size)
+            run = TraceRun(self, version, settings, reading)
             await run.read_some(_SECONDS_AT_START if size < _SHORT_BYTES else 0, ALL_FRAMES)
         except EcsError as error:
             self.note_problem(version, error.problem)
             raise BrokenScene(error.problem) from None
-        if version == self._version:  # an index cannot be read on, so any change then makes a new version
-            self._opened = None if reading.is_from_index else (reading.header, size)
+        if version == self._version:  # where the run cannot read on, any change makes a new version
+            self._opened = (reading.header, size) if reading.may_grow or reading.is_of_live_ring else None
+            self._ring_shown = reading.last_frame() if reading.is_of_live_ring else None
         self.declare(version, PARAMETERS)
         return run
 
@@ -131,15 +156,12 @@ class TraceRun(GrowingRun):
 
     reports_on_frames = True
 
-    def __init__(
-        self, scene: Scene, version: int, settings: Settings, reading: TraceReading, size: int
-    ) -> None:
+    def __init__(self, scene: Scene, version: int, settings: Settings, reading: TraceReading) -> None:
         super().__init__((scene, version, settings), scene.notes(), reading.recording)
         self._reading = reading
         self._is_at_end = False  # unlike the reading's, this waits for the last steps to be added
         self._was_closed = reading.numbers is not None and not reading.warning  # when the run began
         self._last_wanted = ALL_FRAMES
-        self._size_seen = size  # of the file, when the run last looked for new frames
         self._layouts: tuple[int, Layouts] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
@@ -183,6 +205,7 @@ class TraceRun(GrowingRun):
         self._is_at_end = self._reading.is_at_end
         self._describe()
         if self._is_at_end:
+            self._note_ending()
             self.indexing = self._reading.keep_index()
         if self.recording.make_room() and not self._is_at_end:
             self.failure = read_only_in_part(self.scene.path.name, self.recording)
@@ -201,12 +224,25 @@ class TraceRun(GrowingRun):
             ):
                 return
 
+    @property
+    def _has_crashed(self) -> bool:
+        return self._reading.ending.how == "crashed"
+
+    def _note_ending(self) -> None:
+        if self._has_crashed and isinstance(last := self.recording.event(len(self.recording) - 1), ev.Failed):
+            self.failure = last.message
+        if self._reading.ending.has_lost_frames:
+            self.recording.warning = self._reading.warning
+
     def _describe(self) -> None:
         facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
         valueless = lacking_values(facts.without_values) if facts.without_values else ""
         read_as = types_in(str(self.settings.by_name()[READ_AS.name])) if self._is_at_end else {}
         unread = unmatched(read_as, self.recording.catalog.registry) if read_as else ""
-        self.warnings = [*filter(None, [self._reading.warning, valueless, unread, newer_sources(facts)])]
+
+        ending = "" if self._has_crashed else self._reading.warning  # the failure says more
+        dropped = dropped_frames(self.scene.path.name, facts)
+        self.warnings = [*filter(None, [ending, dropped, valueless, unread, newer_sources(facts)])]
         self.notes = self.scene.with_stop(trace_notes(self.scene.path.name, facts), SUMMARY, first_frame)
 
     async def _advance(self, frame: int) -> None:
@@ -230,8 +266,7 @@ class TraceRun(GrowingRun):
         reading = self._reading
         if self._was_closed or self.version != self.scene.version or not self.is_over:
             return False
-        if reading.may_grow and not self.failure and (size := self.scene.size) > self._size_seen:
-            self._size_seen = size
+        if not self.failure and reading.has_news:
             self._is_at_end, self.indexing = False, iter(())
             reading.read_on()
             await self.advance(ALL_FRAMES)

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 from urllib.parse import quote
 
 from ecstep import Stop
+from ecstep.recording.outline import Anchor
 
 from .files import SceneFiles, stamp_of
 from .notes import Notes
@@ -31,6 +32,7 @@ class Scene(ABC):
 
     badge: ClassVar[str]  # marks its tile on the index page
     switches: ClassVar[tuple[str, ...]] = tuple(switch.name for switch in SWITCHES)  # those with an effect
+    subject: ClassVar[str] = "scene"  # as in "The scene stopped here"
     can_run_further: ClassVar[bool] = True  # if not, a run has all its frames from the start
     names_source_lines: ClassVar[bool] = True
     has_report: ClassVar[bool] = False  # on fragmentation, shown in place of the notes
@@ -67,6 +69,11 @@ class Scene(ABC):
     def looks_like_exercise(self) -> bool:
         """Only a label depends on this. Whether it is one is known once it has been loaded."""
         return False
+
+    @property
+    def opening(self) -> Anchor | None:
+        """Where a link that names no step opens, if not at the start."""
+        return None
 
     def note_problem(self, version: int, problem: str) -> None:
         self._problem = version, problem

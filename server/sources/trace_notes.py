@@ -73,10 +73,22 @@ def lacking_values(relationships: list[str]) -> str:
     )
 
 
+def dropped_frames(name: str, facts: TraceFacts) -> str:
+    kept = "frame" if facts.kept == 1 else f"{facts.kept:,} frames"
+    asked = f"ECSTEP_LAST={facts.kept} keeps only the last {kept} in {name}."
+    return f"The start of the run was dropped on request: {asked}" if facts.kept else ""
+
+
 def trace_notes(name: str, facts: TraceFacts) -> Notes:
     parts = [f"{SUMMARY} It ran on flecs {facts.flecs_version}."]
     if warning := facts.warning:
-        parts[0] += f" **The file{warning.removeprefix(name)}** New frames appear as they are written."
+        parts[0] += f" **The file{warning.removeprefix(name)}**"
+        if facts.ending.may_go_on:
+            parts[0] += " New frames appear " + (
+                "when it stops." if facts.is_ring else "as they are written."
+            )
+    if dropped := dropped_frames("the file", facts):
+        parts[0] += f" **{dropped}**"
     parts += _on_source(facts.program)
     if folded := facts.folded:
         parts.append(_FOLDED.format(count=folded))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from fastapi import Depends, FastAPI, Request, WebSocket
 from fastapi.responses import HTMLResponse
@@ -100,6 +101,8 @@ def create_app(
         is_open = False  # until the viewer is all the way there, since a tour's stop may take a second run
         try:
             found, address = library.find(name), migrated(_address(name, request), library)
+            if not request.query_params and (opening := found.opening):
+                address = replace(address, at=opening)
             if not role.is_guest:  # whose work is all done over the socket, where it is rationed
                 await runs.settings(found, address.settings)
                 with suppress(TimeoutError):  # then the page comes empty, and its socket reports the progress

@@ -52,7 +52,7 @@ def trace_index():
     with TemporaryDirectory() as folder, no_indexes() as indexes:
         given = os.environ.get("ECSTEP_BENCHMARK_TRACE")
         path = Path(given) if given else write_flock(Path(folder) / "flock.trace", 10_000, 3_000)
-        frames, start = list(TraceReader(path).frame_numbers()), time.perf_counter()
+        frames, start = TraceReader(path).verify(), time.perf_counter()
         with running_server(path) as (_, url), open_tab(url, f"/scene/{path.stem}") as tab:
             shown, steps = time.perf_counter() - start, []
             while not any(indexes.glob("*.index")):

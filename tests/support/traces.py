@@ -10,7 +10,8 @@ from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.narration import narrate
 
 TRACES = Path(__file__).parents[1] / "traces"
-NAMES = sorted(path.stem for path in TRACES.glob("*.trace"))
+# Those of mishaps.c end with a crash, and have tests of their own.
+NAMES = sorted(path.stem for path in TRACES.glob("*.trace") if not path.stem.startswith("mishap"))
 HEADER_SIZE, HEAD_SIZE = 24, 16
 
 
@@ -42,6 +43,10 @@ def block(body):
     total, of_sums = int(sums[-1]) if body else 0, int(sums.sum(dtype=np.uint64))
     checksum = total ^ (of_sums >> 32 | of_sums << 32 & 2**64 - 1)
     return struct.pack("<IIQ", len(body), len(body) ^ 0xEC57E9B1, checksum) + body
+
+
+def open_head(note=0, detail=0):
+    return struct.pack("<IIII", 0, 0x4E45504F, note, detail)
 
 
 def blocks_in(data):

@@ -52,8 +52,12 @@ class Inference:
 
     def end_frame(self) -> list[ev.Event]:
         """Return the steps since the frame before. Those of the first frame start with the snapshot."""
+        return self.end_with(ev.FrameEnded(self.frame))
+
+    def end_with(self, last: ev.FrameEnded | ev.Failed) -> list[ev.Event]:
+        """A program that fails may do so anywhere in a frame, or after one."""
         self._world.give_names()
-        self._steps.add(ev.FrameEnded(self.frame))
+        self._steps.add(last)
         snapshot, self._snapshot = self._snapshot, []
         return snapshot + self._steps.finish()
 

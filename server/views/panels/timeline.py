@@ -33,7 +33,7 @@ def _timeline(screen: Screen) -> Timeline:
         for step in one.steps
     ]
     if run.failure:
-        marks.append((len(run.recording) - 1, "×", "the scene stopped here"))
+        marks.append((len(run.recording) - 1, "×", f"the {run.scene.subject} stopped here"))
     if stop and stop.is_before_question:
         marks = []
     elif is_question_ahead(screen.viewer):

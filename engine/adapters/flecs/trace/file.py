@@ -1,17 +1,23 @@
 """A trace as a file: a header, and then one block for each frame. docs/trace-format.md gives the format."""
 
 import struct
-from contextlib import suppress
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from pathlib import Path
-from typing import Literal
+from threading import Lock
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
 from ....errors import EcsError
-from ....recording.blocks import Block, Ending, Format
-from ....recording.checks import Damage, TooLarge
+from ....recording.blocks import Block, BlockFile, Format
+from ....recording.checks import Damage, TooLarge, require
 from ....recording.file import MOST_BYTES, size_text
+from ....recording.locks import is_held
+from .endings import NOTES, Ending
+from .ring import Ring, copy_of, lane_size, read_lane
 
 VERSION = 2
 SUFFIX = ".trace"
@@ -20,6 +26,9 @@ MOST_FRAME_BYTES = 128 * 2**20
 HEADER = struct.Struct("<8sIIQ")  # the magic bytes, the format, flecs's version, a number for this run
 BLOCK = struct.Struct("<IIQ")  # the body's size, that size XOR SIZE_CHECK, the body's checksum
 SIZE_CHECK = 0xEC57E9B1
+OPEN_MARK = struct.pack("<II", 0, 0x4E45504F)  # starts the head of the block that is not finished
+_NOTE = struct.Struct("<II")
+_RECORD = struct.Struct("<BI")
 
 
 def start_of(path: Path) -> bytes:
@@ -65,43 +74,152 @@ FORMAT = Format(
 )
 
 
+class _Lane(BlockFile):
+    """One lane of a ring, as if it were the whole file."""
+
+    def __init__(self, path: Path, file: BinaryIO, lap: int) -> None:
+        file.seek(0)
+        super().__init__(FORMAT, path, file)
+        self._lap, self.size = lap, lane_size(self.size, lap)
+
+    def read(self, offset: int, size: int) -> bytes:
+        return read_lane(self._file, self._lap, offset, size)
+
+
+class Place(NamedTuple):
+    lap: int  # 0 unless the file is a ring
+    offset: int
+
+
 class TraceFile:
     """Reads block by block. The program may still be writing, so the file is opened anew for each."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, copies: bool = True) -> None:
+        """A ring that is being written is read from a copy, unless `copies` is false, as for a short look."""
         self.path = path
-        self.offset = HEADER.size
-        self.ending: Ending | Literal["more"] = "more"  # what follows the blocks that have been read
-        self.end: tuple[int, Ending | Literal["more"]] | None = None  # where to stop, even if it has grown
-        with FORMAT.open(path) as file:
+        self.ending = Ending()  # what follows the blocks that have been read
+        self.end: tuple[Place, Ending] | None = None  # where to stop, even if it has grown
+        self.bytes_read = 0
+        self._copy: BinaryIO | None = None  # of a ring that is being written
+        self._copy_in_use = Lock()
+        with FORMAT.open(path) as file, path.open("rb") as raw:
             file.checked_version()
-            self.header = file.header
+            self.header, self.ring = file.header, Ring.of(raw)
+            if self.ring and copies and is_held(path):
+                self._copy = self._copied()
+                self.ring = Ring.of(self._copy)
+        self._start = Place(max(self.ring.laps - 1, 0), 0) if self.ring else Place(0, HEADER.size)
+        self.place = self._start
         flecs = HEADER.unpack(self.header)[2]
         self.flecs_version = f"{flecs >> 16}.{flecs >> 8 & 255}.{flecs & 255}"
 
+    @property
+    def is_copy(self) -> bool:
+        return self._copy is not None
+
+    def _copied(self) -> BinaryIO:
+        if not (copied := copy_of(self.path)):
+            raise EcsError(
+                f"The program overwrites {self.path.name} faster than it can be read. "
+                "End the program first, or make ECSTEP_LAST larger."
+            )
+        weakref.finalize(self, copied.close)
+        return cast(BinaryIO, copied)
+
     def next_block(self) -> bytes | None:
         """Return None if no further block is whole. `ending` then says why."""
-        if self.end and self.offset == self.end[0]:
+        if self.end and self.place == self.end[0]:
             self.ending = self.end[1]
             return None
-        block = self._next_block()
-        if block is None and self.end:
+        try:
+            body = self._next_body()
+        except EcsError:  # the program may have been writing the block's head just then
+            body = self._next_body()
+        if body is None and self.end and self.place != self.end[0]:
             raise EcsError(f"{self.path.name} was overwritten while it was being read.")
-        return block
+        self.ending = self.end[1] if body is None and self.end else self.ending
+        return body
 
-    def rewound(self) -> "TraceFile":
-        """Return another reader of the same run's blocks, from the first."""
+    def skim(self) -> Iterator[Place]:
+        """Go past all blocks without reading them, and yield where each starts."""
+        while True:
+            with self._opened() as file:
+                lap = self.place.lap
+                while isinstance(found := self._found(file), Block):
+                    yield self.place
+                    self.place = Place(lap, found.stop)
+            if not self._changes_lane(found):
+                return
+
+    def open_block(self) -> bytes:
+        """Return the whole records that follow the open head at which the blocks end."""
+        with self._opened() as file:
+            data = file.read(self.place.offset + BLOCK.size, MOST_FRAME_BYTES) if file else b""
+        at = 0
+        while len(data) - at >= _RECORD.size and data[at]:
+            if (stop := at + _RECORD.size + _RECORD.unpack_from(data, at)[1]) > len(data):
+                break
+            at = stop
+        return data[:at]
+
+    def has_news(self) -> bool:
+        """Whether a further block has been written, or the ending is another by now."""
+        with suppress(EcsError), self._opened() as file:
+            return self._found(file) != self.ending
+        return True
+
+    def at(self, place: Place | None = None) -> "TraceFile":
+        """Return another reader of the same run's blocks, from there or from the first."""
         other = copy(self)
-        other.offset, other.ending = HEADER.size, "more"
+        other.place, other.ending = place or self._start, Ending()
         return other
 
-    def _next_block(self) -> bytes | None:
-        with FORMAT.open(self.path) as file:
-            is_same_run = file.header == self.header and file.checked_version()
-            block = file.block_at(self.offset) if is_same_run else "open"
-            if not isinstance(block, Block):
-                self.ending = block
+    def _next_body(self) -> bytes | None:
+        while True:
+            with self._opened() as file:
+                if file and isinstance(found := self._found(file), Block):
+                    body = file.body_of(found)
+                    self.place, self.ending = self.place._replace(offset=found.stop), Ending()
+                    self.bytes_read += len(body)
+                    return body
+            if not self._changes_lane(cast(Ending, found) if file else Ending("open")):
                 return None
-            body = file.body_of(block)
-        self.offset, self.ending = block.stop, "more"
-        return body
+
+    def _changes_lane(self, found: Ending) -> bool:
+        if self.ring and self.place.lap < self.ring.laps:
+            self.place = Place(self.ring.laps, 0)
+            return True
+        self.ending = found
+        return False
+
+    @contextmanager
+    def _opened(self) -> Iterator[BlockFile | None]:
+        """Yield None if the file holds another run by now."""
+        with FORMAT.refusing(self.path), ExitStack() as stack:
+            if self._copy:
+                stack.enter_context(self._copy_in_use)
+            raw = self._copy or stack.enter_context(self.path.open("rb"))
+            file = _Lane(self.path, raw, self.place.lap) if self.ring else BlockFile(FORMAT, self.path, raw)
+            yield file if file.header == self.header and file.checked_version() else None
+
+    def _found(self, file: BlockFile | None) -> Block | Ending:
+        if not file:
+            return Ending("open")
+        found = self._head(file)
+        if isinstance(found, Ending) and (found.is_live or found.how == "cut"):
+            if self._copy or is_held(self.path):
+                return found if found.is_live else Ending("running")
+            if found.is_live:  # unless it has ended since the head was read
+                with self._opened() as file:
+                    found = self._head(file) if file else Ending("open")
+                return Ending("vanished") if isinstance(found, Ending) and found.is_live else found
+        return found
+
+    def _head(self, file: BlockFile) -> Block | Ending:
+        head = file.read(self.place.offset, BLOCK.size)
+        if len(head) == BLOCK.size and head.startswith(OPEN_MARK):
+            note, detail = _NOTE.unpack_from(head, len(OPEN_MARK))
+            require(note < len(NOTES), "its last block has an unknown note")
+            return Ending(NOTES[note], detail)
+        found = file.block_at(self.place.offset)
+        return found if isinstance(found, Block) else Ending(found)

@@ -10,6 +10,7 @@ from ...inferred.inference import Inference
 from . import records as rec
 from .callbacks import seen_callback
 from .disabled import Disabled
+from .endings import Ending, Spot, SpotKind
 from .happenings import Happenings
 from .mirror import Mirror
 from .program.program import Program
@@ -53,27 +54,43 @@ class Frames:
     def frame(self) -> int:
         return self._inference.frame
 
-    def steps_of(self, records: list[rec.Record]) -> list[ev.Event]:
-        """Those of the first frame start with the snapshot."""
+    def pass_over(self, records: list[rec.Record]) -> None:
+        """Take only the declarations and the storage from a frame before the first that is shown."""
+        parts = self._sort(records)[1]
+        self._unfold(parts)
+        for part in parts:
+            self._mirror.update(part.storage)
+
+    def steps_of(self, records: list[rec.Record], ending: Ending | None = None) -> list[ev.Event]:
+        """The first frame's start with the snapshot. With an `ending`, the records may stop anywhere."""
         frame, (before, *parts) = self._sort(records)
+        require(ending or (frame and not (parts and parts[-1].started)), "a block holds no whole frame")
         self._systems.declare_waiting()
         self._unfold(parts)
         self.world.inactive = []
-        self._happen(before)
-        self._mirror.update(before.storage)
-        self._start(frame, parts)
+        if self.frame:
+            self._happen(before)
+        if frame:
+            self._mirror.update(before.storage)
+            self._start(frame, parts)
         for position, part in enumerate(parts):
-            if part.started:
+            if ending and part is parts[-1]:
+                self._unfinished(part)
+            elif part.started:
                 self._system(part, part.started)
             else:
                 self._between(
                     part, [one.started for one in parts[position + 1 : position + 2] if one.started]
                 )
-        if self._waited:
-            self._skip_inactive(None)
-        return self._program.with_sources(self._inference.end_frame(), self.world.catalog.systems)
+        if ending:
+            steps = self._inference.end_with(self._failure(ending, [before, *parts]))
+        else:
+            if self._waited:
+                self._skip_inactive(None)
+            steps = self._inference.end_frame()
+        return self._program.with_sources(steps, self.world.catalog.systems)
 
-    def _sort(self, records: list[rec.Record]) -> tuple[rec.Frame, list[_Part]]:
+    def _sort(self, records: list[rec.Record]) -> tuple[rec.Frame | None, list[_Part]]:
         """Learn the declarations, and divide the other records among the parts of the frame."""
         world, frame, parts = self.world, None, [_Part()]
         components, self._waited = [], {}
@@ -93,6 +110,10 @@ class Frames:
                     part.seconds = record.nanoseconds / 1e9
                 case rec.Waited():
                     self._waited[record.system] = record.waited
+                case rec.Restarted():
+                    require(record is records[0], "the declarations start again inside a frame")
+                    world.ids.restart(record.next_id)
+                    self._mirror.restart()
                 case rec.Merged():
                     part.is_merge = True
                 case rec.Compared():
@@ -126,8 +147,6 @@ class Frames:
                     world.ids.layouts.symbols[record.id] = record.symbol
                 case rec.Code():
                     self._systems.add(record)
-        require(frame and not parts[-1].started, "a block holds no whole frame")
-        assert frame
         for traced in components:  # so that a query can name them, even if no entity has them
             if traced.record.form == rec.Form.PLAIN and not traced.is_built_in:
                 world.ids.id_of(traced)
@@ -230,6 +249,38 @@ class Frames:
             run.may_queue((visit.worker, visit.serial), event or (matched[0] if len(matched) == 1 else None))
         self._happen(part, Effects(world, cause=opener))
         run.end(self._systems.writable_kinds(started.system))
+
+    def _unfinished(self, part: _Part) -> None:
+        """The program has ended in this system or merge, so no comparison follows."""
+        effects = None
+        if part.started and (system := self._systems.declared(part.started.system)):
+            require(system.role == "system", "an observer runs as a system")
+            require(1 <= part.started.workers <= self._inference.threads, "a system has too many workers")
+            self._skip_inactive(self._systems.codes[part.started.system])
+            tables = len({call.table for call in self.world.matches.callbacks(system) if call.count})
+            start = ev.SystemStarted(system.system, tables, tables, workers=part.started.workers)
+            effects = Effects(self.world, cause=self._inference.start_system(start).start)
+        elif not part.started and part.happenings:
+            effects = self._inference.start_merge(ev.SyncPoint("unrecorded", 0, is_unfinished=True))
+        self._happen(part, effects)
+
+    def _failure(self, ending: Ending, parts: list[_Part]) -> ev.Failed:
+        last, observers = parts[-1], list[int]()
+        for record in last.happenings:
+            if type(record) is rec.Observed:
+                observers.append(record.observer)
+            elif type(record) is rec.Returned:
+                del observers[-1:]
+        started = [part.started.system for part in parts if part.started][-1:]
+        system, observer = (self._systems.name_of(one[-1]) if one else "" for one in (started, observers))
+        kind: SpotKind = "system" if last.started else "merge" if last.happenings else "after system"
+        failed = ev.Failed(
+            ending.last_words(self.frame, Spot(kind if started else "between frames", system, observer))
+        )
+        running = observers[-1:] or (started if last.started else [])
+        if running and (declared := self._systems.declared(running[0])):
+            failed.site = declared.site
+        return failed
 
     def _happen(self, part: _Part, effects: Effects | None = None) -> None:
         if part.happenings:

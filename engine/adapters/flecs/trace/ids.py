@@ -96,35 +96,45 @@ class Ids:
         self._registry, self._names, self._declare = registry, names, declare
         self.shows_built_in = shows_built_in
         self.layouts = Layouts()
-        self.traced: list[TracedId] = []
+        self._traced: list[TracedId] = []
+        self._first_id = self._first_table = 0  # see `restart`
+        self._declared_before: dict[IdRecord, TracedId] = {}
         self.tables: list[TracedShape] = []
         self.root = TracedShape(self, [], [], is_sparse=False, is_hidden=False)
         self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
         self.unsteady: dict[Id, set[str]] = {}  # as in Seen
         self._in_tables: dict[TracedId, None] = {}
         self._without_values: dict[str, None] = {}
-        self._shapes: dict[TableRecord, TracedShape] = {TableRecord(False, ()): self.root}
+        self._shapes: dict[tuple[bool, tuple[TracedId, ...]], TracedShape] = {(False, ()): self.root}
         self._kinds: dict[tuple[int, KindSpec], int] = {}
+
+    def restart(self, next_id: int) -> None:
+        """Everything is declared again. The numbers of ids go on, and those of tables start from 0."""
+        self._first_id, self._first_table = self._first_id if self._traced else next_id, len(self.tables)
+        require(next_id == self._first_id + len(self._traced), "the numbers of its ids have a gap")
+        self._declared_before = {one.record: one for one in self._traced}
 
     def add_id(self, record: IdRecord) -> TracedId:
         require(record.form == Form.EVERY_ID or (record.first and record.path), "an id has no entity")
-        self.traced.append(TracedId(len(self.traced), record, self.layouts))
+        number = self._first_id + len(self._traced)
+        self._traced.append(self._declared_before.pop(record, None) or TracedId(number, record, self.layouts))
+        self._traced[-1].number = number
         if record.traits & Trait.TYPED_BY_TARGET and record.size:
             self.typed_by_target.add(record.first)
-        return self.traced[-1]
+        return self._traced[-1]
 
     def add_table(self, record: TableRecord) -> None:
-        if record not in self._shapes:
-            ids = [self.traced_id(number) for number in record.ids]
+        ids = [self.traced_id(number) for number in record.ids]
+        if (key := (record.is_sparse, tuple(ids))) not in self._shapes:
             if record.is_sparse:
                 require(len(ids) == 1 and ids[0].is_sparse, "a sparse set has no one DontFragment id")
                 shape = TracedShape(self, ids, ids, True, ids[0].is_built_in and not self.shows_built_in)
             else:
                 shown = self._shown(ids)
                 shape = TracedShape(self, ids, shown or [], False, shown is None)
-            self._shapes[record] = shape
+            self._shapes[key] = shape
             self._in_tables.update(dict.fromkeys(shape.shown))
-        self.tables.append(self._shapes[record])
+        self.tables.append(self._shapes[key])
 
     @property
     def without_reflection(self) -> list[str]:
@@ -146,12 +156,12 @@ class Ids:
         return [*self._without_values]
 
     def traced_id(self, number: int) -> TracedId:
-        require(number < len(self.traced), "an id is used before it is declared")
-        return self.traced[number]
+        require(0 <= number - self._first_id < len(self._traced), "an id is used before it is declared")
+        return self._traced[number - self._first_id]
 
     def shape(self, table: int) -> TracedShape:
-        require(table < len(self.tables), "a table is used before it is declared")
-        return self.tables[table]
+        require(self._first_table + table < len(self.tables), "a table is used before it is declared")
+        return self.tables[self._first_table + table]
 
     def destination(self, table: int) -> TracedShape | None:
         """Return the shape that a move leads to, or None for a deletion."""

@@ -74,6 +74,11 @@ class Mirror(Seen):
         before = self._before.get((shape, number))
         return None if before is None else traced.layout.columns(before)[name]
 
+    def restart(self) -> None:
+        """The trace states all tables again, under new numbers."""
+        self.changed.update((shape, None) for shape in self._by_shape if not shape.is_hidden)
+        self._tables, self._by_shape = {}, {}
+
     def _note_change(self, table: RealTable, column: int) -> None:
         shape = table.shape
         if shape.is_hidden:

@@ -8,8 +8,9 @@ import msgspec
 from .... import events as ev
 from ....recording.index_cache import CachedIndex
 from ....recording.recording import Recording
+from .endings import Ending, LastFrame
 from .program.program import ProgramFacts
-from .reader import TraceReader
+from .reader import TraceReader, last_frame_of
 
 MOST_BYTES_VERIFIED_FIRST = 64 * 2**20  # a larger trace opens without that, and shows damage where it lies
 
@@ -18,7 +19,10 @@ class TraceFacts(msgspec.Struct, frozen=True):
     """What is known of a trace besides its steps, as far as it has been read."""
 
     flecs_version: str
-    warning: str  # that it has no end mark
+    warning: str  # why it has no end mark
+    ending: Ending
+    is_ring: bool
+    kept: int  # the frames that ECSTEP_LAST asks for, if it has dropped any
     folded: int
     left_out: list[str]
     without_values: list[str]
@@ -68,11 +72,28 @@ class TraceReading:
     @property
     def offset(self) -> int:
         """How many of the file's bytes have been read."""
-        return self._reader.file.offset
+        return self._reader.file.bytes_read
+
+    @property
+    def ending(self) -> Ending:
+        """How the file ends, once that is known."""
+        file = self._reader.file
+        return self._indexed.ending if self._indexed else file.end[1] if file.end else file.ending
 
     @property
     def may_grow(self) -> bool:
-        return not self._indexed and self._reader.file.ending != "closed"
+        file = self._reader.file
+        return not (self._indexed or file.ring) and file.ending.may_go_on
+
+    @property
+    def is_of_live_ring(self) -> bool:
+        """It reads a copy of the last frames of a program that is still running."""
+        return self._reader.file.is_copy
+
+    @property
+    def has_news(self) -> bool:
+        """Whether the program has gone on, or has ended, since all was read."""
+        return self.may_grow and self._reader.file.has_news()
 
     @property
     def facts(self) -> TraceFacts:
@@ -80,6 +101,9 @@ class TraceReading:
         return self._indexed or TraceFacts(
             reader.file.flecs_version,
             reader.warning,
+            self.ending,
+            bool(reader.file.ring),
+            reader.kept,
             reader.folded,
             reader.left_out,
             reader.without_values,
@@ -90,14 +114,19 @@ class TraceReading:
     def verify(self) -> Sequence[int]:
         """Check the whole file, unless that is done, and return the numbers of its frames."""
         if self.numbers is None:
-            self.warning = self._reader.verify()
-            self.numbers = list(self._reader.frame_numbers())
+            self.numbers = self._reader.verify()
+            self.warning = self.last_frame().warning(self._reader.file.path.name)
         return self.numbers
+
+    def last_frame(self) -> LastFrame:
+        return last_frame_of(self._reader.file)
 
     def next_frame(self) -> list[ev.Event] | None:
         """The caller adds these steps to the recording, so that a thread can read them."""
         events = None if self.is_at_end else self._reader.next_frame()
         self.is_at_end = not events
+        if self.is_at_end and not self._indexed:
+            self.warning = self._reader.warning
         return events
 
     def read_on(self) -> None:
@@ -108,5 +137,6 @@ class TraceReading:
 
     def keep_index(self) -> Iterator[float]:
         """A trace without an end mark counts too, as a crash leaves one, unless it was seen to grow."""
-        if self.is_at_end and not self._indexed and not (self._has_grown and self.may_grow):
+        is_growing = self._reader.file.ending.is_live or (self._has_grown and self.may_grow)
+        if self.is_at_end and not self._indexed and not is_growing:
             yield from self._index.keep(self.recording, msgspec.json.encode(self.facts))

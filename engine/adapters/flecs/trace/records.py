@@ -247,6 +247,12 @@ class Symbol(NamedTuple):
     symbol: str
 
 
+class Restarted(NamedTuple):
+    """Everything is declared again, so that a reader can start here."""
+
+    next_id: int
+
+
 class Undecoded(NamedTuple):
     """Adjacent moves and sets. Whether they are decoded singly or as arrays depends on what else there is."""
 
@@ -258,7 +264,7 @@ class Undecoded(NamedTuple):
 Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableRecord | Code
 OfProgram: TypeAlias = Loaded | Functions | Symbol
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
-Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited
+Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited | Restarted
 Record: TypeAlias = Declaration | OfProgram | Happening | Undecoded | Rows | Cells | Compared | Progress
 
 
@@ -382,6 +388,7 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     52: lambda body: Symbol._make((*body.numbers("I"), body.text())),
     60: lambda body: Took._make(body.numbers("Q")),
     61: lambda body: Waited._make(body.numbers("Qd")),
+    62: lambda body: Restarted._make(body.numbers("I")),
 }
 _RECURRING = {5, 7, 9, 10, 11, 12, 13, 17}
 _FEWEST_KNOWN = 4_096
@@ -421,11 +428,12 @@ class Decoder:
 
 
 def frame_number(block: bytes) -> int:
+    """Return 0 if no frame starts in the block."""
     at = 0
     with _decoding():
-        while (head := _HEAD.unpack_from(block, at))[0] != FRAME:
+        while len(block) - at >= 8 and (head := _HEAD.unpack_from(block, at))[0] != FRAME:
             at += _HEAD.size + head[1]
-        return cast(Frame, _record_at(memoryview(block), at)).number
+        return cast(Frame, _record_at(memoryview(block), at)).number if len(block) - at >= 8 else 0
 
 
 def decoded(run: Undecoded) -> list[Happening]:

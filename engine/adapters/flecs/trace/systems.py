@@ -58,6 +58,11 @@ class Systems:
         self._declare(self._declared[entity])
         return self._declared[entity]
 
+    def name_of(self, entity: int) -> str:
+        """It may be one of flecs's own, which has no declaration while those are hidden."""
+        declared = self.declared(entity)
+        return declared.name if declared else f"flecs's {self.codes[entity].name or 'own code'}"
+
     def newly_asked_for(self) -> Iterator[TracedShape]:
         """Yield the hidden tables that a system of the program matches, where either is new."""
         ids, (known_codes, known_tables) = self._ids, self._held_against

@@ -12,6 +12,7 @@
  *     ECSTEP_TRACE=game.trace    the file to write, which `ecstep game.trace` opens
  *     ECSTEP_FIRST=600           the first frame to record; the default is 1
  *     ECSTEP_FRAMES=100          how many frames to record; the default is all
+ *     ECSTEP_LAST=600            keep only the last so many frames
  *
  * How it works. Each system and observer gets a wrapper, so no entity is created. Observers on every id
  * report moves and sets as they happen. flecs does not show its command queue, so a numbered marker event
@@ -57,11 +58,22 @@ void ecstep_stop(ecs_world_t *world);
 #else
 
 #include <errno.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifdef _WIN32
+#include <share.h>
+#else
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/types.h>
+#ifdef __cplusplus
+#include <unistd.h>
+#endif
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -70,15 +82,20 @@ extern "C" {
 #include "./versions.h"
 #include "./format.h"
 #include "./state.h"
+#include "./platform.h"
+#include "./file.h"
 #include "./writing.h"
+#include "./endings.h"
 #include "./clock.h"
 #include "./layouts.h"
+#include "./control.h"
 #include "./ids.h"
 #include "./program.h"
 #include "./tables.h"
 #include "./declarations.h"
 #include "./changes.h"
 #include "./timers.h"
+#include "./last.h"
 #include "./frames.h"
 #include "./markers.h"
 #include "./observers.h"

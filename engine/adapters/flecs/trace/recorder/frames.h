@@ -74,6 +74,8 @@ static void ecstep_end_frame(void) {
         ecstep_write_block();
         ecstep.in_frame = false;
         ecstep.frames_left --;
+        ecstep_keep_last_frames();
+        ecstep_wait_if_paused();
     }
     ecstep_decide();
 }

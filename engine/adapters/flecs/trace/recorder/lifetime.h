@@ -14,35 +14,20 @@ static void ecstep_unwrap(ecs_entity_t entity) {
     }
 }
 
-static void ecstep_free_values(ecs_map_t *map) {
-    ecs_map_iter_t it = ecs_map_iter(map);
-    while (ecs_map_next(&it)) {
-        ecs_os_free(ecs_map_ptr(&it));
-    }
-    ecs_map_fini(map);
-}
-
 /* By now flecs has deleted the program's entities. That is no frame, so it is not written. */
 static void ecstep_on_fini(ecs_world_t *world, void *context) {
-    ecstep_table_t *copy;
     int i;
     (void)world;
     (void)context;
-    ecstep.block.size = 0;
-    ecstep.block.is_full = false;
-    ecstep_write_block();
-    if (fclose(ecstep.file)) {
-        ecstep_fail("cannot write to", ecs_os_strerror(errno));
-    }
+    ecstep_close_file();
+    ecstep_swap_handlers(ecstep_on_signal, SIG_DFL);
+    ecstep_give_up_control();
     ecstep_for_each(EcsSystem, ecstep_unwrap);
     ecstep_for_each(EcsObserver, ecstep_unwrap);
-    while ((copy = ecstep.all_tables)) {
-        ecstep.all_tables = copy->next;
-        ecstep_free_copy(copy);
-    }
+    ecstep_forget_what_was_written();
     ecstep_free_values(&ecstep.codes);
-    ecstep_free_layouts();
-    ecstep_free_values(&ecstep.ids);
+    ecs_map_fini(&ecstep.codes);
+    ecs_map_fini(&ecstep.ids);
     ecs_map_fini(&ecstep.tables);
     ecs_map_fini(&ecstep.sparse_tables);
     ecs_map_fini(&ecstep.names);
@@ -88,27 +73,18 @@ static void ecstep_read_number(const char *variable, int64_t *number) {
     }
 }
 
-static bool ecstep_create_file(void) {
+static bool ecstep_start_file(void) {
     const ecs_build_info_t *build = ecs_get_build_info();
-    uint32_t versions[2];
+    uint32_t version = (uint32_t)(build->version_major << 16 | build->version_minor << 8 | build->version_patch);
     uint64_t run = (uint64_t)time(NULL) << 32 ^ (uint64_t)clock() ^ (uint64_t)(uintptr_t)ecstep.world << 8;
-    versions[0] = ECSTEP_FORMAT;
-    versions[1] = (uint32_t)(build->version_major << 16 | build->version_minor << 8 | build->version_patch);
-    if (versions[1] != (FLECS_VERSION_MAJOR << 16 | FLECS_VERSION_MINOR << 8 | FLECS_VERSION_PATCH)) {
+    if (version != (FLECS_VERSION_MAJOR << 16 | FLECS_VERSION_MINOR << 8 | FLECS_VERSION_PATCH)) {
         ecstep_fail("cannot record to", "the flecs library has another version than flecs.h");
     }
-    versions[1] += ECSTEP_FLECS - ECSTEP_FLECS_SAYS;
-    if (!ecstep.has_failed && !(ecstep.file = ecstep_open_file(ecstep.path, "wb"))) {
-        ecstep_fail("cannot create", ecs_os_strerror(errno));
+    if (!ecstep.has_failed) {
+        ecstep_create_file(version + ECSTEP_FLECS - ECSTEP_FLECS_SAYS, run);
     }
-    if (ecstep.file) {
-        setvbuf(ecstep.file, NULL, _IONBF, 0);
-        ecstep_write("\211ECSTRC\n", 8);
-        ecstep_write(versions, sizeof versions);
-        ecstep_write(&run, sizeof run);
-    }
-    if (ecstep.file && ecstep.has_failed) {
-        fclose(ecstep.file);
+    if (ecstep.has_failed) {
+        ecstep_close_file();
     }
     return !ecstep.has_failed;
 }
@@ -131,10 +107,11 @@ void ecstep_record(ecs_world_t *world) {
     ecstep.frames_per_start = INT64_MAX;
     ecstep_read_number("ECSTEP_FIRST", &ecstep.first_frame);
     ecstep_read_number("ECSTEP_FRAMES", &ecstep.frames_per_start);
+    ecstep_read_number("ECSTEP_LAST", &ecstep_file.last);
     if (ecs_world_get_flags(ecstep.world) & (EcsWorldFrameInProgress | EcsWorldReadonly)) {
         ecstep_fail("cannot record to", "ecstep_record must be called outside a frame");
     }
-    if (!ecstep_create_file()) {
+    if (!ecstep_start_file()) {
         ecs_os_free(ecstep.path);
         ecstep.world = NULL;
         return;
@@ -142,6 +119,8 @@ void ecstep_record(ecs_world_t *world) {
     ecstep.info = ecs_get_world_info(ecstep.world);
     ecstep.has_asserts = ecstep_flecs_has_asserts();
     ecstep_set_clock();
+    ecstep_await_ending();
+    ecstep_take_control();
     ecs_map_init(&ecstep.codes, NULL);
     ecs_map_init(&ecstep.ids, NULL);
     ecs_map_init(&ecstep.tables, NULL);

@@ -72,9 +72,8 @@ static uint64_t ecstep_code_address(uintptr_t address) {
 /* flecs's C++ keeps a plain function in a context. Another context may be anything, so the kernel reads it. */
 static uintptr_t ecstep_first_word(const void *context) {
     uintptr_t word = 0;
-    FILE *memory = context ? ecstep_open_file("/proc/self/mem", "rb") : NULL;
+    FILE *memory = context ? ecstep_open_shared("/proc/self/mem", "rb", false) : NULL;
     if (memory) {
-        setvbuf(memory, NULL, _IONBF, 0);
         if (fseek(memory, (long)(uintptr_t)context, SEEK_SET) || fread(&word, sizeof word, 1, memory) != 1) {
             word = 0;
         }

@@ -53,9 +53,7 @@ typedef struct ecstep_worker_t {
 static struct {
     ecs_world_t *world;
     const ecs_world_info_t *info;
-    FILE *file;
     char *path;
-    uint64_t file_size;
     ecstep_buffer_t block, scratch, leaving, before_observers;
     size_t record_start;
     bool was_used, has_failed, has_asserts;

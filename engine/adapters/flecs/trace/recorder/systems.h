@@ -167,6 +167,7 @@ static void ecstep_begin_system(const ecs_iter_t *it, int32_t workers, bool is_i
     ecstep_u32((uint32_t)workers);
     ecstep_f64((double)it->delta_system_time);
     ecstep_close();
+    ecstep_flush();
 }
 
 static void ecstep_end_system(int32_t workers) {

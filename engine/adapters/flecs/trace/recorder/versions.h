@@ -145,16 +145,6 @@ static bool ecstep_create_observer(ecs_world_t *world, ecs_observer_desc_t *desc
 
 /* ---- What differs between C libraries. MSVC refuses the plain functions under /sdl. ---- */
 
-static FILE *ecstep_open_file(const char *path, const char *mode) {
-#if ECSTEP_FLECS >= 40106
-    return ecs_os_fopen(path, mode);
-#else
-    FILE *file = NULL;
-    ecs_os_fopen(&file, path, mode);
-    return file;
-#endif
-}
-
 /* Returns an environment variable without the spaces around it, which cmd's `set X=1 && game` leaves there,
  * or NULL if nothing remains. Free it with ecs_os_free. */
 static char *ecstep_setting(const char *variable) {

@@ -1,15 +1,7 @@
 /* ---- Writing ---- */
 
-static void ecstep_fail(const char *problem, const char *reason) {
-    if (!ecstep.has_failed) {
-        fprintf(stderr, "ecstep: %s %s: %s. The program goes on without recording.\n",
-            problem, ecstep.path, reason);
-    }
-    ecstep.has_failed = true;
-}
-
 static bool ecstep_reserve(ecstep_buffer_t *buffer, size_t size) {
-    if (size > buffer->capacity && !buffer->is_full) {
+    if (size && size >= buffer->capacity && !buffer->is_full) {
         size_t capacity = size + size / 2 + 64;
         void *data = size > ((size_t)ECSTEP_MOST_FRAME_MB << 20) ? NULL : realloc(buffer->data, capacity);
         if (data) {
@@ -65,6 +57,7 @@ static void ecstep_close(void) {
     uint32_t size = (uint32_t)(ecstep.block.size - ecstep.record_start);
     if (!ecstep.block.is_full) {
         memcpy(ecstep.block.data + ecstep.record_start - sizeof size, &size, sizeof size);
+        ecstep_file.whole = ecstep.block.size;
     }
 }
 
@@ -73,14 +66,7 @@ static void ecstep_empty_record(int record) {
     ecstep_close();
 }
 
-static void ecstep_write(const void *data, size_t size) {
-    if (size && !ecstep.has_failed && fwrite(data, 1, size, ecstep.file) != size) {
-        ecstep_fail("cannot write to", ecs_os_strerror(errno));
-    }
-    ecstep.file_size += size;
-}
-
-/* The file is unbuffered, so a crash loses only the frame that was under way. An empty block ends the file. */
+/* Ends the frame's block. Its real head is written last, so a reader never sees a part of it. */
 static void ecstep_write_block(void) {
     static const char padding[8] = {0};
     uint64_t head[2], sum = 0, sum_of_sums = 0;
@@ -88,21 +74,19 @@ static void ecstep_write_block(void) {
     size_t size;
     ecstep_bytes(padding, (8 - ecstep.block.size % 8) % 8);
     size = ecstep.block.size;
-    ecstep.block.size = 0;
-    if (!ecstep_is_whole(&ecstep.block)) {
-        return;
+    ecstep_bytes(ecstep_open_head, 17);
+    if (ecstep_is_whole(&ecstep.block) && !ecstep.has_failed && ecstep_write_up_to(size + 16)) {
+        word = (const uint64_t*)(const void*)ecstep.block.data;
+        for (end = word + size / 8; word != end; word ++) {
+            sum += *word;
+            sum_of_sums += sum;
+        }
+        head[0] = (uint64_t)size | (uint64_t)((uint32_t)size ^ ECSTEP_BLOCK_CHECK) << 32;
+        head[1] = sum ^ (sum_of_sums << 32 | sum_of_sums >> 32);
+        if (ecstep_check_write(ecstep_write_in_lane(ecstep_file.laps, ecstep_file.head, head, sizeof head))) {
+            ecstep_file.head += sizeof head + size;
+            ecstep_file.in_lane ++;
+        }
     }
-    if (size && ecstep.file_size + size + 2 * sizeof head > (uint64_t)ECSTEP_MOST_FILE_MB << 20) {
-        ecstep_fail("cannot add a frame to", "a trace holds 8 GB at most");
-        return;
-    }
-    word = (const uint64_t*)(const void*)ecstep.block.data;
-    for (end = size ? word + size / 8 : word; word != end; word ++) {
-        sum += *word;
-        sum_of_sums += sum;
-    }
-    head[0] = (uint64_t)size | (uint64_t)((uint32_t)size ^ ECSTEP_BLOCK_CHECK) << 32;
-    head[1] = sum ^ (sum_of_sums << 32 | sum_of_sums >> 32);
-    ecstep_write(head, sizeof head);
-    ecstep_write(ecstep.block.data, size);
+    ecstep.block.size = ecstep_file.whole = ecstep_file.flushed = 0;
 }

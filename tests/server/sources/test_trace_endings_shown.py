@@ -1,0 +1,34 @@
+"""The commands and the page say why a trace ends, and open it at its crash."""
+
+import httpx
+import pytest
+
+from ecstep.server import cli
+from support.server import open_tab, serving, text_of
+from support.traces import HEAD_SIZE, open_head, trace, write_flock
+
+
+def test_check_fails_on_a_crash_and_says_that_the_start_was_dropped(capsys):
+    assert cli.run(["check", str(trace("mishap_last"))]) == 2
+    said = capsys.readouterr().err
+    assert "The program crashed in frame 18, while Howl was running." in said
+    assert "The start of the run was dropped on request: ECSTEP_LAST=5" in said
+
+
+@pytest.mark.parametrize(("note", "code", "words"), [(4, 0, "the program exited"), (5, 2, "limit of 8 GB")])
+def test_check_passes_only_if_no_frames_were_lost(tmp_path, capsys, note, code, words):
+    path = write_flock(tmp_path / "game.trace", 2, 2)
+    path.write_bytes(path.read_bytes()[:-HEAD_SIZE] + open_head(note))
+    assert cli.run(["check", str(path)]) == code
+    said = capsys.readouterr().err
+    assert words in said and "crash" not in said
+
+
+@pytest.mark.slow
+def test_the_page_opens_at_the_crash_unless_a_link_names_a_step():
+    with serving(trace("mishap_last")) as server:
+        page = httpx.get(f"{server}/scene/mishap_last", trust_env=False).text
+        assert "at=18.Howl.1" in page and "The program stopped here" in text_of(page)
+        assert "The start of the run was dropped on request" in text_of(page)
+        with open_tab(server, "/scene/mishap_last?at=15") as tab:
+            assert "The program stops in frame 18" in text_of(tab.opened["content"])
