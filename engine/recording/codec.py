@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any, TypeVar
 
@@ -13,21 +13,29 @@ from .. import events as ev
 
 T = TypeVar("T")
 _ARRAY_TYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|V[1-9][0-9]{0,6})")
+_SMALL = 4_096  # bytes, for which a copy is quicker than a view
 _LIST_OF = b"\xdd"  # in MessagePack, before a length of four bytes
 
 
-def _encode_array(value: object) -> tuple[str, tuple[int, ...], memoryview]:
+def _encode_array(value: object) -> tuple[str, tuple[int, ...], bytes | memoryview]:
     if not isinstance(value, np.ndarray):
         raise NotImplementedError(type(value))
+    if value.nbytes < _SMALL:
+        return value.dtype.str, value.shape, value.tobytes()
     return value.dtype.str, value.shape, np.ascontiguousarray(value).view(np.uint8).data
 
 
+@lru_cache(maxsize=256)
+def _dtype_named(name: str) -> "np.dtype[Any] | None":
+    return np.dtype(name) if _ARRAY_TYPE.fullmatch(name) else None
+
+
 def decode_array(_: type, value: Any) -> np.ndarray:
-    dtype, shape, data = value
-    if not _ARRAY_TYPE.fullmatch(dtype) or len(shape) > 1:
-        raise ValueError(f"an array of {dtype} with the shape {shape}")
+    name, shape, data = value
+    if (dtype := _dtype_named(name)) is None or len(shape) > 1:
+        raise ValueError(f"an array of {name} with the shape {shape}")
     array = np.frombuffer(data, dtype).reshape(shape)
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array if dtype.isnative else array.astype(dtype.newbyteorder("="))
 
 
 _AnyEvent: Any = reduce(or_, ev.ALL_EVENTS)

@@ -23,8 +23,6 @@ def _array_bytes(value: Any) -> int:
         return value.old.nbytes + value.new.nbytes + 2 * _ARRAY_OVERHEAD + rows
     if isinstance(value, np.ndarray):
         return value.nbytes + _ARRAY_OVERHEAD
-    if isinstance(value, ev.ColumnWritten) and value.scattered is None:  # by far the most common
-        return value.old.nbytes + value.new.nbytes + 2 * _ARRAY_OVERHEAD
     if isinstance(value, ev.StoreData):  # a snapshot may hold very many
         return sum([array.nbytes + _ARRAY_OVERHEAD for array in (value.entities, *value.columns)])
     if isinstance(value, ev.Event):

@@ -1,9 +1,9 @@
 """A run's steps, cut into pages of whole frames. Memory is a cache of the pages that were used last."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
-from itertools import accumulate, islice
+from itertools import accumulate, compress, count, islice
 
 from .. import events as ev
 from . import codec
@@ -19,6 +19,10 @@ _NOTABLE = OPENS_SECTION | _HEAVY | {ev.FrameEnded}
 # The page in view and those beside it stay, however large they are. So does the last, which may grow.
 _ALWAYS_HELD = 3
 _LARGE_EVENT = 2**16  # bytes
+
+
+def places_of(events: list[ev.Event], kinds: Set[type[ev.Event]]) -> Iterator[int]:
+    return compress(count(), map(kinds.__contains__, map(type, events)))
 
 
 class Contents:
@@ -37,7 +41,7 @@ class Contents:
         start, sections = self.first + len(self.events), self.sections
         if self.events and type(self.events[-1]) is ev.FrameEnded and type(events[0]) not in OPENS_SECTION:
             sections.open(start, events[0])
-        for at in [at for at, kind in enumerate(map(type, events)) if kind in _NOTABLE]:
+        for at in places_of(events, _NOTABLE):
             event, step = events[at], start + at
             if (kind := type(event)) in OPENS_SECTION:
                 sections.open(step, event)

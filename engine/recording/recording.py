@@ -15,7 +15,7 @@ from .checkpoints import Apply, Checkpoints
 from .event_costs import bytes_of
 from .memory import DEFAULT_BUDGET, Memory
 from .outline import Outline
-from .pages import Contents, Page, Pages
+from .pages import Contents, Page, Pages, places_of
 from .replay import apply
 from .snapshot import snapshot_of
 from .state import State
@@ -231,7 +231,7 @@ class Recording:
             return
         arrived = self._arrived[:]
         del self._arrived[: len(arrived)]
-        starts = [at for at, kind in enumerate(map(type, arrived)) if kind is ev.FrameStarted and at]
+        starts = filter(None, places_of(arrived, {ev.FrameStarted}))
         for start, stop in pairwise([0, *starts, len(arrived)]):
             nbytes = bytes_of(part := arrived[start:stop])
             self._weighed.append((part, nbytes))
@@ -251,7 +251,7 @@ class Recording:
     def _steps_among(self, events: list[ev.Event]) -> list[ev.Event]:
         """Teach the catalog, and leave out the source files, which are no steps."""
         sources = 0
-        for at in [at for at, kind in enumerate(map(type, events)) if kind in TEACHES_CATALOG]:
+        for at in places_of(events, TEACHES_CATALOG):
             self._catalog.learn(event := events[at])
             if isinstance(event, ev.SourceRead):
                 sources += 1

@@ -56,7 +56,7 @@ class _Checked(NamedTuple):
 
 async def _examine(options: Namespace) -> tuple[Run, FrameSpan, Examined]:
     async with started(options, DEFAULT_BUDGET) as (live, span):
-        with ProgressBar() as bar:
+        with live.on_another_core(), ProgressBar() as bar:
             examined = await examine(live, span, bar)
         live.indexing = iter(())  # an index would add a third to the time, and CI never opens it
         return live, span, examined

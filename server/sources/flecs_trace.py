@@ -3,9 +3,10 @@
 import asyncio
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ecstep import EcsError
 from ecstep import events as ev
@@ -17,13 +18,15 @@ from ecstep.adapters.flecs.trace.file import MAGIC, SUFFIX, TraceFile, is_trace,
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.program.kept import kept_beside
 from ecstep.adapters.flecs.trace.reader import TraceReader, last_frame_of
-from ecstep.adapters.flecs.trace.reading import TraceReading
+from ecstep.adapters.flecs.trace.reading import TraceFacts, TraceReading
+from ecstep.recording import codec
 from ecstep.recording.event_costs import bare_bytes_of
 from ecstep.recording.loading import read_only_in_part
 from ecstep.recording.memory import DEFAULT_BUDGET
 from ecstep.recording.outline import Anchor
 
 from ..problems import BrokenScene, Problem
+from .forked import Forked, can_fork_to_another_core
 from .indexes import index_folder
 from .notes import Notes
 from .read_as import READ_AS, types_in, unmatched
@@ -38,6 +41,8 @@ PARAMETERS = (Parameter("flecs_entities", "bool", False), READ_AS)
 _SECONDS_AT_START = 0.2  # so a short trace is whole in its first view
 _SECONDS_IF_AWAITED = 0.1
 _SECONDS_AHEAD = 0.003  # a key press may have to wait for this, and for the replay of those frames
+_SECONDS_APART = 0.04  # several such pieces fit in a pipe
+_MOST_BYTES_A_STEP_APART = 1_000  # to pass larger steps to another process takes longer than to read them
 _SHORT_BYTES = 2**20
 _PIECES_IN_BUDGET = 32
 _MOST_REPORTS = 16
@@ -151,6 +156,15 @@ class FlecsTrace(Source):
         return run
 
 
+class _Piece(NamedTuple):
+    """What another process has read."""
+
+    events: bytes
+    facts: TraceFacts
+    is_at_end: bool
+    problem: str
+
+
 class TraceRun(GrowingRun):
     """It is over when it has read all that the file holds so far."""
 
@@ -162,6 +176,8 @@ class TraceRun(GrowingRun):
         self._is_at_end = False  # unlike the reading's, this waits for the last steps to be added
         self._was_closed = reading.numbers is not None and not reading.warning  # when the run began
         self._last_wanted = ALL_FRAMES
+        self._may_fork = False
+        self._pieces: Forked[_Piece] | None = None  # once another process does the reading
         self._layouts: tuple[int, Layouts] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
@@ -198,7 +214,10 @@ class TraceRun(GrowingRun):
         """Read for this long, or only for a moment once that frame is reached. Raises EcsError."""
         events: list[ev.Event] = []
         try:
-            await asyncio.to_thread(self._read, events, seconds, wanted)
+            if self._pieces:
+                self._take_piece(self._pieces, events)
+            else:
+                await asyncio.to_thread(self._read, events, seconds, wanted)
         finally:  # the frames before a damaged one are kept
             self._append(self.recording, events)
             self._frames_done = self.recording.outline.last_frame
@@ -210,11 +229,17 @@ class TraceRun(GrowingRun):
         if self.recording.make_room() and not self._is_at_end:
             self.failure = read_only_in_part(self.scene.path.name, self.recording)
 
-    def _read(self, events: list[ev.Event], seconds: float, wanted: int) -> None:
+    def _read(
+        self,
+        events: list[ev.Event],
+        seconds: float,
+        wanted: int,
+        weigh: Callable[[list[ev.Event]], int] = bare_bytes_of,
+    ) -> None:
         reading, since, room = self._reading, time.thread_time(), self.recording.budget / _PIECES_IN_BUDGET
         while frame := reading.next_frame():
             events += frame
-            room -= bare_bytes_of(frame)
+            room -= weigh(frame)
             if reading.numbers and reading.frame == reading.numbers[-1]:
                 continue  # to learn at once that it was the last
             if (
@@ -234,6 +259,43 @@ class TraceRun(GrowingRun):
         if self._reading.ending.has_lost_frames:
             self.recording.warning = self._reading.warning
 
+    @contextmanager
+    def on_another_core(self) -> Iterator[None]:
+        self._may_fork = can_fork_to_another_core()
+        self._fork_if_due()
+        try:
+            yield
+        finally:
+            if self._pieces:
+                self._pieces.close()
+
+    def _fork_if_due(self) -> None:
+        has_small_steps = self._reading.offset < _MOST_BYTES_A_STEP_APART * len(self.recording)
+        if self._may_fork and has_small_steps and not self.has_run(self._last_wanted):
+            self._may_fork = False
+            with suppress(OSError):  # then this process goes on reading
+                self._pieces = Forked(self._read_pieces())
+
+    def _read_pieces(self) -> Iterator[_Piece]:
+        reading, problem = self._reading, ""
+        while not (problem or reading.is_at_end or reading.frame >= self._last_wanted):
+            events: list[ev.Event] = []
+            try:
+                self._read(events, _SECONDS_APART, ALL_FRAMES, weigh=len)  # time alone keeps it small
+            except EcsError as error:
+                problem = error.problem
+            yield _Piece(codec.encode(events), reading.facts, reading.is_at_end, problem)
+
+    def _take_piece(self, pieces: Forked[_Piece], events: list[ev.Event]) -> None:
+        try:
+            piece = pieces.take()
+        except (EOFError, OSError):
+            raise EcsError(f"The process that reads {self.scene.path.name} has ended early.") from None
+        events += codec.decode(piece.events)
+        self._reading.read_elsewhere(piece.facts, piece.is_at_end)
+        if piece.problem:
+            raise EcsError(piece.problem)
+
     def _describe(self) -> None:
         facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
         valueless = lacking_values(facts.without_values) if facts.without_values else ""
@@ -247,6 +309,7 @@ class TraceRun(GrowingRun):
 
     async def _advance(self, frame: int) -> None:
         await self._read_unless_at(frame, _SECONDS_IF_AWAITED)
+        self._fork_if_due()
 
     async def _read_unless_at(self, frame: int, seconds: float) -> None:
         async with self._lock:

@@ -3,6 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ecstep import events as ev
@@ -98,6 +99,11 @@ class Run:
 
     def end_at(self, frame: int) -> None:
         """Learn that nobody will ask for a later frame, which matters to a run that reads ahead."""
+
+    @contextmanager
+    def on_another_core(self) -> Iterator[None]:
+        """Make the frames up to `end_at` there, if that helps. This is the last use of `advance`."""
+        yield
 
     def unknown_sparse_id(self) -> str:
         """Name a typo in dont_fragment. The engine cannot, since a name may be declared later."""

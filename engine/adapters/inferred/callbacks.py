@@ -59,7 +59,8 @@ class SystemRun:
             if isinstance(creation, ev.EntityCreated | ev.EntitiesSpawned):
                 creation.stray = True
         has_moved |= comparison.rows()
-        _write(self._world, comparison.changes(), self._calls, self.start, writable, has_moved)
+        if changes := comparison.changes():
+            _write(self._world, changes, self._calls, self.start, writable, has_moved)
         return has_moved
 
 
@@ -83,8 +84,8 @@ def _write(
     """
     by_table: dict[int, list[ev.CallbackStarted]] = {change.store: [] for change in changes}
     by_source: dict[tuple[int, tuple[int, int]], ev.CallbackStarted] = {}
-    for call in calls if changes and not has_moved else ():  # else the rows may not be those that it had
-        if call.table in by_table:
+    for call in () if has_moved else [one for one in calls if one.table in by_table or one.shared]:
+        if call.table in by_table:  # after a move, the rows may not be those that it had
             by_table[call.table].append(call)
         for shared in call.shared:
             by_source.setdefault((shared.source, shared.id), call)

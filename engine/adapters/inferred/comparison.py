@@ -105,7 +105,10 @@ class Comparison:
         if root in self._seen.changed:
             real = self._seen.entities(root)
             require(real.all(), "an entity is 0")
-            if len(new := real[~world.storage.index.are_alive(real)]):
+            if len(real) <= FEW:
+                for entity in [one for one in real.tolist() if not world.is_alive(one)]:
+                    move_one(world, entity, root, creator)
+            elif len(new := real[~world.storage.index.are_alive(real)]):
                 self._place(Moves.of({root: new}), creator)
 
     def rows(self, why: Why = "unseen") -> bool:

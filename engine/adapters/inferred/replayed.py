@@ -250,8 +250,12 @@ class Replayed:
         if len(rows) == 1:
             self._write_row(found, rows.item(0), field, id_, new.item(0), cause, stray)
             return
-        event = ev.ColumnWritten.of_rows(store, field, rows, found.columns[field][rows], new)
-        event.id, event.stage, event.base, event.stray = id_, cause.stage if cause else 0, base, stray
+        first, stop, column = rows.item(0), rows.item(-1) + 1, found.columns[field]
+        if stop - first == len(rows):
+            event = ev.ColumnWritten(store, id_, field.name, column[first:stop].copy(), new, first)
+        else:
+            event = ev.ColumnWritten(store, id_, field.name, column[rows], new, first, rows.astype(np.int32))
+        event.stage, event.base, event.stray = cause.stage if cause else 0, base, stray
         # What one frame writes is what the next finds, so sharing those arrays halves the memory.
         before = self._last_written.get(key := (store, field, event.start))
         if before and before.new.tobytes() == event.old.tobytes():
@@ -302,6 +306,6 @@ def differs(old: Array, new: Array) -> Array:
         return np.asarray(old != new)
     bits = _BITS[old.itemsize]
     found: Array = old.view(bits) != new.view(bits)
-    if np.count_nonzero(were_nan := np.isnan(old)):
+    if 1 in (were_nan := np.isnan(old)).tobytes():  # for a few rows, far quicker than any()
         found &= ~(were_nan & np.isnan(new))
     return found

@@ -76,7 +76,8 @@ class Frame:
         self._storages: dict[int, Storage] = {}
         self._created: dict[int, int] = {}
         self._spawns: list[ev.EntitiesSpawned] = []
-        self._rows_as_at = sections[0].first
+        self._rows_as_at = self._first = sections[0].first
+        self._events = recording.events(self._first, sections[-1].stop + 1)
         self._rows_before: dict[int, int] = {}  # `rows_as_at` for the start of each section
         for section in sections:
             self._rows_before[section.first] = self._rows_as_at
@@ -95,14 +96,21 @@ class Frame:
 
     def _go_through(self, section: Section) -> Iterator[Act]:
         place = outer = Place(section, system_of(section))
-        got = None
+        got, call_step = None, 0  # most callbacks of a real game do nothing, and so need no Place
         # The reads that a section ends with are carried by the first step of the next.
-        for step, event in enumerate(self.recording.events(section.first, section.stop + 1), section.first):
-            if event.reads and step > section.first:
+        first, stop = section.first, section.stop
+        events = self._events[first - self._first : stop + 1 - self._first]
+        for step, event in enumerate(events, first):
+            if type(event) is ev.CallbackStarted and not (event.reads or event.shared):
+                call, call_step = event, step
+                continue
+            if call_step:
+                place, call_step = Place(section, call.system, call, call_step), 0
+            if event.reads and step > first:
                 got = event.reads[-1].entity, event.reads[-1].site
                 for read in event.reads:
                     yield Act(step - 1, read, place, self._rows_as_at)
-            if step == section.stop:
+            if step == stop:
                 break
             if place.observer and step - event.cause != self.observer_runs[-1][0]:
                 place = outer

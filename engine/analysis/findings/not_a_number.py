@@ -68,6 +68,8 @@ class NotANumber(Check):
         turn, read_origin = None, None  # the origin of a spoiled value that this turn of the loop has read
         for act in frame.acts:
             event = act.event
+            if type(event) is ev.CellWritten and type(event.new) is float and math.isfinite(event.new):
+                continue  # the commonest write
             if isinstance(event, ev.ValueSet) and event.when == "initial":
                 continue  # C leaves a new component's memory as it was
             if isinstance(event, Write):
@@ -121,7 +123,7 @@ class NotANumber(Check):
                 if _spoils(one.old, one.new)
             ]
         old, new = event.old, event.new
-        if new.dtype.kind != "f" or np.count_nonzero(np.isfinite(new)) == len(new):
+        if new.dtype.kind != "f" or 0 not in np.isfinite(new).tobytes():
             return []
         entities = frame.entities_written(act, event)
         at = np.flatnonzero(_are_spoiled(old, new))

@@ -29,7 +29,8 @@ def lacking(names: Catalog, needs: Iterable[Evidence]) -> str:
 
 
 def sites_with_reads_left_out(recording: Recording, sections: list[Section]) -> set[int]:
-    events = recording.events(sections[0].first, sections[-1].stop) if sections else []
+    may_have = sections and recording.catalog.holds("reads")
+    events = recording.events(sections[0].first, sections[-1].stop) if may_have else []
     return {event.reads[-1].site for event in events if event.reads and event.reads[-1].verb == "more"}
 
 

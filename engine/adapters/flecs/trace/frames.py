@@ -170,7 +170,7 @@ class Frames:
     @property
     def folded(self) -> int:
         """How many entities are folded away."""
-        return sum(len(self._mirror.entities(shape)) for shape in self._mirror.hidden())
+        return self._mirror.hidden_count()
 
     def _start(self, frame: rec.Frame, parts: list[_Part]) -> None:
         self._earlier, self._skipped, disabled = [], set(), self._disabled.entities()

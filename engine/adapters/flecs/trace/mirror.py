@@ -1,14 +1,16 @@
 """The program's real storage, as the trace last stated it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from .... import events as ev
 from ....events.fields import Array
 from ....events.ids import Id
-from ....recording.checks import Damage, require
+from ....recording.checks import Damage
 from ...inferred.seen import Seen, Shape
+from ...inferred.value_columns import ValueColumns
 from .ids import Ids, TracedShape
 from .records import Cells, Rows
 
@@ -22,6 +24,14 @@ class RealTable:
         self.sizes = [ev.ENTITY.itemsize, *(one.layout.size for one in shape.ids)]
         self.columns = [bytearray() for _ in self.sizes]  # they grow only by what the file holds
         self.unsteady = {at for at, one in enumerate(shape.ids, 1) if one.layout.unsteady}
+
+    @cached_property
+    def with_values(self) -> list[tuple[Id | None, ValueColumns, bytearray]]:
+        """Ask only once its shape has a table in the recording, which gives it its ids."""
+        pairs = zip(self.shape.ids, self.columns[1:], strict=True)
+        return [
+            (one.id, one.layout, data) for one, data in pairs if one.layout.names and one in self.shape.shown
+        ]
 
 
 class Mirror(Seen):
@@ -57,8 +67,8 @@ class Mirror(Seen):
                 column[start : start + len(data)] = data
                 self._note_change(table, number)
         for number, table in updated.items():
-            lengths = [*map(len, table.columns)]
-            require(lengths == [table.count * size for size in table.sizes], "a column has the wrong length")
+            if [*map(len, table.columns)] != [*map(table.count.__mul__, table.sizes)]:
+                raise Damage("a column has the wrong length")
             if table.count:
                 self._by_shape[table.shape] = table
             else:
@@ -94,6 +104,9 @@ class Mirror(Seen):
     def hidden(self) -> list[Shape]:
         return [one for one in self._by_shape if one.is_hidden and not one.is_sparse]
 
+    def hidden_count(self) -> int:
+        return sum(self._by_shape[shape].count for shape in self.hidden())
+
     def entities(self, shape: Shape) -> Array:
         table = self._by_shape.get(shape)
         return np.frombuffer(table.columns[0] if table else b"", _ENTITY_IN_FILE).astype(ev.ENTITY)
@@ -106,6 +119,6 @@ class Mirror(Seen):
 
     def values_of(self, shape: Shape, ids: set[Id]) -> Iterator[tuple[Id, dict[str, Array]]]:
         table = self._by_shape[shape]
-        for traced, column in zip(table.shape.ids, table.columns[1:], strict=True):
-            if traced.id in ids and traced.layout.names and traced in table.shape.shown:
-                yield self._ids.id_of(traced), traced.layout.columns(column)
+        for id_, layout, column in table.with_values:
+            if id_ and id_ in ids:
+                yield id_, layout.columns(column)

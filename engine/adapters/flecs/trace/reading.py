@@ -45,6 +45,7 @@ class TraceReading:
         self._reader = TraceReader(path, shows_built_in, index_folder)
         self._reader.read_unknown_bytes_as(read_as or {})
         self._indexed: TraceFacts | None = None
+        self._told: TraceFacts | None = None
         self.header = self._reader.file.header
         self.numbers: Sequence[int] | None = None  # of all its frames, once those are known
         self.warning = ""  # that it has no end mark, once that is known
@@ -77,8 +78,8 @@ class TraceReading:
     @property
     def ending(self) -> Ending:
         """How the file ends, once that is known."""
-        file = self._reader.file
-        return self._indexed.ending if self._indexed else file.end[1] if file.end else file.ending
+        file, known = self._reader.file, self._indexed or self._told
+        return known.ending if known else file.end[1] if file.end else file.ending
 
     @property
     def may_grow(self) -> bool:
@@ -98,7 +99,8 @@ class TraceReading:
     @property
     def facts(self) -> TraceFacts:
         reader = self._reader
-        return self._indexed or TraceFacts(
+        known = self._indexed or self._told
+        return known or TraceFacts(
             reader.file.flecs_version,
             reader.warning,
             self.ending,
@@ -128,6 +130,12 @@ class TraceReading:
         if self.is_at_end and not self._indexed:
             self.warning = self._reader.warning
         return events
+
+    def read_elsewhere(self, facts: TraceFacts, is_at_end: bool) -> None:
+        """Learn how far a copy of this reading has come. This one then reads no further."""
+        self._told, self.is_at_end = facts, is_at_end
+        if is_at_end:
+            self.warning = facts.warning
 
     def read_on(self) -> None:
         """Go on to the frames that the program has appended."""
