@@ -305,7 +305,8 @@ class TraceRun(GrowingRun):
         ending = "" if self._has_crashed else self._reading.warning  # the failure says more
         dropped = dropped_frames(self.scene.path.name, facts)
         self.warnings = [*filter(None, [ending, dropped, valueless, unread, newer_sources(facts)])]
-        self.notes = self.scene.with_stop(trace_notes(self.scene.path.name, facts), SUMMARY, first_frame)
+        notes = trace_notes(self.scene.path.name, facts, unread)
+        self.notes = self.scene.with_stop(notes, SUMMARY, first_frame)
 
     async def _advance(self, frame: int) -> None:
         await self._read_unless_at(frame, _SECONDS_IF_AWAITED)

@@ -79,7 +79,7 @@ def dropped_frames(name: str, facts: TraceFacts) -> str:
     return f"The start of the run was dropped on request: {asked}" if facts.kept else ""
 
 
-def trace_notes(name: str, facts: TraceFacts) -> Notes:
+def trace_notes(name: str, facts: TraceFacts, about_settings: str = "") -> Notes:
     parts = [f"{SUMMARY} It ran on flecs {facts.flecs_version}."]
     if warning := facts.warning:
         parts[0] += f" **The file{warning.removeprefix(name)}**"
@@ -96,6 +96,8 @@ def trace_notes(name: str, facts: TraceFacts) -> Notes:
         parts.append(lacking_values([*map(_literal, valueless)]))
     if unnamed := facts.without_reflection:
         parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
+    if about_settings:
+        parts.append(_literal(about_settings))
     if partial := facts.left_out:
         parts.append(_LEFT_OUT.format(names=listed([*map(_literal, partial)], 6)))
     kinds = not_looked_for(PROVENANCE)

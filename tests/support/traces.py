@@ -106,3 +106,34 @@ def write_flock(path, count, frames, name="Position", first_frame=1):
             file.write(block(b"".join([*(set_up if frame == first_frame else []), *start, visit, *end])))
         file.write(block(b""))
     return path
+
+
+def layout(*numbers):
+    return struct.pack(f"<{len(numbers)}I", *numbers)
+
+
+def write_values(path, parts, values, real_size=None):
+    """One entity has a Thing, which a system gives the next of the values in each frame.
+
+    Without the `parts` of a layout, the Thing lists one field, as in format 1.
+    """
+    size, listed = len(values[0]), b"" if parts else struct.pack("<III", 3, 4, 0) + text("first")
+    system = text("Change") + text("OnUpdate") + bytes(4) + text("Thing") + text("")
+    set_up = [
+        record(2, "IIQQI", 0, 4 | 16, 20, 0, size, rest=text("Thing") + listed),
+        record(40, "III", 0, real_size or size, 0, rest=parts) if parts else b"",
+        record(4, "QIIdI", 500, 0, 1, 0, 0, rest=system + struct.pack("<IIIQ", 0, 0, 1 | 16, 0)),
+        record(3, "II", 0, 0),
+        record(5, "II", 0, 1),
+        record(6, "IIIQ", 0, 0, 0, 1_000),
+        record(6, "III", 0, 1, 0, rest=bytes(values[0])),
+    ]
+    blocks = []
+    for frame, value in enumerate(values[1:], 1):
+        start = [record(7), record(8, "IIId", frame, 1, frame > 1, 1), record(9, "QId", 500, 1, 1)]
+        visit = [record(10, "IIIII", 0, frame, 0, 0, 1), record(11, "I", 1)]
+        end = [record(6, "III", 0, 1, 0, rest=bytes(value)), record(7), record(13)]
+        blocks.append(block(b"".join([*(set_up if frame == 1 else []), *start, *visit, *end])))
+    head = b"\x89ECSTRC\n" + struct.pack("<IIQ", 2 if parts else 1, 0x040106, 0)
+    path.write_bytes(head + b"".join(blocks) + block(b""))
+    return path

@@ -38,7 +38,7 @@ static uint64_t ecstep_text_number(const char *text) {
     uint64_t number = length ? ecstep_digest(text, length) : 0;
     ecs_map_init_if(&ecstep_known_texts, NULL);
     if (number && !ecs_map_get(&ecstep_known_texts, number)) {
-        if (ecs_map_count(&ecstep_known_texts) >= ECSTEP_MOST_KNOWN_TEXTS) {
+        if (ecstep_known_texts.count >= ECSTEP_MOST_KNOWN_TEXTS) {
             ecs_map_clear(&ecstep_known_texts);
         }
         ecs_map_insert(&ecstep_known_texts, number, 1);
