@@ -119,7 +119,7 @@ class ByName(ByTable):
 
     def _learn_names(self) -> None:
         new = dict(islice(self._catalog.names.items(), len(self._named), None))
-        stems = (re.sub(r"(?<=[^\W\d_])[ _#-]?\d+$", "", name) for name in new.values())
+        stems = (re.sub(r"(?<=[^\W\d_])[ _#-]?\d+(?:[ _#-]\d+)*$", "", name) for name in new.values())
         keys = [self._stems.setdefault(stem, -GROUP_STYLES - len(self._stems)) for stem in stems]
         named = np.concatenate([self._named, np.fromiter(new, ENTITY)])
         order = named.argsort(kind="stable")
@@ -137,19 +137,22 @@ class ByName(ByTable):
         return names | {key: thing for thing, key in self._things.items() if key in keys}
 
 
-class ByParent(ByTable):
-    """The parts of a thing have its colour. The things that came first have the styles that differ most."""
+class ByThing(ByTable):
+    """Names as they come into the picture, the commonest first, so that no two of them share a style.
 
-    choice = "parent"
+    With the choice "parent", the parts of a thing count as that thing.
+    """
 
-    def __init__(self, names: ByName) -> None:
-        self._names = names
+    def __init__(self, names: ByName, choice: str) -> None:
+        self._names, self.choice = names, choice
         self._order: dict[str, int] = {}
         self._key_of: dict[int, int] = {}
 
     def keys(self, rows: Rows) -> Array:
         """The rows are marks, so a parent that only groups others and has no place does not count."""
-        keys = self._names.keys(rows)[rows.topmost()]
+        keys = self._names.keys(rows)
+        if self.choice == "parent":
+            keys = keys[rows.topmost()]
         groups, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
         commonest = groups[np.argsort(-counts, kind="stable")].astype(int).tolist()
         if new := [key for key in commonest if key not in self._key_of]:
@@ -235,8 +238,13 @@ def colouring_of(moment: Moment, fields: Fields, choice: str) -> Colouring:
         return ByConstant(choice, field, field.constants) if field.constants else ByField(choice, field)
     if choice.startswith("has:") and (kind := fields.kinds.get(choice.removeprefix("has:"))):
         return ByPresence(kind)
-    names = moment.remember("world names", None, lambda: ByName(moment.catalog))
-    return moment.remember("world parents", None, lambda: ByParent(names)) if choice == "parent" else names
+    choice = "parent" if choice == "parent" else "name"
+
+    def by_name() -> Colouring:
+        names, are_few = ByName(moment.catalog), len(moment.catalog.bearers) <= GROUP_STYLES
+        return names if are_few and choice == "name" else ByThing(names, choice)
+
+    return moment.remember(("world names", choice), None, by_name)
 
 
 def usual_colour(moment: Moment, fields: Fields, axes: Axes) -> str:

@@ -29,7 +29,7 @@ Matrix: TypeAlias = tuple[Field, ...]  # 16 numbers
 
 
 class Translation(NamedTuple):
-    """A matrix is all zeros until a system has worked it out, and the entity is then placed otherwise."""
+    """A matrix is all zeros until a system has worked it out, so another position may stand in."""
 
     corner: Field  # which is 1 in any transform
     instead: "Axes | None"
@@ -41,6 +41,11 @@ class Axes(NamedTuple):
     y: Field
     adds_up: bool = False  # a child's values count from those of its ancestors
     translation: Translation | None = None  # where x and y are part of a matrix
+
+    @property
+    def without_stand_in(self) -> "Axes":
+        """For trails, as an entity does not move when its matrix is first worked out."""
+        return self._replace(translation=self.translation and self.translation._replace(instead=None))
 
 
 class Position(NamedTuple):

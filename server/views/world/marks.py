@@ -39,7 +39,7 @@ class Marks:
     area: Area | None
     not_finite: Array  # the entities whose x or y is NaN or infinite
     dormant: int  # prefabs and disabled entities that have a position
-    unset: int  # those whose matrix is all zeros, and which are placed otherwise
+    unset: Array  # the entities whose matrix is all zeros
 
     @property
     def entities(self) -> Array:
@@ -73,13 +73,15 @@ def _coordinates(rows: Rows, axes: Axes) -> tuple[Array, Array, Array, Array]:
     if axes.adds_up:
         parents = rows.parents()
         x, y = (added_up(np.where(placed, one.astype(float), 0), parents) for one in (x, y))
-    if axes.translation and axes.translation.instead:
+    if axes.translation:
         is_unset = (
             placed & (rows.read(axes.translation.corner)[1] == 0) & rows.types.are_live.take(rows.homes)
         )
-        if is_unset.any():
+        if not axes.translation.instead:
+            placed = placed & ~is_unset
+        elif is_unset.any():
             has_other, other_x, other_y, _ = _coordinates(rows, axes.translation.instead)
-            is_unset &= has_other
+            placed = placed & (has_other | ~is_unset)
             x, y = np.where(is_unset, other_x, x), np.where(is_unset, other_y, y)
     return placed, x, y, is_unset
 
@@ -87,6 +89,7 @@ def _coordinates(rows: Rows, axes: Axes) -> tuple[Array, Array, Array, Array]:
 def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
     """Where positions add up, the rows must include the ancestors."""
     (placed, x, y, is_unset), dormant = _coordinates(rows, axes), 0
+    unset = rows.entities[is_unset]
     if not rows.types.are_live.all():
         is_live = rows.types.are_live.take(rows.homes)
         placed, dormant = placed & is_live, int(np.count_nonzero(placed & ~is_live))
@@ -100,4 +103,4 @@ def marks_of(rows: Rows, axes: Axes, selected: int = 0) -> Marks:
         is_drawn = (rows.entities * _SCATTER >> np.uint64(32)) < 2**32 * MOST_DRAWN // count
         is_drawn |= rows.entities == selected
         rows, x, y = rows.only(is_drawn), x[is_drawn], y[is_drawn]
-    return Marks(rows, x, y, count, area, not_finite, dormant, int(np.count_nonzero(is_unset)))
+    return Marks(rows, x, y, count, area, not_finite, dormant, unset)

@@ -61,7 +61,9 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
     marks = marks_of(all_rows(moment, moment.state.storage), axes, selected)
     keys = colouring.keys(marks.rows)
     now = Sample(marks.entities, marks.x, marks.y, keys)
-    trails = trails_of(moment, axes, colouring, now, marks, choices.trail_frames, selected)
+    if len(marks.unset):
+        now = now.only(~np.isin(now.entities, marks.unset))
+    trails = trails_of(moment, axes.without_stand_in, colouring, now, marks, choices.trail_frames, selected)
     area, span = _reach(moment, choices, colouring, marks, keys, trails)
     lines = lines_of(marks, list(choices.links), selected)
 
@@ -100,7 +102,9 @@ def _reach(
     is_known = ~np.isnan(past_x)
     behind = now if marks.is_crowded else Reach(Area.around(past_x[is_known], past_y[is_known]), None)
     timeline = (
-        now if choices.is_playing else reach_of_timeline(moment, choices.axes, colouring, marks.is_crowded)
+        now
+        if choices.is_playing
+        else reach_of_timeline(moment, choices.axes.without_stand_in, colouring, marks.is_crowded)
     )
     return Reach(Reach.of_all([behind, timeline]).area or now.area, Reach.of_all([timeline, now]).span)
 

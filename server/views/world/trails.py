@@ -32,8 +32,8 @@ class Sample(NamedTuple):
     y: Array
     keys: Array  # of the colouring
 
-    def of(self, entity: int) -> "Sample":
-        return Sample(*(column[self.entities == entity] for column in self))
+    def only(self, wanted: Array) -> "Sample":
+        return Sample(*(column[wanted] for column in self))
 
 
 class Reach(NamedTuple):
@@ -92,7 +92,7 @@ def trails_of(
 ) -> Trails:
     """Of the entities that have moved, including those that have lost their mark since."""
     if marks.is_crowded:
-        now = now.of(selected)
+        now = now.only(now.entities == selected)
     affordable = (
         (_CROWDED_FRAMES if selected else 0) if marks.is_crowded else _MOST_SAMPLED // max(1, marks.count)
     )
@@ -102,7 +102,7 @@ def trails_of(
     def sample_of(storage: Storage) -> Sample:
         then = marks_of(Rows.of(storage, _lineage(storage, selected) if marks.is_crowded else None), axes)
         sample = Sample(then.entities, then.x, then.y, colouring.keys(then.rows))
-        return sample.of(selected) if marks.is_crowded else sample
+        return sample.only(sample.entities == selected) if marks.is_crowded else sample
 
     def take(missing: list[int]) -> Iterator[bool]:
         for state in moment.recording.passing_states(missing):

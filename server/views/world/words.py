@@ -1,5 +1,7 @@
 """The world view in words: its text alternative, and notes on what it leaves out."""
 
+import numpy as np
+
 from ecstep.narration.wording import counted, number
 
 from ...viewer.moment import Moment
@@ -25,10 +27,13 @@ def axes(x: str, y: str, chosen: Axes) -> str:
 
 
 def placed_otherwise(moment: Moment, marks: Marks, chosen: Axes) -> list[str]:
-    if not (marks.unset and chosen.translation and chosen.translation.instead):
+    if not (len(marks.unset) and chosen.translation):
         return []
-    matrix, position = moment.catalog.id(chosen.x.id), moment.catalog.id(chosen.translation.instead.x.id)
-    return [f"{marks.unset:,} drawn by {position}, as {matrix} is all zeros."]
+    catalog, instead = moment.catalog, chosen.translation.instead
+    how = f"drawn by {catalog.id(instead.x.id)}" if instead else "not drawn"
+    if missing := instead and np.count_nonzero(~np.isin(marks.unset, marks.entities)):
+        how += f" ({missing:,} not at all)"
+    return [f"{len(marks.unset):,} {how}, as {catalog.id(chosen.x.id)} is all zeros."]
 
 
 def left_out(picture: Picture, choices: Choices) -> list[str]:

@@ -134,6 +134,11 @@ def test_a_transform_comes_first_unless_it_is_yet_to_be_worked_out(look, case):
     assert "3 drawn by Position, as Transform is all zeros." in picture.text
 
 
+def test_a_stand_in_for_a_transform_leaves_no_trail(look):
+    picture = look("turrets?case=columns&at=3")
+    assert (picture.places["Barrel1"], picture.trails) == ((13, 102), [])
+
+
 def test_a_transform_is_found_in_plain_bytes(look):
     picture = look("matrices")
     assert (picture["x"].tolist(), picture["y"].tolist()) == ([1, 2, 3], [10, 20, 30])
