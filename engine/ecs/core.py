@@ -6,7 +6,7 @@ from typing import Protocol
 from .. import events as ev
 from ..errors import EcsError
 from ..events.fields import Array, Values
-from ..events.ids import BUILT_IN, EVERY, NO_ID, ChildOf, Id, IdPattern, Parent
+from ..events.ids import BUILT_IN, EVERY, NO_ID, ChildOf, Id, IdPattern, Kind, Parent
 from ..events.registry import Registry
 from ..storage.allocator import Allocator
 from ..storage.graph import TableGraph
@@ -47,6 +47,8 @@ class Core:
         self.recorder: Recorder | None = None
         self.traces_reads = False
         self.dt = 0.0
+        # For the id of a query's terms and a component: the term that it[component] stands for.
+        self.terms_found: dict[tuple[int, Kind], tuple[tuple[int, IdPattern], object]] = {}
         self.declared: Sequence[Named] = ()  # the pipeline's systems, observers and hooks, by number
         self.errors: list[EcsError] = []  # to be raised when the operation or merge is over
         self.last_miss: tuple[int, Id] | None = None  # the running code's last get() that returned None
@@ -76,6 +78,8 @@ class Core:
             recorder.stage, recorder.cursor = stage.number, stage.cursor
 
     def will_add(self, entity: int, id_: IdPattern) -> bool:
+        if len(self.stages) == 1:
+            return bool(self.stage.queue.entries) and self.stage.queue.will_add(entity, id_)
         return any(stage.queue.will_add(entity, id_) for stage in self.stages if stage.queue.entries)
 
     def require_may_create(self) -> None:

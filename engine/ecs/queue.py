@@ -109,6 +109,8 @@ class Queue:
     def by_entity(self) -> dict[int, list[Command]]:
         """Each entity's single commands, in order. An announcement is part of no batch."""
         groups = self._by_entity
+        if self._grouped == len(self.entries):
+            return groups
         for entry in self.entries[self._grouped :]:
             if type(entry) is Command and entry.op not in ANNOUNCEMENTS:
                 groups.setdefault(entry.entity, []).append(entry)

@@ -83,9 +83,9 @@ class Field:
     def fit(self, value: Any) -> Number:
         if self.enum:
             return self.enum.number_of(value, self.label)
-        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        if isinstance(value, (np.generic, np.ndarray)) and value.ndim == 0:
             value = value.item()
-        if not isinstance(value, int | float):
+        if not isinstance(value, (int, float)):
             raise self._misfit(f"a {type(value).__name__}", "Pass one number")
         if self.native is float and isinstance(value, float) and not math.isfinite(value):
             return value
@@ -100,7 +100,7 @@ class Field:
         """One number for all rows (as a 0-d array), or one for each. May return `value` itself."""
         if self.enum and np.ndim(value):
             value = self.enum.numbers_of(value, self.label)
-        if not isinstance(value, np.ndarray | list | tuple | range) or np.ndim(value) == 0:
+        if not isinstance(value, (np.ndarray, list, tuple, range)) or np.ndim(value) == 0:
             return np.array(self.fit(value), self.dtype)
         array = np.asarray(value)
         if isinstance(value, np.ndarray) and array.shape == (1,) and count != 1:  # as a shared view is

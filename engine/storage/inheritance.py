@@ -45,8 +45,7 @@ def owner_of(storage: Storage, entity: int, id_: IdPattern) -> int:
     """Return the entity itself if it owns the id, or the base from which it inherits it, or 0."""
     if storage.has(entity, id_):
         return entity
-    table = storage.table_of(entity)
-    is_shared = table.has_base and storage.registry.kinds[id_[0]].is_inherited
+    is_shared = storage.registry.kinds[id_[0]].is_inherited and storage.table_of(entity).has_base
     return base_with(storage, storage.ids_of(entity), id_) if is_shared else 0
 
 

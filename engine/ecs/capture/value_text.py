@@ -13,6 +13,7 @@ from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice, repeat
 from random import Random
 from types import (
@@ -57,6 +58,7 @@ from .array_text import (
 MOST_CHARACTERS = 80  # of a string
 MOST_WIDTH = 240  # a container shows no further item once its text is this long
 MOST_DEPTH = 3  # of containers within containers
+_MOST_REMEMBERED = 512  # items of an array
 
 _name_of = vars(type)["__name__"].__get__
 _bases_of = vars(type)["__mro__"].__get__
@@ -199,13 +201,24 @@ def _array(value: Any, depth: int) -> str:
     if array.ndim == 1 and array.dtype.kind in "fiub":
         return numbers_text(array)
     if array.ndim == 2 and array.dtype.kind in "fiub" and depth:
-        count = len(array)
-        return f"[{_joined(rows_texts(array), count, count if count <= MOST_ITEMS else FIRST + LAST)}]"
+        if depth < MOST_DEPTH and array.size <= _MOST_REMEMBERED:  # its container is read anew at each step
+            return _remembered_rows(array.tobytes(), array.dtype, array.shape)
+        return _rows_of(array)
     if not array.ndim:
         return _text(array.item(), depth - 1) if depth else MORE
     if array.dtype.kind not in "fiubcOUS":
         return f"<array of {array.size} {array.dtype.name}>"
     return f"[{_items(len(array), array, array[::-1], depth)}]"
+
+
+def _rows_of(array: Any) -> str:
+    count = len(array)
+    return f"[{_joined(rows_texts(array), count, count if count <= MOST_ITEMS else FIRST + LAST)}]"
+
+
+@lru_cache(maxsize=64)
+def _remembered_rows(data: bytes, dtype: "np.dtype[Any]", shape: tuple[int, ...]) -> str:
+    return _rows_of(np.ndarray(shape, dtype, data))
 
 
 def _row(row: Row) -> str:

@@ -173,10 +173,11 @@ class Variables:
         while frame is not caller:
             if frame is None:
                 return []  # another thread has taken this step
-            code = frame.f_code
-            if (is_wanted := known.get(code.co_filename)) is None:
-                is_wanted = known[code.co_filename] = may_be_users(code.co_filename)
-            if is_wanted and code.co_flags & CO_OPTIMIZED:  # a module or a class body has no variables
+            try:
+                is_wanted = known[frame.f_code.co_filename]
+            except KeyError:
+                is_wanted = known[frame.f_code.co_filename] = may_be_users(frame.f_code.co_filename)
+            if is_wanted and frame.f_code.co_flags & CO_OPTIMIZED:  # a module or class body has no variables
                 frames.append(frame)
             frame = frame.f_back
         if frames:
@@ -192,6 +193,8 @@ class Variables:
 
     def _shown_among(self, frames: list[FrameType]) -> list[FrameType]:
         file = frames[0].f_code.co_filename  # an installed scene is the user's, but a library is not
+        if len(frames) == 2 and frames[1].f_code.co_filename == file:
+            return frames
         inner = [f for f in frames[1:] if self._function(f.f_code).is_users or f.f_code.co_filename == file]
         return [frames[0], *inner[1 - MOST_FUNCTIONS :]]
 

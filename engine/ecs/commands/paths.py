@@ -43,6 +43,8 @@ def submit_many(
     place: Place | None,
 ) -> None:
     """Do the same as `core.submit` on each entity in order."""
+    if not len(entities):
+        return
     is_large = distinct and len(entities) > LOOP_LIMIT
     all_alive = is_large and ((place and place.holds(entities)) or core.index.are_alive(entities).all())
     if not (all_alive and _can_vectorise(core, op, entities, id_)):
@@ -73,7 +75,9 @@ def submit_many(
 
 
 def _submit_each(core: Core, op: Op, entities: Array, id_: IdPattern, values: dict[str, Array]) -> None:
-    columns = {name: np.broadcast_to(value, len(entities)).tolist() for name, value in values.items()}
+    columns = {
+        name: one.tolist() if one.ndim else [one.item()] * len(entities) for name, one in values.items()
+    }
     core.require_alive(entities)
     for row, entity in enumerate(entities.tolist()):
         if op == "delete" and not core.stage.in_system and not core.index.is_alive(entity):

@@ -7,6 +7,7 @@ from ... import events as ev
 from ...errors import EcsError, UnknownFieldError
 from ...events.fields import Field
 from ...events.ids import EVERY, NO_ID, ChildOf, Id, Kind, Parent, WildcardType
+from ...storage.index import SLOT, SLOT_BITS
 from ...storage.inheritance import owner_of
 from ...storage.observing import BUILT_IN_EVENTS, EventKind, OnSet
 from ..core import Core
@@ -137,7 +138,8 @@ class Entity:
 
     def has(self, id: Kind, target: "Entity | WildcardType | None" = None) -> bool:
         """Say whether it owns or inherits the id now. A queued add does not count yet."""
-        return bool(self._owner("has", id_of(self._core, id, target)))
+        is_plain = target is None and type(id) is Kind and id in self._core.registry.plain
+        return self._owner("has", id.id if is_plain else id_of(self._core, id, target)) != 0
 
     def owns(self, id: Kind, target: "Entity | WildcardType | None" = None) -> bool:
         """Say whether it has the id itself, and not through a prefab."""
@@ -146,7 +148,15 @@ class Entity:
     def get(self, component: Kind | tuple[Kind, "Entity"], target: "Entity | None" = None) -> Any:
         """A read-only copy with the fields as attributes, or None."""
         core = self._core
-        kind, id_ = settable(core, component if target is None else (component, target))
+        if (
+            target is None
+            and type(component) is Kind
+            and component in core.registry.plain
+            and component.fields
+        ):
+            kind, id_ = component, component.id
+        else:
+            kind, id_ = settable(core, component if target is None else (component, target))
         if not (owner := self._owner("get", id_)):
             core.last_miss = self._id, id_
             return None
@@ -203,11 +213,14 @@ class Entity:
 
     def _owner(self, verb: Literal["has", "get"], id_: Id) -> int:
         core = self._core
-        if self._readable() and (owner := owner_of(core.storage, self._id, id_)):
+        entity = self._id
+        is_alive = core.index.generation_of[entity & SLOT] == entity >> SLOT_BITS or self._readable()
+        if is_alive and (owner := owner_of(core.storage, entity, id_)):
             return owner
         if recorder := core.recorder:
-            death = None if self.is_alive() else recorder.deaths.of(self._id)
-            recorder.emit_here(ev.Missed(verb, self._id, id_, core.will_add(self._id, id_), death))
+            death = None if is_alive else recorder.deaths.of(entity)
+            recorder.locate(2)
+            recorder.emit(ev.Missed(verb, entity, id_, core.will_add(entity, id_), death))
         return 0
 
     def __eq__(self, other: object) -> bool:

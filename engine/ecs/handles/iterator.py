@@ -28,6 +28,9 @@ from .lender import Key, Lender
 from .selection import Selection
 from .traced import TracedColumn, report_reads
 
+_MOST_TERMS_FOUND = 4_096
+_FEW = 256  # rows
+
 
 def _gives_no_data(term: Term, label: str) -> EcsError:
     return EcsError(f"The query has [{term.access}] {label}, which gives no data. Use [in] instead.")
@@ -46,6 +49,7 @@ class Iter:
         "_core",
         "_entities",
         "_fields",
+        "_has_run",
         "_lender",
         "_pairs",
         "_sources",
@@ -79,6 +83,7 @@ class Iter:
         self._columns: dict[object, Columns | None] = {}
         self._fields: dict[int, Columns | None] = {}
         self._lender: Lender | None = None
+        self._has_run = False
 
     @property
     def dt(self) -> float:
@@ -159,11 +164,12 @@ class Iter:
 
     def select(self, mask: Array | list[bool]) -> Selection:
         """The entities of the rows where the mask is true."""
-        report_reads(mask)
+        if type(mask) is TracedColumn:
+            report_reads(mask)
         chosen = np.asarray(mask)
         if chosen.shape == (1,) and self._shared_fields():  # a test of a shared value holds for all rows
             chosen = np.broadcast_to(chosen, len(self))
-        if chosen.shape != (len(self),) or (chosen.dtype != bool and len(self)):
+        if chosen.shape != (count := self._stop - self._start,) or (chosen.dtype.kind != "b" and count):
             raise EcsError(
                 f"select() needs one bool for each of the {len(self)} rows, such as p.x > 0, "
                 f"not {chosen.dtype} of shape {chosen.shape}."
@@ -173,7 +179,8 @@ class Iter:
             entities = self._entities[rows].copy()
         else:
             rows = chosen.nonzero()[0]
-            rows += self._start
+            if self._start:
+                rows += self._start
             entities = self._entities.take(rows)
         if self._core.stage.deferring:
             return Selection(self._core, entities, place=Place(self._table, rows))
@@ -227,6 +234,16 @@ class Iter:
         return self._terms[int(index)]
 
     def _term_for(self, component: object) -> tuple[int, IdPattern]:
+        if type(component) is not Kind:
+            return self._find_term(component)
+        known, key = self._core.terms_found, (id(self._terms), component)
+        if key not in known:
+            if len(known) > _MOST_TERMS_FOUND:
+                known.clear()
+            known[key] = self._find_term(component), self._terms  # which keeps its id from being used again
+        return known[key][0]
+
+    def _find_term(self, component: object) -> tuple[int, IdPattern]:
         core = self._core
         if isinstance(component, tuple):
             wanted = id_of(core, component, None)
@@ -281,12 +298,14 @@ class Iter:
 
     def _open(self, at: int, pattern: IdPattern) -> Columns | None:
         core, storage, access = self._core, self._core.storage, self._terms[at].access
-        found = self._sources.get(at, Found(pattern, 0))
-        if found is None or found.id != pattern:
-            return None
+        holder = 0
+        if at in self._sources:
+            if (found := self._sources[at]) is None or found.id != pattern:
+                return None
+            holder = found.source
         if (id_ := self._matched(at, pattern) if pattern[1] in (EVERY, ANY) else pattern) is None:
             return None
-        kind, holder = core.registry.kinds[id_[0]], found.source
+        kind = core.registry.kinds[id_[0]]
         writable = kind is not Parent and (access in ("inout", "out") if holder else access != "in")
         store: Store = self._table
         rows, arrays = range(self._start, self._stop), self._arrays
@@ -316,8 +335,12 @@ class Iter:
                 view.flags.writeable = writable
         return Columns(core, id_, views, holder, access)
 
-    def _lend_from_now_on(self, recorder: Recorder) -> None:
+    def _lend_if_reused(self, recorder: Recorder) -> None:
         """Views refer to the Iter that opens them. With a twin for that, no cycle keeps old arrays alive."""
+        if not self._has_run and len(self) <= _FEW:  # many small tables change their size in each frame
+            self._has_run = True
+            self._let_go()
+            return
         twin = Iter(self._core, self._terms, self._table, self._start, self._stop, self._pairs, self._sources)
         self._lender = Lender(self._core, recorder, twin._open_key)
         self._let_go()

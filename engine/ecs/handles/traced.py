@@ -13,6 +13,7 @@ Reach: TypeAlias = Callable[[int, bool], None]  # a position, and whether a read
 
 _ALL = slice(None)
 _PLAIN = np.ndarray
+_item_of = np.ndarray.__getitem__
 
 
 class TracedColumn(np.ndarray[Any, Any]):
@@ -27,7 +28,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         if writable:
             watch.open()
         else:
-            column.setflags(write=False)
+            column.setflags(False)  # `write`, which takes twice as long by name
         return column
 
     def __array_finalize__(self, source: Any) -> None:
@@ -36,11 +37,16 @@ class TracedColumn(np.ndarray[Any, Any]):
             self.watch = watch
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, slice) and self.positions is not None:
+        if type(key) is slice and self.positions is not None:
             part: Any = super().__getitem__(key)
             part.watch, part.positions, part.reach = self.watch, self.positions[key], self.reach
             return part
-        value, traces_reads = _PLAIN.__getitem__(self, key), self._traces_reads
+        value, watch = _item_of(self, key), self.watch
+        if type(key) is int and watch and self.positions and not watch.traces_reads:  # the usual `p.x[row]`
+            if self.reach:
+                self.reach(self.positions[key], False)
+            return value
+        traces_reads = self._traces_reads
         self._reach(key, traces_reads)
         if traces_reads:
             report_reads(key)
@@ -52,10 +58,10 @@ class TracedColumn(np.ndarray[Any, Any]):
         return iter(self.view(np.ndarray))  # sum(p.x) reads a column; it does not walk entities
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        plain = self.view(np.ndarray)
+        plain = self.view(_PLAIN)
         if isinstance(value, np.ndarray) and self.flags.writeable and _is_that_part(value, plain, key):
             return  # the end of `p.x[:2] += 1`, which has already written
-        if value is not self:
+        if value is not self and (type(key) is TracedColumn or type(value) is TracedColumn):
             report_reads(key, value)
         positions = self._before_write(key)
         self._reach(key, False)

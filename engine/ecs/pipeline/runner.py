@@ -140,7 +140,7 @@ class SystemRunner:
 
         def visit_kept(it: Iter) -> None:
             if not it._lender:
-                it._lend_from_now_on(recorder)
+                it._lend_if_reused(recorder)
             visit(it, query.match_of(it._table))
 
         if not stands_still:

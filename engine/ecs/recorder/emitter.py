@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
-from ...callsite import user_frame
+from ...callsite import may_be_users, user_frame
 from ...errors import running_system
 from ...events import ROOT, Event, ReadVerb, SourceRead, split_site
 from ...events.base import LINE_BITS
@@ -37,6 +37,8 @@ class Emitter:
         self._send: Sink = self._send_to_all
         self._sinks: list[Sink] = []
         self._files: dict[str, int] = {}  # for each, the site of its line 0
+        self._passed: set[str] = set()  # files that are never the user's
+        self._sites: dict[int, tuple[dict[int, int], CodeType]] = {}  # by code, and then by instruction
         self._sources: list[SourceRead] = []
         self._reads = ReadLog()
 
@@ -111,19 +113,27 @@ class Emitter:
             if self._reads.waiting:
                 event.reads = self._reads.take(self.step)
                 self.annotate_with(self._annotate)
-            if self._annotate:
-                self._annotate(event)
+            if annotate := self._annotate:
+                annotate(event)
         self._send(event)
 
     def locate(self, engine_frames: int = 1) -> int:
         """Attribute what follows to the user's current line, which is at least that many calls above."""
         frame = sys._getframe(engine_frames + 1)
-        file = self._files.get(frame.f_code.co_filename)
-        if file is None:
-            frame = user_frame(frame)
-            self.site = site = self.site_of(frame.f_code.co_filename, frame.f_lineno)
-        else:
-            self.site = site = file + frame.f_lineno
+        while (known := self._sites.get(id(code := frame.f_code))) is None:
+            if code.co_filename in self._passed and frame.f_back:
+                frame = frame.f_back
+            elif code.co_filename in self._files:
+                self._sites[id(code)] = {}, code  # which keeps its id from being used again
+            else:
+                if not may_be_users(code.co_filename):
+                    self._passed.add(code.co_filename)
+                frame = user_frame(frame)
+                self.site = self.site_of(frame.f_code.co_filename, frame.f_lineno)
+                return self.site
+        if (site := known[0].get(frame.f_lasti)) is None:  # f_lineno goes through the whole function
+            site = known[0][frame.f_lasti] = self._files[code.co_filename] + frame.f_lineno
+        self.site = site
         return site
 
     def site_of(self, filename: str, line: int) -> int:
