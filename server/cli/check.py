@@ -18,9 +18,6 @@ from ..sources.run import Run
 from ..sources.verdict import Standing
 from ..teaching.curriculum import EXERCISES, exercise_file
 from ..teaching.library import Library
-from ..viewer.address import START
-from ..viewer.tour import missing_stops
-from ..viewer.viewer import Viewer
 from .arguments import add_format, add_scene, scene_file
 from .check_course import Result, check_course
 from .commands import CANNOT_RUN
@@ -63,6 +60,10 @@ async def _examine(options: Namespace) -> tuple[Run, FrameSpan, Examined]:
 
 
 async def _check_tour(run: Run, time_limit: float) -> list[str]:
+    from ..viewer.address import START  # few scenes have a tour, and these take long to import
+    from ..viewer.tour import missing_stops
+    from ..viewer.viewer import Viewer
+
     runs = Runs(time_limit, keep_spare=False, time_step=run.time_step)
     viewer = Viewer(Library(), runs)
     try:

@@ -29,11 +29,14 @@ class _Known:
 class Matches:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        self._matchers: dict[int, Matcher] = {}  # by system
         self._known: dict[int, _Known] = {}  # by system
         self._below: dict[int, set[int]] = {}  # for an ancestor or a base, the tables that may search it
 
     def callbacks(self, system: ev.SystemDeclared) -> list[ev.CallbackStarted]:
-        storage, matcher = self._storage, Matcher(system.terms, self._storage)
+        storage = self._storage
+        if (matcher := self._matchers.get(system.system)) is None:
+            matcher = self._matchers[system.system] = Matcher(system.terms, storage)
         if not (matcher.terms and matcher.has_its_singletons()):
             return []
         singletons = [find(storage, term, frozenset()) for term in matcher.singletons]

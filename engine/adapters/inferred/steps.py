@@ -146,11 +146,14 @@ class _Order:
 
     def _add_siblings(self, siblings: _Siblings) -> None:
         events, notable, first = self.events, self._notable, self._places[id(siblings.cause)]
+        distance = len(events) - first
         for event in siblings.events:
-            event.cause = len(events) - first
+            event.cause = distance
             events.append(event)
+            distance += 1
             if id(event) in notable:
                 self._note(id(event))
+                distance = len(events) - first
 
     def _note(self, key: int) -> None:
         self._places[key] = len(self.events) - 1

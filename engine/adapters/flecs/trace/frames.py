@@ -223,9 +223,8 @@ class Frames:
         world, steps, comparison = self.world, self._steps, self._comparison
         system = self._systems.declared(started.system)
         require(not system or system.role == "system", "an observer runs as a system")
-        require(
-            all(one.worker < started.workers for one in part.visits), "a worker has no share in its system"
-        )
+        for visit in part.visits:
+            require(visit.worker < started.workers, "a worker has no share in its system")
         require(1 <= started.workers <= self._inference.threads, "a system has more workers than the world")
         self._mirror.update(part.storage)
         if system is None:
@@ -247,7 +246,8 @@ class Frames:
             if event:
                 run.call(event)
             run.may_queue((visit.worker, visit.serial), event or (matched[0] if len(matched) == 1 else None))
-        self._happen(part, Effects(world, cause=opener))
+        if part.happenings:
+            self._happen(part, Effects(world, cause=opener))
         run.end(self._systems.writable_kinds(started.system))
 
     def _unfinished(self, part: _Part) -> None:

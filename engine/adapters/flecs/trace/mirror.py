@@ -44,6 +44,8 @@ class Mirror(Seen):
 
     def update(self, records: list[Rows | Cells]) -> None:
         self._before = {}
+        if not records:
+            return
         updated: dict[int, RealTable] = {}
         for record in records:
             if (table := updated.get(record.table)) is None:
