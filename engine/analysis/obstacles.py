@@ -4,7 +4,14 @@ from ..events.ids import Id
 from ..events.terms import Term
 from ..narration import facts, say, wording
 from ..narration.dialect import dialect
-from ..query.terms_on_ids import ancestors, failing_singletons, failing_terms, find, skipped_ids
+from ..query.terms_on_ids import (
+    ancestors,
+    failing_singletons,
+    failing_terms,
+    find,
+    is_toggled_off,
+    skipped_ids,
+)
 from ..recording.catalog import Catalog
 from ..storage.inheritance import bases, owner_of
 from ..storage.storage import Storage
@@ -55,6 +62,8 @@ def why_fails(names: Catalog, storage: Storage, term: Term, ids: frozenset[Id], 
         return (
             _where_found(names, storage, term, ids, entity) if found and found.source else f"{name} has that"
         )
+    if find(storage, term, ids) and is_toggled_off(storage, term, entity):
+        return f"{name}'s {names.id(wanted)} is toggled off"
     if term.up == "ChildOf":
         above = [names.entity(one) for one in ancestors(storage, ids)]
         own = f"{name} lacks that, and " if term.own else ""

@@ -141,7 +141,10 @@ class _Question:
     def _unrecorded(self) -> list[Reason]:
         storage = self.recording.state_at(self.step).storage
         ids = storage.ids_of(self.entity) if storage.index.is_alive(self.entity) else frozenset()
-        gaps = say(facts.Unrecorded(self.system.system, self.entity, ids), self.names)
+        values = {
+            one: storage.read(self.entity, one) if storage.registry.fields_of(one) else {} for one in ids
+        }
+        gaps = say(facts.Unrecorded(self.system.system, self.entity, values), self.names)
         return [*map(Reason, gaps.splitlines())]
 
     def _moved_past(self, turn: Turn) -> str:
@@ -233,6 +236,8 @@ def _may_decide(command: ev.Command, system: ev.SystemDeclared, registry: Regist
         replaces = command.op != "remove" and registry.kinds[id_[0]].spec.exclusive
         ids = [command.id, (id_[0], EVERY) if replaces else id_]
     terms = [term for term in system.terms if term.on_entity and term.operator != "optional"]
+    if any(term.toggle == command.id for term in terms):
+        return True
     return not command.written and any(mentions(term, one) for term in terms for one in ids)
 
 

@@ -44,6 +44,7 @@ class SystemStarted(Event):
     workers: Workers = 1  # among which its rows are shared
     dt: float | None = None  # under a timer, the seconds since it was last due
     seconds: Took = None  # of the slowest worker
+    is_matched: bool = False  # its visits were not seen, and are inferred from its query
 
     about = About("opens", tone="system", breaks=None)
 

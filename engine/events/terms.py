@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from .ids import IdPattern
+from .ids import Id, IdPattern
 
 Access: TypeAlias = Literal["default", "in", "out", "inout", "none", "filter"]
 Operator: TypeAlias = Literal["and", "not", "optional"]
@@ -19,3 +19,6 @@ class Term(Struct, frozen=True, omit_defaults=True):
     own: bool = True  # the search starts with what the entity owns
     up: Literal["", "IsA", "ChildOf"] = ""  # it goes on among the entity's bases, or among its ancestors
     cascade: bool = False  # the tables are visited by depth
+    toggle: Id | None = (
+        None  # an entity that has this id lacks the term's own while that one's value is false
+    )

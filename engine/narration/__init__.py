@@ -15,4 +15,4 @@ def narrate(event: ev.Event, names: Catalog) -> Words:
     """The engine's own words come first."""
     books = (usual,) if names.holds("commands") else (inferred.WITHOUT_COMMANDS, usual)
     words: Words = look_up(event, names, *books)
-    return words
+    return inferred.unwatched(words) if type(event) is ev.SystemStarted and event.is_matched else words

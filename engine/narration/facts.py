@@ -6,6 +6,7 @@ Systems, entities and kinds are numbers. A fact's words are whole sentences, unl
 from typing import Literal, NamedTuple, TypeAlias
 
 from .. import events as ev
+from ..events.fields import Values
 from ..events.ids import Id
 from ..events.terms import Term
 from ..recording.catalog import Catalog
@@ -170,11 +171,11 @@ class NotPassedOn(NamedTuple):
 
 
 class Unrecorded(NamedTuple):
-    """What the recording lacks of an entity, and the system's query may depend on. One sentence a line."""
+    """What else of an entity a query that cannot be evaluated may depend on. One sentence a line."""
 
     system: int
     entity: int
-    ids: frozenset[Id]
+    values: dict[Id, Values]
 
 
 class DeclaredLate(NamedTuple):

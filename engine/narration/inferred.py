@@ -19,6 +19,12 @@ def _by_whom(words: Words, is_stray: bool) -> Words:
     )
 
 
+def unwatched(words: Words) -> Words:
+    """This is said as a system starts, and not at each of its callbacks."""
+    caveat = "Its own loop could not be watched, so its callbacks follow from its query."
+    return Words(words.log, f"{words.caption} {caveat}")
+
+
 def _expected(names: Catalog, command: ev.Command | ev.BulkCommand, who: str) -> Words:
     action, author = w.action(names, command), names.system(command.system)
     rivals = command.rivals if isinstance(command, ev.Command) else ()
@@ -165,10 +171,7 @@ def _(event: ev.CallbackStarted, names: Catalog) -> Words | None:
     system, rows = names.systems[event.system], w.counted(event.count, "row")
     where = f"{rows} of {w.store(names, event.table)}"
     if event.is_matched:
-        return Words(
-            f"{system.name} matches {rows}",
-            f"{system.name}'s query matches {where}. Its own loop could not be watched.",
-        )
+        return Words(f"{system.name} matches {rows}", f"{system.name}'s query matches {where}.")
     if system.multi_threaded or not event.count:
         return None
     shared = w.listed([f"{names.entity(one.source)}'s {names.id(one.id)}" for one in event.shared])

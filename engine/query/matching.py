@@ -40,6 +40,8 @@ class Matcher:
 
     def _is_plain(self, term: Term) -> bool:
         id_, *alternatives = term.ids
+        if term.toggle:
+            return False
         return not (term.up or alternatives or id_[1] < 0 or id_[0] == self._child_of or self._is_sparse(id_))
 
     def _is_sparse(self, id_: Id) -> bool:
@@ -82,6 +84,8 @@ class Matcher:
         return table.has_base if term.up == "IsA" else table.in_hierarchy
 
     def _needs_rows(self, term: Term, id_: Id, table: Table) -> bool:
+        if term.toggle in table.ids:
+            return True
         if id_[0] == self._child_of and table.has_parent:
             return id_[1] > 0 or (id_[1] == EVERY and term.operator != "not")
         return self._is_sparse(id_)

@@ -10,6 +10,7 @@ from ..events.ids import ANY, EVERY, Id, Kind
 from ..events.terms import Term
 from ..storage.storage import Storage
 from ..storage.table import Table
+from .terms_on_ids import is_toggled_off
 
 # One callback: its first row, the row after its last, and the pairs that (R, *) terms matched.
 Run: TypeAlias = tuple[int, int, tuple[Id, ...]]
@@ -90,6 +91,8 @@ class TableMatch:
         found = []
         for term in self.row_terms:
             ids = next(([id_] for id_ in term.ids if storage.has(entity, id_)), [])
+            if term.toggle and is_toggled_off(storage, term, entity):
+                ids = []
             if term.operator != "optional" and bool(ids) == (term.operator == "not"):
                 return None
             if ids and ids[0][1] in (EVERY, ANY):

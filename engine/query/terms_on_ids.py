@@ -63,7 +63,16 @@ def _fails(storage: Storage, term: Term, ids: frozenset[Id], entity: int) -> boo
     if not term.on_entity or term.operator == "optional":
         return False
     has = bool(find(storage, term, ids) or is_itself(storage.registry, term, entity))
+    if has and term.toggle:
+        has = not is_toggled_off(storage, term, entity)
     return has == (term.operator == "not")
+
+
+def is_toggled_off(storage: Storage, term: Term, entity: int) -> bool:
+    """Only another engine's queries have toggles."""
+    if not (term.toggle and entity and storage.index.is_alive(entity) and storage.has(entity, term.toggle)):
+        return False
+    return not all(storage.read(entity, term.toggle).values())
 
 
 def failing_singletons(terms: Iterable[Term], storage: Storage) -> list[Term]:

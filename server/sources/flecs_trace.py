@@ -34,7 +34,7 @@ from .run import GrowingRun, Run
 from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
-from .trace_notes import SUMMARY, dropped_frames, lacking_values, newer_sources, trace_notes
+from .trace_notes import SUMMARY, dropped_frames, newer_sources, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False), READ_AS)
 # The processor time of one piece of reading. A piece has at least one frame.
@@ -298,13 +298,12 @@ class TraceRun(GrowingRun):
 
     def _describe(self) -> None:
         facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
-        valueless = lacking_values(facts.without_values) if facts.without_values else ""
         read_as = types_in(str(self.settings.by_name()[READ_AS.name])) if self._is_at_end else {}
         unread = unmatched(read_as, self.recording.catalog.registry) if read_as else ""
 
         ending = "" if self._has_crashed else self._reading.warning  # the failure says more
         dropped = dropped_frames(self.scene.path.name, facts)
-        self.warnings = [*filter(None, [ending, dropped, valueless, unread, newer_sources(facts)])]
+        self.warnings = [*filter(None, [ending, dropped, unread, newer_sources(facts)])]
         notes = trace_notes(self.scene.path.name, facts, unread)
         self.notes = self.scene.with_stop(notes, SUMMARY, first_frame)
 

@@ -66,13 +66,6 @@ def _on_source(program: ProgramFacts) -> list[str]:
     return parts
 
 
-def lacking_values(relationships: list[str]) -> str:
-    return (
-        f"The values of {listed(relationships, 6)} are not shown or checked: "
-        "ecstep holds those of a DontFragment relationship only if it is exclusive."
-    )
-
-
 def dropped_frames(name: str, facts: TraceFacts) -> str:
     kept = "frame" if facts.kept == 1 else f"{facts.kept:,} frames"
     asked = f"ECSTEP_LAST={facts.kept} keeps only the last {kept} in {name}."
@@ -92,8 +85,6 @@ def trace_notes(name: str, facts: TraceFacts, about_settings: str = "") -> Notes
     parts += _on_source(facts.program)
     if folded := facts.folded:
         parts.append(_FOLDED.format(count=folded))
-    if valueless := facts.without_values:
-        parts.append(lacking_values([*map(_literal, valueless)]))
     if unnamed := facts.without_reflection:
         parts.append(_REFLECTION.format(names=listed([*map(_literal, unnamed)], 6)))
     if about_settings:

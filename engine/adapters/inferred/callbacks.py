@@ -28,6 +28,8 @@ class SystemRun:
             return
         self._steps.add_all(callbacks, self.start)
         if not self._calls:
+            if isinstance(self.start, ev.SystemStarted):
+                self.start.is_matched = callbacks[0].is_matched
             self._creations = []
             self._steps.slot_after(callbacks[0]).append(self._creations)
         self._calls += callbacks

@@ -46,6 +46,7 @@ class Replayed:
         self._tables_of_target: dict[int, list[Shape]] = {}
         self._dead_targets: list[int] = []
         self._parents: dict[int, int] = {}
+        self._toggles: set[Id] = set()  # whose values decide what a system matches
         self._mentioned: set[int] = set()
         self._new_names: dict[int, str] = {}
         self._last_written: dict[tuple[int, Field, int], ev.ColumnWritten] = {}
@@ -77,6 +78,7 @@ class Replayed:
         self.catalog.learn(system)
         self.steps.add(system, slot=self.steps.declarations)
         self.mention(self._targets(id_ for term in system.terms for id_ in term.ids))
+        self._toggles.update(term.toggle for term in system.terms if term.toggle)
         self.mention([term.source for term in system.terms if term.source])
 
     def name(self, entity: int, name: str) -> None:
@@ -263,7 +265,7 @@ class Replayed:
         if len(self._last_written) > 4096:
             self._last_written.clear()
         self._last_written[key] = event
-        is_followed = id_[0] == self.registry.parent
+        is_followed = id_[0] == self.registry.parent or id_ in self._toggles
         self._do_write(event, found.entities[rows].tolist() if is_followed else (), cause)
 
     def _do_write(self, event: ev.Write, entities: Sequence[int], cause: Cause) -> None:
@@ -274,6 +276,8 @@ class Replayed:
         if event.id[0] == self.registry.parent:
             self.matches.forget(entities)
             self._link(entities, cause)
+        elif event.id in self._toggles:
+            self.matches.forget(entities)
 
     def mark_as_set(self, entities: Iterable[int], id_: Id) -> None:
         if unset := self.unset.get(id_):

@@ -15,6 +15,7 @@ CPP = phrasebook()
 DIALECTS["flecs"] = replace(rules.FLECS, books=(CPP, rules.RULES), engine="flecs")
 
 _TOGGLE = "toggle|"  # starts the name of the id that flecs adds when a component is first toggled
+_NO_TOGGLE_STATE = "has been toggled. This trace does not hold whether it is on or off"  # in format 1
 
 
 @CPP.register
@@ -55,13 +56,12 @@ def _(fact: facts.Limits, names: Catalog) -> str:
 
 @CPP.register
 def _(fact: facts.Unrecorded, names: Catalog) -> str:
-    toggled = [one.removeprefix(_TOGGLE) for one in map(names.id, fact.ids) if one.startswith(_TOGGLE)]
-    return "\n".join(
-        f"{names.entity(fact.entity)}'s {one} has been toggled. "
-        "A trace does not hold whether it is on or off."
-        for one in sorted(toggled)
-        if one in re.findall(r"\w+", names.systems[fact.system].query)
-    )
+    words, lines = re.findall(r"\w+", names.systems[fact.system].query), []
+    for id_, values in fact.values.items():
+        if (label := names.id(id_)).startswith(_TOGGLE) and (one := label.removeprefix(_TOGGLE)) in words:
+            state = f"is toggled {'on' if all(values.values()) else 'off'}" if values else _NO_TOGGLE_STATE
+            lines.append(f"{names.entity(fact.entity)}'s {one} {state}.")
+    return "\n".join(sorted(lines))
 
 
 @CPP.register

@@ -101,12 +101,11 @@ class Ids:
         self._declared_before: dict[IdRecord, TracedId] = {}
         self.tables: list[TracedShape] = []
         self.root = TracedShape(self, [], [], is_sparse=False, is_hidden=False)
-        self.typed_by_target: set[int] = set()  # relationships some of whose pairs are kinds of their own
+        self.apart: dict[int, str] = {}  # relationships with pairs that are kinds of their own, and why
         self.unsteady: dict[Id, set[str]] = {}  # as in Seen
         self._in_tables: dict[TracedId, None] = {}
-        self._without_values: dict[str, None] = {}
         self._shapes: dict[tuple[bool, tuple[TracedId, ...]], TracedShape] = {(False, ()): self.root}
-        self._kinds: dict[tuple[int, KindSpec], int] = {}
+        self._kinds: dict[tuple[int, int, KindSpec], int] = {}
 
     def restart(self, next_id: int) -> None:
         """Everything is declared again. The numbers of ids go on, and those of tables start from 0."""
@@ -119,8 +118,8 @@ class Ids:
         number = self._first_id + len(self._traced)
         self._traced.append(self._declared_before.pop(record, None) or TracedId(number, record, self.layouts))
         self._traced[-1].number = number
-        if record.traits & Trait.TYPED_BY_TARGET and record.size:
-            self.typed_by_target.add(record.first)
+        if why := _why_apart(record):
+            self.apart[record.first] = why
         return self._traced[-1]
 
     def add_table(self, record: TableRecord) -> None:
@@ -149,11 +148,6 @@ class Ids:
 
     def _names_of(self, ids: Iterable[TracedId]) -> list[str]:
         return [*dict.fromkeys(self._registry.kinds[one.id[0]].name for one in ids if one.id)]
-
-    @property
-    def without_values(self) -> list[str]:
-        """The names of the relationships whose values a sparse set has no room for."""
-        return [*self._without_values]
 
     def traced_id(self, number: int) -> TracedId:
         require(0 <= number - self._first_id < len(self._traced), "an id is used before it is declared")
@@ -215,9 +209,7 @@ class Ids:
             if index != self._registry.parent and traced.layout.names:
                 raise Damage(f"{path} holds data")
             return index, target
-        # In ecstep all pairs of a relationship have the same fields. Any other pair is a kind of its own.
-        is_typed_by_target = record.traits & Trait.TYPED_BY_TARGET and record.size
-        if target > 0 and (record.form != Form.PAIR or is_typed_by_target):
+        if target > 0 and (record.form != Form.PAIR or _why_apart(record)):
             label = str(target) if record.form == Form.NUMBER_PAIR else self._label(target)
             is_pair, path, name = False, f"({path},{label})", f"({name}, {label})"
         elif not target:
@@ -225,13 +217,11 @@ class Ids:
         if prefix := {Form.TOGGLE: flecs.TOGGLE, Form.OVERRIDE: "auto_override|"}.get(record.form):
             path, name = prefix + path, prefix + name
         spec = _spec(traced, name, path, is_pair)
-        if (key := (record.first, spec)) not in self._kinds:
+        if (key := (record.first, 0 if is_pair else target, spec)) not in self._kinds:
             spec = replace(spec, name=self._free_name(name, path))
             check_kind(len(self._registry.kinds), spec)
             self._kinds[key] = len(self._registry.kinds)
             self._declare(spec)
-        if traced.layout.names and not (spec.fields or spec.size):
-            self._without_values[name] = None
         return self._kinds[key], target if is_pair else 0
 
     def _label(self, entity: int) -> str:
@@ -245,6 +235,19 @@ class Ids:
         return f"::{path}"
 
 
+def _why_apart(record: IdRecord) -> str:
+    """In ecstep all pairs of a relationship have the same fields, and a sparse set has a row for each entity.
+
+    A pair that does not fit in there is a kind of its own.
+    """
+    if not record.size or record.form not in _PAIRS:
+        return ""
+    if record.traits & Trait.TYPED_BY_TARGET:
+        return "pairs of several types"
+    is_shared = record.traits & (Trait.DONT_FRAGMENT | Trait.EXCLUSIVE) == Trait.DONT_FRAGMENT
+    return "DontFragment pairs that hold values" if is_shared else ""
+
+
 def _storable(ids: list[TracedId]) -> list[TracedId]:
     wildcards = (Form.EVERY_TARGET, Form.ANY_TARGET, Form.EVERY_ID)
     return [one for one in ids if not one.is_sparse and one.record.form not in wildcards]
@@ -256,7 +259,7 @@ def _spec(traced: TracedId, name: str, path: str, is_pair: bool) -> KindSpec:
     holds_data = record.size or (traits & Trait.HAS_DATA and not traced.is_built_in)
     role: Role = "relationship" if is_pair else "component" if holds_data else "tag"
     is_exclusive = is_pair and bool(traits & Trait.EXCLUSIVE)
-    # A sparse set has one row for each entity, so it cannot hold the values of several pairs.
+    # Where each pair is a kind of its own, this one stands only for a wildcard.
     has_room = not (traced.is_sparse and is_pair and not is_exclusive)
     on_instantiate: OnInstantiate = (
         "inherit" if traits & Trait.INHERIT else "dont_inherit" if traits & Trait.DONT_INHERIT else "override"

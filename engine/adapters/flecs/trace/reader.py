@@ -52,10 +52,6 @@ class TraceReader:
         return self._frames.world.ids.left_out
 
     @property
-    def without_values(self) -> list[str]:
-        return self._frames.world.ids.without_values
-
-    @property
     def folded(self) -> int:
         """How many entities hold nothing of the game's by that frame, and are left to `shows_built_in`."""
         return self._frames.folded

@@ -25,7 +25,6 @@ class TraceFacts(msgspec.Struct, frozen=True):
     kept: int  # the frames that ECSTEP_LAST asks for, if it has dropped any
     folded: int
     left_out: list[str]
-    without_values: list[str]
     without_reflection: list[str]
     program: ProgramFacts
 
@@ -108,7 +107,6 @@ class TraceReading:
             reader.kept,
             reader.folded,
             reader.left_out,
-            reader.without_values,
             reader.without_reflection,
             reader.program.facts,
         )

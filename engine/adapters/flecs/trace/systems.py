@@ -20,6 +20,7 @@ from .program.program import Definition, Program
 from .records import Code, CodeFlag, Form, TermFlag, TermRecord
 
 _ACCESS: tuple[Access, ...] = ("default", "none", "filter", "inout", "in", "out")  # as flecs numbers them
+_TOGGLE_SHIFT = 8  # above its flags, a term has 1 more than the number of its toggle's id
 
 
 class Systems:
@@ -128,11 +129,8 @@ class Systems:
     def _beyond(self, code: Code, terms: tuple[Term, ...]) -> str:
         for term in code.terms:
             record = self._ids.traced_id(term.id).record
-            if (
-                record.form in (Form.EVERY_TARGET, Form.ANY_TARGET)
-                and record.first in self._ids.typed_by_target
-            ):
-                return "a wildcard over pairs of several types"
+            if record.form in (Form.EVERY_TARGET, Form.ANY_TARGET) and record.first in self._ids.apart:
+                return f"a wildcard over {self._ids.apart[record.first]}"
         if any(NO_ID in term.ids and (term.on_entity or term.source) for term in terms):
             return "a wildcard in place of an id"
         return ""
@@ -164,6 +162,8 @@ class Systems:
                     else "",
                     cascade=bool(flags & TermFlag.CASCADE),
                 )
+            if toggle := flags >> _TOGGLE_SHIFT:
+                term = replace(term, toggle=self._ids.id_of(self._ids.traced_id(toggle - 1)))
             yield term
             alternatives = []
 

@@ -132,6 +132,9 @@ static void ecstep_on_change(ecs_iter_t *it) {
     if (!ecstep.world) {
         return;
     }
+    if (!(ecs_world_get_flags(ecstep.world) & EcsWorldMultiThreaded)) {
+        ecstep.list_holds = false; /* flecs changes even a read-only world, as when it registers a component */
+    }
     if (it->event == EcsOnSet && ECS_IS_PAIR(it->event_id) && ECS_PAIR_FIRST(it->event_id) == ecs_id(EcsPoly)) {
         for (i = 0; i < it->count; i ++) {
             ecstep_wrap(it->entities[i]);

@@ -1,14 +1,24 @@
 /* ---- Declaring systems and observers ---- */
 
+/* Returns the id that holds the bit which a term asks for, if the debugger can evaluate that. */
+static ecs_id_t ecstep_toggle_of(const ecs_term_t *term) {
+    bool is_plain = ecs_term_match_this(term) && !(term->src.id & EcsUp) && !(term->flags_ & EcsTermIsOr) &&
+        term->oper != EcsOr && !ecs_id_is_wildcard(term->id);
+    return (term->flags_ & EcsTermIsToggle) && is_plain ? term->id | ECS_TOGGLE : 0;
+}
+
 /* Returns what a term uses that the debugger cannot evaluate, or NULL. */
 static const char *ecstep_beyond(const ecs_term_t *term) {
     ecs_entity_t second = ECS_TERM_REF_ID(&term->second);
     if (term->oper != EcsAnd && term->oper != EcsOr && term->oper != EcsNot && term->oper != EcsOptional) {
         return "an operator on a list of ids";
     }
-    if (term->flags_ & (EcsTermIsScope | EcsTermIsMember | EcsTermIsToggle | EcsTermIdInherited)) {
+    if (term->flags_ & (EcsTermIsScope | EcsTermIsMember | EcsTermIdInherited)) {
         return term->flags_ & EcsTermIsScope ? "a scope" : term->flags_ & EcsTermIsMember ? "a member" :
-            term->flags_ & EcsTermIsToggle ? "a component that can be toggled" : "an id that others derive from";
+            "an id that others derive from";
+    }
+    if ((term->flags_ & EcsTermIsToggle) && !ecs_term_match_0(term) && !ecstep_toggle_of(term)) {
+        return "a component that can be toggled, in an alternative, in a wildcard or on another entity";
     }
     if (term->first.id & EcsIsVariable) {
         return ecs_term_match_0(term) ? NULL : "a variable or wildcard in place of an id";
@@ -46,9 +56,10 @@ static void ecstep_terms(const ecs_query_t *query) {
             (term->src.id & EcsSelf) != 0, goes_up && term->trav == EcsIsA, goes_up && term->trav == EcsChildOf,
             (term->src.id & EcsCascade) != 0
         };
+        uint32_t toggle = ecstep_toggle_of(term) ? ecstep_id(ecstep_toggle_of(term))->number + 1 : 0;
         ecstep_u32(ecstep_id(term->id)->number);
         ecstep_u32((uint32_t)term->inout);
-        ecstep_u32(ecstep_bits(flags, sizeof flags / sizeof *flags));
+        ecstep_u32(ecstep_bits(flags, sizeof flags / sizeof *flags) | toggle << 8);
         ecstep_u64(term->src.id & EcsIsVariable ? 0 : ECS_TERM_REF_ID(&term->src));
     }
 }
@@ -89,6 +100,9 @@ static void ecstep_declare(ecs_entity_t entity) {
     query = system ? system->query : observer ? observer->query : NULL;
     for (i = 0; query && i < query->term_count; i ++) {
         ecstep_id(query->terms[i].id);
+        if (ecstep_toggle_of(&query->terms[i])) {
+            ecstep_id(ecstep_toggle_of(&query->terms[i]));
+        }
     }
     ecstep_note_functions(entity, code, system, observer);
     above = phase = ecs_get_target(world, entity, EcsDependsOn, 0);

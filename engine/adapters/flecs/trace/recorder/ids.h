@@ -110,6 +110,7 @@ static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
         known->real_size = 0;
     }
     known->size = known->real_size > ECSTEP_MOST_VALUE_BYTES ? ECSTEP_MOST_VALUE_BYTES + 8 : known->real_size;
+    known->size = form == ECSTEP_TOGGLE ? (uint32_t)sizeof(bool) : known->size;
     known->strings.size = 0;
     {
         const bool traits[] = {
@@ -133,8 +134,14 @@ static void ecstep_declare_id(ecs_id_t id, uint32_t form, ecstep_id_t *known) {
     ecstep_u64(known->second);
     ecstep_u32(known->size);
     ecstep_new_text(first ? ecs_get_path_w_sep(world, 0, first, ".", "") : NULL);
+    if (form == ECSTEP_TOGGLE) { /* its one field: a type, a size, an offset and a name */
+        ecstep_u32(ECSTEP_BOOL);
+        ecstep_u32(known->size);
+        ecstep_u32(0);
+        ecstep_text("enabled");
+    }
     ecstep_close();
-    if (known->size) {
+    if (known->real_size) {
         ecstep_declare_layout(known, info, has_reflection);
     }
 }

@@ -31,11 +31,13 @@ static void ecstep_on_fini(ecs_world_t *world, void *context) {
     ecs_map_fini(&ecstep.tables);
     ecs_map_fini(&ecstep.sparse_tables);
     ecs_map_fini(&ecstep.names);
+    ecs_map_fini(&ecstep.toggles);
     for (i = 0; i < ECSTEP_MOST_WORKERS; i ++) {
         free(ecstep.workers[i].visits.data);
     }
     free(ecstep.block.data);
     free(ecstep.scratch.data);
+    free(ecstep.list.data);
     free(ecstep.leaving.data);
     free(ecstep.before_observers.data);
     ecs_os_free(ecstep.path);
@@ -117,7 +119,7 @@ void ecstep_record(ecs_world_t *world) {
         return;
     }
     ecstep.info = ecs_get_world_info(ecstep.world);
-    ecstep.has_asserts = ecstep_flecs_has_asserts();
+    ecstep.has_asserts = ecstep_flecs_may_assert();
     ecstep_set_clock();
     ecstep_await_ending();
     ecstep_take_control();
@@ -126,6 +128,7 @@ void ecstep_record(ecs_world_t *world) {
     ecs_map_init(&ecstep.tables, NULL);
     ecs_map_init(&ecstep.sparse_tables, NULL);
     ecs_map_init(&ecstep.names, NULL);
+    ecs_map_init(&ecstep.toggles, NULL);
     if (ecs_os_has_threading() || ecs_os_has_task_support()) {
         ecstep.mutex = ecs_os_mutex_new();
         ecstep.condition = ecs_os_cond_new();

@@ -49,6 +49,9 @@ static void ecstep_on_marker(ecs_iter_t *it) {
     is_timed = ecstep_stop_watch(0);
     is_of_observer = (uint32_t)numbers->size == ECSTEP_NONE;
     ecstep_follow_leavers(false);
+    if (ecstep.commands_before_toggles != ecstep.info->cmd.other_count) {
+        ecstep_note_toggles();
+    }
     ecstep.has_news = ecstep.has_news || ecstep.commands != ecstep_commands_merged();
     ecstep_time_merge(ecstep.has_news);
     if (ecstep.has_news || is_of_observer) {

@@ -21,15 +21,27 @@ typedef struct ecstep_table_t {
     uint32_t number, id_count, row_count, last_comparison;
     ecs_id_t *ids;
     uint32_t *sizes;
+    const ecstep_id_t **known;
     ecstep_buffer_t *columns; /* the entities, and then one for each id */
     ecstep_buffer_t holders;  /* of a DontFragment id, while they are being gathered */
 } ecstep_table_t;
+
+/* A column and its copy, as the last walk over the tables found them. */
+typedef struct ecstep_listed_t {
+    ecs_table_t *table;
+    const void *values;
+    size_t size;
+    union { /* most columns are tiny, and are quicker to compare if their copies lie side by side */
+        char bytes[3 * sizeof(uint64_t)];
+        const void *elsewhere;
+    } kept;
+} ecstep_listed_t;
 
 /* A system or observer, with the functions that its wrappers replace. */
 typedef struct ecstep_code_t {
     ecs_run_action_t run;
     ecs_iter_action_t callback;
-    bool is_declared;
+    bool is_declared, refuses_watching;
 } ecstep_code_t;
 
 typedef struct ecstep_visit_t {
@@ -69,6 +81,14 @@ static struct {
     ecs_map_t codes, ids, tables, sparse_tables, names;
     ecstep_table_t *all_tables;
     uint32_t id_count, table_count, comparisons;
+
+    ecstep_buffer_t list; /* of ecstep_listed_t */
+    int64_t listed_after;
+    int32_t listed_rows, root_rows;
+    bool list_holds;
+
+    ecs_map_t toggles; /* by an id's number and an entity: that entity, and its bit */
+    int64_t commands_before_toggles;
 
     ecs_table_t *last_placed_table;
     ecs_entity_t last_placed;

@@ -82,13 +82,11 @@ static void ecstep_call(ecs_iter_t *it, const ecs_system_t *system, ecs_run_acti
     ecs_iter_action_t action = it->callback;
     ecs_iter_t *query_it = it->chain_it ? it->chain_it : it;
     if (run) {
-        /* With its asserts on, flecs refuses a replaced `next` in ecs_query_next, which C code may call
-         * directly, and in it.changed(). A C++ system is known by the context that it frees. */
-        if (worker && (!ecstep.has_asserts || (system->run_ctx_free && it->next != ecs_query_next))) {
-            worker->next = it->next;
-            it->next = ecstep_next;
+        if (worker) {
+            ecstep_run_watched(it, system, worker);
+        } else {
+            run(it);
         }
-        run(it);
         return;
     }
     query_it->next = ecs_query_next;

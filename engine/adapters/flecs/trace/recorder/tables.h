@@ -9,6 +9,7 @@ static ecstep_table_t *ecstep_copy_of(ecs_map_t *index, uint64_t key, const ecs_
     copy = (ecstep_table_t*)ecs_os_calloc((ecs_size_t)sizeof *copy);
     copy->ids = (ecs_id_t*)ecs_os_calloc((ecs_size_t)((count + 1) * sizeof *ids));
     copy->sizes = (uint32_t*)ecs_os_calloc((ecs_size_t)((count + 1) * sizeof(uint32_t)));
+    copy->known = (const ecstep_id_t**)ecs_os_calloc((ecs_size_t)((count + 1) * sizeof *copy->known));
     copy->columns = (ecstep_buffer_t*)ecs_os_calloc((ecs_size_t)((count + 1) * sizeof(ecstep_buffer_t)));
     copy->index = index;
     copy->key = key;
@@ -19,12 +20,13 @@ static ecstep_table_t *ecstep_copy_of(ecs_map_t *index, uint64_t key, const ecs_
     *ecs_map_ensure(index, key) = (ecs_map_val_t)(uintptr_t)copy;
     for (i = 0; i < count; i ++) {
         copy->ids[i] = ids[i];
-        copy->sizes[i] = ecstep_id(ids[i])->size;
+        copy->known[i] = ecstep_id(ids[i]);
+        copy->sizes[i] = copy->known[i]->size;
     }
     ecstep_open(ECSTEP_TABLE);
     ecstep_u32(index == &ecstep.sparse_tables);
     for (i = 0; i < count; i ++) {
-        ecstep_u32(ecstep_id(ids[i])->number);
+        ecstep_u32(copy->known[i]->number);
     }
     ecstep_close();
     return copy;
@@ -46,8 +48,13 @@ static void ecstep_free_copy(ecstep_table_t *copy) {
     free(copy->holders.data);
     ecs_os_free(copy->columns);
     ecs_os_free(copy->sizes);
+    ecs_os_free((void*)(uintptr_t)copy->known);
     ecs_os_free(copy->ids);
     ecs_os_free(copy);
+}
+
+static bool ecstep_is_toggle(ecs_id_t id) {
+    return (id & ECS_TOGGLE) != 0;
 }
 
 /* Returns the values of an id that has no column or is rewritten, as one array that lasts until the next call. */
@@ -59,7 +66,8 @@ static const void *ecstep_gather(const ecs_entity_t *entities, size_t count, ecs
         return NULL;
     }
     for (row = 0; row < count; row ++) {
-        const void *value = ecs_get_id(ecstep.world, entities[row], id);
+        bool is_enabled = ecstep_is_toggle(id) && ecs_is_enabled_id(ecstep.world, entities[row], id & ~ECS_TOGGLE);
+        const void *value = ecstep_is_toggle(id) ? &is_enabled : ecs_get_id(ecstep.world, entities[row], id);
         if (value) {
             ecstep_copy_value(known, ecstep.scratch.data + row * size, (const char*)value);
         } else {
@@ -70,7 +78,7 @@ static const void *ecstep_gather(const ecs_entity_t *entities, size_t count, ecs
 }
 
 static const void *ecstep_values(ecs_table_t *table, int32_t offset, int32_t count, ecs_id_t id, size_t size) {
-    int32_t column = ecs_table_get_column_index(ecstep.world, table, id);
+    int32_t column = ecstep_is_toggle(id) ? -1 : ecs_table_get_column_index(ecstep.world, table, id);
     return column >= 0 && !ecstep_is_rewritten(ecstep_id(id)) ? ecs_table_get_column(table, column, offset) :
         ecstep_gather(ecs_table_entities(table) + offset, (size_t)count, id, size);
 }
@@ -119,7 +127,20 @@ static void ecstep_compare_count(ecstep_table_t *copy, uint32_t count) {
     }
 }
 
-static void ecstep_compare_table(ecs_table_t *table) {
+/* Without `values`, they have to be gathered anew for each comparison. */
+static void ecstep_list_column(ecs_table_t *table, const void *values, const ecstep_buffer_t *kept) {
+    ecstep_listed_t listed;
+    listed.table = table;
+    listed.values = kept->is_full ? NULL : values;
+    listed.size = kept->size;
+    listed.kept.elsewhere = kept->data;
+    if (listed.values && listed.size <= sizeof listed.kept) {
+        memcpy(listed.kept.bytes, values, listed.size);
+    }
+    ecstep_append(&ecstep.list, &listed, sizeof listed);
+}
+
+static void ecstep_compare_table(ecs_table_t *table, bool is_listing) {
     int32_t count = ecs_table_count(table), row;
     ecstep_table_t *copy = count ? ecstep_table(table) : NULL;
     size_t written = ecstep.block.size;
@@ -129,6 +150,10 @@ static void ecstep_compare_table(ecs_table_t *table) {
     }
     ecstep_compare_count(copy, (uint32_t)count);
     ecstep_compare_column(copy, 0, ecs_table_entities(table), sizeof(ecs_entity_t));
+    if (is_listing) {
+        ecstep_list_column(table, ecs_table_entities(table), &copy->columns[0]);
+        ecstep.listed_rows += count;
+    }
     if ((written != ecstep.block.size || !ecstep.is_continuous) &&
         ecs_table_has_id(ecstep.world, table, ecs_pair(ecs_id(EcsIdentifier), EcsName)))
     {
@@ -138,81 +163,84 @@ static void ecstep_compare_table(ecs_table_t *table) {
     }
     for (i = 0; i < copy->id_count; i ++) {
         if (copy->sizes[i]) {
-            const void *values = ecstep_values(table, 0, count, copy->ids[i], copy->sizes[i]);
-            ecstep_compare_column(copy, i + 1, values, copy->sizes[i]);
+            int32_t column = ecs_table_type_to_column_index(table, (int32_t)i);
+            const void *values = column < 0 || ecstep_is_rewritten(copy->known[i]) ? NULL :
+                ecs_table_get_column(table, column, 0);
+            ecstep_compare_column(copy, i + 1, values ? values :
+                ecstep_gather(ecs_table_entities(table), (size_t)count, copy->ids[i], copy->sizes[i]), copy->sizes[i]);
+            if (is_listing && !ecstep_is_toggle(copy->ids[i])) { /* a read-only world's toggles stay as they are */
+                ecstep_list_column(table, values, &copy->columns[i + 1]);
+            }
         }
     }
 }
 
-/* Only a query can list the holders of a DontFragment id. One that was kept would keep the id alive. */
-static void ecstep_gather_holders(ecs_id_t wanted) {
+static void ecstep_add_holders(ecs_id_t id, const ecs_entity_t *entities, int32_t count) {
+    ecstep_table_t *copy = ecstep_copy_of(&ecstep.sparse_tables, ecstep_id(id)->number + 1u, &id, 1);
+    ecstep_append(&copy->holders, entities, (size_t)count * sizeof *entities);
+}
+
+/* The query is not kept, since that would keep the id alive. */
+static void ecstep_query_holders(ecs_id_t id) {
     ecs_query_desc_t desc;
     ecs_query_t *query;
     ecs_iter_t it;
-    if (!flecs_components_get(ecstep.world, wanted)) {
-        return;
-    }
     memset(&desc, 0, sizeof desc);
-    desc.terms[0].id = wanted;
+    desc.terms[0].id = id;
     desc.terms[0].src.id = EcsSelf;
     desc.terms[0].inout = EcsInOutNone;
     desc.cache_kind = EcsQueryCacheNone;
     desc.flags = EcsQueryMatchPrefab | EcsQueryMatchDisabled;
-    if (!(query = ecs_query_init(ecstep.world, &desc))) {
-        return;
+    if ((query = ecs_query_init(ecstep.world, &desc))) {
+        for (it = ecs_query_iter(ecs_get_stage(ecstep.world, 0), query); ecs_query_next(&it); ) {
+            ecstep_add_holders(id, it.entities, it.count);
+        }
+        ecs_query_fini(query);
     }
-    for (it = ecs_query_iter(ecs_get_stage(ecstep.world, 0), query); ecs_query_next(&it); ) {
-        ecs_id_t id = ecs_field_id(&it, 0);
-        ecstep_table_t *copy = ecstep_copy_of(&ecstep.sparse_tables, ecstep_id(id)->number + 1u, &id, 1);
-        ecstep_append(&copy->holders, it.entities, (size_t)it.count * sizeof(ecs_entity_t));
+}
+
+/* A query for all pairs of a DontFragment relationship stops at the first pair that nobody holds any more.
+ * Before 4.1.2, any query may assert on a holder that has been deleted. So there each entity is asked. */
+static void ecstep_gather_holders(ecs_entity_t kind) {
+    ecs_world_t *world = ecstep.world;
+    ecs_entities_t all = ecs_get_entities(world);
+    bool is_held = flecs_components_get(world, kind), has_pairs = flecs_components_get(world, ecs_pair(kind, EcsWildcard));
+    ecs_entity_t target;
+    int32_t i, at;
+    if (is_held && ECSTEP_FLECS >= 40102) {
+        ecstep_query_holders(kind);
+        is_held = false;
     }
-    ecs_query_fini(query);
+    for (i = 0; (is_held || has_pairs) && i < all.alive_count; i ++) {
+        const ecs_entity_t *entity = &all.ids[i];
+        if (ECSTEP_FLECS >= 40102 && !(ecs_record_find(world, *entity)->row & EcsEntityHasDontFragment)) {
+            continue;
+        }
+        if (is_held && ecs_owns_id(world, *entity, kind)) {
+            ecstep_add_holders(kind, entity, 1);
+        }
+        for (at = 0; has_pairs && (target = ecs_get_target(world, *entity, kind, at)); at ++) {
+            if (ecs_owns_id(world, *entity, ecs_pair(kind, target))) {
+                ecstep_add_holders(ecs_pair(kind, target), entity, 1);
+            }
+        }
+    }
+}
+
+static void ecstep_compare_held_values(ecstep_table_t *copy) {
+    const ecs_entity_t *holders = (const ecs_entity_t*)(const void*)copy->columns[0].data;
+    size_t size = copy->sizes[0];
+    if (size && !copy->columns[0].is_full) {
+        ecstep_compare_column(copy, 1, ecstep_gather(holders, copy->row_count, copy->ids[0], size), size);
+    }
 }
 
 static void ecstep_compare_holders(ecstep_table_t *copy) {
-    const ecs_entity_t *holders = (const ecs_entity_t*)(const void*)copy->holders.data;
-    size_t count = copy->holders.size / sizeof *holders, size = copy->sizes[0];
+    size_t count = copy->holders.size / sizeof(ecs_entity_t);
     copy->holders.size = 0;
     if (count && ecstep_is_whole(&copy->holders)) {
         ecstep_compare_count(copy, (uint32_t)count);
-        ecstep_compare_column(copy, 0, holders, sizeof *holders);
-        if (size) {
-            ecstep_compare_column(copy, 1, ecstep_gather(holders, count, copy->ids[0], size), size);
-        }
+        ecstep_compare_column(copy, 0, copy->holders.data, sizeof(ecs_entity_t));
+        ecstep_compare_held_values(copy);
     }
-}
-
-static void ecstep_follow_leavers(bool is_last_chance);
-
-static void ecstep_compare(void) {
-    const ecs_id_t wildcards[] = {EcsWildcard, ecs_pair(EcsWildcard, EcsWildcard)};
-    ecstep_table_t **link = &ecstep.all_tables, *copy;
-    ecs_iter_t it;
-    int32_t i;
-    ecstep_follow_leavers(true);
-    ecstep.comparisons ++;
-    ecstep.last_placed = 0;
-    ecstep_compare_table(ecs_table_find(ecstep.world, NULL, 0));
-    for (i = 0; i < 2; i ++) {
-        for (it = ecs_each_id(ecstep.world, wildcards[i]); ecs_each_next(&it); ) {
-            ecstep_compare_table(it.table);
-        }
-    }
-    for (it = ecs_each_id(ecstep.world, EcsDontFragment); ecs_each_next(&it); ) {
-        for (i = 0; i < it.count; i ++) {
-            ecstep_gather_holders(it.entities[i]);
-            ecstep_gather_holders(ecs_pair(it.entities[i], EcsWildcard));
-        }
-    }
-    while ((copy = *link)) {
-        ecstep_compare_holders(copy);
-        if (copy->last_comparison == ecstep.comparisons) {
-            link = &copy->next;
-        } else { /* it is empty, and flecs may have deleted it */
-            ecstep_compare_count(copy, 0);
-            *link = copy->next;
-            ecstep_free_copy(copy);
-        }
-    }
-    ecstep_empty_record(ECSTEP_COMPARED);
 }

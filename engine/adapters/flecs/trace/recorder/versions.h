@@ -21,6 +21,7 @@
 #if ECSTEP_FLECS < 40100
 #define EcsDontFragment ECSTEP_NOBODYS_ID
 #define EcsIdDontFragment 0u
+#define EcsEntityHasDontFragment 0u
 #endif
 
 #if ECSTEP_FLECS < 40005
@@ -79,9 +80,32 @@ static const ecs_entity_t *ecstep_table_entities(const ecs_table_t *table) {
 static void ecstep_prepare_stand_ins(ecs_world_t *world) {
 #if ECSTEP_FLECS < 40002
     ecstep_note_time(world, NULL);
-#else
-    (void)world;
 #endif
+    (void)world;
+}
+
+/* Calls a function, once or more, for each table that has ids and rows. */
+static void ecstep_for_each_table(ecs_world_t *world, void (*function)(ecs_table_t*)) {
+    const ecs_id_t wildcards[] = {EcsWildcard, ecs_pair(EcsWildcard, EcsWildcard)};
+    ecs_iter_t it;
+    int32_t i;
+    /* Before 4.0.4, ecs_each_id first files the tables that have been filled or emptied, unless the world is
+     * read-only. Doing that early would change the order in which systems get them. */
+    if (ECSTEP_FLECS < 40004 && !(ecs_world_get_flags(world) & EcsWorldReadonly)) {
+        ecs_entities_t all = ecs_get_entities(world);
+        for (i = 0; i < all.alive_count; i ++) {
+            const ecs_record_t *record = ecs_record_find(world, all.ids[i]);
+            if (record && record->table && !ECS_RECORD_TO_ROW(record->row)) {
+                function(record->table);
+            }
+        }
+        return;
+    }
+    for (i = 0; i < 2; i ++) {
+        for (it = ecs_each_id(world, wildcards[i]); ecs_each_next(&it); ) {
+            function(it.table);
+        }
+    }
 }
 
 /* Before 4.1.1 the name EcsSingleton is not that of a trait. */
@@ -93,18 +117,23 @@ static bool ecstep_is_singleton(const ecs_world_t *world, ecs_entity_t component
 #endif
 }
 
-static bool ecstep_flecs_has_asserts(void) {
+/* Before 4.1.2, flecs does not list the flags of its build. */
+static bool ecstep_was_built_with(const char *part_of_flag) {
 #if ECSTEP_FLECS >= 40102
-    const ecs_build_info_t *build = ecs_get_build_info();
-    bool has_asserts = build->debug || build->sanitize;
     const char **flag;
-    for (flag = build->flags; flag && *flag; flag ++) {
-        has_asserts = has_asserts || strstr(*flag, "_ASSERT");
+    for (flag = ecs_get_build_info()->flags; flag && *flag; flag ++) {
+        if (strstr(*flag, part_of_flag)) {
+            return true;
+        }
     }
-    return has_asserts;
-#else
-    return true; /* these releases do not tell whether a release build has kept them */
 #endif
+    (void)part_of_flag;
+    return false;
+}
+
+static bool ecstep_flecs_may_assert(void) {
+    const ecs_build_info_t *build = ecs_get_build_info();
+    return build->debug || build->sanitize || ecstep_was_built_with("_ASSERT") || ECSTEP_FLECS < 40102;
 }
 
 /* Creates an observer without creating an entity. Returns false if that cannot be done. */

@@ -7,6 +7,7 @@
 #if ECSTEP_FLECS < 40100
 #undef EcsDontFragment
 #undef EcsIdDontFragment
+#undef EcsEntityHasDontFragment
 #endif
 #if ECSTEP_FLECS < 40005
 #undef flecs_components_get
