@@ -25,7 +25,7 @@ int main() {
 
     world.component<Health>().member<int>("hp");
     world.component<Armour>().member<int>("points").add(flecs::OnInstantiate, flecs::Inherit);
-    world.component<Speed>().member<int>("pace").add(flecs::CanToggle);
+    world.component<Speed>().member<int>("pace").add(flecs::CanToggle).add(flecs::OnInstantiate, flecs::Inherit);
     world.component<Alert>().add(flecs::OnInstantiate, flecs::Inherit);
 
     auto soldier = world.prefab("Soldier").set(Armour{3}).set(Health{20});  // by name, as a script does

@@ -91,7 +91,7 @@ def garrison():
         (1, "Patrol", "Ben", "Ben inherits Alert from Sentry"),
         (1, "March", "Ada", "March gets Ada in frame 1. ecstep has no reason"),
         (1, "March", "Ben", "March does not get Ben in frame 1. ecstep has no reason"),
-        (1, "March", "Ben", "Ben's Speed has been toggled."),
+        (1, "March", "Ben", "Ben's Speed is toggled off."),
         (1, "Sprint", "Ada", "In frame 1, Sprint changes a value of Ada."),
         (1, "Sprint", "Ben", "In frame 1, Sprint changes none of Ben's values."),
         (2, "Medic", "Ben", "Feed writes Ben's Health as a column, which is no event."),

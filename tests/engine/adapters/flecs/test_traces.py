@@ -190,11 +190,12 @@ def test_an_on_set_observer_that_flecs_runs_with_on_add_is_explained():
 
 
 def test_a_visit_that_was_not_seen_is_labelled():
-    """A debug build of flecs does not let a C system's own loop be watched."""
+    """A debug build of flecs does not let a loop that calls ecs_query_next be watched."""
     recording = recorded("colony")
     calls = [event for _, event in steps_of(recording, ev.CallbackStarted) if event.is_matched]
     assert {recording.catalog.system(call.system) for call in calls} == {"Gather"}
-    assert sum("could not be watched" in one for one in captions(recording, ev.CallbackStarted)) == len(calls)
+    starts = [one for one in captions(recording, ev.SystemStarted) if "could not be watched" in one]
+    assert len(starts) == 6 and all(one.startswith("Gather starts") for one in starts)
 
 
 def test_a_change_that_nothing_explains_is_a_step_of_its_own():

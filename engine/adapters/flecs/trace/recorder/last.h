@@ -17,6 +17,7 @@ static void ecstep_forget_what_was_written(void) {
         ecstep_free_copy(copy);
     }
     ecstep.table_count = 0;
+    ecstep.list_holds = false;
     while (ecs_map_next(&codes)) {
         ((ecstep_code_t*)ecs_map_ptr(&codes))->is_declared = false;
     }

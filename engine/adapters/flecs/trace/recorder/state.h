@@ -87,7 +87,7 @@ static struct {
     int32_t listed_rows, root_rows;
     bool list_holds;
 
-    ecs_map_t toggles; /* by an id's number and an entity: that entity, and its bit */
+    ecs_map_t toggles; /* by an id's hash and an entity: that entity, and its bit */
     int64_t commands_before_toggles;
 
     ecs_table_t *last_placed_table;

@@ -4,7 +4,7 @@
  * no event for a change of that bit, so the bits are read again whenever a command may have changed one. */
 
 static void ecstep_note_toggle(ecs_table_t *table, ecs_id_t toggle) {
-    uint64_t number = ecstep_id(toggle)->number;
+    uint64_t hash = ecstep_digest((const char*)&toggle, sizeof toggle);
     ecs_iter_t row;
     int32_t i;
     memset(&row, 0, sizeof row);
@@ -12,7 +12,7 @@ static void ecstep_note_toggle(ecs_table_t *table, ecs_id_t toggle) {
     for (i = 0; i < ecs_table_count(table); i ++) {
         ecs_entity_t entity = ecs_table_entities(table)[i];
         bool is_enabled = ecs_is_enabled_id(ecstep.world, entity, toggle & ~ECS_TOGGLE);
-        ecs_map_val_t *known = ecs_map_ensure(&ecstep.toggles, number << 32 | (uint32_t)entity);
+        ecs_map_val_t *known = ecs_map_ensure(&ecstep.toggles, hash + (uint32_t)entity);
         if (*known != (entity << 1 | is_enabled) && ecstep_is_listening()) {
             row.entities = &entity;
             ecstep_placed(table, &entity, 1);
