@@ -163,7 +163,9 @@ class Systems:
                     cascade=bool(flags & TermFlag.CASCADE),
                 )
             if toggle := flags >> _TOGGLE_SHIFT:
-                term = replace(term, toggle=self._ids.id_of(self._ids.traced_id(toggle - 1)))
+                traced = self._ids.traced_id(toggle - 1)
+                require(traced.record.form == Form.TOGGLE, "a term's toggle is another sort of id")
+                term = replace(term, toggle=self._ids.id_of(traced))
             yield term
             alternatives = []
 
