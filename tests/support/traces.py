@@ -76,6 +76,14 @@ def text(words):
     return struct.pack("<I", len(words.encode())) + words.encode()
 
 
+def loaded(base, start, size, path, build_id):
+    return record(50, "QQQ", base, start, size, rest=text(path) + build_id)
+
+
+def symbol(id_number, name):
+    return record(52, "I", id_number, rest=text(name))
+
+
 def write_flock(path, count, frames, name="Position", first_frame=1):
     """One system moves all entities in each frame. Entity n is at x = n + frame after a frame."""
     entities, none = np.arange(1_000, 1_000 + count, dtype="<u8"), 0xFFFFFFFF

@@ -1,6 +1,7 @@
 """The scene's source, highlighted, and the place of a step in it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,8 +26,8 @@ from .hidden_lines import hidden_lines
 MOST_LINES = 240
 _LOOK_BACK = 50
 _PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
+_WORDS = re.compile(r"(\w+)")
 _SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query
-_NO_BREAK = "\N{NO-BREAK SPACE}"
 _CLASSES = [
     (Comment, "comment"),
     (String, "string"),
@@ -43,6 +44,7 @@ class SourceLine(NamedTuple):
     text: str
     html: Markup
     in_file: str  # what the file says, if the line is shown with its values written out
+    indent: str = ""  # outside `html`, so that a long line wraps below its own start
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Code:
     near: int  # the line to keep in view
     is_at_line: bool  # the step happened on that very line
     running: range
-    has_variables: bool = True
+    is_c: bool = False
     remark: str = ""  # in place of the lines
 
 
@@ -95,10 +97,10 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
     source, running = catalog.sources[file], moment.state.running
     system = catalog.systems[running] if running >= 0 else None
     if system and not system.site and not moment.event.site:
-        return Code("", Markup(), 0, False, range(0), False, f"The source of {system.name} is not known.")
+        return Code("", Markup(), 0, False, range(0), True, f"The source of {system.name} is not known.")
     if not source.text:
         remark = f"This is line {near} of {source.name}, which could not be read."
-        return Code(source.name, Markup(), 0, False, range(0), False, remark)
+        return Code(source.name, Markup(), 0, False, range(0), True, remark)
     tokens = c_tokens(source.text)
     shown = window(len(tokens), near + MOST_LINES // 5, MOST_LINES)  # most of a function lies below
 
@@ -109,14 +111,24 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
                 has_prefix = _PREFIX.fullmatch("".join(part for _, part in tokens[first - 2]))
                 heading = one, first, _badge(one), tint(_SCOPES.sub("", one.query))
                 above.setdefault(first - 1 if has_prefix and first > 1 else first, []).append(heading)
-        parts = ("".join(_token(name, part, tint) for name, part in tokens[at]) for at in shown)
-        lines = [SourceLine(at + 1, "", _narrow(html), "") for at, html in zip(shown, parts, strict=True)]
+        # Modules and flecs::entity are components too, but a word in lower case is mostly a variable.
+        queried = {word for one in catalog.systems for word in _WORDS.split(_SCOPES.sub("", one.query))}
+
+        def tint_types(text: str) -> Markup:
+            words = _WORDS.split(text)
+            return Markup().join(tint(one) if one[:1].isupper() or one in queried else one for one in words)
+
+        lines = []
+        for at in shown:
+            html = "".join(_token(name, part, tint_types) for name, part in tokens[at])
+            indent = _narrow(" " * (len(html) - len(html.lstrip(" "))))
+            lines.append(SourceLine(at + 1, "", Markup(html.lstrip(" ")), "", indent))
         return render("code/code-lines", lines=lines, badges={}, above=above)
 
     lines = moment.remember(("code lines", file, shown), (tint, source.text, len(systems)), listing)
     own = range(split_site(system.site)[1], system.last_line + 1) if system else range(0)
     own = own if system in systems else range(0)
-    return Code(source.name, lines, near, bool(moment.event.site), own, False)
+    return Code(source.name, lines, near, bool(moment.event.site), own, True)
 
 
 def _site_near(moment: Moment) -> int:
@@ -175,13 +187,9 @@ def _highlight(text: str, file_text: str, tint: Tinter) -> list[SourceLine]:
 
 def _narrow(html: str) -> Markup:
     """Indentation at half its width leaves more room for the code, and no line may wrap inside it."""
-    return Markup(
-        re.sub(
-            r"^(<span[^>]*>)?( +)", lambda start: (start[1] or "") + _NO_BREAK * (len(start[2]) // 2), html
-        )
-    )
+    return Markup(re.sub(r"^ +", lambda spaces: "\N{NO-BREAK SPACE}" * (len(spaces[0]) // 2), html))
 
 
-def _token(name: str | None, text: str, tint: Tinter) -> str:
+def _token(name: str | None, text: str, tint: Callable[[str], Markup]) -> str:
     html = escape(text) if name == "comment" else tint(text)
     return f'<span class="{name}">{html}</span>' if name else html

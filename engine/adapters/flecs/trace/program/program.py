@@ -225,6 +225,9 @@ def _give_sites(events: Sequence[ev.Event], systems: Sequence[ev.SystemDeclared]
                 event.site = systems[event.system].site
             elif event.cause:
                 event.site = events[position - event.cause].site
+            if isinstance(event, _QUEUED):
+                event.command.site = event.command.site or event.site
 
 
+_QUEUED = (ev.Enqueued, ev.BulkEnqueued)
 _OF_SYSTEM = (ev.CallbackStarted, ev.SystemStarted, ev.SystemSkipped, ev.ObserverStarted)
