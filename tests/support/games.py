@@ -22,13 +22,15 @@ def line_of(mark, file="main.cpp"):
 
 
 class Game:
-    def __init__(self, folder, flags="g++ -g"):
+    def __init__(self, folder, flags="g++ -g", c_flags=""):
         compiler, *flags = flags.split()
         if sys.platform != "linux" or not shutil.which(compiler):
             pytest.skip(f"needs {compiler} on Linux")
         self.folder, self.program = shutil.copytree(SOURCES, folder, dirs_exist_ok=True), folder / "game"
-        command = [compiler, "-Wl,--build-id", *flags, "-w", f"-I{RECORDER}", "main.cpp", "-xc", "steer.c"]
-        subprocess.run([*command, "-o", "game"], cwd=folder, check=True)
+        common = [compiler, *flags, "-w", f"-I{RECORDER}"]
+        subprocess.run([*common, *c_flags.split(), "-c", "-xc", "steer.c"], cwd=folder, check=True)
+        link = ["-std=c++17", "-Wl,--build-id", "main.cpp", "steer.o", "-o", "game"]
+        subprocess.run([*common, *link], cwd=folder, check=True)
         records = split_records(subprocess.check_output([self.program]))
         self.records = [one for one in records if one[0] < 200]
         self.calls = [struct.unpack(f"<{len(one) // 8}Q", one[5:]) for one in records if one[0] == 200]

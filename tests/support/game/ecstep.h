@@ -12,7 +12,7 @@ static void ecstep_close() { fwrite(&body_size, 4, 1, stdout); fwrite(body, 1, b
 static void ecstep_bytes(const void *data, size_t size) { memcpy(body + body_size, data, size); body_size += size; }
 static void ecstep_u64(uint64_t number) { ecstep_bytes(&number, 8); }
 static bool ecstep_is_built_in(ecs_entity_t) { return false; }
-static FILE *ecstep_open_file(const char *path, const char *mode) { return fopen(path, mode); }
+static FILE *ecstep_open_shared(const char *path, const char *mode, bool) { return fopen(path, mode); }
 
 static void ecstep_text(const char *text) {
     uint32_t size = text ? strlen(text) : 0;

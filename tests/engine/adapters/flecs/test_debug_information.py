@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from ecstep import events as ev
 from ecstep.adapters.flecs.trace.program import kept, source_files
+from ecstep.adapters.flecs.trace.program.elf import DebugInfo, value_of
 from ecstep.adapters.flecs.trace.program.line_table import LineTable
 from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.adapters.flecs.trace.reading import TraceReading
@@ -112,9 +113,10 @@ def test_a_type_is_found_by_any_spelling_of_its_symbol_but_never_guessed(any_bui
 
 def test_the_line_table_is_that_of_pyelftools(any_build):
     with any_build.program.open("rb") as file:
-        dwarf = ELFFile(file).get_dwarf_info()
-    for unit in dwarf.iter_CUs():
-        table, states = LineTable(unit), [one.state for one in dwarf.line_program_for_CU(unit).get_entries()]
+        info = DebugInfo(file, any_build.records[0][-20:].hex())
+    for unit in info.dwarf.iter_CUs():
+        table = LineTable(info.skim.sections, value_of(unit.get_top_DIE(), "stmt_list"))
+        states = [one.state for one in info.dwarf.line_program_for_CU(unit).get_entries()]
         rows = {one.address: (one.file, one.line) for one in states if one and not one.end_sequence}
         assert rows and rows == {address: table.at(address) for address in rows}
 
@@ -153,6 +155,13 @@ def test_a_new_run_of_another_build_never_shows_the_old_source(trace):
     opened = Opened(trace)
     assert not opened.texts and "game has no debug information. Build it with -g" in opened.missing
     assert opened.catalog.systems[0].name == "System of Unit"
+
+
+def test_systems_in_files_without_debug_information_are_counted(tmp_path):
+    opened = Opened(Game(tmp_path, "g++ -g", c_flags="-g0").trace(tmp_path / "game.trace"))
+    assert [*opened.texts] == [
+        "main.cpp"
+    ] and "no function for 1 of the systems and observers" in opened.missing
 
 
 def test_a_program_of_another_build_is_not_read_but_one_beside_the_trace_is(game, trace, tmp_path):
@@ -194,6 +203,12 @@ def test_an_index_is_not_used_once_the_missing_program_is_there(trace, tmp_path,
 def test_a_source_file_that_is_newer_than_the_program_is_named(trace):
     os.utime(trace.parent / "steer.c", (0, (trace.parent / "game").stat().st_mtime + 1))
     assert Opened(trace).program.facts.newer == Opened(trace).program.facts.newer == ["steer.c"]
+    os.utime(
+        trace.parent / "game", (0, (trace.parent / "steer.c").stat().st_mtime + 1)
+    )  # the same build again
+    assert Opened(trace).program.facts.newer == []
+    (trace.parent / "game").unlink()
+    assert Opened(trace).program.facts.newer == []
 
 
 def test_source_as_windows_saves_it_has_the_same_lines(trace):
@@ -264,6 +279,20 @@ def test_damaged_debug_information_costs_only_the_source(game, trace):
         kept.kept_beside(trace).unlink(missing_ok=True)
         outcomes.add("cannot read" in survives(trace, game.calls))
     assert outcomes == {True, False}
+
+
+def test_links_that_lead_in_a_circle_are_not_followed(game, trace):
+    data = bytearray(game.program.read_bytes())
+    with game.program.open("rb") as file:
+        dwarf = ELFFile(file).get_dwarf_info()
+    for entry in next(dwarf.iter_CUs()).iter_DIEs():
+        if link := entry.attributes.get("DW_AT_sibling"):
+            struct.pack_into("<I", data, dwarf.debug_info_sec.global_offset + link.offset, entry.offset)
+    (trace.parent / "game").write_bytes(data)
+    assert (
+        Opened(trace, calls=game.calls).all
+        == Opened(game.trace(trace.with_name("sound.trace")), calls=game.calls).all
+    )
 
 
 def test_damage_to_what_was_kept_costs_only_the_source(game, trace):

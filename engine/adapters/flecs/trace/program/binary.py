@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import msgspec
 
 from .....events.layouts import Layout
-from .kept import Build, Place, regular_file
+from .kept import Build, Place, reason_of, regular_file
 from .source_files import read_source
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Binary:
         self._build_id, self._trace = build_id, trace
         self._paths = [Path(path), trace.parent / self.name]
         self._why_not = ""
+        self._tried: set[str] = set()
 
     def callback_at(self, address: int) -> Place | None:
         return self._place(self.kept.callbacks, address, lambda opened: opened.places.of_callback(address))
@@ -70,17 +71,23 @@ class Binary:
         """A path that was kept may be a stranger's, so only one from the program itself is ever opened."""
         if address in answers:
             place = answers[address]
-            if not place or not place.file or place.file in self.kept.sources:
+            if not place or not place.file or self._has_read(place.file):
                 return place
             if not self._opened:
-                self.unread.setdefault(place.file, "it was not kept")
+                if place.file not in self.kept.sources:
+                    self.unread.setdefault(place.file, "it was not kept")
                 return place
         place = self._ask(find, Place | None)
         self.has_news |= address not in answers
         answers[address] = place
-        if place and place.file and place.file not in self.kept.sources and place.file not in self.unread:
+        if place and place.file and not self._has_read(place.file):
             self._read(place.file)
         return place
+
+    def _has_read(self, file: str) -> bool:
+        """One that was newer than the program is tried again, since a rebuild may keep the build id."""
+        source = self.kept.sources.get(file)
+        return file in self._tried or bool(source and not source.is_newer)
 
     def _ask(self, find: Callable[[_Opened], T], type_: object) -> T:
         if opened := self._opened:
@@ -93,19 +100,24 @@ class Binary:
 
     def _read(self, file: str) -> None:
         assert self._opened
-        if sum(len(one.text) for one in self.kept.sources.values()) > MOST_SOURCE_BYTES:
-            self.unread[file] = f"ecstep keeps {MOST_SOURCE_BYTES >> 20} MB of source at most"
-            return
+        self._tried.add(file)
+        sources, why = self.kept.sources, f"ecstep keeps {MOST_SOURCE_BYTES >> 20} MB of source at most"
+        has_room = sum(len(one.text) for one in sources.values()) <= MOST_SOURCE_BYTES
         # A path is relative if the build left its folder out, as with -ffile-prefix-map.
-        for path in (self._opened.path.parent / file, self._trace.parent / file):
+        for path in (self._opened.path.parent / file, self._trace.parent / file) if has_room else ():
             try:
-                self.kept.sources[file], self.has_news = read_source(path, self._opened.built_at), True
+                source = read_source(path, self._opened.built_at)
             except OSError as error:
-                self.unread[file] = (error.strerror or str(error)).lower().replace("c or c++", "C or C++")
+                why = reason_of(error)
                 self.looked_for.add(path)
-            else:
-                self.unread.pop(file, None)
-                return
+                continue
+            if source.is_newer:
+                self.looked_for.add(self._opened.path)
+            if file not in sources or not source.is_newer:
+                sources[file], self.has_news = source, True
+            return
+        if file not in sources:
+            self.unread[file] = why
 
     @cached_property
     def _opened(self) -> _Opened | None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import IO, Any
 
 from elftools.dwarf.die import DIE
+from elftools.dwarf.enums import ENUM_DW_TAG
 from elftools.dwarf.ranges import BaseAddressEntry
 from elftools.elf.elffile import ELFFile
 
@@ -30,7 +31,8 @@ class DebugInfo:
         notes = (note for one in sections if one.name == ".note.gnu.build-id" for note in one.iter_notes())  # type: ignore[attr-defined]
         if next(notes, {}).get("n_desc") != build_id:
             raise Unusable("has been rebuilt since. Record again to see its source")
-        if any(one.name.startswith(".zdebug") for one in sections):  # pyelftools unpacks those without limit
+        # pyelftools would unpack those without limit.
+        if any(one.name.startswith(".zdebug") or (one.compressed and not one.data_size) for one in sections):
             raise Unusable("has debug information in an old packed form. Build it without -gz=zlib-gnu")
         if not elf.has_section(".debug_info"):
             raise Unusable("has no debug information. Build it with -g, do not strip it, and record again")
@@ -47,6 +49,8 @@ class DebugInfo:
             dwarf.debug_str_sec,
             dwarf.debug_str_offsets_sec,
             dwarf.debug_addr_sec,
+            dwarf.debug_line_sec,
+            dwarf.debug_line_str_sec,
         ]
         skim = Skim(Sections(*(part.stream.getvalue() if part else b"" for part in parts)))
         for unit in dwarf.iter_CUs():
@@ -58,6 +62,12 @@ class DebugInfo:
     def entry(self, offset: int) -> DIE:
         return self.dwarf.get_DIE_from_refaddr(offset)
 
+    def children(self, entry: DIE, *tags: str) -> list[DIE]:
+        wanted = {ENUM_DW_TAG[f"DW_TAG_{tag}"] for tag in tags}
+        return [
+            self.entry(offset) for tag, offset in self.skim.children(entry.cu, entry.offset) if tag in wanted
+        ]
+
     def ranges_of(self, entry: DIE) -> Iterator[range]:
         """The addresses of its code."""
         low, high = value_of(entry, "low_pc"), entry.attributes.get("DW_AT_high_pc")
@@ -66,6 +76,7 @@ class DebugInfo:
         elif (offset := value_of(entry, "ranges")) is not None and (lists := self.dwarf.range_lists()):
             base = value_of(entry.cu.get_top_DIE(), "low_pc") or 0
             for one in lists.get_range_list_at_offset(offset, entry.cu):  # type: ignore[arg-type]
+                self.skim.spend(16)
                 if isinstance(one, BaseAddressEntry):
                     base = one.base_address
                 else:

@@ -17,7 +17,7 @@ from .....events.layouts import Layout
 SUFFIX = ".source"
 MOST_BYTES = 64 * 2**20
 MOST_SPARES = 200
-_START = b'{"format":"ecstep source '
+_START = b'{"format":"ecstep source 1"'
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -40,6 +40,13 @@ class Build(Struct, omit_defaults=True):
     layouts: dict[str, Layout | None] = {}  # by size and symbol
     sources: dict[str, SourceFile] = {}
 
+    def add(self, other: "Build") -> None:
+        self.callbacks |= other.callbacks
+        self.calls |= other.calls
+        self.layouts |= other.layouts
+        trusted = {file: one for file, one in self.sources.items() if not one.is_newer}
+        self.sources |= other.sources | trusted
+
 
 class _Kept(Struct):
     format: Literal["ecstep source 1"]
@@ -59,6 +66,17 @@ def regular_file(path: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
+def reason_of(error: OSError) -> str:
+    return error.strerror.lower() if error.strerror else str(error)
+
+
+def stamp_of(path: Path) -> int:
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return hash((status.st_ctime_ns, status.st_ino, status.st_size))
+    return 0
+
+
 def load(path: Path) -> dict[str, Build]:
     """Raises ValueError for a file that cannot be used. One that is missing holds nothing."""
     try:
@@ -69,8 +87,10 @@ def load(path: Path) -> dict[str, Build]:
         return msgspec.json.decode(data, type=_Kept).builds
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(getattr(error, "strerror", None) or str(error)) from None
+    except OSError as error:
+        raise ValueError(reason_of(error)) from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def save(path: Path, builds: dict[str, Build]) -> None:
@@ -79,7 +99,7 @@ def save(path: Path, builds: dict[str, Build]) -> None:
     if len(data) > MOST_BYTES:
         raise OSError(f"it would be larger than {MOST_BYTES >> 20} MB")
     with suppress(FileNotFoundError), regular_file(path) as old:
-        if not (_START + b'1"').startswith(old.read(len(_START) + 2)):
+        if not (_START).startswith(old.read(len(_START))):
             raise OSError("another file has that name")
     with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
         (new := Path(folder, "new")).write_bytes(data)

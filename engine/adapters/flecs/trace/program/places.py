@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from elftools.dwarf.compileunit import CompileUnit
 from elftools.dwarf.die import DIE
 
 from .elf import DebugInfo, linked, name_of, origins_of, value_of, without_aliases
@@ -18,14 +17,13 @@ _LIBRARY = re.compile(
     r"^/usr/(include|lib)/|/include/c\+\+/|(^|/)(flecs\.[ch]|ecstep\.h)$|/flecs/(addons|private|datastructures)/"
 )
 _OF_LAMBDA = ("_FUN", "__invoke")  # the function of a lambda that has become a pointer
-_BLOCKS = ("DW_TAG_inlined_subroutine", "DW_TAG_lexical_block", "DW_TAG_try_block", "DW_TAG_catch_block")
+_BLOCKS = ("inlined_subroutine", "lexical_block", "try_block", "catch_block")
 
 
 class Places:
     def __init__(self, info: DebugInfo) -> None:
         self._info = info
-        self._files = cache(self._files_of)
-        self._lines = cache(LineTable)
+        self._lines = cache(self._lines_of)
         self._blocks = cache(self._blocks_of)
 
     def of_callback(self, address: int) -> Place | None:
@@ -41,8 +39,7 @@ class Places:
         owner = self._info.entry(declaration.owner.offset)
         if name_of(origins_of(function)[-1]) in _OF_LAMBDA:
             return self._callable(owner)
-        members = owner.iter_children()
-        argument = next((one for one in members if one.tag == "DW_TAG_template_type_param"), None)
+        argument = next(iter(self._info.children(owner, "template_type_param")), None)
         types = [*without_aliases(argument and linked(argument))]
         if not types:
             return None
@@ -62,7 +59,7 @@ class Places:
 
     def _callable(self, type_: DIE) -> Place | None:
         """A lambda has no name, and compilers differ in which of its parts have a line."""
-        members = list(type_.iter_children())
+        members = self._info.children(type_, "subprogram", "member")
         operators = [one for one in members if name_of(one).startswith("operator()")]
         place = next(filter(None, map(self._declared_at, [*operators, type_, *members])), None)
         name = name_of(type_)
@@ -79,22 +76,17 @@ class Places:
         return self._place(with_file.cu, value_of(with_file, "decl_file"), line, name)
 
     def _place(self, unit: Any, file: int, line: int, function: str = "") -> Place | None:
-        path = self._files(unit).get(file)
-        return Place(path, int(line), function) if path and line and not _LIBRARY.search(path) else None
+        if not line or not (name := self._lines(unit).path(file)):
+            return None
+        folder = value_of(unit.get_top_DIE(), "comp_dir") or b""
+        path = posixpath.normpath(posixpath.join(folder, name)).decode(errors="replace")
+        return None if _LIBRARY.search(path) else Place(path, line, function)
 
-    def _files_of(self, unit: CompileUnit) -> dict[int, str]:
-        program = self._info.dwarf.line_program_for_CU(unit)
-        if program is None:
-            return {}
-        first = 0 if program["version"] >= 5 else 1
-        folders = [b""] * first + list(program["include_directory"] or ())
-        root = value_of(unit.get_top_DIE(), "comp_dir") or b""
-        return {
-            number: str(
-                posixpath.normpath(posixpath.join(root, folders[one.dir_index], one.name)), "utf-8", "replace"
-            )
-            for number, one in enumerate(program["file_entry"] or (), first)
-        }
+    def _lines_of(self, unit: Any) -> LineTable:
+        skim = self._info.skim
+        table = LineTable(skim.sections, value_of(unit.get_top_DIE(), "stmt_list"))
+        skim.spend(table.size)
+        return table
 
     @cached_property
     def _starts(self) -> list[tuple[int, int]]:
@@ -116,7 +108,7 @@ class Places:
         )
 
     def _blocks_of(self, entry: DIE) -> list[tuple[DIE, list[range]]]:
-        return [(one, [*self._info.ranges_of(one)]) for one in entry.iter_children() if one.tag in _BLOCKS]
+        return [(one, [*self._info.ranges_of(one)]) for one in self._info.children(entry, *_BLOCKS)]
 
     def _blocks_at(self, entry: DIE, address: int) -> Iterator[DIE]:
         """From the outermost inwards."""

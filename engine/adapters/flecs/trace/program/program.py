@@ -15,7 +15,7 @@ from .....recording.checks import TooLarge
 from ..records import Functions, Loaded
 from . import kept
 from .binary import Binary, Unknown
-from .kept import Build, Place
+from .kept import Build, Place, stamp_of
 from .source_files import last_line_of
 
 MOST_BINARIES = 1_000
@@ -38,7 +38,7 @@ class ProgramFacts(msgspec.Struct, frozen=True):
 
     @property
     def is_outdated(self) -> bool:
-        return any(_stamp(Path(path)) != stamp for path, stamp in self.stamps.items())
+        return any(stamp_of(Path(path)) != stamp for path, stamp in self.stamps.items())
 
 
 class Program:
@@ -54,7 +54,9 @@ class Program:
         self._calls: dict[int, int | None] = {}
         self._new_sources: list[ev.Event] = []
         self._names: Counter[str] = Counter()
+        self._unplaced = 0  # systems and observers
         self._trouble = ""  # with the file beside the trace
+        self._builds_beside: dict[str, Build] = {}
         self._stamps: dict[str, int] = {}
 
     def learn(self, record: Loaded | Functions) -> None:
@@ -103,6 +105,8 @@ class Program:
                     return Definition(
                         site, last_line, place.function, f"{PurePosixPath(place.file).name}:{place.line}"
                     )
+        if entity in self._functions and not function:
+            self._unplaced += 1
         return Definition(function=function)
 
     def layout_of(self, symbol: str, size: int) -> Layout | None:
@@ -130,6 +134,11 @@ class Program:
         ]
         if self._functions and not binaries:
             missing.append("ecstep reads a program's source and layouts only on 64-bit Linux.")
+        if self._unplaced and not missing:
+            missing.append(
+                f"The debug information has no function for {self._unplaced:,} of the systems and observers. "
+                "Build every file with -g, and give flecs a function or a lambda, not a std::function."
+            )
         if unread:
             missing.append(f"The source was not read of {', '.join(unread[:6])}.")
         sources = [(file, binary.kept.sources.get(file)) for binary, file in self._files]
@@ -137,7 +146,7 @@ class Program:
             [*missing, *filter(None, [self._trouble])],
             [PurePosixPath(file).name for file, source in sources if source and source.is_newer],
             self._beside.name if self._files and not self._trouble else "",
-            {str(path): _stamp(path) for one in binaries for path in one.looked_for} | self._stamps,
+            {str(path): stamp_of(path) for one in binaries for path in one.looked_for} | self._stamps,
         )
 
     def _binary_at(self, address: int) -> tuple[Binary, int] | None:
@@ -174,17 +183,17 @@ class Program:
     def _recall(self, build_id: str, binary: Binary) -> None:
         if not build_id:
             return
-        beside = Build()
-        try:
-            beside = kept.load(self._beside).get(build_id, beside)
-        except ValueError as error:
-            self._trouble = f"{self._beside.name} cannot be used: {error}."
+        if self._stamps.get(str(self._beside)) != (stamp := stamp_of(self._beside)):
+            self._stamps[str(self._beside)] = stamp
+            try:
+                self._builds_beside = kept.load(self._beside)
+            except ValueError as error:
+                self._trouble = f"{self._beside.name} cannot be used: {error}."
+        binary.kept.add(beside := self._builds_beside.get(build_id, Build()))
         if self._spare_folder:
             with suppress(ValueError):
-                _merge(binary.kept, kept.load(kept.spare_of(self._spare_folder, build_id)).values())
-        _merge(binary.kept, [beside])
+                binary.kept.add(kept.load(kept.spare_of(self._spare_folder, build_id)).get(build_id, Build()))
         binary.has_news |= binary.kept != beside
-        self._stamps[str(self._beside)] = _stamp(self._beside)
 
     def _save(self) -> None:
         for build_id, binary in self._binaries.items():
@@ -197,24 +206,10 @@ class Program:
             self._trouble = ""
         except OSError as error:
             self._trouble = (
-                f"{self._beside.name} cannot be written ({(error.strerror or str(error)).lower()}), "
+                f"{self._beside.name} cannot be written ({kept.reason_of(error)}), "
                 "so a copy of the trace will lack its source."
             )
-        self._stamps[str(self._beside)] = _stamp(self._beside)
-
-
-def _merge(build: Build, others: Iterable[Build]) -> None:
-    for other in others:
-        build.callbacks |= other.callbacks
-        build.calls |= other.calls
-        build.layouts |= other.layouts
-        build.sources |= other.sources
-
-
-def _stamp(path: Path) -> int:
-    with suppress(OSError, ValueError):
-        return path.stat().st_ctime_ns
-    return 0
+        self._stamps[str(self._beside)] = stamp_of(self._beside)
 
 
 def _give_sites(events: Sequence[ev.Event], systems: Sequence[ev.SystemDeclared]) -> None:

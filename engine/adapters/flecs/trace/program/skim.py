@@ -1,8 +1,10 @@
 """Find where the functions and types of a unit of DWARF lie, so that pyelftools need decode only those.
 
-Decoding every entry with pyelftools takes about 40 times as long.
+Decoding every entry with pyelftools would keep a game's first picture waiting for seconds.
 """
 
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from elftools.dwarf.compileunit import CompileUnit
@@ -34,6 +36,7 @@ _SIZES = {
     }.items()
     for form in forms
 }
+_EFFORT = 40  # how often the entries may be gone through. Only damage or malice needs that many.
 _MOST_ATTRIBUTES, _MOST_NAME_BYTES = 64, 4_096
 
 
@@ -43,6 +46,8 @@ class Sections(NamedTuple):
     strings: bytes
     string_offsets: bytes
     addresses: bytes
+    lines: bytes
+    line_strings: bytes
 
 
 class Scope(NamedTuple):
@@ -76,7 +81,9 @@ class Skim:
     """Raises LookupError or ValueError for damage."""
 
     def __init__(self, sections: Sections) -> None:
-        self._sections = sections
+        self.sections = sections
+        self._plans = cache(self._plans_at)
+        self._effort_left = _EFFORT * (len(sections.info) + 2**20)
         self.starts: dict[int, int] = {}  # the entry of the function that starts at each address
         self.in_pieces: list[int] = []  # the entries of functions that have a list of ranges instead
         self.functions: dict[int, Scope] = {}  # declarations too, by their entry
@@ -84,7 +91,7 @@ class Skim:
         self.types: dict[bytes, dict[tuple[object, ...], Scope]] = {}
 
     def add(self, unit: CompileUnit) -> None:
-        data, width = self._sections.info, unit.dwarf_format() // 8
+        data, width = self.sections.info, unit.dwarf_format() // 8
         plans = self._plans(unit["debug_abbrev_offset"], width)
         at, end = unit.cu_die_offset, min(unit.cu_offset + unit.size, len(data))
         owners: list[Scope | None] = [None]
@@ -98,7 +105,7 @@ class Skim:
             tag, has_children, attributes, size = plans[code]
             owner = owners[-1]
             if size is None:
-                values, at = _values(data, at, attributes)
+                values, at = values_at(data, at, attributes)
                 if start == unit.cu_die_offset:
                     bases = values
                 elif tag in _NOTED:
@@ -107,6 +114,28 @@ class Skim:
                 at += size
             if has_children:
                 owners.append(owner)
+
+    def children(self, unit: CompileUnit, at: int) -> Iterator[tuple[int, int]]:
+        """Yield the tag and offset of each. pyelftools follows links for this, which may form a circle."""
+        data, depth = self.sections.info, 0
+        plans = self._plans(unit["debug_abbrev_offset"], unit.dwarf_format() // 8)
+        while True:
+            start, (code, at) = at, leb128(data, at)
+            if code:
+                tag, has_children, attributes, size = plans[code]
+                if depth == 1:
+                    yield tag, start
+                at = values_at(data, at, attributes)[1] if size is None else at + size
+            depth += has_children if code else -1
+            self.spend(at - start)
+            if depth <= 0:
+                return
+
+    def spend(self, effort: int) -> None:
+        """It is counted in bytes."""
+        self._effort_left -= effort
+        if self._effort_left < 0:
+            raise ValueError("its entries are read again and again")
 
     def _note(
         self,
@@ -117,7 +146,7 @@ class Skim:
         bases: dict[int, tuple[int, int]],
         width: int,
     ) -> Scope:
-        sections = self._sections
+        sections = self.sections
         if tag == FUNCTION:
             scope = self.functions[offset] = Scope(tag, b"", owner, offset)
             if _LOW_PC in values:
@@ -135,15 +164,15 @@ class Skim:
             if form in _STRING_INDEXES:
                 at = _number(sections.string_offsets, bases[_STRING_BASE][1] + width * at, width)
             data = sections.info if _SIZES.get(form) == _STRING else sections.strings
-            name = data[at : max(data.find(0, at, at + _MOST_NAME_BYTES), at)]
+            name = string_at(data, at)
         scope = Scope(tag, name, owner, offset)
         if name and tag in _TYPES and _DECLARATION not in values:
             key = name, owner and owner.name, values.get(_LINE)  # most units repeat the same headers
             self.types.setdefault(name.partition(b"<")[0], {}).setdefault(key, scope)
         return scope
 
-    def _plans(self, at: int, width: int) -> dict[int, _Plan]:
-        data, plans = self._sections.abbreviations, {}
+    def _plans_at(self, at: int, width: int) -> dict[int, _Plan]:
+        data, plans = self.sections.abbreviations, {}
         while data[at]:
             code, at = leb128(data, at)
             tag, at = leb128(data, at)
@@ -153,20 +182,29 @@ class Skim:
                 form, at = leb128(data, at)
                 if form == _IMPLICIT:
                     _, at = leb128(data, at)
-                attributes.append((name, form, width if form in _OFFSETS else _SIZES[form]))
+                attributes.append(attribute(name, form, width))
             if len(attributes) > _MOST_ATTRIBUTES:
                 raise ValueError("an entry has too many attributes")
+            self.spend(len(attributes) + 1)
             at, sizes = at + 2, [size for _, _, size in attributes]
             is_plain = tag not in _NOTED and min(sizes, default=0) >= 0
             plans[code] = _Plan(tag, has_children, tuple(attributes), sum(sizes) if is_plain else None)
         return plans
 
 
+def attribute(name: int, form: int, width: int) -> tuple[int, int, int]:
+    return name, form, width if form in _OFFSETS else _SIZES[form]
+
+
+def string_at(data: bytes, at: int) -> bytes:
+    return data[at : max(data.find(0, at, at + _MOST_NAME_BYTES), at)]
+
+
 def _number(data: bytes, at: int, size: int) -> int:
     return int.from_bytes(data[at : at + size], "little")
 
 
-def _values(
+def values_at(
     data: bytes, at: int, attributes: tuple[tuple[int, int, int], ...]
 ) -> tuple[dict[int, tuple[int, int]], int]:
     """Return the form and number of each attribute, and where they end. A string's number is its place."""

@@ -37,7 +37,7 @@ def layout_named(info: DebugInfo, symbol: str, size: int) -> Layout | None:
         one for path, one in named if re.fullmatch(defaults, path)
     ]
     types = [info.entry(one.offset) for one in scopes[:_MOST_CANDIDATES]]
-    layouts = {_Reader().layout(one) for one in types if _size(one) == size}
+    layouts = {layout for one in types if (layout := _Reader(info).layout(one)).size == size}
     layout = layouts.pop() if len(layouts) == 1 else None
     return None if isinstance(layout, Bytes) else layout
 
@@ -55,33 +55,14 @@ def _path(scope: Scope | None) -> str:
     return _plain(b".".join(filter(None, names)).decode(errors="replace"))
 
 
-def _counts(array: DIE) -> list[int]:
-    ranges = [one for one in array.iter_children() if one.tag == "DW_TAG_subrange_type"]
-    bounds = [(value_of(one, "count"), value_of(one, "upper_bound")) for one in ranges]
-    return [count or (0 if last is None else last + 1) for count, last in bounds]
-
-
-def _size(type_: DIE | None) -> int:
-    """It is 0 for a type that is only declared."""
-    types = [*without_aliases(type_)]
-    if not types:
-        return 0
-    if types[-1].tag != "DW_TAG_array_type":
-        is_pointer = types[-1].tag in ("DW_TAG_pointer_type", "DW_TAG_reference_type")
-        return int(value_of(types[-1], "byte_size") or (8 if is_pointer else 0))
-    size = _size(linked(types[-1]))
-    for count in _counts(types[-1]):
-        size *= count
-    return size
-
-
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, info: DebugInfo) -> None:
+        self._info = info
         self._room = MOST_PARTS
 
     def layout(self, type_: DIE | None, depth: int = 0) -> Layout:
         self._room -= 1
-        aliases, size = [*without_aliases(type_)], _size(type_)
+        aliases, size = [*without_aliases(type_)], self._size(type_)
         if not size or self._room < 0 or depth > MOST_DEPTH:
             return Bytes(size)
         if size == 8 and "ecs_entity_t" in map(name_of, aliases):
@@ -97,15 +78,36 @@ class _Reader:
                 return self._struct(type_, size, depth)
         return Bytes(size)
 
+    def _counts(self, array: DIE) -> list[int]:
+        ranges = self._info.children(array, "subrange_type")
+        bounds = [(value_of(one, "count"), value_of(one, "upper_bound")) for one in ranges]
+        return [count or (0 if last is None else last + 1) for count, last in bounds]
+
+    def _size(self, type_: DIE | None) -> int:
+        """It is 0 for a type that is only declared."""
+        types = [*without_aliases(type_)]
+        if not types:
+            return 0
+        if types[-1].tag != "DW_TAG_array_type":
+            is_pointer = types[-1].tag in ("DW_TAG_pointer_type", "DW_TAG_reference_type")
+            return int(value_of(types[-1], "byte_size") or (8 if is_pointer else 0))
+        size = self._size(linked(types[-1]))
+        for count in self._counts(types[-1]):
+            size *= count
+        return size
+
     def _enum(self, enum: DIE, size: int, depth: int) -> Layout:
         number = self.layout(under, depth + 1) if (under := linked(enum)) else _number(5, size)
-        constants = [(name_of(one), int(value_of(one, "const_value"))) for one in enum.iter_children()]
+        constants = [
+            (name_of(one), int(value_of(one, "const_value")))
+            for one in self._info.children(enum, "enumerator")
+        ]
         if not isinstance(number, Scalar):
             return number
         return Scalar(number.type, tuple(constants[:MOST_PARTS]))
 
     def _array(self, array: DIE, depth: int) -> Layout:
-        counts, element = _counts(array)[:MOST_DEPTH], linked(array)
+        counts, element = self._counts(array)[:MOST_DEPTH], linked(array)
         is_text = name_of([*without_aliases(element)][-1]) == "char"
         layout = Text(counts.pop()) if is_text and counts else self.layout(element, depth + 1)
         for count in reversed(counts):
@@ -113,11 +115,8 @@ class _Reader:
         return layout
 
     def _struct(self, struct: DIE, size: int, depth: int) -> Layout:
-        parts = [
-            one
-            for one in struct.iter_children()
-            if one.tag in ("DW_TAG_member", "DW_TAG_inheritance") and not value_of(one, "declaration")
-        ]
+        parts = self._info.children(struct, "member", "inheritance")
+        parts = [one for one in parts if not value_of(one, "declaration")]  # as a static member is
         names, kind = [*map(name_of, parts)], name_of(struct).partition("<")[0]
         if names == ["world_", "id_"] and size == 16:  # flecs::id, which is all that a flecs::entity holds
             return Members(size, (Member("", 8, Scalar("entity")),), is_complete=True)
@@ -137,7 +136,7 @@ class _Reader:
         if layout == Bytes(0) or not isinstance(offset, int):  # a virtual base has no fixed place
             return None
         if count := value_of(member, "bit_size"):
-            bits = 8 * _size(linked(member))
+            bits = 8 * self._size(linked(member))
             first = value_of(member, "data_bit_offset")
             if first is None:  # DWARF 4 counts from the highest bit
                 first = 8 * offset + bits - value_of(member, "bit_offset") - count
