@@ -16,6 +16,14 @@ function reveal(panel, target, margin) {
   panel.scrollLeft += shift(inner.left, inner.right, outer.left, outer.right, margin);
 }
 
+// A card may be wider than its panel.
+function revealWrittenColumn(stage) {
+  const cell = stage.querySelector(".card .changed")?.getBoundingClientRect();
+  if (!cell) return;
+  const { left, right } = stage.getBoundingClientRect();
+  stage.scrollLeft += shift(cell.left, cell.right, left, right, 16);
+}
+
 const FOLLOWED = [
   [".source", ["[aria-current]", "[data-near]"], 60],
   [".variables", [".scope:last-of-type .changed", ".changed"], 4],
@@ -157,6 +165,7 @@ export function followAction() {
       reveal(panel, targets.map((target) => panel.querySelector(target)).find(Boolean), margin);
     }
   }
+  for (const stage of document.querySelectorAll(".stage")) revealWrittenColumn(stage);
   hideCutLines();
   revealOnPage();
   // An error that lies ahead is brought into view once, and then the action is followed again.

@@ -1,5 +1,6 @@
 """One value of one entity, as the cards, the inspector and the pins show it."""
 
+import re
 from dataclasses import dataclass
 
 from ecstep import events as ev
@@ -11,6 +12,8 @@ from ecstep.storage.row_store import Store
 from ...viewer.moment import Moment
 from ..colour import hue
 from .focus import old_value
+
+_MOST_HEX = 35  # the characters of 16 bytes. The tooltip has more.
 
 
 @dataclass
@@ -28,6 +31,13 @@ class Cell:
     is_source: bool = False  # the running callback shares it
     entity: int = 0  # the one that it holds
     is_dead: bool = False  # that entity is
+
+    @property
+    def lead(self) -> str:
+        """What stands before it in a list of values. The elements of an array come in fours."""
+        if not (element := re.fullmatch(r"(.*)\[([0-9]+)\]", self.name)):
+            return self.name
+        return element[1] if element[2] == "0" else "" if int(element[2]) % 4 else self.name
 
     @property
     def length(self) -> int:
@@ -48,6 +58,8 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     exact = text if column.holds_entity or column.native is bytes else repr(value)
     cell = Cell(text, exact, hue(owner), catalog.label(column), column.name, is_flag=column.native is bool)
     cell.is_hex = column.native is bytes and not column.layout
+    if cell.is_hex and len(text) > _MOST_HEX:
+        cell.text = f"{text[:_MOST_HEX]} …"
     if column.constants and text != exact:
         cell.exact = f"{text} ({exact})"
     if column.holds_entity and isinstance(value, int) and value > 0:
