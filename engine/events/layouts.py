@@ -177,4 +177,8 @@ def read(rows: Any, offset: int, layout: Layout) -> Any:
 
 
 def read_one(data: bytes, offset: int, layout: Layout) -> Any:
+    if not isinstance(layout, Scalar):
+        return data[offset : offset + layout.size]
+    if not layout.bits and layout.type != "bool":  # ten times as quick, and a card shows hundreds
+        return np.frombuffer(data, layout.dtype, 1, offset).item()
     return read(np.frombuffer(data, f"V{len(data)}"), offset, layout).item()

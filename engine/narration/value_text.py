@@ -121,11 +121,23 @@ def _contents(catalog: Catalog, part: Part, data: bytes, room: int) -> tuple[str
     path, offset, layout = part
     if not isinstance(layout, Repeated | Members):
         return _text(catalog, layout, read_one(data, offset, layout)), room - 1
+    if isinstance(layout, Repeated) and isinstance(one := layout.element, Scalar) and _is_plain(one):
+        shown = min(layout.count if layout.count <= room else _FIRST_ELEMENTS, room)
+        numbers = np.frombuffer(data, one.dtype, shown, offset).tolist()  # the quick way for most arrays
+        return f"[{_with_rest([*map(number, numbers)], layout.count)}]", room - shown
     count = layout.count if isinstance(layout, Repeated) else len([*part.inner()])
     texts: list[str] = []
     for inner in islice(part.inner(), count if count <= room else _FIRST_ELEMENTS):
         if room > 0:
             text, room = _contents(catalog, inner, data, room)
             texts.append(text if isinstance(layout, Repeated) else f"{inner.path[len(path) + 1 :]}={text}")
-    inside = ", ".join(texts + ([f"… {count - len(texts):,} more"] if count > len(texts) else []))
+    inside = _with_rest(texts, count)
     return f"[{inside}]" if isinstance(layout, Repeated) else f"{{{inside}}}", room
+
+
+def _is_plain(layout: Scalar) -> bool:
+    return layout.type not in ("bool", "entity") and not (layout.constants or layout.bits)
+
+
+def _with_rest(texts: list[str], count: int) -> str:
+    return ", ".join(texts + ([f"… {count - len(texts):,} more"] if count > len(texts) else []))

@@ -33,7 +33,12 @@ def test_a_card_shows_the_element_or_far_field_that_is_written(server):
 
 def test_the_inspector_keeps_nesting_and_shows_possible_padding_only_when_it_changes(server):
     shown = text_of(page(server, f"at=1.Tick.0&{ADA}"))
-    for values in ("at.x 2 at.y 2 at_x 2", "tool Lathe mood Busy skills Saw|Weld", "m[12] 0 0 0 1", 'maker "Ada"'):
+    for values in (
+        "at.x 2 at.y 2 at_x 2",
+        "tool Lathe mood Busy skills Saw|Weld",
+        "m[12] 0 0 0 1",
+        'maker "Ada"',
+    ):
         assert values in shown
     assert "bins [0, 0, 0, 0, … 996 more]" in shown and "Some bytes have no field names" in shown
     assert 'data-field="Lamp.bytes_at_5"' not in page(server, f"at=1.Tick.0&{ADA}")
