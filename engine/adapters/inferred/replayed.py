@@ -221,19 +221,22 @@ class Replayed:
     ) -> ev.Event:
         (store, row), old = self.storage.place_of(entity, id_), self.storage.read(entity, id_)
         step = ev.ValueSet(store.id, row, entity, id_, old, values, when, base)
-        self._do_write(step, (entity,), cause)
+        apply(self._state, step)
+        self._add_write(step, (entity,), cause)
         return step
 
     def write_cell(self, entity: int, field: Field, id_: Id, new: Value, cause: Cause) -> None:
-        self._write_row(*self.storage.place_of(entity, id_), field, id_, new, cause, False)
+        store, row = self.storage.place_of(entity, id_)
+        self._write_row(self._state.store(store.id), row, field, id_, new, cause, False)
 
     def _write_row(
         self, store: Store, row: int, field: Field, id_: Id, new: Value, cause: Cause, stray: bool
     ) -> None:
-        entity, old = store.entity_cells[row], store.cells[field][row]
+        entity, cells = store.entity_cells[row], store.cells[field]
+        old, cells[row] = cells[row], new
         event = ev.CellWritten(store.id, row, entity, id_, field.name, old, new, None, stray)
         event.stage = cause.stage if cause else 0
-        self._do_write(event, (entity,), cause)
+        self._add_write(event, (entity,), cause)
 
     def write_rows(
         self,
@@ -247,16 +250,17 @@ class Replayed:
         stray: bool = False,
     ) -> None:
         """The rows rise."""
-        found = self.storage.store(store)
-        assert found
+        found = self._state.store(store)
         if len(rows) == 1:
             self._write_row(found, rows.item(0), field, id_, new.item(0), cause, stray)
             return
         first, stop, column = rows.item(0), rows.item(-1) + 1, found.columns[field]
         if stop - first == len(rows):
             event = ev.ColumnWritten(store, id_, field.name, column[first:stop].copy(), new, first)
+            column[first:stop] = new
         else:
             event = ev.ColumnWritten(store, id_, field.name, column[rows], new, first, rows.astype(np.int32))
+            column[rows] = new
         event.stage, event.base, event.stray = cause.stage if cause else 0, base, stray
         # What one frame writes is what the next finds, so sharing those arrays halves the memory.
         before = self._last_written.get(key := (store, field, event.start))
@@ -266,11 +270,10 @@ class Replayed:
             self._last_written.clear()
         self._last_written[key] = event
         is_followed = id_[0] == self.registry.parent or id_ in self._toggles
-        self._do_write(event, found.entities[rows].tolist() if is_followed else (), cause)
+        self._add_write(event, found.entities[rows].tolist() if is_followed else (), cause)
 
-    def _do_write(self, event: ev.Write, entities: Sequence[int], cause: Cause) -> None:
-        """A write that is made from the replay's own rows and fields needs no check."""
-        apply(self._state, event)
+    def _add_write(self, event: ev.Write, entities: Sequence[int], cause: Cause) -> None:
+        """A write that is made from the replay's own rows and fields needs no check. The caller makes it."""
         self.steps.add(event, cause)
         self.touched[event.store] = None
         if event.id[0] == self.registry.parent:
