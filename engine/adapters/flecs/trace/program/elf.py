@@ -29,7 +29,7 @@ class DebugInfo:
             raise ValueError("it has too many sections")
         sections = list(elf.iter_sections())
         notes = (note for one in sections if one.name == ".note.gnu.build-id" for note in one.iter_notes())  # type: ignore[attr-defined]
-        if next(notes, {}).get("n_desc") != build_id:
+        if next((note["n_desc"] for note in notes), None) != build_id:
             raise Unusable("has been rebuilt since. Record again to see its source")
         # pyelftools would unpack those without limit.
         if any(one.name.startswith(".zdebug") or (one.compressed and not one.data_size) for one in sections):
@@ -63,10 +63,9 @@ class DebugInfo:
         return self.dwarf.get_DIE_from_refaddr(offset)
 
     def children(self, entry: DIE, *tags: str) -> list[DIE]:
+        unit: Any = entry.cu
         wanted = {ENUM_DW_TAG[f"DW_TAG_{tag}"] for tag in tags}
-        return [
-            self.entry(offset) for tag, offset in self.skim.children(entry.cu, entry.offset) if tag in wanted
-        ]
+        return [self.entry(offset) for tag, offset in self.skim.children(unit, entry.offset) if tag in wanted]
 
     def ranges_of(self, entry: DIE) -> Iterator[range]:
         """The addresses of its code."""

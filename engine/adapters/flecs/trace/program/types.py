@@ -1,11 +1,9 @@
 """The layout of a type, found by the symbol that flecs has for it."""
 
 import re
-from typing import cast
 
 from elftools.dwarf.die import DIE
 
-from .....events.ids import FieldType
 from .....events.layouts import Bytes, Layout, Member, Members, Repeated, Scalar, Text
 from .elf import DebugInfo, linked, name_of, value_of, without_aliases
 from .skim import FUNCTION, Scope
@@ -38,8 +36,7 @@ def layout_named(info: DebugInfo, symbol: str, size: int) -> Layout | None:
     ]
     types = [info.entry(one.offset) for one in scopes[:_MOST_CANDIDATES]]
     layouts = {layout for one in types if (layout := _Reader(info).layout(one)).size == size}
-    layout = layouts.pop() if len(layouts) == 1 else None
-    return None if isinstance(layout, Bytes) else layout
+    return layouts.pop() if len(layouts) == 1 and Bytes(size) not in layouts else None
 
 
 def _plain(name: str) -> str:
@@ -151,4 +148,4 @@ def _number(encoding: int, size: int) -> Layout:
     kind = _NUMBERS.get(encoding)
     if kind == "bool" and size == 1:
         return Scalar("bool")
-    return Scalar(cast(FieldType, name)) if (name := f"{kind}{8 * size}") in _KNOWN else Bytes(size)
+    return Scalar(name) if (name := f"{kind}{8 * size}") in _KNOWN else Bytes(size)
