@@ -12,6 +12,7 @@ from .commands import CANNOT_RUN, COMMANDS
 from .console import complain
 
 _DEFAULT = "serve"  # `ecstep [FILE]` runs it, so its name is never typed
+_MODULES = {"run": "run_game"}  # a module called run would hide the function below
 # A run makes many objects that stay, and few cycles. By default, collecting takes a quarter of `check`.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -32,7 +33,10 @@ def run(arguments: list[str]) -> int:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    module, command = import_module(f".{arguments[0]}", __package__), commands.choices[arguments[0]]
+    module, command = (
+        import_module(f".{_MODULES.get(arguments[0], arguments[0])}", __package__),
+        commands.choices[arguments[0]],
+    )
     module.add_arguments(command)
     options, unknown = parser.parse_known_args(arguments)
     if unknown:  # reported here, so that the usage is the subcommand's

@@ -13,5 +13,6 @@ COMMANDS = {
     "site": "Write the whole debugger, with an editor, as a static site.",
     "lab": "Measure flags against presence on this machine.",
     "inspect": "Report what fragments a world that flecs saved as JSON, or a frame of a trace.",
+    "run": "Start a game with recording on, and open it live: ecstep run -- ./game",
     "header": "Print ecstep.h, which records a C or C++ flecs game as a trace for this debugger.",
 }

@@ -16,6 +16,7 @@ from typing import NoReturn
 
 from ..room.access import LOOPBACK, Access, Proxy
 from ..runner.runs import Runs
+from ..teaching.library import Library
 from .arguments import add_time_limit, add_time_step, scene_file
 from .commands import COMMANDS
 from .own_files import open_library
@@ -123,13 +124,13 @@ def run(options: argparse.Namespace) -> NoReturn:
     serve(options.files, options)
 
 
-def serve(paths: list[Path], options: argparse.Namespace) -> NoReturn:
+def serve(paths: list[Path], options: argparse.Namespace, library: Library | None = None) -> NoReturn:
     gc.set_threshold(50_000)  # more than a step holds for a moment, even on its way to a full room
     # Slow to import, and not needed for --help or a mistyped command.
     from ..room.archive import VoteArchive, votes_folder
     from ..web import app, server
 
-    library = open_library(paths)
+    library = library or open_library(paths)
     host = options.host or ("0.0.0.0" if options.share else LOOPBACK)
     access = Access(host, options.share, options.proxy)
     if access.has_guests:

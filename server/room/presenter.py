@@ -7,7 +7,9 @@ from fastapi import WebSocket
 
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
+from ..sources.game import Game
 from ..sources.tour_steps import TourStep
+from ..viewer import live
 from ..viewer.address import Address
 from ..viewer.old_links import migrated
 from ..views.code.variables import holds_private_text
@@ -40,6 +42,7 @@ class Presenter(Connection):
         self._broken_version: tuple[str, int] | None = None  # with its scene's name
         self._load_error = ""
         self._extent_shown: object = None
+        self._game_shown: object = None
 
     async def serve(self) -> None:
         if self._lecture:
@@ -84,11 +87,25 @@ class Presenter(Connection):
         if (state := self._poll_state()) != self._poll_told:  # at this pace, however fast the votes come
             self._poll_told = state
             await self.send({"progress": "", "count": state})
+        if self.viewer.is_open and (game := self.viewer.run.scene.game):
+            await self._follow_game(game)
+            return
         if self._changes_seen != self._watcher.changes:
             self._changes_seen = self._watcher.changes
             await self._reload_if_saved()
         await self._show_new_frames()
         await super().watch()
+
+    async def _follow_game(self, game: Game) -> None:
+        run = self.viewer.run
+        if (news := (game.state, run.scene.version, run.notes)) != self._game_shown:
+            self._game_shown = news
+            await self.send({**await self.attempt(self._follow(game)), "unasked": True})
+        await super().watch()
+
+    async def _follow(self, game: Game) -> None:
+        await live.follow(self.viewer, game)
+        await self.side_by_side.follow()
 
     async def _show_new_frames(self) -> None:
         """A program may still be writing the scene's file. Another tab may have read the frames first."""
@@ -131,6 +148,8 @@ class Presenter(Connection):
             return reply
         run = self.viewer.run
         self._extent_shown = run.frames_done, run.is_over, run.notes
+        if has_acted and run.scene.game:
+            run.scene.game.address = reply["address"]
         is_old = self._load_error and not run.scene.is_lesson and run.version != run.scene.version
         if is_old and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {self._load_error}"

@@ -30,7 +30,7 @@ from .forked import Forked, can_fork_to_another_core
 from .indexes import index_folder
 from .notes import Notes
 from .read_as import READ_AS, types_in, unmatched
-from .run import GrowingRun, Run
+from .run import GrowingRun, Run, Writer
 from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
@@ -209,6 +209,9 @@ class TraceRun(GrowingRun):
 
     def end_at(self, frame: int) -> None:
         self._last_wanted = frame
+        if self._has_crashed and self._is_at_end and frame < self.frames_done:
+            self.failure = None  # the first piece has read further than it had to
+        self._describe()
 
     async def read_some(self, seconds: float, wanted: int) -> None:
         """Read for this long, or only for a moment once that frame is reached. Raises EcsError."""
@@ -253,8 +256,15 @@ class TraceRun(GrowingRun):
     def _has_crashed(self) -> bool:
         return self._reading.ending.how == "crashed"
 
+    @property
+    def _is_crash_wanted(self) -> bool:
+        numbers = self._reading.numbers
+        return self._has_crashed and self._last_wanted >= (numbers[-1] if numbers else 0)
+
     def _note_ending(self) -> None:
-        if self._has_crashed and isinstance(last := self.recording.event(len(self.recording) - 1), ev.Failed):
+        if self._is_crash_wanted and isinstance(
+            last := self.recording.event(len(self.recording) - 1), ev.Failed
+        ):
             self.failure = last.message
         if self._reading.ending.has_lost_frames:
             self.recording.warning = self._reading.warning
@@ -300,8 +310,7 @@ class TraceRun(GrowingRun):
         facts, first_frame = self._reading.facts, self.recording.outline.frames[1]
         read_as = types_in(str(self.settings.by_name()[READ_AS.name])) if self._is_at_end else {}
         unread = unmatched(read_as, self.recording.catalog.registry) if read_as else ""
-
-        ending = "" if self._has_crashed else self._reading.warning  # the failure says more
+        ending = "" if self._is_crash_wanted else self._reading.warning  # the failure says more
         dropped = dropped_frames(self.scene.path.name, facts)
         self.warnings = [*filter(None, [ending, dropped, unread, newer_sources(facts)])]
         notes = trace_notes(self.scene.path.name, facts, unread)
@@ -325,14 +334,23 @@ class TraceRun(GrowingRun):
         await asyncio.shield(self._read_unless_at(ALL_FRAMES, _SECONDS_AHEAD))
         return True
 
-    async def catch_up(self) -> bool:
+    @property
+    def writer(self) -> Writer:
+        ending = self._reading.ending
+        return "waiting" if ending.how == "paused" else "running" if ending.is_live else "gone"
+
+    @property
+    def follows_writer(self) -> bool:
+        return not self._reading.is_of_live_ring
+
+    async def catch_up(self, frame: int = ALL_FRAMES) -> bool:
         reading = self._reading
         if self._was_closed or self.version != self.scene.version or not self.is_over:
             return False
         if not self.failure and reading.has_news:
             self._is_at_end, self.indexing = False, iter(())
             reading.read_on()
-            await self.advance(ALL_FRAMES)
+            await self.advance(frame)
         return True
 
     async def prepare_report(self, frame: int, query: str) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from ecstep import events as ev
 from ecstep.adapters.flecs.report import Report
@@ -12,12 +12,13 @@ from ecstep.recording.recording import Recording
 
 from ..problems import quoted
 from .notes import Notes
-from .scene import Scene
+from .scene import ALL_FRAMES, Scene
 from .settings import Settings, edits_in
 from .time_step import TIME_STEP, seconds_in, spelled
 from .verdict import Standing
 
 RunKey: TypeAlias = tuple[Scene, int, Settings]
+Writer: TypeAlias = Literal["running", "waiting", "gone"]
 
 
 class TooLarge(Exception):
@@ -153,7 +154,17 @@ class Run:
         """Return what `prepare_report` has made, or why it could not."""
         return None
 
-    async def catch_up(self) -> bool:
+    @property
+    def writer(self) -> Writer:
+        """What the program that writes its file was doing when all of that had last been read."""
+        return "gone"
+
+    @property
+    def follows_writer(self) -> bool:
+        """If not, later frames come only with another version of the scene."""
+        return True
+
+    async def catch_up(self, frame: int = ALL_FRAMES) -> bool:
         """Take in the frames that were appended to the scene's file. Say whether the run follows it."""
         return False
 

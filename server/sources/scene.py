@@ -11,6 +11,7 @@ from ecstep import Stop
 from ecstep.recording.outline import Anchor
 
 from .files import SceneFiles, stamp_of
+from .game import Game
 from .notes import Notes
 from .settings import SWITCHES, Parameter, Settings
 from .tour_steps import steps_of_tour
@@ -48,6 +49,7 @@ class Scene(ABC):
         self.original: Original | None = None
         self.last_verdict: KeptVerdict | None = None  # of an exercise
         self.activity = ""  # how far a run has come that is slow to start
+        self.game: Game | None = None  # that `ecstep run` has started, and that writes its file
         self.files = SceneFiles(self.path)
         self._parameters: tuple[int, tuple[Parameter, ...]] | None = None
         self._problem: tuple[int, str] | None = None

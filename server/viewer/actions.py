@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit, Text, Verb
 
 from ..problems import Problem
-from . import breakpoints, frames, tour, what_if
+from . import breakpoints, frames, live, tour, what_if
 from .address import Address
 from .compare import SideBySide
 from .playing import play
@@ -126,6 +126,13 @@ class Continue(Action):
 
     async def act(self, tab: SideBySide) -> None:
         await breakpoints.continue_to_breakpoint(tab.viewer, self.forward)
+
+
+class Game(Action):
+    order: live.Order
+
+    async def act(self, tab: SideBySide) -> None:
+        await live.command(tab.viewer, self.order)
 
 
 class Change(Action):

@@ -126,6 +126,33 @@ async def continue_to_breakpoint(viewer: Viewer, forward: bool) -> None:
     viewer.notice = " ".join(filter(None, [stopped, f"No breakpoint is hit from here {span}.", *problems]))
 
 
+async def first_stop_from(viewer: Viewer, start: int) -> int | None:
+    """Search from this step to the end of the frames that have run."""
+    run, breakpoints = viewer.run, viewer.options.breakpoints()
+    await _read_names(viewer, viewer.moment(), breakpoints)
+    outline, moment = run.recording.outline, viewer.moment()
+    steps = outline.steps_of(outline.frame_at(start), outline.last_frame)
+    return min(
+        (step for step in await _stops_of_all(viewer, moment, steps, breakpoints) if step >= start),
+        default=None,
+    )
+
+
+async def _read_names(viewer: Viewer, moment: Moment, breakpoints: list[Breakpoint]) -> None:
+    """A path or a number may mean an entity from anywhere in the run."""
+    for on, name in breakpoints:
+        hits(moment, on, name)
+    await finish_readings(viewer.run, viewer.runs.give_way)
+
+
+async def _stops_of_all(
+    viewer: Viewer, moment: Moment, steps: range, breakpoints: list[Breakpoint]
+) -> list[int]:
+    if any(on == "finding" and name in OF_WHOLE_RUN for on, name in breakpoints):
+        await survey_to(viewer.run, steps.stop, viewer.runs.give_way)
+    return [step for on, name in breakpoints for step in _stops(moment, steps, on, name)]
+
+
 async def stop_at(viewer: Viewer, step: int) -> None:
     await viewer.go_to(step)
     conditions = [name for on, name in viewer.options.breakpoints() if on == "value"]
@@ -149,17 +176,11 @@ class _Search:
 
     async def next_stop(self) -> int | None:
         viewer, forward, origin = self._viewer, self._forward, self._viewer.step
-        await self._read_names()
+        await _read_names(viewer, self._moment, self._breakpoints)
         steps: range | None = range(*self._moment.span)
         while steps:
-            if any(on == "finding" and name in OF_WHOLE_RUN for on, name in self._breakpoints):
-                await survey_to(viewer.run, steps.stop, viewer.runs.give_way)
-            found = [
-                step
-                for on, name in self._breakpoints
-                for step in _stops(self._moment, steps, on, name)
-                if (step > origin if forward else step < origin)
-            ]
+            found = await _stops_of_all(viewer, self._moment, steps, self._breakpoints)
+            found = [step for step in found if (step > origin if forward else step < origin)]
             if found:
                 return min(found) if forward else max(found)
             self.frame = self._moment.recording.outline.frame_at(steps[-1 if forward else 0])
@@ -171,12 +192,6 @@ class _Search:
                 break
             steps = await self._later() if forward else self._earlier()
         return None
-
-    async def _read_names(self) -> None:
-        """A path or a number may mean an entity from anywhere in the run."""
-        for on, name in self._breakpoints:
-            hits(self._moment, on, name)
-        await finish_readings(self._viewer.run, self._viewer.runs.give_way)
 
     async def _later(self) -> range | None:
         viewer, window = self._viewer, FrameWindow.around(self.frame + 1)

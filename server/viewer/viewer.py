@@ -50,6 +50,7 @@ class Viewer:
         self.hold: Hold | None = None  # only a guest has one
         self._before_flip: tuple[Settings, Anchor] | None = None
         self.missed_place: Anchor | None = None  # where it was before its file was written anew
+        self.live_place: Anchor | None = None  # where a running game has last taken it
         self.overrun = 0  # steps that a compared run has taken past the end of this one's system
 
     @property

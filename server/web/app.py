@@ -26,6 +26,7 @@ from ..teaching.lab.bench import Bench
 from ..teaching.library import Library
 from ..viewer.address import Address
 from ..viewer.compare import SideBySide
+from ..viewer.live import opening_of, pacing
 from ..viewer.old_links import migrated, migrated_name
 from ..viewer.tour import open_address
 from ..viewer.viewer import Viewer
@@ -70,7 +71,7 @@ def create_app(
         if runs_ahead and access.has_guests:
             audience.runs.make_ahead(library.lessons)
         try:
-            async with watcher.running():
+            async with watcher.running(), pacing(library, runs):
                 yield
         finally:
             if archive:
@@ -101,7 +102,7 @@ def create_app(
         is_open = False  # until the viewer is all the way there, since a tour's stop may take a second run
         try:
             found, address = library.find(name), migrated(_address(name, request), library)
-            if not request.query_params and (opening := found.opening):
+            if not request.query_params and (opening := opening_of(found)):
                 address = replace(address, at=opening)
             if not role.is_guest:  # whose work is all done over the socket, where it is rationed
                 await runs.settings(found, address.settings)

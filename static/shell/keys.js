@@ -30,8 +30,10 @@ const STEPS = {
   y: (event) => step("sync", !event.shiftKey),
   b: (event) => act({ do: "continue", forward: !event.shiftKey }),
   f: (event) => step("frame", !event.shiftKey),
+  o: () => document.getElementById("game-step")?.click(),
 };
 const OTHERS = {
+  r: () => document.getElementById("game-toggle")?.click(),
   " ": togglePlaying,
   home: restart,
   c: () => flip("commands"),

@@ -11,6 +11,7 @@ from ...sources.settings import Parameter
 from ..colour import tinter_of
 from ..queue.step_log import Entry, Figure, entry, figures
 from ..shell.exercise import ExerciseView, exercise_view
+from ..shell.live import LiveBar, live_bar
 from ..shell.scene_list import SceneLink, link_to, scene_links
 from ..shell.tour import Guide
 from .panel import SAME, Part
@@ -104,6 +105,12 @@ def _caption_without_findings(screen: Screen) -> Caption:
 @part.panel("caption", in_question=_caption_without_findings, in_play=True)
 def _caption(screen: Screen) -> Caption:
     return _caption_without_findings(screen)._replace(findings=() if screen.is_playing else screen.findings)
+
+
+@part.panel("live", in_question=SAME, in_play=True)
+def _live(screen: Screen) -> LiveBar | None:
+    game = screen.moment.run.scene.game
+    return live_bar(screen.viewer, game) if game and not screen.exported else None
 
 
 @part.panel("figures", in_question=SAME)

@@ -13,6 +13,8 @@ def test_check_fails_on_a_crash_and_says_that_the_start_was_dropped(capsys):
     said = capsys.readouterr().err
     assert "The program crashed in frame 18, while Howl was running." in said
     assert "The start of the run was dropped on request: ECSTEP_LAST=5" in said
+    assert cli.run(["check", str(trace("mishap_last")), "--frames", "4"]) == 0
+    assert "ends with a crash" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("note", "code", "words"), [(4, 0, "the program exited"), (5, 2, "limit of 8 GB")])

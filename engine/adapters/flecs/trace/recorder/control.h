@@ -53,7 +53,7 @@ static bool ecstep_must_wait(void) {
     return ecstep_control.file != NULL;
 }
 
-/* After each frame that was recorded. */
+/* After each frame. One that is not recorded counts as the last that was. */
 static void ecstep_wait_if_paused(void) {
     uint64_t since;
     int looks = 0;

@@ -75,8 +75,8 @@ static void ecstep_end_frame(void) {
         ecstep.in_frame = false;
         ecstep.frames_left --;
         ecstep_keep_last_frames();
-        ecstep_wait_if_paused();
     }
+    ecstep_wait_if_paused();
     ecstep_decide();
 }
 
