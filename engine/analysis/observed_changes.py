@@ -89,6 +89,6 @@ def _announcement(event: ev.Event) -> tuple[str, Id] | None:
         return event.why, event.id
     if isinstance(event, ev.ValueSet) and event.when == "direct":
         return "OnSet", event.id
-    if isinstance(event, ev.Enqueued) and event.command.op in ("set", *ev.ANNOUNCEMENTS):
+    if isinstance(event, ev.Enqueued) and event.command.op in ("set", "modified", "emit"):
         return event.command.event or "OnSet", event.command.id
     return None

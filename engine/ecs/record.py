@@ -11,7 +11,7 @@ from .recorder import Recorder
 from .recorder.emitter import Sink
 from .world import World
 
-_PROVENANCE = Provenance("ecstep", ("commands", "lines", "reads", "visits", "row-order"))
+_PROVENANCE = Provenance("ecstep", ("commands", "operations", "lines", "reads", "visits", "row-order"))
 
 
 def attach(world: World, sink: Sink) -> Recorder:

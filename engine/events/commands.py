@@ -9,8 +9,9 @@ from .base import Count, Data, Entities, Entity, Event, Site, SystemOrNone, Tabl
 from .fields import Values
 from .ids import NO_ID, IdPattern
 
-Op: TypeAlias = Literal["add", "remove", "set", "clear", "delete", "modified", "emit"]
-ANNOUNCEMENTS = ("modified", "emit")  # these change nothing, and only run observers
+Op: TypeAlias = Literal["add", "remove", "set", "clear", "delete", "modified", "emit", "other"]
+# These are part of no batch, and ecstep expects no change of them. The first two only run observers.
+ANNOUNCEMENTS = ("modified", "emit", "other")
 Fate: TypeAlias = Literal["folded", "cancelled", "redundant", "overwritten", "target-dead"]
 DropReason: TypeAlias = Literal["entity-dead", "target-dead", "dies-with-target", "cycle"]
 
@@ -26,7 +27,7 @@ class Command(Data):
     written: bool = False  # a set whose value is already in the column, so only its add is left
     worker: Worker = 0  # with `round`, the queue that it is in: see QueueStarted
     round: Count = 0
-    event: str = ""  # the custom event of an emit
+    event: str = ""  # the custom event of an emit, or the words for an "other", such as "toggle off"
     rivals: tuple[SystemOrNone, ...] = ()  # for an inferred effect, other systems that may be behind it
 
 
@@ -76,7 +77,7 @@ def _touched_by_command(
     event: "Enqueued | BulkEnqueued | CommandApplied | CommandFolded | CommandDropped", before: Before
 ) -> Touched:
     command = event.command
-    entities = (command.entity,) if isinstance(command, Command) else command.entities
+    entities = (*filter(None, [command.entity]),) if isinstance(command, Command) else command.entities
     if command.id == NO_ID:
         return Touched(entities)
     return Touched(entities, (command.id,), (), [*before.fields_of(command.id).values()])
@@ -106,6 +107,7 @@ class QueueStarted(Event):
     commands: Count
     worker: Worker = 0
     round: Count = 0
+    resumed: bool = False  # what observers queued has been merged in the middle of it
 
     about = About("tells", tone="sync", breaks="queue")
 

@@ -57,7 +57,8 @@ class StoreData(Data):
 
 
 Evidence: TypeAlias = Literal[
-    "commands",  # as they were queued, and the tables on their way. Else only effects: see inferred.py.
+    "commands",  # as they were queued. Else only effects: see inferred.py.
+    "operations",  # each write and move as it was made, and the tables on its way. Else what they led to.
     "reads",  # `Event.reads`
     "lines",  # `Event.site`
     "visits",  # the rows that each system was given

@@ -27,7 +27,8 @@ class Unexplained(Event):
     """The program's storage differs from the replay. The steps that this one causes make them equal."""
 
     entities: Entities
-    why: Literal["unseen", "paused"] = "unseen"  # "paused" if the frames before were not recorded
+    # "paused" if the frames before were not recorded, "unqueued" if a merge does what no known command asks
+    why: Literal["unseen", "paused", "unqueued"] = "unseen"
     observers: tuple[SystemNumber, ...] = ()  # that have just run, and so may have written these values
 
     about = About("leads", tone="danger", breaks="unexplained change")

@@ -13,6 +13,8 @@ ev.handlers(usual, set(ev.ALL_EVENTS) - {ev.SourceRead}, "its words in narration
 
 def narrate(event: ev.Event, names: Catalog) -> Words:
     """The engine's own words come first."""
-    books = (usual,) if names.holds("commands") else (inferred.WITHOUT_COMMANDS, usual)
-    words: Words = look_up(event, names, *books)
+    books = [] if names.holds("commands") else [inferred.WITHOUT_COMMANDS]
+    if not names.holds("operations"):
+        books.append(inferred.WITHOUT_OPERATIONS)
+    words: Words = look_up(event, names, *books, usual)
     return inferred.unwatched(words) if type(event) is ev.SystemStarted and event.is_matched else words

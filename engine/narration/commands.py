@@ -10,16 +10,16 @@ from .words import Words, usual
 
 
 def _command(names: Catalog, command: ev.Command) -> str:
-    return f"“{w.action(names, command)}” for {names.entity(command.entity)}"
+    return f"“{w.action(names, command)}” for {w.subject(names, command)}"
 
 
 @usual.register
 def _(event: ev.Enqueued, names: Catalog) -> Words:
     command = event.command
-    entity = names.entity(command.entity)
+    entity = w.subject(names, command)
     if command.written:
         why = "its value is already written, so the merge will only see that the component is there"
-    elif command.op in ev.ANNOUNCEMENTS:
+    elif command.op in ("modified", "emit"):
         why = "its observers will run when the command has its turn in the merge"
     elif command.round:
         why = "what an observer changes waits for the next round of the merge"
@@ -47,6 +47,11 @@ def _(event: ev.BulkEnqueued, names: Catalog) -> Words:
 @usual.register
 def _(event: ev.QueueStarted, names: Catalog) -> Words:
     commands = w.counted(event.commands, "command")
+    if event.resumed:
+        return Words(
+            f"back to the queue: {commands}",
+            f"What observers queued was merged at once. The queue before it goes on, with {commands}.",
+        )
     if event.round:
         return Words(
             f"round {event.round + 1:,}: {commands}",
@@ -132,7 +137,7 @@ def _(event: ev.CommandApplied, names: Catalog) -> Words:
     if event.idle:
         state = "does not have" if command.op in ("remove", *ev.ANNOUNCEMENTS) else "already has"
         idle = f", which changes nothing: it {state} that"
-    log = f"apply {w.action(names, command)}: {names.entity(command.entity)}"
+    log = f"apply {w.action(names, command)}: {w.subject(names, command)}"
     return Words(log, f"The merge applies {_command(names, command)}{idle}.")
 
 

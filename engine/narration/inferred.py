@@ -1,4 +1,4 @@
-"""Words for a recording that holds no commands. They claim no more than was seen."""
+"""Words for a recording that was made by watching a program. They claim no more than was seen."""
 
 from .. import events as ev
 from ..recording.catalog import Catalog
@@ -7,7 +7,8 @@ from . import wording as w
 from .dialect import dialect, phrasebook, say
 from .words import UNEXPLAINED, Words, usual
 
-WITHOUT_COMMANDS = phrasebook()  # these take the place of the usual words in such a recording
+# These take the place of the usual words in a recording that lacks the one or the other.
+WITHOUT_COMMANDS, WITHOUT_OPERATIONS = phrasebook(), phrasebook()
 
 
 def _by_whom(words: Words, is_stray: bool) -> Words:
@@ -65,6 +66,10 @@ def _(event: ev.Unexplained, names: Catalog) -> Words:
     who = w.several(names, event.entities)
     if event.why == "paused":
         why = "that happened in frames that were not recorded"
+    elif event.why == "unqueued":
+        why = (
+            "no recorded command accounts for it. It may be one that a hook, or the engine itself, has queued"
+        )
     elif event.observers:
         more = ["another"] if event.observers[3:] else []
         suspects = " or ".join([*map(names.system, event.observers[:3]), *more])
@@ -106,7 +111,7 @@ def _(event: ev.QueueStarted, names: Catalog) -> Words:
     )
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.SystemSkipped, names: Catalog) -> Words | None:
     name = names.system(event.system)
     if event.why != "no-rows":
@@ -114,14 +119,14 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words | None:
     return Words(f"{name} gets no rows", f"{name} has its turn, but its query finds no rows.")
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.TableCreated, names: Catalog) -> Words:
     table = f"{dialect(names).table} {w.store(names, event.table)}"
     woke = f", which activates {w.listed(event.woke)}" if event.woke else ""
     return Words(f"new {table}", f"The {table} gets its first row in this recording{woke}.")
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.RowMoved, names: Catalog) -> Words | None:
     entity, table = names.entity(event.entity), w.store(names, event.table)
     if event.table == ev.ROOT:  # it may still be a module, say
@@ -135,7 +140,7 @@ def _(event: ev.RowMoved, names: Catalog) -> Words | None:
     return Words(f"{entity} → {table}", f"{entity} was in {nowhere}, and gets row {event.row} of {table}.")
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
     count = w.counted(event.count, "entity", "entities")
     where = f"in {w.store(names, event.table)}{' yet' if event.table == ev.ROOT else ''}"
@@ -143,13 +148,13 @@ def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
     return _by_whom(words, event.stray)
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.EntityCreated, names: Catalog) -> Words | None:
     entity = names.entity(event.entity)
     return _by_whom(Words(f"create {entity}", f"{entity} is created."), True) if event.stray else None
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, old, new = w.written(names, event.id, event.field, event.old, event.new)
     entity = names.entity(event.entity)
@@ -157,7 +162,7 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
     return _by_whom(words, event.stray)
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.ColumnWritten, names: Catalog) -> Words | None:
     if event.base:
         return None
@@ -166,7 +171,7 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words | None:
     return _by_whom(words, event.stray)
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.CallbackStarted, names: Catalog) -> Words | None:
     system, rows = names.systems[event.system], w.counted(event.count, "row")
     where = f"{rows} of {w.store(names, event.table)}"
@@ -179,7 +184,7 @@ def _(event: ev.CallbackStarted, names: Catalog) -> Words | None:
     return Words(f"{system.name} called with {rows}", f"{system.name} is called for {where}{also}.")
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.RowsMoved, names: Catalog) -> Words:
     moved, deleted = (event.entities[(event.tables == ev.DELETED) == is_dying] for is_dying in (False, True))
     tables, own = set(event.tables.tolist()) - {ev.DELETED}, dialect(names)
@@ -191,8 +196,19 @@ def _(event: ev.RowsMoved, names: Catalog) -> Words:
     return Words(f"{who} → {where}{deletes}", f"{who} {moves} to {where}{also}.")
 
 
-@WITHOUT_COMMANDS.register
+@WITHOUT_OPERATIONS.register
 def _(event: ev.EntitiesDeleted, names: Catalog) -> Words:
     who, own = w.several(names, event.entities), dialect(names)
     are = "is" if len(event.entities) == 1 else "are"
     return Words(f"{own.verb('delete')} {who}", f"{who} {are} {own.deleted}.")
+
+
+@WITHOUT_OPERATIONS.register
+def _(event: ev.BulkEnqueued, names: Catalog) -> Words | None:
+    if type(event) is not ev.BulkEnqueued:
+        return None
+    action, who = w.action(names, event.command), w.several(names, event.command.entities)
+    return Words(
+        f"queue {action}: {who}",
+        f"{names.system(event.command.system)} queues “{action}” for {who}. These commands share one step.",
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from .. import events as ev
 from ..events import ROOT, split_site
 from ..events.fields import Array, Value, Values
-from ..events.ids import Id
+from ..events.ids import NO_ID, Id
 from ..recording.catalog import Catalog
 from .dialect import dialect
 from .value_text import change as change
@@ -123,12 +123,19 @@ def at(catalog: Catalog, system: int, site: int) -> str:
 
 def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
     """Such as `add Moving` or `delete`."""
+    if isinstance(command, ev.Command) and command.op == "other":
+        return command.event if command.id == NO_ID else f"{command.event} {catalog.id(command.id)}"
     if isinstance(command, ev.Command) and command.event:
         return f"emit {command.event} for {catalog.id(command.id)}"
     if command.id[0] == catalog.registry.disabled and command.op in ("add", "remove"):
         return "disable" if command.op == "add" else "enable"
     verb = dialect(catalog).verb(command.op)
     return verb if command.op in ("clear", "delete") else f"{verb} {catalog.id(command.id)}"
+
+
+def subject(catalog: Catalog, command: ev.Command) -> str:
+    """A command such as `delete all with Bullet` has no entity."""
+    return catalog.entity(command.entity) if command.entity else "the world"
 
 
 def outcome(why: ev.Fate | ev.DropReason, by: int, written: bool = False) -> str:

@@ -329,7 +329,8 @@ def _(event: ev.CommandApplied | ev.CommandFolded | ev.CommandDropped, state: St
 
 
 def _check_command(state: State, command: ev.Command | ev.BulkCommand) -> None:
-    require((command.id == NO_ID) == (command.op in ("clear", "delete")), f"{command.op} cannot have that id")
+    is_right = command.op == "other" or (command.id == NO_ID) == (command.op in ("clear", "delete"))
+    require(is_right, f"{command.op} cannot have that id")
     require(not command.values or command.op == "set", "only a set has values")
     for name, value in (command.values or {}).items():
         field = _field(state, command.id, name)

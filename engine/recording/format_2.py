@@ -42,7 +42,7 @@ def _provenance(old: _OldKeys) -> ev.Provenance:
     )
     if old.is_inferred:
         return ev.Provenance("flecs", holds)
-    return ev.Provenance("ecstep", ("commands", "lines", *holds))
+    return ev.Provenance("ecstep", ("commands", "operations", "lines", *holds))
 
 
 def _kind(spec: KindSpec, old: _OldKind) -> KindSpec:

@@ -72,7 +72,7 @@ def _occasion(recording: Recording, step: int, cause: int | None) -> int | None:
             | ev.RowsMoved(deleted_target=target)
         ) if target:
             return later(lambda other: _deletes(other, target))
-        case ev.EntityDeleted() if not catalog.holds("commands"):  # only the deaths are seen
+        case ev.EntityDeleted() if not catalog.holds("operations"):  # only the deaths are seen
             parent = dict(catalog.types[event.table]).get(registry.child_of, 0)
             if (
                 isinstance(before := recording.event(step - 1), ev.ChildUnlinked)

@@ -353,7 +353,9 @@ def _queue_started(event: ev.QueueStarted, state: State) -> None:
     state.merging, state.turn = event, 0
     if not state.sync:
         state.side_merge_from = state.queue.first_step
-    if state.threads > 1:  # else the commands were queued in the order in which they are merged
+    # Otherwise the commands were queued in the order in which they are merged.
+    is_next = state.taken == state.queued or _is_being_merged(state.queue.entries[state.taken], state)
+    if not is_next or (state.threads > 1 and not event.resumed):
         _replace_waiting(state, sorted(state.waiting, key=lambda entry: not _is_being_merged(entry, state)))
 
 

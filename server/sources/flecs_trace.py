@@ -34,7 +34,7 @@ from .run import GrowingRun, Run, Writer
 from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
-from .trace_notes import SUMMARY, dropped_frames, newer_sources, trace_notes
+from .trace_notes import SUMMARY, UNREADABLE_QUEUE, dropped_frames, newer_sources, trace_notes
 
 PARAMETERS = (Parameter("flecs_entities", "bool", False), READ_AS)
 # The processor time of one piece of reading. A piece has at least one frame.
@@ -312,8 +312,9 @@ class TraceRun(GrowingRun):
         unread = unmatched(read_as, self.recording.catalog.registry) if read_as else ""
         ending = "" if self._is_crash_wanted else self._reading.warning  # the failure says more
         dropped = dropped_frames(self.scene.path.name, facts)
-        self.warnings = [*filter(None, [ending, dropped, unread, newer_sources(facts)])]
-        notes = trace_notes(self.scene.path.name, facts, unread)
+        no_queue = UNREADABLE_QUEUE if facts.is_queue_unreadable else ""
+        self.warnings = [*filter(None, [ending, dropped, no_queue, unread, newer_sources(facts)])]
+        notes = trace_notes(self.scene.path.name, facts, self.recording.catalog.provenance, unread)
         self.notes = self.scene.with_stop(notes, SUMMARY, first_frame)
 
     async def _advance(self, frame: int) -> None:

@@ -2,19 +2,29 @@
 
 import re
 
-from ecstep.adapters.flecs.trace.frames import PROVENANCE
 from ecstep.adapters.flecs.trace.program.program import ProgramFacts
 from ecstep.adapters.flecs.trace.reading import TraceFacts
 from ecstep.analysis.findings import not_looked_for
+from ecstep.events import Provenance
 from ecstep.narration.wording import listed
 
 from .notes import Notes
 
 SUMMARY = "A recording of a real flecs program."
 
+UNREADABLE_QUEUE = (
+    "The command queue of this build of flecs is not laid out as ecstep.h expects, "
+    "so the trace holds only the effects of its commands."
+)
+
+_COMMANDS = """The queue is flecs's own. What became of each command is worked out from the changes that its
+merge was seen to make."""
+
+_EFFECTS = """This trace holds no commands. The queue lists the *effects* that the next merge
+was seen to have, each under the callback that it was traced to. A command without effect is missing."""
+
 _INFERRED = """\
-**What is inferred.** flecs does not show its commands. The queue lists the *effects* that the next merge
-was seen to have, each under the callback that it was traced to. A command without effect is missing.
+**What is inferred.** {queue}
 A write is known by its system, and is shown under the callback that was handed the value. Any other
 write is marked *callback unknown*. Whatever else differs in flecs's storage is a step of its own:
 *changed, cause not recorded*.
@@ -72,7 +82,7 @@ def dropped_frames(name: str, facts: TraceFacts) -> str:
     return f"The start of the run was dropped on request: {asked}" if facts.kept else ""
 
 
-def trace_notes(name: str, facts: TraceFacts, about_settings: str = "") -> Notes:
+def trace_notes(name: str, facts: TraceFacts, provenance: Provenance, about_settings: str = "") -> Notes:
     parts = [f"{SUMMARY} It ran on flecs {facts.flecs_version}."]
     if warning := facts.warning:
         parts[0] += f" **The file{warning.removeprefix(name)}**"
@@ -91,5 +101,8 @@ def trace_notes(name: str, facts: TraceFacts, about_settings: str = "") -> Notes
         parts.append(_literal(about_settings))
     if partial := facts.left_out:
         parts.append(_LEFT_OUT.format(names=listed([*map(_literal, partial)], 6)))
-    kinds = not_looked_for(PROVENANCE)
-    return Notes(name, SUMMARY, "\n\n".join([*parts, _INFERRED.format(kinds=listed(kinds, len(kinds)))]))
+    kinds = not_looked_for(provenance)
+    queue = _COMMANDS if "commands" in provenance.holds else _EFFECTS
+    return Notes(
+        name, SUMMARY, "\n\n".join([*parts, _INFERRED.format(queue=queue, kinds=listed(kinds, len(kinds)))])
+    )

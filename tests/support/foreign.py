@@ -28,7 +28,7 @@ def set_up():
         {"name": "Secret", "role": "component", "size": 3},
         {"name": "ChildOf", "role": "relationship", "exclusive": True, "built_in": "ChildOf"},
     ]
-    provenance = {"engine": "ecstep", "holds": ["commands", "lines", "visits", "row-order"]}
+    provenance = {"engine": "ecstep", "holds": ["commands", "operations", "lines", "visits", "row-order"]}
     eater = [X, S, [EATS, APPLE], [EATS, PEAR], [CHILD_OF, SHIP]]
     return [
         event("Snapshot", kinds=kinds, names={SHIP: "Ship", PROBE: "Probe"}, provenance=provenance),

@@ -67,6 +67,28 @@ def split_records(body):
     return records
 
 
+def without_queue(source, path):
+    """Copy a trace as it would be had the header's check of flecs's command queue failed."""
+    data, failed = source.read_bytes(), record(30, "I", 0)
+    frames = [
+        [failed if one[0] == 30 else one for one in split_records(body) if one[0] != 31]
+        for body in blocks_in(data)
+    ]
+    path.write_bytes(data[:HEADER_SIZE] + b"".join(block(b"".join(one)) for one in [*frames, []]))
+    return path
+
+
+def queued(serial, *commands, worker=0):
+    """Each command is an action, flags, an id, an entity, a system and a value."""
+    rows = [
+        struct.pack("<HHIIIQQ", action, flags, id_, 0xFFFFFFFF, len(value), entity, system)
+        for action, flags, id_, entity, system, value in commands
+    ]
+    return record(
+        31, "IIII", worker, serial, len(rows), 0, rest=b"".join(rows + [one[-1] for one in commands])
+    )
+
+
 def record(tag, codes="", *numbers, rest=b""):
     body = struct.pack(f"<{codes}", *numbers) + rest
     return struct.pack("<BI", tag, len(body)) + body

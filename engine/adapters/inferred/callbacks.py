@@ -1,11 +1,15 @@
 """The steps of one run of a system: its callbacks, and the writes that are put down to each."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ... import events as ev
 from .comparison import Change, Comparison
 from .replayed import Replayed
 from .steps import Author, Key
+
+Queuing = Callable[[dict[Key, Author], bool], None]  # is told the authors, and whether rows have moved
 
 
 class SystemRun:
@@ -40,17 +44,30 @@ class SystemRun:
         self._authors[key] = Author(self.start.system, callback or self.start, self._steps.slot(), key[0])
         self._keys.append(key)
 
-    def end(self, writable: set[int]) -> None:
-        """Values that differ are its writes. Its query hands the `writable` kinds to a callback for that."""
+    def end(self, writable: set[int], queue: Queuing | None = None) -> None:
+        """Values that differ are its writes. Its query hands the `writable` kinds to a callback for that.
+
+        If its commands are known, `queue` puts them in their authors' slots, once the rows are right.
+        """
         steps, comparison = self._steps, self._comparison
         has_moved = steps.last is not self._last  # so the rows may no longer be those that the callbacks had
-        if comparison.has_work:
-            has_moved = self._compare(writable, has_moved)
-        for key in self._keys if has_moved else ():  # an effect may concern an entity that is new by now
-            self._authors[key] = self._authors[key]._replace(slot=steps.slot())
+        has_work = comparison.has_work
+        if has_work:
+            has_moved = self._compare_rows(has_moved)
+        if queue:
+            self._follow_moves(has_moved)
+            queue({key: self._authors[key] for key in self._keys}, has_moved)
+        if has_work and (changes := comparison.changes()):
+            _write(self._world, changes, self._calls, self.start, writable, has_moved)
+        if not queue:
+            self._follow_moves(has_moved)
         comparison.finish()
 
-    def _compare(self, writable: set[int], has_moved: bool) -> bool:
+    def _follow_moves(self, has_moved: bool) -> None:
+        for key in self._keys if has_moved else ():  # an effect may concern an entity that is new by now
+            self._authors[key] = self._authors[key]._replace(slot=self._steps.slot())
+
+    def _compare_rows(self, has_moved: bool) -> bool:
         """Say whether rows have moved, before the comparison or in it."""
         steps, comparison = self._steps, self._comparison
         creations = steps.slot() if has_moved else self._creations
@@ -60,10 +77,7 @@ class SystemRun:
         for creation in creations if len(self._calls) > 1 else ():
             if isinstance(creation, ev.EntityCreated | ev.EntitiesSpawned):
                 creation.stray = True
-        has_moved |= comparison.rows()
-        if changes := comparison.changes():
-            _write(self._world, changes, self._calls, self.start, writable, has_moved)
-        return has_moved
+        return comparison.rows() or has_moved
 
 
 def _has_all(call: ev.CallbackStarted, change: Change) -> bool:

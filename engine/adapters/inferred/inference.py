@@ -23,6 +23,10 @@ class Inference:
         self._snapshot: list[ev.Event] = []  # until the first frame has ended
         self._authors: dict[Key, Author] = {}  # since the last merge
 
+    def hold(self, evidence: ev.Evidence) -> None:
+        """Say before the first frame what the recording holds besides."""
+        self._provenance = replace(self._provenance, holds=(*self._provenance.holds, evidence))
+
     def start_frame(self, start: ev.FrameStarted, threads: int = 1, is_continuous: bool = True) -> None:
         """`is_continuous` says that the frame before this one was recorded too."""
         require(self.frame < start.frame < 2**31, f"frame {start.frame} cannot follow frame {self.frame}")
@@ -30,7 +34,7 @@ class Inference:
         self.comparison.everything("unseen" if is_continuous else "paused")
         if not self.frame:
             if start.seconds is not None:
-                self._provenance = replace(self._provenance, holds=(*self._provenance.holds, "timings"))
+                self.hold("timings")
             self._snapshot = [self._world_before(start.frame, threads)]
         elif threads != self.threads:
             self._steps.add(ev.ThreadsSet(threads))

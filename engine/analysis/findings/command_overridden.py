@@ -33,7 +33,9 @@ class CommandOverridden(Check):
                     explained.add(entity)
                     self._take(earlier, later)
             during = range(merge.sync.first, merge.sync.stop)
-            if not any(step in during for step, _ in frame.observer_runs):  # the rerun has no observers
+            has_observers = any(step in during for step, _ in frame.observer_runs)
+            # The rerun has no observers, and none of a real program's hooks and traits.
+            if self.names.holds("operations") and not has_observers:
                 self._compare_with_queue_order(explained)
 
     def _take(self, earlier: ev.Command, later: ev.Command) -> None:

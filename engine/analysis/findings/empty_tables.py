@@ -67,7 +67,7 @@ class EmptyTables(Check):
     """It looks at the end of each frame, and reports the first at which this holds."""
 
     kind = "empty-tables"
-    needs = ("commands",)
+    needs = ("operations",)
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

@@ -20,7 +20,7 @@ _CHANGE_IDS = ev.with_effect("changes ids")
 
 class IteratedTableChanged(Check):
     kind = "iterated-table-changed"
-    needs = ("commands", "visits", "row-order")
+    needs = ("operations", "visits", "row-order")
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

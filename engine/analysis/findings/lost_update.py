@@ -11,7 +11,7 @@ from .outdated_sets import Loss, OutdatedSets
 
 class LostUpdate(Check):
     kind = "lost-update"
-    needs = ("commands", "lines")
+    needs = ("operations", "lines")
     uses_reads = True
 
     def look_at(self, frame: Frame) -> None:

@@ -11,7 +11,7 @@ from .frame import Frame
 
 class ObserverLoop(Check):
     kind = "observer-loop"
-    needs = ("commands",)
+    needs = ("operations",)
 
     def look_at(self, frame: Frame) -> None:
         for step, loop in frame.observer_loops:

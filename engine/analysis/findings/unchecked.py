@@ -13,6 +13,7 @@ from .source.comments import ignored_kinds
 
 _EVIDENCE: dict[Evidence, str] = {
     "commands": "commands",
+    "operations": "single operations",
     "reads": "reads",
     "lines": "source lines",
     "visits": "visits to rows",

@@ -11,7 +11,7 @@ from .frame import Act, Frame, Write
 
 class UnsetRead(Check):
     kind = "unset-read"
-    needs = ("commands",)
+    needs = ("operations",)
 
     def look_at(self, frame: Frame) -> None:
         # The fields that an on_add hook or an OnAdd observer has given a value, which is their job.

@@ -88,7 +88,7 @@ def _(event: ev.ObserverStarted, names: Catalog) -> Words | None:
 @CPP.register
 def _(event: ev.SystemStarted, names: Catalog) -> Words | None:
     system = names.systems[event.system]
-    if not system.immediate or names.holds("commands"):
+    if not system.immediate or names.holds("operations"):
         return None
     return Words(
         f"{system.name} starts",

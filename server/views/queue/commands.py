@@ -181,9 +181,15 @@ def _fill(
         entity = entry.entity if isinstance(entry, ev.Command) else 0
         batch = _batch_of(moment, entry.number)
         if not (entity and groups and (groups[-1].entity, groups[-1].batch) == (entity, batch)):
-            name = moment.catalog.entity(entity) if entity else f"{_size(entry):,} entities"
+            name = _name(moment, entry)
             groups.append(Group(entity, name, batch, bool(batch) and batch == active_batch))
         groups[-1].items.append(_item(moment, entry, "applying" if entry.number == current else status))
+
+
+def _name(moment: Moment, entry: _Entry) -> str:
+    if isinstance(entry, ev.Command):
+        return wording.subject(moment.catalog, entry)
+    return f"{len(entry.entities):,} entities"
 
 
 def _size(entry: _Entry) -> int:
@@ -203,7 +209,7 @@ def _item(moment: Moment, entry: _Entry, status: str) -> Item:
     if isinstance(entry, ev.Command) and entry.values:
         item.values = wording.values(catalog, entry.id, entry.values)
     if isinstance(entry, ev.Command) and entry.event:
-        item.op = f"emit {entry.event} for"
+        item.op = entry.event if entry.op == "other" else f"emit {entry.event} for"
     if isinstance(entry, ev.Command) and entry.written:
         item.note = "value already written"
     if isinstance(entry, ev.Command) and entry.rivals:

@@ -12,7 +12,7 @@ from support import foreign
 from support.foreign import event
 
 PROMISES = Path(__file__).parents[2] / "promises"
-OURS = {"commands", "lines", "visits", "row-order"}
+OURS = {"commands", "operations", "lines", "visits", "row-order"}
 
 
 def said_by(recording):

@@ -18,6 +18,7 @@ _ID, _COUNT, _OWNERS = 9, 13, 17
 
 class Changes:
     def __init__(self, run: Undecoded) -> None:
+        self.run = run
         self._block, starts = run.block, np.array(run.starts)
         ends = starts + _FIELDS + self._numbers(starts + _SIZE)
         is_move = self._items(starts, "u1") == PLACED

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 from .... import events as ev
 from ....recording.checks import require
@@ -9,11 +10,14 @@ from ...inferred.effects import Effects
 from ...inferred.inference import Inference
 from . import records as rec
 from .callbacks import seen_callback
+from .commands import Commands
 from .disabled import Disabled
 from .endings import Ending, Spot, SpotKind
 from .happenings import Happenings
+from .merging import Merging
 from .mirror import Mirror
 from .program.program import Program
+from .queued import Queued, Queues
 from .systems import Systems, order_of, sync_point
 from .traced import TracedWorld
 
@@ -28,6 +32,7 @@ class _Part:
     happenings: list[rec.Happening | rec.Undecoded] = field(default_factory=list)
     visits: list[rec.Visit] = field(default_factory=list)
     storage: list[rec.Rows | rec.Cells] = field(default_factory=list)
+    queued: list[Queued] = field(default_factory=list)
     has_seen_tables: bool = False
     is_merge: bool = False
     is_compared: bool = False
@@ -44,6 +49,8 @@ class Frames:
         self._mirror = Mirror(world.ids)
         self._disabled = Disabled(world.ids, self._mirror)
         self._inference = Inference(world, self._mirror, PROVENANCE)
+        self._commands: Commands | None = None  # if the trace holds them
+        self.is_queue_unreadable = False
         self._comparison = self._inference.comparison
         self._earlier: list[ev.SystemDeclared] = []
         self._inactive: list[rec.Code] = []  # those that have no step in this frame yet
@@ -114,6 +121,10 @@ class Frames:
                     require(record is records[0], "the declarations start again inside a frame")
                     world.ids.restart(record.next_id)
                     self._mirror.restart()
+                case Queued():
+                    part.queued.append(record)
+                case Queues() if not self.frame:
+                    self._learn_of_queues(record)
                 case rec.Merged():
                     part.is_merge = True
                 case rec.Compared():
@@ -151,6 +162,12 @@ class Frames:
             if traced.record.form == rec.Form.PLAIN and not traced.is_built_in:
                 world.ids.id_of(traced)
         return frame, parts
+
+    def _learn_of_queues(self, record: Queues) -> None:
+        self.is_queue_unreadable = not record.is_readable
+        if record.is_readable:
+            self._commands = Commands(self.world, self._systems, self._mirror, self._program)
+            self._inference.hold("commands")
 
     def _unfold(self, parts: list[_Part]) -> None:
         """What the program's own systems get is the game's, even if it looks like a declaration."""
@@ -228,6 +245,8 @@ class Frames:
         require(1 <= started.workers <= self._inference.threads, "a system has more workers than the world")
         self._mirror.update(part.storage)
         if system is None:
+            if self._commands:
+                self._commands.hidden.update((one.worker, one.serial) for one in part.queued)
             self._happen(part)
             comparison.everything()
             return
@@ -248,7 +267,8 @@ class Frames:
             run.may_queue((visit.worker, visit.serial), event or (matched[0] if len(matched) == 1 else None))
         if part.happenings:
             self._happen(part, Effects(world, cause=opener))
-        run.end(self._systems.writable_kinds(started.system))
+        queue = partial(self._commands.of_system, part.queued) if self._commands and part.queued else None
+        run.end(self._systems.writable_kinds(started.system), queue)
 
     def _unfinished(self, part: _Part) -> None:
         """The program has ended in this system or merge, so no comparison follows."""
@@ -262,7 +282,7 @@ class Frames:
             effects = Effects(self.world, cause=self._inference.start_system(start).start)
         elif not part.started and part.happenings:
             effects = self._inference.start_merge(ev.SyncPoint("unrecorded", 0, is_unfinished=True))
-        self._happen(part, effects)
+        self._merge(part, effects, is_whole=False)
 
     def _failure(self, ending: Ending, parts: list[_Part]) -> ev.Failed:
         last, observers = parts[-1], list[int]()
@@ -282,6 +302,16 @@ class Frames:
             failed.site = declared.site
         return failed
 
+    def _merge(self, part: _Part, effects: Effects | None, is_whole: bool = True) -> None:
+        commands = self._commands
+        if not (commands and effects and effects.is_merge):
+            self._happen(part, effects)
+            return
+        if part.happenings or commands.count:
+            merging = Merging(self.world, self._systems, part.happenings, commands, self._inference.threads)
+            merging.add_steps_with(part.queued, is_whole)
+        commands.reset()
+
     def _happen(self, part: _Part, effects: Effects | None = None) -> None:
         if part.happenings:
             Happenings(self.world, self._systems, part.happenings, effects).add_steps()
@@ -292,7 +322,9 @@ class Frames:
         assert part.started
         was_called = any(visit.length != rec.NONE for visit in part.visits)
         is_known_idle = part.has_seen_tables or any(term.on_entity for term in system.terms)
-        if is_known_idle and not (was_called or calls or part.happenings or self._mirror.changed):
+        if is_known_idle and not (
+            was_called or calls or part.queued or part.happenings or self._mirror.changed
+        ):
             return ev.SystemSkipped(system.system, "no-rows")
         tables = len({call.table for call in calls if call.count})
         dt = _seconds(part.started.dt) if system.interval or system.rate else None
@@ -300,8 +332,10 @@ class Frames:
         return ev.SystemStarted(system.system, tables, tables, is_woken, part.started.workers, dt)
 
     def _between(self, part: _Part, following: list[rec.Started]) -> None:
-        effects = None
-        if part.is_merge and (self._earlier or part.happenings):
+        effects, commands = None, self._commands
+        if (part.is_merge and (self._earlier or part.happenings)) or (
+            commands and commands.count and not following
+        ):
             later = self._systems.declared(following[0].system) if following else None
             if not following or any(one.entity in self._waited for one in self._inactive):
                 next_code = self._systems.codes[following[0].system] if following else None
@@ -312,7 +346,7 @@ class Frames:
                 sync.why = "unrecorded"
             sync.seconds = part.seconds
             effects, self._earlier = self._inference.start_merge(sync), []
-        self._happen(part, effects)
+        self._merge(part, effects)
         if part.is_compared:
             self._mirror.update(part.storage)
             self._comparison.everything()

@@ -27,7 +27,7 @@ MOST_SINGLE_AMONG_MANY = 4
 _MOST_SETS_AHEAD = 64  # of one value, that are looked through for other systems that set it
 
 
-class _Set(NamedTuple):
+class SetReport(NamedTuple):
     at: int  # the position of its record
     data: bytes
 
@@ -93,33 +93,36 @@ class Happenings:
         self._announced: dict[tuple[int, Id], Key | None] = {}
         self._early_turns: dict[tuple[int, Id], ev.Event] = {}  # of sets that have moved their entity
         self._folded: list[tuple[ev.Command, Key]] = []  # effects that may be a later callback's doing
-        self._sets: dict[tuple[int, int], list[_Set]] = {}  # in a merge, by entity and traced id
+        self._sets: dict[tuple[int, int], list[SetReport]] = {}  # in a merge, by entity and traced id
         for at, record in enumerate(self._records if self._effects.is_merge else ()):
             if type(record) is rec.Values and record.report == rec.Report.SET:
                 for entity, data in self._rows(record):
-                    self._sets.setdefault((entity, record.id), []).append(_Set(at, data))
+                    self._sets.setdefault((entity, record.id), []).append(SetReport(at, data))
 
     def add_steps(self) -> None:
         for at, record in enumerate(self._records):
             self._effects.go_to(self._keys[at])
-            match record:
-                case rec.Placed():
-                    for entity in record.entities:
-                        self._place(at, entity, record)
-                case rec.Values():
-                    if traced := self._shown(record):
-                        for entity, data in self._rows(record):
-                            self._report(at, record.report, traced, entity, data)
-                case Changes():
-                    change_together(self._world, self._effects, record, self._hidden)
-                case rec.Observed():
-                    self._start_observer(record)
-                case rec.Returned():
-                    self._end_observer()
+            self._take(at, record)
         if self._folded:
             name_rivals(
                 self._effects, self._folded, (one for one in self._records if type(one) is rec.Marker)
             )
+
+    def _take(self, at: int, record: rec.Happening | Changes) -> None:
+        match record:
+            case rec.Placed():
+                for entity in record.entities:
+                    self._place(at, entity, record)
+            case rec.Values():
+                if traced := self._shown(record):
+                    for entity, data in self._rows(record):
+                        self._report(at, record.report, traced, entity, data)
+            case Changes():
+                change_together(self._world, self._effects, record, self._hidden)
+            case rec.Observed():
+                self._start_observer(record)
+            case rec.Returned():
+                self._end_observer()
 
     def _shown(self, record: rec.Values) -> TracedId | None:
         traced = self._world.ids.traced_id(record.id)
@@ -187,12 +190,12 @@ class Happenings:
 
     # Values
 
-    def _sets_after(self, at: int, entity: int, traced: TracedId) -> list[_Set]:
+    def _sets_after(self, at: int, entity: int, traced: TracedId) -> list[SetReport]:
         sets = self._sets.get((entity, traced.number), [])
         first = bisect_right(sets, at, key=lambda one: one.at)
         return sets[first : first + _MOST_SETS_AHEAD]
 
-    def _land_set(self, entity: int, set_: _Set, traced: TracedId) -> ev.Event:
+    def _land_set(self, entity: int, set_: SetReport, traced: TracedId) -> ev.Event:
         id_, values = self._world.ids.id_of(traced), self._values(traced, set_.data)
         command = ev.Command(0, "set", entity, id_, ev.NO_SYSTEM, values=values or None)
         # flecs writes all of an entity's values first and announces them later, so each shows the last.
@@ -200,7 +203,7 @@ class Happenings:
         command.rivals = self._effects.other_systems(self._keys[at] for at in again)
         return self._effects.land(command)
 
-    def _land_early(self, entity: int, set_: _Set, traced: TracedId) -> ev.Event:
+    def _land_early(self, entity: int, set_: SetReport, traced: TracedId) -> ev.Event:
         turn = self._early_turns[entity, self._world.ids.id_of(traced)] = self._land_set(entity, set_, traced)
         return turn
 
@@ -217,13 +220,13 @@ class Happenings:
             is_first = entity in world.unset.get(id_, ())
             world.mark_as_set([entity], id_)
             if report == rec.Report.SET:
-                self._set(entity, _Set(at, data), traced, values if is_first or any(changed) else None)
+                self._set(entity, SetReport(at, data), traced, values if is_first or any(changed) else None)
             else:
                 for name in changed:
                     field = world.registry.fields_of(id_)[name]
                     world.write_cell(entity, field, id_, values[name], self._effects.cause)
 
-    def _set(self, entity: int, set_: _Set, traced: TracedId, values: Values | None) -> None:
+    def _set(self, entity: int, set_: SetReport, traced: TracedId, values: Values | None) -> None:
         """`values` is None if they are the ones that the entity has."""
         effects, id_ = self._effects, self._world.ids.id_of(traced)
         turn = self._early_turns.pop((entity, id_), None)

@@ -52,6 +52,11 @@ class TraceReader:
         return self._frames.world.ids.left_out
 
     @property
+    def is_queue_unreadable(self) -> bool:
+        """The header's check of flecs's private structs has failed, so the trace holds only effects."""
+        return self._frames.is_queue_unreadable
+
+    @property
     def folded(self) -> int:
         """How many entities hold nothing of the game's by that frame, and are left to `shows_built_in`."""
         return self._frames.folded

@@ -27,6 +27,7 @@ class TraceFacts(msgspec.Struct, frozen=True):
     left_out: list[str]
     without_reflection: list[str]
     program: ProgramFacts
+    is_queue_unreadable: bool
 
 
 class TraceReading:
@@ -109,6 +110,7 @@ class TraceReading:
             reader.left_out,
             reader.without_reflection,
             reader.program.facts,
+            reader.is_queue_unreadable,
         )
 
     def verify(self) -> Sequence[int]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 from ....events import layouts
 from ....recording.checks import Damage, TooLarge, require
+from .queued import Queued, Queues, queued_in
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
 MOST_RECORDS = 2_000_000  # of one frame
@@ -265,7 +266,9 @@ Declaration: TypeAlias = Name | IdRecord | LayoutRecord | TextRecord | TableReco
 OfProgram: TypeAlias = Loaded | Functions | Symbol
 Happening: TypeAlias = Placed | Values | Observed | Returned | Marker
 Progress: TypeAlias = Frame | Started | Visit | Ended | Merged | Took | Waited | Restarted
-Record: TypeAlias = Declaration | OfProgram | Happening | Undecoded | Rows | Cells | Compared | Progress
+Record: TypeAlias = (
+    Declaration | OfProgram | Happening | Undecoded | Rows | Cells | Compared | Progress | Queues | Queued
+)
 
 
 @cache
@@ -386,6 +389,8 @@ _READERS: dict[int, Callable[[_Body], Record]] = {
     50: lambda body: Loaded._make((*body.numbers("QQQ"), body.text(), body.rest().hex())),
     51: lambda body: Functions._make((*body.numbers("Q"), (body.numbers("QQ"), body.numbers("QQ")))),
     52: lambda body: Symbol._make((*body.numbers("I"), body.text())),
+    30: lambda body: Queues._make(body.numbers("I")),
+    31: lambda body: queued_in(body.rest()),
     60: lambda body: Took._make(body.numbers("Q")),
     61: lambda body: Waited._make(body.numbers("Qd")),
     62: lambda body: Restarted._make(body.numbers("I")),

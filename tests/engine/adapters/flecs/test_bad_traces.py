@@ -134,7 +134,9 @@ def _mutated(bodies, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["colony", "colony_threads", "orchard", "swarm", "timers", "workshop"])
+@pytest.mark.parametrize(
+    "name", ["colony", "colony_threads", "orchard", "swarm", "timers", "workshop", "arena", "arena_threads"]
+)
 def test_a_mutated_trace_is_refused_or_gives_a_sound_recording(opened, name):
     data, rng, outcomes = trace(name).read_bytes(), random.Random(name), set()
     for _ in range(ROUNDS):

@@ -85,8 +85,9 @@ def test_a_trace_makes_a_sound_recording_with_no_invented_command(name, tmp_path
             recording = load(tmp_path / "saved.ecstep")
     else:
         recording = load(tmp_path / "saved.ecstep")
-    assert not recording.catalog.holds("commands") and steps_of(recording, *EFFECTS)
-    assert not steps_of(recording, ev.Enqueued, ev.BulkEnqueued, ev.CommandApplied, ev.BatchGathered)
+    commands = ev.Enqueued, ev.BulkEnqueued, ev.CommandApplied, ev.BatchGathered
+    real, other = (commands, EFFECTS) if recording.catalog.holds("commands") else (EFFECTS, commands)
+    assert steps_of(recording, *real) and not steps_of(recording, *other)
     assert all("effect" in words or "announce" in words for words in captions(recording, *EFFECTS))
     for step in frame_ends(recording).values():
         assert not recording.state_at(step - 1).waiting

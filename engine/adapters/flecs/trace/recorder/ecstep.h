@@ -15,14 +15,15 @@
  *     ECSTEP_LAST=600            keep only the last so many frames
  *
  * How it works. Each system and observer gets a wrapper, so no entity is created. Observers on every id
- * report moves and sets as they happen. flecs does not show its command queue, so a numbered marker event
- * is queued after each callback: what a merge does before a marker arrives is put down to that callback.
+ * report moves and sets as they happen. A numbered marker event is queued after each callback, and the
+ * commands before it are copied: what a merge does before a marker arrives is put down to those commands.
  * After each system and merge, all tables are compared with a copy, and the differences are written.
  */
 
 #ifndef ECSTEP_H
 #define ECSTEP_H
 
+#include "./hooks.h"
 #include "flecs.h"
 
 #ifdef __cplusplus
@@ -100,6 +101,9 @@ extern "C" {
 #include "./last.h"
 #include "./frames.h"
 #include "./markers.h"
+#include "./queue.h"
+#include "./calls.h"
+#include "./commands.h"
 #include "./observers.h"
 #include "./watching.h"
 #include "./systems.h"
@@ -112,3 +116,5 @@ extern "C" {
 
 #endif /* the version of flecs */
 #endif /* ECSTEP_IMPLEMENTATION */
+
+#include "./hooks_end.h"

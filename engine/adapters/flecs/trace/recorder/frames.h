@@ -29,6 +29,8 @@ static void ecstep_note_if_inactive(ecs_entity_t entity) {
     }
 }
 
+static void ecstep_note_queues(void);
+
 static void ecstep_begin_frame(const ecs_iter_t *it, bool is_manual) {
     int64_t frame = ecstep.info->frame_count_total + 1;
     if (!ecstep.last_frame) {
@@ -45,6 +47,7 @@ static void ecstep_begin_frame(const ecs_iter_t *it, bool is_manual) {
     ecstep_f64((double)(is_manual ? it->delta_time : ecstep.info->delta_time));
     ecstep_for_each(EcsEmpty, ecstep_note_if_inactive);
     ecstep_close();
+    ecstep_note_queues();
     ecstep.in_frame = ecstep.is_continuous = true;
     ecstep.is_manual_frame = is_manual;
     ecstep.has_merged = false;

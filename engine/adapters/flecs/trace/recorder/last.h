@@ -9,6 +9,8 @@ static void ecstep_free_values(ecs_map_t *map) {
 }
 
 /* Afterwards, everything is written again when it is next seen. Whatever a part writes only once belongs here. */
+static void ecstep_forget_addresses(void);
+
 static void ecstep_forget_what_was_written(void) {
     ecs_map_iter_t codes = ecs_map_iter(&ecstep.codes);
     ecstep_table_t *copy;
@@ -21,6 +23,7 @@ static void ecstep_forget_what_was_written(void) {
     while (ecs_map_next(&codes)) {
         ((ecstep_code_t*)ecs_map_ptr(&codes))->is_declared = false;
     }
+    ecstep_forget_addresses();
     ecstep_free_layouts();
     ecstep_free_values(&ecstep.ids);
     ecs_map_clear(&ecstep.names);

@@ -35,6 +35,7 @@ static void ecstep_on_fini(ecs_world_t *world, void *context) {
     for (i = 0; i < ECSTEP_MOST_WORKERS; i ++) {
         free(ecstep.workers[i].visits.data);
     }
+    ecstep_free_commands();
     free(ecstep.block.data);
     free(ecstep.scratch.data);
     free(ecstep.list.data);
@@ -138,6 +139,8 @@ void ecstep_record(ecs_world_t *world) {
     ecstep_listen(ecs_pair(ecs_id(EcsIdentifier), EcsName), &marker, 1, ecstep_on_marker);
     ecstep_for_each(EcsSystem, ecstep_wrap);
     ecstep_for_each(EcsObserver, ecstep_wrap);
+    ecstep_check_queue();
+    ecstep_notes_calls = ecstep_queue.is_readable;
     ecs_atfini(ecstep.world, ecstep_on_fini, NULL);
     ecstep.frames_left = ecstep.frames_per_start;
     ecstep.is_wanted = !ecstep.has_failed;

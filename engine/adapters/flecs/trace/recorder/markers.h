@@ -30,7 +30,7 @@ static int64_t ecstep_commands_merged(void) {
     const ecs_world_info_t *info = ecstep.info;
     return info->cmd.add_count + info->cmd.remove_count + info->cmd.delete_count + info->cmd.clear_count +
         info->cmd.set_count + info->cmd.ensure_count + info->cmd.modified_count + info->cmd.discard_count +
-        info->cmd.other_count;
+        info->cmd.other_count + info->cmd.event_count;
 }
 
 /* Counts from now on what flecs merges, folds into batches and passes over. */
@@ -63,6 +63,7 @@ static void ecstep_on_marker(ecs_iter_t *it) {
         ecstep.merge_had_news = true;
     }
     ecstep_reset_counts();
+    ecstep.commands ++; /* flecs is about to count this marker */
     if (!is_of_observer) {
         ecstep.has_news = false;
         ecstep.has_merged = true;

@@ -24,6 +24,7 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
     const ecs_iter_t rows = *it; /* the observer may change its iterator */
     size_t kept;
     uint32_t serial, id;
+    int32_t queued;
     bool has_rows, is_timed;
     if (ecstep_is_marker(it)) {
         return;
@@ -53,6 +54,7 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
     if ((has_rows = ecstep_has_rows(&rows))) {
         ecstep_watch_rows(&rows, kept, false);
     }
+    queued = ecstep_before_observer();
     ecstep.observer_depth ++;
     ecstep_run_watch(0, is_timed);
     action(it);
@@ -64,7 +66,8 @@ static void ecstep_observe(ecs_iter_t *it, ecs_iter_action_t action) {
     }
     ecstep.before_observers.size = kept;
     ecstep_empty_record(ECSTEP_RETURNED);
-    if (ecstep.in_frame) {
+    if (ecstep.in_frame && !ecstep_queues_for_another()) {
+        ecstep_write_observers_commands(queued, serial);
         ecstep.markers_due += ecstep_send_marker(rows.world, ECSTEP_NONE, serial);
     }
     ecstep_run_watch(0, is_timed);

@@ -172,6 +172,7 @@ static void ecstep_end_system(int32_t workers) {
     int32_t i;
     for (i = 0; i < workers; i ++) {
         ecstep_write_visits(&ecstep.workers[i]);
+        ecstep_write_commands(i);
         ecstep.markers_due += ecstep.workers[i].markers_sent;
         ecstep.workers[i].markers_sent = 0;
     }
@@ -223,9 +224,11 @@ static void ecstep_system_run(ecs_iter_t *it) {
     ecstep_meet(workers);
     worker->is_busy = true;
     worker->has_visit = worker->has_seen_tables = false;
+    ecstep_watch_calls(index);
     ecstep_run_watch(index, true);
     ecstep_call(it, system, run, worker);
     ecstep_stop_watch(index);
+    ecstep_calling = 0;
     if (!worker->has_visit) {
         ecstep_visit(worker, NULL);
     }
