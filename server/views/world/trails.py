@@ -24,6 +24,7 @@ _MOST_SAMPLED = 100_000  # positions that are held to find out who has moved
 _MOST_REPLAYED = 20_000  # steps
 _REPLAYED_AT_ONCE = 3_000  # steps. After a jump, longer trails are drawn when the viewer is idle.
 _CROWDED_FRAMES = 10
+_MANY_TABLES = 300
 
 
 class Sample(NamedTuple):
@@ -71,7 +72,7 @@ class Trails(NamedTuple):
 def reach_of_timeline(moment: Moment, axes: Axes, colouring: Colouring, is_crowded: bool) -> Reach:
     """It is the same for all steps on the timeline, so that the picture holds still while they are taken.
 
-    A crowd is measured only at the timeline's end, since each look at it is slow.
+    A crowd, or a world of many tables, is measured only at the timeline's end, since each look at it is slow.
     """
 
     def reach_at(step: int) -> Reach:
@@ -82,7 +83,8 @@ def reach_of_timeline(moment: Moment, axes: Axes, colouring: Colouring, is_crowd
 
     def measure() -> Reach:
         starts = [section.first for section in moment.sections if section.kind == "frame"]
-        return Reach.of_all(map(reach_at, [*([] if is_crowded else starts), moment.span[1] - 1]))
+        is_slow = is_crowded or len(moment.state.storage.tables) > _MANY_TABLES
+        return Reach.of_all(map(reach_at, [*([] if is_slow else starts), moment.span[1] - 1]))
 
     return moment.remember("world reach", (axes, colouring.choice, moment.span, is_crowded), measure)
 
