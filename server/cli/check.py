@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ecstep.narration import wording
 from ecstep.recording.recording import DEFAULT_BUDGET
 
 from ..problems import Problem
+from ..runner.forked import Forked, can_fork_to_another_core
 from ..runner.runs import Runs
 from ..sources.frame_span import FrameSpan, unseen_frames
 from ..sources.run import Run
@@ -53,7 +55,8 @@ class _Checked(NamedTuple):
 
 async def _examine(options: Namespace) -> tuple[Run, FrameSpan, Examined]:
     async with started(options, DEFAULT_BUDGET) as (live, span):
-        with live.on_another_core(), ProgressBar() as bar:
+        apart = live.on_another_core(Forked) if can_fork_to_another_core() else nullcontext()
+        with apart, ProgressBar() as bar:
             examined = await examine(live, span, bar)
         live.indexing = iter(())  # an index would add a third to the time, and CI never opens it
         return live, span, examined

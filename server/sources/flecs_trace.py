@@ -26,11 +26,10 @@ from ecstep.recording.memory import DEFAULT_BUDGET
 from ecstep.recording.outline import Anchor
 
 from ..problems import BrokenScene, Problem
-from .forked import Forked, can_fork_to_another_core
 from .indexes import index_folder
 from .notes import Notes
 from .read_as import READ_AS, types_in, unmatched
-from .run import GrowingRun, Run, Writer
+from .run import Elsewhere, Fork, GrowingRun, Run, Writer
 from .scene import ALL_FRAMES, Scene
 from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
@@ -176,8 +175,8 @@ class TraceRun(GrowingRun):
         self._is_at_end = False  # unlike the reading's, this waits for the last steps to be added
         self._was_closed = reading.numbers is not None and not reading.warning  # when the run began
         self._last_wanted = ALL_FRAMES
-        self._may_fork = False
-        self._pieces: Forked[_Piece] | None = None  # once another process does the reading
+        self._fork: Fork | None = None
+        self._pieces: Elsewhere | None = None  # once another process does the reading
         self._layouts: tuple[int, Layouts] | None = None
         self._reports: dict[tuple[int, str], Report | str] = {}
 
@@ -270,8 +269,8 @@ class TraceRun(GrowingRun):
             self.recording.warning = self._reading.warning
 
     @contextmanager
-    def on_another_core(self) -> Iterator[None]:
-        self._may_fork = can_fork_to_another_core()
+    def on_another_core(self, fork: Fork) -> Iterator[None]:
+        self._fork = fork
         self._fork_if_due()
         try:
             yield
@@ -281,10 +280,10 @@ class TraceRun(GrowingRun):
 
     def _fork_if_due(self) -> None:
         has_small_steps = self._reading.offset < _MOST_BYTES_A_STEP_APART * len(self.recording)
-        if self._may_fork and has_small_steps and not self.has_run(self._last_wanted):
-            self._may_fork = False
+        if self._fork and has_small_steps and not self.has_run(self._last_wanted):
+            fork, self._fork = self._fork, None
             with suppress(OSError):  # then this process goes on reading
-                self._pieces = Forked(self._read_pieces())
+                self._pieces = fork(self._read_pieces())
 
     def _read_pieces(self) -> Iterator[_Piece]:
         reading, problem = self._reading, ""
@@ -296,9 +295,9 @@ class TraceRun(GrowingRun):
                 problem = error.problem
             yield _Piece(codec.encode(events), reading.facts, reading.is_at_end, problem)
 
-    def _take_piece(self, pieces: Forked[_Piece], events: list[ev.Event]) -> None:
+    def _take_piece(self, pieces: Elsewhere, events: list[ev.Event]) -> None:
         try:
-            piece = pieces.take()
+            piece: _Piece = pieces.take()
         except (EOFError, OSError):
             raise EcsError(f"The process that reads {self.scene.path.name} has ended early.") from None
         events += codec.decode(piece.events)

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -32,6 +32,16 @@ def out_of_room(why: str) -> str:
 class TriedEdit(NamedTuple):
     words: str  # with the numbers that its entities have in this run
     problem: str | None  # "" if it was made, the reason if it could not be, and None if it lies ahead
+
+
+class Elsewhere(Protocol):
+    """Another process, which goes through the items that it was given."""
+
+    def take(self) -> Any: ...
+    def close(self) -> None: ...
+
+
+Fork: TypeAlias = Callable[[Iterator[Any]], Elsewhere]
 
 
 class Run:
@@ -102,7 +112,7 @@ class Run:
         """Learn that nobody will ask for a later frame, which matters to a run that reads ahead."""
 
     @contextmanager
-    def on_another_core(self) -> Iterator[None]:
+    def on_another_core(self, fork: Fork) -> Iterator[None]:
         """Make the frames up to `end_at` there, if that helps. This is the last use of `advance`."""
         yield
 

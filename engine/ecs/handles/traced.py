@@ -28,7 +28,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         if writable:
             watch.open()
         else:
-            column.setflags(False)  # `write`, which takes twice as long by name
+            column.setflags(write=False)
         return column
 
     def __array_finalize__(self, source: Any) -> None:

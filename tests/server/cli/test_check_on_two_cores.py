@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from ecstep.server import cli
+from ecstep.server.cli import check as command
 from ecstep.server.sources import flecs_trace
 from support.traces import block, record, trace
 
@@ -22,12 +23,12 @@ def check(monkeypatch, capsys):
     for name in ("_SECONDS_AT_START", "_SECONDS_IF_AWAITED", "_SECONDS_AHEAD", "_SECONDS_APART"):
         monkeypatch.setattr(flecs_trace, name, 0)
     monkeypatch.setattr(flecs_trace, "_MOST_BYTES_A_STEP_APART", 10**9)
-    forks, forked = [], flecs_trace.Forked
-    monkeypatch.setattr(flecs_trace, "Forked", lambda items: forks.append(items) or forked(items))
+    forks, forked = [], command.Forked
+    monkeypatch.setattr(command, "Forked", lambda items: forks.append(items) or forked(items))
 
     def run(*arguments, forks_it):
         forks.clear()
-        monkeypatch.setattr(flecs_trace, "can_fork_to_another_core", lambda: forks_it)
+        monkeypatch.setattr(command, "can_fork_to_another_core", lambda: forks_it)
         code = cli.run(["check", *map(str, arguments)])
         assert bool(forks) == forks_it
         assert not multiprocessing.active_children()

@@ -7,9 +7,8 @@ import signal
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Generic, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _BYTES_AHEAD = 2**20  # the most that Linux lets a pipe hold by default
 
 
@@ -17,10 +16,10 @@ def can_fork_to_another_core() -> bool:
     return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
 
 
-class Forked(Generic[T]):
+class Forked:
     """Raises OSError if no process can be started."""
 
-    def __init__(self, items: Iterable[T]) -> None:
+    def __init__(self, items: Iterable[Any]) -> None:
         assert sys.platform == "linux"
         import fcntl
 
@@ -41,10 +40,9 @@ class Forked(Generic[T]):
         with sender:
             self._process.start()
 
-    def take(self) -> T:
+    def take(self) -> Any:
         """Wait for the next item. Raises EOFError or OSError if the copy has no more, or has died."""
-        item: T = self._receiver.recv()
-        return item
+        return self._receiver.recv()
 
     def close(self) -> None:
         self._process.kill()
