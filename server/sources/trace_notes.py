@@ -40,7 +40,7 @@ components, systems and modules. Switch on **flecs_entities** to see them, and f
 _KEPT = "The source and layouts are kept in {name}, so you can rebuild. Copy that file along with the trace."
 
 _REFLECTION = """\
-**No field names for some or all of {names}.** Neither reflection nor debug information describes those
+**No field names for {names}.** Neither reflection nor debug information describes all of their
 bytes. Their changes are still steps, and the Entity tab can read them as floats or integers. To get names,
 build the game with `-g` and record it again, or add reflection. In C++, call
 `world.component<Position>().member<float>("x")` for each field. In C, use `ECS_STRUCT` or `ecs_struct`."""
