@@ -1,5 +1,6 @@
-// Code, variables and an open tool do not fit one column of a low screen, so the variables move to the right.
+// On the stage, code, variables and an open tool do not fit one column of a low screen, so the variables move right.
 
+import { isBench } from "../shell/bench.js";
 import { isStacked } from "../shell/fit.js";
 
 const ROOMY = 62; // rem of the window's height, from which the three fit
@@ -9,6 +10,7 @@ const isLow = () =>
   innerHeight < ROOMY * Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
 
 export function placeVariables() {
+  if (isBench()) return;
   const isAside =
     document.querySelector(".tool-body") &&
     !document.querySelector(NEEDS_RIGHT_COLUMN) &&

@@ -1,5 +1,8 @@
 // Zooms the stage so that its cards fill it without scrolling, where they can.
 
+import { isBench } from "./bench.js";
+
+const BENCH_ZOOM = 0.94;
 const ZOOMS = [1.45, 1.35, 1.25, 1.15, 1.08, 1, 0.94, 0.88];
 const stages = () => [...document.querySelectorAll(".stage")];
 
@@ -17,6 +20,10 @@ const overflows = () =>
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
 // Returns whether they fit.
 export function fitStage({ afresh = false } = {}) {
+  if (isBench()) {
+    document.documentElement.style.setProperty("--zoom", BENCH_ZOOM);
+    return true;
+  }
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
   const stackedZoom = document.querySelectorAll("#tables > .card").length > 3 ? ZOOMS.at(-1) : 1;
   // Each zoom that is tried restyles the whole page, and none is worth trying if the smallest overflows.

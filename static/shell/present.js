@@ -2,6 +2,7 @@
 
 import { markExcerpt } from "../code/excerpt.js";
 import { onViewerExit, setFullScreen } from "./fullscreen.js";
+import { recall, remember } from "./stored.js";
 
 const html = document.documentElement;
 const has = (selector) => document.querySelector(selector) !== null;
@@ -38,15 +39,7 @@ const ZOOMED_SIZE = 1.35;
 const POINTER_MS = 2500;
 const STORED = "ecstep-present";
 
-function stored() {
-  try {
-    return JSON.parse(sessionStorage.getItem(STORED));
-  } catch {
-    return null; // storage is blocked, as in a sandboxed frame
-  }
-}
-
-const state = { isOn: false, wasOn: false, chosen: {}, zoomed: "", size: 0, ...stored() };
+const state = { isOn: false, wasOn: false, chosen: {}, zoomed: "", size: 0, ...recall("sessionStorage", STORED) };
 let rearrange = () => {};
 let pointerTimer = 0;
 let lastStop;
@@ -100,7 +93,7 @@ export function layOut() {
   html.style.setProperty("--size", 1.08 ** state.size * (state.zoomed ? ZOOMED_SIZE : 1));
   // At this size there is room for one column beside the tables.
   const column = document.querySelector(state.isOn ? ".side.left" : ".side.right");
-  for (const panel of document.querySelectorAll("#queue, #log")) {
+  for (const panel of document.querySelectorAll(".side > :is(#queue, #log)")) {
     if (panel.parentElement !== column) column.append(panel);
   }
   for (const button of document.querySelectorAll("#lectern [aria-pressed]")) {
@@ -124,11 +117,7 @@ export function setSpared(name, isSpared) {
 function update(changes) {
   spared.clear();
   Object.assign(state, changes);
-  try {
-    sessionStorage.setItem(STORED, JSON.stringify(state));
-  } catch {
-    // then it lasts for this page only
-  }
+  remember("sessionStorage", STORED, state);
   rearrange();
 }
 

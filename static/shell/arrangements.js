@@ -1,0 +1,60 @@
+// Where each panel stands in a program's workbench. A number is a share of the row or column around it.
+
+// Each pane with its title, and the elements of scene.html that it takes.
+export const PANES = {
+  schedule: ["Schedule", "#schedule"],
+  code: ["Code", "[data-editor], #code"],
+  variables: ["Variables", "#locals"],
+  world: ["World", "#world"],
+  tables: ["Tables", "#own-tables"],
+  costs: ["Costs", "#costs"],
+  tools: ["Tools", ".panel.notes"],
+  queue: ["Queue", "#queue"],
+  steps: ["Steps", "#log"],
+  run: ["This run", "#own-tables, #queue"],
+  other: ["Compared run", "#other"],
+};
+
+const pane = (name, share) => ({ name, share });
+const split =
+  (isRow) =>
+  (share, ...parts) => ({ name: parts.map((part) => part.name).join("+"), share, isRow, parts });
+const [row, column] = [split(true), split(false)];
+
+const code = () => [pane("code", 50), pane("variables", 14)];
+const data = () => [pane("world", 42), pane("tables", 58), pane("costs", 36)];
+const runs = (share) => row(share, pane("run", 50), pane("other", 50));
+// The queue fills and empties all the time, so it trades room with the steps alone.
+const merge = (share) => column(share, pane("queue", 55), pane("steps", 45));
+
+export const ARRANGEMENTS = {
+  wide: row(
+    1,
+    pane("schedule", 31),
+    column(30, ...code()),
+    column(43, ...data()),
+    column(29, pane("tools", 60), merge(40)),
+  ),
+  narrow: row(
+    1,
+    column(46, pane("schedule", 70), ...code(), pane("tools", 46)),
+    column(54, ...data(), merge(32)),
+  ),
+  "wide comparison": row(
+    1,
+    pane("schedule", 31),
+    column(24, ...code()),
+    column(54, pane("world", 30), runs(70)),
+    column(26, pane("tools", 75), pane("steps", 25)),
+  ),
+  "narrow comparison": column(
+    1,
+    row(45, pane("schedule", 50), column(46, ...code()), column(54, pane("tools", 70), pane("world", 40))),
+    runs(55),
+  ),
+  report: row(
+    1,
+    pane("tools", 42),
+    column(58, pane("world", 42), row(58, pane("tables", 50), pane("other", 50))),
+  ),
+};
