@@ -25,7 +25,8 @@ export const isBench = () => arrangement !== "";
 
 function wantedArrangement() {
   // Code that has not run yet is shown alone.
-  if (!html.hasAttribute("data-program") || PHONE.matches || root.matches("[data-stale][data-editing]")) return "";
+  if (!html.hasAttribute("data-program") || PHONE.matches || root.matches("[data-stale][data-editing]"))
+    return "";
   if (root.matches(".report-only")) return "report";
   return `${NARROW.matches ? "narrow" : "wide"}${document.getElementById("other-stage") ? " comparison" : ""}`;
 }

@@ -39,7 +39,14 @@ const ZOOMED_SIZE = 1.35;
 const POINTER_MS = 2500;
 const STORED = "ecstep-present";
 
-const state = { isOn: false, wasOn: false, chosen: {}, zoomed: "", size: 0, ...recall("sessionStorage", STORED) };
+const state = {
+  isOn: false,
+  wasOn: false,
+  chosen: {},
+  zoomed: "",
+  size: 0,
+  ...recall("sessionStorage", STORED),
+};
 let rearrange = () => {};
 let pointerTimer = 0;
 let lastStop;
