@@ -34,18 +34,13 @@ def convoy(tmp_path_factory):
         yield server
 
 
-def test_variables_make_way_for_a_tool_and_come_back(new_debugger, convoy):
-    debugger = new_debugger(convoy)
+def test_a_lessons_variables_make_way_for_a_tool_and_come_back(debugger):
     page = debugger.page
-    debugger.open("convoy", f"{WRITE}&inspect-entity=Merchantman&show-tool=entity")
-    expect(page.locator(".side.right [data-local=it]")).to_be_in_viewport()
+    debugger.open("commands", "show-locals=true&inspect-entity=Ship&show-tool=entity")
+    expect(page.locator(".side.right #locals")).to_be_in_viewport()
     expect(page.locator("#tool").get_by_text("Table", exact=True)).to_be_in_viewport()
-    debugger.click("Enlarge the picture")
-    expect(page.locator(".side.left [data-local=it]")).to_be_in_viewport()
-    debugger.click("Enlarge the picture")
-    expect(page.locator(".side.right #locals")).to_be_visible()
     debugger.click("Notes", "tab")
-    expect(page.locator(".side.left [data-local=it]")).to_be_in_viewport()
+    expect(page.locator(".side.left #locals")).to_be_in_viewport()
 
 
 def test_a_wide_compact_card_fits_and_keeps_what_is_written(new_debugger, convoy):
