@@ -100,7 +100,7 @@ class Presenter(Connection):
         run = self.viewer.run
         if (news := (game.state, run.scene.version, run.notes)) != self._game_shown:
             self._game_shown = news
-            await self.send({**await self.attempt(self._follow(game)), "unasked": True})
+            await self.send({**await self.attempt(self._follow(game)), "unasked": True, "live": True})
         await super().watch()
 
     async def _follow(self, game: Game) -> None:

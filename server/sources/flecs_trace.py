@@ -30,7 +30,7 @@ from .indexes import index_folder
 from .notes import Notes
 from .read_as import READ_AS, types_in, unmatched
 from .run import Elsewhere, Fork, GrowingRun, Run, Writer
-from .scene import ALL_FRAMES, Scene
+from .scene import ALL_FRAMES
 from .settings import Parameter, Settings, as_text
 from .source import Launcher, Source
 from .trace_notes import SUMMARY, UNREADABLE_QUEUE, dropped_frames, newer_sources, trace_notes
@@ -122,6 +122,10 @@ class FlecsTrace(Source):
             self._version, self._opened = self._version + 1, None
         return self._version
 
+    def is_ring_at_rest(self) -> bool:
+        """As `version` has last found it."""
+        return self._ring_rested_in == self._file_version
+
     def _ring_has_stopped_elsewhere(self, changes: int) -> bool:
         """The last frames of a running program keep changing, so they are read anew only when it stops."""
         if changes != self._ring_rested_in:
@@ -169,9 +173,9 @@ class TraceRun(GrowingRun):
 
     reports_on_frames = True
 
-    def __init__(self, scene: Scene, version: int, settings: Settings, reading: TraceReading) -> None:
+    def __init__(self, scene: FlecsTrace, version: int, settings: Settings, reading: TraceReading) -> None:
         super().__init__((scene, version, settings), scene.notes(), reading.recording)
-        self._reading = reading
+        self._reading, self._is_ring_at_rest = reading, scene.is_ring_at_rest
         self._is_at_end = False  # unlike the reading's, this waits for the last steps to be added
         self._was_closed = reading.numbers is not None and not reading.warning  # when the run began
         self._last_wanted = ALL_FRAMES
@@ -337,6 +341,8 @@ class TraceRun(GrowingRun):
     @property
     def writer(self) -> Writer:
         ending = self._reading.ending
+        if self._reading.is_of_live_ring:  # its copy tells only how things were
+            return "waiting" if self._is_ring_at_rest() else "running"
         return "waiting" if ending.how == "paused" else "running" if ending.is_live else "gone"
 
     @property

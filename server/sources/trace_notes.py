@@ -88,7 +88,7 @@ def trace_notes(name: str, facts: TraceFacts, provenance: Provenance, about_sett
         parts[0] += f" **The file{warning.removeprefix(name)}**"
         if facts.ending.may_go_on:
             parts[0] += " New frames appear " + (
-                "when it stops." if facts.is_ring else "as they are written."
+                "whenever it pauses or ends." if facts.is_ring else "as they are written."
             )
     if dropped := dropped_frames("the file", facts):
         parts[0] += f" **{dropped}**"

@@ -172,10 +172,9 @@ export function connect(onReply) {
       setAddress(location.pathname);
       return queue.send({ do: "open", address: location.pathname });
     }
-    showStatus(
-      reply.error || reply.notice || (isFirstReply ? root.dataset.notice : ""),
-      Boolean(reply.error),
-    );
+    const status = reply.error || reply.notice || (isFirstReply ? root.dataset.notice : "");
+    // A running game brings news several times a second, which must not wipe a message away.
+    if (status || !reply.live) showStatus(status, Boolean(reply.error));
     isFirstReply = false;
     farewell = "";
     onReply(reply);

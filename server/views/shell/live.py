@@ -29,7 +29,7 @@ def live_bar(viewer: Viewer, game: Game) -> LiveBar:
         "unrecorded": (f"{game.name} is no longer recorded", f"Its trace ends with {frame}."),
         "ended": (f"{game.name} {game.outcome}", f"Its trace is kept in {run.scene.path.name}."),
     }[game.phase]
-    is_at_newest = viewer.step == len(run.recording) - 1 or viewer.live_place == viewer.anchor
+    is_at_newest = viewer.anchor.frame >= game.frame or viewer.live_place == viewer.anchor
     return LiveBar(game.phase, headline, detail, is_at_newest, bool(game.process.poll()))
 
 

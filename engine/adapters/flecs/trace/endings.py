@@ -55,7 +55,7 @@ class Ending(NamedTuple):
             "open": "has no end mark, so the program is still running, has crashed, "
             "or did not destroy its world",
             "running": "is still being written, as the program is running",
-            "paused": "is still being written, as the program is running",
+            "paused": "is still being written, and the program is paused",
             "crashed": f"ends with a crash: {self._crash}",
             "exited": "ends where the program exited, without destroying its world",
             "vanished": f"is unfinished, and no program is writing it. {_NO_NOTE}",
