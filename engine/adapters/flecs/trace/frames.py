@@ -123,7 +123,7 @@ class Frames:
                     self._mirror.restart()
                 case Queued():
                     part.queued.append(record)
-                case Queues() if not self.frame:
+                case Queues() if not (self.frame or self._commands):  # frames may be passed over
                     self._learn_of_queues(record)
                 case rec.Merged():
                     part.is_merge = True
