@@ -26,7 +26,7 @@ static void ecstep_compare_root(void) {
     }
     ecstep.root_rows = all.alive_count;
 #else
-    ecstep_compare_table(root, false);
+    ecstep_compare_table(root);
     ecstep.root_rows = ecs_table_count(root);
 #endif
 }
@@ -40,17 +40,13 @@ static bool ecstep_has_new_entities(void) {
 #endif
 }
 
-static void ecstep_compare_and_list(ecs_table_t *table) {
-    ecstep_compare_table(table, true);
-}
-
 static void ecstep_walk(void) {
     ecstep_table_t **link = &ecstep.all_tables, *copy;
     ecstep_note_toggles();
     ecstep.comparisons ++;
     ecstep.list.size = 0;
     ecstep.listed_rows = 0;
-    ecstep_for_each_table(ecstep.world, ecstep_compare_and_list);
+    ecstep_for_each_table(ecstep.world, ecstep_compare_table);
     ecstep_compare_root();
     if (ECSTEP_FLECS >= 40100) {
         ecstep_for_each(EcsDontFragment, ecstep_gather_holders);
@@ -75,11 +71,10 @@ static void ecstep_go_down_list(void) {
     ecs_map_iter_t sparse = ecs_map_iter(&ecstep.sparse_tables);
     ecstep.comparisons ++;
     for (; at != end; at ++) {
-        if (!at->values || memcmp(at->values, at->size > sizeof at->kept ? at->kept.elsewhere : &at->kept, at->size)) {
-            ecstep_compare_table(at->table, false);
-            if (at->values && at->size <= sizeof at->kept) {
-                memcpy(at->kept.bytes, at->values, at->size);
-            }
+        if (!at->values || at->size > sizeof at->kept) {
+            ecstep_compare_values(at->copy, at->column);
+        } else if (memcmp(at->values, at->kept, at->size)) {
+            memcpy(at->kept, ecstep_compare_values(at->copy, at->column), at->size);
         }
     }
     if (ecstep_has_new_entities()) {

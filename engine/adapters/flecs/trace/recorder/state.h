@@ -26,15 +26,12 @@ typedef struct ecstep_table_t {
     ecstep_buffer_t holders;  /* of a DontFragment id, while they are being gathered */
 } ecstep_table_t;
 
-/* A column and its copy, as the last walk over the tables found them. */
+/* A column, as the last walk over the tables found it. */
 typedef struct ecstep_listed_t {
-    ecs_table_t *table;
-    const void *values;
-    size_t size;
-    union { /* most columns are tiny, and are quicker to compare if their copies lie side by side */
-        char bytes[3 * sizeof(uint64_t)];
-        const void *elsewhere;
-    } kept;
+    ecstep_table_t *copy;
+    const void *values; /* NULL if they have to be gathered anew each time */
+    uint32_t column, size;
+    char kept[24]; /* most columns are tiny, and are quicker to compare if their copies lie side by side */
 } ecstep_listed_t;
 
 /* A system or observer, with the functions that its wrappers replace. */

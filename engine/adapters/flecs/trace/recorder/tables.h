@@ -127,20 +127,36 @@ static void ecstep_compare_count(ecstep_table_t *copy, uint32_t count) {
     }
 }
 
-/* Without `values`, they have to be gathered anew for each comparison. */
-static void ecstep_list_column(ecs_table_t *table, const void *values, const ecstep_buffer_t *kept) {
-    ecstep_listed_t listed;
-    listed.table = table;
-    listed.values = kept->is_full ? NULL : values;
-    listed.size = kept->size;
-    listed.kept.elsewhere = kept->data;
-    if (listed.values && listed.size <= sizeof listed.kept) {
-        memcpy(listed.kept.bytes, values, listed.size);
+/* Returns where the column lies, or NULL if its values had to be gathered. */
+static const void *ecstep_compare_values(ecstep_table_t *copy, uint32_t column) {
+    ecs_table_t *table = (ecs_table_t*)(uintptr_t)copy->key;
+    const void *values = ecs_table_entities(table);
+    size_t size = column ? copy->sizes[column - 1] : sizeof(ecs_entity_t);
+    if (column) {
+        int32_t at = ecs_table_type_to_column_index(table, (int32_t)column - 1);
+        values = at < 0 || ecstep_is_rewritten(copy->known[column - 1]) ? NULL : ecs_table_get_column(table, at, 0);
     }
-    ecstep_append(&ecstep.list, &listed, sizeof listed);
+    ecstep_compare_column(copy, column,
+        values ? values : ecstep_gather(ecs_table_entities(table), copy->row_count, copy->ids[column - 1], size), size);
+    return values;
 }
 
-static void ecstep_compare_table(ecs_table_t *table, bool is_listing) {
+/* The root table is not listed, since a read-only world adds to it. Nor are toggles, which stay as they are in it. */
+static void ecstep_compare_and_list(ecstep_table_t *copy, uint32_t column) {
+    ecstep_listed_t listed;
+    listed.copy = copy;
+    listed.values = ecstep_compare_values(copy, column);
+    listed.column = column;
+    listed.size = (uint32_t)copy->columns[column].size;
+    if (listed.values && listed.size <= sizeof listed.kept) {
+        memcpy(listed.kept, listed.values, listed.size);
+    }
+    if (copy->id_count && !(column && ecstep_is_toggle(copy->ids[column - 1]))) {
+        ecstep_append(&ecstep.list, &listed, sizeof listed);
+    }
+}
+
+static void ecstep_compare_table(ecs_table_t *table) {
     int32_t count = ecs_table_count(table), row;
     ecstep_table_t *copy = count ? ecstep_table(table) : NULL;
     size_t written = ecstep.block.size;
@@ -149,11 +165,8 @@ static void ecstep_compare_table(ecs_table_t *table, bool is_listing) {
         return;
     }
     ecstep_compare_count(copy, (uint32_t)count);
-    ecstep_compare_column(copy, 0, ecs_table_entities(table), sizeof(ecs_entity_t));
-    if (is_listing) {
-        ecstep_list_column(table, ecs_table_entities(table), &copy->columns[0]);
-        ecstep.listed_rows += count;
-    }
+    ecstep_compare_and_list(copy, 0);
+    ecstep.listed_rows += copy->id_count ? count : 0;
     if ((written != ecstep.block.size || !ecstep.is_continuous) &&
         ecs_table_has_id(ecstep.world, table, ecs_pair(ecs_id(EcsIdentifier), EcsName)))
     {
@@ -163,14 +176,7 @@ static void ecstep_compare_table(ecs_table_t *table, bool is_listing) {
     }
     for (i = 0; i < copy->id_count; i ++) {
         if (copy->sizes[i]) {
-            int32_t column = ecs_table_type_to_column_index(table, (int32_t)i);
-            const void *values = column < 0 || ecstep_is_rewritten(copy->known[i]) ? NULL :
-                ecs_table_get_column(table, column, 0);
-            ecstep_compare_column(copy, i + 1, values ? values :
-                ecstep_gather(ecs_table_entities(table), (size_t)count, copy->ids[i], copy->sizes[i]), copy->sizes[i]);
-            if (is_listing && !ecstep_is_toggle(copy->ids[i])) { /* a read-only world's toggles stay as they are */
-                ecstep_list_column(table, values, &copy->columns[i + 1]);
-            }
+            ecstep_compare_and_list(copy, i + 1);
         }
     }
 }
