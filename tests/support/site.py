@@ -182,13 +182,13 @@ class SiteTab(Debugger):
         expect(field).not_to_be_focused()
         return link
 
-    def drop(self, name, content):
+    def drop(self, name, content, others=()):
         transfer = self.page.evaluate_handle(
-            """([name, bytes]) => {
+            """(files) => {
               const transfer = new DataTransfer();
-              transfer.items.add(new File([new Uint8Array(bytes)], name));
+              for (const [name, bytes] of files) transfer.items.add(new File([new Uint8Array(bytes)], name));
               return transfer;
             }""",
-            [name, list(content)],
+            [[name, list(content)] for name, content in [(name, content), *others]],
         )
         self.page.dispatch_event("body", "drop", {"dataTransfer": transfer})

@@ -7,9 +7,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from ecstep import World, record
+from ecstep.adapters.flecs.trace.program.kept import kept_beside
+from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.server.teaching.curriculum import lesson_file
 from support.exercises import SOLUTIONS, source_of
 from support.flecs import harbour, write_world
+from support.games import Game
 from support.site import TIME_LIMIT, TRACE
 from support.traces import write_flock
 
@@ -185,6 +188,14 @@ def test_it_shows_what_the_server_shows_and_opens_files(host, tab, debugger, tmp
     tab.drop("wide.py", "def scene(world): pass".encode("utf-16"))
     expect(tab.status).to_contain_text("Save it as UTF-8")
     assert [request for request in host.requests[asked:] if "/assets-" not in request] == []
+
+
+def test_a_trace_that_is_dropped_with_what_was_kept_shows_its_source(tab, tmp_path):
+    read_trace(trace := Game(tmp_path).trace(tmp_path / "game.trace"))
+    tab.open("my-scene")
+    tab.engine_ready()
+    tab.drop("game.trace.source", kept_beside(trace).read_bytes(), [("game.trace", trace.read_bytes())])
+    expect(tab.page.locator("#code")).to_contain_text("void Move(flecs::entity entity)")
 
 
 def test_an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):

@@ -309,6 +309,12 @@ def test_damage_to_what_was_kept_costs_only_the_source(game, trace):
     assert outcomes == {True, False}
 
 
+def test_a_kept_place_without_a_line_is_replaced_from_the_program(trace):
+    first, file = Opened(trace).all, kept.kept_beside(trace)
+    file.write_text(sound := file.read_text().replace(f'"line":{line_of("Move")},', ""))
+    assert Opened(trace).all == first and file.read_text() != sound
+
+
 def test_damage_to_the_records_of_the_program_is_refused_or_harmless(game, trace):
     sound, rng, outcomes = trace.read_bytes(), random.Random(3), set()
     own = blocks_in(sound)[0].index(b"game.Unit") + len("game.Unit")

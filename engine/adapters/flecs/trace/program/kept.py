@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Annotated, Literal
+from typing import IO, Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
@@ -18,13 +18,18 @@ SUFFIX = ".source"
 MOST_BYTES = 64 * 2**20
 MOST_SPARES = 200
 _START = b'{"format":"ecstep source 1"'
+_Name: TypeAlias = Annotated[str, Meta(max_length=8_192)]
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
-    file: str = ""
+    file: _Name = ""
     line: Annotated[int, Meta(ge=0, lt=1 << LINE_BITS)] = 0
-    function: str = ""
+    function: _Name = ""
     is_in_context: bool = False  # no place: the function there only calls the one that its context holds
+
+    def __post_init__(self) -> None:
+        if self.file and not self.line:
+            raise ValueError("a place has no line")
 
 
 class SourceFile(Struct, frozen=True, omit_defaults=True):
