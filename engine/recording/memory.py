@@ -27,6 +27,8 @@ class Memory:
         self._users[pages] = WeakMethod(forget_states)
 
     def make_room(self, asking: Pages) -> None:
+        if asking.held_bytes <= self.most_held and len(self._users) == 1:
+            return
         self._users[asking] = self._users.pop(asking)  # the one that was used last comes last
         if self.held_bytes <= self.most_held:
             return

@@ -74,9 +74,7 @@ class _Call:
             if value is before:
                 continue
             kind = id(type(value))
-            if kind in CONSTANT_TEXTS:
-                seen[name], text = value, CONSTANT_TEXTS[kind](value)
-            elif kind in FINGERPRINTS and (now := FINGERPRINTS[kind](value)):
+            if (fingerprint := FINGERPRINTS.get(kind)) and (now := fingerprint(value)):
                 if type(before) is tuple and now == before:
                     continue
                 seen[name] = now
@@ -84,6 +82,8 @@ class _Call:
                     changed[name] = texts[name] = text_of_fingerprint(now)
                     continue
                 text = text_of(value)
+            elif constant_text := CONSTANT_TEXTS.get(kind):
+                seen[name], text = value, constant_text(value)
             else:
                 seen[name], text = _UNSEEN, text_of(value)
             if text != texts.get(name):
@@ -203,7 +203,7 @@ class Variables:
         if len(frames) == 1 and len(calls) < 2:  # the usual case
             frame = frames[0]
             if is_new := not calls or calls[0].function.code is not frame.f_code:
-                calls[:] = [_Call(self._function(frame.f_code))]
+                run.calls = calls = [_Call(self._function(frame.f_code))]
             changed = calls[0].changes(frame)
             return (calls[0].function.scope(changed, 0, since),) if changed or is_new else ()
         if len(frames) > 1:

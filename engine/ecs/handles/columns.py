@@ -20,9 +20,9 @@ class Columns:
     ) -> None:
         """`source` is the entity that owns the values, if they are not the rows' own."""
         own, component = self.__dict__, core.registry.kinds[id_[0]]
-        own.update(
-            views, _core=core, _id=id_, _component=component, _views=views, _source=source, _access=access
-        )
+        own.update(views)
+        own["_core"], own["_id"], own["_component"] = core, id_, component  # twice as quick as keywords
+        own["_views"], own["_source"], own["_access"] = views, source, access
         if component.holds_entities and not component.spec.built_in:
             fields = [field for field in component.fields.values() if field.holds_entity]
             own.update({field.name: EntityColumn(core, field, views[field.name]) for field in fields})

@@ -72,7 +72,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         """Do what `self[:] = values` does, given a plain array and a whole, writable column."""
         watch, positions = self.watch, self.positions
         assert watch and positions is not None
-        if _is_that_part(values, watch.view, _ALL):
+        if values.base is not None and _is_that_part(values, watch.view, _ALL):
             return
         watch.before_write(positions)
         watch.view[...] = values
@@ -81,13 +81,13 @@ class TracedColumn(np.ndarray[Any, Any]):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         """The usual forms, `p.x * 2` and `p.x += 2`, are written for speed."""
-        is_in_place = len(options) == 1 and len(out := options.get("out", ())) == 1 and out[0] is self
+        is_in_place = options and len(options) == len(out := options.get("out", ())) == 1 and out[0] is self
         if method != "__call__" or (options and not is_in_place):
             return self._any_ufunc(ufunc, method, inputs, options)
         operands = []
         for value in inputs:
             if type(value) is TracedColumn:
-                if value.watch and value.watch.traces_reads and not (is_in_place and value is self):
+                if (watch := value.watch) and watch.traces_reads and not (is_in_place and value is self):
                     value._read(_ALL)
                 operands.append(value.view(_PLAIN))
             else:
@@ -95,7 +95,7 @@ class TracedColumn(np.ndarray[Any, Any]):
         if not is_in_place:
             return ufunc(*operands)
         positions = self._before_write(_ALL)
-        ufunc(*operands, out=self.view(_PLAIN))
+        ufunc(*operands, out=operands[0] if inputs[0] is self else self.view(_PLAIN))
         self._after_write(positions)
         return self
 
