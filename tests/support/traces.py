@@ -2,6 +2,7 @@
 
 import struct
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -74,8 +75,14 @@ def without_queue(source, path):
         [failed if one[0] == 30 else one for one in split_records(body) if one[0] != 31]
         for body in blocks_in(data)
     ]
-    path.write_bytes(data[:HEADER_SIZE] + b"".join(block(b"".join(one)) for one in [*frames, []]))
+    end = data[HEADER_SIZE + sum(HEAD_SIZE + len(body) for body in blocks_in(data)) :]
+    path.write_bytes(data[:HEADER_SIZE] + b"".join(block(b"".join(one)) for one in frames) + end)
     return path
+
+
+def as_effects(name, **options):
+    with TemporaryDirectory() as folder:
+        return read_trace(without_queue(trace(name), Path(folder) / f"{name}.trace"), **options)
 
 
 def queued(serial, *commands, worker=0):

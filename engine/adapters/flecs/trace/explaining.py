@@ -1,6 +1,6 @@
 """Whether a command can be behind a change that a merge was seen to make."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from ....events import ROOT
@@ -17,6 +17,7 @@ class Change(NamedTuple):
     entity: int
     gained: Set[Id] = frozenset()
     lost: Set[Id] = frozenset()
+    targets: Sequence[int] = ()  # of the pairs that it loses
     may_die: bool = False
 
 

@@ -1,5 +1,7 @@
 """The happenings of a merge whose commands are known. Each is put down to the turn of a command."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .... import events as ev
@@ -11,13 +13,22 @@ from .changes import Changes
 from .commands import Commands
 from .explaining import Change
 from .happenings import Happenings, SetReport
-from .ids import TracedId
+from .ids import TracedId, TracedShape
 from .queued import Queued
 from .systems import Systems
 from .traced import TracedWorld
 from .turns import Turns
 
 MOST_SINGLE_CHANGES = 2_000  # adjacent moves and sets of single commands that get steps of their own
+
+
+def _targets(ids: Iterable[TracedId]) -> list[int]:
+    return [one.record.second for one in ids if one.record.form == rec.Form.PAIR]
+
+
+def _loss(entity: int, traced: TracedId) -> Change:
+    """It is not known yet whether the entity survives."""
+    return Change(entity, lost={traced.id} if traced.id else set(), targets=_targets([traced]), may_die=True)
 
 
 class Merging(Happenings):
@@ -76,7 +87,7 @@ class Merging(Happenings):
         else:
             had, has = world.storage.table_of(entity).ids, frozenset(() if shape.is_hidden else shape.type)
             if any(kind != world.registry.depth for kind, _ in had ^ has):  # else an ancestor has moved
-                self._explain(entity, turns.reach_move(Change(entity, has - had, had - has)))
+                self._explain(entity, turns.reach_move(self._move(entity, has - had, had - has)))
         if shape is None:
             turns.note_death(entity)
         elif not shape.is_hidden:
@@ -84,10 +95,15 @@ class Merging(Happenings):
         super()._place(at, entity, record)
         turns.settle(entity)
 
+    def _move(self, entity: int, gained: frozenset[Id], lost: frozenset[Id]) -> Change:
+        source = self._world.shapes[self._world.storage.table_of(entity).id]
+        shown = source.shown if lost and isinstance(source, TracedShape) else ()
+        return Change(entity, gained, lost, _targets(one for one in shown if one.id in lost))
+
     def _gain_or_lose(self, at: int, entity: int, traced: TracedId, is_gain: bool) -> None:
         ids = {id_ := self._world.ids.id_of(traced)}
         if not self._turns.observers and self._world.owns(entity, id_) != is_gain:
-            change = Change(entity, gained=ids) if is_gain else Change(entity, lost=ids, may_die=True)
+            change = Change(entity, gained=ids) if is_gain else _loss(entity, traced)
             self._explain(entity, self._turns.reach_move(change))
         super()._gain_or_lose(at, entity, traced, is_gain)
 
@@ -95,6 +111,11 @@ class Merging(Happenings):
         world, turns, id_ = self._world, self._turns, self._world.ids.id_of(traced)
         if turns.observers:
             super()._set(entity, set_, traced, values)
+            return
+        if traced.record.form == rec.Form.TOGGLE:
+            turn = turns.reach_toggle(entity)
+            if values and world.owns(entity, id_):
+                world.set_value(entity, id_, values, "merge", turn)
             return
         following = self._records[set_.at + 1 : set_.at + 2]
         observer = following[0].observer if following and type(following[0]) is rec.Observed else 0
@@ -112,9 +133,7 @@ class Merging(Happenings):
         entity = next(filter(world.is_alive, record.entities), 0)
         if entity and not turns.observers:
             if record.event == "OnRemove":
-                traced = world.ids.traced_id(record.id)
-                lost: set[Id] = {traced.id} if traced.id else set()
-                turns.reach_move(Change(entity, lost=lost, may_die=True))
+                turns.reach_move(_loss(entity, world.ids.traced_id(record.id)))
             elif record.event not in ("OnAdd", "OnSet"):
                 turns.reach_event(entity, record.event)
         super()._start_observer(record)

@@ -31,7 +31,13 @@ from .explaining import (
 from .queued import Action
 from .traced import TracedWorld
 
+_TOGGLING = (Action.ENABLE, Action.DISABLE)
 _ANNOUNCING = (Action.SET, Action.SET_AT_ONCE, Action.MODIFIED)
+
+
+def _may_move(waiting: Waiting) -> bool:
+    """Its batch may hold commands of hooks, and a wildcard may match pairs that are kinds of their own."""
+    return len(waiting.batch or ()) > 1 or (waiting.command.id[1] < 0 and not waiting.fate)
 
 
 @dataclass
@@ -56,6 +62,7 @@ class Turns(Effects):
         self._bulks: list[tuple[ev.BulkCommand, ev.Event]] = []  # that have had their turn in that stretch
         self._doomed = np.zeros(0, ev.ENTITY)  # by those
         self._deleted: set[int] = set()
+        self._toggled: dict[int, ev.Event] = {}  # turns whose toggle has not been seen yet
         self._is_queue_done = False  # so a further one of that worker and round is a new one
         self._begun: set[tuple[int, int]] = set()
         self._interrupted: list[tuple[Stretch, _Turn | None]] = []  # by what observers queued meanwhile
@@ -80,8 +87,8 @@ class Turns(Effects):
     def reach_move(self, change: Change) -> bool:
         """Go on to the command that makes this change, and say whether there is one."""
         world, now, entity = self._world, self._now, change.entity
-        targets = [id_[1] for id_ in change.lost if world.registry.targets_entity(id_)]
-        owners = {one for dying in [entity][: change.may_die] + targets for one in with_owners(world, dying)}
+        dying = [entity, *change.targets] if change.may_die else change.targets
+        owners = {owner for one in dying for owner in with_owners(world, one)}
 
         def explains(waiting: Waiting) -> bool:
             return moves(world, waiting, change) or bool(
@@ -98,12 +105,13 @@ class Turns(Effects):
             is_now
             or self._reach(entity, explains)
             or is_own
-            # A batch may hold commands of hooks, and a deleted entity may have been in use as a tag.
-            or self._reach(entity, lambda one: bool(one.batch) and one.command.entity == entity)
+            or self._reach(entity, lambda one: one.command.entity == entity and _may_move(one))
             or (not change.gained and self._reach_destroyer(entity))
         )
 
     def _reach_destroyer(self, entity: int) -> bool:
+        """What is deleted may be hidden, such as a tag that others have."""
+
         def is_destroyer(waiting: Waiting) -> bool:
             is_plain = waiting.command.entity and waiting.command.entity not in self._world.stand_ins
             return waiting.action in DESTROYING and not is_plain
@@ -137,6 +145,12 @@ class Turns(Effects):
 
         if not (self._now and emits(self._now.waiting)):
             self._reach(entity, emits)
+
+    def reach_toggle(self, entity: int) -> Cause:
+        """flecs has no event for a toggle, so the header may tell of it a few turns late."""
+        if entity not in self._toggled:
+            self._reach(entity, lambda one: one.action in _TOGGLING and one.command.entity == entity)
+        return self._toggled.pop(entity, self.cause)
 
     def reach_new(self, entity: int) -> None:
         self._reach(entity, lambda one: one.action == Action.BULK_NEW and one.command.entity == entity)
@@ -197,7 +211,7 @@ class Turns(Effects):
         if stretch is self._stretch:
             self._close()
             self._delete_bare(self._doomed)
-            self._bulks, self._doomed = [], self._doomed[:0]
+            self._bulks, self._doomed, self._toggled = [], self._doomed[:0], {}
             self._is_queue_done = bool(self._interrupted) and not stretches
             self._stretch, self._now = self._interrupted.pop() if self._interrupted else (None, None)
             self.lead(self._now.step if self._now else None)
@@ -246,6 +260,8 @@ class Turns(Effects):
         if not turn:
             return
         self._now = turn
+        if entry.action in _TOGGLING:
+            self._toggled[entity] = turn.step
         if entry.action == Action.DELETE or getattr(turn.step, "why", "") == "dies-with-target":
             turn.victims.add(entity)
             self._deleted.add(entity)

@@ -74,7 +74,7 @@ def test_what_any_callback_may_have_done_is_shown_in_none(roles, tmp_path):
             assert is_in_none == caption.endswith("which of its callbacks is not known.")
             found[recording.catalog.system(state.system)].append(is_in_none)
         assert found["Heal"] == [True] * 9 and set(found["Hurt"]) == {False}
-    ((step, _),) = steps_of(roles, ev.EffectExpected)  # it follows a creation, in the same callback
+    ((step, _),) = steps_of(roles, ev.EffectExpected, ev.Enqueued)[:1]  # it follows a creation
     assert roles.state_at(step).callback is roles.event(roles.cause_of(step))
 
 

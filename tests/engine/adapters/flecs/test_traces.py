@@ -20,7 +20,7 @@ from ecstep.analysis.history import history
 from ecstep.analysis.why import why_entity
 from ecstep.narration import narrate
 from support.findings import unchecked_in
-from support.traces import NAMES, TRACES, captions, frame_ends, recorded, steps_of, write_flock
+from support.traces import NAMES, TRACES, as_effects, captions, frame_ends, recorded, steps_of, write_flock
 
 EFFECTS = (ev.EffectExpected, ev.EffectsExpected)
 
@@ -94,13 +94,13 @@ def test_a_trace_makes_a_sound_recording_with_no_invented_command(name, tmp_path
 
 
 def test_the_missing_sync_point_is_found_and_its_annotation_cures_it():
-    (finding,) = diagnose(recorded("missing_sync"))
+    (finding,) = diagnose(as_effects("missing_sync"))
     assert (finding.kind, finding.severity) == ("stale-read", "warning")
     assert finding.message == (
         "Fire misses South in this frame, because the effect “set Target” from Arm is still in the queue. "
         "Add [out] Target() (in C++, .write<Target>()) to Arm's query."
     )
-    cured = recorded("annotated_sync")
+    cured = as_effects("annotated_sync")
     assert diagnose(cured) == []
     assert captions(cured, ev.SyncPoint)[0] == (
         "Sync point because Arm says it queues Target and Fire reads it: the merge has 1 effect."
@@ -108,7 +108,7 @@ def test_the_missing_sync_point_is_found_and_its_annotation_cures_it():
 
 
 def test_why_and_history_answer_about_the_missed_entity():
-    recording = recorded("missing_sync")
+    recording = as_effects("missing_sync")
     south, fire = named(recording, "South"), system(recording, "Fire")
     step = next(step for step, event in steps_of(recording, ev.SystemStarted) if event.system == fire.system)
     reasons = " ".join(one.text for one in why_entity(recording, step, fire, south))
@@ -146,7 +146,7 @@ def test_systems_have_their_queries_and_timers():
 
 
 def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
-    recording = recorded("colony")
+    recording = as_effects("colony")
     (reason,) = why_entity(recording, 5, system(recording, "Kin"), named(recording, "Ant4"))
     assert reason.text.endswith(
         "no reason for that, because it cannot evaluate a query that uses a variable."
@@ -158,7 +158,7 @@ def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
 
 
 def test_an_effect_follows_the_callback_that_had_its_entity():
-    recording = recorded("colony_threads")
+    recording = as_effects("colony_threads")
     tire = system(recording, "Tire").system
     effects = [one for one in steps_of(recording, ev.EffectExpected) if one[1].command.system == tire]
     assert len({event.command.worker for _, event in effects}) > 1
@@ -215,7 +215,7 @@ def test_frames_that_were_left_out_are_said_to_be_the_cause():
 
 
 def test_many_entities_share_their_steps():
-    recording = recorded("swarm")
+    recording = as_effects("swarm")
     assert len(recording.outline.steps_of(1, 2)) < 60
     assert captions(recording, ev.EffectsExpected) == [
         "Launch has queued something: the merge will have the effect “set Fuel” on 240 entities.",
@@ -226,7 +226,7 @@ def test_many_entities_share_their_steps():
 
 
 def test_a_prefabs_value_is_copied_with_the_move_and_is_no_write():
-    recording = recorded("orchard")
+    recording = as_effects("orchard")
     assert captions(recording, ev.EffectsExpected) == [
         f"Sprout has queued something: the merge will have the effect “{effect}” on 210 entities."
         for effect in ("remove Seed", "add (IsA, Tree)")
@@ -264,7 +264,7 @@ def test_a_field_can_be_named_with_its_namespace(name):
 
 
 def test_an_effect_that_either_of_two_systems_may_have_queued_names_both():
-    recording = recorded("swarm")
+    recording = as_effects("swarm")
     commands = [event.command for _, event in steps_of(recording, ev.EffectExpected)]
     rivals = {recording.catalog.id(one.id): one.rivals for one in commands}
     assert rivals["Logged"] == (system(recording, "Log").system,) and rivals["Alarm"] == ()
