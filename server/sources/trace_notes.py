@@ -92,6 +92,8 @@ def trace_notes(name: str, facts: TraceFacts, provenance: Provenance, about_sett
             )
     if dropped := dropped_frames("the file", facts):
         parts[0] += f" **{dropped}**"
+    if facts.is_queue_unreadable:
+        parts.append(f"**{UNREADABLE_QUEUE}**")
     parts += _on_source(facts.program)
     if folded := facts.folded:
         parts.append(_FOLDED.format(count=folded))

@@ -13,6 +13,7 @@ from . import flecs_rules as rules
 
 CPP = phrasebook()
 DIALECTS["flecs"] = replace(rules.FLECS, books=(CPP, rules.RULES), engine="flecs")
+_IS_ALIVE = "ecs_is_alive or is_alive()"
 
 _TOGGLE = "toggle|"  # starts the name of the id that flecs adds when a component is first toggled
 _NO_TOGGLE_STATE = "has been toggled. This trace does not hold whether it is on or off"  # in format 1
@@ -39,6 +40,16 @@ def _(fact: facts.SharedWrite, names: Catalog) -> str:
 @CPP.register
 def _(fact: facts.Fragmentation, names: Catalog) -> str:
     return rules.fragmentation(fact, names, "ecs_entity_t")
+
+
+@CPP.register
+def _(fact: facts.ActsAfterDelete, names: Catalog) -> str:
+    return rules.acts_after_delete(fact, names, _IS_ALIVE)
+
+
+@CPP.register
+def _(fact: facts.CommandLost, names: Catalog) -> str:
+    return rules.command_lost(fact, names, _IS_ALIVE, "//")
 
 
 @CPP.register

@@ -60,37 +60,12 @@ def _(fact: facts.NotANumber, names: Catalog) -> str:
 
 @PYTHON.register
 def _(fact: facts.ActsAfterDelete, names: Catalog) -> str:
-    if fact.is_own_doing:
-        return "If that is its last act, queue the delete after it. If not, `continue` after the delete."
-    if fact.deleter == fact.actor:
-        return (
-            "is_alive() stays true until the merge. If the deleted should not act, keep them in a set, "
-            "and skip the rows that are in it."
-        )
-    return (
-        f"Add {rules.sync_between(names, fact.deleter, fact.actor)}, if the deleted should not act. "
-        "The sync point between them also merges all else that is queued by then."
-    )
+    return rules.acts_after_delete(fact, names, "is_alive()")
 
 
 @PYTHON.register
 def _(fact: facts.CommandLost, names: Catalog) -> str:
-    check = f"check is_alive() on {names.entity(fact.dead)} first"
-    if fact.is_harmless:
-        return "No data is lost. If that is meant, add # ecstep: ignore[command-lost] to the line."
-    if fact.deleter == ev.NO_SYSTEM:
-        return f"In {names.system(fact.system)}, {check}."
-    if any(names.systems[one].events for one in (fact.deleter, fact.system)):
-        return (
-            "No sync point can part an observer's commands from the merge that wakes it. "
-            f"Mark {names.entity(fact.dead)} with a tag, and delete it in a later system."
-        )
-    if fact.deleter == fact.system:
-        return (
-            "is_alive() stays true until the merge, so keep what this system deletes in a set, and skip it."
-        )
-    terms = rules.sync_between(names, fact.deleter, fact.system)
-    return f"Add {terms}, so that the delete is merged in time, and {check}."
+    return rules.command_lost(fact, names, "is_alive()", "#")
 
 
 @PYTHON.register

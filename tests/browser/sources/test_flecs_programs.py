@@ -11,7 +11,7 @@ def _shows_the_miss(page):
     for step in range(2, 6):
         page.keyboard.press("ArrowRight")
         expect(page.locator("[data-step]")).to_have_attribute("data-step", str(step))
-    expect(page.locator("#queue")).to_contain_text("Effects to come")
+    expect(page.locator("#queue")).to_contain_text("1 waiting")
     expect(page.locator("[data-command]")).to_have_attribute("data-command", "set Target")
     expect(page.locator("#code [aria-current]")).to_contain_text("Fire")
     page.locator("#tabs").get_by_text("Findings").click()

@@ -26,6 +26,7 @@ from support.traces import (
     split_records,
     text,
     trace,
+    without_queue,
     write_flock,
 )
 
@@ -125,8 +126,9 @@ def test_the_steps_can_be_shown_under_every_tab(name, settings, stride):
     ]
 
 
-def test_the_page_labels_effects_reports_on_any_frame_and_says_how_to_add_reflection():
-    with serving(trace("colony")) as server, open_tab(server, "/scene/colony") as tab:
+def test_the_page_labels_effects_reports_on_any_frame_and_says_how_to_add_reflection(tmp_path):
+    path = without_queue(trace("colony"), tmp_path / "colony.trace")
+    with serving(path) as server, open_tab(server, "/scene/colony") as tab:
         everything = text_of(tab.opened["content"])
         assert "Effects to come" in shown(tab.opened, "queue") and "Walk OnUpdate" in shown(
             tab.opened, "code"
@@ -187,6 +189,18 @@ def test_check_names_a_relationship_whose_values_it_cannot_hold(tmp_path, capsys
     for name, is_named in ("flock", False), ("owing", True):
         assert cli.run(["check", str(tmp_path / f"{name}.trace")]) == 0
         assert ("The values of Owes are not shown or checked" in capsys.readouterr().err) == is_named
+
+
+def test_the_page_and_check_say_if_the_header_could_not_read_the_queue(tmp_path, capsys):
+    for path, is_said in (
+        (trace("arena"), False),
+        (without_queue(trace("arena"), tmp_path / "arena.trace"), True),
+    ):
+        cli.run(["check", str(path)])
+        assert ("is not laid out as ecstep.h expects" in capsys.readouterr().err) == is_said
+        with serving(path) as server, open_tab(server, "/scene/arena") as tab:
+            assert ("is not laid out as ecstep.h expects" in text_of(tab.opened["content"])) == is_said
+            assert ("Command queue" in shown(tab.opened, "queue")) != is_said
 
 
 def test_a_components_name_stays_text(tmp_path):

@@ -1,4 +1,4 @@
-"""The comment `# ecstep: ignore[KIND]`."""
+"""The comment `# ecstep: ignore[KIND]`, which starts with `//` in C and C++."""
 
 import io
 import re
@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 _IGNORE = re.compile(r"#\s*ecstep:\s*ignore\[([^\]]*)\]")
+_IGNORE_IN_C = re.compile(r"/[/*]\s*ecstep:\s*ignore\[([^\]\n]*)\]")
 
 
 @lru_cache(maxsize=64)
@@ -22,7 +23,11 @@ def silenced(text: str) -> set[tuple[int, str]]:
 
 
 def _comments(text: str) -> list[tuple[int, list[str], range]]:
-    found: list[tuple[int, list[str], range]] = []
+    found = [
+        (line, [kind.strip() for kind in kinds.split(",")], range(line, line + 1))
+        for line, code in enumerate(text.split("\n") if _IGNORE_IN_C.search(text) else (), 1)
+        for kinds in _IGNORE_IN_C.findall(code)
+    ]
     waiting, first = [], 0
     if not _IGNORE.search(text):
         return found

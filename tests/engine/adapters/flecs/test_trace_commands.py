@@ -8,6 +8,7 @@ import pytest
 from ecstep import events as ev
 from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
 from ecstep.analysis.findings import diagnose
+from ecstep.analysis.findings.source.comments import silenced
 from ecstep.errors import EcsError
 from ecstep.narration import wording
 from support import traces
@@ -112,6 +113,16 @@ def test_the_findings_that_need_commands_are_made(name):
     assert any(
         "“set Shield” for Goblin, from Bless" in what and "deleted Goblin" in what for _, what in found
     )
+
+
+def test_a_lost_command_has_a_cure_in_c():
+    (lost,) = [one for one in diagnose(recorded("arena")) if one.kind == "command-lost"]
+    assert lost.message.endswith("merged in time, and check ecs_is_alive or is_alive() on Goblin first.")
+
+
+def test_a_comment_in_c_silences_its_own_line():
+    code = "a();\nb(); // ecstep: ignore[command-lost, stale-read]\nc(); /* ecstep: ignore[late-value] */\n"
+    assert silenced(code) == {(2, "command-lost"), (2, "stale-read"), (3, "late-value")}
 
 
 def test_a_queue_that_cannot_be_read_leaves_effects_and_the_same_world(tmp_path):
