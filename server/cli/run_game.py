@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 import threading
 import time
 from argparse import REMAINDER, ArgumentParser, Namespace
@@ -44,13 +45,14 @@ def run(options: Namespace) -> int:
     if problem := _why_not(command, trace):
         complain(problem)
         return CANNOT_RUN
-    before = stamp_of(trace)
+    before, game = stamp_of(trace), Game(Path(command[0]).name, options.paused)
+    settings = {"ECSTEP_TRACE": str(trace.absolute()), "ECSTEP_CONTROL": game.control_path}
     try:
-        game = Game(command, trace, options.paused)
-    except OSError as error:
-        complain(_why_not_started(command[0], error))
-        return CANNOT_RUN
-    try:
+        try:
+            game.exit_code = subprocess.Popen(command, env=os.environ | settings).poll
+        except OSError as error:
+            complain(_why_not_started(command[0], error))
+            return CANNOT_RUN
         if isinstance(library := _first_frame(game, trace, before), str):
             complain(library)
             return CANNOT_RUN
@@ -90,7 +92,7 @@ def _first_frame(game: Game, trace: Path, before: Stamp) -> Library | str:
     hint_at, give_up_at, problem = time.monotonic() + _HINT_SECONDS, None, ""
     while True:
         if give_up_at is None and game.outcome:
-            give_up_at = time.monotonic() + (0 if game.process.returncode else _LAUNCHER_SECONDS)
+            give_up_at = time.monotonic() + (0 if game.exit_code() else _LAUNCHER_SECONDS)
         if stamp_of(trace) not in (None, before):
             try:
                 (library := Library(trace)).own[0].read_ahead(lambda progress: None)
@@ -100,7 +102,7 @@ def _first_frame(game: Game, trace: Path, before: Stamp) -> Library | str:
         if give_up_at is not None and time.monotonic() >= give_up_at and not is_held(trace):
             if problem:
                 return f"{game.name} {game.outcome}. {problem}"
-            hint = "" if game.process.returncode else f" {_HOW_TO_RECORD}"
+            hint = "" if game.exit_code() else f" {_HOW_TO_RECORD}"
             return f"{game.name} {game.outcome}, and has recorded nothing.{hint}"
         if time.monotonic() > hint_at:
             hint_at = float("inf")
@@ -110,8 +112,7 @@ def _first_frame(game: Game, trace: Path, before: Stamp) -> Library | str:
 
 
 def _tell_of_end(game: Game, trace: Path) -> None:
-    game.process.wait()
-    while is_held(trace):  # the process was only a launcher
+    while not game.outcome or is_held(trace):  # the process may be only a launcher
         time.sleep(_LOOK_SECONDS)
-    again = f"The page stays open, and `ecstep {shlex.quote(str(trace))}` opens the trace again later."
+    again = f"Its trace is kept, and `ecstep {shlex.quote(str(trace))}` opens it again."
     print(printable(f"{game.name} {game.outcome}. {again}"), flush=True)

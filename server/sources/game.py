@@ -2,9 +2,8 @@
 
 import os
 import signal
-import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -25,27 +24,22 @@ class Standstill(NamedTuple):
 
 
 class Game:
-    """Raises OSError if it cannot be started. docs/trace-format.md describes the control file."""
+    """docs/trace-format.md describes the control file."""
 
-    def __init__(self, command: Sequence[str], trace: Path, starts_paused: bool = False) -> None:
-        self.name = Path(command[0]).name
+    def __init__(self, name: str, starts_paused: bool) -> None:
+        self.name = name
+        self.exit_code: Callable[[], int | None] = lambda: None  # whoever starts the process sets this
         self.phase: Phase = "pausing" if starts_paused else "running"
         self.frame = 1  # the last that has been read
         self.is_slowed = False  # it has to wait for its frames to be read
         self.address = ""  # of the view whose breakpoints pause it
         self.breakpoints = 0  # how many of those are being watched
         self.standstill: Standstill | None = None
-        descriptor, self._control_path = tempfile.mkstemp(".control", "ecstep-")
+        descriptor, self.control_path = tempfile.mkstemp(".control", "ecstep-")
         self._control = os.fdopen(descriptor, "wb", buffering=0)
         hold(self._control)
         self.limit = -1
         self.run_until(1)
-        settings = {"ECSTEP_TRACE": str(trace.absolute()), "ECSTEP_CONTROL": self._control_path}
-        try:
-            self.process = subprocess.Popen(command, env=os.environ | settings)
-        except OSError:
-            self.release()
-            raise
 
     def run_until(self, frame: int) -> None:
         """The game waits after this frame, or after its current one if that is later."""
@@ -58,7 +52,7 @@ class Game:
         """Let it run on by itself. The system does as much if ecstep is killed."""
         self._control.close()
         with suppress(OSError):  # on Windows, the game may still have it open
-            Path(self._control_path).unlink()
+            Path(self.control_path).unlink()
 
     def pause(self) -> None:
         if self.phase in ("running", "stepping"):
@@ -91,7 +85,7 @@ class Game:
     @property
     def outcome(self) -> str:
         """Such as `exited with code 1`, or "" while the process runs."""
-        code = self.process.poll()
+        code = self.exit_code()
         if code is None:
             return ""
         if code < 0 and -code in set(signal.Signals):

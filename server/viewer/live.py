@@ -44,7 +44,7 @@ class Pacer:
         self._address = Address(scene.name, {})
         self._address_text = ""
         self._abreast_at = time.monotonic()  # when the game last ran, with all its frames read
-        self._searched: tuple[Run, int] | None = None  # how many of a run's steps
+        self._searched: tuple[int, Anchor] | None = None  # a version of the scene, and its last step so far
 
     async def keep_up(self) -> None:
         game = self._game
@@ -87,16 +87,20 @@ class Pacer:
         game.is_slowed = time.monotonic() > self._abreast_at + _SLOWED_SECONDS
 
     async def _search(self, run: Run) -> None:
-        """Only frames that the game runs from now on can pause it."""
-        game, viewer, length = self._game, self._viewer, len(run.recording)
-        searched, self._searched = self._searched, (run, length)
-        if not (game.breakpoints and searched and searched[0] is run and searched[1] < length):
+        """Only new frames can pause the game, and not those that are read again under another setting."""
+        game, viewer, outline = self._game, self._viewer, run.recording.outline
+        before = self._searched[1] if self._searched and self._searched[0] == run.version else None
+        if before and before.frame >= run.frames_done:
             return
+        self._searched = run.version, outline.anchor_of(len(run.recording) - 1)
+        if not (game.breakpoints and before):
+            return
+        start = (outline.step_of(before) or outline.steps_of(0, before.frame).stop - 1) + 1
         if game.phase == "running":
             game.run_until(run.frames_done)  # it may have been allowed more before the breakpoint was set
         await viewer.show(self._scene, self._address.settings, newest(run), run)
         viewer.find_entities()
-        step = await first_stop_from(viewer, searched[1])
+        step = await first_stop_from(viewer, start)
         if step is not None and not game.standstill:
             game.pause()
             game.standstill = Standstill(run.recording.outline.anchor_of(step))

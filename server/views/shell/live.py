@@ -30,7 +30,7 @@ def live_bar(viewer: Viewer, game: Game) -> LiveBar:
         "ended": (f"{game.name} {game.outcome}", f"Its trace is kept in {run.scene.path.name}."),
     }[game.phase]
     is_at_newest = viewer.anchor.frame >= game.frame or viewer.live_place == viewer.anchor
-    return LiveBar(game.phase, headline, detail, is_at_newest, bool(game.process.poll()))
+    return LiveBar(game.phase, headline, detail, is_at_newest, bool(game.exit_code()))
 
 
 def _pace(game: Game, frame: str, is_followed: bool) -> str:

@@ -1,17 +1,19 @@
 """`ecstep run` starts a game, shows it live, and pauses it. A stand-in takes the place of a flecs game."""
 
+import json
 import re
 import subprocess
 import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.server import cli
 from support import stand_in_game
-from support.server import cookie_for, open_tab, panels_in, text_of, wait_until
+from support.server import cookie_for, decoded, open_tab, panels_in, text_of, wait_until
 from support.traces import write_flock
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in needs flock")
@@ -43,15 +45,39 @@ def running(folder, *options, launcher=(), ending="close"):
         ecstep.wait()
 
 
-def until(tab, words, reply=None):
+def next_of(tab):
+    """A panel that has changed may also come with a report of progress."""
+    return decoded(tab.websocket.recv(timeout=60))
+
+
+def bar_in(reply):
+    return text_of(panels_in({"content": "", **reply}).get("live", ""))
+
+
+def until(tab, words, reply):
     """Return the first reply whose bar says this."""
-    while words not in text_of(panels_in({"content": "", **(reply or {})}).get("live", "")):
-        reply = tab.reply()
+    while words not in bar_in(reply):
+        reply = next_of(tab)
     return reply
 
 
+def until_at(tab, place, reply):
+    """The page may move a moment after the bar has changed."""
+    while f"at={place}" not in reply.get("address", ""):
+        reply = next_of(tab)
+
+
 def order(tab, name, words):
-    return until(tab, words, tab.do("game", order=name))
+    tab.websocket.send(json.dumps({"actions": [{"do": "game", "order": name}]}))
+    is_answered, found = False, None
+    while not (is_answered and found):
+        reply = next_of(tab)
+        is_answered = is_answered or not ("progress" in reply or "unasked" in reply)
+        if words in bar_in(reply):
+            found = reply
+        if found:
+            found["address"] = reply.get("address", found["address"])
+    return found
 
 
 @pytest.mark.slow
@@ -60,16 +86,17 @@ def test_the_page_steps_the_game_and_a_breakpoint_pauses_it_in_the_frame_of_the_
     launcher = ["sh", "-c", 'sleep 0.3; cd /; "$@"; exit $?', "build"]  # the game is a child of the child
     with running(tmp_path, launcher=launcher) as game, open_tab(game.url, "/scene/game-2") as tab:
         until(tab, "sh is paused after frame 1", tab.opened)
-        assert "at=2." in order(tab, "step", "paused after frame 2")["address"]
+        until_at(tab, "2.", order(tab, "step", "paused after frame 2"))
         assert game.frames_run() == 2
         tab.do("break", on="value", name="Position.x > 40.5")
         hit = order(tab, "resume", "paused after frame 40")
-        assert "A breakpoint was hit in frame 40." in hit["content"] and "at=40.Move" in hit["address"]
+        assert "A breakpoint was hit in frame 40." in hit["content"]
+        until_at(tab, "40.Move.2", hit)
         assert game.frames_run() == 40
         order(tab, "resume", "paused after frame 41")  # the other entity
         tab.do("break", on="value", name="Position.x > 40.5", remove=True)
-        assert f"at={FRAMES}." in order(tab, "resume", "sh exited with code 0")["address"]
-        wait_until(lambda: "`ecstep game-2.trace` opens the trace again" in game.said())
+        until_at(tab, f"{FRAMES}.", order(tab, "resume", "sh exited with code 0"))
+        wait_until(lambda: "`ecstep game-2.trace` opens it again" in game.said())
     assert (tmp_path / "game.trace").read_text() == "an earlier trace"
     assert len(TraceReader(tmp_path / "game-2.trace").verify()) == FRAMES
 
@@ -91,9 +118,8 @@ def test_a_guest_cannot_resume_the_game_and_a_killed_ecstep_does(tmp_path, monke
 @pytest.mark.slow
 def test_the_page_follows_the_game_to_its_crash(tmp_path):
     with running(tmp_path, ending="crash") as game, open_tab(game.url, "/scene/game") as tab:
-        reply = order(tab, "resume", "was ended by SIGKILL")
-        assert f"at={FRAMES}.after" in reply["address"]
-        assert f"crashed after frame {FRAMES}" in tab.do("step", unit="event", forward=False)["content"]
+        until_at(tab, f"{FRAMES}.after", order(tab, "resume", "was ended by SIGKILL"))
+        assert f"crashed after frame {FRAMES}" in httpx.get(f"{game.url}/scene/game", trust_env=False).text
 
 
 @pytest.mark.parametrize(

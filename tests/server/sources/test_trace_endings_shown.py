@@ -1,9 +1,14 @@
 """The commands and the page say why a trace ends, and open it at its crash."""
 
+import asyncio
+
 import httpx
 import pytest
 
+from ecstep.recording.locks import hold
 from ecstep.server import cli
+from ecstep.server.runner.runs import Runs
+from ecstep.server.teaching.library import Library
 from support.server import open_tab, serving, text_of
 from support.traces import HEAD_SIZE, open_head, trace, write_flock
 
@@ -24,6 +29,26 @@ def test_check_passes_only_if_no_frames_were_lost(tmp_path, capsys, note, code, 
     assert cli.run(["check", str(path)]) == code
     said = capsys.readouterr().err
     assert words in said and "crash" not in said
+
+
+def test_the_last_frames_of_a_running_program_are_read_anew_only_when_it_has_stopped(tmp_path):
+    async def watch(file):
+        def write(note):
+            file.seek(0)
+            file.write(trace("mishap_last").read_bytes().replace(open_head(3, 1), open_head(note)))
+
+        write(note=0)
+        scene, runs, seen = Library(tmp_path / "game.trace").own[0], Runs(keep_spare=False), []
+        for note in 0, 0, 2:
+            write(note)
+            run = await runs.open(scene, {}, 0)
+            seen.append((run.version, run.writer))
+        return seen
+
+    with (tmp_path / "game.trace").open("wb", buffering=0) as file:
+        hold(file)
+        first, second, third = asyncio.run(watch(file))
+    assert first == second == (first[0], "running") and third == (first[0] + 1, "waiting")
 
 
 @pytest.mark.slow

@@ -116,7 +116,8 @@ class Ids:
     def add_id(self, record: IdRecord) -> TracedId:
         require(record.form == Form.EVERY_ID or (record.first and record.path), "an id has no entity")
         number = self._first_id + len(self._traced)
-        self._traced.append(self._declared_before.pop(record, None) or TracedId(number, record, self.layouts))
+        earlier = self._declared_before.pop(record, None)
+        self._traced.append(earlier or TracedId(number, record, self.layouts))
         self._traced[-1].number = number
         if why := _why_apart(record):
             self.apart[record.first] = why
