@@ -62,7 +62,7 @@ static void ecstep_walk(void) {
         }
     }
     ecstep.listed_after = ecstep_upheavals();
-    ecstep.list_holds = (ecs_world_get_flags(ecstep.world) & EcsWorldReadonly) && !ecstep.list.is_full;
+    ecstep.list_holds = (ecs_world_get_flags(ecstep.world) & EcsWorldReadonly) && !ecstep.list.is_full && !ecstep.has_failed;
 }
 
 static void ecstep_go_down_list(void) {
@@ -71,10 +71,12 @@ static void ecstep_go_down_list(void) {
     ecs_map_iter_t sparse = ecs_map_iter(&ecstep.sparse_tables);
     ecstep.comparisons ++;
     for (; at != end; at ++) {
-        if (!at->values || at->size > sizeof at->kept) {
+        bool is_tiny = at->size <= sizeof at->kept;
+        if (!at->values || memcmp(at->values, is_tiny ? at->kept : at->copy->columns[at->column].data, at->size)) {
             ecstep_compare_values(at->copy, at->column);
-        } else if (memcmp(at->values, at->kept, at->size)) {
-            memcpy(at->kept, ecstep_compare_values(at->copy, at->column), at->size);
+            if (at->values && is_tiny) {
+                memcpy(at->kept, at->values, at->size);
+            }
         }
     }
     if (ecstep_has_new_entities()) {

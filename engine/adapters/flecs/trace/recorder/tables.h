@@ -219,7 +219,7 @@ static void ecstep_gather_holders(ecs_entity_t kind) {
     }
     for (i = 0; (is_held || has_pairs) && i < all.alive_count; i ++) {
         const ecs_entity_t *entity = &all.ids[i];
-        if (ECSTEP_FLECS >= 40102 && !(ecs_record_find(world, *entity)->row & EcsEntityHasDontFragment)) {
+        if (!(ecs_record_find(world, *entity)->row & EcsEntityHasDontFragment)) {
             continue;
         }
         if (is_held && ecs_owns_id(world, *entity, kind)) {
