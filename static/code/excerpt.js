@@ -1,7 +1,7 @@
 // The code that a tour's question is about: the functions that it names, and the one that is running.
 
 const all = (selector) => [...document.querySelectorAll(selector)];
-const textOf = (line) => line?.querySelector("code").textContent ?? "";
+const textOf = (line) => line?.textContent.slice(line.firstElementChild.textContent.length) ?? "";
 const depthOf = (line) => textOf(line).search(/\S/);
 
 // From its decorator to the end of its body. Only a function that the scene has registered has a badge.

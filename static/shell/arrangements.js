@@ -21,7 +21,7 @@ const split =
   (share, ...parts) => ({ name: parts.map((part) => part.name).join("+"), share, isRow, parts });
 const [row, column] = [split(true), split(false)];
 
-const code = () => [pane("code", 50), pane("variables", 14)];
+const code = () => [pane("code", 50), pane("variables", 19)];
 const data = () => [pane("world", 42), pane("tables", 58), pane("costs", 36)];
 const runs = (share) => row(share, pane("run", 50), pane("other", 50));
 // The queue fills and empties all the time, so it trades room with the steps alone.

@@ -8,12 +8,26 @@ function shift(start, end, from, to, margin) {
   return end > to - slack ? Math.min(end - to + slack, start - from) : 0;
 }
 
+// Without its scrollbars.
+function insideOf(panel) {
+  const { left, top } = panel.getBoundingClientRect();
+  return new DOMRect(left, top, panel.clientWidth, panel.clientHeight);
+}
+
+// How much of a panel's top and left edge a card's heads and names cover, where those stay in view.
+function coverOf(target) {
+  const heads = target.closest("[data-program] .row")?.parentElement.querySelector(".heads");
+  const name = heads && target.matches(".cell") && heads.firstElementChild;
+  return [heads?.offsetHeight ?? 0, name ? name.offsetWidth : 0];
+}
+
 function reveal(panel, target, margin) {
   if (!target) return;
-  const outer = panel.getBoundingClientRect();
+  const outer = insideOf(panel);
   const inner = target.getBoundingClientRect();
-  panel.scrollTop += shift(inner.top, inner.bottom, outer.top, outer.bottom, margin);
-  panel.scrollLeft += shift(inner.left, inner.right, outer.left, outer.right, margin);
+  const [above, beside] = coverOf(target);
+  panel.scrollTop += shift(inner.top, inner.bottom, outer.top + above, outer.bottom, margin);
+  panel.scrollLeft += shift(inner.left, inner.right, outer.left + beside, outer.right, margin);
 }
 
 // A card may be wider than its panel.
@@ -44,7 +58,7 @@ const FOLLOWED = [
     ],
     16,
   ],
-  [".stage:has([data-compact]), #world:has(> *) ~ .stage", [".changed"], 16],
+  [".stage:has([data-compact]), #world:has(> *) ~ .stage, [data-program] .stage", [".changed"], 16],
   ["#pins", [".card .changed", ".cursor", ".focus"], 8],
   [".commands", [".new", ".applying", ".queue-title.active", ".waiting"], 30],
   ["#causes .chain", ["[aria-current]"], 10],
@@ -120,9 +134,8 @@ function revealSystem() {
   }
   const lines = source?.querySelectorAll(".running") ?? [];
   if (!lines.length) return false;
-  const [{ top }, { bottom }, outer] = [lines[0], lines[lines.length - 1], source].map((one) =>
-    one.getBoundingClientRect(),
-  );
+  const [{ top }, { bottom }] = [lines[0], lines[lines.length - 1]].map((one) => one.getBoundingClientRect());
+  const outer = insideOf(source);
   if (bottom - top > outer.height) {
     const line = source.querySelector(".running[aria-current]")?.getBoundingClientRect();
     if (!line) return false;

@@ -70,7 +70,7 @@ function flyCopy(copy, box, keyframes) {
 
 function enqueue(element, box) {
   const line = boxOf(document.querySelector(".line[aria-current] code"));
-  if (!line) return appear(element);
+  if (!line?.width || !box.width) return appear(element);
   const copy = copyOf(element);
   copy.classList.add("flying");
   flyCopy(copy, box, { translate: [offset(line, box), "0 0"] });
@@ -79,7 +79,7 @@ function enqueue(element, box) {
 
 function drain(element, box) {
   const row = boxOf(document.querySelector(`.middle [data-key="${element.dataset.for}"]`));
-  if (!row) return;
+  if (!row?.width || !box.width) return;
   const copy = copyOf(element);
   copy.classList.add("flying");
   flyCopy(copy, box, { translate: ["0 0", offset(row, box)], opacity: [1, 1, 1, 0], scale: [1, 0.85] });
@@ -91,7 +91,7 @@ function appear(element) {
 
 function vanish({ copy, box, panel }) {
   const isCommand = copy.matches(".command");
-  if (box.top < panel.top - 1 || box.bottom > panel.bottom + 1) return;
+  if (!box.width || box.top < panel.top - 1 || box.bottom > panel.bottom + 1) return;
   const away = isCommand ? { translate: ["0 0", "-4rem 0"] } : { scale: [1, 0.6] };
   flyCopy(copy, box, { ...away, opacity: [1, 0, 0] });
 }

@@ -80,13 +80,14 @@ def code(moment: Moment) -> Code | None:
             running = range(first, system.last_line + 1)
     focus = next((position for position, line in enumerate(lines) if line.number >= near), len(lines) - 1)
     shown = window(len(lines), focus, MOST_LINES)
-    listing = moment.remember(
-        ("code lines", file),
-        (tint, text, shown, badges),
-        lambda: render(
-            "code/code-lines", lines=lines[shown.start : shown.stop], badges=badges, above={}, dialect=own
-        ),
-    )
+
+    def as_html() -> Markup:
+        part = lines[shown.start : shown.stop]
+        # A lesson's lines are short, and its large type needs the whole width.
+        part = part if moment.run.scene.is_lesson else list(map(_hanging, part))
+        return render("code/code-lines", lines=part, badges=badges, above={}, dialect=own)
+
+    listing = moment.remember(("code lines", file), (tint, text, shown, badges), as_html)
     number = lines[focus].number if lines else 0
     return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)
 
@@ -121,8 +122,7 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
         lines = []
         for at in shown:
             html = "".join(_token(name, part, tint_types) for name, part in tokens[at])
-            indent = _narrow(" " * (len(html) - len(html.lstrip(" "))))
-            lines.append(SourceLine(at + 1, "", Markup(html.lstrip(" ")), "", indent))
+            lines.append(_hanging(SourceLine(at + 1, "", _narrow(html), "")))
         return render("code/code-lines", lines=lines, badges={}, above=above)
 
     lines = moment.remember(("code lines", file, shown), (tint, source.text, len(systems)), listing)
@@ -188,6 +188,11 @@ def _highlight(text: str, file_text: str, tint: Tinter) -> list[SourceLine]:
 def _narrow(html: str) -> Markup:
     """Indentation at half its width leaves more room for the code, and no line may wrap inside it."""
     return Markup(re.sub(r"^ +", lambda spaces: "\N{NO-BREAK SPACE}" * (len(spaces[0]) // 2), html))
+
+
+def _hanging(line: SourceLine) -> SourceLine:
+    html = line.html.lstrip("\N{NO-BREAK SPACE}")
+    return line._replace(html=html, indent=line.html[: len(line.html) - len(html)])
 
 
 def _token(name: str | None, text: str, tint: Callable[[str], Markup]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.events.fields import Field
-from ecstep.events.ids import Id
+from ecstep.events.ids import Id, ids_overlap
 from ecstep.narration import wording
 from ecstep.storage.names import unnamed_label
 from ecstep.storage.row_store import Store
@@ -28,6 +28,7 @@ from .shared_values import Shared, depths, overridden_base, shared_by, shared_fi
 
 _MOST_TILE_CHARACTERS = 7
 _MOST_FIELDS, _MOST_FIELDS_IF_COMPACT = 24, 6  # of one component. The inspector shows all.
+FEW_COLUMNS = 5  # so many are all in view, and keep their order
 
 
 @dataclass
@@ -89,6 +90,15 @@ class Card:
         """In units of its type size, as rows.css lays it out."""
         cells = sum(0.6 * width + 0.7 for head in self.heads for _, width in head.fields)
         return 0.58 * self.name_width + 4.5 + cells
+
+
+def ids_in_callback(moment: Moment, table: Table) -> list[Id]:
+    """Those of the running query, if its callback has this table. What it may write comes first."""
+    callback = moment.state.callback
+    if not callback or callback.table != table.id:
+        return []
+    terms = sorted(moment.catalog.systems[callback.system].terms, key=lambda term: term.access == "in")
+    return [id_ for term in terms for one in term.ids for id_ in table.type if ids_overlap(one, id_)]
 
 
 def _even(characters: int, most: int) -> int:
@@ -225,13 +235,17 @@ class Cards:
 
     def _columns(self, store: Store, kept_ids: set[Id] | None) -> list[Field]:
         most = _MOST_FIELDS if kept_ids is None else _MOST_FIELDS_IF_COMPACT
-        return [
+        shown = [
             column
             for id_, columns in groupby(store.fields, attrgetter("id"))
             if kept_ids is None or id_ in kept_ids
             for position, column in enumerate(columns)
             if is_shown(self.moment, store, column, position, most)
         ]
+        if isinstance(store, Table) and len(store.fields) > FEW_COLUMNS and not self.moment.run.scene.is_lesson:
+            used = ids_in_callback(self.moment, store)
+            shown.sort(key=lambda column: used.index(column.id) if column.id in used else len(used))
+        return shown
 
     def _blank(self, key: str, kind: str, table: Table, kept_ids: set[Id] | None = None) -> Card:
         registry, chips = self.catalog.registry, [Chip.of(self.catalog, id_) for id_ in table.type]

@@ -9,7 +9,7 @@ from ecstep.storage.table import Table
 
 from ...viewer.moment import Moment
 from ...viewer.view_options import ViewOptions
-from .cards import Card, Cards
+from .cards import FEW_COLUMNS, Card, Cards, ids_in_callback
 from .layout import Layout, layout
 from .shared_values import depths, shared_fields
 
@@ -18,8 +18,7 @@ _MOST_NAMES = 3
 # Cards stop fitting at about this many, and a world with so many components is a program and no example.
 _MANY_CARDS, _MANY_COLUMNS, _MANY_COMPONENTS = 8, 40, 8
 _MOST_COLUMNS_IN_VIEW = 16  # on a wider card of a game, most writes would be out of sight
-_WIDE = 5  # past this many columns, a card shows only those in use
-_WIDEST = 40  # the width of a card that fills the panel at 1280 pixels
+_WIDEST = 64  # the width of a card that fills the panel at 1920 pixels
 
 
 class Line(NamedTuple):
@@ -111,11 +110,10 @@ def _ids_in_use(moment: Moment, table: Table) -> tuple[set[Id], list[Id]]:
         return [id_ for one in patterns for id_ in table.type if ids_overlap(one, id_)]
 
     if callback and callback.table == table.id:
-        terms = sorted(moment.catalog.systems[callback.system].terms, key=lambda term: term.access == "in")
-        wanted = matching(id_ for term in terms for id_ in term.ids)
+        wanted = ids_in_callback(moment, table)
     else:
-        wanted = [column.id for column in table.fields[: _WIDE - 1]]
-    if len(table.fields) <= _WIDE:
+        wanted = [column.id for column in table.fields[: FEW_COLUMNS - 1]]
+    if len(table.fields) <= FEW_COLUMNS:
         wanted += table.type
     about = getattr(getattr(event, "command", event), "id", None)
     needed = {

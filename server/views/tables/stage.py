@@ -28,6 +28,7 @@ from .tiles import add_map, mark_visits
 
 MOST_ROWS = 10
 MOST_ROWS_IF_LARGE = 6  # the plots take part of the room
+MOST_ROWS_OF_A_PROGRAM = 14  # in the compact form, whose few cards scroll under their heads
 MOST_NAMES = 8
 MOST_FAMILIES = 4
 MOST_CHILDREN = 24
@@ -117,6 +118,12 @@ def _all_cards(moment: Moment, cards: Cards, pinned: list[int]) -> tuple[list[Ca
     return [_card(moment, cards, id_, room) for id_, room in rooms.items()], cardless
 
 
+def _most_rows(moment: Moment, is_compact: bool) -> int:
+    if is_compact and not moment.run.scene.is_lesson:
+        return MOST_ROWS_OF_A_PROGRAM
+    return MOST_ROWS_IF_LARGE if is_compact or layout(moment).is_large else MOST_ROWS
+
+
 def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool = True) -> Stage:
     """Without `has_pins` there is no place above the tables, so the pinned ones stay among the others."""
     state, plan, focus = moment.state, layout(moment), _focus(moment, search, options)
@@ -130,7 +137,7 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
     if options["open-row"]:
         _page_to(moment, focus, options["open-row"])
     is_compact, pins = is_folded(moment, options), pinned_tables(moment, options)
-    cards = Cards(moment, focus, MOST_ROWS_IF_LARGE if plan.is_large or is_compact else MOST_ROWS, is_compact)
+    cards = Cards(moment, focus, _most_rows(moment, is_compact), is_compact)
     regions, neighbours, cardless, lines = [], None, list[int](), None
     is_opened = bool(options["open-table"] and opened) and opened in tables
     if is_compact:
