@@ -21,13 +21,20 @@ const split =
   (share, ...parts) => ({ name: parts.map((part) => part.name).join("+"), share, isRow, parts });
 const [row, column] = [split(true), split(false)];
 
-const code = () => [pane("code", 50), pane("variables", 19)];
+const code = (variables = 19) => [pane("code", 50), pane("variables", variables)];
 const data = () => [pane("world", 42), pane("tables", 58), pane("costs", 36)];
 const runs = (share) => row(share, pane("run", 50), pane("other", 50));
 // The queue fills and empties all the time, so it trades room with the steps alone.
 const merge = (share) => column(share, pane("queue", 55), pane("steps", 45));
 
 export const ARRANGEMENTS = {
+  large: row(
+    1,
+    pane("schedule", 30),
+    column(28, ...code(12)),
+    column(46, ...data()),
+    column(27, pane("tools", 62), merge(38)),
+  ),
   wide: row(
     1,
     pane("schedule", 31),
@@ -40,12 +47,12 @@ export const ARRANGEMENTS = {
     column(46, pane("schedule", 70), ...code(), pane("tools", 46)),
     column(54, ...data(), merge(32)),
   ),
-  "wide comparison": row(
+  comparison: row(
     1,
     pane("schedule", 31),
-    column(24, ...code()),
+    column(22, ...code()),
     column(54, pane("world", 30), runs(70)),
-    column(26, pane("tools", 75), pane("steps", 25)),
+    pane("tools", 28),
   ),
   "narrow comparison": column(
     1,

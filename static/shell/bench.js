@@ -7,6 +7,7 @@ import { recall, remember } from "./stored.js";
 const STORED = "ecstep-layout";
 const PHONE = matchMedia("(max-width: 800px), (max-height: 480px)");
 const NARROW = matchMedia("(max-width: 1180px)");
+const LARGE = matchMedia("(min-width: 1700px) and (min-height: 850px)");
 const SIGHTS = { memory: "tables", plots: "costs", notes: "tools" }; // what a tour calls a pane
 const html = document.documentElement;
 const root = document.getElementById("debugger");
@@ -28,7 +29,9 @@ function wantedArrangement() {
   if (!html.hasAttribute("data-program") || PHONE.matches || root.matches("[data-stale][data-editing]"))
     return "";
   if (root.matches(".report-only")) return "report";
-  return `${NARROW.matches ? "narrow" : "wide"}${document.getElementById("other-stage") ? " comparison" : ""}`;
+  if (document.getElementById("other-stage")) return NARROW.matches ? "narrow comparison" : "comparison";
+  if (NARROW.matches) return "narrow";
+  return LARGE.matches ? "large" : "wide";
 }
 
 const keyOf = (part) => `${arrangement}: ${part.name}`;

@@ -242,7 +242,11 @@ class Cards:
             for position, column in enumerate(columns)
             if is_shown(self.moment, store, column, position, most)
         ]
-        if isinstance(store, Table) and len(store.fields) > FEW_COLUMNS and not self.moment.run.scene.is_lesson:
+        if (
+            isinstance(store, Table)
+            and len(store.fields) > FEW_COLUMNS
+            and not self.moment.run.scene.is_lesson
+        ):
             used = ids_in_callback(self.moment, store)
             shown.sort(key=lambda column: used.index(column.id) if column.id in used else len(used))
         return shown

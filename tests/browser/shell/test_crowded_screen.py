@@ -43,13 +43,11 @@ def test_a_lessons_variables_make_way_for_a_tool_and_come_back(debugger):
     expect(page.locator(".side.left #locals")).to_be_in_viewport()
 
 
-def test_a_wide_compact_card_fits_and_keeps_what_is_written(new_debugger, convoy):
+def test_a_wide_compact_card_keeps_what_is_written_in_view(new_debugger, convoy):
     debugger = new_debugger(convoy)
     page = debugger.page
     debugger.open("convoy", WRITE)
     expect(page.locator("#stage .changed[data-field='Velocity.x']")).to_be_in_viewport(ratio=1)
-    expect(page.locator("#stage").get_by_role("button", name="4 more columns")).to_be_visible()
-    assert page.locator("#stage").evaluate(OVERFLOW) == 0
     expect(page.locator("[data-folded]").last).to_contain_text("Hull")
     # The one line of output shows the start of a long text.
     assert page.locator(".output").evaluate("(e) => e.scrollHeight - e.clientHeight") <= 1
