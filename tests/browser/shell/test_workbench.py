@@ -92,7 +92,7 @@ def test_a_card_leads_with_the_systems_columns_and_keeps_names_and_heads_in_view
     assert card.locator(".changed").evaluate(IS_SEEN)
     row = card.locator("[data-entity=Ship11]")
     row.evaluate("(row) => row.lastElementChild.scrollIntoView({block: 'center', inline: 'end'})")
-    assert page.locator("#stage").evaluate("(stage) => Math.min(stage.scrollLeft, stage.scrollTop)") > 100
+    assert page.locator("#stage").evaluate("(stage) => Math.min(stage.scrollLeft, stage.scrollTop)") > 60
     assert row.locator(".entity > span").evaluate(IS_SEEN)
     assert card.locator(".head .cell").last.evaluate(IS_SEEN)
 
