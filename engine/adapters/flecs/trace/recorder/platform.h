@@ -38,10 +38,11 @@ static FILE *ecstep_open_shared(const char *path, const char *mode, bool is_only
 /* The system takes a lock back however its holder ends, so a lock tells whether that still runs.
  * On Windows, having the file open for writing serves as the lock. */
 static bool ecstep_is_held(const char *path) {
-    FILE *file = ecstep_open_shared(path, "rb", true);
 #ifdef _WIN32
+    FILE *file = ecstep_open_shared(path, "rb", true);
     bool is_held = !file && errno == EACCES;
 #else
+    FILE *file = ecstep_open_shared(path, "r+b", true); /* to open a named pipe for reading alone would block */
     bool is_held = file && flock(fileno(file), LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 #endif
     if (file) {
