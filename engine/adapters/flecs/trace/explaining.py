@@ -10,6 +10,7 @@ from ...inferred.replayed import Replayed
 from .commands import Waiting
 from .queued import CUTS_BATCH_OF_INSTANCE, TARGET_DEAD, Action
 
+_GENERATION = 1 << 32
 DESTROYING = (Action.DELETE, Action.DELETE_WITH, Action.REMOVE_ALL)
 
 
@@ -26,7 +27,9 @@ def has_dead_target(world: Replayed, waiting: Waiting, deleted: Set[int]) -> boo
     if target <= 0 or waiting.command.op == "remove":
         return False
     has_died = target in deleted or (waiting.knew_target and not world.is_alive(target))
-    return has_died or bool(waiting.flags & TARGET_DEAD)
+    is_dead = has_died or bool(waiting.flags & TARGET_DEAD)
+    # A pair holds no generation, so flecs gives it to an entity that has taken the number since.
+    return is_dead and not world.is_alive(target + _GENERATION)
 
 
 def dies_with_target(world: Replayed, waiting: Waiting, deleted: Set[int]) -> bool:
@@ -91,7 +94,7 @@ def _changes(world: Replayed, waiting: Waiting, change: Change) -> bool:
     if op in ("add", "set"):
         is_link = world.registry.is_hierarchy
         displaces = world.registry.kinds[id_[0]].spec.exclusive or is_link(id_[0])
-        return id_ in change.gained or (
+        return not change.gained.isdisjoint([id_, (id_[0], id_[1] + _GENERATION)]) or (
             displaces
             and any(
                 one != id_ and (one[0] == id_[0] or (is_link(one[0]) and is_link(id_[0])))

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from ecstep import events as ev
+from ecstep.adapters.flecs.trace.program.program import Program
 from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
 from ecstep.analysis.findings import diagnose
 from ecstep.analysis.findings.source.comments import silenced
@@ -98,6 +99,21 @@ def test_each_worker_has_a_queue_and_many_like_commands_share_a_step():
         one.values["value"] for frame, one in commands_in(recorded("arena")) if frame == 2 and one.values
     ]
     assert colours == [*range(250)]
+
+
+@pytest.mark.parametrize("name", ["arena", "arena_threads"])
+def test_commands_have_one_return_address_exactly_if_one_line_queued_them(name, monkeypatch):
+    monkeypatch.setattr(Program, "site_of_call", lambda _, addresses: addresses[0] % 2**20 + 1)
+    recording, lines = read_trace(trace(name)), {}
+    for text in (TRACES / f"{name}.txt").read_text().splitlines():
+        if text[0] == "#":
+            _, _, system, line, op, entity = text.split()
+            lines.setdefault((system, op, int(entity)), []).append(line)
+    pairs = {
+        (lines[recording.catalog.system(one.system), one.op, one.entity].pop(0), one.site)
+        for _, one in commands_in(recording)
+    }
+    assert len(pairs) == len(dict(pairs)) == len({site for _, site in pairs}) == 15
 
 
 def test_a_command_without_an_entity_has_words():
