@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from typing import NoReturn
 
 from msgspec.structs import replace
 
 from .. import events as ev
+from ..errors import EcsError
 from ..recording.identity import NUMBER, Identity, entity_with, identities_in
 from ..recording.recording import Recording
 from ..storage.names import unnamed_label
 from .edits import Edit, apply_edit
 from .record import attach
+from .schedule_edits import Rescheduler
 from .world import World
 
 
@@ -18,6 +22,7 @@ class Editor:
     def __init__(self, world: World, edits: Sequence[Edit]) -> None:
         """It keeps a recording of its own, until it has found those entities."""
         self._world, self._edits = world, edits
+        self._rescheduler = Rescheduler(world, edits)
         self._sought = {one for edit in edits for one in identities_in(edit.meant).values()}
         self._found: dict[Identity, int] = {}
         self._recording = Recording()
@@ -50,9 +55,15 @@ class Editor:
         def renumbered(match: re.Match[str]) -> str:
             return unnamed_label(entities[match[0]]) if match[0] in entities else match[0]
 
-        if lost := [number for number, entity in entities.items() if not entity]:
+        if edit.is_of_schedule:
+            apply_edit(self._world, edit, partial(self._rescheduler.make, edit))
+        elif lost := [number for number, entity in entities.items() if not entity]:
             problem = f"No entity of this run is clearly the one that was {lost[0]} when the edit was made."
-            apply_edit(self._world, edit, problem)
+            apply_edit(self._world, edit, partial(_refuse, problem))
         else:
             entity, value = (NUMBER.sub(renumbered, text) for text in (edit.entity, edit.value))
             apply_edit(self._world, replace(edit, entity=entity, value=value))
+
+
+def _refuse(problem: str) -> NoReturn:
+    raise EcsError(problem)

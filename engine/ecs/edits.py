@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -17,6 +18,7 @@ from .handles.entity import Entity
 from .world import World
 
 Verb = Literal["create", "delete", "add", "remove", "set", "reparent"]
+ScheduleVerb = Literal["move", "sync", "immediate", "off", "untimed"]
 Text = Annotated[str, Meta(max_length=200)]
 _BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _ASSIGNMENT = re.compile(r"(?:^|[\s,;]+)([^\W\d]\w*)\s*[=:]")
@@ -24,16 +26,28 @@ _ASSIGNMENT = re.compile(r"(?:^|[\s,;]+)([^\W\d]\w*)\s*[=:]")
 
 class Edit(Struct, frozen=True, array_like=True):
     frame: Annotated[int, Meta(ge=0)]  # it is made after this frame; 0 is the set-up
-    verb: Verb
-    entity: Text
-    id: Text = ""
-    value: Text = ""  # field values, a pair's target, or the new parent
+    verb: Verb | ScheduleVerb
+    entity: Text  # or the system, in an edit of the schedule
+    id: Text = ""  # "before" or "after" in a move
+    value: Text = ""  # field values, a pair's target, the new parent, or the other system of a move
     meant: Annotated[str, Meta(max_length=4_000)] = ""  # the identities behind its numbers, such as #12
 
     def __post_init__(self) -> None:
         identities_in(self.meant)
 
+    @property
+    def is_of_schedule(self) -> bool:
+        return self.verb in get_args(ScheduleVerb)
+
     def __str__(self) -> str:
+        if self.is_of_schedule:
+            return {
+                "move": f"run {self.entity} {self.id} {self.value}",
+                "sync": f"put a sync point before {self.entity}",
+                "immediate": f"make {self.entity} immediate",
+                "off": f"switch {self.entity} off",
+                "untimed": f"take the timer from {self.entity}",
+            }[self.verb]
         if self.verb in ("create", "delete"):
             return f"{self.verb} {self.entity or 'an entity'}"
         if self.verb == "reparent":
@@ -45,19 +59,18 @@ class Edit(Struct, frozen=True, array_like=True):
         return f"{self.verb} {self.id}{f' ({self.value})' if self.value else ''} on {self.entity}"
 
 
-def apply_edit(world: World, edit: Edit, refusal: str = "") -> None:
+def apply_edit(world: World, edit: Edit, make: Callable[[], None] | None = None) -> None:
     """One that cannot be made changes nothing, and its event says why.
 
     An error of an observer or a hook is raised. The edit was made, and the fault is the scene's.
+    `make` takes the place of the usual way to make it.
     """
     recorder = world._core.recorder
     assert recorder
     with recorder.without_lines():
         recorder.emit_cause(ev.Edited(str(edit)))
         try:
-            if refusal:
-                raise EcsError(refusal)
-            _apply(world, edit)
+            (make or partial(_apply, world, edit))()
         except EcsError as error:
             if error.origin.system:
                 raise

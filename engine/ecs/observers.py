@@ -35,6 +35,7 @@ class Observer:
     callback: Callable[[Any], object]
     origin: Origin
     last_line: int
+    is_off: bool = False  # by a what-if edit
     singletons: list[Term] = field(init=False)
     searching: list[tuple[int, Term]] = field(init=False)  # the terms that may lie on another entity
 

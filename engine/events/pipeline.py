@@ -9,7 +9,7 @@ from .base import NO_SYSTEM, Count, Data, Entity, Event, SystemNumber, SystemOrN
 from .ids import Id, IdPattern
 
 SyncReason: TypeAlias = Literal[
-    "annotation", "before-immediate", "after-immediate", "threads", "frame-end", "error", "unrecorded"
+    "annotation", "before-immediate", "after-immediate", "threads", "edit", "frame-end", "error", "unrecorded"
 ]
 # The time that something took, without the recorder's share. None where it was not measured.
 Took: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)] | None
@@ -137,6 +137,16 @@ class Edited(Event):
     edit: str
 
     about = About("tells", tone="queue", breaks=None)
+
+
+class SystemMoved(Event):
+    """A what-if edit gives a system another place in the frame."""
+
+    system: SystemNumber
+    phase: str
+    order: tuple[SystemNumber, ...]  # of all systems so far
+
+    about = About("declares", tone="declare", breaks=None)
 
 
 class EditRefused(Event):

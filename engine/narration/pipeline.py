@@ -1,5 +1,7 @@
 """Words for declarations, frames, systems and their rows."""
 
+from itertools import takewhile
+
 from .. import events as ev
 from ..events import ROOT
 from ..events.ids import NO_ID
@@ -220,6 +222,8 @@ def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
         why = f"before the {dialect(names).immediate} system {names.system(event.reader)}"
     elif event.why == "after-immediate":
         why = f"after the {dialect(names).immediate} system {names.system(event.writer)}"
+    elif event.why == "edit":
+        why = f"that a what-if edit has put before {names.system(event.reader)}"
     elif event.why == "unrecorded":
         why = "for a reason that was not recorded"
     else:
@@ -248,6 +252,13 @@ def _(event: ev.Failed, names: Catalog) -> Words:
 @usual.register
 def _(event: ev.Edited, names: Catalog) -> Words:
     return Words(f"what if: {event.edit}", f"What if: {event.edit}. The run branches here.")
+
+
+@usual.register
+def _(event: ev.SystemMoved, names: Catalog) -> Words:
+    name, earlier = names.system(event.system), list(takewhile(event.system.__ne__, event.order))
+    place = f"after {names.system(earlier[-1])}" if earlier else "first"
+    return Words(f"move {name}", f"{name} now runs {place}, in the {event.phase} phase.")
 
 
 @usual.register

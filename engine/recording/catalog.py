@@ -3,11 +3,18 @@
 from collections import Counter
 from functools import singledispatch
 
+from msgspec.structs import replace
+
 from .. import events as ev
 from ..events.fields import Field
 from ..events.ids import Id, IdPattern
 from ..events.registry import Registry
 from ..storage.names import unnamed_label
+
+
+def system_label(name: str, use: int) -> str:
+    """Names of systems may repeat. The second that is called Move is Move~2."""
+    return name if use == 1 else f"{name}~{use}"
 
 
 class Catalog:
@@ -17,6 +24,7 @@ class Catalog:
         self.bearers: Counter[str] = Counter()
         self.types: dict[int, tuple[Id, ...]] = {ev.ROOT: ()}
         self.systems: list[ev.SystemDeclared] = []
+        self.moved_order: tuple[int, ...] = ()  # of the systems, if a what-if edit has changed it
         self.declared_at: dict[int, int] = {}  # the step for each system that no snapshot holds
         self.sources: list[ev.SourceRead] = []
         self.provenance = ev.Provenance()
@@ -55,6 +63,13 @@ class Catalog:
     def system(self, number: int) -> str:
         return self.systems[number].name
 
+    def labelled_systems(self) -> dict[str, ev.SystemDeclared]:
+        systems, uses = {}, Counter[str]()
+        for one in self.systems:
+            uses[one.name] += 1
+            systems[system_label(one.name, uses[one.name])] = one
+        return systems
+
     def type(self, table: int) -> str:
         return ", ".join(map(self.id, self.types[table]))
 
@@ -91,6 +106,12 @@ def _(event: ev.KindDeclared, catalog: Catalog) -> None:
 @_learn.register
 def _(event: ev.SystemDeclared, catalog: Catalog) -> None:
     catalog.systems.append(event)
+
+
+@_learn.register
+def _(event: ev.SystemMoved, catalog: Catalog) -> None:
+    catalog.systems[event.system] = replace(catalog.systems[event.system], phase=event.phase)
+    catalog.moved_order = event.order
 
 
 @_learn.register

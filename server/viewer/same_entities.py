@@ -84,7 +84,7 @@ def renumbered(run: Run, options: ViewOptions) -> tuple[ViewOptions, str]:
 
 
 def edit_with_identities(run: Run, edit: Edit) -> Edit:
-    if edit.meant or edit.verb == "create":
+    if edit.meant or edit.verb == "create" or edit.is_of_schedule:
         return edit
     numbers = NUMBER.findall(f"{edit.entity} {edit.value}")
     found = {number: _identity(run, number) for number in numbers}

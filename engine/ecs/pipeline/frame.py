@@ -1,6 +1,7 @@
 """Run one frame: the systems in order, with a merge at each sync point."""
 
 from bisect import insort
+from collections.abc import Callable
 
 from ... import events as ev
 from ...errors import EcsError
@@ -21,6 +22,11 @@ class Pipeline:
         self.declared: list[System | Observer] = []  # by number
         core.declared = self.declared
         self.systems: list[System] = []  # in the order in which they run
+        self.order: list[System] = []  # the same, with those that are switched off
+        # These three are for what-if edits. `adjust` may change what is about to be declared.
+        self.adjust: Callable[[System | Observer], None] = lambda _: None
+        self._disabled: tuple[int, ...] = ()
+        self._synced: set[System] = set()  # a sync point stands before each
         self.runners: dict[System, SystemRunner] = {}
         self.frame = 0
         self.merge_count = 0
@@ -30,14 +36,33 @@ class Pipeline:
         self._timers: list[Timer] = []
         self._may_wake: list[CachedQuery] = []  # inactive, but they search among bases or ancestors
 
+    def declare(self, new: System | Observer) -> None:
+        self.adjust(new)
+        self.declared.append(new)
+        if new.is_off:
+            self._disabled += (new.number,)
+
     def add(self, system: System) -> None:
-        self.declared.append(system)
-        insort(self.systems, system, key=lambda other: other.phase.value)
+        self.declare(system)
+        for systems in (self.order,) if system.is_off else (self.order, self.systems):
+            insort(systems, system, key=lambda other: other.phase.value)
         self.runners[system] = SystemRunner(self.core, system)
         if system.timer:
             self._timers.append(system.timer)
         if system.query.searches:
             self._may_wake.append(system.query)
+
+    def move(self, system: System, other: System, is_after: bool) -> None:
+        """Put it right beside the other, and so into that one's phase."""
+        self.order.remove(system)
+        self.order.insert(self.order.index(other) + (1 if is_after else 0), system)
+        system.phase = other.phase
+        self.systems = [one for one in self.order if not one.is_off]
+        self._scheduled_for = (0, 0)
+
+    def add_sync_point(self, before: System) -> None:
+        self._synced.add(before)
+        self._scheduled_for = (0, 0)
 
     def progress(self, dt: float) -> None:
         self.frame += 1
@@ -47,7 +72,7 @@ class Pipeline:
         recorder = self.core.recorder
         if recorder:
             recorder.watches.close()
-            recorder.emit_at(0, ev.FrameStarted(self.frame, dt))
+            recorder.emit_at(0, ev.FrameStarted(self.frame, dt, self._disabled))
             self._frame_step = recorder.step
         try:
             self._run_systems()
@@ -105,7 +130,7 @@ class Pipeline:
             self._may_wake = [query for query in asleep if not query.wakes()]
             self.core.graph.activations += len(asleep) - len(self._may_wake)
         if (state := (len(self.systems), self.core.graph.activations)) != self._scheduled_for:
-            self._scheduled_for, self._sync_points = state, sync_points(self.systems)
+            self._scheduled_for, self._sync_points = state, sync_points(self.systems, self._synced)
         return self._sync_points
 
     def _merge(self, sync: Sync) -> list[EcsError]:

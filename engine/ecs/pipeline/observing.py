@@ -58,12 +58,13 @@ def declare(pipeline: Pipeline, observer: Observer, yield_existing: bool = False
     if core.observers is None:
         core.observers = core.operations.observers = ObserverRunner(core).observers
         core.merge_after_operation = partial(merge_after_operation, core)
-    pipeline.declared.append(observer)
+    pipeline.declare(observer)
     core.declared_observers[observer.number] = observer
-    core.observers.add(observer)
+    if not observer.is_off:
+        core.observers.add(observer)
     if recorder := core.recorder:
         recorder.emit_at(observer.site(recorder), observer.declaration(recorder))
-    if yield_existing:
+    if yield_existing and not observer.is_off:
         _yield_existing(core, observer)
 
 

@@ -39,6 +39,7 @@ class System:
     last_line: int
     multi_threaded: bool
     timer: Timer | None
+    is_off: bool = False  # by a what-if edit
 
     def site(self, recorder: Recorder) -> int:
         return recorder.site_of(self.origin.file, self.origin.line)

@@ -15,7 +15,6 @@ from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
 from ..tables.holdings import Holding, holdings
 from .read_as import Reading, readings
-from .system_labels import system_labels
 from .tree import Hierarchy
 
 MOST_HOLDINGS, MOST_CHILDREN, MOST_COMMANDS, MOST_SYSTEMS = 60, 12, 8, 24
@@ -57,7 +56,7 @@ def inspection(moment: Moment, entity: int) -> Inspection:
     place = Place(table, storage.row_of(entity), catalog.type(table), table_pin(catalog, table))
     systems = [
         label
-        for label, system in system_labels(catalog).items()
+        for label, system in catalog.labelled_systems().items()
         if system.role == "system"
         and any(term.on_entity for term in system.terms)
         and gets(catalog, storage, system, entity)
