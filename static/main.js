@@ -1,5 +1,6 @@
 import { markCodePlace } from "./code/code-place.js";
 import { placeVariables } from "./code/variables.js";
+import { markSchedulePlace } from "./schedule/schedule.js";
 import { layOutBench, listenToBench } from "./shell/bench.js";
 import { act, listenToControls } from "./shell/controls.js";
 import { followAction, revealPlots } from "./shell/follow.js";
@@ -55,6 +56,7 @@ function arrange({ afresh = false } = {}) {
   drawPlots({ afresh: isReshaped });
   drawFieldPlot({ afresh: isReshaped });
   followAction();
+  markSchedulePlace();
   drawSourceLines();
 }
 

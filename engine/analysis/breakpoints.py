@@ -23,11 +23,16 @@ def stops(recording: Recording, steps: range, on: str, name: str) -> list[int]:
         return [
             step for step, event in events if isinstance(event, starts) and names.system(event.system) == name
         ]
-    registry = names.registry
+    kinds = kinds_named(names, name)
+    return [step for step, event in events if _changes(recording, step, event, kinds)]
+
+
+def kinds_named(catalog: Catalog, name: str) -> set[int]:
+    registry = catalog.registry
     kinds = {kind.index for kind in registry.kinds if kind.name == name}
     if registry.child_of in kinds:  # the same program stores its parents in either way
         kinds.add(registry.parent)
-    return [step for step, event in events if _changes(recording, step, event, kinds)]
+    return kinds
 
 
 def _worker_starting(event: ev.Event, names: Catalog) -> int | None:

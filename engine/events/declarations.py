@@ -42,6 +42,7 @@ class SystemDeclared(Event):
     interval: float = 0  # it is due once in this many seconds
     rate: Count = 0  # it is due once in this many frames
     beyond: str = ""  # what its query uses that no Term can express. It then has no `terms`.
+    module: str = ""  # the part of the program that it belongs to
 
     about = About("declares", tone="declare", breaks=None)
 

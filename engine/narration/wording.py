@@ -72,12 +72,12 @@ def values(catalog: Catalog, id_: Id, fields: Values) -> str:
     return ", ".join(texts + more)
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float, in_short: bool = False) -> str:
     """Such as `1.25 ms`."""
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= size * 0.9995:
             return f"{number(float(f'{seconds / size:.3g}'))} {unit}"
-    return "less than 1 µs"
+    return "<1 µs" if in_short else "less than 1 µs"
 
 
 def timed(caption: str, event: ev.Event) -> str:

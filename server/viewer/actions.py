@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit, Text, Verb
 
 from ..problems import Problem
-from . import breakpoints, frames, live, tour, what_if
+from . import breakpoints, frames, live, slow_frames, tour, what_if
 from .address import Address
 from .compare import SideBySide
 from .playing import play
@@ -119,6 +119,21 @@ class Pin(Action):
 
     async def act(self, tab: SideBySide) -> None:
         tab.viewer.options = tab.viewer.options.with_pin(self.what, self.name, is_set=not self.remove)
+
+
+class Mute(Action):
+    names: list[str]
+    remove: bool = False
+
+    async def act(self, tab: SideBySide) -> None:
+        tab.viewer.options = tab.viewer.options.with_muted(self.names, is_set=not self.remove)
+
+
+class Slow(Action):
+    frame: int
+
+    async def act(self, tab: SideBySide) -> None:
+        await slow_frames.go_to_slow_part(tab.viewer, self.frame)
 
 
 class Continue(Action):

@@ -3,6 +3,7 @@
 from urllib.parse import parse_qsl
 
 from ..problems import Problem
+from .passing_over import pass_over
 from .same_entities import renumbered, settings_to_carry, with_identities
 from .viewer import Unit, Viewer
 
@@ -42,6 +43,11 @@ class SideBySide:
         self.other = other
 
     async def move(self, unit: Unit, forward: bool) -> None:
+        origin = self.viewer.run.recording.outline.section_at(self.viewer.step)
+        await self._move_once(unit, forward)
+        await pass_over(self.viewer, origin, unit, forward)
+
+    async def _move_once(self, unit: Unit, forward: bool) -> None:
         """By event, a system is over only when both sides have come to its end."""
         viewer = self.viewer
         if unit != "event" or not self.other:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
@@ -41,6 +42,14 @@ _FORMS: dict[str, Sequence[str]] = {
     MEANT: ("the text that ecstep wrote there", r".{1,8000}"),
     "show-idle-writes": ["true"],
     "show-strip": ["true"],
+    "show-schedule": ["true", "false"],
+    "schedule-filter": _TEXT,
+    "schedule-component": _TEXT,
+    "schedule-hide": ["idle"],
+    "schedule-group": ["phase", "module"],
+    "schedule-sort": ["name", "rows", "commands", "time"],
+    "skip-systems": ["idle", "unchanging"],
+    "mute-systems": ("a list of up to 6,000 characters", r".{1,6000}"),
     "why-system": _TEXT,
     "ask-query": _TEXT,
     "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),
@@ -67,6 +76,7 @@ class ViewOptions:
             raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
         changed = ViewOptions({key: value for key, value in {**self.texts, name: text}.items() if value})
         changed.breakpoints()
+        _ = changed.muted
         try:
             identities_in(changed[MEANT])
         except ValueError as error:
@@ -94,6 +104,17 @@ class ViewOptions:
     def with_pin(self, what: Pinned, pin: str, is_set: bool) -> "ViewOptions":
         new = [other for other in self.pins(what) if other != pin] + ([pin] if is_set else [])
         return self.with_text(_PIN_OPTIONS[what], msgspec.json.encode(new).decode() if new else "")
+
+    @cached_property
+    def muted(self) -> list[str]:
+        try:
+            return msgspec.json.decode(self["mute-systems"] or "[]", type=list[str])
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Problem(f"mute-systems must be a list of names in JSON: {error}.") from None
+
+    def with_muted(self, names: list[str], is_set: bool) -> "ViewOptions":
+        new = [name for name in dict.fromkeys([*self.muted, *names]) if is_set or name not in names]
+        return self.with_text("mute-systems", msgspec.json.encode(new).decode() if new else "")
 
     def breakpoints(self) -> list[tuple[BreakOn, str]]:
         try:

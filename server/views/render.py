@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from ecstep.narration.wording import counted
+from ecstep.narration.wording import counted, duration
 from ecstep.storage.names import unnamed_label
 
 from ..sources.settings import as_text
@@ -42,6 +42,7 @@ _jinja.filters.update(
     markdown=_render_markdown,
     as_text=as_text,
     counted=counted,
+    duration=duration,
     field_name=lambda label: label.rpartition(".")[2],
     numbered=unnamed_label,
     thousands="{:,}".format,

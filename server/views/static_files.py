@@ -6,7 +6,18 @@ from pathlib import Path
 FOLDER = Path(str(files("ecstep.static")))
 # A page links to one of these, and gets every sheet in its folders. Their order does not matter.
 _JOINED = {
-    "scene.css": ("shell", "timeline", "code", "tables", "queue", "world", "tools", "room", "vendor"),
+    "scene.css": (
+        "shell",
+        "timeline",
+        "schedule",
+        "code",
+        "tables",
+        "queue",
+        "world",
+        "tools",
+        "room",
+        "vendor",
+    ),
     "pages.css": ("pages",),
     "lab.css": ("pages/lab", "vendor"),
     "site.css": ("site",),

@@ -1,5 +1,6 @@
 // The keyboard, and clickers. Those send PageDown and PageUp, F5 and Escape, and a full stop or B.
 
+import { toggleSchedule } from "../schedule/schedule.js";
 import { focusFrameField } from "../timeline/strip.js";
 import { isBusy } from "./actions.js";
 import { act, closePicker, flip, restart, showKeys, step, tour } from "./controls.js";
@@ -44,6 +45,7 @@ const OTHERS = {
   p: () => setPresenting(!isPresenting()),
   q: () => document.getElementById("share")?.click(),
   a: () => document.getElementById("ask-again")?.click(),
+  d: toggleSchedule,
   g: focusFrameField,
   l: (event) => document.getElementById(event.shiftKey ? "next-change" : "last-change")?.click(),
   "/": () => document.querySelector("[type=search]")?.select(),

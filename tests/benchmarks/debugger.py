@@ -16,6 +16,8 @@ from ..support.server import open_tab
 from .harness import Result
 
 SWARM = Path(__file__).with_name("swarm.py")
+OUTPOST = Path(__file__).parents[1] / "support" / "outpost.py"
+SETTLED = "#debugger:not([aria-busy]):not(:has([data-reading], .searching))"
 
 # From the key event until the step has changed and the browser has drawn the next picture.
 PRESS = """async (keys) => {
@@ -70,6 +72,28 @@ def keys():
             )
 
 
+def schedule():
+    """ECSTEP_BENCHMARK_TRACE names a real game's trace, in place of the outpost."""
+    path = Path(os.environ.get("ECSTEP_BENCHMARK_TRACE") or OUTPOST)
+    moves = {"by event": ["ArrowRight"] * 100, "by system": ["s"] * 100, "by frame": ["f"] * 40}
+    with running_server(path) as (_, url), sync_playwright() as playwright:
+        page = launch(playwright).new_page(viewport={"width": 1366, "height": 768})
+
+        def show(query):
+            page.goto(f"{url}/scene/{path.stem}?{query}")
+            page.wait_for_selector(SETTLED, timeout=600_000)
+
+        show("at=300&show-tool=findings")  # so that no frame is run, read or searched on the clock
+        for what, presses in moves.items():
+            times = {"true": [], "false": []}
+            for is_open in ("true", "false", "false", "true"):
+                show(f"at=250&show-schedule={is_open}")
+                times[is_open] += page.evaluate(PRESS, presses)
+            shown, closed = (np.percentile(one, 95) for one in times.values())
+            yield Result(f"Key to painted page, p95: {path.name} with its schedule, {what}", shown, "ms")
+            yield Result("The same, against the page without the schedule", shown / closed, "×")
+
+
 def memory():
     """Reads /proc, so it runs on Linux alone."""
 
@@ -86,4 +110,4 @@ def memory():
     yield Result("Play 100,000 entities for 1,000 frames: the server's peak growth", grown, "MB")
 
 
-JOBS = [keys, memory]
+JOBS = [keys, schedule, memory]

@@ -27,7 +27,7 @@ MOST_LINES = 240
 _LOOK_BACK = 50
 _PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
 _WORDS = re.compile(r"(\w+)")
-_SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query
+SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query
 _CLASSES = [
     (Comment, "comment"),
     (String, "string"),
@@ -110,10 +110,10 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
         for one in systems:
             if (first := split_site(one.site)[1]) - 1 in shown:
                 has_prefix = _PREFIX.fullmatch("".join(part for _, part in tokens[first - 2]))
-                heading = one, first, _badge(one), tint(_SCOPES.sub("", one.query))
+                heading = one, first, _badge(one), tint(SCOPES.sub("", one.query))
                 above.setdefault(first - 1 if has_prefix and first > 1 else first, []).append(heading)
         # Modules and flecs::entity are components too, but a word in lower case is mostly a variable.
-        queried = {word for one in catalog.systems for word in _WORDS.split(_SCOPES.sub("", one.query))}
+        queried = {word for one in catalog.systems for word in _WORDS.split(SCOPES.sub("", one.query))}
 
         def tint_types(text: str) -> Markup:
             words = _WORDS.split(text)

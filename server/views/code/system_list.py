@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...viewer.moment import Moment
 from ..window import window
+from .source import SCOPES
 
 MOST_LISTED = 60
 
@@ -30,7 +31,12 @@ def system_list(moment: Moment) -> SystemList | None:
         return None
     systems, running = moment.catalog.systems, moment.state.running
     shown = [
-        Listed(one.name, one.query, ", ".join(one.events) or one.phase or "no phase", one.system == running)
+        Listed(
+            one.name,
+            SCOPES.sub("", one.query),
+            ", ".join(one.events) or one.phase or "no phase",
+            one.system == running,
+        )
         for one in map(systems.__getitem__, window(len(systems), max(running, 0), MOST_LISTED))
     ]
     return SystemList(shown, len(systems) - len(shown))

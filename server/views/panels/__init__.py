@@ -6,10 +6,10 @@ from markupsafe import Markup
 
 from ...viewer.compare import SideBySide
 from ..render import render
-from . import code, queue, shell, tables, timeline, tools, world
+from . import code, queue, schedule, shell, tables, timeline, tools, world
 from .screen import Screen
 
-_MODULES = (shell, timeline, code, tools, world, tables, queue)
+_MODULES = (shell, timeline, schedule, code, tools, world, tables, queue)
 PANELS = {name: panel for module in _MODULES for name, panel in module.part.panels.items()}
 
 

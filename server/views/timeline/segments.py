@@ -2,18 +2,22 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple, TypeAlias
 
 from ecstep import events as ev
 from ecstep.narration import narrate
+from ecstep.narration.wording import listed
 from ecstep.recording.sections import Section
 
 from ...viewer.moment import Moment
+from ...viewer.passing_over import is_idle, is_passed_over
+from ...viewer.view_options import ViewOptions
 from ..window import window
 from .lanes import Lane, lanes
 
 MOST_SEGMENTS = 24  # of one frame
+FEW_SYSTEMS = 10  # a frame with no more has room for its idle ones
 _SKIP_NOTES = {"inactive": "inactive", "timer": "waits"}
 
 # The step, sign and meaning of a finding, a difference or a failure.
@@ -47,24 +51,55 @@ class FrameRun(NamedTuple):
     stretches: list[Stretch]
 
 
-def frame_runs(moment: Moment, marks: list[Mark], is_asking: bool = False) -> list[FrameRun]:
+def skip_note(event: ev.SystemSkipped) -> str:
+    return _SKIP_NOTES.get(event.why, "no rows")
+
+
+def frame_runs(
+    moment: Moment, options: ViewOptions, marks: list[Mark], is_asking: bool = False
+) -> list[FrameRun]:
     """While a question is asked, the segments that are still to come do not say what will happen in them."""
     phases = {system.phase for system in moment.catalog.systems if system.role == "system"}
-    runs = []
+    runs, folded = [], {} if is_asking else _folded(moment, options)
     for frame, sections in groupby(moment.sections, key=lambda section: section.frame):
-        segments = _segments(moment, list(sections), marks, is_asking)
+        segments = _segments(moment, list(sections), folded, marks, is_asking)
         stretches = _by_phase(segments) if len(phases) > 1 else [Stretch("", segments)]
         runs.append(FrameRun(frame == moment.section.frame, stretches))
     return runs
 
 
-def _segments(moment: Moment, sections: list[Section], marks: list[Mark], is_asking: bool) -> list[Segment]:
-    """A long frame has its start, the sections around this step, and a segment for the rest on each side."""
+def _folded(moment: Moment, options: ViewOptions) -> dict[int, str]:
+    """Say why each folded system is so, by its first step. A lesson folds only what stepping passes over."""
+    recording, chosen = moment.recording, options.only("skip-systems", "mute-systems")
+
+    def find() -> dict[int, str]:
+        systems = [one for one in moment.sections if one.kind == "system"]
+        is_crowded = len({one.key for one in systems}) > FEW_SYSTEMS and not moment.run.scene.is_lesson
+        passed = {one.first: "skipped" for one in systems if is_passed_over(recording, one, chosen)}
+        foldable = (one for one in systems if is_crowded or one.first in passed)
+        return passed | {one.first: "idle" for one in foldable if is_idle(recording, one)}
+
+    return moment.remember("folded systems", (moment.span, chosen), find)
+
+
+def _segments(
+    moment: Moment, sections: list[Section], folded: dict[int, str], marks: list[Mark], is_asking: bool
+) -> list[Segment]:
+    """A long frame has its start, the parts around this step, and a segment for the rest on each side."""
+
+    def is_folded(section: Section) -> bool:
+        return section.first in folded and section is not moment.section
+
     start, *rest = sections
-    near = bisect_right(rest, moment.step, key=lambda section: section.first) - 1
-    shown = window(len(rest), max(near, 0), MOST_SEGMENTS)
-    earlier, later = rest[: shown.start], rest[shown.stop :]
-    segments = [_segment(moment, one, is_asking) for one in (start, *rest[shown.start : shown.stop])]
+    stretches = groupby(rest, lambda one: _phase_of(moment, one) if is_folded(one) else one.first)
+    parts = [list(part) for _, part in stretches]
+    near = bisect_right(parts, moment.step, key=lambda part: part[0].first) - 1
+    shown = window(len(parts), max(near, 0), MOST_SEGMENTS)
+    earlier, later = ([*chain(*side)] for side in (parts[: shown.start], parts[shown.stop :]))
+    segments = [
+        _fold(moment, part, folded) if is_folded(part[0]) else _segment(moment, part[0], is_asking)
+        for part in ([start], *parts[shown.start : shown.stop])
+    ]
     if earlier:
         segments.insert(1, _several(moment, earlier, "earlier"))
     if later:
@@ -73,6 +108,11 @@ def _segments(moment: Moment, sections: list[Section], marks: list[Mark], is_ask
         own = {sign: meaning for step, sign, meaning in marks if 0 <= step - one.first < one.steps}
         one.marks = [*own.items()]
     return segments
+
+
+def _phase_of(moment: Moment, section: Section) -> str:
+    assert isinstance(section.opener, ev.SystemStarted | ev.SystemSkipped)
+    return moment.catalog.systems[section.opener.system].phase or "no phase"
 
 
 def _spanning(moment: Moment, kind: str, first: int, stop: int) -> Segment:
@@ -86,6 +126,15 @@ def _several(moment: Moment, sections: list[Section], where: str) -> Segment:
     return segment
 
 
+def _fold(moment: Moment, sections: list[Section], why: dict[int, str]) -> Segment:
+    segment = _spanning(moment, "fold", sections[0].first, sections[-1].stop)
+    segment.label = f"{len(sections):,}"
+    segment.note = "idle" if all(why[one.first] == "idle" for one in sections) else "skipped"
+    segment.title = f"{segment.note.capitalize()}: {listed([one.key for one in sections], 12)}."
+    segment.phase = _phase_of(moment, sections[0])
+    return segment
+
+
 def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
     event, catalog = section.opener, moment.catalog
     segment = _spanning(moment, section.kind, section.first, section.stop)
@@ -93,12 +142,9 @@ def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
     segment.lanes = lanes(moment, section)
     is_withheld = is_asking and not segment.done
     if isinstance(event, ev.SystemStarted | ev.SystemSkipped):
-        segment.label, segment.phase = (
-            catalog.system(event.system),
-            catalog.systems[event.system].phase or "no phase",
-        )
+        segment.label, segment.phase = catalog.system(event.system), _phase_of(moment, section)
         if isinstance(event, ev.SystemSkipped) and not is_withheld:
-            segment.kind, segment.note = "system skipped", _SKIP_NOTES.get(event.why, "no rows")
+            segment.kind, segment.note = "system skipped", skip_note(event)
     elif isinstance(event, ev.SyncPoint):
         if is_withheld:
             segment.kind = "sync withheld"

@@ -161,6 +161,7 @@ class Frames:
         for traced in components:  # so that a query can name them, even if no entity has them
             if traced.record.form == rec.Form.PLAIN and not traced.is_built_in:
                 world.ids.id_of(traced)
+        self._systems.find_modules((one for part in parts for one in part.storage), world.names)
         return frame, parts
 
     def _learn_of_queues(self, record: Queues) -> None:

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
 
+import numpy as np
 from msgspec.structs import replace
 
 from .... import events as ev
@@ -14,10 +15,11 @@ from ....query.sync_rules import Stretch
 from ....recording.catalog import Catalog
 from ....recording.checks import require
 from ....storage.names import unnamed_label
+from ..vocabulary import CHILD_OF
 from .folding import is_asked_for
 from .ids import Ids, TracedShape
 from .program.program import Definition, Program
-from .records import Code, CodeFlag, Form, TermFlag, TermRecord
+from .records import Cells, Code, CodeFlag, Form, Rows, TermFlag, TermRecord
 
 _ACCESS: tuple[Access, ...] = ("default", "none", "filter", "inout", "in", "out")  # as flecs numbers them
 _TOGGLE_SHIFT = 8  # above its flags, a term has 1 more than the number of its toggle's id
@@ -33,12 +35,24 @@ class Systems:
         self._declared: dict[int, ev.SystemDeclared] = {}
         self._writable: dict[int, set[int]] = {}
         self._waiting: list[Code] = []
+        self._modules: dict[int, str] = {}
         self._held_against = 0, 0  # how many systems and tables `newly_asked_for` has been through
 
     def add(self, code: Code) -> None:
         if code.entity not in self.codes:  # an update changes neither its query nor its name
             self.codes[code.entity] = code
             self._waiting.append(code)
+
+    def find_modules(self, records: Iterable[Rows | Cells], names: dict[int, str]) -> None:
+        """A module is the parent of its systems, whose rows come in the same block as their declarations."""
+        new = np.array([code.entity for code in self._waiting if code.entity not in self._modules], "<u8")
+        self._modules.update(dict.fromkeys(new.tolist(), ""))
+        for cells in records if len(new) else ():
+            if isinstance(cells, Cells) and not cells.column:
+                ids = (one.record for one in self._ids.shape(cells.table).ids)
+                if module := next((names.get(one.second) for one in ids if one.path == CHILD_OF), None):
+                    rows = np.frombuffer(cells.data, "<u8", len(cells.data) // 8)
+                    self._modules.update(dict.fromkeys(new[np.isin(new, rows)].tolist(), module))
 
     def declare_waiting(self) -> None:
         """flecs keeps no query for the simplest observers, so those are declared when they first run."""
@@ -113,6 +127,7 @@ class Systems:
             interval=code.interval if 0 < code.interval < math.inf else 0,
             rate=min(code.rate, 2**31 - 1),
             beyond=beyond,
+            module=self._modules.get(code.entity, ""),
             site=definition.site,
             last_line=definition.last_line,
         )
