@@ -19,6 +19,4 @@ class Term(Struct, frozen=True, omit_defaults=True):
     own: bool = True  # the search starts with what the entity owns
     up: Literal["", "IsA", "ChildOf"] = ""  # it goes on among the entity's bases, or among its ancestors
     cascade: bool = False  # the tables are visited by depth
-    toggle: Id | None = (
-        None  # an entity that has this id lacks the term's own while that one's value is false
-    )
+    toggle: Id | None = None  # while this id's one bool is false, an entity lacks the term's id
