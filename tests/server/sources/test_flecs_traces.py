@@ -68,7 +68,7 @@ def test_trace_prints_all_frames_and_warns_of_a_missing_end_mark():
     result = ecstep("trace", trace("swarm"), "--format", "json")
     steps = json.loads(result.stdout)
     assert result.returncode == 0 and (steps[-1]["frame"], steps[-1]["kind"]) == (4, "FrameEnded")
-    assert "swarm.trace has no end mark" in result.stderr
+    assert "swarm.trace is unfinished" in result.stderr
 
 
 def test_inspect_reports_on_the_frame_that_is_asked_for():

@@ -222,7 +222,7 @@ def test_many_entities_share_their_steps():
         "Burn has queued something: the merge will have the effect “delete” on 80 entities.",
         "Burn has queued something: the merge will have the effect “add Falling” on 160 entities.",
     ]
-    assert "has no end mark" in recording.warning
+    assert "is unfinished" in recording.warning
 
 
 def test_a_prefabs_value_is_copied_with_the_move_and_is_no_write():
