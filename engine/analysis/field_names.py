@@ -38,11 +38,16 @@ def entities_called(text: str, catalog: Catalog, find: Find) -> frozenset[int]:
     return frozenset(found)
 
 
-def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
-    """A relationship without a target, or with the target *, stands for all of its pairs."""
+def kinds_by_spelling(catalog: Catalog) -> dict[str, Kind]:
     registry = catalog.registry
     kinds = {path: found[0] for path, found in registry.imported.items()} | registry.by_name
     kinds |= {path.replace(".", "::"): found[0] for path, found in registry.imported.items() if "." in path}
+    return kinds
+
+
+def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
+    """A relationship without a target, or with the target *, stands for all of its pairs."""
+    registry, kinds = catalog.registry, kinds_by_spelling(catalog)
     owner, name = _split(text, kinds)
     pair = _PAIR.fullmatch(owner)
     kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")

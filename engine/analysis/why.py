@@ -56,7 +56,7 @@ class _Question:
         self.yes, self.no = f"{system.name} gets {self.name}", f"{system.name} does not get {self.name}"
 
     def obstacles_at(self, step: int) -> list[str]:
-        return _obstacles(self.names, self.recording.state_at(step).storage, self.system, self.entity)
+        return obstacles_to(self.names, self.recording.state_at(step).storage, self.system, self.entity)
 
     def given(self, turn: Turn, callback: int) -> list[Reason]:
         verdict = f"{self.yes} in frame {turn.start.frame:,}"
@@ -165,10 +165,10 @@ def no_reason_for(system: ev.SystemDeclared) -> str:
 
 def gets(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> bool:
     """Say whether the system's query matches the entity."""
-    return any(term.on_entity for term in system.terms) and not _obstacles(names, storage, system, entity)
+    return any(term.on_entity for term in system.terms) and not obstacles_to(names, storage, system, entity)
 
 
-def _obstacles(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> list[str]:
+def obstacles_to(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> list[str]:
     """Return what keeps the system's query from matching the entity."""
     if not storage.index.is_alive(entity):
         return [f"{names.entity(entity)} is not alive"]
@@ -188,7 +188,7 @@ def _after_the_merge(
         return []
     name = names.entity(entity)
     landing = outline.section_at(step).first if state.sync else outline.neighbour(step, "sync", True)
-    pending = [command for entry in state.waiting if (command := _command_for(entry, entity))]
+    pending = [command for entry in state.waiting if (command := command_for(entry, entity))]
     if state.sync:  # a batch applies commands before their turn
         ids = state.storage.ids_of(entity)
         pending = [] if ids_after(state.storage, ids, pending) == ids else pending
@@ -207,7 +207,7 @@ def _after_the_merge(
     if landing is None:
         return reasons
     end = outline.section_at(landing).stop - 1
-    will_match = not _obstacles(names, recording.state_at(end).storage, system, entity)
+    will_match = not obstacles_to(names, recording.state_at(end).storage, system, entity)
     if will_match != matches:
         merge = "this merge" if state.sync else "that merge" if reasons else "the next merge"
         will = "get" if will_match else "no longer get"
@@ -241,7 +241,7 @@ def _may_decide(command: ev.Command, system: ev.SystemDeclared, registry: Regist
     return not command.written and any(mentions(term, one) for term in terms for one in ids)
 
 
-def _command_for(entry: ev.Command | ev.BulkCommand, entity: int) -> ev.Command | None:
+def command_for(entry: ev.Command | ev.BulkCommand, entity: int) -> ev.Command | None:
     """Return the part of a queue's entry that is for this entity, without unpacking a whole Selection."""
     if isinstance(entry, ev.Command):
         return entry if entry.entity == entity else None

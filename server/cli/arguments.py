@@ -91,7 +91,7 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
-def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
+def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False, with_span: bool = True) -> None:
     add_time_limit(parser)
     add_time_step(parser)
     folder = "a folder, " if or_folder else ""
@@ -100,6 +100,17 @@ def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
         type=_scene_or_folder if or_folder else _scene,
         help=f"a scene, a trace, a recording, a flecs world, {folder}or a lesson's name",
     )
+    if with_span:
+        _add_span(parser)
+    add_settings(parser)
+
+
+def add_frame(parser: argparse.ArgumentParser) -> None:
+    about = "at the end of this frame, or 0 for the set-up; default: 3, or the last of a recording or a trace"
+    parser.add_argument("--frame", type=_frames, metavar="N", help=about)
+
+
+def _add_span(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--frames",
         type=_frames,
@@ -109,7 +120,6 @@ def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False) -> None:
     parser.add_argument(
         "--first-frame", type=_first_frame, metavar="N", help="default: the first frame that there is"
     )
-    add_settings(parser)
 
 
 def frames_of(options: argparse.Namespace) -> int:

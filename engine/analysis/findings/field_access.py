@@ -1,5 +1,6 @@
 """What the source of a system or an observer shows about its use of one component."""
 
+from functools import partial
 from typing import NamedTuple
 
 from ... import events as ev
@@ -19,19 +20,21 @@ class Access(NamedTuple):
         return field in self.reads or not self.is_complete
 
 
+def is_meant(names: Catalog, system: ev.SystemDeclared, named: Named, id_: Id) -> bool:
+    """A name that is no component's may stand for any."""
+    if isinstance(named.component, int):
+        return any(mentions(term, id_) for term in system.terms[named.component :][:1])
+    kind = names.registry.by_name.get(named.component)
+    return kind is None or kind.index == id_[0]
+
+
 def access_of(names: Catalog, sources: Sources, system: ev.SystemDeclared, id_: Id) -> Access:
     if (use := sources.component_use(system.site)) is None:
         return Access(set(), set(), False)
     fields = names.registry.fields_of(id_)
-
-    def is_meant(named: Named) -> bool:
-        if isinstance(named.component, int):
-            return any(mentions(term, id_) for term in system.terms[named.component :][:1])
-        kind = names.registry.by_name.get(named.component)
-        return kind is None or kind.index == id_[0]
-
+    means = partial(is_meant, names, system, id_=id_)
     return Access(
-        {field for named, field in use.reads if field in fields and is_meant(named)},
-        {field for named, field in use.writes if field in fields and named.is_own and is_meant(named)},
-        not any(map(is_meant, use.handed_on)),
+        {field for named, field in use.reads if field in fields and means(named)},
+        {field for named, field in use.writes if field in fields and named.is_own and means(named)},
+        not any(map(means, use.handed_on)),
     )

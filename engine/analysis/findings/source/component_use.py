@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .field_use import USE_NO_COLUMN, callback_at, only_tests
-from .syntax import Function, Syntax, is_get, name_of, parameters
+from .syntax import Function, Syntax, is_get, line_of_call, name_of, parameters
+
+# Each method with what it does, and the id that it implies.
+_COMMANDS = {verb: (verb, "") for verb in ("set", "add", "remove", "delete")} | {
+    "enable": ("remove", "Disabled"),
+    "disable": ("add", "Disabled"),
+    "child_of": ("add", "ChildOf"),
+    "is_a": ("add", "IsA"),
+}
 
 
 class Named(NamedTuple):
@@ -15,11 +23,25 @@ class Named(NamedTuple):
     is_own: bool  # it is that of the callback's rows
 
 
+class Change(NamedTuple):
+    """A line that writes a column or gives a command."""
+
+    line: int
+    verb: str  # write, set, add, remove or delete
+    named: Named
+    field: str = ""  # * for any
+    entity: str | None = None  # the name, or none, that the line creates its entity with
+
+
 @dataclass
 class ComponentUse:
     reads: set[tuple[Named, str]] = field(default_factory=set)  # each with a field
     writes: set[tuple[Named, str]] = field(default_factory=set)
     handed_on: set[Named] = field(default_factory=set)  # to code that may use any field
+    changes: list[Change] = field(default_factory=list)
+    nodes: list[ast.AST] = field(default_factory=list)  # of the callback and its helpers
+    columns_at: dict[ast.AST, set[tuple[Named, str]]] = field(default_factory=dict)
+    reading: set[ast.AST] = field(default_factory=set)  # those of them that read
 
 
 def component_use(syntax: Syntax, line: int) -> ComponentUse | None:
@@ -37,7 +59,11 @@ class _Reader:
         while pending:
             function = pending.pop()
             body = [function.body] if isinstance(function, ast.Lambda) else function.body
+            self.use.nodes.append(function)
             for node in (node for statement in body for node in ast.walk(statement)):
+                self.use.nodes.append(node)
+                if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+                    self.use.changes += self._commands(node, node.func)
                 if isinstance(node, ast.Call) and (callee := syntax.callee(node)) and callee not in seen:
                     seen.add(callee)
                     pending.append(callee)
@@ -48,17 +74,38 @@ class _Reader:
         user = self._syntax.parents[node]
         if isinstance(node, ast.Attribute):
             fields = {(named, node.attr) for named in self._components(node.value)}
+            self.use.columns_at[node] = fields
             aliases = user.targets if isinstance(user, ast.Assign) else []
             if self._is_assigned(node) or any(map(self._is_assigned_through, aliases)):
                 self.use.writes |= fields
+                line = node.lineno if self._is_assigned(node) else 0
+                self.use.changes += [Change(line, "write", *one) for one in fields]
             if not self._is_assigned(node) or self._is_updated(node):
                 self.use.reads |= fields
+                self.use.reading.add(node)
         elif isinstance(node, ast.Call) and name_of(node) == "set" and isinstance(node.func, ast.Attribute):
             for named in (Named(self._name(one), self._is_row(node.func.value)) for one in node.args[:1]):
                 self.use.writes |= {(named, one.arg) for one in node.keywords if one.arg}
         if isinstance(getattr(node, "ctx", None), ast.Store) or self._is_kept_in_sight(node, user):
             return
         self.use.handed_on |= {Named("", True)} if self._is_it(node) else self._components(node, sure=True)
+
+    def _commands(self, call: ast.Call, method: ast.Attribute) -> list[Change]:
+        if method.attr not in _COMMANDS:
+            return []
+        receiver = method.value
+        while isinstance(receiver, ast.Call) and isinstance(receiver.func, ast.Attribute):
+            if receiver.func.attr not in _COMMANDS:
+                break
+            receiver = receiver.func.value
+        is_own, entity = self._is_row(receiver), None
+        if not is_own and isinstance(receiver, ast.Call) and name_of(receiver) == "entity":
+            entity = getattr(receiver.args[0], "value", None) if receiver.args else ""
+        verb, built_in = _COMMANDS[method.attr]
+        name = built_in or "".join(map(self._name, call.args[:1]))
+        fields = [one.arg or "*" for one in call.keywords] or [""]
+        line, entity = line_of_call(call), entity if isinstance(entity, str) else None
+        return [Change(line, verb, Named(name, is_own), one, entity) for one in fields]
 
     def _is_kept_in_sight(self, node: ast.expr, user: ast.AST) -> bool:
         syntax = self._syntax
@@ -159,6 +206,9 @@ class _Reader:
             node = node.elts[0]
         for one in self._origins(node):
             match one:
-                case ast.Call(func=ast.Attribute(attr="component"), args=[ast.Constant(value=str(name)), *_]):
+                case ast.Call(
+                    func=ast.Attribute(attr="component" | "tag" | "relationship"),
+                    args=[ast.Constant(value=str(name)), *_],
+                ):
                     return name
         return getattr(node, "attr", None) or getattr(node, "id", "")

@@ -5,6 +5,7 @@ from functools import cache
 
 from .... import events as ev
 from ....recording.catalog import Catalog
+from .code_behind import CodeBehind, code_behind
 from .comments import silenced
 from .component_use import ComponentUse, component_use
 from .field_use import attributes_in, attributes_in_system, callback_at, fields_used, only_assigned
@@ -21,6 +22,7 @@ class Sources:
         self.fields_used = cache(self._fields_used)
         self.attributes_in_system = cache(self._attributes_in_system)
         self.component_use = cache(self._component_use)
+        self.code_behind = cache(self._code_behind)
         self.attributes_near = cache(self._attributes_near)
         self.only_assigned = cache(self._only_assigned)
         self._loops = cache(self._loops_at)
@@ -48,6 +50,11 @@ class Sources:
     def _component_use(self, site: int) -> ComponentUse | None:
         syntax, line = self._syntax(site)
         return component_use(syntax, line) if syntax else None
+
+    def _code_behind(self, site: int, lines: tuple[int, ...]) -> CodeBehind | None:
+        """Ask this of some lines of the callback that starts at the site."""
+        syntax, use = self._syntax(site)[0], self.component_use(site)
+        return code_behind(syntax, use, lines) if syntax and use else None
 
     def _attributes_near(self, site: int) -> set[str] | None:
         """Return the attributes that the function around this line names."""

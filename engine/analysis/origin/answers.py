@@ -1,0 +1,180 @@
+"""The entries that answer one question. Each leads to further questions, which are answered on demand."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ... import events as ev
+from ...events.ids import NO_ID
+from ...narration import wording
+from ...narration.dialect import dialect
+from ...recording.recording import Recording
+from ...storage.inheritance import base_with
+from ..findings.source.sources import Sources
+from ..reach import near_start
+from .authors import concerns
+from .candidates import Deeds, candidates
+from .misses import Miss
+from .question import Act, Entry, Question, frame_name, frame_steps
+from .reasons import dead_target, late_change, reasons_of
+from .sentences import state_of, subject, told
+from .touches import Touch, touches
+
+_MOST_MISSES = 8
+_MOST_IDLE = 3
+_UNDONE = ("cancelled", "overwritten")
+_OF_IDS = ("gain", "loss")
+
+
+class Origin:
+    """One answer searches only a few pages of the recording, and has an entry that leads further back."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording, self._names = recording, recording.catalog
+        self._sources = Sources(self._names)
+        self._deeds = lru_cache(8)(lambda steps: Deeds(recording, steps))
+
+    def under(self, entry: Entry) -> list[Entry]:
+        found: list[Entry] = []
+        for lead in entry.leads:
+            if isinstance(lead, Act):
+                found += reasons_of(self.recording, self._sources, lead)
+            elif entry.role == "further":
+                found += self._history(lead)
+            else:
+                found += self.answer(lead, with_late=entry.role == "missed")
+        return found
+
+    def answer(self, asked: Question, with_late: bool = True) -> list[Entry]:
+        recording, names, storage = self.recording, self._names, self.recording.rows_at(asked.step)
+        if not storage.index.is_alive(asked.entity):
+            asked = Question(asked.step, asked.entity)
+        owner = asked.entity if asked.id == NO_ID else asked.owner(storage)
+        if owner not in (0, asked.entity):
+            text = f"{names.entity(asked.entity)} inherits {names.id(asked.id)} from {names.entity(owner)}."
+            of_base = self.answer(asked._replace(entity=owner), with_late)
+            own = self._misses(asked, True) if asked.field else []
+            return [Entry("note", text, distance=0), *of_base, *own]
+        asked, is_held = asked if owner else asked._replace(field=""), asked.holds(storage)
+        entries = [*self._history(asked), *dead_target(recording, asked)]
+        entries += late_change(recording, asked) if with_late else ()
+        entries += self._lost_commands(asked, entries[0].step or 0, is_held)
+        if not is_held and (base := self._base_with(asked, asked.step)):
+            lead = asked._replace(entity=base)
+            text = f"Its base {state_of(recording, lead)}, but that is copied only to a new instance."
+            entries.append(Entry("note", text, leads=(lead,), distance=0.5))
+        return entries + self._misses(asked, is_held)
+
+    def _near(self, asked: Question) -> range:
+        return range(near_start(self.recording, asked.step), asked.step + 1)
+
+    # What happened
+
+    def _history(self, asked: Question) -> Iterator[Entry]:
+        recording, steps = self.recording, self._near(asked)
+        found, change = touches(recording, asked, steps), None
+        idle: dict[tuple[str, int], Touch] = {}  # the latest of each line
+        for touch in found:
+            if touch.is_change:
+                change = touch
+                break
+            idle.setdefault((touch.what, recording.event(touch.step).site), touch)
+        writes = [one for one in idle.values() if one.what == "write"]
+        # A value that has always been zero is so by the last write, if there is one.
+        if made := writes[0] if writes and change and change.what == "gain" else change:
+            yield from self._made(asked, made, found if made is change and made.what != "birth" else iter(()))
+        elif steps.start > 1:
+            text = f"Nothing has changed that since before {frame_name(recording, steps.start)}."
+            yield Entry("further", text, leads=(asked._replace(step=steps.start - 1),), distance=0)
+        elif asked.holds(recording.rows_at(asked.step)):
+            yield Entry("note", "It is so already when the recording begins.", 0, distance=0)
+        else:
+            name = self._names.entity(asked.entity)
+            lacking = "been alive" if asked.id == NO_ID else f"had {self._names.id(asked.id)} of its own"
+            yield Entry("note", f"{name} has not {lacking} since the recording began.", distance=0)
+        for touch in [one for one in idle.values() if one is not made][:_MOST_IDLE]:
+            yield told(recording, asked, touch, "again" if touch.what == "write" else "lost")[0]
+
+    def _made(self, asked: Question, made: Touch, earlier: Iterator[Touch]) -> Iterator[Entry]:
+        recording, names, event = self.recording, self._names, self.recording.event(made.step)
+        entry, act = told(recording, asked, made, "made")
+        text, leads, is_unwritten = entry.text, list[Question](), made.what == "gain" and bool(asked.field)
+        base = getattr(event, "base", 0) or (self._brought_by(asked, made.step) if made.what == "gain" else 0)
+        if base:
+            text += f" It is a copy from {names.entity(base)}."
+            leads.append(asked._replace(step=made.step - 1, entity=base))
+        elif target := getattr(event, "cascade_from", 0) or getattr(event, "deleted_target", 0):
+            text += f" That is because {names.entity(target)} is {dialect(names).deleted}."
+        elif is_unwritten:
+            text += f" Nothing has written its {asked.field} yet."
+        if act.systems and (every := wording.period(names.systems[act.system])):
+            text += f" {names.system(act.system)} has a timer, and runs only {every}."
+        yield entry._replace(text=text, leads=tuple(leads), distance=0)
+        read_at = -1  # the step at which it takes the earlier value, and so does not just overwrite it
+        for reason in () if base or is_unwritten or made.what == "birth" else self.under(entry):
+            if reason.role == "input" and asked.field and reason.about and reason.about[1:] == asked[1:]:
+                read_at = reason.about.step
+                yield reason._replace(distance=self._distance_back(reason.about, made, act))
+            else:
+                yield reason
+        previous = None if is_unwritten else next((one for one in earlier if one.is_change), None)
+        if previous and previous.step > read_at and previous.what in (("write",) if asked.field else _OF_IDS):
+            yield self._before(asked, previous, made)
+
+    def _distance_back(self, asked: Question, made: Touch, act: Act) -> float:
+        """A system that goes on from its own last result says little that is new."""
+        found = touches(self.recording, asked, self._near(asked))
+        previous = next((one for one in found if one.is_change), None)
+        is_own = previous and self.recording.event(previous.step).site == self.recording.event(made.step).site
+        return 2 if is_own and act.systems else 0.75
+
+    def _before(self, asked: Question, previous: Touch, made: Touch) -> Entry:
+        entry, act = told(self.recording, asked, previous, "overwritten" if asked.field else "earlier")
+        is_recent = previous.step >= frame_steps(self.recording, made.step).start
+        distance = 3 if not act.systems else 0.5 if is_recent else 1.5
+        text = f"{'Overwritten' if asked.field else 'Before that'}: {entry.text}"
+        return entry._replace(text=text, leads=(asked._replace(step=previous.step),), distance=distance)
+
+    def _base_with(self, asked: Question, step: int) -> int:
+        storage = self.recording.rows_at(step)
+        is_id = asked.id != NO_ID and asked.id[0] != storage.registry.is_a
+        return base_with(storage, storage.ids_of(asked.entity), asked.id) if is_id else 0
+
+    def _brought_by(self, asked: Question, step: int) -> int:
+        """Return the base that the entity gains at this step, if the id comes with it."""
+        is_a = self._names.registry.is_a
+        has_new_base = any(kind == is_a for kind, _ in self.recording.touched(step).ids)
+        return self._base_with(asked, step) if has_new_base else 0
+
+    # What did not happen
+
+    def _lost_commands(self, asked: Question, changed_at: int, is_held: bool) -> list[Entry]:
+        """Return those that would have changed it, from the frame of its last change on."""
+        recording, names, near = self.recording, self._names, self._near(asked)
+        steps = range(frame_steps(recording, max(changed_at, near.start)).start, near.stop)
+        found: dict[int, Entry] = {}
+        for step, event in recording.scan(steps, {ev.CommandFolded, ev.CommandDropped}, False):
+            assert isinstance(event, ev.CommandFolded | ev.CommandDropped)
+            command, why = event.command, event.fate if isinstance(event, ev.CommandFolded) else event.why
+            if command.entity != asked.entity or why in ("folded", "redundant") or command.site in found:
+                continue
+            if concerns(names, command, asked, not is_held) or (asked.id == NO_ID and command.op != "delete"):
+                act, is_undone = Act(command.system, (command.site,), step), why in _UNDONE
+                fate = f"{why} by a later command" if is_undone else f"lost ({wording.outcome(why, 0)})"
+                text = (
+                    f"{subject(names, act)} queues “{wording.action(names, command)}” for "
+                    f"{names.entity(asked.entity)} in {frame_name(recording, step)}, but it is {fate}."
+                )
+                found[command.site] = Entry("lost", text, step, act.systems, distance=0.5)
+        return [*found.values()][:_MOST_IDLE]
+
+    def _misses(self, asked: Question, is_held: bool) -> list[Entry]:
+        recording, steps = self.recording, self._near(asked)
+        deeds = self._deeds(range(steps.start, frame_steps(recording, asked.step).stop))
+        found = candidates(recording, self._sources, deeds, asked, is_held)
+        groups = [Miss(recording, one, asked, steps, is_held).entries() for one in found]
+        groups = sorted(filter(None, groups), key=lambda group: group[0].distance)
+        entries = [entry for group in groups[:_MOST_MISSES] for entry in group]
+        if others := [group[0].systems[0] for group in groups[_MOST_MISSES:]]:
+            text = f"{wording.all_systems(self._names, others)} could change it too."
+            entries.append(Entry("note", text, systems=tuple(others), distance=3))
+        return entries

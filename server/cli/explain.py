@@ -1,0 +1,76 @@
+"""`ecstep explain`: where a value, an id or an entity came from."""
+
+import asyncio
+import json
+from argparse import ArgumentParser, Namespace
+
+from ecstep import EcsError
+from ecstep.analysis.directory import Directory
+from ecstep.analysis.field_names import entities_called
+from ecstep.analysis.origin.answers import Origin
+from ecstep.analysis.origin.question import Question, question_about
+from ecstep.analysis.origin.summary import explanation
+from ecstep.narration import wording
+from ecstep.recording.recording import DEFAULT_BUDGET, Recording
+from ecstep.storage.names import unnamed_label
+
+from ..problems import Problem
+from .arguments import add_format, add_frame, add_scene
+from .console import ProgressBar, complain, printable
+from .recording import started
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_scene(parser, with_span=False)
+    parser.add_argument("entity", help="a name, a path such as Ship.Turret, or a number such as #12")
+    parser.add_argument(
+        "what",
+        nargs="?",
+        default="",
+        help="a field such as Position.x, or an id that it has or lacks; default: whether it is alive",
+    )
+    add_frame(parser)
+    parser.add_argument("--expect", metavar="VALUE", help="what it should have been")
+    add_format(parser)
+
+
+def run(options: Namespace) -> int:
+    text = asyncio.run(_explain(options))
+    print(json.dumps({"text": text, "cures": []}, indent=1) if options.format == "json" else printable(text))
+    return 0
+
+
+async def _explain(options: Namespace) -> str:
+    options.first_frame, options.frames = (
+        options.frame or None,
+        min(options.frame, 1) if options.frame is not None else None,
+    )
+    async with started(options, DEFAULT_BUDGET) as (live, span):
+        with ProgressBar() as bar:
+            while not live.has_run(span.last):
+                bar.show("Running", live.frames_done, span.last, "frames")
+                await live.advance(span.last)
+        outline = live.recording.outline
+        frame = min(span.last, outline.last_frame)
+        if options.frame and frame < options.frame:
+            raise Problem(live.failure or f"The run ends in frame {frame:,}, before frame {options.frame:,}.")
+        if live.failure:
+            complain(f"warning: {live.failure}")
+        step = outline.steps_of(outline.first_frame, max(frame, outline.first_frame)).stop - 1
+        return explanation(Origin(live.recording), _question(live.recording, step, options))
+
+
+def _question(recording: Recording, step: int, options: Namespace) -> Question:
+    """Of several entities with one name, it takes the one that is alive."""
+    find, index = Directory(recording).find, recording.rows_at(step).index
+    try:
+        found = sorted(entities_called(options.entity.strip(), recording.catalog, find))
+        meant = [one for one in found if index.is_alive(one)] or found
+        if len(meant) > 1:
+            numbers = wording.listed([unnamed_label(one) for one in meant], 8)
+            raise Problem(
+                f"{len(meant):,} entities are called {options.entity}: {numbers}. Give a path or a number."
+            )
+        return question_about(recording, step, meant[0], options.what, find)
+    except EcsError as error:
+        raise Problem(error.problem) from None
