@@ -42,9 +42,23 @@ export const ARRANGEMENTS = {
     column(43, ...data()),
     column(29, pane("tools", 60), merge(40)),
   ),
+  // Without source, the code panel only adds the queries to what the schedule lists.
+  "no source": row(
+    1,
+    column(27, pane("schedule", 76), pane("code", 24)),
+    column(45, ...data()),
+    column(28, pane("tools", 62), merge(38)),
+  ),
+  editing: row(
+    1,
+    pane("schedule", 31),
+    column(44, ...code(12)),
+    column(35, ...data()),
+    column(24, pane("tools", 60), merge(40)),
+  ),
   narrow: row(
     1,
-    column(46, pane("schedule", 70), ...code(), pane("tools", 46)),
+    column(46, pane("schedule", 76), ...code(), pane("tools", 52)),
     column(54, ...data(), merge(32)),
   ),
   comparison: row(

@@ -31,6 +31,8 @@ function wantedArrangement() {
   if (root.matches(".report-only")) return "report";
   if (document.getElementById("other-stage")) return NARROW.matches ? "narrow comparison" : "comparison";
   if (NARROW.matches) return "narrow";
+  if (root.matches("[data-editing]")) return "editing";
+  if (root.querySelector("#code > .system-list")) return "no source";
   return LARGE.matches ? "large" : "wide";
 }
 

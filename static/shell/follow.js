@@ -27,6 +27,8 @@ function reveal(panel, target, margin) {
   const inner = target.getBoundingClientRect();
   const [above, beside] = coverOf(target);
   panel.scrollTop += shift(inner.top, inner.bottom, outer.top + above, outer.bottom, margin);
+  // A program's card keeps its names in view, so it can stay at the columns that the viewer has scrolled to.
+  if (inner.width > outer.width && target.matches("[data-program] :is(.card, .row)")) return;
   panel.scrollLeft += shift(inner.left, inner.right, outer.left + beside, outer.right, margin);
 }
 

@@ -1,5 +1,6 @@
 // Fits the timeline to its width, giving up as little as it can. timeline.css says what each measure does.
 
+import { isBench } from "../shell/bench.js";
 import { isStacked } from "../shell/fit.js";
 
 const MEASURES = ["", "tight", "one-frame", "one-frame tight", "one-frame tight small"];
@@ -18,5 +19,6 @@ export function fitTimeline({ afresh = false } = {}) {
     if (timeline.scrollWidth <= timeline.clientWidth) return;
   }
   const isFew = timeline.querySelectorAll(".current .system").length <= MOST_NAMES_CUT;
-  timeline.dataset.fit = isFew ? `${MEASURES.at(-1)} cut` : "one-frame tight";
+  // In a workbench it can be scrolled, so names stay whole.
+  timeline.dataset.fit = isFew && !isBench() ? `${MEASURES.at(-1)} cut` : "one-frame tight";
 }
