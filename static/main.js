@@ -14,7 +14,9 @@ import { animate, measure } from "./tables/animate.js";
 import { drawSourceLines } from "./tables/sources.js";
 import { refreshFields } from "./timeline/strip.js";
 import { fitTimeline } from "./timeline/timeline.js";
+import { listenToTyping } from "./tools/completion.js";
 import { drawFieldPlot } from "./tools/field-plot.js";
+import { followQuery } from "./tools/query.js";
 import { onHistoryMove } from "./web/address.js";
 import { connect } from "./web/socket.js";
 import { drawWorld, showsPlay } from "./world/world.js";
@@ -79,6 +81,7 @@ root.addEventListener("htmx:after:swap", (event) => {
 listenToKeys();
 listenToControls();
 listenToGlossary();
+listenToTyping();
 listenToPresenting(rearrange);
 listenToBench(rearrange);
 drawWorld();
@@ -91,6 +94,7 @@ connect((reply) => {
   else if (reply.stopped && !reply.unasked) pause();
   playOn();
   refreshFields(reply);
+  followQuery(reply);
   // After a refusal, a field shows the value that the run really has.
   for (const field of document.querySelectorAll("#switches input")) {
     if (reply.error || field !== document.activeElement) field.value = field.defaultValue;

@@ -13,6 +13,7 @@ from ..errors import EcsError
 from ..events.enums import constant_named
 from ..events.fields import Field, Number
 from ..events.layouts import Members, Part, Repeated, Text, leaf_count
+from ..query.spelling import or_composed
 from ..recording.catalog import Catalog
 from .field_names import Find, NamedField, entities_called, named_field
 from .history import EntitySet
@@ -44,6 +45,10 @@ class Condition(NamedTuple):
 
 
 def parse_condition(text: str, catalog: Catalog, find: Find) -> Condition:
+    return or_composed(lambda spelling: _condition(spelling, catalog, find), text)
+
+
+def _condition(text: str, catalog: Catalog, find: Find) -> Condition:
     if len(text) > MOST_CHARACTERS:
         raise EcsError(f"A condition may have {MOST_CHARACTERS} characters, and this one has {len(text):,}.")
     parts = next(filter(None, (pattern.fullmatch(text) for pattern in _PARTS)), None)
@@ -135,7 +140,7 @@ def _number(field: Field, text: str) -> Number:
             with suppress(ValueError):
                 return parse(text.replace("\N{MINUS SIGN}", "-"))
     if _JOINED.search(text):
-        raise EcsError("A condition makes one comparison. Set a breakpoint for each.")
+        raise EcsError("A condition makes one comparison. Set a breakpoint for each. In a query, use commas.")
     if field.constants:
         return constant_named(field.constants, text, field.label)
     wanted = "true or false" if field.native is bool else "a plain number, such as 0 or -1.5"

@@ -9,6 +9,7 @@ from ..events.fields import Field
 from ..events.ids import Id, Kind
 from ..events.layouts import Repeated
 from ..narration import wording
+from ..query.spelling import or_composed
 from ..recording.catalog import Catalog
 
 Find: TypeAlias = Callable[[str], Sequence[int]]  # the entities that a name, path or number may mean
@@ -47,6 +48,10 @@ def kinds_by_spelling(catalog: Catalog) -> dict[str, Kind]:
 
 def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     """A relationship without a target, or with the target *, stands for all of its pairs."""
+    return or_composed(lambda spelling: _named_field(spelling, catalog, find), text)
+
+
+def _named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     registry, kinds = catalog.registry, kinds_by_spelling(catalog)
     owner, name = _split(text, kinds)
     pair = _PAIR.fullmatch(owner)

@@ -1,11 +1,28 @@
 """Names in queries on a world from flecs, where a name may hold spaces, templates or anything else."""
 
 import re
+import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..errors import EcsError
+
+T = TypeVar("T")
 
 _TEMPLATE = r"<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>"
 _PART = rf"\\.|{_TEMPLATE}|\|(?!\|)|[^\s,()\[\]|\\]"
 # A name runs up to the next delimiter. It cannot start as an operator or a variable does, or be a lone _.
 LOOSE_NAME = re.compile(rf"(?![!?*$@{{}}|=~/]|_(?!\w))(?:{_PART})(?:\s*+(?:{_PART}))*+")
+
+
+def or_composed(read: Callable[[str], T], text: str) -> T:
+    """Some keyboards type an accent apart from its letter. Such a text also means the usual spelling."""
+    try:
+        return read(text)
+    except EcsError:
+        if unicodedata.is_normalized("NFC", text):
+            raise
+        return read(unicodedata.normalize("NFC", text))
 
 
 def unescaped(name: str) -> str:

@@ -1,6 +1,7 @@
 """Entity names. They may repeat, are no part of a type, and outlive their entities."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 
 from ..errors import EcsError, suggestion
@@ -33,7 +34,8 @@ def meant_by(
     named = [entity for entity, name in names.items() if name == text]
     name, _, label = text.rpartition(" ")
     number = numbered(label)
-    is_number = number and (not name or (label[0] == "#" and names.get(number) == name)) and exists(number)
+    is_its_name = names.get(number, name) == name  # the page puts a prefab or a tag before one that has none
+    is_number = number and (not name or (label[0] == "#" and is_its_name)) and exists(number)
     if named:  # an entity may be called #12, and then the text has two meanings
         return named + ([number] if is_number and text[0] == "#" and number not in named else [])
     if is_number:
@@ -41,7 +43,13 @@ def meant_by(
     path = text.replace("::", ".")
     if "." in path and (found := _with_path(path, names, parents)):
         return found
-    return _with_path(path.casefold(), {entity: name.casefold() for entity, name in names.items()}, parents)
+    if not unicodedata.is_normalized("NFC", text):  # an accent was typed apart from its letter
+        return meant_by(unicodedata.normalize("NFC", text), names, parents, exists)
+    return _with_path(_folded(path), {entity: _folded(name) for entity, name in names.items()}, parents)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def _with_path(path: str, names: Mapping[int, str], parents: Parents) -> list[int]:

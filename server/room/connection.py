@@ -20,7 +20,9 @@ from ..viewer.changed_tour import keep_stop
 from ..viewer.compare import SideBySide
 from ..viewer.idle_search import search_further, seconds_until_search
 from ..viewer.viewer import Viewer
-from ..views.panels import as_partials
+from ..views.panels import as_partials, screen_of
+from ..views.tools.match_file import matches_as_csv
+from ..views.tools.matches import Matches
 from .guest_scheduler import GuestScheduler
 from .messages import GiveUp, message_in
 
@@ -203,7 +205,17 @@ class Connection(ABC):
             "ended": viewer.run.is_over and viewer.step == len(viewer.run.recording) - 1,
             "stopped": viewer.has_hit_breakpoint,
             "notice": viewer.notice,
+            **self._download(),
         }
+
+    def _download(self) -> dict[str, str]:
+        """A file comes in a reply, since a static site has no server to fetch it from."""
+        if not self.viewer.wants_matches:
+            return {}
+        self.viewer.wants_matches, screen = False, screen_of(self.side_by_side)
+        if not isinstance(screen.matches, Matches):
+            return {}
+        return {"csv": matches_as_csv(screen.moment, screen.matches, screen.options["sort-query"])}
 
     async def send(self, reply: dict[str, Any]) -> None:
         await self.socket.send_text(msgspec.json.encode(reply).decode())

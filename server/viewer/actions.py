@@ -136,6 +136,13 @@ class Slow(Action):
         await slow_frames.go_to_slow_part(tab.viewer, self.frame)
 
 
+class Download(Action):
+    """Asks for the query's matches as a file."""
+
+    async def act(self, tab: SideBySide) -> None:
+        tab.viewer.wants_matches = True
+
+
 class Continue(Action):
     forward: bool
 

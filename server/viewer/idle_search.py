@@ -13,6 +13,7 @@ from .moment import Moment
 from .search import FOUND
 from .trail import HAS_LEFT_OFF, trails_of
 from .viewer import Viewer
+from .watches import WATCHED
 
 LEFT_FOR_LATER = "left for later"  # a key of the memo: an iterator that yields True for each piece of a view
 REPORT_SECONDS = 1.0  # after this long the page is brought up to date
@@ -69,9 +70,10 @@ def _search_trails(viewer: Viewer, moment: Moment, stop: int) -> bool:
     found = trails.get((FOUND, viewer.options["find-entity"]))
     if found and found.go_on(0):  # the log ends at the current step
         return True
-    if viewer.options["show-tool"] != "history":
-        return False
-    shown = [one for question, one in trails.items() if question[0] != FOUND][-_TRAILS_OF_A_TAB:]
+    shown = [*filter(None, (trails.get((WATCHED, pin)) for pin in viewer.options.pins("value")))]
+    if viewer.options["show-tool"] == "history":
+        others = [one for question, one in trails.items() if question[0] not in (FOUND, WATCHED)]
+        shown += others[-_TRAILS_OF_A_TAB:]
     # In turns, so that they share the pages that they read.
     return any(one.go_on(stop) for one in sorted(shown, key=lambda one: len(one.searched)))
 

@@ -20,7 +20,7 @@ HAS_LEFT_OFF = (
 )
 STEP = "step", np.uint32  # a field of every record
 _LEAST_SECONDS = 0.1  # after which it leaves off, if it is far from done
-_MOST_KEPT = 12
+_MOST_KEPT = 24
 
 # It takes the steps of whole frames, and returns an array of records in the order of their steps.
 Search = TypeVar("Search", bound=Callable[[range], Array])
@@ -117,20 +117,42 @@ def seconds_for(moment: Moment, is_new: bool) -> float:
     return min(FIRST_SECONDS, max(BRIEF_SECONDS - moment.seconds_looked_up, 0)) if is_new else 0
 
 
+def _kept(
+    moment: Moment, question: tuple[Hashable, ...], search: Search, version: object
+) -> tuple[Trail[Search], bool]:
+    """Also say whether it has to start afresh."""
+    trails = trails_of(moment)
+    found = known = trails.pop(question, None)
+    if found is None or (found.version is not version and found.version != version):
+        found = Trail(moment.recording, search, version)
+    trails[question], found.version = found, version
+    if len(trails) > _MOST_KEPT:
+        del trails[next(iter(trails))]
+    return found, found is not known
+
+
+def idle_trail(
+    moment: Moment, question: tuple[Hashable, ...], search: Search, stop: int, version: object
+) -> Trail[Search]:
+    """It grows from the start of the run, and a view searches only where no idle search will."""
+    found, started = _kept(moment, question, search, version)[0], time.thread_time()
+    while (
+        not moment.searches_when_idle and time.thread_time() - started < LATER_SECONDS and found.go_on(stop)
+    ):
+        pass
+    if not found.covers(range(stop)):
+        moment.memo[HAS_LEFT_OFF] = True
+    return found
+
+
 def trail(
     moment: Moment, question: tuple[Hashable, ...], search: Search, stop: int, version: object = None
 ) -> Trail[Search]:
     """It always covers the timeline, and as much of the run before `stop` as there is time for."""
-    trails = trails_of(moment)
-    found = trails.pop(question, None)
-    is_new = found is None
-    started, seconds = time.thread_time(), seconds_for(moment, is_new)
-    if found is None or (found.version is not version and found.version != version):
-        found = Trail(moment.recording, search, version)
+    started, seconds = time.thread_time(), seconds_for(moment, question not in trails_of(moment))
+    found, is_fresh = _kept(moment, question, search, version)
+    if is_fresh:
         seconds = max(seconds, LATER_SECONDS)
-    trails[question], found.version = found, version
-    if len(trails) > _MOST_KEPT:
-        del trails[next(iter(trails))]
     found.cover(range(*moment.span))
     while (spent := time.thread_time() - started) < seconds and found.go_on(stop):
         is_hopeless = spent > 2 * seconds * found.share_before(max(stop, moment.span[1]))

@@ -13,9 +13,9 @@ from ecstep.events.fields import Array, Value
 from ecstep.recording.recording import Recording
 
 from .moment import Moment
-from .trail import STEP, position_in, trail
+from .trail import STEP, idle_trail, position_in, trail
 
-_MOST_PLOTTED, _COLUMNS = 2_000, 200
+_COLUMNS, _MOST_TURNS_A_COLUMN = 200, 10
 
 
 class Turn(NamedTuple):
@@ -45,17 +45,17 @@ class ValueHistory(NamedTuple):
         position = self.before(step + 1) - 1
         return self.turn(position) if position >= self.before(step) else None
 
-    def outline(self, count: int) -> list[Turn]:
+    def outline(self, count: int, columns: int = _COLUMNS) -> list[Turn]:
         """The first few turns. Of very many, only those that shape a plot: its peaks, gaps and ends."""
         turns, outline = self.turns[:count], self.recording.outline
-        if count <= _MOST_PLOTTED:
+        if count <= _MOST_TURNS_A_COLUMN * columns:
             return [*map(self.turn, range(count))]
         if turns["new"].dtype.kind not in "biuf":
             return []
         first, last = turns["step"][[0, -1]].tolist()
-        frames = np.linspace(outline.frame_at(first), outline.frame_at(last), _COLUMNS, dtype=int).tolist()
+        frames = np.linspace(outline.frame_at(first), outline.frame_at(last), columns, dtype=int).tolist()
         edges = [outline.steps_of(frame, frame).start for frame in frames]
-        edges += np.linspace(first, last + 1, _COLUMNS, dtype=int).tolist()  # a frame may have many turns
+        edges += np.linspace(first, last + 1, columns, dtype=int).tolist()  # a frame may have many turns
         is_drawn = turns["has"] & np.isfinite(turns["new"])
         lows, highs = (np.where(is_drawn, turns["new"], beyond) for beyond in (np.inf, -np.inf))
         kept = {0, int((turns["has"] & ~is_drawn).argmax())}
@@ -86,7 +86,10 @@ def _turns(recording: Recording, changes: Iterable[Change | Changes]) -> Iterato
     return (one for one in joined if not is_same(one.old, one.new))
 
 
-def value_history(moment: Moment, entity: int, named: NamedField, stop: int) -> ValueHistory:
+def value_history(
+    moment: Moment, entity: int, named: NamedField, stop: int, idle_question: tuple[str, str] | None = None
+) -> ValueHistory:
+    """With an `idle_question`, it is left to the idle search, and may not reach the current step yet."""
     recording, among, dtype = moment.recording, EntitySet(frozenset({entity})), named.field.dtype
     layout, zero = (
         [STEP, ("had", bool), ("old", dtype), ("has", bool), ("new", dtype)],
@@ -100,8 +103,11 @@ def value_history(moment: Moment, entity: int, named: NamedField, stop: int) -> 
     def stored(value: Value | None) -> tuple[bool, Value]:
         return (False, zero) if value is None else (True, value)
 
-    found = trail(moment, ("values", entity, named), search, stop)
-    first, turns = found.searched.start, found.before(stop)
+    if idle_question:
+        found = idle_trail(moment, idle_question, search, stop, (entity, named))
+    else:
+        found = trail(moment, ("values", entity, named), search, stop)
+    first, turns = found.searched.start, found.before(stop) if found.searched else np.array([], layout)
     if len(turns):
         value = turns["old"].item(0) if turns["had"][0] else None
     else:

@@ -17,10 +17,10 @@ from .world_options import WORLD_FORMS
 
 BreakOn: TypeAlias = Literal["system", "entity", "component", "event", "finding", "worker", "value"]
 TOOL_NAMES: list[str] = []  # each `@tool` in server/views/panels/ enters its own
-Pinned: TypeAlias = Literal["entity", "table"]
+Pinned: TypeAlias = Literal["entity", "table", "value"]
 MOST_PINS = 8
 MEANT = "meant-entities"
-_PIN_OPTIONS: dict[Pinned, str] = {"entity": "pin-entities", "table": "pin-tables"}
+_PIN_OPTIONS: dict[Pinned, str] = {"entity": "pin-entities", "table": "pin-tables", "value": "pin-values"}
 _TEXT = ("any text of up to 500 characters", r".{1,500}")
 # Each key of an address, with its choices, or with what it must be and the pattern that checks that.
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
@@ -35,6 +35,7 @@ _FORMS: dict[str, Sequence[str]] = {
     "fold-tables": ["true", "false"],
     "pin-entities": ("a list of up to 2,000 characters", r".{1,2000}"),
     "pin-tables": ("a list of up to 4,000 characters", r".{1,4000}"),
+    "pin-values": ("a list of up to 4,000 characters", r".{1,4000}"),
     **WORLD_FORMS,
     "plot-by": _TEXT,
     "inspect-entity": _TEXT,
@@ -52,6 +53,8 @@ _FORMS: dict[str, Sequence[str]] = {
     "mute-systems": ("a list of up to 6,000 characters", r".{1,6000}"),
     "why-system": _TEXT,
     "ask-query": _TEXT,
+    "sort-query": _TEXT,
+    "query-page": ("a page's number, from 1", r"[1-9][0-9]{0,8}"),
     "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),
     "break-on": ("a list of breakpoints", r".{1,4000}"),
 }

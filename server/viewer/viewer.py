@@ -47,6 +47,7 @@ class Viewer:
         self.wait: Wait = leader.wait if leader else Wait()
         self._has_leader = leader is not None
         self.notice = ""
+        self.wants_matches = False  # as a file, with the next reply
         self.hold: Hold | None = None  # only a guest has one
         self._before_flip: tuple[Settings, Anchor] | None = None
         self.missed_place: Anchor | None = None  # where it was before its file was written anew
@@ -142,6 +143,8 @@ class Viewer:
                 name == "find-entity" and self.options[name]
             ):  # show what is found, until a click says otherwise
                 self.options = self.options.without("open-table", "open-row")
+            if name in ("ask-query", "sort-query"):
+                self.options = self.options.without("query-page")
             return
         settings, anchor = self._before_flip or (self.run.settings, self.place)
         texts = {**settings_to_carry(self.run), name: text}

@@ -1,6 +1,7 @@
 """A component keeps one colour everywhere: in cards, commands, captions and code."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -10,6 +11,7 @@ from ecstep.events.registry import Registry
 from ecstep.recording.catalog import Catalog
 
 from ..viewer.moment import Moment
+from .things import things_at
 
 HUES = 8
 
@@ -24,11 +26,25 @@ class Chip(NamedTuple):
     label: str
     hue: str
     role: str
+    title: str = ""  # what the label is short for
 
     @classmethod
     def of(cls, catalog: Catalog, id_: Id) -> "Chip":
         kind = catalog.registry.kinds[id_[0]]
         return cls(catalog.id(id_), hue(kind), kind.spec.role)
+
+
+def chips_of(moment: Moment, type_: tuple[Id, ...]) -> list[Chip]:
+    """The ids that most tables share fold into one last chip."""
+    catalog, things = moment.catalog, things_at(moment)
+    telling = things.telling_ids(type_)
+    whole = [Chip.of(catalog, id_) for id_ in telling]
+    chips = [
+        one._replace(label=things.short_id(id_), title=one.label)
+        for id_, one in zip(telling, whole, strict=True)
+    ]
+    rest = [catalog.id(id_) for id_ in type_ if id_ not in telling] if len(telling) < len(type_) else []
+    return [*chips, Chip(f"+{len(rest)}", "hue-none", "tag", ", ".join(rest))] if rest else chips
 
 
 class Tinter:
@@ -49,6 +65,12 @@ class Tinter:
                 for position, part in enumerate(parts)
             )
         )
+
+
+def naming_tinter(moment: Moment) -> Callable[[str], Markup]:
+    """For sentences, in which an entity without a name also gets its prefab or tag."""
+    tint, things = tinter_of(moment), things_at(moment)
+    return lambda text: tint(things.named_in(text))
 
 
 def tinter_of(moment: Moment) -> Tinter:

@@ -17,6 +17,7 @@ from ..teaching.glossary import THEMES
 from .shell.glossary import glossary_links
 from .shell.products import keep_products
 from .tables.memory import BAR_PARTS
+from .things import things_at
 
 # Raw HTML stays text, and with no images a scene's notes cannot make the page call out.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").use(glossary_links)
@@ -50,7 +51,7 @@ _jinja.filters.update(
 
 
 _jinja.tests.update(holding=contains)
-_jinja.globals.update(zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
+_jinja.globals.update(things=things_at, zip=zip, offline=False, BAR_PARTS=BAR_PARTS)
 _jinja.globals.update(glossary=cache(lambda: render("shell/glossary", themes=THEMES)))
 
 

@@ -1,27 +1,158 @@
-"""What to call an entity that has no name."""
+"""What to call an entity that has no name, and a table whose type is long."""
 
-from ecstep.events.ids import Id
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import islice
+from weakref import WeakKeyDictionary, proxy
+
+from ecstep.events.ids import Id, Kind
+from ecstep.events.registry import Registry
 from ecstep.recording.catalog import Catalog
+from ecstep.storage.names import numbered, unnamed_label
+
+from ..viewer.moment import Moment
 
 _MOST_TAGS = 2
+_FEW_TABLES, _MOST_TABLES_READ = 8, 1_000
+_NUMBER = re.compile(r"(?<![^\s(\[=])#[0-9]+(?:v[0-9]+)?(?![\w?]|\.\w)")
+_NAMESPACE = re.compile(r"\w+(?:\.|::)")
+
+
+def _telling(registry: Registry, type_: tuple[Id, ...]) -> list[Kind]:
+    """The engine's own modules, such as its geometry, say less than the game's."""
+    kinds = [registry.kinds[kind] for kind, target in sorted(type_) if not target]
+    own = [kind for kind in kinds if not kind.spec.built_in]
+    engine = {kind.spec.path.partition(".")[0] for kind in registry.kinds if kind.spec.built_in} - {""}
+    return [kind for kind in own if kind.spec.path.lstrip("(").partition(".")[0] not in engine]
+
+
+def _origin(catalog: Catalog, type_: tuple[Id, ...]) -> str:
+    """Return its prefab, or what it is part of."""
+    registry, names = catalog.registry, catalog.names
+    if bases := [names[target] for kind, target in type_ if kind == registry.is_a and target in names]:
+        return bases[0]
+    parents = [catalog.name(target) for kind, target in type_ if kind == registry.child_of and target]
+    is_part = parents and catalog.bearers[parents[0]] > 2  # a rare name may be that of a folder
+    return f"{parents[0]} part" if is_part else ""
 
 
 def thing_of(catalog: Catalog, type_: tuple[Id, ...]) -> str:
     """Return its prefab, what it is part of, its tags, or else the component that was declared last."""
+    if origin := _origin(catalog, type_):
+        return origin
     registry = catalog.registry
-    bases = [target for kind, target in type_ if kind == registry.is_a and target]
-    if bases:
-        return catalog.name(bases[0])
-    parents = [catalog.name(target) for kind, target in type_ if kind == registry.child_of and target]
-    if parents and catalog.bearers[parents[0]] > 2:  # a rare name may be that of a folder
-        return f"{parents[0]} part"
-    kinds = [registry.kinds[kind] for kind, target in sorted(type_) if not target]
-    own = [kind for kind in kinds if not kind.spec.built_in]
-    # The engine's own modules, such as its geometry, say less than the game's.
-    engine = {kind.spec.path.partition(".")[0] for kind in registry.kinds if kind.spec.built_in} - {""}
-    telling = [kind for kind in own if kind.spec.path.partition(".")[0] not in engine] or own
+    own = [registry.kinds[kind] for kind, target in sorted(type_) if not target]
+    own = [kind for kind in own if not kind.spec.built_in]
+    telling = _telling(registry, type_) or own
     if tags := [kind.name for kind in telling if kind.spec.role == "tag"]:
         return ", ".join(tags[:_MOST_TAGS])
     is_child = any(kind in (registry.child_of, registry.parent) for kind, _ in type_)
     name = telling[-1].name if own else "Entity"
     return f"{name} (child)" if is_child and len(own) < 2 else name
+
+
+class Things:
+    """The words for one step. A lesson keeps its plain numbers and its whole types."""
+
+    def __init__(self, moment: Moment) -> None:
+        self._moment = moment
+        self._catalog = catalog = moment.catalog
+        self._is_plain = moment.run.scene.is_lesson
+        self._short_names = moment.remember(
+            "short names", len(catalog.registry.kinds), lambda: _short_names(catalog.registry)
+        )
+
+    @cached_property
+    def common(self) -> frozenset[Id]:
+        """The ids that most tables share."""
+        tables = tuple(islice(self._moment.state.storage.tables, _MOST_TABLES_READ))
+        if self._is_plain or len(tables) <= _FEW_TABLES:
+            return frozenset()
+        return self._moment.remember("common ids", tables, lambda: _common(self._catalog, tables))
+
+    def of_table(self, table: int) -> str:
+        known: dict[int, str] = self._moment.remember("things", self.common, dict)
+        if table not in known:
+            known[table] = "" if self._is_plain else self._of_type(self._catalog.types[table])
+        return known[table]
+
+    def _of_type(self, type_: tuple[Id, ...]) -> str:
+        if origin := _origin(self._catalog, type_):
+            return origin
+        telling = _telling(self._catalog.registry, type_)
+        tags = sorted(
+            (one for one in telling if one.spec.role == "tag"), key=lambda one: one.id in self.common
+        )
+        # A game's own component stands out among its engine's, as no component of a scene does.
+        kinds = tags or [one for one in reversed(telling) if one.spec.path and one.id not in self.common]
+        return self._short_names[kinds[0].name] if kinds else ""
+
+    def of(self, entity: int) -> str:
+        """Its prefab or its most telling tag. It is empty if the entity has a name, or is not alive."""
+        if self._is_plain or entity in self._catalog.names:
+            return ""
+        storage = self._moment.state.storage
+        return self.of_table(storage.table_of(entity).id) if storage.index.is_alive(entity) else ""
+
+    def label(self, entity: int) -> str:
+        thing = self.of(entity)
+        return f"{thing} {unnamed_label(entity)}" if thing else self._catalog.entity(entity)
+
+    def named_in(self, text: str) -> str:
+        """Put its prefab or tag before the number of each entity in a sentence."""
+
+        def named(number: re.Match[str]) -> str:
+            thing = self.of(numbered(number[0]))
+            return (
+                number[0]
+                if text.endswith(f"{thing} ", 0, number.start())
+                else f"{thing} {number[0]}".lstrip()
+            )
+
+        return _NUMBER.sub(named, text)
+
+    def short_id(self, id_: Id) -> str:
+        name, label = self._catalog.kind(id_[0]), self._catalog.registry.label(id_, self.label)
+        return label.replace(name, self._short_names[name], 1)
+
+    def telling_ids(self, type_: tuple[Id, ...]) -> list[Id]:
+        """The common ids are left out only all together, so types that differ still look different."""
+        is_shortened = self.common < {*type_}
+        return [id_ for id_ in type_ if not (is_shortened and id_ in self.common)]
+
+    def short_type(self, table: int) -> str:
+        type_ = self._catalog.types[table]
+        labels = [*map(self.short_id, self.telling_ids(type_))]
+        return ", ".join(labels if len(labels) == len(type_) else [*labels, "…"])
+
+
+def things_at(moment: Moment) -> Things:
+    if moment not in _OF_MOMENT:
+        _OF_MOMENT[moment] = Things(proxy(moment))  # a cycle would keep a whole world in memory
+    return _OF_MOMENT[moment]
+
+
+_OF_MOMENT = WeakKeyDictionary[Moment, Things]()
+
+
+def _short_names(registry: Registry) -> dict[str, str]:
+    """Each name keeps as few of its namespaces as tell it from all others."""
+
+    def endings(name: str) -> list[str]:
+        starts = [one.end() for one in _NAMESPACE.finditer(re.split(r"[<(|]", name)[0])]
+        return [*dict.fromkeys([_NAMESPACE.sub("", name), *(name[at:] for at in reversed(starts)), name])]
+
+    uses = Counter(ending for name in registry.by_name for ending in endings(name))
+    return {name: next((one for one in endings(name) if uses[one] == 1), name) for name in registry.by_name}
+
+
+def _common(catalog: Catalog, tables: tuple[int, ...]) -> frozenset[Id]:
+    sharing, common = [catalog.types[table] for table in tables], set()
+    for id_, count in Counter(id_ for type_ in sharing for id_ in type_).most_common():
+        if 2 * count <= len(tables):
+            break
+        if 2 * len(having := [type_ for type_ in sharing if id_ in type_]) > len(tables):
+            sharing = having
+            common.add(id_)
+    return frozenset(common)

@@ -94,7 +94,7 @@ function onClick(event) {
   followLink(event);
   const tile = event.target.closest("[data-opens]");
   if (tile) change("open-table", tile.dataset.opens);
-  if (event.target.closest("[data-inspect]")) inspect(event.target);
+  if (event.target.closest("[data-inspect]") && !event.target.closest("[data-action]")) inspect(event.target);
   // After a click with the pointer, Space should play, and not press the same control again.
   if (event.detail > 0 && document.activeElement.matches(".stage, button, summary"))
     document.activeElement.blur();

@@ -5,6 +5,8 @@ import { addCircle, childrenOf, paintMarks, radiusFor } from "./marks.js";
 import { paintLines, paintTrails } from "./paths.js";
 
 const MOST_NAMED = 60;
+const MOST_RINGED = 500;
+const FADING = 0.75;
 const NAMESAKES_APART = 7; // rem
 const TYPE_SIZE = 0.8; // rem
 
@@ -44,6 +46,21 @@ function paintGrid(pen, { view, palette }) {
   for (const y of ys.filter((one) => view.toY(one) > rem && view.toY(one) < height - 0.7 * rem)) {
     pen.fillText(tickText(y), 4, view.toY(y) - 0.5 * rem);
   }
+}
+
+// While a query has matches in the picture, all else fades, and each of a few gets a ring.
+function paintMatches(pen, scene) {
+  const { picture, view, palette, inView, radius } = scene;
+  if (!picture.matched.length) return;
+  const lit = inView.filter((mark) => (picture.matched[mark >> 3] >> (mark & 7)) & 1);
+  Object.assign(pen, { globalCompositeOperation: "destination-out", globalAlpha: FADING, fillStyle: "#000" });
+  pen.fillRect(0, 0, view.width, view.height);
+  Object.assign(pen, { globalCompositeOperation: "source-over", globalAlpha: 1 });
+  paintMarks(pen, { ...scene, inView: lit, picture: { ...picture, active: [], isActive: () => 0 } });
+  if (lit.length > MOST_RINGED) return;
+  pen.beginPath();
+  for (const mark of lit) addCircle(pen, ...pointOf(scene, mark), radius + 2);
+  Object.assign(pen, { strokeStyle: palette.accent, lineWidth: 1.2 }).stroke();
 }
 
 const pointOf = ({ picture, view }, mark) => [view.toX(picture.x[mark]), view.toY(picture.y[mark])];
@@ -147,6 +164,6 @@ export function paint(canvas, { picture, view, palette, inView, hovered }) {
   const childrenInView = children.size && inView.filter((mark) => children.has(mark)).length;
   const radius = radiusFor(inView.length - 0.9 * childrenInView, view, palette.rem);
   const scene = { picture, view, palette, hovered, inView, radius, children };
-  for (const layer of [paintGrid, paintTrails, paintLines, paintMarks, paintEmphasis, paintNames])
-    layer(pen, scene);
+  const layers = [paintGrid, paintTrails, paintLines, paintMarks, paintMatches, paintEmphasis, paintNames];
+  for (const layer of layers) layer(pen, scene);
 }

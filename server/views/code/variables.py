@@ -18,6 +18,7 @@ from ecstep.storage.names import numbered
 from ...viewer.moment import Moment
 from ...viewer.view_options import ViewOptions
 from ..colour import tinter_of
+from ..things import things_at
 
 MOST_LINES = 40  # of output
 _MOST_CHARACTERS = 2_000  # of a value or a line. ecstep records less, but another writer may not.
@@ -139,7 +140,7 @@ def _value(moment: Moment, name: str, text: str, is_changed: bool) -> Value:
             parts.append(Markup('<span class="string">{}</span>').format(part))
         elif match.lastgroup == "entity" and (entity := numbered(part)):
             is_alive = moment.state.storage.index.is_alive(entity)
-            parts.append(EntityLink(entity, moment.catalog.entity(entity), is_alive))
+            parts.append(EntityLink(entity, things_at(moment).label(entity), is_alive))
         elif match.lastgroup == "long_number":
             parts.append(escape(_rounded(part, 6 if part == text.removeprefix("-") else 4)))
             is_rounded |= parts[-1] != part

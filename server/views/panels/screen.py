@@ -15,11 +15,12 @@ from ...viewer.search import Search, selection
 from ...viewer.view_options import ViewOptions
 from ...viewer.viewer import Viewer
 from ..code.source import Code, code
-from ..colour import tinter_of
+from ..colour import naming_tinter
 from ..shell.tour import Guide, guide
 from ..tables.costs import Plots
 from ..tables.stage import Stage, stage
 from ..tools.compare import Comparison, comparison
+from ..tools.matches import Matches, matches
 from ..withholding import is_asking
 from ..world.view import Switch, WorldView, world_switch, world_view
 
@@ -55,7 +56,7 @@ class Screen:
             "search": self.search,
             "selected": selection(self.moment, self.options).single,
             "dialect": dialect(self.moment.catalog),
-            "tint": tinter_of(self.moment),
+            "tint": naming_tinter(self.moment),
             "side": self.side,
             "offline": self.exported is not None,
         }
@@ -93,6 +94,13 @@ class Screen:
     def world(self) -> WorldView | None:
         is_shown = self.world_switch and self.world_switch.is_shown
         return world_view(self.viewer, self.moment) if is_shown else None
+
+    @cached_property
+    def matches(self) -> Matches | str | None:
+        """Those of the Query tab, if it is open, or what is wrong with its query."""
+        is_open = self.options["show-tool"] == "query" and not (self.is_asking or self.exported)
+        text = self.options["ask-query"]
+        return matches(self.moment, text) if is_open and text else None
 
     @cached_property
     def compared(self) -> Comparison | None:

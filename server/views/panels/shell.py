@@ -8,7 +8,7 @@ from markupsafe import Markup
 from ecstep.analysis.findings import Finding
 
 from ...sources.settings import Parameter
-from ..colour import tinter_of
+from ..colour import naming_tinter
 from ..queue.step_log import Entry, Figure, entry, figures
 from ..shell.exercise import ExerciseView, exercise_view
 from ..shell.live import LiveBar, live_bar
@@ -98,7 +98,7 @@ class Caption(NamedTuple):
 
 def _caption_without_findings(screen: Screen) -> Caption:
     moment, other = screen.moment, screen.other.moment if screen.other else None
-    theirs = tinter_of(other)(entry(other, other.step).caption) if other else None
+    theirs = naming_tinter(other)(entry(other, other.step).caption) if other else None
     return Caption(entry(moment, moment.step), theirs, is_playing=screen.is_playing)
 
 

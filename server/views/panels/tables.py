@@ -10,6 +10,7 @@ from ..tables.folding import is_foldable
 from ..tables.layout import layout
 from ..tables.pins import PinnedEntity, pinned_lines
 from ..tables.stage import Stage
+from ..tables.watches import WatchLine, watch_lines
 from ..world.view import Switch
 from . import queue
 from .panel import SAME, Part
@@ -33,14 +34,16 @@ def _heading(screen: Screen) -> Heading:
 
 
 class Pins(NamedTuple):
+    watches: list[WatchLine]
     entities: list[PinnedEntity]
     stage: Stage
 
 
 @part.panel("pins", in_question=SAME)
 def _pins(screen: Screen) -> Pins | None:
-    pins = Pins(pinned_lines(screen.moment, screen.options), screen.stage)
-    return pins if pins.entities or pins.stage.pinned or pins.stage.absent_pins else None
+    watches = [] if screen.exported else watch_lines(screen.viewer, screen.moment)
+    pins = Pins(watches, pinned_lines(screen.moment, screen.options), screen.stage)
+    return pins if watches or pins.entities or pins.stage.pinned or pins.stage.absent_pins else None
 
 
 @part.panel("stage", in_question=SAME)

@@ -17,6 +17,8 @@ from ..tools.compare import Comparison
 from ..tools.findings import FindingsTab, findings_tab
 from ..tools.history import HistoryTab, history_tab
 from ..tools.inspector import Absence, Inspection, absence, inspection
+from ..tools.names import known_names
+from ..tools.query_tab import QueryTab, query_tab
 from ..tools.report_tab import ReportTab, report_tab
 from ..tools.subject import Subject, subject
 from ..tools.tree import Tree, tree
@@ -65,6 +67,11 @@ class Body(NamedTuple):
 def _body(screen: Screen) -> Body | None:
     shown = open_tool(screen)
     return Body(shown.name, html) if (html := shown.render(screen)) else None
+
+
+@part.panel("known-names")
+def _known_names(screen: Screen) -> str | None:
+    return None if screen.exported else known_names(screen.moment)
 
 
 def _subject(screen: Screen) -> Subject:
@@ -153,9 +160,8 @@ def _tree(screen: Screen) -> Tree:
 
 
 @tool("query", "Query")
-def _query(screen: Screen) -> answers.Matches:
-    query = screen.options["ask-query"]
-    return answers.matches(screen.moment, query) if query else answers.Matches()
+def _query(screen: Screen) -> QueryTab:
+    return query_tab(screen.moment, screen.options, screen.matches)
 
 
 @tool("breaks", "Breaks")

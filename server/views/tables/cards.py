@@ -17,7 +17,8 @@ from ecstep.storage.table import Table
 from ...viewer.address import sparse_set_name
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
-from ..colour import Chip
+from ..colour import Chip, chips_of
+from ..things import things_at
 from ..window import window
 from ..workers import shared_work
 from .cells import Cell, cell_of, is_shown
@@ -38,6 +39,7 @@ class Row:
     entity: int = 0
     name: str = ""
     number: str = ""  # only where the name repeats
+    thing: str = ""  # the prefab or tag of one that has no name
     cells: list[Cell] = field(default_factory=list)
     worker: int | None = None  # whose share it is in
     marks: list[str] = field(default_factory=list)
@@ -252,7 +254,7 @@ class Cards:
         return shown
 
     def _blank(self, key: str, kind: str, table: Table, kept_ids: set[Id] | None = None) -> Card:
-        registry, chips = self.catalog.registry, [Chip.of(self.catalog, id_) for id_ in table.type]
+        registry, chips = self.catalog.registry, chips_of(self.moment, table.type)
         label = ", ".join(registry.label(id_, self.catalog.name) for id_ in table.type)
         card = Card(key, kind, label, chips, kept_ids=kept_ids, columns=self._columns(table, kept_ids))
         if (registry.disabled, 0) in table.ids:
@@ -269,7 +271,9 @@ class Cards:
     def _sized(self, card: Card, store: Store) -> Card:
         """Widths follow the longest text in the frames on the timeline, so that they hold still."""
         rows = [row for row in card.rows if row.kind in ("live", "ghost")]
-        longest = max([self._planned_name, *(len(row.name + row.number) for row in rows)])
+        longest = max(
+            [self._planned_name, *(len(f"{row.thing} {row.name}".lstrip() + row.number) for row in rows)]
+        )
         card.name_width = _even(longest, MOST_CHARACTERS)
         groups: dict[Id, list[tuple[str, int]]] = {}  # each field, with the width that is planned for it
         if isinstance(store, SparseSet) and store.kind.is_relationship:
@@ -310,7 +314,7 @@ class Cards:
 
     def _row(self, card: Card, store: Store, index: int, kind: str, is_written: bool) -> Row:
         entity = store.entity_cells[index]
-        row = Row(index, kind, entity, self.catalog.name(entity))
+        row = Row(index, kind, entity, self.catalog.name(entity), thing=things_at(self.moment).of(entity))
         if self.catalog.handle(entity) != row.name:
             row.number = unnamed_label(entity)
         columns = card.columns

@@ -11,6 +11,7 @@ from ecstep.storage.row_store import Store
 
 from ...viewer.moment import Moment
 from ..colour import hue
+from ..things import things_at
 from .focus import old_value
 
 _MOST_HEX = 35  # the characters of 16 bytes. The tooltip has more.
@@ -64,6 +65,7 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
         cell.exact = f"{text} ({exact})"
     if column.holds_entity and isinstance(value, int) and value > 0:
         cell.entity, cell.is_dead = value, not moment.state.storage.index.is_alive(value)
+        cell.text = cell.exact = things_at(moment).label(value)
         if cell.is_dead:
             cell.exact += ", which is dead"
     if is_written and old is not None:

@@ -9,6 +9,7 @@ from ecstep.storage.table import Table
 
 from ...viewer.moment import Moment
 from ...viewer.view_options import ViewOptions
+from ..things import things_at
 from .cards import FEW_COLUMNS, Card, Cards, ids_in_callback
 from .layout import Layout, layout
 from .shared_values import depths, shared_fields
@@ -82,10 +83,10 @@ def folded(moment: Moment, carded: set[int]) -> Folded:
 
 
 def _line(moment: Moment, table: Table, depth: int | None) -> Line:
-    catalog = moment.catalog
-    names = [catalog.entity(entity) for entity in table.entities[: min(table.count, _MOST_NAMES)].tolist()]
+    things = things_at(moment)
+    names = [things.label(entity) for entity in table.entities[: min(table.count, _MOST_NAMES)].tolist()]
     who = ", ".join(names + (["…"] if table.count > _MOST_NAMES else []))
-    return Line(table.id, table.count, who, catalog.type(table.id), depth)
+    return Line(table.id, table.count, who, things.short_type(table.id), depth)
 
 
 def compact_card(moment: Moment, cards: Cards, table: Table) -> Card:

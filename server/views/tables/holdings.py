@@ -7,6 +7,7 @@ from ecstep.storage.inheritance import base_with, inherited
 
 from ...viewer.moment import Moment
 from ..colour import Chip
+from ..things import things_at
 from .cells import Cell, cell_of, is_shown
 
 
@@ -60,4 +61,6 @@ def _holding(moment: Moment, owner: int, id_: Id, most_parts: int) -> Holding:
             cell_of(moment, store, row, part) for one in shown for part in kind.parts_of(one, most_parts)
         ]
     target = id_[1] if registry.targets_entity(id_) else 0
-    return Holding(Chip.of(moment.catalog, id_), cells, target, key_of(owner, id_), kind=id_[0])
+    chip = Chip.of(moment.catalog, id_)
+    chip = chip._replace(label=things_at(moment).named_in(chip.label))
+    return Holding(chip, cells, target, key_of(owner, id_), kind=id_[0])

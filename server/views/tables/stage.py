@@ -13,6 +13,7 @@ from ...viewer.moment import Moment
 from ...viewer.pins import pinned_tables
 from ...viewer.search import Search, selection
 from ...viewer.view_options import ViewOptions
+from ..things import things_at
 from ..window import window
 from ..workers import Work, shared_work
 from .cards import Card, Cards
@@ -223,7 +224,7 @@ def _names(
     moment: Moment, entities: list[int], total: int, subject: int, found: Container[int] = ()
 ) -> Names:
     return Names(
-        [(e, moment.catalog.entity(e), e == subject, e in found) for e in entities], total - len(entities)
+        [(e, things_at(moment).label(e), e == subject, e in found) for e in entities], total - len(entities)
     )
 
 
@@ -242,7 +243,7 @@ def _families(moment: Moment, focus: Focus) -> list[Family]:
             else list(islice(children, MOST_NAMES))
         )
         names = _names(moment, shown, len(children), focus.entity if is_focus else 0)
-        families.append(Family(parent, moment.catalog.entity(parent), names, is_focus))
+        families.append(Family(parent, things_at(moment).label(parent), names, is_focus))
     return families
 
 

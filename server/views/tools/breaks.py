@@ -13,13 +13,10 @@ from ...viewer.moment import Moment
 from ...viewer.view_options import BreakOn
 from ...viewer.viewer import Viewer
 
-MOST_FIELDS_OFFERED = 100
-
 
 class BreaksTab(NamedTuple):
     listed: list[tuple[BreakOn, str, str]]  # each with its name, and what it comes to
     choices: dict[str, list[str]]
-    fields: list[str]
     example: str
 
 
@@ -50,6 +47,5 @@ def breaks_tab(viewer: Viewer, moment: Moment) -> BreaksTab:
             "finding": ["any", *KINDS],
             **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
         },
-        fields[:MOST_FIELDS_OFFERED],
         f"{fields[0]} <= 0" if fields and "Health.hp" not in fields else EXAMPLE,
     )

@@ -11,6 +11,7 @@ from ecstep.storage.names import Names, unnamed_label
 from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.search import Search
+from ..things import things_at
 
 MOST_CHOICES = 6
 _HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
@@ -49,7 +50,7 @@ def subject(moment: Moment, text: str) -> Subject:
         return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
     if len(bearers) == 1:
         is_click = text == unnamed_label(entity)
-        return Subject(catalog.entity(entity) if is_click else text, entity, _number(moment, entity))
+        return Subject(things_at(moment).label(entity) if is_click else text, entity, _number(moment, entity))
     living_first = chain(search.living[: MOST_CHOICES + 1], search.bearers.array[: MOST_CHOICES + 1].tolist())
     others = list(islice((one for one in dict.fromkeys(living_first) if one != entity), MOST_CHOICES))
     if entity:

@@ -12,6 +12,7 @@ from ecstep.recording.state import State
 from ecstep.storage.index import slots_of
 
 from ...viewer.moment import Moment
+from ..things import things_at
 from ..window import window
 
 MOST_NODES = 60
@@ -102,7 +103,7 @@ def tree(moment: Moment, selected: int) -> Tree:
     def node_of(entity: int) -> Node:
         ids = moment.state.storage.table_of(entity).ids
         states = [word for word, kind in skipped.items() if (kind, 0) in ids]
-        return Node(entity, moment.catalog.entity(entity), hierarchy.count_children(entity), states)
+        return Node(entity, things_at(moment).label(entity), hierarchy.count_children(entity), states)
 
     def branch_of(parent: int) -> Branch:
         children = hierarchy.children_of(parent)

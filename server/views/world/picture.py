@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from ecstep.events.fields import Array
 from ecstep.storage.index import SLOT, SLOT_BITS
 
 from ...viewer.moment import Moment
+from ..things import things_at
 from . import packing
 from .colouring import Colouring, Legend, colouring_of
 from .fields import Axes, fields_of
@@ -81,7 +83,7 @@ def _compose(moment: Moment, choices: Choices) -> Picture:
     data = {
         "world-x": {"x": reused("x", marks.x, coordinates)},
         "world-y": {"y": reused("y", marks.y, coordinates)},
-        "world-ids": reused("ids", marks.entities, lambda entities: _ids(moment, entities, marks.is_crowded)),
+        "world-ids": reused("ids", np.append(marks.entities, _tables(marks)), lambda _: _ids(moment, marks)),
         "world-styles": {"styles": styles},
         "world-paths": {
             "trailX": coordinates(trails.x),
@@ -109,9 +111,19 @@ def _reach(
     return Reach(Reach.of_all([behind, timeline]).area or now.area, Reach.of_all([timeline, now]).span)
 
 
-def _ids(moment: Moment, entities: Array, is_crowded: bool) -> Columns:
-    names, generations = moment.catalog.names, entities >> SLOT_BITS
-    named = [] if is_crowded else [names.get(entity, "")[:_LONGEST_NAME] for entity in entities.tolist()]
+def _tables(marks: Marks) -> Array:
+    """Its table says what an entity without a name is called. A crowd has no names."""
+    return np.zeros(0, np.uint64) if marks.is_crowded else marks.rows.by_table(attrgetter("id"), np.uint64)
+
+
+def _ids(moment: Moment, marks: Marks) -> Columns:
+    entities, names, things = marks.entities, moment.catalog.names, things_at(moment)
+    generations, tables = entities >> SLOT_BITS, _tables(marks).tolist()
+    called = {table: things.of_table(table) for table in set(tables)}
+    named = [
+        names.get(entity, called[table])[:_LONGEST_NAME]
+        for entity, table in zip(entities[: len(tables)].tolist(), tables, strict=True)
+    ]
     return {
         "slots": packing.counts(entities & SLOT),
         "generations": packing.counts(generations if generations.any() else generations[:0]),

@@ -11,7 +11,7 @@ import numpy as np
 from ecstep.events import ENTITY
 from ecstep.events.fields import Array, Field
 from ecstep.events.ids import Id, Kind
-from ecstep.storage.inheritance import base_with, inherited
+from ecstep.storage.inheritance import base_with, bases, inherited
 from ecstep.storage.storage import Storage
 from ecstep.storage.table import Table
 
@@ -108,8 +108,9 @@ class Rows:
         storage = self.storage
         if not storage.registry.kinds[kind].is_inherited or storage.registry.is_a < 0:
             return False
-        bases = {base for layer in self.types.targets(storage.registry.is_a) for base in layer.tolist()}
-        owned = (storage.ids_of(base) for base in bases if storage.index.is_alive(base))
+        is_a = storage.registry.is_a
+        pairs = {(is_a, base) for layer in self.types.targets(is_a) for base in layer.tolist() if base}
+        owned = (storage.ids_of(base) for base in bases(storage, pairs) if storage.index.is_alive(base))
         return any(id_[0] == kind for ids in owned for id_ in ids)
 
     def parents(self) -> Array:

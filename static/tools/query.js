@@ -1,0 +1,26 @@
+// The Query tab's field and its file.
+
+import { isBusy } from "../shell/actions.js";
+
+const BYTE_ORDER_MARK = "\ufeff"; // without it, a spreadsheet takes the file for its own legacy encoding
+let isAskedFor = false; // on a site a scene can forge a reply, which must not start a download
+
+document.addEventListener("click", ({ target }) => {
+  isAskedFor ||= target.closest("#download-matches") !== null;
+});
+
+function save(text) {
+  const href = URL.createObjectURL(new Blob([BYTE_ORDER_MARK, text], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: "matches.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function followQuery(reply) {
+  if (isAskedFor && reply.csv) {
+    isAskedFor = false;
+    save(String(reply.csv));
+  }
+  // A field that was typed in ignores the value that the server sends, as after Back or a click on an example.
+  const field = document.querySelector("#tool-query input");
+  if (field && field !== document.activeElement && !reply.error && !isBusy()) field.value = field.defaultValue;
+}
