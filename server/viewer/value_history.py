@@ -45,9 +45,10 @@ class ValueHistory(NamedTuple):
         position = self.before(step + 1) - 1
         return self.turn(position) if position >= self.before(step) else None
 
-    def outline(self, count: int, columns: int = _COLUMNS) -> list[Turn]:
+    def outline(self, count: int, columns: int = 0) -> list[Turn]:
         """The first few turns. Of very many, only those that shape a plot: its peaks, gaps and ends."""
         turns, outline = self.turns[:count], self.recording.outline
+        columns = columns or _COLUMNS
         if count <= _MOST_TURNS_A_COLUMN * columns:
             return [*map(self.turn, range(count))]
         if turns["new"].dtype.kind not in "biuf":

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from weakref import WeakKeyDictionary, proxy
 
 from ecstep.events.ids import Id, Kind
@@ -64,11 +64,11 @@ class Things:
         )
 
     @cached_property
-    def common(self) -> frozenset[Id]:
-        """The ids that most tables share."""
+    def common(self) -> tuple[Id, ...]:
+        """The ids that most tables share, the most common first."""
         tables = tuple(islice(self._moment.state.storage.tables, _MOST_TABLES_READ))
         if self._is_plain or len(tables) <= _FEW_TABLES:
-            return frozenset()
+            return ()
         return self._moment.remember("common ids", tables, lambda: _common(self._catalog, tables))
 
     def of_table(self, table: int) -> str:
@@ -117,14 +117,14 @@ class Things:
         return label.replace(name, self._short_names[name], 1)
 
     def telling_ids(self, type_: tuple[Id, ...]) -> list[Id]:
-        """The common ids are left out only all together, so types that differ still look different."""
-        is_shortened = self.common < {*type_}
-        return [id_ for id_ in type_ if not (is_shortened and id_ in self.common)]
+        """It leaves out the first few common ids. So with their count, types that differ still differ."""
+        folded = {*takewhile({*type_}.__contains__, self.common)}
+        return [id_ for id_ in type_ if id_ not in folded] if 1 < len(folded) < len(type_) else [*type_]
 
     def short_type(self, table: int) -> str:
         type_ = self._catalog.types[table]
         labels = [*map(self.short_id, self.telling_ids(type_))]
-        return ", ".join(labels if len(labels) == len(type_) else [*labels, "…"])
+        return ", ".join(labels if len(labels) == len(type_) else [*labels, f"+{len(type_) - len(labels)}"])
 
 
 def things_at(moment: Moment) -> Things:
@@ -147,12 +147,12 @@ def _short_names(registry: Registry) -> dict[str, str]:
     return {name: next((one for one in endings(name) if uses[one] == 1), name) for name in registry.by_name}
 
 
-def _common(catalog: Catalog, tables: tuple[int, ...]) -> frozenset[Id]:
-    sharing, common = [catalog.types[table] for table in tables], set()
+def _common(catalog: Catalog, tables: tuple[int, ...]) -> tuple[Id, ...]:
+    sharing, common = [catalog.types[table] for table in tables], []
     for id_, count in Counter(id_ for type_ in sharing for id_ in type_).most_common():
         if 2 * count <= len(tables):
             break
         if 2 * len(having := [type_ for type_ in sharing if id_ in type_]) > len(tables):
             sharing = having
-            common.add(id_)
-    return frozenset(common)
+            common.append(id_)
+    return tuple(common)

@@ -124,7 +124,7 @@ function onKey(event) {
 
 export function listenToTyping() {
   list.ariaLabel = "Names";
-  document.querySelector("main").append(list);
+  document.body.append(list);
   document.addEventListener("keydown", onKey, true);
   document.addEventListener("input", ({ target }) => {
     if (target.matches("[data-completes]")) target.value ? suggest(target) : close();

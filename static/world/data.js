@@ -48,7 +48,7 @@ export function areaOf(text) {
 export function readPicture(view) {
   const data = view.dataset;
   const columns = Object.fromEntries([...document.querySelectorAll(COLUMNS)].map(column));
-  const { slots, generations, names, active } = columns;
+  const { slots, generations, names, active, matched } = columns;
   const numberOf = (mark) => `#${slots[mark]}${generations[mark] ? `v${generations[mark]}` : ""}`;
   return {
     ...columns,
@@ -59,6 +59,7 @@ export function readPicture(view) {
     current: Number(data.current),
     numberOf,
     nameOf: (mark) => names[mark] || (mark === Number(data.selected) ? data.selectedName : numberOf(mark)),
+    isLit: (mark) => !matched.length || (matched[mark >> 3] >> (mark & 7)) & 1,
     isActive: (mark) => mark >> 3 < active.length && (active[mark >> 3] >> (mark & 7)) & 1,
   };
 }

@@ -52,10 +52,12 @@ function paintGrid(pen, { view, palette }) {
 function paintMatches(pen, scene) {
   const { picture, view, palette, inView, radius } = scene;
   if (!picture.matched.length) return;
-  const lit = inView.filter((mark) => (picture.matched[mark >> 3] >> (mark & 7)) & 1);
+  const lit = inView.filter(picture.isLit);
   Object.assign(pen, { globalCompositeOperation: "destination-out", globalAlpha: FADING, fillStyle: "#000" });
   pen.fillRect(0, 0, view.width, view.height);
-  Object.assign(pen, { globalCompositeOperation: "source-over", globalAlpha: 1 });
+  Object.assign(pen, { globalCompositeOperation: "destination-over", globalAlpha: 1 });
+  paintGrid(pen, scene);
+  pen.globalCompositeOperation = "source-over";
   paintMarks(pen, { ...scene, inView: lit, picture: { ...picture, active: [], isActive: () => 0 } });
   if (lit.length > MOST_RINGED) return;
   pen.beginPath();
@@ -108,7 +110,7 @@ function paintNames(pen, scene) {
   const emphasised = [hovered, picture.selected, picture.current].filter(
     (mark) => mark >= 0 && inView.includes(mark),
   );
-  const others = isFew ? [...inView].filter((mark) => picture.names[mark]) : [];
+  const others = isFew ? [...inView].filter((mark) => picture.names[mark] && picture.isLit(mark)) : [];
   others.sort((a, b) => children.has(a) - children.has(b));
   const square = ([x, y]) => [x - radius, y - radius, x + radius, y + radius];
   const taken = isFew ? [...inView].map((mark) => square(pointOf(scene, mark))) : [];

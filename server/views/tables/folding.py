@@ -84,7 +84,8 @@ def folded(moment: Moment, carded: set[int]) -> Folded:
 
 def _line(moment: Moment, table: Table, depth: int | None) -> Line:
     things = things_at(moment)
-    names = [things.label(entity) for entity in table.entities[: min(table.count, _MOST_NAMES)].tolist()]
+    entities = table.entities[: min(table.count, _MOST_NAMES)].tolist()
+    names = [*map(things.label, entities[:1]), *map(moment.catalog.entity, entities[1:])]
     who = ", ".join(names + (["…"] if table.count > _MOST_NAMES else []))
     return Line(table.id, table.count, who, things.short_type(table.id), depth)
 

@@ -298,7 +298,7 @@ def test_compare_covers_the_frames_that_lie_ahead(tmp_path):
 
 
 def test_a_plot_of_very_many_turns_keeps_its_peaks(page, monkeypatch):
-    monkeypatch.setattr(value_history, "_MOST_PLOTTED", 10)
+    monkeypatch.setattr(value_history, "_MOST_TURNS_A_COLUMN", 0)
     monkeypatch.setattr(value_history, "_COLUMNS", 4)
     page.open(at=3, show_tool="history", inspect_entity="King", inspect_field="Clock.frames")
     page.wait_until(lambda: "<progress" not in page.panels["tool"])
