@@ -32,7 +32,7 @@ def scene(world):
     Turret, Creep = world.tag("Turret"), world.tag("Creep")
     Locks = world.relationship("Locks")
     Owes = world.relationship("Owes", gold=int)
-    world.set(Score, points=7)
+    world.singleton(Score).set(Score, points=7)
     tower = world.prefab("Tower").set(Armour, plates=2)
     cannon = world.prefab("Cannon").is_a(tower)
     zoe = world.entity("Zoë").add(Creep).set(Health, hp=9).set(Größe, höhe=3).set(Position, x=5, y=5)
