@@ -68,7 +68,7 @@ class Tinter:
 
 
 def naming_tinter(moment: Moment) -> Callable[[str], Markup]:
-    """For sentences, in which an entity without a name also gets its prefab or tag."""
+    """For sentences, in which an entity without a name also gets its prefab."""
     tint, things = tinter_of(moment), things_at(moment)
     return lambda text: tint(things.named_in(text))
 

@@ -99,16 +99,18 @@ class Things:
         thing = self.of(entity)
         return f"{thing} {unnamed_label(entity)}" if thing else self._catalog.entity(entity)
 
-    def named_in(self, text: str) -> str:
-        """Put its prefab or tag before the number of each entity in a sentence."""
+    def named_in(self, text: str, is_now: bool = False) -> str:
+        """Put its prefab before the number of each entity in a sentence.
+
+        A tag may come and go, so it serves only in a sentence about this step that is not about that tag.
+        """
 
         def named(number: re.Match[str]) -> str:
-            thing = self.of(numbered(number[0]))
-            return (
-                number[0]
-                if text.endswith(f"{thing} ", 0, number.start())
-                else f"{thing} {number[0]}".lstrip()
-            )
+            thing = self.of(entity := numbered(number[0]))
+            if not thing or text.endswith(f"{thing} ", 0, number.start()):
+                return number[0]
+            is_lasting = _origin(self._catalog, self._moment.state.storage.table_of(entity).type)
+            return f"{thing} {number[0]}" if is_lasting or (is_now and thing not in text) else number[0]
 
         return _NUMBER.sub(named, text)
 

@@ -62,5 +62,5 @@ def _holding(moment: Moment, owner: int, id_: Id, most_parts: int) -> Holding:
         ]
     target = id_[1] if registry.targets_entity(id_) else 0
     chip = Chip.of(moment.catalog, id_)
-    chip = chip._replace(label=things_at(moment).named_in(chip.label))
+    chip = chip._replace(label=things_at(moment).named_in(chip.label, is_now=True))
     return Holding(chip, cells, target, key_of(owner, id_), kind=id_[0])

@@ -61,7 +61,10 @@ def matches_as_csv(moment: Moment, found: Matches, sort: str) -> str:
         zip(
             map(unnamed_label, entities),
             (_as_text(names.get(one, "")) for one in entities),
-            (things[home] for home in rows.homes[order].tolist()),
+            (
+                "" if one in names else things[home]
+                for one, home in zip(entities, rows.homes[order].tolist(), strict=True)
+            ),
             *(_cells(moment, one, order) for one in columns),
             strict=True,
         )

@@ -35,7 +35,7 @@ def test_find_an_entity_by_value_then_the_system_that_writes_it_and_step_there(n
 
         with page.expect_download() as download:
             debugger.click("Download all matches as CSV")
-        assert download.value.path().read_text("utf-8-sig").splitlines()[1].endswith('"Wren","Worker",88')
+        assert download.value.path().read_text("utf-8-sig").splitlines()[1].endswith('"Wren","",88')
 
         rows.locator("[data-field]").hover()
         rows.get_by_title("Watch").click()

@@ -40,8 +40,8 @@ def scene(world):
     for name, hp, x in (("East", 3, 1), ("=1+1", 8, 2), (None, 1, 3)):
         one = world.entity(name).is_a(cannon).add(Turret).set(Health, hp=hp).set(Position, x=x, y=0)
         one.set(Aim, spread=0.1)
-    east = world.lookup("East").set(Aim, at=zoe, mood=Mood.ANGRY).add(Locks(zoe)).add(Locks(creep))
-    east.set(Owes(zoe), gold=5).set(Owes(creep), gold=1).set(Armour, plates=6)
+    east = world.lookup("East").set(Aim, at=zoe, mood=Mood.ANGRY).add(Locks, zoe).add(Locks, creep)
+    east.set((Owes, zoe), gold=5).set((Owes, creep), gold=1).set(Armour, plates=6)
 
     @world.system("Health, Turret")
     def Wear(it):
@@ -173,9 +173,9 @@ def test_the_file_quotes_all_text_and_no_number_and_holds_no_formula(tab):
         ["entity", "name", "prefab or tag", "Health.hp", "Aim.at", "Aim.mood", "Aim.spread"],
         ["#5", "", "Creep", -4, "", "", ""],
         ["#8", "", "Cannon", 1, "none", "CALM", 0.1],
-        ["#6", "East", "Cannon", 3, "Zoë", "ANGRY", 0.1],
-        ["#7", "'=1+1", "Cannon", 8, "none", "CALM", 0.1],
-        ["#4", "Zoë", "Creep", 9, "", "", ""],
+        ["#6", "East", "", 3, "Zoë", "ANGRY", 0.1],
+        ["#7", "'=1+1", "", 8, "none", "CALM", 0.1],
+        ["#4", "Zoë", "", 9, "", "", ""],
     ]
     assert "csv" not in tab.do("pause")
 
