@@ -2,7 +2,11 @@
 
 const MOST_OFFERS = 8;
 const GAP = 4;
-const list = Object.assign(document.createElement("div"), { id: "completions", role: "listbox", hidden: true });
+const list = Object.assign(document.createElement("div"), {
+  id: "completions",
+  role: "listbox",
+  hidden: true,
+});
 let known = { text: "", ids: [], fields: [], entities: [] };
 let open = null; // the field, where the word starts, the offers, and which of them is chosen
 
@@ -29,7 +33,8 @@ function expected(takes, before) {
     return [value[2], [...all, ...constants.map((name) => offer([name, type, hue]))]];
   }
   const word = /[^\s,()!?|]*$/.exec(before)[0];
-  if (before.endsWith(`(${word}`)) return [word, ids.filter(([, role]) => role === "relationship").map(offer)];
+  if (before.endsWith(`(${word}`))
+    return [word, ids.filter(([, role]) => role === "relationship").map(offer)];
   const terms = ids.map(([name, role, hue]) => [role === "relationship" ? `(${name}, *)` : name, role, hue]);
   const all = { ids: terms, query: [...terms, ...fields] }[takes] ?? fields;
   return [word, word ? all.map(offer) : []];
@@ -113,7 +118,8 @@ function onKey(event) {
     if (!open) suggest(target);
     if (!open) return;
     const count = open.offers.length;
-    open.chosen = key === "ArrowDown" ? (open.chosen + 1) % count : (Math.max(open.chosen, 0) + count - 1) % count;
+    open.chosen =
+      key === "ArrowDown" ? (open.chosen + 1) % count : (Math.max(open.chosen, 0) + count - 1) % count;
     show();
   } else if (open && key === "Escape") close();
   else if (open?.chosen >= 0 && (key === "Enter" || key === "Tab")) accept(open.chosen);

@@ -22,5 +22,6 @@ export function followQuery(reply) {
   }
   // A field that was typed in ignores the value that the server sends, as after Back or a click on an example.
   const field = document.querySelector("#tool-query input");
-  if (field && field !== document.activeElement && !reply.error && !isBusy()) field.value = field.defaultValue;
+  if (field && field !== document.activeElement && !reply.error && !isBusy())
+    field.value = field.defaultValue;
 }
