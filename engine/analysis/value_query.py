@@ -45,7 +45,7 @@ def _parse(text: str, catalog: Catalog, names: Names, find: Find) -> ValueQuery:
     rest, has_terms = "", False
     for part, compares in _parts(text, registry):
         term = part.removeprefix(",").strip()
-        if compares and not term.startswith("$"):
+        if compares and not term.startswith(("$", "<", ">")):
             conditions.append(parse_condition(term, catalog, find))
             fields.append(conditions[-1].field)
         elif _is_field(term, registry):

@@ -10,7 +10,7 @@ from ..tables.folding import is_foldable
 from ..tables.layout import layout
 from ..tables.pins import PinnedEntity, pinned_lines
 from ..tables.stage import Stage
-from ..tables.watches import WatchLine, watch_lines
+from ..tools.watch_list import WatchLine, watch_lines
 from ..world.view import Switch
 from . import queue
 from .panel import SAME, Part

@@ -14,7 +14,7 @@ from ...viewer.viewer import Viewer
 from ...viewer.watches import WATCHED, Watch, watches
 from ..colour import hue
 from ..things import things_at
-from ..tools.field_plot import FieldPlot, field_plot
+from .field_plot import FieldPlot, field_plot
 
 _COLUMNS = 40
 _SIZE = 1000  # the plot's width and height in its own units
