@@ -25,7 +25,7 @@ const code = (variables = 19) => [pane("code", 50), pane("variables", variables)
 const data = () => [pane("world", 42), pane("tables", 58), pane("costs", 36)];
 const runs = (share) => row(share, pane("run", 50), pane("other", 50));
 // The queue fills and empties all the time, so it trades room with the steps alone.
-const merge = (share) => column(share, pane("queue", 55), pane("steps", 45));
+const merge = (share) => column(share, pane("queue", 60), pane("steps", 40));
 
 export const ARRANGEMENTS = {
   large: row(
@@ -75,6 +75,7 @@ export const ARRANGEMENTS = {
   ),
   report: row(
     1,
+    pane("schedule", 28),
     pane("tools", 42),
     column(58, pane("world", 42), row(58, pane("tables", 50), pane("other", 50))),
   ),

@@ -19,7 +19,8 @@ _MOST_NAMES = 3
 # Cards stop fitting at about this many, and a world with so many components is a program and no example.
 _MANY_CARDS, _MANY_COLUMNS, _MANY_COMPONENTS = 8, 40, 8
 _MOST_COLUMNS_IN_VIEW = 16  # on a wider card of a game, most writes would be out of sight
-_WIDEST = 64  # the width of a card that fills the panel at 1920 pixels
+# The width of a card that fills a lesson's stage, and a workbench's pane at 1920 pixels.
+_WIDEST_IN_A_LESSON, _WIDEST = 40, 64
 
 
 class Line(NamedTuple):
@@ -94,7 +95,8 @@ def compact_card(moment: Moment, cards: Cards, table: Table) -> Card:
     """It gives up the ids that matter least until it fits the panel, but never those that are needed."""
     needed, wanted = _ids_in_use(moment, table)
     card = cards.table(table, 1, {*needed, *wanted})
-    while card.width > _WIDEST and len(card.heads) > 1 and wanted:
+    widest = _WIDEST_IN_A_LESSON if moment.run.scene.is_lesson else _WIDEST
+    while card.width > widest and len(card.heads) > 1 and wanted:
         wanted.pop()
         card = cards.table(table, 1, {*needed, *wanted})
     return card

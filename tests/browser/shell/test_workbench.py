@@ -114,8 +114,8 @@ def test_type_keeps_its_size_except_on_the_stage(bench):
     for width, height in [(960, 1040), (2560, 1440)]:
         page.set_viewport_size({"width": width, "height": height})
         assert type_size() == 14
-        # Every panel that has something to show has a pane.
-        expect(page.locator("main .panel:has(> *):not(#bench *)")).to_have_count(0)
+        # Every panel has a pane.
+        expect(page.locator("main .panel:not(#bench *)")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == width
     bench.press("p")
     assert type_size() > 30
