@@ -20,6 +20,7 @@ SIGHTS = {
     "memory": "the lines and visits",
     "plots": "the plots",
     "world": "the world",
+    "order": "the order of the systems",
 }
 CHOICE_LETTERS = "ABCDEFGH"
 MOST_CHOICE_CHARACTERS = 200

@@ -17,6 +17,7 @@ import { fitTimeline } from "./timeline/timeline.js";
 import { listenToTyping } from "./tools/completion.js";
 import { drawFieldPlot } from "./tools/field-plot.js";
 import { followQuery } from "./tools/query.js";
+import { focusMovedSystem, listenToReordering } from "./tools/reorder.js";
 import { onHistoryMove } from "./web/address.js";
 import { connect } from "./web/socket.js";
 import { drawWorld, showsPlay } from "./world/world.js";
@@ -82,6 +83,7 @@ listenToKeys();
 listenToControls();
 listenToGlossary();
 listenToTyping();
+listenToReordering();
 listenToPresenting(rearrange);
 listenToBench(rearrange);
 drawWorld();
@@ -95,6 +97,7 @@ connect((reply) => {
   playOn();
   refreshFields(reply);
   followQuery(reply);
+  focusMovedSystem();
   // After a refusal, a field shows the value that the run really has.
   for (const field of document.querySelectorAll("#switches input")) {
     if (reply.error || field !== document.activeElement) field.value = field.defaultValue;

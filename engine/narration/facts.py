@@ -102,6 +102,7 @@ class CommandLost(NamedTuple):
     dead: int
     deleter: int  # NO_SYSTEM if the entity was dead already when the command was made
     is_harmless: bool
+    is_own_row: bool = False  # its query gave it the dead entity, and would not after the merge
 
 
 class CommandOverridden(NamedTuple):

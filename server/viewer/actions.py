@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from ecstep.ecs.edits import Edit, Text, Verb
+from ecstep.ecs.edits import Edit, ScheduleVerb, Text, Verb
 
 from ..problems import Problem
 from . import breakpoints, frames, live, slow_frames, tour, what_if
@@ -166,6 +166,16 @@ class Change(Action):
     async def act(self, tab: SideBySide) -> None:
         typed = (text.strip() for text in (self.entity, self.id, self.value))
         await what_if.add_edit(tab.viewer, Edit(tab.viewer.edit_frame, self.verb, *typed))
+
+
+class Reschedule(Action):
+    verb: ScheduleVerb
+    system: Text
+    where: Text = ""
+    other: Text = ""  # without it, a move passes one system
+
+    async def act(self, tab: SideBySide) -> None:
+        await what_if.reschedule(tab.viewer, self.verb, self.system, self.where, self.other)
 
 
 class Undo(Action):

@@ -82,6 +82,10 @@ async def _show(viewer: Viewer, tour_step: TourStep) -> None:
     start = Anchor(stop.frame, "start" if stop.frame else "setup", 0)
     await viewer.show(viewer.run.scene, tour_step.settings, start)
     viewer.options = viewer.options.without("compare", "open-table").with_text("tour-stop", tour_step.name)
+    if stop.look == "order":
+        viewer.options = viewer.options.with_text("show-tool", "order")
+    elif viewer.options["show-tool"] == "order":
+        viewer.options = viewer.options.without("show-tool")
     if (step := step_in(tour_step, viewer.run.recording)) is not None:
         await viewer.go_to(step)
     elif not viewer.notice:

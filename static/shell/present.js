@@ -25,11 +25,12 @@ const isCrowded = () =>
 
 // In the order of their keys, each with whether it matters now.
 const PANELS = {
-  code: () => needsCode() || (!isCrowded() && !has(".report-only")),
+  code: () => needsCode() || (!isCrowded() && !has(".report-only, #tool-order")),
   tables: () => !isRinged("plots") && !isOnlyPicture(),
-  queue: () => !isCrowded() && (isAtStop() ? has("#queue .command") : Boolean(marks().queues)),
+  queue: () =>
+    !isCrowded() && !has("#tool-order") && (isAtStop() ? has("#queue .command") : Boolean(marks().queues)),
   steps: () => false,
-  notes: () => has(".report-only"),
+  notes: () => has(".report-only, #tool-order"),
   timeline: () => true,
   counts: () => true,
   plots: showsPlots,

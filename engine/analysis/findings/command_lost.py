@@ -15,7 +15,7 @@ from ...recording.touched import Entities
 from .check import Check, Words
 from .deaths import Death, deaths_in, last_death
 from .finding import Severity
-from .frame import Act, Frame
+from .frame import Frame
 from .source.sources import Sources
 
 
@@ -24,6 +24,7 @@ class _Loss(NamedTuple):
     command: ev.Command  # for a Selection, that of the first entity
     why: str
     entities: Entities
+    is_own_row: bool = False  # the dead entity is a row of the callback that queued the command
 
 
 class CommandLost(Check):
@@ -55,7 +56,9 @@ class CommandLost(Check):
                 queued = None
                 if merge and position >= 0 and not loss.command.round:  # else an observer queued it
                     queued = frame.queued_by[merge.entries[position][0]]
-                self._take(loss, deaths.get(self._dead_one(loss)), self._severity(frame, loss, queued))
+                dead = self._dead_one(loss)
+                loss = loss._replace(is_own_row=bool(queued and frame.is_own_row(queued, dead)))
+                self._take(loss, deaths.get(dead), self._severity(loss))
 
     def _losses(self, section: Section) -> Iterator[_Loss]:
         entries: dict[int, ev.Command | ev.BulkCommand] = {}
@@ -92,12 +95,12 @@ class CommandLost(Check):
             return command.entity
         return self.names.registry.target_of(command.id, command.values)
 
-    def _severity(self, frame: Frame, loss: _Loss, queued: Act | None) -> Severity:
+    def _severity(self, loss: _Loss) -> Severity:
         """No data is lost with a value that was written in place, or a tag that a row gives itself."""
         command = loss.command
         spec = self.names.registry.kinds[command.id[0]].spec
         is_tag = not (spec.fields or spec.size or spec.built_in or spec.deletes_with_target)
-        is_own_tag = is_tag and queued and frame.is_own_row(queued, command.entity)
+        is_own_tag = is_tag and loss.is_own_row
         return "note" if loss.why == "entity-dead" and (command.written or is_own_tag) else "warning"
 
     def _take(self, loss: _Loss, death: Death | None, severity: Severity) -> None:
@@ -127,7 +130,9 @@ class CommandLost(Check):
         if others := [self.quoted(one) for one in lost.values() if one is not command]:
             what += f" The same goes for {wording.all_of(others)}."
         deleter = in_merge.system if in_merge else ev.NO_SYSTEM
-        return what, self.say(facts.CommandLost(command.system, dead, deleter, severity == "note"))
+        return what, self.say(
+            facts.CommandLost(command.system, dead, deleter, severity == "note", loss.is_own_row)
+        )
 
     def _death_words(self, entity: int, death: Death | None) -> str:
         names = self.names

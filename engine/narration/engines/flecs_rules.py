@@ -6,9 +6,9 @@ The public functions word a fact but for a piece of code, which python.py and cp
 from typing import Literal, NamedTuple
 
 from ... import events as ev
-from ...events.ids import EVERY, NO_ID, Id
+from ...events.ids import EVERY, NO_ID, Id, ids_overlap
 from ...events.terms import Term
-from ...query.sync_rules import queues
+from ...query.sync_rules import queues, reads
 from ...recording.catalog import Catalog
 from .. import facts
 from .. import wording as w
@@ -39,8 +39,13 @@ def annotation(term: Annotation, names: Catalog) -> str:
 
 
 def sync_between(names: Catalog, writer: int, reader: int, id_: Id = NO_ID) -> str:
+    """One term is enough if the reader's query reads that id already."""
     write, read = say(Annotation("out", id_), names), say(Annotation("in", id_), names)
-    return f"{write} to {names.system(writer)}'s query and {read} to {names.system(reader)}'s"
+    to_writer = f"{write} to {names.system(writer)}'s query"
+    wanted = [one for term in names.systems[reader].terms if reads(term) for one in term.ids]
+    if any(id_ == NO_ID or ids_overlap(id_, one) for one in wanted):
+        return to_writer
+    return f"{to_writer} and {read} to {names.system(reader)}'s"
 
 
 def reorder(fact: facts.Reorder, names: Catalog, phase_is: str) -> str:
@@ -93,6 +98,11 @@ def command_lost(fact: facts.CommandLost, names: Catalog, is_alive: str, comment
         return (
             f"{is_alive} stays true until the merge, so keep what this system deletes in a set, and skip it."
         )
+    if fact.is_own_row:  # a term that its query has already will do to ask for the sync point
+        query = names.systems[fact.system].terms
+        held = (term.ids[0] for term in query if term.on_entity and term.operator == "and" and reads(term))
+        terms = sync_between(names, fact.deleter, fact.system, next(held, NO_ID))
+        return f"Add {terms}, so that a sync point merges the delete before {names.system(fact.system)} runs."
     terms = sync_between(names, fact.deleter, fact.system)
     return f"Add {terms}, so that the delete is merged in time, and {check}."
 

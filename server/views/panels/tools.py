@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from ecstep.ecs.edits import Edit
-
-from ...sources.run import TriedEdit
-from ...sources.settings import Parameter, Value, edits_in
+from ...sources.settings import Parameter, Value
 from ...viewer.pins import pinned_entities
 from ...viewer.search import selection
 from ..tools import answers
@@ -22,6 +19,7 @@ from ..tools.query_tab import QueryTab, query_tab
 from ..tools.report_tab import ReportTab, report_tab
 from ..tools.subject import Subject, subject
 from ..tools.tree import Tree, tree
+from ..tools.what_if import Listed, OrderTab, listed_edits, order_tab
 from .panel import SAME, Part
 from .screen import Screen
 from .tool import Tool, offered_tools, open_tool, tool, usual_tool
@@ -172,14 +170,24 @@ def _breaks(screen: Screen) -> BreaksTab:
 class WhatIfTab(NamedTuple):
     entity: int
     frame: int  # after which a new edit is made
-    edits: list[tuple[Edit, TriedEdit]]
+    edits: list[Listed]
 
 
-@tool("what-if", "What if", when=lambda screen: "edits" in screen.moment.run.scene.switches)
+@tool("what-if", "What if", view="World", when=lambda screen: "edits" in screen.moment.run.scene.switches)
 def _what_if(screen: Screen) -> WhatIfTab:
-    run = screen.moment.run
-    edits = list(zip(edits_in(run.settings), run.edits(), strict=True))
-    return WhatIfTab(_subject(screen).entity, screen.viewer.edit_frame, edits)
+    return WhatIfTab(_subject(screen).entity, screen.viewer.edit_frame, listed_edits(screen.moment))
+
+
+def _offers_order(screen: Screen) -> bool:
+    """It shows the sync points, so only a question that points at it may keep it."""
+    asked = screen.viewer.tour_step if screen.is_asking else None
+    is_allowed = asked.stop.look == "order" if asked else not screen.is_asking
+    return screen.moment.run.scene.runs_as_code and is_allowed
+
+
+@tool("order", "What if", view="Order", when=_offers_order, in_question=SAME)
+def _order(screen: Screen) -> OrderTab:
+    return order_tab(screen.moment)
 
 
 class CompareTab(NamedTuple):

@@ -57,7 +57,7 @@ def test_another_systems_delete_and_the_annotations_that_cure_it(cured, attack, 
         lambda it: attack(g, it)
     )
     assert (g.play(), g.bank.get(g.Score).kills) == (([], 0) if cured else (ACTS, size))
-    assert cured or g.findings[0].cure.startswith("Add [out] *() to Reap's query and [in] *() to Attack's")
+    assert cured or g.findings[0].cure.startswith("Add [out] *() to Reap's query, if")
 
 
 def last_act(g, it):
