@@ -36,20 +36,20 @@ def in_code(recording: Recording, edit: Edit, frame: int) -> str:
     system = labelled[edit.entity]
     if edit.verb == "move":
         other = labelled[edit.value]
-        return f"Declare {system.name} right {edit.id} {other.name}, with phase={other.phase}."
-    if edit.verb == "sync":
+        phase = "in the same phase" if other.phase == "OnUpdate" else f"with phase={other.phase}"
+        change = f"declare {system.name} right {edit.id} {other.name}, {phase}"
+    elif edit.verb == "sync":
         if (writer := _last_active_before(recording, system, frame)) is None:
             return f"Nothing runs before {system.name}, so there is nothing to merge."
-        return f"Add {sync_between(recording.catalog, writer, system.system)}."
-    if edit.verb == "immediate":
-        return (
-            f"Give {system.name} immediate=True, and no multi_threaded."
-            if system.multi_threaded
-            else (f"Give {system.name} immediate=True.")
-        )
-    if edit.verb == "untimed":
-        return f"Drop the interval= or rate= of {system.name}."
-    return f"Remove the {system.role} {system.name}."
+        change = f"add {sync_between(recording.catalog, writer, system.system)}"
+    else:
+        threads = " in place of multi_threaded=True" if system.multi_threaded else ""
+        change = {
+            "immediate": f"give {system.name} immediate=True{threads}",
+            "untimed": f"drop the interval or rate of {system.name}",
+            "off": f"remove the {system.role} {system.name}",
+        }[edit.verb]
+    return f"In the code, {change}."
 
 
 def _last_active_before(recording: Recording, system: ev.SystemDeclared, frame: int) -> int | None:

@@ -72,7 +72,9 @@ function onKey(event) {
     focused = { list, system: row.dataset.movable };
     if (!event.repeat) move(focused.system, where);
   } else {
-    row[where === "before" ? "previousElementSibling" : "nextElementSibling"]?.querySelector("button").focus();
+    row[where === "before" ? "previousElementSibling" : "nextElementSibling"]
+      ?.querySelector("button")
+      .focus();
   }
 }
 

@@ -81,6 +81,14 @@ def _choices(screen: Screen) -> Choices | None:
     return Choices(components, len(modules) > 1 or bool(screen.options["schedule-group"]))
 
 
+def _movable(screen: Screen) -> dict[int, str]:
+    """Return the labels of the systems, if the rows are in the frame's order and that can be edited."""
+    is_in_order = not (screen.options["schedule-sort"] or screen.options["schedule-group"] == "module")
+    if screen.exported or not (is_in_order and screen.moment.run.scene.runs_as_code):
+        return {}
+    return {one.system: label for label, one in screen.moment.catalog.labelled_systems().items()}
+
+
 @part.panel("schedule-list")
 def _list(screen: Screen) -> Markup | None:
     """It is rendered once for a frame."""
@@ -91,7 +99,8 @@ def _list(screen: Screen) -> Markup | None:
 
     def table() -> Markup:
         stops = {name for on, name in options.breakpoints() if on == "system"}
-        return render("schedule/table", **screen.variables, listing=listing(moment, options), stops=stops)
+        shown = {"listing": listing(moment, options), "stops": stops, "movable": _movable(screen)}
+        return render("schedule/table", **screen.variables, **shown)
 
     return moment.remember("schedule list", (frame_steps(moment), options, bool(screen.exported)), table)
 
