@@ -54,7 +54,7 @@ def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
 def _named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     registry, kinds = catalog.registry, kinds_by_spelling(catalog)
     owner, name = _split(text, kinds)
-    pair = _PAIR.fullmatch(owner)
+    pair = None if owner in kinds else _PAIR.fullmatch(owner)  # another engine's pair may be a kind itself
     kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")
     if kind_name not in kinds:
         raise EcsError(

@@ -17,6 +17,7 @@ from .harness import Result
 
 SWARM = Path(__file__).with_name("swarm.py")
 OUTPOST = Path(__file__).parents[1] / "support" / "outpost.py"
+SORTED_MATCHES = "show-tool=query&ask-query=Position.x != nan, Position&sort-query=-Position.y"
 SETTLED = "#debugger:not([aria-busy]):not(:has([data-reading], .searching))"
 
 # From the key event until the step has changed and the browser has drawn the next picture.
@@ -58,6 +59,7 @@ def keys():
     views = [
         ("the commands lesson", "commands", arrows),
         ("100,000 entities, all written each frame", "swarm", arrows),
+        ("the same, all in a sorted table of matches", f"swarm?{SORTED_MATCHES}", arrows),
         ("100,000 entities in 10,000 tables", largest, arrows),
         ("100,000 entities under 10,000 Parents", f"{largest}&hierarchy=parent", arrows),
         ("a whole new frame of 10,000 tables", largest, ["f"] * 20),

@@ -1,7 +1,7 @@
 """The values that a query's table and its CSV file have for each match, and the order of the rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..world.rows import Rows, positions_in
 from .matches import Matches, fields_in
 
 BY_NAME = "entity"  # in `sort-query`, where a column has its label
-_MOST_PARTS = 16  # of an array whose elements get a column each
+MOST_PARTS = 16  # of an array whose elements get a column each
 
 
 @dataclass
@@ -63,8 +63,17 @@ def _first_targets(rows: Rows, kind: Kind) -> Array:
     return targets
 
 
-def columns_of(moment: Moment, found: Matches) -> list[Column]:
+def columns_of(moment: Moment, found: Matches, most_parts: int = MOST_PARTS) -> list[Column]:
     """The fields that the query names come first. A query of tags shows what all its matches own."""
+    columns: dict[str, Column] = {}
+    for whole in _whole_columns(moment, found):
+        for part in whole.kind.parts_of(whole.field, most_parts):
+            label = whole.label if part is whole.field else moment.catalog.label(part)
+            columns.setdefault(label, replace(whole, label=label, field=part))
+    return [*columns.values()]
+
+
+def _whole_columns(moment: Moment, found: Matches) -> list[Column]:
     rows, columns = found.rows, dict[str, Column]()
     for named in found.query.fields:
         for column in _stored(moment, rows, named):
@@ -84,9 +93,8 @@ def columns_of(moment: Moment, found: Matches) -> list[Column]:
 
 def _stored(moment: Moment, rows: Rows, named: NamedField) -> Iterator[Column]:
     kind = moment.catalog.registry.kinds[named.kind]
-    for whole in fields_in(rows, named):
-        for field in kind.parts_of(whole, _MOST_PARTS):
-            yield Column(rows, kind, moment.catalog.label(field), field)
+    for field in fields_in(rows, named):
+        yield Column(rows, kind, moment.catalog.label(field), field)
 
 
 def _of_id(moment: Moment, rows: Rows, id_: Id, may_lack: bool) -> Iterator[Column]:

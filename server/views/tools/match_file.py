@@ -12,9 +12,10 @@ from ecstep.storage.names import unnamed_label
 
 from ...viewer.moment import Moment
 from ..things import things_at
-from .match_columns import Column, columns_of, order_of
+from .match_columns import MOST_PARTS, Column, columns_of, order_of
 from .matches import Matches
 
+_MOST_ELEMENTS = 20_000  # of an array, in all rows. Past that, its one cell says how many it leaves out.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -51,7 +52,8 @@ def _cells(moment: Moment, column: Column, order: Array) -> list[object]:
 
 def matches_as_csv(moment: Moment, found: Matches, sort: str) -> str:
     """Every text is quoted, and no number is."""
-    rows, columns, names = found.rows, columns_of(moment, found), moment.catalog.names
+    rows, names = found.rows, moment.catalog.names
+    columns = columns_of(moment, found, max(_MOST_ELEMENTS // (len(rows.entities) + 1), MOST_PARTS))
     order, file = order_of(moment, rows, columns, sort), io.StringIO()
     entities = rows.entities[order].tolist()
     things = [_as_text(things_at(moment).of_table(table.id)) for table in rows.tables]

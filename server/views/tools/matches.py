@@ -32,7 +32,7 @@ from ...viewer.search import Search
 from ..world.rows import Rows, Types
 
 MOST_CALLBACKS_SHOWN, MOST_NAMES = 12, 8
-_MOST_CALLBACKS, _MOST_ROWS_CHECKED = 20_000, 2_000  # past these, callbacks would take too long to count
+_MOST_CALLBACKS, _MOST_ROWS_CHECKED = 20_000, 200  # past these, callbacks would take too long to count
 
 
 class _TypedNames(Names):
@@ -132,7 +132,8 @@ def _rows_of(storage: Storage, found: list[TableMatch], terms: tuple[Term, ...])
         if not (table := match.table).count:
             continue
         tables.append(table)
-        if isinstance(match, SearchingMatch) or any(term not in sparse for term in match.row_terms):
+        left = [*match.row_terms, *(match.searches if isinstance(match, SearchingMatch) else ())]
+        if any(term.operator != "optional" and term not in sparse for term in left):
             parts += [table.entities[start:stop] for start, stop in {run[:2] for run in match.runs()}]
         else:
             parts.append(table.entities[: table.count])
@@ -174,8 +175,8 @@ class Callbacks(NamedTuple):
 
 
 def callbacks(found: Matches) -> Callbacks | None:
-    """How a system with this query would get the rows. None where no system could have it."""
-    checked = sum(one.table.count for one in found.tables if one.checked)
+    """How a system with this query would get the rows. None if none could have it, or that takes long."""
+    checked = sum(one.table.count if one.checked else 1 for one in found.tables if not one.whole)
     if found.query.fields or found.remark or checked > _MOST_ROWS_CHECKED:
         return None
     tables = [one for one in found.tables if not isinstance(one, SearchingMatch) or any(one.runs())]

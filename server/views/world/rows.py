@@ -40,6 +40,16 @@ class Types:
         return np.fromiter(map(skipping.isdisjoint, map(attrgetter("ids"), self._tables)), bool)
 
     @cached_property
+    def by_bases(self) -> dict[tuple[Id, ...], list[int]]:
+        """The places of the tables that have each set of IsA pairs."""
+        homes: dict[tuple[Id, ...], list[int]] = {}
+        for home, table in enumerate(self._tables):
+            if table.has_base:
+                pairs = tuple(id_ for id_ in table.pairs if id_[0] == table.registry.is_a)
+                homes.setdefault(pairs, []).append(home)
+        return homes
+
+    @cached_property
     def _pairs(self) -> tuple[Array, Array, Array]:
         pairs = [table.pairs for table in self._tables]
         homes = np.arange(len(pairs)).repeat(np.fromiter(map(len, pairs), np.intp))
@@ -157,9 +167,9 @@ class Rows:
         if not self.is_passed_on(field.id[0]):
             return has, values
         has_base, of_base = np.zeros(len(self.tables), bool), np.zeros(len(self.tables), field.dtype)
-        for home, table in enumerate(self.tables):
-            if base := table.has_base and base_with(self.storage, table.pairs, field.id):
-                has_base[home], of_base[home] = True, self.storage.read(base, field.id)[field.name]
+        for pairs, homes in self.types.by_bases.items():
+            if base := base_with(self.storage, pairs, field.id):
+                has_base[homes], of_base[homes] = True, self.storage.read(base, field.id)[field.name]
         return has | has_base.take(self.homes), np.where(has, values, of_base.take(self.homes))
 
     def _read_owned(self, field: Field) -> tuple[Array, Array]:

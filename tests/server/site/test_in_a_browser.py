@@ -252,6 +252,16 @@ def test_a_text_that_has_brought_the_tab_down_waits_for_run(host, tab):
     tab.errors[:] = [error for error in tab.errors if "404" not in error]  # a text file has no icon
 
 
+def test_a_query_s_matches_download_and_a_watch_gets_its_plot(tab):
+    query = "show-tool=query&ask-query=Position.x > 0&sort-query=entity"
+    tab.open("commands", f'{AFTER_MOVE}&{query}&pin-values=["Position.x for Ship"]')
+    tab.engine_ready()
+    expect(tab.page.locator("[data-watch] svg[role=img]")).to_have_accessible_name("From 0 to 1")
+    with tab.page.expect_download() as download:
+        tab.click("Download all matches as CSV")
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1].endswith('"Ship","",1.0')
+
+
 def test_a_damaged_link_says_so_and_shows_the_lesson(host, tab):
     host.has_engine.clear()
     assert tab.open("commands", "scene-code=eJwAAAAz").tables

@@ -12,6 +12,7 @@ import pytest
 
 from ecstep.server.viewer import trail
 from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
+from support.traces import trace
 
 FORT = """
 import enum
@@ -68,7 +69,8 @@ UNNAMED_TURRET = "Cannon #8"
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("query")
     scenes = {"fort": FORT, "crowd": CROWD, "types": TYPES}
-    with serving(*(write_scene(folder, source, name) for name, source in scenes.items())) as server:
+    files = [write_scene(folder, source, name) for name, source in scenes.items()]
+    with serving(*files, trace("workshop"), trace("machines")) as server:
         yield server
 
 
@@ -178,6 +180,26 @@ def test_the_file_quotes_all_text_and_no_number_and_holds_no_formula(tab):
         ["#4", "Zoë", "", 9, "", "", ""],
     ]
     assert "csv" not in tab.do("pause")
+
+
+@pytest.mark.parametrize(
+    ("scene", "query", "expected"),
+    [
+        ("workshop", 'Sign.text == "back at "two"", Shelf', ["Ada"]),
+        ("workshop", 'Sign.text != "a, (b", Sign.maker == ""', ["Bo", "Cy"]),
+        ("workshop", "Shelf.bins[999] == 0, Shelf.pegs[1].x", ["Ada"]),
+        ("machines", "(Owes, Shelf).coins < -1000", []),
+    ],
+)
+def test_a_condition_reads_the_texts_and_arrays_of_a_game(tab, scene, query, expected):
+    reply = tab.do("open", address=f"/scene/{scene}?at=2&show-tool=query&{urlencode({'ask-query': query})}")
+    tab.panels |= panels_in(reply)
+    assert names_in(tab.panels) == expected
+
+
+def test_the_file_has_each_element_of_a_long_array(tab):
+    tab.panels |= panels_in(tab.do("open", address="/scene/workshop?show-tool=query&ask-query=Shelf.bins"))
+    assert tab.do("download")["csv"].splitlines()[0].endswith('"Shelf.bins[998]","Shelf.bins[999]"')
 
 
 @pytest.mark.slow
