@@ -28,7 +28,7 @@ from .progress import Tell
 from .runs import Recorded
 
 # Settings with the same steps share the panels of those steps, so these are rendered for each setting.
-_OF_SETTING = ("title", "switches", "exercise", "notes", "tour-switch")
+_OF_SETTING = ("title", "switches", "extras", "exercise", "notes", "tour-switch")
 
 
 class ExportViews:

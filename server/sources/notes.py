@@ -26,6 +26,7 @@ class Notes:
     summary: str
     markdown: str
     tour_steps: Sequence[TourStep] = ()  # known only once the scene has been run
+    has_own_tour: bool = False  # and not only the one stop that a course gives each scene
 
     @property
     def parts(self) -> list[str]:
@@ -37,4 +38,4 @@ class Notes:
         title, _, rest = docstring.strip().partition("\n")
         rest = rest.strip()
         title = title.lstrip("# ").rstrip(".") or fallback_title
-        return cls(title, rest.partition("\n\n")[0], rest, steps_of_tour(tour))
+        return cls(title, rest.partition("\n\n")[0], rest, steps_of_tour(tour), bool(tour))

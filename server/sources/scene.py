@@ -73,6 +73,12 @@ class Scene(ABC):
         return False
 
     @property
+    def is_solved(self) -> bool:
+        """Whether the check has passed on the file as it is saved now."""
+        kept = self.last_verdict
+        return kept is not None and kept.version == self.version and kept.verdict.outcome == "solved"
+
+    @property
     def opening(self) -> Anchor | None:
         """Where a link that names no step opens, if not at the start."""
         return None

@@ -85,6 +85,13 @@ class Library:
             return self.lessons[position + 1 :] if forward else self.lessons[:position][::-1]
         return self.course.following(scene, forward) if self.course and scene.is_in_course else []
 
+    def exercise_after(self, scene: Scene) -> Scene | None:
+        """The next built-in one, or the next of the course."""
+        built_in = [one.scene for one in self.exercises.values()]
+        if scene in built_in:
+            return next(iter(built_in[built_in.index(scene) + 1 :]), None)
+        return next((one for one in self.following(scene, forward=True) if one.looks_like_exercise), None)
+
     def beside(self, scene: Scene, forward: bool) -> Scene | None:
         """The next lesson, or the one before."""
         return next(iter(self.following(scene, forward)), None)

@@ -1,10 +1,10 @@
-// The start page of a site: it opens the visitor's files, marks the scenes that they have edited, and offers copies.
+// The start page of a site: it opens the visitor's files, marks their edited and solved scenes, and offers copies.
 
 import { askToPersist, needsCopy, saveCopy } from "./copies.js";
 import { listenToFiles } from "./dropped.js";
 import { pageOf, partsOfPage, sceneCalled } from "./places.js";
 import settings from "./settings.js";
-import { editedScenes } from "./work.js";
+import { editedScenes, isSolved } from "./work.js";
 
 const problem = document.getElementById("file-problem");
 
@@ -18,10 +18,18 @@ listenToFiles((isKept) => {
 }, showProblem);
 
 const edited = editedScenes();
-for (const link of document.querySelectorAll(".tile, .exercises a")) {
-  if (edited.includes(partsOfPage(new URL(link.href)).name))
-    link.querySelector("h3, h4, b").dataset.edited = "";
+
+function markScenes() {
+  const names = editedScenes();
+  for (const link of document.querySelectorAll(".tile, .exercises a")) {
+    const [{ name }, title] = [partsOfPage(new URL(link.href)), link.querySelector("h3, h4, b")];
+    title.toggleAttribute("data-edited", names.includes(name));
+    title.toggleAttribute("data-solved", isSolved(name));
+  }
 }
+
+markScenes();
+addEventListener("pageshow", markScenes); // the Back button may bring the page from the browser's cache
 
 function copyButton(name) {
   const button = Object.assign(document.createElement("button"), { type: "button", className: "button" });

@@ -2,6 +2,7 @@
 //
 // A link's code has a place of its own in the storage, so it never takes that of the visitor's work.
 
+import { recall, remember } from "../shell/stored.js";
 import { textIn } from "./code-links.js";
 import { partsOfPage, ROOT, sceneCalled } from "./places.js";
 import settings from "./settings.js";
@@ -54,12 +55,18 @@ function write(key, text, isDefault) {
 const keyAbout = (topic, key) => `${PREFIX}${topic}:${key.slice(PREFIX.length)}`;
 
 function writeText(key, text, isDefault) {
-  write(keyAbout("copied", key), null, true);
+  for (const topic of ["copied", "solved"]) write(keyAbout(topic, key), null, true);
   return write(key, text, isDefault);
 }
 
 export const isCopied = (name) => read(keyAbout("copied", keyOf(name))) !== null;
 export const noteCopied = (name) => write(keyAbout("copied", keyOf(name)), "yes", read(keyOf(name)) === null);
+
+// A full storage loses only the mark, which is no work.
+export const isSolved = (name) => recall("localStorage", keyAbout("solved", ownKey(name))) === true;
+export function noteSolved(name, solved) {
+  if (!link && solved !== isSolved(name)) remember("localStorage", keyAbout("solved", ownKey(name)), solved);
+}
 
 export const publishedText = (name) => sceneCalled(name)?.text;
 export const startingText = (name) => (link?.name === name ? link.text : publishedText(name));

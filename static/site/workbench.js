@@ -1,6 +1,7 @@
 // The panel around the editor: Run, Reset, Download and Share, the list of problems, and a link's question.
 
 import { act } from "../shell/controls.js";
+import { isStacked } from "../shell/fit.js";
 import { setPlaying } from "../shell/player.js";
 import { showStatus } from "../shell/status.js";
 import { currentAddress, currentScene } from "./address.js";
@@ -40,10 +41,20 @@ const isOpen = () => "editing" in root.dataset;
 const isRun = () => work.textOf(name) === textInEngine(name) && (!link || link.isAllowed);
 const isEdited = () => work.textOf(name) !== work.startingText(name);
 
+// The open editor lists an error, so that no other panel need raise the alarm.
+const listedError = () => isOpen() && latest.marks?.find(([, severity]) => severity === "error")?.[2];
+
+function noteVerdict() {
+  const verdict = root.querySelector("[data-verdict]")?.dataset.verdict;
+  if (verdict && isRun() && !isRunning(name)) work.noteSolved(name, verdict === "solved");
+}
+
 // A verdict is about the text that was run. One that says what is wrong stays while the student mends that.
 function coverOldVerdict() {
   const box = document.getElementById("exercise");
   if (isRunning(name)) box.dataset.cover = "Checking…";
+  else if (listedError() && box.querySelector("[data-verdict=scene-failed]"))
+    box.dataset.cover = "Not solved yet. Mend the error in the editor first.";
   else if (!isRun() && box.querySelector("[data-verdict=solved]"))
     box.dataset.cover = "The code has changed. Run it to check it.";
   else delete box.dataset.cover;
@@ -71,12 +82,14 @@ function showState() {
   part.reset.disabled = !(isEdited() || earlier.length);
   part.uncopied.hidden = !needsCopy(name) || work.hasUnstoredWork();
   part.course.hidden = !sceneCalled(name)?.hasCourseFiles;
+  part.old.hidden = !latest.isOldCode;
   part.question.hidden = !isAsking;
   part.run.hidden = isAsking;
   part.borrowed.hidden = !link || isAsking;
   part.toggle.disabled = isAsking;
   listEarlier(earlier);
   coverOldVerdict();
+  root.toggleAttribute("data-error-listed", Boolean(listedError()));
 }
 
 function problemItem({ line, severity, message }) {
@@ -107,6 +120,7 @@ function showMarks() {
 
 function onChange(text) {
   work.keep(name, text);
+  noteVerdict();
   showState();
   askToPersist().then(showState);
 }
@@ -117,7 +131,7 @@ function runText() {
   shownMarks = "";
   part.problems.replaceChildren();
   run(name, work.textOf(name));
-  document.querySelector("[data-verdict]")?.scrollIntoView({ block: "nearest" }); // a phone's page scrolls
+  if (isStacked()) panel.scrollIntoView(); // the verdict and the tables follow it
   showState();
 }
 
@@ -133,6 +147,7 @@ function fillEditor() {
 async function setOpen(open) {
   root.toggleAttribute("data-editing", open);
   part.toggle.setAttribute("aria-expanded", String(open));
+  showState();
   dispatchEvent(new Event("resize"));
   if (!open) return;
   loading ??= import("./editor.js").then(({ createEditor }) => {
@@ -157,7 +172,6 @@ function followScene() {
   panel.hidden = scene?.text === undefined;
   part.file.textContent = scene?.file ?? "";
   fillEditor();
-  showState();
   setOpen(!panel.hidden && Boolean(link || scene.isForEditing || work.ownTextOf(name) !== null));
 }
 
@@ -265,6 +279,8 @@ work.onChangeInOtherTab(() => {
 onReply((reply) => {
   followScene();
   if (Array.isArray(reply.marks)) latest = reply;
+  if (listedError() && document.getElementById("status").textContent.includes(listedError())) showStatus("");
+  noteVerdict();
   showState();
   showMarks();
 });

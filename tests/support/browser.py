@@ -96,6 +96,11 @@ class Debugger:
         self.page.get_by_role(role, name=name, exact=True).click()
         return self.settled()
 
+    def show_all_tools(self):
+        """In a lesson, which hides those that it has not introduced."""
+        for button in self.page.locator("#all-tools[aria-pressed=false]").all():
+            button.click()
+
     def expect_step(self, step):
         expect(self.page.locator("[data-step]")).to_have_attribute("data-step", str(step))
 

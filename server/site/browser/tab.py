@@ -116,7 +116,8 @@ class Tab(Connection):
             return reply
         del reply["content"]
         run, changed = self.viewer.run, self.shown.items() - before.items()
-        if run.version != run.scene.version and run.scene.problem and not reply["notice"]:
+        reply["isOldCode"] = run.version != run.scene.version and bool(run.scene.problem)
+        if reply["isOldCode"] and not reply["notice"]:
             reply["notice"] = f"This is still the old code. {run.scene.problem}"
         reply["panels"] = {name: relinked(str(html)) for name, html in changed}
         if not self.viewer.is_playing:

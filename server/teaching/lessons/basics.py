@@ -6,14 +6,11 @@ def scene(world: World) -> None:
 
     New to entity-component-systems? Three things in a small game teach you the words.
 
-    Press **T** for the tour, or **→** to take a step. An underlined word opens the glossary.
+    Press **Tour** to be shown around, or **→** to take a step.
 
-    Each thing in the picture is an [entity](#), which is only an id. Its data is in [components](#), here
-    Position and Velocity. Entities with the same components share a [table](#), which other engines call
-    an archetype.
-
-    `Move` is a [system](#): a function that works on components. Its [query](#) lists those that it
-    needs, and [`[in]`](#) marks one that it only reads. A [frame](#) runs each system in turn.
+    Each thing in the picture is an [entity](#). Its data is in [components](#), and entities with the same
+    components share a [table](#). `Move` is a [system](#): a function that runs in each [frame](#). Its
+    [query](#) lists the components that it needs.
 
     **Predict:** which entities does `Move` get?
 
@@ -25,7 +22,8 @@ def scene(world: World) -> None:
     the system is called for each of those. One such call is a [callback](#). Here there is 1 callback
     of 2 rows, which adds a whole column of velocities to a whole column of positions.
 
-    Each frame does that again, so Ship's x goes from 1 to 3, and then to 5.
+    Each frame does that again, so Ship's x goes from 1 to 3, and then to 5. Velocity stays as it is:
+    [`[in]`](#) marks a component that the system only reads.
     """
     Position = world.component("Position", x=int, y=int)
     Velocity = world.component("Velocity", x=int, y=int)

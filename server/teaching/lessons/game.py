@@ -18,7 +18,7 @@ def scene(world: World) -> None:
     Raiders spiral down to a planet, and the guns on its moons shoot them. Play it, pause it anywhere, and
     step through that frame.
 
-    Press **Run** above the picture. Pause, click a mark to select its entity, and step with **→**.
+    Press **Play** above the picture. Pause, click a mark to select its entity, and step with **→**.
 
     **Predict:** a shot hits, and `Chase` sets a raider's Health to 0. When does the raider burst?
 

@@ -23,6 +23,7 @@ class Tile(NamedTuple):
     file: str
     problem: str
     label: str
+    is_solved: bool
 
 
 class Cover(NamedTuple):
@@ -43,7 +44,7 @@ def _cover(course: Course) -> Cover:
 def _tile(library: Library, scene: Scene, role: Role) -> Tile:
     problem = _PRIVATE_PROBLEM if role.is_guest and scene.problem else scene.problem
     label = "Broken" if problem else "Exercise" if scene.looks_like_exercise else ""
-    return Tile(link_to(library, scene), scene.path.name, problem, label)
+    return Tile(link_to(library, scene), scene.path.name, problem, label, scene.is_solved)
 
 
 def start_page(library: Library, role: Role) -> str:

@@ -1,12 +1,13 @@
 """What one viewer's panels are made from. A fact that several of them need is worked out once."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from ecstep.analysis.findings import Finding
 from ecstep.narration.dialect import dialect
 
+from ...teaching.introductions import teaches
 from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
 from ...viewer.first_difference import last_to_compare
 from ...viewer.horizon import horizon, share_read
@@ -16,6 +17,7 @@ from ...viewer.view_options import ViewOptions
 from ...viewer.viewer import Viewer
 from ..code.source import Code, code
 from ..colour import naming_tinter
+from ..shell.extras import extra
 from ..shell.tour import Guide, guide
 from ..tables.costs import Plots
 from ..tables.stage import Stage, stage
@@ -57,6 +59,8 @@ class Screen:
             "selected": selection(self.moment, self.options).single,
             "dialect": dialect(self.moment.catalog),
             "tint": naming_tinter(self.moment),
+            "is_taught": teaches(self.moment.run),
+            "extra": partial(extra, self.moment.run),
             "side": self.side,
             "offline": self.exported is not None,
         }
@@ -69,6 +73,17 @@ class Screen:
     def is_playing(self) -> bool:
         """Frames are playing in a world view."""
         return self.viewer.is_playing and self.world is not None
+
+    @property
+    def step_label(self) -> str:
+        """A lesson counts within the frame. Elsewhere the number is the one that `ecstep check` prints."""
+        moment, section = self.moment, self.moment.section
+        if section.kind == "between":
+            return "is over"
+        if not teaches(moment.run):
+            return f"step {moment.step:,}"
+        count = moment.step - moment.recording.outline.steps_of(section.frame, section.frame).start
+        return f"step {count:,}" if count else "begins"
 
     @cached_property
     def search(self) -> Search:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from ecstep.analysis.findings import Finding
 
 from ...sources.settings import Parameter
+from ...teaching.introductions import teaches
 from ..colour import naming_tinter
 from ..queue.step_log import Entry, Figure, entry, figures
 from ..shell.exercise import ExerciseView, exercise_view
@@ -42,6 +43,11 @@ def _switches(screen: Screen) -> Switches:
     return Switches(
         run.settings.own, run.childof_label, screen.exported.flippable if screen.exported else set()
     )
+
+
+@part.panel("extras", in_question=SAME)
+def _has_extras(screen: Screen) -> bool | None:
+    return teaches(screen.moment.run) or None
 
 
 @part.panel("exercise", in_question=SAME)
@@ -91,6 +97,7 @@ def _is_touring(screen: Screen) -> bool | None:
 
 class Caption(NamedTuple):
     now: Entry
+    step_label: str
     other: Markup | None  # of the compared run
     findings: Sequence[Finding] = ()
     is_playing: bool = False
@@ -99,7 +106,7 @@ class Caption(NamedTuple):
 def _caption_without_findings(screen: Screen) -> Caption:
     moment, other = screen.moment, screen.other.moment if screen.other else None
     theirs = naming_tinter(other)(entry(other, other.step).caption) if other else None
-    return Caption(entry(moment, moment.step), theirs, is_playing=screen.is_playing)
+    return Caption(entry(moment, moment.step), screen.step_label, theirs, is_playing=screen.is_playing)
 
 
 @part.panel("caption", in_question=_caption_without_findings, in_play=True)

@@ -31,6 +31,7 @@ def test_a_tapped_tile_opens_its_table_in_view(phone):
 
 
 def test_a_found_row_comes_into_view(phone):
+    phone.page.set_viewport_size({"width": 390, "height": 600})
     phone.open("hierarchy")
     assert not is_above_footer(phone, "[data-entity=U6]")
     phone.page.get_by_role("searchbox").fill("U6")

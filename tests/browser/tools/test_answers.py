@@ -8,6 +8,7 @@ from support.server import serving, write_scene
 
 
 def tab(debugger, name):
+    debugger.show_all_tools()
     debugger.page.get_by_role("tab", name=name).click()
     debugger.settled()
     return debugger.page.locator("#tool")

@@ -184,7 +184,7 @@ def test_playing_by_frame_and_pausing_lands_in_the_debugger(viewer):
     page = viewer.page
     viewer.open("range")
     page.select_option("#speed", "4")
-    page.get_by_role("button", name="Run frame by frame").click()
+    page.get_by_role("button", name="Play frame by frame").click()
     expect(page.locator("#debugger")).to_have_attribute("data-playing", "")
     page.wait_for_url(re.compile(r"at=([4-9]|\d\d+)\.start"))
     paused = viewer.press(" ")
@@ -202,7 +202,7 @@ def test_playing_by_frame_and_pausing_lands_in_the_debugger(viewer):
 def test_play_stops_at_a_breakpoint(viewer):
     page = viewer.page
     viewer.open("range", urlencode({"break-on": '[["value", "Position.x > 12"]]'}))
-    page.get_by_role("button", name="Run frame by frame").click()
+    page.get_by_role("button", name="Play frame by frame").click()
     expect(page.locator("#status")).to_contain_text("has become true for Bullet")
     expect(page.locator("#play-frames")).to_have_attribute("aria-pressed", "false")
     expect(page.locator(".line[aria-current]")).to_contain_text("it[Position].x +=")
@@ -238,7 +238,7 @@ def test_an_export_steps_plays_and_selects(scenes, new_debugger, tmp_path):
     bullet.get_by_role("button").click()
     reader.press("f")
     expect(bullet.locator("td")).to_have_text(["7", "0", "selected"])
-    page.get_by_role("button", name="Run frame by frame").click()
+    page.get_by_role("button", name="Play frame by frame").click()
     expect(page.locator(".where")).to_contain_text("Frame 3")
     expect(page.locator("#play-frames")).to_have_attribute("aria-pressed", "false")
     expect(bullet.locator("td")).to_have_text(["7", "0", "selected"])

@@ -92,7 +92,7 @@ def test_a_student_edits_a_lesson_solves_an_exercise_and_shares_it(host, tab):
     tab.engine_ready()
     expect(page.locator("[data-verdict]")).to_have_attribute("data-verdict", "solved")
     assert tab.go("commands", AFTER_MOVE).values["Ship"] == ["1", "0"]
-    expect(tab.status).to_contain_text("SyntaxError")
+    expect(tab.editor).to_contain_text("SyntaxError")
     assert tab.downloaded()[1] == broken
     assert tab.go("tables").tables
     page.goto(f"{host.url}scene/basics")
@@ -246,7 +246,7 @@ def test_a_text_that_has_brought_the_tab_down_waits_for_run(host, tab):
     )
     host.has_engine.set()
     tab.open("my-scene")
-    expect(tab.status).to_contain_text("broke down when this text last ran")
+    expect(tab.editor).to_contain_text("broke down when this text last ran")
     tab.editor.get_by_role("button", name="Run", exact=True).click()
     assert tab.press("f").values["Ship"] == ["3"]
     tab.errors[:] = [error for error in tab.errors if "404" not in error]  # a text file has no icon
@@ -284,6 +284,12 @@ def test_on_a_phone_what_a_run_says_is_in_view_and_no_line_wraps(tab):
         expect(tab.page.locator(answer)).to_be_in_viewport(ratio=0.99)
         box = tab.page.locator(answer).bounding_box()
         assert box["y"] + box["height"] < tab.page.locator("#debugger > footer").bounding_box()["y"]
+        expect(tab.page.locator("[data-table]").first).to_be_in_viewport(ratio=0.99)
+        expect(tab.editor).to_be_in_viewport(ratio=0.99)
+    # The error is told once.
+    expect(tab.status).to_be_hidden()
+    expect(tab.page.locator("[data-verdict]")).to_be_hidden()
+    expect(tab.editor.get_by_text("still show the last code that ran")).to_be_visible()
 
 
 def test_a_broken_scene_opens_in_the_editor_with_its_one_line_answers_folded(tab):

@@ -166,6 +166,16 @@ def test_solved_is_shown_only_for_the_text_that_solved_it(tab):
     assert seen[0] == "Checking…" and len(seen) <= 2
     assert verdict.is_visible() and "Solved." in box.inner_text()
 
+    start = tab.page.context.new_page()
+    start.goto(tab.server)
+    expect(start.locator("a:has([data-solved]) code")).to_have_text(["one-coin"])
+    tab.page.get_by_role("link", name="Next exercise").click()
+    expect(tab.page).to_have_url(re.compile("exercise-lost-cure"))
+    tab.go("exercise-one-coin")
+    tab.click("Reset")
+    start.reload()
+    expect(start.locator("[data-solved]")).to_have_count(0)
+
 
 def test_a_file_that_comes_back_under_another_name_opens_as_its_scene(host, tab):
     host.has_engine.clear()
