@@ -83,8 +83,8 @@ def main():
     is_quick = "--quick" in sys.argv
     if not is_quick:
         install_browsers()
-    # The tests start hundreds of processes, which under PYTHONDONTWRITEBYTECODE would each compile ecstep.
-    succeeds(PYTHON, "-m", "compileall", "-q", "engine", "server")
+    # The tests start hundreds of processes, which would otherwise each compile ecstep.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # numpy's BLAS threads spin for a while in each of them, and ecstep never uses those.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = [argument for argument in sys.argv[1:] if argument not in ("--lint", "--quick")]
