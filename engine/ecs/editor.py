@@ -1,7 +1,7 @@
 """Makes a run's what-if edits, each to the entities that were meant when it was typed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import NoReturn
 
@@ -19,11 +19,12 @@ from .world import World
 
 
 class Editor:
-    def __init__(self, world: World, edits: Sequence[Edit]) -> None:
+    def __init__(self, world: World, edits: Sequence[Edit], also_sought: Iterable[Identity] = ()) -> None:
         """It keeps a recording of its own, until it has found those entities."""
         self._world, self._edits = world, edits
         self._rescheduler = Rescheduler(world, edits)
         self._sought = {one for edit in edits for one in identities_in(edit.meant).values()}
+        self._sought.update(also_sought)
         self._found: dict[Identity, int] = {}
         self._recording = Recording()
         if self._sought:
@@ -49,19 +50,24 @@ class Editor:
     def _entity(self, identity: Identity) -> int:
         return self._found[identity] if identity in self._found else entity_with(self._recording, identity)
 
-    def _make(self, edit: Edit) -> None:
-        entities = {number: self._entity(one) for number, one in identities_in(edit.meant).items()}
+    def renumbered(self, text: str, meant: Mapping[str, Identity]) -> str | None:
+        """Give a text's entities their numbers in this run. Return None if one has no clear match."""
+        entities = {number: self._entity(meant[number]) for number in NUMBER.findall(text) if number in meant}
 
         def renumbered(match: re.Match[str]) -> str:
             return unnamed_label(entities[match[0]]) if match[0] in entities else match[0]
 
+        return NUMBER.sub(renumbered, text) if all(entities.values()) else None
+
+    def _make(self, edit: Edit) -> None:
+        meant = identities_in(edit.meant)
         if edit.is_of_schedule:
             apply_edit(self._world, edit, partial(self._rescheduler.make, edit))
-        elif lost := [number for number, entity in entities.items() if not entity]:
+        elif lost := [number for number, one in meant.items() if not self._entity(one)]:
             problem = f"No entity of this run is clearly the one that was {lost[0]} when the edit was made."
             apply_edit(self._world, edit, partial(_refuse, problem))
         else:
-            entity, value = (NUMBER.sub(renumbered, text) for text in (edit.entity, edit.value))
+            entity, value = (self.renumbered(text, meant) or "" for text in (edit.entity, edit.value))
             apply_edit(self._world, replace(edit, entity=entity, value=value))
 
 

@@ -65,18 +65,27 @@ def apply_edit(world: World, edit: Edit, make: Callable[[], None] | None = None)
     An error of an observer or a hook is raised. The edit was made, and the fault is the scene's.
     `make` takes the place of the usual way to make it.
     """
-    recorder = world._core.recorder
-    assert recorder
+    make = make or partial(_apply, world, edit)
+    if not (recorder := world._core.recorder):
+        _refusal_of(make)
+        return
     with recorder.without_lines():
         recorder.emit_cause(ev.Edited(str(edit)))
         try:
-            (make or partial(_apply, world, edit))()
-        except EcsError as error:
-            if error.origin.system:
-                raise
-            recorder.emit(ev.EditRefused(str(edit), error.problem))
+            if problem := _refusal_of(make):
+                recorder.emit(ev.EditRefused(str(edit), problem))
         finally:
             recorder.cause = 0
+
+
+def _refusal_of(make: Callable[[], None]) -> str:
+    try:
+        make()
+    except EcsError as error:
+        if error.origin.system:
+            raise
+        return error.problem
+    return ""
 
 
 def _apply(world: World, edit: Edit) -> None:
@@ -163,11 +172,11 @@ def typed_values(component: Kind, text: str, entity_named: Callable[[str], objec
     values = {}
     for field, typed in zip(map(component.field, names), parts[1::2], strict=True):
         value = typed.strip().rstrip(",;").strip()
-        values[field.name] = entity_named(value) if field.holds_entity else _typed(field, value)
+        values[field.name] = entity_named(value) if field.holds_entity else typed_number(field, value)
     return values
 
 
-def _typed(field: Field, text: str) -> Number:
+def typed_number(field: Field, text: str) -> Number:
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if field.native is bool and text.lower() in _BOOLS:
         return _BOOLS[text.lower()]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shlex
 from argparse import ArgumentParser, Namespace
 
 from ecstep import EcsError
@@ -15,6 +16,8 @@ from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 from ecstep.storage.names import unnamed_label
 
 from ..problems import Problem
+from ..sources.run import Run
+from ..viewer.cure_search import Cure, CureSearch, why_not_again
 from .arguments import add_format, add_frame, add_scene
 from .console import ProgressBar, complain, printable
 from .recording import started
@@ -30,17 +33,25 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a field such as Position.x, or an id that it has or lacks; default: whether it is alive",
     )
     add_frame(parser)
-    parser.add_argument("--expect", metavar="VALUE", help="what it should have been")
+    parser.add_argument(
+        "--expect", metavar="VALUE", help="what it should have been, or yes or no; looks for a cure"
+    )
     add_format(parser)
 
 
 def run(options: Namespace) -> int:
-    text = asyncio.run(_explain(options))
-    print(json.dumps({"text": text, "cures": []}, indent=1) if options.format == "json" else printable(text))
+    text, cures = asyncio.run(_explain(options))
+    if options.format == "json":
+        listed = [{"text": cure.text, "edits": cure.edits} for cure in cures]
+        print(json.dumps({"text": text, "cures": listed}, indent=1))
+        return 0
+    print(printable(text))
+    for number, cure in enumerate(cures, 1):
+        print(printable(f"\n{number}. {cure.text}\n   --set {shlex.quote(f'edits={cure.edits}')}"))
     return 0
 
 
-async def _explain(options: Namespace) -> str:
+async def _explain(options: Namespace) -> tuple[str, list[Cure]]:
     options.first_frame, options.frames = (
         options.frame or None,
         min(options.frame, 1) if options.frame is not None else None,
@@ -57,7 +68,20 @@ async def _explain(options: Namespace) -> str:
         if live.failure:
             complain(f"warning: {live.failure}")
         step = outline.steps_of(outline.first_frame, max(frame, outline.first_frame)).stop - 1
-        return explanation(Origin(live.recording), _question(live.recording, step, options))
+        asked = _question(live.recording, step, options)
+        if options.expect is None:
+            return explanation(Origin(live.recording), asked), []
+        verdict, cures = await _find_cures(live, asked, options.expect)
+        return f"{explanation(Origin(live.recording), asked)}\n\n{verdict}", cures
+
+
+async def _find_cures(live: Run, asked: Question, expected: str) -> tuple[str, list[Cure]]:
+    if obstacle := why_not_again(live):
+        return obstacle, []
+    search = CureSearch(live, asked, expected)
+    with ProgressBar() as bar:
+        await search.search(lambda: bar.show("Looking for a cure", search.tried, search.total, "edits"))
+    return search.verdict(), search.cures()
 
 
 def _question(recording: Recording, step: int, options: Namespace) -> Question:

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, cast
@@ -11,6 +11,7 @@ from typing import Any, NoReturn, cast
 from ecstep import EcsError, World
 from ecstep import events as ev
 from ecstep.callsite import is_users
+from ecstep.cures.trials import Trials
 from ecstep.ecs.capture import Capture
 from ecstep.ecs.editor import Editor
 from ecstep.ecs.record import attach
@@ -50,6 +51,8 @@ class Execution(ABC):
         self.chunk_events = CHUNK_EVENTS
         self.recorder: Recorder | None = None
         self.capture = Capture()
+        self._trials = Trials()
+        self._modules_before = set(sys.modules)
 
     @abstractmethod
     def send(self, reply: protocol.Reply) -> None: ...
@@ -73,7 +76,7 @@ class Execution(ABC):
         docstring = inspect.getdoc(self.scene) or ""
         return protocol.Loaded(parameters, docstring, tour, assignment_of(self.exercise))
 
-    def make_world(self, start: protocol.Start) -> Callable[[], object]:
+    def make_world(self, start: protocol.Start | protocol.Probe) -> Callable[[], object]:
         """Return what calls the scene's function on the new world."""
         settings = dict(start.settings)
         commands, hierarchy, dont_fragment, edits = (str(settings.pop(name)) for name in _WORLD_SWITCHES)
@@ -82,6 +85,17 @@ class Execution(ABC):
         sparse = filter(None, dont_fragment.split(","))
         self.world = World(cast(Any, commands), cast(Any, hierarchy), sparse, time_step)
         return partial(self.scene, self.world, **settings)
+
+    def probe(self, probe: protocol.Probe) -> Iterator[None]:
+        """Yield between frames. The user's modules are loaded anew, so that trials stay apart."""
+        for name in sys.modules.keys() - self._modules_before:
+            if (file := getattr(sys.modules[name], "__file__", None)) and is_users(file):
+                del sys.modules[name]
+        self.scene, _ = load_scene(self.path, self._folder)
+        build = self.make_world(probe)
+        outcome = yield from self._trials.run(self.world, build, self.edits, probe.goal)
+        with self.watchdog.paused():
+            self.send(protocol.Probed(outcome))
 
     def record(self) -> None:
         self.recorder = attach(self.world, self.take)

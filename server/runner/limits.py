@@ -13,9 +13,9 @@ class Limits:
         self._pauses = 0
         self.reset()
 
-    def reset(self, subject: str = "The scene", goal: str = "finishing a frame") -> None:
+    def reset(self, subject: str = "The scene", goal: str = "finishing a frame", seconds: float = 0) -> None:
         self._subject, self._goal = subject, goal
-        self._deadline = time.monotonic() + self._time_limit
+        self._deadline = time.monotonic() + (seconds or self._time_limit)
 
     def stop(self) -> None:
         self._pauses += 1

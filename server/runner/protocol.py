@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from ecstep import Stop
+from ecstep.cures.trials import Goal, Outcome
 
 from ..sources.files import Stamp
 from ..sources.settings import Parameter, Value
@@ -32,6 +33,14 @@ class Start(Struct, tag=True):
     settings: dict[str, Value]
     careful_from: int | None = None  # the frame from which each line and event is sent at once
     is_trial: bool = False  # check the exercise, and send no events
+
+
+class Probe(Struct, tag=True):
+    """In place of Start, and as often as wanted: run the scene afresh, and send only the outcome."""
+
+    settings: dict[str, Value]
+    goal: Goal
+    seconds: float
 
 
 class Advance(Struct, tag=True):
@@ -74,12 +83,16 @@ class Judged(Struct, tag=True):
     verdict: Verdict
 
 
+class Probed(Struct, tag=True):
+    outcome: Outcome
+
+
 class Line(Struct, tag=True):
     place: str
 
 
-Request: TypeAlias = Load | Start | Advance
-Reply: TypeAlias = Loaded | Imported | Events | Paused | Stopped | Judged | Line
+Request: TypeAlias = Load | Start | Probe | Advance
+Reply: TypeAlias = Loaded | Imported | Events | Paused | Stopped | Judged | Probed | Line
 
 
 class WorkerLink(Protocol):

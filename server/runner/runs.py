@@ -21,6 +21,7 @@ from .determinism import DeterminismCheck
 from .examiner import examine
 from .feed import Feed
 from .live_run import LiveRun
+from .probing import WorkerProber
 from .process import WorkerProcess
 
 MOST_RUNS = 12
@@ -156,8 +157,9 @@ class Runs:
         feed = Feed(worker, protocol.Start(values), self.time_limit)
         notes = Notes.of(loaded.docstring, scene.name, loaded.tour)
         run = LiveRun((scene, version, settings), notes, self.adopted(Recording()), feed, rerun, check)
+        load = partial(self._load, scene, silent=True)
+        run.new_prober = partial(WorkerProber, load, values, self.time_limit, self._rest)
         if loaded.assignment:
-            load = partial(self._load, scene, silent=True)
             run.start_examining(examine(run.key, loaded.assignment, values, load, self.time_limit))
         return run
 
@@ -206,6 +208,9 @@ class Runs:
         if not run.scene.can_run_further and run not in self._working_ahead and self.held(run.key) is run:
             self._working_ahead[run] = task = asyncio.create_task(self._work_ahead(run))
             task.add_done_callback(lambda _: self._working_ahead.pop(run))
+
+    async def _rest(self) -> None:
+        await asyncio.sleep(max(self._busy_until - time.monotonic(), 0))
 
     async def _work_ahead(self, run: Run) -> None:
         while True:

@@ -62,6 +62,13 @@ class Worker(Execution):
         with self.watchdog.paused():
             self.send(loaded)
             start = self.receive()
+        while isinstance(start, protocol.Probe):
+            self.watchdog.reset(seconds=start.seconds)
+            for _ in self.probe(start):
+                pass
+            with self.watchdog.paused():
+                start = self.receive()
+        with self.watchdog.paused():
             self.wait_for_advance()
         self.careful_from = start.careful_from
         build = self.make_world(start)

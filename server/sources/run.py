@@ -12,6 +12,7 @@ from ecstep.recording.recording import Recording
 
 from ..problems import quoted
 from .notes import Notes
+from .prober import Prober
 from .scene import ALL_FRAMES, Scene
 from .settings import Settings, edits_in
 from .time_step import TIME_STEP, seconds_in, spelled
@@ -65,6 +66,7 @@ class Run:
         self.instability: str | None = None
         self.time_step = ""  # the one that an address or --time-step asked for, if any
         self.standing: Standing | None = None  # if the scene is an exercise
+        self.new_prober: Callable[[], Prober] | None = None  # if edits of its schedule can be tried
         self.retired = False
         self.was_killed = (
             False  # its failure was not the scene's doing, so the next to open it gets a new run

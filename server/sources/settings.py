@@ -50,9 +50,14 @@ def parse_edits(text: str) -> list[Edit]:
 
 
 def edits_text(edits: list[Edit]) -> str:
-    """An edit that has no identities takes no place for them."""
-    rows = [astuple(edit) if edit.meant else astuple(edit)[:-1] for edit in edits]
-    return msgspec.json.encode(rows).decode() if edits else ""
+    return msgspec.json.encode(list(map(_row, edits))).decode() if edits else ""
+
+
+def _row(edit: Edit) -> tuple[object, ...]:
+    """An edit takes no place for identities that it lacks, or for a second system."""
+    if edit.is_of_schedule and edit.verb != "move":
+        return astuple(edit)[:3]
+    return astuple(edit) if edit.meant else astuple(edit)[:-1]
 
 
 def edits_in(settings: "Settings") -> list[Edit]:

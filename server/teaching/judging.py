@@ -2,25 +2,20 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from inspect import cleandoc
 
 import numpy as np
 
 from ecstep import EcsError, World
+from ecstep.ecs.counted_run import run_frames
 from ecstep.ecs.editor import Editor
 from ecstep.ecs.edits import Edit
-from ecstep.ecs.record import attach
 from ecstep.exercise import Exercise
 
 from ..sources.failures import describe
 from ..sources.verdict import Assignment, Verdict
 
 _MOST_CHARACTERS = 1_000
-
-
-class _FramesAreOver(BaseException):
-    """Leaves a scene that runs a loop of its own, past any `except Exception`."""
 
 
 def assignment_of(exercise: Exercise | None) -> Assignment | None:
@@ -38,7 +33,8 @@ def judge(
 ) -> Verdict:
     """`build` calls the scene's function on this world."""
     try:
-        _run_frames(world, build, exercise.frames, edits)
+        for _ in run_frames(world, build, exercise.frames, Editor(world, edits)):
+            pass
     except BaseException as error:
         return Verdict("scene-failed", _short(describe(error)[0]))
     before_check()
@@ -56,30 +52,6 @@ def judge(
     return Verdict(
         "check-failed", _short(f"A check says what is wrong with assert, but this one returned {result!r}.")
     )
-
-
-def _run_frames(world: World, build: Callable[[], object], frames: int, edits: Sequence[Edit]) -> None:
-    """What the scene does between the last of these frames and the next is part of that frame."""
-    progress, done = world.progress, 0
-
-    def counted_progress(dt: float | None = None) -> None:
-        nonlocal done
-        world._require_between_frames("Call progress()")
-        editor.edit_after(done)
-        if done == frames:
-            raise _FramesAreOver
-        done += 1
-        progress(dt)
-
-    if edits:
-        attach(world, lambda _: None)  # an edit reports to a recorder
-    editor = Editor(world, edits)
-    world.progress = counted_progress  # type: ignore[method-assign]
-    with suppress(_FramesAreOver):
-        build()
-        while True:
-            world.progress()
-    del world.progress
 
 
 def _failed_line(error: AssertionError) -> str:

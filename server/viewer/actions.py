@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit, ScheduleVerb, Text, Verb
 
 from ..problems import Problem
-from . import breakpoints, frames, live, slow_frames, tour, what_if
+from . import breakpoints, cures, frames, live, slow_frames, tour, what_if
 from .address import Address
 from .compare import SideBySide
 from .playing import play
@@ -18,6 +18,7 @@ from .view_options import BreakOn, Pinned
 from .viewer import Unit
 
 MOST_ACTIONS = 100
+Digits = Annotated[str, Meta(pattern=r"^[0-9]{1,18}$")]
 
 
 class Action(Struct, tag_field="do", tag=str.lower):
@@ -176,6 +177,31 @@ class Reschedule(Action):
 
     async def act(self, tab: SideBySide) -> None:
         await what_if.reschedule(tab.viewer, self.verb, self.system, self.where, self.other)
+
+
+class Seek(Action):
+    """Start the search for a cure."""
+
+    step: Digits
+    entity: Digits
+    what: str
+    expected: Text
+
+    async def act(self, tab: SideBySide) -> None:
+        cures.start_search(tab.viewer, int(self.step), int(self.entity), self.what, self.expected)
+
+
+class Abandon(Action):
+    async def act(self, tab: SideBySide) -> None:
+        cures.cancel_search(tab.viewer)
+
+
+class Adopt(Action):
+    edits: str
+    frame: Annotated[int, Meta(ge=0, le=10**9)]
+
+    async def act(self, tab: SideBySide) -> None:
+        await cures.open_cure(tab.viewer, self.edits, self.frame)
 
 
 class Undo(Action):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
+from .cures import cures_of
 from .findings import survey_of, work_in
 from .first_difference import compare_further, other_side_at_work
 from .horizon import horizon
@@ -61,8 +62,11 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
             await asyncio.wait([work], timeout=_BETWEEN_PAUSES)
         else:
             break
-    shown, pieces.shown[viewer] = pieces.shown.get(viewer, 0), pieces.done
-    return shown < pieces.done
+    cures = cures_of(viewer.run)
+    if viewer.options["show-tool"] == "findings" and not viewer.runs.serves_guests:
+        cures.try_advice(viewer.run, stop)
+    shown, pieces.shown[viewer] = pieces.shown.get(viewer, 0), pieces.done + cures.news
+    return shown < pieces.shown[viewer]
 
 
 def _search_trails(viewer: Viewer, moment: Moment, stop: int) -> bool:

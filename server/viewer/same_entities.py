@@ -94,6 +94,11 @@ def edit_with_identities(run: Run, edit: Edit) -> Edit:
     return replace(edit, meant=spelled(earlier))
 
 
+def identities_behind(run: Run, text: str) -> str:
+    found = {number: _identity(run, number) for number in NUMBER.findall(text)}
+    return spelled({number: one for number, one in found.items() if one})
+
+
 def settings_to_carry(run: Run) -> dict[str, str]:
     """Return this run's settings for another run. Edits from a link may have had no identities so far."""
     texts = run.settings.texts()

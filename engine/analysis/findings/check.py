@@ -49,6 +49,7 @@ class Check(ABC):
         self.sources = sources
         self.earliest = 0  # its words look no further back than this step
         self.causes: dict[tuple[Severity, Hashable], Cause] = {}
+        self._said: list[object] | None = None
 
     @abstractmethod
     def look_at(self, frame: Frame) -> None:
@@ -110,7 +111,16 @@ class Check(ABC):
 
     def say(self, fact: object) -> str:
         """Whatever depends on the engine is one of narration/facts.py, and the engine's module words it."""
+        if self._said is not None:
+            self._said.append(fact)
         return say(fact, self.names)
+
+    def facts_behind(self, cause: Cause) -> list[object]:
+        """Return the facts from which a cause is worded, which tell what its advice comes to."""
+        said = self._said = list[object]()
+        cause.words()
+        self._said = None
+        return said
 
     def at(self, system: int, site: int) -> str:
         return wording.at(self.names, system, site)

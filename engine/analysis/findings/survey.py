@@ -102,6 +102,10 @@ class Survey:
         found = {key: known.before(stop, first, key[1][0]) for key, known in self._known.items()}
         return {key: one for key, one in found.items() if one}
 
+    def facts_behind(self, key: Key) -> list[object]:
+        known = self._known[key]
+        return known.check.facts_behind(known.cause)
+
     def _look_at(self, sections: list[Section]) -> Iterator[None]:
         frame = Frame(self.recording, self.sources, sections)
         for check in self._checks:

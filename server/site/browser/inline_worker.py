@@ -29,6 +29,7 @@ from .page import Page
 from .surroundings import Surroundings
 
 _FRAMES_AHEAD = 16
+_MOMENT_SECONDS = 0.02  # that a trial of a cure runs at a time
 # In time limits: how long the page is kept waiting for a frame that such a loop has not reached.
 _PATIENCE = 2
 _NOT_REPEATABLE = (
@@ -186,6 +187,13 @@ class _Attempt(Execution):
         self.watchdog.reset()
 
 
+def _for_a_moment(work: Iterator[None]) -> None:
+    end = time.monotonic() + _MOMENT_SECONDS
+    for _ in work:
+        if time.monotonic() > end:
+            return
+
+
 def _on_tick(*_: object) -> None:
     if _Attempt.running:
         _Attempt.running.on_tick()
@@ -207,6 +215,7 @@ class InlineWorker:
         self._is_closed = False
         self._wanted = self._furthest_wanted = 0
         self._slice_end = 0.0
+        self._probing: Iterator[None] | None = None
 
     @property
     def is_running(self) -> bool:
@@ -217,6 +226,9 @@ class InlineWorker:
             self._load = request
         elif isinstance(request, protocol.Start):
             self._start = request
+        elif isinstance(request, protocol.Probe):
+            assert self._attempt
+            self._probing, self._probe_end = self._attempt.probe(request), time.monotonic() + request.seconds
         else:
             self._wanted, self._slice_end = request.frame, 0.0
             self._furthest_wanted = max(self._furthest_wanted, request.frame)
@@ -226,6 +238,8 @@ class InlineWorker:
         while not self._is_closed:
             if not self._replies:
                 self._run_further()
+                if self._probing and not self._replies:
+                    await asyncio.sleep(0)  # for a key press
                 continue
             reply = self._replies.popleft()
             if not isinstance(reply, protocol.Paused) or reply.frame >= self._wanted:
@@ -242,11 +256,14 @@ class InlineWorker:
             new.run(lambda: new.send(new.load()))
         elif attempt.is_over:
             self._is_closed = True
+        elif probing := self._probing:
+            attempt.run(lambda: _for_a_moment(probing))
+            self._is_closed = not self._replies and time.monotonic() > self._probe_end
         elif not attempt.has_begun:
             attempt.run(lambda: attempt.begin(self._start, self._furthest_wanted))
         else:
             attempt.run(attempt.run_frame)
 
     async def close(self) -> None:
-        self._is_closed, self._attempt = True, None
+        self._is_closed, self._attempt, self._probing = True, None, None
         self._replies.clear()

@@ -7,6 +7,7 @@ from ecstep.analysis.findings import Finding
 from ecstep.analysis.findings.survey import Surveyed
 from ecstep.narration import wording
 
+from ...viewer.cures import TriedAdvice, advice_on
 from ...viewer.findings import RunFindings
 from ...viewer.moment import Moment
 
@@ -17,6 +18,7 @@ class Listed(NamedTuple):
     is_here: bool
     previous: int | None
     next: int | None
+    advice: TriedAdvice | None
 
 
 class FindingsTab(NamedTuple):
@@ -49,11 +51,12 @@ def findings_tab(moment: Moment, surveyed: RunFindings) -> FindingsTab:
 def _listed(moment: Moment, surveyed: Surveyed) -> Listed:
     finding, first, last, _ = surveyed
     steps, window = finding.steps, moment.frame_window
+    advice = advice_on(moment.run, finding)
     before, after = bisect_left(steps, moment.step), bisect_right(steps, moment.step)
     if window.first <= first and last <= window.last:
-        return Listed(finding, "", before < after, None, None)
+        return Listed(finding, "", before < after, None, None, advice)
     start, end = (f"frame {frame:,}" if frame else "the set-up" for frame in (first, last))
     when = f"in {start}" if first == last else f"from {start} to {end}"
     previous = steps[before - 1] if before and first < last else None
     following = steps[after] if after < len(steps) and first < last else None
-    return Listed(finding, when, before < after, previous, following)
+    return Listed(finding, when, before < after, previous, following, advice)
