@@ -149,10 +149,11 @@ def _groups(found: Iterator[Differences], wished: tuple[str, str] | None) -> Ite
 
 def _words(example: Example, count: int) -> str:
     entity, what, old, new = example
+    who, is_one = f"{entity} and {count - 1:,} more" if count > 1 else entity, count == 1
     if what == "alive":
-        words = f"{entity} {'is alive' if new == 'yes' else 'is not there'}"
-    elif {old, new} == {"yes", "no"}:
-        words = f"{entity} {'has' if new == 'yes' else 'lacks'} {what}"
-    else:
-        words = f"{entity}'s {what} is {new} instead of {old}"
-    return f"{words} (one of {wording.counted(count, 'such change')})" if count > 1 else words
+        return f"{who} {'is' if is_one else 'are'} {'alive' if new == 'yes' else 'not there'}"
+    if {old, new} != {"yes", "no"}:
+        return f"{entity}'s {what} is {new} instead of {old}" if is_one else f"{what} differs for {who}"
+    if is_one:
+        return f"{entity} {'has' if new == 'yes' else 'lacks'} {what}"
+    return f"{who} {'have' if new == 'yes' else 'lack'} {'pairs such as ' if what[0] == '(' else ''}{what}"

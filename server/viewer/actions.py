@@ -183,12 +183,12 @@ class Seek(Action):
     """Start the search for a cure."""
 
     step: Digits
-    entity: Digits
+    entity: Text
     what: str
     expected: Text
 
     async def act(self, tab: SideBySide) -> None:
-        cures.start_search(tab.viewer, int(self.step), int(self.entity), self.what, self.expected)
+        cures.start_search(tab.viewer, int(self.step), self.entity, self.what, self.expected)
 
 
 class Abandon(Action):

@@ -56,10 +56,10 @@ def cure_for(run: Run, edit: Edit, frame: int, result: str, outcome: Outcome) ->
     words, when = str(edit), f"frame {frame:,}" if frame else "the set-up"
     changes = [*outcome.changes[:_MOST_CHANGES]]
     if more := len(outcome.changes) - len(changes):
-        changes.append(wording.counted(more, "more thing differs", "more things differ"))
+        changes.append(f"and {more:,} more")
     effect = f"{result}, and nothing else in the world differs at the end of {when}."
     if changes:
-        effect = f"{result}. Also, at the end of {when}, {wording.all_of(changes)}."
+        effect = f"{result}. What else differs at the end of {when}: {'; '.join(changes)}."
     edits = edits_text([*parse_edits(settings_to_carry(run).get("edits", "")), edit])
     return Cure(words[0].upper() + words[1:], effect, in_code(run.recording, edit, frame), edits)
 

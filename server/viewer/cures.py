@@ -114,15 +114,16 @@ def _refuse_guest(viewer: Viewer) -> None:
         raise Refused("Only the presenter can search for a cure.")
 
 
-def start_search(viewer: Viewer, step: int, entity: int, what: str, expected: str) -> None:
+def start_search(viewer: Viewer, step: int, entity: str, what: str, expected: str) -> None:
     _refuse_guest(viewer)
     run = viewer.run
     if obstacle := why_not_again(run):
         raise Problem(obstacle)
-    if step >= len(run.recording) or directory_of(run).life(entity).created is None:
+    found = directory_of(run).find(entity)
+    if step >= len(run.recording) or len(found) != 1:
         raise Problem("This run has no such step or entity.")
     try:
-        asked = question_about(run.recording, step, entity, what, directory_of(run).find)
+        asked = question_about(run.recording, step, found[0], what, directory_of(run).find)
     except EcsError as error:
         raise Problem(error.problem) from None
     cures_of(run).start(CureSearch(run, asked, expected))
