@@ -81,7 +81,7 @@ class Trials:
         self._first = self._first or ending
         asked = None
         if isinstance(goal, Gone):
-            outcome = Outcome("no" if goal.key in map(key_text, findings) else "exact")
+            outcome = Outcome("no" if _stays(goal, self._first.findings, findings) else "exact")
         else:
             asked, outcome = _judged(
                 goal, ending, lambda text: _entity(world, editor.renumbered(text, meant))
@@ -90,6 +90,13 @@ class Trials:
         if outcome.fit == "no" or ending is self._first:
             return outcome
         return _with_changes(outcome, self._first, ending, asked)
+
+
+def _stays(goal: Gone, before: set[Key], after: set[Key]) -> bool:
+    """It also stays if a new one of its kind and severity takes its place."""
+    sought = {key for key in before if key_text(key) == goal.key}
+    sorts = {(kind, severity) for kind, (severity, _) in sought}
+    return any((kind, severity) in sorts for kind, (severity, _) in after - (before - sought))
 
 
 def _names_in(world: World) -> Catalog:
