@@ -3,7 +3,7 @@
 from .. import events as ev
 from ..ecs.edits import Edit, ScheduleVerb
 from ..ecs.pipeline.system import Phase
-from ..narration.engines.flecs_rules import sync_between
+from ..narration import facts, say
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 
@@ -41,7 +41,7 @@ def in_code(recording: Recording, edit: Edit, frame: int) -> str:
     elif edit.verb == "sync":
         if (writer := _last_active_before(recording, system, frame)) is None:
             return f"Nothing runs before {system.name}, so there is nothing to merge."
-        change = f"add {sync_between(recording.catalog, writer, system.system)}"
+        change = f"add {say(facts.SyncBetween(writer, system.system), recording.catalog)}"
     else:
         threads = " in place of multi_threaded=True" if system.multi_threaded else ""
         change = {

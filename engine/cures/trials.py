@@ -20,7 +20,6 @@ from ..ecs.edits import Edit
 from ..ecs.record import record
 from ..ecs.world import World
 from ..events.ids import EVERY, NO_ID
-from ..narration import wording
 from ..recording.catalog import Catalog
 from ..recording.identity import identities_in
 from ..storage.storage import Storage

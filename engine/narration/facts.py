@@ -152,6 +152,13 @@ class SyncWanted(NamedTuple):
     id: Id
 
 
+class SyncBetween(NamedTuple):
+    """A phrase for what to add to the code, to get a sync point between two neighbours."""
+
+    writer: int
+    reader: int
+
+
 class RunsOnce(NamedTuple):
     """A phrase that says so, if the phase has only one turn."""
 

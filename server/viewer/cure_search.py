@@ -187,7 +187,8 @@ class CureSearch:
         scope = f"all {total}" if is_whole else f"{self.tried:,} of the {total}"
         tried = f"ecstep tried {scope} single edits of the schedule"
         if self._found:
-            return f"{tried}, and {wording.counted(len(self._found), 'gives', 'give')} that."
+            left_out = " Only the mildest are listed." if len(self._found) > len(self.cures()) else ""
+            return f"{tried}, and {wording.counted(len(self._found), 'gives', 'give')} that.{left_out}"
         counts = Counter(edit.verb for edit in self._edits[: self.tried])
         kinds = wording.all_of(wording.counted(count, *_NOUNS[verb]) for verb, count in counts.items())
         failures = f" Under {self._failures:,} the scene failed." if self._failures else ""

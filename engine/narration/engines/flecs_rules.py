@@ -177,6 +177,11 @@ def _drop_filters(names: Catalog, waits: list[facts.Wait]) -> str:
 
 
 @RULES.register
+def _(fact: facts.SyncBetween, names: Catalog) -> str:
+    return sync_between(names, fact.writer, fact.reader)
+
+
+@RULES.register
 def _(fact: facts.SyncSurprise, names: Catalog) -> str:
     write, also = say(Annotation("out", fact.wait.id), names), _drop_filters(names, [fact.wait])
     return f"To see them at once, add {write} to {names.system(fact.writer)}'s query{also}."

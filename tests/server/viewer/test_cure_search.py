@@ -1,10 +1,12 @@
 import asyncio
 import json
+import runpy
 from pathlib import Path
 from tempfile import mkdtemp
 
 import pytest
 
+from ecstep import World, record
 from ecstep.analysis.origin.question import question_about
 from ecstep.server.problems import Problem
 from ecstep.server.runner import probing
@@ -135,16 +137,15 @@ def test_the_search_goes_on_after_an_edit_that_hangs_the_scene(on_run, monkeypat
     source = POTIONS.read_text(encoding="utf-8") + "        while it[Health].hp[0] == 50:\n            pass\n"
     search = on_run(source, searching("Knight", "Health.hp", "100", 1), is_inline=False)
     assert titles(search)[0] in ("Run Cap after Drink", "Run Drink before Cap")
-    assert (search.tried, search._failures) == (search.total, 1)
+    assert (search.tried, search._failures) == (search.total, 3)  # those in which Poison comes too late
 
 
 def test_a_search_can_be_cancelled(on_run):
     async def work(run):
-        cures_of(run).start(search := search_in(run, "#4", "Egg.heat", "7"))
-        while not search.tried:
-            await asyncio.sleep(0)
-        cures_of(run).cancel()
-        await asyncio.sleep(0.05)
+        cures = cures_of(run)
+        cures._note = cures.cancel  # after the first edit
+        cures.start(search := search_in(run, "#4", "Egg.heat", "7"))
+        await asyncio.wait([cures._searching])
         return search
 
     search = on_run(NEST.format(""), work)
@@ -172,8 +173,7 @@ async def advice_for(run):
     survey.run_to(stop)
     cures_of(run).try_advice(run, stop)
     finding = next(one.finding for key, one in survey.findings(stop).items() if key[0] == "command-lost")
-    while not advice_on(run, finding).is_over:
-        await asyncio.sleep(0)
+    await cures_of(run)._advising
     return advice_on(run, finding), finding
 
 
@@ -202,7 +202,10 @@ def test_explain_gives_cures_for_a_scene_and_none_for_its_recording(tmp_path):
     assert "Cap" in cure["text"]
     cured = json.loads(ecstep("explain", POTIONS, *question, "--set", f"edits={cure['edits']}").stdout)
     assert "that is so already" in cured["text"]
-    ecstep("trace", POTIONS, "--save", saved := tmp_path / "potions.ecstep").check_returncode()
+    recording = record(world := World())
+    runpy.run_path(str(POTIONS))["scene"](world)
+    world.progress()
+    recording.save(saved := tmp_path / "potions.ecstep")
     answer = json.loads(ecstep("explain", saved, *question).stdout)
     assert "cannot be run again" in answer["text"]
     assert not answer["cures"]
