@@ -1,6 +1,6 @@
 import { markCodePlace } from "./code/code-place.js";
 import { placeVariables } from "./code/variables.js";
-import { markSchedulePlace } from "./schedule/schedule.js";
+import { followSchedule, markSchedulePlace } from "./schedule/schedule.js";
 import { layOutBench, listenToBench } from "./shell/bench.js";
 import { act, listenToControls } from "./shell/controls.js";
 import { listenToExtras, markExtras } from "./shell/extras.js";
@@ -53,6 +53,7 @@ function arrange({ afresh = false } = {}) {
   markRoot();
   markExtras();
   markCodePlace();
+  markSchedulePlace();
   const isFooterChanged = "tour" in root.dataset !== wasTouring || root.dataset.causes !== hadCauses;
   const isMoved = layOutBench(isPresenting());
   const isReshaped = layOut() || isMoved || isFooterChanged || afresh;
@@ -63,7 +64,7 @@ function arrange({ afresh = false } = {}) {
   drawPlots({ afresh: isReshaped });
   drawFieldPlot({ afresh: isReshaped });
   followAction();
-  markSchedulePlace();
+  followSchedule({ afresh });
   drawSourceLines();
 }
 

@@ -36,38 +36,42 @@ function focusRow(row) {
   reveal(row);
 }
 
+const currentPlace = () => document.querySelector("#schedule-place > *")?.dataset;
+const rowToStartAt = () => list.querySelector("[aria-current]") ?? list.querySelector(".go")?.closest("tr");
+
+// It measures nothing, so that it shares the restyling of the panels that have changed.
 export function markSchedulePlace() {
-  const place = document.querySelector("#schedule-place > *")?.dataset;
-  const isOpened = followed === "" && Boolean(place);
-  if (!place) {
-    followed = "";
-    return;
-  }
+  const place = currentPlace();
+  if (!place) return;
   markFrame(Number(place.frame));
-  const [old, row] = ["[aria-current]", `[data-start="${place.start}"]`].map((one) =>
-    list.querySelector(one),
-  );
+  const old = list.querySelector("[aria-current]");
+  const row = list.querySelector(`[data-start="${place.start}"]`);
   if (old !== row) {
     old?.removeAttribute("aria-current");
     row?.setAttribute("aria-current", "step");
   }
-  const start = row ?? list.querySelector(".go")?.closest("tr");
-  giveTabStop(document.activeElement.closest("#schedule-list tr:has(.go)") ?? start);
-  // Only a step moves the list, so that it holds still under a click on a breakpoint.
-  if (place.start !== followed && row) reveal(row);
-  followed = place.start;
-  if (isOpened && isStacked()) list.parentElement.scrollIntoView();
-  if (wantsFocus && start) focusRow(start);
-  wantsFocus = false;
+  giveTabStop(document.activeElement.closest("#schedule-list tr:has(.go)") ?? rowToStartAt());
   // A field that was typed in ignores the value that the server sends.
   const filter = choices.querySelector("input");
   if (filter && filter !== document.activeElement) filter.value = filter.defaultValue;
 }
 
+// Only a step or a new layout moves the list, so that it holds still under a click on a breakpoint.
+export function followSchedule({ afresh }) {
+  const start = currentPlace()?.start ?? "";
+  const row = list.querySelector("[aria-current]");
+  if (row && (start !== followed || afresh)) reveal(row);
+  if (start && followed === "" && isStacked()) list.parentElement.scrollIntoView();
+  followed = start;
+  if (!(wantsFocus && rowToStartAt())) return;
+  focusRow(rowToStartAt());
+  wantsFocus = false;
+}
+
 // The first press opens it or goes to its rows, and one from within closes it.
 export function toggleSchedule() {
   const button = document.querySelector("#schedule-switch button");
-  const row = list.querySelector("[aria-current]") ?? rows()[0];
+  const row = rowToStartAt();
   if (row?.offsetHeight && !list.contains(document.activeElement)) return focusRow(row);
   wantsFocus = Boolean(button) && !isOn(button);
   button?.click();
