@@ -4,7 +4,7 @@ Nothing is recorded unless a finding is looked for, so a trial is much quicker t
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ..analysis.findings import Key, by_cause
 from ..analysis.origin.question import Question
-from ..analysis.world_differences import Differences, Example, WorldComparer
+from ..analysis.world_differences import Example, WorldComparer
 from ..ecs.counted_run import run_frames
 from ..ecs.editor import Editor
 from ..ecs.edits import Edit
@@ -45,7 +45,7 @@ class Outcome(Struct, frozen=True):
     value: str = ""  # of what was wished for
     has_failed: bool = False
     changes: tuple[str, ...] = ()  # what else differs from the run without the new edit, at the frame's end
-    # How many fields and ids differ, and in how many places. What was wished for counts for no entity.
+    # How many fields and ids differ, and in how many places. The field of the wish is left out.
     disturbance: tuple[int, int] = (0, 0)
 
 
@@ -130,27 +130,33 @@ def _judged(
 
 
 def _with_changes(outcome: Outcome, before: _Ending, after: _Ending, asked: Question | None) -> Outcome:
-    what = (asked.what(after.names) or "alive") if asked else ""
-    wished = (after.names.entity(asked.entity), what) if asked else None
-    groups = list(
-        _groups(WorldComparer(before.names, after.names).differences(before.storage, after.storage), wished)
-    )
-    weighed = [count for example, count in groups if example.what != what]
-    brought = sorted(
-        {f"there is a new {kind} {severity}" for kind, (severity, _) in after.findings - before.findings}
-    )
-    return replace(
-        outcome,
-        changes=(*brought, *(_words(*one) for one in groups)),
-        disturbance=(len(weighed), sum(weighed)),
-    )
+    names, groups = after.names, list[tuple[Example, int]]()
 
+    def is_wished(example: Example) -> bool:
+        return bool(asked and example.entity == names.entity(asked.entity)) and _is_like(
+            example, asked, names
+        )
 
-def _groups(found: Iterator[Differences], wished: tuple[str, str] | None) -> Iterator[tuple[Example, int]]:
-    for differences in found:
+    for differences in WorldComparer(before.names, names).differences(before.storage, after.storage):
         first = list(islice(differences.examples, 3))
-        if others := [one for one in first if one[:2] != wished]:
-            yield others[0], differences.total - (len(first) - len(others))
+        if others := [one for one in first if not is_wished(one)]:
+            groups.append((others[0], differences.total - (len(first) - len(others))))
+    weighed = [count for example, count in groups if not _is_like(example, asked, names)]
+    brought = {
+        f"there is a new {kind} {severity}" for kind, (severity, _) in after.findings - before.findings
+    }
+    changes = *sorted(brought), *(_words(*one) for one in groups)
+    return replace(outcome, changes=changes, disturbance=(len(weighed), sum(weighed)))
+
+
+def _is_like(example: Example, asked: Question | None, names: Catalog) -> bool:
+    """Say whether it is about the same field or id, of any entity."""
+    if asked is None:
+        return False
+    if asked.id[0] == names.registry.child_of:
+        return example.what == "parent"
+    what = asked.what(names) or "alive"
+    return example.what.startswith(what.removesuffix("*)")) if asked.id[1] == EVERY else example.what == what
 
 
 def _words(example: Example, count: int) -> str:
