@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from ecstep.ecs.edits import Edit, ScheduleVerb, Text, Verb
 
 from ..problems import Problem
-from . import breakpoints, cures, frames, live, slow_frames, tour, what_if
+from . import breakpoints, cures, frames, live, origin, slow_frames, tour, what_if
 from .address import Address
 from .compare import SideBySide
 from .playing import play
@@ -144,6 +144,20 @@ class Download(Action):
         tab.viewer.wants_matches = True
 
 
+class Unfold(Action):
+    entry: str
+
+    async def act(self, tab: SideBySide) -> None:
+        origin.unfold(tab.viewer, self.entry)
+
+
+class Cite(Action):
+    step: int
+
+    async def act(self, tab: SideBySide) -> None:
+        await origin.go_to_cited(tab.viewer, self.step)
+
+
 class Continue(Action):
     forward: bool
 
@@ -241,6 +255,8 @@ async def perform(side_by_side: SideBySide, action: Action) -> None:
     if is_in_view:
         viewer.note_entities()
     await action.act(side_by_side)
+    if isinstance(action, Open | Set):
+        await origin.run_to_question(viewer)
     if is_in_view:
         viewer.note_entities()
     await side_by_side.follow()

@@ -34,7 +34,7 @@ class Address:
     def of(cls, scene: str, query: str) -> "Address":
         settings = dict(parse_qsl(query, keep_blank_values=True))
         is_at_stop = bool(settings.get("tour-stop", "").strip()) and "at" not in settings
-        anchor, options = _parse_anchor(settings.pop("at", "1")), ViewOptions()
+        anchor, options = parse_anchor(settings.pop("at", "1")), ViewOptions()
         for name in list(filter(ViewOptions.has, settings)):
             options = options.with_text(name, settings.pop(name))
         return cls(scene, settings, anchor, options, is_at_stop)
@@ -51,7 +51,7 @@ def sparse_set_name(kind: Kind) -> str:
     return f"({name}, *)" if kind.is_relationship else name
 
 
-def _parse_anchor(text: str) -> Anchor:
+def parse_anchor(text: str) -> Anchor:
     match = _AT.fullmatch(text)
     if not match:
         raise Problem(f"at must be a frame, a system and an offset, such as 1.Move.0, not {quoted(text)}.")

@@ -32,6 +32,7 @@ _MOST_REMEMBERED = 1_000
 _NAMING = (
     "inspect-entity",
     "inspect-field",
+    "origin-of",
     "find-entity",
     "pin-entities",
     "pin-tables",

@@ -21,6 +21,8 @@ Pinned: TypeAlias = Literal["entity", "table", "value"]
 MOST_PINS = 8
 MEANT = "meant-entities"
 _PIN_OPTIONS: dict[Pinned, str] = {"entity": "pin-entities", "table": "pin-tables", "value": "pin-values"}
+MOST_OPEN_ENTRIES = 40
+_PATH = r"[0-9]{1,2}(\.[0-9]{1,2}){0,39}"
 _TEXT = ("any text of up to 500 characters", r".{1,500}")
 # Each key of an address, with its choices, or with what it must be and the pattern that checks that.
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
@@ -51,6 +53,9 @@ _FORMS: dict[str, Sequence[str]] = {
     "schedule-sort": ["name", "rows", "commands", "time"],
     "skip-systems": ["idle", "unchanging"],
     "mute-systems": ("a list of up to 6,000 characters", r".{1,6000}"),
+    "origin-of": _TEXT,
+    "origin-at": ("a frame, a system and an offset, such as 1.Move.0", r"[0-9]{1,12}(\..{1,500})?"),
+    "origin-open": ("a list of entries, such as 1,1.0", rf"{_PATH}(,{_PATH}){{0,{MOST_OPEN_ENTRIES - 1}}}"),
     "why-system": _TEXT,
     "ask-query": _TEXT,
     "sort-query": _TEXT,

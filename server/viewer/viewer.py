@@ -29,6 +29,13 @@ Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 
 _FRAME_END = "~end"  # an anchor's key for the step at which a frame is over
 GUESTS_PATIENCE = 3  # how many of a frame's time limits a guest waits for a far frame
+# Another question to Origin starts with a closed tree, at the step in view.
+_OUTDATED_BY = {
+    "inspect-entity": ("origin-at", "origin-open"),
+    "inspect-field": ("origin-of", "origin-at", "origin-open"),
+    "origin-of": ("origin-at", "origin-open"),
+    "origin-at": ("origin-open",),
+}
 
 
 class Viewer:
@@ -138,7 +145,7 @@ class Viewer:
     async def change(self, name: str, text: str) -> None:
         """Stay at the same frame and system. Flipping back at once returns to the very same step."""
         if ViewOptions.has(name):
-            self.options = self.options.with_text(name, text)
+            self.options = self.options.with_text(name, text).without(*_OUTDATED_BY.get(name, ()))
             if (
                 name == "find-entity" and self.options[name]
             ):  # show what is found, until a click says otherwise

@@ -38,10 +38,15 @@ export function selectEntity(number, field = "") {
   releaseEditedEntity();
   change("inspect-entity", number);
   change("inspect-field", field);
-  // Why and What if take the entity into their own field, and the tree marks it.
-  if (document.querySelector("#tool-why, #tool-what-if")) return;
+  // Why and What if take the entity into their own field, and Origin the field too.
+  if (document.querySelector("#tool-why, #tool-what-if, #tool-origin")) return;
   if (field) change("show-tool", "history");
   else if (!document.querySelector("#tool-tree, #tool-history")) change("show-tool", "entity");
+}
+
+function askOrigin(what) {
+  change("origin-of", what);
+  change("show-tool", "origin");
 }
 
 function askWhy(system) {
@@ -95,6 +100,8 @@ function onClick(event) {
   const tile = event.target.closest("[data-opens]");
   if (tile) change("open-table", tile.dataset.opens);
   if (event.target.closest("[data-inspect]") && !event.target.closest("[data-action]")) inspect(event.target);
+  const chip = event.target.closest("#debugger:has(#tool-origin) .card > header .chip");
+  if (chip) askOrigin(chip.title);
   // After a click with the pointer, Space should play, and not press the same control again.
   if (event.detail > 0 && document.activeElement.matches(".stage, button, summary"))
     document.activeElement.blur();
@@ -105,6 +112,7 @@ function onClick(event) {
   const once = "once" in data;
   if (once && event.detail > 1) return event.preventDefault();
   if (data.why) askWhy(data.why);
+  if ("origin" in data) askOrigin(data.origin);
   if (data.goto) act({ do: "goto", step: Number(data.goto) }, { jump: true });
   if (data.action) act(JSON.parse(data.action), { jump: true, once });
   else if (data.unit) step(data.unit, data.do === "forward");

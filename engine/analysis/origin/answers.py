@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ... import events as ev
 from ...events.ids import NO_ID
 from ...narration import wording
 from ...narration.dialect import dialect
@@ -11,17 +10,17 @@ from ...recording.recording import Recording
 from ...storage.inheritance import base_with
 from ..findings.source.sources import Sources
 from ..reach import near_start
-from .authors import concerns
 from .candidates import Deeds, candidates
+from .losses import lost_commands, row_meant
 from .misses import Miss
-from .question import Act, Entry, Question, frame_name, frame_steps
+from .question import Act, Entry, Question, Role, frame_name, frame_steps
 from .reasons import dead_target, late_change, reasons_of
-from .sentences import state_of, subject, told
+from .sentences import state_of, told
 from .touches import Touch, touches
 
 _MOST_MISSES = 8
 _MOST_IDLE = 3
-_UNDONE = ("cancelled", "overwritten")
+_FURTHER_STRETCHES = 8
 _OF_IDS = ("gain", "loss")
 
 
@@ -37,9 +36,11 @@ class Origin:
         found: list[Entry] = []
         for lead in entry.leads:
             if isinstance(lead, Act):
-                found += reasons_of(self.recording, self._sources, lead)
+                reasons = reasons_of(self.recording, self._sources, lead)
+                kept = (one for one in reasons if one.role != "condition" or entry.role != "missed")
+                found += (self._weighed(one, entry) for one in kept)
             elif entry.role == "further":
-                found += self._history(lead)
+                found += self._history(lead, _FURTHER_STRETCHES)
             else:
                 found += self.answer(lead, with_late=entry.role == "missed")
         return found
@@ -56,21 +57,25 @@ class Origin:
             return [Entry("note", text, distance=0), *of_base, *own]
         asked, is_held = asked if owner else asked._replace(field=""), asked.holds(storage)
         entries = [*self._history(asked), *dead_target(recording, asked)]
-        entries += late_change(recording, asked) if with_late else ()
-        entries += self._lost_commands(asked, entries[0].step or 0, is_held)
+        if with_late and (late := late_change(recording, asked, "Afterwards")):
+            entries.append(late)
+        entries += lost_commands(recording, asked, self._near(asked), entries[0].step or 0)
         if not is_held and (base := self._base_with(asked, asked.step)):
             lead = asked._replace(entity=base)
             text = f"Its base {state_of(recording, lead)}, but that is copied only to a new instance."
             entries.append(Entry("note", text, leads=(lead,), distance=0.5))
         return entries + self._misses(asked, is_held)
 
-    def _near(self, asked: Question) -> range:
-        return range(near_start(self.recording, asked.step), asked.step + 1)
+    def _near(self, asked: Question, stretches: int = 1) -> range:
+        start = asked.step
+        for _ in range(stretches):
+            start = near_start(self.recording, start)
+        return range(start, asked.step + 1)
 
     # What happened
 
-    def _history(self, asked: Question) -> Iterator[Entry]:
-        recording, steps = self.recording, self._near(asked)
+    def _history(self, asked: Question, stretches: int = 1) -> Iterator[Entry]:
+        recording, steps = self.recording, self._near(asked, stretches)
         found, change = touches(recording, asked, steps), None
         idle: dict[tuple[str, int], Touch] = {}  # the latest of each line
         for touch in found:
@@ -83,16 +88,17 @@ class Origin:
         if made := writes[0] if writes and change and change.what == "gain" else change:
             yield from self._made(asked, made, found if made is change and made.what != "birth" else iter(()))
         elif steps.start > 1:
-            text = f"Nothing has changed that since before {frame_name(recording, steps.start)}."
+            text = f"Nothing has changed that since the start of {frame_name(recording, steps.start)}."
             yield Entry("further", text, leads=(asked._replace(step=steps.start - 1),), distance=0)
         elif asked.holds(recording.rows_at(asked.step)):
             yield Entry("note", "It is so already when the recording begins.", 0, distance=0)
         else:
             name = self._names.entity(asked.entity)
-            lacking = "been alive" if asked.id == NO_ID else f"had {self._names.id(asked.id)} of its own"
-            yield Entry("note", f"{name} has not {lacking} since the recording began.", distance=0)
+            lacks = "exist" if asked.id == NO_ID else f"have {self._names.id(asked.id)} of its own"
+            yield Entry("note", f"{name} does not {lacks} at any step so far.", distance=0)
         for touch in [one for one in idle.values() if one is not made][:_MOST_IDLE]:
-            yield told(recording, asked, touch, "again" if touch.what == "write" else "lost")[0]
+            entry, _ = told(recording, asked, touch, "again" if touch.what == "write" else "lost")
+            yield entry._replace(distance=0.25)
 
     def _made(self, asked: Question, made: Touch, earlier: Iterator[Touch]) -> Iterator[Entry]:
         recording, names, event = self.recording, self._names, self.recording.event(made.step)
@@ -106,6 +112,8 @@ class Origin:
             text += f" That is because {names.entity(target)} is {dialect(names).deleted}."
         elif is_unwritten:
             text += f" Nothing has written its {asked.field} yet."
+        if meant := row_meant(recording, made.step, act):
+            text += f" Its loop is at {names.entity(meant)}, which has left that row."
         if act.systems and (every := wording.period(names.systems[act.system])):
             text += f" {names.system(act.system)} has a timer, and runs only {every}."
         yield entry._replace(text=text, leads=tuple(leads), distance=0)
@@ -113,26 +121,30 @@ class Origin:
         for reason in () if base or is_unwritten or made.what == "birth" else self.under(entry):
             if reason.role == "input" and asked.field and reason.about and reason.about[1:] == asked[1:]:
                 read_at = reason.about.step
-                yield reason._replace(distance=self._distance_back(reason.about, made, act))
-            else:
-                yield reason
+            yield reason
         previous = None if is_unwritten else next((one for one in earlier if one.is_change), None)
         if previous and previous.step > read_at and previous.what in (("write",) if asked.field else _OF_IDS):
-            yield self._before(asked, previous, made)
+            yield self._before(asked, previous, made, act)
 
-    def _distance_back(self, asked: Question, made: Touch, act: Act) -> float:
-        """A system that goes on from its own last result says little that is new."""
-        found = touches(self.recording, asked, self._near(asked))
-        previous = next((one for one in found if one.is_change), None)
-        is_own = previous and self.recording.event(previous.step).site == self.recording.event(made.step).site
-        return 2 if is_own and act.systems else 0.75
+    def _weighed(self, reason: Entry, result: Entry) -> Entry:
+        """A line that goes on from its own last result says little that is new."""
+        read, made, recording = reason.about, result.about, self.recording
+        if reason.role != "input" or not (read and made and read[1:] == made[1:]):
+            return reason
+        previous = next(touches(recording, read, self._near(read)), None)
+        is_own = previous and recording.event(previous.step).site == recording.event(made.step).site
+        return reason._replace(distance=3) if is_own or result.role == "missed" else reason
 
-    def _before(self, asked: Question, previous: Touch, made: Touch) -> Entry:
-        entry, act = told(self.recording, asked, previous, "overwritten" if asked.field else "earlier")
+    def _before(self, asked: Question, previous: Touch, made: Touch, maker: Act) -> Entry:
         is_recent = previous.step >= frame_steps(self.recording, made.step).start
-        distance = 3 if not act.systems else 0.5 if is_recent else 1.5
-        text = f"{'Overwritten' if asked.field else 'Before that'}: {entry.text}"
-        return entry._replace(text=text, leads=(asked._replace(step=previous.step),), distance=distance)
+        role: Role = "overwritten" if asked.field and is_recent else "earlier"
+        entry, act = told(self.recording, asked, previous, role)
+        is_routine = not act.systems or (act.system == maker.system and not is_recent)
+        return entry._replace(
+            text=f"{'Overwritten' if role == 'overwritten' else 'Before that'}: {entry.text}",
+            leads=(asked._replace(step=previous.step),),
+            distance=4 if is_routine else 0.5 if is_recent else 1.25,
+        )
 
     def _base_with(self, asked: Question, step: int) -> int:
         storage = self.recording.rows_at(step)
@@ -146,26 +158,6 @@ class Origin:
         return self._base_with(asked, step) if has_new_base else 0
 
     # What did not happen
-
-    def _lost_commands(self, asked: Question, changed_at: int, is_held: bool) -> list[Entry]:
-        """Return those that would have changed it, from the frame of its last change on."""
-        recording, names, near = self.recording, self._names, self._near(asked)
-        steps = range(frame_steps(recording, max(changed_at, near.start)).start, near.stop)
-        found: dict[int, Entry] = {}
-        for step, event in recording.scan(steps, {ev.CommandFolded, ev.CommandDropped}, False):
-            assert isinstance(event, ev.CommandFolded | ev.CommandDropped)
-            command, why = event.command, event.fate if isinstance(event, ev.CommandFolded) else event.why
-            if command.entity != asked.entity or why in ("folded", "redundant") or command.site in found:
-                continue
-            if concerns(names, command, asked, not is_held) or (asked.id == NO_ID and command.op != "delete"):
-                act, is_undone = Act(command.system, (command.site,), step), why in _UNDONE
-                fate = f"{why} by a later command" if is_undone else f"lost ({wording.outcome(why, 0)})"
-                text = (
-                    f"{subject(names, act)} queues “{wording.action(names, command)}” for "
-                    f"{names.entity(asked.entity)} in {frame_name(recording, step)}, but it is {fate}."
-                )
-                found[command.site] = Entry("lost", text, step, act.systems, distance=0.5)
-        return [*found.values()][:_MOST_IDLE]
 
     def _misses(self, asked: Question, is_held: bool) -> list[Entry]:
         recording, steps = self.recording, self._near(asked)

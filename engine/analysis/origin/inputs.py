@@ -16,6 +16,7 @@ from ..why import gets
 from .failing_ids import failing_ids
 from .near_matches import newly_matching
 from .question import Act, Question, frame_steps
+from .touches import touches
 
 _MOST_ROWS = 2
 _MOST_AT_A_LINE = 3
@@ -35,7 +36,7 @@ class Inputs:
         self._names = recording.catalog
         self._system = self._names.systems[act.system]
         lines = tuple(line_in_file_of(site, self._system.site) for site in act.sites)
-        self._code = sources.code_behind(self._system.site, lines)
+        self._code = sources.code_behind(self._system.site, lines, act.field)
         self._events = recording.events(run, act.step + 1)
         self.is_complete = True  # false if there are more than it gives
         self.rows, self._is_row_known = self._rows()
@@ -72,7 +73,8 @@ class Inputs:
             is_own = self._run in (step - event.cause, step - 1 - self._events[step - 1 - self._run].cause)
             if not (is_own or step == self._run + 1):  # an observer runs in the middle of it
                 continue
-            for read in (*event.reads, *([event] if isinstance(event, ev.Missed) else [])):
+            reads: list[ev.Read | ev.Missed] = [*event.reads]
+            for read in [*reads, event] if isinstance(event, ev.Missed) else reads:
                 if read.verb == "more":
                     self.is_complete = False
                 elif self._may_matter(read.site):
@@ -104,6 +106,8 @@ class Inputs:
         elif read.verb == "get":
             used = self._sources.fields_used(read.site)
             fields = [name for name in registry.fields_of(read.id) if used is None or name in used]
+            is_named = self._code and line_in_file_of(read.site, self._system.site)
+            fields = [name for name in fields if not is_named or self._how_known(read.id, name)] or fields
             for name in fields or [""]:
                 yield Input(Question(step - 1, read.entity, read.id, name), "seen", step)
         elif read.verb == "columns" and (table := self._recording.rows_at(step - 1).tables.get(read.table)):
@@ -132,14 +136,31 @@ class Inputs:
                 if not field.may_be_padding and (known := self._how_known(id_, name)):
                     is_sure = self._is_row_known or not term.on_entity
                     yield Input(
-                        Question(step, entity, id_, name), known if is_sure else "declared", self._run
+                        self._as_read(Question(step, entity, id_, name)),
+                        known if is_sure else "declared",
+                        self._run,
                     )
             if not fields or not (is_read or term.access == "out"):
                 yield Input(Question(self._run, entity, id_), "term", self._run)
 
+    def _as_read(self, asked: Question) -> Question:
+        """Go back to before the writes that the same callback makes on lines below the read."""
+        if not (line := max(self._lines_reading(asked.id, asked.field), default=0)):
+            return asked
+        for touch in touches(self._recording, asked, range(self._run, asked.step + 1)):
+            if line_in_file_of(self._recording.event(touch.step).site, self._system.site) <= line:
+                break
+            asked = asked._replace(step=touch.step - 1)
+        return asked
+
+    def _lines_reading(self, id_: Id, field: str) -> list[int]:
+        reads = self._code.reads.items() if self._code else ()
+        names, system = self._names, self._system
+        return [line for (one, name), line in reads if name == field and is_meant(names, system, one, id_)]
+
     def _how_known(self, id_: Id, field: str) -> Literal["source", "declared"] | None:
         code, names, system = self._code, self._names, self._system
-        if code and any(name == field and is_meant(names, system, one, id_) for one, name in code.reads):
+        if self._lines_reading(id_, field):
             return "source"
         is_hidden = not code or any(is_meant(names, system, one, id_) for one in code.handed_on)
         return "declared" if is_hidden else None

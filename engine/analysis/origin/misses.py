@@ -16,6 +16,7 @@ from ..why_observer import why_observer
 from .authors import QUEUES, concerns
 from .candidates import Candidate
 from .failing_ids import failing_ids
+from .losses import stray_writes
 from .near_matches import lacking_least, newly_matching
 from .question import Act, Entry, Question, frame_name, frame_steps
 from .touches import touches
@@ -68,6 +69,8 @@ class Miss:
         for at in (step, frame_steps(recording, step).start - 1):
             if at < 0 or recording.outline.section_at(at).kind == "setup":
                 return None
+            if at < step and not recording.rows_at(at).index.is_alive(self._asked.entity):
+                return None
             turn = turn_of(recording, at, self._system, self._asked.entity)
             if turn and turn.start.first <= step and (not turn.section or turn.section.stop - 1 <= step):
                 return turn
@@ -110,6 +113,7 @@ class Miss:
                     self._names.entity(self._asked.entity),
                 )
                 yield self._idle(f"{runs} for {name}", turn.given_at, [turn.given_at])
+                yield from stray_writes(recording, self._asked, self._act_of(turn.given_at))
             else:
                 calls = recording.scan(range(step, section.stop), {ev.CallbackStarted})
                 yield self._idle("runs", step, [at for at, _ in islice(calls, _MOST_REASONS)] or [step])
@@ -132,9 +136,11 @@ class Miss:
         recording, outline, stop = self._recording, self._recording.outline, self._steps.stop
         frame = outline.frame_at(self._asked.step)
         start = max(self._steps.start, outline.steps_of(frame - _FRAMES_OF_A_MATCH, frame).start)
-        for step, entity in newly_matching(recording, self._system.terms, range(start, stop), False):
-            turn = next(self._due_turns(range(step, stop), True), None)
-            turn = turn or next(self._due_turns(range(start, step), False), None)
+        found = [*newly_matching(recording, self._system.terms, range(start, stop), False)]
+        # One that its next turn has missed says more than one that came after its last turn.
+        turns = [(entity, next(self._due_turns(range(at, stop), True), None)) for at, entity in found]
+        last = next(self._due_turns(range(start, stop), False), None)
+        for entity, turn in [*turns, *((entity, last) for entity, turn in turns if not turn)]:
             if turn and not gets(self._names, recording.rows_at(turn.first), self._system, entity):
                 yield self._not_given(entity, turn.first)
                 return
@@ -145,7 +151,8 @@ class Miss:
         if not (obstacles := obstacles_to(names, storage, self._system, entity)):
             return self._entry(f"{verdict}. {NO_REASON}: by its own rules, every term holds.", step)
         text = f"{verdict}: {', and '.join(one.rstrip('.') for one in obstacles[:_MOST_REASONS])}."
-        return self._entry(text, step, *self._leads(entity, step), distance=len(obstacles))
+        distance = 4 if storage.is_prefab(entity) else len(obstacles)  # few systems are meant for a prefab
+        return self._entry(text, step, *self._leads(entity, step), distance=distance)
 
     # Observers
 
@@ -215,4 +222,12 @@ class Miss:
                 stop = step
                 break
             has_reached |= is_row and entity in event.subjects
-        return Act(self._system.system, self._sites, min(stop, len(recording) - 1), run, entity)
+        return Act(
+            self._system.system,
+            self._sites,
+            min(stop, len(recording) - 1),
+            run,
+            entity,
+            "",
+            self._asked.field,
+        )

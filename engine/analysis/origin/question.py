@@ -69,6 +69,7 @@ class Act(NamedTuple):
     run: int | None = None  # the step that starts its callback, or else its system or observer
     entity: int = 0  # that it changes
     doubt: Literal["", "inferred", "unseen"] = ""  # of who it was
+    field: str = ""  # that it writes
 
     @property
     def systems(self) -> tuple[int, ...]:

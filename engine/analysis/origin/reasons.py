@@ -1,5 +1,6 @@
 """The entries for what a piece of code has read, and for what changes that just too late."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ... import events as ev
@@ -21,10 +22,17 @@ def reasons_of(recording: Recording, sources: Sources, act: Act) -> Iterator[Ent
     names, inputs = recording.catalog, Inputs(recording, sources, act, act.run)
     found, who = inputs.all(), names.system(act.system)
     yield from _trigger(recording, act, act.run)
+    uses = Counter[object]()  # a component's many fields must not crowd out the rest
     for one in found[:_MOST_INPUTS]:
-        yield _read(recording, who, one)._replace(systems=act.systems)
-        if one.known != "term":
-            yield from late_change(recording, one.asked, act, inputs.rows)
+        entry = _read(recording, who, one)
+        distance = entry.distance + uses[one.asked[1:3]] * (1 if one.known == "declared" else 0.25)
+        uses[one.asked[1:3]] += 1
+        lead = f"{'Perhaps too' if one.known == 'declared' else 'Too'} late for {who}"
+        late = None if one.known == "term" else late_change(recording, one.asked, lead, act, inputs.rows)
+        if late or one.known != "query":
+            yield entry._replace(systems=act.systems, distance=distance)
+        if late:
+            yield late._replace(distance=distance)
         yield from dead_target(recording, one.asked)
     if len(found) > _MOST_INPUTS or not inputs.is_complete:
         yield Entry("note", f"{who} may have read more than is listed here.", act.run, distance=3)
@@ -48,11 +56,9 @@ def _read(recording: Recording, who: str, one: Input) -> Entry:
 
 
 def late_change(
-    recording: Recording, asked: Question, reader: Act | None = None, rows: Sequence[int] = ()
-) -> Iterator[Entry]:
-    """Yield the next change in the same frame, unless that is the reader's own result."""
-    if recording.outline.section_at(asked.step).kind == "setup":
-        return
+    recording: Recording, asked: Question, lead: str, reader: Act | None = None, rows: Sequence[int] = ()
+) -> Entry | None:
+    """Return the next change in the same frame, unless that is the reader's own result."""
     steps = range(asked.step + 1, frame_steps(recording, asked.step).stop)
     for touch in touches(recording, asked, steps, forward=True):
         if not touch.is_change or touch.what == "birth" or (asked.field and touch.what != "write"):
@@ -61,10 +67,9 @@ def late_change(
         is_waiting = act.step <= asked.step
         is_same = reader and (act.run == reader.run or (act.system == reader.system and asked.entity in rows))
         if is_waiting or not is_same:
-            lead = f"Too late for {recording.catalog.system(reader.system)}: " if reader else ""
             waits = " Until then, its command waits in the queue." if is_waiting else ""
-            yield entry._replace(text=lead + entry.text + waits, distance=0.75 if reader else 0.25)
-            return
+            return entry._replace(text=f"{lead}: {entry.text}{waits}", distance=0.25)
+    return None
 
 
 def dead_target(recording: Recording, asked: Question) -> Iterator[Entry]:

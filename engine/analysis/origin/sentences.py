@@ -36,8 +36,8 @@ def subject(names: Catalog, act: Act) -> str:
 
 def told(recording: Recording, asked: Question, touch: Touch, role: Role) -> tuple[Entry, Act]:
     """The entry leads to what its code has read."""
-    act = toucher(recording, asked, touch)
-    when = "later in that frame" if role == "late" else f"in {frame_name(recording, touch.step)}"
+    act = toucher(recording, asked, touch)._replace(field=asked.field)
+    when = f"{'later ' if role == 'late' else ''}in {frame_name(recording, touch.step)}"
     text = f"{subject(recording.catalog, act)} {_deed(recording, asked, touch)} {when}"
     if touch.what == "lost write":
         text += ", but in memory that no longer holds it"

@@ -12,11 +12,10 @@ from .sentences import state_of
 Path: TypeAlias = tuple[int, ...]  # an entry's place among its siblings, after that of each entry above it
 
 _MOST_CHARACTERS = 1_800
-_MOST_SENTENCES = 12
+_MOST_SENTENCES = 13
 _TOUCHES = ("made", "late", "overwritten", "earlier")  # one step may be told in several of these roles
-_FARTHEST_TOLD = 4.5
+_FARTHEST_TOLD = 5
 _MOST_SEARCHED = 80
-_ASIDE = 0.5  # why an input has not changed matters less than where it came from
 
 
 def nearest(origin: Origin, asked: Question, farthest: float = float("inf")) -> Iterator[tuple[Path, Entry]]:
@@ -25,13 +24,23 @@ def nearest(origin: Origin, asked: Question, farthest: float = float("inf")) -> 
     told: set[object] = set()
 
     def offer(entries: list[Entry], above: Path, distance: float, is_of_input: bool = False) -> None:
+        """Further down, the set-up and what did not happen matter less than what systems did."""
         for place, entry in enumerate(entries):
-            aside = _ASIDE if above and entry.role in ("missed", "again") and is_of_input else 0
+            is_set_up = entry.role == "made" and not entry.systems
+            aside = 1.5 if is_set_up and above else 0.5 if entry.role == "missed" and is_of_input else 0
             heapq.heappush(pending, (distance + entry.distance + aside, (*above, place), entry))
 
     offer(origin.answer(asked), (), 0)
     while pending and pending[0][0] <= farthest:
         distance, path, entry = heapq.heappop(pending)
+        if entry.role == "further":  # it makes way for what the earlier frames show
+            while (earlier := origin.under(entry))[0].role == "further":
+                entry = earlier[0]
+            for place, found in enumerate(earlier):
+                heapq.heappush(
+                    pending, (distance + found.distance, (*path[:-1], place - len(earlier)), found)
+                )
+            continue
         key = entry.about if entry.role in _TOUCHES else entry.text
         if key not in told:
             told.add(key)

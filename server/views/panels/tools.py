@@ -15,6 +15,7 @@ from ..tools.findings import FindingsTab, findings_tab
 from ..tools.history import HistoryTab, history_tab
 from ..tools.inspector import Absence, Inspection, absence, inspection
 from ..tools.names import known_names
+from ..tools.origin import OriginTab, origin_tab
 from ..tools.query_tab import QueryTab, query_tab
 from ..tools.report_tab import ReportTab, report_tab
 from ..tools.subject import Subject, subject
@@ -150,6 +151,11 @@ def _entity(screen: Screen) -> EntityTab:
 @tool("history", "Entity", view="History")
 def _history(screen: Screen) -> HistoryTab:
     return history_tab(screen.viewer, screen.moment)
+
+
+@tool("origin", "Entity", view="Origin")
+def _origin(screen: Screen) -> OriginTab:
+    return origin_tab(screen.moment, screen.options, _subject(screen))
 
 
 @tool("tree", "Entity", view="Tree")

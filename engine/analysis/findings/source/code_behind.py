@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .component_use import ComponentUse, Named
-from .syntax import Function, Syntax, line_of_call, lines_of
+from .syntax import Function, Syntax, line_of_call, lines_of, name_of
 
 _LEAVES = ast.Continue | ast.Break | ast.Return
 
 
 class CodeBehind(NamedTuple):
-    reads: set[tuple[Named, str]]
+    reads: dict[tuple[Named, str], int]  # each field with the last line that reads it
     handed_on: set[Named]
     other_lines: set[int]  # whose calls have no part in it
 
 
-def code_behind(syntax: Syntax, use: ComponentUse, lines: tuple[int, ...]) -> CodeBehind:
-    """Where the lines are not known, it is the whole callback."""
+def code_behind(syntax: Syntax, use: ComponentUse, lines: tuple[int, ...], field: str) -> CodeBehind:
+    """Where the lines are not known, it is the whole callback. Of a `set`, only this field counts."""
     statements = [
         node
         for node in use.nodes
@@ -25,11 +25,15 @@ def code_behind(syntax: Syntax, use: ComponentUse, lines: tuple[int, ...]) -> Co
         if any(line in lines_of(node) for line in lines)
     ]
     if not statements:
-        return CodeBehind(use.reads, use.handed_on, set())
+        return CodeBehind(dict.fromkeys(use.reads, 0), use.handed_on, set())
     found, pending = set[ast.AST](), [part for one in statements for part in (one, *_conditions(syntax, one))]
     while pending:
         if (node := pending.pop()) in found:
             continue
+        if field and isinstance(node, ast.keyword) and node.arg not in (None, field):
+            call = syntax.parents[node]
+            if isinstance(call, ast.Call) and name_of(call) == "set":
+                continue
         found.add(node)
         pending += ast.iter_child_nodes(node)
         callee = syntax.callee(node) if isinstance(node, ast.Call) else None
@@ -37,9 +41,10 @@ def code_behind(syntax: Syntax, use: ComponentUse, lines: tuple[int, ...]) -> Co
         variable = (callee, "") if callee else syntax.variable(node) if is_variable else None
         for binding in syntax.bindings.get(variable, ()) if variable else ():
             pending += [binding.value, *_conditions(syntax, binding.value)]
+    reading = sorted(found & use.reading, key=lambda node: lines_of(node).start)
     calls = {line_of_call(node) for node in use.nodes if isinstance(node, ast.Call)}
     return CodeBehind(
-        {read for node in found & use.reading for read in use.columns_at[node]},
+        {read: lines_of(node).start for node in reading for read in use.columns_at[node]},
         use.handed_on,
         calls - {line for node in found if isinstance(node, ast.Call) for line in lines_of(node)},
     )

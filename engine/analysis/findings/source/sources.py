@@ -51,10 +51,10 @@ class Sources:
         syntax, line = self._syntax(site)
         return component_use(syntax, line) if syntax else None
 
-    def _code_behind(self, site: int, lines: tuple[int, ...]) -> CodeBehind | None:
+    def _code_behind(self, site: int, lines: tuple[int, ...], field: str) -> CodeBehind | None:
         """Ask this of some lines of the callback that starts at the site."""
         syntax, use = self._syntax(site)[0], self.component_use(site)
-        return code_behind(syntax, use, lines) if syntax and use else None
+        return code_behind(syntax, use, lines, field) if syntax and use else None
 
     def _attributes_near(self, site: int) -> set[str] | None:
         """Return the attributes that the function around this line names."""
