@@ -17,7 +17,7 @@ from ..window import window
 from .lanes import Lane, lanes
 
 MOST_SEGMENTS = 24  # of one frame
-FEW_SYSTEMS = 10  # a frame with no more has room for its idle ones
+FEW_SYSTEMS = 14  # a frame with no more has room for its idle ones
 _SKIP_NOTES = {"inactive": "inactive", "timer": "waits"}
 
 # The step, sign and meaning of a finding, a difference or a failure.
