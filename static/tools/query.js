@@ -3,10 +3,16 @@
 import { isBusy } from "../shell/actions.js";
 
 const BYTE_ORDER_MARK = "\ufeff"; // without it, a spreadsheet takes the file for its own legacy encoding
+let showsCallbacks = null; // once the viewer has chosen, which a morph would undo
 let isAskedFor = false; // on a site a scene can forge a reply, which must not start a download
 
 document.addEventListener("click", ({ target }) => {
   isAskedFor ||= target.closest("#download-matches") !== null;
+  const callbacks = target.closest(".callbacks > summary")?.parentElement;
+  if (callbacks) showsCallbacks = !callbacks.open;
+});
+document.addEventListener("htmx:after:swap", () => {
+  if (showsCallbacks !== null) document.querySelector(".callbacks")?.toggleAttribute("open", showsCallbacks);
 });
 
 function save(text) {

@@ -29,7 +29,7 @@ SETTINGS = {
     "inspect-field": ["", "Position.x"],
     "open-table": ["", "0", "2", "99999"],
     "open-row": ["1:3", "0:5", "-4:1", "Moving:1", "2:99999"],
-    "ask-query": [*KINDS, "(ChildOf, *)", "!Position", "(Owner, Probe)", "Position, ("],
+    "ask-query": [*KINDS, "(ChildOf, *)", "!Position", "(Owner, Probe)", "Position, (", "Position.x > 0"],
 }
 UNITS = ["event"] * 5 + ["system", "sync", "frame"]
 
