@@ -259,7 +259,7 @@ def test_a_query_s_matches_download_and_a_watch_gets_its_plot(tab):
     expect(tab.page.locator("[data-watch] svg[role=img]")).to_have_accessible_name("From 0 to 1")
     with tab.page.expect_download() as download:
         tab.click("Download all matches as CSV")
-    assert download.value.path().read_text("utf-8-sig").splitlines()[1].endswith('"Ship","",1.0')
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1] == '"#2","Probe","",6'
 
 
 def test_a_damaged_link_says_so_and_shows_the_lesson(host, tab):
