@@ -29,6 +29,8 @@ def test_no_tab_leaves_its_moment_to_the_garbage_collector(monkeypatch):
         try:
             await viewer.show(library.find("game"), {}, START)
             await viewer.change("inspect-entity", "Planet")
+            await viewer.change("ask-query", "Position.x > 0, !(ChildOf, Planet)")
+            await viewer.change("pin-values", '["Position.x for Planet"]')
             gc.disable()
             for tool in offered_tools(screen_of(SideBySide(viewer))):
                 await viewer.change("show-tool", tool)
@@ -40,4 +42,4 @@ def test_no_tab_leaves_its_moment_to_the_garbage_collector(monkeypatch):
         return held
 
     held = asyncio.run(held_after_each_view())
-    assert len(held) == 10 and set(held.values()) == {0}, held
+    assert len(held) == 11 and set(held.values()) == {0}, held
