@@ -10,7 +10,7 @@ def scene(world: World) -> None:
 
     Each thing in the picture is an [entity](#). Its data is in [components](#), and entities with the same
     components share a [table](#). `Move` is a [system](#): a function that runs in each [frame](#). Its
-    [query](#) lists the components that it needs.
+    [query](#) lists the components that it needs, and [`[in]`](#) marks one that it only reads.
 
     **Predict:** which entities does `Move` get?
 
@@ -22,8 +22,7 @@ def scene(world: World) -> None:
     the system is called for each of those. One such call is a [callback](#). Here there is 1 callback
     of 2 rows, which adds a whole column of velocities to a whole column of positions.
 
-    Each frame does that again, so Ship's x goes from 1 to 3, and then to 5. Velocity stays as it is:
-    [`[in]`](#) marks a component that the system only reads.
+    Each frame does that again, so Ship's x goes from 1 to 3, and then to 5.
     """
     Position = world.component("Position", x=int, y=int)
     Velocity = world.component("Velocity", x=int, y=int)

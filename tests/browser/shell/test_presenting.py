@@ -75,6 +75,8 @@ def test_the_layout_survives_a_reload_and_the_keys_are_listed(debugger):
 
 def test_the_keyboard_alone_reaches_every_kind_of_control(debugger):
     debugger.open("sync-points")
+    debugger.page.get_by_role("button", name="All tools").press("Enter")
+    debugger.page.locator(".brand").focus()
     reached = set()
     for _ in range(80):
         debugger.page.keyboard.press("Tab")
