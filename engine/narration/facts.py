@@ -23,6 +23,12 @@ class Reorder(NamedTuple):
     other: int
 
 
+class Untimed(NamedTuple):
+    """A phrase for how to run a system in every frame."""
+
+    system: int
+
+
 class Lookup(NamedTuple):
     """A phrase for the call with which a system looks at the world."""
 
@@ -222,6 +228,11 @@ def _(term: Term, names: Catalog) -> str:
 @ANY_ENGINE.register
 def _(fact: Reorder, names: Catalog) -> str:
     return f"run {names.system(fact.moved)} {fact.where} {names.system(fact.other)}"
+
+
+@ANY_ENGINE.register
+def _(fact: Untimed, names: Catalog) -> str:
+    return f"run {names.system(fact.system)} in every frame"
 
 
 @ANY_ENGINE.register

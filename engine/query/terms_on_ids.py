@@ -19,6 +19,12 @@ def mentions(term: Term, id_: Id) -> bool:
     return any(ids_overlap(wanted, id_) for wanted in term.ids)
 
 
+def required_kinds(terms: Iterable[Term]) -> set[int]:
+    """Return the kinds that an entity itself may need in order to match."""
+    needed = (term for term in terms if term.on_entity and term.own and term.operator == "and")
+    return {kind for term in needed for kind, _ in term.ids}
+
+
 def find(storage: Storage, term: Term, ids: frozenset[Id]) -> Found | None:
     """Search for a term, starting from what `Storage.ids_of` gave. This ignores the term's operator."""
     if term.source:

@@ -17,8 +17,9 @@ from .check import Check
 from .command_lost import CommandLost
 from .command_overridden import CommandOverridden
 from .data_race import DataRace
+from .dead_reference import DeadReference
 from .empty_tables import EmptyTables
-from .finding import Finding, Severity
+from .finding import Finding, Severity, distinct
 from .fragmentation import Fragmentation
 from .frame import Frame
 from .iterated_table_changed import IteratedTableChanged
@@ -30,8 +31,11 @@ from .shared_write import SharedWrite
 from .source.sources import Sources
 from .stale_read import StaleRead
 from .sync_surprise import SyncSurprise
+from .uncomputed_read import UncomputedRead
 from .unobserved_write import UnobservedWrite
+from .unseen_event import UnseenEvent
 from .unset_read import UnsetRead
+from .write_overwritten import WriteOverwritten
 
 __all__ = ["KINDS", "Finding", "diagnose", "findings_in"]
 
@@ -44,18 +48,23 @@ CHECKS: list[type[Check]] = [
     IteratedTableChanged,
     CommandOverridden,
     CommandLost,
+    WriteOverwritten,
+    UnseenEvent,
     NotANumber,
     UnsetRead,
+    UncomputedRead,
     UnobservedWrite,
     LateValue,
     StaleRead,
     ActsAfterDelete,
+    DeadReference,
     SyncSurprise,
     Fragmentation,
     EmptyTables,
 ]
-KINDS = [check.kind for check in CHECKS]
-OF_WHOLE_RUN = (EmptyTables.kind,)  # these read all of a recording, whichever frames they are asked about
+KINDS = list(dict.fromkeys(check.kind for check in CHECKS))
+# A few frames by themselves cannot show these, since any other frame may speak against them.
+OF_WHOLE_RUN = (EmptyTables.kind, WriteOverwritten.kind, UnseenEvent.kind)
 MOST_STEPS = 10_000  # of one finding; those of later frames are only counted
 Key: TypeAlias = tuple[str, tuple[Severity, Hashable]]  # a kind of finding, and one of its causes
 
@@ -75,7 +84,15 @@ def possible_checks(provenance: Provenance) -> list[type[Check]]:
 
 
 def not_looked_for(provenance: Provenance) -> list[str]:
-    return [check.kind for check in CHECKS if check not in possible_checks(provenance)]
+    possible = possible_checks(provenance)
+    in_part = {check.kind for check in possible}
+    return list(
+        dict.fromkeys(
+            f"{check.kind} in {check.part}" if check.kind in in_part else check.kind
+            for check in CHECKS
+            if check not in possible
+        )
+    )
 
 
 def findings_in(recording: Recording, sections: Iterable[Section]) -> list[Finding]:
@@ -90,7 +107,7 @@ def order_of(finding: Finding) -> tuple[bool, int, int]:
 
 
 class Examination:
-    """One set of checks, which is given frames in order and keeps none of them."""
+    """One set of checks, which is given frames in order and keeps only the last few."""
 
     def __init__(
         self, recording: Recording, sources: Sources | None = None, without: Collection[str] = ()
@@ -115,11 +132,12 @@ class Examination:
 
     def by_cause(self) -> dict[Key, Finding]:
         """One cause has the same key in any frames of a recording."""
-        return {
+        found = {
             (check.kind, key): finding
             for check in self.checks
             for key, finding in zip(check.causes, check.findings(), strict=True)
         }
+        return {key: found[key] for key in distinct(found)}
 
     def findings(self) -> list[Finding]:
         return sorted(self.by_cause().values(), key=order_of)

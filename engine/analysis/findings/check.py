@@ -26,6 +26,7 @@ class Cause:
     count: int = 0
     affected: Affected = field(default_factory=Affected)
     keeps_steps: bool = True
+    topics: set[Hashable] = field(default_factory=set)
 
     def sentences(self) -> Words:
         """The words may open with “the scene”, or with a user's name, which keeps its case."""
@@ -41,6 +42,7 @@ class Check(ABC):
 
     kind: ClassVar[str]
     needs: ClassVar[tuple[ev.Evidence, ...]]  # without these it is not looked for, and the user is told so
+    part: ClassVar[str] = ""  # where it looks, if another check looks for the same kind elsewhere
     uses_reads: ClassVar[bool] = False  # it sees less in a recording that lacks them
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
@@ -71,10 +73,12 @@ class Check(ABC):
         sites: Iterable[int],
         entities: Entities = (),
         severity: Severity = "warning",
+        topic: Hashable = None,
     ) -> bool:
         """Count one occurrence for each entity. Return False if a comment at one of `sites` silences it.
 
         Only the first `words` of a cause is called. That may be after any later frame, and more than once.
+        A note is left out if warnings have all of its topics.
         """
         if any(self.sources.ignores(site, self.kind) for site in sites):
             return False
@@ -85,14 +89,23 @@ class Check(ABC):
             found.steps.add(step)
         found.count += max(len(entities), 1)
         found.affected.add(entities)
+        if topic:
+            found.topics.add(topic)
         return True
+
+    def withdraw(self, cause: Hashable) -> None:
+        """A later frame has shown that it is no mistake. Do not report this cause again."""
+        self.causes = {key: one for key, one in self.causes.items() if key[1] != cause}
 
     def findings(self) -> list[Finding]:
         found = []
         for (severity, _), cause in self.causes.items():
             steps, (what, cure) = sorted(cause.steps), cause.sentences()
             affected = self.affected(cause, len(cause.affected))
-            found.append(Finding(self.kind, severity, steps[0], what, cure, steps, cause.count, affected))
+            topics = frozenset(cause.topics)
+            found.append(
+                Finding(self.kind, severity, steps[0], what, cure, steps, cause.count, affected, topics)
+            )
         return found
 
     def affected(self, cause: Cause, count: int) -> str:

@@ -1,5 +1,6 @@
 """What the source of a system or an observer shows about its use of one component."""
 
+import ast
 from functools import partial
 from typing import NamedTuple
 
@@ -38,3 +39,27 @@ def access_of(names: Catalog, sources: Sources, system: ev.SystemDeclared, id_: 
         {field for named, field in use.writes if field in fields and named.is_own and means(named)},
         not any(map(means, use.handed_on)),
     )
+
+
+def reads_after(names: Catalog, sources: Sources, system: int, id_: Id, field: str, site: int) -> bool:
+    """Say whether a later line of the callback reads the field, also under a name that was given to it."""
+    declared, line = names.systems[system], ev.split_site(site)[1]
+    if (use := sources.component_use(declared.site)) is None:
+        return False
+    reading = {
+        node
+        for node in use.reading
+        for named, name in use.columns_at[node]
+        if name == field and is_meant(names, declared, named, id_)
+    }
+    assigned = (node for node in use.nodes if isinstance(node, ast.Assign))
+    aliases = {
+        target.id
+        for node in assigned
+        if not reading.isdisjoint([node.value, *getattr(node.value, "elts", ())])
+        for whole in node.targets
+        for target in ast.walk(whole)
+        if isinstance(target, ast.Name) and isinstance(target.ctx, ast.Store)
+    }
+    reading |= {node for node in use.nodes if isinstance(node, ast.Name) and node.id in aliases}
+    return any(getattr(node, "lineno", 0) > line for node in reading)

@@ -79,10 +79,12 @@ class Frame:
         self._rows_as_at = self._first = sections[0].first
         self._events = recording.events(self._first, sections[-1].stop + 1)
         self._rows_before: dict[int, int] = {}  # `rows_as_at` for the start of each section
+        self._rows_after: dict[int, int] = {}
         for section in sections:
             self._rows_before[section.first] = self._rows_as_at
             self.acts_of[section.first] = acts = list(self._go_through(section))
             self.acts += acts
+            self._rows_after[section.first] = self._rows_as_at
         looked_at = {act.event.entity for act in self.acts if isinstance(act.event, _LOOKUPS)}
         queuing = [(act.step, act.event) for act in self.acts if isinstance(act.event, _QUEUING)]
         self.merges: list[MergeRecord] = list(merges(recording, sections, queuing, looked_at - {0}))
@@ -166,12 +168,38 @@ class Frame:
 
     def storage_at(self, act: Act) -> Storage:
         """Its rows and parents are those that the act met, but its values may be older."""
-        step = act.rows_as_at
+        return self._storage_at(act.rows_as_at)
+
+    def _storage_at(self, step: int) -> Storage:
         if step not in self._storages:
             if len(self._storages) > _FEW:
                 self._storages.clear()
             self._storages[step] = self.recording.rows_at(step)
         return self._storages[step]
+
+    def rows_before(self, section: Section) -> Storage:
+        """Entities that have no ids yet may be missing."""
+        return self._rows_at(self._rows_before[section.first])
+
+    def rows_after(self, section: Section) -> Storage:
+        return self._rows_at(self._rows_after[section.first])
+
+    def moves_rows(self, section: Section) -> bool:
+        return self._rows_before[section.first] != self._rows_after[section.first]
+
+    def _rows_at(self, step: int) -> Storage:
+        """A merge has the rows at hand already."""
+        known = (merge.rows for merge in self.merges if self._rows_before[merge.sync.first] == step)
+        return next(known, None) or self._storage_at(step)
+
+    def given(self, section: Section) -> Array:
+        """Return the entities of all of a system's callbacks."""
+        rows = [np.asarray(self.own_rows(act), ev.ENTITY) for act in self.callbacks(section)]
+        return np.concatenate([np.zeros(0, ev.ENTITY), *rows])
+
+    def start_of(self, section: Section) -> Act:
+        place = Place(section, system_of(section))
+        return Act(section.first, section.opener, place, self._rows_before[section.first])
 
     @cached_property
     def rows_at_end(self) -> Storage:

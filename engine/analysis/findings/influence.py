@@ -39,8 +39,7 @@ class _Run:
         self.system = self._names.systems[system_of(section)]
         self._acts = [act for act in frame.acts_of[section.first] if not act.place.observer]
         self._shared = frame.shared_fields.get(section.first, [])
-        calls = frame.callbacks(section)
-        self.rows = np.concatenate([_NOBODY, *(np.asarray(frame.own_rows(act), ev.ENTITY) for act in calls)])
+        self.rows = frame.given(section)
 
     def _written_by(self, act: Act, event: Write) -> tuple[Array, dict[str, Array]]:
         """Return the entities, and for each field whether their values changed."""

@@ -200,7 +200,8 @@ class LateValue(Check):
         cause = read.place.system, id_
         writers = self._writers.setdefault(cause, {})
         words = partial(self._system_words, id_, read, write, cell, writers)
-        if self.report(cause, read.step, words, (read.event.site, write.event.site), entities, "note"):
+        sites = read.event.site, write.event.site
+        if self.report(cause, read.step, words, sites, entities, "note", ("reads early", *cause)):
             writers[write.place.system] = self._frame.sections.index(write.place.section)
 
     def _parent_words(self, reading: _Reading, write: Act, cell: Cell) -> Words:

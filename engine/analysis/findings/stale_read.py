@@ -146,7 +146,8 @@ class StaleRead(Check):
         severity: Literal["note", "warning"] = (
             "note" if situation in ("new", "state") or command.rivals else "warning"
         )
-        if self.report(cause, miss.step, words, sites, merge.stands_for(entity), severity):
+        topic = "misses rows", miss.reader
+        if self.report(cause, miss.step, words, sites, merge.stands_for(entity), severity, topic):
             parties.misses.setdefault((miss.reader, miss.site), miss)
             for system, step in self._first_queued.items():
                 if step < miss.step and system not in (writer, miss.reader):

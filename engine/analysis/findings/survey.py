@@ -1,8 +1,9 @@
 """The findings of a recording that is still growing. Each frame is looked at once, in small pieces."""
 
+import math
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ...recording.recording import Recording
 from ...recording.sections import Section
 from . import Key, order_of, possible_checks
 from .check import Cause, Check, Words
-from .finding import Finding, Severity
+from .finding import Finding, Severity, distinct
 from .frame import Frame
 from .source.sources import Sources
 from .unchecked import sites_with_reads_left_out
@@ -28,6 +29,7 @@ class Surveyed(NamedTuple):
 class _Wording(NamedTuple):
     stop: int  # the step after the frame from which it holds
     words: Words
+    topics: frozenset[Hashable]
 
 
 class _Known:
@@ -36,6 +38,7 @@ class _Known:
     def __init__(self, check: Check, cause: Cause) -> None:
         self.check, self.cause = check, cause
         self.steps = array("I")
+        self.withdrawn_at = math.inf  # the step after the frame that has disproved it
         self.wordings: list[_Wording] = []
         # These have an entry for each frame in which it occurs. The last two are totals up to its end.
         self.marks, self.frames, self.stops = array("I"), array("q"), array("I")
@@ -53,18 +56,20 @@ class _Known:
             self.affected.append(len(cause.affected))
         # Words may change without a new occurrence, as when a NaN spreads. That happens soon, if at all.
         if steps or (last.frame - self.frames[0]).bit_count() <= 1:
-            words = cause.sentences()
-            if not self.wordings or words != self.wordings[-1].words:
-                self.wordings.append(_Wording(last.stop, words))
+            words, topics = cause.sentences(), frozenset(cause.topics)
+            if not self.wordings or (words, topics) != self.wordings[-1][1:]:
+                self.wordings.append(_Wording(last.stop, words, topics))
 
     def before(self, stop: int, first: int, severity: Severity) -> Surveyed | None:
-        if not (frames := bisect_right(self.stops, stop)):
+        if stop >= self.withdrawn_at or not (frames := bisect_right(self.stops, stop)):
             return None
         at, check, steps = frames - 1, self.check, self.steps
-        what, cure = self.wordings[bisect_right(self.wordings, stop, key=_STOP) - 1].words
+        _, (what, cure), topics = self.wordings[bisect_right(self.wordings, stop, key=_STOP) - 1]
         wanted = steps[bisect_left(steps, first) : bisect_left(steps, self.stops[at])]
         affected = check.affected(self.cause, self.affected[at])
-        finding = Finding(check.kind, severity, steps[0], what, cure, wanted, self.counts[at], affected)
+        finding = Finding(
+            check.kind, severity, steps[0], what, cure, wanted, self.counts[at], affected, topics
+        )
         return Surveyed(finding, self.frames[0], self.frames[at], self.marks[:frames])
 
 
@@ -99,8 +104,10 @@ class Survey:
 
     def findings(self, stop: int, first: int = 0) -> dict[Key, Surveyed]:
         """Return what the frames before `stop` have shown, with the steps from `first` on."""
-        found = {key: known.before(stop, first, key[1][0]) for key, known in self._known.items()}
-        return {key: one for key, one in found.items() if one}
+        found = {
+            key: one for key, known in self._known.items() if (one := known.before(stop, first, key[1][0]))
+        }
+        return {key: found[key] for key in distinct({key: one.finding for key, one in found.items()})}
 
     def facts_behind(self, key: Key) -> list[object]:
         known = self._known[key]
@@ -122,6 +129,9 @@ class Survey:
                 if (check.kind, key) not in self._known:
                     self._known[check.kind, key] = _Known(check, cause)
                 self._known[check.kind, key].note(sections[-1])
+        for (_, key), known in self._known.items():
+            if key not in known.check.causes:
+                known.withdrawn_at = min(known.withdrawn_at, sections[-1].stop)
         for site in sites_with_reads_left_out(self.recording, sections):
             self.reads_left_out.setdefault(site, sections[0].frame)
         self.stop = sections[-1].stop

@@ -39,7 +39,8 @@ class SyncSurprise(Check):
                 step, cause = self._cause(frame, merge, system, table)
                 given = [(term, id_) for term in system.terms if (id_ := merge.queued.brings(cause, term))]
                 words = partial(self._words, system, table, step, cause, given)
-                self.report(system.system, section.first, words, (system.site, cause.site), severity="note")
+                sites, topic = (system.site, cause.site), ("misses rows", system.system)
+                self.report(system.system, section.first, words, sites, (), "note", topic)
 
     def _cause(
         self, frame: Frame, merge: MergeRecord, system: ev.SystemDeclared, table: ev.TableCreated

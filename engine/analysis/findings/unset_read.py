@@ -11,6 +11,7 @@ from .frame import Act, Frame, Write
 
 class UnsetRead(Check):
     kind = "unset-read"
+    part = "observers"
     needs = ("operations",)
 
     def look_at(self, frame: Frame) -> None:
