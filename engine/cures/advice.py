@@ -15,6 +15,8 @@ def advised_edit(recording: Recording, said: Iterable[object]) -> Edit | None:
     for fact in said:
         if isinstance(fact, facts.Reorder) and {fact.moved, fact.other} <= labels.keys():
             return schedule_edit(recording, "move", labels[fact.moved], fact.where, labels[fact.other])
+        if isinstance(fact, facts.Untimed) and fact.system in labels:
+            return schedule_edit(recording, "untimed", labels[fact.system])
         writer, readers = _to_be_parted(fact)
         if (
             writer in labels

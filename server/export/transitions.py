@@ -65,8 +65,8 @@ class _FinishedRuns(Runs):
             self.variants.append(finished)
         by_settings = {run.settings: run for run in self.variants}
         own = self.variants[0].settings.own
-        edits = {"edits": str(self.variants[0].settings.by_name()["edits"])}  # all runs have the same
-        self._find = cache(lambda texts: by_settings[Settings.parse(own, dict(texts) | edits)])
+        edits = {"edits": str(self.variants[0].settings.by_name()["edits"])}  # unless the tour has its own
+        self._find = cache(lambda texts: by_settings[Settings.parse(own, edits | dict(texts))])
 
     async def open(self, scene: Scene, texts: Mapping[str, str], frame: int) -> Run:
         return self._find(tuple(texts.items()))

@@ -32,7 +32,11 @@ THEMES = (
         "Code that reacts to a change, and code that runs side by side.",
         ("observers", "observer-traps", "threads"),
     ),
-    Theme("Building a game", "Templates, moving parts, and a whole game.", ("prefabs", "transforms", "game")),
+    Theme(
+        "Building a game",
+        "Templates, moving parts, the order of systems, and a whole game.",
+        ("prefabs", "transforms", "order", "game"),
+    ),
 )
 
 
@@ -65,5 +69,6 @@ EXERCISES = {
     "out-of-step": "threads",
     "shared-wound": "prefabs",
     "trailing-lantern": "transforms",
+    "free-lunch": "order",
     "double-bounty": "game",
 }

@@ -27,6 +27,13 @@ LIVE = """\
             if creature.has(Sick):
                 it[Energy].level[row] -= 9
 """
+CHARGE = """\
+    @world.system("[in] Bill")
+    def Charge(it: Iter) -> None:
+        due = it[Bill].coins.sum()
+        inn.set(Till, coins=inn.get(Till).coins + due)
+"""
+PRICE, SWEEP = '    @world.system("[in] Order, [out] Bill")\n', '    @world.system("[none] Bill")\n'
 RUST = '    @world.system("Hull")\n'
 PACE = "        it[Unit].pace += 1\n"
 POISON = "        it[Health].hp -= 3\n"
@@ -122,6 +129,7 @@ SOLUTIONS = {
     "out-of-step": [{PACE: f'    @world.system("Unit")\n    def Hurry(it):\n{PACE}'}],
     "shared-wound": [OWN_HEALTH],
     "trailing-lantern": [{**SAIL_FIRST, "(up)": "(cascade)"}],
+    "free-lunch": [{CHARGE: "", SWEEP: CHARGE + SWEEP}],
     "double-bounty": [{DEATH: DIE}, {"if hp <= 0:": "if hp <= 0 < hp + it[Shot].damage[row]:"}],
 }
 
@@ -193,6 +201,10 @@ ATTEMPTS = {
         (SAIL_FIRST, "Lantern is at (4, 3)"),
         ({"(up)": "(cascade)"}, "Mast is at (4, 2)"),
         ({'system("Global, !Local")': 'system("Global")'}, "Flag is at"),
+    ],
+    "free-lunch": [
+        ({CHARGE: "", PRICE: CHARGE + PRICE}, "holds 0 coins"),
+        ({CHARGE: "", PRICE: CHARGE + PRICE, ".add(Bill)": ".set(Bill, coins=6)"}, "holds 30 coins"),
     ],
     "double-bounty": [
         ({'    world.entity("Right").set(Shot, at=scout, damage=4)\n': ""}, "the score is 30"),

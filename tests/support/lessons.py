@@ -6,6 +6,8 @@ from importlib import import_module
 from ecstep import World, diagnose, record
 from ecstep import events as ev
 from ecstep.analysis.traffic import Traffic
+from ecstep.ecs.editor import Editor
+from ecstep.server.sources.settings import parse_edits
 
 
 def module_of(lesson):
@@ -17,10 +19,12 @@ def without_glossary_links(markdown):
 
 
 class Played:
-    def __init__(self, name, frames=3, commands="staged", hierarchy="childof", **parameters):
+    def __init__(self, name, frames=3, commands="staged", hierarchy="childof", edits="", **parameters):
         self.world = World(commands, hierarchy)
         self.recording = record(self.world)
+        editor = Editor(self.world, parse_edits(edits))
         module_of(name).scene(self.world, **parameters)
+        editor.edit_after(0)
         while self.recording.outline.last_frame < frames:
             self.world.progress()
         self.names = self.recording.catalog

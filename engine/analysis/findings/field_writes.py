@@ -1,13 +1,13 @@
 """Many writes to one field, as arrays with an entry for each value."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import events as ev
 from ...events.fields import Array, Field
-from .frame import Act, Frame, Write
+from .frame import Act, Frame
 
 
 class FieldWrites(NamedTuple):
@@ -20,10 +20,6 @@ class FieldWrites(NamedTuple):
     def act(self, position: int) -> Act:
         act: Act = self.acts[self.made_by[position]]
         return act
-
-
-def fields_written(event: Write) -> Collection[str]:
-    return event.new if isinstance(event, ev.ValueSet) else (event.field,)
 
 
 def writes_to(frame: Frame, acts: Iterable[Act], field: Field) -> FieldWrites:

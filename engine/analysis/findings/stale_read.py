@@ -146,7 +146,7 @@ class StaleRead(Check):
         severity: Literal["note", "warning"] = (
             "note" if situation in ("new", "state") or command.rivals else "warning"
         )
-        topic = "misses rows", miss.reader
+        topic = ("misses rows", miss.reader) if severity == "note" else None
         if self.report(cause, miss.step, words, sites, merge.stands_for(entity), severity, topic):
             parties.misses.setdefault((miss.reader, miss.site), miss)
             for system, step in self._first_queued.items():

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,35 +44,37 @@ class UncomputedRead(Check):
         super().__init__(recording, sources)
         self._readers = Readers(self.names, sources)
         self._frames: deque[Frame] = deque(maxlen=3)  # it is added in one, read in the next, and then written
-        self._outputs: dict[int, set[Id]] = {}  # of each system that has run, its [out] terms
-        self._wanted: dict[int, set[Id]] = {}  # those of them that another such system may read
+        self._ran: set[int] = set()  # the systems of the frame before
         self._early: dict[tuple[int, Id], dict[int, _Early]] = {}  # by writer, the first of each reader
+        self._outputs = lru_cache(maxsize=64)(self._outputs_of)
 
     def look_at(self, frame: Frame) -> None:
         self._frames.append(frame)
-        runs = [one for one in frame.sections if type(one.opener) is ev.SystemStarted]
-        if new := {system_of(one) for one in runs} - self._outputs.keys():
-            self._learn(new)
+        runs = [(one.opener.system, one) for one in frame.sections if type(one.opener) is ev.SystemStarted]
+        before, self._ran = self._ran, {system for system, _ in runs}
+        outputs = self._outputs(frozenset(before | self._ran))
         looked_up = {
             act.event.id
-            for one in (self._frames if self.names.holds("reads") and any(self._outputs.values()) else ())
+            for one in (self._frames if outputs and self.names.holds("reads") else ())
             for act in one.acts
             if type(act.event) is ev.Read
         }
-        for section in runs:
-            system = system_of(section)
-            for id_ in sorted(self._wanted[system] | (self._outputs[system] & looked_up)):
-                self._check(section, id_)
+        for system, section in runs:
+            for id_, is_wanted in outputs.get(system, ()):
+                if is_wanted or id_ in looked_up:
+                    self._check(section, id_)
 
-    def _learn(self, new: set[int]) -> None:
-        systems, outputs = self.names.systems, self._outputs
-        for system in new:
-            terms = (term for term in systems[system].terms if term.access == "out" and term.on_entity)
-            outputs[system] = {id_ for term in terms for id_ in term.ids if min(id_) >= 0}
-        for writer, ids in outputs.items():
-            terms = (term for one in outputs if one != writer for term in systems[one].terms)
-            read = [term for term in terms if term.access in ("default", "in", "inout")]
-            self._wanted[writer] = {id_ for id_ in ids if any(mentions(term, id_) for term in read)}
+    def _outputs_of(self, ran: frozenset[int]) -> dict[int, list[tuple[Id, bool]]]:
+        """Return the ids of their [out] terms, each with whether the query of another of them may read it."""
+        terms = [(one, term) for one in sorted(ran) for term in self.names.systems[one].terms]
+        read = [(one, term) for one, term in terms if term.access in ("default", "in", "inout")]
+        outputs: dict[int, list[tuple[Id, bool]]] = {}
+        for writer, out in terms:
+            for id_ in out.ids if out.access == "out" and out.on_entity else ():
+                if min(id_) >= 0:
+                    is_wanted = any(one != writer and mentions(term, id_) for one, term in read)
+                    outputs.setdefault(writer, []).append((id_, is_wanted))
+        return outputs
 
     def _check(self, section: Section, id_: Id) -> None:
         frame = self._frames[-1]

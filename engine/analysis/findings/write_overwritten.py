@@ -1,6 +1,7 @@
 """write-overwritten: all that one system does to a field is replaced by another before anyone reads it."""
 
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...query.terms_on_ids import required_kinds
 from ...recording.recording import Recording
 from .check import Check, Words
 from .field_access import access_of, reads_after
-from .field_writes import FieldWrites, fields_written, writes_to
+from .field_writes import FieldWrites, writes_to
 from .frame import Act, Frame, Write
 from .reading import Readers, as_array
 from .row_tests import are_owners
@@ -54,17 +55,21 @@ class WriteOverwritten(Check):
 
     def look_at(self, frame: Frame) -> None:
         self._frame, useful, open_ = frame, self._useful, dict[_Key, None]()
+        runs = [frame.acts_of[one.first] for one in frame.sections if one.kind in ("system", "sync")]
+        for act in chain.from_iterable(runs):
+            event = act.event
+            if type(event) is ev.ColumnWritten or type(event) is ev.CellWritten:
+                if (key := (act.place.author, event.id, event.field)) not in useful:
+                    open_[key] = None
+            elif type(event) is ev.ValueSet and (author := act.place.author) != ev.NO_SYSTEM:
+                open_ |= {key: None for name in event.new if (key := (author, event.id, name)) not in useful}
         by_id: dict[Id, list[Act]] = {}
-        for act in frame.acts:
-            if isinstance(event := act.event, Write) and act.place.section.kind in ("system", "sync"):
-                by_id.setdefault(event.id, []).append(act)
-                if (author := act.place.author) != ev.NO_SYSTEM:
-                    for name in fields_written(event):
-                        if (author, event.id, name) not in useful:
-                            open_[author, event.id, name] = None
+        for act in chain.from_iterable(runs) if open_ else ():
+            if isinstance(act.event, Write):
+                by_id.setdefault(act.event.id, []).append(act)
         for key in open_:
             field = self.names.registry.fields_of(key[1])[key[2]]
-            replaced = self._replaced(key[0], by_id[key[1]], field)
+            replaced = None if key[0] == ev.NO_SYSTEM else self._replaced(key[0], by_id[key[1]], field)
             if replaced is None or self._is_used(key, replaced):
                 useful.add(key)
                 if self._reported.get(key[:2]) == key[2]:

@@ -342,3 +342,17 @@ def test_under_immediate_the_threads_lesson_has_one_worker_and_no_race(hierarchy
     run = Played("threads", 1, "immediate", hierarchy, race=True)
     assert run.slices(1, "March") == run.slices(1, "Warp") == [(0, 4)]
     assert (run.events(1, ev.Enqueued), run.findings()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("after", "words", "smoke", "findings"),
+    [
+        ("", "Blue gets no Smoke.", None, ["unseen-event"]),
+        ("Launch", "Global yet. The Smoke is at {}.", 0, ["unset-read"]),
+        ("Place", "is ready. The Smoke is at {}.", 7, []),
+    ],
+)
+def test_each_place_for_the_system_in_order(after, words, smoke, findings):
+    run = Played("order", edits=after and f'[[0,"move","Puff","after","{after}"]]')
+    assert (run.values(3, "Smoke").get("Blue"), run.findings()) == (smoke, findings)
+    assert stated("order", words, smoke)

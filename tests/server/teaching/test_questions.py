@@ -50,6 +50,11 @@ def runs_of(run, observer, frame):
     return [entity for name, entity in run.observed(frame) if name == observer]
 
 
+def commanders_of(run, tag):
+    commands = [event.command for event in run.events(1, ev.Enqueued)]
+    return [run.names.system(one.system) for one in commands if run.names.id(one.id) == tag]
+
+
 def workers(run):
     return sorted({worker for worker, _ in run.slices(1, "March")})
 
@@ -95,6 +100,9 @@ RIGHT = {
     ("observers", 5): lambda run: f"{runs_of(run, 'Unplug', 2)[0]}, as it is the child",
     ("observer-traps", 1): lambda run: f"At {run.values(1, 'Sprite')['Ship']}",
     ("observer-traps", 4): lambda run: str(run.values(1, "Bar")["Ship"]),
+    ("order", 2): lambda run: "Blue" not in Played("order").values(3, "Smoke") and "Never",
+    ("order", 3): lambda run: "Between `{}` and `{}`".format(*commanders_of(run, "New")),
+    ("order", 4): lambda run: f"At {run.values(1, 'Smoke')['Blue']}",
     ("threads", 1): lambda run: "{}, {} and {}".format(*run.callbacks(1, "March")),
     ("threads", 2): lambda run: comes_after_the_sync_point(run, ev.ValueSet) and "No, it is queued",
     ("threads", 4): lambda run: f"Only worker {' '.join(map(str, workers(run)))}",

@@ -154,7 +154,8 @@ def test_a_query_that_ecstep_cannot_evaluate_is_said_to_be_so():
     remarks = " ".join(unchecked_in(recording))
     assert "cannot evaluate the query of Kin" in remarks
     left_out = not_looked_for(recording.catalog.provenance)
-    assert len(left_out) == 9 and set(left_out) < set(KINDS) and all(kind in remarks for kind in left_out)
+    assert len(left_out) == 10 and set(left_out) - set(KINDS) == {"unset-read in observers"}
+    assert all(kind in remarks for kind in left_out)
 
 
 def test_an_effect_follows_the_callback_that_had_its_entity():
