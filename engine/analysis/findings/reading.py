@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from ... import events as ev
 from ...events.fields import Array
@@ -19,6 +20,7 @@ from .merges import system_of
 from .source.sources import Sources
 
 Certainty: TypeAlias = Literal["no", "perhaps", "yes"]
+_TRACED = {ev.ValueRead, ev.ColumnRead}
 
 
 class Reading(NamedTuple):
@@ -73,6 +75,13 @@ class Readers:
                     yield Reading(act, table.entities[: table.count] if table else None, field in named)
                 case ev.Read(verb="more"):
                     yield Reading(act, None, False)
+        if self._names.registry.kinds[id_[0]].spec.store:  # these are read without a query, but in steps
+            for step, event in frame.recording.scan(range(section.first, section.stop), _TRACED):
+                if isinstance(event, ev.ValueRead | ev.ColumnRead) and (event.id, event.field) == (
+                    id_,
+                    field,
+                ):
+                    yield Reading(replace(frame.start_of(section), step=step), None, False)
 
     def _by_query(self, frame: Frame, section: Section, id_: Id, field: str) -> Iterator[Reading]:
         system = system_of(section)

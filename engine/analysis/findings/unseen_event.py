@@ -1,6 +1,6 @@
 """unseen-event: an entity matches a system for less than a frame, and is swept away before its turn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from ... import events as ev
 from ...events.fields import Array
-from ...events.ids import NO_ID
+from ...events.ids import NO_ID, IdPattern
+from ...events.terms import Term
 from ...narration import facts, wording
 from ...narration.dialect import dialect
 from ...query.terms_on_ids import failing_singletons, matches, required_kinds
@@ -106,7 +107,7 @@ class UnseenEvent(Check):
             missed = self._unvisited(
                 sweep, reader, sweep.entities[are_matches(storage, sweep.entities, reader.terms)]
             )
-            if len(missed) and (sweep.kind != _ENTITY or self._has_only_such_rows(reader, sweeper, storage)):
+            if len(missed) and self._takes_all_of(reader, sweep, storage):
                 self._take(sweep, reader, turn, missed)
 
     def _turn_of(self, reader: ev.SystemDeclared, sweeping: Section) -> str:
@@ -138,7 +139,7 @@ class UnseenEvent(Check):
                 break
             if system_of(section) == reader.system:
                 entities = entities[~np.isin(entities, owner.given(section))]
-            elif owner.moves_rows(section):
+            elif owner.moves_rows(section) and section.kind != "setup":
                 was_there = are_matches(owner.rows_before(section), entities, reader.terms)
                 missed.append(self._events_among(entities[~was_there], owner, section, sweep, reader))
                 entities = entities[was_there]
@@ -165,11 +166,18 @@ class UnseenEvent(Check):
                 entities = entities[~np.isin(entities, as_array(waiting))]
         return entities
 
-    def _has_only_such_rows(self, reader: ev.SystemDeclared, sweeper: int, storage: Storage) -> bool:
-        """One that draws all that has a position does not wait for events, though they may have one."""
-        terms, living = self.names.systems[sweeper].terms, storage.index.living()
-        all_ids = (storage.ids_of(entity) for entity, _ in alike(storage, as_array(living)))
-        return all(matches(storage, terms, ids) for ids in all_ids if matches(storage, reader.terms, ids))
+    def _takes_all_of(self, reader: ev.SystemDeclared, sweep: _Sweep, storage: Storage) -> bool:
+        """Else it picks some, as a shield that blocks a hit does, or the reader waits for no event at all."""
+        sweeper = self.names.systems[system_of(sweep.section)]
+        if not (extra := _conditions(sweeper.terms) - _conditions(reader.terms)):
+            return True
+        own = required_kinds(sweeper.terms)
+        if (own & required_kinds(reader.terms)) if sweep.kind == _ENTITY else (sweep.kind in own):
+            return False
+        wider = tuple(term for term in reader.terms if required_kinds([term]) != {sweep.kind})
+        all_ids = (storage.ids_of(one) for one, _ in alike(storage, as_array(storage.index.living())))
+        terms = tuple(term for term in sweeper.terms if _conditions([term]) & extra)
+        return all(matches(storage, terms, ids) for ids in all_ids if matches(storage, wider, ids))
 
     def _take(self, sweep: _Sweep, reader: ev.SystemDeclared, turn: str, missed: Array) -> None:
         sweeper = system_of(sweep.section)
@@ -217,3 +225,7 @@ class UnseenEvent(Check):
 
 def _has_kind(storage: Storage, kind: int, entity: int) -> bool:
     return any(one == kind for one, _ in storage.ids_of(entity))
+
+
+def _conditions(terms: Iterable[Term]) -> set[tuple[str, tuple[IdPattern, ...]]]:
+    return {(term.operator, term.ids) for term in terms if term.on_entity and term.operator != "optional"}

@@ -10,11 +10,12 @@ from ... import events as ev
 from ...events.fields import Array, Field, Value
 from ...events.ids import Id
 from ...narration import facts, wording
-from ...query.terms_on_ids import required_kinds
+from ...query.terms_on_ids import mentions, required_kinds
 from ...recording.recording import Recording
 from .check import Check, Words
 from .field_access import access_of, reads_after
 from .field_writes import FieldWrites, writes_to
+from .finding import Severity
 from .frame import Act, Frame, Write
 from .reading import Readers, as_array
 from .row_tests import are_owners
@@ -119,10 +120,13 @@ class WriteOverwritten(Check):
     def _may_build_on(self, write: Act, id_: Id, name: str) -> bool:
         if (author := write.place.author) == ev.NO_SYSTEM:  # a merge, and the value was made before it
             return True
-        is_declared = any(
-            term.access == "out" and id_ in term.ids for term in self.names.systems[author].terms
-        )
-        return bool(self._readers.terms(author, id_, name)) or not (is_declared or self.names.holds("reads"))
+        terms = [term for term in self.names.systems[author].terms if mentions(term, id_)]
+        if not self.names.holds("reads"):
+            terms = [term for term in terms if term.access == "out"]
+        # Without a term, only a set() shows all that it is made of. A column may be a view that was kept.
+        is_set = isinstance(write.event, ev.ValueSet) and self.names.holds("reads")
+        has_column = any(term.on_entity or term.source for term in terms)
+        return bool(self._readers.terms(author, id_, name)) or not (has_column or is_set)
 
     def _only_clears(self, key: _Key, replaced: _Replaced) -> bool:
         """It writes zeros for all whom the others may come to, as `grounded = False` before a test does."""
@@ -170,7 +174,9 @@ class WriteOverwritten(Check):
         unseen = self._unseen_readers(lost, by)
         words = partial(self._words, key, lost, by, writes.entities.item(at), values, unseen)
         sites = lost.event.site, by.event.site, self.names.systems[key[0]].site
-        self.report(key, lost.step, words, sites, replaced.entities[is_lost], "note" if unseen else "warning")
+        severity: Severity = "note" if unseen else "warning"
+        topic = "reads early", *key[:2]  # it may have built on the value that is about to be replaced
+        self.report(key, lost.step, words, sites, replaced.entities[is_lost], severity, topic)
 
     def _are_first_values(self, id_: Id, entities: Array, old: Array) -> Array:
         """The value that a new component starts with is no change."""

@@ -4,10 +4,10 @@ from ecstep import Iter, Stop, World
 def scene(world: World) -> None:
     """The order of systems
 
-    Every system here is right, but one stands in the wrong place. Find out where it belongs.
+    Every [system](#) here is right, but one stands in the wrong place. Find out where it belongs.
 
-    The tag New is an event: `Launch` adds it, and `Sweep` removes it in the same frame. `Puff` should leave
-    Smoke where each New rocket is. Red has been launched already.
+    The [tag](#) New is an event: `Launch` adds it, and `Sweep` removes it in the same frame. `Puff` should
+    leave Smoke where each New rocket is. Red has been launched already.
 
     **Predict:** `Launch` launches Blue in frame 1. Does Blue ever get its Smoke?
 

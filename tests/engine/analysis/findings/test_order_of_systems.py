@@ -103,6 +103,17 @@ def test_a_system_that_draws_everything_waits_for_no_event():
     assert "warning unseen-event" not in g.play(3)
 
 
+@pytest.mark.parametrize("query", ["Damage, Shield", "Shield"])
+def test_a_shield_may_block_a_hit_before_it_is_seen(query):
+    g = Game()
+    knight = g.entity("Knight").add(g.Health).add(g.Shield)
+    g.entity("Squire").add(g.Health)
+    g.system("[out] Damage()", name="Strike")(lambda it: knight.add(g.Damage))
+    g.system(f"{query}, [inout] Damage()", name="Block")(lambda it: it.entity(0).remove(g.Damage))
+    g.system("[in] Damage, Health", name="Hurt")(lambda it: None)
+    assert "warning unseen-event" not in g.play(3)
+
+
 def layout(g, order):
     Position, Local = g.Position, g.Local
     button = g.entity("Button").set(Local, x=10).set(Position, x=10).add(g.Marked)
