@@ -16,6 +16,7 @@ class Moment:
     def __init__(self, run: Run, step: int, is_public: bool = False, is_guests: bool = False) -> None:
         self.run = run
         self.step = step
+        self.is_guests = is_guests
         self.recording = run.recording
         self.catalog = run.recording.catalog
         self.event = run.recording.event(step)

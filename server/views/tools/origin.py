@@ -13,6 +13,7 @@ from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.origin import asked_at, open_entries, step_at
 from ...viewer.view_options import ViewOptions
+from .cure import CureForm, cure_form
 from .subject import Subject
 
 _MOST_SUGGESTIONS = 200
@@ -39,6 +40,7 @@ class OriginTab:
     state: str = ""
     when: str = ""
     branches: list[Branch] = field(default_factory=list)
+    cure: CureForm | None = None
 
 
 def origin_tab(moment: Moment, options: ViewOptions, about: Subject) -> OriginTab:
@@ -70,7 +72,7 @@ def origin_tab(moment: Moment, options: ViewOptions, about: Subject) -> OriginTa
             for entry, own in zip(known[path], paths, strict=True)
         ]
 
-    tab.branches = branches("", None)
+    tab.branches, tab.cure = branches("", None), cure_form(moment, asked)
     return tab
 
 

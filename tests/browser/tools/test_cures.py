@@ -1,9 +1,14 @@
 """The tutorial's third bug, and the other ways to give a scene another order."""
 
-from support.folders import ROOT
+from support.potions import POTIONS, find_and_open_the_cure
 from support.server import serving
 
-POTIONS = ROOT / "docs" / "potions.py"
+
+def test_the_potion_that_heals_too_much_is_cured(new_debugger):
+    with serving(POTIONS) as server:
+        debugger = new_debugger(server)
+        debugger.open("potions")
+        find_and_open_the_cure(debugger)
 
 
 def order_in(page, within):
