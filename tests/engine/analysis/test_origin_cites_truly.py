@@ -95,32 +95,30 @@ class Judge:
             assert (had, has) == (not is_gain, is_gain), entry
 
     def check_author(self, entry):
-        """It is running, or has queued a command for the entity or for one that takes it along."""
-        recording, event = self.recording, self.recording.event(entry.step)
-        state = recording.state_at(entry.step)
-        if not entry.systems:
-            return
-        is_direct = not (getattr(event, "cascade_from", 0) or getattr(event, "deleted_target", 0))
-        commands = [
-            one
-            for one in state.queue.entries
-            if one.system in entry.systems
-            if one.op in ("delete", "other")
-            or one.id[0] == self.names.registry.is_a
-            or not is_direct
-            or (entry.about.entity in entities_of(one))
-        ]
-        assert state.running in entry.systems or state.system in entry.systems or commands, entry
-        if (
-            not state.sync
-            or state.observer
-            or not is_direct
-            or entry.value is None
-            or getattr(event, "base", 0)
-        ):
+        """It is running at that step, or has queued a command that brings this about."""
+        state, event, about = (
+            self.recording.state_at(entry.step),
+            self.recording.event(entry.step),
+            entry.about,
+        )
+        if not entry.systems or {state.running, state.system} & {*entry.systems}:
             return
         self.counts["command"] += 1
-        assert any(one.id[0] in (entry.about.id[0], self.names.registry.is_a) for one in commands), entry
+        registry, own = (
+            self.names.registry,
+            [one for one in state.queue.entries if one.system in entry.systems],
+        )
+        is_taken_along = getattr(event, "cascade_from", 0) or getattr(event, "deleted_target", 0)
+        kinds = (about.id[0],)
+        if registry.is_hierarchy(about.id[0]):
+            kinds = (registry.parent, registry.child_of)
+        assert any(
+            (one.id[0] in kinds and about.entity in entities_of(one))
+            or one.id[0] == registry.is_a
+            or (one.op in ("delete", "clear", "other") and entry.value is None and " adds " not in entry.text)
+            or (is_taken_along or about.id[0] == registry.depth)
+            for one in own
+        ), entry
 
     def check_read(self, entry):
         about, system = entry.about, self.names.systems[entry.systems[0]]
