@@ -10,6 +10,7 @@ from .records import Form, IdRecord, TermFlag, Trait
 
 _IDENTIFIER = "flecs.core.Identifier"
 _CONSTANT = "flecs.core.constant"
+_FROM_SCRIPT = ("flecs.script.Script", "flecs.script.ScriptTemplate")  # as pairs, these say who made it
 # Ids of flecs that any entity of a game may have. Any other marks a declaration, such as a component.
 _ORDINARY = {
     *flecs.STRUCTURAL,
@@ -80,7 +81,7 @@ def _is_own(record: IdRecord) -> bool:
 
 
 def _is_ordinary(record: IdRecord) -> bool:
-    is_from_script = record.path == "flecs.script.Script" and bool(record.second)
+    is_from_script = record.path in _FROM_SCRIPT and bool(record.second)
     return record.path in _ORDINARY or is_from_script
 
 

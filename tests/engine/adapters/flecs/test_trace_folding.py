@@ -4,8 +4,21 @@ import pytest
 
 from ecstep import diagnose, load
 from ecstep import events as ev
+from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.narration import narrate
-from support.traces import NAMES, frame_ends, recorded, steps_of
+from support.traces import (
+    HEADER_SIZE,
+    NAMES,
+    block,
+    blocks_in,
+    frame_ends,
+    record,
+    recorded,
+    split_records,
+    steps_of,
+    text,
+    write_flock,
+)
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +97,18 @@ def test_a_system_without_a_phase_is_given_none(roles):
         by_hand.phase == ""
         and "ByHand is declared without a phase" in narrate(by_hand, roles.catalog).caption
     )
+
+
+def test_a_node_that_a_template_has_made_keeps_its_parent(tmp_path):
+    data = write_flock(tmp_path / "tree.trace", 1, 1).read_bytes()
+    (body,) = map(split_records, blocks_in(data))
+    canopy = [
+        record(2, "IIQQI", 1, 1, 21, 1_000, 0, rest=text("flecs.core.ChildOf")),
+        record(2, "IIQQI", 1, 1, 22, 23, 0, rest=text("flecs.script.ScriptTemplate")),
+        record(3, "III", 0, 1, 2),
+        record(5, "II", 1, 1),
+        record(6, "IIIQ", 1, 0, 0, 2_000),
+    ]
+    whole = b"".join([*body[:6], *canopy, *body[6:]])
+    (tmp_path / "tree.trace").write_bytes(data[:HEADER_SIZE] + block(whole) + block(b""))
+    assert read_trace(tmp_path / "tree.trace").state_at(0).storage.parent_of(2_000) == 1_000
