@@ -125,7 +125,7 @@ class Merging(Happenings):
         values, old = self._values(traced, set_.data), world.storage.read(entity, id_)
         if values and (is_due or any(repr(old[name]) != repr(value) for name, value in values.items())):
             self._explain(entity, is_explained)
-            world.set_value(entity, id_, values, "merge", turns.cause)
+            world.set_value(entity, id_, values, "merge" if is_explained else "direct", turns.cause)
         self._latest.pop(entity, None)  # so its observers follow from the turn
 
     def _start_observer(self, record: rec.Observed) -> None:

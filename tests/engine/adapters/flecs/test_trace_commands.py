@@ -191,6 +191,20 @@ def test_a_change_that_no_command_explains_still_happens_and_is_marked(tmp_path)
     )
 
 
+def test_a_value_that_no_command_brings_is_not_said_to_have_waited_in_the_queue(tmp_path):
+    data = trace("arena").read_bytes()
+    bodies = [
+        b"".join(one for one in traces.split_records(body) if one[0] != 31) for body in traces.blocks_in(data)
+    ]
+    (path := tmp_path / "hooked.trace").write_bytes(
+        data[: traces.HEADER_SIZE] + b"".join(map(traces.block, [*bodies, b""]))
+    )
+    known, unknown = (
+        {one.when for _, one in steps_of(each, ev.ValueSet)} for each in (recorded("arena"), read_trace(path))
+    )
+    assert "merge" in known - unknown and "direct" in unknown
+
+
 @pytest.mark.parametrize(
     ("serial", "command", "problem"),
     [
