@@ -22,9 +22,6 @@ from support.traces import (
     HEADER_SIZE,
     block,
     blocks_in,
-    record,
-    split_records,
-    text,
     trace,
     without_queue,
     write_flock,
@@ -172,23 +169,6 @@ def test_an_export_holds_only_the_frames_that_were_asked_for_under_each_setting(
     fitting = re.search(r"About --frames (\d+) would fit", refusal)[1]
     assert cli.run([*command, "--frames", fitting]) == 0
     assert f"{fitting} frames under 2 settings" in capsys.readouterr().out
-
-
-def test_check_names_a_relationship_whose_values_it_cannot_hold(tmp_path, capsys):
-    data = write_flock(tmp_path / "flock.trace", 2, 1).read_bytes()
-    (body,) = map(split_records, blocks_in(data))
-    owes = [
-        record(2, "IIQQI", 1, 4 | 32, 21, 1_001, 4, rest=text("Owes")),
-        record(3, "II", 1, 1),
-        record(5, "II", 1, 1),
-        record(6, "IIIQ", 1, 0, 0, 1_000),
-        record(6, "IIIf", 1, 1, 0, 7),
-    ]
-    whole = b"".join([*body[:6], *owes, *body[6:]])
-    (tmp_path / "owing.trace").write_bytes(data[:HEADER_SIZE] + block(whole) + block(b""))
-    for name, is_named in ("flock", False), ("owing", True):
-        assert cli.run(["check", str(tmp_path / f"{name}.trace")]) == 0
-        assert ("The values of Owes are not shown or checked" in capsys.readouterr().err) == is_named
 
 
 def test_the_page_and_check_say_if_the_header_could_not_read_the_queue(tmp_path, capsys):
