@@ -17,6 +17,8 @@ from ..storage.table import Table
 from .state import State
 
 MOST_ROWS = 1 << 25
+MOST_TABLE_BYTES = 2 << 30  # a few bytes of a file can add a row, whose value may have a megabyte
+_COUNTED_EVERY = 16 << 20  # bytes
 _MOST_SLOTS = 1 << 26  # in the map of a presence array
 _BUILT_IN_ROLES = {kind.name: kind.spec.role for kind in BUILT_IN}
 
@@ -81,6 +83,7 @@ def check_snapshot(snapshot: ev.Snapshot) -> None:
         require(len(store.entities) <= store.capacity, f"store {store.id} has more rows than its capacity")
         lengths = {np.shape(column) for column in store.columns} - {store.entities.shape}
         require(not lengths, f"a column of store {store.id} has not one value for each row")
+    _require_bytes(sum(store.capacity * column.itemsize for store in stores for column in store.columns))
     if snapshot.tables:
         entities = np.concatenate([table.entities for table in snapshot.tables])
         require(entities.all() and are_distinct(entities), "an entity is 0, or in two rows")
@@ -112,9 +115,27 @@ def _require_at(state: State, entity: int, table: int, row: int) -> None:
         raise Damage(f"entity {unnamed_label(entity)} is not in row {row} of table {table}")
 
 
-def _require_next_row(state: State, table: int, row: int) -> None:
+def _require_bytes(size: int) -> None:
+    if size > MOST_TABLE_BYTES:
+        raise TooLarge(f"its tables need more than {MOST_TABLE_BYTES >> 30} GB")
+
+
+def _require_room(state: State, store: Store, rows: int) -> None:
+    """Adding up all tables is slow, so that is done only after they have grown by much."""
+    if rows <= store.capacity:
+        return
+    growth = store.capacity_for(rows) * store.row_bytes - store.nbytes
+    state.uncounted_bytes += growth
+    if state.uncounted_bytes > _COUNTED_EVERY:
+        stores = (*state.storage.tables.values(), *state.storage.sparse.values())
+        _require_bytes(sum(one.nbytes for one in stores) + growth)
+        state.uncounted_bytes = 0
+
+
+def _require_next_row(state: State, table: int, row: int, added: int = 1) -> None:
     if row != (count := _table(state, table).count):
         raise Damage(f"the next row of table {table} is {count}, not {row}")
+    _require_room(state, state.storage.tables[table], row + added)
 
 
 def _require_alive(state: State, *entities: int) -> None:
@@ -215,7 +236,7 @@ def _(event: ev.EntityCreated, state: State) -> None:
 
 @_fits.register
 def _(event: ev.EntitiesSpawned, state: State) -> None:
-    _require_next_row(state, event.table, event.row)
+    _require_next_row(state, event.table, event.row, event.entities.size)
     entities = event.entities
     are_new = entities.all() and are_distinct(entities) and not state.storage.index.are_alive(entities).any()
     require(are_new, "one of its entities exists already, or is 0")
@@ -240,6 +261,7 @@ def _(event: ev.TableCreated, state: State) -> None:
 @_fits.register
 def _(event: ev.TableGrown, state: State) -> None:
     require(event.new > _table(state, event.table).count, "the table would have no room")
+    _require_room(state, _table(state, event.table), event.new)
 
 
 @_fits.register
@@ -261,8 +283,10 @@ def _(event: ev.RowsMoved, state: State) -> None:
     require(
         tables.dtype == np.int32 and tables.shape == entities.shape, "it needs one <i4 table for each entity"
     )
-    for table in set(np.unique(tables).tolist()) - {ev.DELETED}:
-        _table(state, table)
+    numbers, counts = np.unique(tables, return_counts=True)
+    for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
+        if number != ev.DELETED:
+            _require_room(state, table := _table(state, number), table.count + count)
     dying = tables == ev.DELETED
     require(are_distinct(entities[dying]) and are_distinct(entities[~dying]), "it moves an entity twice")
 
@@ -291,6 +315,8 @@ def _(event: ev.SparseInserted | ev.SparseRemoved, state: State) -> None:
     store, is_insert = _sparse(state, event.id), isinstance(event, ev.SparseInserted)
     has_it = state.storage.has(event.entity, event.id)
     require(has_it != is_insert, f"the entity {'already has' if has_it else 'does not have'} that id")
+    if is_insert:
+        _require_room(state, store, store.count + 1)
     if is_insert and isinstance(store, PresenceSlots):
         slot, slots = event.entity & SLOT, store.rows.slots
         is_free = slot < _MOST_SLOTS and (slot >= len(slots) or slots[slot] == ABSENT)

@@ -10,7 +10,7 @@ from .. import events as ev
 from ..errors import EcsError
 from . import file
 from .catalog import Catalog
-from .checks import MOST_ROWS, Damage, check, check_kind, check_snapshot, require, too_many_rows
+from .checks import MOST_ROWS, Damage, TooLarge, check, check_kind, check_snapshot, require, too_many_rows
 from .recording import Recording
 from .references import bad_reference
 from .replay import apply, leave_nested
@@ -128,6 +128,8 @@ class _Loader:
     def _naming_the_step(self) -> Iterator[None]:
         try:
             yield
+        except TooLarge:
+            raise
         except (Damage, EcsError, LookupError, ValueError, TypeError, OverflowError) as error:
             problem = error.problem.rstrip(".") if isinstance(error, EcsError) else str(error)
             if not isinstance(error, Damage | EcsError):  # the storage itself has refused it

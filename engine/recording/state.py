@@ -70,6 +70,7 @@ class State:
         self.turn = 0  # the command whose turn it is, unless a stretch of the queue has one together
         self.callbacks = self.rows_visited = self.moves = 0  # in this frame
         self.tables_created = self.queries_notified = 0  # since the recording began
+        self.uncounted_bytes = 0  # by which the tables have grown since the checks of a file added them up
         self._own_stores: set[int] = set()
         self._own_children: set[int] | None = None
         self._owns_index = False

@@ -11,6 +11,7 @@ from ... import events as ev
 from ...recording.checks import TooLarge
 
 MOST_STEPS = 600_000  # of one frame, which then takes most of a recording's budget
+MOST_COPIED_BYTES = 256 * 2**20  # of one frame, in values that the file does not hold
 
 E = TypeVar("E", bound=ev.Event)
 Slot: TypeAlias = "list[ev.Event | _Siblings | Slot]"
@@ -53,7 +54,12 @@ class Steps:
         self.last: ev.Event | None = None
         self._causes: dict[int, ev.Event] = {}
         self._following: dict[int, Slot] = {}
-        self._count = 0
+        self._count = self._copied = 0
+
+    def count_copy(self, size: int) -> None:
+        self._copied += size
+        if self._copied > MOST_COPIED_BYTES:
+            raise TooLarge(f"a frame may copy {MOST_COPIED_BYTES >> 20} MB from prefabs at most")
 
     def add(self, event: E, cause: ev.Event | None = None, slot: "Slot | None" = None) -> E:
         self._count += 1

@@ -59,6 +59,16 @@ def test_the_limit_on_rows_is_for_those_that_live_at_one_time(w, tmp_path, monke
         load(path)
 
 
+def test_tables_past_their_limit_of_size_are_refused(w, tmp_path, monkeypatch):
+    w.world.progress()
+    w.world.spawn(10_000, w.Health)
+    w.recording.save(path := tmp_path / "run.ecstep")
+    monkeypatch.setattr("ecstep.recording.checks.MOST_TABLE_BYTES", 50_000)
+    monkeypatch.setattr("ecstep.recording.checks._COUNTED_EVERY", 1_000)
+    with pytest.raises(EcsError, match=r"is too large.* its tables need more"):
+        load(path)
+
+
 def test_a_failed_save_leaves_the_old_file(w, tmp_path, monkeypatch):
     def disk_full(_):
         raise OSError(28, "No space left on device")

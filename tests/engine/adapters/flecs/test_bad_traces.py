@@ -19,6 +19,7 @@ from support.traces import (
     frame_ends,
     record,
     split_records,
+    text,
     trace,
 )
 
@@ -152,3 +153,31 @@ def test_a_mutated_trace_is_refused_or_gives_a_sound_recording(opened, name):
         assert all(narrate(event, recording.catalog).caption for event in events)
         diagnose(recording)
     assert outcomes == {"refused", "opened"}
+
+
+def with_huge_values(*changes):
+    """The prefab 900 has a value of a megabyte, and table 1 is for its instances."""
+    set_up = [
+        record(2, "IIQQI", 0, 4, 20, 0, 2**20, rest=text("Huge")),
+        record(40, "III", 0, 2**20, 0),
+        record(2, "IIQQI", 1, 1, 21, 900, 0, rest=text("flecs.core.IsA")),
+        record(3, "II", 0, 0),
+        record(3, "III", 0, 0, 1),
+        record(5, "II", 0, 1),
+        record(6, "IIIQ", 0, 0, 0, 900),
+        record(6, "III", 0, 1, 0, rest=bytes(2**20)),
+    ]
+    frames = [
+        [*before, record(7), record(8, "IIId", frame, 1, frame > 1, 1)]
+        for frame, before in enumerate([set_up, changes], 1)
+    ]
+    return HEADER + b"".join(block(b"".join(one)) for one in [*frames, []])
+
+
+@pytest.mark.parametrize(
+    ("count", "message"), [(100_000, "its tables need more than 2 GB"), (300, "copy 256 MB from prefabs")]
+)
+def test_a_few_bytes_cannot_ask_for_many_huge_values(opened, count, message):
+    entities = struct.pack(f"<{count}Q", *range(1_000, 1_000 + count))
+    with pytest.raises(EcsError, match=f"too large: .*{message}"):
+        opened(with_huge_values(record(14, "II", 1, 0, rest=entities)))
