@@ -12,6 +12,7 @@ import { pause, playOn, setPlaying } from "./shell/player.js";
 import { drawPlots } from "./shell/plots.js";
 import { isPresenting, layOut, listenToPresenting, setData } from "./shell/present.js";
 import { animate, measure } from "./tables/animate.js";
+import { lineUp, scrollTogether } from "./tables/line-up.js";
 import { drawSourceLines } from "./tables/sources.js";
 import { refreshFields } from "./timeline/strip.js";
 import { fitTimeline } from "./timeline/timeline.js";
@@ -60,10 +61,10 @@ function arrange({ afresh = false } = {}) {
   placeVariables();
   fitNotes();
   fitTimeline({ afresh: isReshaped });
-  fitPanels({ afresh: isReshaped });
+  lineUp(() => fitPanels({ afresh: isReshaped }));
   drawPlots({ afresh: isReshaped });
   drawFieldPlot({ afresh: isReshaped });
-  followAction();
+  scrollTogether(followAction);
   followSchedule({ afresh });
   drawSourceLines();
 }

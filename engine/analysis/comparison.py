@@ -1,4 +1,4 @@
-"""Where two runs of one scene first differ."""
+"""Where two runs first differ."""
 
 import math
 import time
@@ -12,7 +12,9 @@ from ..narration import wording
 from ..recording.outline import Anchor
 from ..recording.recording import Recording
 from ..recording.sections import Section
-from .world_differences import Differences, WorldComparer
+from ..storage.storage import Storage
+from .pairing import ByNameAndOrder
+from .world_differences import Differences, Example, WorldComparer
 
 _CHANGE_THE_WORLD = ev.with_effect("declares", "writes", *ev.CHANGE_STORAGE)
 
@@ -20,6 +22,8 @@ _CHANGE_THE_WORLD = ev.with_effect("declares", "writes", *ev.CHANGE_STORAGE)
 class Difference(NamedTuple):
     at: Anchor  # on the left
     text: str
+    entities: tuple[int, int] = (0, 0)  # the one that it names, on each side where that is alive
+    what: str = ""  # the field or id, as Origin takes it
 
 
 class _Part(NamedTuple):
@@ -37,52 +41,162 @@ class DifferenceSearch:
     It goes on from where it stopped, so that two growing runs are searched only once.
     """
 
-    def __init__(self) -> None:
-        self.in_world: Difference | None = None  # see world_differences
-        self.in_callbacks: Difference | None = None  # only if it comes no later
+    def __init__(self, of_two_files: bool = False) -> None:
+        """Two settings of one scene share their numbers, and are compared for their callbacks too."""
+        self.in_worlds: list[Difference] = []  # each is about fields or ids that had been equal until then
+        self.in_callbacks: Difference | None = None  # only if it comes no later than the first of those
         self.next_frame = 0
+        self.compared: list[range] = []  # the frames that both runs hold, with the set-up
+        self.pairing = ByNameAndOrder({}, {}) if of_two_files else None
+        self._topics: set[tuple[str, str]] = set()
+        self._left_out: set[str] = set()
+        self._time_steps = ""
+        self._named_until = [0, 0]  # a step on each side
 
-    def advance(self, left: Recording, right: Recording, last_frame: int, seconds: float = math.inf) -> None:
+    @property
+    def in_world(self) -> Difference | None:
+        return next(iter(self.in_worlds), None)
+
+    def advance(
+        self, left: Recording, right: Recording, last_frame: int, seconds: float = math.inf, wanted: int = 1
+    ) -> None:
         """Search up to the end of this frame, which both must have run unless they have stopped.
 
-        Once the seconds of processor time are over it stops at the end of a frame.
+        It stops at the end of a frame once it has the `wanted` number of differences between the worlds,
+        or the seconds of processor time are over.
         """
-        if self.in_world or self.next_frame > last_frame:
+        if len(self.in_worlds) >= wanted or self.next_frame > last_frame:
             return
-        deadline, comparer = time.thread_time() + seconds, WorldComparer(left.catalog, right.catalog)
-        while not self.in_world and self.next_frame <= last_frame:
-            self._search_frame(left, right, comparer, self.next_frame)
-            self.next_frame += 1
+        deadline = time.thread_time() + seconds
+        comparer = WorldComparer(left.catalog, right.catalog, self.pairing)
+        comparer.left_out = self._left_out
+        while len(self.in_worlds) < wanted and self.next_frame <= last_frame:
+            following = [side.outline.numbers_of(self.next_frame, last_frame)[:1] for side in (left, right)]
+            frame = max(one[0] if one else last_frame for one in following)
+            self._search_frame(left, right, comparer, frame)
+            self.next_frame = frame + 1
             if time.thread_time() >= deadline:
                 return
+
+    def scope(self, last_frame: int) -> str:
+        """The frames up to this one that were compared, if any, worded to follow "No difference"."""
+        shown = [*filter(None, (range(one.start, min(one.stop, last_frame + 1)) for one in self.compared))]
+        if len(shown) == 1 and not shown[0].start:
+            return f"from the set-up to the end of {frame_name(shown[0][-1])}"
+        return f"in {frames_name(shown)}" if shown else ""
+
+    def remarks(self) -> list[str]:
+        """What a reader must know to judge the answer."""
+        remarks = [str(self.pairing)] if self.pairing else []
+        if self._left_out:
+            fields = wording.listed(sorted(self._left_out), 6)
+            remarks.append(f"What looks like an address or padding was not compared, in {fields}.")
+        return [*remarks, *filter(None, [self._time_steps])]
 
     def _search_frame(self, left: Recording, right: Recording, comparer: WorldComparer, frame: int) -> None:
         ours, theirs = (side.outline.of_frames(frame, frame) for side in (left, right))
         if not ours or not theirs:
             return
-
-        def world_differs(left_stop: int, right_stop: int, written: set[str] | None = None) -> str:
-            storages = left.state_at(left_stop - 1).storage, right.state_at(right_stop - 1).storage
-            found = (
-                comparer.differences_in(*storages, written) if written else comparer.differences(*storages)
-            )
-            return _summary(list(found))
-
+        follows_on = bool(self.compared) and self.compared[-1].stop == frame
+        self.compared.append(range(self.compared.pop().start if follows_on else frame, frame + 1))
+        if self.pairing:
+            stops = [ours[-1].stop, theirs[-1].stop]
+            self.pairing.learn(*map(_names_given, (left, right), self._named_until, stops))
+            self._named_until = stops
+            if not self.in_worlds:
+                self._time_steps = self._time_steps or _time_steps_differ(ours[0], theirs[0])
+        if ours[0].kind != theirs[0].kind:  # one of them was recorded only from here on
+            at = left.outline.anchor_of(ours[-1].stop - 1)
+            found = comparer.differences(*_storages(left, right, (ours[-1].stop, theirs[-1].stop)))
+            self._note(at, frame_name(frame), list(found))
+            return
         for part in _parts(ours, theirs):
             # Both sides are at the start of their next shared section once an unshared part is over.
             step = part.stops[0] - 1 if part.is_shared else min(part.stops[0], ours[-1].stop - 1)
             at = left.outline.anchor_of(step)
             if text := _only_one_fails(left, right, part):
-                self.in_world = Difference(at, text)
+                self.in_worlds.append(Difference(at, text))
                 return
-            if not self.in_callbacks and (text := _callbacks_differ(left, right, part)):
-                self.in_callbacks = Difference(at, text)
+            if not (self.in_callbacks or self.in_worlds):
+                text = _order_differs(ours, theirs, part) if self.pairing else ""
+                if text := text or _callbacks_differ(left, right, part, only_rows=bool(self.pairing)):
+                    self.in_callbacks = Difference(at, text)
             changing = _changing(left, part.left), _changing(right, part.right)
-            if any(changing) and (text := world_differs(*part.stops, _only_written(left, right, part))):
-                self.in_world = Difference(at, f"After {_name_of(left, right, part, changing)}, {text}")
-                return
-        if not self.in_callbacks and (text := _observers_differ(left, ours, right, theirs)):
+            if not any(changing) and follows_on:
+                continue
+            storages, written = _storages(left, right, part.stops), _only_written(left, right, part)
+            if follows_on and written:
+                found = comparer.differences_in(*storages, written)
+            else:
+                found = comparer.differences(*storages)
+            self._note(at, _name_of(left, right, part, changing if follows_on else part[:2]), list(found))
+            follows_on = True
+        if not (self.in_callbacks or self.in_worlds) and (
+            text := _observers_differ(left, ours, right, theirs)
+        ):
             self.in_callbacks = Difference(left.outline.anchor_of(ours[-1].stop - 1), text)
+
+    def _note(self, at: Anchor, after: str, found: list[Differences]) -> None:
+        if new := [one for one in found if (one.sort, one.topic) not in self._topics]:
+            self._topics.update((one.sort, one.topic) for one in new)
+            example = next(new[0].examples)
+            text, what = f"After {after}, {_summary(new, example)}", example.what if new[0].topic else ""
+            self.in_worlds.append(Difference(at, text, example.entities, what))
+
+
+def frame_name(number: int) -> str:
+    return f"frame {number:,}" if number else "the set-up"
+
+
+def frames_name(stretches: list[range]) -> str:
+    """Such as "frame 3 and frames 7 to 9"."""
+    texts = [
+        frame_name(one[0]) if len(one) == 1 else f"frames {one[0]:,} to {one[-1]:,}" for one in stretches
+    ]
+    return wording.listed(texts, 5)
+
+
+def _storages(left: Recording, right: Recording, stops: tuple[int, int]) -> tuple[Storage, Storage]:
+    return left.state_at(stops[0] - 1).storage, right.state_at(stops[1] - 1).storage
+
+
+def _names_given(recording: Recording, start: int, stop: int) -> dict[int, str]:
+    """The catalog has the latest names, and one of the two files may have been read further."""
+    names: dict[int, str] = {}
+    for _, event in recording.scan(range(start, stop), {ev.Snapshot, ev.NamesGiven, ev.EntityCreated}):
+        if isinstance(event, ev.Snapshot | ev.NamesGiven):
+            names |= event.names
+        elif isinstance(event, ev.EntityCreated) and event.name is not None:
+            names[event.entity] = event.name
+    return names
+
+
+def _time_steps_differ(ours: Section, theirs: Section) -> str:
+    a, b = ours.opener, theirs.opener
+    if not (isinstance(a, ev.FrameStarted) and isinstance(b, ev.FrameStarted)) or a.dt == b.dt:
+        return ""
+    here, there = wording.change(a.dt, b.dt)
+    return (
+        f"The time step of frame {a.frame:,} is {here} on the left, and {there} on the right. "
+        "That is not counted, but values that depend on it will differ."
+    )
+
+
+def _order_differs(ours: list[Section], theirs: list[Section], part: _Part) -> str:
+    if part.is_shared:
+        return ""
+    here, there = ([one.key for one in side if one.kind == "system"] for side in (ours, theirs))
+    for side, own, other, sections in (("left", here, there, part.left), ("right", there, here, part.right)):
+        for one in (one for one in sections if one.kind == "system"):
+            when = f"In frame {one.frame:,}"
+            if one.key not in other:
+                return f"{when}, only the {side} run has the system {one.key}."
+            before = [set(keys[: keys.index(one.key)]) for keys in (own, other)]
+            passed = before[0] ^ before[1]
+            if key := next((key for key in own if key in passed and key in other), None):
+                first, second = sorted((key, one.key), key=here.index)
+                return f"{when}, {first} comes before {second} on the left, and after it on the right."
+    return ""
 
 
 def _parts(ours: list[Section], theirs: list[Section]) -> Iterator[_Part]:
@@ -127,16 +241,20 @@ def _only_one_fails(left: Recording, right: Recording, part: _Part) -> str:
     )
     if bool(ours) == bool(theirs):
         return ""
-    frame = (ours or theirs)[0]
-    when = f"frame {frame:,}" if frame else "the set-up"
+    when = frame_name((ours or theirs)[0])
     return f"The {'left' if ours else 'right'} run stops with an error in {when}."
 
 
-def _callbacks_differ(left: Recording, right: Recording, part: _Part) -> str:
+def _callbacks_differ(left: Recording, right: Recording, part: _Part, only_rows: bool) -> str:
+    if only_rows and left.catalog.holds("visits") != right.catalog.holds("visits"):
+        return ""
+
     def calls(recording: Recording, sections: list[Section], key: str) -> str:
         events = (e for one in sections if one.key == key for e in recording.events(one.first, one.stop))
         started = [event for event in events if type(event) is ev.CallbackStarted]
         rows, workers = sum(event.count for event in started), len({event.stage for event in started})
+        if only_rows:
+            return wording.counted(rows, "row")
         shared = f" on {workers} workers" if workers > 1 else ""
         return f"{wording.counted(rows, 'row')} in {wording.counted(len(started), 'callback')}{shared}"
 
@@ -164,7 +282,7 @@ def _observers_differ(left: Recording, ours: list[Section], right: Recording, th
 
     here, there = runs(left, ours), runs(right, theirs)
     name = next((name for name in here | there if here[name] != there[name]), None)
-    when = f"frame {ours[0].frame:,}" if ours[0].frame else "the set-up"
+    when = frame_name(ours[0].frame)
     if name is None:
         return ""
     counts = [wording.counted(side[name], "time") for side in (here, there)]
@@ -201,11 +319,9 @@ def _section_name(recording: Recording, section: Section) -> str:
     return f"the changes that follow {frame}"
 
 
-def _summary(found: list[Differences]) -> str:
+def _summary(found: list[Differences], first: Example) -> str:
     """Word the first of them as the end of a sentence, and count the rest."""
-    if not found:
-        return ""
-    entity, what, ours, theirs = next(found[0].examples)
+    entity, what, ours, theirs, _ = first
     side = "left" if ours == "yes" else "right"
     if found[0].sort == "alive":
         text = f"{entity} is alive only on the {side}."

@@ -1,11 +1,12 @@
 """How two worlds differ: in their living entities, and in the names, ids, parents and values of those.
 
 The way of storing them is no difference: ChildOf or Parent, a table or a sparse set, and the order of rows.
-Entities are matched by their ids, and kinds by their names.
+Entities are matched as `pairing` says, and kinds by their names.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from ..narration.value_text import change_texts
 from ..recording.catalog import Catalog
 from ..storage.names import unnamed_label
 from ..storage.storage import Storage
+from .byte_differences import really_differ
+from .pairing import LEFT, RIGHT, ByNumber
 
 _UNNAMED = "an unnamed entity"
 _KindKey = tuple[str, str, str]
@@ -28,6 +31,7 @@ class Example(NamedTuple):
     what: str  # such as alive, name, parent, Moving, (Likes, Bob) or Position.x
     left: str
     right: str
+    entities: tuple[int, int] = (0, 0)  # on each side, or 0 where it is not alive
 
 
 class Differences(NamedTuple):
@@ -37,6 +41,7 @@ class Differences(NamedTuple):
     total: int
     examples: Iterator[Example]
     one_sided: str = ""  # the kind or field, if only one side declares it
+    topic: str = ""  # the kind or field
 
 
 class _Holders(NamedTuple):
@@ -53,14 +58,15 @@ _NOBODY = _Holders(np.zeros(0, ev.ENTITY), np.zeros(0, ev.ENTITY), {})
 class WorldComparer:
     """Compares the states of two recordings, as far as these have run when it is made."""
 
-    def __init__(self, left: Catalog, right: Catalog) -> None:
+    def __init__(self, left: Catalog, right: Catalog, pairing: ByNumber | None = None) -> None:
         self.left, self.right = left, right
+        self.pairing = pairing or ByNumber(left.names, right.names)
+        self.left_out: set[str] = set()  # the fields whose bytes differed in nothing that counts
         self._kinds = _kinds(left), _kinds(right)
-        renamed = {entity for entity, _ in left.names.items() ^ right.names.items()}
-        self._renamed = np.sort(np.fromiter(renamed, ev.ENTITY))
 
     def differences(self, left: Storage, right: Storage) -> Iterator[Differences]:
         """An entity that is alive on one side only counts once, and not again for all that it has."""
+        self.pairing.update(left, right)
         found = self._of_entities(left, right), self._of_parents(left, right), self._of_kinds(left, right)
         return (one for part in found for one in part if one.total)
 
@@ -68,32 +74,49 @@ class WorldComparer:
         """Look only at the components of these names, where all else is known to be equal."""
         return (one for one in self._of_kinds(left, right, names) if one.total)
 
+    def _example(self, side: int, entity: int, what: str, left: str, right: str) -> Example:
+        partner = 0 if what == "alive" else self.pairing.partner(side, entity)
+        name = (self.left, self.right)[side].entity(entity)
+        return Example(name, what, left, right, (entity, partner) if side == LEFT else (partner, entity))
+
+    def _only_on(self, side: int, things: Iterable[tuple[int, str]]) -> Iterator[Example]:
+        texts = ("yes", "no") if side == LEFT else ("no", "yes")
+        return (self._example(side, entity, what, *texts) for entity, what in things)
+
+    def _matching_rows(self, ours: _Holders, theirs: _Holders) -> tuple[Array, Array]:
+        to_left = partial(self.pairing.across, RIGHT)
+        return _matching_rows(ours, _Holders(to_left(theirs.entities), to_left(theirs.targets), {}))
+
     def _of_entities(self, left: Storage, right: Storage) -> Iterator[Differences]:
-        ours, theirs = left.index.living(), right.index.living()
-        only_left, only_right = ours[~right.index.are_alive(ours)], theirs[~left.index.are_alive(theirs)]
-        sides = (only_left, self.left, "yes", "no"), (only_right, self.right, "no", "yes")
-        for entities, names, *texts in sides:
-            yield Differences("alive", len(entities), _alive_examples(entities, names, *texts))
-        renamed = self._renamed[left.index.are_alive(self._renamed) & right.index.are_alive(self._renamed)]
-        examples = (
-            Example(
-                unnamed_label(e), "name", self.left.names.get(e, _UNNAMED), self.right.names.get(e, _UNNAMED)
-            )
-            for e in map(int, renamed)
-        )
-        yield Differences("name", len(renamed), examples)
+        pairing = self.pairing
+        for side, own, other in ((LEFT, left, right), (RIGHT, right, left)):
+            living = own.index.living()
+            lone = living[~other.index.are_alive(pairing.across(side, living))]
+            yield Differences("alive", len(lone), self._only_on(side, ((int(e), "alive") for e in lone)))
+        renamed = pairing.renamed()
+        renamed = renamed[
+            left.index.are_alive(renamed) & right.index.are_alive(pairing.across(LEFT, renamed))
+        ]
+
+        def example(entity: int) -> Example:
+            pair = entity, pairing.partner(LEFT, entity)
+            ours, theirs = (names.get(one, _UNNAMED) for names, one in zip(pairing.names, pair, strict=True))
+            return Example(unnamed_label(entity), "name", ours, theirs, pair)
+
+        yield Differences("name", len(renamed), map(example, map(int, renamed)))
 
     def _of_parents(self, left: Storage, right: Storage) -> Iterator[Differences]:
         (ours, our_parents), (theirs, their_parents) = _parents(left), _parents(right)
-        here, there = _matching_rows(*(_Holders(one, np.zeros_like(one), {}) for one in (ours, theirs)))
-        rows = np.flatnonzero(our_parents[here] != their_parents[there])
+        here, there = self._matching_rows(*(_Holders(one, np.zeros_like(one), {}) for one in (ours, theirs)))
+        rows = np.flatnonzero(our_parents[here] != self.pairing.across(RIGHT, their_parents[there]))
 
         def text(names: Catalog, parent: int) -> str:
             return names.entity(parent) if parent else "none"
 
         examples = (
-            Example(
-                self.left.entity(ours.item(here[row])),
+            self._example(
+                LEFT,
+                ours.item(here[row]),
                 "parent",
                 text(self.left, our_parents.item(here[row])),
                 text(self.right, their_parents.item(there[row])),
@@ -116,22 +139,30 @@ class WorldComparer:
             theirs = their_holders.get(other.index, _NOBODY) if other else _NOBODY
             if ours is theirs:
                 continue
-            here, there = _matching_rows(ours, theirs)
+            here, there = self._matching_rows(ours, theirs)
             one_sided = "" if mine and other else key[0]
             if mine and len(here) < len(ours.entities):
-                rows = _unmatched(ours, here, right)
-                yield Differences(
-                    "id", len(rows), _id_examples(self.left, mine, ours, rows, "yes", "no"), one_sided
-                )
+                yield self._of_ids(LEFT, mine, ours, here, right)._replace(one_sided=one_sided)
             if other and len(there) < len(theirs.entities):
-                rows = _unmatched(theirs, there, left)
-                yield Differences(
-                    "id", len(rows), _id_examples(self.right, other, theirs, rows, "no", "yes"), one_sided
-                )
+                yield self._of_ids(RIGHT, other, theirs, there, left)._replace(one_sided=one_sided)
             if mine and len(here):
                 for name in ours.values | theirs.values:
                     if not (name in mine.fields and mine.fields[name].may_be_padding):
                         yield self._of_field(mine, name, ours, here, theirs, there)
+
+    def _of_ids(
+        self, side: int, kind: Kind, holders: _Holders, matched: Array, other: Storage
+    ) -> Differences:
+        """The rows that have no match, of those entities that are alive on the other side too."""
+        is_unmatched, names = np.ones(len(holders.entities), bool), (self.left, self.right)[side]
+        is_unmatched[matched] = False
+        rows = np.flatnonzero(is_unmatched)
+        rows = rows[other.index.are_alive(self.pairing.across(side, holders.entities[rows]))]
+        rows = rows[np.argsort(holders.entities[rows], kind="stable")]
+        ids = (
+            (holders.entities.item(row), names.id((kind.index, holders.targets.item(row)))) for row in rows
+        )
+        return Differences("id", len(rows), self._only_on(side, ids), topic=kind.name)
 
     def _of_field(
         self, kind: Kind, name: str, ours: _Holders, here: Array, theirs: _Holders, there: Array
@@ -140,36 +171,33 @@ class WorldComparer:
             side.values[name][rows] if name in side.values else None
             for side, rows in ((ours, here), (theirs, there))
         )
+        field, to_left = kind.fields.get(name), partial(self.pairing.across, RIGHT)
         if a is None or b is None or ("V" in (a.dtype.kind, b.dtype.kind) and a.dtype != b.dtype):
             rows = np.arange(len(here))
+        elif field and field.holds_entity:
+            rows = np.flatnonzero(a != to_left(b))
         else:
             rows = np.flatnonzero((a != b) & ((a == a) | (b == b)))  # NaN equals NaN
+            if field and len(rows) and a.dtype.kind == "V":
+                counts = really_differ(field, a[rows], b[rows], to_left)
+                rows = rows[counts]
+                if not counts.all():
+                    self.left_out.add(field.label)
 
         def example(row: int) -> Example:
             texts = ["none" if values is None else wording.number(values.item(row)) for values in (a, b)]
             if a is not None and b is not None:
                 texts = list(wording.change(a.item(row), b.item(row)))
-                if (field := kind.fields.get(name)) and field.layout and a.dtype == b.dtype:
+                if field and (field.layout or a.dtype.kind == "V") and a.dtype == b.dtype:
                     texts = list(change_texts(self.left, field, a.item(row), b.item(row)))
-                if kind.holds_entities and name in kind.fields and kind.fields[name].holds_entity:
+                if field and field.holds_entity:
                     texts = [_entity_text(self.left, a.item(row)), _entity_text(self.right, b.item(row))]
             label = self.left.field((kind.index, ours.targets.item(here[row])), name)
-            return Example(self.left.entity(ours.entities.item(here[row])), label, *texts)
+            return self._example(LEFT, ours.entities.item(here[row]), label, *texts)
 
-        one_sided = f"{kind.name}.{name}" if a is None or b is None else ""
-        return Differences("value", len(rows), map(example, map(int, rows)), one_sided)
-
-
-def _alive_examples(entities: Array, names: Catalog, left: str, right: str) -> Iterator[Example]:
-    return (Example(names.entity(int(entity)), "alive", left, right) for entity in entities)
-
-
-def _id_examples(
-    names: Catalog, kind: Kind, holders: _Holders, rows: Array, left: str, right: str
-) -> Iterator[Example]:
-    for row in rows:
-        id_ = names.registry.label((kind.index, holders.targets.item(row)), names.entity)
-        yield Example(names.entity(holders.entities.item(row)), id_, left, right)
+        topic = f"{kind.name}.{name}"
+        one_sided = topic if a is None or b is None else ""
+        return Differences("value", len(rows), map(example, map(int, rows)), one_sided, topic)
 
 
 def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:
@@ -234,15 +262,6 @@ def _matching_rows(ours: _Holders, theirs: _Holders) -> tuple[Array, Array]:
     entities, targets = entities[order], targets[order]
     firsts = np.flatnonzero((entities[1:] == entities[:-1]) & (targets[1:] == targets[:-1]))
     return order[firsts], order[firsts + 1] - count
-
-
-def _unmatched(holders: _Holders, matched: Array, other: Storage) -> Array:
-    """Return the other rows, of those entities that are alive on the other side too."""
-    is_unmatched = np.ones(len(holders.entities), bool)
-    is_unmatched[matched] = False
-    rows = np.flatnonzero(is_unmatched)
-    rows = rows[other.index.are_alive(holders.entities[rows])]
-    return rows[np.argsort(holders.entities[rows], kind="stable")]
 
 
 def _entity_text(catalog: Catalog, entity: int) -> str:

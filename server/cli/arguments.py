@@ -105,6 +105,15 @@ def add_scene(parser: argparse.ArgumentParser, or_folder: bool = False, with_spa
     add_settings(parser)
 
 
+def add_two_scenes(parser: argparse.ArgumentParser) -> None:
+    add_time_limit(parser)
+    add_time_step(parser)
+    parser.add_argument("left", type=_scene, help="a trace, a recording, a scene, or a lesson's name")
+    parser.add_argument("right", type=_scene, help="the run to compare it with")
+    _add_span(parser)
+    add_settings(parser, "a switch or parameter, for both sides")
+
+
 def add_frame(parser: argparse.ArgumentParser) -> None:
     about = "at the end of this frame, or 0 for the set-up; default: 3, or the last of a recording or a trace"
     parser.add_argument("--frame", type=_frames, metavar="N", help=about)

@@ -9,6 +9,7 @@ COMMANDS = {
     "trace": "Print the steps of a scene or of a game's trace.",
     "check": "Print likely mistakes; exit 1 on a warning or an unsolved exercise, 2 if it cannot run.",
     "explain": "Say how an entity came to have a value or an id, or why it lacks one.",
+    "diff": "Name the first difference between two runs; exit 1 if there is one, 2 if it cannot tell.",
     "exercise": "List the exercises, or copy one to this folder and open it.",
     "export": "Write a scene as one HTML file that needs no server.",
     "site": "Write the whole debugger, with an editor, as a static site.",

@@ -158,6 +158,29 @@ class Cite(Action):
         await origin.go_to_cited(tab.viewer, self.step)
 
 
+class Visit(Action):
+    """Go to a difference that Compare names, and select what it is about."""
+
+    step: int
+    entity: str
+    what: str
+    asks_origin: bool = False
+
+    async def act(self, tab: SideBySide) -> None:
+        viewer = tab.viewer
+        await viewer.go_to(self.step)
+        await viewer.change("inspect-entity", self.entity)
+        await viewer.change("inspect-field", "")
+        await viewer.change("origin-of", self.what)
+        if self.asks_origin:
+            await viewer.change("show-tool", "origin")
+
+
+class Further(Action):
+    async def act(self, tab: SideBySide) -> None:
+        await tab.run_further()
+
+
 class Continue(Action):
     forward: bool
 

@@ -4,11 +4,15 @@ import asyncio
 from weakref import WeakKeyDictionary
 
 from ecstep.analysis.comparison import DifferenceSearch
+from ecstep.analysis.pairing import LEFT
+from ecstep.storage.names import unnamed_label
 
 from ..sources.run import Run
 from .horizon import horizon
 from .moment import Moment
+from .search import selection
 from .trail import HAS_LEFT_OFF, seconds_for
+from .view_options import ViewOptions
 from .viewer import Viewer
 
 _FRAMES_AHEAD = 50
@@ -22,27 +26,40 @@ def _searches(run: Run) -> WeakKeyDictionary[Run, DifferenceSearch]:
     return searches
 
 
-def last_to_compare(viewer: Viewer, moment: Moment) -> int:
-    return moment.recording.outline.frame_at(horizon(viewer, moment) - 1)
+def wanted_difference(viewer: Viewer) -> int:
+    return int(viewer.options["difference-number"] or 1)
+
+
+def last_to_compare(viewer: Viewer, moment: Moment, other: Run) -> int:
+    last = moment.recording.outline.frame_at(horizon(viewer, moment) - 1)
+    return _last_of_both(other, last) if other.is_over else last
+
+
+def with_partner(viewer: Viewer, other: Run) -> ViewOptions:
+    """The options for another file, which selects the partner of the selected entity."""
+    options = viewer.options.only("fold-tables", "pin-tables")
+    entity, search = selection(viewer.moment(), viewer.options).single, _searches(viewer.run).get(other)
+    if entity and search and search.pairing:
+        return options.with_text("inspect-entity", unnamed_label(search.pairing.partner(LEFT, entity)))
+    return options
 
 
 def _last_of_both(other: Run, last: int) -> int:
     return min(last, other.recording.outline.last_frame if other.is_over else other.frames_done)
 
 
-def difference_search(left: Moment, right: Moment, last: int) -> DifferenceSearch:
+def difference_search(left: Moment, right: Moment, last: int, wanted: int) -> DifferenceSearch:
     """It has come as far toward this frame as there is time for."""
     searches = _searches(left.run)
     known = searches.pop(right.run, None)
-    search = searches[right.run] = known or DifferenceSearch()
+    search = searches[right.run] = known or DifferenceSearch(left.run.scene is not right.run.scene)
     is_near = search.next_frame >= left.sections[0].frame  # so it keeps up with a viewer who steps on
     if seconds := seconds_for(left, known is None):
-        search.advance(left.recording, right.recording, _last_of_both(right.run, last), seconds)
+        search.advance(left.recording, right.recording, _last_of_both(right.run, last), seconds, wanted)
     if is_near:
-        search.advance(
-            left.recording, right.recording, min(left.sections[-1].frame, right.sections[-1].frame)
-        )
-    if not search.in_world and search.next_frame <= last:
+        shown = min(left.sections[-1].frame, right.sections[-1].frame)
+        search.advance(left.recording, right.recording, shown, wanted=wanted)
+    if len(search.in_worlds) < wanted and search.next_frame <= last:
         left.memo[HAS_LEFT_OFF] = True
     return search
 
@@ -52,15 +69,16 @@ def compare_further(viewer: Viewer, moment: Moment) -> bool:
     searches = list(_searches(viewer.run).items())
     if not (viewer.options["compare"] and searches):
         return False
-    (other, search), last = searches[-1], last_to_compare(viewer, moment)
-    if search.in_world or search.next_frame > last:
+    other, search = searches[-1]
+    last, wanted = last_to_compare(viewer, moment, other), wanted_difference(viewer)
+    if len(search.in_worlds) >= wanted or search.next_frame > last:
         return False
     under_way, goal = other.memo.get("running ahead"), min(search.next_frame + _FRAMES_AHEAD, last)
     if not (other.has_run(goal) or other.retired) and (under_way is None or under_way.done()):
         other.memo["running ahead"] = asyncio.create_task(viewer.runs.advance(other, goal))
     if search.next_frame > _last_of_both(other, last):
         return False
-    search.advance(viewer.run.recording, other.recording, search.next_frame)
+    search.advance(viewer.run.recording, other.recording, _last_of_both(other, last), 0, wanted)
     return True
 
 

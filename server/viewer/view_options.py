@@ -28,6 +28,7 @@ _TEXT = ("any text of up to 500 characters", r".{1,500}")
 # `compare` is reserved, and a name with a hyphen can never be a scene's own parameter.
 _FORMS: dict[str, Sequence[str]] = {
     "compare": _TEXT,
+    "difference-number": ("a difference's number, from 1", r"[1-9][0-9]{0,3}"),
     "show-tool": TOOL_NAMES,
     "show-causes": ["true"],
     "show-locals": ["true", "false"],

@@ -30,11 +30,13 @@ Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 _FRAME_END = "~end"  # an anchor's key for the step at which a frame is over
 GUESTS_PATIENCE = 3  # how many of a frame's time limits a guest waits for a far frame
 # Another question to Origin starts with a closed tree, at the step in view.
+# Another comparison starts with its first difference.
 _OUTDATED_BY = {
     "inspect-entity": ("origin-at", "origin-open"),
     "inspect-field": ("origin-of", "origin-at", "origin-open"),
     "origin-of": ("origin-at", "origin-open"),
     "origin-at": ("origin-open",),
+    "compare": ("difference-number",),
 }
 
 

@@ -9,7 +9,6 @@ from ecstep.narration.dialect import dialect
 
 from ...teaching.introductions import teaches
 from ...viewer.findings import RunFindings, findings, findings_so_far, run_findings
-from ...viewer.first_difference import last_to_compare
 from ...viewer.horizon import horizon, share_read
 from ...viewer.moment import Moment
 from ...viewer.search import Search, selection
@@ -121,7 +120,7 @@ class Screen:
     def compared(self) -> Comparison | None:
         if not self.other:
             return None
-        return comparison(self.moment, self.other.moment, last_to_compare(self.viewer, self.moment))
+        return comparison(self.viewer, self.moment, self.other.moment)
 
     @cached_property
     def findings(self) -> list[Finding]:

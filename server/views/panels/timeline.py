@@ -19,7 +19,7 @@ class Timeline(NamedTuple):
 
 def _with_marks(screen: Screen, marks: list[Mark], hides_future: bool) -> Timeline:
     if screen.compared and screen.compared.first_step is not None:
-        marks = [*marks, (screen.compared.first_step, "≠", "the first difference")]
+        marks = [*marks, (screen.compared.first_step, "≠", "the difference that Compare names")]
     return Timeline(frame_runs(screen.moment, screen.options, marks, hides_future), lane_names(screen.moment))
 
 

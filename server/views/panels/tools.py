@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from markupsafe import Markup
 
 from ...sources.settings import Parameter, Value
+from ...viewer.address import Address
+from ...viewer.compare import WITH_FILE, files_to_compare
 from ...viewer.pins import pinned_entities
 from ...viewer.search import selection
 from ..tools import answers
@@ -200,10 +203,24 @@ class CompareTab(NamedTuple):
     compared: Comparison | None
     parameters: Sequence[Parameter]
     theirs: dict[str, Value]  # the other run's settings
+    files: dict[str, str]  # the name of each other recording or trace, by the `compare` that chooses it
+    swapped: str  # the address with the two files on the other sides
 
 
-@tool("compare", "Compare", when=lambda screen: screen.moment.run.scene.can_run_again)
+def _offers_compare(screen: Screen) -> bool:
+    return screen.moment.run.scene.can_run_again or bool(files_to_compare(screen.viewer))
+
+
+@tool("compare", "Compare", when=_offers_compare)
 def _compare(screen: Screen) -> CompareTab:
     run, theirs = screen.moment.run, (screen.other or screen).moment.run
     switches = [one for one in run.settings.parameters if one.name in run.scene.switches]
-    return CompareTab(screen.compared, [*switches, *run.settings.own], theirs.settings.by_name())
+    parameters = [*switches, *run.settings.own] if run.scene.can_run_again else []
+    files = {urlencode({WITH_FILE: one.name}): one.name for one in files_to_compare(screen.viewer)}
+    if theirs.scene is run.scene:
+        return CompareTab(screen.compared, parameters, theirs.settings.by_name(), files, "")
+    options = screen.options.only("show-tool", "difference-number")
+    options = options.with_text("compare", urlencode({WITH_FILE: run.scene.name}))
+    swapped = Address(theirs.scene.name, theirs.settings.texts(), screen.viewer.anchor, options)
+    link = "" if run.scene.can_run_again else str(swapped)
+    return CompareTab(screen.compared, parameters, run.settings.by_name(), files, link)

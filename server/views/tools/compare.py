@@ -1,18 +1,23 @@
-"""Two settings of one scene, summed up over the frames on the timeline, and their first difference."""
+"""Two runs, summed up over the frames on the timeline, and their first difference."""
 
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from ecstep.analysis.comparison import Difference, DifferenceSearch, frame_name
+from ecstep.analysis.pairing import ByNameAndOrder
 from ecstep.analysis.world_differences import Example, WorldComparer
 from ecstep.narration import wording
 
 from ...sources.run import Run
-from ...sources.settings import Settings, as_text
-from ...viewer.first_difference import difference_search
+from ...sources.settings import as_text
+from ...viewer.first_difference import difference_search, last_to_compare, wanted_difference
+from ...viewer.horizon import hides_future, share_read
 from ...viewer.moment import Moment
+from ...viewer.viewer import Viewer
 from ..queue.step_log import byte_size
 from ..tables.layout import layout
 from ..tables.memory import tallies
@@ -25,14 +30,24 @@ class Found(NamedTuple):
     heading: str
     text: str
     step: int | None  # on the left
+    entity: int  # on the left, or 0
+    what: str
+
+
+class Answer(NamedTuple):
+    found: list[Found]  # in the callbacks, in the world, or both, in that order
+    verdict: str  # where no difference was found, and what was not searched
+    share: float  # of the search that is done
+    number: int  # of the difference that was asked for
+    has_next: bool  # to look for
+    can_run_further: bool
+    remarks: Sequence[str]
 
 
 @dataclass
 class Comparison:
     labels: tuple[str, str]
-    found: list[Found]  # in the callbacks, in the world, or both, in that order
-    verdict: str  # where no difference was found, and what was not searched
-    share: float  # of the search that is done
+    answer: Answer
     totals: list[tuple[str, str, str]]
     examples: list[Example]
     count: int  # of the differences at the end of the timeline
@@ -40,19 +55,18 @@ class Comparison:
 
     @property
     def first_step(self) -> int | None:
-        return self.found[0].step if self.found else None
+        return self.answer.found[0].step if self.answer.found else None
 
 
-def comparison(left: Moment, right: Moment, last: int) -> Comparison:
-    """The search for the first difference ends with frame `last`."""
+def comparison(viewer: Viewer, left: Moment, right: Moment) -> Comparison:
     other = weakref.ref(right.recording)  # remembering a result must not keep a retired run in memory
     on_timeline = left.remember(
         "comparison",
         (left.span, other, right.span),
         lambda: (_rows(left, right), _final_differences(left, right)),
     )
-    labels = _label(left.run, right.run.settings), _label(right.run, left.run.settings)
-    return Comparison(labels, *_first_differences(left, right, last), on_timeline[0], *on_timeline[1])
+    labels = _label(left.run, right.run), _label(right.run, left.run)
+    return Comparison(labels, _answer(viewer, left, right), on_timeline[0], *on_timeline[1])
 
 
 def _rows(left: Moment, right: Moment) -> list[tuple[str, str, str]]:
@@ -60,40 +74,53 @@ def _rows(left: Moment, right: Moment) -> list[tuple[str, str, str]]:
     return [(name, ours[name], theirs[name]) for name in ours if name in theirs]
 
 
-def _first_differences(left: Moment, right: Moment, last: int) -> tuple[list[Found], str, float]:
-    search = difference_search(left, right, last)
-    in_callbacks, in_world = (
-        one if one and one.at.frame <= last else None for one in (search.in_callbacks, search.in_world)
-    )
-    found: list[Found] = []
-    for one in filter(None, (in_callbacks, in_world)):
-        step = left.remember(
-            ("difference", len(found)), one.at, partial(left.recording.outline.step_of, one.at)
-        )
-        found.append(Found("Then the worlds differ." if found else "First difference.", one.text, step))
+def _answer(viewer: Viewer, left: Moment, right: Moment) -> Answer:
+    last, number = last_to_compare(viewer, left, right.run), wanted_difference(viewer)
+    search = difference_search(left, right, last, number)
+    asked = search.in_callbacks if number == 1 else None, next(iter(search.in_worlds[number - 1 :]), None)
+    in_callbacks, in_world = (one if one and one.at.frame <= last else None for one in asked)
+    headings = ["First difference." if number == 1 else f"Difference {number:,}.", "Then the worlds differ."]
+    found = [*map(partial(_found, left), headings, filter(None, (in_callbacks, in_world)))]
     if in_world:
-        return found, "", 1
-    searched = min(last, search.next_frame - 1)
+        return Answer(found, "", 1, number, True, False, search.remarks())
+    share = min(search.next_frame / (last + 1), 1) * share_read(viewer)
     same = "The entities, their ids and their values are the same" if found else "No difference"
-    sentences = [f"{same} from the set-up to the end of {_frame(searched)}."] if searched >= 0 else []
-    if searched < last:
+    sentences = _verdict(search, "Nothing else begins to differ" if number > 1 else same, last, left, right)
+    if share < 1:
         sentences.append("Later frames have not been searched yet.")
-    return found, " ".join(sentences), (searched + 1) / (last + 1)
+    can_run = share == 1 and not (hides_future(viewer) or left.run.is_over or right.run.is_over)
+    return Answer(found, " ".join(sentences), share, number, False, can_run, search.remarks())
 
 
-def _frame(number: int) -> str:
-    return f"frame {number:,}" if number else "the set-up"
+def _found(left: Moment, heading: str, one: Difference) -> Found:
+    step = left.remember(("difference", heading), one.at, partial(left.recording.outline.step_of, one.at))
+    return Found(heading, one.text, step, one.entities[0], one.what)
+
+
+def _verdict(search: DifferenceSearch, same: str, last: int, left: Moment, right: Moment) -> list[str]:
+    if not (scope := search.scope(last)):
+        return ["The two runs have no frame in common."] if search.next_frame > last else []
+    sentences = [f"{same} {scope}."]
+    if left.run.scene is not right.run.scene:
+        sentences += [
+            f"{run.scene.path.name} ends there, so later frames are not compared."
+            for run, other in ((left.run, right.run), (right.run, left.run))
+            if run.is_over and run.frames_done < min(search.next_frame, other.frames_done)
+        ]
+    return sentences
 
 
 def _final_differences(left: Moment, right: Moment) -> tuple[list[Example], int, str]:
     """What only one side declares is another way to store a state, so it is named and not counted."""
     storages = (side.recording.state_at(side.span[1] - 1).storage for side in (left, right))
-    found = list(WorldComparer(left.catalog, right.catalog).differences(*storages))
+    is_one_scene = left.run.scene is right.run.scene
+    pairing = None if is_one_scene else ByNameAndOrder(left.catalog.names, right.catalog.names)
+    found = list(WorldComparer(left.catalog, right.catalog, pairing).differences(*storages))
     counted = [one for one in found if not one.one_sided]
     examples = list(islice((example for one in counted for example in one.examples), MOST_EXAMPLES))
     caveats = []
     sorts = [one.sort for one in found]
-    if "name" in sorts or sorts.count("alive") > 1:
+    if is_one_scene and ("name" in sorts or sorts.count("alive") > 1):
         caveats.append(
             "Entities are matched by number, and the two runs may have given out numbers differently."
         )
@@ -101,7 +128,9 @@ def _final_differences(left: Moment, right: Moment) -> tuple[list[Example], int,
         caveats.append(f"This leaves out {wording.listed(one_sided)}, which only one side declares.")
     ours, theirs = left.sections[-1].frame, right.sections[-1].frame
     if ours != theirs:
-        caveats.append(f"The left is taken after {_frame(ours)}, and the right after {_frame(theirs)}.")
+        caveats.append(
+            f"The left is taken after {frame_name(ours)}, and the right after {frame_name(theirs)}."
+        )
     return examples, sum(one.total for one in counted), " ".join(caveats)
 
 
@@ -122,9 +151,11 @@ def _totals(moment: Moment) -> dict[str, str]:
     return totals
 
 
-def _label(run: Run, other: Settings) -> str:
+def _label(run: Run, other: Run) -> str:
     """What sets it apart from the other."""
-    theirs, words = other.by_name(), []
+    if run.scene is not other.scene:
+        return run.scene.name if run.scene.path.name == other.scene.path.name else run.scene.path.name
+    theirs, words = other.settings.by_name(), []
     for name, value in run.settings.by_name().items():
         if value == theirs[name]:
             continue

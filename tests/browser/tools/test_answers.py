@@ -164,6 +164,8 @@ def test_staged_against_immediate_is_one_click_and_steps_together(debugger):
         [["Ship", "Probe"]],
         [[], [], ["Ship", "Probe"]],
     )
+    ours, theirs = (page.locator(f"{side} .card").last.bounding_box() for side in ("#stage", "#other"))
+    assert ours["y"] == pytest.approx(theirs["y"], abs=1)
     view = debugger.screen()
     assert (view.at, len(view.commands)) == ("1.MarkMoving.12", 4)
     assert debugger.press("ArrowRight").at == "1.MarkMoving~sync.0"

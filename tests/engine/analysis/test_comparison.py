@@ -8,10 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecstep import ChildOf, EcsError, Wildcard, World
+from ecstep import ChildOf, EcsError, Entity, Wildcard, World, record
+from ecstep.analysis.byte_differences import really_differ
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.world_differences import WorldComparer
 from ecstep.ecs.edits import Edit, apply_edit
+from ecstep.events.fields import Field
+from ecstep.events.layouts import Member, Members, Repeated, Scalar, Text
 from ecstep.recording.recording import Recording
 from support.storage import record_steps, replayed
 
@@ -212,3 +215,56 @@ def test_fields_of_other_types_are_compared_by_value(make):
     for w, type_ in zip(sides, (np.uint8, float), strict=True):
         w.ship.set(w.world.component("Size", value=type_), value=3)
     assert search_of(*(w.recording for w in sides), 0).in_world is None
+
+
+def test_the_next_difference_is_about_something_that_had_been_equal(make):
+    def run(speed):
+        w = make()
+        w.ship.set(w.Health, hp=9)
+        w.world.system("Position", name="Move")(lambda it: it[w.Position].x.__iadd__(speed))
+        w.world.system("Health, [in] Position", name="Burn")(
+            lambda it: it[w.Health].hp.__isub__(it[w.Position].x > 6)
+        )
+        for _ in range(5):
+            w.world.progress()
+        return w.recording
+
+    search = DifferenceSearch()
+    search.advance(run(1), run(2), 5, wanted=3)
+    assert [(one.at[:2], one.what) for one in search.in_worlds] == [
+        ((1, "Move"), "Position.x"),
+        ((3, "Burn"), "Health.hp"),
+    ]
+
+
+@pytest.mark.parametrize("aims_at", [0, 1])
+def test_entities_of_two_files_are_paired_though_their_numbers_differ(aims_at):
+    def run(shift, aims_at):
+        world = World()
+        for spare in [world.entity() for _ in range(shift)]:
+            spare.delete()
+        recording = record(world)
+        aim, likes = world.component("Aim", at=Entity), world.relationship("Likes")
+        ships = [world.entity(), world.entity()]
+        ships.sort(key=lambda one: hash(one) & 0xFFFFFFFF)
+
+        @world.system("")
+        def Shoot(it):
+            world.entity("Shot").set(aim, at=ships[aims_at]).add(likes, ships[1]).child_of(ships[0])
+
+        for _ in range(3):
+            world.progress()
+        return recording
+
+    search = DifferenceSearch(of_two_files=True)
+    search.advance(run(0, 0), run(4, aims_at), 3)
+    assert [one.what for one in search.in_worlds] == (["Aim.at"] if aims_at else [])
+    assert "pairs the two numbers differ" in search.remarks()[0]
+
+
+def test_padding_and_the_rest_of_a_text_are_no_difference():
+    one = Members(8, (Member("name", 0, Text(3)), Member("count", 4, Scalar("int32"))), is_complete=True)
+    field = Field((0, 0), "Crew", "all", np.dtype("V16"), False, Repeated(one, 2))
+    same, others = b"a\0\0\0" + bytes(12), [b"a\0xy" + bytes(12), b"ab" + bytes(14), b"a" + bytes(14) + b"1"]
+    found = really_differ(field, np.array([same] * 3, "V16"), np.array(others, "V16"), lambda same: same)
+    assert found.tolist() == [False, True, True]

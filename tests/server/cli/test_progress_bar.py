@@ -10,6 +10,7 @@ from support.siege import SIEGE
 COMMANDS = {
     "check {scene} --frames 8": "of 8 frames",
     "check {folder}": "of 1 files",
+    "diff {scene} {scene} --frames 8": "of 8 frames",
     "trace {scene} --frames 8": "of 8 frames",
     "export {scene} --frames 1 --set hierarchy=childof --set commands=staged -o {folder}/out.html": "Drawing",
 }

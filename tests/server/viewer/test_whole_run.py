@@ -21,6 +21,7 @@ from ecstep.server.viewer.idle_search import search_further
 from ecstep.server.viewer.viewer import Viewer
 from support.server import decoded, open_tab, panels_in, serving, text_of, write_scene
 from support.siege import SIEGE
+from support.traces import trace
 
 pytestmark = pytest.mark.slow
 
@@ -295,6 +296,34 @@ def test_compare_covers_the_frames_that_lie_ahead(tmp_path):
         assert "Later frames have not been searched yet." in page.tool
         page.wait_until(lambda: "<progress" not in page.panels["tool"])
         assert "First difference. After Tick in frame 180," in page.tool
+
+
+def test_compare_runs_further_frames_and_goes_on_to_the_next_difference(tmp_path):
+    with serving(write_scene(tmp_path, LATE_DRIFT)) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open(at=1, show_tool="compare", compare="drift_from=80")
+        page.wait_until(lambda: "Search further frames" in page.tool)
+        assert page.do("further") == "1.start.0"
+        page.wait_until(lambda: "First difference. After Tick in frame 80," in page.tool)
+        page.do("set", name="difference-number", value="2")
+        page.wait_until(lambda: "<progress" not in page.panels["tool"])
+        assert "Nothing else begins to differ from the set-up to the end of frame 1" in page.tool
+
+
+def test_compare_takes_another_open_trace_and_origin_goes_on_from_there():
+    with serving(trace("missing_sync"), trace("annotated_sync")) as server, open_tab(server) as tab:
+        page = Page(tab)
+        page.open("missing_sync", show_tool="compare")
+        assert "annotated_sync" in page.tool
+        for unknown in (str(trace("arena")), "commands"):
+            page.do("set", name="compare", value=urlencode({"with-file": unknown}))
+            assert page.notice.startswith("No other recording or trace called")
+        page.do("set", name="compare", value="with-file=annotated_sync")
+        page.wait_until(lambda: "First difference." in page.tool)
+        assert "in frame 1 on the right, South has Target only on the right." in text_of(page.panels["tool"])
+        action = json.loads(re.search(r"data-action='([^']*asks_origin[^']*)'", page.panels["tool"])[1])
+        assert page.do(action.pop("do"), **action) == "1.Fire.0"
+        assert "tool-origin" in page.panels["tool"] and "Arm" in page.tool
 
 
 def test_a_plot_of_very_many_turns_keeps_its_peaks(page, monkeypatch):
