@@ -61,7 +61,7 @@ class _FinishedRuns(Runs):
             # As a scene that is no lesson, its tour ends and does not go on to the next lesson.
             key = type(run.scene)(run.scene.name, run.scene.path), run.version, run.settings
             finished = Run(key, replace(run.notes, tour_steps=recorded.tour_steps), run.recording)
-            finished.failure = run.failure
+            finished.failure, finished.tried_edits = run.failure, run.tried_edits
             self.variants.append(finished)
         by_settings = {run.settings: run for run in self.variants}
         own = self.variants[0].settings.own

@@ -71,7 +71,7 @@ class Run:
         self.was_killed = (
             False  # its failure was not the scene's doing, so the next to open it gets a new run
         )
-        self._tried: list[TriedEdit] = []  # in the order of their frames
+        self.tried_edits: list[TriedEdit] = []  # in the order of their frames
         self.activity = ""  # what it is busy with, if its steps do not tell
         self.indexing: Iterator[float] = iter(())  # writes its file's index, a piece at a time
         self.most_bytes: int | None = None
@@ -149,7 +149,7 @@ class Run:
     def edits(self) -> list[TriedEdit]:
         edits = edits_in(self.settings)
         order = sorted(range(len(edits)), key=lambda position: edits[position].frame)
-        tried = dict(zip(order, self._tried, strict=False))
+        tried = dict(zip(order, self.tried_edits, strict=False))
         untried = "The scene stops before this edit." if self.is_over else None
         return [tried.get(position, TriedEdit(str(edit), untried)) for position, edit in enumerate(edits)]
 
@@ -225,9 +225,9 @@ class GrowingRun(Run, ABC):
         if self.settings.by_name()["edits"]:  # noted now, which saves a search of the run
             for event in events:
                 if type(event) is ev.Edited:
-                    self._tried.append(TriedEdit(event.edit, ""))
+                    self.tried_edits.append(TriedEdit(event.edit, ""))
                 elif type(event) is ev.EditRefused:
-                    self._tried[-1] = TriedEdit(event.edit, event.problem)
+                    self.tried_edits[-1] = TriedEdit(event.edit, event.problem)
         recording.extend(events)
         if self.lays_states:
             recording.prepare()

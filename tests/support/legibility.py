@@ -60,7 +60,7 @@ _TOOLS = """
     while (depth(end) > depth(own)) end++;
     return lines.slice(text(own - 1).trim().startsWith("@") ? own - 1 : own, end);
   };
-  const ringedPanels = () => all("#debugger [id], #switches > *").filter((one) => {
+  const ringedPanels = () => all("#debugger [id], #switches > *, .panel.notes").filter((one) => {
     const style = getComputedStyle(one);
     const rem = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
     return style.outlineStyle === "solid" && Number.parseFloat(style.outlineWidth) > 0.2 * rem - 1;

@@ -24,20 +24,20 @@ def scene(world: World) -> None:
     Local = world.component("Local", x=int)
     Global = world.component("Global", x=int)
     Smoke = world.component("Smoke", x=int)
-    Ready, New = world.tag("Ready"), world.tag("New")
+    New = world.tag("New")
     red = world.entity("Red").set(Local, x=2)
     red.set(Global, x=2).add(New)
-    world.entity("Blue").set(Local, x=7).add(Ready)
+    world.entity("Blue").set(Local, x=7)
 
     @world.system("[in] Global, New")
     def Puff(it: Iter) -> None:
         for row, rocket in enumerate(it):
             rocket.set(Smoke, x=it[Global].x[row])
 
-    @world.system("Ready, [out] Global(), [out] New()")
+    @world.system("Local, [out] !Global, [out] New()")
     def Launch(it: Iter) -> None:
         for rocket in it:
-            rocket.remove(Ready).add(Global).add(New)
+            rocket.add(Global).add(New)
 
     @world.system("[in] Local, [out] Global")
     def Place(it: Iter) -> None:
@@ -56,26 +56,25 @@ TOUR = [
         system="Puff", event="end", look="tables",
     ),
     Stop(
-        "Never. `Sweep` has removed New before `Puff` has its next turn, so the event is lost.",
+        "Never. `Sweep` removes New before the next turn of `Puff`.",
         ask="`Launch` now gives Blue the tag New. When does Blue get its Smoke?",
         choices=["In this frame", "In the next frame", "Never"], answer=2,
         event="end", look="tables",
     ),
     Stop(
-        "Only there does the event exist. So `Puff` is dragged down, to just after `Launch`.",
+        "After the system that makes the event. So `Puff` moves down.",
         ask="Where does `Puff` belong, if it is to see the event?",
-        choices=["First, but in an earlier phase", "Between `Launch` and `Sweep`", "First, and twice"],
-        answer=1,
+        choices=["In an earlier phase", "After `Launch`", "Before `Launch`"], answer=1,
         system="Sweep", event="end", look="order",
     ),
     Stop(
         "At 0. Global was added without a value, and `Puff` read it before `Place` had computed it.",
-        ask="`Puff` now runs just after `Launch`, and gets Blue. Blue's Local is 7. Where will its Smoke be?",
+        ask="Now `Puff` gets Blue, and `Place` gives Blue a Global of 7. Where will its Smoke be?",
         choices=["At 0", "At 2", "At 7"], answer=0,
         settings={"edits": '[[0,"move","Puff","after","Launch"]]'}, event="end", look="tables",
     ),
     Stop(
-        "With `Puff` after `Place`, the Smoke is at 7. A system belongs after those that make what it reads.",
+        "With `Puff` after `Place`, the Smoke is at 7. A reader belongs after the writer.",
         settings={"edits": '[[0,"move","Puff","after","Place"]]'}, event="end", look="tables",
     ),
 ]  # fmt: skip

@@ -101,7 +101,7 @@ RIGHT = {
     ("observer-traps", 1): lambda run: f"At {run.values(1, 'Sprite')['Ship']}",
     ("observer-traps", 4): lambda run: str(run.values(1, "Bar")["Ship"]),
     ("order", 2): lambda run: "Blue" not in Played("order").values(3, "Smoke") and "Never",
-    ("order", 3): lambda run: "Between `{}` and `{}`".format(*commanders_of(run, "New")),
+    ("order", 3): lambda run: f"After `{commanders_of(run, 'New')[0]}`",
     ("order", 4): lambda run: f"At {run.values(1, 'Smoke')['Blue']}",
     ("threads", 1): lambda run: "{}, {} and {}".format(*run.callbacks(1, "March")),
     ("threads", 2): lambda run: comes_after_the_sync_point(run, ev.ValueSet) and "No, it is queued",
