@@ -113,7 +113,8 @@ function revealOnPage() {
   const { top, bottom } = stage.getBoundingClientRect();
   const isWatched = look === "tables" || (top < floor && bottom > floor / 2);
   const action = isWatched && stage.querySelector(":scope > .cycle, .cursor, .subject, .focus, .visited");
-  const sight = document.querySelector(isNewTool ? ".notes" : `#${IDS[look] ?? look}:not(#tables, footer *)`);
+  const isTool = isNewTool || tab === `tool-${look}`;
+  const sight = document.querySelector(isTool ? ".notes" : `#${IDS[look] ?? look}:not(#tables, footer *)`);
   const pointedAt = isNew && (sight || action || (look === "tables" && stage));
   const box = ((!isNewTool && opened) || pointedAt || opened)?.getBoundingClientRect();
   if (box) scrollBy(0, shift(box.top, box.bottom, 0, floor, 16));

@@ -187,6 +187,10 @@ class Frame:
     def moves_rows(self, section: Section) -> bool:
         return self._rows_before[section.first] != self._rows_after[section.first]
 
+    @property
+    def moves_any_rows(self) -> bool:
+        return self._rows_as_at != self._first
+
     def _rows_at(self, step: int) -> Storage:
         """A merge has the rows at hand already."""
         known = (merge.rows for merge in self.merges if self._rows_before[merge.sync.first] == step)

@@ -52,6 +52,8 @@ class UncomputedRead(Check):
         self._frames.append(frame)
         runs = [(one.opener.system, one) for one in frame.sections if type(one.opener) is ev.SystemStarted]
         before, self._ran = self._ran, {system for system, _ in runs}
+        if not any(one.moves_any_rows for one in self._frames):  # so no component is new
+            return
         outputs = self._outputs(frozenset(before | self._ran))
         looked_up = {
             act.event.id

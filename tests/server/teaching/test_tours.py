@@ -6,7 +6,7 @@ import pytest
 from ecstep import EcsError, Stop
 from ecstep.server.teaching.library import LESSON_ORDER
 from support.lessons import Played, module_of
-from support.server import ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
+from support.server import data_in, ecstep, lecture, open_tab, panels_in, serving, text_of, write_scene
 
 pytestmark = pytest.mark.slow
 
@@ -224,6 +224,13 @@ def test_an_export_holds_every_stop_of_the_lesson_with_the_endless_loop(tmp_path
     result = ecstep("export", "observer-traps", "-o", tmp_path / "traps.html", "--set", "commands=staged")
     assert (result.returncode, "ToWidth → ToRadius → ToWidth" in result.stderr) == (0, True)
     assert "left out" not in result.stderr
+
+
+def test_an_export_holds_the_stops_that_edit_the_order_and_refuses_no_edit(tmp_path):
+    fixed = "--set", "commands=staged", "--set", "hierarchy=childof"
+    result = ecstep("export", "order", "-o", tmp_path / "order.html", *fixed)
+    assert "under 3 settings" in result.stdout + result.stderr and "left out" not in result.stderr
+    assert "can no longer be made" not in str(data_in((tmp_path / "order.html").read_text(encoding="utf-8")))
 
 
 def test_one_click_too_many_can_be_taken_back(server):
