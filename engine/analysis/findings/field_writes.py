@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ... import events as ev
 from ...events.fields import Array, Field
@@ -39,6 +40,6 @@ def writes_to(frame: Frame, acts: Iterable[Act], field: Field) -> FieldWrites:
             case _:
                 continue
         kept.append(act)
-    types = int, ev.ENTITY, field.dtype, field.dtype
+    types: list[DTypeLike] = [int, ev.ENTITY, field.dtype, field.dtype]
     columns.append(tuple(np.array([cell[at] for cell in cells], type_) for at, type_ in enumerate(types)))
     return FieldWrites(kept, *map(np.concatenate, zip(*columns, strict=True)))

@@ -20,7 +20,7 @@ from .merges import system_of
 from .source.sources import Sources
 
 Certainty: TypeAlias = Literal["no", "perhaps", "yes"]
-_TRACED = {ev.ValueRead, ev.ColumnRead}
+_TRACED: set[type[ev.Event]] = {ev.ValueRead, ev.ColumnRead}
 
 
 class Reading(NamedTuple):
