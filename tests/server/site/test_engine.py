@@ -229,3 +229,10 @@ def test_a_run_stops_at_the_sites_own_limit_and_keeps_its_frames(library_of, mon
     assert "it has reached the limit of 0.25 MB" in run.failure
     assert run.recording.outline.frames.tolist() == list(range(run.recording.outline.last_frame + 1))
     assert run.recording.pages.written_bytes and run.recording.state_at(1).step == 1
+
+
+def test_a_link_to_origin_runs_as_far_as_its_question(library_of):
+    asked = "show-tool=origin&inspect-entity=Ship&origin-of=Count.n&origin-at=6.start.0&origin-open=1"
+    (reply,) = replies(library_of(own=counting()), f"/scene/own?at=1&{asked}")
+    assert "from 3 to 4 in frame 4" in reply["panels"]["tool"]
+    assert reply["address"].endswith("at=1.start.0")
