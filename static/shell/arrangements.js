@@ -63,10 +63,9 @@ export const ARRANGEMENTS = {
   ),
   comparison: row(
     1,
-    pane("schedule", 31),
-    column(22, ...code()),
-    column(54, pane("world", 30), runs(70)),
-    pane("tools", 28),
+    column(23, pane("schedule", 60), ...code()),
+    column(56, pane("world", 30), runs(70)),
+    pane("tools", 26),
   ),
   "narrow comparison": column(
     1,

@@ -55,7 +55,9 @@ function equalise(pairs) {
     pair.map((one) => [one, sizeOf(one), Number.parseFloat(getComputedStyle(one).fontSize)]),
   );
   for (const pair of measured) {
-    const [width, height] = ["width", "height"].map((name) => Math.max(...pair.map(([, size]) => size[name])));
+    const [width, height] = ["width", "height"].map((name) =>
+      Math.max(...pair.map(([, size]) => size[name])),
+    );
     for (const [one, size, em] of pair) {
       const right = one.parentElement.matches(".folded") ? 0 : width - size.width;
       one.style.margin = `0 ${right / em}em ${(height - size.height) / em}em 0`;

@@ -13,7 +13,7 @@ from ...viewer.pins import pinned_entities
 from ...viewer.search import selection
 from ..tools import answers
 from ..tools.breaks import BreaksTab, breaks_tab
-from ..tools.compare import Comparison
+from ..tools.compare import Comparison, file_label
 from ..tools.findings import FindingsTab, findings_tab
 from ..tools.history import HistoryTab, history_tab
 from ..tools.inspector import Absence, Inspection, absence, inspection
@@ -216,7 +216,10 @@ def _compare(screen: Screen) -> CompareTab:
     run, theirs = screen.moment.run, (screen.other or screen).moment.run
     switches = [one for one in run.settings.parameters if one.name in run.scene.switches]
     parameters = [*switches, *run.settings.own] if run.scene.can_run_again else []
-    files = {urlencode({WITH_FILE: one.name}): one.name for one in files_to_compare(screen.viewer)}
+    files = {
+        urlencode({WITH_FILE: one.name}): file_label(one, screen.viewer)
+        for one in files_to_compare(screen.viewer)
+    }
     if theirs.scene is run.scene:
         return CompareTab(screen.compared, parameters, theirs.settings.by_name(), files, "")
     options = screen.options.only("show-tool", "difference-number")

@@ -13,6 +13,7 @@ from ecstep.analysis.world_differences import Example, WorldComparer
 from ecstep.narration import wording
 
 from ...sources.run import Run
+from ...sources.scene import Scene
 from ...sources.settings import as_text
 from ...viewer.first_difference import difference_search, last_to_compare, wanted_difference
 from ...viewer.horizon import hides_future, share_read
@@ -47,6 +48,7 @@ class Answer(NamedTuple):
 @dataclass
 class Comparison:
     labels: tuple[str, str]
+    columns: tuple[str, str]  # of the counts, where the names of files would be too long
     answer: Answer
     totals: list[tuple[str, str, str]]
     examples: list[Example]
@@ -65,8 +67,9 @@ def comparison(viewer: Viewer, left: Moment, right: Moment) -> Comparison:
         (left.span, other, right.span),
         lambda: (_rows(left, right), _final_differences(left, right)),
     )
-    labels = _label(left.run, right.run), _label(right.run, left.run)
-    return Comparison(labels, _answer(viewer, left, right), on_timeline[0], *on_timeline[1])
+    labels = _label(viewer, left.run, right.run), _label(viewer, right.run, left.run)
+    columns = labels if left.run.scene is right.run.scene else ("Left", "Right")
+    return Comparison(labels, columns, _answer(viewer, left, right), on_timeline[0], *on_timeline[1])
 
 
 def _rows(left: Moment, right: Moment) -> list[tuple[str, str, str]]:
@@ -151,10 +154,16 @@ def _totals(moment: Moment) -> dict[str, str]:
     return totals
 
 
-def _label(run: Run, other: Run) -> str:
+def file_label(scene: Scene, viewer: Viewer) -> str:
+    """Two open files may have one name, and then their names in an address tell them apart."""
+    namesakes = sum(one.path.name == scene.path.name for one in viewer.library.own)
+    return scene.name if namesakes > 1 else scene.path.name
+
+
+def _label(viewer: Viewer, run: Run, other: Run) -> str:
     """What sets it apart from the other."""
     if run.scene is not other.scene:
-        return run.scene.name if run.scene.path.name == other.scene.path.name else run.scene.path.name
+        return file_label(run.scene, viewer)
     theirs, words = other.settings.by_name(), []
     for name, value in run.settings.by_name().items():
         if value == theirs[name]:
