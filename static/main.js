@@ -17,6 +17,7 @@ import { drawSourceLines } from "./tables/sources.js";
 import { refreshFields } from "./timeline/strip.js";
 import { fitTimeline } from "./timeline/timeline.js";
 import { listenToTyping } from "./tools/completion.js";
+import { revealCures } from "./tools/cure.js";
 import { drawFieldPlot } from "./tools/field-plot.js";
 import { fitNotes } from "./tools/notes.js";
 import { followQuery } from "./tools/query.js";
@@ -105,6 +106,7 @@ connect((reply) => {
   refreshFields(reply);
   followQuery(reply);
   focusMovedSystem();
+  revealCures();
   // After a refusal, a field shows the value that the run really has.
   for (const field of document.querySelectorAll("#switches input")) {
     if (reply.error || field !== document.activeElement) field.value = field.defaultValue;

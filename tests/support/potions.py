@@ -20,6 +20,7 @@ def find_and_open_the_cure(debugger, look=lambda: None):
     cure = page.locator("[data-cure]").first
     title, effect = (cure.locator(part).first.inner_text() for part in ("b", "span"))
     assert f"**{title}.** {effect}" in (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    expect(cure).to_be_in_viewport()
     look()
     cure.click()
     assert debugger.settled().values["Knight"][0] == "100"

@@ -30,6 +30,8 @@ from .surroundings import Surroundings
 
 _FRAMES_AHEAD = 16
 _MOMENT_SECONDS = 0.02  # that a trial of a cure runs at a time
+# Between those. A key press takes many turns of the loop, and must not wait for a moment in each of them.
+_PAUSE_SECONDS = 0.005
 # In time limits: how long the page is kept waiting for a frame that such a loop has not reached.
 _PATIENCE = 2
 _NOT_REPEATABLE = (
@@ -237,9 +239,10 @@ class InlineWorker:
         self._slice_end = self._slice_end or time.monotonic() + SLICE_SECONDS
         while not self._is_closed:
             if not self._replies:
-                self._run_further()
-                if self._probing and not self._replies:
-                    await asyncio.sleep(0)  # for a key press
+                if self._probing:
+                    await asyncio.sleep(_PAUSE_SECONDS)
+                if not self._is_closed:
+                    self._run_further()
                 continue
             reply = self._replies.popleft()
             if not isinstance(reply, protocol.Paused) or reply.frame >= self._wanted:

@@ -13,6 +13,7 @@ from ecstep.server.teaching.curriculum import lesson_file
 from support.exercises import SOLUTIONS, source_of
 from support.flecs import harbour, write_world
 from support.games import Game
+from support.potions import POTIONS, find_and_open_the_cure
 from support.site import TIME_LIMIT, TRACE
 from support.traces import write_flock
 
@@ -360,3 +361,11 @@ def test_a_far_frame_can_be_given_up_and_a_long_trace_is_read_on(tab, tmp_path):
     assert tab.settled().where.startswith("Frame 1 ")
     tab.drop("flock.trace", write_flock(tmp_path / "flock.trace", 10, 1_000).read_bytes())
     expect(tab.page.get_by_role("slider")).to_have_attribute("aria-description", re.compile("frame 1,000"))
+
+
+def test_a_cure_is_found_without_a_server(tab):
+    tab.open("my-scene")
+    tab.engine_ready()
+    tab.run(POTIONS.read_text(encoding="utf-8"))
+    tab.press("Home")
+    find_and_open_the_cure(tab)
