@@ -51,7 +51,7 @@ class DifferenceSearch:
         self._topics: set[tuple[str, str]] = set()
         self._left_out: set[str] = set()
         self._time_steps = ""
-        self._named_until = [0, 0]  # a step on each side
+        self._named_until = 0, 0  # a step on each side
 
     @property
     def in_world(self) -> Difference | None:
@@ -78,6 +78,13 @@ class DifferenceSearch:
             if time.thread_time() >= deadline:
                 return
 
+    def finish(self, left: Recording, right: Recording, do_both_end: bool) -> None:
+        """Compare what follows the last frame of two files. Where one goes on, only an error counts."""
+        if self.pairing and self.compared:
+            comparer = WorldComparer(left.catalog, right.catalog, self.pairing)
+            comparer.left_out = self._left_out
+            self._search_after(left, right, comparer, self.compared[-1][-1], only_errors=not do_both_end)
+
     def scope(self, last_frame: int) -> str:
         """The frames up to this one that were compared, if any, worded to follow "No difference"."""
         shown = [*filter(None, (range(one.start, min(one.stop, last_frame + 1)) for one in self.compared))]
@@ -98,11 +105,12 @@ class DifferenceSearch:
         if not ours or not theirs:
             return
         follows_on = bool(self.compared) and self.compared[-1].stop == frame
+        if self.pairing and follows_on:
+            self._search_after(left, right, comparer, frame - 1)
         self.compared.append(range(self.compared.pop().start if follows_on else frame, frame + 1))
         if self.pairing:
-            stops = [ours[-1].stop, theirs[-1].stop]
-            self.pairing.learn(*map(_names_given, (left, right), self._named_until, stops))
-            self._named_until = stops
+            ours, theirs = ([one for one in side if one.kind != "between"] for side in (ours, theirs))
+            self._learn_names(left, right, (ours[-1].stop, theirs[-1].stop))
             if not self.in_worlds:
                 self._time_steps = self._time_steps or _time_steps_differ(ours[0], theirs[0])
         if ours[0].kind != theirs[0].kind:  # one of them was recorded only from here on
@@ -135,6 +143,35 @@ class DifferenceSearch:
             text := _observers_differ(left, ours, right, theirs)
         ):
             self.in_callbacks = Difference(left.outline.anchor_of(ours[-1].stop - 1), text)
+
+    def _search_after(
+        self,
+        left: Recording,
+        right: Recording,
+        comparer: WorldComparer,
+        frame: int,
+        only_errors: bool = False,
+    ) -> None:
+        """In a trace, this is read with the next frame, and includes any frames that were left out."""
+        ours, theirs = (side.outline.of_frames(frame, frame) for side in (left, right))
+        here, there = ([one for one in side if one.kind == "between"] for side in (ours, theirs))
+        part = _Part(here, there, (ours[-1].stop, theirs[-1].stop), bool(here and there))
+        at, changing = (
+            left.outline.anchor_of(part.stops[0] - 1),
+            (_changing(left, here), _changing(right, there)),
+        )
+        if text := _only_one_fails(left, right, part):
+            if Difference(at, text) not in self.in_worlds:
+                self.in_worlds.append(Difference(at, text))
+        elif any(changing) and not only_errors:
+            self._learn_names(left, right, part.stops)
+            found = comparer.differences(*_storages(left, right, part.stops))
+            self._note(at, _name_of(left, right, part, changing), list(found))
+
+    def _learn_names(self, left: Recording, right: Recording, stops: tuple[int, int]) -> None:
+        assert self.pairing
+        self.pairing.learn(*map(_names_given, (left, right), self._named_until, stops))
+        self._named_until = stops
 
     def _note(self, at: Anchor, after: str, found: list[Differences]) -> None:
         if new := [one for one in found if (one.sort, one.topic) not in self._topics]:

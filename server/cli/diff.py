@@ -86,6 +86,11 @@ async def _search(search: DifferenceSearch, left: Run, right: Run, last: int) ->
             last = min([last, *(_last_frame(run) for run in (left, right) if run.is_over)])
             ready = min([last, *(run.frames_done for run in (left, right) if not run.is_over)])
             search.advance(left.recording, right.recording, ready, _SECONDS_A_PIECE)
+    if not search.in_world:
+        ends = (
+            run.frames_done <= last and (run.is_over or run.scene.can_run_further) for run in (left, right)
+        )
+        search.finish(left.recording, right.recording, all(ends))
 
 
 def _last_frame(run: Run) -> int:

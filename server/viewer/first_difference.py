@@ -59,8 +59,12 @@ def difference_search(left: Moment, right: Moment, last: int, wanted: int) -> Di
     if is_near:
         shown = min(left.sections[-1].frame, right.sections[-1].frame)
         search.advance(left.recording, right.recording, shown, wanted=wanted)
-    if len(search.in_worlds) < wanted and search.next_frame <= last:
-        left.memo[HAS_LEFT_OFF] = True
+    ends = [side.run.is_over and side.run.frames_done < search.next_frame for side in (left, right)]
+    if len(search.in_worlds) < wanted:
+        if search.next_frame <= last:
+            left.memo[HAS_LEFT_OFF] = True
+        elif any(ends):
+            search.finish(left.recording, right.recording, all(ends))
     return search
 
 

@@ -26,14 +26,16 @@ def diff(capsys):
     return diff
 
 
-def saved(path, order="AB", frames=3):
+def saved(path, order="AB", frames=3, last_x=0):
     world = World()
     recording = record(world)
-    world.entity("Ship").set(world.component("Position", x=float), x=0)
+    position = world.component("Position", x=float)
+    ship = world.entity("Ship").set(position, x=0)
     for name in order:
         world.system("[in] Position", name=name)(lambda it: None)
     for _ in range(frames):
         world.progress()
+    ship.set(position, x=last_x)
     recording.save(path)
     return path
 
@@ -75,6 +77,20 @@ def test_frames_that_one_side_lacks_do_not_pass(diff, tmp_path):
         assert "It leaves out frames 4 to 5 of a.ecstep." in text
     assert diff(long, short, "--frames", 3)[0] == 0
     assert diff(short, short, "--frames", 4)[0] == 2
+
+
+def test_changes_after_the_last_frame_count_only_if_both_runs_end_there(diff, tmp_path):
+    changed = saved(tmp_path / "changed.ecstep", last_x=1)
+    code, text = diff(changed, saved(tmp_path / "same.ecstep"))
+    assert code == 1
+    assert "After the changes that follow frame 3, Ship's Position.x is 1 on the left" in text
+    assert diff(changed, saved(tmp_path / "longer.ecstep", frames=5))[0] == 2
+
+
+def test_frames_that_a_program_left_out_are_no_difference(diff):
+    code, text = diff(trace("colony"), trace("colony_paused"))
+    assert code == 2
+    assert "It leaves out frames 3 to 4 of colony.trace." in text
 
 
 def test_traces_that_start_at_other_frames_are_compared_where_they_meet(diff, tmp_path):
