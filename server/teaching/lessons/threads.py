@@ -47,7 +47,7 @@ def scene(
         step = 1
         if race:
             step = units[0].get(Position).x
-        it[Position].x += step
+        it[Position].x += step  # ecstep: ignore[write-overwritten]
 
     @world.system("Position", multi_threaded=True)
     def Warp(it: Iter) -> None:
