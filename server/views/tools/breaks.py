@@ -37,7 +37,9 @@ def _summary(moment: Moment, on: BreakOn, name: str) -> str:
 
 def breaks_tab(viewer: Viewer, moment: Moment) -> BreaksTab:
     catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
-    fields = [field.label for kind in catalog.registry.own for field in kind.fields.values()]
+    held = {kind for type_ in catalog.types.values() for kind, _ in type_}
+    kinds = sorted(catalog.registry.own, key=lambda kind: kind.index not in held)  # a game declares far more
+    fields = [field.label for kind in kinds for field in kind.fields.values()]
     return BreaksTab(
         [(on, name, _summary(moment, on, name)) for on, name in viewer.options.breakpoints()],
         {
