@@ -39,7 +39,7 @@ def breaks_tab(viewer: Viewer, moment: Moment) -> BreaksTab:
     catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
     held = {kind for type_ in catalog.types.values() for kind, _ in type_}
     kinds = sorted(catalog.registry.own, key=lambda kind: kind.index not in held)  # a game declares far more
-    fields = [field.label for kind in kinds for field in kind.fields.values()]
+    fields = [field.label for kind in kinds for field in kind.fields.values() if field.dtype.kind in "fi"]
     return BreaksTab(
         [(on, name, _summary(moment, on, name)) for on, name in viewer.options.breakpoints()],
         {
