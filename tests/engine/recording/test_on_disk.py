@@ -24,6 +24,7 @@ STORED = sorted(TESTS.glob("promises/format-*/*.ecstep"))
 
 def facts_of(state):
     plain = {name: value for name, value in vars(state).items() if isinstance(value, int) and name[0] != "_"}
+    del plain["uncounted_bytes"]  # only the checks of a file count those, so a replay need not
     return dump(state.storage), plain, encode([ev.Enqueued(one) for one in state.waiting])
 
 
