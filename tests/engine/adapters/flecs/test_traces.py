@@ -54,10 +54,12 @@ def _replayed(recording, step, words):
     storage, found = recording.state_at(step).storage, {}
     for entity in storage.index.living().tolist():
         for id_ in storage.ids_of(entity):
+            fields = storage.registry.fields_of(id_)
             found[entity, recording.catalog.kind(id_[0])] = [
                 int.from_bytes(value, "little") if isinstance(value, bytes) else value
-                for value in storage.read(entity, id_).values()
-            ] if storage.registry.fields_of(id_) else []  # fmt: skip
+                for name, value in (storage.read(entity, id_) if fields else {}).items()
+                if not getattr(fields[name].layout, "may_be_padding", False)  # no program prints that
+            ]
         if (entity, "Position") in found:
             found[entity, "row"], found[entity, "parent"] = (
                 [storage.row_of(entity)],
