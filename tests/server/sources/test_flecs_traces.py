@@ -117,6 +117,7 @@ def test_the_steps_can_be_shown_under_every_tab(name, settings, stride):
         "why",
         "entity",
         "history",
+        "origin",
         "tree",
         "query",
         "breaks",
