@@ -199,8 +199,8 @@ class TraceRun(GrowingRun):
             return ""
         if last := self.last_frame_ahead:
             return f"Reading frame {self.frames_done:,} of {last:,}"
-        share = min(self._reading.offset / max(self.scene.size, 1), 1)
-        return f"Reading frame {self.frames_done:,} ({share:.0%})"
+        share = self._reading.offset / max(self.scene.size, 1)  # over 1 once a running game has written more
+        return f"Reading frame {self.frames_done:,}" + (f" ({share:.0%})" if share < 1 else "")
 
     def frames_from(self, first: int, count: int) -> Sequence[int]:
         try:
