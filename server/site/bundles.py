@@ -76,7 +76,7 @@ def zipped(files: Files) -> bytes:
     return result.getvalue()
 
 
-def packed(files: Files, level: int = 6) -> bytes:
+def packed(files: Files, level: int = 9) -> bytes:
     """The length of an index in JSON, the index of names and sizes, and the contents in its order."""
     names = sorted(files)
     index = json.dumps([[name, len(files[name])] for name in names]).encode()
@@ -107,7 +107,7 @@ def _own_files() -> Iterator[tuple[str, Path]]:
         inner = _SERVER_ONLY if prefix == "server/" else ("server", "templates", "static", "pages/lab")
         for file in folder.rglob("*"):
             name = file.relative_to(folder)
-            if file.suffix in (".py", ".html", ".h") and not any(map(name.is_relative_to, inner)):
+            if file.suffix in (".py", ".html") and not any(map(name.is_relative_to, inner)):
                 yield f"{SITE_PACKAGES}/ecstep/{prefix}{name.as_posix()}", file
 
 

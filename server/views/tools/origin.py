@@ -1,6 +1,7 @@
 """The Origin view of the selected entity: a tree, of which only the open entries are worked out."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class Branch(NamedTuple):
     text: str
     place: str  # the file and the line
     children: "list[Branch] | None"  # None while it is closed
+    is_first_of_role: bool = False
 
 
 @dataclass
@@ -61,19 +63,28 @@ def origin_tab(moment: Moment, options: ViewOptions, about: Subject) -> OriginTa
     tab.state, tab.when = state_of(recording, asked), frame_name(recording, step)
     version = asked, frame_steps(recording, step).stop
     origin, known = moment.remember("origin", version, lambda: (Origin(recording), dict[str, list[Entry]]()))
-    opened = open_entries(options)
-
-    def branches(path: str, above: Entry | None) -> list[Branch]:
-        if path not in known:
-            known[path] = origin.under(above) if above else origin.answer(asked)
-        paths = (f"{path}.{place}".lstrip(".") for place in range(len(known[path])))
-        return [
-            _branch(entry, own, branches(own, entry) if own in opened and entry.leads else None)
-            for entry, own in zip(known[path], paths, strict=True)
-        ]
-
-    tab.branches, tab.cure = branches("", None), cure_form(moment, asked)
+    tab.branches = _Tree(origin, asked, known, open_entries(options)).branches("", None)
+    tab.cure = cure_form(moment, asked)
     return tab
+
+
+class _Tree(NamedTuple):
+    origin: Origin
+    asked: Question
+    known: dict[str, list[Entry]]  # by the path of the entry above them
+    opened: Container[str]
+
+    def branches(self, path: str, above: Entry | None) -> list[Branch]:
+        known = self.known
+        if path not in known:
+            known[path] = self.origin.under(above) if above else self.origin.answer(self.asked)
+        branches, roles = [], set()
+        for place, entry in enumerate(known[path]):
+            own = f"{path}.{place}".lstrip(".")
+            children = self.branches(own, entry) if own in self.opened and entry.leads else None
+            branches.append(_branch(entry, own, children)._replace(is_first_of_role=entry.role not in roles))
+            roles.add(entry.role)
+        return branches
 
 
 def _branch(entry: Entry, path: str, children: list[Branch] | None) -> Branch:

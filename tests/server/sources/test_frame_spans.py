@@ -100,7 +100,7 @@ def test_an_export_holds_those_frames(run, late, tmp_path):
     assert "2 frames under 1 setting" in run(*command, "--frames", 2)[1]
     assert "1 frame under 1 setting" in run(*command, "--first-frame", 602)[1]
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
-    assert "Frame 602" in page and "Frame 600" not in page and "Effects to come" in page
+    assert "Frame 602" in page and "Frame 600" not in page and "Command queue" in page
 
 
 @pytest.mark.parametrize("command", ["check", "trace", "export"])
@@ -154,7 +154,7 @@ def test_check_gives_one_count_of_a_trace_that_grows_meanwhile(run, tmp_path, mo
     path.write_bytes(data[:HEADER_SIZE] + b"".join(map(block, blocks_in(data)[:2])))
     after_verifying(monkeypatch, lambda: path.write_bytes(data))
     _, output, error = run("check", path)
-    assert "It ends after 2 whole frames." in error and output.endswith("in 2 frames.\n")
+    assert "It ends after frame 2." in error and output.endswith("in 2 frames.\n")
 
 
 def test_check_fails_if_the_game_is_run_again_meanwhile(run, tmp_path, monkeypatch):

@@ -116,7 +116,9 @@ def has_its_effect(action, before, after):
 @pytest.mark.parametrize(
     ("seed", "scene"), list(enumerate(["batching", "hierarchy", "factions?DontFragment=true", "version-1"]))
 )
-def test_random_use(seed, scene):
+def test_random_use(seed, scene, monkeypatch):
+    # Each view finishes its own search, or two tabs would differ by what their idle search has reached.
+    monkeypatch.setattr("ecstep.server.viewer.trail.seconds_for", lambda *_: 60)
     with serving(SAVED) as server, open_tab(server, f"/scene/{scene}") as tab:
         view = View(tab.opened)
         for number, action in enumerate(shuffled_actions(random.Random(seed))):
