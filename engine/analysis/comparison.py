@@ -89,7 +89,7 @@ class DifferenceSearch:
         """The frames up to this one that were compared, if any, worded to follow "No difference"."""
         shown = [*filter(None, (range(one.start, min(one.stop, last_frame + 1)) for one in self.compared))]
         if len(shown) == 1 and not shown[0].start:
-            return f"from the set-up to the end of {frame_name(shown[0][-1])}"
+            return f"from the set-up to the end of {wording.frame_name(shown[0][-1])}"
         return f"in {frames_name(shown)}" if shown else ""
 
     def remarks(self) -> list[str]:
@@ -116,7 +116,7 @@ class DifferenceSearch:
         if ours[0].kind != theirs[0].kind:  # one of them was recorded only from here on
             at = left.outline.anchor_of(ours[-1].stop - 1)
             found = comparer.differences(*_storages(left, right, (ours[-1].stop, theirs[-1].stop)))
-            self._note(at, frame_name(frame), list(found))
+            self._note(at, wording.frame_name(frame), list(found))
             return
         for part in _parts(ours, theirs):
             # Both sides are at the start of their next shared section once an unshared part is over.
@@ -181,14 +181,11 @@ class DifferenceSearch:
             self.in_worlds.append(Difference(at, text, example.entities, what))
 
 
-def frame_name(number: int) -> str:
-    return f"frame {number:,}" if number else "the set-up"
-
-
 def frames_name(stretches: list[range]) -> str:
     """Such as "frame 3 and frames 7 to 9"."""
     texts = [
-        frame_name(one[0]) if len(one) == 1 else f"frames {one[0]:,} to {one[-1]:,}" for one in stretches
+        wording.frame_name(one[0]) if len(one) == 1 else f"frames {one[0]:,} to {one[-1]:,}"
+        for one in stretches
     ]
     return wording.listed(texts, 5)
 
@@ -278,7 +275,7 @@ def _only_one_fails(left: Recording, right: Recording, part: _Part) -> str:
     )
     if bool(ours) == bool(theirs):
         return ""
-    when = frame_name((ours or theirs)[0])
+    when = wording.frame_name((ours or theirs)[0])
     return f"The {'left' if ours else 'right'} run stops with an error in {when}."
 
 
@@ -319,7 +316,7 @@ def _observers_differ(left: Recording, ours: list[Section], right: Recording, th
 
     here, there = runs(left, ours), runs(right, theirs)
     name = next((name for name in here | there if here[name] != there[name]), None)
-    when = frame_name(ours[0].frame)
+    when = wording.frame_name(ours[0].frame)
     if name is None:
         return ""
     counts = [wording.counted(side[name], "time") for side in (here, there)]

@@ -60,7 +60,7 @@ def why_observer(recording: Recording, step: int, observer: ev.SystemDeclared, e
 
 
 def _frame_name(frame: int) -> str:
-    return f"frame {frame:,}" if frame else "the set-up"
+    return wording.frame_name(frame)
 
 
 def _state_now(recording: Recording, step: int, observer: ev.SystemDeclared, entity: int) -> list[Reason]:

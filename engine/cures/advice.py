@@ -17,8 +17,6 @@ def advised_edit(recording: Recording, said: Iterable[object]) -> Edit | None:
             return schedule_edit(recording, "move", labels[fact.moved], fact.where, labels[fact.other])
         if isinstance(fact, facts.Untimed) and fact.system in labels:
             return schedule_edit(recording, "untimed", labels[fact.system])
-        if isinstance(fact, facts.Untimed) and fact.system in labels:
-            return schedule_edit(recording, "untimed", labels[fact.system])
         writer, readers = _to_be_parted(fact)
         if (
             writer in labels

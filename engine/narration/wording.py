@@ -72,6 +72,10 @@ def values(catalog: Catalog, id_: Id, fields: Values) -> str:
     return ", ".join(texts + more)
 
 
+def frame_name(number: int) -> str:
+    return f"frame {number:,}" if number else "the set-up"
+
+
 def duration(seconds: float, in_short: bool = False) -> str:
     """Such as `1.25 ms`."""
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):

@@ -53,7 +53,7 @@ class Cure(NamedTuple):
 
 def cure_for(run: Run, edit: Edit, frame: int, result: str, outcome: Outcome) -> Cure:
     """`result` is a sentence without its full stop."""
-    words, when = str(edit), f"frame {frame:,}" if frame else "the set-up"
+    words, when = str(edit), wording.frame_name(frame)
     changes = [*outcome.changes[:_MOST_CHANGES]]
     if more := len(outcome.changes) - len(changes):
         changes.append(f"and {more:,} more")

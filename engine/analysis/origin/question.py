@@ -103,8 +103,7 @@ class Entry(NamedTuple):
 
 
 def frame_name(recording: Recording, step: int) -> str:
-    frame = recording.outline.frame_at(step)
-    return f"frame {frame:,}" if frame else "the set-up"
+    return wording.frame_name(recording.outline.frame_at(step))
 
 
 def frame_steps(recording: Recording, step: int) -> range:

@@ -7,10 +7,11 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from ecstep.analysis.comparison import Difference, DifferenceSearch, frame_name
+from ecstep.analysis.comparison import Difference, DifferenceSearch
 from ecstep.analysis.pairing import ByNameAndOrder
 from ecstep.analysis.world_differences import Example, WorldComparer
 from ecstep.narration import wording
+from ecstep.narration.wording import frame_name
 
 from ...sources.run import Run
 from ...sources.scene import Scene

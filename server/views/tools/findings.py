@@ -55,7 +55,7 @@ def _listed(moment: Moment, surveyed: Surveyed) -> Listed:
     before, after = bisect_left(steps, moment.step), bisect_right(steps, moment.step)
     if window.first <= first and last <= window.last:
         return Listed(finding, "", before < after, None, None, advice)
-    start, end = (f"frame {frame:,}" if frame else "the set-up" for frame in (first, last))
+    start, end = wording.frame_name(first), wording.frame_name(last)
     when = f"in {start}" if first == last else f"from {start} to {end}"
     previous = steps[before - 1] if before and first < last else None
     following = steps[after] if after < len(steps) and first < last else None
