@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from .about import About
-from .base import Count, Data, Entities, Entity, Event, StoreNumber, Workers
+from .base import Count, Data, Entities, Entity, Event, StoreNumber, SystemNumber, Workers
 from .ids import Id, KindSpec
 from .terms import Term
 
@@ -43,6 +43,34 @@ class SystemDeclared(Event):
     rate: Count = 0  # it is due once in this many frames
     beyond: str = ""  # what its query uses that no Term can express. It then has no `terms`.
     module: str = ""  # the part of the program that it belongs to
+    more_queries: tuple[tuple[Term, ...], ...] = ()  # besides `terms`
+    resources: tuple[Term, ...] = ()  # that it can read or write. They need no callback.
+    any_access: Literal["", "in", "inout"] = ""  # to components and resources that no term names
+    conditions: tuple[str, ...] = ()  # that must all hold for it to run
+    of_engine: bool = False  # and not of the game. Views fold it away, and answers do not.
+
+    about = About("declares", tone="declare", breaks=None)
+
+    @property
+    def queries(self) -> tuple[tuple[Term, ...], ...]:
+        return self.terms, *self.more_queries
+
+
+class Conflict(Data):
+    """Two systems that may run in either order, although one can change what the other can use."""
+
+    first: SystemNumber
+    second: SystemNumber
+    ids: tuple[Id, ...] = ()  # none if one of them can touch anything
+
+
+class PhaseOrdered(Event):
+    """What the program has said about the order of one phase's systems. It replaces an earlier one."""
+
+    phase: str
+    order: tuple[SystemNumber, ...]  # in which they run here
+    edges: tuple[tuple[SystemNumber, SystemNumber], ...] = ()  # the first must run before the second
+    conflicts: tuple[Conflict, ...] = ()  # except those that the program has accepted
 
     about = About("declares", tone="declare", breaks=None)
 
@@ -65,6 +93,8 @@ Evidence: TypeAlias = Literal[
     "visits",  # the rows that each system was given
     "row-order",  # rows stand in the order that they had in the program
     "timings",  # `seconds` of each frame, system and merge
+    "access",  # a system can touch only what it declares. It may pass over rows of its callbacks unseen.
+    "ordering",  # `PhaseOrdered`
 ]
 
 

@@ -9,8 +9,9 @@ from .base import NO_SYSTEM, Count, Data, Entity, Event, SystemNumber, SystemOrN
 from .ids import Id, IdPattern
 
 SyncReason: TypeAlias = Literal[
-    "annotation", "before-immediate", "after-immediate", "threads", "edit", "frame-end", "error", "unrecorded"
-]
+    "annotation", "before-immediate", "after-immediate", "threads", "edit", "frame-end", "error",
+    "ordering", "requested", "phase-end", "unrecorded",
+]  # fmt: skip
 # The time that something took, without the recorder's share. None where it was not measured.
 Took: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)] | None
 
@@ -45,17 +46,21 @@ class SystemStarted(Event):
     dt: float | None = None  # under a timer, the seconds since it was last due
     seconds: Took = None  # of the slowest worker
     is_matched: bool = False  # its visits were not seen, and are inferred from its query
+    repeat: Count = 0  # how often its phase has already run in this frame
 
     about = About("opens", tone="system", breaks=None)
 
 
 class SystemSkipped(Event):
     system: SystemNumber
-    why: Literal["inactive", "no-rows", "singleton", "timer"]  # "singleton" is for any fixed source
+    # "singleton" is for any fixed source, and "phase" says that its phase has no run in this frame
+    why: Literal["inactive", "no-rows", "singleton", "timer", "condition", "parameter", "phase"]
     tables: Count = 0
     # Under a timer: the seconds of its interval, or the frames of its rate, that have passed.
     waited: float | None = 0  # None if the timer is not running
     seconds: Took = None  # to find that it has no rows
+    reason: str = ""  # the condition that was false, or what was wrong with the parameter
+    repeat: Count = 0  # how often its phase has already run in this frame
 
     about = About("opens", tone="system", breaks="skipped system")
 
@@ -78,6 +83,7 @@ class CallbackStarted(Event):
     shared: tuple[SharedField, ...] = ()
     depth: Count | None = None  # under `cascade`, how many ancestors its rows have
     is_matched: bool = False  # the visit was not seen, and is inferred from the query
+    query: Count = 0  # which of the system's `queries` has these rows
 
     about = About("looks", tone="system", breaks="callback")
 

@@ -264,3 +264,9 @@ def _(event: ev.SystemMoved, names: Catalog) -> Words:
 @usual.register
 def _(event: ev.EditRefused, names: Catalog) -> Words:
     return Words("edit refused", f"The edit “{event.edit}” is left out. {event.problem}")
+
+
+@usual.register
+def _(event: ev.PhaseOrdered, names: Catalog) -> Words:
+    systems, phase = w.counted(len(event.order), "system"), dialect(names).phase
+    return Words(f"order {event.phase}", f"The {event.phase} {phase} is put in order: it has {systems}.")

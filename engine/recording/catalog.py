@@ -25,6 +25,7 @@ class Catalog:
         self.types: dict[int, tuple[Id, ...]] = {ev.ROOT: ()}
         self.systems: list[ev.SystemDeclared] = []
         self.moved_order: tuple[int, ...] = ()  # of the systems, if a what-if edit has changed it
+        self.orderings: dict[str, ev.PhaseOrdered] = {}  # the latest of each phase
         self.declared_at: dict[int, int] = {}  # the step for each system that no snapshot holds
         self.sources: list[ev.SourceRead] = []
         self.provenance = ev.Provenance()
@@ -112,6 +113,11 @@ def _(event: ev.SystemDeclared, catalog: Catalog) -> None:
 def _(event: ev.SystemMoved, catalog: Catalog) -> None:
     catalog.systems[event.system] = replace(catalog.systems[event.system], phase=event.phase)
     catalog.moved_order = event.order
+
+
+@_learn.register
+def _(event: ev.PhaseOrdered, catalog: Catalog) -> None:
+    catalog.orderings[event.phase] = event
 
 
 @_learn.register
