@@ -1,4 +1,8 @@
-"""A cached query keeps the list of tables that it matches, so running it looks for no table."""
+"""A cached query keeps the list of tables that it matches, so running it looks for no table.
+
+With a term that searches, it keeps the tables that might match and searches as it visits them. So a change of
+parent or prefab rematches nothing.
+"""
 
 from collections.abc import Iterator
 

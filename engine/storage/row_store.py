@@ -33,6 +33,8 @@ def cells_of(array: Array) -> Any:
 class Store:
     """`cells` are memoryviews of `columns`, through which one value costs a third less.
 
+    Each field has an array of its own, because a structured array is several times slower.
+
     Both stay empty until the store has room for a row, so take the columns' names and order from `fields`.
     """
 

@@ -1,4 +1,4 @@
-"""What guests may cause. docs/teaching.md states these for users."""
+"""What guests may cause. docs/teaching.md states those that a lecturer will notice."""
 
 import sys
 import time

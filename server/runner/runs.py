@@ -99,6 +99,7 @@ class Runs:
             return run
 
     def _on_disk_besides(self, newest: Run) -> int:
+        """The older runs share one run's limit on disk."""
         return sum(run.recording.pages.written_bytes for run in self._runs.values() if run is not newest)
 
     def adopted(self, recording: Recording) -> Recording:

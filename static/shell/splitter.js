@@ -1,4 +1,5 @@
 // The bar between two parts of the workbench, which a pointer or the arrow keys move.
+// Split.js and split-grid take no keyboard, and a docking library would outweigh all our scripts in each export.
 
 const KEY_STEP = 0.04;
 const LEAST = 0.05;

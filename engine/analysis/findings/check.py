@@ -37,7 +37,8 @@ class Cause:
 class Check(ABC):
     """One instance looks through one stretch of a recording, which may grow between two frames.
 
-    List each subclass in `CHECKS`.
+    List each subclass in `CHECKS`. It follows a run that is still growing, so it must not read the catalog
+    when it is made.
     """
 
     kind: ClassVar[str]
