@@ -12,10 +12,11 @@ from ecstep.adapters.flecs.layouts import Layouts
 from ecstep.adapters.flecs.notes import Progress
 from ecstep.adapters.flecs.report import Outcome, Report, commonest_query, report
 from ecstep.adapters.flecs.saved import SavedWorld
-from ecstep.adapters.flecs.trace.file import is_trace, start_of
 from ecstep.adapters.flecs.trace.fragmentation import read_frame
+from ecstep.adapters.flecs.trace.reader import is_trace
 from ecstep.adapters.flecs.world.gc_pause import collector_paused
 from ecstep.adapters.flecs.world.reading import read_world
+from ecstep.adapters.traces.file import start_of
 from ecstep.narration.wording import counted, listed
 from ecstep.query.cost import Cost
 

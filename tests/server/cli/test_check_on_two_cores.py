@@ -8,7 +8,7 @@ import pytest
 
 from ecstep.server import cli
 from ecstep.server.cli import check as command
-from ecstep.server.sources import flecs_trace
+from ecstep.server.sources import trace as trace_source
 from support.traces import block, record, trace
 
 pytestmark = [
@@ -21,8 +21,8 @@ pytestmark = [
 def check(monkeypatch, capsys):
     """Any trace counts as long here, and is read a frame at a time."""
     for name in ("_SECONDS_AT_START", "_SECONDS_IF_AWAITED", "_SECONDS_AHEAD", "_SECONDS_APART"):
-        monkeypatch.setattr(flecs_trace, name, 0)
-    monkeypatch.setattr(flecs_trace, "_MOST_BYTES_A_STEP_APART", 10**9)
+        monkeypatch.setattr(trace_source, name, 0)
+    monkeypatch.setattr(trace_source, "_MOST_BYTES_A_STEP_APART", 10**9)
     forks, forked = [], command.Forked
     monkeypatch.setattr(command, "Forked", lambda items: forks.append(items) or forked(items))
 
@@ -61,7 +61,7 @@ def test_a_trace_that_is_cut_short_says_so(check, tmp_path):
 
 
 def test_a_reader_that_dies_is_no_pass(check, monkeypatch):
-    monkeypatch.setattr(flecs_trace.TraceRun, "_read_pieces", lambda _: map(os._exit, [1]))
+    monkeypatch.setattr(trace_source.TraceRun, "_read_pieces", lambda _: map(os._exit, [1]))
     code, _, error = check(trace("colony"), forks_it=True)
     assert code == 2
     assert "The process that reads colony.trace has ended early." in error

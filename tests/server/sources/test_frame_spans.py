@@ -9,7 +9,7 @@ from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.analysis.findings import KINDS
 from ecstep.server import cli
 from ecstep.server.cli import check
-from ecstep.server.sources import flecs_trace
+from ecstep.server.sources import trace as trace_source
 from support.server import write_scene
 from support.traces import HEADER_SIZE, block, blocks_in, recorded, split_records, trace, write_flock
 
@@ -138,7 +138,7 @@ def test_check_covers_a_trace_that_is_far_over_its_budget(run, tmp_path, monkeyp
 
 def test_later_frames_of_a_trace_are_not_read(run, monkeypatch):
     read, next_frame = [], TraceReader.next_frame
-    monkeypatch.setattr(flecs_trace, "_SECONDS_AT_START", -1)
+    monkeypatch.setattr(trace_source, "_SECONDS_AT_START", -1)
     monkeypatch.setattr(TraceReader, "next_frame", lambda one: read.append(one.frame + 1) or next_frame(one))
     assert run("check", trace("colony"), "--frames", 2)[1].endswith("in 2 frames.\n")
     assert read == [1, 2]

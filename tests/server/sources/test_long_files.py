@@ -7,14 +7,16 @@ import os
 import pytest
 
 from ecstep import EcsError, World, load, record
-from ecstep.adapters.flecs.trace import reading
 from ecstep.adapters.flecs.trace.reader import TraceReader
+from ecstep.adapters.traces import reading
+from ecstep.adapters.traces.reader import Reader
 from ecstep.recording import disk, index_cache, loading
 from ecstep.server import cli
 from ecstep.server.cli import check, trace
 from ecstep.server.cli.own_files import open_library
 from ecstep.server.runner.runs import Runs
-from ecstep.server.sources import flecs_trace, saved_recording
+from ecstep.server.sources import saved_recording
+from ecstep.server.sources import trace as trace_source
 from ecstep.server.teaching.library import Library
 from ecstep.server.viewer.address import START
 from ecstep.server.viewer.viewer import Viewer
@@ -37,7 +39,7 @@ MOVING = """
 def indexes(tmp_path, monkeypatch):
     monkeypatch.setenv("ECSTEP_INDEXES", str(tmp_path / "indexes"))
     monkeypatch.setattr(index_cache, "LEAST_BYTES", 0)
-    monkeypatch.setattr(flecs_trace, "_SECONDS_AT_START", -1)
+    monkeypatch.setattr(trace_source, "_SECONDS_AT_START", -1)
     return lambda: list(tmp_path.glob("indexes/*.index"))
 
 
@@ -63,7 +65,7 @@ def saved(tmp_path):
 
 
 def forbid_reading(monkeypatch):
-    monkeypatch.delattr(TraceReader, "next_frame")
+    monkeypatch.delattr(Reader, "next_frame")
     monkeypatch.delattr(loading._Loader, "add")
 
 

@@ -12,7 +12,7 @@ from ....storage.groups import groups_in
 from ....storage.index import SLOT
 from ..notes import Loss, Omission, Progress
 from ..saved import SavedWorld
-from .reading import TraceReading
+from .reader import reading_of
 
 MOST_SLOTS = 1 << 26  # a World has an entry for every number up to its highest entity's
 _BUDGET = 32 * 2**20
@@ -22,7 +22,7 @@ def read_frame(
     path: Path, frame: int | None, progress: Progress, index_folder: Path | None = None
 ) -> SavedWorld:
     """Read the world at the end of a frame, which is the last unless one is given."""
-    reading = TraceReading(path, False, _BUDGET, index_folder)
+    reading = reading_of(path, False, _BUDGET, index_folder)
     recording, numbers = reading.recording, reading.verify()
     frame = numbers[-1] if frame is None else frame
     if frame not in numbers:

@@ -8,11 +8,12 @@ from .... import events as ev
 from ....recording.checks import require
 from ...inferred.effects import Effects
 from ...inferred.inference import Inference
+from ...traces.endings import Ending, Spot, SpotKind
 from . import records as rec
 from .callbacks import seen_callback
 from .commands import Commands
 from .disabled import Disabled
-from .endings import Ending, Spot, SpotKind
+from .endings import ENDINGS
 from .happenings import Happenings
 from .merging import Merging
 from .mirror import Mirror
@@ -296,7 +297,9 @@ class Frames:
         system, observer = (self._systems.name_of(one[-1]) if one else "" for one in (started, observers))
         kind: SpotKind = "system" if last.started else "merge" if last.happenings else "after system"
         failed = ev.Failed(
-            ending.last_words(self.frame, Spot(kind if started else "between frames", system, observer))
+            ENDINGS.last_words(
+                ending, self.frame, Spot(kind if started else "between frames", system, observer)
+            )
         )
         running = observers[-1:] or (started if last.started else [])
         if running and (declared := self._systems.declared(running[0])):

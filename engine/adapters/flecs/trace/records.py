@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 from ....events import layouts
 from ....recording.checks import Damage, TooLarge, require
+from ...traces.file import MOST_RECORDS
 from .queued import Queued, Queues, queued_in
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
-MOST_RECORDS = 2_000_000  # of one frame
 CELLS, FRAME, PLACED, VALUES = 6, 8, 14, 15  # the tags
 _HEAD = struct.Struct("<BI")
 _CELLS_HEAD = struct.Struct("<III")

@@ -6,10 +6,10 @@ import struct
 import pytest
 
 from ecstep import EcsError, diagnose
-from ecstep.adapters.flecs.trace.file import MOST_BYTES
 from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
 from ecstep.adapters.inferred import steps
 from ecstep.narration import narrate
+from ecstep.recording.file import MOST_BYTES
 from ecstep.recording.loading import checked_recording
 from support.traces import (
     HEAD_SIZE,
@@ -48,7 +48,7 @@ def with_second_frame(*records):
 
 BAD = {
     "is empty": b"",
-    "is not a trace from ecstep.h": b"\x89PNG\r\n\x1a\n" + bytes(99),
+    "is not a trace from one of ecstep's recorders": b"\x89PNG\r\n\x1a\n" + bytes(99),
     "truncated inside its header": SOUND[:11],
     "truncated before the end of its first frame": SOUND[:5_000],
     "holds no frame yet": HEADER,

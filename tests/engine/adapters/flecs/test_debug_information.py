@@ -12,8 +12,7 @@ from ecstep import events as ev
 from ecstep.adapters.flecs.trace.program import kept, source_files
 from ecstep.adapters.flecs.trace.program.elf import DebugInfo, value_of
 from ecstep.adapters.flecs.trace.program.line_table import LineTable
-from ecstep.adapters.flecs.trace.reader import TraceReader
-from ecstep.adapters.flecs.trace.reading import TraceReading
+from ecstep.adapters.flecs.trace.reader import TraceReader, reading_of
 from ecstep.errors import EcsError
 from ecstep.events.layouts import Part, read_one
 from ecstep.narration import narrate
@@ -186,7 +185,7 @@ def test_what_cannot_be_kept_beside_the_trace_is_kept_in_the_cache(trace, tmp_pa
 
 def test_an_index_is_not_used_once_the_missing_program_is_there(trace, tmp_path, monkeypatch):
     def read():
-        reading = TraceReading(trace, False, DEFAULT_BUDGET, tmp_path / "cache")
+        reading = reading_of(trace, False, DEFAULT_BUDGET, tmp_path / "cache")
         while events := reading.next_frame():
             reading.recording.extend(events)
         list(reading.keep_index())

@@ -144,7 +144,7 @@ def test_a_comment_in_c_silences_its_own_line():
 def test_a_queue_that_cannot_be_read_leaves_effects_and_the_same_world(tmp_path):
     path = without_queue(trace("arena"), tmp_path / "effects.trace")
     effects, commands, reader = read_trace(path), recorded("arena"), TraceReader(path)
-    assert reader.next_frame() and reader.is_queue_unreadable
+    assert reader.next_frame() and reader.facts.is_queue_unreadable
     assert steps_of(effects, ev.EffectExpected) and not effects.catalog.holds("commands")
 
     def worlds(recording):

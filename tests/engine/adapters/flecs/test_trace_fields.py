@@ -168,4 +168,4 @@ def test_a_damaged_layout_is_refused(tmp_path, layout, problem):
 def test_format_1_says_which_types_it_has_not_recorded_whole(tmp_path):
     reader = TraceReader(write_values(tmp_path / "old.trace", None, [bytes(8), bytes(7) + b"\1"]))
     assert not [event for event in reader.next_frame() if isinstance(event, ev.CellWritten)]
-    assert reader.left_out == ["Thing"]
+    assert reader.facts.left_out == ["Thing"]

@@ -34,6 +34,7 @@ class ProgramFacts(msgspec.Struct, frozen=True):
     missing: list[str] = []  # sentences, which say what to do
     newer: list[str] = []  # the source files that were changed after the program was built
     kept_in: str = ""
+    unusable: str = ""  # why the file beside the trace could not be read
     stamps: dict[str, int] = {}  # of the files on which all this depends
 
     @property
@@ -56,6 +57,7 @@ class Program:
         self._names: Counter[str] = Counter()
         self._unplaced = 0  # systems and observers
         self._trouble = ""  # with the file beside the trace
+        self._unusable = ""
         self._builds_beside: dict[str, Build] = {}
         self._stamps: dict[str, int] = {}
 
@@ -146,6 +148,7 @@ class Program:
             [*missing, *filter(None, [self._trouble])],
             [PurePosixPath(file).name for file, source in sources if source and source.is_newer],
             self._beside.name if self._files and not self._trouble else "",
+            self._unusable,
             {str(path): stamp_of(path) for one in binaries for path in one.looked_for} | self._stamps,
         )
 
@@ -188,7 +191,7 @@ class Program:
             try:
                 self._builds_beside = kept.load(self._beside)
             except ValueError as error:
-                self._trouble = f"{self._beside.name} cannot be used: {error}."
+                self._trouble = self._unusable = f"{self._beside.name} cannot be used: {error}."
         binary.kept.add(beside := self._builds_beside.get(build_id, Build()))
         if self._spare_folder:
             with suppress(ValueError):
@@ -203,7 +206,7 @@ class Program:
                 kept.save_spare(self._spare_folder, build_id, binary.kept)
         try:
             kept.save(self._beside, {build_id: one.kept for build_id, one in self._binaries.items()})
-            self._trouble = ""
+            self._trouble = self._unusable = ""
         except OSError as error:
             self._trouble = (
                 f"{self._beside.name} cannot be written ({kept.reason_of(error)}), "

@@ -11,24 +11,23 @@ from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
-from ....errors import EcsError
-from ....recording.blocks import Block, BlockFile, Format
-from ....recording.checks import Damage, TooLarge, require
-from ....recording.file import MOST_BYTES, size_text
-from ....recording.locks import is_held
+from ...errors import EcsError
+from ...recording.blocks import Block, BlockFile, Format
+from ...recording.checks import Damage, TooLarge, require
+from ...recording.file import MOST_BYTES, size_text
+from ...recording.locks import is_held
 from .endings import NOTES, Ending
 from .ring import Ring, copy_of, lane_size, read_lane
 
-VERSION = 2
 SUFFIX = ".trace"
-MAGIC = b"\x89ECSTRC\n"
 MOST_FRAME_BYTES = 128 * 2**20
-HEADER = struct.Struct("<8sIIQ")  # the magic bytes, the format, flecs's version, a number for this run
+MOST_RECORDS = 2_000_000  # of one frame
+HEADER = struct.Struct("<8sIIQ")  # the magic bytes, the format, the engine's version, a number for this run
 BLOCK = struct.Struct("<IIQ")  # the body's size, that size XOR SIZE_CHECK, the body's checksum
 SIZE_CHECK = 0xEC57E9B1
 OPEN_MARK = struct.pack("<II", 0, 0x4E45504F)  # starts the head of the block that is not finished
 _NOTE = struct.Struct("<II")
-_RECORD = struct.Struct("<BI")
+RECORD = struct.Struct("<BI")  # its tag, and the size of its fields
 
 
 def start_of(path: Path) -> bytes:
@@ -38,9 +37,9 @@ def start_of(path: Path) -> bytes:
     return b""
 
 
-def is_trace(suffix: str, first_bytes: bytes) -> bool:
+def is_named_as_trace(suffix: str, first_bytes: bytes) -> bool:
     """One that is empty or foreign still counts by its name, so that it is refused as a trace."""
-    return first_bytes.startswith(MAGIC) or (suffix == SUFFIX and not first_bytes.lstrip().startswith(b"{"))
+    return suffix == SUFFIX and not first_bytes.lstrip().startswith(b"{")
 
 
 def checksum(body: bytes) -> int:
@@ -57,29 +56,30 @@ def _check_head(block: Block) -> None:
         raise TooLarge(f"a frame holds {MOST_FRAME_BYTES >> 20} MB at most")
 
 
-FORMAT = Format(
-    MAGIC,
-    VERSION,
-    HEADER,
-    BLOCK,
-    BLOCK.pack(0, SIZE_CHECK, 0),
-    checksum,
-    _check_head,
-    MOST_BYTES,
-    title="trace format",
-    making="Record",
-    if_foreign="is not a trace from ecstep.h. Set ECSTEP_TRACE to make one.",
-    if_newer="Upgrade ecstep, or record with the header that `ecstep header` prints.",
-    if_too_large=f"a trace holds {size_text(MOST_BYTES)} at most. Set ECSTEP_FRAMES to record less",
-)
+def trace_format(magic: bytes, version: int, title: str, if_newer: str) -> Format:
+    return Format(
+        magic,
+        version,
+        HEADER,
+        BLOCK,
+        BLOCK.pack(0, SIZE_CHECK, 0),
+        checksum,
+        _check_head,
+        MOST_BYTES,
+        title=title,
+        making="Record",
+        if_foreign="is not a trace from one of ecstep's recorders. Set ECSTEP_TRACE to make one.",
+        if_newer=if_newer,
+        if_too_large=f"a trace holds {size_text(MOST_BYTES)} at most. Set ECSTEP_FRAMES to record less",
+    )
 
 
 class _Lane(BlockFile):
     """One lane of a ring, as if it were the whole file."""
 
-    def __init__(self, path: Path, file: BinaryIO, lap: int) -> None:
+    def __init__(self, format_: Format, path: Path, file: BinaryIO, lap: int) -> None:
         file.seek(0)
-        super().__init__(FORMAT, path, file)
+        super().__init__(format_, path, file)
         self._lap, self.size = lap, lane_size(self.size, lap)
 
     def read(self, offset: int, size: int) -> bytes:
@@ -94,15 +94,15 @@ class Place(NamedTuple):
 class TraceFile:
     """Reads block by block. The program may still be writing, so the file is opened anew for each."""
 
-    def __init__(self, path: Path, copies: bool = True) -> None:
+    def __init__(self, format_: Format, path: Path, copies: bool = True) -> None:
         """A ring that is being written is read from a copy, unless `copies` is false, as for a short look."""
-        self.path = path
+        self.format, self.path = format_, path
         self.ending = Ending()  # what follows the blocks that have been read
         self.end: tuple[Place, Ending] | None = None  # where to stop, even if it has grown
         self.bytes_read = 0
         self._copy: BinaryIO | None = None  # of a ring that is being written
         self._copy_in_use = Lock()
-        with FORMAT.open(path) as file, path.open("rb") as raw:
+        with format_.open(path) as file, path.open("rb") as raw:
             file.checked_version()
             self.header, self.ring = file.header, Ring.of(raw)
             if self.ring and copies and is_held(path):
@@ -110,8 +110,8 @@ class TraceFile:
                 self.ring = Ring.of(self._copy)
         self._start = Place(max(self.ring.laps - 1, 0), 0) if self.ring else Place(0, HEADER.size)
         self.place = self._start
-        flecs = HEADER.unpack(self.header)[2]
-        self.flecs_version = f"{flecs >> 16}.{flecs >> 8 & 255}.{flecs & 255}"
+        version = HEADER.unpack(self.header)[2]
+        self.engine_version = f"{version >> 16}.{version >> 8 & 255}.{version & 255}"
 
     @property
     def is_copy(self) -> bool:
@@ -156,8 +156,8 @@ class TraceFile:
         with self._opened() as file:
             data = file.read(self.place.offset + BLOCK.size, MOST_FRAME_BYTES) if file else b""
         at = 0
-        while len(data) - at >= _RECORD.size and data[at]:
-            if (stop := at + _RECORD.size + _RECORD.unpack_from(data, at)[1]) > len(data):
+        while len(data) - at >= RECORD.size and data[at]:
+            if (stop := at + RECORD.size + RECORD.unpack_from(data, at)[1]) > len(data):
                 break
             at = stop
         return data[:at]
@@ -195,21 +195,25 @@ class TraceFile:
     @contextmanager
     def _opened(self) -> Iterator[BlockFile | None]:
         """Yield None if the file holds another run by now."""
-        with FORMAT.refusing(self.path), ExitStack() as stack:
+        with self.format.refusing(self.path), ExitStack() as stack:
             if self._copy:
                 stack.enter_context(self._copy_in_use)
             raw = self._copy or stack.enter_context(self.path.open("rb"))
-            file = _Lane(self.path, raw, self.place.lap) if self.ring else BlockFile(FORMAT, self.path, raw)
+            file = (
+                _Lane(self.format, self.path, raw, self.place.lap)
+                if self.ring
+                else BlockFile(self.format, self.path, raw)
+            )
             yield file if file.header == self.header and file.checked_version() else None
 
     def _found(self, file: BlockFile | None) -> Block | Ending:
         if not file:
             return Ending("open")
         found = self._head(file)
-        if isinstance(found, Ending) and (found.is_live or found.how == "cut"):
+        if isinstance(found, Ending) and (found.is_live or found.may_be_caught or found.how == "cut"):
             if self._copy or is_held(self.path):
                 return found if found.is_live else Ending("running")
-            if found.is_live:  # unless it has ended since the head was read
+            if found.how != "cut":  # unless it has ended since the head was read
                 with self._opened() as file:
                     found = self._head(file) if file else Ending("open")
                 return Ending("vanished") if isinstance(found, Ending) and found.is_live else found

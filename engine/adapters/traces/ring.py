@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ....recording.checks import require
+from ...recording.checks import require
 
 CHUNK = 65_536
 MARK = struct.pack("<II", 0, 0x474E4952)

@@ -1,58 +1,43 @@
 """A trace on its way into a recording. One that was read before comes whole from its cached index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Generic
 
 import msgspec
 
-from .... import events as ev
-from ....recording.index_cache import CachedIndex
-from ....recording.recording import Recording
+from ... import events as ev
+from ...recording.index_cache import CachedIndex
+from ...recording.recording import Recording
 from .endings import Ending, LastFrame
-from .program.program import ProgramFacts
-from .reader import TraceReader, last_frame_of
+from .reader import Facts, Reader
 
 MOST_BYTES_VERIFIED_FIRST = 64 * 2**20  # a larger trace opens without that, and shows damage where it lies
 
 
-class TraceFacts(msgspec.Struct, frozen=True):
-    """What is known of a trace besides its steps, as far as it has been read."""
-
-    flecs_version: str
-    warning: str  # why it has no end mark
-    ending: Ending
-    is_ring: bool
-    kept: int  # the frames that ECSTEP_LAST asks for, if it has dropped any
-    folded: int
-    left_out: list[str]
-    without_reflection: list[str]
-    program: ProgramFacts
-    is_queue_unreadable: bool
-
-
-class TraceReading:
-    """Raises EcsError as a TraceReader does."""
+class TraceReading(Generic[Facts]):
+    """Raises EcsError as a Reader does."""
 
     def __init__(
         self,
         path: Path,
-        shows_built_in: bool,
+        new_reader: Callable[[], Reader[Facts]],
         budget: int,
         index_folder: Path | None,
-        read_as: dict[str, str] | None = None,
+        options: str = "",
     ) -> None:
-        self._index = CachedIndex(index_folder, path, f"trace {shows_built_in} {read_as or {}}")
-        self._reader = TraceReader(path, shows_built_in, index_folder)
-        self._reader.read_unknown_bytes_as(read_as or {})
-        self._indexed: TraceFacts | None = None
-        self._told: TraceFacts | None = None
+        """`options` spells whatever the reader is given that changes the steps."""
+        self._index = CachedIndex(index_folder, path, f"trace {options}")
+        self._reader = new_reader()  # only now, so that the index notices any change to what is read
+        self._indexed: Facts | None = None
+        self._told: Facts | None = None
         self.header = self._reader.file.header
         self.numbers: Sequence[int] | None = None  # of all its frames, once those are known
         self.warning = ""  # that it has no end mark, once that is known
         self.is_at_end = False
         self._has_grown = False
         cached = self._index.open(budget)
-        if cached and not (facts := msgspec.json.decode(cached[1], type=TraceFacts)).program.is_outdated:
+        if cached and not (facts := msgspec.json.decode(cached[1], type=self._reader.facts_type)).is_outdated:
             self.recording, self._indexed = cached[0], facts
             self.numbers, self.warning = self.recording.outline.frames[1:], self._indexed.warning
             self.is_at_end = True
@@ -78,8 +63,8 @@ class TraceReading:
     @property
     def ending(self) -> Ending:
         """How the file ends, once that is known."""
-        file, known = self._reader.file, self._indexed or self._told
-        return known.ending if known else file.end[1] if file.end else file.ending
+        known = self._indexed or self._told
+        return known.ending if known else self._reader.ending
 
     @property
     def may_grow(self) -> bool:
@@ -97,31 +82,18 @@ class TraceReading:
         return self.may_grow and self._reader.file.has_news()
 
     @property
-    def facts(self) -> TraceFacts:
-        reader = self._reader
-        known = self._indexed or self._told
-        return known or TraceFacts(
-            reader.file.flecs_version,
-            reader.warning,
-            self.ending,
-            bool(reader.file.ring),
-            reader.kept,
-            reader.folded,
-            reader.left_out,
-            reader.without_reflection,
-            reader.program.facts,
-            reader.is_queue_unreadable,
-        )
+    def facts(self) -> Facts:
+        return self._indexed or self._told or self._reader.facts
 
     def verify(self) -> Sequence[int]:
         """Check the whole file, unless that is done, and return the numbers of its frames."""
         if self.numbers is None:
             self.numbers = self._reader.verify()
-            self.warning = self.last_frame().warning(self._reader.file.path.name)
+            self.warning = self._reader.endings.warning(self._reader.file.path.name, self.last_frame())
         return self.numbers
 
     def last_frame(self) -> LastFrame:
-        return last_frame_of(self._reader.file)
+        return self._reader.last_frame_of(self._reader.file)
 
     def next_frame(self) -> list[ev.Event] | None:
         """The caller adds these steps to the recording, so that a thread can read them."""
@@ -131,7 +103,7 @@ class TraceReading:
             self.warning = self._reader.warning
         return events
 
-    def read_elsewhere(self, facts: TraceFacts, is_at_end: bool) -> None:
+    def read_elsewhere(self, facts: Facts, is_at_end: bool) -> None:
         """Learn how far a copy of this reading has come. This one then reads no further."""
         self._told, self.is_at_end = facts, is_at_end
         if is_at_end:

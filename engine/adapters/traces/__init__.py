@@ -1,0 +1,1 @@
+"""What the traces of all engines have in common: the file, its endings, and reading it frame by frame."""

@@ -1,0 +1,188 @@
+"""Read a trace into a recording, frame by frame. The program may still be writing it."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+import msgspec
+
+from ... import events as ev
+from ...errors import EcsError
+from ...recording.blocks import Format
+from ...recording.checks import Damage, TooLarge, require
+from ...recording.recording import Recording
+from .endings import Ending, EndingWords, LastFrame
+from .file import TraceFile
+
+
+class TraceFacts(msgspec.Struct, frozen=True):
+    """What is known of a trace besides its steps, as far as it has been read. An engine adds its own."""
+
+    engine_version: str
+    warning: str  # why it has no end mark
+    ending: Ending
+    is_ring: bool
+    kept: int  # the frames that ECSTEP_LAST asks for, if it has dropped any
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another file on which the steps depend has changed."""
+        return False
+
+
+Facts = TypeVar("Facts", bound=TraceFacts)
+
+
+class Reader(ABC, Generic[Facts]):
+    """Raises EcsError for a file that is no trace, or is damaged or too large. Nothing in a trace is run."""
+
+    format: ClassVar[Format]
+    endings: ClassVar[EndingWords]
+    facts_type: type[Facts]
+
+    def __init__(self, path: Path) -> None:
+        self.file = TraceFile(self.format, path)
+        self.has_failed = False  # its last step, which says where the program ended, has been read
+        self._is_in_frame = False
+        self._dropped, self._passed_over = self._count_dropped(), 0
+
+    @staticmethod
+    @abstractmethod
+    def frame_number(block: bytes) -> int:
+        """Return 0 if no frame starts in the block."""
+
+    @abstractmethod
+    def _pass_over(self, block: bytes) -> None:
+        """Take what later frames need from a frame before the first that is shown."""
+
+    @abstractmethod
+    def _steps_of(self, block: bytes, ending: Ending | None = None) -> list[ev.Event]:
+        """With an `ending`, the records may stop anywhere, and the last step says where."""
+
+    @property
+    @abstractmethod
+    def frame(self) -> int:
+        """The last one that has been read, or 0."""
+
+    @property
+    @abstractmethod
+    def facts(self) -> Facts:
+        """They start with `_file_facts`."""
+
+    @property
+    def _file_facts(self) -> tuple[str, str, Ending, bool, int]:
+        return self.file.engine_version, self.warning, self.ending, bool(self.file.ring), self.kept
+
+    @property
+    def ending(self) -> Ending:
+        """How the file ends, once that is known."""
+        return self.file.end[1] if self.file.end else self.file.ending
+
+    def verify(self) -> list[int]:
+        """Check every block's checksum, which is far quicker than reading it. Return the frames' numbers.
+
+        Frames that the program appends afterwards are not read before `read_on` is called.
+        """
+        file = self.file.at()
+        with self._refusing(""):
+            numbers = [self.frame_number(block) for block in iter(file.next_block, None)]
+            require(all(numbers), "a block holds no whole frame")
+            numbers += filter(None, [self._unfinished_frame(file)])
+        if not numbers:
+            raise self._without_frames(file)
+        self.file.end = file.place, file.ending
+        return numbers[self._dropped :]
+
+    def read_on(self) -> None:
+        self.file.end = None
+
+    def next_frame(self) -> list[ev.Event] | None:
+        """Return the steps up to the end of the next frame, or None if the file holds no more for now."""
+        if self.has_failed:
+            return None
+        while self._passed_over < self._dropped and (block := self.file.next_block()):
+            self._passed_over += 1
+            with self._reading():
+                self._pass_over(block)
+        if block := self.file.next_block():
+            with self._reading():
+                return self._steps_of(block)
+        ending = self.file.ending
+        block = self.file.open_block() if ending.may_be_in_frame else b""
+        with self._reading():
+            if self.frame_number(block) or (self.frame and ending.how == "crashed"):
+                self.has_failed, self._is_in_frame = True, bool(self.frame_number(block))
+                return self._steps_of(block, ending)
+        if not self.frame:
+            raise self._without_frames(self.file)
+        return None
+
+    def read_all(self) -> Recording:
+        """The caller must show the recording's `warning`, if it has one."""
+        recording = Recording()
+        while events := self.next_frame():
+            recording.extend(events)
+        recording.warning = self.warning
+        return recording
+
+    @classmethod
+    def last_frame_of(cls, file: TraceFile) -> LastFrame:
+        """No other frame is read for this. Its number is 0 if there is none."""
+        file = file.at()
+        last = deque(file.skim(), maxlen=1)
+        with cls.format.refusing(file.path):
+            if number := cls._unfinished_frame(file):
+                return LastFrame(number, file.ending, True)
+            return LastFrame(
+                cls.frame_number(file.at(last[0]).next_block() or b"") if last else 0, file.ending
+            )
+
+    @classmethod
+    def _unfinished_frame(cls, file: TraceFile) -> int:
+        """Return the number of the frame in which the program ended, or 0. All blocks must have been read."""
+        return cls.frame_number(file.open_block()) if file.ending.may_be_in_frame else 0
+
+    def _without_frames(self, file: TraceFile) -> EcsError:
+        return EcsError(f"{file.path.name} {self.endings.without_frames(file.ending)}")
+
+    @property
+    def warning(self) -> str:
+        """Says why, if all frames have been read and the file has no end mark."""
+        last = LastFrame(self.frame, self.file.ending, self._is_in_frame)
+        return self.endings.warning(self.file.path.name, last)
+
+    @property
+    def kept(self) -> int:
+        """How many frames ECSTEP_LAST asks for, if it has dropped any."""
+        ring = self.file.ring
+        return ring.frames if ring and (self._dropped or ring.laps > 1) else 0
+
+    def _count_dropped(self) -> int:
+        """A ring holds up to twice as many frames as were asked for."""
+        if not self.file.ring:
+            return 0
+        file = self.file.at()
+        with self._refusing(""):
+            held = sum(1 for _ in file.skim()) + bool(self._unfinished_frame(file))
+        return max(held - self.file.ring.frames, 0)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with self._refusing(f"after frame {self.frame:,}, " if self.frame else "in its first frame, "):
+            try:
+                yield
+            except EcsError as error:
+                raise Damage(error.problem.rstrip(".")) from None
+            except (LookupError, ValueError, TypeError, OverflowError) as error:  # the storage has refused it
+                raise Damage(f"it does not fit the world ({type(error).__name__}: {error})") from None
+
+    @contextmanager
+    def _refusing(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except Damage as damage:
+            kind = TooLarge if isinstance(damage, TooLarge) else Damage
+            raise self.format.refusal(self.file.path, kind(f"{where}{damage}")) from None
