@@ -12,7 +12,7 @@ from .commands import CANNOT_RUN, COMMANDS
 from .console import complain
 
 _DEFAULT = "serve"  # `ecstep [FILE]` runs it, so its name is never typed
-_MODULES = {"run": "run_game"}  # a module called run would hide the function below
+_MODULES = {"run": "run_game", "bevy-plugin": "bevy_plugin"}  # a module called run would hide the function
 # A run makes many objects that stay, and few cycles. By default, collecting takes a quarter of `check`.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -29,7 +29,9 @@ def run(arguments: list[str]) -> int:
         _DEFAULT,
         prog="ecstep",
         description="Step through the frames of an ECS in the browser. Without FILE, it opens the lessons.",
-        epilog="\n".join(["commands:", *(f"  ecstep {name:<8} {about}" for name, about in COMMANDS.items())]),
+        epilog="\n".join(
+            ["commands:", *(f"  ecstep {name:<11} {about}" for name, about in COMMANDS.items())]
+        ),
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

@@ -14,7 +14,8 @@ COMMANDS = {
     "export": "Write a scene as one HTML file that needs no server.",
     "site": "Write the whole debugger, with an editor, as a static site.",
     "lab": "Measure flags against presence on this machine.",
-    "inspect": "Report what fragments a world that flecs saved as JSON, or a frame of a trace.",
+    "inspect": "Report what fragments a world that flecs saved as JSON, or a frame of a flecs trace.",
     "run": "Start a game with recording on, and open it live: ecstep run -- ./game",
     "header": "Print ecstep.h, which records a C or C++ flecs game as a trace for this debugger.",
+    "bevy-plugin": "Write the crate bevy_ecstep, which records a Bevy game as a trace for this debugger.",
 }

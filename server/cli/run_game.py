@@ -22,7 +22,8 @@ from .serve import add_server_arguments, serve
 _LOOK_SECONDS = 0.05
 _HINT_SECONDS = 10
 _LAUNCHER_SECONDS = 1  # for a script that has left the game to start in the background
-_HOW_TO_RECORD = "A flecs game must call ecstep_record(world) before its main loop: see `ecstep header`."
+_FOR_FLECS = "A flecs game must call ecstep_record(world) before its main loop: see `ecstep header`."
+_FOR_BEVY = "A Bevy game must add EcstepPlugin to its App: see `ecstep bevy-plugin`."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -102,13 +103,18 @@ def _first_frame(game: Game, trace: Path, before: Stamp) -> Library | str:
         if give_up_at is not None and time.monotonic() >= give_up_at and not is_held(trace):
             if problem:
                 return f"{game.name} {game.outcome}. {problem}"
-            hint = "" if game.exit_code() else f" {_HOW_TO_RECORD}"
+            hint = "" if game.exit_code() else f" {_how_to_record(game)}"
             return f"{game.name} {game.outcome}, and has recorded nothing.{hint}"
         if time.monotonic() > hint_at:
             hint_at = float("inf")
-            why = problem or f"That is as it should be while it is being built. {_HOW_TO_RECORD}"
+            why = problem or f"That is as it should be while it is being built. {_how_to_record(game)}"
             complain(f"{game.name} has recorded no frame yet, so ecstep goes on waiting. {why}")
         time.sleep(_LOOK_SECONDS)
+
+
+def _how_to_record(game: Game) -> str:
+    is_rust = Path(game.name).stem == "cargo" or Path("Cargo.toml").is_file()
+    return _FOR_BEVY if is_rust else f"{_FOR_FLECS} {_FOR_BEVY}"
 
 
 def _tell_of_end(game: Game, trace: Path) -> None:

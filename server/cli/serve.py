@@ -60,8 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=_file,
         metavar="FILE",
-        help="a Python scene, the trace of a flecs game, a saved recording, or a flecs world as JSON; "
-        "several, or a folder, make a course",
+        help="a Python scene, the trace of a flecs or Bevy game, a saved recording, or a flecs world as "
+        "JSON; several, or a folder, make a course",
     )
     add_server_arguments(parser)
     parser.add_argument("--version", action="version", version=f"ecstep {version('ecstep')}")

@@ -4,6 +4,8 @@ mod control;
 mod exiting;
 mod file;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
