@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from .browser.library import SiteLibrary, declared_as_utf8
 from .browser.page import Page
 from .browser.rehearsal import why_not_repeated
 from .browser.runs import InlineRuns
-from .bundles import Bundles, Files, bundles_of, unpacked, zipped
+from .bundles import Bundles, Files, bundles_of, digest, unpacked, zipped
 from .course_files import CourseFiles, course_files
 from .downloads import download_all
 from .pages import Pages
@@ -42,11 +41,6 @@ class Site:
     first_visit_bytes: int = 0
 
 
-def _digest(files: Files) -> str:
-    digests = [(name, sha256(files[name]).digest()) for name in sorted(files)]
-    return sha256(repr(digests).encode()).hexdigest()[:12]
-
-
 class _Builder:
     def __init__(self, library: SiteLibrary, time_limit: float, tell: Callable[[str], None]) -> None:
         self.library, self.time_limit, self.tell = library, time_limit, tell
@@ -62,7 +56,7 @@ class _Builder:
                 entry["text"] = ""
                 with suppress(BrokenScene):  # its page says what is wrong with it
                     entry["text"] = declared_as_utf8(source_of(scene.path))
-                entry["version"] = _digest({"": entry["text"].encode()})
+                entry["version"] = digest({"": entry["text"].encode()})
                 entry["isForEditing"] = scene.looks_like_exercise or scene is self.library.blank
 
     def bundled(self, course: CourseFiles) -> Files:
@@ -141,7 +135,7 @@ class _Builder:
             self.tell("Compiling the engine")
             await self.rehearse(course, bundles := await bundling)
         self.site.remarks += filter(None, [bundles.remark])
-        runtime = f"runtime-{_digest({'': bundles.runtime})}.bin"
+        runtime = f"runtime-{digest({'': bundles.runtime})}.bin"
         settings = {
             "runtime": runtime,
             "engineBytes": len(bundles.runtime) + len(bundles.app),
@@ -155,7 +149,7 @@ class _Builder:
             "site/settings.js": f"export default JSON.parse({json.dumps(json.dumps(settings))});\n".encode(),
         }
         pages = Pages(self.library, "")
-        pages.assets = f"assets-{_digest(at_first | self.on_demand | {'': pages.start().encode()})}"
+        pages.assets = f"assets-{digest(at_first | self.on_demand | {'': pages.start().encode()})}"
         kept = {runtime: bundles.runtime} | {f"{pages.assets}/{name}": one for name, one in at_first.items()}
         kept |= {
             f"{pages.assets}/{_ANY_SCENE}": pages.scene(None).encode(),

@@ -3,9 +3,8 @@
 They are compressed here, since a static host may not do that. The runtime is the same in every site of one
 release, and the app holds ecstep and the course.
 
-They are not zip files, since zip compresses each of their 960 files alone. The two then take 12.9 MB instead
-of 12.2, and the app alone 2.5 MB instead of 2.0. A browser has no reader for zip either. Where Pyodide
-unpacks it, the engine's start takes 3.7 s of processor time in Node.js instead of 3.5 (medians of seven).
+They are not zip files, since zip compresses each of their many files alone. That makes the app a quarter
+larger. A browser has no reader for zip either, and where Pyodide unpacks it, the engine starts more slowly.
 """
 
 import gzip
@@ -46,7 +45,11 @@ _UNUSABLE = re.compile(
     r"(_pyrepl|http|multiprocessing|wsgiref|xmlrpc)/"
     r"|(ftplib|imaplib|mailbox|pdb|poplib|pydoc|smtplib)\.py"
 )
-_SERVER_ONLY = ("cli", "web", "teaching/lab", "export")
+_OWN_PACKAGES = ("ecstep", "ecstep/server", "ecstep/templates")
+_SERVER_ONLY = {
+    "ecstep/static",
+    *(f"ecstep/server/{name}" for name in ("cli", "web", "teaching/lab", "export")),
+}
 _NODE_SECONDS = 600
 _MOST_KEPT = 4
 
@@ -55,6 +58,11 @@ class Bundles(NamedTuple):
     runtime: bytes
     app: bytes
     remark: str  # why nothing is compiled, if so
+
+
+def digest(files: Files) -> str:
+    digests = [(name, sha256(files[name]).digest()) for name in sorted(files)]
+    return sha256(repr(digests).encode()).hexdigest()[:12]
 
 
 def untarred(archive: bytes) -> Files:
@@ -101,14 +109,21 @@ def _runtime_files(downloads: Mapping[Package, bytes]) -> Files:
     return files
 
 
-def _own_files() -> Iterator[tuple[str, Path]]:
-    folders = [Path(str(folder_of(name))) for name in ("ecstep", "ecstep.server", "ecstep.templates")]
-    for prefix, folder in zip(("", "server/", "templates/"), folders, strict=True):
-        inner = _SERVER_ONLY if prefix == "server/" else ("server", "templates", "static", "pages/lab")
-        for file in folder.rglob("*"):
-            name = file.relative_to(folder)
-            if file.suffix in (".py", ".html") and not any(map(name.is_relative_to, inner)):
-                yield f"{SITE_PACKAGES}/ecstep/{prefix}{name.as_posix()}", file
+def _modules(folder: Path, package: str) -> Iterator[tuple[str, Path]]:
+    """Only Python's packages are entered, so a recorder's sources and what is built from them stay out."""
+    yield from ((f"{package}/{file.name}", file) for file in folder.glob("*.py"))
+    for inner in (file.parent for file in folder.glob("*/__init__.py")):
+        if (name := f"{package}/{inner.name}") not in _SERVER_ONLY:
+            yield from _modules(inner, name)
+
+
+def _own_files() -> Files:
+    folders = {name: Path(str(folder_of(name.replace("/", ".")))) for name in _OWN_PACKAGES}
+    found = dict(one for name, folder in folders.items() for one in _modules(folder, name))
+    for file in (templates := folders["ecstep/templates"]).rglob("*.html"):
+        if not (name := file.relative_to(templates).as_posix()).startswith("pages/lab/"):
+            found[f"ecstep/templates/{name}"] = file
+    return {f"{SITE_PACKAGES}/{name}": file.read_bytes() for name, file in found.items()}
 
 
 @contextmanager
@@ -133,8 +148,8 @@ def _compile(node: str, files: Files) -> bytes:
 
 def _compiled(files: Files) -> tuple[Files, str]:
     """Only the browser's own version of Python can do that, so Node.js runs it. The last results are kept."""
-    digest = sha256(repr([(name, sha256(files[name]).digest()) for name in sorted(files)]).encode())
-    kept = cache_folder() / f"compiled-{digest.hexdigest()}.zip"
+    script = (FOLDER / "site" / "build" / "precompile.mjs").read_bytes()
+    kept = cache_folder() / f"compiled-{digest(files | {'': script})}.zip"
     if kept.is_file():
         try:
             return unzipped(kept.read_bytes()), ""
@@ -160,7 +175,7 @@ def _with_compiled(files: Files, compiled: Files, prefix: str = "") -> Files:
 
 
 def bundles_of(downloads: Mapping[Package, bytes], course: Files) -> Bundles:
-    runtime, own = _runtime_files(downloads), {name: file.read_bytes() for name, file in _own_files()}
+    runtime, own = _runtime_files(downloads), _own_files()
     compiled, why_not = _compiled(runtime | own)
     stdlib = _with_compiled(unzipped(runtime[_STDLIB_ARCHIVE]), compiled, f"{_STDLIB}/")
     runtime = _with_compiled(runtime, compiled) | {_STDLIB_ARCHIVE: zipped(stdlib)}

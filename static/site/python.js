@@ -24,8 +24,8 @@ export function startPython(loadPyodide, files, options) {
   }
   return loadPyodide({
     lockFileContents: JSON.parse(new TextDecoder().decode(files.get("pyodide/pyodide-lock.json"))),
-    env: { PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1" },
     fsInit,
     ...options,
+    env: { PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1", ...options.env },
   });
 }

@@ -4,7 +4,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { loadPyodide } from "./pyodide.mjs";
 import { startPython, unpack } from "./python.mjs";
 
-const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), { indexURL: "./" });
+// Compiled code keeps its line numbers, but not its columns, which only underline a part of a traceback.
+const options = { indexURL: "./", env: { PYTHONNODEBUGRANGES: "1" } };
+const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), options);
 writeFileSync(
   "compiled.zip",
   python.pyimport("ecstep.server.site.browser.precompile").compiled_files().toJs(),
