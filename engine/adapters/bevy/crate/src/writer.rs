@@ -1,0 +1,101 @@
+//! Writes records, and gives numbers to the texts and source lines that they refer to.
+
+use std::{
+    collections::{HashMap, HashSet},
+    env, fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    iter,
+    panic::Location,
+    path::{Component, Path, PathBuf},
+};
+
+use crate::{output::Output, records::Tag};
+
+const TEXT_BYTES: usize = 120;
+/// After so many, texts are written again when they are used.
+const MOST_KNOWN_TEXTS: usize = 100_000;
+const MOST_SOURCE_BYTES: u64 = 2 << 20;
+
+pub struct Writer {
+    pub output: Output,
+    texts: HashSet<u64>,
+    /// For each file, the numbers of its lines.
+    places: HashMap<String, HashMap<u32, usize>>,
+    place_count: usize,
+}
+
+impl Writer {
+    pub fn new(output: Output) -> Self {
+        Self { output, texts: HashSet::new(), places: HashMap::new(), place_count: 0 }
+    }
+
+    pub fn start_of(text: &str) -> &str {
+        &text[..text.floor_char_boundary(TEXT_BYTES)]
+    }
+
+    pub fn text(&mut self, text: &str) -> u64 {
+        if text.is_empty() {
+            return 0;
+        }
+        if self.texts.len() >= MOST_KNOWN_TEXTS {
+            self.forget_texts();
+        }
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        let number = hasher.finish().max(1);
+        if self.texts.insert(number) {
+            self.output.record(Tag::Text, &(number, Self::start_of(text), text.len() > TEXT_BYTES));
+        }
+        number
+    }
+
+    pub fn forget_texts(&mut self) {
+        self.texts.clear();
+    }
+
+    pub fn place(&mut self, location: Option<&Location>) -> usize {
+        let Some((file, line)) = location.map(|one| (one.file(), one.line())) else { return 0 };
+        if let Some(number) = self.places.get(file).and_then(|lines| lines.get(&line)) {
+            return *number;
+        }
+        let name = name_of(Path::new(file));
+        if !self.places.contains_key(file)
+            && let Some((text, is_newer)) = source_of(Path::new(file))
+        {
+            self.output.declare(Tag::Source, &(&name, text, is_newer));
+        }
+        self.place_count += 1;
+        self.places.entry(file.into()).or_default().insert(line, self.place_count);
+        self.output.declare(Tag::Place, &(self.place_count, name, line));
+        self.place_count
+    }
+}
+
+/// The folders above a crate would tell of the machine, and nothing of the game.
+fn name_of(file: &Path) -> String {
+    let parts: Vec<_> = file.iter().map(|part| part.to_string_lossy()).collect();
+    let in_crate = parts.iter().rposition(|part| part == "src").unwrap_or(parts.len() - 1);
+    let first = if file.has_root() { in_crate.saturating_sub(1).max(1) } else { 0 };
+    parts[first..].join("/")
+}
+
+/// The text of one of the game's own files, and whether it has changed since the game was built.
+fn source_of(file: &Path) -> Option<(String, bool)> {
+    let is_library =
+        |part: Component| matches!(part.as_os_str().to_str(), Some(".cargo" | "rustlib" | "rustc"));
+    if file.components().any(is_library) {
+        return None;
+    }
+    // Cargo names a file from the root of its workspace, which lies above one of these.
+    let program = env::current_exe().ok()?;
+    let starts = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from).into_iter();
+    let starts: Vec<_> = starts.chain(iter::once(program.clone())).chain(env::current_dir()).collect();
+    let path = starts
+        .iter()
+        .flat_map(|start| start.ancestors())
+        .map(|folder| folder.join(file))
+        .find(|one| one.is_file())?;
+    let found = path.metadata().ok().filter(|found| found.len() <= MOST_SOURCE_BYTES)?;
+    let is_newer = found.modified().ok() > program.metadata().and_then(|built| built.modified()).ok();
+    Some((fs::read_to_string(path).ok()?, is_newer))
+}

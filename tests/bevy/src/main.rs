@@ -1,0 +1,38 @@
+//! Small Bevy programs for ecstep's tests. Run one as `programs NAME FRAMES [VARIANT]`.
+
+mod arena;
+mod camera;
+mod endings;
+mod random;
+mod swarm;
+
+use std::{env, time::Duration};
+
+use bevy_app::App;
+use bevy_ecstep::EcstepPlugin;
+use bevy_time::{TimePlugin, TimeUpdateStrategy};
+
+fn main() {
+    let arguments: Vec<_> = env::args().collect();
+    let frames = arguments[2].parse().expect("a number of frames");
+    let variant = arguments.get(3).map_or("", String::as_str);
+    let mut app = App::new();
+    app.add_plugins(EcstepPlugin);
+    match arguments[1].as_str() {
+        "arena" => arena::build(&mut app),
+        "camera" => camera::build(&mut app, variant),
+        "endings" => return endings::run(app, frames, variant),
+        "random" => random::build(&mut app, variant),
+        "swarm" => return swarm::run(app, frames, variant),
+        other => panic!("no program is called {other}"),
+    }
+    for _ in 0..frames {
+        app.update();
+    }
+}
+
+/// Each frame then takes exactly this long, so that all runs are alike.
+fn steady_time(app: &mut App, milliseconds: u64) {
+    app.add_plugins(TimePlugin)
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(milliseconds)));
+}
