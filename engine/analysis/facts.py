@@ -41,7 +41,7 @@ def ids_after(storage: Storage, ids: frozenset[Id], commands: Iterable[ev.Comman
 
 def added_id(command: ev.Command, registry: Registry) -> Id:
     """Return the id that a query would ask for, which for a Parent is its ChildOf pair."""
-    if command.id[0] == registry.parent and command.values:
+    if command.id[0] == registry.parent and command.values and registry.child_of >= 0:
         return registry.child_of, int(command.values["value"])
     return command.id
 

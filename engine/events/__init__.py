@@ -12,6 +12,7 @@ from .classes import *
 from .commands import *
 from .declarations import *
 from .inferred import *
+from .messages import *
 from .observers import *
 from .pipeline import *
 from .storage import *

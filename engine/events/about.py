@@ -49,6 +49,8 @@ Break: TypeAlias = Literal[
     "observer",
     "queue",
     "observer loop",
+    "message",
+    "expired message",
     "unexplained change",
 ]
 

@@ -41,7 +41,7 @@ class SystemDeclared(Event):
     events: tuple[str, ...] = ()  # those that an observer or hook waits for
     interval: float = 0  # it is due once in this many seconds
     rate: Count = 0  # it is due once in this many frames
-    beyond: str = ""  # what its query uses that no Term can express. It then has no `terms`.
+    beyond: str = ""  # what a query uses that no Term can express. That one has no terms on the entity.
     module: str = ""  # the part of the program that it belongs to
     more_queries: tuple[tuple[Term, ...], ...] = ()  # besides `terms`
     resources: tuple[Term, ...] = ()  # that it can read or write. They need no callback.
@@ -95,6 +95,7 @@ Evidence: TypeAlias = Literal[
     "timings",  # `seconds` of each frame, system and merge
     "access",  # a system can touch only what it declares. It may pass over rows of its callbacks unseen.
     "ordering",  # `PhaseOrdered`
+    "messages",  # `MessagesWritten` and `MessagesExpired`
 ]
 
 
@@ -118,6 +119,7 @@ class Snapshot(Event):
     children: dict[Entity, tuple[Entity, ...]] = field(default_factory=dict)
     threads: Workers = 1
     provenance: Provenance = Provenance()
+    orderings: tuple[PhaseOrdered, ...] = ()
 
     about = About("declares", tone="frame", breaks=None)
     work = 5

@@ -47,6 +47,8 @@ class SystemStarted(Event):
     seconds: Took = None  # of the slowest worker
     is_matched: bool = False  # its visits were not seen, and are inferred from its query
     repeat: Count = 0  # how often its phase has already run in this frame
+    resumed: bool = False  # it goes on after phases that it has run itself
+    error: str = ""  # that it will end with
 
     about = About("opens", tone="system", breaks=None)
 

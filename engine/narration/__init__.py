@@ -2,7 +2,7 @@
 
 from .. import events as ev
 from ..recording.catalog import Catalog
-from . import commands, engines, inferred, observers, pipeline, storage, stores, values  # noqa: F401 (importing them registers their events)
+from . import commands, engines, inferred, messages, observers, pipeline, storage, stores, values  # noqa: F401 (importing them registers their events)
 from .dialect import look_up, say
 from .words import Words, usual
 

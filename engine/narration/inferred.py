@@ -70,6 +70,8 @@ def _(event: ev.Unexplained, names: Catalog) -> Words:
         why = (
             "no recorded command accounts for it. It may be one that a hook, or the engine itself, has queued"
         )
+    elif event.why == "unmarked":
+        why = f"it was not marked as a change, so {dialect(names).engine} does not know who made it"
     elif event.observers:
         more = ["another"] if event.observers[3:] else []
         suspects = " or ".join([*map(names.system, event.observers[:3]), *more])
@@ -83,6 +85,15 @@ def _(event: ev.Unexplained, names: Catalog) -> Words:
 def _(event: ev.RowsReordered, names: Catalog) -> Words:
     table = w.store(names, event.table)
     return Words(f"rows of {table} {UNEXPLAINED}", f"The order of the rows in {table} {UNEXPLAINED}.")
+
+
+@usual.register
+def _(event: ev.RowsSettled, names: Catalog) -> Words:
+    table = w.store(names, event.table)
+    return Words(
+        f"rows of {table} settle",
+        f"The rows of {table} take their real order. The order of the changes before this was not recorded.",
+    )
 
 
 @usual.register
@@ -159,7 +170,7 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, old, new = w.written(names, event.id, event.field, event.old, event.new)
     entity = names.entity(event.entity)
     words = Words(f"{entity} {field} {old} → {new}", f"{entity}'s {field} goes from {old} to {new}.")
-    return _by_whom(words, event.stray)
+    return _by_whom(words, event.stray and not names.registry.kinds[event.id[0]].spec.is_resource)
 
 
 @WITHOUT_OPERATIONS.register

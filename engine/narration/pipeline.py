@@ -91,6 +91,12 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words:
     )
     if event.workers > 1:
         mode = f"multi-threaded, so {event.workers} workers share each table"
+    if event.resumed:
+        return Words(
+            f"{system.name} goes on", f"{system.name} goes on after the {own.phase} that it has run."
+        )
+    if event.error:
+        return Words(f"{system.name} fails", f"{system.name} starts, and will fail: {event.error}")
     if event.woken:
         return Words(
             f"{system.name} starts",
@@ -111,6 +117,12 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
             f"{name} is inactive", f"{name} is skipped: it is inactive until {own.a_table} matches its query."
         )
     system = names.systems[event.system]
+    if why := {
+        "condition": f"its condition {event.reason} is false" if event.reason else "a condition is false",
+        "parameter": f"a parameter cannot be had. {event.reason.removesuffix('.')}",
+        "phase": f"the {system.phase} {own.phase} has no run in this frame",
+    }.get(event.why):
+        return Words(f"{name} is skipped", f"{name} is skipped: {why}.")
     if event.why == "timer":
         if event.waited is None:
             return Words(f"{name} waits", f"{name} waits for its timer, which is not running.")
@@ -224,6 +236,13 @@ def sync_reason(event: ev.SyncPoint, names: Catalog) -> str:
         why = f"after the {dialect(names).immediate} system {names.system(event.writer)}"
     elif event.why == "edit":
         why = f"that a what-if edit has put before {names.system(event.reader)}"
+    elif event.why == "ordering":
+        writer, reader = names.system(event.writer), names.system(event.reader)
+        why = f"because {reader} runs after {writer}, which has commands"
+    elif event.why == "requested":
+        why = "that the program has asked for"
+    elif event.why == "phase-end":
+        why = f"at the end of the {dialect(names).phase}"
     elif event.why == "unrecorded":
         why = "for a reason that was not recorded"
     else:

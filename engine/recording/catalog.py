@@ -131,6 +131,7 @@ def _(event: ev.Snapshot, catalog: Catalog) -> None:
         catalog.registry.declare(spec)
     catalog.systems += event.systems
     catalog.provenance = event.provenance
+    catalog.orderings.update((one.phase, one) for one in event.orderings)
     catalog.names.update(event.names)
     catalog.bearers.update(event.names.values())
     catalog.types.update({table.id: table.type for table in event.tables})

@@ -106,7 +106,14 @@ class Recording:
         systems = tuple(catalog.systems[: len(catalog.systems) - declared_later[ev.SystemDeclared]])
         state = self.state_at(start)
         snapshot = snapshot_of(
-            state.storage, state.frame - 1, kinds, systems, catalog.names, catalog.provenance, state.threads
+            state.storage,
+            state.frame - 1,
+            kinds,
+            systems,
+            catalog.names,
+            catalog.provenance,
+            state.threads,
+            orderings=catalog.orderings.values(),
         )
         return [*catalog.sources, snapshot, *events]
 

@@ -1,8 +1,10 @@
 """The first step of a recording: a copy of the storage, and the storage rebuilt from that copy."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from ..events import Provenance, Snapshot, StoreData, SystemDeclared
+from ..events import PhaseOrdered, Provenance, Snapshot, StoreData, SystemDeclared
 from ..events.ids import Id
 from ..events.registry import Registry
 from ..storage.index import DenseIndex, admitting
@@ -20,6 +22,7 @@ def snapshot_of(
     provenance: Provenance,
     threads: int,
     has_tables: bool = True,
+    orderings: Iterable[PhaseOrdered] = (),
 ) -> Snapshot:
     """`kinds` is how many have been declared by then."""
     return Snapshot(
@@ -33,6 +36,7 @@ def snapshot_of(
         children={parent: tuple(children) for parent, children in storage.children.items()},
         provenance=provenance,
         threads=threads,
+        orderings=tuple(one for one in orderings if max(one.order, default=-1) < len(systems)),
     )
 
 

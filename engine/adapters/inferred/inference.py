@@ -71,4 +71,13 @@ class Inference:
         world.give_names()
         self._steps.finish()
         kinds, systems = len(catalog.registry.kinds), tuple(catalog.systems)
-        return snapshot_of(world.storage, frame - 1, kinds, systems, catalog.names, self._provenance, threads)
+        return snapshot_of(
+            world.storage,
+            frame - 1,
+            kinds,
+            systems,
+            catalog.names,
+            self._provenance,
+            threads,
+            orderings=catalog.orderings.values(),
+        )

@@ -112,8 +112,7 @@ class Replayed:
 
     def table_for(self, shape: Shape, cause: Cause) -> int:
         if shape.table is None:
-            ids = frozenset(type_ := shape.type)
-            takers = [one for one in self.catalog.systems if one.role == "system" and self._takes(one, ids)]
+            type_, takers = shape.type, self.takers(shape)
             woke = tuple(one.name for one in takers if one in self.inactive)
             event = ev.TableCreated(len(self.catalog.types), type_, tuple(one.name for one in takers), woke)
             self.catalog.learn(self.do(event, cause))
@@ -122,6 +121,11 @@ class Replayed:
             for target in targets:
                 self._tables_of_target.setdefault(target, []).append(shape)
         return shape.table
+
+    def takers(self, shape: Shape) -> list[ev.SystemDeclared]:
+        """Return the systems whose query matches it."""
+        ids = frozenset(shape.type)
+        return [one for one in self.catalog.systems if one.role == "system" and self._takes(one, ids)]
 
     def _takes(self, system: ev.SystemDeclared, ids: frozenset[Id]) -> bool:
         terms = system.terms
@@ -225,9 +229,11 @@ class Replayed:
         self._add_write(step, (entity,), cause)
         return step
 
-    def write_cell(self, entity: int, field: Field, id_: Id, new: Value, cause: Cause) -> None:
+    def write_cell(
+        self, entity: int, field: Field, id_: Id, new: Value, cause: Cause, stray: bool = False
+    ) -> None:
         store, row = self.storage.place_of(entity, id_)
-        self._write_row(self._state.store(store.id), row, field, id_, new, cause, False)
+        self._write_row(self._state.store(store.id), row, field, id_, new, cause, stray)
 
     def _write_row(
         self, store: Store, row: int, field: Field, id_: Id, new: Value, cause: Cause, stray: bool

@@ -55,6 +55,7 @@ class Steps:
         self._causes: dict[int, ev.Event] = {}
         self._following: dict[int, Slot] = {}
         self._count = self._copied = 0
+        self.site = 0  # of the steps that are added from now on
 
     def count_copy(self, size: int) -> None:
         self._copied += size
@@ -68,6 +69,8 @@ class Steps:
         if slot is None:
             slot, self.last = self._end, event
         slot.append(event)
+        if self.site:
+            event.site = self.site
         if cause:
             self._causes[id(event)] = cause
         return event

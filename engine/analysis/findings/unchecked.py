@@ -19,6 +19,9 @@ _EVIDENCE: dict[Evidence, str] = {
     "visits": "visits to rows",
     "row-order": "order of rows",
     "timings": "timings",
+    "access": "list of what each system can touch",
+    "ordering": "ordering of systems",
+    "messages": "messages",
 }
 
 

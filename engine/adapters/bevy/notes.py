@@ -1,0 +1,31 @@
+"""What the user should know about a recording of a Bevy game."""
+
+from ...narration import wording as w
+from .traced import TracedWorld
+
+_ONE_THREAD = (
+    "The systems ran on one thread, in one of the orders that the game allows. "
+    "Entities have the ids that they would have in that order without the plugin."
+)
+
+
+def notes_on(world: TracedWorld) -> list[str]:
+    own = [kind for kind in world.kinds if not kind.spec.of_engine and kind.counter]
+    unread = [kind.name for kind in own if not (kind.values or kind.holds_messages)]
+    partly = [kind.name for kind in own if kind.values]
+    messages = [kind.name for kind in own if kind.holds_messages and not kind.record.is_whole]
+    late = [one.declared.name for one in world.systems if one.record.access is None]
+    remarks = [
+        (
+            unread,
+            "Without Reflect, only a count of changes is recorded for {}. Derive Reflect to see the values.",
+        ),
+        (partly, "Only a part of {} can be read. The field `changes` counts all changes."),
+        (
+            messages,
+            "The messages in {} cannot be read. Derive Reflect for the message, and register that type.",
+        ),
+        (late, "What {} can touch is not known, as the plugin came too late to see it."),
+        (world.sources.newer, "The game was built before the last change to {}, so its lines may be wrong."),
+    ]
+    return [_ONE_THREAD, *(remark.format(w.listed(names)) for names, remark in remarks if names)]

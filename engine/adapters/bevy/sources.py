@@ -1,0 +1,74 @@
+"""The game's source files, and the lines in them that the trace refers to."""
+
+import numpy as np
+
+from ... import events as ev
+from ...events.fields import Array
+from ...recording.checks import require
+from . import records as rec
+from .functions import Function, functions_in, may_be_module, without_arguments
+
+_MOST_PLACES = 1 << 22
+_UNDECLARED = -1
+
+
+class Sources:
+    def __init__(self) -> None:
+        self.newer: list[str] = []  # than the program
+        self._unsent: list[ev.Event] = []
+        self._files: dict[str, int] = {}
+        self._functions: dict[str, list[tuple[str, Function]]] = {}  # by name
+        self._with_main: set[str] = set()
+        self._places: dict[int, rec.Place] = {}
+        self._sites = np.zeros(1, np.int64)  # by place
+
+    def add_file(self, source: rec.Source) -> None:
+        if source.file in self._files:
+            return
+        self._files[source.file] = len(self._files)
+        self._unsent.append(ev.SourceRead(source.file, source.text))
+        if source.is_newer:
+            self.newer.append(source.file)
+        for function in functions_in(source.text):
+            self._functions.setdefault(function.path[-1], []).append((source.file, function))
+            if function.path == ("main",):
+                self._with_main.add(source.file)
+
+    def add_place(self, place: rec.Place) -> None:
+        require(rec.NO_PLACE < place.number < _MOST_PLACES, f"a place has the number {place.number}")
+        if place.number >= len(self._sites):
+            self._sites = np.append(self._sites, np.full(place.number, _UNDECLARED))
+        self._places[place.number] = place
+        self._sites[place.number] = self._site(place.file, place.line)
+
+    def _site(self, file: str, line: int) -> int:
+        is_known = file in self._files and 0 < line < 1 << ev.LINE_BITS
+        return self._files[file] << ev.LINE_BITS | line if is_known else 0
+
+    def site(self, place: int) -> int:
+        """A line outside the game's own files has none."""
+        require(place == rec.NO_PLACE or place in self._places, f"place {place} is never declared")
+        return int(self._sites[place])
+
+    def sites(self, places: Array) -> Array:
+        """Each has passed `site`."""
+        return self._sites.take(places)
+
+    def label(self, place: int) -> str:
+        found = self._places.get(place)
+        return f"{found.file}:{found.line}" if found else ""
+
+    def lines_of(self, path: str) -> tuple[int, int]:
+        """Return the site and the last line of the one function that has this path, or zeros."""
+        parts = without_arguments(path).replace("r#", "").split("::")
+        found = [
+            (self._site(file, function.first_line), function.last_line)
+            for file, function in self._functions.get(parts[-1], ())
+            if tuple(parts[-len(function.path) :]) == function.path
+            and may_be_module(parts[: -len(function.path)], file, file in self._with_main)
+        ]
+        return found[0] if len(found) == 1 else (0, 0)
+
+    def take_unsent(self) -> list[ev.Event]:
+        files, self._unsent = self._unsent, []
+        return files
