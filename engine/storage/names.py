@@ -5,17 +5,22 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 
 from ..errors import EcsError, suggestion
-from .index import SLOT, SLOT_BITS
+from .index import GENERATIONS, SLOT, SLOT_BITS
 from .storage import Storage
+
+# 0 is no entity. Where another engine has one of that number, this stands for it.
+ENTITY_ZERO = (GENERATIONS - 1) << SLOT_BITS
 
 
 def unnamed_label(entity: int) -> str:
     generation = entity >> SLOT_BITS
-    return f"#{entity & SLOT}" + (f"v{generation}" if generation else "")
+    return f"#{entity & SLOT}" + (f"v{generation}" if generation and entity != ENTITY_ZERO else "")
 
 
 def numbered(label: str) -> int:
     """The entity that `#12`, `12` or `#12v1` stands for, or 0."""
+    if label == "#0":
+        return ENTITY_ZERO
     match = re.fullmatch(r"#?([0-9]{1,20})(?:v([0-9]{1,10}))?", label)
     entity = int(match[2] or 0) << SLOT_BITS | int(match[1]) if match else 0
     return 0 if entity >> 64 or (match and match[2] and int(match[1]) > SLOT) else entity

@@ -15,7 +15,7 @@ from ...events.ids import Id
 from ...events.registry import Registry
 from ...recording.checks import Damage, require
 from ...storage.bulk import are_distinct
-from ...storage.index import GENERATIONS, SLOT_BITS
+from ...storage.names import ENTITY_ZERO
 from ...storage.row_order import groups
 from ..inferred.seen import Seen, Shape
 from . import records as rec
@@ -24,8 +24,6 @@ from .kinds import Kinds
 from .sources import Sources
 
 NOWHERE = -1  # as the archetype of an entity that does not exist
-# A recording cannot hold the entity 0. Bevy gives that number to a resource of its own, which lives for ever.
-FIRST_ENTITY = (GENERATIONS - 1) << SLOT_BITS
 _NO_ROWS = np.zeros(0, np.intp)
 
 
@@ -191,7 +189,7 @@ class Mirror(Seen):
     def _follow(self, left: list[_Left], arrived: dict[Archetype, Array], difference: Difference) -> None:
         """Find where each entity in a changed row has come from."""
         for archetype, rows in arrived.items():
-            archetype.entities[rows[archetype.entities[rows] == 0]] = FIRST_ENTITY
+            archetype.entities[rows[archetype.entities[rows] == 0]] = ENTITY_ZERO
         old = np.concatenate([one.entities for one in left])
         new = np.concatenate([archetype.entities[rows] for archetype, rows in arrived.items()])
         require(are_distinct(new) and are_distinct(old), "an entity is in two rows")
