@@ -13,17 +13,18 @@ from ecstep.adapters.flecs.notes import Progress
 from ecstep.adapters.flecs.report import Outcome, Report, commonest_query, report
 from ecstep.adapters.flecs.saved import SavedWorld
 from ecstep.adapters.flecs.trace.fragmentation import read_frame
-from ecstep.adapters.flecs.trace.reader import is_trace
 from ecstep.adapters.flecs.world.gc_pause import collector_paused
 from ecstep.adapters.flecs.world.reading import read_world
-from ecstep.adapters.traces.file import start_of
 from ecstep.narration.wording import counted, listed
 from ecstep.query.cost import Cost
 
 from ..problems import Problem, quoted
+from ..sources.flecs_trace import FlecsTrace
 from ..sources.flecs_world import switches_of
 from ..sources.indexes import index_folder
+from ..sources.kinds import scene_in
 from ..sources.settings import Settings
+from ..sources.trace import Trace
 from ..views.tools import report as words
 from .arguments import add_format, add_settings, scene_file
 from .console import aligned, complain, printable, progress_line
@@ -49,8 +50,13 @@ def _settings(given: list[tuple[str, str]]) -> Settings:
 
 
 def _world_in(path: Path, frame: int | None, progress: Progress) -> SavedWorld:
-    if is_trace(path.suffix.lower(), start_of(path)):
+    if isinstance(scene := scene_in(path, path.stem), FlecsTrace):
         return read_frame(path, frame, progress, index_folder())
+    if isinstance(scene, Trace):
+        raise EcsError(
+            f"{path.name} is a trace of a {scene.engine} game. The report is about relationship pairs that "
+            "split tables, and such a trace holds none. `ecstep check` looks for mistakes in it."
+        )
     if frame is not None:
         raise EcsError(f"{path.name} is no trace, so it has no frames to choose from.")
     return read_world(path, progress)

@@ -2,11 +2,10 @@
 
 from ecstep.adapters.flecs.trace.program.program import ProgramFacts
 from ecstep.adapters.flecs.trace.reader import FlecsFacts
-from ecstep.analysis.findings import not_looked_for
 from ecstep.events import Provenance
 from ecstep.narration.wording import listed
 
-from .trace_notes import escaped, literal
+from .trace_notes import escaped, literal, on_findings
 
 UNREADABLE_QUEUE = (
     "The command queue of this build of flecs is not laid out as ecstep.h expects, "
@@ -25,7 +24,7 @@ A write is known by its system, and is shown under the callback that was handed 
 write is marked *callback unknown*. Whatever else differs in flecs's storage is a step of its own:
 *changed, cause not recorded*.
 
-**Findings that cannot be looked for:** {kinds}.
+{findings}
 
 Cures are spelled as in flecs's query language or ecstep's Python. In C++, `[out] A()` is `.write<A>()`."""
 
@@ -80,6 +79,5 @@ def paragraphs(facts: FlecsFacts, provenance: Provenance, about_settings: str) -
         parts.append(literal(about_settings))
     if partial := facts.left_out:
         parts.append(_LEFT_OUT.format(names=listed([*map(literal, partial)], 6)))
-    kinds = not_looked_for(provenance)
     queue = _COMMANDS if "commands" in provenance.holds else _EFFECTS
-    return [*parts, _INFERRED.format(queue=queue, kinds=listed(kinds, len(kinds)))]
+    return [*parts, _INFERRED.format(queue=queue, findings=on_findings(provenance))]

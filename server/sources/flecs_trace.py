@@ -10,7 +10,7 @@ from ecstep.adapters.flecs.report import Report, commonest_query, report
 from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.program.kept import kept_beside
-from ecstep.adapters.flecs.trace.reader import FlecsFacts, TraceReader, is_trace, reading_of
+from ecstep.adapters.flecs.trace.reader import FlecsFacts, TraceReader, reading_of
 from ecstep.adapters.traces.reading import TraceReading
 
 from .flecs_notes import UNREADABLE_QUEUE, lost_sources, newer_sources, paragraphs
@@ -30,7 +30,9 @@ class FlecsTrace(Trace[FlecsFacts]):
 
     @classmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:
-        return is_trace(suffix, first_bytes)
+        """One that is empty or foreign still counts by its name, so that it is refused as a trace."""
+        is_named_as_one = suffix == cls.suffix and not first_bytes.lstrip().startswith(b"{")
+        return is_named_as_one or super().reads(suffix, first_bytes)
 
     def reading(self, settings: Settings, budget: int) -> TraceReading[FlecsFacts]:
         shows_built_in = bool(settings.by_name()["flecs_entities"])

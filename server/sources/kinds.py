@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from .bevy_trace import BevyTrace
 from .flecs_trace import FlecsTrace
 from .flecs_world import FlecsWorld
 from .python_scene import PythonScene
@@ -11,7 +12,8 @@ from .source import Source
 
 __all__ = ["SOURCES", "PythonScene", "scene_in"]
 
-SOURCES: list[type[Source]] = [PythonScene, SavedRecording, FlecsTrace, FlecsWorld]
+# FlecsTrace also takes a file that is only named as a trace, so the other engines come before it.
+SOURCES: list[type[Source]] = [PythonScene, SavedRecording, BevyTrace, FlecsTrace, FlecsWorld]
 
 
 def scene_in(path: Path, name: str) -> Source:

@@ -3,6 +3,9 @@
 import re
 
 from ecstep.adapters.traces.reader import TraceFacts
+from ecstep.analysis.findings import not_looked_for
+from ecstep.events import Provenance
+from ecstep.narration.wording import listed
 
 
 def literal(text: str) -> str:
@@ -18,6 +21,11 @@ def dropped_frames(name: str, facts: TraceFacts) -> str:
     kept = "frame" if facts.kept == 1 else f"{facts.kept:,} frames"
     asked = f"ECSTEP_LAST={facts.kept} keeps only the last {kept} in {name}."
     return f"The start of the run was dropped on request: {asked}" if facts.kept else ""
+
+
+def on_findings(provenance: Provenance) -> str:
+    kinds = not_looked_for(provenance)
+    return f"**Findings that cannot be looked for:** {listed(kinds, len(kinds))}."
 
 
 def on_file(name: str, facts: TraceFacts) -> str:

@@ -37,11 +37,6 @@ def start_of(path: Path) -> bytes:
     return b""
 
 
-def is_named_as_trace(suffix: str, first_bytes: bytes) -> bool:
-    """One that is empty or foreign still counts by its name, so that it is refused as a trace."""
-    return suffix == SUFFIX and not first_bytes.lstrip().startswith(b"{")
-
-
 def checksum(body: bytes) -> int:
     """Fletcher's sums over 64-bit words, which cost the program a tenth of what a CRC would."""
     sums = np.frombuffer(body, "<u8").cumsum(dtype=np.uint64)

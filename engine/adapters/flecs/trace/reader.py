@@ -6,7 +6,7 @@ from pathlib import Path
 from .... import events as ev
 from ....recording.recording import Recording
 from ...traces.endings import Ending
-from ...traces.file import is_named_as_trace, trace_format
+from ...traces.file import trace_format
 from ...traces.reader import Reader, TraceFacts
 from ...traces.reading import TraceReading
 from .endings import ENDINGS
@@ -73,11 +73,6 @@ class TraceReader(Reader[FlecsFacts]):
             self.program.facts,
             frames.is_queue_unreadable,
         )
-
-
-def is_trace(suffix: str, first_bytes: bytes) -> bool:
-    """Ask the other engines first, since this also takes a file that is only named as a trace."""
-    return first_bytes.startswith(TraceReader.format.magic) or is_named_as_trace(suffix, first_bytes)
 
 
 def reading_of(
