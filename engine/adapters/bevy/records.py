@@ -22,7 +22,7 @@ class Kind(NamedTuple):
     is_sparse: bool
     size: int  # in memory, so 0 for a marker
     layout: Layout | None  # None if nothing of it can be read
-    is_whole: bool  # the layout leaves nothing out
+    is_whole: bool  # the layout leaves nothing out, or else each of its messages has a Sent
 
 
 class Archetype(NamedTuple):

@@ -54,7 +54,8 @@ impl Kinds {
             let (layout, is_whole) = match &kind {
                 Kind::Values(Values { reflection: Some((_, form)), .. }) => (form.layout(), form.is_whole()),
                 Kind::Values(_) => (Some(Layout::members([("variant", Layout::scalar("uint8"), 1)])), true),
-                _ => (None, false),
+                Kind::Messages { .. } => (None, true),
+                Kind::Unreadable => (None, false),
             };
             let is_resource = info.required_components().iter_ids().any(|one| one == IS_RESOURCE);
             let is_sparse = info.storage_type() == StorageType::SparseSet;

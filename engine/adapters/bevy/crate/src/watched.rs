@@ -36,7 +36,7 @@ pub fn number_of(system: &(impl System + ?Sized)) -> Option<u32> {
 pub fn watch_system(slot: &mut SystemWithAccess, schedule: &str, is_late: bool, recorder: &Shared) -> u32 {
     number_of(slot).unwrap_or_else(|| {
         let inner = Box::new(mem::replace(slot, SystemWithAccess::new(Box::new(ApplyDeferred))));
-        let mut watched = Watched::new(inner, |_| false, recorder);
+        let mut watched = Watched::new(inner, None, recorder);
         if is_late {
             watched.declare(&mut recorder.lock(), schedule, None::<()>);
         } else {
@@ -52,7 +52,7 @@ pub fn watch_system(slot: &mut SystemWithAccess, schedule: &str, is_late: bool, 
 pub fn watch_conditions(conditions: &mut Vec<ConditionWithAccess>, set: &str, recorder: &Shared) -> Vec<u32> {
     let watch = |ConditionWithAccess { mut condition, access }| {
         if number_of(&*condition).is_none() {
-            let watched = Watched::new(condition, |result| !matches!(result, Ok(true)), recorder);
+            let watched = Watched::new(condition, Some(|result| !matches!(result, Ok(true))), recorder);
             recorder.lock().writer.output.declare(Tag::Condition, &(watched.number, &*watched.name(), set));
             condition = Box::new(watched);
         }
@@ -63,19 +63,21 @@ pub fn watch_conditions(conditions: &mut Vec<ConditionWithAccess>, set: &str, re
 }
 
 type Outcome<S> = Result<<S as System>::Out, RunSystemError>;
+type Test<S> = fn(&Outcome<S>) -> bool;
 
 struct Watched<S: System + ?Sized> {
     inner: Box<S>,
     number: u32,
     recorder: Shared,
-    is_refusal: fn(&Outcome<S>) -> bool,
+    /// Only a condition has this.
+    is_refusal: Option<Test<S>>,
     reach: Reach,
     /// The schedule of a system that waits for its access to be known.
     undeclared_in: Option<String>,
 }
 
 impl<S: System + ?Sized> Watched<S> {
-    fn new(inner: Box<S>, is_refusal: fn(&Outcome<S>) -> bool, recorder: &Shared) -> Self {
+    fn new(inner: Box<S>, is_refusal: Option<Test<S>>, recorder: &Shared) -> Self {
         let mut locked = recorder.lock();
         locked.watched += 1;
         // Bevy's own exclusive systems are many, and mostly just run schedules.
@@ -122,8 +124,15 @@ impl<S: System<In = ()> + ?Sized> System for Watched<S> {
         access
     }
 
-    /// The single-threaded executor runs a system with this.
+    /// The single-threaded executor runs a system with this, and asks a condition.
     fn run_without_applying_deferred(&mut self, (): (), world: &mut World) -> Outcome<S> {
+        if let Some(is_refusal) = self.is_refusal {
+            let outcome = self.inner.run_without_applying_deferred((), world);
+            if is_refusal(&outcome) {
+                self.recorder.lock().refused(self.number);
+            }
+            return outcome;
+        }
         let ticket = self.recorder.lock().start(Tag::Started, self.number);
         let outcome = self.inner.run_without_applying_deferred((), world);
         if let Some(ticket) = ticket {
@@ -132,18 +141,14 @@ impl<S: System<In = ()> + ?Sized> System for Watched<S> {
         outcome
     }
 
-    /// And it asks a condition with this.
     unsafe fn run_unsafe(&mut self, (): (), world: UnsafeWorldCell) -> Outcome<S> {
         // SAFETY: it has the same access.
-        let outcome = unsafe { self.inner.run_unsafe((), world) };
-        if (self.is_refusal)(&outcome) {
-            self.recorder.lock().refused(self.number);
-        }
-        outcome
+        unsafe { self.inner.run_unsafe((), world) }
     }
 
     fn apply_deferred(&mut self, world: &mut World) {
-        let ticket = self.has_deferred().then(|| self.recorder.lock().start(Tag::Applying, self.number));
+        let has_commands = self.has_deferred() && self.is_refusal.is_none();
+        let ticket = has_commands.then(|| self.recorder.lock().start(Tag::Applying, self.number));
         self.inner.apply_deferred(world);
         if let Some(ticket) = ticket.flatten() {
             self.recorder.lock().end(ticket, None, &mut Reach::World(Depth::Marks), world);
