@@ -13,6 +13,7 @@ mod kinds;
 mod mirror;
 mod ordering;
 mod output;
+mod pauses;
 mod recorder;
 mod records;
 mod schedules;
@@ -59,7 +60,7 @@ impl Plugin for EcstepPlugin {
 
         // Wrapping the main schedule works under any runner, and in a plain loop over `App::update`.
         let mut frame = Schedule::new(RecordedFrame);
-        frame.set_executor(FrameExecutor { main, recorder, has_run: false });
+        frame.set_executor(FrameExecutor { main, recorder, has_run: false, pauses: Default::default() });
         app.add_schedule(frame).main_mut().update_schedule = Some(RecordedFrame.intern());
     }
 }

@@ -11,7 +11,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{env, thread};
+use std::time::{Duration, Instant};
+use std::{env, mem, thread};
 
 use serde::Serialize;
 
@@ -38,6 +39,7 @@ pub struct Output {
     /// The handler for the program's exit shares it.
     file: Arc<Mutex<TraceFile>>,
     control: Option<Control>,
+    paused: Duration,
     block: Vec<u8>,
     declarations: Vec<u8>,
     /// How many bytes of the declarations this lap has.
@@ -71,6 +73,7 @@ impl Output {
             path: path.to_owned(),
             file: Arc::new(Mutex::new(TraceFile::create(path, settings.last)?)),
             control: settings.control.and_then(Control::open),
+            paused: Duration::ZERO,
             block: Vec::new(),
             declarations: Vec::new(),
             declared: 0,
@@ -152,10 +155,17 @@ impl Output {
         // A frame that is not recorded counts as the last that was.
         let frame = self.last_recorded;
         if !self.has_failed && self.control.as_mut().is_some_and(|control| control.holds_back(frame)) {
+            let since = Instant::now();
             self.flush_with(Note::Paused);
             self.control.iter_mut().for_each(|control| control.wait(frame));
+            self.paused += since.elapsed();
             self.flush();
         }
+    }
+
+    /// How long the control file has held the game back since this was last asked.
+    pub fn take_paused(&mut self) -> Duration {
+        mem::take(&mut self.paused)
     }
 
     fn add_declarations(&mut self) {

@@ -12,6 +12,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::{
     ordering::{Ordering, OrderingPass},
+    pauses::Pauses,
     recorder::Shared,
     records::Tag,
     watched::watch_system,
@@ -22,12 +23,14 @@ pub struct FrameExecutor {
     pub main: InternedScheduleLabel,
     pub recorder: Shared,
     pub has_run: bool,
+    pub pauses: Pauses,
 }
 
 impl SystemExecutor for FrameExecutor {
     fn run(&mut self, _: &mut SystemSchedule, world: &mut World, _: Option<&FixedBitSet>, _: ErrorHandler) {
         watch_schedules(world, &self.recorder, |schedule| !self.has_run || schedule.is_changed());
         self.has_run = true;
+        self.pauses.skip_before_frame(world);
         self.recorder.lock().begin_frame(world);
         world.run_schedule(self.main);
         let recorder = &mut *self.recorder.lock();
@@ -44,6 +47,7 @@ impl SystemExecutor for FrameExecutor {
         }
         recorder.orderings.clear();
         recorder.end_frame(world);
+        self.pauses.note(recorder.writer.output.take_paused(), world);
     }
 
     fn init(&mut self, _: &SystemSchedule) {}

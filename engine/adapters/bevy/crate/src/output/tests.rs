@@ -1,7 +1,6 @@
 use std::fs::{self, File};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process;
-use std::time::Duration;
 
 use super::*;
 
