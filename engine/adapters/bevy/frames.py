@@ -81,7 +81,7 @@ class Frames:
 
     def _failure(self, frame: SortedFrame, ending: Ending) -> ev.Failed:
         if frame.panics and ending.how == "crashed":
-            return self._panic(frame.panics[-1], bool(frame.frame))
+            return self._panic(frame.panics[0], bool(frame.frame))
         running = frame.open[-1] if frame.open else None
         turn = running if isinstance(running, Turn) else frame.turns[-1] if frame.turns else None
         kind: SpotKind = "between frames"

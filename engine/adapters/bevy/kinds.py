@@ -26,6 +26,7 @@ class TracedKind:
     ) -> None:
         self.record, self.path, self.id, self.name = record, record.path, id_, name
         self.holds_messages = record.path.startswith(_MESSAGES)
+        self.content = record.path[len(_MESSAGES) : -1] if self.holds_messages else record.path
         layout = record.layout
         require(not layout or is_sound(layout, MOST_VALUE_BYTES), f"the layout of {name} cannot be")
         is_parent = layout and record.path == CHILD_OF and [*leaf_layouts(layout)] == [Scalar("entity")]

@@ -1,6 +1,8 @@
 """What the user should know about a recording of a Bevy game."""
 
 from ...narration import wording as w
+from .functions import without_arguments
+from .names import is_of_engine
 from .traced import TracedWorld
 
 _ONE_THREAD = (
@@ -10,7 +12,10 @@ _ONE_THREAD = (
 
 
 def notes_on(world: TracedWorld) -> list[str]:
-    own = [kind for kind in world.kinds if not kind.spec.of_engine and kind.counter]
+    held = {column.kind for archetype in world.mirror.archetypes for column in archetype.columns.values()}
+    counted = [kind for kind in world.kinds if kind in held and kind.counter and not kind.spec.of_engine]
+    # The game can do nothing about a type of Bevy's, such as NextState<Stage>.
+    own = [kind for kind in counted if not is_of_engine(without_arguments(kind.content), world.own_crates)]
     unread = [kind.name for kind in own if not (kind.values or kind.holds_messages)]
     partly = [kind.name for kind in own if kind.values]
     messages = [kind.name for kind in own if kind.holds_messages and not kind.record.is_whole]
@@ -23,7 +28,7 @@ def notes_on(world: TracedWorld) -> list[str]:
         (partly, "Only a part of {} can be read. The field `changes` counts all changes."),
         (
             messages,
-            "The messages in {} cannot be read. Derive Reflect for the message, and register that type.",
+            "The messages in {} cannot be read. Derive Reflect for each message M, and register Messages<M>.",
         ),
         (late, "What {} can touch is not known, as the plugin came too late to see it."),
         (world.sources.newer, "The game was built before the last change to {}, so its lines may be wrong."),

@@ -45,7 +45,7 @@ class SortedFrame:
         self.turns: list[Turn] = []  # in the order of their start
         self.batches: list[tuple[Batch, Turn | None]] = []  # of the frame itself, in order
         self.open: list[Run | Turn] = []  # where the records end
-        self.panics: list[Panic] = []
+        self.panics: list[Panic] = []  # after which nothing has run
         self._world = world
         self._batch: Batch | None = self.before
         declarations = [one for one in records if isinstance(one, rec.Declaration)]
@@ -80,7 +80,8 @@ class SortedFrame:
                 self.turns.append(turn)
             case rec.Ended() if isinstance(last, Turn):
                 require(0 <= record.nanoseconds < 10**18, "a system has taken an impossible time")
-                last.ended = record
+                is_caught = self.panics and record.outcome == "failed" and self.panics[0].turn is last
+                last.ended = record._replace(message=self.panics[0].record.message) if is_caught else record
                 self.open.pop()
             case rec.Refused() if isinstance(last, Run):
                 for system in last.schedule.guards.get(record.condition, ()):
@@ -100,7 +101,7 @@ class SortedFrame:
                 return
             case _:
                 raise Damage(f"a record of the kind {type(record).__name__} stands in the wrong place")
-        self._batch = None
+        self._batch, self.panics = None, []
 
     def _enter(self, name: str, turn: Turn | None) -> None:
         require(name in self._world.schedules, f"the schedule {name} is never built")

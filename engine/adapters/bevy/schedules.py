@@ -72,8 +72,8 @@ class Schedule:
         writer = max(
             self._before[sync],
             key=lambda one: (
-                systems[one].record.role != "plain",
                 systems[one] in with_effects,
+                systems[one].record.role == "commands",
                 self._is_own(one),
             ),
             default=None,

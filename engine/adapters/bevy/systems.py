@@ -6,6 +6,7 @@ from ... import events as ev
 from ...recording.checks import Damage
 from . import records as rec
 from .archetypes import Archetype
+from .functions import without_arguments
 from .kinds import Kinds
 from .names import distinct, is_of_engine, module_of
 from .queries import Query
@@ -74,7 +75,7 @@ class Systems:
         """Each gets the next number. A path that two systems share has one name."""
         self.syncs |= {one.number: one for one in records if one.role in SYNC_ROLES}
         records = [one for one in records if one.role not in SYNC_ROLES]
-        of_engine = {one.path: is_of_engine(one.path, own_crates) for one in records}
+        of_engine = {one.path: is_of_engine(without_arguments(one.path), own_crates) for one in records}
         for group in (False, True):
             paths = [path for path, is_so in of_engine.items() if is_so == group and path not in self._names]
             self._names |= distinct(paths, set(self._names.values()))

@@ -28,7 +28,7 @@ class TracedWorld(Replayed):
         self.mirror = Mirror(self.kinds, self.sources, self.registry)
         self.schedules: dict[str, Schedule] = {}  # as they were last built
         self._conditions: dict[int, str] = {}
-        self._own_crates: set[str] = set()
+        self.own_crates: set[str] = set()
 
     def takers(self, shape: Shape) -> list[ev.SystemDeclared]:
         assert isinstance(shape, Archetype)
@@ -66,10 +66,10 @@ class TracedWorld(Replayed):
                 f"{name} of the set {condition.set}" if condition.set else name
             )
         systems = {one.number: one for one in all_of(rec.System) if one.number not in self.systems}
-        self._own_crates |= {
+        self.own_crates |= {
             crate_of(one.path) for one in systems.values() if self.sources.lines_of(one.path)[0]
         }
-        self.kinds.declare(all_of(rec.Kind), self._own_crates)
+        self.kinds.declare(all_of(rec.Kind), self.own_crates)
         for archetype in all_of(rec.Archetype):
             self.mirror.declare(archetype)
         self._declare_systems(systems, all_of(rec.Built))
@@ -87,7 +87,7 @@ class TracedWorld(Replayed):
         in_order = {
             number: systems[number] for built in builds for number in built.order if number in systems
         }
-        self.systems.declare([*(in_order | systems).values()], conditions, self._own_crates)
+        self.systems.declare([*(in_order | systems).values()], conditions, self.own_crates)
 
     def _order(self, builds: list[rec.Built], all_conflicts: list[rec.Conflicts]) -> dict[int, Schedule]:
         found = {id(built): Schedule(built, self.systems) for built in builds}
