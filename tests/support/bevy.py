@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CRATE, PROGRAMS = ROOT / "engine/adapters/bevy/crate", ROOT / "tests/bevy"
+TRACES = ROOT / "tests/traces/bevy"
 CARGO = shutil.which("cargo")
 WITHOUT_CARGO = "cargo is not installed, so the Bevy plugin is not tested. Its committed traces still are."
 # Each checkout has its own, because cargo tells what has changed by the times of files.
@@ -41,3 +42,14 @@ def run(*arguments, trace=None, profile="dev", **settings):
     environment = os.environ | {f"ECSTEP_{name}": str(value) for name, value in settings.items()}
     command = [program(profile), *map(str, arguments)]
     return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=120)
+
+
+def record_committed_traces():
+    """For each line of runs.txt, write NAME.trace, and what the program printed as NAME.txt."""
+    for name, *arguments in map(str.split, (TRACES / "runs.txt").read_text().splitlines()):
+        printed = run(*arguments, trace=TRACES / f"{name}.trace").stdout
+        (TRACES / f"{name}.txt").write_text(printed, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    record_committed_traces()
