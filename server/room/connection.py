@@ -142,10 +142,10 @@ class Connection(ABC):
                 await self.send({"progress": wait.progress, "outdated": is_outdated, "far": is_far})
             task.result()
         except Problem as problem:
-            return {"error": str(problem), **await self.view(str(problem))}
+            return {"error": str(problem), **await self._with_file(await self.view(str(problem)))}
         finally:
             task.cancel()  # if the tab has gone
-        return await self.view()
+        return await self._with_file(await self.view())
 
     async def perform(self, actions: list[Action]) -> None:
         for action in actions:
@@ -205,17 +205,18 @@ class Connection(ABC):
             "ended": viewer.run.is_over and viewer.step == len(viewer.run.recording) - 1,
             "stopped": viewer.has_hit_breakpoint,
             "notice": viewer.notice,
-            **self._download(),
         }
 
-    def _download(self) -> dict[str, str]:
+    async def _with_file(self, reply: dict[str, Any]) -> dict[str, Any]:
         """A file comes in a reply, since a static site has no server to fetch it from."""
-        if not self.viewer.wants_matches:
-            return {}
-        self.viewer.wants_matches, screen = False, screen_of(self.side_by_side)
-        if not isinstance(screen.matches, Matches):
-            return {}
-        return {"csv": matches_as_csv(screen.moment, screen.matches, screen.options["sort-query"])}
+        is_wanted, self.viewer.wants_matches = self.viewer.wants_matches, False
+        if is_wanted and reply and isinstance((screen := screen_of(self.side_by_side)).matches, Matches):
+            pieces = []
+            for piece in matches_as_csv(screen.moment, screen.matches, screen.options["sort-query"]):
+                pieces.append(piece)
+                await self.viewer.runs.give_way()
+            reply["csv"] = "".join(pieces)
+        return reply
 
     async def send(self, reply: dict[str, Any]) -> None:
         await self.socket.send_text(msgspec.json.encode(reply).decode())

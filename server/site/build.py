@@ -82,7 +82,7 @@ class _Builder:
         failures = await asyncio.to_thread(failures_on_site, files, course.feats, self.time_limit)
         if failures is None:
             self.site.remarks.append(
-                "warning: Node.js could not run the site's engine, so no scene was tried in it."
+                "warning: Node.js could not run the site's Python, so no scene was tried in it."
             )
             runs = Runs(self.time_limit, keep_spare=False, is_silent=True)
             try:

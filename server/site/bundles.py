@@ -26,6 +26,7 @@ from typing import NamedTuple, TypeAlias
 
 from ecstep.recording.replacing import replace_whole
 
+from ..problems import Problem
 from ..views.static_files import FOLDER
 from .downloads import Package, cache_folder
 from .packages import PYODIDE, PYTHON_VERSION, WHEELS
@@ -143,6 +144,9 @@ def _compile(node: str, files: Files) -> bytes:
         subprocess.run(
             [node, "precompile.mjs"], cwd=folder, capture_output=True, check=True, timeout=_NODE_SECONDS
         )
+        if (failure := folder / "failure").exists():  # Python ran, so a browser would fail in the same way
+            cause = failure.read_text(encoding="utf-8").rpartition("\n")[2]
+            raise Problem(f"Nothing was written, since ecstep does not start in a site's Python: {cause}")
         return Path(folder, "compiled.zip").read_bytes()
 
 

@@ -23,7 +23,7 @@ def _wait_while_it_reports(process: subprocess.Popen[bytes], results: Path, pati
 
 
 def failures_on_site(files: Files, feats: list[Feat], time_limit: float) -> list[str] | None:
-    """Why each feat fails there, up to one that ends the engine. None if Node.js cannot run the engine."""
+    """Why each feat fails there, up to one that ends the engine. None if Node.js cannot run its Python."""
     if not (node := shutil.which("node")):
         return None
     with folder_for_node(files, "rehearse.mjs") as folder:
@@ -33,4 +33,4 @@ def failures_on_site(files: Files, feats: list[Feat], time_limit: float) -> list
         with subprocess.Popen(command, cwd=folder, stdin=nowhere, stdout=nowhere, stderr=nowhere) as process:
             _wait_while_it_reports(process, results, _SECONDS_TO_START + 10 * time_limit)
         lines = [msgspec.json.decode(line, type=str) for line in results.read_bytes().splitlines()]
-    return [*lines[1:], _BROUGHT_DOWN][: len(feats)] if lines else None
+    return [*lines[2:], _BROUGHT_DOWN][: len(feats)] if lines else None

@@ -1,6 +1,7 @@
 """The cures that a page has asked for. They are tried in the background, and kept with their run."""
 
 import asyncio
+from dataclasses import replace
 from typing import NamedTuple
 
 from ecstep import EcsError
@@ -102,6 +103,14 @@ def cures_of(run: Run) -> Cures:
 
 def advice_on(run: Run, finding: Finding) -> TriedAdvice | None:
     return cures_of(run).advice.get(_known_as(finding))
+
+
+def as_tried(run: Run, finding: Finding) -> Finding:
+    """The finding as a page shows it. Advice that has failed is withdrawn."""
+    if not ((advice := advice_on(run, finding)) and advice.drawback):
+        return finding
+    tried = f"ecstep has tried that, and {advice.drawback}, so it is no cure here."
+    return replace(finding, cure=f"The usual advice is to {advice.words}. {tried}")
 
 
 def search_about(run: Run, asked: Question) -> CureSearch | None:

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 from ecstep.events import split_site
 
+from ...sources.run import Run
 from ...sources.scene import Scene
+from ...viewer.cures import as_tried
 from ...viewer.findings import run_findings
 from ...viewer.horizon import horizon
 from ...viewer.viewer import Viewer
@@ -33,17 +35,18 @@ def marks_of(viewer: Viewer) -> list[Mark]:
     marks = [error_mark(scene, error) for error in errors if isinstance(error, str)][:1]
     moment = viewer.moment()
     for finding, *_ in run_findings(moment, horizon(viewer, moment)).found:
-        if site := run.recording.event(finding.step).site:
-            file, line = split_site(site)
-            if moment.catalog.sources[file].name == scene.path.name:
-                marks.append(Mark(line, finding.severity, f"{finding.kind}: {finding.message}"))
+        if line := _line_of(run, finding.step):
+            marks.append(Mark(line, finding.severity, f"{finding.kind}: {as_tried(run, finding).message}"))
     return marks
 
 
 def current_line(viewer: Viewer) -> int:
+    return _line_of(viewer.run, viewer.step) if viewer.run.version == viewer.run.scene.version else 0
+
+
+def _line_of(run: Run, step: int) -> int:
     """The line of the scene's own file that the step belongs to, or 0."""
-    run, site = viewer.run, viewer.run.recording.event(viewer.step).site
-    if not site or run.version != run.scene.version:
+    if not (site := run.recording.event(step).site):
         return 0
     file, line = split_site(site)
     return line if run.recording.catalog.sources[file].name == run.scene.path.name else 0

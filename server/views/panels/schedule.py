@@ -5,11 +5,12 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from ecstep import events as ev
+from ecstep.analysis.origin.question import frame_steps
 
 from ..render import render
 from ..schedule.frame_times import FrameTimes, frame_times
 from ..schedule.listing import listing, summary
-from ..schedule.rows import frame_rows, frame_sections, frame_steps
+from ..schedule.rows import frame_rows, frame_sections
 from ..timeline.segments import MOST_SEGMENTS
 from ..withholding import is_question_ahead
 from .panel import Part
@@ -102,7 +103,8 @@ def _list(screen: Screen) -> Markup | None:
         shown = {"listing": listing(moment, options), "stops": stops, "movable": _movable(screen)}
         return render("schedule/table", **screen.variables, **shown)
 
-    return moment.remember("schedule list", (frame_steps(moment), options, bool(screen.exported)), table)
+    version = frame_steps(moment.recording, moment.step), options, bool(screen.exported)
+    return moment.remember("schedule list", version, table)
 
 
 @part.panel("schedule-place")

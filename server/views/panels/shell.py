@@ -9,6 +9,7 @@ from ecstep.analysis.findings import Finding
 
 from ...sources.settings import Parameter
 from ...teaching.introductions import teaches
+from ...viewer.cures import as_tried
 from ..colour import naming_tinter
 from ..queue.step_log import Entry, Figure, entry, figures
 from ..shell.exercise import ExerciseView, exercise_view
@@ -111,7 +112,8 @@ def _caption_without_findings(screen: Screen) -> Caption:
 
 @part.panel("caption", in_question=_caption_without_findings, in_play=True)
 def _caption(screen: Screen) -> Caption:
-    return _caption_without_findings(screen)._replace(findings=() if screen.is_playing else screen.findings)
+    findings = [] if screen.is_playing else [as_tried(screen.moment.run, one) for one in screen.findings]
+    return _caption_without_findings(screen)._replace(findings=findings)
 
 
 @part.panel("live", in_question=SAME, in_play=True)

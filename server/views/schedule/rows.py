@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from ecstep import events as ev
 from ecstep.analysis.activity import Work, has_effect, work_in
+from ecstep.analysis.origin.question import frame_steps
 from ecstep.narration.pipeline import sync_reason
 from ecstep.narration.wording import period
 from ecstep.recording.catalog import Catalog
@@ -46,12 +47,8 @@ def frame_sections(moment: Moment) -> list[Section]:
     return [one for one in moment.sections if one.frame == moment.section.frame]
 
 
-def frame_steps(moment: Moment) -> range:
-    return moment.recording.outline.steps_of(moment.section.frame, moment.section.frame)
-
-
 def frame_rows(moment: Moment) -> list[Row]:
-    return moment.remember("schedule rows", frame_steps(moment), lambda: _rows(moment))
+    return moment.remember("schedule rows", frame_steps(moment.recording, moment.step), lambda: _rows(moment))
 
 
 def _rows(moment: Moment) -> list[Row]:

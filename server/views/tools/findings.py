@@ -7,7 +7,7 @@ from ecstep.analysis.findings import Finding
 from ecstep.analysis.findings.survey import Surveyed
 from ecstep.narration import wording
 
-from ...viewer.cures import TriedAdvice, advice_on
+from ...viewer.cures import TriedAdvice, advice_on, as_tried
 from ...viewer.findings import RunFindings
 from ...viewer.moment import Moment
 
@@ -49,7 +49,7 @@ def findings_tab(moment: Moment, surveyed: RunFindings) -> FindingsTab:
 
 
 def _listed(moment: Moment, surveyed: Surveyed) -> Listed:
-    finding, first, last, _ = surveyed
+    finding, first, last = as_tried(moment.run, surveyed.finding), surveyed.first_frame, surveyed.last_frame
     steps, window = finding.steps, moment.frame_window
     advice = advice_on(moment.run, finding)
     before, after = bisect_left(steps, moment.step), bisect_right(steps, moment.step)

@@ -1,7 +1,6 @@
 """All matches of a query as a CSV file."""
 
-import csv
-import io
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,18 +10,13 @@ from ecstep.narration.value_text import value_text
 from ecstep.storage.names import unnamed_label
 
 from ...viewer.moment import Moment
+from ..spreadsheets import as_csv
 from ..things import things_at
 from .match_columns import MOST_PARTS, Column, columns_of, order_of
 from .matches import Matches
 
 _MOST_ELEMENTS = 20_000  # of an array, in all rows. Past that, its one cell says how many it leaves out.
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-
-
-def _as_text(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running it as a formula."""
-    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r", "\n"))
-    return f"'{text}" if is_formula else text
+_CELLS_AT_ONCE = 2_000
 
 
 def _values(moment: Moment, field: Field, values: Array) -> list[object]:
@@ -36,7 +30,7 @@ def _values(moment: Moment, field: Field, values: Array) -> list[object]:
         texts = (f"0x{one.hex()}" for one in values.tolist())
     else:
         texts = (value_text(moment.catalog, field, one) for one in values.tolist())
-    return [*map(_as_text, texts)]
+    return [*texts]
 
 
 def _cells(moment: Moment, column: Column, order: Array) -> list[object]:
@@ -50,25 +44,19 @@ def _cells(moment: Moment, column: Column, order: Array) -> list[object]:
     return cells
 
 
-def matches_as_csv(moment: Moment, found: Matches, sort: str) -> str:
-    """Every text is quoted, and no number is."""
+def matches_as_csv(moment: Moment, found: Matches, sort: str) -> Iterator[str]:
+    """The file comes in pieces of a few milliseconds each, so that other viewers can be served between."""
     rows, names = found.rows, moment.catalog.names
     columns = columns_of(moment, found, max(_MOST_ELEMENTS // (len(rows.entities) + 1), MOST_PARTS))
-    order, file = order_of(moment, rows, columns, sort), io.StringIO()
-    entities = rows.entities[order].tolist()
-    things = [_as_text(things_at(moment).of_table(table.id)) for table in rows.tables]
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["entity", "name", "prefab or tag", *(_as_text(one.label) for one in columns)])
-    writer.writerows(
-        zip(
-            map(unnamed_label, entities),
-            (_as_text(names.get(one, "")) for one in entities),
-            (
-                "" if one in names else things[home]
-                for one, home in zip(entities, rows.homes[order].tolist(), strict=True)
-            ),
-            *(_cells(moment, one, order) for one in columns),
-            strict=True,
+    order = order_of(moment, rows, columns, sort)
+    things = [things_at(moment).of_table(table.id) for table in rows.tables]
+    yield as_csv([heading := ["entity", "name", "prefab or tag", *(one.label for one in columns)]])
+    at_once = max(_CELLS_AT_ONCE // len(heading), 1)
+    for start in range(0, len(order), at_once):
+        some = order[start : start + at_once]
+        who = (
+            (unnamed_label(entity), names.get(entity, ""), "" if entity in names else things[home])
+            for entity, home in zip(rows.entities[some].tolist(), rows.homes[some].tolist(), strict=True)
         )
-    )
-    return file.getvalue()
+        cells = (_cells(moment, one, some) for one in columns)
+        yield as_csv((*first, *rest) for first, *rest in zip(who, *cells, strict=True))

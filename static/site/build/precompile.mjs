@@ -7,7 +7,9 @@ import { startPython, unpack } from "./python.mjs";
 // Compiled code keeps its line numbers, but not its columns, which only underline a part of a traceback.
 const options = { indexURL: "./", env: { PYTHONNODEBUGRANGES: "1" } };
 const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), options);
-writeFileSync(
-  "compiled.zip",
-  python.pyimport("ecstep.server.site.browser.precompile").compiled_files().toJs(),
-);
+try {
+  const { compiled_files } = python.pyimport("ecstep.server.site.browser.precompile");
+  writeFileSync("compiled.zip", compiled_files().toJs());
+} catch (error) {
+  writeFileSync("failure", String(error).trim());
+}

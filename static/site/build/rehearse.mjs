@@ -8,6 +8,7 @@ const TICK_MS = 50;
 const SIGINT = 2;
 
 const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), { indexURL: "./" });
+appendFileSync("results", '""\n'); // a failure from here on is the engine's, and not that of Node.js
 const { rehearse } = python.pyimport("ecstep.server.site.browser.rehearsal");
 let due = Number.POSITIVE_INFINITY; // no signal may come before Python listens for it
 python.setInterruptBuffer({

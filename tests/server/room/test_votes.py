@@ -237,7 +237,7 @@ def test_two_stops_that_ask_the_same_have_a_vote_each():
 
 
 def test_text_stays_text_in_the_tallies():
-    choices = ["+1", "-1", "@A1", "\t=1", " =2", 'a, "b"\nc', "é <b>", "2"]
+    choices = ["+1", "@A1", "\t=1", " =2", "\uff1d3", 'a, "b"\nc', "é <b>", "2"]
     data = tallies_csv(polls_after([Stop("No.", ask="=1+1", choices=choices)], scene="-x"))
     rows = list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
     assert [row["choice"] for row in rows] == [*(f"'{one}" for one in choices[:5]), *choices[5:]]

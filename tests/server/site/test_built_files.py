@@ -11,7 +11,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from ecstep.server.site.bundles import SITE_PACKAGES, packed, unpacked
+import pytest
+
+from ecstep.server.problems import Problem
+from ecstep.server.site.browser.rehearsal import Feat
+from ecstep.server.site.bundles import SITE_PACKAGES, _compiled, packed, unpacked
+from ecstep.server.site.rehearsing import failures_on_site
 from support.folders import TESTS
 
 DRIVER = """
@@ -60,3 +65,12 @@ def test_only_what_the_scenes_use_is_published(site):
         assert b"a secret draft" not in content, file
         assert str(site.host.parent).encode() not in content, file
     assert b"@codemirror/view" in (site.folder / "licences.txt").read_bytes()
+
+
+def test_an_engine_that_does_not_start_stops_the_build(site):
+    files = {name: one for name, one in bundled(site).items() if "/msgspec/" not in name}
+    with pytest.raises(Problem, match=r"does not start in a site's Python: .* 'msgspec'"):
+        _compiled(files)
+    assert failures_on_site(files, [Feat("basics", {}, 1, False)], 1) == [
+        "It hangs the engine, or brings it down."
+    ]

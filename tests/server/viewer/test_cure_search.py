@@ -12,13 +12,18 @@ from ecstep.server.problems import Problem
 from ecstep.server.runner import probing
 from ecstep.server.runner.runs import Runs
 from ecstep.server.site.browser.library import SiteLibrary
+from ecstep.server.site.browser.marks import marks_of
 from ecstep.server.site.browser.page import Page
 from ecstep.server.site.browser.runs import InlineRuns
+from ecstep.server.teaching.library import Library
+from ecstep.server.viewer.compare import SideBySide
 from ecstep.server.viewer.cure_search import CureSearch
 from ecstep.server.viewer.cures import advice_on, cures_of
 from ecstep.server.viewer.findings import survey_of
 from ecstep.server.viewer.lookup import directory_of
-from support.server import ecstep, write_scene
+from ecstep.server.viewer.viewer import Viewer
+from ecstep.server.views.panels import panels
+from support.server import ecstep, text_of, write_scene
 
 POTIONS = Path(__file__).parents[3] / "docs" / "potions.py"
 # Lay makes an unnamed egg in each frame, and Warm misses it in that frame. {} is one more line of Warm.
@@ -190,9 +195,20 @@ def test_the_advice_of_a_finding_is_one_term_and_is_tried(on_run):
     assert not on_run(cured, findings)
 
 
-def test_advice_under_which_the_finding_stays_is_withdrawn(on_run):
-    advice, _ = on_run(CANDLES.format("stub.set(Flame, heat=1)"), advice_for)
-    assert (advice.cure, advice.drawback) == (None, "the finding stays")
+def test_advice_under_which_the_finding_stays_is_withdrawn_wherever_it_stood(on_run):
+    async def shown(run):
+        _, finding = await advice_for(run)
+        viewer = Viewer(Library(), Runs())
+        await viewer.show(run.scene, {}, run.recording.outline.anchor_of(finding.step), run)
+        await viewer.change("show-tool", "findings")
+        page = panels(SideBySide(viewer))
+        return finding.cure, [page["caption"], text_of(page["tool"]), str(marks_of(viewer))]
+
+    cure, places = on_run(CANDLES.format("stub.set(Flame, heat=1)"), shown)
+    assert cure.startswith("Add [out] Wax()")
+    for text in places:
+        assert "ecstep has tried that, and the finding stays" in text
+        assert "Add [out]" not in text
 
 
 @pytest.mark.slow
