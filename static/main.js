@@ -34,6 +34,8 @@ function markRoot() {
   const marks = {
     tour: tourStep && (["away", "question"].find((name) => tourStep.classList.contains(name)) ?? "note"),
     sight: tourStep?.dataset.look,
+    opening:
+      !tourStep && root.querySelector(".caption[data-opening]") && root.querySelector("#answer") && "yes",
     plots: root.querySelector("#costs h2") && "yes",
     causes: root.querySelector("#causes .chain") && "yes",
     lanes: root.querySelector(".lane-names") && "yes",

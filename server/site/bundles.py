@@ -145,7 +145,7 @@ def _compile(node: str, files: Files) -> bytes:
             [node, "precompile.mjs"], cwd=folder, capture_output=True, check=True, timeout=_NODE_SECONDS
         )
         if (failure := folder / "failure").exists():  # Python ran, so a browser would fail in the same way
-            cause = failure.read_text(encoding="utf-8").rpartition("\n")[2]
+            cause = failure.read_text(encoding="utf-8")
             raise Problem(f"Nothing was written, since ecstep does not start in a site's Python: {cause}")
         return Path(folder, "compiled.zip").read_bytes()
 

@@ -11,5 +11,6 @@ try {
   const { compiled_files } = python.pyimport("ecstep.server.site.browser.precompile");
   writeFileSync("compiled.zip", compiled_files().toJs());
 } catch (error) {
-  writeFileSync("failure", String(error).trim());
+  const lines = String(error).split("\n");
+  writeFileSync("failure", lines.findLast((line) => line.includes(error.type)) ?? lines[0]);
 }

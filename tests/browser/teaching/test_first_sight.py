@@ -27,11 +27,25 @@ def test_what_the_first_lesson_leaves_out_is_a_key_or_a_click_away(debugger):
     expect(tabs).to_have_text(["Notes"])
 
 
-@pytest.mark.parametrize(("lesson", "size"), [("basics", (1366, 768)), ("game", (1280, 720))])
-def test_the_question_is_whole(new_debugger, lesson, size):
+@pytest.mark.parametrize(
+    ("lesson", "size"), [("basics", (1366, 768)), ("game", (1280, 720)), ("order", (1280, 720))]
+)
+def test_the_question_and_the_way_to_its_answer_are_whole(new_debugger, lesson, size):
     debugger = new_debugger(size=size)
     debugger.open(lesson)
     expect(debugger.page.locator("#notes > p", has_text="Predict:")).to_be_in_viewport(ratio=0.99)
+    expect(debugger.page.get_by_text("Show what happens")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_phone_shows_the_question_under_the_tables_until_the_first_step(new_debugger):
+    phone = new_debugger(size=(390, 844))
+    phone.open("order")
+    question, card = phone.page.locator("#notes > p", has_text="Predict:"), phone.page.locator(".card").first
+    box, before = question.bounding_box(), card.bounding_box()
+    assert box["y"] + box["height"] <= phone.page.locator("#debugger > footer").bounding_box()["y"]
+    phone.press("ArrowRight")
+    expect(question).not_to_be_in_viewport()
+    assert card.bounding_box() == before
 
 
 def test_a_phones_footer_is_small_and_opens(new_debugger):
