@@ -1,0 +1,118 @@
+"""How to put two systems in order in a Bevy app, which depends on their schedules and on whose they are."""
+
+import re
+
+from ... import events as ev
+from ...recording.catalog import Catalog
+from .. import facts
+from .. import wording as w
+from ..dialect import ANY_ENGINE
+
+_EVERY_FRAME = ("First", "PreUpdate", "RunFixedMainLoop", "Update", "SpawnScene", "PostUpdate", "Last")
+_FIXED = ("FixedFirst", "FixedPreUpdate", "FixedUpdate", "FixedPostUpdate", "FixedLast")
+_ON_STATE = ("StateTransition", "OnEnter(", "OnExit(", "OnTransition")
+ONCE = ("PreStartup", "Startup", "PostStartup")
+_ORDERING = ".chain(), .before() or .after()"
+# The public set of Bevy's systems, by their module or their whole path.
+_SETS = {
+    "bevy_transform::systems": "TransformSystems::Propagate",
+    "bevy_time::time_system": "TimeSystems",
+    "bevy_time::fixed::run_fixed_main_schedule": "RunFixedMainLoopSystems::FixedMainLoop",
+    "bevy_ecs::message::update::message_update_system": "MessageUpdateSystems",
+    "bevy_input::keyboard": "InputSystems",
+    "bevy_input::mouse": "InputSystems",
+    "bevy_input::touch": "InputSystems",
+    "bevy_input::gamepad": "InputSystems",
+    "bevy_ui::layout::ui_layout_system": "UiSystems::Layout",
+    "bevy_ui::focus::ui_focus_system": "UiSystems::Focus",
+}
+
+
+def reorder(fact: facts.Reorder, names: Catalog) -> str:
+    moved, other = names.systems[fact.moved], names.systems[fact.other]
+    where, opposite = ("after", "before") if fact.where == "after" else ("before", "after")
+    if _is_easier_to_move(other, moved):
+        moved, other, where, opposite = other, moved, opposite, where
+    if moved.of_engine:
+        return f"{ANY_ENGINE(fact, names)}, which the game cannot ask for, as both are Bevy's own"
+    if moved.phase != other.phase:
+        return _move(moved, where, other, names) or str(ANY_ENGINE(fact, names))
+    against = _held_back_by(names, moved, opposite, other)
+    if against == [other.system]:
+        return f"turn round the {_ORDERING} that puts {moved.name} {opposite} {_label(other)}"
+    if against:
+        neighbours = w.all_of(_label(names.systems[one]) for one in against)
+        return (
+            f"take {moved.name} out of the {_ORDERING} that puts it {opposite} {neighbours}, "
+            f"and give it {_call(where, other, names)}"
+        )
+    return f"give {moved.name} {_call(where, other, names)}"
+
+
+def sync_between(names: Catalog, writer: int, reader: int) -> str:
+    """A phrase. Bevy puts a sync point on each ordering that leads from a system with commands."""
+    first, second = names.systems[writer], names.systems[reader]
+    if is_ordered(names, first, second):
+        return (
+            f"drop _ignore_deferred from the ordering of {first.name} and {second.name}, "
+            "or put ApplyDeferred between them"
+        )
+    return reorder(facts.Reorder(reader, "after", writer), names)
+
+
+def is_ordered(names: Catalog, first: ev.SystemDeclared, second: ev.SystemDeclared) -> bool:
+    return first.phase == second.phase and bool(_held_back_by(names, first, "before", second))
+
+
+def _is_easier_to_move(system: ev.SystemDeclared, than: ev.SystemDeclared) -> bool:
+    """A game cannot move Bevy's systems, and one that leaves FixedUpdate or OnEnter runs at other times."""
+    cost, other_cost = ((one.of_engine, one.phase not in _EVERY_FRAME) for one in (system, than))
+    return cost < other_cost
+
+
+def _move(moved: ev.SystemDeclared, where: str, other: ev.SystemDeclared, names: Catalog) -> str:
+    move = f"move {moved.name} from {moved.phase} to"
+    if moved.phase in _EVERY_FRAME and other.phase in ONCE:
+        return ""
+    if moved.phase in _EVERY_FRAME and other.phase.startswith((*_FIXED, *_ON_STATE)):
+        if where == "after":
+            return f"{move} Update, which runs after {other.phase}"
+        if other.phase in _FIXED:
+            return f"{move} RunFixedMainLoop, with .in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop)"
+        return f"{move} PreUpdate, which runs before {other.phase}"
+    return f"{move} {other.phase}, and give it {_call(where, other, names)}"
+
+
+def _held_back_by(
+    names: Catalog, system: ev.SystemDeclared, side: str, other: ev.SystemDeclared
+) -> list[int]:
+    """Return the neighbours through which the program orders `system` on that side of `other`."""
+    ordering = names.orderings.get(system.phase)
+    edges = [edge if side == "before" else edge[::-1] for edge in (ordering.edges if ordering else ())]
+    leading = {other.system}
+    while more := {near for near, far in edges if far in leading} - leading:
+        leading |= more
+    return sorted({far for near, far in edges if near == system.system and far in leading})
+
+
+def _public_set(system: ev.SystemDeclared) -> str:
+    if not system.of_engine:
+        return ""
+    path = f"{system.module}::{system.name.rpartition('::')[2]}::"
+    return next((name for start, name in _SETS.items() if path.startswith(f"{start}::")), "")
+
+
+def _label(system: ev.SystemDeclared) -> str:
+    return _public_set(system) or system.name
+
+
+def _call(where: str, other: ev.SystemDeclared, names: Catalog) -> str:
+    """Bevy refuses to order against a function that a schedule has twice, and a closure has no name."""
+    if public := _public_set(other):
+        return f".{where}({public})"
+    if other.of_engine:
+        return f".{where}() on the set that Bevy has {other.name} in"
+    twins = [one for one in names.systems if (one.name, one.phase) == (other.name, other.phase)]
+    if len(twins) > 1 or re.search("[({]", other.name):
+        return f".{where}() on a set that you put {other.name} in"
+    return f".{where}({other.name.replace('<', '::<', 1)})"
