@@ -139,12 +139,16 @@ class Settings(Struct, frozen=True):
     values: tuple[Value, ...]
 
     @classmethod
-    def parse(cls, own: tuple[Parameter, ...], texts: Mapping[str, str]) -> "Settings":
+    def parse(
+        cls, own: tuple[Parameter, ...], texts: Mapping[str, str], has_switches: bool = True
+    ) -> "Settings":
+        """Switches that have no effect are still parsed, since an address may spell out their defaults."""
         parameters = SWITCHES + own
         names = [parameter.name for parameter in parameters]
         for name in texts:
             if name not in names and not _TRACKING.fullmatch(name):
-                raise Problem(f"This scene has no setting called {quoted(name)}. It has {', '.join(names)}.")
+                offered = ", ".join(one.name for one in (parameters if has_switches else own)) or "none"
+                raise Problem(f"This scene has no setting called {quoted(name)}. It has {offered}.")
         return cls(
             parameters, tuple(p.parse(texts[p.name]) if p.name in texts else p.default for p in parameters)
         )

@@ -112,7 +112,7 @@ class Trace(Source, Generic[Facts]):
         return None
 
     def known_settings(self, texts: Mapping[str, str]) -> Settings:
-        return Settings.parse(self.parameters, texts)
+        return Settings.parse(self.parameters, texts, has_switches=False)
 
     @property
     def version(self) -> int:

@@ -20,6 +20,7 @@ from ecstep.narration.wording import place
 from ecstep.recording import index_cache
 from ecstep.recording.loading import checked_recording
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
+from ecstep.server import cli
 from support.games import SOURCES, Game, line_of
 from support.traces import HEADER_SIZE, block, blocks_in, steps_of
 
@@ -306,6 +307,13 @@ def test_damage_to_what_was_kept_costs_only_the_source(game, trace):
         kept.kept_beside(trace).write_bytes(data)
         outcomes.add("cannot be used" in survives(trace, game.calls))
     assert outcomes == {True, False}
+
+
+def test_a_command_warns_of_a_kept_file_that_is_damaged(trace, capsys):
+    trace.with_name("game").unlink()
+    kept.kept_beside(trace).write_text('{"format":"ecstep source 1","bui')
+    assert cli.run(["trace", str(trace)]) == 0
+    assert "warning: game.trace.source cannot be used" in capsys.readouterr().err
 
 
 def test_a_kept_place_without_a_line_is_replaced_from_the_program(trace):

@@ -3,6 +3,7 @@
 use std::{any::TypeId, borrow::Cow, ptr, slice, time::Duration};
 
 use bevy_ecs::{entity::Entity, name::Name};
+use bevy_platform::time::Instant;
 use bevy_reflect::{NamedField, PartialReflect, ReflectRef, TypeInfo, UnnamedField, enums::VariantInfo};
 use serde::Serialize;
 
@@ -24,6 +25,8 @@ pub enum Form {
     /// An `Entity` or an `Option<Entity>`.
     Entity,
     Seconds,
+    /// An `Instant` is left out. It means nothing outside its process, and no two runs would be equal.
+    Instant,
     /// It is not whole if reflection cannot look into all of it.
     Text {
         is_whole: bool,
@@ -108,6 +111,9 @@ impl Form {
         if info.is::<Duration>() {
             return Some(Self::Seconds);
         }
+        if info.is::<Instant>() || info.is::<Option<Instant>>() {
+            return Some(Self::Instant);
+        }
         let is_string = info.is::<String>() || info.is::<&str>() || info.is::<Cow<str>>();
         (is_string || info.is::<Name>() || info.is::<char>()).then_some(Self::Text { is_whole: true })
     }
@@ -139,6 +145,7 @@ impl Form {
         match self {
             Self::Number { size, .. } => *size,
             Self::Entity | Self::Seconds | Self::Text { .. } => WORD,
+            Self::Instant => 0,
             Self::Collection => INDEX + WORD,
             Self::Struct(fields) => of_all(fields),
             Self::Array(item, count) => item.size() * count,
@@ -149,6 +156,7 @@ impl Form {
     pub fn is_whole(&self) -> bool {
         match self {
             Self::Text { is_whole } => *is_whole,
+            Self::Instant => false,
             Self::Struct(fields) | Self::Enum(fields) => fields.iter().all(|(_, form)| form.is_whole()),
             Self::Array(item, _) => item.is_whole(),
             _ => true,
@@ -162,6 +170,7 @@ impl Form {
             Self::Number { name, .. } => Layout::scalar(name),
             Self::Entity => Layout::scalar("entity"),
             Self::Seconds => Layout::scalar("float64"),
+            Self::Instant => return None,
             Self::Text { .. } => text(),
             Self::Collection => {
                 Layout::members([("len", Layout::scalar("uint32"), INDEX), ("items", text(), WORD)])
@@ -200,6 +209,7 @@ impl Form {
                 let seconds = value.try_downcast_ref().map_or(0.0, Duration::as_secs_f64);
                 packed.extend(seconds.to_le_bytes());
             }
+            Self::Instant => {}
             Self::Text { .. } => packed.extend(writer.text(&text_of(value)).to_le_bytes()),
             Self::Collection => {
                 let length = match value.reflect_ref() {
