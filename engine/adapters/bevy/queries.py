@@ -46,6 +46,9 @@ class Query:
     def takes(self, kinds: frozenset[int]) -> bool:
         return any(has <= kinds and lacks.isdisjoint(kinds) for has, lacks in self._filters)
 
+    def can_use(self, kinds: frozenset[int]) -> bool:
+        return bool(self._any_access) or not kinds.isdisjoint(self._used)
+
     def can_write(self, kind: int) -> bool:
         return kind in self.writes or self._any_access == "inout"
 

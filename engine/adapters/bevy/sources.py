@@ -16,19 +16,17 @@ class Sources:
     def __init__(self) -> None:
         self.newer: list[str] = []  # than the program
         self._unsent: list[ev.Event] = []
-        self._files: dict[str, int] = {}
+        self._sources: dict[str, rec.Source] = {}
+        self._numbers: dict[str, int] = {}  # of those that a site refers to
         self._functions: dict[str, list[tuple[str, Function]]] = {}  # by name
         self._with_main: set[str] = set()
         self._places: dict[int, rec.Place] = {}
         self._sites = np.zeros(1, np.int64)  # by place
 
     def add_file(self, source: rec.Source) -> None:
-        if source.file in self._files:
+        if source.file in self._sources:
             return
-        self._files[source.file] = len(self._files)
-        self._unsent.append(ev.SourceRead(source.file, source.text))
-        if source.is_newer:
-            self.newer.append(source.file)
+        self._sources[source.file] = source
         for function in functions_in(source.text):
             self._functions.setdefault(function.path[-1], []).append((source.file, function))
             if function.path == ("main",):
@@ -42,8 +40,13 @@ class Sources:
         self._sites[place.number] = self._site(place.file, place.line)
 
     def _site(self, file: str, line: int) -> int:
-        is_known = file in self._files and 0 < line < 1 << ev.LINE_BITS
-        return self._files[file] << ev.LINE_BITS | line if is_known else 0
+        if not (file in self._sources and 0 < line < 1 << ev.LINE_BITS):
+            return 0
+        if file not in self._numbers:
+            self._numbers[file], source = len(self._numbers), self._sources[file]
+            self._unsent.append(ev.SourceRead(file, source.text))
+            self.newer += [file] if source.is_newer else []
+        return self._numbers[file] << ev.LINE_BITS | line
 
     def site(self, place: int) -> int:
         """A line outside the game's own files has none."""

@@ -46,9 +46,14 @@ class TracedSystem:
         """Return those of each query."""
         if self._looked_at < len(archetypes):
             for query, found in zip(self.queries, self._matched, strict=True):
-                found += [one for one in archetypes[self._looked_at :] if query.takes(one.kinds)]
+                found += [one for one in archetypes[self._looked_at :] if self._gets(query, one)]
             self._looked_at = len(archetypes)
         return self._matched
+
+    def _gets(self, query: Query, archetype: Archetype) -> bool:
+        """Several of Bevy's own queries match each of its hundreds of resources, and can use nothing of them."""
+        is_idle = archetype.resource and self.declared.of_engine and not query.can_use(archetype.kinds)
+        return not is_idle and query.takes(archetype.kinds)
 
 
 class Systems:
@@ -82,7 +87,8 @@ class Systems:
         for record in records:
             system = TracedSystem(record, len(self._by_number), self._names[record.path], self._kinds)
             declared, self._by_number[record.number] = system.declared, system
-            declared.site, declared.last_line = self._sources.lines_of(record.path)
+            if not of_engine[record.path]:
+                declared.site, declared.last_line = self._sources.lines_of(record.path)
             declared.conditions = tuple(conditions.get(record.number, ()))
             declared.of_engine = of_engine[record.path]
             self._declare(declared)

@@ -66,14 +66,20 @@ class TracedWorld(Replayed):
                 f"{name} of the set {condition.set}" if condition.set else name
             )
         systems = {one.number: one for one in all_of(rec.System) if one.number not in self.systems}
-        self.own_crates |= {
-            crate_of(one.path) for one in systems.values() if self.sources.lines_of(one.path)[0]
-        }
+        self._find_own_crates([one.path for one in systems.values()])
         self.kinds.declare(all_of(rec.Kind), self.own_crates)
         for archetype in all_of(rec.Archetype):
             self.mirror.declare(archetype)
         self._declare_systems(systems, all_of(rec.Built))
         return self._order(all_of(rec.Built), all_of(rec.Conflicts))
+
+    def _find_own_crates(self, paths: list[str]) -> None:
+        """A crate with a name like Bevy's is the game's if the source has a system of it, and of no other."""
+        crates: dict[int, set[str]] = {}
+        for path in paths:
+            if site := self.sources.lines_of(path)[0]:
+                crates.setdefault(site, set()).add(crate_of(path))
+        self.own_crates.update(*(found for found in crates.values() if len(found) == 1))
 
     def _declare_systems(self, systems: dict[int, rec.System], builds: list[rec.Built]) -> None:
         """They are numbered in the order in which they first run."""

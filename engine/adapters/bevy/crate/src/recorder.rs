@@ -80,6 +80,7 @@ impl Recorder {
             self.mirror.compare_world(world, Depth::Numbers, &mut self.writer);
         }
         self.is_recording = false;
+        self.writer.declare_sources_of_systems();
         self.writer.output.end_frame();
     }
 

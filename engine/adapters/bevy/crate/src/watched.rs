@@ -100,6 +100,7 @@ impl<S: System + ?Sized> Watched<S> {
             false if self.inner.has_deferred() => "commands",
             false => "plain",
         };
+        recorder.writer.note_system(&self.inner.name());
         recorder
             .writer
             .output

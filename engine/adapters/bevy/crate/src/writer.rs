@@ -1,10 +1,10 @@
 //! Writes records, and gives numbers to the texts and source lines that they refer to.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     env, fs,
     hash::{DefaultHasher, Hash, Hasher},
-    iter,
+    iter, mem,
     panic::Location,
     path::{Component, Path, PathBuf},
 };
@@ -22,11 +22,25 @@ pub struct Writer {
     /// For each file, the numbers of its lines.
     places: HashMap<String, HashMap<u32, usize>>,
     place_count: usize,
+    /// By name, and whether each is one of the game's own.
+    files: HashMap<String, bool>,
+    /// The `src` folders that those lie in.
+    roots: BTreeSet<PathBuf>,
+    /// Of systems whose files have not been looked for, each without its crate.
+    modules: BTreeSet<PathBuf>,
 }
 
 impl Writer {
     pub fn new(output: Output) -> Self {
-        Self { output, texts: HashSet::new(), places: HashMap::new(), place_count: 0 }
+        Self {
+            output,
+            texts: HashSet::new(),
+            places: HashMap::new(),
+            place_count: 0,
+            files: HashMap::new(),
+            roots: BTreeSet::new(),
+            modules: BTreeSet::new(),
+        }
     }
 
     pub fn start_of(text: &str) -> &str {
@@ -58,16 +72,38 @@ impl Writer {
         if let Some(number) = self.places.get(file).and_then(|lines| lines.get(&line)) {
             return *number;
         }
-        let name = name_of(Path::new(file));
-        if !self.places.contains_key(file)
-            && let Some((text, is_newer)) = source_of(Path::new(file))
-        {
-            self.output.declare(Tag::Source, &(&name, text, is_newer));
-        }
+        self.declare_source(Path::new(file));
         self.place_count += 1;
         self.places.entry(file.into()).or_default().insert(line, self.place_count);
-        self.output.declare(Tag::Place, &(self.place_count, name, line));
+        self.output.declare(Tag::Place, &(self.place_count, name_of(Path::new(file)), line));
         self.place_count
+    }
+
+    pub fn note_system(&mut self, path: &str) {
+        let function: PathBuf = path.split('<').take(1).flat_map(|one| one.split("::")).skip(1).collect();
+        self.modules.extend(function.parent().map(Path::to_path_buf));
+    }
+
+    /// A system may change nothing for a long time, so no place tells of its file. Its module does.
+    pub fn declare_sources_of_systems(&mut self) {
+        for module in mem::take(&mut self.modules) {
+            for root in self.roots.clone() {
+                let inner = module.ancestors().filter(|one| one.file_name().is_some());
+                let files = inner.flat_map(|one| [one.with_extension("rs"), one.join("mod.rs")]);
+                let mut files = files.chain(["lib.rs", "main.rs"].map(PathBuf::from));
+                files.any(|file| self.declare_source(&root.join(file)));
+            }
+        }
+    }
+
+    /// Returns whether it is one of the game's own files.
+    fn declare_source(&mut self, file: &Path) -> bool {
+        *self.files.entry(name_of(file)).or_insert_with_key(|name| {
+            let Some((text, is_newer)) = source_of(file) else { return false };
+            self.output.declare(Tag::Source, &(name, text, is_newer));
+            self.roots.extend(file.ancestors().find(|one| one.ends_with("src")).map(Path::to_path_buf));
+            true
+        })
     }
 }
 
