@@ -129,6 +129,7 @@ class SyncPoint(Event):
     reader: SystemOrNone = NO_SYSTEM
     seconds: Took = None  # of the merge, with its observers
     is_unfinished: bool = False  # the program ends inside it
+    is_interrupted: bool = False  # by another phase, so not all that it changes is listed as commands
 
     about = About("opens", tone="sync", breaks="sync point")
 

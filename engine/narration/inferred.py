@@ -106,6 +106,13 @@ def _(event: ev.NamesGiven, names: Catalog) -> Words:
 def _(event: ev.SyncPoint, names: Catalog) -> Words | None:
     if event.is_unfinished:
         return None
+    if event.is_interrupted:
+        between = (
+            f"another {dialect(names).phase} runs while its commands wait, so not all of them are listed"
+        )
+        return Words(
+            "sync point: interrupted", f"Sync point {pipeline.sync_reason(event, names)}: {between}."
+        )
     effects = w.counted(event.commands, "effect")
     why, has = pipeline.sync_reason(event, names), effects if event.commands else "no effect"
     return Words(f"sync point: {effects}", f"Sync point {why}: the merge has {has}.")

@@ -6,10 +6,12 @@ import numpy as np
 
 from ... import events as ev
 from ...events.fields import Array, Values
-from ...recording.checks import MOST_TABLE_BYTES, TooLarge
+from ...recording.checks import MOST_TABLE_BYTES, TooLarge, require
 from ...storage.row_order import Picks
 from ..inferred.seen import Shape
+from . import records as rec
 from .kinds import TracedKind
+from .sources import Sources
 
 _MARK_BYTES = 12
 
@@ -29,6 +31,32 @@ class Column:
     def __init__(self, archetype: "Archetype", kind: TracedKind) -> None:
         self.archetype, self.kind = archetype, kind
         self.cells = Cells(np.zeros((0, kind.size), np.uint8), np.zeros(0, np.uint64), np.zeros(0, np.uint32))
+
+    def change(self, records: list[rec.Cells | rec.Marks], sources: Sources) -> tuple[Array, Cells]:
+        """Return the rows from the first to the last that these concern, and what those have held."""
+        marks = [one for one in records if isinstance(one, rec.Marks)]
+        values = [(one.first, self._rows_in(one.values)) for one in records if isinstance(one, rec.Cells)]
+        starts = [one.first for one in records]
+        stops = [one.first + one.length for one in marks] + [first + len(rows) for first, rows in values]
+        start, stop = min(starts), max(stops)
+        require(0 <= start <= stop <= self.archetype.length, "a value lies outside its archetype")
+        old, held = self.cells.copy_of(slice(start, stop)), self.cells.marks
+        for first, rows in values:
+            self.cells.values[first : first + len(rows)] = rows
+        for tick, place in {one[-2:] for one in marks}:
+            require(0 <= tick < 2**32, "a change has an impossible tick")
+            sources.site(place)
+        for _, _, first, length, tick, place in marks:
+            if length == 1:  # as where a system picks some rows. It is several times as quick.
+                held[first] = tick << 32 | place
+            else:
+                require(length > 0, "a change has no rows")
+                held[first : first + length] = tick << 32 | place
+        return np.arange(start, stop), old
+
+    def _rows_in(self, values: bytes) -> Array:
+        require(self.kind.size and not len(values) % self.kind.size, "values have the wrong size")
+        return np.frombuffer(values, np.uint8).reshape(-1, self.kind.size)
 
     def places(self, rows: Array) -> Array:
         return self.cells.marks[rows].astype(np.uint32)

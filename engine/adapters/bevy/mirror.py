@@ -93,98 +93,72 @@ class Mirror(Seen):
         return ((one.kind.id, one.read(slice(shape.length))) for one in shape.columns.values())
 
     def update(self, records: list[rec.Storage]) -> Difference:
+        """The records are those of one comparison, so rows are put right before their cells."""
         difference = Difference()
         if not records:
             return difference
-        replaced, spans = self._reach_of(records)
-        left = [_leaving(archetype, ranges) for archetype, ranges in replaced.items()]
-        before = {column: column.cells.copy_of(span) for column, span in spans.items()}
+        of_rows: list[rec.Rows | rec.Entities] = []
+        by_column: dict[tuple[int, int], list[rec.Cells | rec.Marks]] = {}
         for record in records:
-            self._apply(record, difference)
+            if type(record) is rec.Marks or type(record) is rec.Cells:
+                by_column.setdefault(record[:2], []).append(record)
+            elif isinstance(record, rec.Lives):
+                difference.lives |= self.sites_in(record)
+            elif isinstance(record, rec.Sent):
+                difference.sent.append(record)
+            elif isinstance(record, rec.Rows | rec.Entities):
+                of_rows.append(record)
+        replaced = self._replaced_by(of_rows)
+        left = [_leaving(archetype, ranges) for archetype, ranges in replaced.items()]
+        for change in of_rows:
+            self._change_rows(change)
         arrived = {archetype: _rows_in(ranges, archetype.length) for archetype, ranges in replaced.items()}
-        for column, span in spans.items():
-            rows = np.arange(span.start, min(span.stop, column.archetype.length))
-            old = Cells(*(array[: len(rows)] for array in before[column]))
-            if column.archetype in arrived:
-                stays = np.isin(rows, arrived[column.archetype], invert=True)
+        for (number, kind), changes in by_column.items():
+            archetype = self._archetype(number)
+            if kind not in archetype.columns:
+                raise Damage(f"archetype {number} has no component {kind}")
+            rows, old = archetype.columns[kind].change(changes, self._sources)
+            if archetype in arrived:
+                stays = np.isin(rows, arrived[archetype], invert=True)
                 rows, old = rows[stays], old.copy_of(stays)
-            _compare(column, rows, old, difference)
+            _compare(archetype.columns[kind], rows, old, difference)
         if replaced:
             self._follow(left, arrived, difference)
         return difference
+
+    def sites_in(self, lives: rec.Lives) -> dict[int, int]:
+        return dict.fromkeys(unpacked(lives.entities).tolist(), self._sources.site(lives.place))
 
     def _archetype(self, number: int) -> Archetype:
         if number not in self._by_number:
             raise Damage(f"archetype {number} is never declared")
         return self._by_number[number]
 
-    def _rows_of(self, record: rec.Cells | rec.Marks) -> tuple[Column, slice]:
-        column = self._archetype(record.archetype).columns.get(record.kind)
-        if column is None:
-            raise Damage(f"archetype {record.archetype} has no component {record.kind}")
-        if isinstance(record, rec.Marks):
-            length = record.length
-        else:
-            require(
-                column.kind.size and not len(record.values) % column.kind.size, "values have the wrong size"
-            )
-            length = len(record.values) // column.kind.size
-        require(record.first >= 0 and length >= 0, "a row has a negative number")
-        return column, slice(record.first, record.first + length)
-
-    def _reach_of(
-        self, records: list[rec.Storage]
-    ) -> tuple[dict[Archetype, list[slice]], dict[Column, slice]]:
-        """Return the rows that may get other entities, and those of the others that may get other cells."""
+    def _replaced_by(self, records: list[rec.Rows | rec.Entities]) -> dict[Archetype, list[slice]]:
+        """Return the rows that may get other entities."""
         replaced: dict[Archetype, list[slice]] = {}
-        spans: dict[Column, slice] = {}
-        gain, listed = 0, 1
+        gain, listed = 0, 1  # a new row of the entity 0 needs no record
         for record in records:
-            if isinstance(record, rec.Cells | rec.Marks):
-                column, rows = self._rows_of(record)
-                span = spans.get(column, rows)
-                stop = min(max(span.stop, rows.stop), column.archetype.length)
-                spans[column] = slice(min(span.start, rows.start, stop), stop)
-            elif isinstance(record, rec.Rows):
-                require(record.length >= 0, "an archetype has a negative length")
-                archetype = self._archetype(record.archetype)
-                replaced.setdefault(archetype, []).append(slice(min(archetype.length, record.length), None))
+            archetype = self._archetype(record.archetype)
+            if isinstance(record, rec.Rows):
+                rows = slice(min(archetype.length, record.length), None)
                 gain += max(record.length - archetype.length, 0)
-            elif isinstance(record, rec.Entities):
-                require(record.first >= 0, "a row has a negative number")
-                rows = slice(record.first, record.first + len(record.entities) // ev.ENTITY.itemsize)
-                replaced.setdefault(self._archetype(record.archetype), []).append(rows)
+            else:
+                rows = slice(record.first, record.first + len(unpacked(record.entities)))
                 listed += rows.stop - rows.start
+            require(rows.start >= 0, "a row has a negative number")
+            replaced.setdefault(archetype, []).append(rows)
         require(gain <= listed, "new rows have no entities")
-        return replaced, spans
+        return replaced
 
-    def _apply(self, record: rec.Storage, difference: Difference) -> None:
-        match record:
-            case rec.Cells() | rec.Marks():
-                column, rows = self._rows_of(record)
-                require(rows.stop <= column.archetype.length, "a value lies outside its archetype")
-                if isinstance(record, rec.Cells):
-                    column.cells.values[rows] = np.frombuffer(record.values, np.uint8).reshape(
-                        -1, column.kind.size
-                    )
-                else:
-                    self._sources.site(record.place)
-                    require(0 <= record.tick < 2**32, f"a change has the tick {record.tick}")
-                    column.cells.marks[rows] = record.tick << 32 | record.place
-            case rec.Rows():
-                self._archetype(record.archetype).resize(record.length)
-            case rec.Entities():
-                archetype, entities = self._archetype(record.archetype), unpacked(record.entities)
-                require(
-                    record.first + len(entities) <= archetype.length, "an entity lies outside its archetype"
-                )
-                archetype.entities[record.first : record.first + len(entities)] = entities
-            case rec.Lives():
-                difference.lives |= dict.fromkeys(
-                    unpacked(record.entities).tolist(), self._sources.site(record.place)
-                )
-            case rec.Sent():
-                difference.sent.append(record)
+    def _change_rows(self, record: rec.Rows | rec.Entities) -> None:
+        archetype = self._archetype(record.archetype)
+        if isinstance(record, rec.Rows):
+            archetype.resize(record.length)
+        else:
+            stop = record.first + len(entities := unpacked(record.entities))
+            require(stop <= archetype.length, "an entity lies outside its archetype")
+            archetype.entities[record.first : stop] = entities
 
     def _follow(self, left: list[_Left], arrived: dict[Archetype, Array], difference: Difference) -> None:
         """Find where each entity in a changed row has come from."""

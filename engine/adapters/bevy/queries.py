@@ -53,17 +53,13 @@ class Query:
         return kind in self.writes or self._any_access == "inout"
 
     @property
-    def is_unfiltered(self) -> bool:
-        """Even a Query<Entity> leaves out what is disabled."""
-        return self._filters == [Filter(frozenset(), frozenset())]
-
-    @property
     def is_for_resources(self) -> bool:
-        """A NonSend parameter has no filter, as its data is on no entity."""
-        if self.is_unfiltered:
-            return bool(self._used or self._any_access)
-        needed = [self._kinds[one].path for one in self._common.has.difference(self._used)]
-        return len(self._used) < 2 and needed == [IS_RESOURCE] and not self._common.lacks
+        """Say whether it is a parameter such as Res, NonSend or &World."""
+        if self._alternatives or self._common.lacks or len(self._used) > 1:
+            return False
+        if any(self._kinds[one].path != IS_RESOURCE for one in self._common.has.difference(self._used)):
+            return False
+        return bool(self._any_access) or any(self._kinds[one].record.is_resource for one in self._used)
 
     def _term(self, kinds: Iterable[int], access: Access = "none", operator: Operator = "and") -> Term:
         return Term(tuple(self._kinds[one].id for one in kinds), access, operator)

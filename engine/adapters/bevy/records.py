@@ -18,7 +18,7 @@ class Kind(NamedTuple):
 
     number: int
     path: str
-    is_resource: bool
+    is_resource: bool  # or NonSend data, which is on no entity
     is_sparse: bool
     size: int  # in memory, so 0 for a marker
     layout: Layout | None  # None if nothing of it can be read

@@ -60,7 +60,7 @@ class Schedule:
             self.name, tuple(one.number for one in self.systems), tuple(edges), tuple(found)
         )
 
-    def is_between_own(self, sync: int) -> bool:
+    def is_between_own(self, sync: int | None) -> bool:
         """Say whether the sync point stands between two of the game's systems."""
         return sync in self._between_own
 

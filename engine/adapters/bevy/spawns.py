@@ -40,7 +40,7 @@ class Spawns:
     def _with_sites(self, entities: list[int], batch: list[rec.Storage]) -> dict[int, int]:
         sites: dict[int, int] = {}
         for lives in (one for one in batch if isinstance(one, rec.Lives)):
-            sites |= dict.fromkeys(unpacked(lives.entities).tolist(), self._world.sources.site(lives.place))
+            sites |= self._world.mirror.sites_in(lives)
         return {one: sites.get(one, 0) for one in sorted(entities, key=SLOT.__and__)}
 
     def reserve(self, turn: Turn, cause: ev.Event) -> None:

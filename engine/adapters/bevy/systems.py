@@ -51,7 +51,7 @@ class TracedSystem:
         return self._matched
 
     def _gets(self, query: Query, archetype: Archetype) -> bool:
-        """Several of Bevy's own queries match each of its hundreds of resources, and can use nothing of them."""
+        """Some of Bevy's own queries match its hundreds of resources, and can use nothing of them."""
         is_idle = archetype.resource and self.declared.of_engine and not query.can_use(archetype.kinds)
         return not is_idle and query.takes(archetype.kinds)
 

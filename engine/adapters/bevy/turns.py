@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import groupby
 
 import numpy as np
+from msgspec.structs import replace
 
 from ... import events as ev
 from ..inferred.effects import Effects
@@ -200,28 +201,21 @@ class Turns:
 
     def _sync_point(self, turns: list[Turn], schedule: Schedule, node: int | None) -> None:
         """It starts with its first effect. A schedule that a command runs divides it in two."""
-        with_effects = {turn.system for turn in turns if any(turn.batches)}
-        seconds: float | None = sum(turn.ended.nanoseconds for turn in turns if turn.ended) / 1e9
-        effects: Effects | None = None
-
-        def start() -> Effects:
-            nonlocal seconds
-            sync = schedule.sync_point(node, with_effects)
-            sync.seconds, sync.is_unfinished, seconds = seconds, not turns[-1].ended, None
-            return self._inference.start_merge(sync)
-
-        if not turns[-1].ended or (node is not None and schedule.is_between_own(node)):
-            effects = start()
+        sync = schedule.sync_point(node, {turn.system for turn in turns if any(turn.batches)})
+        sync.seconds = sum(turn.ended.nanoseconds for turn in turns if turn.ended) / 1e9
+        sync.is_unfinished, sync.is_interrupted = not turns[-1].ended, any(turn.runs for turn in turns)
+        is_shown = sync.is_unfinished or sync.is_interrupted or schedule.is_between_own(node)
+        effects = self._inference.start_merge(sync) if is_shown else None
         for turn in turns:
             for batch, nested in zip(turn.batches, [*turn.runs, None], strict=True):
                 if difference := self.update(batch):
-                    effects = effects or start()
+                    effects = effects or self._inference.start_merge(sync)
                     effects.go_to((0, turn.system.number))
-                    # A sync point of a nested schedule has ended the queue that these have waited in.
+                    sync.is_interrupted |= not effects.author  # a nested sync point has ended its queue
                     self._change(
                         difference, self._starts.get(turn.system), effects if effects.author else None
                     )
                     self._unmarked(difference)
                 if nested:
                     self._run(nested)
-                    effects = None
+                    effects, sync = None, replace(sync, seconds=None)

@@ -3,6 +3,7 @@
 mod arena;
 mod camera;
 mod endings;
+mod oddities;
 mod random;
 mod swarm;
 
@@ -22,6 +23,7 @@ fn main() {
         "arena" => arena::build(&mut app),
         "camera" => camera::build(&mut app, variant),
         "endings" => return endings::run(app, frames, variant),
+        "oddities" => oddities::build(&mut app),
         "random" => random::build(&mut app, variant),
         "swarm" => return swarm::run(app, frames, variant),
         other => panic!("no program is called {other}"),

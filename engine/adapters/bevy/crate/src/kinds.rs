@@ -57,7 +57,8 @@ impl Kinds {
                 Kind::Messages { .. } => (None, true),
                 Kind::Unreadable => (None, false),
             };
-            let is_resource = info.required_components().iter_ids().any(|one| one == IS_RESOURCE);
+            let is_resource = !info.is_send_and_sync()
+                || info.required_components().iter_ids().any(|one| one == IS_RESOURCE);
             let is_sparse = info.storage_type() == StorageType::SparseSet;
             let (name, size) = (info.name(), info.layout().size());
             writer
