@@ -57,6 +57,7 @@ def run(options: Namespace) -> int:
         if isinstance(library := _first_frame(game, trace, before), str):
             complain(library)
             return CANNOT_RUN
+        game.name = "The game" if _is_cargo(game) else game.name  # the build is over
         print(printable(f"{game.name} is recorded in {trace.absolute()}, which is kept."), flush=True)
         library.own[0].game = game
         threading.Thread(target=_tell_of_end, args=(game, trace), daemon=True).start()
@@ -113,8 +114,11 @@ def _first_frame(game: Game, trace: Path, before: Stamp) -> Library | str:
 
 
 def _how_to_record(game: Game) -> str:
-    is_rust = Path(game.name).stem == "cargo" or Path("Cargo.toml").is_file()
-    return _FOR_BEVY if is_rust else f"{_FOR_FLECS} {_FOR_BEVY}"
+    return _FOR_BEVY if _is_cargo(game) or Path("Cargo.toml").is_file() else f"{_FOR_FLECS} {_FOR_BEVY}"
+
+
+def _is_cargo(game: Game) -> bool:
+    return Path(game.name).stem == "cargo"
 
 
 def _tell_of_end(game: Game, trace: Path) -> None:

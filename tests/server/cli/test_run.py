@@ -140,3 +140,11 @@ def test_a_game_that_gives_no_frame_is_explained(arguments, words, tmp_path, mon
     write_flock(tmp_path / "notes", 2, 1)  # from an earlier run, so it must not be shown
     assert cli.run(["run", *arguments]) == 2
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_beside_a_cargo_toml_the_advice_is_for_bevy_alone(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "Cargo.toml").touch()
+    assert cli.run(["run", "--", "true"]) == 2
+    assert "must add EcstepPlugin" in (said := capsys.readouterr().err) and "flecs" not in said

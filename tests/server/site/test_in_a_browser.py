@@ -178,6 +178,8 @@ def test_it_shows_what_the_server_shows_and_opens_files(host, tab, debugger, tmp
     expect(page.locator('[data-entity="Recorded"]')).to_be_visible()
     tab.drop("port.json", write_world(tmp_path, harbour()).read_bytes())
     expect(page.locator("h1")).to_have_text("port.json")
+    tab.drop("camera.trace", (TRACE.parent / "bevy" / "camera.trace").read_bytes())
+    expect(page.locator("h1")).to_have_text("camera.trace")
     tab.drop("game.trace", TRACE.read_bytes())
     expect(page.locator("h1")).to_have_text("game.trace")
     assert tab.settled().tables
