@@ -48,6 +48,7 @@ class SystemDeclared(Event):
     any_access: Literal["", "in", "inout"] = ""  # to components and resources that no term names
     conditions: tuple[str, ...] = ()  # that must all hold for it to run
     of_engine: bool = False  # and not of the game. Views fold it away, and answers do not.
+    can_queue: bool = True  # commands
 
     about = About("declares", tone="declare", breaks=None)
 

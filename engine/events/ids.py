@@ -43,6 +43,7 @@ class KindSpec(Struct, frozen=True, omit_defaults=True):
     on_instantiate: OnInstantiate = "override"  # whether an instance copies it, shares it or does neither
     skipped: bool = False  # as with Prefab, a query skips its tables unless a term names it
     layouts: tuple[tuple[str, Layout], ...] = ()  # of the fields that are enums, texts, arrays or structs
+    counter: str = ""  # the field that counts its changes, where the others do not show all of its value
     is_resource: bool = False  # the world has at most one, on an entity of its own
     of_engine: bool = False  # and not of the game. Views fold it away, and answers do not.
 

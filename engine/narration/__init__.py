@@ -17,4 +17,6 @@ def narrate(event: ev.Event, names: Catalog) -> Words:
     if not names.holds("operations"):
         books.append(inferred.WITHOUT_OPERATIONS)
     words: Words = look_up(event, names, *books, usual)
-    return inferred.unwatched(words) if type(event) is ev.SystemStarted and event.is_matched else words
+    # Where no loop is ever seen, the notes say so once.
+    is_unwatched = type(event) is ev.SystemStarted and event.is_matched and not names.holds("access")
+    return inferred.unwatched(words) if is_unwatched else words

@@ -35,6 +35,8 @@ class Dialect:
     phase: str = "phase"
     singleton: str = "singleton"
     deleted: str = "deleted"
+    merge: str = "merge"  # in which the queued commands are applied
+    callback: str = "callback"  # the rows of one table, as a system gets them
     immediate: str = "direct"  # a system that changes the world on the spot
     staged: str = "deferred"  # and one whose commands wait
     sparse: str = "sparse"  # an id that is kept outside the tables

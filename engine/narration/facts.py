@@ -42,6 +42,19 @@ class Announce(NamedTuple):
     term: int | None  # that gave the value, if it is another entity's
 
 
+class TypeLabel(NamedTuple):
+    """A phrase for a table's ids, if it is not their whole list."""
+
+    table: int
+
+
+class WholeValue(NamedTuple):
+    """A phrase for a component's value, if it is not a list of fields."""
+
+    id: Id
+    fields: Values
+
+
 class Limits(NamedTuple):
     """A phrase, after a comma, for what else the findings cannot see without reads."""
 

@@ -177,7 +177,7 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
     field, old, new = w.written(names, event.id, event.field, event.old, event.new)
     entity = names.entity(event.entity)
     words = Words(f"{entity} {field} {old} → {new}", f"{entity}'s {field} goes from {old} to {new}.")
-    return _by_whom(words, event.stray and not names.registry.kinds[event.id[0]].spec.is_resource)
+    return _by_whom(words, event.stray)
 
 
 @WITHOUT_OPERATIONS.register

@@ -7,7 +7,8 @@ from ..events import ROOT, split_site
 from ..events.fields import Array, Value, Values
 from ..events.ids import NO_ID, Id
 from ..recording.catalog import Catalog
-from .dialect import dialect
+from . import facts
+from .dialect import dialect, say
 from .value_text import change as change
 from .value_text import change_texts, only_change, value_text
 from .value_text import number as number
@@ -65,6 +66,8 @@ def written(catalog: Catalog, id_: Id, name: str, old: Value, new: Value) -> tup
 def values(catalog: Catalog, id_: Id, fields: Values) -> str:
     if id_[0] == catalog.registry.parent:
         return field_value(catalog, id_, "value", fields["value"])
+    if own := say(facts.WholeValue(id_, fields), catalog):
+        return own
     known = catalog.registry.kinds[id_[0]].fields
     names = [name for name in fields if not (name in known and known[name].may_be_padding)]
     texts = [f"{name}={field_value(catalog, id_, name, fields[name])}" for name in names[:_MOST_VALUES]]
@@ -104,7 +107,17 @@ def store(catalog: Catalog, id_: int) -> str:
         return (
             f"the {STORE_NAMES[spec.store]} {spec.name}" if spec.store else f"the sparse set of {spec.name}"
         )
-    return f"no {dialect(catalog).table}" if id_ == ROOT else f"[{catalog.type(id_)}]"
+    return f"no {dialect(catalog).table}" if id_ == ROOT else f"[{type_label(catalog, id_)}]"
+
+
+def type_label(catalog: Catalog, table: int) -> str:
+    return say(facts.TypeLabel(table), catalog) or catalog.type(table)
+
+
+def owned(catalog: Catalog, entity: int, id_: Id, label: str = "") -> str:
+    """Such as `Ship's Position`, or with the `label` of a field. A resource needs no owner."""
+    label = label or catalog.id(id_)
+    return label if catalog.registry.kinds[id_[0]].spec.is_resource else f"{catalog.entity(entity)}'s {label}"
 
 
 def several(catalog: Catalog, entities: Array) -> str:

@@ -48,6 +48,7 @@ class TracedKind:
             tuple(fields.items()),
             path=record.path,
             layouts=self.values.layouts if self.values else (),
+            counter=self.counter,
             is_resource=record.is_resource,
             of_engine=of_engine,
         )

@@ -38,6 +38,7 @@ class TracedSystem:
             more_queries=tuple(terms[1:]),
             resources=tuple(term for one in accesses if one.is_for_resources for term in one.terms),
             any_access=max((one.any_access for one in record.access or ()), default=""),
+            can_queue=record.role == "commands",
         )
         if is_exclusive or record.access is None:
             self.declared.any_access = "inout"

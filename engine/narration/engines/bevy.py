@@ -1,11 +1,12 @@
-"""The nouns and captions for a Bevy game."""
+"""The nouns for a Bevy game."""
 
-from ..dialect import DIALECTS, Dialect, phrasebook
+from ..dialect import DIALECTS, Dialect
+from .bevy_captions import CAPTIONS
 from .bevy_cures import CURES
+from .bevy_values import VALUES
 
-CAPTIONS = phrasebook()
 DIALECTS["bevy"] = Dialect(
-    (CAPTIONS, CURES),
+    (CAPTIONS, VALUES, CURES),
     engine="Bevy",
     program="the app",
     unplaced="the app",
@@ -13,6 +14,8 @@ DIALECTS["bevy"] = Dialect(
     phase="schedule",
     singleton="resource",
     deleted="despawned",
+    merge="sync point",
+    callback="match",
     immediate="exclusive",
     staged="ordinary",
     sparse="SparseSet",
