@@ -101,8 +101,8 @@ def test_an_engine_without_a_module_gets_the_findings_and_no_cure_of_ours(name):
     assert [text for text in answers(theirs) if FLECS_OR_PYTHON.search(text) or not text.endswith(".")] == []
 
 
-def test_each_fact_has_words_for_a_scene_or_for_a_flecs_program():
-    books = (ANY_ENGINE, *DIALECTS["ecstep"].books, *DIALECTS["flecs"].books)
+def test_each_fact_has_words_in_some_dialect():
+    books = (ANY_ENGINE, *(book for one in DIALECTS.values() for book in one.books))
     declared = {
         one for one in vars(facts).values() if isinstance(one, type) and one.__module__ == facts.__name__
     }

@@ -193,10 +193,10 @@ def test_skipped_and_failed_systems_say_why(game):
     in_state = "in_state<Mode> of the set Play"
     assert recording.catalog.systems[3].conditions == (in_state, "is_ready")
     assert [narrate(one, recording.catalog).caption for one in steps_in(recording)[2:-1]] == [
-        f"a is skipped: its condition {in_state} is false.",
-        "b is skipped: a parameter cannot be had. No matching entities.",
-        "c starts, and will fail: no ball",
-        f"d is skipped: its condition {in_state} is false.",
+        f"a is skipped: the run condition {in_state} is false.",
+        "b is skipped. No matching entities.",
+        "c starts in Update, and will return an error: no ball",
+        f"d is skipped: the run condition {in_state} is false.",
     ]
 
 
@@ -229,10 +229,10 @@ def test_messages_expire_at_the_second_update(game):
     recording = game.recording()
     found = recording.scan(range(len(recording)), {ev.MessagesWritten, ev.MessagesExpired})
     assert [(recording.outline.frame_at(at), narrate(one, recording.catalog).log) for at, one in found] == [
-        (1, "write 2 messages to Messages<Hit>"),
-        (2, "write to Messages<Hit>"),
-        (3, "Messages<Hit> drops 2 messages"),
-        (4, "Messages<Hit> drops messages"),
+        (1, "write 2 Hit messages"),
+        (2, "write Hit messages"),
+        (3, "2 Hit messages expire"),
+        (4, "Hit messages expire"),
     ]
 
 
