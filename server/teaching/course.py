@@ -14,13 +14,13 @@ from ..sources.scene import Scene
 MOST_SCENES = 200
 MOST_FILES = 1_000  # that are looked into in one folder, which is done again on each save
 
-_KINDS = {kind.suffix: kind for kind in SOURCES}
+_SUFFIXES = tuple(kind.suffix for kind in SOURCES)
 _Place: TypeAlias = tuple[int, list[str | int], str]  # which argument, and where in it if it is a folder
 
 
 def may_be_scene(name: str) -> bool:
     """By its name alone. Hidden files, drafts, and the lock files and backups of editors are not."""
-    return name.lower().endswith(tuple(_KINDS)) and not name.startswith((".", "_", "#", "~"))
+    return name.lower().endswith(_SUFFIXES) and not name.startswith((".", "_", "#", "~"))
 
 
 def order_of(name: str) -> tuple[list[str | int], str]:
@@ -139,6 +139,7 @@ def _why_no_scene(file: Path) -> str:
     if not file.is_file():
         return "for being a broken link or no ordinary file"
     try:
-        return _KINDS[file.suffix.lower()].why_not_one(file)
+        reasons = [kind.why_not_one(file) for kind in SOURCES if kind.suffix == file.suffix.lower()]
+        return reasons[0] if all(reasons) else ""
     except OSError:
         return ""  # it may well be a scene, and opening it says why it cannot be read

@@ -9,9 +9,10 @@ from ecstep.recording import index_cache
 from ecstep.server import cli
 from ecstep.server.sources.bevy_trace import BevyTrace
 from ecstep.server.sources.kinds import scene_in
+from ecstep.server.teaching.library import Library
 from support.bevy_files import walking, write
 from support.server import open_tab, panels_in, serving, text_of
-from support.traces import open_head
+from support.traces import open_head, write_flock
 
 OF_FLECS = re.compile(r"flecs|ecstep\.h\b|its world", re.IGNORECASE)
 
@@ -35,11 +36,19 @@ def test_it_is_known_by_its_first_bytes_whatever_its_name(tmp_path):
     assert isinstance(scene_in(write(tmp_path / "world.json", walking()), "game"), BevyTrace)
 
 
+def test_a_course_takes_the_traces_of_both_engines_and_no_other(tmp_path):
+    write(tmp_path / "bevy.trace", walking())
+    write_flock(tmp_path / "flecs.trace", 2, 1)
+    (tmp_path / "other.trace").write_text("of another tool")
+    assert [scene.engine for scene in Library(tmp_path).course.scenes] == ["Bevy", "flecs"]
+
+
 @pytest.mark.parametrize(
     ("command", "code", "words"),
     [
         ("trace game.trace", 0, "Spot.x goes from 2 to 3.  (src/main.rs:4)"),
         ("check game.trace", 0, "in 3 frames."),
+        ("check .", 0, "fast.trace"),
         ("explain game.trace #20 Spot.x", 0, "walk (src/main.rs:4)"),
         ("diff game.trace fast.trace", 1, "Spot.x"),
         ("inspect game.trace", 2, "is a trace of a Bevy game"),
