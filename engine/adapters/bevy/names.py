@@ -11,7 +11,20 @@ _OF_ENGINE = re.compile(
     r"bevy(_\w+)?|std|core|alloc|glam|winit|wgpu\w*|gilrs|accesskit\w*|rodio|taffy|parley"
 )
 _MOST_MODULES = 4
-CLOSURE = "::{{closure}}"
+_OF_TRAIT = re.compile(r"<(.{1,1000}?) as ([\w:]+)(?:<.{1,1000}?>)?>::")
+_STATE_SET = "bevy_state::state::state_set::StateSet"  # Bevy implements it for the game's types
+_MADE_CLOSURE = re.compile(r"(>|\bbevy_[\w:]{1,200}?)::\{\{closure\}\}")
+
+
+def plain(path: str) -> str:
+    """Spell a trait's method as one of the type whose code it is."""
+    found = _OF_TRAIT.match(path)
+    return f"{found[2 if found[2] == _STATE_SET else 1]}::{path[found.end() :]}" if found else path
+
+
+def condition_name(path: str) -> str:
+    """One such as in_state is called after the function that has made it."""
+    return short(_MADE_CLOSURE.sub(r"\1", plain(path)))
 
 
 def short(path: str, modules: int = 0) -> str:

@@ -1,5 +1,7 @@
 """The game's source files, and the lines in them that the trace refers to."""
 
+import re
+
 import numpy as np
 
 from ... import events as ev
@@ -62,10 +64,11 @@ class Sources:
         return f"{found.file}:{found.line}" if found else ""
 
     def lines_of(self, path: str) -> tuple[int, int]:
-        """Return the site and the last line of the one function that has this path, or zeros."""
-        parts = without_arguments(path).replace("r#", "").split("::")
+        """Return the site and the last line of the one function that it names, as in a Pipe, or zeros."""
+        paths = [one.split("::") for one in re.split(r"[(), ]", without_arguments(path).replace("r#", ""))]
         found = [
             (self._site(file, function.first_line), function.last_line)
+            for parts in paths
             for file, function in self._functions.get(parts[-1], ())
             if tuple(parts[-len(function.path) :]) == function.path
             and may_be_module(parts[: -len(function.path)], file, file in self._with_main)

@@ -11,7 +11,7 @@ from . import records as rec
 from .archetypes import Archetype
 from .kinds import Kinds
 from .mirror import Mirror
-from .names import CLOSURE, crate_of, short
+from .names import condition_name, crate_of, plain
 from .schedules import Schedule
 from .sources import Sources
 from .systems import Systems
@@ -57,15 +57,15 @@ class TracedWorld(Replayed):
         for text in all_of(rec.Text):
             self.kinds.add_text(text)
         for condition in all_of(rec.Condition):
-            name = (
-                short(condition.path).replace(CLOSURE, "")
-                if f">{CLOSURE}" in condition.path
-                else short(condition.path)
-            )
+            name = condition_name(condition.path)
             self._conditions[condition.number] = (
                 f"{name} of the set {condition.set}" if condition.set else name
             )
-        systems = {one.number: one for one in all_of(rec.System) if one.number not in self.systems}
+        systems = {
+            one.number: one._replace(path=plain(one.path))
+            for one in all_of(rec.System)
+            if one.number not in self.systems
+        }
         self._find_own_crates([one.path for one in systems.values()])
         self.kinds.declare(all_of(rec.Kind), self.own_crates)
         for archetype in all_of(rec.Archetype):
@@ -77,7 +77,7 @@ class TracedWorld(Replayed):
         """A crate with a name like Bevy's is the game's if the source has a system of it, and of no other."""
         crates: dict[int, set[str]] = {}
         for path in paths:
-            if site := self.sources.lines_of(path)[0]:
+            if "(" not in path and (site := self.sources.lines_of(path)[0]):
                 crates.setdefault(site, set()).add(crate_of(path))
         self.own_crates.update(*(found for found in crates.values() if len(found) == 1))
 

@@ -6,7 +6,7 @@ import pytest
 
 from ecstep import events as ev
 from ecstep.adapters.bevy.functions import functions_in
-from ecstep.adapters.bevy.names import distinct, is_of_engine
+from ecstep.adapters.bevy.names import condition_name, distinct, is_of_engine, plain
 from ecstep.adapters.bevy.reader import BevyReader, read_trace
 from ecstep.adapters.bevy.records import Source
 from ecstep.adapters.bevy.sources import Sources
@@ -133,7 +133,8 @@ def test_a_function_is_never_taken_from_another_module():
     for file in ("src/enemy/mod.rs", "a/src/player.rs", "b/src/player.rs"):
         sources.add_file(Source(file, "fn setup() {}", False))
     paths = ["game::enemy::setup", "game::menu::setup", "game::setup", "game::player::setup"]
-    assert [sources.lines_of(path)[1] for path in paths] == [1, 0, 0, 0]
+    paths.append("Pipe(bevy_x::last<game::Mode>, game::enemy::setup)")
+    assert [sources.lines_of(path)[1] for path in paths] == [1, 0, 0, 0, 1]
 
 
 def test_names_are_longer_only_where_they_clash():
@@ -146,3 +147,12 @@ def test_names_are_longer_only_where_they_clash():
     ]
     paths = ["bevy_x::A<alloc::B>", "bevy_x::A<game::B>", "bevy_pong::A"]
     assert [is_of_engine(path, {"bevy_pong"}) for path in paths] == [True, False, False]
+
+
+def test_closures_are_called_after_the_code_that_has_made_them():
+    assert plain("<game::Ui as bevy_app::Plugin>::build::{{closure}}") == "game::Ui::build::{{closure}}"
+    assert plain("<game::Mode as bevy_state::state::state_set::StateSet>::f<game::A>").startswith(
+        "bevy_state::"
+    )
+    both = "bevy_time::common_conditions::on_timer::{{closure}} && game::main::{{closure}}"
+    assert condition_name(both) == "on_timer && main::{{closure}}"
