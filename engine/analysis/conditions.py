@@ -51,7 +51,7 @@ def parse_condition(text: str, catalog: Catalog, find: Find) -> Condition:
 def _condition(text: str, catalog: Catalog, find: Find) -> Condition:
     if len(text) > MOST_CHARACTERS:
         raise EcsError(f"A condition may have {MOST_CHARACTERS} characters, and this one has {len(text):,}.")
-    parts = next(filter(None, (pattern.fullmatch(text) for pattern in _PARTS)), None)
+    parts = next(filter(None, (one.fullmatch(text) for one in (*_of_generic(text, catalog), *_PARTS))), None)
     if not parts:
         raise EcsError(f"“{text}” compares nothing. Give a field, a comparison and a value, as in {EXAMPLE}.")
     label, sign = parts[1].strip(), _OTHER_SPELLINGS.get(parts[2], parts[2])
@@ -75,6 +75,13 @@ def _condition(text: str, catalog: Catalog, find: Find) -> Condition:
     return Condition(named, holds, EntitySet(entities_called(entity[0], catalog, find)) if entity else None)
 
 
+def _of_generic(text: str, catalog: Catalog) -> list[re.Pattern[str]]:
+    """Return a pattern for a text that starts with a name such as State<Stage>."""
+    starts = (name for name in catalog.registry.imported if "<" in name and text.lstrip().startswith(name))
+    start = max(starts, key=len, default="")
+    return [re.compile(rf"(\s*{re.escape(start)}.*?)\s*({_SIGNS}+)(.*)", re.DOTALL)] if start else []
+
+
 def _named(label: str, catalog: Catalog, find: Find) -> NamedField:
     try:
         return named_field(label, catalog, find)
@@ -92,6 +99,7 @@ def _require_equality(sign: str, what: str) -> None:
 
 def _entity_test(field: Field, sign: str, text: str, catalog: Catalog, find: Find) -> Callable[[Any], Any]:
     _require_equality(sign, f"{field.label} holds an entity")
+    text = some[1] if (some := re.fullmatch(r"Some\((.+)\)", text)) else text
     is_nobody = text.lower() in ("none", "0") and not find(text)
     meant = np.array([0] if is_nobody else sorted(entities_called(text, catalog, find)), np.uint64)
     return lambda value: np.isin(np.asarray(value).astype(np.uint64), meant, invert=sign == "!=")

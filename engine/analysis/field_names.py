@@ -46,6 +46,26 @@ def kinds_by_spelling(catalog: Catalog) -> dict[str, Kind]:
     return kinds
 
 
+def resource_named(text: str, catalog: Catalog) -> Kind | None:
+    """Return the resource that a text such as Score.kills starts with."""
+    kinds = kinds_by_spelling(catalog)
+    kind = kinds.get(_split(text, kinds)[0])
+    return kind if kind and kind.spec.is_resource else None
+
+
+def whole_value(kind: Kind, name: str) -> Field | None:
+    """An enum stands for its variant, and a wrapper for its one member. `name` is "" for the kind itself."""
+    if not kind.spec.path:
+        return None
+    if name == "0" and [*kind.fields] == ["value"]:  # as in ChildOf.0
+        name = ""
+    start = name and f"{name}."
+    inner = {one.removeprefix(start): field for one, field in kind.fields.items() if one.startswith(start)}
+    if len(inner) == 1 and (only := inner.get("0") or inner.get("value")):
+        return only
+    return inner["variant"] if "variant" in inner and inner["variant"].constants else None
+
+
 def named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     """A relationship without a target, or with the target *, stands for all of its pairs."""
     return or_composed(lambda spelling: _named_field(spelling, catalog, find), text)
@@ -57,15 +77,14 @@ def _named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     pair = None if owner in kinds else _PAIR.fullmatch(owner)  # another engine's pair may be a kind itself
     kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")
     if kind_name not in kinds:
-        raise EcsError(
-            f"“{kind_name}” is no component or relationship.{suggestion(kind_name, registry.by_name)}"
-        )
+        hint = registry.suggestion(kind_name, registry.by_name)
+        raise EcsError(f"“{kind_name}” is no component or relationship.{hint}")
     kind = kinds[kind_name]
     if pair and not kind.is_relationship:
         raise EcsError(f"{kind.name} is no relationship, so it has no target.")
     if not kind.fields:
         raise EcsError(f"{kind.name} holds no values.")
-    if not (field := kind.find(name)):
+    if not (field := kind.find(name) or whole_value(kind, name)):
         fields = wording.listed([f"{owner}.{_with_range(one)}" for one in kind.fields.values()], 8)
         problem = f"{kind.name} has no field “{name}”" if name else f"“{text}” names no field"
         raise EcsError(f"{problem}. It has {fields}.")

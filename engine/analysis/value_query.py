@@ -11,6 +11,7 @@ from ..events.registry import Registry
 from ..events.terms import Term
 from ..query.parser import parse
 from ..query.spelling import or_composed
+from ..query.type_spelling import as_terms
 from ..recording.catalog import Catalog
 from ..storage.names import Names
 from .conditions import Condition, parse_condition
@@ -18,6 +19,7 @@ from .field_names import Find, NamedField, named_field
 
 # A quoted text ends where its term does, so it may hold commas and quotes.
 _MARKS = r"""\\.|(?<==)\s*(?:["“].*?["”]|['‘].*?['’])(?=\s*(?:,|for\s|$))|[(),<>=≤≥≠]"""  # noqa: RUF001
+_TYPED = re.compile(r"(?<!&)&(?!&)|\b(Query|Single|With|Without|Res|ResMut|Changed|Added|Has|Allow)<")
 
 
 class ValueQuery(NamedTuple):
@@ -41,6 +43,8 @@ def _parse(text: str, catalog: Catalog, names: Names, find: Find) -> ValueQuery:
     registry, conditions, fields = catalog.registry, [], []
     with suppress(EcsError):  # a name in another engine may look like anything
         return ValueQuery(parse(text, registry, names))
+    if registry.imported and _TYPED.search(text):
+        text = as_terms(text, registry.imported)
     # What is taken out leaves blanks, so that an error in the rest points at the right place.
     rest, has_terms = "", False
     for part, compares in _parts(text, registry):

@@ -1,40 +1,31 @@
 """Why a system does or does not get an entity."""
 
 from collections.abc import Collection
-from typing import NamedTuple
-
-import numpy as np
-from msgspec.structs import replace
 
 from .. import events as ev
-from ..events import unpack
-from ..events.ids import EVERY, NO_ID
-from ..events.registry import Registry
 from ..narration import facts, say, wording
 from ..narration.dialect import dialect
 from ..query.terms_on_ids import matches as query_matches
-from ..query.terms_on_ids import mentions
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 from ..recording.sections import Section
 from ..storage.storage import Storage
 from . import history
-from .facts import added_id, ids_after
+from .abilities import query_obstacles
+from .facts import ids_after
 from .obstacles import where_terms_lie, why_skipped, why_sources_fail, why_terms_fail
+from .reasons import NO_REASON, Reason, command_for, may_decide
 from .row_replay import PLACES_ROWS
 from .turns import Turn, turn_of, why_cut_short, why_not_called
+from .why_able import why_able
 
-NO_REASON = "ecstep has no reason for that"
 _MOST_COMMANDS = 5
-
-
-class Reason(NamedTuple):
-    text: str
-    step: int | None = None  # where to look
 
 
 def why_entity(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
     """The verdict is what the system's turn in this frame shows. Its terms only give the reason."""
+    if recording.catalog.holds("access"):
+        return why_able(recording, step, system, entity)
     question = _Question(recording, step, system, entity)
     turn = turn_of(recording, step, system, entity)
     if turn and turn.given_at is not None:
@@ -164,7 +155,10 @@ def no_reason_for(system: ev.SystemDeclared) -> str:
 
 
 def gets(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: int) -> bool:
-    """Say whether the system's query matches the entity."""
+    """Say whether the system's query matches the entity, or one of them if it has several."""
+    if names.holds("access"):
+        asking = (terms for terms in system.queries if any(term.on_entity for term in terms))
+        return any(not query_obstacles(names, storage, terms, entity) for terms in asking)
     return any(term.on_entity for term in system.terms) and not obstacles_to(names, storage, system, entity)
 
 
@@ -192,7 +186,7 @@ def _after_the_merge(
     if state.sync:  # a batch applies commands before their turn
         ids = state.storage.ids_of(entity)
         pending = [] if ids_after(state.storage, ids, pending) == ids else pending
-    deciding = [command for command in pending if _may_decide(command, system, names.registry)]
+    deciding = [command for command in pending if may_decide(command, system.terms, names.registry)]
     lands = "lands in this merge" if state.sync else f"lands {_landing(recording, landing)}"
     reasons = [
         Reason(
@@ -219,38 +213,6 @@ def _after_the_merge(
                 Reason(f"But a later command undoes it, so even then {system.name} will not get {name}.")
             )
     return reasons
-
-
-def _may_decide(command: ev.Command, system: ev.SystemDeclared, registry: Registry) -> bool:
-    """Say whether a command could change whether the system's query matches."""
-    if command.op in ev.ANNOUNCEMENTS:
-        return False
-    if command.id == NO_ID or command.id[0] in (registry.is_a, *registry.skipping):
-        return True
-    if registry.is_hierarchy(command.id[0]) and any(term.up == "ChildOf" for term in system.terms):
-        return not command.written
-    id_ = added_id(command, registry)
-    if id_[0] == registry.parent:  # a remove, which takes the ChildOf pair along
-        ids = [id_, (registry.child_of, EVERY)]
-    else:  # a new target of an exclusive relationship replaces the old one
-        replaces = command.op != "remove" and registry.kinds[id_[0]].spec.exclusive
-        ids = [command.id, (id_[0], EVERY) if replaces else id_]
-    terms = [term for term in system.terms if term.on_entity and term.operator != "optional"]
-    if any(term.toggle == command.id for term in terms):
-        return True
-    return not command.written and any(mentions(term, one) for term in terms for one in ids)
-
-
-def command_for(entry: ev.Command | ev.BulkCommand, entity: int) -> ev.Command | None:
-    """Return the part of a queue's entry that is for this entity, without unpacking a whole Selection."""
-    if isinstance(entry, ev.Command):
-        return entry if entry.entity == entity else None
-    rows = np.flatnonzero(entry.entities == entity)[:1]
-    if not len(rows):
-        return None
-    values = {name: value[rows] if value.ndim else value for name, value in entry.values.items()}
-    written = entry.written[rows] if len(entry.written) else entry.written
-    return unpack(replace(entry, entities=entry.entities[rows], values=values, written=written))[0]
 
 
 def _landing(recording: Recording, step: int | None) -> str:

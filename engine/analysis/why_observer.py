@@ -15,8 +15,9 @@ from . import history
 from .facts import term_text
 from .observed_changes import Change, ObservedChanges
 from .obstacles import is_singleton, why_fails, why_skipped, why_sources_fail
+from .reasons import NO_REASON, Reason
 from .turns import why_disabled
-from .why import NO_REASON, Reason, gets, no_reason_for
+from .why import gets, no_reason_for
 
 FRAMES_SEARCHED = 20
 _MOST_REASONS = 8

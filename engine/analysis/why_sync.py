@@ -2,10 +2,15 @@
 
 from .. import events as ev
 from ..events.ids import ids_overlap
-from ..narration import facts, narrate, say, wording
+from ..narration import access_facts, facts, narrate, say, wording
 from ..query.sync_rules import reads
 from ..recording.recording import Recording
-from .why import Reason
+from ..recording.sections import Section
+from .abilities import games_first, sync_place
+from .reasons import Reason
+from .why_able import why_not_landed
+
+_MOST_WRITERS = 3
 
 
 def why_sync(recording: Recording, step: int) -> list[Reason]:
@@ -18,6 +23,8 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
     if not isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
         return []
     system = names.systems[opener.system]
+    if names.holds("ordering"):
+        return _by_ordering(recording, section, system)
     since: list[int] = []
     for other in reversed(
         [one for one in outline.of_frames(section.frame, section.frame) if one.first < section.first]
@@ -48,3 +55,28 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
             cure = say(facts.SyncWanted(writer, id_), names)
             reasons.append(Reason(wording.sentences(f"{yet}, which {system.name} reads.", cure)))
     return reasons
+
+
+def _by_ordering(recording: Recording, section: Section, system: ev.SystemDeclared) -> list[Reason]:
+    """A recording may leave out a sync point of the engine's at which nothing lands."""
+    names, before = recording.catalog, recording.outline.section_at(section.first - 1)
+    if isinstance(before.opener, ev.SyncPoint):
+        caption = narrate(before.opener, names).caption
+        return [Reason(f"There is a sync point before {system.name}. {caption}", before.first)]
+    ordering = names.orderings.get(system.phase)
+    earlier = [first for first, second in (ordering.edges if ordering else ()) if second == system.system]
+    writers = [*dict.fromkeys(entry.system for entry in recording.state_at(section.first).waiting)]
+    if not earlier:
+        why = f"it is ordered after no other system of {system.phase}"
+    elif set(earlier).isdisjoint(writers):
+        whose = "theirs" if earlier[1:] else "that system"
+        why = f"it is ordered after {games_first(names, earlier)}, but no command of {whose} is waiting"
+    else:
+        why = ""
+    reasons = [Reason(f"No commands land just before {system.name}{why and f': {why}'}.")]
+    landing = recording.outline.neighbour(section.first, "sync", True)
+    for writer in sorted(writers, key=lambda one: names.systems[one].of_engine)[:_MOST_WRITERS]:
+        waits = f"The commands of {names.system(writer)} wait, and land {sync_place(recording, landing)}."
+        reasons.append(Reason(wording.sentences(waits, why_not_landed(recording, writer, system)), landing))
+    rule = say(access_facts.SyncRule(), names)
+    return [*reasons, Reason(rule)] if rule else reasons

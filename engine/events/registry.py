@@ -87,6 +87,12 @@ class Registry:
             raise EcsError(f"{name!r} is no component, tag or relationship.{hint}")
         return self.by_name[name]
 
+    @staticmethod
+    def suggestion(text: str, kinds: dict[str, Kind]) -> str:
+        """The game's own names come before its engine's."""
+        own = (name for name, kind in kinds.items() if not kind.spec.of_engine)
+        return suggestion(text, own) or suggestion(text, kinds)
+
     @property
     def own(self) -> list[Kind]:
         return [kind for kind in self.kinds if not kind.spec.built_in]

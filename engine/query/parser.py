@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, cast
 
-from ..errors import EcsError, suggestion
+from ..errors import EcsError
 from ..events.ids import ANY, EVERY, NO_ID, ChildOf, Id, Kind
 from ..events.registry import Registry
 from ..events.terms import Access, Operator, Term
@@ -250,7 +250,7 @@ class _Parser:
         if token.text not in known:
             if token.text.partition(".")[0] in known:
                 raise self.unsupported("member queries, as in Position.x", token)
-            hint = suggestion(token.text, known) or self.remedy("Declare")
+            hint = self.registry.suggestion(token.text, known) or self.remedy("Declare")
             raise self.error(f"{token.text} is not a component, tag or relationship.{hint}", token)
         return known[token.text]
 

@@ -19,7 +19,7 @@ def unnamed_label(entity: int) -> str:
 
 def numbered(label: str) -> int:
     """The entity that `#12`, `12` or `#12v1` stands for, or 0."""
-    if label == "#0":
+    if label in ("#0", "0v0", "#0v0"):
         return ENTITY_ZERO
     match = re.fullmatch(r"#?([0-9]{1,20})(?:v([0-9]{1,10}))?", label)
     entity = int(match[2] or 0) << SLOT_BITS | int(match[1]) if match else 0

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from ecstep import EcsError
 from ecstep.analysis.directory import Directory
-from ecstep.analysis.field_names import entities_called
+from ecstep.analysis.field_names import entities_called, resource_named
 from ecstep.analysis.origin.answers import Origin
 from ecstep.analysis.origin.question import Question, question_about
 from ecstep.analysis.origin.summary import explanation
@@ -25,7 +25,9 @@ from .recording import started
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_scene(parser, with_span=False)
-    parser.add_argument("entity", help="a name, a path such as Ship.Turret, or a number such as #12")
+    parser.add_argument(
+        "entity", help="a name, a path such as Ship.Turret, a number such as #12, or a resource"
+    )
     parser.add_argument(
         "what",
         nargs="?",
@@ -87,14 +89,17 @@ async def _find_cures(live: Run, asked: Question, expected: str) -> tuple[str, l
 def _question(recording: Recording, step: int, options: Namespace) -> Question:
     """Of several entities with one name, it takes the one that is alive."""
     find, index = Directory(recording).find, recording.rows_at(step).index
+    name, what = options.entity.strip(), options.what
+    if not what and not find(name) and (resource := resource_named(name, recording.catalog)):
+        name, what = resource.name, name
     try:
-        found = sorted(entities_called(options.entity.strip(), recording.catalog, find))
+        found = sorted(entities_called(name, recording.catalog, find))
         meant = [one for one in found if index.is_alive(one)] or found
         if len(meant) > 1:
             numbers = wording.listed([unnamed_label(one) for one in meant], 8)
             raise Problem(
                 f"{len(meant):,} entities are called {options.entity}: {numbers}. Give a path or a number."
             )
-        return question_about(recording, step, meant[0], options.what, find)
+        return question_about(recording, step, meant[0], what, find)
     except EcsError as error:
         raise Problem(error.problem) from None

@@ -8,8 +8,11 @@ from ...narration import wording
 from ...narration.dialect import dialect
 from ...recording.recording import Recording
 from ...storage.inheritance import base_with
+from ..abilities import is_engines_resource
 from ..findings.source.sources import Sources
 from ..reach import near_start
+from .able_inputs import AbleInputs
+from .able_misses import able_misses
 from .candidates import Deeds, candidates
 from .losses import lost_commands, row_meant
 from .misses import Miss
@@ -36,14 +39,21 @@ class Origin:
         found: list[Entry] = []
         for lead in entry.leads:
             if isinstance(lead, Act):
-                reasons = reasons_of(self.recording, self._sources, lead)
+                reasons = self._reasons(lead)
                 kept = (one for one in reasons if one.role != "condition" or entry.role != "missed")
                 found += (self._weighed(one, entry) for one in kept)
             elif entry.role == "further":
                 found += self._history(lead, _FURTHER_STRETCHES)
             else:
                 found += self.answer(lead, with_late=entry.role == "missed")
+        if entry.role == "input" and entry.about and is_engines_resource(self._names, entry.about.id):
+            return [one._replace(distance=one.distance + 2) for one in found]  # such as its clock
         return found
+
+    def _reasons(self, act: Act) -> Iterator[Entry]:
+        if act.run is not None and self._names.holds("access"):
+            return AbleInputs(self.recording, act, act.run).entries()
+        return reasons_of(self.recording, self._sources, act)
 
     def answer(self, asked: Question, with_late: bool = True) -> list[Entry]:
         recording, names, storage = self.recording, self._names, self.recording.rows_at(asked.step)
@@ -133,7 +143,9 @@ class Origin:
             return reason
         previous = next(touches(recording, read, self._near(read)), None)
         is_own = previous and recording.event(previous.step).site == recording.event(made.step).site
-        return reason._replace(distance=3) if is_own or result.role == "missed" else reason
+        return (
+            reason._replace(distance=max(reason.distance, 3)) if is_own or result.role == "missed" else reason
+        )
 
     def _before(self, asked: Question, previous: Touch, made: Touch, maker: Act) -> Entry:
         is_recent = previous.step >= frame_steps(self.recording, made.step).start
@@ -163,10 +175,13 @@ class Origin:
         recording, steps = self.recording, self._near(asked)
         deeds = self._deeds(range(steps.start, frame_steps(recording, asked.step).stop))
         found = candidates(recording, self._sources, deeds, asked, is_held)
-        groups = [Miss(recording, one, asked, steps, is_held).entries() for one in found]
+        if self._names.holds("access"):
+            groups, notes = able_misses(recording, asked, is_held, (one.system.system for one in found))
+        else:
+            groups, notes = [Miss(recording, one, asked, steps, is_held).entries() for one in found], []
         groups = sorted(filter(None, groups), key=lambda group: group[0].distance)
         entries = [entry for group in groups[:_MOST_MISSES] for entry in group]
         if others := [group[0].systems[0] for group in groups[_MOST_MISSES:]]:
             text = f"{wording.all_systems(self._names, others)} could change it too."
             entries.append(Entry("note", text, systems=tuple(others), distance=3))
-        return entries
+        return entries + notes

@@ -9,9 +9,9 @@ from ...recording.catalog import Catalog
 from ...recording.recording import Recording
 from ..facts import added_id
 from ..history import as_stored, is_same
-from ..why import command_for
-from .question import Act, Question
-from .touches import Touch
+from ..reasons import command_for
+from .question import Act, Doubt, Question
+from .touches import Touch, touches
 
 RUNS = ev.CallbackStarted | ev.ObserverStarted | ev.SystemStarted
 QUEUES = frozenset(ev.with_effect("queues"))
@@ -36,11 +36,16 @@ def author_of(recording: Recording, step: int, entity: int = 0) -> Act:
             return Act(event.system, (site,), acted, at, entity, doubt)
         if isinstance(event, ev.Enqueued | ev.BulkEnqueued):
             acted, system, site = at, event.command.system, event.command.site
-            is_seen = recording.catalog.holds("commands") and not getattr(event.command, "rivals", ())
-            doubt = "" if is_seen else "inferred"
+            doubt = _doubt(recording.catalog, event.command)
         elif isinstance(event, ev.SyncPoint) and acted == step and system == ev.NO_SYSTEM:
             return Act(ev.NO_SYSTEM, (), step, None, entity, "unseen")
     return Act(system, (site,), acted, None, entity, doubt)
+
+
+def _doubt(names: Catalog, command: ev.Command | ev.BulkCommand) -> Doubt:
+    if getattr(command, "rivals", ()):
+        return "inferred"
+    return "" if names.holds("commands") else "effect" if names.holds("access") else "inferred"
 
 
 def toucher(recording: Recording, asked: Question, touch: Touch) -> Act:
@@ -72,6 +77,16 @@ def _command_behind(recording: Recording, asked: Question, touch: Touch, turn: e
         elif _may_change(names.registry, command, asked, touch.what != "loss"):
             found.append((added_id(command, names.registry) != asked.id, step))
     return abs(min(found)[1]) if found else None
+
+
+def has_acted(recording: Recording, asked: Question, is_held: bool, steps: range) -> bool:
+    """Say whether these steps touch the thing, or queue a command that would."""
+    events = (event for _, event in recording.scan(steps, QUEUES))
+    queued = (one.command for one in events if isinstance(one, ev.Enqueued | ev.BulkEnqueued))
+    commands = filter(None, (command_for(entry, asked.entity) for entry in queued))
+    return any(touches(recording, asked, steps)) or any(
+        concerns(recording.catalog, command, asked, not is_held) for command in commands
+    )
 
 
 def concerns(names: Catalog, command: ev.Command | ev.BulkCommand, asked: Question, gives: bool) -> bool:

@@ -10,16 +10,16 @@ from ...narration.dialect import dialect
 from ...recording.recording import Recording
 from ...recording.sections import Section
 from ..obstacles import why_sources_fail
+from ..reasons import NO_REASON
 from ..turns import Turn, turn_of, why_not_called
-from ..why import NO_REASON, command_for, gets, obstacles_to
+from ..why import gets, obstacles_to
 from ..why_observer import why_observer
-from .authors import QUEUES, concerns
+from .authors import has_acted
 from .candidates import Candidate
 from .failing_ids import failing_ids
 from .losses import stray_writes
 from .near_matches import lacking_least, newly_matching
 from .question import Act, Entry, Question, frame_name, frame_steps
-from .touches import touches
 
 _MOST_REASONS = 2
 _MOST_TURNS_TRIED = 30
@@ -105,7 +105,7 @@ class Miss:
         recording, system, section = self._recording, self._system, turn.section
         step = (section or turn.start).first
         if section and self._has_its_chance(turn):
-            if self._has_acted(range(step, section.stop)):
+            if has_acted(recording, self._asked, self._is_held, range(step, section.stop)):
                 return
             if turn.given_at is not None:
                 runs, name = (
@@ -164,7 +164,7 @@ class Miss:
                 end = self._act_of(step).step
                 if end > asked.step:
                     continue
-                if not self._has_acted(range(step, end)):
+                if not has_acted(recording, self._asked, self._is_held, range(step, end)):
                     yield self._idle(f"runs for {self._names.entity(run.entity)}", step, [step])
                 break
         if not (entity := asked.entity if self._is_own else self._nearest_match(asked.step)):
@@ -189,15 +189,6 @@ class Miss:
         recording, terms = self._recording, self._system.terms
         found = (entity for _, entity in newly_matching(recording, terms, self._steps, False))
         return next(found, 0) or lacking_least(recording.rows_at(step), terms)
-
-    def _has_acted(self, steps: range) -> bool:
-        asked, recording = self._asked, self._recording
-        events = (event for _, event in recording.scan(steps, QUEUES))
-        queued = (one.command for one in events if isinstance(one, ev.Enqueued | ev.BulkEnqueued))
-        commands = filter(None, (command_for(entry, asked.entity) for entry in queued))
-        return any(touches(recording, asked, steps)) or any(
-            concerns(self._names, command, asked, not self._is_held) for command in commands
-        )
 
     def _idle(self, runs: str, step: int, calls: list[int]) -> Entry:
         names, asked = self._names, self._asked

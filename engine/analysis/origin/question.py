@@ -4,15 +4,17 @@ import re
 from typing import Literal, NamedTuple, TypeAlias
 
 from ... import events as ev
-from ...errors import EcsError, suggestion
+from ...errors import EcsError
 from ...events.fields import Field, Value
-from ...events.ids import EVERY, NO_ID, IdPattern
+from ...events.ids import EVERY, NO_ID, IdPattern, Kind
 from ...narration import wording
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
 from ...storage.inheritance import owner_of
 from ...storage.storage import Storage
-from ..field_names import Find, entities_called, kinds_by_spelling, named_field
+from ..abilities import resource_of
+from ..field_names import Find, entities_called, kinds_by_spelling, named_field, whole_value
+from ..reach import near_start
 
 _PAIR = re.compile(r"\(([^,]*),(.*)\)", re.DOTALL)
 
@@ -53,11 +55,18 @@ class Question(NamedTuple):
         name = names.entity(self.entity)
         if self.id == NO_ID:
             return name
-        is_singleton = names.registry.kinds[self.id[0]].spec.singleton == self.entity
+        spec = names.registry.kinds[self.id[0]].spec
+        is_singleton = spec.singleton == self.entity or (
+            spec.is_resource and names.name(self.entity) == spec.name
+        )
         return self.what(names) if is_singleton else f"{name}'s {self.what(names)}"
 
     def shown(self, names: Catalog, value: Value) -> str:
         return wording.field_value(names, self.id, self.field, value)
+
+
+# An "effect" is that of the system's commands, or of the observers and hooks that these have run.
+Doubt: TypeAlias = Literal["", "inferred", "effect", "unseen"]
 
 
 class Act(NamedTuple):
@@ -68,8 +77,9 @@ class Act(NamedTuple):
     step: int  # at which the code ran. A command lands later.
     run: int | None = None  # the step that starts its callback, or else its system or observer
     entity: int = 0  # that it changes
-    doubt: Literal["", "inferred", "unseen"] = ""  # of who it was
+    doubt: Doubt = ""  # of who it was
     field: str = ""  # that it writes
+    id: IdPattern = NO_ID  # that it changes
 
     @property
     def systems(self) -> tuple[int, ...]:
@@ -111,16 +121,42 @@ def frame_steps(recording: Recording, step: int) -> range:
     return recording.outline.steps_of(frame, frame)
 
 
+def question_of_resource(recording: Recording, step: int, holder: int, kind: Kind) -> Question:
+    """It is about the field that stands for the whole, or else about the first that has changed last."""
+    whole = whole_value(kind, "")
+    return Question(step, holder, kind.id, whole.name if whole else _last_changed(recording, step, kind))
+
+
+def _last_changed(recording: Recording, step: int, kind: Kind) -> str:
+    field, cause = next(iter(kind.fields), ""), None
+    steps = range(near_start(recording, step), step + 1)
+    for at, write in recording.scan(steps, {ev.CellWritten, ev.ValueSet}, False):
+        if isinstance(write, ev.ValueSet) and write.id == kind.id and cause is None:
+            return next((name for name, new in write.new.items() if new != write.old[name]), field)
+        if isinstance(write, ev.CellWritten) and write.id == kind.id and cause in (None, at - write.cause):
+            field, cause = write.field, at - write.cause
+        elif cause is not None:
+            break
+    return field
+
+
 def question_about(recording: Recording, step: int, entity: int, what: str, find: Find) -> Question:
     """`what` is a field such as Position.x, an id such as Moving or (Eats, Apple), or empty."""
     names, storage, what = recording.catalog, recording.state_at(step).storage, what.strip()
+    if resource := resource_of(storage, entity):
+        if what in ("", names.id(resource)):
+            return question_of_resource(recording, step, entity, names.registry.kinds[resource[0]])
+        if own := names.registry.kinds[resource[0]].find(what):
+            return Question(step, entity, resource, own.name)
     if not what:
         return Question(step, entity)
     kinds, pair, field = kinds_by_spelling(names), _PAIR.fullmatch(what), ""
     if pair or what in kinds or "." not in what:
         name, target = (pair[1].strip(), pair[2].strip()) if pair else (what, "*")
         if name not in kinds:
-            raise EcsError(f"“{name}” is no component, tag or relationship.{suggestion(name, kinds)}")
+            raise EcsError(
+                f"“{name}” is no component, tag or relationship.{names.registry.suggestion(name, kinds)}"
+            )
         kind = kinds[name]
         if pair and not kind.is_relationship:
             raise EcsError(f"{kind.name} is no relationship, so it has no target.")

@@ -7,6 +7,7 @@ from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
 from .authors import toucher
+from .messages import described
 from .question import Act, Entry, Question, Role, frame_name
 from .touches import Touch
 
@@ -17,6 +18,8 @@ def state_of(recording: Recording, asked: Question) -> str:
     name, is_alive = names.entity(asked.entity), storage.index.is_alive(asked.entity)
     if asked.id == NO_ID or not is_alive:
         return f"{name} is {'alive' if is_alive else 'not alive'}"
+    if not asked.field and name == names.id(asked.id) and names.registry.kinds[asked.id[0]].spec.is_resource:
+        return f"The resource {name} {'exists' if asked.owner(storage) else 'does not exist'}"
     if not asked.owner(storage):
         return f"{name} lacks {names.id(asked.id)}"
     if not asked.field or (value := asked.value(recording)) is None:
@@ -31,12 +34,14 @@ def subject(names: Catalog, act: Act) -> str:
     who = wording.at(names, act.system, act.sites[0] if act.sites else 0)
     if act.system == ev.NO_SYSTEM:
         return who[0].upper() + who[1:]
+    if act.doubt == "effect":
+        return f"A command of {who}"
     return f"Probably {who}" if act.doubt else who
 
 
 def told(recording: Recording, asked: Question, touch: Touch, role: Role) -> tuple[Entry, Act]:
     """The entry leads to what its code has read."""
-    act = toucher(recording, asked, touch)._replace(field=asked.field)
+    act = toucher(recording, asked, touch)._replace(field=asked.field, id=asked.id)
     when = f"{'later ' if role == 'late' else ''}in {frame_name(recording, touch.step)}"
     text = f"{subject(recording.catalog, act)} {_deed(recording, asked, touch)} {when}"
     if touch.what == "lost write":
@@ -45,13 +50,24 @@ def told(recording: Recording, asked: Question, touch: Touch, role: Role) -> tup
         text += f", and nothing has given it {recording.catalog.id(asked.id)} since"
     elif role == "again":
         text += ", which changes nothing"
+    elif role == "made" and act.doubt == "effect" and _is_elsewhere(recording.catalog, act):
+        text += ". That line may be in an observer or a hook that the command has run"
     leads, about = () if act.run is None else (act,), asked._replace(step=touch.step)
     return Entry(role, f"{text}.", touch.step, act.systems, leads, about, touch.new), act
+
+
+def _is_elsewhere(names: Catalog, act: Act) -> bool:
+    system, site = names.systems[act.system], act.sites[0]
+    lines = system.last_line - ev.split_site(system.site)[1]
+    return bool(site and system.site) and not system.site <= site <= system.site + lines
 
 
 def _deed(recording: Recording, asked: Question, touch: Touch) -> str:
     names, event = recording.catalog, recording.event(touch.step)
     name = names.entity(asked.entity)
+    written = recording.event(min(touch.step + 1, len(recording) - 1))
+    if touch.what == "write" and isinstance(written, ev.MessagesWritten) and written.id == asked.id:
+        return f"writes {described(names, written)}"
     if touch.new is not None and touch.old is not None:
         old, new = wording.field_change(names, asked.id, asked.field, touch.old, touch.new)
         if touch.is_change and (touch.old or not isinstance(event, ev.ValueSet)):
@@ -60,6 +76,9 @@ def _deed(recording: Recording, asked: Question, touch: Touch) -> str:
     if asked.entity in event.deleted:
         return f"{dialect(names).verb('delete')}s {name}"
     if touch.what == "birth" or asked.id == NO_ID:
-        return f"creates {name}"
+        return f"{dialect(names).verb('create')}s {name}"
     id_ = names.id(asked.id)
-    return f"adds {id_} to {name}" if touch.what == "gain" else f"removes {id_} from {name}"
+    if touch.what != "gain":
+        return f"removes {id_} from {name}"
+    verb = dialect(names).verb("add")
+    return f"{verb}s {id_} {'to' if verb == 'add' else 'into'} {name}"

@@ -1,12 +1,13 @@
 """The nouns for a Bevy game."""
 
 from ..dialect import DIALECTS, Dialect
+from .bevy_answers import ANSWERS
 from .bevy_captions import CAPTIONS
 from .bevy_cures import CURES
 from .bevy_values import VALUES
 
 DIALECTS["bevy"] = Dialect(
-    (CAPTIONS, VALUES, CURES),
+    (CAPTIONS, VALUES, CURES, ANSWERS),
     engine="Bevy",
     program="the app",
     unplaced="the app",

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ecstep import events as ev
-from ecstep.analysis.why import Reason, why_entity
+from ecstep.analysis.reasons import Reason
+from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_observer import why_observer
 from ecstep.analysis.why_sync import why_sync
 

@@ -56,10 +56,8 @@ def inspection(moment: Moment, entity: int) -> Inspection:
     place = Place(table, storage.row_of(entity), catalog.type(table), table_pin(catalog, table))
     systems = [
         label
-        for label, system in catalog.labelled_systems().items()
-        if system.role == "system"
-        and any(term.on_entity for term in system.terms)
-        and gets(catalog, storage, system, entity)
+        for label, system in sorted(catalog.labelled_systems().items(), key=lambda one: one[1].of_engine)
+        if system.role == "system" and gets(catalog, storage, system, entity)
     ]
     more = Counter(holdings=len(held), children=len(children), queued=len(queued), systems=len(systems))
     more -= Counter(

@@ -29,6 +29,8 @@ def _type(field: Field) -> str:
 def _names(moment: Moment) -> str:
     catalog = moment.catalog
     kinds = [one for one in catalog.registry.by_name.values() if one.index != catalog.registry.depth]
+    kinds.sort(key=lambda kind: kind.spec.of_engine)
+    resources = {one.name for one in kinds if one.spec.is_resource and one.spec.of_engine}
     fields = (
         [part.label, _type(part), hue(kind), _constants(part)]
         for kind in kinds
@@ -42,7 +44,7 @@ def _names(moment: Moment) -> str:
             for one in kinds
         ],
         "fields": [*islice(fields, MOST_FIELDS)],
-        "entities": [*islice(catalog.bearers, MOST_ENTITIES)],
+        "entities": sorted(islice(catalog.bearers, MOST_ENTITIES), key=resources.__contains__),
     }
     return msgspec.json.encode(names).decode()
 

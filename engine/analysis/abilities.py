@@ -1,0 +1,201 @@
+"""What a system was able to touch in each of its runs, where a recording holds "access" and "ordering"."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import events as ev
+from ..events.ids import NO_ID, Id, IdPattern, Kind
+from ..events.terms import Term
+from ..narration import access_facts, say, wording
+from ..narration.dialect import dialect
+from ..query.terms_on_ids import mentions
+from ..recording.catalog import Catalog
+from ..recording.recording import Recording
+from ..recording.sections import Section
+from ..storage.storage import Storage
+from .field_names import whole_value
+from .obstacles import why_skipped, why_terms_fail
+from .reach import near_start
+from .turns import Turn, why_cut_short
+
+
+class SystemRun(NamedTuple):
+    """One turn of a system. It has more sections if it goes on after phases that it has run itself."""
+
+    sections: list[Section]
+
+    @property
+    def first(self) -> int:
+        return self.sections[0].first
+
+    @property
+    def skip(self) -> ev.SystemSkipped | None:
+        opener = self.sections[0].opener
+        return opener if isinstance(opener, ev.SystemSkipped) else None
+
+    def steps(self) -> Iterator[range]:
+        return (range(one.first, one.stop) for one in self.sections)
+
+    def calls(self, recording: Recording) -> list[tuple[int, ev.CallbackStarted]]:
+        found = recording.scan(next(self.steps()), {ev.CallbackStarted})
+        return [(step, call) for step, call in found if isinstance(call, ev.CallbackStarted)]
+
+    def queries_with(self, recording: Recording, entity: int) -> dict[int, int]:
+        """Return the queries that were able to get the entity, each with the step that shows it."""
+        if not (calls := self.calls(recording)):
+            return {}
+        storage = recording.rows_at(calls[0][0])
+        table = storage.table_of(entity).id if storage.index.is_alive(entity) else None
+        return {call.query: step for step, call in calls if call.table == table}
+
+
+def runs_in(recording: Recording, frame: int, system: int) -> list[SystemRun]:
+    runs: list[SystemRun] = []
+    for section in recording.outline.of_frames(frame, frame):
+        opener = section.opener
+        if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) and opener.system == system:
+            if runs and isinstance(opener, ev.SystemStarted) and opener.resumed:
+                runs[-1].sections.append(section)
+            else:
+                runs.append(SystemRun([section]))
+    return runs
+
+
+def run_near(runs: list[SystemRun], step: int) -> SystemRun:
+    """Return the last that has begun by this step, or else the first."""
+    return next((one for one in reversed(runs) if one.first <= step), runs[0])
+
+
+def last_start(recording: Recording, step: int, system: int) -> Section | None:
+    """Return where the system last started before this step, if that is not far."""
+    sections = recording.outline.sections(range(near_start(recording, step), step), forward=False)
+    starts = (one for one in sections if isinstance(one.opener, ev.SystemStarted) and not one.opener.resumed)
+    return next((one for one in starts if getattr(one.opener, "system", None) == system), None)
+
+
+# Access
+
+
+def has_whole_world(system: ev.SystemDeclared) -> bool:
+    return bool(system.any_access) and (system.immediate or not system.query)
+
+
+def queries_of(system: ev.SystemDeclared) -> tuple[tuple[Term, ...], ...]:
+    """A query may have no terms, so only its text tells it from none."""
+    return system.queries if any(system.queries) or (system.query and not has_whole_world(system)) else ()
+
+
+def can_write(terms: tuple[Term, ...], id_: IdPattern) -> bool:
+    return any(term.access in ("out", "inout") and mentions(term, id_) for term in terms)
+
+
+def resource_of(storage: Storage, entity: int) -> Id | None:
+    """Return the resource that this entity is there to hold."""
+    ids = storage.ids_of(entity) if storage.index.is_alive(entity) else ()
+    return next((one for one in ids if storage.registry.kinds[one[0]].spec.is_resource), None)
+
+
+def is_engines_resource(names: Catalog, id_: IdPattern) -> bool:
+    spec = names.registry.kinds[id_[0]].spec
+    return id_ != NO_ID and spec.is_resource and spec.of_engine
+
+
+def holder_of(storage: Storage, id_: Id) -> int:
+    """Return the entity that holds a resource, or 0."""
+    return next((one.entities.item(0) for one in storage.tables.values() if one.count and id_ in one.ids), 0)
+
+
+def query_name(names: Catalog, system: ev.SystemDeclared, query: int) -> str:
+    return say(access_facts.QueryName(system.system, query), names)
+
+
+def query_obstacles(names: Catalog, storage: Storage, terms: tuple[Term, ...], entity: int) -> list[str]:
+    if not storage.index.is_alive(entity):
+        return [f"{names.entity(entity)} is not alive"]
+    ids = storage.ids_of(entity)
+    skipped = why_skipped(names, terms, ids, entity)
+    return [skipped] if skipped else why_terms_fail(names, storage, terms, ids, entity)
+
+
+# Why a system does not run
+
+
+def why_no_run(recording: Recording, frame: int, system: ev.SystemDeclared) -> str:
+    """It has no step in this frame. The text goes on from a colon, and has no full stop."""
+    start = recording.outline.of_frames(frame, frame)[0]
+    ordered = recording.catalog.orderings.get(system.phase)
+    phase = f"its {dialect(recording.catalog).phase} {system.phase}"
+    others = (getattr(one.opener, "system", None) for one in recording.outline.of_frames(frame, frame))
+    is_run = bool(ordered and not set(ordered.order).isdisjoint(others))
+    cut = why_cut_short(recording, Turn(start, None))
+    if is_run:
+        return cut or f"it is not part of {phase} then"
+    return cut or f"{phase} does not run"
+
+
+def why_run_is_skipped(names: Catalog, skip: ev.SystemSkipped) -> str:
+    if skip.why == "condition":
+        return f"its condition {skip.reason} is false" if skip.reason else "one of its conditions is false"
+    if skip.why == "parameter":
+        return f"it is skipped, as it cannot have a parameter. {skip.reason}".rstrip(". ")
+    return f"its {dialect(names).phase} {names.systems[skip.system].phase} does not run"
+
+
+def phase_rule(names: Catalog, system: ev.SystemDeclared) -> str:
+    return say(access_facts.PhaseRule(system.phase), names)
+
+
+def resource_behind(names: Catalog, skip: ev.SystemSkipped) -> Kind | None:
+    """Return the resource that the false condition looks at."""
+    name = say(access_facts.ConditionReads(skip.reason), names) if skip.why == "condition" else ""
+    return names.registry.by_name.get(name)
+
+
+def state_behind(recording: Recording, skip: ev.SystemSkipped, step: int) -> str:
+    """Return a sentence on that resource, or ""."""
+    names = recording.catalog
+    if not (kind := resource_behind(names, skip)):
+        return ""
+    storage, field = recording.state_at(step).storage, whole_value(kind, "")
+    if not (holder := holder_of(storage, kind.id)):
+        return f"The resource {kind.name} does not exist then."
+    if not field:
+        return ""
+    value = storage.read(holder, kind.id)[field.name]
+    return f"{kind.name} is {wording.field_value(names, kind.id, field.name, value)} then."
+
+
+# Order
+
+
+def is_ordered(names: Catalog, first: int, second: int) -> bool:
+    """Say whether the program has asked for the first to run before the second, in any number of steps."""
+    ordering = names.orderings.get(names.systems[first].phase)
+    following: dict[int, list[int]] = {}
+    for earlier, later in ordering.edges if ordering else ():
+        following.setdefault(earlier, []).append(later)
+    reached, pending = set[int](), [first]
+    while pending:
+        new = set(following.get(pending.pop(), ())) - reached
+        reached |= new
+        pending += new
+    return second in reached
+
+
+def sync_place(recording: Recording, step: int | None) -> str:
+    """Such as "at the sync point before bury"."""
+    sync, names = None if step is None else recording.event(step), recording.catalog
+    if step is None or not isinstance(sync, ev.SyncPoint):
+        return "at the next sync point"
+    if sync.reader != ev.NO_SYSTEM:
+        return f"at the sync point before {names.system(sync.reader)}"
+    last = recording.outline.neighbour(step, "system", False)
+    opener = None if last is None else recording.event(last)
+    if sync.why == "phase-end" and isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
+        return f"at the end of {names.systems[opener.system].phase}"
+    return "at the next sync point"
+
+
+def games_first(names: Catalog, systems: list[int]) -> str:
+    ranked = sorted(dict.fromkeys(systems), key=lambda one: names.systems[one].of_engine)
+    return wording.listed([names.system(one) for one in ranked])

@@ -1,0 +1,146 @@
+"""Why a system whose access or commands could have changed something has not."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ... import events as ev
+from ...events.ids import NO_ID
+from ...narration import access_facts, say, wording
+from ...narration.dialect import dialect
+from ...recording.recording import Recording
+from ..abilities import (
+    SystemRun,
+    can_write,
+    games_first,
+    has_whole_world,
+    holder_of,
+    queries_of,
+    query_obstacles,
+    resource_behind,
+    runs_in,
+    state_behind,
+    why_no_run,
+    why_run_is_skipped,
+)
+from .authors import has_acted
+from .failing_ids import failing_ids
+from .question import Act, Entry, Question, frame_steps, question_of_resource
+
+_MOST_REASONS = 2
+
+
+def able_misses(
+    recording: Recording, asked: Question, is_held: bool, seen: Iterable[int]
+) -> tuple[list[list[Entry]], list[Entry]]:
+    """Return the entries of each system, and notes on the rest. `seen` have done the like to some entity."""
+    names, seen = recording.catalog, set(seen)
+    misses = [_Miss(recording, one, asked, is_held) for one in names.systems]
+    told = [one for one in misses if one.writing or one.has_resource or one.system.system in seen]
+    notes = []
+    if rest := [one.system.system for one in misses if one not in told and has_whole_world(one.system)]:
+        text = f"{games_first(names, rest)} can change anything, with access to the whole world."
+        notes.append(Entry("note", text, systems=tuple(rest), distance=4.5))
+    text = "The commands of any system could change it too. Only their effects are recorded."
+    return [[*one.entries()] for one in told], [*notes, Entry("note", text, distance=6 if asked.field else 3)]
+
+
+class _Miss:
+    def __init__(
+        self, recording: Recording, system: ev.SystemDeclared, asked: Question, is_held: bool
+    ) -> None:
+        self._recording, self._names, self._asked, self._is_held = (
+            recording,
+            recording.catalog,
+            asked,
+            is_held,
+        )
+        self.system, self._queries = system, queries_of(system)
+        self.has_resource = bool(asked.field) and can_write(system.resources, asked.id)
+        writes_any = system.any_access == "inout" and not has_whole_world(system)
+        queries = enumerate(self._queries if asked.field else ())
+        self.writing = [at for at, terms in queries if writes_any or can_write(terms, asked.id)]
+
+    def entries(self) -> Iterator[Entry]:
+        """There are none for a frame in which it did touch the thing."""
+        recording, system = self._recording, self.system
+        frame, runs = self._last_runs()
+        when = f"in {wording.frame_name(frame)}"
+        if not frame or any(has_acted(recording, self._asked, self._is_held, at) for at in _steps(runs)):
+            return
+        if not runs:
+            text = f"{system.name} does not run {when}: {why_no_run(recording, frame, system)}."
+            yield self._entry(text, None, far=2.5 if self.writing or not self._asked.field else 4.5)
+        elif skip := runs[-1].skip:
+            text = f"{system.name} does not run {when}: {why_run_is_skipped(self._names, skip)}."
+            text = wording.sentences(text, state_behind(recording, skip, runs[-1].first))
+            is_meant = not self.writing or not self._nearest(runs[-1].first)[1]
+            yield self._entry(
+                text, runs[-1].first, *self._condition(skip, runs[-1]), far=0 if is_meant else 2
+            )
+        else:
+            yield self._of_run(runs[-1], when)
+
+    def _last_runs(self) -> tuple[int, list[SystemRun]]:
+        """Return the latest frame whose runs are over by the step of the question, or 0."""
+        recording, step, number = self._recording, self._asked.step, self.system.system
+        frame = recording.outline.frame_at(step)
+        runs = runs_in(recording, frame, number)
+        if (over := [one for one in runs if one.sections[0].stop - 1 <= step]) or not runs:
+            return frame, over
+        before = frame_steps(recording, step).start - 1
+        if not recording.rows_at(before).index.is_alive(self._asked.entity):
+            return 0, []
+        frame = recording.outline.frame_at(before)
+        return frame, runs_in(recording, frame, number)
+
+    def _of_run(self, run: SystemRun, when: str) -> Entry:
+        names, asked, name = self._names, self._asked, self.system.name
+        act = Act(self.system.system, (), run.first, run.first, asked.entity, "", asked.field, asked.id)
+        found = run.queries_with(self._recording, asked.entity)
+        if self.has_resource or (is_matched := any(one in found for one in self.writing)):
+            text = f"{name} is able to write {asked.label(names)} {when}, and leaves it as it is."
+            if not self.has_resource and is_matched:
+                text += f" The recording cannot show {say(access_facts.UnseenFilters(), names)}."
+            return self._entry(text, run.first, act)._replace(about=asked)
+        if not self.writing:
+            return self._entry(f"{name} runs {when}, and {self._undone()}.", run.first, act)._replace(
+                about=asked
+            )
+        query, obstacles = self._nearest(run.first)
+        storage, terms = self._recording.rows_at(run.first), self._queries[query]
+        leads = islice(failing_ids(storage, run.first, terms, asked.entity), _MOST_REASONS)
+        why = ", and ".join(one.rstrip(".") for one in obstacles[:_MOST_REASONS]) or "no query of it matches"
+        text = f"{name} is not able to write {asked.label(names)} {when}: {why}."
+        return self._entry(text, run.first, *leads, far=len(obstacles))
+
+    def _nearest(self, step: int) -> tuple[int, list[str]]:
+        """Return the writing query that comes closest to matching, and its obstacles."""
+        storage, entity = self._recording.rows_at(step), self._asked.entity
+        found = [
+            (at, query_obstacles(self._names, storage, self._queries[at], entity)) for at in self.writing
+        ]
+        return min(found, key=lambda one: len(one[1]))
+
+    def _undone(self) -> str:
+        names, asked = self._names, self._asked
+        if asked.field:
+            return f"leaves {asked.label(names)} as it is"
+        verb, name = dialect(names).verb, names.entity(asked.entity)
+        if asked.id == NO_ID:
+            return f"does not {verb('delete')} {name}"
+        if self._is_held:
+            return f"does not remove {names.id(asked.id)} from {name}"
+        return f"does not give {name} {names.id(asked.id)}"
+
+    def _condition(self, skip: ev.SystemSkipped, run: SystemRun) -> Iterator[Question]:
+        kind = resource_behind(self._names, skip)
+        if kind and (holder := holder_of(self._recording.rows_at(run.first), kind.id)):
+            yield question_of_resource(self._recording, run.first, holder, kind)
+
+    def _entry(self, text: str, step: int | None, *leads: Question | Act, far: float = 0) -> Entry:
+        distance = 1 + far + (2 if self.system.of_engine else 0)
+        return Entry("missed", text, step, (self.system.system,), leads, distance=distance)
+
+
+def _steps(runs: list[SystemRun]) -> Iterator[range]:
+    return (steps for run in runs for steps in run.steps())

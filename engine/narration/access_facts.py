@@ -1,0 +1,64 @@
+"""The facts of Why, Origin and compare about systems that declare all that they can touch."""
+
+from typing import NamedTuple
+
+from ..events.fields import Field
+from ..recording.catalog import Catalog
+from .dialect import ANY_ENGINE
+
+
+class QueryName(NamedTuple):
+    """A phrase that tells one of a system's queries from its others."""
+
+    system: int
+    query: int
+
+
+class UnseenFilters(NamedTuple):
+    """A phrase for the ways in which a system can pass over a row unseen."""
+
+
+class PhaseRule(NamedTuple):
+    """When a phase runs, if that is not once in each frame."""
+
+    phase: str
+
+
+class ConditionReads(NamedTuple):
+    """The name of the resource on which a condition depends, if its name tells that."""
+
+    condition: str
+
+
+class SyncRule(NamedTuple):
+    """Where the engine puts its sync points."""
+
+
+class OrderWithoutSync(NamedTuple):
+    """A phrase for how two systems can have an order, and yet no sync point between them."""
+
+
+class Incidental(NamedTuple):
+    """A phrase for what this value is, if it differs between two runs that do the same."""
+
+    field: Field
+
+
+class OnlyCounted(NamedTuple):
+    """A phrase for what these kinds need, so that more than a count of their changes is recorded."""
+
+    kind: int
+
+
+class SteadyClock(NamedTuple):
+    """How to give two runs the same time steps."""
+
+
+@ANY_ENGINE.register
+def _(fact: QueryName, names: Catalog) -> str:
+    return f"query {fact.query + 1}"
+
+
+@ANY_ENGINE.register
+def _(fact: UnseenFilters, names: Catalog) -> str:
+    return "a filter on changes, or a test in its code"

@@ -1,0 +1,104 @@
+"""Bevy's words for the answers of Why, Origin and compare."""
+
+import re
+
+from ...recording.catalog import Catalog
+from .. import access_facts as facts
+from ..dialect import phrasebook
+from .bevy_cures import CURES
+
+ANSWERS = phrasebook()
+_PHASE_RULES = {
+    r"(Pre|Post)?Startup": "{} runs only once, when the app starts.",
+    r"OnEnter\(.*": "{} runs only in a frame in which that state is entered.",
+    r"OnExit\(.*": "{} runs only in a frame in which that state is left.",
+    r"OnTransition\b.*": "{} runs only in a frame in which the state changes in that way.",
+    r"Fixed(Main|First|PreUpdate|Update|PostUpdate|Last)": (
+        "{} runs once for each whole step of Time<Fixed> that has built up, so a short frame has no run."
+    ),
+}
+_CONDITIONS = {
+    r"(?:in_state|state_changed|state_exists)<(.*)>": "State<{}>",
+    r"on_message<(.*)>": "Messages<{}>",
+    r"resource_\w+<(.*)>": "{}",
+    r"input_\w+<(.*)>": "ButtonInput<{}>",
+}
+# These fields of a clock are the game's to set.
+_CLOCK_SETTINGS = re.compile(r"wrap_period|context\.(max_delta|paused|relative_speed|timestep)")
+_CLOCKS = ("bevy_time::time::Time", "bevy_diagnostic::diagnostic::DiagnosticsStore")
+_NUMBERINGS = ("bevy_ecs::resource::IsResource", "bevy_ecs::entity_disabling::DefaultQueryFilters")
+_MOST_PARTS = 4
+
+
+def _tuple(parts: list[str]) -> str:
+    parts = parts if len(parts) <= _MOST_PARTS else [*parts[: _MOST_PARTS - 1], "…"]
+    return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
+
+
+@ANSWERS.register
+def _(fact: facts.QueryName, names: Catalog) -> str:
+    system = names.systems[fact.system]
+    terms = system.queries[fact.query]
+    data = [CURES(term, names) for term in terms if term.access != "none"]
+    filters = [CURES(term, names) for term in terms if term.access == "none"]
+    if system.beyond and not any(term.on_entity for term in terms):
+        filters = ["…"]
+    return f"Query<{_tuple(data or ['Entity'])}{f', {_tuple(filters)}' if filters else ''}>"
+
+
+@ANSWERS.register
+def _(fact: facts.UnseenFilters, names: Catalog) -> str:
+    return "a filter such as Changed or Added, a get() or an early return"
+
+
+@ANSWERS.register
+def _(fact: facts.PhaseRule, names: Catalog) -> str:
+    rules = (rule for pattern, rule in _PHASE_RULES.items() if re.fullmatch(pattern, fact.phase))
+    return next(rules, "").format(fact.phase)
+
+
+@ANSWERS.register
+def _(fact: facts.ConditionReads, names: Catalog) -> str:
+    condition = fact.condition.partition(" of the set ")[0]
+    found = ((re.fullmatch(pattern, condition), resource) for pattern, resource in _CONDITIONS.items())
+    return next((resource.format(match[1]) for match, resource in found if match), "")
+
+
+@ANSWERS.register
+def _(fact: facts.SyncRule, names: Catalog) -> str:
+    return (
+        "Bevy puts a sync point between a system that has Commands and one that is ordered after it, "
+        "and at the end of each schedule."
+    )
+
+
+@ANSWERS.register
+def _(fact: facts.OrderWithoutSync, names: Catalog) -> str:
+    return "as with .after_ignore_deferred() or .chain_ignore_deferred()"
+
+
+def _is_counter(name: str) -> bool:
+    return name.rstrip("_") == "changes"
+
+
+@ANSWERS.register
+def _(fact: facts.Incidental, names: Catalog) -> str:
+    spec, name = names.registry.kinds[fact.field.id[0]].spec, fact.field.name
+    path = spec.path.partition("<")[0]
+    if path in _CLOCKS and not _CLOCK_SETTINGS.fullmatch(name):
+        return "clocks"
+    if path in _NUMBERINGS:
+        return "Bevy's numbering of components"
+    return "the counts of changes to Bevy's own types" if spec.of_engine and _is_counter(name) else ""
+
+
+@ANSWERS.register
+def _(fact: facts.OnlyCounted, names: Catalog) -> str:
+    kind = names.registry.kinds[fact.kind]
+    is_games = not kind.spec.path.startswith("bevy_")
+    return "Reflect" if is_games and [*kind.fields] == ["changes"] else ""
+
+
+@ANSWERS.register
+def _(fact: facts.SteadyClock, names: Catalog) -> str:
+    return "To get the same steps in both runs, insert the resource TimeUpdateStrategy::ManualDuration."
