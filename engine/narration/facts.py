@@ -10,7 +10,7 @@ from ..events.fields import Values
 from ..events.ids import Id
 from ..events.terms import Term
 from ..recording.catalog import Catalog
-from .dialect import ANY_ENGINE
+from .dialect import ANY_ENGINE, say
 
 Situation: TypeAlias = Literal["old", "new", "state", "own"]  # of the entity; "own" if the writer looks
 
@@ -21,6 +21,26 @@ class Reorder(NamedTuple):
     moved: int
     where: Literal["before", "after"]
     other: int
+
+
+class Follow(NamedTuple):
+    """A phrase for how a system can get, in every frame, what another has written in that frame."""
+
+    reader: int
+    writer: int
+
+
+class ComputedLater(NamedTuple):
+    """How a system can get a value that the engine computes only after its turn."""
+
+    reader: int
+    id: Id
+    writer: int
+    mover: int  # the game's system from whose change it is computed
+
+
+class Unordered(NamedTuple):
+    orders: list[tuple[int, int]]  # that would settle it: each first system before its second
 
 
 class Untimed(NamedTuple):
@@ -261,3 +281,19 @@ def _(fact: Announce, names: Catalog) -> str:
 @ANY_ENGINE.register
 def _(fact: NotANumber, names: Catalog) -> str:
     return f"Look there for {fact.causes}."
+
+
+@ANY_ENGINE.register
+def _(fact: Follow, names: Catalog) -> str:
+    return say(Reorder(fact.reader, "after", fact.writer), names)
+
+
+@ANY_ENGINE.register
+def _(fact: ComputedLater, names: Catalog) -> str:
+    return f"For it to get this frame's value, {say(Reorder(fact.reader, 'after', fact.writer), names)}."
+
+
+@ANY_ENGINE.register
+def _(fact: Unordered, names: Catalog) -> str:
+    cures = (say(Reorder(second, "after", first), names) for first, second in fact.orders)
+    return f"To settle it, {', and '.join(cures)}."

@@ -13,6 +13,8 @@ from ...events import Provenance
 from ...recording.recording import Recording
 from ...recording.sections import Section
 from .acts_after_delete import ActsAfterDelete
+from .by_access.ambiguous_order import AmbiguousOrder
+from .by_access.late_value import LateValueByAccess
 from .check import Check
 from .command_lost import CommandLost
 from .command_overridden import CommandOverridden
@@ -55,6 +57,8 @@ CHECKS: list[type[Check]] = [
     UncomputedRead,
     UnobservedWrite,
     LateValue,
+    LateValueByAccess,
+    AmbiguousOrder,
     StaleRead,
     ActsAfterDelete,
     DeadReference,
@@ -80,17 +84,24 @@ def diagnose(recording: Recording) -> list[Finding]:
 
 
 def possible_checks(provenance: Provenance) -> list[type[Check]]:
-    return [check for check in CHECKS if set(check.needs) <= set(provenance.holds)]
+    holds = set(provenance.holds)
+    return [
+        check
+        for check in CHECKS
+        if set(check.needs) <= holds and not (check.trusts_callbacks and "access" in holds)
+    ]
 
 
 def not_looked_for(provenance: Provenance) -> list[str]:
+    """The checks by access stand in for others, or look for what cannot happen where all is in one order."""
     possible = possible_checks(provenance)
     in_part = {check.kind for check in possible}
     return list(
         dict.fromkeys(
             f"{check.kind} in {check.part}" if check.kind in in_part else check.kind
             for check in CHECKS
-            if check not in possible
+            if check not in possible and ("access" in provenance.holds or "access" not in check.needs)
+            if check.kind not in in_part or (check.part and not set(check.needs) <= set(provenance.holds))
         )
     )
 

@@ -41,6 +41,7 @@ _Readings = dict[tuple[int, int, int], _Reading]  # by system, site and child
 class LateValue(Check):
     kind = "late-value"
     needs = ()
+    trusts_callbacks = True
     uses_reads = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:

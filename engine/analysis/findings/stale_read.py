@@ -48,6 +48,7 @@ def _kinds_that_help(terms: tuple[Term, ...], is_a: int, child_of: int, parent: 
 class StaleRead(Check):
     kind = "stale-read"
     needs = ()
+    trusts_callbacks = True
     uses_reads = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:

@@ -17,6 +17,7 @@ from .merges import MergeRecord, system_of
 class SyncSurprise(Check):
     kind = "sync-surprise"
     needs = ()
+    trusts_callbacks = True
 
     def look_at(self, frame: Frame) -> None:
         for merge in frame.merges:

@@ -76,6 +76,8 @@ def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
     )
     if names.holds("reads"):
         return remark
+    if names.holds("access"):
+        return f"{remark} The others go by what each system can read, since what it did read is not known."
     readers = [check.kind for check in reversed(possible_checks(names.provenance)) if check.uses_reads]
     limits = say(facts.Limits(), names)
     only = f"are looked for only in the systems' own queries{limits and f', {limits}'}"

@@ -39,6 +39,7 @@ class UncomputedRead(Check):
     kind = "unset-read"
     part = "systems"
     needs = ("visits",)
+    trusts_callbacks = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

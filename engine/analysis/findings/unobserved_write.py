@@ -17,6 +17,7 @@ _OWN_VALUE = ("OnAdd", "OnSet")
 class UnobservedWrite(Check):
     kind = "unobserved-write"
     needs = ()
+    trusts_callbacks = True
 
     def look_at(self, frame: Frame) -> None:
         start = frame.sections[0].opener

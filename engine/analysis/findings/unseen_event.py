@@ -45,6 +45,7 @@ class _Miss(NamedTuple):
 class UnseenEvent(Check):
     kind = "unseen-event"
     needs = ("visits",)
+    trusts_callbacks = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

@@ -47,6 +47,7 @@ class _Replaced(NamedTuple):
 class WriteOverwritten(Check):
     kind = "write-overwritten"
     needs = ("visits",)
+    trusts_callbacks = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

@@ -60,6 +60,10 @@ def sync_between(names: Catalog, writer: int, reader: int) -> str:
     return reorder(facts.Reorder(reader, "after", writer), names)
 
 
+def is_fixed(system: ev.SystemDeclared) -> bool:
+    return system.phase in _FIXED
+
+
 def is_ordered(names: Catalog, first: ev.SystemDeclared, second: ev.SystemDeclared) -> bool:
     return first.phase == second.phase and bool(_held_back_by(names, first, "before", second))
 

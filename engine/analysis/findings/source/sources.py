@@ -1,6 +1,7 @@
 """The questions that checks ask of source lines. Each has an answer for a line whose text is not known."""
 
 import ast
+import re
 from functools import cache
 
 from .... import events as ev
@@ -11,6 +12,8 @@ from .component_use import ComponentUse, component_use
 from .field_use import attributes_in, attributes_in_system, callback_at, fields_used, only_assigned
 from .syntax import Syntax, parse
 from .value_flow import ValueFlow, flow_at
+
+_NAME = re.compile(r"[^\W\d]\w*")
 
 
 class Sources:
@@ -25,6 +28,7 @@ class Sources:
         self.code_behind = cache(self._code_behind)
         self.attributes_near = cache(self._attributes_near)
         self.only_assigned = cache(self._only_assigned)
+        self.words_in = cache(self._words_in)
         self._loops = cache(self._loops_at)
 
     def _syntax(self, site: int) -> tuple[Syntax | None, int]:
@@ -34,6 +38,12 @@ class Sources:
     def _ignores(self, site: int, kind: str) -> bool:
         file, line = ev.split_site(site)
         return bool(site) and (line, kind) in silenced(self._files[file].text)
+
+    def _words_in(self, site: int, last_line: int = 0) -> frozenset[str]:
+        """Return the names on some lines in any language, without those in a comment that starts with //."""
+        file, line = ev.split_site(site)
+        lines = self._files[file].text.split("\n")[line - 1 : max(line, last_line)] if site else []
+        return frozenset(word for one in lines for word in _NAME.findall(one.partition("//")[0]))
 
     def _flow(self, site: int, field: str) -> ValueFlow | None:
         syntax, line = self._syntax(site)

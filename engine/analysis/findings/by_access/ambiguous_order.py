@@ -1,0 +1,126 @@
+"""ambiguous-order: nothing orders two systems, and one has changed a value that the other can use."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from .... import events as ev
+from ....events.ids import Id
+from ....narration import facts, wording
+from ....recording.recording import Recording
+from ..check import Check, Words
+from ..frame import Frame
+from ..source.sources import Sources
+from .lags import Lag, Lags
+from .order import must_precede
+from .turns import Change, Turn, Turns, named
+
+_MOST_TOLD = 3  # of the pairs of one cause
+
+
+class _Pair(NamedTuple):
+    user: int
+    change: Change
+    user_is_first: bool
+    lag: Lag | None = None
+
+
+class AmbiguousOrder(Check):
+    """All pairs of one phase that meet in one component or resource are one cause."""
+
+    kind = "ambiguous-order"
+    needs = ("access", "ordering")
+
+    def __init__(self, recording: Recording, sources: Sources) -> None:
+        super().__init__(recording, sources)
+        self._orderings: list[ev.PhaseOrdered] = []
+        self._rivals: dict[int, dict[int, None]] = {}  # for each system, those that it conflicts with
+        self._lags = Lags(self.names, lambda reader, writer: writer in self._rivals.get(reader, ()))
+        self._cause_of: dict[frozenset[int], tuple[str, Id]] = {}
+        self._pairs: dict[tuple[str, Id], dict[frozenset[int], _Pair]] = {}
+
+    def look_at(self, frame: Frame) -> None:
+        self._learn_conflicts()
+        if not self._rivals:
+            return
+        for lag in self._lags.shown_by(frame):
+            pair = frozenset((lag.reader, lag.late.system))
+            pairs = self._pairs.get(self._cause_of.get(pair, ("", lag.late.id)), {})
+            if pair in pairs and not pairs[pair].lag:
+                pairs[pair] = _Pair(lag.reader, lag.late, True, lag)
+        turns, seen = frame.derived(Turns), set[frozenset[int]]()
+        for writer in turns.all:
+            for rival in self._rivals.get(writer.number, ()):
+                for user in turns.of_system.get(rival, ()):
+                    pair = frozenset((rival, writer.number))
+                    if pair not in seen and (change := next(self._usable_changes(writer, user, turns), None)):
+                        seen.add(pair)
+                        self._take(_Pair(rival, change, user.section.first < writer.section.first))
+
+    def _learn_conflicts(self) -> None:
+        orderings, systems = list(self.names.orderings.values()), self.names.systems
+        if [*map(id, orderings)] == [*map(id, self._orderings)]:
+            return
+        self._orderings, self._rivals = orderings, {}
+        for conflict in (one for ordering in orderings for one in ordering.conflicts):
+            if not (systems[conflict.first].of_engine and systems[conflict.second].of_engine):
+                self._rivals.setdefault(conflict.first, {})[conflict.second] = None
+                self._rivals.setdefault(conflict.second, {})[conflict.first] = None
+
+    def _usable_changes(self, writer: Turn, user: Turn, turns: Turns) -> Iterator[Change]:
+        for id_ in writer.writes:
+            spec = self.names.registry.kinds[id_[0]].spec
+            if id_ in user.resources.writable and (spec.of_engine or id_ in turns.message_ids):
+                continue  # each adds its own, as to a store of assets
+            if id_ in user.ids:
+                entities = user.usable(id_, writer.changed(id_))
+            elif user.system.any_access and spec.name in user.words:
+                entities = writer.changed(id_)
+            else:
+                continue
+            yield from filter(user.may_use, writer.sample(id_, entities) if len(entities) else ())
+
+    def _take(self, found: _Pair) -> None:
+        systems, change = self.names.systems, found.change
+        pair = frozenset((found.user, change.system))
+        cause = self._cause_of.setdefault(pair, (systems[found.user].phase, change.id))
+        pairs = self._pairs.setdefault(cause, {})
+        sites = change.act.event.site, *(systems[one].site for one in pair)
+        if self.report(cause, change.act.step, partial(self._words, pairs), sites, (), "note"):
+            pairs.setdefault(pair, found)
+
+    def _words(self, pairs: dict[frozenset[int], _Pair]) -> Words:
+        names = self.names
+        first, *others = found = sorted(pairs.values(), key=lambda one: not one.lag)
+        user, writer = first.user, first.change.system
+        what = f"Nothing orders {names.system(user)} and {names.system(writer)}, so either may run first. "
+        if first.lag:
+            what += f"Here {first.lag.told(names)}"
+        else:
+            when = "before" if first.user_is_first else "after"
+            what += (
+                f"{first.change.author(names)} changes {first.change.subject(names)}"
+                f"{first.change.values(names)}, "
+                f"which {named(names, user)} can use, and here {names.system(user)} runs {when} that."
+            )
+        if others:
+            both = [f"{names.system(one.user)} with {names.system(one.change.system)}" for one in others]
+            what += f" The same order is missing for {wording.listed(both, _MOST_TOLD)}."
+        return what, self.say(facts.Unordered(self._orders(found)))
+
+    def _orders(self, found: list[_Pair]) -> list[tuple[int, int]]:
+        """Put each writer first, unless that would close a circle with the orders so far."""
+        orders: list[tuple[int, int]] = []
+        for one in found:
+            writer, user = one.change.system, one.user
+            orders.append((user, writer) if self._leads(user, writer, orders) else (writer, user))
+        return orders
+
+    def _leads(self, start: int, goal: int, orders: list[tuple[int, int]]) -> bool:
+        def is_reached(system: int) -> bool:
+            return any(one == system or must_precede(self.names, one, system) for one in reached)
+
+        reached = {start}
+        while more := {second for first, second in orders if second not in reached and is_reached(first)}:
+            reached |= more
+        return is_reached(goal)
