@@ -31,12 +31,7 @@ class _PageEntry(msgspec.Struct, array_like=True):
 
 class _Index(msgspec.Struct, array_like=True):
     pages: list[_PageEntry]
-    frames: list[int]
-    starts: list[int]
-    seconds: list[float]
-    spawns: list[int]
-    deletions: list[int]
-    printing: list[int]
+    outline: list[list[int | float]]  # each of its `columns`
     declarations: bytes  # the events that teach the catalog
     declared_at: dict[int, int]
     warning: str
@@ -64,17 +59,11 @@ def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Ite
         kinds, state_place = [kind.__name__ for kind in page.kinds], saved_state[1:] if saved_state else None
         entries.append(_PageEntry(page.stop, kinds, page.event_bytes, events[1:], state_place))
         yield page.stop / len(recording)
-    outline, declared_at = recording.outline, recording.catalog.declared_at
     index = _Index(
         entries,
-        outline.frames.tolist(),
-        outline.starts.tolist(),
-        outline.seconds.tolist(),
-        outline.spawns.tolist(),
-        outline.deletions.tolist(),
-        outline.printing.tolist(),
+        [column.tolist() for column in recording.outline.columns],
         codec.encode(declarations),
-        declared_at,
+        recording.catalog.declared_at,
         recording.warning,
         note,
     )
@@ -106,12 +95,8 @@ def open_index(path: Path, budget: int) -> tuple[Recording, bytes] | None:
     for event in codec.decode(index.declarations):
         recording.catalog.learn(event)
     recording.catalog.declared_at, recording.warning = index.declared_at, index.warning
-    recording.outline.frames.extend(index.frames)
-    recording.outline.starts.extend(index.starts)
-    recording.outline.seconds.extend(index.seconds)
-    recording.outline.spawns.extend(index.spawns)
-    recording.outline.deletions.extend(index.deletions)
-    recording.outline.printing.extend(index.printing)
+    for column, values in zip(recording.outline.columns, index.outline, strict=True):
+        column.extend(values)
     for entry in index.pages:
         kinds, state = {_KINDS[name] for name in entry.kinds}, entry.state and Piece(disk, *entry.state)
         recording.adopt(

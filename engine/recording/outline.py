@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import events as ev
 from .pages import Contents, Page, Pages
@@ -33,6 +33,8 @@ class Outline:
         # For each frame that creates entities, and each that deletes some, at least its first such step.
         self.spawns, self.deletions = array("q"), array("q")
         self.printing = array("q")  # the steps that carry output
+        self.columns: list[array[Any]] = [self.frames, self.starts, self.seconds]  # all that an index keeps
+        self.columns += [self.spawns, self.deletions, self.printing]
         self._pages = pages
         self._contents_of = contents_of
 

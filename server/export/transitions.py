@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
-from urllib.parse import urlencode
 
 from ..runner.runs import Runs
 from ..sources.run import Run
@@ -17,7 +16,7 @@ from ..sources.scene import Scene
 from ..sources.settings import Settings, as_text
 from ..teaching.library import Library
 from ..viewer import actions
-from ..viewer.address import Address
+from ..viewer.address import END_OFFSET, parse_anchor
 from ..viewer.compare import SideBySide
 from ..viewer.old_links import renamed_choices
 from ..viewer.view_options import ViewOptions
@@ -25,8 +24,6 @@ from ..viewer.viewer import Viewer
 from ..views.prerendering import CLICKS, MOVES, TOUR_MOVES
 from .progress import Tell
 from .runs import Recorded
-
-_PAST_THE_END = 10**9
 
 
 class _Destinations:
@@ -120,9 +117,8 @@ class _Explorer:
         found = {}
         for name in sorted(names | {str(one.frame) for one in sections}):
             viewer, steps = await self._start_at(run, 0), []
-            anchor = Address.of(run.scene.name, urlencode({"at": name})).at
-            for offset in (0, _PAST_THE_END):
-                await viewer.show(run.scene, run.settings.texts(), anchor._replace(offset=offset))
+            for offset in (0, END_OFFSET):
+                await viewer.show(run.scene, run.settings.texts(), parse_anchor(name)._replace(offset=offset))
                 steps.append(viewer.step)
             found[name] = steps[0], steps[1], viewer.notice
         return found

@@ -9,7 +9,6 @@ import os
 import re
 import secrets
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,6 +18,8 @@ import msgspec
 import psutil
 from msgspec import Struct
 from platformdirs import user_data_path
+
+from ecstep.recording.replacing import replace_whole
 
 from ..viewer.hold import Hold
 from .polls import Polls
@@ -50,20 +51,6 @@ def _is_running(pid: int, started_at: float) -> bool:
         return process.create_time() == started_at and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """The file is whole at every moment, and a temporary file is private from the start."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, partial = tempfile.mkstemp(dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
 
 
 class VoteArchive:
@@ -124,7 +111,8 @@ class VoteArchive:
         def write() -> None:
             try:
                 for suffix, data in contents.items():
-                    _replace(self.path.with_suffix(suffix), data)
+                    self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    replace_whole(self.path.with_suffix(suffix), data, mode=0o600)
             except OSError as error:
                 if not self.problem:
                     advice = "Download them before you stop ecstep."

@@ -121,6 +121,11 @@ class Connection(ABC):
         return self.viewer.is_open and self.viewer.run.reading != self._reading
 
     @property
+    def is_following(self) -> bool:
+        """Only a guest can follow the presenter."""
+        return False
+
+    @property
     def searches_when_idle(self) -> bool:
         return True
 

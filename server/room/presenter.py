@@ -14,8 +14,8 @@ from ..viewer.address import Address
 from ..viewer.old_links import migrated
 from ..views.code.variables import holds_private_text
 from ..views.panels import panels
+from .audience import Audience
 from .connection import Connection
-from .guest import Audience
 from .messages import AskAgain, message_in
 
 _MOST_TOURS_LEFT = 32
@@ -24,13 +24,7 @@ _VOTING_ELSEWHERE = "The room is voting on the question in your other tab, so it
 
 
 class Presenter(Connection):
-    def __init__(
-        self,
-        socket: WebSocket,
-        audience: Audience,
-        runs: Runs,
-        watcher: FileWatcher,
-    ) -> None:
+    def __init__(self, socket: WebSocket, audience: Audience, runs: Runs, watcher: FileWatcher) -> None:
         super().__init__(socket, audience.library, runs, audience.scheduler)
         self._audience, self._runs = audience, runs
         self._lecture = audience.lecture

@@ -13,7 +13,7 @@ from ..problems import Problem, Refused
 from ..views.pages.scene import Role, shell_page
 from ..views.render import render
 from .access import Access, cookie_name
-from .guest import Audience
+from .audience import Audience
 from .network import is_loopback
 from .restart import RESTARTED, last_place, note_files
 from .tallies import tallies_csv

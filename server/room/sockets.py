@@ -7,7 +7,8 @@ from fastapi import WebSocket, WebSocketDisconnect
 from ..runner.file_watcher import FileWatcher
 from ..runner.runs import Runs
 from .access import Access
-from .guest import TRY_AGAIN_LATER, Audience, Guest
+from .audience import Audience
+from .guest import TRY_AGAIN_LATER, Guest
 from .presenter import Presenter
 from .restart import RESTARTED
 from .voters import voter_cookie, voter_of

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from types import FrameType
 from typing import Any, NoReturn, cast
 
 from ecstep import EcsError, World
@@ -58,6 +59,9 @@ class Execution(ABC):
     def send(self, reply: protocol.Reply) -> None: ...
 
     @abstractmethod
+    def tell_line(self, place: str) -> None: ...
+
+    @abstractmethod
     def before_frame(self, frame: int) -> None:
         """Called as each frame starts, even in a scene that runs its own loop."""
 
@@ -102,10 +106,15 @@ class Execution(ABC):
         self.capture.attach(self.recorder, listens=False)
         self._editor = Editor(self.world, self.edits)
 
-    def is_own_file(self, filename: str) -> bool:
-        file = Path(filename)
+    def on_line(self, frame: FrameType, event: str, _: object) -> Any:
+        """For sys.settrace, in a run that is expected to hang or die."""
+        file = Path(filename := frame.f_code.co_filename)
         is_beside = file.is_relative_to(self.path.parent) and "site-packages" not in file.parts
-        return file == self.path or (is_beside and is_users(filename))
+        if not (file == self.path or (is_beside and is_users(filename))):
+            return None
+        if event == "line":
+            self.tell_line(f"{file.name}:{frame.f_lineno}")
+        return self.on_line
 
     def take(self, event: ev.Event) -> None:
         if self.failure:

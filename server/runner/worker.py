@@ -5,7 +5,6 @@ import sys
 import time
 import traceback
 from pathlib import Path
-from types import FrameType
 from typing import Any, BinaryIO, NoReturn
 
 from ..sources.files import stamp_of
@@ -102,13 +101,9 @@ class Worker(Execution):
                 running.f_trace = self.on_line
             sys.settrace(self.on_line)
 
-    def on_line(self, frame: FrameType, event: str, _: object) -> Any:
-        if not self.is_own_file(frame.f_code.co_filename):
-            return None
-        if event == "line":
-            with self.watchdog.paused():
-                self.send(protocol.Line(f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"))
-        return self.on_line
+    def tell_line(self, place: str) -> None:
+        with self.watchdog.paused():
+            self.send(protocol.Line(place))
 
     def wait_for_advance(self) -> None:
         self.wanted_frame = self.receive().frame

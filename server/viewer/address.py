@@ -51,9 +51,17 @@ def sparse_set_name(kind: Kind) -> str:
     return f"({name}, *)" if kind.is_relationship else name
 
 
+def start_of(frame: int) -> Anchor:
+    return Anchor(frame, "start" if frame else "setup", 0)
+
+
+def end_of(frame: int) -> Anchor:
+    """It lies after whatever is done between this frame and the next."""
+    return Anchor(frame, "after" if frame else "setup", END_OFFSET)
+
+
 def parse_anchor(text: str) -> Anchor:
     match = _AT.fullmatch(text)
     if not match:
         raise Problem(f"at must be a frame, a system and an offset, such as 1.Move.0, not {quoted(text)}.")
-    frame = int(match[1])
-    return Anchor(frame, match[2] or ("start" if frame else "setup"), int(match[3] or 0))
+    return Anchor(int(match[1]), match[2], int(match[3] or 0)) if match[2] else start_of(int(match[1]))

@@ -10,14 +10,14 @@ from ecstep.analysis.origin.question import Question, question_about
 from ecstep.cures.advice import advised_edit
 from ecstep.cures.trials import Gone, key_text
 from ecstep.ecs.edits import Edit
-from ecstep.recording.outline import Anchor
 
 from ..problems import Problem, Refused
 from ..sources.run import Run
-from .address import END_OFFSET
+from .address import end_of
 from .cure_search import Cure, CureSearch, at_end_of_frame, cure_for, why_not_again
 from .findings import survey_of
 from .lookup import directory_of
+from .moment import kept_with
 from .viewer import Viewer
 
 _MOST_ADVICE_TRIED = 20
@@ -97,8 +97,7 @@ async def _tried(run: Run, goal: Gone, edit: Edit) -> TriedAdvice | None:
 
 
 def cures_of(run: Run) -> Cures:
-    cures: Cures = run.memo.setdefault("cures", Cures())
-    return cures
+    return kept_with(run, "cures", Cures)
 
 
 def advice_on(run: Run, finding: Finding) -> TriedAdvice | None:
@@ -145,6 +144,5 @@ def cancel_search(viewer: Viewer) -> None:
 
 async def open_cure(viewer: Viewer, edits: str, frame: int) -> None:
     """Show the run with these edits where the frame ends, and ask Origin about that step."""
-    anchor = Anchor(frame, "after" if frame else "setup", END_OFFSET)
-    await viewer.show(viewer.run.scene, {**viewer.run.settings.texts(), "edits": edits}, anchor)
+    await viewer.show(viewer.run.scene, {**viewer.run.settings.texts(), "edits": edits}, end_of(frame))
     viewer.options = viewer.options.without("origin-at", "origin-open", "open-table", "open-row")

@@ -13,7 +13,7 @@ from ecstep.analysis.findings.unchecked import remarks_on, sites_with_reads_left
 from ecstep.analysis.reach import near_start
 
 from ..sources.run import Run
-from .moment import Moment
+from .moment import Moment, kept_with
 
 # A key press does this much of the survey at most, in steps. The rest is done while idle.
 MOST_WORK_AT_ONCE = 300
@@ -61,10 +61,7 @@ def findings_at(run: Run, steps: range) -> dict[Key, Finding]:
 
 
 def survey_of(run: Run) -> Survey:
-    if "survey" not in run.memo:
-        run.memo["survey"] = Survey(run.recording)
-    survey: Survey = run.memo["survey"]
-    return survey
+    return kept_with(run, "survey", lambda: Survey(run.recording))
 
 
 async def survey_all(run: Run, give_way: Callable[[], Awaitable[None]]) -> None:

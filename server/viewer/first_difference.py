@@ -9,7 +9,8 @@ from ecstep.storage.names import unnamed_label
 
 from ..sources.run import Run
 from .horizon import horizon
-from .moment import Moment
+from .moment import Moment, kept_with
+from .running_ahead import run_ahead, under_way
 from .search import selection
 from .trail import HAS_LEFT_OFF, seconds_for
 from .view_options import ViewOptions
@@ -20,10 +21,7 @@ _FRAMES_AHEAD = 50
 
 def _searches(run: Run) -> WeakKeyDictionary[Run, DifferenceSearch]:
     """They must not keep a retired run in memory. The one that was asked for last stands last."""
-    searches: WeakKeyDictionary[Run, DifferenceSearch] = run.memo.setdefault(
-        "difference searches", WeakKeyDictionary()
-    )
-    return searches
+    return kept_with(run, "difference searches", WeakKeyDictionary)
 
 
 def wanted_difference(viewer: Viewer) -> int:
@@ -77,9 +75,7 @@ def compare_further(viewer: Viewer, moment: Moment) -> bool:
     last, wanted = last_to_compare(viewer, moment, other), wanted_difference(viewer)
     if len(search.in_worlds) >= wanted or search.next_frame > last:
         return False
-    under_way, goal = other.memo.get("running ahead"), min(search.next_frame + _FRAMES_AHEAD, last)
-    if not (other.has_run(goal) or other.retired) and (under_way is None or under_way.done()):
-        other.memo["running ahead"] = asyncio.create_task(viewer.runs.advance(other, goal))
+    run_ahead(viewer.runs, other, min(search.next_frame + _FRAMES_AHEAD, last))
     if search.next_frame > _last_of_both(other, last):
         return False
     search.advance(viewer.run.recording, other.recording, _last_of_both(other, last), 0, wanted)
@@ -88,5 +84,4 @@ def compare_further(viewer: Viewer, moment: Moment) -> bool:
 
 def other_side_at_work(viewer: Viewer) -> "asyncio.Task[None] | None":
     others = list(_searches(viewer.run)) if viewer.options["compare"] else []
-    work: asyncio.Task[None] | None = others[-1].memo.get("running ahead") if others else None
-    return work if work and not work.done() else None
+    return under_way(others[-1]) if others else None

@@ -2,9 +2,8 @@
 
 import re
 
-from ecstep.recording.outline import Anchor
-
 from ..problems import Problem, quoted
+from .address import start_of
 from .missing_frames import why_not_at
 from .viewer import Viewer
 
@@ -26,7 +25,7 @@ async def go_to_frame(viewer: Viewer, typed: int | str) -> None:
     if not _NUMBER.fullmatch(text):
         raise Problem(f"A frame is a whole number such as 250, or 0 for the set-up, not {quoted(text)}.")
     frame, had_strip = int(text.replace(",", "")), shows_strip(viewer)
-    await viewer.show_again(Anchor(frame, "start" if frame else "setup", 0))
+    await viewer.show_again(start_of(frame))
     if had_strip and not shows_strip(viewer):  # it must not vanish under the pointer
         viewer.options = viewer.options.with_text("show-strip", "true")
     if viewer.anchor.frame != frame:

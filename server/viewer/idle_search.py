@@ -10,7 +10,7 @@ from .findings import survey_of, work_in
 from .first_difference import compare_further, other_side_at_work
 from .horizon import horizon
 from .lookup import open_readings
-from .moment import Moment
+from .moment import Moment, kept_with
 from .search import FOUND
 from .trail import HAS_LEFT_OFF, trails_of
 from .viewer import Viewer
@@ -41,7 +41,7 @@ async def search_further(viewer: Viewer, is_needed: Callable[[], bool]) -> bool:
         return False
     moment = viewer.moment()
     # All viewers of a run share its searches, so what one has found is news for the others too.
-    pieces: _Pieces = viewer.run.memo.setdefault("pieces searched", _Pieces())
+    pieces = kept_with(viewer.run, "pieces searched", _Pieces)
     stop, deadline, pause = horizon(viewer, moment), time.monotonic() + REPORT_SECONDS, 0.0
     is_finishing_view = False
     while (now := time.monotonic()) < deadline:

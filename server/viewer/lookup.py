@@ -7,7 +7,7 @@ from ecstep.analysis.directory import Directory, Readings
 from ecstep.analysis.reach import Reading
 
 from ..sources.run import Run
-from .moment import Moment
+from .moment import Moment, kept_with
 from .trail import BRIEF_SECONDS, HAS_LEFT_OFF
 
 FIRST_SECONDS = 0.1  # of processor time, when a question is new
@@ -16,8 +16,7 @@ _MOST_OPEN = 20
 
 
 def _readings(run: Run) -> Readings:
-    readings: Readings = run.memo.setdefault("directory", Readings(run.recording))
-    return readings
+    return kept_with(run, "directory", lambda: Readings(run.recording))
 
 
 def directory_of(run: Run) -> Directory:
@@ -27,7 +26,7 @@ def directory_of(run: Run) -> Directory:
 
 def open_readings(run: Run) -> list[Reading]:
     """Those that views have had to leave unfinished, the latest last."""
-    readings: list[Reading] = run.memo.setdefault("open readings", [])
+    readings = kept_with(run, "open readings", list[Reading])
     readings[:] = [one for one in readings[-_MOST_OPEN:] if not one.is_complete]
     return readings
 

@@ -12,6 +12,14 @@ from .frame_window import FrameWindow
 T = TypeVar("T")
 
 
+def kept_with(run: Run, name: str, make: Callable[[], T]) -> T:
+    """It is made on first use, and all viewers of the run share it."""
+    if name not in run.memo:
+        run.memo[name] = make()
+    kept: T = run.memo[name]
+    return kept
+
+
 class Moment:
     def __init__(self, run: Run, step: int, is_public: bool = False, is_guests: bool = False) -> None:
         self.run = run

@@ -1,10 +1,9 @@
 """Playing: it stops at breakpoints, and frames are run ahead so that the picture does not wait for them."""
 
-import asyncio
-
 from .breakpoints import hits_of_all, stop_at
 from .compare import SideBySide
 from .frame_window import FrameWindow
+from .running_ahead import run_ahead
 from .viewer import Unit, Viewer
 
 _FRAMES_AHEAD = 16
@@ -23,10 +22,10 @@ async def play(side_by_side: SideBySide, unit: Unit) -> None:
         viewer.notice = viewer.notice or "Play has stopped at a breakpoint."
         viewer.has_hit_breakpoint = True
     elif unit == "frame":
-        _run_ahead(viewer)
+        _play_by_frame(viewer)
 
 
-def _run_ahead(viewer: Viewer) -> None:
+def _play_by_frame(viewer: Viewer) -> None:
     """The viewer is then sent only the panels of the picture."""
     if viewer.runs.serves_guests:  # they share whole views, and may cause no work in the background
         return
@@ -34,7 +33,5 @@ def _run_ahead(viewer: Viewer) -> None:
     run, window = viewer.run, FrameWindow.around(viewer.anchor.frame)
     frame_bytes = run.recording.nbytes / max(1, run.frames_done - run.first_frame)
     ahead = min(_FRAMES_AHEAD, max(2, int(_BYTES_AHEAD / frame_bytes)))
-    under_way = run.memo.get("running ahead")
-    if not run.has_run(window.last + ahead // 2) and (under_way is None or under_way.done()):
-        work = viewer.runs.advance(run, window.last + ahead)
-        run.memo["running ahead"] = asyncio.create_task(work)
+    if not run.has_run(window.last + ahead // 2):
+        run_ahead(viewer.runs, run, window.last + ahead)

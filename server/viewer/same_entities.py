@@ -4,6 +4,7 @@ The address holds the identity behind each number. In a run that has no such ent
 followed by a question mark and means nothing, until a run has that entity again.
 """
 
+import math
 from typing import Any
 
 from msgspec.structs import replace
@@ -89,15 +90,12 @@ def renumbered(run: Run, options: ViewOptions) -> tuple[ViewOptions, str]:
 def edit_with_identities(run: Run, edit: Edit) -> Edit:
     if edit.meant or edit.verb == "create" or edit.is_of_schedule:
         return edit
-    numbers = NUMBER.findall(f"{edit.entity} {edit.value}")
-    found = {number: _identity(run, number) for number in numbers}
-    earlier = {number: one for number, one in found.items() if one and one.frame <= edit.frame}
-    return replace(edit, meant=spelled(earlier))
+    return replace(edit, meant=identities_behind(run, f"{edit.entity} {edit.value}", edit.frame))
 
 
-def identities_behind(run: Run, text: str) -> str:
+def identities_behind(run: Run, text: str, made_by_frame: float = math.inf) -> str:
     found = {number: _identity(run, number) for number in NUMBER.findall(text)}
-    return spelled({number: one for number, one in found.items() if one})
+    return spelled({number: one for number, one in found.items() if one and one.frame <= made_by_frame})
 
 
 def settings_to_carry(run: Run) -> dict[str, str]:

@@ -3,12 +3,10 @@
 from contextlib import suppress
 from typing import Literal, TypeAlias
 
-from ecstep.recording.outline import Anchor
-
 from ..problems import Problem, quoted
 from ..sources.tour_steps import TourStep
 from ..teaching.tours import step_in, why_missing
-from .address import Address
+from .address import Address, start_of
 from .hold import Hold
 from .series import open_beside
 from .viewer import Viewer
@@ -79,8 +77,7 @@ async def send_back(viewer: Viewer, question: TourStep) -> None:
 
 async def _show(viewer: Viewer, tour_step: TourStep) -> None:
     stop = tour_step.stop
-    start = Anchor(stop.frame, "start" if stop.frame else "setup", 0)
-    await viewer.show(viewer.run.scene, tour_step.settings, start)
+    await viewer.show(viewer.run.scene, tour_step.settings, start_of(stop.frame))
     viewer.options = viewer.options.without("compare", "open-table").with_text("tour-stop", tour_step.name)
     if stop.look == "order":
         viewer.options = viewer.options.with_text("show-tool", "order")

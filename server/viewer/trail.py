@@ -10,7 +10,7 @@ import numpy as np
 from ecstep.events.fields import Array
 from ecstep.recording.recording import Recording
 
-from .moment import Moment
+from .moment import Moment, kept_with
 
 FIRST_SECONDS = 0.4  # of processor time, when the question is new
 BRIEF_SECONDS = 0.03  # instead, for all of a view's new questions, where the idle search will go on
@@ -106,8 +106,7 @@ def position_in(steps: Array, step: int) -> int:
 
 def trails_of(moment: Moment) -> dict[tuple[Hashable, ...], Trail[Any]]:
     """The one that was asked for last stands last."""
-    trails: dict[tuple[Hashable, ...], Trail[Any]] = moment.run.memo.setdefault("trails", {})
-    return trails
+    return kept_with(moment.run, "trails", dict)
 
 
 def seconds_for(moment: Moment, is_new: bool) -> float:

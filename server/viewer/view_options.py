@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
@@ -64,7 +64,12 @@ _FORMS: dict[str, Sequence[str]] = {
     "tour-stop": ("a stop's number, such as 2 or 2-ask", r"[0-9]{1,4}(-ask)?"),
     "break-on": ("a list of breakpoints", r".{1,4000}"),
 }
-_Breakpoints = Annotated[list[tuple[BreakOn, str]], Meta(max_length=20)]
+# The keys that hold a list in JSON, each with its type and what that is called.
+_LISTS: dict[str, tuple[Any, str]] = {
+    "break-on": (Annotated[list[tuple[BreakOn, str]], Meta(max_length=20)], "at most 20 breakpoints"),
+    "mute-systems": (list[str], "names in JSON"),
+    **dict.fromkeys(_PIN_OPTIONS.values(), (list[Annotated[str, Meta(min_length=1)]], "texts in JSON")),
+}
 
 
 @dataclass(frozen=True)
@@ -84,14 +89,15 @@ class ViewOptions:
         if text and not re.fullmatch(pattern, text, re.DOTALL):
             raise Problem(f"{name} must be {wanted}, not {quoted(text)}.")
         changed = ViewOptions({key: value for key, value in {**self.texts, name: text}.items() if value})
-        changed.breakpoints()
-        _ = changed.muted
+        if name in _LISTS:
+            changed._list(name)
         try:
             identities_in(changed[MEANT])
         except ValueError as error:
             raise Problem(f"{MEANT} cannot be read: {error}.") from None
-        for what in _PIN_OPTIONS:
-            changed.pins(what)
+        for what, option in _PIN_OPTIONS.items():
+            if option == name and len(changed.pins(what)) > MOST_PINS:
+                raise Problem(f"{name} can hold at most {MOST_PINS} pins. Unpin another {what} first.")
         return changed
 
     def only(self, *names: str) -> "ViewOptions":
@@ -100,42 +106,32 @@ class ViewOptions:
     def without(self, *names: str) -> "ViewOptions":
         return ViewOptions({key: value for key, value in self.texts.items() if key not in names})
 
-    def pins(self, what: Pinned) -> list[str]:
-        name = _PIN_OPTIONS[what]
+    def _list(self, name: str) -> list[Any]:
+        kind, wanted = _LISTS[name]
         try:
-            pins = msgspec.json.decode(self[name] or "[]", type=list[Annotated[str, Meta(min_length=1)]])
+            return list(msgspec.json.decode(self[name] or "[]", type=kind))
         except (msgspec.DecodeError, UnicodeError) as error:
-            raise Problem(f"{name} must be a list of texts in JSON: {error}.") from None
-        if len(pins) > MOST_PINS:
-            raise Problem(f"{name} can hold at most {MOST_PINS} pins. Unpin another {what} first.")
-        return pins
+            raise Problem(f"{name} must be a list of {wanted}: {error}.") from None
+
+    def _with_items(self, name: str, items: Sequence[object], is_set: bool) -> "ViewOptions":
+        new = [one for one in dict.fromkeys([*self._list(name), *items]) if is_set or one not in items]
+        return self.with_text(name, msgspec.json.encode(new).decode() if new else "")
+
+    def pins(self, what: Pinned) -> list[str]:
+        return self._list(_PIN_OPTIONS[what])
 
     def with_pin(self, what: Pinned, pin: str, is_set: bool) -> "ViewOptions":
-        new = [other for other in self.pins(what) if other != pin] + ([pin] if is_set else [])
-        return self.with_text(_PIN_OPTIONS[what], msgspec.json.encode(new).decode() if new else "")
+        return self._with_items(_PIN_OPTIONS[what], [pin], is_set)
 
     @cached_property
     def muted(self) -> list[str]:
-        try:
-            return msgspec.json.decode(self["mute-systems"] or "[]", type=list[str])
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise Problem(f"mute-systems must be a list of names in JSON: {error}.") from None
+        return self._list("mute-systems")
 
     def with_muted(self, names: list[str], is_set: bool) -> "ViewOptions":
-        new = [name for name in dict.fromkeys([*self.muted, *names]) if is_set or name not in names]
-        return self.with_text("mute-systems", msgspec.json.encode(new).decode() if new else "")
+        return self._with_items("mute-systems", names, is_set)
 
     def breakpoints(self) -> list[tuple[BreakOn, str]]:
-        try:
-            return msgspec.json.decode(self["break-on"] or "[]", type=_Breakpoints)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise Problem(f"break-on must be a list of at most 20 breakpoints: {error}.") from None
+        return self._list("break-on")
 
     def with_breakpoint(self, on: BreakOn, name: str, is_set: bool) -> "ViewOptions":
-        old, one = self.breakpoints(), (on, name.strip())
-        new = (
-            list(dict.fromkeys([*old, one]))
-            if is_set and one[1]
-            else [other for other in old if other != one]
-        )
-        return self.with_text("break-on", msgspec.json.encode(new).decode() if new else "")
+        return self._with_items("break-on", [(on, name.strip())], is_set and bool(name.strip()))

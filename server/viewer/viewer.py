@@ -30,13 +30,15 @@ Unit: TypeAlias = Literal["event", "system", "sync", "frame"]
 _FRAME_END = "~end"  # an anchor's key for the step at which a frame is over
 GUESTS_PATIENCE = 3  # how many of a frame's time limits a guest waits for a far frame
 # Another question to Origin starts with a closed tree, at the step in view.
-# Another comparison starts with its first difference.
+# Another comparison starts with its first difference, and another query with its first page.
 _OUTDATED_BY = {
     "inspect-entity": ("origin-at", "origin-open"),
     "inspect-field": ("origin-of", "origin-at", "origin-open"),
     "origin-of": ("origin-at", "origin-open"),
     "origin-at": ("origin-open",),
     "compare": ("difference-number",),
+    "ask-query": ("query-page",),
+    "sort-query": ("query-page",),
 }
 
 
@@ -101,14 +103,8 @@ class Viewer:
     @property
     def tour_step(self) -> TourStep | None:
         """Where the tour is, if it is on."""
-        return next(
-            (
-                tour_step
-                for tour_step in self.run.notes.tour_steps
-                if tour_step.name == self.options["tour-stop"]
-            ),
-            None,
-        )
+        name = self.options["tour-stop"]
+        return next((one for one in self.run.notes.tour_steps if one.name == name), None)
 
     @property
     def looks_at_report(self) -> bool:
@@ -148,12 +144,8 @@ class Viewer:
         """Stay at the same frame and system. Flipping back at once returns to the very same step."""
         if ViewOptions.has(name):
             self.options = self.options.with_text(name, text).without(*_OUTDATED_BY.get(name, ()))
-            if (
-                name == "find-entity" and self.options[name]
-            ):  # show what is found, until a click says otherwise
+            if name == "find-entity" and self.options[name]:  # show what is found, until the next click
                 self.options = self.options.without("open-table", "open-row")
-            if name in ("ask-query", "sort-query"):
-                self.options = self.options.without("query-page")
             return
         settings, anchor = self._before_flip or (self.run.settings, self.place)
         texts = {**settings_to_carry(self.run), name: text}
@@ -250,8 +242,8 @@ class Viewer:
         self.notice = self.notice or run.unknown_sparse_id()
         if not (self.is_open and run is self.run):
             self.notice = self.notice or run.unused_time_step(max(anchor.frame, 1))
-        if not (self.is_open and run is self.run) and any(edit.problem for edit in run.edits()):
-            self.notice = self.notice or "An edit can no longer be made. The What if tab says why."
+            if any(edit.problem for edit in run.edits()):
+                self.notice = self.notice or "An edit can no longer be made. The What if tab says why."
         self._settle(run, self._find(run, anchor))
 
     async def _reach_in_latest(

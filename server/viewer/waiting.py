@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from ..sources.run import Run
 from ..sources.scene import Scene
@@ -9,10 +10,10 @@ from ..sources.scene import Scene
 _NEAR = 2  # frames, which a step needs for its timeline
 
 
+@dataclass
 class SearchWait:
-    def __init__(self) -> None:
-        self.progress = "Searching"
-        self.is_given_up = False
+    progress: str = "Searching"
+    is_given_up: bool = False
 
 
 class Wait:

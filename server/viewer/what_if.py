@@ -8,14 +8,13 @@ from ecstep.recording.outline import Anchor
 
 from ..problems import Problem
 from ..sources.settings import edits_in, edits_text
-from .address import END_OFFSET
+from .address import end_of
 from .same_entities import edit_with_identities
 from .viewer import Viewer
 
 
 async def add_edit(viewer: Viewer, edit: Edit) -> None:
-    anchor = Anchor(edit.frame, "after" if edit.frame else "setup", END_OFFSET)
-    await _branch_with_new(viewer, [*edits_in(viewer.run.settings), edit], anchor)
+    await _branch_with_new(viewer, [*edits_in(viewer.run.settings), edit], end_of(edit.frame))
 
 
 async def reschedule(viewer: Viewer, verb: ScheduleVerb, system: str, where: str, other: str) -> None:

@@ -15,7 +15,7 @@ from ..export.routes import export_router
 from ..problems import PRIVATE_FAILURE, BrokenScene, Problem, UnknownScene, quoted
 from ..room.access import Access
 from ..room.archive import VoteArchive
-from ..room.guest import Audience
+from ..room.audience import Audience
 from ..room.guest_scheduler import GuestScheduler
 from ..room.restart import FormerPresenter
 from ..room.routes import presenter_only, room_router

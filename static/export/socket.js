@@ -1,14 +1,13 @@
 // Stands in for the socket in an export: the answers come from data that the file holds.
 
 import * as queue from "../shell/actions.js";
-import { htmlOf } from "../shell/prerendered.js";
+import { htmlOf, morphPanels } from "../shell/prerendered.js";
 import { showStatus } from "../shell/status.js";
 import { listenToVotes } from "../shell/votes.js";
 import { currentAddress, setAddress } from "./address.js";
 import { readerOf } from "./reader.js";
 import { fragmentsAt } from "./views.js";
 
-const root = document.getElementById("debugger");
 const shown = {};
 let reader = null;
 let views = null;
@@ -22,17 +21,8 @@ async function flush() {
   const changed = Object.entries(fragmentsAt(views, reader.place())).filter(
     ([name, fragment]) => shown[name] !== fragment,
   );
-  const partials = changed.map(
-    ([name, fragment]) =>
-      `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${htmlOf(views, fragment)}</hx-partial>`,
-  );
   Object.assign(shown, Object.fromEntries(changed));
-  await htmx.swap({
-    sourceElement: root,
-    target: root,
-    swap: "innerHTML swapEmpty:false",
-    text: partials.join(""),
-  });
+  await morphPanels(changed.map(([name, fragment]) => [name, htmlOf(views, fragment)]));
   showStatus(notice ?? "");
   setAddress(reader.address());
   tellReply({ ended: reader.isAtEnd() });

@@ -1,6 +1,7 @@
 // What only the owner of the machine has: Share, and the Export button.
 
 import "./share.js";
+import { saveFile } from "../shell/save-file.js";
 import { showStatus } from "../shell/status.js";
 import { currentAddress } from "../web/address.js";
 import { refusalIn } from "../web/refusal.js";
@@ -15,15 +16,6 @@ async function showProgress() {
   if (isExporting && text) showStatus(`${text}…`);
 }
 
-function save(blob, name) {
-  const link = Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(blob),
-    download: name,
-  });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
-
 async function exportScene() {
   if (isExporting) return;
   isExporting = true;
@@ -33,7 +25,7 @@ async function exportScene() {
     const response = await fetch("/export", { method: "POST", body: currentAddress() });
     if (!response.ok) return showStatus(await refusalIn(response), true);
     const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-    save(await response.blob(), name);
+    saveFile(name, await response.blob(), "text/html");
     const remarks = decodeURIComponent(response.headers.get("Ecstep-Remarks") ?? "");
     const saved = `${name} is saved. It opens in any browser, with no server.`;
     showStatus(`${saved}\n${remarks}`.trim(), Boolean(remarks));

@@ -6,3 +6,12 @@ export const fragmentsIn = ({ fragments }, layers) =>
 
 export const htmlOf = ({ fragments, lines }, fragment) =>
   fragments[fragment][1].map((line) => lines[line]).join("\n");
+
+// Without a server, the page asks htmx for the morph that a reply would bring. Each panel is [name, html].
+export function morphPanels(panels) {
+  const root = document.getElementById("debugger");
+  const text = panels
+    .map(([name, html]) => `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${html}</hx-partial>`)
+    .join("");
+  return htmx.swap({ sourceElement: root, target: root, swap: "innerHTML swapEmpty:false", text });
+}

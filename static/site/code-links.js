@@ -3,7 +3,7 @@
 import { CODE, pageOf } from "./places.js";
 
 export const MOST_BYTES = 200_000;
-export const TOO_LONG = `A link can hold ${MOST_BYTES / 1000} kB of code.`;
+const TOO_LONG = `A link can hold ${MOST_BYTES / 1000} kB of code.`;
 
 export async function linkTo(name, view, text) {
   const plain = new Blob([text]);

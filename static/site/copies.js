@@ -1,6 +1,7 @@
 // A browser may erase a site's storage, as Safari does after seven days without a visit. It is asked not to.
 // Until it agrees, the pages ask the visitor to save a copy of each text that they have changed.
 
+import { saveFile } from "../shell/save-file.js";
 import { sceneCalled } from "./places.js";
 import { isCopied, noteCopied, startingText, textOf } from "./work.js";
 
@@ -17,12 +18,6 @@ export function askToPersist() {
       isPersistent = isGranted;
     });
   return asking;
-}
-
-export function saveFile(filename, content, type) {
-  const href = URL.createObjectURL(new Blob([content], { type }));
-  Object.assign(document.createElement("a"), { href, download: filename }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 export function saveCopy(name) {

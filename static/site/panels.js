@@ -4,6 +4,7 @@
 // script, load something or leave the site is taken out first.
 
 import DOMPurify from "dompurify";
+import { morphPanels } from "../shell/prerendered.js";
 import { isScene, partsOfPage, ROOT } from "./places.js";
 import settings from "./settings.js";
 
@@ -67,16 +68,8 @@ export function showPanels(panels) {
   const changed = Object.entries(panels).filter(
     ([name, html]) => NAMES.has(name) && shown.get(name) !== html,
   );
-  const partials = changed.map(([name, html]) => {
-    shown.set(name, html);
-    return `<hx-partial hx-target="#${name}" hx-swap="innerMorph">${sanitised(html)}</hx-partial>`;
-  });
-  return htmx.swap({
-    sourceElement: root,
-    target: root,
-    swap: "innerHTML swapEmpty:false",
-    text: partials.join(""),
-  });
+  for (const [name, html] of changed) shown.set(name, html);
+  return morphPanels(changed.map(([name, html]) => [name, sanitised(html)]));
 }
 
 // The page's scripts handle a panel's forms, so none is ever sent.

@@ -2,6 +2,9 @@
 //
 // It imports nothing, since the worker gets it as text. Node.js runs it too, while a site is built.
 
+const TICK_MS = 50;
+const SIGINT = 2;
+
 export async function unpack(packed) {
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("gzip"));
   const buffer = await new Response(stream).arrayBuffer();
@@ -28,4 +31,18 @@ export function startPython(loadPyodide, files, options) {
     ...options,
     env: { PYTHONHASHSEED: "0", PYTHONDONTWRITEBYTECODE: "1", ...options.env },
   });
+}
+
+// Python polls this for a signal while it runs. It is meant to be shared memory, which needs special
+// headers. A getter that reads the clock needs none.
+export function ticker(isRunning) {
+  let due = 0;
+  return {
+    get 0() {
+      if (!isRunning() || performance.now() < due) return 0;
+      due = performance.now() + TICK_MS;
+      return SIGINT;
+    },
+    set 0(_) {},
+  };
 }

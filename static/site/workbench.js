@@ -3,10 +3,11 @@
 import { act } from "../shell/controls.js";
 import { isStacked } from "../shell/fit.js";
 import { setPlaying } from "../shell/player.js";
+import { saveFile } from "../shell/save-file.js";
 import { showStatus } from "../shell/status.js";
 import { currentAddress, currentScene } from "./address.js";
 import { linkTo } from "./code-links.js";
-import { askToPersist, needsCopy, saveCopy, saveFile } from "./copies.js";
+import { askToPersist, needsCopy, saveCopy } from "./copies.js";
 import { listenToFiles } from "./dropped.js";
 import { download } from "./offline.js";
 import {

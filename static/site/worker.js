@@ -1,16 +1,12 @@
 // The web worker that runs the engine. It can fetch nothing, so the page hands it all its files.
 
-const TICK_MS = 50;
-const SIGINT = 2;
-
 // WebKit reads no Blob in a worker that has no origin.
 const moduleOf = (source) => import(`data:text/javascript,${encodeURIComponent(source)}`);
 
-async function loadPython({ python, runtime, app }) {
+async function loadPython({ unpack, startPython }, { runtime, app }) {
   // With stack switching, Chromium loses the whole tab when Python fails fatally. The engine needs none.
   delete WebAssembly.Suspending;
   delete WebAssembly.promising;
-  const { unpack, startPython } = await moduleOf(python);
   const files = new Map((await Promise.all([runtime, app].map(unpack))).flatMap((some) => [...some]));
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
     ["pyodide.mjs", "pyodide.asm.mjs"].map((name) =>
@@ -29,22 +25,9 @@ async function loadPython({ python, runtime, app }) {
   return started;
 }
 
-// Python polls this for a signal while it runs. It is meant to be shared memory, which needs special
-// headers. A getter that reads the clock needs none.
-function ticker(isRunning) {
-  let due = 0;
-  return {
-    get 0() {
-      if (!isRunning() || performance.now() < due) return 0;
-      due = performance.now() + TICK_MS;
-      return SIGINT;
-    },
-    set 0(_) {},
-  };
-}
-
 async function serve(port, start) {
-  const python = await loadPython(start);
+  const starter = await moduleOf(start.python);
+  const python = await loadPython(starter, start);
   let isRunning = false;
   function post(text) {
     if (text.startsWith('{"running"')) isRunning = JSON.parse(text).running !== null;
@@ -57,7 +40,7 @@ async function serve(port, start) {
     start.timeLimit,
     JSON.stringify(start.absent),
   );
-  python.setInterruptBuffer(ticker(() => isRunning));
+  python.setInterruptBuffer(starter.ticker(() => isRunning));
   python._api.on_fatal = (error) => post(JSON.stringify({ crashed: String(error) }));
   port.onmessage = async ({ data }) => {
     if (data.request) engine.request(data.request);

@@ -1,6 +1,7 @@
 // The Query tab's field and its file.
 
 import { isBusy } from "../shell/actions.js";
+import { saveFile } from "../shell/save-file.js";
 
 const BYTE_ORDER_MARK = "\ufeff"; // without it, a spreadsheet takes the file for its own legacy encoding
 let showsCallbacks = null; // once the viewer has chosen, which a morph would undo
@@ -15,16 +16,10 @@ document.addEventListener("htmx:after:swap", () => {
   if (showsCallbacks !== null) document.querySelector(".callbacks")?.toggleAttribute("open", showsCallbacks);
 });
 
-function save(text) {
-  const href = URL.createObjectURL(new Blob([BYTE_ORDER_MARK, text], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: "matches.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 export function followQuery(reply) {
   if (isAskedFor && reply.csv) {
     isAskedFor = false;
-    save(String(reply.csv));
+    saveFile("matches.csv", BYTE_ORDER_MARK + String(reply.csv), "text/csv");
   }
   // A field that was typed in ignores the value that the server sends, as after Back or a click on an example.
   const field = document.querySelector("#tool-query input");

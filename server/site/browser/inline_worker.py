@@ -13,8 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import FrameType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from ecstep import events as ev
 
@@ -79,7 +78,7 @@ class _Attempt(Execution):
         self._page.tell({"running": self.path.name})
         tracer = sys.gettrace()
         if self._page.wants_lines:
-            sys.settrace(self._on_line)
+            sys.settrace(self.on_line)
         _Attempt.running = self
         try:
             yield
@@ -88,12 +87,8 @@ class _Attempt(Execution):
             sys.settrace(tracer)
             self._page.tell({"running": None})
 
-    def _on_line(self, frame: FrameType, event: str, _: object) -> Any:
-        if not self.is_own_file(frame.f_code.co_filename):
-            return None
-        if event == "line":
-            self._page.tell({"line": f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"})
-        return self._on_line
+    def tell_line(self, place: str) -> None:
+        self._page.tell({"line": place})
 
     def on_tick(self) -> None:
         if self.is_over:
@@ -202,7 +197,7 @@ def _on_tick(*_: object) -> None:
 
 
 def listen_for_ticks() -> None:
-    """static/site/worker.js raises SIGINT twenty times a second while a scene runs."""
+    """static/site/python.js raises SIGINT twenty times a second while a scene runs."""
     signal.signal(signal.SIGINT, _on_tick)
 
 

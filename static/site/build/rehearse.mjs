@@ -2,26 +2,16 @@
 
 import { appendFileSync, readFileSync } from "node:fs";
 import { loadPyodide } from "./pyodide.mjs";
-import { startPython, unpack } from "./python.mjs";
-
-const TICK_MS = 50;
-const SIGINT = 2;
+import { startPython, ticker, unpack } from "./python.mjs";
 
 const python = await startPython(loadPyodide, await unpack(readFileSync("files.bin")), { indexURL: "./" });
 appendFileSync("results", '""\n'); // a failure from here on is the engine's, and not that of Node.js
 const { rehearse } = python.pyimport("ecstep.server.site.browser.rehearsal");
-let due = Number.POSITIVE_INFINITY; // no signal may come before Python listens for it
-python.setInterruptBuffer({
-  get 0() {
-    if (performance.now() < due) return 0;
-    due = performance.now() + TICK_MS;
-    return SIGINT;
-  },
-  set 0(_) {},
-});
+let isListening = false; // no signal may come before Python listens for it
+python.setInterruptBuffer(ticker(() => isListening));
 function tell(line) {
   appendFileSync("results", `${line}\n`);
-  due = 0;
+  isListening = true;
 }
 const memoryInUse = () => python._module.HEAP8.length;
 await rehearse(readFileSync("feats.json", "utf8"), Number(process.argv[2]), memoryInUse, tell);

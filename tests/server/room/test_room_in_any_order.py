@@ -16,7 +16,8 @@ import pytest
 
 from ecstep.server.room import archive, connection, guest_scheduler, lecture
 from ecstep.server.room.archive import VoteArchive
-from ecstep.server.room.guest import Audience, Guest
+from ecstep.server.room.audience import Audience
+from ecstep.server.room.guest import Guest
 from ecstep.server.room.guest_scheduler import GuestScheduler
 from ecstep.server.room.presenter import Presenter
 from ecstep.server.runner.file_watcher import FileWatcher

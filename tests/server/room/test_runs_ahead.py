@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from ecstep.server.room import guest, guest_runs, limits
-from ecstep.server.room.guest import Audience
+from ecstep.server.room import guest_runs, limits
+from ecstep.server.room.audience import Audience
 from ecstep.server.room.guest_runs import GuestRuns
 from ecstep.server.room.guest_scheduler import GuestScheduler
 from ecstep.server.runner.runs import Runs
@@ -58,7 +58,7 @@ def test_the_first_view_of_a_lesson_is_rendered_ahead(monkeypatch):
     async def play():
         audience.runs.make_ahead([library.find("basics")])
         await asyncio.gather(*audience.runs._makers)
-        monkeypatch.delattr(guest, "panels")
+        monkeypatch.delattr("ecstep.server.room.audience.panels")
         await (viewer := Viewer(library, audience.runs)).open(Address.parse("/scene/basics"))
         await audience.runs.close()
         return audience.panels(SideBySide(viewer))

@@ -63,6 +63,16 @@ def test_without_node_nothing_is_compiled():
     assert bundles._compiled({"a.py": b""}) == ({}, "node is not on PATH")
 
 
+def test_only_python_packages_go_into_a_site(tmp_path):
+    for name in ("bevy/__init__.py", "bevy/reader.py", "bevy/crate/src/lib.rs", "bevy/crate/target/build.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert dict(bundles._modules(tmp_path, "ecstep")).keys() == {
+        "ecstep/bevy/__init__.py",
+        "ecstep/bevy/reader.py",
+    }
+
+
 def test_the_command_says_what_is_missing_and_writes_nothing(tmp_path):
     bare = {**os.environ, "PATH": str(tmp_path), "ECSTEP_CACHE": str(tmp_path / "cache")}
     done = ecstep("site", "-o", tmp_path / "site", env=bare)

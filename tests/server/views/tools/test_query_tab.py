@@ -207,7 +207,8 @@ def test_a_crowd_is_shown_a_page_at_a_time_and_downloaded_whole(tab):
     tool = show(tab, "Mass.kg >= 10", "crowd", sort_query="-Mass.kg", query_page=2)["tool"]
     assert 'data-matches="99990"' in tool
     assert [row[1] for row in table_in(tool)] == [str(kg) for kg in range(99_974, 99_949, -1)]
-    assert len(tab.do("download")["csv"].splitlines()) == 1 + 99_990
+    _, *rows = csv.reader(io.StringIO(tab.do("download")["csv"]), quoting=csv.QUOTE_NONNUMERIC)
+    assert [row[3] for row in rows] == list(range(99_999, 9, -1))
     assert "query-page" not in tab.do("set", name="sort-query", value="Mass.kg")["address"]
 
 
