@@ -45,6 +45,7 @@ class KindSpec(Struct, frozen=True, omit_defaults=True):
     layouts: tuple[tuple[str, Layout], ...] = ()  # of the fields that are enums, texts, arrays or structs
     counter: str = ""  # the field that counts its changes, where the others do not show all of its value
     is_resource: bool = False  # the world has at most one, on an entity of its own
+    holds_messages: bool = False  # it is a resource in which messages wait
     of_engine: bool = False  # and not of the game. Views fold it away, and answers do not.
 
 

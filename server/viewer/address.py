@@ -22,6 +22,7 @@ class Address:
     at: Anchor = START
     options: ViewOptions = field(default_factory=ViewOptions)
     is_at_stop: bool = False  # it names a stop of the tour, and no step
+    is_bare: bool = field(default=False, compare=False)  # it names a scene and nothing else
 
     @classmethod
     def parse(cls, url: str) -> "Address":
@@ -37,7 +38,7 @@ class Address:
         anchor, options = parse_anchor(settings.pop("at", "1")), ViewOptions()
         for name in list(filter(ViewOptions.has, settings)):
             options = options.with_text(name, settings.pop(name))
-        return cls(scene, settings, anchor, options, is_at_stop)
+        return cls(scene, settings, anchor, options, is_at_stop, not query)
 
     def __str__(self) -> str:
         place = {} if self.is_at_stop else {"at": ".".join(map(str, self.at))}

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from ecstep.recording.sections import Section
 
 from ..sources.run import Run
+from .engine_parts import is_engines
 from .frame_window import FrameWindow
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class Moment:
         self.seconds_looked_up = 0.0  # which all its views share
         self.searches_when_idle = False  # so its views leave long work for then
         self.hides_failure = is_public and not run.scene.is_lesson
+        self.folds_engine = False  # its own systems, components and entities
         self.hides_caption = False  # of this step, while a tour asks about it
         # Guests are all over the run, and must not push out what the presenter is about to need.
         self.memo: dict[Any, Any] = run.memo.setdefault(self.frame_window, {}) if is_guests else run.memo
@@ -41,6 +43,15 @@ class Moment:
     @cached_property
     def sections(self) -> list[Section]:
         return self.recording.outline.of_frames(*self.frame_window)
+
+    @cached_property
+    def engine_sections(self) -> set[int]:
+        """The first steps of the sections on the timeline that are folded away as the engine's."""
+
+        def find() -> set[int]:
+            return {one.first for one in self.sections if is_engines(self.recording, one)}
+
+        return self.remember("engine sections", self.span, find) if self.folds_engine else set()
 
     @property
     def span(self) -> tuple[int, int]:

@@ -1,10 +1,11 @@
-"""Stepping passes over the systems that the viewer has muted, and over idle ones if it has chosen so."""
+"""Stepping passes over muted systems, the engine's own, and idle ones if the viewer has chosen so."""
 
 from ecstep import events as ev
 from ecstep.analysis.activity import has_effect
 from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
 
+from .engine_parts import engine_parts, folds_engine, is_engines
 from .view_options import ViewOptions
 from .viewer import Unit, Viewer
 
@@ -28,16 +29,36 @@ def is_passed_over(recording: Recording, section: Section, options: ViewOptions)
 
 async def pass_over(viewer: Viewer, origin: Section, unit: Unit, forward: bool) -> None:
     """Go on after a step from `origin`. A viewer who has gone into a muted system can step within it."""
-    while unit in ("event", "system"):
+    while unit != "frame":
         recording, step = viewer.run.recording, viewer.step
         section = recording.outline.section_at(step)
         is_at_origin = (section.frame, section.key) == (origin.frame, origin.key)
-        if is_at_origin or not is_passed_over(recording, section, viewer.options):
+        is_folded = folds_engine(recording.catalog, viewer.options) and is_engines(recording, section)
+        if is_at_origin or not (is_folded or is_passed_over(recording, section, viewer.options)):
             return
         if abs(section.frame - origin.frame) > MOST_FRAMES_PASSED:
-            viewer.notice = f"In {MOST_FRAMES_PASSED} frames, every system was muted or skipped."
+            passed = (
+                "every sync point was folded away" if unit == "sync" else "every system was muted or skipped"
+            )
+            viewer.notice = f"In {MOST_FRAMES_PASSED} frames, {passed}."
             return
         await viewer.go_to(section.stop - 1 if forward else section.first)
         await viewer.move(unit, forward)
         if viewer.step == step:  # the run ends here
             return
+
+
+async def pass_over_start(viewer: Viewer) -> None:
+    """Go to the game's first system in a frame that starts with some of its entities."""
+    recording = viewer.run.recording
+    if not folds_engine(recording.catalog, viewer.options):
+        return
+    parts = engine_parts(recording.catalog)
+    if not any(one.count and parts.is_games(one.id) for one in recording.state_at(viewer.step).tables):
+        start = viewer.step
+        await viewer.move("frame", forward=True)
+        if viewer.anchor.key != "start":  # it has only one frame
+            await viewer.go_to(start)
+    later = recording.outline.of_frames(viewer.anchor.frame, viewer.anchor.frame)
+    running = (one for one in later if isinstance(one.opener, ev.SystemStarted))
+    await viewer.go_to(next((one.first for one in running if not is_engines(recording, one)), viewer.step))

@@ -8,6 +8,7 @@ from ..sources.tour_steps import TourStep
 from ..teaching.tours import step_in, why_missing
 from .address import Address, start_of
 from .hold import Hold
+from .passing_over import pass_over_start
 from .series import open_beside
 from .viewer import Viewer
 
@@ -16,7 +17,9 @@ TourMove: TypeAlias = Literal["toggle", "next", "previous", "here"]
 
 async def open_address(viewer: Viewer, address: Address) -> None:
     await viewer.open(address)
-    if address.is_at_stop and viewer.tour_step:
+    if address.is_bare and not viewer.run.scene.game:
+        await pass_over_start(viewer)
+    elif address.is_at_stop and viewer.tour_step:
         await _show(viewer, viewer.tour_step)
     elif (name := viewer.options["tour-stop"]) and not viewer.tour_step:
         viewer.options = viewer.options.without("tour-stop")

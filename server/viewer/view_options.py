@@ -31,6 +31,7 @@ _FORMS: dict[str, Sequence[str]] = {
     "difference-number": ("a difference's number, from 1", r"[1-9][0-9]{0,3}"),
     "show-tool": TOOL_NAMES,
     "show-causes": ["true"],
+    "show-engine": ["true"],
     "show-locals": ["true", "false"],
     "find-entity": _TEXT,
     "open-table": ("a table's number", r"[0-9]{1,12}"),

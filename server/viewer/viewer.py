@@ -15,6 +15,7 @@ from ..sources.settings import Settings, as_text
 from ..sources.tour_steps import TourStep
 from ..teaching.library import Library
 from .address import END_OFFSET, START, Address
+from .engine_parts import folds_engine
 from .frame_window import FrameWindow
 from .hold import Hold
 from .missing_frames import why_not_at
@@ -98,6 +99,7 @@ class Viewer:
     def moment(self, is_public: bool = False) -> Moment:
         moment = Moment(self.run, self.step, is_public, self.runs.serves_guests)
         moment.searches_when_idle = self.searches_when_idle
+        moment.folds_engine = folds_engine(moment.catalog, self.options)
         return moment
 
     @property

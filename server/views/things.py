@@ -11,6 +11,7 @@ from ecstep.events.registry import Registry
 from ecstep.recording.catalog import Catalog
 from ecstep.storage.names import numbered, unnamed_label
 
+from ..viewer.engine_parts import engine_parts
 from ..viewer.moment import Moment
 
 _MOST_TAGS = 2
@@ -41,6 +42,8 @@ def thing_of(catalog: Catalog, type_: tuple[Id, ...]) -> str:
     """Return its prefab, what it is part of, its tags, or else the component that was declared last."""
     if origin := _origin(catalog, type_):
         return origin
+    if type_ and engine_parts(catalog).exist:
+        return engine_parts(catalog).most_telling(type_).name
     registry = catalog.registry
     own = [registry.kinds[kind] for kind, target in sorted(type_) if not target]
     own = [kind for kind in own if not kind.spec.built_in]
@@ -58,6 +61,7 @@ class Things:
     def __init__(self, moment: Moment) -> None:
         self._moment = moment
         self._catalog = catalog = moment.catalog
+        self._parts = engine_parts(catalog)
         self._is_plain = moment.run.scene.is_lesson
         self._short_names = moment.remember(
             "short names", len(catalog.registry.kinds), lambda: _short_names(catalog.registry)
@@ -67,7 +71,7 @@ class Things:
     def common(self) -> tuple[Id, ...]:
         """The ids that most tables share, the most common first."""
         tables = tuple(islice(self._moment.state.storage.tables, _MOST_TABLES_READ))
-        if self._is_plain or len(tables) <= _FEW_TABLES:
+        if self._is_plain or self._parts.exist or len(tables) <= _FEW_TABLES:
             return ()
         return self._moment.remember("common ids", tables, lambda: _common(self._catalog, tables))
 
@@ -80,6 +84,8 @@ class Things:
     def _of_type(self, type_: tuple[Id, ...]) -> str:
         if origin := _origin(self._catalog, type_):
             return origin
+        if type_ and self._parts.exist:
+            return self._parts.most_telling(type_).name
         telling = _telling(self._catalog.registry, type_)
         tags = sorted(
             (one for one in telling if one.spec.role == "tag"), key=lambda one: one.id in self.common
@@ -120,6 +126,8 @@ class Things:
 
     def telling_ids(self, type_: tuple[Id, ...]) -> list[Id]:
         """It leaves out the first few common ids. So with their count, types that differ still differ."""
+        if self._moment.folds_engine and type_:
+            return self._parts.ids_that_matter(type_) or [self._parts.most_telling(type_).id]
         folded = {*takewhile({*type_}.__contains__, self.common)}
         return [id_ for id_ in type_ if id_ not in folded] if 1 < len(folded) < len(type_) else [*type_]
 

@@ -50,6 +50,7 @@ class TracedKind:
             layouts=self.values.layouts if self.values else (),
             counter=self.counter,
             is_resource=record.is_resource,
+            holds_messages=self.holds_messages,
             of_engine=of_engine,
         )
         if is_parent or record.path == DISABLED:

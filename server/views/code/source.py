@@ -11,7 +11,6 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
 
 from ecstep import events as ev
-from ecstep.adapters.flecs.trace.program.source_files import is_c
 from ecstep.events import split_site
 from ecstep.narration.dialect import dialect
 
@@ -19,7 +18,7 @@ from ...viewer.moment import Moment
 from ..colour import Tinter, tinter_of
 from ..render import render
 from ..window import window
-from .c_tokens import by_line, c_tokens
+from .compiled import by_line, compiled_tokens, is_compiled, is_rust
 from .declared_words import as_declared
 from .hidden_lines import hidden_lines
 
@@ -56,7 +55,7 @@ class Code:
     near: int  # the line to keep in view
     is_at_line: bool  # the step happened on that very line
     running: range
-    is_c: bool = False
+    is_compiled: bool = False
     remark: str = ""  # in place of the lines
 
 
@@ -68,8 +67,8 @@ def code(moment: Moment) -> Code | None:
     source = sources[file]
     tint, own = tinter_of(moment), dialect(moment.catalog)
     systems = [one for one in moment.catalog.systems if split_site(one.site)[0] == file]
-    if is_c(source.name):
-        return _c_code(moment, file, near, systems)
+    if is_compiled(source.name):
+        return _compiled_code(moment, file, near, systems)
     text = as_declared(source.text, systems) if moment.run.notes.tour_steps else source.text
     lines = moment.remember(("code", file), (tint, text), lambda: _highlight(text, source.text, tint))
     badges, running = {}, range(0)
@@ -92,17 +91,19 @@ def code(moment: Moment) -> Code | None:
     return Code(source.name, listing, number, bool(moment.event.site) and number == near, running)
 
 
-def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclared]) -> Code:
+def _compiled_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclared]) -> Code:
     """A function may be far from the declaration of its system, so the name and query stand above it."""
     catalog, tint = moment.catalog, tinter_of(moment)
     source, running = catalog.sources[file], moment.state.running
     system = catalog.systems[running] if running >= 0 else None
     if system and not system.site and not moment.event.site:
-        return Code("", Markup(), 0, False, range(0), True, f"The source of {system.name} is not known.")
+        whose = f" It is one of {dialect(catalog).engine}'s own systems." if system.of_engine else ""
+        remark = f"The source of {system.name} is not known.{whose} {system.query if whose else ''}"
+        return Code("", Markup(), 0, False, range(0), True, remark.strip())
     if not source.text:
         remark = f"This is line {near} of {source.name}, which could not be read."
         return Code(source.name, Markup(), 0, False, range(0), True, remark)
-    tokens = c_tokens(source.text)
+    tokens = compiled_tokens(source.name, source.text)
     shown = window(len(tokens), near + MOST_LINES // 5, MOST_LINES)  # most of a function lies below
 
     def listing() -> Markup:
@@ -111,6 +112,9 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
             if (first := split_site(one.site)[1]) - 1 in shown:
                 has_prefix = _PREFIX.fullmatch("".join(part for _, part in tokens[first - 2]))
                 heading = one, first, _badge(one), tint(SCOPES.sub("", one.query))
+                if is_rust(source.name):  # where the function's parameters are its queries
+                    badge = dialect(catalog).immediate if one.immediate else ""
+                    heading = one, first, badge, escape(run_conditions(one))
                 above.setdefault(first - 1 if has_prefix and first > 1 else first, []).append(heading)
         # Modules and flecs::entity are components too, but a word in lower case is mostly a variable.
         queried = {word for one in catalog.systems for word in _WORDS.split(SCOPES.sub("", one.query))}
@@ -131,19 +135,31 @@ def _c_code(moment: Moment, file: int, near: int, systems: list[ev.SystemDeclare
     return Code(source.name, lines, near, bool(moment.event.site), own, True)
 
 
+def run_conditions(system: ev.SystemDeclared) -> str:
+    return f"runs if {' and '.join(system.conditions)}" if system.conditions else ""
+
+
 def _site_near(moment: Moment) -> int:
     """Every step has a place in the code, so that the panel never depends on where the viewer came from."""
     recording, systems = moment.recording, moment.catalog.systems
     if moment.event.site:
         return moment.event.site
+    opener, first = moment.section.opener, moment.section.first
+    if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) and not opener.site:
+        own = (event.site for event in reversed(recording.events(first, moment.step)[-_LOOK_BACK:]))
+        if site := next(filter(None, own), systems[opener.system].site):
+            return site
     if isinstance(moment.event, ev.FrameStarted):  # the code that is about to run
         recent = recording.events(moment.step + 1, moment.step + 2)
+        if moment.folds_engine:
+            later = (one.opener for one in moment.sections if one.first > moment.step)
+            recent = [systems[one.system] for one in later if isinstance(one, ev.SystemStarted)][::-1]
     else:
         recent = recording.events(moment.step - _LOOK_BACK, moment.step)
     if site := next((event.site for event in reversed(recent) if event.site), 0):
         return site
     earlier = [one.opener.site for one in moment.sections if one.first <= moment.step and one.opener.site]
-    return earlier[-1] if earlier else next((one.site for one in systems if moment.step), 0)
+    return earlier[-1] if earlier else next((one.site for one in systems if moment.step and one.site), 0)
 
 
 def _badge(system: ev.SystemDeclared) -> str:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from ecstep.adapters.flecs.trace.program.source_files import is_c
 from ecstep.analysis.output import last_output
 from ecstep.analysis.variables import Variables, variables_at
 from ecstep.ecs.capture.variables import MOST_STEPS, MOST_VARIABLES
@@ -19,6 +18,7 @@ from ...viewer.moment import Moment
 from ...viewer.view_options import ViewOptions
 from ..colour import tinter_of
 from ..things import things_at
+from .compiled import is_compiled
 
 MOST_LINES = 40  # of output
 _MOST_CHARACTERS = 2_000  # of a value or a line. ecstep records less, but another writer may not.
@@ -86,7 +86,7 @@ def locals_choice(moment: Moment, options: ViewOptions) -> Choice:
     """A lesson or an exercise starts without the panel, unless it prints. Its notes need the room."""
     scene, sources = moment.run.scene, moment.catalog.sources
     is_taught = scene.is_lesson or moment.run.standing
-    default = any(not is_c(one.name) for one in sources) and (
+    default = any(not is_compiled(one.name) for one in sources) and (
         not is_taught or any("print(" in one.text for one in sources)
     )
     is_open = {"true": True, "false": False}.get(options["show-locals"], default)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..queue import causes, commands
-from ..queue.step_log import Entry, log
+from ..queue.step_log import Entry, Passed, log
 from .panel import SAME, Part
 from .screen import Screen
 
@@ -17,7 +17,7 @@ def _queue(screen: Screen) -> commands.Queue:
 
 
 @part.panel("log", in_question=SAME)
-def _log(screen: Screen) -> Sequence[Entry | str]:
+def _log(screen: Screen) -> Sequence[Entry | Passed | str]:
     return log(screen.moment, screen.search)
 
 

@@ -10,6 +10,7 @@ from ecstep.analysis.findings import Finding
 from ...sources.settings import Parameter
 from ...teaching.introductions import teaches
 from ...viewer.cures import as_tried
+from ...viewer.engine_parts import engine_parts
 from ..colour import naming_tinter
 from ..queue.step_log import Entry, Figure, entry, figures
 from ..shell.exercise import ExerciseView, exercise_view
@@ -49,6 +50,12 @@ def _switches(screen: Screen) -> Switches:
 @part.panel("extras", in_question=SAME)
 def _has_extras(screen: Screen) -> bool | None:
     return teaches(screen.moment.run) or None
+
+
+@part.panel("engine-switch", in_question=SAME)
+def _engine_systems(screen: Screen) -> int | None:
+    parts = engine_parts(screen.moment.catalog)
+    return parts.systems if parts.exist and not screen.exported else None
 
 
 @part.panel("exercise", in_question=SAME)

@@ -1,14 +1,16 @@
 """The words and figures of a step: its caption, the log that leads to it, and the live counts."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.narration import narrate
 from ecstep.narration.wording import timed
-from ecstep.recording.sections import OPENS_SECTION
+from ecstep.recording.sections import OPENS_SECTION, Section
 
 from ...problems import PRIVATE_FAILURE
+from ...viewer.engine_parts import is_engines
 from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.search import Search, left_out
@@ -24,6 +26,12 @@ class Entry(NamedTuple):
     is_heading: bool
     depth: int = 0  # 1 for an observer's run, and 2 for its steps
     is_run: bool = False
+
+
+class Passed(NamedTuple):
+    """Steps of the engine's own that are folded away."""
+
+    folded: int
 
 
 class Figure(NamedTuple):
@@ -57,12 +65,35 @@ def entry(moment: Moment, step: int) -> Entry:
     return Entry(step, words, caption and timed(caption, event), _tone(event), is_heading, depth, is_run)
 
 
-def log(moment: Moment, search: Search) -> Sequence[Entry | str]:
+def log(moment: Moment, search: Search) -> Sequence[Entry | Passed | str]:
     """It ends at the current step, so that a class can predict the next. A text says what is left out."""
     if search.entities:
         return _log_of_found(moment, search)
+    if moment.folds_engine:
+        return _log_of_game(moment)
     steps = range(moment.step + 1)[-LOG_LINES - 1 :]
     return _nested(moment, [entry(moment, step) for step in steps])
+
+
+def _log_of_game(moment: Moment) -> list[Entry | Passed]:
+    """Return the latest steps of two frames, with one line for each stretch of the engine's."""
+    recording, frame = moment.recording, moment.section.frame
+    span = range(recording.outline.steps_of(frame - 1, frame).start, moment.step + 1)
+
+    def is_folded(section: Section) -> bool:
+        return section is not moment.section and is_engines(recording, section)
+
+    lines: list[Entry | Passed] = []
+    for is_passed, stretch in groupby(recording.outline.sections(span, forward=False), is_folded):
+        sections = list(stretch)
+        steps = range(sections[-1].first, min(sections[0].stop, span.stop))
+        if is_passed:
+            lines.append(Passed(len(steps)))
+        else:
+            lines += [entry(moment, step) for step in steps[::-1][: LOG_LINES + 1 - len(lines)]]
+        if len(lines) > LOG_LINES:
+            break
+    return lines[::-1]
 
 
 def _nested(moment: Moment, entries: list[Entry]) -> list[Entry]:

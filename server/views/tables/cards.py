@@ -15,6 +15,7 @@ from ecstep.storage.sparse import SparseSet
 from ecstep.storage.table import Table
 
 from ...viewer.address import sparse_set_name
+from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
 from ..colour import Chip, chips_of
@@ -29,6 +30,7 @@ from .shared_values import Shared, depths, overridden_base, shared_by, shared_fi
 
 _MOST_TILE_CHARACTERS = 7
 _MOST_FIELDS, _MOST_FIELDS_IF_COMPACT = 24, 6  # of one component. The inspector shows all.
+_MOST_FIELDS_OF_ENGINE, _MOST_IDS_OF_ENGINE = 3, 2  # on a card whose other columns are folded away
 FEW_COLUMNS = 5  # so many are all in view, and keep their order
 
 
@@ -50,6 +52,7 @@ class Head(NamedTuple):
     chip: Chip
     fields: list[tuple[str, int]]  # each with its width
     overrides: str  # the base whose value these columns hide
+    path: str = ""  # that the names of all these fields start with, such as .translation
 
 
 class MapEntry(NamedTuple):
@@ -99,7 +102,8 @@ def ids_in_callback(moment: Moment, table: Table) -> list[Id]:
     callback = moment.state.callback
     if not callback or callback.table != table.id:
         return []
-    terms = sorted(moment.catalog.systems[callback.system].terms, key=lambda term: term.access == "in")
+    query = moment.catalog.systems[callback.system].queries[callback.query]
+    terms = sorted(query, key=lambda term: term.access == "in")
     return [id_ for term in terms for one in term.ids for id_ in table.type if ids_overlap(one, id_)]
 
 
@@ -118,6 +122,7 @@ class Cards:
         self.kinds = moment.catalog.registry.kinds
         self.focus = focus
         self.layout = layout(moment)
+        self.whole: set[int] = set()  # the tables that show the engine's columns even while those are folded
         self._is_compact = is_compact
         self._depths, self._shared_fields = depths(moment), shared_fields(moment)
         self._planned_name = 6 if is_compact else self.layout.longest_name
@@ -236,24 +241,42 @@ class Cards:
             card.marks += ["tiled"] + (["wide"] if sum(widths) > 4 else [])
 
     def _columns(self, store: Store, kept_ids: set[Id] | None) -> list[Field]:
-        most = _MOST_FIELDS if kept_ids is None else _MOST_FIELDS_IF_COMPACT
+        def most(id_: Id) -> int:
+            if kept_ids is None:
+                return _MOST_FIELDS
+            return _MOST_FIELDS_OF_ENGINE if self.kinds[id_[0]].spec.of_engine else _MOST_FIELDS_IF_COMPACT
+
         shown = [
             column
             for id_, columns in groupby(store.fields, attrgetter("id"))
             if kept_ids is None or id_ in kept_ids
             for position, column in enumerate(columns)
-            if is_shown(self.moment, store, column, position, most)
+            if is_shown(self.moment, store, column, position, most(id_))
         ]
         if (
             isinstance(store, Table)
             and len(store.fields) > FEW_COLUMNS
-            and not self.moment.run.scene.is_lesson
+            and not (self.moment.run.scene.is_lesson or self.moment.folds_engine)
         ):
             used = ids_in_callback(self.moment, store)
             shown.sort(key=lambda column: used.index(column.id) if column.id in used else len(used))
         return shown
 
+    def _ids_of_game(self, table: Table) -> set[Id]:
+        """Return its own, the engine's that matter most to it, and the one that this step writes."""
+        ids = engine_parts(self.catalog).ids_that_matter(table.type)
+        own = [id_ for id_ in ids if not self.kinds[id_[0]].spec.of_engine]
+        others = [id_ for id_ in ids[len(own) :] if self.kinds[id_[0]].fields][:_MOST_IDS_OF_ENGINE]
+        event = self.moment.event
+        return {
+            *own,
+            *others,
+            *([event.id] if isinstance(event, ev.Write) and event.store == table.id else []),
+        }
+
     def _blank(self, key: str, kind: str, table: Table, kept_ids: set[Id] | None = None) -> Card:
+        if self.moment.folds_engine and kept_ids is None and table.id not in self.whole:
+            kept_ids = self._ids_of_game(table)
         registry, chips = self.catalog.registry, chips_of(self.moment, table.type)
         label = ", ".join(registry.label(id_, self.catalog.name) for id_ in table.type)
         card = Card(key, kind, label, chips, kept_ids=kept_ids, columns=self._columns(table, kept_ids))
@@ -286,9 +309,14 @@ class Cards:
         position = 0
         for id_, fields in groups.items():
             base = overridden_base(self.moment, store, id_) if isinstance(store, Table) else 0
-            head = Head(Chip.of(self.catalog, id_), [], self.catalog.entity(base) if base else "")
-            heading = len(head.chip.label) + (len(" own ") if base else 0)
-            for name, planned in fields:
+            paths = {name.rpartition(".")[0] for name, _ in fields}
+            path = paths.pop() if len(paths) == 1 and self.kinds[id_[0]].spec.of_engine else ""
+            head = Head(
+                Chip.of(self.catalog, id_), [], self.catalog.entity(base) if base else "", path and f".{path}"
+            )
+            heading = len(head.chip.label + head.path) + (len(" own ") if base else 0)
+            for whole_name, planned in fields:
+                name = whole_name[len(head.path) :]
                 cells = [row.cells[position] for row in rows]
                 least = max(planned, -(-heading * 3 // 4 // len(fields)), 4, len(name))
                 width = _even(max([least, *(cell.length for cell in cells)]), MOST_CHARACTERS)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ecstep.events.ids import Id, IdPattern, ids_overlap
 from ecstep.storage.table import Table
 
+from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
 from ...viewer.view_options import ViewOptions
 from ..things import things_at
@@ -18,6 +19,7 @@ MOST_LINES = 40
 _MOST_NAMES = 3
 # Cards stop fitting at about this many, and a world with so many components is a program and no example.
 _MANY_CARDS, _MANY_COLUMNS, _MANY_COMPONENTS = 8, 40, 8
+_MANY_NARROW_CARDS = 16
 _MOST_COLUMNS_IN_VIEW = 16  # on a wider card of a game, most writes would be out of sight
 # The width of a card that fills a lesson's stage, and a workbench's pane at 1920 pixels.
 _WIDEST_IN_A_LESSON, _WIDEST = 40, 64
@@ -53,6 +55,8 @@ def _is_crowded(moment: Moment, plan: Layout) -> bool:
     registry = moment.catalog.registry
     if moment.run.scene.has_report:
         return False
+    if moment.folds_engine:  # its cards are narrow
+        return len(plan.carded) > _MANY_NARROW_CARDS
     if any(_game_columns(moment, table) > _MOST_COLUMNS_IN_VIEW for table in plan.carded):
         return True
     if len(plan.carded) <= _MANY_CARDS:
@@ -72,9 +76,15 @@ def is_folded(moment: Moment, options: ViewOptions) -> bool:
     return options["fold-tables"] == "true" if options["fold-tables"] else folds_by_itself(moment)
 
 
+def listed_tables(moment: Moment) -> list[Table]:
+    """Those that exist now, without resources, and without the engine's own if those are folded away."""
+    tables = moment.state.storage.tables
+    return [tables[one] for one in layout(moment).most_rows if one in tables]
+
+
 def folded(moment: Moment, carded: set[int]) -> Folded:
     """Return the lines of all tables but those that have a card, as a table with a hole always has."""
-    others = [table for table in moment.state.tables if table.id not in carded]
+    others = [table for table in listed_tables(moment) if table.id not in carded]
     # Queries skip prefabs and disabled entities, so those come last.
     skipped = {(kind, 0) for kind in moment.catalog.registry.skipping}
     filled = sorted((one for one in others if one.count), key=lambda one: not one.ids.isdisjoint(skipped))
@@ -117,7 +127,9 @@ def _ids_in_use(moment: Moment, table: Table) -> tuple[set[Id], list[Id]]:
         wanted = ids_in_callback(moment, table)
     else:
         wanted = [column.id for column in table.fields[: FEW_COLUMNS - 1]]
-    if len(table.fields) <= FEW_COLUMNS:
+    if moment.folds_engine:
+        wanted = ids_in_callback(moment, table) + engine_parts(moment.catalog).ids_that_matter(table.type)
+    elif len(table.fields) <= FEW_COLUMNS:
         wanted += table.type
     about = getattr(getattr(event, "command", event), "id", None)
     needed = {

@@ -1,6 +1,7 @@
 """How much room each card needs in the frames on the timeline, so that no card moves between steps."""
 
 from collections import defaultdict
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from ecstep.narration.value_text import number, value_text
 from ecstep.recording.catalog import Catalog
 from ecstep.recording.sections import Section
 
+from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
 
 _RESIZES = ev.with_effect(*ev.CHANGE_STORAGE)
@@ -70,7 +72,7 @@ def layout(moment: Moment) -> Layout:
         first, stop = (first, set_up.stop) if moment.section is set_up else (set_up.stop, stop)
     return moment.remember(
         ("layout", first == set_up.first),
-        (first, stop, crowded),
+        (first, stop, crowded, moment.folds_engine),
         lambda: _measure(moment, first, stop, crowded),
     )
 
@@ -116,17 +118,29 @@ def _measure(moment: Moment, first: int, stop: int, crowded: int) -> Layout:
         for table, rows in reached.items():
             most[table] = max(most.get(table, 0), rows)
     unnamed = len(f"#{recording.state_at(stop - 1).storage.index.size}")
-    names = moment.catalog.bearers.items()
+    resources = {kind.name for kind in moment.catalog.registry.kinds if kind.spec.is_resource}
+    names = [one for one in moment.catalog.bearers.items() if one[0] not in resources]
     longest_name = max(unnamed, 6, *(len(name) + (unnamed if bearers > 1 else 0) for name, bearers in names))
     has_typeless = most.pop(ROOT) > 0
+    most = {table: most[table] for table in _listed(moment, most)}
     used = _used_fields(recording.events(first, stop))
     # There, entities are in no table while they are made or because their data is in an object list.
     has_typeless = has_typeless and used is None
-    values = _longest_values(moment, first, stop)
+    values = _longest_values(moment, first, stop, most)
     fetched = _most_fetched(moment, first, stop)
     return Layout(
         crowded, most, deleted_at, has_typeless, longest_name, values, outgrown, slots, fetched, used
     )
+
+
+def _listed(moment: Moment, tables: Iterable[int]) -> list[int]:
+    """Resources have a place of their own. Tables with the game's own components come first."""
+    catalog, parts = moment.catalog, engine_parts(moment.catalog)
+    if not parts.exist:
+        return [*tables]
+    kept = filter(parts.is_games if moment.folds_engine else lambda one: not parts.resource_in(one), tables)
+    kinds = catalog.registry.kinds
+    return sorted(kept, key=lambda one: all(kinds[kind].spec.of_engine for kind, _ in catalog.types[one]))
 
 
 def _most_fetched(moment: Moment, first: int, stop: int) -> dict[int, int]:
@@ -146,12 +160,16 @@ def _used_fields(events: list[ev.Event]) -> set[tuple[Id, str]] | None:
     return {(event.id, event.field) for event in events if isinstance(event, uses)}
 
 
-def _longest_values(moment: Moment, first: int, stop: int) -> dict[tuple[Id, str], int]:
+def _longest_values(
+    moment: Moment, first: int, stop: int, tables: Container[int]
+) -> dict[tuple[Id, str], int]:
     """From a sample. A card widens for a longer value that it comes to show."""
     samples: list[tuple[Id, str, list[Any]]] = []
-    for table in moment.recording.state_at(first).tables[:MOST_CARDS]:
+    for table in [one for one in moment.recording.state_at(first).tables if one.id in tables][:MOST_CARDS]:
         samples += [(one.id, one.name, table.values_of(one)[:_SAMPLED_ROWS].tolist()) for one in table.fields]
     for event in moment.recording.events(first, stop):
+        if isinstance(event, ev.Write) and event.store > ROOT and event.store not in tables:
+            continue
         if isinstance(event, ev.CellWritten):
             samples.append((event.id, event.field, [event.new]))
         elif isinstance(event, ev.ColumnWritten):

@@ -9,6 +9,7 @@ from ecstep.storage.index import SLOT
 from ecstep.storage.storage import Storage
 
 from ...viewer.address import sparse_set_name
+from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
 from ...viewer.pins import pinned_tables
 from ...viewer.search import Search, selection
@@ -20,9 +21,10 @@ from .cards import Card, Cards
 from .cycle import Cycle, cycle_now
 from .failures import LaterFailure, failure_now, later_failure
 from .focus import Focus, focus_of
-from .folding import Folded, compact_card, folded, is_folded
+from .folding import Folded, compact_card, folded, is_folded, listed_tables
 from .layout import MOST_TILES, layout
 from .memory import Memory, memory
+from .resources import Resources, resources
 from .shared_values import shared_fields
 from .table_map import Region, table_map
 from .tiles import add_map, mark_visits
@@ -72,6 +74,8 @@ class Stage:
     cycle: Cycle | None
     failure: str | None
     later_failure: LaterFailure | None
+    resources: Resources | None
+    folded_entities: int  # of the engine's own
 
 
 def _focus(moment: Moment, search: Search, options: ViewOptions) -> Focus:
@@ -99,7 +103,7 @@ def _cards_in_use(
 ) -> list[Card]:
     """The opened and the pinned tables keep all their columns."""
     tables, focus, shown = moment.state.storage.tables, cards.focus, []
-    for id_ in dict.fromkeys([opened, focus.store, *focus.rows, *pinned]):
+    for id_ in dict.fromkeys([opened, *_tables_in_use(moment, focus), *pinned]):
         if id_ and (table := tables.get(id_)):
             is_narrowed = is_compact and id_ not in (opened, *pinned)
             shown.append(compact_card(moment, cards, table) if is_narrowed else cards.table(table, 1))
@@ -114,15 +118,18 @@ def _all_cards(moment: Moment, cards: Cards, pinned: list[int]) -> tuple[list[Ca
     # A large table fills its window anyway, and an emptied one should not keep that room.
     most_room = MOST_TILES if plan.traces_reads else 2 * MOST_ROWS
     rooms = {id_: 0 if room > most_room else room for id_, room in plan.carded.items()}
-    cardless = [id_ for id_ in moment.state.storage.tables if id_ and id_ not in rooms]
+    cardless = [table.id for table in listed_tables(moment) if table.id not in rooms]
     rooms |= {id_: 0 for id_ in cardless if id_ in (cards.focus.store, *pinned)}
+    if moment.folds_engine:
+        wanted = [*_tables_in_use(moment, cards.focus), *cards.whole]
+        rooms |= {id_: 0 for id_ in wanted if id_ and id_ in moment.state.storage.tables and id_ not in rooms}
     return [_card(moment, cards, id_, room) for id_, room in rooms.items()], cardless
 
 
 def _most_rows(moment: Moment, is_compact: bool) -> int:
     if is_compact and not moment.run.scene.is_lesson:
         return MOST_ROWS_OF_A_PROGRAM
-    return MOST_ROWS_IF_LARGE if is_compact or layout(moment).is_large else MOST_ROWS
+    return MOST_ROWS_IF_LARGE if is_compact or moment.folds_engine or layout(moment).is_large else MOST_ROWS
 
 
 def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool = True) -> Stage:
@@ -139,6 +146,7 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
         _page_to(moment, focus, options["open-row"])
     is_compact, pins = is_folded(moment, options), pinned_tables(moment, options)
     cards = Cards(moment, focus, _most_rows(moment, is_compact), is_compact)
+    cards.whole = {int(options["open-table"] or ROOT), *pins.values()}
     regions, neighbours, cardless, lines = [], None, list[int](), None
     is_opened = bool(options["open-table"] and opened) and opened in tables
     if is_compact:
@@ -152,6 +160,9 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
         neighbours = _neighbours(list(tables)[1:], opened) if is_opened else None
     else:
         shown, cardless = _all_cards(moment, cards, [*pins.values()])
+        for card in shown:
+            if moment.folds_engine and is_opened and card.store == opened:
+                card.marks += ["opened", "closable"]
     pinned = [card for card in shown if card.pin in pins]
     for card in pinned:
         card.marks.append("pinned")
@@ -186,7 +197,24 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
         cycle_now(moment),
         failure_now(moment),
         later_failure(moment),
+        resources(moment, focus),
+        _folded_entities(moment, {card.store for card in shown}),
     )
+
+
+def _folded_entities(moment: Moment, carded: set[int]) -> int:
+    if not moment.folds_engine:
+        return 0
+    parts, listed = engine_parts(moment.catalog), carded | layout(moment).most_rows.keys()
+    return sum(
+        one.count for one in moment.state.tables if not (one.id in listed or parts.resource_in(one.id))
+    )
+
+
+def _tables_in_use(moment: Moment, focus: Focus) -> list[int]:
+    """A resource is shown with the others, and gets no card."""
+    parts, tables = engine_parts(moment.catalog), moment.state.storage.tables
+    return [id_ for id_ in (focus.store, *focus.rows) if id_ and id_ in tables and not parts.resource_in(id_)]
 
 
 def _reveal(storage: Storage, focus: Focus, entity: int) -> int:

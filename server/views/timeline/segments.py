@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from ecstep import events as ev
 from ecstep.narration import narrate
+from ecstep.narration.dialect import dialect
 from ecstep.narration.wording import listed
 from ecstep.recording.sections import Section
 
@@ -18,7 +19,14 @@ from .lanes import Lane, lanes
 
 MOST_SEGMENTS = 24  # of one frame
 FEW_SYSTEMS = 14  # a frame with no more has room for its idle ones
-_SKIP_NOTES = {"inactive": "inactive", "timer": "waits"}
+_SKIP_NOTES = {
+    "inactive": "inactive",
+    "timer": "waits",
+    "condition": "skipped",
+    "parameter": "skipped",
+    "phase": "no run",
+}
+_ENGINES = "engine"
 
 # The step, sign and meaning of a finding, a difference or a failure.
 Mark: TypeAlias = tuple[int, str, str]
@@ -73,13 +81,15 @@ def _folded(moment: Moment, options: ViewOptions) -> dict[int, str]:
     recording, chosen = moment.recording, options.only("skip-systems", "mute-systems")
 
     def find() -> dict[int, str]:
-        systems = [one for one in moment.sections if one.kind == "system"]
+        engines = moment.engine_sections
+        systems = [one for one in moment.sections if one.kind == "system" and one.first not in engines]
         is_crowded = len({one.key for one in systems}) > FEW_SYSTEMS and not moment.run.scene.is_lesson
         passed = {one.first: "skipped" for one in systems if is_passed_over(recording, one, chosen)}
         foldable = (one for one in systems if is_crowded or one.first in passed)
-        return passed | {one.first: "idle" for one in foldable if is_idle(recording, one)}
+        idle = {one.first: "idle" for one in foldable if is_idle(recording, one)}
+        return passed | idle | dict.fromkeys(engines, _ENGINES)
 
-    return moment.remember("folded systems", (moment.span, chosen), find)
+    return moment.remember("folded systems", (moment.span, chosen, moment.folds_engine), find)
 
 
 def _segments(
@@ -90,8 +100,13 @@ def _segments(
     def is_folded(section: Section) -> bool:
         return section.first in folded and section is not moment.section
 
+    def stretch_of(section: Section) -> int | str:
+        if not is_folded(section):
+            return section.first
+        return "" if folded[section.first] == _ENGINES else _phase_of(moment, section)
+
     start, *rest = sections
-    stretches = groupby(rest, lambda one: _phase_of(moment, one) if is_folded(one) else one.first)
+    stretches = groupby(rest, stretch_of)
     parts = [list(part) for _, part in stretches]
     near = bisect_right(parts, moment.step, key=lambda part: part[0].first) - 1
     shown = window(len(parts), max(near, 0), MOST_SEGMENTS)
@@ -111,8 +126,10 @@ def _segments(
 
 
 def _phase_of(moment: Moment, section: Section) -> str:
-    assert isinstance(section.opener, ev.SystemStarted | ev.SystemSkipped)
-    return moment.catalog.systems[section.opener.system].phase or "no phase"
+    opener = section.opener
+    assert isinstance(opener, ev.SystemStarted | ev.SystemSkipped)
+    phase = moment.catalog.systems[opener.system].phase or "no phase"
+    return f"{phase}, run {opener.repeat + 1:,}" if opener.repeat else phase
 
 
 def _spanning(moment: Moment, kind: str, first: int, stop: int) -> Segment:
@@ -128,10 +145,19 @@ def _several(moment: Moment, sections: list[Section], where: str) -> Segment:
 
 def _fold(moment: Moment, sections: list[Section], why: dict[int, str]) -> Segment:
     segment = _spanning(moment, "fold", sections[0].first, sections[-1].stop)
+    if why[sections[0].first] == _ENGINES:
+        return _of_engine(moment, segment, sections)
     segment.label = f"{len(sections):,}"
     segment.note = "idle" if all(why[one.first] == "idle" for one in sections) else "skipped"
     segment.title = f"{segment.note.capitalize()}: {listed([one.key for one in sections], 12)}."
     segment.phase = _phase_of(moment, sections[0])
+    return segment
+
+
+def _of_engine(moment: Moment, segment: Segment, sections: list[Section]) -> Segment:
+    names, engine = [one.key for one in sections if one.kind == "system"], dialect(moment.catalog).engine
+    segment.kind, segment.label = "fold engine", f"{len(names or sections):,}"
+    segment.title = f"Folded away as {engine}'s own: {listed(names, 6) or 'work outside its systems'}."
     return segment
 
 
@@ -165,7 +191,9 @@ def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
 
 def _by_phase(segments: list[Segment]) -> list[Stretch]:
     """A sync point between two systems of one phase belongs to that phase."""
-    for before, one, after in zip(segments, segments[1:], segments[2:], strict=False):
-        if not one.phase and before.phase == after.phase:
-            one.phase = before.phase
+    runs = [list(group) for _, group in groupby(segments, key=lambda one: one.phase)]
+    for before, between, after in zip(runs, runs[1:], runs[2:], strict=False):
+        if not between[0].phase and before[0].phase == after[0].phase:
+            for one in between:
+                one.phase = before[0].phase
     return [Stretch(phase, list(group)) for phase, group in groupby(segments, key=lambda one: one.phase)]

@@ -17,10 +17,11 @@ _POSITIONS = {"position", "pos", "location", "loc", "translation", "transform", 
 _ABSOLUTE = {"global", "world", "absolute"}
 _LOCAL = {"local", "offset", "relative"}
 _MATRICES = {"transform", "xform", "model", *_ABSOLUTE}
-_ELSEWHERE = {"previous", "prev", "old", "last", "start", "target", "goal"}
+_ELSEWHERE = {"previous", "prev", "old", "last", "start", "target", "goal", "ui"}
 _NO_PLACES = {
     *("velocity", "vel", "speed", "acceleration", "accel", "acc", "force", "impulse", "momentum", "gravity"),
     *("direction", "dir", "heading", "facing", "normal", "rotation", "size", "scale", "extent", "bounds"),
+    "axis",  # of a matrix
 }
 _AXES = (("x", "y"), ("x", "z"), ("col", "row"), ("column", "row"), ("lon", "lat"), ("longitude", "latitude"))
 
@@ -62,6 +63,12 @@ class Fields(NamedTuple):
     positions: list[Position]  # the likeliest first
     matrices: list[Matrix]
     has_hierarchy: bool
+
+    @property
+    def is_flat(self) -> bool:
+        """A game that has a Camera2d, and nothing like a Camera3d, uses z for the order of drawing."""
+        endings = {name[-2:].lower() for name in self.kinds}
+        return "2d" in endings and "3d" not in endings
 
 
 def fields_of(moment: Moment) -> Fields:

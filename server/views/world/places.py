@@ -52,7 +52,9 @@ def usual_axes(moment: Moment, fields: Fields) -> Axes | None:
                 instead = _axes(moment, fields, position, plane)
             (x, y), words = plane, " and ".join("xyz"[axis] for axis in plane)
             return Axes(found[x], found[y], False, Translation(matrix[-1], instead, words))
-    return position and _axes(moment, fields, position, _plane(moment, position.fields))
+    return position and _axes(
+        moment, fields, position, (0, 1) if fields.is_flat else _plane(moment, position.fields)
+    )
 
 
 def _axes(moment: Moment, fields: Fields, position: Position, plane: tuple[int, int]) -> Axes:

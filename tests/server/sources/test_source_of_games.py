@@ -10,7 +10,7 @@ import pytest
 from ecstep.server.site.browser.library import SiteLibrary
 from ecstep.server.site.course_files import course_files
 from ecstep.server.teaching.library import Library
-from ecstep.server.views.code.c_tokens import c_tokens
+from ecstep.server.views.code.compiled import compiled_tokens
 from support.games import Game, line_of
 from support.server import ecstep, open_tab, panels_in, serving, text_of
 
@@ -26,7 +26,7 @@ def own_cache(tmp_path, monkeypatch):
 
 
 def test_c_is_highlighted_across_lines():
-    assert c_tokens('#if 1\n\tint x2 = \'"\'; /* a\nif */ f("//")') == [
+    assert compiled_tokens("a.c", '#if 1\n\tint x2 = \'"\'; /* a\nif */ f("//")') == [
         [("decorator", "#if"), (None, " "), ("number", "1")],
         [
             (None, "    "),

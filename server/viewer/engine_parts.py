@@ -1,0 +1,123 @@
+"""The engine's own systems, components and entities, which the page folds away by default."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from weakref import WeakKeyDictionary, proxy
+
+from ecstep import events as ev
+from ecstep.events.ids import Id, Kind
+from ecstep.recording.catalog import Catalog
+from ecstep.recording.recording import Recording
+from ecstep.recording.sections import Section
+
+from .view_options import ViewOptions
+
+
+class EngineParts:
+    """It tells the game's parts of one catalog from the engine's."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.version = _version(catalog)
+        own = [one for one in catalog.systems if not one.of_engine]
+        self.systems = len(catalog.systems) - len(own)
+        self.exist = bool(own and self.systems)  # a program of nothing else would leave an empty page
+        self._terms = [term for one in own for query in one.queries for term in query] if self.exist else []
+
+    def _kinds_with(self, *accesses: str) -> set[int]:
+        terms = (one for one in self._terms if one.access in accesses and one.operator != "not")
+        return {kind for term in terms for kind, _ in term.ids}
+
+    @cached_property
+    def _written(self) -> set[int]:
+        return self._kinds_with("out", "inout")
+
+    @cached_property
+    def _used(self) -> set[int]:
+        return self._written | self._kinds_with("in")
+
+    @cached_property
+    def _holders(self) -> Counter[int]:
+        return Counter(kind for type_ in self._catalog.types.values() for kind, _ in type_)
+
+    def _kinds(self, type_: Iterable[Id]) -> list[Kind]:
+        return [self._catalog.registry.kinds[kind] for kind, _ in type_]
+
+    def resource_in(self, table: int) -> Kind | None:
+        return next((one for one in self._kinds(self._catalog.types[table]) if one.spec.is_resource), None)
+
+    def is_games(self, table: int) -> bool:
+        """Whether its entities have a component of the game's, or one that the game's systems write."""
+        kinds = self._kinds(self._catalog.types[table])
+        if any(one.spec.is_resource for one in kinds):
+            return False
+        return any(not one.spec.of_engine or one.index in self._written for one in kinds)
+
+    def ids_that_matter(self, type_: tuple[Id, ...]) -> list[Id]:
+        """Return the game's own, then those that its systems write, and then those that they read."""
+        kinds = [one for one in self._kinds(type_) if not one.spec.of_engine or one.index in self._used]
+        kinds.sort(
+            key=lambda one: (one.spec.of_engine, one.spec.of_engine and one.index not in self._written)
+        )
+        return [one.id for one in kinds]
+
+    def most_telling(self, type_: tuple[Id, ...]) -> Kind:
+        """Prefer the game's own, a tag, one that few tables have, and one that others are named after."""
+        kinds = self._kinds(type_)
+
+        def rank(kind: Kind) -> tuple[int, ...]:
+            is_own_tag = kind.spec.role == "tag" and not kind.spec.of_engine
+            namesakes = sum(kind.name in other.name for other in kinds) if kind.spec.of_engine else 0
+            holders = self._holders[kind.index]
+            return (
+                kind.spec.of_engine,
+                not is_own_tag,
+                holders // namesakes if namesakes else holders,
+                -namesakes,
+            )
+
+        return min(kinds, key=rank)
+
+
+def _version(catalog: Catalog) -> tuple[int, int]:
+    return len(catalog.systems), len(catalog.types)
+
+
+def engine_parts(catalog: Catalog) -> EngineParts:
+    if catalog not in _OF_CATALOG or _OF_CATALOG[catalog].version != _version(catalog):
+        _OF_CATALOG[catalog] = EngineParts(proxy(catalog))
+    return _OF_CATALOG[catalog]
+
+
+_OF_CATALOG = WeakKeyDictionary[Catalog, EngineParts]()
+
+
+def folds_engine(catalog: Catalog, options: ViewOptions) -> bool:
+    return not options["show-engine"] and engine_parts(catalog).exist
+
+
+def is_engines(recording: Recording, section: Section) -> bool:
+    """Whether only the engine acts in it, nothing goes wrong, and none of the game's own values changes."""
+    catalog, opener = recording.catalog, section.opener
+
+    def is_games(system: int) -> bool:
+        return system != ev.NO_SYSTEM and not catalog.systems[system].of_engine
+
+    def concerns_game(event: ev.Event) -> bool:
+        if isinstance(event, ev.Write):
+            spec = catalog.registry.kinds[event.id[0]].spec
+            return not (spec.of_engine or spec.holds_messages)
+        if isinstance(event, ev.CommandApplied | ev.BulkApplied):
+            return is_games(event.command.system)
+        return isinstance(event, ev.Failed)
+
+    if isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
+        if is_games(opener.system) or (isinstance(opener, ev.SystemStarted) and opener.error):
+            return False
+    elif isinstance(opener, ev.SyncPoint):
+        if is_games(opener.writer):
+            return False
+    elif section.kind != "between":
+        return False
+    return not any(map(concerns_game, recording.events(section.first, section.stop)))
