@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...errors import suggestion
 from ...events import Evidence
 from ...narration import facts, say, wording
+from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
 from ...recording.sections import Section
@@ -71,7 +72,7 @@ def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> l
 def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
     missing = lacking(names, (one for one in _EVIDENCE if one != "timings"))  # no finding needs those
     remark = (
-        f"This recording holds what each system and merge changed, but no {missing}. "
+        f"This recording holds what each system and {dialect(names).merge} changed, but no {missing}. "
         f"So these cannot be looked for: {wording.all_of(kinds)}."
     )
     if names.holds("reads"):

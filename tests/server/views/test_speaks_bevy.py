@@ -1,0 +1,102 @@
+"""No caption, finding or answer about a Bevy trace has one of flecs's words or rules."""
+
+import functools
+import re
+
+import pytest
+from msgspec.structs import replace
+
+from ecstep import diagnose
+from ecstep import events as ev
+from ecstep.adapters.bevy.reader import read_trace
+from ecstep.analysis.findings.unchecked import remarks_on
+from ecstep.analysis.origin.answers import Origin
+from ecstep.analysis.origin.question import Question
+from ecstep.analysis.why import why_entity
+from ecstep.analysis.why_sync import why_sync
+from ecstep.narration import narrate
+from ecstep.recording.loading import checked_recording
+from support.bevy import TRACES
+
+NAMES = sorted(path.stem for path in TRACES.glob("*.trace"))
+# A word that is part of a name, as in empty-tables or pair[0], does not count. Bevy has terms too.
+FLECS = re.compile(
+    r"(?i:(?<![\w-])(tables?|phases?|singletons?|merg(e[sd]?|ing)|callbacks?|prefabs?|staged|immediate|pipeline"
+    r"|delet(e[sd]?|ing)|tags?|pairs?|workers?|deferred|flecs)(?![\w[-]))"
+    r"|\b(OnSet|OnAdd|OnRemove|OnUpdate|OnStart|IsA|DontFragment)\b|\[(in|out|inout|filter)\]|ecstep\.h|C\+\+"
+    r"|\b(modified|is_a|set)\(\)|\bcascade\b|(?<!\S)(\S+)'s \5(?![\w<])"
+)
+
+
+def words_of_flecs(texts):
+    return {text[max(0, one.start() - 50) : one.end() + 50] for text in texts for one in FLECS.finditer(text)}
+
+
+@functools.cache
+def recorded(name):
+    return read_trace(TRACES / f"{name}.trace")
+
+
+def as_if_from_flecs(recording):
+    first, *rest = recording.excerpt(0, len(recording))
+    events = [first, *rest]
+    return checked_recording(
+        [
+            replace(one, provenance=replace(one.provenance, engine="flecs"))
+            if type(one) is ev.Snapshot
+            else one
+            for one in events
+        ]
+    )
+
+
+def captions(recording):
+    return {text for one in recording.events(0, len(recording)) for text in narrate(one, recording.catalog)}
+
+
+def findings(recording):
+    return [*(one.message for one in diagnose(recording)), *remarks_on(recording, True, set())]
+
+
+def whys(recording):
+    names, sections = recording.catalog, list(recording.outline.sections())
+    own = [one for one in names.systems if not one.of_engine]
+    for section in sections[: len(sections) // 3]:
+        yield from why_sync(recording, section.first)
+    for step in (len(recording) // 3, len(recording) - 1):
+        for entity in sorted(names.names)[-4:]:
+            for system in own[:12]:
+                yield from why_entity(recording, step, system, entity)
+
+
+def origins(recording):
+    """Of each field that is written and each id that an effect names, and of what the answers ask in turn."""
+    origin, questions = Origin(recording), {}
+    for step, event in enumerate(recording.events(0, len(recording))):
+        if type(event) is ev.CellWritten:
+            questions[event.id] = Question(step=step, entity=event.entity, id=event.id, field=event.field)
+        elif type(event) is ev.EffectLanded:
+            command = event.command
+            questions[command.op, command.id] = Question(
+                step=len(recording) - 1, entity=command.entity, id=command.id
+            )
+    for question in questions.values():
+        for entry in origin.answer(question):
+            yield from (entry, *origin.under(entry))
+
+
+def answers(recording):
+    return {one.text for one in (*whys(recording), *origins(recording))}
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("texts_of", [captions, findings, pytest.param(answers, marks=pytest.mark.slow)])
+def test_no_sentence_has_them(texts_of, name):
+    texts = texts_of(recorded(name))
+    assert texts
+    assert words_of_flecs(texts) == set()
+
+
+@pytest.mark.parametrize("texts_of", [captions, answers])
+def test_the_same_steps_in_the_dialect_of_flecs_do(texts_of):
+    assert words_of_flecs(texts_of(as_if_from_flecs(recorded("camera"))))
