@@ -15,6 +15,11 @@ The crate is in {folder}. Add this line under [dependencies] in your game's Carg
 
     bevy_ecstep = {{ path = {path} }}
 
+Add these lines at the end of that file, or of your workspace's. Without them, the plugin is ten times slower:
+
+    [profile.dev.package.bevy_ecstep]
+    opt-level = 3
+
 Add this line where you build your App:
 
     app.add_plugins(bevy_ecstep::EcstepPlugin);

@@ -14,8 +14,9 @@ from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
 
 from ..problems import Problem
+from ..viewer.engine_parts import engine_parts, is_engines
 from .arguments import add_format, add_scene
-from .console import ProgressBar, printable
+from .console import ProgressBar, complain, printable
 from .recording import started
 
 BUDGET = 32 * 2**20  # nobody goes back to the frames that have been printed
@@ -63,6 +64,11 @@ class _JsonPrinter:
 def add_arguments(parser: ArgumentParser) -> None:
     add_scene(parser)
     add_format(parser)
+    parser.add_argument(
+        "--show-engine",
+        action="store_true",
+        help="also print the steps of the engine's own systems, as JSON always does",
+    )
 
 
 def run(options: Namespace) -> int:
@@ -75,12 +81,17 @@ def run(options: Namespace) -> int:
 
 async def _trace(options: Namespace, bar: ProgressBar) -> str | None:
     printer = _JsonPrinter() if options.format == "json" else _TextPrinter()
+    may_fold = options.format != "json" and not options.show_engine
     async with started(options, BUDGET) as (live, span):
-        printed, frames = span.first - 1, 0
+        printed, frames, folded = span.first - 1, 0, 0
         while True:
             last = span.last if live.has_run(span.last) else min(live.frames_done, span.last)
             outline = live.recording.outline
+            folds = may_fold and engine_parts(live.recording.catalog).exist
             for section in outline.sections(outline.steps_of(printed + 1, last)):
+                if folds and is_engines(live.recording, section):
+                    folded += section.stop - section.first
+                    continue
                 for step in _steps(live.recording, section):
                     printer.show(step, step.step == section.first)
                 frames += section.kind == "frame"
@@ -88,6 +99,9 @@ async def _trace(options: Namespace, bar: ProgressBar) -> str | None:
             if last == span.last:
                 printer.close()
                 sys.stdout.flush()
+                if folded:
+                    steps = wording.counted(folded, "step")
+                    complain(f"note: this leaves out {steps} of the engine's own. --show-engine prints all.")
                 return live.failure or live.instability
             sys.stdout.flush()
             printed = max(printed, last)

@@ -49,7 +49,8 @@ class Export:
             if (problem := run.failure or run.instability) and problem not in told:
                 told.add(problem)
                 settings = ", ".join(f"{name}={value}" for name, value in run.settings.texts().items())
-                remarks.append(f"warning: with {settings}: {problem}")
+                under = f"with {settings}: " if len(self.runs) > 1 else ""
+                remarks.append(f"warning: {under}{problem}")
         return remarks
 
 

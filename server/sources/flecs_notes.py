@@ -56,7 +56,8 @@ def newer_sources(facts: FlecsFacts) -> str:
 
 
 def lost_sources(facts: FlecsFacts) -> str:
-    return facts.program.unusable and f"{facts.program.unusable} So source lines may be missing."
+    cure = "Copy it again, or delete it and open the trace where the game was built."
+    return facts.program.unusable and f"{facts.program.unusable} So source lines may be missing. {cure}"
 
 
 def _on_source(program: ProgramFacts) -> list[str]:

@@ -29,6 +29,8 @@ def test_the_printed_line_leads_to_a_whole_crate(capsys):
     crate = Path(tomllib.loads(re.search(r"bevy_ecstep = .*", said)[0])["bevy_ecstep"]["path"])
     assert tomllib.loads((crate / "Cargo.toml").read_text())["package"]["name"] == "bevy_ecstep"
     assert "add_plugins(bevy_ecstep::EcstepPlugin)" in said
+    profile = tomllib.loads(re.search(r"\[profile.*\n.*", said)[0])["profile"]
+    assert profile["dev"]["package"]["bevy_ecstep"] == {"opt-level": 3}
     modules = [
         (path.parent if path.stem == "lib" else path.with_suffix("")) / f"{name}.rs"
         for path in crate.rglob("*.rs")

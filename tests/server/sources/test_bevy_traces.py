@@ -1,5 +1,6 @@
 """A Bevy trace in the commands and behind the page's socket."""
 
+import json
 import re
 
 import pytest
@@ -10,6 +11,7 @@ from ecstep.server import cli
 from ecstep.server.sources.bevy_trace import BevyTrace
 from ecstep.server.sources.kinds import scene_in
 from ecstep.server.teaching.library import Library
+from support.bevy import TRACES
 from support.bevy_files import walking, write
 from support.server import open_tab, panels_in, serving, text_of
 from support.traces import open_head, write_flock
@@ -59,6 +61,15 @@ def test_a_course_takes_the_traces_of_both_engines_and_no_other(tmp_path):
 )
 def test_each_command_takes_it(said, command, code, words):
     assert words in said(command, code)
+
+
+def test_only_text_leaves_out_the_steps_of_bevys_own_systems(said):
+    command = f"trace {TRACES / 'camera.trace'} --frames 1"
+    folded, whole = said(command), said(f"{command} --show-engine").splitlines()
+    *lines, note = folded.splitlines()
+    assert "move_player starts" in folded and "sync_simple_transforms" not in folded
+    assert set(lines) < set(whole) and f"leaves out {len(whole) - len(lines)} steps" in note
+    assert len(json.loads(said(f"{command} --format json"))) == len(whole)
 
 
 @pytest.mark.parametrize(

@@ -313,7 +313,7 @@ def test_a_command_warns_of_a_kept_file_that_is_damaged(trace, capsys):
     trace.with_name("game").unlink()
     kept.kept_beside(trace).write_text('{"format":"ecstep source 1","bui')
     assert cli.run(["trace", str(trace)]) == 0
-    assert "warning: game.trace.source cannot be used" in capsys.readouterr().err
+    assert "warning: game.trace.source cannot be used: it is damaged" in capsys.readouterr().err
 
 
 def test_a_kept_place_without_a_line_is_replaced_from_the_program(trace):

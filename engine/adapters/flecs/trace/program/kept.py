@@ -94,8 +94,8 @@ def load(path: Path) -> dict[str, Build]:
         return {}
     except OSError as error:
         raise ValueError(reason_of(error)) from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise ValueError("it is damaged, or is not one that this release of ecstep wrote") from None
 
 
 def save(path: Path, builds: dict[str, Build]) -> None:
