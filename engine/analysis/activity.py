@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -106,6 +107,18 @@ def _had_no_rows(opener: ev.Event, catalog: Catalog) -> bool:
     return catalog.holds("visits") and not (opener.filled or catalog.systems[opener.system].beyond)
 
 
+def commands_applied(
+    recording: Recording, section: Section
+) -> Iterator[tuple[int, ev.Command | ev.BulkCommand]]:
+    """Yield each with the step at which it has its turn."""
+    for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+        if isinstance(event, ev.CommandApplied):
+            yield step, event.command
+        elif isinstance(event, ev.BulkApplied) and (cause := recording.cause_of(step)) is not None:
+            if isinstance(queued := recording.event(cause), ev.BulkEnqueued):
+                yield step, queued.command
+
+
 def uses_in(recording: Recording, section: Section, kinds: Set[int]) -> dict[int, Use]:
     """Return what was done with these kinds, by authors as in `work_in`."""
     found: dict[int, Use] = {}
@@ -148,10 +161,14 @@ def declared_use(recording: Recording, system: int, kinds: Set[int]) -> list[Dec
     """Return what the terms of a system or observer say that it does with these kinds."""
     catalog, found = recording.catalog, list[Declared]()
     has_data = any(catalog.registry.kinds[kind].fields for kind in kinds)
-    for term in catalog.systems[system].terms:
+    declared = catalog.systems[system]
+    for term in chain(*declared.queries):
         if any(id_ == NO_ID or id_[0] in kinds for id_ in term.ids):
             found += _declared(term, has_data)
-    return list(dict.fromkeys(found))
+    for term in declared.resources:
+        if any(id_[0] in kinds for id_ in term.ids):
+            found += _by_access(term.access, "writes")
+    return list(dict.fromkeys(found + _by_access(declared.any_access, "writes")))
 
 
 def _declared(term: Term, has_data: bool) -> list[Declared]:

@@ -49,6 +49,7 @@ class SystemStarted(Event):
     repeat: Count = 0  # how often its phase has already run in this frame
     resumed: bool = False  # it goes on after phases that it has run itself
     error: str = ""  # that it will end with
+    depth: Count = 0  # within how many other phases its own runs
 
     about = About("opens", tone="system", breaks=None)
 
@@ -63,6 +64,7 @@ class SystemSkipped(Event):
     seconds: Took = None  # to find that it has no rows
     reason: str = ""  # the condition that was false, or what was wrong with the parameter
     repeat: Count = 0  # how often its phase has already run in this frame
+    depth: Count = 0  # within how many other phases its own runs
 
     about = About("opens", tone="system", breaks="skipped system")
 
@@ -130,6 +132,7 @@ class SyncPoint(Event):
     seconds: Took = None  # of the merge, with its observers
     is_unfinished: bool = False  # the program ends inside it
     is_interrupted: bool = False  # by another phase, so not all that it changes is listed as commands
+    depth: Count = 0  # within how many other phases its own runs
 
     about = About("opens", tone="sync", breaks="sync point")
 

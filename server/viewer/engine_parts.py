@@ -6,6 +6,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
 from ecstep import events as ev
+from ecstep.analysis.activity import commands_applied
 from ecstep.events.ids import Id, Kind
 from ecstep.recording.catalog import Catalog
 from ecstep.recording.recording import Recording
@@ -108,15 +109,14 @@ def is_engines(recording: Recording, section: Section) -> bool:
         if isinstance(event, ev.Write):
             spec = catalog.registry.kinds[event.id[0]].spec
             return not (spec.of_engine or spec.holds_messages)
-        if isinstance(event, ev.CommandApplied | ev.BulkApplied):
-            return is_games(event.command.system)
         return isinstance(event, ev.Failed)
 
     if isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
         if is_games(opener.system) or (isinstance(opener, ev.SystemStarted) and opener.error):
             return False
     elif isinstance(opener, ev.SyncPoint):
-        if is_games(opener.writer):
+        authors = (command.system for _, command in commands_applied(recording, section))
+        if is_games(opener.writer) or any(map(is_games, authors)):
             return False
     elif section.kind != "between":
         return False

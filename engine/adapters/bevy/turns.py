@@ -31,6 +31,7 @@ class Turns:
         self.messages = Messages(world)
         self._fixed = dict.fromkeys(_FIXED)  # and any other schedule that has run in the fixed loop
         self._is_fixed = False
+        self._depth = -1  # of the running schedule
         self._runs: Counter[str] = Counter()  # in this frame
         self._starts: dict[TracedSystem, ev.Event] = {}  # the latest of each
 
@@ -94,6 +95,7 @@ class Turns:
         schedule, position = run.schedule, 0
         repeat = self._runs[schedule.name]
         self._runs[schedule.name] += 1
+        self._depth += 1
         if self._is_fixed:
             self._fixed.setdefault(schedule.name)
         for is_sync, parts in groupby(run.parts, lambda part: isinstance(part, Turn) and part.is_applying):
@@ -113,6 +115,7 @@ class Turns:
                     self.add_unexplained(part)
         if run.has_ended:
             self._skip(run, position, len(schedule.order), repeat)
+        self._depth -= 1
 
     def _next_sync(self, run: Run, position: int) -> int:
         order, syncs = run.schedule.order, self._world.systems.syncs
@@ -126,26 +129,30 @@ class Turns:
         for number in schedule.order[start:stop]:
             if number not in systems.syncs:
                 reason = run.refused.get(number, "")
-                self._steps.add(
-                    ev.SystemSkipped(systems[number].number, "condition", reason=reason, repeat=repeat)
-                )
+                skip = ev.SystemSkipped(systems[number].number, "condition", reason=reason, repeat=repeat)
+                self._steps.add(replace(skip, depth=self._depth))
             elif number not in run.refused and schedule.is_between_own(number):
-                self._inference.start_merge(schedule.sync_point(number))
+                self._inference.start_merge(replace(schedule.sync_point(number), depth=self._depth))
         return stop
 
     # Systems
 
     def _system(self, turn: Turn, repeat: int) -> None:
-        system, ended = turn.system, turn.ended
+        system, ended, depth = turn.system, turn.ended, self._depth
         seconds = ended.nanoseconds / 1e9 if ended else None
         if ended and ended.outcome == "skipped" and not (turn.runs or turn.batches[0]):
             self._steps.add(
                 ev.SystemSkipped(
-                    system.number, "parameter", seconds=seconds, reason=ended.message, repeat=repeat
+                    system.number,
+                    "parameter",
+                    seconds=seconds,
+                    reason=ended.message,
+                    repeat=repeat,
+                    depth=depth,
                 )
             )
             return
-        start = ev.SystemStarted(system.number, 0, 0, seconds=seconds, repeat=repeat)
+        start = ev.SystemStarted(system.number, 0, 0, seconds=seconds, repeat=repeat, depth=depth)
         start.error = ended.message if ended and ended.outcome == "failed" else ""
         run = self._inference.start_system(start)
         self._starts[system] = start
@@ -160,12 +167,15 @@ class Turns:
         for nested, batch in zip(turn.runs, turn.batches[1:], strict=True):
             self._run(nested)
             if difference := self.update(batch):
-                start = self._steps.add(ev.SystemStarted(system.number, 0, 0, repeat=repeat, resumed=True))
+                start = self._steps.add(
+                    ev.SystemStarted(system.number, 0, 0, repeat=repeat, resumed=True, depth=depth)
+                )
                 self._own_changes(system, start, difference)
         self._is_fixed = was_fixed
         for name in self._fixed if is_fixed_loop and ended and not turn.runs else ():
+            within = depth + (1 if name == _FIXED[0] else 2)  # the first runs the others
             for idle in self._world.schedules[name].systems if name in self._world.schedules else ():
-                self._steps.add(ev.SystemSkipped(idle.number, "phase"))
+                self._steps.add(ev.SystemSkipped(idle.number, "phase", depth=within))
 
     def _own_changes(self, system: TracedSystem, start: ev.SystemStarted, difference: Difference) -> None:
         """A write follows the first callback whose query can write it.
@@ -203,6 +213,7 @@ class Turns:
         """It starts with its first effect. A schedule that a command runs divides it in two."""
         sync = schedule.sync_point(node, {turn.system for turn in turns if any(turn.batches)})
         sync.seconds = sum(turn.ended.nanoseconds for turn in turns if turn.ended) / 1e9
+        sync.depth = self._depth
         sync.is_unfinished, sync.is_interrupted = not turns[-1].ended, any(turn.runs for turn in turns)
         is_shown = sync.is_unfinished or sync.is_interrupted or schedule.is_between_own(node)
         effects = self._inference.start_merge(sync) if is_shown else None

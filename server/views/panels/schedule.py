@@ -22,8 +22,9 @@ _CHOICES = ("filter", "component", "hide", "group", "sort")
 
 def _is_usual(screen: Screen) -> bool:
     """It opens by itself for a program that is too long for the timeline."""
-    systems = sum(one.role == "system" for one in screen.moment.catalog.systems)
-    return systems > MOST_SEGMENTS and not screen.moment.run.scene.is_lesson
+    moment = screen.moment
+    listed = (one for one in moment.catalog.systems if not (one.of_engine and moment.folds_engine))
+    return sum(one.role == "system" for one in listed) > MOST_SEGMENTS and not moment.run.scene.is_lesson
 
 
 def _is_open(screen: Screen) -> bool:
@@ -103,7 +104,8 @@ def _list(screen: Screen) -> Markup | None:
         shown = {"listing": listing(moment, options), "stops": stops, "movable": _movable(screen)}
         return render("schedule/table", **screen.variables, **shown)
 
-    version = frame_steps(moment.recording, moment.step), options, bool(screen.exported)
+    unfolded = moment.folds_engine and {moment.section.first} & moment.engine_sections
+    version = frame_steps(moment.recording, moment.step), options, bool(screen.exported), unfolded
     return moment.remember("schedule list", version, table)
 
 

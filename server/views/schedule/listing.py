@@ -24,15 +24,25 @@ _FIGURES: dict[str, Callable[[Row], float | None]] = {
 class Line(NamedTuple):
     row: Row
     access: Access | None
+    is_folded: bool = False  # as the engine's own
 
 
 class Group(NamedTuple):
     name: str
-    lines: list[Line]
+    lines: list[Line]  # also those that are folded away
+    within: tuple[str, ...] = ()
+
+    @property
+    def shown(self) -> list[Line]:
+        return [line for line in self.lines if not line.is_folded]
+
+    @property
+    def folded(self) -> list[str]:
+        return [line.row.name for line in self.lines if line.is_folded and line.row.kind == "system"]
 
     @property
     def systems(self) -> list[str]:
-        return [line.row.name for line in self.lines if line.row.kind == "system"]
+        return [line.row.name for line in self.shown if line.row.kind == "system"]
 
     @property
     def seconds(self) -> float | None:
@@ -63,18 +73,22 @@ def listing(moment: Moment, options: ViewOptions) -> Listing:
         lines.sort(key=lambda line: (_FIGURES[sort](line.row) is None, -(_FIGURES[sort](line.row) or 0)))
     groups = _grouped(lines[:MOST_LISTED], "" if sort else options["schedule-group"] or "phase")
     remarks = _remarks(moment, options, len(lines), len(rows))
-    if lacking := [name for name, is_held in needs.items() if not is_held]:
+    if catalog.holds("ordering"):
+        remarks.append("The systems ran on one thread, in one of the orders that the program allows.")
+    elif lacking := [name for name, is_held in needs.items() if not is_held]:
         remarks.append(f"This recording does not hold the {' or the '.join(lacking)} of a system.")
-    most = max((_FIGURES[measure](row) or 0 for row in rows), default=0)
-    return Listing(groups, columns, measure, most, remarks)
+    scaled = [line.row for line in lines if not line.is_folded] if moment.folds_engine else rows
+    most = max((_FIGURES[measure](row) or 0 for row in scaled), default=0)
+    return Listing(_without_engines(groups), columns, measure, most, remarks)
 
 
 def _chosen(moment: Moment, rows: list[Row], options: ViewOptions) -> list[Line]:
+    """A search is a question, so it also finds the engine's own."""
+    words, hides_idle = options["schedule-filter"].casefold().split(), options["schedule-hide"]
     if component := options["schedule-component"]:
         lines = [Line(*pair) for pair in zip(rows, accesses(moment, rows, component), strict=True) if pair[1]]
     else:
-        lines = [Line(row, None) for row in rows]
-    words, hides_idle = options["schedule-filter"].casefold().split(), options["schedule-hide"]
+        lines = [Line(row, None, not words and _is_folded(moment, row)) for row in rows]
 
     def is_shown(row: Row) -> bool:
         text = f"{row.name} {row.phase} {row.module} {row.about}".casefold()
@@ -83,11 +97,25 @@ def _chosen(moment: Moment, rows: list[Row], options: ViewOptions) -> list[Line]
     return [line for line in lines if is_shown(line.row)]
 
 
+def _is_folded(moment: Moment, row: Row) -> bool:
+    if row.section:
+        return row.section.first in moment.engine_sections and row.section is not moment.section
+    return moment.folds_engine and bool(row.system and row.system.of_engine)
+
+
+def _without_engines(groups: list[Group]) -> list[Group]:
+    """Neighbours with nothing to show become one group."""
+    kept: list[Group] = []
+    for is_shown, stretch in groupby(groups, lambda group: bool(group.shown)):
+        kept += stretch if is_shown else [Group("", [line for group in stretch for line in group.lines])]
+    return kept
+
+
 def _grouped(lines: list[Line], by: str) -> list[Group]:
     """A phase is a stretch of the frame, while the systems of a module may lie anywhere in it."""
     if by != "module":
-        stretches = groupby(lines, lambda line: line.row.phase if by else "")
-        return [Group(name, list(stretch)) for name, stretch in stretches]
+        stretches = groupby(lines, lambda line: (line.row.phase, line.row.within) if by else ("", ()))
+        return [Group(name, list(stretch), within) for (name, within), stretch in stretches]
     modules = defaultdict[str, list[Line]](list)
     for line in lines:
         modules[(line.row.module or "No module") if line.row.system else "Outside the systems"].append(line)
@@ -111,6 +139,10 @@ def _remarks(moment: Moment, options: ViewOptions, chosen: int, total: int) -> l
 
 def summary(moment: Moment) -> tuple[int, int]:
     """Count the systems, and those of them that are idle."""
-    systems = [(row.system.system, row) for row in frame_rows(moment) if row.system and row.kind == "system"]
+    systems = [
+        (row.system.system, row)
+        for row in frame_rows(moment)
+        if row.system and row.kind == "system" and not (moment.folds_engine and row.system.of_engine)
+    ]
     count, busy = len(dict(systems)), {number for number, row in systems if row.state != "idle"}
     return count, 0 if moment.section.kind == "setup" else count - len(busy)

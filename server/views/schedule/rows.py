@@ -1,9 +1,10 @@
 """The rows of one frame. They are made once, and every step and choice within the frame reuses them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from ecstep import events as ev
+from ecstep.analysis.abilities import queries_of
 from ecstep.analysis.activity import Work, has_effect, work_in
 from ecstep.analysis.origin.question import frame_steps
 from ecstep.narration.pipeline import sync_reason
@@ -14,7 +15,8 @@ from ecstep.recording.sections import Section
 from ...viewer.moment import Moment
 from ...viewer.slow_frames import seconds_of
 from ..code.source import SCOPES
-from ..timeline.segments import skip_note
+from ..timeline.segments import phase_of, skip_note
+from .details import Detail, access_of, effects_at, why_skipped
 
 _NOT_RUN = "Not run in this frame"
 
@@ -33,10 +35,13 @@ class Row:
     module: str = ""
     seconds: float | None = None
     is_inferred: bool = False  # its rows were not seen, and follow from its query
+    has_query: bool = True
+    within: tuple[str, ...] = ()  # the phases within which its own runs, from the outermost
+    details: list[Detail] = field(default_factory=list)
 
     @property
     def rows(self) -> int | None:
-        return self.work.rows if self.work else None
+        return self.work.rows if self.work and self.has_query else None
 
     @property
     def commands(self) -> int | None:
@@ -53,16 +58,20 @@ def frame_rows(moment: Moment) -> list[Row]:
 
 def _rows(moment: Moment) -> list[Row]:
     catalog, sections, rows = moment.catalog, frame_sections(moment), list[Row]()
+    running: list[str] = []  # the phases, from the outermost
     for section in sections:
         works = work_in(moment.recording, section)
         row = _own_row(moment, section, works.pop(ev.NO_SYSTEM))
-        if row.kind != "system":  # it stands in the phase of the system before it
-            row.phase = rows[-1].phase if rows and section.kind == "sync" else ""
+        if isinstance(opener := section.opener, ev.SystemStarted | ev.SystemSkipped | ev.SyncPoint):
+            # A sync point stands in the phase of the last system that was as deep as it is.
+            phase = [row.phase] if row.system else running[opener.depth : opener.depth + 1]
+            running[opener.depth :] = phase or [""]
+            row.phase, row.within = running[-1], tuple(running[:-1])
         if row.kind != "outside" or row.state == "changed":
             rows.append(row)
         for number, work in works.items():
             rows.append(observer := _declared(catalog, catalog.systems[number], section, work))
-            observer.phase, observer.state = row.phase, "ran"
+            observer.phase, observer.within, observer.state = row.phase, row.within, "ran"
     return rows + _not_run(moment, sections, {row.system.system for row in rows if row.system})
 
 
@@ -72,8 +81,18 @@ def _own_row(moment: Moment, section: Section, work: Work) -> Row:
         row = _declared(catalog, catalog.systems[opener.system], section, work)
         row.note = skip_note(opener) if isinstance(opener, ev.SystemSkipped) else ""
         row.is_inferred = isinstance(opener, ev.SystemStarted) and opener.is_matched
+        if opener.repeat:
+            row.phase = phase_of(moment, section)
+        if isinstance(opener, ev.SystemSkipped):
+            row.details = why_skipped(opener)
+        elif opener.resumed:
+            row.note = "goes on"
+        elif catalog.holds("access"):
+            system = catalog.systems[opener.system]
+            row.details, row.has_query = access_of(catalog, system), bool(queries_of(system))
     elif isinstance(opener, ev.SyncPoint):
         row = Row("sync", "Sync point", section, work, about=sync_reason(opener, catalog))
+        row.details = effects_at(moment.recording, section) if catalog.holds("access") else []
     else:
         name = {"setup": "Set-up", "frame": "Before the systems"}.get(section.kind, "Between frames")
         row = Row("outside", name, section, Work(section.first, None, None))

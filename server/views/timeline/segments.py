@@ -103,7 +103,7 @@ def _segments(
     def stretch_of(section: Section) -> int | str:
         if not is_folded(section):
             return section.first
-        return "" if folded[section.first] == _ENGINES else _phase_of(moment, section)
+        return "" if folded[section.first] == _ENGINES else phase_of(moment, section)
 
     start, *rest = sections
     stretches = groupby(rest, stretch_of)
@@ -125,7 +125,7 @@ def _segments(
     return segments
 
 
-def _phase_of(moment: Moment, section: Section) -> str:
+def phase_of(moment: Moment, section: Section) -> str:
     opener = section.opener
     assert isinstance(opener, ev.SystemStarted | ev.SystemSkipped)
     phase = moment.catalog.systems[opener.system].phase or "no phase"
@@ -150,7 +150,7 @@ def _fold(moment: Moment, sections: list[Section], why: dict[int, str]) -> Segme
     segment.label = f"{len(sections):,}"
     segment.note = "idle" if all(why[one.first] == "idle" for one in sections) else "skipped"
     segment.title = f"{segment.note.capitalize()}: {listed([one.key for one in sections], 12)}."
-    segment.phase = _phase_of(moment, sections[0])
+    segment.phase = phase_of(moment, sections[0])
     return segment
 
 
@@ -168,7 +168,7 @@ def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
     segment.lanes = lanes(moment, section)
     is_withheld = is_asking and not segment.done
     if isinstance(event, ev.SystemStarted | ev.SystemSkipped):
-        segment.label, segment.phase = catalog.system(event.system), _phase_of(moment, section)
+        segment.label, segment.phase = catalog.system(event.system), phase_of(moment, section)
         if isinstance(event, ev.SystemSkipped) and not is_withheld:
             segment.kind, segment.note = "system skipped", skip_note(event)
     elif isinstance(event, ev.SyncPoint):
