@@ -112,11 +112,11 @@ def commands_applied(
 ) -> Iterator[tuple[int, ev.Command | ev.BulkCommand]]:
     """Yield each with the step at which it has its turn."""
     for step, event in enumerate(recording.events(section.first, section.stop), section.first):
+        cause = recording.cause_of(step) if isinstance(event, ev.BulkApplied) else None
         if isinstance(event, ev.CommandApplied):
             yield step, event.command
-        elif isinstance(event, ev.BulkApplied) and (cause := recording.cause_of(step)) is not None:
-            if isinstance(queued := recording.event(cause), ev.BulkEnqueued):
-                yield step, queued.command
+        elif cause is not None and isinstance(queued := recording.event(cause), ev.BulkEnqueued):
+            yield step, queued.command
 
 
 def uses_in(recording: Recording, section: Section, kinds: Set[int]) -> dict[int, Use]:

@@ -41,6 +41,7 @@ class Dialect:
     staged: str = "deferred"  # and one whose commands wait
     sparse: str = "sparse"  # an id that is kept outside the tables
     order: str = "order"  # in which the systems run
+    recorded: str = ""  # how a recorded run differs from a usual one
     table_bytes: int = 0  # what it allocates for a table besides the rows, if that is known
     verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
     guards_shared: bool = False  # a shared field is read-only unless its term says otherwise

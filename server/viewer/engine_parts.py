@@ -55,6 +55,13 @@ class EngineParts:
             return False
         return any(not one.spec.of_engine or one.index in self._written for one in kinds)
 
+    @cached_property
+    def kinds_of_game(self) -> set[int]:
+        """Its own, and those that its entities have."""
+        catalog = self._catalog
+        held = {kind for table, type_ in catalog.types.items() if self.is_games(table) for kind, _ in type_}
+        return held | {one.index for one in catalog.registry.kinds if not one.spec.of_engine}
+
     def ids_that_matter(self, type_: tuple[Id, ...]) -> list[Id]:
         """Return the game's own, then those that its systems write, and then those that they read."""
         kinds = [one for one in self._kinds(type_) if not one.spec.of_engine or one.index in self._used]

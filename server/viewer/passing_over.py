@@ -6,6 +6,7 @@ from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
 
 from .engine_parts import engine_parts, folds_engine, is_engines
+from .findings import findings
 from .view_options import ViewOptions
 from .viewer import Unit, Viewer
 
@@ -49,7 +50,10 @@ async def pass_over(viewer: Viewer, origin: Section, unit: Unit, forward: bool) 
 
 
 async def pass_over_start(viewer: Viewer) -> None:
-    """Go to the game's first system in a frame that starts with some of its entities."""
+    """Go to the game's first system in a frame that starts with some of its entities.
+
+    If the timeline has a finding by then, that is what the user should see first.
+    """
     recording = viewer.run.recording
     if not folds_engine(recording.catalog, viewer.options):
         return
@@ -62,3 +66,6 @@ async def pass_over_start(viewer: Viewer) -> None:
     later = recording.outline.of_frames(viewer.anchor.frame, viewer.anchor.frame)
     running = (one for one in later if isinstance(one.opener, ev.SystemStarted))
     await viewer.go_to(next((one.first for one in running if not is_engines(recording, one)), viewer.step))
+    if found := findings(viewer.moment()):
+        viewer.options = viewer.options.with_text("show-tool", "findings")
+        await viewer.go_to(found[0].step)

@@ -20,5 +20,6 @@ DIALECTS["bevy"] = Dialect(
     immediate="exclusive",
     staged="ordinary",
     sparse="SparseSet",
+    recorded="Recorded on one thread, in one legal order. Entity ids do not shift.",
     verbs={"delete": "despawn", "add": "insert", "set": "insert", "create": "spawn"},
 )

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from ecstep import events as ev
 from ecstep.narration import narrate
+from ecstep.narration.dialect import dialect
 from ecstep.narration.wording import timed
 from ecstep.recording.sections import OPENS_SECTION, Section
 
 from ...problems import PRIVATE_FAILURE
-from ...viewer.engine_parts import is_engines
+from ...viewer.engine_parts import engine_parts, is_engines
 from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.search import Search, left_out
@@ -157,6 +158,8 @@ def _callbacks_of(moment: Moment, system: str) -> tuple[int, int]:
 def figures(moment: Moment, system: str | None = None) -> list[Figure]:
     """A stop that is about one system counts its callbacks alone, as its note does."""
     state = moment.state
+    if moment.catalog.holds("access"):
+        return _figures_without_callbacks(moment)
     tables = state.tables
     empty = sum(not table.count for table in tables)
     callbacks, rows = _callbacks_of(moment, system) if system else (state.callbacks, state.rows_visited)
@@ -170,4 +173,20 @@ def figures(moment: Moment, system: str | None = None) -> list[Figure]:
         Figure(
             "bytes", byte_size(state.nbytes), "bytes", "Allocated for tables, sparse sets and children lists"
         ),
+    ]
+
+
+def _figures_without_callbacks(moment: Moment) -> list[Figure]:
+    """There, the rows that a system got were not seen. Resources are not counted as entities."""
+    parts, table = engine_parts(moment.catalog), dialect(moment.catalog).table
+    counts = [one.count for one in moment.state.tables if one.count and not parts.resource_in(one.id)]
+    entities = "entity" if sum(counts) == 1 else "entities"
+    return [
+        Figure(
+            "entities",
+            f"{sum(counts):,}",
+            entities,
+            "Entities with components, also those that are folded away",
+        ),
+        Figure("tables", f"{len(counts):,}", f"{table}s", f"The {table}s of those entities"),
     ]

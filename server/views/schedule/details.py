@@ -1,17 +1,24 @@
 """What stands under the name of a row: a system's access, why it was skipped, or a sync point's effects."""
 
-from collections import Counter
+from collections import defaultdict
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from ecstep import events as ev
 from ecstep.analysis.activity import commands_applied
+from ecstep.events.ids import NO_ID, Id
 from ecstep.narration import wording
+from ecstep.narration.dialect import dialect
 from ecstep.recording.catalog import Catalog
-from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
 
-_MOST_NAMED = 4
+from ...viewer.engine_parts import engine_parts
+from ...viewer.moment import Moment
+
+_MOST_NAMED = 3
+_Command: TypeAlias = ev.Command | ev.BulkCommand
 
 
 class Detail(NamedTuple):
@@ -21,19 +28,16 @@ class Detail(NamedTuple):
 
 
 def access_of(catalog: Catalog, system: ev.SystemDeclared) -> list[Detail]:
-    """The engine's own components come last, so that they are the ones to be left out."""
-    terms, kinds = [*chain(*system.queries), *system.resources], catalog.registry.kinds
-
-    def named(*accesses: str) -> list[str]:
-        ids = dict.fromkeys(id_ for one in terms if one.access in accesses for id_ in one.ids)
-        anything = ["anything"] if system.any_access in accesses else []
-        return anything or [
-            catalog.id(one) for one in sorted(ids, key=lambda id_: kinds[id_[0]].spec.of_engine)
-        ]
-
-    written = named("out", "inout")
-    read = [] if system.any_access == "inout" else [one for one in named("in") if one not in written]
-    return [Detail(lead, _few(names)) for lead, names in (("writes", written), ("reads", read)) if names]
+    if system.any_access == "inout":
+        return [Detail("can write anything", "")]
+    terms = [*chain(*system.queries), *system.resources]
+    written = [id_ for one in terms if one.access in ("out", "inout") for id_ in one.ids]
+    read = [id_ for one in terms if one.access == "in" for id_ in one.ids if id_ not in written]
+    texts = {
+        "writes": _few(catalog, written),
+        "reads": "anything" if system.any_access else _few(catalog, read),
+    }
+    return [Detail(lead, text) for lead, text in texts.items() if text]
 
 
 def why_skipped(skip: ev.SystemSkipped) -> list[Detail]:
@@ -42,21 +46,47 @@ def why_skipped(skip: ev.SystemSkipped) -> list[Detail]:
     return [Detail("", f"{skip.reason} is false" if skip.why == "condition" else skip.reason)]
 
 
-def effects_at(recording: Recording, sync: Section) -> list[Detail]:
+def effects_at(moment: Moment, sync: Section) -> list[Detail]:
     """Return one for each system whose commands have changed something."""
-    catalog, found = recording.catalog, dict[int, tuple[int, Counter[str]]]()
-    for step, command in commands_applied(recording, sync):
-        actions = found.setdefault(command.system, (step, Counter()))[1]
-        actions[wording.action(catalog, command)] += ev.size_of(command)
+    catalog, firsts = moment.catalog, dict[int, int]()
+    commands = defaultdict[int, dict[str, list[_Command]]](dict)
+    for step, command in commands_applied(moment.recording, sync):
+        if (
+            moment.folds_engine
+            and command.op == "set"
+            and command.id[0] not in engine_parts(catalog).kinds_of_game
+        ):
+            continue
+        is_written = command.op == "set" and catalog.registry.kinds[command.id[0]].spec.is_resource
+        verb = "write" if is_written else dialect(catalog).verb(command.op)
+        firsts.setdefault(command.system, step)
+        commands[command.system].setdefault(verb, []).append(command)
     return [
         Detail(
             f"{catalog.system(system)}:",
-            _few([action if count == 1 else f"{action} ({count:,})" for action, count in actions.items()]),
+            "; ".join(_effect(catalog, *one) for one in commands[system].items()),
             step,
         )
-        for system, (step, actions) in found.items()
+        for system, step in firsts.items()
     ]
 
 
-def _few(names: list[str]) -> str:
-    return wording.listed(names, _MOST_NAMED)
+def _effect(catalog: Catalog, verb: str, commands: list[_Command]) -> str:
+    entities = np.unique(
+        np.hstack([one.entity if isinstance(one, ev.Command) else one.entities for one in commands])
+    )
+    who = (
+        catalog.entity(entities.item())
+        if len(entities) == 1
+        else wording.counted(len(entities), "entity", "entities")
+    )
+    what = _few(catalog, [one.id for one in commands if one.id != NO_ID])
+    if not what:
+        return f"{verb} {who}"
+    return f"{verb} {what}" if verb == "write" else f"{verb} {what} for {who}"
+
+
+def _few(catalog: Catalog, ids: list[Id]) -> str:
+    """The engine's own come last, so that they are the ones to be left out."""
+    ranked = sorted(dict.fromkeys(ids), key=lambda id_: catalog.registry.kinds[id_[0]].spec.of_engine)
+    return wording.listed([catalog.id(one) for one in ranked], _MOST_NAMED) if ids else ""

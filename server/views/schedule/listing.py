@@ -73,9 +73,7 @@ def listing(moment: Moment, options: ViewOptions) -> Listing:
         lines.sort(key=lambda line: (_FIGURES[sort](line.row) is None, -(_FIGURES[sort](line.row) or 0)))
     groups = _grouped(lines[:MOST_LISTED], "" if sort else options["schedule-group"] or "phase")
     remarks = _remarks(moment, options, len(lines), len(rows))
-    if catalog.holds("ordering"):
-        remarks.append("The systems ran on one thread, in one of the orders that the program allows.")
-    elif lacking := [name for name, is_held in needs.items() if not is_held]:
+    if lacking := [name for name, is_held in needs.items() if not is_held]:
         remarks.append(f"This recording does not hold the {' or the '.join(lacking)} of a system.")
     scaled = [line.row for line in lines if not line.is_folded] if moment.folds_engine else rows
     most = max((_FIGURES[measure](row) or 0 for row in scaled), default=0)
@@ -107,7 +105,8 @@ def _without_engines(groups: list[Group]) -> list[Group]:
     """Neighbours with nothing to show become one group."""
     kept: list[Group] = []
     for is_shown, stretch in groupby(groups, lambda group: bool(group.shown)):
-        kept += stretch if is_shown else [Group("", [line for group in stretch for line in group.lines])]
+        alike = list(stretch)
+        kept += alike if is_shown else [Group("", [line for group in alike for line in group.lines])]
     return kept
 
 

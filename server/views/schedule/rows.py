@@ -53,7 +53,8 @@ def frame_sections(moment: Moment) -> list[Section]:
 
 
 def frame_rows(moment: Moment) -> list[Row]:
-    return moment.remember("schedule rows", frame_steps(moment.recording, moment.step), lambda: _rows(moment))
+    version = frame_steps(moment.recording, moment.step), moment.folds_engine
+    return moment.remember("schedule rows", version, lambda: _rows(moment))
 
 
 def _rows(moment: Moment) -> list[Row]:
@@ -66,7 +67,7 @@ def _rows(moment: Moment) -> list[Row]:
             # A sync point stands in the phase of the last system that was as deep as it is.
             phase = [row.phase] if row.system else running[opener.depth : opener.depth + 1]
             running[opener.depth :] = phase or [""]
-            row.phase, row.within = running[-1], tuple(running[:-1])
+            row.phase, row.within = running[-1], tuple(one.partition(", run ")[0] for one in running[:-1])
         if row.kind != "outside" or row.state == "changed":
             rows.append(row)
         for number, work in works.items():
@@ -92,7 +93,7 @@ def _own_row(moment: Moment, section: Section, work: Work) -> Row:
             row.details, row.has_query = access_of(catalog, system), bool(queries_of(system))
     elif isinstance(opener, ev.SyncPoint):
         row = Row("sync", "Sync point", section, work, about=sync_reason(opener, catalog))
-        row.details = effects_at(moment.recording, section) if catalog.holds("access") else []
+        row.details = effects_at(moment, section) if catalog.holds("access") else []
     else:
         name = {"setup": "Set-up", "frame": "Before the systems"}.get(section.kind, "Between frames")
         row = Row("outside", name, section, Work(section.first, None, None))

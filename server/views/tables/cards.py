@@ -266,7 +266,9 @@ class Cards:
         """Return its own, the engine's that matter most to it, and the one that this step writes."""
         ids = engine_parts(self.catalog).ids_that_matter(table.type)
         own = [id_ for id_ in ids if not self.kinds[id_[0]].spec.of_engine]
-        others = [id_ for id_ in ids[len(own) :] if self.kinds[id_[0]].fields][:_MOST_IDS_OF_ENGINE]
+        kinds = (self.kinds[kind] for kind, _ in ids[len(own) :])
+        # Each row starts with its name anyway.
+        others = [one.id for one in kinds if one.fields and one.name != "Name"][:_MOST_IDS_OF_ENGINE]
         event = self.moment.event
         return {
             *own,

@@ -61,6 +61,8 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     cell.is_hex = column.native is bytes and not column.layout
     if cell.is_hex and len(text) > _MOST_HEX:
         cell.text = f"{text[:_MOST_HEX]} …"
+    if column.name == owner.spec.counter:  # which must not look like the value itself
+        cell.text, cell.exact = f"{text}×", f"Its value cannot be read whole. Changes so far: {text}"
     if column.constants and text != exact:
         cell.exact = f"{text} ({exact})"
     if column.holds_entity and isinstance(value, int) and value > 0:

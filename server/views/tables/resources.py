@@ -34,7 +34,6 @@ class Resources(NamedTuple):
     passing: Resource | None  # another, which this step is about or which is selected
     messages: Message | None  # the latest that the running system has written
     others: list[Resource]  # without their values
-    folded: int
 
 
 def resources(moment: Moment, focus: Focus) -> Resources | None:
@@ -51,7 +50,6 @@ def resources(moment: Moment, focus: Focus) -> Resources | None:
         passing and _resource(moment, focus, *passing),
         _messages(moment),
         [Resource(table.entity_cells[0], Chip.of(moment.catalog, kind.id), []) for table, kind in listed],
-        len(others) - len(listed),
     )
 
 

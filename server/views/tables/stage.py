@@ -75,7 +75,6 @@ class Stage:
     failure: str | None
     later_failure: LaterFailure | None
     resources: Resources | None
-    folded_entities: int  # of the engine's own
 
 
 def _focus(moment: Moment, search: Search, options: ViewOptions) -> Focus:
@@ -198,16 +197,6 @@ def stage(moment: Moment, search: Search, options: ViewOptions, has_pins: bool =
         failure_now(moment),
         later_failure(moment),
         resources(moment, focus),
-        _folded_entities(moment, {card.store for card in shown}),
-    )
-
-
-def _folded_entities(moment: Moment, carded: set[int]) -> int:
-    if not moment.folds_engine:
-        return 0
-    parts, listed = engine_parts(moment.catalog), carded | layout(moment).most_rows.keys()
-    return sum(
-        one.count for one in moment.state.tables if not (one.id in listed or parts.resource_in(one.id))
     )
 
 
