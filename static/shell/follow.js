@@ -42,6 +42,7 @@ function revealWrittenColumn(stage) {
 
 const FOLLOWED = [
   [".source", ["[aria-current]", "[data-near]"], 60],
+  [".source.of-game", ["[aria-current]", "[data-near]"], 200], // the rest of its function lies below
   [".variables", [".scope:last-of-type .changed", ".changed"], 4],
   ["#timeline", ["[aria-current]"], 110],
   [
