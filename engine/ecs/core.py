@@ -15,7 +15,8 @@ from ..storage.names import Names, cycle_message
 from ..storage.observing import BUILT_IN_EVENTS, EventKind, OnSet
 from ..storage.operations import Operations
 from ..storage.storage import Storage
-from .observers import Observer, Observers
+from .declared import Declared
+from .observers import Observers
 from .recorder import Recorder
 from .stage import Stage
 
@@ -24,11 +25,6 @@ _PARENT, _CHILD_OF = Parent.index, ChildOf.index
 
 class Observing(Protocol):
     def is_adding(self, entity: int, id_: Id) -> bool: ...
-
-
-class Named(Protocol):
-    @property
-    def name(self) -> str: ...
 
 
 class Core:
@@ -49,13 +45,12 @@ class Core:
         self.dt = 0.0
         # For the id of a query's terms and a component: the term that it[component] stands for.
         self.terms_found: dict[tuple[int, Kind], tuple[tuple[int, IdPattern], object]] = {}
-        self.declared: Sequence[Named] = ()  # the pipeline's systems, observers and hooks, by number
+        self.declared: Sequence[Declared] = ()  # the pipeline's systems, observers and hooks, by number
         self.errors: list[EcsError] = []  # to be raised when the operation or merge is over
         self.last_miss: tuple[int, Id] | None = None  # the running code's last get() that returned None
         # These stay empty in a world without observers and hooks.
         self.observers: Observers | None = None
         self.events: dict[str, EventKind] = {event.name: event for event in BUILT_IN_EVENTS}
-        self.declared_observers: dict[int, Observer] = {}
         self.merge_after_operation: Callable[[], None] = lambda: None
         self.observing: Observing | None = None  # the `it` of the running observer, while recording
         self.triggered_by: dict[int, int] = {}  # for each observer, whose change ran it last

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ..errors import Origin
 from ..events import SystemDeclared
 from ..events.ids import EVERY, Id, ids_overlap
 from ..events.terms import Term
@@ -17,34 +16,25 @@ from ..storage.inheritance import base_with, bases, inherited, owner_of
 from ..storage.observing import EventKind, Monitor, OnAdd, OnRemove, OnSet, Plan
 from ..storage.storage import Storage
 from ..storage.table import Table
+from .declared import Declared
 from .recorder import Recorder
 
 _MOST_PLANS = 4_096
 
 
 @dataclass(eq=False)
-class Observer:
+class Observer(Declared):
     """A hook is kept as an observer with one term and one event."""
 
-    number: int  # among systems and observers together
-    name: str
-    text: str
     terms: tuple[Term, ...]
     events: tuple[EventKind, ...]
     role: Literal["observer", "hook"]
-    callback: Callable[[Any], object]
-    origin: Origin
-    last_line: int
-    is_off: bool = False  # by a what-if edit
     singletons: list[Term] = field(init=False)
     searching: list[tuple[int, Term]] = field(init=False)  # the terms that may lie on another entity
 
     def __post_init__(self) -> None:
         self.singletons = [term for term in self.terms if term.source]
         self.searching = [(at, term) for at, term in enumerate(self.terms) if term.source or term.up]
-
-    def site(self, recorder: Recorder) -> int:
-        return recorder.site_of(self.origin.file, self.origin.line)
 
     def declaration(self, recorder: Recorder) -> SystemDeclared:
         return SystemDeclared(

@@ -17,6 +17,7 @@ from ..query.parser import parse
 from ..storage.observing import EventKind
 from .commands import paths
 from .core import Core
+from .declared import described
 from .handles.entity import Entity, addable_id
 from .handles.iterator import Iter
 from .handles.selection import Selection
@@ -24,7 +25,6 @@ from .handles.views import Query, TableView
 from .kind_specs import check_choice, check_name, kind_spec
 from .observers import Observer
 from .pipeline import observing
-from .pipeline.callbacks import describe_callback
 from .pipeline.frame import Pipeline
 from .pipeline.system import OnUpdate, Phase, System
 from .pipeline.timer import Timer, checked_period
@@ -153,23 +153,11 @@ class World:
         here, is_immediate = Origin.here(), bool(immediate) or self._all_immediate
 
         def register(callback: Callback) -> Callback:
-            label, origin, last_line = describe_callback(callback, "A system", name, here)
-            cached, number = CachedQuery(label, terms, hierarchy), len(self._pipeline.declared)
+            function = described(callback, "A system", name, here)
+            cached, number = CachedQuery(function[0], terms, hierarchy), len(self._pipeline.declared)
             is_shared = bool(multi_threaded) and not is_immediate
             timer = Timer(*period) if any(period) else None
-            system = System(
-                number,
-                label,
-                query,
-                cached,
-                callback,
-                phase,
-                is_immediate,
-                origin,
-                last_line,
-                is_shared,
-                timer,
-            )
+            system = System(*function, number, query, cached, phase, is_immediate, is_shared, timer)
             self._pipeline.add(system)
             refuse_system_members(callback)
             if recorder := self._core.recorder:
@@ -202,9 +190,8 @@ class World:
         here = Origin.here()
 
         def register(callback: Callback) -> Callback:
-            label, origin, last_line = describe_callback(callback, "An observer", name, here)
-            number = len(self._pipeline.declared)
-            observer = Observer(number, label, query, terms, kinds, "observer", callback, origin, last_line)
+            function, number = described(callback, "An observer", name, here), len(self._pipeline.declared)
+            observer = Observer(*function, number, query, terms, kinds, "observer")
             observing.declare(self._pipeline, observer, yield_existing)
             return callback
 

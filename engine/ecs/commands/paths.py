@@ -11,7 +11,7 @@ from ...errors import EcsError
 from ...events import ENTITY, BulkCommand, Command, Op
 from ...events.fields import Array
 from ...events.ids import EVERY, HIERARCHY, NO_ID, ChildOf, Id, IdPattern, Parent
-from ...storage.bulk import Place
+from ...storage.bulk import Place, destroy
 from ...storage.inheritance import passed_on
 from ...storage.row_order import groups
 from ...storage.table import Table
@@ -52,9 +52,7 @@ def submit_many(
         return
     if recorder := core.recorder:
         recorder.locate()
-    values = {
-        name: value.copy() for name, value in values.items()
-    }  # one may be a view of a column that changes
+    values = {name: value.copy() for name, value in values.items()}  # a view's column may change
     operations, queue = BulkOperations(core.operations), core.stage.queue
     if core.stage.deferring:
         written = _NOTHING_WRITTEN
@@ -150,7 +148,7 @@ def _delete_many(core: Core, entities: Array) -> None:
             if core.index.is_alive(entity):
                 core.operations.delete(entity)
     else:
-        BulkOperations(core.operations).delete(entities)
+        destroy(core.storage, entities)
 
 
 def submit_parents(core: Core, children: Array, parents: Array, as_parent: bool, distinct: bool) -> None:

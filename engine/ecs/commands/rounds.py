@@ -97,7 +97,7 @@ def _cycle(core: Core, queue: Queue) -> list[int]:
 
 
 def _stop(core: Core, queue: Queue, cycle: list[int]) -> None:
-    observers = [core.declared_observers[number] for number in cycle]
+    observers = [core.declared[number] for number in cycle]
     path = " → ".join(observer.name for observer in (*observers, observers[0]))
     if recorder := core.recorder:
         last = next(entry for entry in queue.entries if entry.system in cycle)

@@ -14,9 +14,9 @@ from ...query.parser import parse
 from ...storage.observing import EventKind, Monitor, OnAdd, OnRemove, OnSet
 from ..commands.rounds import merge_after_operation
 from ..core import Core
+from ..declared import described
 from ..handles.entity import known_event
 from ..observers import Observer
-from .callbacks import describe_callback
 from .frame import Pipeline
 from .observer_runner import ObserverRunner
 
@@ -59,7 +59,6 @@ def declare(pipeline: Pipeline, observer: Observer, yield_existing: bool = False
         core.observers = core.operations.observers = ObserverRunner(core).observers
         core.merge_after_operation = partial(merge_after_operation, core)
     pipeline.declare(observer)
-    core.declared_observers[observer.number] = observer
     if not observer.is_off:
         core.observers.add(observer)
     if recorder := core.recorder:
@@ -76,13 +75,13 @@ def declare_hooks(pipeline: Pipeline, component: Kind, callbacks: dict[str, Call
         raise EcsError(f"Only your own components have hooks, and {kind} is not one. Use an observer.")
     if not callbacks:
         raise EcsError("hooks() needs a function for on_add, on_set or on_remove.")
-    declared = {one.name for one in core.declared_observers.values() if one.role == "hook"}
+    declared = {one.name for one in pipeline.declared if isinstance(one, Observer) and one.role == "hook"}
     for number, (key, callback) in enumerate(callbacks.items(), len(pipeline.declared)):
-        name, origin, last_line = describe_callback(callback, "A hook", f"{kind}.{key}", Origin.here())
+        function = described(callback, "A hook", name := f"{kind}.{key}", Origin.here())
         if name in declared:
             raise EcsError(f"{kind} has an {key} hook already. Use an observer for the second function.")
         terms, events = (Term(((kind.index, EVERY if kind.is_relationship else 0),)),), (_HOOK_EVENTS[key],)
-        hooks.append(Observer(number, name, kind.name, terms, events, "hook", callback, origin, last_line))
+        hooks.append(Observer(*function, number, kind.name, terms, events, "hook"))
     for hook in hooks:
         declare(pipeline, hook)
 

@@ -85,9 +85,6 @@ class BulkOperations:
             values = {name: value[chosen] if value.ndim else value for name, value in values.items()}
         bulk.write(self.storage, entities, id_, values)
 
-    def delete(self, entities: Array) -> None:
-        bulk.destroy(self.storage, entities)
-
     def apply(self, op: str, entities: Array, id_: IdPattern, values: dict[str, Array]) -> None:
         alike = np.zeros(1, np.int64)
         self.move(
