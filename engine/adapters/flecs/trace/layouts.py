@@ -6,9 +6,9 @@ from ....events.layouts import MOST_VALUE_BYTES, Bytes, Layout, Member, Members,
 from ....recording.checks import require
 from ...inferred.value_columns import ValueColumns, text_in_column
 from .. import vocabulary as flecs
-from .records import SCALAR_TYPES, Form, IdRecord, LayoutRecord, TextRecord, Trait
+from . import format_1
+from .records import Form, IdRecord, LayoutRecord, TextRecord
 
-_MOST_LISTED_FIELDS = 64
 _KEPT_BYTES = MOST_VALUE_BYTES - 8
 
 
@@ -34,12 +34,7 @@ class Layouts:
         return self.find(symbol, size) if symbol else None
 
     def leaves_bytes_out(self, id_number: int, id_: IdRecord) -> bool:
-        """Format 1 has only the numbers that reflection names, and no value of some types."""
-        is_the_games = id_.traits & (Trait.BUILT_IN | Trait.HAS_DATA) == Trait.HAS_DATA
-        if id_number in self._records or not is_the_games:
-            return False
-        named, widest = sum(one.size for one in id_.fields), max((one.size for one in id_.fields), default=1)
-        return not id_.size or (bool(id_.traits & Trait.HAS_REFLECTION) and id_.size - named >= widest)
+        return id_number not in self._records and format_1.leaves_bytes_out(id_)
 
     def columns_of(self, id_number: int, id_: IdRecord) -> ValueColumns:
         size, record = id_.size, self._records.get(id_number)
@@ -47,7 +42,7 @@ class Layouts:
         if id_.path == flecs.PARENT and id_.form == Form.PLAIN:
             require(size == 8, "Parent holds no entity")
             return ValueColumns(size, [Scalar("int64")])
-        descriptions = [record.layout if record else _listed(id_)]
+        descriptions = [record.layout if record else format_1.layout_of(id_)]
         descriptions.append(self.described(id_number, record.size if record else size) if size else None)
         descriptions = [one for one in descriptions if not isinstance(one, Bytes)]
         if record and record.size > _KEPT_BYTES:
@@ -65,15 +60,3 @@ class Layouts:
 def _with_digest(layout: Layout | None) -> Layout:
     kept = Members(_KEPT_BYTES, (Member("", 0, layout),) if layout else ())
     return Members(MOST_VALUE_BYTES, (Member("", 0, kept), Member("digest_of_rest", _KEPT_BYTES, Bytes(8))))
-
-
-def _listed(id_: IdRecord) -> Layout | None:
-    """The fields of format 1. Its other bytes stay out, because stored links count its steps."""
-    require(len(id_.fields) <= _MOST_LISTED_FIELDS, f"{id_.path} has too many fields")
-    members = []
-    for field in id_.fields:
-        type_ = SCALAR_TYPES.get((field.type, field.size))
-        require(type_ and field.name, f"a field of {id_.path} has no name or no known type")
-        if field.offset + field.size <= id_.size:
-            members.append(Member(field.name, field.offset, Scalar(str(type_))))
-    return Members(id_.size, tuple(members), True) if members or id_.traits & Trait.HAS_REFLECTION else None

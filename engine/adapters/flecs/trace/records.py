@@ -9,12 +9,11 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 from ....events import layouts
 from ....recording.checks import Damage, TooLarge, require
-from ...traces.file import MOST_RECORDS
+from ...traces.file import MOST_RECORDS, RECORD
 from .queued import Queued, Queues, queued_in
 
 NONE = 0xFFFFFFFF  # in place of a table, a worker or a count
 CELLS, FRAME, PLACED, VALUES = 6, 8, 14, 15  # the tags
-_HEAD = struct.Struct("<BI")
 _CELLS_HEAD = struct.Struct("<III")
 _CHANGE_HEAD = struct.Struct("<BIIII")
 SCALAR_TYPES = {(0, 1): "bool", (3, 4): "float32", (3, 8): "float64", (4, 8): "entity"} | {
@@ -416,7 +415,7 @@ class Decoder:
                     count += len(record.starts)
                     records.append(record)
                 else:
-                    stop = at + _HEAD.size + _HEAD.unpack_from(block, at)[1]
+                    stop = at + RECORD.size + RECORD.unpack_from(block, at)[1]
                     if tag not in _RECURRING:
                         records.append(_record_at(view, at))
                     elif (key := block[at:stop]) in known:
@@ -436,8 +435,8 @@ def frame_number(block: bytes) -> int:
     """Return 0 if no frame starts in the block."""
     at = 0
     with _decoding():
-        while len(block) - at >= 8 and (head := _HEAD.unpack_from(block, at))[0] != FRAME:
-            at += _HEAD.size + head[1]
+        while len(block) - at >= 8 and (head := RECORD.unpack_from(block, at))[0] != FRAME:
+            at += RECORD.size + head[1]
         return cast(Frame, _record_at(memoryview(block), at)).number if len(block) - at >= 8 else 0
 
 
@@ -456,8 +455,8 @@ def _decoding() -> Iterator[None]:
 
 
 def _record_at(view: memoryview, at: int) -> Record:
-    tag, size = _HEAD.unpack_from(view, at)
-    start = at + _HEAD.size
+    tag, size = RECORD.unpack_from(view, at)
+    start = at + RECORD.size
     if (tag != CELLS and tag not in _READERS) or start + size > len(view):
         raise Damage(f"a record has the unknown tag {tag}, or does not end in its block")
     if tag == CELLS:  # most records are, so they take the short way
@@ -471,7 +470,7 @@ def _record_at(view: memoryview, at: int) -> Record:
 def _changes_at(block: bytes, at: int) -> tuple[Undecoded, int]:
     """Return the moves and sets that follow each other from here, and where they end."""
     starts, entities = [], 0
-    unpack, last, head_size = _CHANGE_HEAD.unpack_from, len(block) - _CHANGE_HEAD.size, _HEAD.size
+    unpack, last, head_size = _CHANGE_HEAD.unpack_from, len(block) - _CHANGE_HEAD.size, RECORD.size
     while at <= last:
         tag, size, report, _, count = unpack(block, at)
         if tag == PLACED:
