@@ -24,5 +24,9 @@ class Refused(Problem):
     title = "That is for the presenter"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def quoted(text: str, most: int = 60) -> str:
-    return f"“{text if len(text) <= most else text[:most] + '…'}”"
+    return f"“{shortened(text, most)}”"

@@ -5,17 +5,13 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 
-from ..problems import Problem
+from ..problems import Problem, shortened
 from ..room.guest_scheduler import GuestScheduler
 from ..teaching.library import Library
 from ..viewer.address import Address
 from .page import export
 
 _MOST_REMARK_CHARACTERS = 600  # a proxy may refuse long headers
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_REMARK_CHARACTERS else f"{text[:_MOST_REMARK_CHARACTERS]}…"
 
 
 def export_router(
@@ -51,7 +47,7 @@ def export_router(
         remarks = "\n".join(one[0].upper() + one[1:] for one in result.remarks())
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
-            "Ecstep-Remarks": quote(_shortened(remarks), errors="replace"),
+            "Ecstep-Remarks": quote(shortened(remarks, _MOST_REMARK_CHARACTERS), errors="replace"),
         }
         return HTMLResponse(result.html, headers=headers)
 

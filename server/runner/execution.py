@@ -1,6 +1,7 @@
 """Run one scene and cut its events into replies. This runs the user's code, and knows no process."""
 
 import inspect
+import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -20,10 +21,11 @@ from ecstep.ecs.recorder import Recorder
 from ecstep.recording import codec
 from ecstep.recording.event_costs import bare_bytes_of
 
+from ..problems import BrokenScene
 from ..sources.failures import Place, at_current_line, describe
 from ..sources.settings import parse_edits
 from ..sources.time_step import TIME_STEP, seconds_in
-from ..teaching.judging import assignment_of
+from ..teaching.judging import assignment_of, judge
 from ..teaching.tours import tour_of
 from . import protocol
 from .limits import Limits
@@ -43,7 +45,6 @@ class Execution(ABC):
 
     def __init__(self, load: protocol.Load) -> None:
         self.path, self._folder, self._original = Path(load.path), load.folder, load.original
-        self.check_folder = load.original[1] if load.original else ""
         self.most_frame_bytes = load.most_frame_bytes
         self.pending: list[ev.Event] = []
         self.pending_bytes = 0
@@ -72,7 +73,7 @@ class Execution(ABC):
     def load(self) -> protocol.Loaded:
         sys.path.insert(0, self._folder or str(self.path.parent))  # helpers in files beside it
         # The original comes first, so that it never overwrites what the work has left in a helper.
-        original = exercise_in(Path(self._original[0]), self.check_folder) if self._original else None
+        original = exercise_in(Path(self._original[0]), self._original[1]) if self._original else None
         self.scene, declared = load_scene(self.path, self._folder)
         self.exercise = original or loaded_exercise()
         parameters = parameters_of(self.scene)
@@ -100,6 +101,23 @@ class Execution(ABC):
         outcome = yield from self._trials.run(self.world, build, self.edits, probe.goal)
         with self.watchdog.paused():
             self.send(protocol.Probed(outcome))
+
+    def run_trial(self, build: Callable[[], object]) -> None:
+        """Check the exercise. Its frames get the time limit once, and so does its check."""
+        if not (exercise := self.exercise):
+            raise BrokenScene("The file has no EXERCISE = Exercise(...).")
+
+        def before_check() -> None:
+            with self.watchdog.paused():
+                self.send(protocol.Paused(exercise.frames))
+            if self._original:
+                os.chdir(self._original[1])
+            self.watchdog.reset("The check", "finishing")
+
+        self.watchdog.reset("The scene", f"finishing frame {exercise.frames:,}")
+        verdict = judge(exercise, self.world, build, self.edits, before_check)
+        self.watchdog.stop()
+        self.send(protocol.Judged(verdict))
 
     def record(self) -> None:
         self.recorder = attach(self.world, self.take)

@@ -11,7 +11,6 @@ from ..sources.files import stamp_of
 from . import protocol
 from .execution import SLICE_BYTES, SLICE_SECONDS, Execution
 from .imports import report_imports, report_reads
-from .trial import run_trial
 from .watchdog import Watchdog
 
 
@@ -72,9 +71,7 @@ class Worker(Execution):
         self.careful_from = start.careful_from
         build = self.make_world(start)
         if start.is_trial:
-            run_trial(
-                self.world, build, self.edits, self.watchdog, self.send, self.exercise, self.check_folder
-            )
+            self.run_trial(build)
             self.receive()  # until the server ends this process
         self.record()
         self.take_care(0)

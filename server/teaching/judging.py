@@ -12,6 +12,7 @@ from ecstep.ecs.editor import Editor
 from ecstep.ecs.edits import Edit
 from ecstep.exercise import Exercise
 
+from ..problems import shortened
 from ..sources.failures import describe
 from ..sources.verdict import Assignment, Verdict
 
@@ -60,5 +61,4 @@ def _failed_line(error: AssertionError) -> str:
 
 
 def _short(text: str) -> str:
-    text = text.encode(errors="replace").decode()
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+    return shortened(text.encode(errors="replace").decode(), _MOST_CHARACTERS)

@@ -21,7 +21,6 @@ from ...runner import protocol
 from ...runner.determinism import bare
 from ...runner.execution import SLICE_BYTES, SLICE_SECONDS, Execution
 from ...runner.limits import Limits
-from ...runner.trial import run_trial
 from ...sources.failures import at_current_line
 from ...sources.files import Stamp
 from .page import Page
@@ -128,7 +127,7 @@ class _Attempt(Execution):
         self.has_begun, self._wanted = True, wanted
         build = self.make_world(start)
         if start.is_trial:
-            run_trial(self.world, build, self.edits, self.watchdog, self.send, self.exercise)
+            self.run_trial(build)
             self.leave()
         self.record()
         self._is_in_scene = True
