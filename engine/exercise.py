@@ -68,16 +68,15 @@ def measure_frame(world: World) -> list[Callback]:
     if not isinstance(world, World):
         raise EcsError(f"measure_frame() takes a World, not {world!r}.")
     started: list[ev.CallbackStarted] = []
-    is_over = False
 
     def take(event: ev.Event) -> None:
-        if type(event) is ev.CallbackStarted and not is_over:
+        if type(event) is ev.CallbackStarted:
             started.append(event)
 
-    attach(world, take)
+    recorder = attach(world, take)
     try:
         world.progress()
     finally:
-        is_over = True
+        recorder.unsubscribe(take)
     systems = world._pipeline.declared
     return [Callback(systems[event.system].name, event.count, event.stage) for event in started]

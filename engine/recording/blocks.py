@@ -42,10 +42,10 @@ class Format:
     if_newer: str
     if_too_large: str
 
-    def refusal(self, path: Path, cause: Exception) -> EcsError:
+    def refusal(self, path: Path, cause: Damage, where: str = "") -> EcsError:
         if isinstance(cause, TooLarge):
-            return EcsError(f"{path.name} is too large: {cause}.")
-        return EcsError(f"{path.name} is damaged: {str(cause)[:300]}. {self.making} or copy it again.")
+            return EcsError(f"{path.name} is too large: {where}{cause}.")
+        return EcsError(f"{path.name} is damaged: {where}{str(cause)[:300]}. {self.making} or copy it again.")
 
     def truncation(self, path: Path, how: str) -> EcsError:
         return EcsError(f"{path.name} is truncated{how}. {self.making} or copy it again.")
@@ -56,14 +56,14 @@ class Format:
             yield BlockFile(self, path, file)
 
     @contextmanager
-    def refusing(self, path: Path) -> Iterator[None]:
+    def refusing(self, path: Path, where: str = "") -> Iterator[None]:
         """Damage that is found meanwhile, also by the caller, becomes an EcsError that names the file."""
         try:
             yield
         except OSError as error:
             raise EcsError(f"Cannot read {path}: {error.strerror}.") from None
         except Damage as damage:
-            raise self.refusal(path, damage) from None
+            raise self.refusal(path, damage, where) from None
 
 
 class BlockFile:

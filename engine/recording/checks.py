@@ -1,10 +1,13 @@
 """Checks that each event of a file fits the state before it, so that no view meets a world that cannot be."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import singledispatch
 
 import numpy as np
 
 from .. import events as ev
+from ..errors import EcsError
 from ..events.fields import Array, Field, Value
 from ..events.ids import BUILT_IN, NO_ID, RAW_FIELD, Id, KindSpec, dtype_of
 from ..events.layouts import MOST_VALUE_BYTES, Scalar, is_sound
@@ -38,6 +41,17 @@ def too_many_rows() -> TooLarge:
 def require(holds: object, problem: str) -> None:
     if not holds:
         raise Damage(problem)
+
+
+@contextmanager
+def refusals_as_damage() -> Iterator[None]:
+    """What no check has caught, the storage itself may refuse."""
+    try:
+        yield
+    except EcsError as error:
+        raise Damage(error.problem.rstrip(".")) from None
+    except (LookupError, ValueError, TypeError, OverflowError) as error:
+        raise Damage(f"it does not fit the world ({type(error).__name__}: {error})") from None
 
 
 def check_kind(number: int, spec: KindSpec) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 from .. import events as ev
 from ..events.base import split_site
 from ..events.fields import Array
-from ..storage.names import numbered, unnamed_label
+from ..storage.names import numbered
 from .recording import Recording
 
 # An entity's number in a text. A question mark follows one that stands for no entity of this run.
@@ -29,7 +29,7 @@ _NEIGHBOURS = 200  # on each side of its place in a litter, whose looks are comp
 
 class Identity(NamedTuple):
     frame: int
-    litter: str  # empty in some stored links, and then `place` is its number
+    litter: str
     place: int
     size: int  # of the litter
     look: str
@@ -90,10 +90,6 @@ def entity_with(recording: Recording, identity: Identity) -> int:
                 return entity
     if not recording.outline.of_frames(frame, frame):
         return 0
-    if not identity.litter:
-        entity = numbered(unnamed_label(identity.place))  # 0 if no entity can have that number
-        look = entity and _looks(recording, _last_unedited(recording, frame), [entity])[entity]
-        return entity if look and look == identity.look else 0
     if not (found := _litters(recording, frame).get(identity.litter)):
         return 0
     members, step = found

@@ -10,7 +10,17 @@ from .. import events as ev
 from ..errors import EcsError
 from . import file
 from .catalog import Catalog
-from .checks import MOST_ROWS, Damage, TooLarge, check, check_kind, check_snapshot, require, too_many_rows
+from .checks import (
+    MOST_ROWS,
+    Damage,
+    TooLarge,
+    check,
+    check_kind,
+    check_snapshot,
+    refusals_as_damage,
+    require,
+    too_many_rows,
+)
 from .recording import Recording
 from .references import bad_reference
 from .replay import apply, leave_nested
@@ -127,13 +137,11 @@ class _Loader:
     @contextmanager
     def _naming_the_step(self) -> Iterator[None]:
         try:
-            yield
+            with refusals_as_damage():
+                yield
         except TooLarge:
             raise
-        except (Damage, EcsError, LookupError, ValueError, TypeError, OverflowError) as error:
-            problem = error.problem.rstrip(".") if isinstance(error, EcsError) else str(error)
-            if not isinstance(error, Damage | EcsError):  # the storage itself has refused it
-                problem = f"it does not fit the world ({type(error).__name__}: {problem})"
+        except Damage as problem:
             raise Damage(f"at step {self._step:,} ({type(self._event).__name__}), {problem}") from None
 
 

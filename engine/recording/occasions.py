@@ -50,7 +50,7 @@ def _occasion(recording: Recording, step: int, cause: int | None) -> int | None:
         return first(test, range(step - 1, section.first - 1, -1), is_on_its_line)
 
     def own_deletion(entity: int) -> int | None:
-        return later(lambda other: _deletes(other, entity), lambda other: isinstance(other, _DETACHES))
+        return later(lambda other: entity in other.deleted, lambda other: isinstance(other, _DETACHES))
 
     def changed(move: ev.RowMoved) -> set[Id]:
         return set(catalog.types[move.source]) ^ set(catalog.types[move.table])
@@ -71,7 +71,7 @@ def _occasion(recording: Recording, step: int, cause: int | None) -> int | None:
             | ev.EntitiesDeleted(cascade_from=target)
             | ev.RowsMoved(deleted_target=target)
         ) if target:
-            return later(lambda other: _deletes(other, target))
+            return later(lambda other: target in other.deleted)
         case ev.EntityDeleted() if not catalog.holds("operations"):  # only the deaths are seen
             parent = dict(catalog.types[event.table]).get(registry.child_of, 0)
             if (
@@ -79,17 +79,17 @@ def _occasion(recording: Recording, step: int, cause: int | None) -> int | None:
                 and before.child == event.entity
             ):
                 parent = before.parent
-            return later(lambda other: _deletes(other, parent), lambda other: isinstance(other, _DYING))
+            return later(lambda other: parent in other.deleted, lambda other: isinstance(other, _DYING))
         case ev.TableDeleted(target=target):
-            return later(lambda other: _deletes(other, target)) or earlier(
-                lambda other: _deletes(other, target)
+            return later(lambda other: target in other.deleted) or earlier(
+                lambda other: target in other.deleted
             )
         case ev.ObserverStarted(why="OnRemove"):
             return later(lambda other: _takes_from(other, event.entity, event.id), lambda _: True)
         case ev.TableCreated(table=table) | ev.TableGrown(table=table):
             return later(lambda other: _fills(other, table))
         case ev.SparseRemoved():
-            return own_deletion(event.entity) or later(lambda other: _deletes(other, event.id[1]))
+            return own_deletion(event.entity) or later(lambda other: event.id[1] in other.deleted)
         case ev.ChildUnlinked():
             return own_deletion(event.child) or earlier(reparents)
         case ev.ChildLinked():
@@ -111,14 +111,6 @@ def _occasion(recording: Recording, step: int, cause: int | None) -> int | None:
                 )
             )
     return None
-
-
-def _deletes(event: ev.Event, entity: int) -> bool:
-    if isinstance(event, ev.RowsMoved):
-        return entity in event.entities[event.tables == ev.DELETED]
-    if isinstance(event, ev.EntitiesDeleted):
-        return entity in event.entities
-    return isinstance(event, ev.EntityDeleted) and event.entity == entity
 
 
 def _takes_from(event: ev.Event, entity: int, id_: Id) -> bool:

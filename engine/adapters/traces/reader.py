@@ -12,7 +12,7 @@ import msgspec
 from ... import events as ev
 from ...errors import EcsError
 from ...recording.blocks import Format
-from ...recording.checks import Damage, TooLarge, require
+from ...recording.checks import refusals_as_damage, require
 from ...recording.recording import Recording
 from .endings import Ending, EndingWords, LastFrame
 from .file import TraceFile
@@ -87,7 +87,7 @@ class Reader(ABC, Generic[Facts]):
         Frames that the program appends afterwards are not read before `read_on` is called.
         """
         file = self.file.at()
-        with self._refusing(""):
+        with self.format.refusing(file.path):
             numbers = [self.frame_number(block) for block in iter(file.next_block, None)]
             require(all(numbers), "a block holds no whole frame")
             numbers += filter(None, [self._unfinished_frame(file)])
@@ -165,24 +165,12 @@ class Reader(ABC, Generic[Facts]):
         if not self.file.ring:
             return 0
         file = self.file.at()
-        with self._refusing(""):
+        with self.format.refusing(file.path):
             held = sum(1 for _ in file.skim()) + bool(self._unfinished_frame(file))
         return max(held - self.file.ring.frames, 0)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        with self._refusing(f"after frame {self.frame:,}, " if self.frame else "in its first frame, "):
-            try:
-                yield
-            except EcsError as error:
-                raise Damage(error.problem.rstrip(".")) from None
-            except (LookupError, ValueError, TypeError, OverflowError) as error:  # the storage has refused it
-                raise Damage(f"it does not fit the world ({type(error).__name__}: {error})") from None
-
-    @contextmanager
-    def _refusing(self, where: str) -> Iterator[None]:
-        try:
+        where = f"after frame {self.frame:,}, " if self.frame else "in its first frame, "
+        with self.format.refusing(self.file.path, where), refusals_as_damage():
             yield
-        except Damage as damage:
-            kind = TooLarge if isinstance(damage, TooLarge) else Damage
-            raise self.format.refusal(self.file.path, kind(f"{where}{damage}")) from None
