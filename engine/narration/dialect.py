@@ -44,6 +44,7 @@ class Dialect:
     recorded: str = ""  # how a recorded run differs from a usual one
     table_bytes: int = 0  # what it allocates for a table besides the rows, if that is known
     verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
+    one_off_phases: str = ""  # a pattern for those that do not run again in the next frame
     guards_shared: bool = False  # a shared field is read-only unless its term says otherwise
 
     def mode(self, system: SystemDeclared) -> str:

@@ -43,6 +43,18 @@ class Unordered(NamedTuple):
     orders: list[tuple[int, int]]  # that would settle it: each first system before its second
 
 
+class UnreadMessages(NamedTuple):
+    reader: int
+    lacks_parameter: bool  # else its condition is false, or its phase does not run
+
+
+class UnseenFilter(NamedTuple):
+    """A sentence, if the names in a system's source show a filter that the recording does not."""
+
+    system: int
+    words: frozenset[str]
+
+
 class Untimed(NamedTuple):
     """A phrase for how to run a system in every frame."""
 

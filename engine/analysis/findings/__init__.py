@@ -15,6 +15,9 @@ from ...recording.sections import Section
 from .acts_after_delete import ActsAfterDelete
 from .by_access.ambiguous_order import AmbiguousOrder
 from .by_access.late_value import LateValueByAccess
+from .by_access.stale_read import StaleReadByAccess
+from .by_access.uncomputed_read import UncomputedReadByAccess
+from .by_access.unread_messages import UnreadMessages
 from .check import Check
 from .command_lost import CommandLost
 from .command_overridden import CommandOverridden
@@ -52,14 +55,17 @@ CHECKS: list[type[Check]] = [
     CommandLost,
     WriteOverwritten,
     UnseenEvent,
+    UnreadMessages,
     NotANumber,
     UnsetRead,
     UncomputedRead,
+    UncomputedReadByAccess,
     UnobservedWrite,
     LateValue,
     LateValueByAccess,
     AmbiguousOrder,
     StaleRead,
+    StaleReadByAccess,
     ActsAfterDelete,
     DeadReference,
     SyncSurprise,

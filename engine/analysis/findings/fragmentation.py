@@ -50,7 +50,6 @@ def _families_of(names: Catalog, system: ev.SystemDeclared, table: int) -> list[
 class Fragmentation(Check):
     kind = "fragmentation"
     needs = ("visits",)
-    trusts_callbacks = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)

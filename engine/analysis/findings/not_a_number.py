@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from ...recording.touched import Entities, entities_of
 from .check import Check, Words
 from .finding import Severity
 from .frame import Act, Frame, Write
+from .row_tests import lineage
 from .source.sources import Sources
 
 
@@ -140,6 +141,10 @@ class NotANumber(Check):
         severity: Severity = "note" if is_spelled and math.isinf(spoiled.new) else "warning"
         if origin is None and site not in self._spread:
             origin = self._origin_in_own_row(system, entity)
+        if origin is None and system != ev.NO_SYSTEM and self.names.systems[system].of_engine:
+            above = lineage(frame.storage_at(act), entity).tolist()
+            origins = (self._origin_in_own_row(system, one) for one in above)
+            origin = next((one for one in origins if one is not None), None)
         if origin is None or site in self._spread:
             words = partial(self._words, system, event, spoiled, is_spelled)
             self.report(site, act.step, words, (site,), spoiled.entities, severity)
@@ -162,7 +167,7 @@ class NotANumber(Check):
         return act.place.author
 
     def _origin_in_own_row(self, system: int, entity: int) -> int | None:
-        terms = self.names.systems[system].terms if system != ev.NO_SYSTEM else ()
+        terms = chain(*self.names.systems[system].queries) if system != ev.NO_SYSTEM else ()
         origins = (self._origins.get(id_, {}).get(entity) for term in terms for id_ in term.ids)
         return next((origin for origin in origins if origin is not None), None)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...events import ENTITY
 from ...events.fields import Array
 from ...events.ids import Id
 from ...events.terms import Term
@@ -38,3 +39,11 @@ def are_owners(storage: Storage, entities: Array, id_: Id) -> Array:
 
 def are_matches(storage: Storage, entities: Array, terms: tuple[Term, ...]) -> Array:
     return passing(storage, entities, lambda entity: matches(storage, terms, storage.ids_of(entity), entity))
+
+
+def lineage(storage: Storage, entity: int) -> Array:
+    """Return the entity and its ancestors."""
+    found = dict[int, None]()
+    while entity and entity not in found and storage.index.is_alive(entity):
+        found[entity], entity = None, storage.parent_of(entity)
+    return np.array([*found], ENTITY)

@@ -16,7 +16,6 @@ from .frame import Act, Frame
 class SharedWrite(Check):
     kind = "shared-write"
     needs = ("visits",)
-    trusts_callbacks = True
 
     def look_at(self, frame: Frame) -> None:
         writable = ("out", "inout") if dialect(self.names).guards_shared else ("out", "inout", "default")

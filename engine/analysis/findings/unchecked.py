@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...errors import suggestion
 from ...events import Evidence
-from ...narration import facts, say, wording
+from ...narration import access_facts, facts, say, wording
 from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
@@ -78,7 +78,8 @@ def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
     if names.holds("reads"):
         return remark
     if names.holds("access"):
-        return f"{remark} The others go by what each system can read, since what it did read is not known."
+        unseen = say(access_facts.UnseenFilters(), names)
+        return f"{remark} The others go by what each system can read, and cannot see {unseen}."
     readers = [check.kind for check in reversed(possible_checks(names.provenance)) if check.uses_reads]
     limits = say(facts.Limits(), names)
     only = f"are looked for only in the systems' own queries{limits and f', {limits}'}"

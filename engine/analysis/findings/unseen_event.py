@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ... import events as ev
 from ...events.fields import Array
@@ -17,6 +18,7 @@ from ...recording.recording import Recording
 from ...recording.sections import Section
 from ...recording.touched import entities_of
 from ...storage.storage import Storage
+from .by_access.order import are_unordered
 from .check import Check, Words
 from .frame import Frame
 from .merges import system_of
@@ -45,7 +47,6 @@ class _Miss(NamedTuple):
 class UnseenEvent(Check):
     kind = "unseen-event"
     needs = ("visits",)
-    trusts_callbacks = True
 
     def __init__(self, recording: Recording, sources: Sources) -> None:
         super().__init__(recording, sources)
@@ -57,7 +58,8 @@ class UnseenEvent(Check):
         self._frame = frame
         for section in frame.sections:
             if type(opener := section.opener) is ev.SystemStarted and self._takes.get(opener.system, True):
-                for sweep in self._sweeps(section, opener.system):
+                is_own = not self.names.systems[opener.system].of_engine
+                for sweep in self._sweeps(section, opener.system) if is_own else ():
                     self._check(sweep)
         self._previous = frame
 
@@ -100,7 +102,8 @@ class UnseenEvent(Check):
     def _check(self, sweep: _Sweep) -> None:
         frame, sweeper = self._frame, system_of(sweep.section)
         storage = frame.rows_before(sweep.section)
-        for reader in self.names.systems:
+        readers = (one for one in self.names.systems if not one.of_engine)
+        for reader in (replace(one, terms=terms) for one in readers for terms in one.queries):
             turn = self._turn_of(reader, sweep.section) if reader.system != sweeper else ""
             kinds = required_kinds(reader.terms) if turn else set()
             if not kinds or sweep.kind not in (_ENTITY, *kinds) or failing_singletons(reader.terms, storage):
@@ -114,7 +117,7 @@ class UnseenEvent(Check):
     def _turn_of(self, reader: ev.SystemDeclared, sweeping: Section) -> str:
         """Return "" for one that is not meant to run in this frame."""
         turns = [one for one in self._frame.sections if system_of(one) == reader.system]
-        if turns and getattr(turns[0].opener, "why", "") != "timer":
+        if turns and getattr(turns[0].opener, "why", "") not in ("timer", "condition", "phase"):
             return "before" if turns[0].first < sweeping.first else "after"
         is_off = reader.system in getattr(self._frame.sections[0].opener, "disabled", ())
         is_declared = self.names.declared_at.get(reader.system, 0) <= sweeping.first
@@ -155,16 +158,16 @@ class UnseenEvent(Check):
             entities = entities[are_matches(frame.rows_after(arrival), entities, sweeper.terms)]
         for merge in (one for one in frame.merges if one.sync is arrival):
             turns = [one for one in merge.earlier if system_of(one) == reader.system]
-            if turns and getattr(turns[0].opener, "why", "") != "timer":
-                waiting = [
-                    entity
-                    for step, one in merge.entries
-                    if step < turns[0].first and one.op in ("add", "set")
-                    if one.id[0] in required_kinds(reader.terms)
-                    for entity in map(int, entities_of(one))
-                    if not frame.is_new(entity)
-                ]
-                entities = entities[~np.isin(entities, as_array(waiting))]
+            turn = turns[0].first if turns and getattr(turns[0].opener, "why", "") != "timer" else 0
+            waiting = [
+                entity
+                for step, one in merge.entries
+                if one.op in ("add", "set") and one.id[0] in required_kinds(reader.terms)
+                if step < turn or are_unordered(self.names, reader.system, one.system)
+                for entity in map(int, entities_of(one))
+                if not frame.is_new(entity)
+            ]
+            entities = entities[~np.isin(entities, as_array(waiting))]
         return entities
 
     def _takes_all_of(self, reader: ev.SystemDeclared, sweep: _Sweep, storage: Storage) -> bool:

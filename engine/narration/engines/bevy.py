@@ -21,5 +21,6 @@ DIALECTS["bevy"] = Dialect(
     staged="ordinary",
     sparse="SparseSet",
     recorded="Recorded on one thread, in one legal order. Entity ids do not shift.",
+    one_off_phases=r"(Pre|Post)?Startup|On(Enter|Exit|Transition)\b.*",
     verbs={"delete": "despawn", "add": "insert", "set": "insert", "create": "spawn"},
 )

@@ -3,7 +3,6 @@
 from ...events.terms import Term
 from ...recording.catalog import Catalog
 from .. import facts
-from .. import wording as w
 from ..dialect import ANY_ENGINE, phrasebook
 from . import bevy_order as order
 
@@ -33,30 +32,14 @@ def _(term: Term, names: Catalog) -> str:
 
 @CURES.register
 def _(fact: facts.StaleRead, names: Catalog) -> str:
-    writer, readers = names.system(fact.writer), [wait.reader for wait in fact.waits]
-    if fact.situation == "own":
-        return (
-            "A system never sees what its own commands do. Keep that in a variable, "
-            f"or look in another system that has .after({writer})."
-        )
-    change = _sync_points(names, fact.writer, readers)
-    cure = {
-        "old": f"To see it in the same frame, {change}.",
-        "new": f"If new entities should be handled in their first frame, {change}.",
-        "state": f"Such a change is often meant to wait a frame. If not, {change}.",
-    }[fact.situation]
-    also = f", and also those of {w.all_systems(names, fact.bystanders)}" if fact.bystanders else ""
-    return f"{cure} Bevy then applies the commands of {writer} in between{also}."
+    change = _sync_points(names, fact.writer, [wait.reader for wait in fact.waits])
+    writer = names.system(fact.writer)
+    return f"To get it in time, {change}. Bevy then applies the commands of {writer} in between."
 
 
 @CURES.register
 def _(fact: facts.SyncBetween, names: Catalog) -> str:
     return f".after({names.system(fact.writer)}) to {names.system(fact.reader)}"
-
-
-@CURES.register
-def _(fact: facts.SyncSurprise, names: Catalog) -> str:
-    return f"To see them at once, {order.sync_between(names, fact.writer, fact.wait.reader)}."
 
 
 @CURES.register
@@ -78,23 +61,10 @@ def _(fact: facts.Untimed, names: Catalog) -> str:
 
 
 @CURES.register
-def _(fact: facts.LateParent, names: Catalog) -> str:
-    return (
-        "A query does not give parents before their children. Start at the roots, and walk down "
-        "with iter_descendants() on a Query<&Children>."
-    )
-
-
-@CURES.register
 def _(fact: facts.NotANumber, names: Catalog) -> str:
     if fact.is_spelled_out:
         return "The line asks for that value. If it is meant, add // ecstep: ignore[not-a-number]."
     return f"{ANY_ENGINE(fact, names)} For a vector that may have no length, use normalize_or_zero()."
-
-
-@CURES.register
-def _(fact: facts.Lookup, names: Catalog) -> str | None:
-    return "commands.get_spawned_entity()" if fact.verb == "is_alive" else None
 
 
 @CURES.register

@@ -47,3 +47,22 @@ def _(fact: facts.Unordered, names: Catalog) -> str:
     told = w.all_of(cures[:_MOST_ORDERS])
     rest = " Order the other pairs likewise." if cures[_MOST_ORDERS:] else ""
     return f"To settle it, {told}.{rest} If either order will do, say so with .ambiguous_with()."
+
+
+@CURES.register
+def _(fact: facts.UnreadMessages, names: Catalog) -> str:
+    name = names.system(fact.reader)
+    if fact.lacks_parameter:
+        return f"For {name} to get them all, put that parameter in an Option, so that it gets every turn."
+    return (
+        f"For it to get them all, {CURES(facts.Untimed(fact.reader), names)}. "
+        "Or let a system that runs in every frame collect them in a resource."
+    )
+
+
+@CURES.register
+def _(fact: facts.UnseenFilter, names: Catalog) -> str:
+    if found := sorted(fact.words & {"Added", "Changed", "Spawned"}):
+        name = names.system(fact.system)
+        return f"The recording cannot show what the {found[0]} filter of {name} lets through."
+    return ""

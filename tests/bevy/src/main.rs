@@ -3,6 +3,7 @@
 mod arena;
 mod camera;
 mod endings;
+mod mistakes;
 mod oddities;
 mod random;
 mod swarm;
@@ -23,6 +24,7 @@ fn main() {
         "arena" => arena::build(&mut app),
         "camera" => camera::build(&mut app, variant),
         "endings" => return endings::run(app, frames, variant),
+        "mistakes" => mistakes::build(&mut app, variant),
         "oddities" => oddities::build(&mut app),
         "random" => random::build(&mut app, variant),
         "swarm" => return swarm::run(app, frames, variant),

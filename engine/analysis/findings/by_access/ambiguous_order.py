@@ -23,6 +23,7 @@ class _Pair(NamedTuple):
     change: Change
     user_is_first: bool
     lag: Lag | None = None
+    limit: str = ""
 
 
 class AmbiguousOrder(Check):
@@ -55,7 +56,8 @@ class AmbiguousOrder(Check):
                     pair = frozenset((rival, writer.number))
                     if pair not in seen and (change := next(self._usable_changes(writer, user, turns), None)):
                         seen.add(pair)
-                        self._take(_Pair(rival, change, user.section.first < writer.section.first))
+                        is_first = user.section.first < writer.section.first
+                        self._take(_Pair(rival, change, is_first, limit=user.limit))
 
     def _learn_conflicts(self) -> None:
         orderings, systems = list(self.names.orderings.values()), self.names.systems
@@ -106,7 +108,7 @@ class AmbiguousOrder(Check):
         if others:
             both = [f"{names.system(one.user)} with {names.system(one.change.system)}" for one in others]
             what += f" The same order is missing for {wording.listed(both, _MOST_TOLD)}."
-        return what, self.say(facts.Unordered(self._orders(found)))
+        return wording.sentences(what, first.limit), self.say(facts.Unordered(self._orders(found)))
 
     def _orders(self, found: list[_Pair]) -> list[tuple[int, int]]:
         """Put each writer first, unless that would close a circle with the orders so far."""

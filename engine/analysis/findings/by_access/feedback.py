@@ -2,23 +2,12 @@
 
 from typing import TypeAlias
 
-import numpy as np
-
-from .... import events as ev
-from ....events.fields import Array
 from ....events.ids import Id
+from ..row_tests import lineage
 from .turns import Change, Turn, Turns
 
 _Values: TypeAlias = set[tuple[Id, int]]  # each is an id in a table
 _ANYWHERE = -1  # in place of the table, for a resource and for what a command brings
-
-
-def lineage(turn: Turn, entity: int) -> Array:
-    """Return the entity and its ancestors."""
-    storage, found = turn.frame.rows_before(turn.section), dict[int, None]()
-    while entity and entity not in found and storage.index.is_alive(entity):
-        found[entity], entity = None, storage.parent_of(entity)
-    return np.array([*found], ev.ENTITY)
 
 
 def feeds(reader: Turn, writer: Turn, change: Change) -> bool:
@@ -26,7 +15,7 @@ def feeds(reader: Turn, writer: Turn, change: Change) -> bool:
     reached = _outputs(reader)
     for turn in reader.frame.derived(Turns).between(reader, writer):
         reached |= _passed_on(turn, reached)
-    tables = writer.tables_of(lineage(writer, change.entity)).tolist()
+    tables = writer.tables_of(lineage(writer.rows, change.entity)).tolist()
     return any((change.id, table) in _passed_on(writer, reached) for table in (_ANYWHERE, *tables))
 
 

@@ -14,7 +14,8 @@ from ....events.ids import Id
 from ....narration import facts
 from ....recording.catalog import Catalog
 from ..frame import Frame
-from .feedback import feeds, lineage
+from ..row_tests import lineage
+from .feedback import feeds
 from .turns import SAMPLES, Change, Turn, Turns, is_resource, named
 
 # "copy" and "step" are for the same value and the same difference. "track" is for the same field in each
@@ -165,7 +166,7 @@ class Lags:
         is_meant_to_wait = reader.system.phase != writer.system.phase and (
             is_message or writer.system.of_engine or reader.system.phase in self._uneven
         )
-        if is_first and not (reader.writes or reader.commands or is_meant_to_wait):
+        if is_first and not (reader.acts or is_meant_to_wait):
             late, answer = pairs[0]
             if not len(reader.usable(id_, np.array([late.entity], suspect.entities.dtype), to_write=True)):
                 return late, answer, "wake"
@@ -215,7 +216,7 @@ def _is_kept_as_earlier_value(reader: Turn, late: Change, answer: Change) -> boo
 
 def _mover(writer: Turn, entity: int) -> int | None:
     """Return the game's last system that has changed what the writer can read of it or of its ancestors."""
-    family = lineage(writer, entity)
+    family = lineage(writer.rows, entity)
     for turn in reversed(writer.frame.derived(Turns).of_game):
         ids = writer.ids & turn.writes.keys() if turn.section.first < writer.section.first else ()
         if any(np.isin(family, turn.changed(id_)).any() for id_ in ids):

@@ -10,10 +10,13 @@ from .... import events as ev
 from ....events.fields import Array, Value
 from ....events.ids import Id
 from ....events.terms import Term
-from ....narration import wording
+from ....narration import facts, say, wording
 from ....recording.catalog import Catalog
 from ....recording.sections import Section
+from ....recording.touched import entities_of
+from ....storage.storage import Storage
 from ..frame import Act, Frame, Write
+from ..reading import as_array
 
 SAMPLES = 16  # of the entities that one system changes in a turn, those whose values are compared
 NOBODY = np.zeros(0, ev.ENTITY)
@@ -94,9 +97,14 @@ class Turn:
     def ids(self) -> frozenset[Id]:
         return self.resources.ids.union(*(use_of(terms).ids for terms in self.system.queries))
 
+    @property
+    def rows(self) -> Storage:
+        """As its turn starts."""
+        return self.frame.rows_before(self.section)
+
     def tables_of(self, entities: Array) -> Array:
-        """As its turn starts. The dead have -1."""
-        index, tables = self.frame.rows_before(self.section).index, np.full(len(entities), -1)
+        """The dead have -1."""
+        index, tables = self.rows.index, np.full(len(entities), -1)
         is_alive = index.are_alive(entities)
         tables[is_alive] = index.tables_of(entities[is_alive])
         return tables
@@ -118,6 +126,10 @@ class Turn:
     def words(self) -> frozenset[str]:
         return self.frame.sources.words_in(self.system.site, self.system.last_line)
 
+    @property
+    def limit(self) -> str:
+        return say(facts.UnseenFilter(self.number, self.words), self.names)
+
     def may_use(self, change: Change) -> bool:
         """A system whose source names some fields of a component is taken to use only those."""
         named_fields = self.words & {_first_part(one) for one in self.names.registry.fields_of(change.id)}
@@ -138,6 +150,15 @@ class Turn:
     def commands(self) -> list[ev.Command | ev.BulkCommand]:
         acts = self.frame.acts_of[self.section.first]
         return [act.event.command for act in acts if isinstance(act.event, ev.Enqueued | ev.BulkEnqueued)]
+
+    @property
+    def acts(self) -> bool:
+        return bool(self.writes or self.commands)
+
+    def touches(self, entities: Array) -> bool:
+        """Say whether it changes one of them, at once or with a command."""
+        own = [*map(self.changed, self.writes), *(as_array(entities_of(one)) for one in self.commands)]
+        return bool(np.isin(entities, np.concatenate([NOBODY, *own])).any())
 
     def changed(self, id_: Id) -> Array:
         if id_ not in self._changed:
@@ -174,7 +195,7 @@ class Turns:
     """Get it with `frame.derived(Turns)`."""
 
     def __init__(self, frame: Frame) -> None:
-        self._frame = frame
+        self.frame = frame
         self.all = [
             Turn(frame, one, one.opener.system)
             for one in frame.sections
@@ -184,6 +205,17 @@ class Turns:
         self.of_system: dict[int, list[Turn]] = {}
         for turn in self.all:
             self.of_system.setdefault(turn.number, []).append(turn)
+
+    @cached_property
+    def offered(self) -> list[Turn]:
+        """The game's turns, with those that it has let pass for want of a row or a resource."""
+        passed = [
+            Turn(self.frame, one, one.opener.system)
+            for one in self.frame.sections
+            if type(one.opener) is ev.SystemSkipped and one.opener.why == "parameter"
+        ]
+        found = (one for one in (*self.of_game, *passed) if not one.system.of_engine)
+        return sorted(found, key=lambda one: one.section.first)
 
     @cached_property
     def writers(self) -> dict[Id, list[Turn]]:
@@ -196,7 +228,7 @@ class Turns:
     @cached_property
     def skipped(self) -> dict[int, ev.SystemSkipped]:
         """The systems that have had no turn."""
-        openers = (one.opener for one in self._frame.sections)
+        openers = (one.opener for one in self.frame.sections)
         return {
             one.system: one
             for one in openers
@@ -206,8 +238,8 @@ class Turns:
     @cached_property
     def messages(self) -> list[tuple[int, ev.MessagesWritten | ev.MessagesExpired]]:
         """Each with its step."""
-        first, stop = self._frame.sections[0].first, self._frame.sections[-1].stop
-        events = enumerate(self._frame.recording.events(first, stop), first)
+        first, stop = self.frame.sections[0].first, self.frame.sections[-1].stop
+        events = enumerate(self.frame.recording.events(first, stop), first)
         return [
             (step, one) for step, one in events if isinstance(one, ev.MessagesWritten | ev.MessagesExpired)
         ]
@@ -219,10 +251,10 @@ class Turns:
     @cached_property
     def uneven_phases(self) -> set[str]:
         """Those that have no run in this frame, or several."""
-        systems = self._frame.recording.catalog.systems
+        systems = self.frame.recording.catalog.systems
         return {
             systems[one.system].phase
-            for one in (section.opener for section in self._frame.sections)
+            for one in (section.opener for section in self.frame.sections)
             if isinstance(one, ev.SystemStarted | ev.SystemSkipped)
             and (one.repeat or (isinstance(one, ev.SystemSkipped) and one.why == "phase"))
         }

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from ecstep import diagnose
 from ecstep import events as ev
 from ecstep.adapters.bevy import records as rec
 from ecstep.adapters.bevy.frames import Frames
@@ -133,7 +132,6 @@ def test_commands_wait_under_their_system_and_land_at_the_sync_point(game):
         ("set", "Hero", "Spot", 10),
     ]
     assert (last_storage(recording).parent_of(3), last_storage(recording).children) == (1, {1: {3: None}})
-    assert [one.kind for one in diagnose(recording)] == ["stale-read"]
 
 
 def test_a_sync_point_without_effects_is_shown_only_between_the_games_systems(game):
