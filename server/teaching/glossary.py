@@ -1,4 +1,4 @@
-"""The glossary's words, by theme, with their names in flecs 4.1, Bevy 0.20 and Unity Entities 1.4."""
+"""The glossary's words, by theme, with their names in flecs 4.1, Bevy 0.19 and Unity Entities 1.4."""
 
 from typing import NamedTuple
 
