@@ -14,6 +14,7 @@ from ..events.ids import RAW_FIELD
 from ..events.layouts import Bytes, Layout, Part, Repeated, Scalar, Text
 
 _WORD = 8
+_CUT = "…\0".encode()
 # A member of no known meaning is mostly a pointer. Bytes that nothing describes are mostly numbers, so
 # there only the range counts in which 64-bit systems put a program's heap, libraries and stack at random.
 _LOWEST_IN_MEMBER, _LOWEST_IN_RAW, _HIGHEST = 1 << 16, 0x5500 << 32, 1 << 48
@@ -65,7 +66,10 @@ def really_differ(field: Field, ours: Array, theirs: Array, to_left: Callable[[A
     b[:, columns] = to_left(entities).astype("<u8").view(np.uint8)
     for text in plan.texts:
         for side in (a, b):
-            side[:, text][np.logical_or.accumulate(side[:, text] == 0, axis=1)] = 0
+            is_past = np.logical_or.accumulate(side[:, text] == 0, axis=1)
+            if isinstance(field.layout, Text):  # one that is cut ends with a digest of the whole
+                is_past &= ~np.array([[_CUT in row.tobytes()] for row in side[:, text]])
+            side[:, text][is_past] = 0
     differs = a != b
     differs[:, : len(plan.counts)] &= plan.counts
     lowest = _LOWEST_IN_RAW if field.name.partition("_at_")[0] == RAW_FIELD else _LOWEST_IN_MEMBER

@@ -5,16 +5,20 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from .. import events as ev
-from ..narration import wording
+from ..narration import access_facts, say, wording
+from ..narration.dialect import dialect
 from ..recording.outline import Anchor
 from ..recording.recording import Recording
 from ..recording.sections import Section
 from ..storage.storage import Storage
-from .pairing import ByNameAndOrder
-from .world_differences import Differences, Example, WorldComparer
+from .pairing import LEFT, RIGHT, ByNameAndOrder
+from .turn_differences import TurnComparer
+from .world_differences import Differences, Example, LeftOut, WorldComparer
 
 _CHANGE_THE_WORLD = ev.with_effect("declares", "writes", *ev.CHANGE_STORAGE)
 
@@ -49,7 +53,7 @@ class DifferenceSearch:
         self.compared: list[range] = []  # the frames that both runs hold, with the set-up
         self.pairing = ByNameAndOrder({}, {}) if of_two_files else None
         self._topics: set[tuple[str, str]] = set()
-        self._left_out: set[str] = set()
+        self._left_out = LeftOut()
         self._time_steps = ""
         self._named_until = 0, 0  # a step on each side
 
@@ -95,10 +99,7 @@ class DifferenceSearch:
     def remarks(self) -> list[str]:
         """What a reader must know to judge the answer."""
         remarks = [str(self.pairing)] if self.pairing else []
-        if self._left_out:
-            fields = wording.listed(sorted(self._left_out), 6)
-            remarks.append(f"What looks like an address or padding was not compared, in {fields}.")
-        return [*remarks, *filter(None, [self._time_steps])]
+        return [*remarks, *self._left_out.remarks(), *filter(None, [self._time_steps])]
 
     def _search_frame(self, left: Recording, right: Recording, comparer: WorldComparer, frame: int) -> None:
         ours, theirs = (side.outline.of_frames(frame, frame) for side in (left, right))
@@ -112,24 +113,36 @@ class DifferenceSearch:
             ours, theirs = ([one for one in side if one.kind != "between"] for side in (ours, theirs))
             self._learn_names(left, right, (ours[-1].stop, theirs[-1].stop))
             if not self.in_worlds:
-                self._time_steps = self._time_steps or _time_steps_differ(ours[0], theirs[0])
+                self._time_steps = self._time_steps or _time_steps_differ(left, ours[0], theirs[0])
         if ours[0].kind != theirs[0].kind:  # one of them was recorded only from here on
             at = left.outline.anchor_of(ours[-1].stop - 1)
             found = comparer.differences(*_storages(left, right, (ours[-1].stop, theirs[-1].stop)))
             self._note(at, wording.frame_name(frame), list(found))
             return
-        for part in _parts(ours, theirs):
+        is_ordered = left.catalog.holds("ordering") and right.catalog.holds("ordering")
+        turns = TurnComparer(left, right, ours, theirs) if is_ordered else None
+        idle_swap = None  # of two systems that share nothing. It must not hide one that matters.
+        for part in _level(_parts(ours, theirs), turns) if turns else _parts(ours, theirs):
             # Both sides are at the start of their next shared section once an unshared part is over.
             step = part.stops[0] - 1 if part.is_shared else min(part.stops[0], ours[-1].stop - 1)
             at = left.outline.anchor_of(step)
             if text := _only_one_fails(left, right, part):
                 self.in_worlds.append(Difference(at, text))
                 return
-            if not (self.in_callbacks or self.in_worlds):
+            if turns and not (self.in_callbacks or self.in_worlds):
+                swap, matters = turns.swap(part.left)
+                other_runs = turns.other_runs(part.left, part.right, with_engines=not self._time_steps)
+                if text := swap if matters else other_runs:
+                    start = part.left[0].first if part.left else step
+                    self.in_callbacks = Difference(left.outline.anchor_of(start), text)
+                idle_swap = idle_swap or (Difference(at, swap) if swap else None)
+            elif not (self.in_callbacks or self.in_worlds):
                 text = _order_differs(ours, theirs, part) if self.pairing else ""
                 if text := text or _callbacks_differ(left, right, part, only_rows=bool(self.pairing)):
                     self.in_callbacks = Difference(at, text)
             changing = _changing(left, part.left), _changing(right, part.right)
+            if turns and any(changing):
+                self._note_messages(left, right, comparer, part, at)
             if not any(changing) and follows_on:
                 continue
             storages, written = _storages(left, right, part.stops), _only_written(left, right, part)
@@ -137,8 +150,13 @@ class DifferenceSearch:
                 found = comparer.differences_in(*storages, written)
             else:
                 found = comparer.differences(*storages)
-            self._note(at, _name_of(left, right, part, changing if follows_on else part[:2]), list(found))
+            differences, named = list(found), changing if follows_on else part[:2]
+            if turns and not part.is_shared and (new := self._new(differences)):
+                named = _touching(left, right, named, new[0].topic.partition(".")[0])
+            self._note(at, _name_of(left, right, part, named), differences)
             follows_on = True
+        if not (self.in_callbacks or self.in_worlds):
+            self.in_callbacks = idle_swap
         if not (self.in_callbacks or self.in_worlds) and (
             text := _observers_differ(left, ours, right, theirs)
         ):
@@ -173,8 +191,25 @@ class DifferenceSearch:
         self.pairing.learn(*map(_names_given, (left, right), self._named_until, stops))
         self._named_until = stops
 
+    def _note_messages(
+        self, left: Recording, right: Recording, comparer: WorldComparer, part: _Part, at: Anchor
+    ) -> None:
+        ours, theirs = _messages(left, part.left), _messages(right, part.right)
+        for name in ours | theirs:
+            here, there = ours.get(name, []), theirs.get(name, [])
+            if here != [*map(comparer.renumbered, there)] and ("messages", name) not in self._topics:
+                self._topics.add(("messages", name))
+                same = sum(1 for _ in takewhile(bool, map(eq, here, map(comparer.renumbered, there))))
+                a, b = (next(iter(one[same:]), "nothing") for one in (here, there))
+                after = _name_of(left, right, part, _touching(left, right, part[:2], name))
+                text = f"After {after}, {name} has gained {a} on the left, and {b} on the right."
+                self.in_worlds.append(Difference(at, text))
+
+    def _new(self, found: list[Differences]) -> list[Differences]:
+        return [one for one in found if (one.sort, one.topic) not in self._topics]
+
     def _note(self, at: Anchor, after: str, found: list[Differences]) -> None:
-        if new := [one for one in found if (one.sort, one.topic) not in self._topics]:
+        if new := self._new(found):
             self._topics.update((one.sort, one.topic) for one in new)
             example = next(new[0].examples)
             text, what = f"After {after}, {_summary(new, example)}", example.what if new[0].topic else ""
@@ -205,14 +240,15 @@ def _names_given(recording: Recording, start: int, stop: int) -> dict[int, str]:
     return names
 
 
-def _time_steps_differ(ours: Section, theirs: Section) -> str:
+def _time_steps_differ(left: Recording, ours: Section, theirs: Section) -> str:
     a, b = ours.opener, theirs.opener
     if not (isinstance(a, ev.FrameStarted) and isinstance(b, ev.FrameStarted)) or a.dt == b.dt:
         return ""
     here, there = wording.change(a.dt, b.dt)
-    return (
+    return wording.sentences(
         f"The time step of frame {a.frame:,} is {here} on the left, and {there} on the right. "
-        "That is not counted, but values that depend on it will differ."
+        "That is not counted, but values that depend on it will differ.",
+        say(access_facts.SteadyClock(), left.catalog),
     )
 
 
@@ -245,6 +281,43 @@ def _parts(ours: list[Section], theirs: list[Section]) -> Iterator[_Part]:
             yield _Part(
                 ours[a:a_stop], theirs[b:b_stop], (ours[a_stop - 1].stop, theirs[b_stop - 1].stop), False
             )
+
+
+def _level(parts: Iterator[_Part], turns: TurnComparer) -> Iterator[_Part]:
+    """Join parts until both sides have run the same systems. Before that, one is merely ahead."""
+    joined: _Part | None = None
+    for part in parts:
+        joined = (
+            _Part(joined.left + part.left, joined.right + part.right, part.stops, False) if joined else part
+        )
+        if turns.shared(LEFT, joined.left) == turns.shared(RIGHT, joined.right):
+            yield joined
+            joined = None
+
+
+def _touching(
+    left: Recording, right: Recording, sections: tuple[list[Section], list[Section]], kind: str
+) -> tuple[list[Section], list[Section]]:
+    """Narrow them down to the last on each side that touches this kind, if any does."""
+
+    def last(side: Recording, among: list[Section]) -> list[Section]:
+        def touches(event: ev.Event) -> bool:
+            return isinstance(event, ev.Write | ev.MessagesWritten) and side.catalog.kind(event.id[0]) == kind
+
+        return [one for one in among if any(map(touches, side.events(one.first, one.stop)))][-1:]
+
+    found = last(left, sections[LEFT]), last(right, sections[RIGHT])
+    return found if any(found) else sections
+
+
+def _messages(recording: Recording, sections: list[Section]) -> dict[str, list[str]]:
+    """Return those that can be read, by the name of what holds them."""
+    found: dict[str, list[str]] = {}
+    for event in (event for one in sections for event in recording.events(one.first, one.stop)):
+        if isinstance(event, ev.MessagesWritten) and event.count:
+            more = [f"{event.count:,} messages"] if event.count > len(event.texts) else []
+            found.setdefault(recording.catalog.id(event.id), []).extend([*event.texts, *more])
+    return found
 
 
 def _changing(recording: Recording, sections: list[Section]) -> list[Section]:
@@ -330,7 +403,7 @@ def _name_of(
         [_section_name(side, one) for one in sections]
         for side, sections in zip((left, right), changing, strict=True)
     ]
-    if part.is_shared:
+    if part.is_shared or names[LEFT] == names[RIGHT]:
         return " and ".join(dict.fromkeys([*names[0], *names[1]]))
     sides = zip(names, ("left", "right"), strict=True)
     return " and ".join(f"{wording.listed(sections)} on the {side}" for sections, side in sides if sections)
@@ -341,9 +414,10 @@ def _section_name(recording: Recording, section: Section) -> str:
     if isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
         return f"{recording.catalog.system(opener.system)} in {frame}"
     if isinstance(opener, ev.SyncPoint):
+        merge = dialect(recording.catalog).merge
         if opener.reader != ev.NO_SYSTEM:
-            return f"the merge before {recording.catalog.system(opener.reader)} in {frame}"
-        return f"the merge at the end of {frame}" if opener.why == "frame-end" else f"a merge in {frame}"
+            return f"the {merge} before {recording.catalog.system(opener.reader)} in {frame}"
+        return f"the {merge} at the end of {frame}" if opener.why == "frame-end" else f"a {merge} in {frame}"
     if section.kind == "setup":
         return "the set-up"
     if section.kind == "frame":
@@ -355,16 +429,18 @@ def _section_name(recording: Recording, section: Section) -> str:
 
 def _summary(found: list[Differences], first: Example) -> str:
     """Word the first of them as the end of a sentence, and count the rest."""
-    entity, what, ours, theirs, _ = first
-    side = "left" if ours == "yes" else "right"
-    if found[0].sort == "alive":
+    entity, what, ours, theirs, _, sentence = first
+    side, owner = "left" if ours == "yes" else "right", entity and f"{entity}'s "
+    if sentence:
+        text = sentence
+    elif found[0].sort == "alive":
         text = f"{entity} is alive only on the {side}."
     elif found[0].sort == "name":
         text = f"the number {entity} belongs to {ours} on the left, and to {theirs} on the right."
     elif found[0].sort == "id":
         text = f"{entity} has {what} only on the {side}."
     else:
-        text = f"{entity}'s {what} is {ours} on the left, and {theirs} on the right."
+        text = f"{owner}{what} is {ours} on the left, and {theirs} on the right."
     more = sum(one.total for one in found) - 1
     return (
         f"{text} {wording.counted(more, 'other thing differs', 'other things differ')} too." if more else text

@@ -4,6 +4,7 @@ The way of storing them is no difference: ChildOf or Parent, a table or a sparse
 Entities are matched as `pairing` says, and kinds by their names.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,26 +13,30 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .. import events as ev
-from ..events.fields import Array
+from ..events.fields import Array, Field
 from ..events.ids import Kind
-from ..narration import wording
+from ..events.layouts import Text
+from ..narration import access_facts, say, wording
 from ..narration.value_text import change_texts
 from ..recording.catalog import Catalog
-from ..storage.names import unnamed_label
+from ..storage.names import numbered, unnamed_label
 from ..storage.storage import Storage
 from .byte_differences import really_differ
 from .pairing import LEFT, RIGHT, ByNumber
 
 _UNNAMED = "an unnamed entity"
+_MOST_NAMED = 6
+_NUMBER = re.compile(r"#[0-9]+(v[0-9]+)?")
 _KindKey = tuple[str, str, str]
 
 
 class Example(NamedTuple):
-    entity: str
+    entity: str  # none, for the value of a resource
     what: str  # such as alive, name, parent, Moving, (Likes, Bob) or Position.x
     left: str
     right: str
     entities: tuple[int, int] = (0, 0)  # on each side, or 0 where it is not alive
+    sentence: str = ""  # where the usual one would mislead
 
 
 class Differences(NamedTuple):
@@ -55,13 +60,33 @@ class _Holders(NamedTuple):
 _NOBODY = _Holders(np.zeros(0, ev.ENTITY), np.zeros(0, ev.ENTITY), {})
 
 
+class LeftOut:
+    """What a comparison has met and could not judge."""
+
+    def __init__(self) -> None:
+        self.addresses: set[str] = set()  # the fields whose bytes differed in nothing that counts
+        self.incidental: defaultdict[str, set[str]] = defaultdict(set)  # the kinds, by what differed in them
+        self.counted: defaultdict[str, set[str]] = defaultdict(set)  # the kinds, by what they lack
+
+    def remarks(self) -> Iterator[str]:
+        def some(names: set[str]) -> str:
+            return wording.listed(sorted(names), _MOST_NAMED)
+
+        if self.addresses:
+            yield f"What looks like an address or padding was not compared, in {some(self.addresses)}."
+        for what, names in self.incidental.items():
+            yield f"Differences in {what} were left out, in {some(names)}."
+        for lack, names in self.counted.items():
+            yield f"Without {lack}, only the number of changes was compared for {some(names)}."
+
+
 class WorldComparer:
     """Compares the states of two recordings, as far as these have run when it is made."""
 
     def __init__(self, left: Catalog, right: Catalog, pairing: ByNumber | None = None) -> None:
         self.left, self.right = left, right
         self.pairing = pairing or ByNumber(left.names, right.names)
-        self.left_out: set[str] = set()  # the fields whose bytes differed in nothing that counts
+        self.left_out = LeftOut()
         self._kinds = _kinds(left), _kinds(right)
 
     def differences(self, left: Storage, right: Storage) -> Iterator[Differences]:
@@ -73,6 +98,10 @@ class WorldComparer:
     def differences_in(self, left: Storage, right: Storage, names: set[str]) -> Iterator[Differences]:
         """Look only at the components of these names, where all else is known to be equal."""
         return (one for one in self._of_kinds(left, right, names) if one.total)
+
+    def renumbered(self, text: str) -> str:
+        """Give the entities in a text of the right the numbers that they have on the left."""
+        return _NUMBER.sub(lambda one: unnamed_label(self.pairing.partner(RIGHT, numbered(one[0]))), text)
 
     def _example(self, side: int, entity: int, what: str, left: str, right: str) -> Example:
         partner = 0 if what == "alive" else self.pairing.partner(side, entity)
@@ -146,6 +175,8 @@ class WorldComparer:
             if other and len(there) < len(theirs.entities):
                 yield self._of_ids(RIGHT, other, theirs, there, left)._replace(one_sided=one_sided)
             if mine and len(here):
+                if mine.spec.counter and (lack := say(access_facts.OnlyCounted(mine.index), self.left)):
+                    self.left_out.counted[lack].add(mine.name)
                 for name in ours.values | theirs.values:
                     if not (name in mine.fields and mine.fields[name].may_be_padding):
                         yield self._of_field(mine, name, ours, here, theirs, there)
@@ -182,7 +213,12 @@ class WorldComparer:
                 counts = really_differ(field, a[rows], b[rows], to_left)
                 rows = rows[counts]
                 if not counts.all():
-                    self.left_out.add(field.label)
+                    self.left_out.addresses.add(field.label)
+                if isinstance(field.layout, Text):
+                    rows = rows[[not self._is_same_list(a.item(row), b.item(row)) for row in rows]]
+        if field and len(rows) and (what := say(access_facts.Incidental(field), self.left)):
+            self.left_out.incidental[what].add(kind.name)
+            rows = rows[:0]
 
         def example(row: int) -> Example:
             texts = ["none" if values is None else wording.number(values.item(row)) for values in (a, b)]
@@ -193,11 +229,29 @@ class WorldComparer:
                 if field and field.holds_entity:
                     texts = [_entity_text(self.left, a.item(row)), _entity_text(self.right, b.item(row))]
             label = self.left.field((kind.index, ours.targets.item(here[row])), name)
-            return self._example(LEFT, ours.entities.item(here[row]), label, *texts)
+            entity = ours.entities.item(here[row])
+            found = self._example(LEFT, entity, label, *texts)
+            if field:
+                found = found._replace(sentence=self._sentence(entity, field, *texts))
+            return found._replace(entity="") if kind.spec.is_resource else found
 
         topic = f"{kind.name}.{name}"
         one_sided = topic if a is None or b is None else ""
         return Differences("value", len(rows), map(example, map(int, rows)), one_sided, topic)
+
+    def _is_same_list(self, ours: bytes, theirs: bytes) -> bool:
+        """A list is kept as text, so its entities need their numbers changed. Only what is shown counts."""
+        here, there = (one.partition(b"\0")[0].decode(errors="replace") for one in (ours, theirs))
+        return here != there and here.startswith(("[", "{")) and here == self.renumbered(there)
+
+    def _sentence(self, entity: int, field: Field, ours: str, theirs: str) -> str:
+        names = self.left
+        if field.name == names.registry.kinds[field.id[0]].spec.counter:
+            label = wording.owned(names, entity, field.id)
+            return f"the number of changes to {label} is {ours} on the left, and {theirs} on the right."
+        if ours == theirs and isinstance(field.layout, Text):
+            return f"{wording.owned(names, entity, field.id, field.label)} differs somewhere after {ours}."
+        return ""
 
 
 def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:

@@ -27,6 +27,7 @@ _CONDITIONS = {
 _CLOCK_SETTINGS = re.compile(r"wrap_period|context\.(max_delta|paused|relative_speed|timestep)")
 _CLOCKS = ("bevy_time::time::Time", "bevy_diagnostic::diagnostic::DiagnosticsStore")
 _NUMBERINGS = ("bevy_ecs::resource::IsResource", "bevy_ecs::entity_disabling::DefaultQueryFilters")
+_WRAPPERS = ("bevy_ecs::", "bevy_state::", "bevy_asset::")  # of a type of the game
 _MOST_PARTS = 4
 
 
@@ -77,28 +78,27 @@ def _(fact: facts.OrderWithoutSync, names: Catalog) -> str:
     return "as with .after_ignore_deferred() or .chain_ignore_deferred()"
 
 
-def _is_counter(name: str) -> bool:
-    return name.rstrip("_") == "changes"
-
-
 @ANSWERS.register
 def _(fact: facts.Incidental, names: Catalog) -> str:
     spec, name = names.registry.kinds[fact.field.id[0]].spec, fact.field.name
     path = spec.path.partition("<")[0]
     if path in _CLOCKS and not _CLOCK_SETTINGS.fullmatch(name):
-        return "clocks"
+        return "the readings of clocks"
     if path in _NUMBERINGS:
         return "Bevy's numbering of components"
-    return "the counts of changes to Bevy's own types" if spec.of_engine and _is_counter(name) else ""
+    return "how often Bevy's own types have changed" if spec.of_engine and name == spec.counter else ""
 
 
 @ANSWERS.register
 def _(fact: facts.OnlyCounted, names: Catalog) -> str:
     kind = names.registry.kinds[fact.kind]
-    is_games = not kind.spec.path.startswith("bevy_")
-    return "Reflect" if is_games and [*kind.fields] == ["changes"] else ""
+    is_games = not (kind.spec.of_engine or kind.spec.path.startswith(_WRAPPERS))
+    return "#[derive(Reflect)]" if is_games and [*kind.fields] == [kind.spec.counter] else ""
 
 
 @ANSWERS.register
 def _(fact: facts.SteadyClock, names: Catalog) -> str:
-    return "To get the same steps in both runs, insert the resource TimeUpdateStrategy::ManualDuration."
+    return (
+        "Nor is it counted how often Bevy's own systems run. "
+        "To get the same steps in both runs, insert the resource TimeUpdateStrategy::ManualDuration."
+    )
