@@ -8,13 +8,13 @@ from ..events.ids import NO_ID, Id, IdPattern, Kind
 from ..events.terms import Term
 from ..narration import access_facts, say, wording
 from ..narration.dialect import dialect
-from ..query.terms_on_ids import mentions
+from ..query.terms_on_ids import failing_terms, mentions
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 from ..recording.sections import Section
 from ..storage.storage import Storage
 from .field_names import whole_value
-from .obstacles import why_skipped, why_terms_fail
+from .obstacles import why_skipped
 from .reach import near_start
 from .turns import Turn, why_cut_short
 
@@ -114,7 +114,16 @@ def query_obstacles(names: Catalog, storage: Storage, terms: tuple[Term, ...], e
         return [f"{names.entity(entity)} is not alive"]
     ids = storage.ids_of(entity)
     skipped = why_skipped(names, terms, ids, entity)
-    return [skipped] if skipped else why_terms_fail(names, storage, terms, ids, entity)
+    if skipped:
+        return [skipped.rstrip(".")]
+    failing = [
+        (one.operator, [*map(names.id, one.ids)]) for one in failing_terms(storage, terms, ids, entity)
+    ]
+    verbs = [
+        ("has", labels) if operator == "not" else ("has none of" if labels[1:] else "lacks", labels)
+        for operator, labels in failing
+    ]
+    return [f"{names.entity(entity)} {verb} {wording.all_of(labels)}" for verb, labels in verbs]
 
 
 # Why a system does not run
@@ -137,7 +146,7 @@ def why_run_is_skipped(names: Catalog, skip: ev.SystemSkipped) -> str:
     if skip.why == "condition":
         return f"its condition {skip.reason} is false" if skip.reason else "one of its conditions is false"
     if skip.why == "parameter":
-        return f"it is skipped, as it cannot have a parameter. {skip.reason}".rstrip(". ")
+        return f"it is skipped. {skip.reason or 'One of its parameters is not available'}".rstrip(". ")
     return f"its {dialect(names).phase} {names.systems[skip.system].phase} does not run"
 
 
@@ -166,20 +175,6 @@ def state_behind(recording: Recording, skip: ev.SystemSkipped, step: int) -> str
 
 
 # Order
-
-
-def is_ordered(names: Catalog, first: int, second: int) -> bool:
-    """Say whether the program has asked for the first to run before the second, in any number of steps."""
-    ordering = names.orderings.get(names.systems[first].phase)
-    following: dict[int, list[int]] = {}
-    for earlier, later in ordering.edges if ordering else ():
-        following.setdefault(earlier, []).append(later)
-    reached, pending = set[int](), [first]
-    while pending:
-        new = set(following.get(pending.pop(), ())) - reached
-        reached |= new
-        pending += new
-    return second in reached
 
 
 def sync_place(recording: Recording, step: int | None) -> str:

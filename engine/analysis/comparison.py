@@ -3,9 +3,10 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
-from itertools import takewhile
+from functools import partial
+from itertools import islice, takewhile
 from operator import eq
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ class DifferenceSearch:
         self.pairing = ByNameAndOrder({}, {}) if of_two_files else None
         self._topics: set[tuple[str, str]] = set()
         self._left_out = LeftOut()
-        self._time_steps = ""
+        self._time_steps, self._ids = "", "ids"
         self._named_until = 0, 0  # a step on each side
 
     @property
@@ -71,7 +72,7 @@ class DifferenceSearch:
         """
         if len(self.in_worlds) >= wanted or self.next_frame > last_frame:
             return
-        deadline = time.thread_time() + seconds
+        deadline, self._ids = time.thread_time() + seconds, f"{dialect(left.catalog).id}s"
         comparer = WorldComparer(left.catalog, right.catalog, self.pairing)
         comparer.left_out = self._left_out
         while len(self.in_worlds) < wanted and self.next_frame <= last_frame:
@@ -89,6 +90,13 @@ class DifferenceSearch:
             comparer.left_out = self._left_out
             self._search_after(left, right, comparer, self.compared[-1][-1], only_errors=not do_both_end)
 
+    @property
+    def sameness(self) -> str:
+        """The start of a sentence for two runs whose worlds do not differ."""
+        if self.in_callbacks:
+            return f"The entities, their {self._ids} and their values are the same"
+        return "No difference"
+
     def scope(self, last_frame: int) -> str:
         """The frames up to this one that were compared, if any, worded to follow "No difference"."""
         shown = [*filter(None, (range(one.start, min(one.stop, last_frame + 1)) for one in self.compared))]
@@ -98,7 +106,7 @@ class DifferenceSearch:
 
     def remarks(self) -> list[str]:
         """What a reader must know to judge the answer."""
-        remarks = [str(self.pairing)] if self.pairing else []
+        remarks = [self.pairing.told(self._ids)] if self.pairing else []
         return [*remarks, *self._left_out.remarks(), *filter(None, [self._time_steps])]
 
     def _search_frame(self, left: Recording, right: Recording, comparer: WorldComparer, frame: int) -> None:
@@ -117,7 +125,7 @@ class DifferenceSearch:
         if ours[0].kind != theirs[0].kind:  # one of them was recorded only from here on
             at = left.outline.anchor_of(ours[-1].stop - 1)
             found = comparer.differences(*_storages(left, right, (ours[-1].stop, theirs[-1].stop)))
-            self._note(at, wording.frame_name(frame), list(found))
+            self._note(at, lambda *_: wording.frame_name(frame), found)
             return
         is_ordered = left.catalog.holds("ordering") and right.catalog.holds("ordering")
         turns = TurnComparer(left, right, ours, theirs) if is_ordered else None
@@ -150,10 +158,7 @@ class DifferenceSearch:
                 found = comparer.differences_in(*storages, written)
             else:
                 found = comparer.differences(*storages)
-            differences, named = list(found), changing if follows_on else part[:2]
-            if turns and not part.is_shared and (new := self._new(differences)):
-                named = _touching(left, right, named, new[0].topic.partition(".")[0])
-            self._note(at, _name_of(left, right, part, named), differences)
+            self._note(at, partial(_name_of, left, right, part, changing if follows_on else part[:2]), found)
             follows_on = True
         if not (self.in_callbacks or self.in_worlds):
             self.in_callbacks = idle_swap
@@ -184,7 +189,7 @@ class DifferenceSearch:
         elif any(changing) and not only_errors:
             self._learn_names(left, right, part.stops)
             found = comparer.differences(*_storages(left, right, part.stops))
-            self._note(at, _name_of(left, right, part, changing), list(found))
+            self._note(at, partial(_name_of, left, right, part, changing), found)
 
     def _learn_names(self, left: Recording, right: Recording, stops: tuple[int, int]) -> None:
         assert self.pairing
@@ -201,17 +206,17 @@ class DifferenceSearch:
                 self._topics.add(("messages", name))
                 same = sum(1 for _ in takewhile(bool, map(eq, here, map(comparer.renumbered, there))))
                 a, b = (next(iter(one[same:]), "nothing") for one in (here, there))
-                after = _name_of(left, right, part, _touching(left, right, part[:2], name))
+                after = _name_of(left, right, part, part[:2], name, (0, 0))
                 text = f"After {after}, {name} has gained {a} on the left, and {b} on the right."
                 self.in_worlds.append(Difference(at, text))
 
-    def _new(self, found: list[Differences]) -> list[Differences]:
-        return [one for one in found if (one.sort, one.topic) not in self._topics]
-
-    def _note(self, at: Anchor, after: str, found: list[Differences]) -> None:
-        if new := self._new(found):
+    def _note(
+        self, at: Anchor, name_of: Callable[[str, tuple[int, int]], str], found: Iterator[Differences]
+    ) -> None:
+        if new := [one for one in found if (one.sort, one.topic) not in self._topics]:
             self._topics.update((one.sort, one.topic) for one in new)
             example = next(new[0].examples)
+            after = name_of(new[0].topic.partition(".")[0], example.entities)
             text, what = f"After {after}, {_summary(new, example)}", example.what if new[0].topic else ""
             self.in_worlds.append(Difference(at, text, example.entities, what))
 
@@ -295,19 +300,16 @@ def _level(parts: Iterator[_Part], turns: TurnComparer) -> Iterator[_Part]:
             joined = None
 
 
-def _touching(
-    left: Recording, right: Recording, sections: tuple[list[Section], list[Section]], kind: str
-) -> tuple[list[Section], list[Section]]:
-    """Narrow them down to the last on each side that touches this kind, if any does."""
+def _last_touching(kind: str, recording: Recording, sections: list[Section], entity: int) -> list[Section]:
+    def touches(step: int) -> bool:
+        event, name = recording.event(step), recording.catalog.kind
+        if isinstance(event, ev.MessagesWritten):
+            return name(event.id[0]) == kind
+        touched = recording.touched(step)
+        is_of_kind = not kind or any(name(id_[0]) == kind for id_ in touched.ids)
+        return type(event) in _CHANGE_THE_WORLD and is_of_kind and entity in touched.entities
 
-    def last(side: Recording, among: list[Section]) -> list[Section]:
-        def touches(event: ev.Event) -> bool:
-            return isinstance(event, ev.Write | ev.MessagesWritten) and side.catalog.kind(event.id[0]) == kind
-
-        return [one for one in among if any(map(touches, side.events(one.first, one.stop)))][-1:]
-
-    found = last(left, sections[LEFT]), last(right, sections[RIGHT])
-    return found if any(found) else sections
+    return [*islice((one for one in reversed(sections) if any(map(touches, range(one.first, one.stop)))), 1)]
 
 
 def _messages(recording: Recording, sections: list[Section]) -> dict[str, list[str]]:
@@ -397,8 +399,17 @@ def _observers_differ(left: Recording, ours: list[Section], right: Recording, th
 
 
 def _name_of(
-    left: Recording, right: Recording, part: _Part, changing: tuple[list[Section], list[Section]]
+    left: Recording,
+    right: Recording,
+    part: _Part,
+    changing: tuple[list[Section], list[Section]],
+    kind: str,
+    entities: tuple[int, int],
 ) -> str:
+    """Systems that change places make a long part. Of that, only the last to touch the thing is named."""
+    if not part.is_shared and left.catalog.holds("ordering"):
+        ours, theirs = map(partial(_last_touching, kind), (left, right), changing, entities)
+        changing = (ours, theirs) if ours or theirs else changing
     names = [
         [_section_name(side, one) for one in sections]
         for side, sections in zip((left, right), changing, strict=True)

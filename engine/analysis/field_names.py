@@ -8,7 +8,7 @@ from ..errors import EcsError, suggestion
 from ..events.fields import Field
 from ..events.ids import Id, Kind
 from ..events.layouts import Repeated
-from ..narration import wording
+from ..narration import access_facts, say, wording
 from ..query.spelling import or_composed
 from ..recording.catalog import Catalog
 
@@ -78,17 +78,31 @@ def _named_field(text: str, catalog: Catalog, find: Find) -> NamedField:
     kind_name, target = (pair[1].strip(), pair[2].strip()) if pair else (owner, "*")
     if kind_name not in kinds:
         hint = registry.suggestion(kind_name, registry.by_name)
-        raise EcsError(f"“{kind_name}” is no component or relationship.{hint}")
+        raise EcsError(f"“{kind_name}” is no {registry.sorts('component or relationship')}.{hint}")
     kind = kinds[kind_name]
     if pair and not kind.is_relationship:
         raise EcsError(f"{kind.name} is no relationship, so it has no target.")
     if not kind.fields:
         raise EcsError(f"{kind.name} holds no values.")
     if not (field := kind.find(name) or whole_value(kind, name)):
-        fields = wording.listed([f"{owner}.{_with_range(one)}" for one in kind.fields.values()], 8)
-        problem = f"{kind.name} has no field “{name}”" if name else f"“{text}” names no field"
-        raise EcsError(f"{problem}. It has {fields}.")
+        raise EcsError(_why_no_field(catalog, kind, owner, name))
     return NamedField(field, None if target == "*" else entities_called(target, catalog, find))
+
+
+def _why_no_field(catalog: Catalog, kind: Kind, owner: str, name: str) -> str:
+    if lack := say(access_facts.OnlyCounted(kind.index), catalog):
+        counter = f"{owner}.{kind.spec.counter}"
+        return f"The fields of {owner} are not recorded, as it lacks {lack}. {counter} counts its changes."
+    inner = [one for one in kind.fields.values() if name and one.name.startswith(f"{name}.")]
+    fields = wording.listed([f"{owner}.{_with_range(one)}" for one in inner or kind.fields.values()], 8)
+    if inner or not name:
+        return f"“{owner}{name and f'.{name}'}” names no {'single ' if inner else ''}field. It has {fields}."
+    hint = (
+        suggestion(f"{owner}.{name}", [f"{owner}.{one}" for one in kind.fields])
+        if len(kind.fields) > 8
+        else ""
+    )
+    return f"{kind.name} has no field “{name}”. It has {fields}.{hint}"
 
 
 def _split(text: str, kinds: dict[str, Kind]) -> tuple[str, str]:

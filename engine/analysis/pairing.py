@@ -43,9 +43,6 @@ class ByNumber:
         pairs = zip(ours.tolist(), self.across(LEFT, ours).tolist(), strict=True)
         return ours[[self.names[LEFT].get(a) != self.names[RIGHT].get(b) for a, b in pairs]]
 
-    def __str__(self) -> str:
-        return "Entities were paired by their numbers."
-
 
 class ByNameAndOrder(ByNumber):
     def __init__(self, left: dict[int, str], right: dict[int, str]) -> None:
@@ -117,8 +114,8 @@ class ByNameAndOrder(ByNumber):
         places = np.searchsorted(keys, entities, "right") - 1
         return np.where(keys[places] == entities, partners[places], entities)
 
-    def __str__(self) -> str:
-        how = "Entities were paired by name, and otherwise by their ids and the order of their numbers."
+    def told(self, ids: str) -> str:
+        how = f"Entities were paired by name, and otherwise by their {ids} and the order of their numbers."
         if moved := len(self._moved[LEFT]):
             return f"{how} In {counted(moved, 'pair')} the two numbers differ."
         return f"{how} Each pair has the same number on both sides."

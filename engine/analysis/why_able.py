@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .. import events as ev
-from ..events.ids import Id
+from ..events.ids import NO_ID, Id
 from ..narration import access_facts, facts, say, wording
 from ..narration.dialect import dialect
 from ..query.terms_on_ids import matches, mentions
@@ -13,7 +13,6 @@ from .abilities import (
     SystemRun,
     can_write,
     has_whole_world,
-    is_ordered,
     last_start,
     phase_rule,
     queries_of,
@@ -28,6 +27,7 @@ from .abilities import (
     why_run_is_skipped,
 )
 from .facts import ids_after
+from .findings.by_access.order import must_precede
 from .reasons import NO_REASON, Reason, command_for, may_decide
 from .turns import frame_asked_about
 
@@ -104,6 +104,8 @@ class _Question:
                     f"would not match {self.name}: {obstacles}" if obstacles else f"would match {self.name}"
                 )
                 yield Reason(f"{self._label(query)} {verdict}.")
+        if filters := say(access_facts.ChangeFilters(self.system.system), self.names):
+            yield Reason(f"The recording cannot show {filters}.")
         if run:
             yield from self._waiting(run, {})
 
@@ -127,15 +129,18 @@ class _Question:
             yield Reason(f"{verdict}.", min(found.values(), default=run.first))
             yield from (self._of_query(query, run, query in found) for query in range(len(self.queries)))
             yield from self._waiting(run, found)
-            yield from self._since(run, found)
         deeds = [*self._deeds(run)]
         yield from deeds
         if is_able and not deeds:
             changes = f"It changes nothing of {self.name}"
             if found:
-                filters = say(access_facts.UnseenFilters(), self.names)
+                filters = say(access_facts.UnseenFilters(system.system), self.names)
                 changes += f", and may have passed over it: the recording cannot show {filters}"
             yield Reason(f"{changes}.")
+        elif found and (filters := say(access_facts.ChangeFilters(system.system), self.names)):
+            yield Reason(f"The recording cannot show {filters}.")
+        if not (resource or has_whole_world(system)):
+            yield from self._since(run, found)
 
     def _label(self, query: int) -> str:
         return f"Its {query_name(self.names, self.system, query)}"
@@ -145,7 +150,7 @@ class _Question:
 
     def _obstacles(self, query: int, step: int) -> str:
         found = query_obstacles(self.names, self.recording.rows_at(step), self.queries[query], self.entity)
-        return ", and ".join(one.rstrip(".") for one in found)
+        return ", and ".join(found)
 
     def _of_query(self, query: int, run: SystemRun, is_found: bool) -> Reason:
         label, obstacles = self._label(query), self._obstacles(query, run.first)
@@ -196,6 +201,9 @@ class _Question:
     def _since(self, run: SystemRun, found: dict[int, int]) -> Iterator[Reason]:
         if self.step in next(run.steps()):
             return
+        if found and not self.recording.rows_at(self.step).index.is_alive(self.entity):
+            yield Reason(f"At this step, {self.name} is not alive.")
+            return
         for query in range(len(self.queries)):
             obstacles = self._obstacles(query, self.step)
             if not self._is_beyond(query) and bool(obstacles) == (query in found):
@@ -222,7 +230,14 @@ class _Question:
             if isinstance(event, ev.Enqueued | ev.BulkEnqueued)
             if (command := command_for(event.command, self.entity))
         ]
-        if commands:
+        commands.sort(
+            key=lambda one: one[1].id != NO_ID and names.registry.kinds[one[1].id[0]].spec.of_engine
+        )
+        if born := next(((step, event) for step, event in events if self.entity in event.created), None):
+            yield Reason(
+                f"It {dialect(names).verb('create')}s {self.name}{self._place(born[1].site)}.", born[0]
+            )
+        elif commands:
             actions = [f"“{wording.action(names, one)}”" for _, one in commands]
             step, first_command = commands[0]
             text = f"Its commands lead to {wording.listed(actions, _MOST_COMMANDS)} for {self.name}"
@@ -230,7 +245,6 @@ class _Question:
         elif events and not writes:
             step, event = events[0]
             verb = "delete" if self.entity in event.deleted else "change"
-            verb = "create" if self.entity in event.created else verb
             yield Reason(f"It {dialect(names).verb(verb)}s {self.name}.", step)
 
     def _place(self, site: int) -> str:
@@ -243,7 +257,7 @@ def why_not_landed(recording: Recording, writer: int, reader: ev.SystemDeclared)
     if writer in (ev.NO_SYSTEM, reader.system) or names.systems[writer].phase != reader.phase:
         return ""
     pair = f"{reader.name} after {names.system(writer)}"
-    if is_ordered(names, writer, reader.system):
+    if must_precede(names, writer, reader.system):
         how = say(access_facts.OrderWithoutSync(), names)
         return f"The program orders {pair}, but asks for no sync point between them{how and f', {how}'}."
     cure = say(facts.Reorder(reader.system, "after", writer), names)

@@ -89,9 +89,19 @@ class Registry:
 
     @staticmethod
     def suggestion(text: str, kinds: dict[str, Kind]) -> str:
-        """The game's own names come before its engine's."""
+        """The game's own names come before its engine's. Hit may mean Messages<Hit>."""
         own = (name for name, kind in kinds.items() if not kind.spec.of_engine)
+        if holders := [name for name, kind in kinds.items() if kind.spec.is_resource and f"<{text}>" in name]:
+            return f" Did you mean {min(holders, key=len)}?"
         return suggestion(text, own) or suggestion(text, kinds)
+
+    @property
+    def has_resources(self) -> bool:
+        return any(kind.spec.is_resource for kind in self.kinds)
+
+    def sorts(self, usual: str) -> str:
+        """What a name may stand for. An engine that has resources has no tags or pairs."""
+        return "component or resource" if self.has_resources else usual
 
     @property
     def own(self) -> list[Kind]:

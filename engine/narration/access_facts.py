@@ -17,6 +17,14 @@ class QueryName(NamedTuple):
 class UnseenFilters(NamedTuple):
     """A phrase for the ways in which a system can pass over a row unseen."""
 
+    system: int
+
+
+class ChangeFilters(NamedTuple):
+    """A phrase for the filters on changes that a system's source shows, if it shows any."""
+
+    system: int
+
 
 class PhaseRule(NamedTuple):
     """When a phase runs, if that is not once in each frame."""

@@ -32,8 +32,11 @@ class Dialect:
     program: str = "the program"  # who acts outside any system
     unplaced: str = "the program"  # and who does so on no line
     table: str = "table"
+    id: str = "id"  # whatever an entity can have
+    tag: str = "tag"
     phase: str = "phase"
     singleton: str = "singleton"
+    created: str = "created"
     deleted: str = "deleted"
     merge: str = "merge"  # in which the queued commands are applied
     callback: str = "callback"  # the rows of one table, as a system gets them
@@ -45,6 +48,7 @@ class Dialect:
     table_bytes: int = 0  # what it allocates for a table besides the rows, if that is known
     verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
     one_off_phases: str = ""  # a pattern for those that do not run again in the next frame
+    breaks: Mapping[str, str] = field(default_factory=dict)  # the kinds of event that it has, if not all
     guards_shared: bool = False  # a shared field is read-only unless its term says otherwise
 
     def mode(self, system: SystemDeclared) -> str:

@@ -131,6 +131,12 @@ def place(catalog: Catalog, site: int) -> str:
     return f"{catalog.sources[file].name}:{line}" if site else ""
 
 
+def source(catalog: Catalog, site: int, last_line: int = 0) -> str:
+    """The text of that line, or from there to a later one."""
+    file, line = split_site(site)
+    return "\n".join(catalog.sources[file].text.split("\n")[line - 1 : max(line, last_line)]) if site else ""
+
+
 def at(catalog: Catalog, system: int, site: int) -> str:
     """Such as `Move (ships.py:21)`."""
     outside = dialect(catalog).program if site else dialect(catalog).unplaced

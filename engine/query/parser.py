@@ -82,6 +82,8 @@ class _Parser:
         return EcsError(f"Bad query at position {token.position + 1}: {problem}\n    {line}\n    {pointer}")
 
     def unsupported(self, feature: str, token: _Token) -> EcsError:
+        if self.registry.has_resources:
+            return self.error(f"'{token.text}' has no meaning here.", token)
         return self.error(f"ecstep does not support flecs's {feature}.", token)
 
     def unexpected(self, wanted: str) -> EcsError:
@@ -251,7 +253,8 @@ class _Parser:
             if token.text.partition(".")[0] in known:
                 raise self.unsupported("member queries, as in Position.x", token)
             hint = self.registry.suggestion(token.text, known) or self.remedy("Declare")
-            raise self.error(f"{token.text} is not a component, tag or relationship.{hint}", token)
+            sorts = self.registry.sorts("component, tag or relationship")
+            raise self.error(f"{token.text} is not a {sorts}.{hint}", token)
         return known[token.text]
 
     def target(self, kind: Kind) -> int:

@@ -61,8 +61,7 @@ async def _compare(sides: list[tuple[Run, FrameSpan]], options: Namespace) -> in
     for heading, one in zip(("First difference.", "Then the worlds differ."), found, strict=False):
         lines.append(f"{heading} {one.text}")
     if not search.in_world:
-        same = "The entities, their ids and their values are the same" if found else "No difference"
-        lines.append(f"{same} {search.scope(ALL_FRAMES)}.")
+        lines.append(f"{search.sameness} {search.scope(ALL_FRAMES)}.")
     if not found and options.frames is None and left.scene.can_run_further and right.scene.can_run_further:
         lines.append(f"A scene runs for {DEFAULT_FRAMES} frames, unless you add --frames.")
     lines += ["", *search.remarks(), _NEVER_COMPARED]

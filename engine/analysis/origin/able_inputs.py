@@ -14,10 +14,10 @@ from ..abilities import (
     has_whole_world,
     holder_of,
     is_engines_resource,
-    is_ordered,
     queries_of,
     query_name,
 )
+from ..findings.by_access.order import are_unordered
 from ..history import is_same
 from .field_ranks import FieldRanks
 from .messages import Messages
@@ -88,7 +88,7 @@ class AbleInputs:
                 others = (
                     one for table in held for one in table.entities[: table.count][:_MOST_ROWS].tolist()
                 )
-                far = 0 if count == 1 else 4 if own in ranked else 1 if count <= _MOST_ROWS else 2.5
+                far = 0 if count == 1 else 5 if own in ranked else 1 if count <= _MOST_ROWS else 2.5
                 ranked = dict.fromkeys(others, far) | ranked
             chosen = sorted(ranked, key=ranked.__getitem__)[:_MOST_ROWS]
             yield from ((terms, entity, ranked[entity]) for entity in chosen)
@@ -103,7 +103,7 @@ class AbleInputs:
         commands = (event.command for _, event in queued if isinstance(event, ev.Enqueued | ev.BulkEnqueued))
         near = {int(entity): 0.5 for command in commands for entity in entities_of(command)[:_MOST_ROWS]}
         if storage.index.is_alive(own):
-            near = dict.fromkeys(near, 4) if own in near else near
+            near = dict.fromkeys(near, 5) if own in near else near
             for state in (storage, recording.state_at(self._run.sections[0].stop - 1).storage):
                 for id_ in state.ids_of(own) if state.index.is_alive(own) else ():
                     fields = state.registry.fields_of(id_).values()
@@ -139,7 +139,8 @@ class AbleInputs:
         recording, names, (distance, asked), who = self._recording, self._names, one, self._system.name
         value = asked.value(recording)
         assert value is not None
-        text = f"{who} is able to read {asked.label(names)}, which is {asked.shown(names, value)}."
+        which = "" if asked.is_count(names) else f", which is {asked.shown(names, value)}"
+        text = f"{who} is able to read {asked.label(names)}{which}."
         yield Entry("input", text, self._start, self._act.systems, (asked,), asked, value, distance)
         late = late_change(recording, asked, f"Perhaps too late for {who}", self._act, [asked.entity])
         # The engine turns its clocks back and forth around fixed steps.
@@ -157,6 +158,6 @@ class AbleInputs:
         if self._are_engines(writer, reader.system):
             return ""
         cure = say(facts.Reorder(reader.system, "after", writer), names)
-        is_free = names.systems[writer].phase == reader.phase and not is_ordered(names, reader.system, writer)
+        is_free = are_unordered(names, reader.system, writer)
         free = "Nothing orders the two systems." if is_free else ""
         return wording.sentences(free, f"If {reader.name} should see that, {cure}.")

@@ -11,10 +11,10 @@ from ...recording.recording import Recording
 from ..abilities import (
     SystemRun,
     can_write,
-    games_first,
     has_whole_world,
     holder_of,
     queries_of,
+    query_name,
     query_obstacles,
     resource_behind,
     runs_in,
@@ -36,12 +36,14 @@ def able_misses(
     names, seen = recording.catalog, set(seen)
     misses = [_Miss(recording, one, asked, is_held) for one in names.systems]
     told = [one for one in misses if one.writing or one.has_resource or one.system.system in seen]
-    notes = []
-    if rest := [one.system.system for one in misses if one not in told and has_whole_world(one.system)]:
-        text = f"{games_first(names, rest)} can change anything, with access to the whole world."
-        notes.append(Entry("note", text, systems=tuple(rest), distance=4.5))
-    text = "The commands of any system could change it too. Only their effects are recorded."
-    return [[*one.entries()] for one in told], [*notes, Entry("note", text, distance=6 if asked.field else 3)]
+    rest = [one.system for one in misses if one not in told and has_whole_world(one.system)]
+    others = [one.name for one in rest if not one.of_engine]
+    if of_engine := len(rest) - len(others):
+        others.append(f"{of_engine:,} of {dialect(names).engine}'s own systems")
+    more = f", and so could {wording.all_of(others)}, with access to the whole world" if others else ""
+    text = f"Any system's commands could change it too{more}."
+    note = Entry("note", text, systems=tuple(one.system for one in rest), distance=4.5)
+    return [[*one.entries()] for one in told], [note]
 
 
 class _Miss:
@@ -100,7 +102,8 @@ class _Miss:
         if self.has_resource or (is_matched := any(one in found for one in self.writing)):
             text = f"{name} is able to write {asked.label(names)} {when}, and leaves it as it is."
             if not self.has_resource and is_matched:
-                text += f" The recording cannot show {say(access_facts.UnseenFilters(), names)}."
+                filters = say(access_facts.UnseenFilters(self.system.system), names)
+                text += f" The recording cannot show {filters}."
             return self._entry(text, run.first, act)._replace(about=asked)
         if not self.writing:
             return self._entry(f"{name} runs {when}, and {self._undone()}.", run.first, act)._replace(
@@ -109,8 +112,9 @@ class _Miss:
         query, obstacles = self._nearest(run.first)
         storage, terms = self._recording.rows_at(run.first), self._queries[query]
         leads = islice(failing_ids(storage, run.first, terms, asked.entity), _MOST_REASONS)
-        why = ", and ".join(one.rstrip(".") for one in obstacles[:_MOST_REASONS]) or "no query of it matches"
-        text = f"{name} is not able to write {asked.label(names)} {when}: {why}."
+        why = f": {', and '.join(obstacles[:_MOST_REASONS])}" if obstacles else ""
+        label = query_name(names, self.system, query)
+        text = f"{name} is not able to write {asked.label(names)} {when}. Its {label} does not match{why}."
         return self._entry(text, run.first, *leads, far=len(obstacles))
 
     def _nearest(self, step: int) -> tuple[int, list[str]]:

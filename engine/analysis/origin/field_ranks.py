@@ -2,7 +2,7 @@
 
 import re
 
-from ... import events as ev
+from ...narration.wording import source
 from ...recording.catalog import Catalog
 from .question import Act
 
@@ -15,8 +15,8 @@ class FieldRanks:
 
     def __init__(self, names: Catalog, act: Act) -> None:
         system, self._written = names.systems[act.system], act.field
-        self._line = "\n".join(_lines(names, site, 0) for site in act.sites)
-        self._body = f"{_lines(names, system.site, system.last_line)}\n{self._line}"
+        self._line = "\n".join(source(names, site) for site in act.sites)
+        self._body = f"{source(names, system.site, system.last_line)}\n{self._line}"
 
     def of(self, field: str) -> float:
         """A lower rank is likelier."""
@@ -32,8 +32,3 @@ class FieldRanks:
     @property
     def goes_on_from_old_value(self) -> bool:
         return bool(_UPDATES.search(self._line))
-
-
-def _lines(names: Catalog, site: int, last_line: int) -> str:
-    file, line = ev.split_site(site)
-    return "\n".join(names.sources[file].text.split("\n")[line - 1 : max(line, last_line)]) if site else ""

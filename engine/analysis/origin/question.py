@@ -55,11 +55,18 @@ class Question(NamedTuple):
         name = names.entity(self.entity)
         if self.id == NO_ID:
             return name
-        spec = names.registry.kinds[self.id[0]].spec
-        is_singleton = spec.singleton == self.entity or (
-            spec.is_resource and names.name(self.entity) == spec.name
+        kind, what = names.registry.kinds[self.id[0]], self.what(names)
+        if self.is_count(names):
+            what = f"{kind.name} (its unreadable part)" if len(kind.fields) > 1 else kind.name
+        elif self.field in ("value", "variant") and names.holds("access") and whole_value(kind, ""):
+            what = kind.name
+        return (
+            what if kind.spec.singleton == self.entity else wording.owned(names, self.entity, self.id, what)
         )
-        return self.what(names) if is_singleton else f"{name}'s {self.what(names)}"
+
+    def is_count(self, names: Catalog) -> bool:
+        """Say whether the field only counts the changes of a value that is not recorded."""
+        return bool(self.field) and self.field == names.registry.kinds[self.id[0]].spec.counter
 
     def shown(self, names: Catalog, value: Value) -> str:
         return wording.field_value(names, self.id, self.field, value)
@@ -154,9 +161,8 @@ def question_about(recording: Recording, step: int, entity: int, what: str, find
     if pair or what in kinds or "." not in what:
         name, target = (pair[1].strip(), pair[2].strip()) if pair else (what, "*")
         if name not in kinds:
-            raise EcsError(
-                f"“{name}” is no component, tag or relationship.{names.registry.suggestion(name, kinds)}"
-            )
+            sorts = names.registry.sorts("component, tag or relationship")
+            raise EcsError(f"“{name}” is no {sorts}.{names.registry.suggestion(name, kinds)}")
         kind = kinds[name]
         if pair and not kind.is_relationship:
             raise EcsError(f"{kind.name} is no relationship, so it has no target.")

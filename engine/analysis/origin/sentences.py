@@ -24,6 +24,8 @@ def state_of(recording: Recording, asked: Question) -> str:
         return f"{name} lacks {names.id(asked.id)}"
     if not asked.field or (value := asked.value(recording)) is None:
         return f"{name} has {names.id(asked.id)}"
+    if asked.is_count(names):
+        return f"{asked.label(names)} has had {wording.counted(int(value), 'change')}"
     return f"{asked.label(names)} is {asked.shown(names, value)}"
 
 
@@ -68,6 +70,8 @@ def _deed(recording: Recording, asked: Question, touch: Touch) -> str:
     written = recording.event(min(touch.step + 1, len(recording) - 1))
     if touch.what == "write" and isinstance(written, ev.MessagesWritten) and written.id == asked.id:
         return f"writes {described(names, written)}"
+    if touch.what == "write" and asked.is_count(names):
+        return f"{'sets' if isinstance(event, ev.ValueSet) else 'changes'} {asked.label(names)}"
     if touch.new is not None and touch.old is not None:
         old, new = wording.field_change(names, asked.id, asked.field, touch.old, touch.new)
         if touch.is_change and (touch.old or not isinstance(event, ev.ValueSet)):

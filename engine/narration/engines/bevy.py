@@ -1,7 +1,7 @@
 """The nouns for a Bevy game."""
 
 from ..dialect import DIALECTS, Dialect
-from .bevy_answers import ANSWERS
+from .bevy_answers import ANSWERS, BREAKS
 from .bevy_captions import CAPTIONS
 from .bevy_cures import CURES
 from .bevy_values import VALUES
@@ -12,8 +12,12 @@ DIALECTS["bevy"] = Dialect(
     program="the app",
     unplaced="the app",
     table="archetype",
+    id="component",
+    tag="marker",
+    breaks=BREAKS,
     phase="schedule",
     singleton="resource",
+    created="spawned",
     deleted="despawned",
     merge="sync point",
     callback="match",

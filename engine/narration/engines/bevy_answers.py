@@ -4,10 +4,24 @@ import re
 
 from ...recording.catalog import Catalog
 from .. import access_facts as facts
-from ..dialect import phrasebook
+from .. import wording
+from ..dialect import phrasebook, say
 from .bevy_cures import CURES
 
 ANSWERS = phrasebook()
+BREAKS = {
+    "skipped system": "skipped system",
+    "write": "write",
+    "enqueue": "command",
+    "sync point": "sync point",
+    "move": "move",
+    "new entity": "spawn",
+    "deleted entity": "despawn",
+    "new table": "new archetype",
+    "message": "message",
+    "expired message": "expired message",
+    "unexplained change": "unexplained change",
+}
 _PHASE_RULES = {
     r"(Pre|Post)?Startup": "{} runs only once, when the app starts.",
     r"OnEnter\(.*": "{} runs only in a frame in which that state is entered.",
@@ -28,6 +42,7 @@ _CLOCK_SETTINGS = re.compile(r"wrap_period|context\.(max_delta|paused|relative_s
 _CLOCKS = ("bevy_time::time::Time", "bevy_diagnostic::diagnostic::DiagnosticsStore")
 _NUMBERINGS = ("bevy_ecs::resource::IsResource", "bevy_ecs::entity_disabling::DefaultQueryFilters")
 _WRAPPERS = ("bevy_ecs::", "bevy_state::", "bevy_asset::")  # of a type of the game
+_CHANGE_FILTER = re.compile(r"\b(?:Asset)?(?:Changed|Added)<(?:[^<>]|<[^<>]*>)*>|\bSpawned\b")
 _MOST_PARTS = 4
 
 
@@ -49,7 +64,16 @@ def _(fact: facts.QueryName, names: Catalog) -> str:
 
 @ANSWERS.register
 def _(fact: facts.UnseenFilters, names: Catalog) -> str:
-    return "a filter such as Changed or Added, a get() or an early return"
+    return say(facts.ChangeFilters(fact.system), names) or "a filter such as Changed or Added, or a get()"
+
+
+@ANSWERS.register
+def _(fact: facts.ChangeFilters, names: Catalog) -> str:
+    """Bevy's account of a query leaves them out, so they are looked for among the function's parameters."""
+    system = names.systems[fact.system]
+    code = re.sub(r"//.*", "", wording.source(names, system.site, system.last_line)).partition("{")[0]
+    filters = _CHANGE_FILTER.findall(code)
+    return f"the effect of {wording.all_of(filters)}" if filters else ""
 
 
 @ANSWERS.register

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
 from ecstep import events as ev
 from ecstep.analysis.reasons import Reason
@@ -17,20 +18,23 @@ from ...viewer.view_options import ViewOptions
 class Why:
     sync: list[Reason]
     systems: list[str]
+    of_engine: list[str]  # those of them that are listed apart
     system: str  # empty if the scene has none
     reasons: list[Reason]
     is_observer: bool
 
 
 def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
-    """Unless the viewer has chosen a system, it is about the one that ran last."""
+    """Unless the viewer has chosen a system, it is about the last of the program's own to run."""
     systems, uses = {}, Counter[str]()
     for one in moment.catalog.systems:  # names may repeat
         uses[one.name] += 1
         systems[one.name if uses[one.name] == 1 else f"{one.name}~{uses[one.name]}"] = one
     labels = list(systems)
     openers = (section.opener for section in reversed(moment.sections) if section.first <= moment.step)
-    latest = (labels[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
+    started = (labels[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
+    of_engine = [label for label, one in systems.items() if one.of_engine]
+    latest = (one for one in chain(started, labels) if not systems[one].of_engine)
     running = (
         labels[moment.state.observer.system] if moment.state.observer else next(latest, "".join(labels[:1]))
     )
@@ -38,4 +42,4 @@ def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
     is_observer = bool(chosen) and systems[chosen].role != "system"
     explain = why_observer if is_observer else why_entity
     reasons = explain(moment.recording, moment.step, systems[chosen], entity) if chosen and entity else []
-    return Why(why_sync(moment.recording, moment.step), labels, chosen, reasons, is_observer)
+    return Why(why_sync(moment.recording, moment.step), labels, of_engine, chosen, reasons, is_observer)

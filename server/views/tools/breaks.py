@@ -7,6 +7,7 @@ from ecstep.analysis.breakpoints import EVENT_KINDS
 from ecstep.analysis.conditions import EXAMPLE
 from ecstep.analysis.findings import KINDS
 from ecstep.narration import wording
+from ecstep.narration.dialect import dialect
 
 from ...viewer.breakpoints import bearers_of, condition_of, hits
 from ...viewer.moment import Moment
@@ -16,7 +17,7 @@ from ...viewer.viewer import Viewer
 
 class BreaksTab(NamedTuple):
     listed: list[tuple[BreakOn, str, str]]  # each with its name, and what it comes to
-    choices: dict[str, list[str]]
+    choices: dict[str, dict[str, str]]  # for each sort of breakpoint, the names with their labels
     example: str
 
 
@@ -38,16 +39,20 @@ def _summary(moment: Moment, on: BreakOn, name: str) -> str:
 def breaks_tab(viewer: Viewer, moment: Moment) -> BreaksTab:
     catalog, threads = moment.catalog, moment.recording.state_at(moment.span[1] - 1).threads
     held = {kind for type_ in catalog.types.values() for kind, _ in type_}
-    kinds = sorted(catalog.registry.own, key=lambda kind: kind.index not in held)  # a game declares far more
+    kinds = sorted(catalog.registry.own, key=lambda kind: (kind.index not in held, kind.spec.of_engine))
     fields = [field.label for kind in kinds for field in kind.fields.values() if field.dtype.kind in "fi"]
+    names = {
+        "system": [one.name for one in sorted(catalog.systems, key=lambda one: one.of_engine)],
+        "component": sorted(
+            catalog.registry.by_name, key=lambda one: catalog.registry.by_name[one].spec.of_engine
+        ),
+        "event": EVENT_KINDS,
+        "finding": ["any", *KINDS],
+        **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
+    }
+    choices = {on: {name: name for name in some} for on, some in names.items()}
     return BreaksTab(
         [(on, name, _summary(moment, on, name)) for on, name in viewer.options.breakpoints()],
-        {
-            "system": list(dict.fromkeys(system.name for system in catalog.systems)),
-            "component": list(catalog.registry.by_name),
-            "event": list(EVENT_KINDS),
-            "finding": ["any", *KINDS],
-            **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
-        },
+        choices | {"event": dict(dialect(catalog).breaks) or choices["event"]},
         f"{fields[0]} <= 0" if fields and "Health.hp" not in fields else EXAMPLE,
     )

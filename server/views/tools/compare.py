@@ -11,6 +11,7 @@ from ecstep.analysis.comparison import Difference, DifferenceSearch
 from ecstep.analysis.pairing import ByNameAndOrder
 from ecstep.analysis.world_differences import Example, WorldComparer
 from ecstep.narration import wording
+from ecstep.narration.dialect import dialect
 from ecstep.narration.wording import frame_name
 
 from ...sources.run import Run
@@ -88,7 +89,7 @@ def _answer(viewer: Viewer, left: Moment, right: Moment) -> Answer:
     if in_world:
         return Answer(found, "", 1, number, True, False, search.remarks())
     share = min(search.next_frame / (last + 1), 1) * share_read(viewer)
-    same = "The entities, their ids and their values are the same" if found else "No difference"
+    same = search.sameness if found else "No difference"
     sentences = _verdict(search, "Nothing else begins to differ" if number > 1 else same, last, left, right)
     if share < 1:
         sentences.append("Later frames have not been searched yet.")
@@ -143,11 +144,13 @@ def _totals(moment: Moment) -> dict[str, str]:
     states = [moment.recording.state_at(step) for step in ends.values()]
     frames = [state for state in states if state.frame]
     totals = {
-        "Tables": f"{len(states[-1].tables):,}",
+        f"{dialect(moment.catalog).table.capitalize()}s": f"{len(states[-1].tables):,}",
         "Callbacks": f"{sum(state.callbacks for state in frames):,}",
         "Moves": f"{sum(state.moves for state in frames):,}",
         "Bytes": byte_size(states[-1].nbytes),
     }
+    if moment.catalog.holds("access"):  # so its callbacks are only what the systems were able to get
+        del totals["Callbacks"]
     if layout(moment).traces_reads:
         counted = tallies(moment)
         totals["Rows visited"] = f"{sum(tally.visited for tally in counted):,}"

@@ -8,9 +8,11 @@ import numpy as np
 from ecstep import events as ev
 from ecstep.analysis.field_names import NamedField
 from ecstep.analysis.history import EntitySet, Mention, describe, mentions
+from ecstep.analysis.origin.authors import author_of
 from ecstep.events.fields import Array
 from ecstep.events.ids import Id
 from ecstep.narration import wording
+from ecstep.narration.dialect import dialect
 from ecstep.recording.recording import Recording
 from ecstep.storage.inheritance import inherited, owner_of
 
@@ -248,7 +250,7 @@ def _origin(moment: Moment, step: int) -> tuple[int, str]:
     """Return a step's frame, and who made it happen."""
     recording, catalog = moment.recording, moment.catalog
     section, event = recording.outline.section_at(step), recording.event(step)
-    causes = [event]
+    causes, first = [event], step
     while (cause := recording.cause_of(step)) is not None and cause >= section.first:
         causes.append(recording.event(step := cause))
     # The nearest cause decides, since a merge runs observers and an observer's commands are merged.
@@ -260,6 +262,9 @@ def _origin(moment: Moment, step: int) -> tuple[int, str]:
     if isinstance(agent, ev.SyncPoint | _TURNS):
         is_of_many = isinstance(agent, _BATCHES) and not isinstance(event, ev.ValueSet | ev.ColumnWritten)
         line = "" if is_of_many else wording.place(catalog, event.site)
-        return section.frame, f"the merge ({line})" if line else "the merge"
+        if catalog.holds("access") and (author := author_of(recording, first)).systems:
+            return section.frame, f"a command of {wording.at(catalog, author.system, event.site)}"
+        merge = f"the {dialect(catalog).merge}"
+        return section.frame, f"{merge} ({line})" if line else merge
     is_known = event.site or isinstance(causes[-1], ev.Edited)
     return section.frame, wording.at(catalog, ev.NO_SYSTEM, event.site) if is_known else ""

@@ -8,6 +8,7 @@ from ecstep import events as ev
 from ecstep.analysis.why import gets
 from ecstep.events import ROOT
 from ecstep.narration import wording
+from ecstep.narration.dialect import dialect
 from ecstep.storage.inheritance import bases
 
 from ...viewer.lookup import Lookup
@@ -105,8 +106,9 @@ def absence(moment: Moment, entity: int) -> Absence:
         frame = outline.frame_at(step)
         return f"in frame {frame:,}" if frame else "in the set-up"
 
+    words = dialect(moment.catalog)
     if created is not None and created > moment.step:
-        return Absence(f"{name} does not exist yet. It is created {when(created)}.", created)
+        return Absence(f"{name} does not exist yet. It is {words.created} {when(created)}.", created)
     if deleted is not None:
-        return Absence(f"{name} was deleted {when(deleted)}.", deleted - 1)
+        return Absence(f"{name} was {words.deleted} {when(deleted)}.", deleted - 1)
     return Absence(f"{name} is not alive at this step.", None)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ecstep.events.fields import Array, Field
 from ecstep.events.layouts import Text
+from ecstep.narration.dialect import dialect
 from ecstep.narration.value_text import value_text
 from ecstep.storage.names import unnamed_label
 
@@ -50,7 +51,8 @@ def matches_as_csv(moment: Moment, found: Matches, sort: str) -> Iterator[str]:
     columns = columns_of(moment, found, max(_MOST_ELEMENTS // (len(rows.entities) + 1), MOST_PARTS))
     order = order_of(moment, rows, columns, sort)
     things = [things_at(moment).of_table(table.id) for table in rows.tables]
-    yield as_csv([heading := ["entity", "name", "prefab or tag", *(one.label for one in columns)]])
+    sort_of = dialect(moment.catalog).tag if moment.catalog.registry.has_resources else "prefab or tag"
+    yield as_csv([heading := ["entity", "name", sort_of, *(one.label for one in columns)]])
     at_once = max(_CELLS_AT_ONCE // len(heading), 1)
     for start in range(0, len(order), at_once):
         some = order[start : start + at_once]

@@ -101,6 +101,12 @@ def matches(moment: Moment, text: str) -> Matches | str:
     if matcher.singletons and not matcher.terms:
         nobody.remark = "1 callback with no rows, as the query has only singletons"
         return nobody
+    needed = [registry.kinds[one.ids[0][0]] for one in matcher.all_terms if one.operator == "and"]
+    if (held := next((one for one in needed if one.spec.is_resource), None)) and any(
+        one is not held for one in needed
+    ):
+        nobody.remark = f"{held.name} is a resource, which no other entity has. Ask for it by itself."
+        return nobody
     tables = [*filter(None, map(matcher.match, storage.tables.values()))]
     rows = _rows_of(storage, tables, matcher.all_terms)
     wanted = np.ones(len(rows.entities), bool)

@@ -70,8 +70,8 @@ def query_tab(moment: Moment, options: ViewOptions, found: Matches | str | None)
             columns, lambda one: (one.label.removesuffix(f".{one.field.name}"), one.kind)
         )
     ]
-    more = len(every) - len(columns)
-    return QueryTab(Answer(found, groups, columns, more, page, places, rows, callbacks(found)))
+    more, calls = len(every) - len(columns), None if moment.catalog.holds("access") else callbacks(found)
+    return QueryTab(Answer(found, groups, columns, more, page, places, rows, calls))
 
 
 def _value(moment: Moment, column: Column, at: int) -> Value | None:
@@ -89,16 +89,25 @@ def _value(moment: Moment, column: Column, at: int) -> Value | None:
 
 def _examples(moment: Moment) -> Iterator[str]:
     """Queries about this very program. What is declared last tends to be its own, and not its engine's."""
-    tables = sorted(moment.state.storage.tables.values(), key=lambda table: -table.count)
+    kinds = moment.catalog.registry.kinds
+    tables = sorted(
+        moment.state.storage.tables.values(),
+        key=lambda table: (all(kinds[kind].spec.of_engine for kind, _ in table.type), -table.count),
+    )
     skipped = {(kind, 0) for kind in moment.catalog.registry.skipping}
     tables = [table for table in tables[:20] if table.count and skipped.isdisjoint(table.ids)]
     fields = {field for table in tables for field in table.fields if _is_plain(moment, field)}
     last_of_each = {field.id: field for field in sorted(fields, key=lambda one: (one.id, one.name))}
-    for position, field in enumerate(reversed(last_of_each.values())):
+    ranked = sorted(
+        [*last_of_each.values()][::-1],
+        key=lambda one: (kinds[one.id[0]].spec.of_engine, kinds[one.id[0]].spec.is_resource),
+    )
+    for position, field in enumerate(ranked):
         name = moment.catalog.kind(field.id[0])
         yield f"{field.label} {'== false' if field.native is bool else '> 0'}" if position else escaped(name)
 
 
 def _is_plain(moment: Moment, field: Field) -> bool:
-    is_built_in = moment.catalog.registry.kinds[field.id[0]].spec.built_in
-    return not (field.id[1] or is_built_in or field.holds_entity or field.native is bytes)
+    spec = moment.catalog.registry.kinds[field.id[0]].spec
+    is_of_reader = field.name == spec.counter or (field.constants and moment.catalog.holds("access"))
+    return not (field.id[1] or spec.built_in or is_of_reader or field.holds_entity or field.native is bytes)

@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ecstep.narration import wording
+from ecstep.narration.dialect import dialect
 from ecstep.recording.identity import NUMBER
 from ecstep.storage.names import Names, unnamed_label
 
@@ -74,7 +75,8 @@ def _label(moment: Moment, entity: int) -> str:
     storage, number = moment.state.storage, unnamed_label(entity)
     if not storage.index.is_alive(entity):
         created, deleted = Lookup(moment).life(entity)
-        verb, step = ("created", created) if created and created > moment.step else ("deleted", deleted)
+        words, is_to_come = dialect(moment.catalog), created and created > moment.step
+        verb, step = (words.created, created) if is_to_come else (words.deleted, deleted)
         frame = 0 if step is None else moment.recording.outline.frame_at(step)
         return f"{number}, {verb} in frame {frame:,}" if frame else f"{number}, not alive"
     names = Names(storage)
