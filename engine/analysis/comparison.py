@@ -440,10 +440,11 @@ def _section_name(recording: Recording, section: Section) -> str:
 
 def _summary(found: list[Differences], first: Example) -> str:
     """Word the first of them as the end of a sentence, and count the rest."""
-    entity, what, ours, theirs, _, sentence = first
+    entity, what, ours, theirs, _, is_count = first
     side, owner = "left" if ours == "yes" else "right", entity and f"{entity}'s "
-    if sentence:
-        text = sentence
+    if is_count:
+        label = f"{owner}{what.rpartition('.')[0]}"
+        text = f"the number of changes to {label} is {ours} on the left, and {theirs} on the right."
     elif found[0].sort == "alive":
         text = f"{entity} is alive only on the {side}."
     elif found[0].sort == "name":

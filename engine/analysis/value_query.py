@@ -45,6 +45,8 @@ def _parse(text: str, catalog: Catalog, names: Names, find: Find) -> ValueQuery:
         return ValueQuery(parse(text, registry, names))
     if registry.imported and _TYPED.search(text):
         text = as_terms(text, registry.imported)
+        if not text:
+            raise EcsError("Name at least one component, as in Query<(Entity, &Transform)>.")
     # What is taken out leaves blanks, so that an error in the rest points at the right place.
     rest, has_terms = "", False
     for part, compares in _parts(text, registry):

@@ -237,6 +237,11 @@ class _Question:
             yield Reason(
                 f"It {dialect(names).verb('create')}s {self.name}{self._place(born[1].site)}.", born[0]
             )
+        elif commands and (held := resource_of(recording.rows_at(commands[0][0]), self.entity)):
+            step, command = commands[0]
+            yield Reason(
+                f"Its commands lead to a change of {names.id(held)}{self._place(command.site)}.", step
+            )
         elif commands:
             actions = [f"“{wording.action(names, one)}”" for _, one in commands]
             step, first_command = commands[0]

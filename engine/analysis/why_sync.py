@@ -24,7 +24,7 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
         return []
     system = names.systems[opener.system]
     if names.holds("ordering"):
-        return _by_ordering(recording, section, system)
+        return [] if getattr(opener, "resumed", False) else _by_ordering(recording, section, system)
     since: list[int] = []
     for other in reversed(
         [one for one in outline.of_frames(section.frame, section.frame) if one.first < section.first]

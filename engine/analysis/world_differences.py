@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .. import events as ev
-from ..events.fields import Array, Field
+from ..events.fields import Array
 from ..events.ids import Kind
 from ..events.layouts import Text
 from ..narration import access_facts, say, wording
@@ -36,7 +36,7 @@ class Example(NamedTuple):
     left: str
     right: str
     entities: tuple[int, int] = (0, 0)  # on each side, or 0 where it is not alive
-    sentence: str = ""  # where the usual one would mislead
+    is_count: bool = False  # of the changes to a value that is not recorded
 
 
 class Differences(NamedTuple):
@@ -231,8 +231,8 @@ class WorldComparer:
             label = self.left.field((kind.index, ours.targets.item(here[row])), name)
             entity = ours.entities.item(here[row])
             found = self._example(LEFT, entity, label, *texts)
-            if field:
-                found = found._replace(sentence=self._sentence(entity, field, *texts))
+            if name == kind.spec.counter:
+                found = found._replace(is_count=True)
             return found._replace(entity="") if kind.spec.is_resource else found
 
         topic = f"{kind.name}.{name}"
@@ -243,15 +243,6 @@ class WorldComparer:
         """A list is kept as text, so its entities need their numbers changed. Only what is shown counts."""
         here, there = (one.partition(b"\0")[0].decode(errors="replace") for one in (ours, theirs))
         return here != there and here.startswith(("[", "{")) and here == self.renumbered(there)
-
-    def _sentence(self, entity: int, field: Field, ours: str, theirs: str) -> str:
-        names = self.left
-        if field.name == names.registry.kinds[field.id[0]].spec.counter:
-            label = wording.owned(names, entity, field.id)
-            return f"the number of changes to {label} is {ours} on the left, and {theirs} on the right."
-        if ours == theirs and isinstance(field.layout, Text):
-            return f"{wording.owned(names, entity, field.id, field.label)} differs somewhere after {ours}."
-        return ""
 
 
 def _kinds(catalog: Catalog) -> dict[_KindKey, Kind]:

@@ -160,7 +160,7 @@ def _is_like(example: Example, asked: Question | None, names: Catalog) -> bool:
 
 
 def _words(example: Example, count: int) -> str:
-    entity, what, old, new, _ = example
+    entity, what, old, new, *_ = example
     who, is_one = f"{entity} and {count - 1:,} more" if count > 1 else entity, count == 1
     if what == "alive":
         return f"{who} {'is' if is_one else 'are'} {'alive' if new == 'yes' else 'not there'}"

@@ -221,6 +221,8 @@ class _Parser:
                     f"{kind.name} is a relationship. Write ({kind.name}, *) or name a target.", token
                 )
             return (kind.index, EVERY) if kind.is_relationship else kind.id
+        if self.registry.has_resources:
+            raise self.error(f"write {kind.name} without brackets, or compare it with ==.", token)
         if not kind.is_relationship:
             raise self.error(f"{kind.name} is a {kind.spec.role}, and a pair needs a relationship.", token)
         self.expect(",")
@@ -232,7 +234,7 @@ class _Parser:
         """None for an entity of a world from flecs, which may serve as an id although nothing has it."""
         token = self.peek()
         if not token.is_name:
-            raise self.unexpected("a component, tag or pair")
+            raise self.unexpected(f"a {self.registry.sorts('component, tag or pair')}")
         self.at += 1
         if self.peek().text == "|":
             raise self.unsupported(_UNSUPPORTED["|"], token)
@@ -246,6 +248,9 @@ class _Parser:
             if namesakes := sorted(path for path in known if path.endswith(f".{token.text}")):
                 raise self.error(f"{token.text} is ambiguous. Write {' or '.join(namesakes)}.", token)
             if self.entity(token):
+                if self.registry.has_resources:
+                    problem = f"{token.text} is an entity, and no component. Write Name == {token.text}."
+                    raise self.error(problem, token)
                 return None
             if "|" in token.text:
                 raise self.unsupported(_UNSUPPORTED["|"], token)

@@ -29,6 +29,8 @@ def _term(text: str, kinds: Container[str], depth: int) -> str:
     if re.fullmatch(r"\(.*(&|\w<).*\)", text, re.DOTALL):  # and not a pair
         return as_terms(text[1:-1], kinds, depth)
     word, inner = wrapped.groups() if (wrapped := _WRAPPED.fullmatch(text)) else ("", "")
+    if not word and text.startswith(tuple(f"{one}<" for one in (*_LISTS, *_OPERATORS, "Or"))):
+        raise EcsError(f"“{text}” does not end with the > that closes its first <.")
     if word in ("Changed", "Added", "Spawned"):
         raise EcsError(
             f"{text} depends on when a system last ran, so it cannot be asked here. "

@@ -37,6 +37,7 @@ def able_misses(
     misses = [_Miss(recording, one, asked, is_held) for one in names.systems]
     told = [one for one in misses if one.writing or one.has_resource or one.system.system in seen]
     rest = [one.system for one in misses if one not in told and has_whole_world(one.system)]
+    rest = [one for one in rest if one.any_access == "inout"]
     others = [one.name for one in rest if not one.of_engine]
     if of_engine := len(rest) - len(others):
         others.append(f"{of_engine:,} of {dialect(names).engine}'s own systems")
@@ -71,7 +72,7 @@ class _Miss:
             return
         if not runs:
             text = f"{system.name} does not run {when}: {why_no_run(recording, frame, system)}."
-            yield self._entry(text, None, far=2.5 if self.writing or not self._asked.field else 4.5)
+            yield self._entry(text, None, far=2.5)
         elif skip := runs[-1].skip:
             text = f"{system.name} does not run {when}: {why_run_is_skipped(self._names, skip)}."
             text = wording.sentences(text, state_behind(recording, skip, runs[-1].first))
@@ -142,7 +143,8 @@ class _Miss:
             yield question_of_resource(self._recording, run.first, holder, kind)
 
     def _entry(self, text: str, step: int | None, *leads: Question | Act, far: float = 0) -> Entry:
-        distance = 1 + far + (2 if self.system.of_engine else 0)
+        is_by_commands = self._asked.field and not (self.writing or self.has_resource)  # mostly a spawner
+        distance = 1 + far + (2 if self.system.of_engine else 0) + (4.5 if is_by_commands else 0)
         return Entry("missed", text, step, (self.system.system,), leads, distance=distance)
 
 

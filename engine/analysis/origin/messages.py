@@ -15,7 +15,7 @@ from .question import Act, Entry, Role, frame_name, frame_steps
 
 _MOST_WRITES = 3
 _MOST_TEXTS = 2
-_KINDS = {ev.MessagesWritten, ev.MessagesExpired}
+_KINDS: set[type[ev.Event]] = {ev.MessagesWritten, ev.MessagesExpired}
 
 
 def described(names: Catalog, written: ev.MessagesWritten) -> str:

@@ -43,7 +43,7 @@ _CLOCKS = ("bevy_time::time::Time", "bevy_diagnostic::diagnostic::DiagnosticsSto
 _NUMBERINGS = ("bevy_ecs::resource::IsResource", "bevy_ecs::entity_disabling::DefaultQueryFilters")
 _WRAPPERS = ("bevy_ecs::", "bevy_state::", "bevy_asset::")  # of a type of the game
 _CHANGE_FILTER = re.compile(r"\b(?:Asset)?(?:Changed|Added)<(?:[^<>]|<[^<>]*>)*>|\bSpawned\b")
-_MOST_PARTS = 4
+_MOST_PARTS, _MOST_CHARACTERS = 4, 100  # of a query
 
 
 def _tuple(parts: list[str]) -> str:
@@ -54,7 +54,9 @@ def _tuple(parts: list[str]) -> str:
 @ANSWERS.register
 def _(fact: facts.QueryName, names: Catalog) -> str:
     system = names.systems[fact.system]
-    terms = system.queries[fact.query]
+    terms, texts = system.queries[fact.query], re.split(r", (?=Query<)", system.query)
+    if len(texts) == len(system.queries) and len(texts[fact.query]) <= _MOST_CHARACTERS:
+        return texts[fact.query]
     data = [CURES(term, names) for term in terms if term.access != "none"]
     filters = [CURES(term, names) for term in terms if term.access == "none"]
     if system.beyond and not any(term.on_entity for term in terms):

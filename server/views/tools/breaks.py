@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ecstep import EcsError
 from ecstep.analysis.breakpoints import EVENT_KINDS
 from ecstep.analysis.conditions import EXAMPLE
-from ecstep.analysis.findings import KINDS
+from ecstep.analysis.findings import KINDS, possible_checks
 from ecstep.narration import wording
 from ecstep.narration.dialect import dialect
 
@@ -41,13 +41,14 @@ def breaks_tab(viewer: Viewer, moment: Moment) -> BreaksTab:
     held = {kind for type_ in catalog.types.values() for kind, _ in type_}
     kinds = sorted(catalog.registry.own, key=lambda kind: (kind.index not in held, kind.spec.of_engine))
     fields = [field.label for kind in kinds for field in kind.fields.values() if field.dtype.kind in "fi"]
+    possible = {check.kind for check in possible_checks(catalog.provenance)}
     names = {
         "system": [one.name for one in sorted(catalog.systems, key=lambda one: one.of_engine)],
         "component": sorted(
             catalog.registry.by_name, key=lambda one: catalog.registry.by_name[one].spec.of_engine
         ),
         "event": EVENT_KINDS,
-        "finding": ["any", *KINDS],
+        "finding": ["any", *(kind for kind in KINDS if kind in possible or not catalog.holds("access"))],
         **({"worker": list(map(str, range(threads)))} if threads > 1 else {}),
     }
     choices = {on: {name: name for name in some} for on, some in names.items()}

@@ -74,6 +74,8 @@ class _Search:
             for one in found
             if one.is_history and (not label or one.fields is None or label in one.fields)
         ]
+        if recording.catalog.holds("access"):
+            found = [one for one in found if not _is_echo(recording.event(one.step))]
         if self._is_part:  # a write to the whole is listed only if it is one of the part's turns
             found = [one for one in found if not isinstance(recording.event(one.step), ev.Write)]
         writes, commands = _idle(recording, found, label)
@@ -81,6 +83,12 @@ class _Search:
             found = [one for one in found if not isinstance(recording.event(one.step), _MOVES_OR_FOLDED)]
         records = [(one.step, one.step in writes, one.step in commands) for one in found]
         return np.array(records, [STEP, ("is_idle_write", bool), ("is_idle_command", bool)])
+
+
+def _is_echo(event: ev.Event) -> bool:
+    """Commands that are known only by their effects say nothing that the effects do not."""
+    has_value = isinstance(event, ev.EffectLanded) and bool(event.command.values)
+    return has_value or isinstance(event, ev.EffectExpected | ev.EffectsExpected)
 
 
 def entity_history(
@@ -181,7 +189,9 @@ def _fields(moment: Moment, entity: int, mentioned: list[str]) -> list[str]:
     ids = [*storage.ids_of(entity), *_inherited(moment, entity)] if storage.index.is_alive(entity) else []
     fields = [field for id_ in ids for field in catalog.registry.fields_of(id_).values()]
     padding = {catalog.label(field) for field in fields if field.may_be_padding}
-    return sorted({*map(catalog.label, fields), *mentioned} - padding, key=_in_order)
+    engines = {kind.name for kind in catalog.registry.kinds if kind.spec.of_engine}
+    labels = {*map(catalog.label, fields), *mentioned} - padding
+    return sorted(labels, key=lambda label: (label.partition(".")[0] in engines, _in_order(label)))
 
 
 def _in_order(label: str) -> list[str]:

@@ -53,6 +53,7 @@ def inspection(moment: Moment, entity: int) -> Inspection:
     """The entity must be alive."""
     catalog, storage = moment.catalog, moment.state.storage
     held, children = holdings(moment, entity, MOST_PARTS), Hierarchy(moment.state).children_of(entity)
+    held.sort(key=lambda one: catalog.registry.kinds[one.kind].spec.of_engine)
     table, queued = storage.table_of(entity).id, _waiting_for(moment, entity)
     place = Place(table, storage.row_of(entity), catalog.type(table), table_pin(catalog, table))
     systems = [

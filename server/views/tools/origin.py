@@ -98,6 +98,7 @@ def _suggestions(moment: Moment, step: int, entity: int) -> list[str]:
     names, storage = moment.catalog, moment.recording.rows_at(step)
     registry = names.registry
     ids = sorted(storage.ids_of(entity), key=registry.rank) if storage.index.is_alive(entity) else []
+    ids.sort(key=lambda id_: registry.kinds[id_[0]].spec.of_engine)
     fields = [
         names.field(id_, name)
         for id_ in ids

@@ -5,6 +5,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from ecstep.events.fields import Field
+from ecstep.events.ids import Id
 from ecstep.narration.value_text import value_text
 from ecstep.query.spelling import escaped
 
@@ -90,21 +91,21 @@ def _value(moment: Moment, column: Column, at: int) -> Value | None:
 def _examples(moment: Moment) -> Iterator[str]:
     """Queries about this very program. What is declared last tends to be its own, and not its engine's."""
     kinds = moment.catalog.registry.kinds
-    tables = sorted(
-        moment.state.storage.tables.values(),
-        key=lambda table: (all(kinds[kind].spec.of_engine for kind, _ in table.type), -table.count),
-    )
+    own = (one for one in moment.state.storage.tables.values() if _is_programs(moment, one.type))
+    tables = sorted(own, key=lambda table: -table.count)
     skipped = {(kind, 0) for kind in moment.catalog.registry.skipping}
     tables = [table for table in tables[:20] if table.count and skipped.isdisjoint(table.ids)]
     fields = {field for table in tables for field in table.fields if _is_plain(moment, field)}
     last_of_each = {field.id: field for field in sorted(fields, key=lambda one: (one.id, one.name))}
-    ranked = sorted(
-        [*last_of_each.values()][::-1],
-        key=lambda one: (kinds[one.id[0]].spec.of_engine, kinds[one.id[0]].spec.is_resource),
-    )
-    for position, field in enumerate(ranked):
+    ranked = sorted(last_of_each.values(), key=lambda one: not kinds[one.id[0]].spec.of_engine)
+    for position, field in enumerate(reversed(ranked)):
         name = moment.catalog.kind(field.id[0])
         yield f"{field.label} {'== false' if field.native is bool else '> 0'}" if position else escaped(name)
+
+
+def _is_programs(moment: Moment, type_: Sequence[Id]) -> bool:
+    specs = [moment.catalog.registry.kinds[kind].spec for kind, _ in type_]
+    return not any(one.is_resource for one in specs) and not (specs and all(one.of_engine for one in specs))
 
 
 def _is_plain(moment: Moment, field: Field) -> bool:

@@ -21,13 +21,13 @@ MOST_LEVELS = 8
 
 
 class Hierarchy:
-    """Every living entity beside its parent. The roots count as the children of 0."""
+    """Every living entity beside its parent. The roots count as the children of 0. Resources are left out."""
 
     def __init__(self, state: State) -> None:
-        storage, hole = state.storage, state.hole
+        storage, hole, kinds = state.storage, state.hole, state.storage.registry.kinds
         entities, parents = [np.empty(0, ev.ENTITY)], [np.empty(0, ev.ENTITY)]
         for table in storage.tables.values():
-            if not table.count:
+            if not table.count or any(kinds[kind].spec.is_resource for kind, _ in table.type):
                 continue
             rows = table.entities[: table.count]
             if table.has_parent:
