@@ -17,7 +17,7 @@ class QueryName(NamedTuple):
 class UnseenFilters(NamedTuple):
     """A phrase for the ways in which a system can pass over a row unseen."""
 
-    system: int
+    system: int | None = None  # for any system
 
 
 class ChangeFilters(NamedTuple):

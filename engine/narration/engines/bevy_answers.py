@@ -66,7 +66,8 @@ def _(fact: facts.QueryName, names: Catalog) -> str:
 
 @ANSWERS.register
 def _(fact: facts.UnseenFilters, names: Catalog) -> str:
-    return say(facts.ChangeFilters(fact.system), names) or "a filter such as Changed or Added, or a get()"
+    named = fact.system is not None and say(facts.ChangeFilters(fact.system), names)
+    return named or "a filter such as Changed or Added, a get() or an early return"
 
 
 @ANSWERS.register

@@ -94,7 +94,7 @@ def one_frame_of(access, source=None):
 
 
 def test_why_names_the_filter_that_cannot_be_seen():
-    source = "fn walk(\n  all: Query<Entity, Changed<Spot>>, // Added<Ball>\n) {\n}\n"
+    source = "fn main() {}\nfn walk(\n  all: Query<Entity, Changed<Spot>>, // Added<Ball>\n) {\n}\n"
     text = why(one_frame_of(query(reads=[SPOT]), source), "walk", "20", 1)
     assert text.endswith("may have passed over it: the recording cannot show the effect of Changed<Spot>.")
 

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from html import unescape
 
 import pytest
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from ecstep.analysis.why_sync import why_sync
 from ecstep.narration import narrate
 from ecstep.recording.loading import checked_recording
 from support.bevy import TRACES
+from support.server import open_tab, panels_in, serving
 
 NAMES = sorted(path.stem for path in TRACES.glob("*.trace"))
 # A word that is part of a name, as in empty-tables or pair[0], does not count. Bevy has terms too.
@@ -100,3 +102,34 @@ def test_no_sentence_has_them(texts_of, name):
 @pytest.mark.parametrize("texts_of", [captions, answers])
 def test_the_same_steps_in_the_dialect_of_flecs_do(texts_of):
     assert words_of_flecs(texts_of(as_if_from_flecs(recorded("camera"))))
+
+
+@pytest.mark.slow
+def test_no_tool_has_them():
+    arena, replies = recorded("arena"), []
+    steps = [step for step, event in enumerate(arena.events(0, len(arena))) if type(event) is ev.EffectLanded]
+    with (
+        serving(TRACES / "arena.trace", TRACES / "camera.trace") as url,
+        open_tab(url, "/scene/arena?inspect-entity=Bat") as tab,
+    ):
+        for step in (steps[0], steps[len(steps) // 2], steps[-1]):
+            tab.do("goto", step=step)
+            for tool in ("why", "entity", "history", "origin", "tree", "breaks", "query"):
+                replies.append(tab.do("set", name="show-tool", value=tool))
+        for query in (
+            "Health",
+            "Helth",
+            "Helth.0 < 1",
+            "(ChildOf, Turret)",
+            "$x",
+            "Health,,",
+            "Score, Health",
+        ):
+            replies.append(tab.do("set", name="ask-query", value=query))
+        tab.do("set", name="show-tool", value="compare")
+        replies.append(tab.do("set", name="compare", value="with-file=camera"))
+    shown = [panels_in(reply)["tool"] for reply in replies]
+    tips = (" ".join(re.findall(r'(?:title|label|placeholder)="([^"]*)', html)) for html in shown)
+    texts = [unescape(re.sub(r"<[^>]*>", " ", one)) for one in (*shown, *tips)]
+    assert any("First difference" in text for text in texts)
+    assert words_of_flecs(re.sub(r"(Each|[0-9]+) pairs?", "", text) for text in texts) == set()  # of entities
