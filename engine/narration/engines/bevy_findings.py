@@ -1,5 +1,6 @@
 """The cures for those findings in a Bevy game that follow from what its systems can touch."""
 
+from ...events import SystemDeclared
 from ...recording.catalog import Catalog
 from .. import facts
 from .. import wording as w
@@ -7,34 +8,62 @@ from . import bevy_order as order
 from .bevy_cures import CURES
 
 _MOST_ORDERS = 4
+_PROPAGATE = "TransformSystems::Propagate"
+
+
+def _uses(system: SystemDeclared, name: str, access: str, names: Catalog) -> bool:
+    terms = (term for terms in system.queries for term in terms if term.access == access)
+    return any(names.id(term.ids[0]) == name for term in terms)
+
+
+def _without_global_transform(system: SystemDeclared, names: Catalog) -> str:
+    """The helper reads every Transform, so Bevy refuses it beside a query that writes one."""
+    beside = " from a ParamSet" if _uses(system, "Transform", "inout", names) else ""
+    return (
+        "read the Transform of an entity that has no parent, "
+        f"or call TransformHelper::compute_global_transform(){beside}"
+    )
+
+
+def _in_order(first: int, second: int, names: Catalog) -> str:
+    """A system that makes a Transform from a GlobalTransform is late on either side of the propagation."""
+    for own, other in ((first, second), (second, first)):
+        system = names.systems[own]
+        if (
+            order.label(names.systems[other]) == _PROPAGATE
+            and _uses(system, "GlobalTransform", "in", names)
+            and _uses(system, "Transform", "inout", names)
+        ):
+            before = order.reorder(facts.Reorder(own, "before", other), names)
+            return (
+                f"{before}, and in place of GlobalTransform let it {_without_global_transform(system, names)}"
+            )
+    return order.reorder(facts.Reorder(second, "after", first), names)
 
 
 @CURES.register
 def _(fact: facts.Follow, names: Catalog) -> str:
     reader, writer = names.systems[fact.reader], names.systems[fact.writer]
+    cure = _in_order(fact.writer, fact.reader, names)
     if order.is_fixed(reader) and not order.is_fixed(writer) and not writer.of_engine:
-        return f"move {reader.name} from {reader.phase} to {writer.phase}, and give it .after({writer.name})"
-    cure = order.reorder(facts.Reorder(fact.reader, "after", fact.writer), names)
-    return cure + _before_propagation(names, fact.reader, writer.phase)
-
-
-def _before_propagation(names: Catalog, system: int, phase: str) -> str:
-    """A Transform that is written in PostUpdate is drawn in this frame only if it is in time."""
-    declared = names.systems[system]
-    writes = {names.id(term.ids[0]) for terms in declared.queries for term in terms if term.access == "inout"}
-    is_moved_there = phase == "PostUpdate" != declared.phase and not declared.of_engine
-    return " and .before(TransformSystems::Propagate)" if is_moved_there and "Transform" in writes else ""
+        return (
+            f"move {reader.name} from {reader.phase} to {writer.phase}, and give it .after({writer.name}). "
+            f"If it needs the fixed timestep, {cure}"
+        )
+    # A Transform that is written in PostUpdate is drawn in this frame only if it is in time.
+    is_moved_there = writer.phase == "PostUpdate" != reader.phase and not reader.of_engine
+    if is_moved_there and _uses(reader, "Transform", "inout", names):
+        return f"{cure} and .before({_PROPAGATE})"
+    return cure
 
 
 @CURES.register
 def _(fact: facts.ComputedLater, names: Catalog) -> str | None:
     if names.id(fact.id) != "GlobalTransform":
         return None
-    cure = (
-        "Bevy computes GlobalTransform only in PostUpdate. For this frame's value, read the Transform of an "
-        "entity that has no parent, or call TransformHelper::compute_global_transform()."
-    )
     reader, mover = names.systems[fact.reader], names.systems[fact.mover]
+    instead = _without_global_transform(reader, names)
+    cure = f"Bevy computes GlobalTransform only in PostUpdate. For this frame's value, {instead}."
     if fact.reader == fact.mover or order.is_ordered(names, mover, reader):
         return cure
     return f"{cure} {reader.name} must also run after {mover.name}."
@@ -42,7 +71,7 @@ def _(fact: facts.ComputedLater, names: Catalog) -> str | None:
 
 @CURES.register
 def _(fact: facts.Unordered, names: Catalog) -> str:
-    cures = [order.reorder(facts.Reorder(second, "after", first), names) for first, second in fact.orders]
+    cures = [_in_order(first, second, names) for first, second in fact.orders]
     cures = list(dict.fromkeys(cures))
     told = w.all_of(cures[:_MOST_ORDERS])
     rest = " Order the other pairs likewise." if cures[_MOST_ORDERS:] else ""

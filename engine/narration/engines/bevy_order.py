@@ -39,9 +39,9 @@ def reorder(fact: facts.Reorder, names: Catalog) -> str:
         return _move(moved, where, other, names) or str(ANY_ENGINE(fact, names))
     against = _held_back_by(names, moved, opposite, other)
     if against == [other.system]:
-        return f"turn round the {_ORDERING} that puts {moved.name} {opposite} {_label(other)}"
+        return f"turn round the {_ORDERING} that puts {moved.name} {opposite} {label(other)}"
     if against:
-        neighbours = w.all_of(_label(names.systems[one]) for one in against)
+        neighbours = w.all_of(label(names.systems[one]) for one in against)
         return (
             f"take {moved.name} out of the {_ORDERING} that puts it {opposite} {neighbours}, "
             f"and give it {_call(where, other, names)}"
@@ -106,7 +106,7 @@ def _public_set(system: ev.SystemDeclared) -> str:
     return next((name for start, name in _SETS.items() if path.startswith(f"{start}::")), "")
 
 
-def _label(system: ev.SystemDeclared) -> str:
+def label(system: ev.SystemDeclared) -> str:
     return _public_set(system) or system.name
 
 

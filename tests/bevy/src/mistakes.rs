@@ -12,9 +12,10 @@ use bevy_transform::prelude::*;
 pub fn build(app: &mut App, variant: &str) {
     crate::steady_time(app, 20);
     app.add_plugins(TransformPlugin);
-    for mistake in [label, drone, mirror, flash, sword, shield, alarm, coins, chase, arrow] {
+    for mistake in [label, drone, mirror, scope, kite, flash, sword, shield, alarm, coins, chase, arrow] {
         mistake(app, variant == "cured");
     }
+    habits(app);
 }
 
 /// It keeps the entities of the mistakes apart.
@@ -94,6 +95,39 @@ fn mirror(app: &mut App, cured: bool) {
     match cured {
         false => app.add_systems(PostUpdate, slide.after(TransformSystems::Propagate)),
         true => app.add_systems(PostUpdate, slide.before(TransformSystems::Propagate)),
+    };
+}
+
+/// A Transform is made from a GlobalTransform, which is late on either side of the propagation.
+fn scope(app: &mut App, cured: bool) {
+    fn sight(cart: The<&GlobalTransform, 'c'>, mut scope: The<&mut Transform, 'o'>) {
+        scope.translation = cart.translation();
+    }
+    fn sight_now(cart: The<&Transform, 'c'>, mut scope: TheOther<&mut Transform, 'o', 'c'>) {
+        scope.translation = cart.translation;
+    }
+    app.world_mut().spawn(thing::<'o'>("Scope", 0.0));
+    app.add_systems(Last, drawn_apart::<'o', 'c'>);
+    match cured {
+        false => app.add_systems(PostUpdate, sight.after(TransformSystems::Propagate)),
+        true => app.add_systems(PostUpdate, sight_now.before(TransformSystems::Propagate)),
+    };
+}
+
+/// A system of FixedUpdate follows what moves in Update.
+fn kite(app: &mut App, cured: bool) {
+    fn stroll(mut child: The<&mut Transform, 'p'>) {
+        child.translation.x += 1.5;
+    }
+    fn tug(child: The<&Transform, 'p'>, mut kite: TheOther<&mut Transform, 'i', 'p'>) {
+        kite.translation.x = child.translation.x;
+    }
+    app.world_mut().spawn(thing::<'p'>("Child", 0.0));
+    app.world_mut().spawn(thing::<'i'>("Kite", 0.0));
+    app.add_systems(Update, stroll).add_systems(Last, drawn_apart::<'i', 'p'>);
+    match cured {
+        false => app.add_systems(FixedUpdate, tug),
+        true => app.add_systems(Update, tug.after(stroll)),
     };
 }
 
@@ -229,4 +263,29 @@ fn arrow(app: &mut App, cured: bool) {
     };
     app.add_systems(Update, loose.run_if(run_once));
     app.add_systems(Last, |arrow: The<&Transform, 'w'>| complain("Arrow", arrow.translation.is_nan()));
+}
+
+/// These are no mistakes, although each system runs before a change to what it reads.
+fn habits(app: &mut App) {
+    #[derive(Component, Reflect)]
+    struct Speed {
+        x: f32,
+    }
+    #[derive(Component, Reflect)]
+    struct Previous(f32);
+    fn steer(hare: The<&Transform, 'r'>, mut fox: The<(&Transform, &mut Speed), 'x'>) {
+        fox.1.x = (hare.translation.x - fox.0.translation.x) / 4.0;
+    }
+    fn remember(mut hare: Single<(&Transform, &mut Previous)>) {
+        hare.1.0 = hare.0.translation.x;
+    }
+    fn advance(mut animals: Query<(&mut Transform, &Speed)>) {
+        animals.iter_mut().for_each(|(mut place, speed)| place.translation.x += speed.x);
+    }
+    fn judge(hare: Single<(&Transform, &Previous)>) {
+        complain("Hare", hare.0.translation.x == hare.1.0);
+    }
+    app.world_mut().spawn((thing::<'r'>("Hare", 10.0), Speed { x: 2.5 }, Previous(10.0)));
+    app.world_mut().spawn((thing::<'x'>("Fox", 0.0), Speed { x: 0.0 }));
+    app.add_systems(Update, ((steer, remember), advance).chain()).add_systems(Last, judge);
 }

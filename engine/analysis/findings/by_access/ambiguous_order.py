@@ -1,11 +1,10 @@
 """ambiguous-order: nothing orders two systems, and one has changed a value that the other can use."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from .... import events as ev
-from ....events.ids import Id
 from ....narration import facts, wording
 from ....recording.recording import Recording
 from ..check import Check, Words
@@ -27,7 +26,7 @@ class _Pair(NamedTuple):
 
 
 class AmbiguousOrder(Check):
-    """All pairs of one phase that meet in one component or resource are one cause."""
+    """The pairs of a phase that meet in one id are one cause. So are one system's with the engine's."""
 
     kind = "ambiguous-order"
     needs = ("access", "ordering")
@@ -37,8 +36,8 @@ class AmbiguousOrder(Check):
         self._orderings: list[ev.PhaseOrdered] = []
         self._rivals: dict[int, dict[int, None]] = {}  # for each system, those that it conflicts with
         self._lags = Lags(self.names, lambda reader, writer: writer in self._rivals.get(reader, ()))
-        self._cause_of: dict[frozenset[int], tuple[str, Id]] = {}
-        self._pairs: dict[tuple[str, Id], dict[frozenset[int], _Pair]] = {}
+        self._pairs: dict[Hashable, dict[frozenset[int], _Pair]] = {}  # by cause
+        self._cause_of: dict[frozenset[int], Hashable] = {}
 
     def look_at(self, frame: Frame) -> None:
         self._learn_conflicts()
@@ -46,7 +45,7 @@ class AmbiguousOrder(Check):
             return
         for lag in self._lags.shown_by(frame):
             pair = frozenset((lag.reader, lag.late.system))
-            pairs = self._pairs.get(self._cause_of.get(pair, ("", lag.late.id)), {})
+            pairs = self._pairs.get(self._cause_of.get(pair), {})
             if pair in pairs and not pairs[pair].lag:
                 pairs[pair] = _Pair(lag.reader, lag.late, True, lag)
         turns, seen = frame.derived(Turns), set[frozenset[int]]()
@@ -85,7 +84,10 @@ class AmbiguousOrder(Check):
     def _take(self, found: _Pair) -> None:
         systems, change = self.names.systems, found.change
         pair = frozenset((found.user, change.system))
-        cause = self._cause_of.setdefault(pair, (systems[found.user].phase, change.id))
+        own = frozenset(one for one in pair if not systems[one].of_engine)
+        cause = self._cause_of.setdefault(
+            pair, (systems[found.user].phase, change.id) if own == pair else own
+        )
         pairs = self._pairs.setdefault(cause, {})
         sites = change.act.event.site, *(systems[one].site for one in pair)
         if self.report(cause, change.act.step, partial(self._words, pairs), sites, (), "note"):

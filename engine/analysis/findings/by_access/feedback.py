@@ -2,6 +2,9 @@
 
 from typing import TypeAlias
 
+import numpy as np
+
+from .... import events as ev
 from ....events.ids import Id
 from ..row_tests import lineage
 from .turns import Change, Turn, Turns
@@ -10,12 +13,21 @@ _Values: TypeAlias = set[tuple[Id, int]]  # each is an id in a table
 _ANYWHERE = -1  # in place of the table, for a resource and for what a command brings
 
 
-def feeds(reader: Turn, writer: Turn, change: Change) -> bool:
-    """The rows of a query that can write are taken to depend only on themselves and their ancestors."""
+def feeds(reader: Turn, writer: Turn, change: Change, answer: Change) -> bool:
+    """The rows of a query that can write are taken to depend only on themselves and their ancestors.
+
+    It is a loop too if the writer carries out the reader's answer, as when it moves both prey and hunter.
+    """
+    answered = np.array([answer.entity], ev.ENTITY)
+    if reader.system.of_engine:
+        return bool(len(writer.usable(answer.id, answered)))
     reached = _outputs(reader)
     for turn in reader.frame.derived(Turns).between(reader, writer):
         reached |= _passed_on(turn, reached)
-    tables = writer.tables_of(lineage(writer.rows, change.entity)).tolist()
+    entities = np.append(
+        lineage(writer.rows, change.entity), np.intersect1d(answered, writer.changed(change.id))
+    )
+    tables = writer.tables_of(entities).tolist()
     return any((change.id, table) in _passed_on(writer, reached) for table in (_ANYWHERE, *tables))
 
 

@@ -122,7 +122,10 @@ class Lags:
             return None
         late, answer, sign = shown
         # Two entities may well follow each other, as a camera does a player who walks away from it.
-        if (sign not in ("copy", "step") or late.entity == answer.entity) and feeds(reader, writer, late):
+        is_own = late.entity == answer.entity
+        if (is_own and _is_kept_as_earlier_value(reader, late, answer)) or (
+            (is_own or sign not in ("copy", "step")) and feeds(reader, writer, late, answer)
+        ):
             self._loops.add(key)
             return None
         mover = _mover(writer, late.entity) if writer.system.of_engine else None
@@ -137,8 +140,6 @@ class Lags:
         for late, answer in pairs:
             if (late.old, late.new) == (answer.old, answer.new) and type(late.new) is type(answer.new):
                 is_own = late.entity == answer.entity
-                if is_own and _is_kept_as_earlier_value(suspect.reader, late, answer):
-                    return None
                 # Whole numbers and flags are often equal by chance.
                 if is_own or (isinstance(late.new, float) and not suspect.reader.system.of_engine):
                     return late, answer, "copy"
@@ -207,7 +208,7 @@ def _has_rival(suspect: _Suspect) -> bool:
 def _is_kept_as_earlier_value(reader: Turn, late: Change, answer: Change) -> bool:
     """A system that reads both the copy and the value, as to interpolate, wants them to differ."""
     return not is_resource(reader.names, late.id) and any(
-        {late.id, answer.id} <= use.ids - use.writable
+        {late.id, answer.id} <= use.ids and answer.id not in use.writable
         for turn in reader.frame.derived(Turns).of_game
         if not reader.system.of_engine and {late.id, answer.id} <= turn.ids
         for use, _ in turn.queries

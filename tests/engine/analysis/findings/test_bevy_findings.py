@@ -4,10 +4,12 @@ from functools import cache
 
 import pytest
 
+from ecstep.adapters.bevy import records as rec
 from ecstep.adapters.bevy.reader import read_trace
 from ecstep.analysis.findings import diagnose
 from support import bevy
 from support.bevy import TRACES
+from support.bevy_records import BALL, HITS, IS_RESOURCE, SPEED, SPOT, Game, query, resource
 
 
 @cache
@@ -46,6 +48,13 @@ MISTAKES = {
         "to PostUpdate, and give it .after(physics) and .before(TransformSystems::Propagate)",
     ),
     "Mirror": ("late-value", "note", "runs before slide", "puts slide after TransformSystems::Propagate"),
+    "Scope": (
+        "late-value",
+        "note",
+        "runs before sight",
+        "in place of GlobalTransform let it read the Transform",
+    ),
+    "Kite": ("late-value", "note", "runs before stroll", "to Update, and give it .after(stroll)"),
     "Flash": ("unset-read", "note", "the Added filter of emit", "compute_global_transform()"),
     "Sword": ("stale-read", "note", "arm has no other turn", "give arm .after(spawn_knight)"),
     "Shield": ("stale-read", "warning", "inserts its Struck", "give dent .after(strike)"),
@@ -74,3 +83,75 @@ def test_the_cures_end_both_the_mistakes_and_the_findings(tmp_path):
     ran = bevy.run("mistakes", 6, "cured", trace=tmp_path / "cured.trace")
     assert (ran.returncode, ran.stdout) == (0, "")
     assert diagnose(read_trace(tmp_path / "cured.trace")) == []
+
+
+@pytest.mark.parametrize(
+    ("moved", "is_accepted", "kinds"), [(20, False, ["ambiguous-order"]), (21, False, []), (20, True, [])]
+)
+def test_a_conflict_counts_only_if_one_system_changes_what_the_other_can_get(moved, is_accepted, kinds):
+    game = Game()
+    walk = game.system("game::walk", query(writes=[SPOT]))
+    watch = game.system("game::watch", query(reads=[SPOT], has=[BALL]))
+    game.build([walk, watch])
+    game.records.append(rec.Conflicts("Update", [] if is_accepted else [(walk, watch, [SPOT])]))
+    game.put(20, {SPOT: 0, BALL: ()})
+    game.put(21, {SPOT: 0})
+    with game.frame():
+        with game.running(walk):
+            game.put(moved, {SPOT: 1})
+        game.run(watch)
+    assert [one.kind for one in diagnose(game.recording())] == kinds
+
+
+@pytest.mark.parametrize(
+    ("is_new", "acts", "is_ordered", "cures"),
+    [
+        (False, True, False, ["give roll .after(kick)"]),
+        (False, False, False, []),
+        (True, True, False, []),
+        (True, True, True, ["drop _ignore_deferred"]),
+    ],
+)
+def test_a_command_that_comes_a_frame_late_must_matter(is_new, acts, is_ordered, cures):
+    game = Game()
+    kick = game.system("game::kick", role="commands")
+    roll = game.system("game::roll", query(writes=[SPOT], has=[SPEED]))
+    game.build([kick, roll], [(kick, roll)] if is_ordered else [])
+    game.put(21 if is_new else 20, {SPOT: 0})
+    with game.frame():
+        game.run(kick)
+        game.run(roll)
+        with game.applying(kick):
+            game.put(20, {SPOT: 0, SPEED: 1})
+    with game.frame():
+        game.run(kick)
+        with game.running(roll):
+            game.put(20, {SPOT: 1} if acts else {})
+    findings = diagnose(game.recording())
+    assert [(one.kind, one.severity) for one in findings] == [("stale-read", "note")] * len(cures)
+    assert all(cure in one.cure for one, cure in zip(findings, cures, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("condition", "has_other_reader", "severities"),
+    [("on_timer", True, ["warning"]), ("is_playing", False, ["note"]), ("is_playing", True, [])],
+)
+def test_messages_that_expire_while_a_reader_is_skipped(condition, has_other_reader, severities):
+    game = Game()
+    swap = game.system("bevy_ecs::message::update::message_update_system", role="exclusive")
+    shoot = game.system("game::shoot", resource(HITS, writes=True))
+    bleed = game.system("game::bleed", resource(HITS))
+    other = game.system("game::count", *([resource(HITS)] if has_other_reader else []))
+    game.records.append(rec.Condition(1, f"game::{condition}", ""))
+    game.build([swap, shoot, bleed, other], guards=[(1, [bleed])])
+    game.put(20, {IS_RESOURCE: (), HITS: ()})
+    for frame in range(3):
+        with game.frame():
+            game.run(swap)
+            with game.running(shoot):
+                game.put(20, {} if frame else {HITS: ()})
+            game.records.append(rec.Refused(1))
+            game.run(other)
+    assert [(one.kind, one.severity) for one in diagnose(game.recording())] == [
+        ("unseen-event", one) for one in severities
+    ]
