@@ -11,6 +11,7 @@ from ..events.layouts import Repeated
 from ..narration import access_facts, say, wording
 from ..query.spelling import or_composed
 from ..recording.catalog import Catalog
+from ..storage.storage import Storage
 
 Find: TypeAlias = Callable[[str], Sequence[int]]  # the entities that a name, path or number may mean
 
@@ -51,6 +52,13 @@ def resource_named(text: str, catalog: Catalog) -> Kind | None:
     kinds = kinds_by_spelling(catalog)
     kind = kinds.get(_split(text, kinds)[0])
     return kind if kind and kind.spec.is_resource else None
+
+
+def entities_with(text: str, catalog: Catalog, storage: Storage) -> list[int]:
+    """Where few entities have names, a component such as Ball stands for those that have it."""
+    kind = kinds_by_spelling(catalog).get(text) if catalog.holds("access") else None
+    tables = (one for one in storage.tables.values() if kind and kind.id in one.ids)
+    return sorted(entity for table in tables for entity in table.entities[: table.count].tolist())
 
 
 def whole_value(kind: Kind, name: str) -> Field | None:

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from ecstep import EcsError
 from ecstep.analysis.directory import Directory
-from ecstep.analysis.field_names import entities_called, resource_named
+from ecstep.analysis.field_names import entities_called, entities_with, resource_named
 from ecstep.analysis.origin.answers import Origin
 from ecstep.analysis.origin.question import Question, question_about
 from ecstep.analysis.origin.summary import explanation
@@ -88,18 +88,18 @@ async def _find_cures(live: Run, asked: Question, expected: str) -> tuple[str, l
 
 def _question(recording: Recording, step: int, options: Namespace) -> Question:
     """Of several entities with one name, it takes the one that is alive."""
-    find, index = Directory(recording).find, recording.rows_at(step).index
+    find, storage = Directory(recording).find, recording.rows_at(step)
     name, what = options.entity.strip(), options.what
     if not what and not find(name) and (resource := resource_named(name, recording.catalog)):
         name, what = resource.name, name
     try:
-        found = sorted(entities_called(name, recording.catalog, find))
-        meant = [one for one in found if index.is_alive(one)] or found
+        holders = [] if find(name) else entities_with(name, recording.catalog, storage)
+        found = holders or sorted(entities_called(name, recording.catalog, find))
+        meant = [one for one in found if storage.index.is_alive(one)] or found
         if len(meant) > 1:
             numbers = wording.listed([unnamed_label(one) for one in meant], 8)
-            raise Problem(
-                f"{len(meant):,} entities are called {options.entity}: {numbers}. Give a path or a number."
-            )
+            verb, how = ("have", "one of them") if holders else ("are called", "a path or a number")
+            raise Problem(f"{len(meant):,} entities {verb} {options.entity}: {numbers}. Give {how}.")
         return question_about(recording, step, meant[0], what, find)
     except EcsError as error:
         raise Problem(error.problem) from None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ecstep.analysis.field_names import entities_with
 from ecstep.narration import wording
 from ecstep.narration.dialect import dialect
 from ecstep.recording.identity import NUMBER
@@ -47,6 +48,10 @@ def subject(moment: Moment, text: str) -> Subject:
         )
     if not bearers and text.endswith("?") and NUMBER.fullmatch(text):
         return Subject(text, note=f"No entity of this run is clearly the one that was selected. {_HOW}")
+    if not bearers and (holders := entities_with(text, catalog, moment.state.storage)):
+        note = f"No entity is called “{text}”. Choose one that has it:"
+        choices = [Choice(_label(moment, one), _number(moment, one)) for one in holders[:MOST_CHOICES]]
+        return Subject(text, note=note, choices=choices, more=len(holders) - len(choices))
     if not bearers:
         return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
     if len(bearers) == 1:

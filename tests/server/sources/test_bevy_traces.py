@@ -52,6 +52,8 @@ def test_a_course_takes_the_traces_of_both_engines_and_no_other(tmp_path):
         ("check game.trace", 0, "in 3 frames."),
         ("check .", 0, "fast.trace"),
         ("explain game.trace #20 Spot.x", 0, "walk (src/main.rs:4)"),
+        ("explain game.trace Ball Spot.x", 0, "#21's Spot.x is 9"),
+        ("explain game.trace Spot", 2, "2 entities have Spot: #20 and #21."),
         ("diff game.trace fast.trace", 1, "Spot.x"),
         ("inspect game.trace", 2, "is a trace of a Bevy game"),
         ("trace game.trace --set speed=2", 2, "no setting called “speed”. It has none."),
