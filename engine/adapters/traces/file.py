@@ -63,7 +63,8 @@ def trace_format(magic: bytes, version: int, title: str, if_newer: str) -> Forma
         MOST_BYTES,
         title=title,
         making="Record",
-        if_foreign="is not a trace from one of ecstep's recorders. Set ECSTEP_TRACE to make one.",
+        if_foreign="is not a trace from one of ecstep's recorders, or was compressed or copied as text. "
+        "Set ECSTEP_TRACE to make one.",
         if_newer=if_newer,
         if_too_large=f"a trace holds {size_text(MOST_BYTES)} at most. Set ECSTEP_FRAMES to record less",
     )

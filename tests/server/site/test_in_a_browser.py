@@ -10,6 +10,7 @@ from ecstep import World, record
 from ecstep.adapters.flecs.trace.program.kept import kept_beside
 from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.server.teaching.curriculum import lesson_file
+from support import bevy
 from support.exercises import SOLUTIONS, source_of
 from support.flecs import harbour, write_world
 from support.games import Game
@@ -199,6 +200,14 @@ def test_a_trace_that_is_dropped_with_what_was_kept_shows_its_source(tab, tmp_pa
     tab.engine_ready()
     tab.drop("game.trace.source", kept_beside(trace).read_bytes(), [("game.trace", trace.read_bytes())])
     expect(tab.page.locator("#code")).to_contain_text("void Move(flecs::entity entity)")
+
+
+def test_a_bevy_trace_that_is_dropped_is_read_to_its_end(tab):
+    tab.open("my-scene")
+    tab.engine_ready()
+    tab.drop("random.trace", (bevy.TRACES / "random.trace").read_bytes())
+    expect(tab.page.locator("#code")).to_contain_text("use bevy_ecs")
+    expect(tab.page.get_by_role("slider")).to_have_attribute("aria-description", re.compile("frame 12"))
 
 
 def test_an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):
