@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
     scene, settings = options.scene, dict(options.set)
     try:
         with ProgressBar() as bar:
-            opening = Address(scene.name, settings)
+            opening = Address(scene.name, settings, is_bare=True)
             result = asyncio.run(
                 export(
                     scene,

@@ -16,6 +16,7 @@ from ..runner.runs import Runs
 from ..sources.run import Run
 from ..sources.scene import Scene
 from ..viewer.address import Address
+from ..viewer.first_sight import first_sight
 from ..views.pages.scene import Role
 from ..views.render import render
 from ..views.tables.costs import Plots
@@ -91,6 +92,9 @@ async def export(
     finally:
         await runs.close()
     step = first.recording.outline.step_of(opening.at) or 0
+    tab = opening.options["show-tool"]
+    if opening.is_bare:
+        step, tab = first_sight(first, step)
     left_out = recorded.steps_left_out(first)
     while step in left_out:
         step += 1
@@ -99,7 +103,7 @@ async def export(
     view = {
         "step": step,
         "tourStep": recorded.tour_step_called(opening.options["tour-stop"]),
-        "tab": opening.options["show-tool"] if opening.options["show-tool"] in views["tabs"] else "",
+        "tab": tab if tab in views["tabs"] else "",
         "causes": bool(opening.options["show-causes"] and views["offersCauses"]),
     }
     data = await asyncio.to_thread(_packed, {"views": views, "transitions": transitions, "opening": view})

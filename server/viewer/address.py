@@ -22,7 +22,7 @@ class Address:
     at: Anchor = START
     options: ViewOptions = field(default_factory=ViewOptions)
     is_at_stop: bool = False  # it names a stop of the tour, and no step
-    is_bare: bool = field(default=False, compare=False)  # it names a scene and nothing else
+    is_bare: bool = field(default=False, compare=False)  # it names no step or choice, so the viewer chooses
 
     @classmethod
     def parse(cls, url: str) -> "Address":

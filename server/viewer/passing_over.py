@@ -5,8 +5,7 @@ from ecstep.analysis.activity import has_effect
 from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
 
-from .engine_parts import engine_parts, folds_engine, is_engines
-from .findings import findings
+from .engine_parts import folds_engine, is_engines
 from .view_options import ViewOptions
 from .viewer import Unit, Viewer
 
@@ -47,25 +46,3 @@ async def pass_over(viewer: Viewer, origin: Section, unit: Unit, forward: bool) 
         await viewer.move(unit, forward)
         if viewer.step == step:  # the run ends here
             return
-
-
-async def pass_over_start(viewer: Viewer) -> None:
-    """Go to the game's first system in a frame that starts with some of its entities.
-
-    If the timeline has a finding by then, that is what the user should see first.
-    """
-    recording = viewer.run.recording
-    if not folds_engine(recording.catalog, viewer.options):
-        return
-    parts = engine_parts(recording.catalog)
-    if not any(one.count and parts.is_games(one.id) for one in recording.state_at(viewer.step).tables):
-        start = viewer.step
-        await viewer.move("frame", forward=True)
-        if viewer.anchor.key != "start":  # it has only one frame
-            await viewer.go_to(start)
-    later = recording.outline.of_frames(viewer.anchor.frame, viewer.anchor.frame)
-    running = (one for one in later if isinstance(one.opener, ev.SystemStarted))
-    await viewer.go_to(next((one.first for one in running if not is_engines(recording, one)), viewer.step))
-    if found := findings(viewer.moment()):
-        viewer.options = viewer.options.with_text("show-tool", "findings")
-        await viewer.go_to(found[0].step)

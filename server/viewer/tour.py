@@ -7,8 +7,8 @@ from ..problems import Problem, quoted
 from ..sources.tour_steps import TourStep
 from ..teaching.tours import step_in, why_missing
 from .address import Address, start_of
+from .first_sight import first_sight
 from .hold import Hold
-from .passing_over import pass_over_start
 from .series import open_beside
 from .viewer import Viewer
 
@@ -18,7 +18,10 @@ TourMove: TypeAlias = Literal["toggle", "next", "previous", "here"]
 async def open_address(viewer: Viewer, address: Address) -> None:
     await viewer.open(address)
     if address.is_bare and not viewer.run.scene.game:
-        await pass_over_start(viewer)
+        step, tool = first_sight(viewer.run, viewer.step, viewer.runs.serves_guests)
+        if step != viewer.step:
+            await viewer.go_to(step)
+            await viewer.change("show-tool", tool)
     elif address.is_at_stop and viewer.tour_step:
         await _show(viewer, viewer.tour_step)
     elif (name := viewer.options["tour-stop"]) and not viewer.tour_step:
