@@ -39,10 +39,13 @@ class Dialect:
     created: str = "created"
     deleted: str = "deleted"
     merge: str = "merge"  # in which the queued commands are applied
+    merging: str = "merging"
     callback: str = "callback"  # the rows of one table, as a system gets them
+    visited: str = "in callback"  # those rows, while it has them
     immediate: str = "direct"  # a system that changes the world on the spot
     staged: str = "deferred"  # and one whose commands wait
     sparse: str = "sparse"  # an id that is kept outside the tables
+    dormant: tuple[str, str] = ("prefab or disabled entity", "prefabs or disabled entities")
     order: str = "order"  # in which the systems run
     recorded: str = ""  # how a recorded run differs from a usual one
     table_bytes: int = 0  # what it allocates for a table besides the rows, if that is known

@@ -152,8 +152,14 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
         return f"emit {command.event} for {catalog.id(command.id)}"
     if command.id[0] == catalog.registry.disabled and command.op in ("add", "remove"):
         return "disable" if command.op == "add" else "enable"
-    verb = dialect(catalog).verb(command.op)
-    return verb if command.op in ("clear", "delete") else f"{verb} {catalog.id(command.id)}"
+    word = verb(catalog, command)
+    return word if command.op in ("clear", "delete") else f"{word} {catalog.id(command.id)}"
+
+
+def verb(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
+    """A resource is mostly there already when it gets a value."""
+    is_written = command.op == "set" and catalog.registry.kinds[command.id[0]].spec.is_resource
+    return "write" if is_written else dialect(catalog).verb(command.op)
 
 
 def subject(catalog: Catalog, command: ev.Command) -> str:

@@ -14,6 +14,8 @@ from ecstep.recording.sections import Section
 
 from .view_options import ViewOptions
 
+NAME = "Name"  # the component that holds what an entity is called
+
 
 class EngineParts:
     """It tells the game's parts of one catalog from the engine's."""
@@ -49,11 +51,11 @@ class EngineParts:
         return next((one for one in self._kinds(self._catalog.types[table]) if one.spec.is_resource), None)
 
     def is_games(self, table: int) -> bool:
-        """Whether its entities have a component of the game's, or one that the game's systems write."""
+        """Whether its entities have a component of the game's, a name, or one that the game's systems use."""
         kinds = self._kinds(self._catalog.types[table])
         if any(one.spec.is_resource for one in kinds):
             return False
-        return any(not one.spec.of_engine or one.index in self._written for one in kinds)
+        return any(not one.spec.of_engine or one.index in self._used or one.name == NAME for one in kinds)
 
     @cached_property
     def kinds_of_game(self) -> set[int]:

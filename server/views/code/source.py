@@ -24,6 +24,7 @@ from .hidden_lines import hidden_lines
 
 MOST_LINES = 240
 _LOOK_BACK = 50
+_METHOD = re.compile(r"\.(?=[a-z_]+[(:])")  # before which a long chain of calls may wrap
 _PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
 _WORDS = re.compile(r"(\w+)")
 SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query
@@ -108,7 +109,7 @@ def _compiled_code(moment: Moment, file: int, near: int, systems: list[ev.System
 
     def listing() -> Markup:
         above: dict[int, list[tuple[ev.SystemDeclared, int, str, Markup]]] = {}
-        for one in systems:
+        for one in {(one.site, one.name, one.phase, one.conditions): one for one in systems}.values():
             if (first := split_site(one.site)[1]) - 1 in shown:
                 has_prefix = _PREFIX.fullmatch("".join(part for _, part in tokens[first - 2]))
                 heading = one, first, _badge(one), tint(SCOPES.sub("", one.query))
@@ -126,6 +127,7 @@ def _compiled_code(moment: Moment, file: int, near: int, systems: list[ev.System
         lines = []
         for at in shown:
             html = "".join(_token(name, part, tint_types) for name, part in tokens[at])
+            html = _METHOD.sub("<wbr>.", html) if is_rust(source.name) else html
             lines.append(_hanging(SourceLine(at + 1, "", _narrow(html), "")))
         return render("code/code-lines", lines=lines, badges={}, above=above)
 

@@ -80,7 +80,8 @@ class Costs(NamedTuple):
 def _costs(screen: Screen) -> Costs | None:
     moment, run, chosen = screen.moment, screen.moment.run, screen.options["plot-by"]
     lacks_room = screen.stage.folded or screen.world
-    if screen.other or run.scene.has_report or (lacks_room and not chosen):
+    is_pointless = run.scene.has_report or moment.catalog.holds("access")  # where no callback was seen
+    if screen.other or is_pointless or (lacks_room and not chosen):
         return None
     axes = ["frame", *run.settings.sizes()]
     # Plotting by a number runs the scene again and again, which a user's scene does only when asked.

@@ -37,6 +37,7 @@ class Item:
     is_new: bool = False
     is_spent: bool = False  # its batch has done its work
     note: str = ""
+    verb: str = ""  # the engine's word for `op`
 
 
 @dataclass
@@ -210,6 +211,7 @@ def _item(moment: Moment, entry: _Entry, status: str) -> Item:
         item.values = wording.values(catalog, entry.id, entry.values)
     if isinstance(entry, ev.Command) and entry.event:
         item.op = entry.event if entry.op == "other" else f"emit {entry.event} for"
+    item.verb = wording.verb(catalog, entry) if item.op == entry.op else item.op
     if isinstance(entry, ev.Command) and entry.written:
         item.note = "value already written"
     if isinstance(entry, ev.Command) and entry.rivals:

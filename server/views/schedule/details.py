@@ -10,7 +10,6 @@ from ecstep import events as ev
 from ecstep.analysis.activity import commands_applied
 from ecstep.events.ids import NO_ID, Id
 from ecstep.narration import wording
-from ecstep.narration.dialect import dialect
 from ecstep.recording.catalog import Catalog
 from ecstep.recording.sections import Section
 
@@ -57,10 +56,8 @@ def effects_at(moment: Moment, sync: Section) -> list[Detail]:
             and command.id[0] not in engine_parts(catalog).kinds_of_game
         ):
             continue
-        is_written = command.op == "set" and catalog.registry.kinds[command.id[0]].spec.is_resource
-        verb = "write" if is_written else dialect(catalog).verb(command.op)
         firsts.setdefault(command.system, step)
-        commands[command.system].setdefault(verb, []).append(command)
+        commands[command.system].setdefault(wording.verb(catalog, command), []).append(command)
     return [
         Detail(
             f"{catalog.system(system)}:",

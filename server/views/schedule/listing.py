@@ -73,7 +73,8 @@ def listing(moment: Moment, options: ViewOptions) -> Listing:
         lines.sort(key=lambda line: (_FIGURES[sort](line.row) is None, -(_FIGURES[sort](line.row) or 0)))
     groups = _grouped(lines[:MOST_LISTED], "" if sort else options["schedule-group"] or "phase")
     remarks = _remarks(moment, options, len(lines), len(rows))
-    if lacking := [name for name, is_held in needs.items() if not is_held]:
+    lacking = [name for name, is_held in needs.items() if not is_held]
+    if lacking and not catalog.holds("access"):  # where each sync point lists what they did
         remarks.append(f"This recording does not hold the {' or the '.join(lacking)} of a system.")
     scaled = [line.row for line in lines if not line.is_folded] if moment.folds_engine else rows
     most = max((_FIGURES[measure](row) or 0 for row in scaled), default=0)

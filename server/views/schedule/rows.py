@@ -91,6 +91,7 @@ def _own_row(moment: Moment, section: Section, work: Work) -> Row:
         elif catalog.holds("access"):
             system = catalog.systems[opener.system]
             row.details, row.has_query = access_of(catalog, system), bool(queries_of(system))
+            row.details += [Detail("fails:", opener.error)] if opener.error else []
     elif isinstance(opener, ev.SyncPoint):
         row = Row("sync", "Sync point", section, work, about=sync_reason(opener, catalog))
         row.details = effects_at(moment, section) if catalog.holds("access") else []

@@ -9,13 +9,14 @@ from ecstep import events as ev
 from ecstep.events.fields import Field
 from ecstep.events.ids import Id, ids_overlap
 from ecstep.narration import wording
+from ecstep.narration.dialect import Dialect, dialect
 from ecstep.storage.names import unnamed_label
 from ecstep.storage.row_store import Store
 from ecstep.storage.sparse import SparseSet
 from ecstep.storage.table import Table
 
 from ...viewer.address import sparse_set_name
-from ...viewer.engine_parts import engine_parts
+from ...viewer.engine_parts import NAME, engine_parts
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
 from ..colour import Chip, chips_of
@@ -67,6 +68,7 @@ class Card:
     kind: str  # table, sparse, old, future or deleted
     label: str
     chips: list[Chip]
+    words: Dialect
     heads: list[Head] = field(default_factory=list)
     name_width: int = 0
     store: int = 0
@@ -205,7 +207,9 @@ class Cards:
     def sparse(self, sparse: SparseSet) -> Card:
         kind, event = sparse.kind, self.moment.event
         chip = Chip.of(self.catalog, kind.id)
-        card = Card(f"sparse-{kind.index}", "sparse", kind.name, [chip], count=sparse.count)
+        card = Card(
+            f"sparse-{kind.index}", "sparse", kind.name, [chip], dialect(self.catalog), count=sparse.count
+        )
         card.columns = self._columns(sparse, None)
         if self.focus.store == sparse.id:
             card.marks.append("focus")
@@ -268,7 +272,7 @@ class Cards:
         own = [id_ for id_ in ids if not self.kinds[id_[0]].spec.of_engine]
         kinds = (self.kinds[kind] for kind, _ in ids[len(own) :])
         # Each row starts with its name anyway.
-        others = [one.id for one in kinds if one.fields and one.name != "Name"][:_MOST_IDS_OF_ENGINE]
+        others = [one.id for one in kinds if one.fields and one.name != NAME][:_MOST_IDS_OF_ENGINE]
         event = self.moment.event
         return {
             *own,
@@ -281,7 +285,8 @@ class Cards:
             kept_ids = self._ids_of_game(table)
         registry, chips = self.catalog.registry, chips_of(self.moment, table.type)
         label = ", ".join(registry.label(id_, self.catalog.name) for id_ in table.type)
-        card = Card(key, kind, label, chips, kept_ids=kept_ids, columns=self._columns(table, kept_ids))
+        card = Card(key, kind, label, chips, dialect(self.catalog), kept_ids=kept_ids)
+        card.columns = self._columns(table, kept_ids)
         if (registry.disabled, 0) in table.ids:
             card.noun = "disabled row"
             card.marks.append("disabled")

@@ -32,13 +32,20 @@ class Cell:
     is_source: bool = False  # the running callback shares it
     entity: int = 0  # the one that it holds
     is_dead: bool = False  # that entity is
+    of_engine: bool = False
 
     @property
     def lead(self) -> str:
         """What stands before it in a list of values. The elements of an array come in fours."""
         if not (element := re.fullmatch(r"(.*)\[([0-9]+)\]", self.name)):
-            return self.name
+            return f".{self.name}" if self.name.isdigit() else self.name
         return element[1] if element[2] == "0" else "" if int(element[2]) % 4 else self.name
+
+    def lead_after(self, before: "Cell | None") -> str:
+        """The engine's own types are long, so a nested struct is named once, as in `translation.x 1 .y 2`."""
+        path, dot, last = self.lead.rpartition(".")
+        goes_on = self.of_engine and path and before and before.name.rpartition(".")[0] == path
+        return dot + last if goes_on else self.lead
 
     @property
     def length(self) -> int:
@@ -58,6 +65,7 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     text = value_text(catalog, column, value)
     exact = text if column.holds_entity or column.native is bytes else repr(value)
     cell = Cell(text, exact, hue(owner), catalog.label(column), column.name, is_flag=column.native is bool)
+    cell.of_engine = owner.spec.of_engine
     cell.is_hex = column.native is bytes and not column.layout
     if cell.is_hex and len(text) > _MOST_HEX:
         cell.text = f"{text[:_MOST_HEX]} …"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ecstep.events.ids import Id
+from ecstep.narration.dialect import dialect
 from ecstep.narration.wording import counted, listed
 
 from ...viewer.moment import Moment
@@ -95,7 +96,7 @@ def _tile(
     current: int | None,
     opened: int | None,
 ) -> Tile:
-    others = f" and {counted(len(ids) - 1, 'more table')}" if len(ids) > 1 else ""
+    others = f" and {counted(len(ids) - 1, f'more {dialect(moment.catalog).table}')}" if len(ids) > 1 else ""
     title = f"[{moment.catalog.type(ids[0])}]{others}: {counted(sum(rows), 'row')}"
     marks = (
         (["current"] if current in ids else [])

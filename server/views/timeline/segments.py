@@ -162,7 +162,7 @@ def _of_engine(moment: Moment, segment: Segment, sections: list[Section]) -> Seg
 
 
 def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
-    event, catalog = section.opener, moment.catalog
+    event, catalog, subject = section.opener, moment.catalog, moment.run.scene.subject
     segment = _spanning(moment, section.kind, section.first, section.stop)
     segment.title, segment.is_current = narrate(event, catalog).caption, section is moment.section
     segment.lanes = lanes(moment, section)
@@ -181,9 +181,9 @@ def _segment(moment: Moment, section: Section, is_asking: bool) -> Segment:
     elif section.kind == "frame":
         segment.label = f"Frame {section.frame:,}"
     elif section.kind == "setup":
-        segment.label, segment.title = "Set-up", "What the scene does before its first frame."
+        segment.label, segment.title = "Set-up", f"What the {subject} does before its first frame."
     else:
-        segment.label, segment.title = "Between frames", "What the scene does between two frames."
+        segment.label, segment.title = "Between frames", f"What the {subject} does between two frames."
     if is_asking and (is_withheld or section.first == moment.step):
         segment.title, segment.lanes = segment.label or "Sync point", []
     return segment

@@ -43,6 +43,7 @@ def strip(viewer: Viewer, moment: Moment, surveyed: RunFindings, is_export: bool
     if not (shows_strip(viewer) or (is_export and run.frames_done > FEW_FRAMES)):
         return None
     done = outline.last_frame  # an export holds fewer frames than have run
+    has_clock = run.scene.runs_as_code or run.dt_of(done) != 0
     if not run.is_over:
         done = min(done, max(run.frames_done, moment.sections[-1].frame))
     is_whole = is_export or (run.is_over and not (run.scene.can_run_further and hides_future(viewer)))
@@ -66,7 +67,7 @@ def strip(viewer: Viewer, moment: Moment, surveyed: RunFindings, is_export: bool
         {kind: found for kind, found in marks.items() if found},
         _summary(viewer, done, frames["unsearched"]),
         "" if is_export else run.reading,
-        spelled(run.dt_of(max(moment.section.frame, 1))),
+        spelled(run.dt_of(max(moment.section.frame, 1))) if has_clock else "",
         TIME_STEP in run.scene.switches and not is_export,
     )
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ecstep.narration.dialect import dialect
 from ecstep.narration.wording import counted, number
 
 from ...viewer.moment import Moment
@@ -66,9 +67,9 @@ def description(moment: Moment, marks: Marks, axes: str, active: int, selected: 
     elif marks.count:
         sentences.append("; ".join(map(place, range(marks.count))) + ".")
     if active:
-        sentences.append(f"The current callback has {active:,} of the marks.")
+        sentences.append(f"The current {dialect(moment.catalog).callback} has {active:,} of the marks.")
     if (mark := marks.position_of(selected)) >= 0:
         sentences.append(f"Selected: {place(mark)}.")
     if marks.dormant:
-        sentences.append(f"It leaves out {marks.dormant:,} that are prefabs or disabled.")
+        sentences.append(f"It leaves out {counted(marks.dormant, *dialect(moment.catalog).dormant)}.")
     return " ".join(sentences)

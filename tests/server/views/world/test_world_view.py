@@ -197,7 +197,7 @@ def test_prefabs_disabled_entities_and_positions_that_are_no_numbers(look):
     picture = look("odd")
     assert picture.places == {"Sharer": (3, 4), "Owner": (5, 6), '<b>"Far"</b>': (-1.7e308, 1.7e308)}
     assert "2 not drawn, at NaN or infinity: Lost and 1 more." in picture.text
-    assert "It leaves out 2 that are prefabs or disabled." in picture.text
+    assert "It leaves out 2 prefabs or disabled entities." in picture.text
     assert "<b>" not in picture.panels["world-ids"] + picture.panels["world"]
 
 

@@ -1,0 +1,33 @@
+"""A Bevy game whose camera lags by a frame, on the page and in an export."""
+
+from playwright.sync_api import expect
+
+from support.bevy import TRACES
+from support.server import exported, serving
+
+
+def _names_the_cure_at_once(page):
+    expect(page.locator("[data-finding] .cure")).to_be_in_viewport(ratio=1)
+    expect(page.locator("[data-finding] .cure")).to_contain_text(".after(move_player)")
+    expect(page.locator("#code [aria-current]")).to_contain_text("player.translation.x +=")
+    expect(page.locator("#timeline .current .system .name")).to_have_text(
+        ["follow_player", "move_player", "report"]
+    )
+    expect(page.locator("[data-world-view]")).to_have_attribute("data-marks", "2")
+    expect(page.locator("[data-recorded]")).to_contain_text("one thread")
+
+
+def test_the_page_opens_at_the_finding_and_can_show_bevys_own_systems(new_debugger):
+    with serving(TRACES / "camera.trace") as server:
+        debugger = new_debugger(server)
+        debugger.open("camera")
+        _names_the_cure_at_once(debugger.page)
+        debugger.click("Show Bevy's own parts")
+        expect(debugger.page.locator("#timeline")).to_contain_text("time_system")
+        debugger.page.close()
+
+
+def test_an_export_opens_there_too(browser, tmp_path):
+    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+        page.goto(exported(TRACES / "camera.trace", tmp_path / "game.html", "--frames", 3).as_uri())
+        _names_the_cure_at_once(page)
