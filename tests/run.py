@@ -2,6 +2,7 @@
 
 This needs only Python 3.11 or newer. With --lint it runs the linters first, and Biome needs Node.js.
 With --quick it leaves out the slow tests, and so needs no browser.
+The Bevy plugin is tested if cargo is installed. Its first build takes a few minutes.
 Other arguments go to pytest; -n0 runs the tests in one process.
 """
 
@@ -11,6 +12,8 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+
+from support import bevy
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
@@ -67,7 +70,11 @@ def lint():
         *([(PROGRAMS / "lint-imports", "--no-cache")] if "importlinter" in tools else []),
         (npx, "--yes", "@biomejs/biome@2.6.11", "ci", "--error-on-warnings", "static"),
     ]
-    if failed := [Path(command[0]).name for command in commands if not succeeds(*command)]:
+    failed = [Path(command[0]).name for command in commands if not succeeds(*command)]
+    if bevy.CARGO:
+        checks = ("fmt", "--all", "--check"), ("clippy", "--workspace", "--all-targets", "--", "-Dwarnings")
+        failed += [check[0] for check in checks if bevy.cargo("--quiet", *check).returncode]
+    if failed:
         sys.exit(f"The tests were not run, because these linters failed: {', '.join(failed)}.")
 
 
@@ -83,6 +90,10 @@ def main():
     is_quick = "--quick" in sys.argv
     if not is_quick:
         install_browsers()
+    if not bevy.CARGO:
+        print(bevy.WITHOUT_CARGO)
+    elif not is_quick and bevy.cargo("build", "--quiet").returncode:  # or the workers would wait for it
+        sys.exit("cargo could not build the Bevy programs: see its message above.")
     # The tests start hundreds of processes, which would otherwise each compile ecstep.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # numpy's BLAS threads spin for a while in each of them, and ecstep never uses those.

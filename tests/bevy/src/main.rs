@@ -1,6 +1,7 @@
 //! Small Bevy programs for ecstep's tests. Run one as `programs NAME FRAMES [VARIANT]`.
 
 mod arena;
+mod assorted;
 mod camera;
 mod endings;
 mod mistakes;
@@ -19,9 +20,12 @@ fn main() {
     let frames = arguments[2].parse().expect("a number of frames");
     let variant = arguments.get(3).map_or("", String::as_str);
     let mut app = App::new();
-    app.add_plugins(EcstepPlugin);
+    if env::var_os("WITHOUT_PLUGIN").is_none() {
+        app.add_plugins(EcstepPlugin);
+    }
     match arguments[1].as_str() {
         "arena" => arena::build(&mut app),
+        "assorted" => assorted::build(&mut app),
         "camera" => camera::build(&mut app, variant),
         "endings" => return endings::run(app, frames, variant),
         "mistakes" => mistakes::build(&mut app, variant),

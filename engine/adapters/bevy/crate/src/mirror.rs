@@ -84,7 +84,11 @@ impl Mirror {
 
     pub fn compare_world(&mut self, world: &World, depth: Depth, writer: &mut Writer) {
         let mut lives = Vec::new();
+        self.archetypes.resize_with(world.archetypes().len(), ArchetypeCopy::default);
         for archetype in world.archetypes().iter() {
+            if archetype.is_empty() && self.archetypes[archetype.id().index()].entities.is_empty() {
+                continue;
+            }
             let moved = self.compare_rows(world, archetype, &mut lives, writer);
             self.compare_columns(world, archetype, |_| true, &moved, depth, writer);
         }
@@ -120,9 +124,6 @@ impl Mirror {
         writer: &mut Writer,
     ) -> Vec<Range<usize>> {
         let (number, rows) = (archetype.id().index(), archetype.entities());
-        if self.archetypes.len() <= number {
-            self.archetypes.resize_with(number + 1, ArchetypeCopy::default);
-        }
         let copy = &mut self.archetypes[number];
         if rows.iter().map(|row| row.id()).eq(copy.entities.iter().copied()) {
             return Vec::new();
