@@ -53,6 +53,11 @@ class Difference:
     def __bool__(self) -> bool:
         return bool(self.reordered or self.marked or self.unmarked or self.sent)
 
+    def count_all_as_marked(self) -> None:
+        """Commands of two systems leave the same mark if they come from one line."""
+        while self.unmarked:
+            _note(self.marked, *self.unmarked.popitem())
+
 
 class _Left(NamedTuple):
     """The rows of one archetype that are about to lose their entities."""

@@ -222,11 +222,11 @@ class Turns:
                 if difference := self.update(batch):
                     effects = effects or self._inference.start_merge(sync)
                     effects.go_to((0, turn.system.number))
+                    difference.count_all_as_marked()
                     sync.is_interrupted |= not effects.author  # a nested sync point has ended its queue
                     self._change(
                         difference, self._starts.get(turn.system), effects if effects.author else None
                     )
-                    self._unmarked(difference)
                 if nested:
                     self._run(nested)
                     effects, sync = None, replace(sync, seconds=None)

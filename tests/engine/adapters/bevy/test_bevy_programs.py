@@ -75,7 +75,7 @@ def test_the_committed_random_trace_replays_as_its_program_printed():
 @needs_cargo
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("seed", "settings"), [*((seed, {}) for seed in range(2, 8)), (8, {"FIRST": 11}), (9, {"LAST": 4})]
+    ("seed", "settings"), [*((seed, {}) for seed in range(4, 10)), (2, {"FIRST": 11}), (3, {"LAST": 4})]
 )
 def test_a_random_program_is_unchanged_and_replays_as_it_printed(tmp_path, seed, settings):
     recorded = bevy.run("random", 15, seed, trace=tmp_path / "a.trace", **settings)

@@ -7,10 +7,7 @@ use bevy_ecs::{
 };
 use serde::Serialize;
 
-use crate::{
-    mirror::{Depth, Mirror},
-    writer::Writer,
-};
+use crate::{kinds::Depth, mirror::Mirror, writer::Writer};
 
 pub enum Reach {
     World(Depth),

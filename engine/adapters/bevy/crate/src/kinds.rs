@@ -23,6 +23,15 @@ const MESSAGES: &str = "bevy_ecs::message::messages::Messages<";
 /// Of the messages that one system writes.
 const MOST_TEXTS: usize = 16;
 
+/// How closely values are looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Only where Bevy has marked a change, which is far quicker.
+    Marks,
+    /// Also where `bypass_change_detection` has hidden one.
+    Numbers,
+}
+
 #[derive(Default)]
 pub struct Kinds(HashMap<ComponentId, Kind>);
 
@@ -123,7 +132,7 @@ impl Kind {
 }
 
 impl Values {
-    /// Brings a packed column up to date. Numbers are always read, and the rest only where `is_due` says so.
+    /// Brings a packed column up to date. It reads the rows that are due, and with `Depth::Numbers` the numbers of all.
     ///
     /// # Safety
     /// `value_in` must give values of this kind, for each row that `column` has room for.
@@ -132,6 +141,7 @@ impl Values {
         column: &mut [u8],
         value_in: impl Fn(usize) -> Ptr<'w>,
         is_due: impl Fn(usize) -> bool,
+        depth: Depth,
         writer: &mut Writer,
     ) {
         let reflected = |reflect: &ReflectFromPtr, row| -> &dyn PartialReflect {
@@ -145,7 +155,7 @@ impl Values {
         for span in spans {
             let cells =
                 column.chunks_exact_mut(self.size).map(|cell| cell[span.to..][..span.size].as_mut_ptr());
-            for (row, cell) in cells.enumerate() {
+            for (row, cell) in cells.enumerate().filter(|(row, _)| depth == Depth::Numbers || is_due(*row)) {
                 // SAFETY: a span lies within the value, and holds only numbers.
                 unsafe { copy_bytes(value_in(row).as_ptr().add(span.from), cell, span.size) };
             }

@@ -8,6 +8,7 @@
 //! Then run `ECSTEP_TRACE=game.trace cargo run`, and `ecstep game.trace`.
 
 mod access;
+mod column;
 mod form;
 mod kinds;
 mod mirror;

@@ -1,36 +1,22 @@
 //! A copy of every archetype. Comparing the world with it tells what a system has changed.
 
-use std::{cell::UnsafeCell, ops::Range, panic::Location, ptr};
+use std::ops::Range;
 
 use bevy_ecs::{
-    archetype::Archetype,
-    change_detection::Tick,
-    component::ComponentId,
-    entity::Entity,
-    ptr::Ptr,
-    storage::{ComponentSparseSet, TableRow},
-    world::World,
+    archetype::Archetype, change_detection::Tick, component::ComponentId, entity::Entity, world::World,
 };
 use serde_bytes::Bytes;
 
 use crate::{
+    column::{Column, Mark},
     form::number_of,
-    kinds::{Kind, Kinds},
+    kinds::{Depth, Kind, Kinds},
     records::Tag,
     writer::Writer,
 };
 
 /// Values are compared and written so many rows at a time.
 const ROWS_IN_BLOCK: usize = 16;
-
-/// How closely values are looked at.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
-    /// Only where Bevy has marked a change, which is far quicker.
-    Marks,
-    /// Also where `bypass_change_detection` has hidden one.
-    Numbers,
-}
 
 #[derive(Default)]
 pub struct Mirror {
@@ -52,20 +38,8 @@ struct ColumnCopy {
     id: ComponentId,
     marks: Vec<Mark>,
     values: Vec<u8>,
-}
-
-/// Commands share their tick with the next system, so only the place tells their changes apart.
-#[derive(Clone, Copy, Default)]
-struct Mark {
-    tick: u32,
-    place: Option<&'static Location<'static>>,
-}
-
-impl PartialEq for Mark {
-    fn eq(&self, other: &Self) -> bool {
-        let address = |mark: &Self| mark.place.map_or(ptr::null(), ptr::from_ref);
-        self.tick == other.tick && address(self) == address(other)
-    }
+    /// The world's tick when it last got new marks.
+    marked_at: Option<Tick>,
 }
 
 impl Mirror {
@@ -135,7 +109,9 @@ impl Mirror {
             }
             let numbers: Vec<_> = ids.iter().map(|id| id.index()).collect();
             writer.output.declare(Tag::Archetype, &(number, numbers));
-            ids.iter().map(|&id| ColumnCopy { id, marks: Vec::new(), values: Vec::new() }).collect()
+            ids.iter()
+                .map(|&id| ColumnCopy { id, marks: Vec::new(), values: Vec::new(), marked_at: None })
+                .collect()
         });
         let old = std::mem::replace(&mut copy.entities, rows.iter().map(|row| row.id()).collect());
         let new = &copy.entities;
@@ -178,8 +154,14 @@ impl Mirror {
             let has_other_length = column.marks.len() != length;
             column.marks.resize(length, Mark::default());
             let marked = real.update_marks(&mut column.marks);
-            if depth == Depth::Marks && marked.is_empty() && moved.is_empty() && !has_other_length {
+            // Two systems' commands that come from one line leave the same mark, until the tick goes on.
+            let open_tick = self.tick.filter(|_| column.marked_at == self.tick).map(Tick::get);
+            let is_quiet = marked.is_empty() && moved.is_empty() && open_tick.is_none();
+            if depth == Depth::Marks && is_quiet && !has_other_length {
                 continue;
+            }
+            if !marked.is_empty() {
+                column.marked_at = Some(world.read_change_tick());
             }
             for run in &marked {
                 let Mark { tick, place } = column.marks[run.start];
@@ -193,9 +175,13 @@ impl Mirror {
                         continue;
                     }
                     self.spare.clone_from(&column.values);
-                    let is_due = |row| covers(&marked, row) || covers(moved, row);
+                    let is_due = |row| {
+                        covers(&marked, row)
+                            || covers(moved, row)
+                            || Some(column.marks[row].tick) == open_tick
+                    };
                     // SAFETY: the column holds this kind, in as many rows.
-                    unsafe { values.read(&mut column.values, |row| real.value(row), is_due, writer) };
+                    unsafe { values.read(&mut column.values, |row| real.value(row), is_due, depth, writer) };
                     let (old, new, block) = (&self.spare, &column.values, ROWS_IN_BLOCK * values.size);
                     let bytes =
                         |blocks: Range<usize>| blocks.start * block..new.len().min(blocks.end * block);
@@ -214,94 +200,6 @@ impl Mirror {
             }
         }
     }
-}
-
-/// One component of an archetype's rows, wherever Bevy keeps it.
-struct Column<'w> {
-    archetype: &'w Archetype,
-    storage: Storage<'w>,
-}
-
-enum Storage<'w> {
-    Table {
-        first: Option<Ptr<'w>>,
-        size: usize,
-        ticks: &'w [UnsafeCell<Tick>],
-        places: &'w [UnsafeCell<&'static Location<'static>>],
-    },
-    Sparse(&'w ComponentSparseSet),
-}
-
-impl<'w> Column<'w> {
-    fn of(world: &'w World, archetype: &'w Archetype, id: ComponentId) -> Option<Self> {
-        let storages = world.storages();
-        let storage = if let Some(set) = storages.sparse_sets.get(id) {
-            Storage::Sparse(set)
-        } else {
-            let table = storages.tables.get(archetype.table_id())?;
-            Storage::Table {
-                // SAFETY: the table has a first row.
-                first: (!table.is_empty())
-                    .then(|| unsafe { table.get_component(id, TableRow::new(Default::default())) })
-                    .flatten(),
-                size: world.components().get_info(id)?.layout().size(),
-                ticks: table.get_changed_ticks_slice_for(id)?,
-                places: table.get_changed_by_slice_for(id).into_option()??,
-            }
-        };
-        Some(Self { archetype, storage })
-    }
-
-    #[inline(always)]
-    fn value(&self, row: usize) -> Ptr<'w> {
-        let row = &self.archetype.entities()[row];
-        let value = match self.storage {
-            // SAFETY: the archetype's row lies in the table.
-            Storage::Table { first, size, .. } => {
-                first.map(|first| unsafe { first.byte_add(row.table_row().index() * size) })
-            }
-            Storage::Sparse(set) => set.get(row.id()),
-        };
-        value.expect("an entity has the components of its archetype")
-    }
-
-    /// Returns the runs of rows that have got the same new mark.
-    fn update_marks(&self, marks: &mut [Mark]) -> Vec<Range<usize>> {
-        // SAFETY: no system is running, so nothing writes to these cells.
-        let mark = |tick: &UnsafeCell<Tick>, place: Option<&UnsafeCell<_>>| unsafe {
-            Mark { tick: (*tick.get()).get(), place: place.map(|place| *place.get()) }
-        };
-        let rows = self.archetype.entities().iter();
-        match self.storage {
-            Storage::Table { ticks, places, .. } => update(
-                marks,
-                rows.map(|row| row.table_row().index()).map(|at| mark(&ticks[at], Some(&places[at]))),
-            ),
-            Storage::Sparse(set) => update(
-                marks,
-                rows.map(|row| match set.get_with_ticks(row.id()) {
-                    Some((_, cells)) => mark(cells.changed, cells.changed_by.into_option()),
-                    None => Mark::default(),
-                }),
-            ),
-        }
-    }
-}
-
-fn update(marks: &mut [Mark], real: impl Iterator<Item = Mark>) -> Vec<Range<usize>> {
-    let (mut runs, mut run, mut of_run) = (Vec::new(), 0..0, Mark::default());
-    for (row, (known, real)) in marks.iter_mut().zip(real).enumerate() {
-        if *known != real {
-            *known = real;
-            if run.end != row || real != of_run {
-                runs.extend((!run.is_empty()).then_some(run));
-                (run, of_run) = (row..row, real);
-            }
-            run.end += 1;
-        }
-    }
-    runs.extend((!run.is_empty()).then_some(run));
-    runs
 }
 
 fn runs(length: usize, is_in: impl Fn(usize) -> bool) -> Vec<Range<usize>> {

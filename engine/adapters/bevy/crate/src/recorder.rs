@@ -10,11 +10,7 @@ use std::{
 use bevy_ecs::{system::RunSystemError, world::World};
 
 use crate::{
-    access::Reach,
-    mirror::{Depth, Mirror},
-    ordering::Ordering,
-    output::Output,
-    records::Tag,
+    access::Reach, kinds::Depth, mirror::Mirror, ordering::Ordering, output::Output, records::Tag,
     writer::Writer,
 };
 

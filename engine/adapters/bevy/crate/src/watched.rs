@@ -16,7 +16,7 @@ use bevy_utils::DebugName;
 
 use crate::{
     access::{self, Reach},
-    mirror::Depth,
+    kinds::Depth,
     recorder::{Recorder, Shared},
     records::Tag,
 };
