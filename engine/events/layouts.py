@@ -41,6 +41,7 @@ class Text(_Layout, frozen=True):
 
     size: int
     is_numbered: bool = False  # instead, it starts with the number of a text that the reader was given
+    is_code: bool = False  # it spells a value that is no string, so it is shown without quotes
 
 
 class Bytes(_Layout, frozen=True):

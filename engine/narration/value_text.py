@@ -104,7 +104,7 @@ def _text(catalog: Catalog, layout: Layout | None, value: Value) -> str:
             return catalog.entity(value) if value > 0 else "none"
         return constant_text(layout, value) if layout.constants else number(value)
     if isinstance(layout, Text) and isinstance(value, bytes) and not layout.is_numbered:
-        return _quoted(value)
+        return _quoted(value)[1:-1] if layout.is_code and any(value[:1]) else _quoted(value)
     if isinstance(layout, Repeated | Members) and isinstance(value, bytes):
         return _contents(catalog, Part("", 0, layout), value, _MOST_ELEMENTS)[0]
     return number(value)

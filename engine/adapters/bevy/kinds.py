@@ -15,6 +15,7 @@ CHILD_OF = "bevy_ecs::hierarchy::ChildOf"
 DISABLED = "bevy_ecs::entity_disabling::Disabled"
 IS_RESOURCE = "bevy_ecs::resource::IsResource"
 NAME = "bevy_ecs::name::Name"
+OBSERVER = "bevy_ecs::observer::distributed_storage::Observer"
 _MESSAGES = "bevy_ecs::message::messages::Messages<"
 _SCHEDULES = "bevy_ecs::schedule::schedule::Schedules"  # is marked whenever one is taken out to run
 _PARENT = Members(8, (Member("value", 0, Scalar("uint64")),))

@@ -20,7 +20,7 @@ from ...storage.row_order import groups
 from ..inferred.seen import Seen, Shape
 from . import records as rec
 from .archetypes import Archetype, Cells, Column
-from .kinds import Kinds
+from .kinds import OBSERVER, Kinds
 from .sources import Sources
 
 NOWHERE = -1  # as the archetype of an entity that does not exist
@@ -126,7 +126,7 @@ class Mirror(Seen):
             if archetype in arrived:
                 stays = np.isin(rows, arrived[archetype], invert=True)
                 rows, old = rows[stays], old.copy_of(stays)
-            _compare(archetype.columns[kind], rows, old, difference)
+            _compare(archetype.columns[kind], rows, old, difference, self._sources)
         if replaced:
             self._follow(left, arrived, difference)
         return difference
@@ -186,7 +186,8 @@ class Mirror(Seen):
                 places = origin.rows.searchsorted(routes.source_rows[at[picks]]) if origin else _NO_ROWS
                 for number, column in archetype.columns.items():
                     if origin and number in origin.cells:
-                        _compare(column, rows[picks], origin.cells[number].copy_of(places), difference)
+                        was = origin.cells[number].copy_of(places)
+                        _compare(column, rows[picks], was, difference, self._sources)
                     else:
                         column.cells.counts[rows[picks]] = 0
                         _note(difference.marked, column, rows[picks])
@@ -217,12 +218,14 @@ def _leaving(archetype: Archetype, ranges: list[slice]) -> _Left:
     )
 
 
-def _compare(column: Column, rows: Array, old: Cells, difference: Difference) -> None:
+def _compare(column: Column, rows: Array, old: Cells, difference: Difference, sources: Sources) -> None:
     """`old` is what the entities in these rows have had."""
     if not (len(rows) and column.kind.has_data):
         return
     cells, picks = column.cells, as_slice(rows)
     is_marked = cells.marks[picks] != old.marks
+    if column.kind.path == OBSERVER:  # its other marks are Bevy's bookkeeping
+        is_marked &= np.isin(column.places(rows), sources.triggers)
     if column.kind.counter:
         cells.counts[picks] = old.counts + is_marked
     if (count := np.count_nonzero(is_marked)) == len(rows):

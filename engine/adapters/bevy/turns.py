@@ -10,10 +10,12 @@ from ... import events as ev
 from ..inferred.effects import Effects
 from ..inferred.inference import Inference
 from ..inferred.replayed import Cause
+from .archetypes import Archetype
 from .changes import Changes
-from .kinds import NAME
+from .kinds import NAME, OBSERVER
 from .messages import UPDATE_SYSTEM, Messages
 from .mirror import Difference
+from .names import plain, short
 from .runs import Batch, Run, SortedFrame, Turn
 from .schedules import Schedule
 from .spawns import Spawns
@@ -23,6 +25,10 @@ from .writes import write_in_place, write_marked
 
 _FIXED_LOOP = "bevy_time::fixed::run_fixed_main_schedule"
 _FIXED = ("FixedMain", "FixedFirst", "FixedPreUpdate", "FixedUpdate", "FixedPostUpdate", "FixedLast")
+
+
+def _has_name(archetype: Archetype) -> bool:
+    return any(one.kind.path == NAME for one in archetype.columns.values())
 
 
 class Turns:
@@ -51,11 +57,13 @@ class Turns:
             if archetype.resource and archetype.length:
                 world.name(archetype.entities.item(0), archetype.resource)
         for column, rows in difference.marked.items():
-            if column.kind.path == NAME and column.kind.values:
-                texts = column.read(rows)[column.kind.values.names[0]].tolist()
-                for entity, text in zip(column.archetype.entities[rows].tolist(), texts, strict=True):
+            kind, archetype = column.kind, column.archetype
+            if kind.values and (kind.path == NAME or (kind.path == OBSERVER and not _has_name(archetype))):
+                texts = column.read(rows)[kind.values.names[0]].tolist()
+                for entity, text in zip(archetype.entities[rows].tolist(), texts, strict=True):
                     if isinstance(text, bytes):
-                        world.name(entity, text.partition(b"\0")[0].decode(errors="replace"))
+                        name = text.partition(b"\0")[0].decode(errors="replace")
+                        world.name(entity, short(plain(name)) if kind.path == OBSERVER else name)
         return difference
 
     # Changes that no system has made

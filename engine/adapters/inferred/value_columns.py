@@ -222,4 +222,6 @@ def _as_shown(layout: Layout, unknown_as: Scalar | None) -> Layout | None:
     if _is_unknown(layout):
         count = layout.size // unknown_as.size if unknown_as else 0
         return Repeated(unknown_as, count) if unknown_as and count else None
-    return Text(TEXT_BYTES) if _is_computed(layout) else layout
+    if isinstance(layout, Text) and layout.is_numbered:
+        return Text(TEXT_BYTES, is_code=layout.is_code)
+    return layout

@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 
 from ... import events as ev
+from ...events.fields import Values
 from ...events.ids import NO_ID, Id, KindSpec
 from ...recording.catalog import Catalog
 from .. import pipeline
 from .. import wording as w
-from ..dialect import phrasebook
+from ..access_facts import QueryName
+from ..dialect import phrasebook, say
 from ..words import UNEXPLAINED, Words
 from .bevy_values import UNREADABLE
 
 CAPTIONS = phrasebook()
+_OBSERVER = "bevy_ecs::observer::distributed_storage::Observer"
 
 
 def _spec(names: Catalog, id_: Id) -> KindSpec:
@@ -20,6 +23,16 @@ def _spec(names: Catalog, id_: Id) -> KindSpec:
 
 def _resource(names: Catalog, ids: Iterable[Id]) -> str:
     return next((names.id(one) for one in ids if _spec(names, one).is_resource), "")
+
+
+def _is_triggered(names: Catalog, id_: Id, values: Values) -> bool:
+    """The reader counts a change of an Observer only where that was triggered."""
+    spec = _spec(names, id_) if values else None
+    return bool(spec and spec.path == _OBSERVER and values.get(spec.counter))
+
+
+def _triggered(who: str) -> Words:
+    return Words(f"{who} is triggered", f"The observer {who} has been triggered, once or more.")
 
 
 # Frames and systems
@@ -95,7 +108,11 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words | None:
 @CAPTIONS.register
 def _(event: ev.CallbackStarted, names: Catalog) -> Words:
     name, count = names.system(event.system), w.counted(event.count, "entity", "entities")
-    return Words(f"{name} can get {count}", f"{name} can get {count} in {w.store(names, event.table)}.")
+    has_several = names.systems[event.system].more_queries
+    query = f", through {say(QueryName(event.system, event.query), names)}" if has_several else ""
+    return Words(
+        f"{name} can get {count}", f"{name} can get {count} in {w.store(names, event.table)}{query}."
+    )
 
 
 # Commands
@@ -121,14 +138,19 @@ def _effect(names: Catalog, op: ev.Op, id_: Id, who: str, is_one: bool, is_ahead
         verb, rest = "be", "despawned"
     elif resource := _resource(names, [id_]):
         who, verb = f"the resource {resource}", "be"
-        rest = {"remove": "removed", "add": "inserted"}.get(op, "written")
+        rest = {"remove": "removed", "add": "inserted"}.get(op, "set")
+    elif op == "set":
+        who, is_one, verb, rest = names.id(id_), True, "be", f"set on {who}"
     else:
-        verb, rest = "lose" if op == "remove" else "get", f"{'a new ' if op == 'set' else ''}{names.id(id_)}"
+        verb, rest = "lose" if op == "remove" else "get", names.id(id_)
     present = ("is" if is_one else "are") if verb == "be" else f"{verb}s" if is_one else verb
     return f"{who} {f'will {verb}' if is_ahead else present} {rest}"
 
 
 def _through(names: Catalog, command: ev.Command | ev.BulkCommand, who: str, is_ahead: bool) -> Words:
+    if isinstance(command, ev.Command) and _is_triggered(names, command.id, command.values):
+        system, verb = names.system(command.system), "will trigger" if is_ahead else "trigger"
+        return Words(f"{verb} {who}", f"The commands of {system} {verb} the observer {who}.")
     effect = _effect(names, command.op, command.id, who, ev.size_of(command) == 1, is_ahead)
     return Words(
         f"{'will ' if is_ahead else ''}{w.action(names, command)}: {who}",
@@ -219,6 +241,8 @@ def _(event: ev.Unexplained, names: Catalog) -> Words | None:
 
 
 def _why_unread(spec: KindSpec) -> str:
+    if spec.holds_messages:  # they have steps of their own
+        return ""
     if len(spec.fields) > 1:
         return "Only a part of it can be read."
     return f"Its value cannot be read{'' if spec.path.startswith('bevy_') else ' without Reflect'}."
@@ -226,9 +250,11 @@ def _why_unread(spec: KindSpec) -> str:
 
 @CAPTIONS.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
+    if _is_triggered(names, event.id, {event.field: event.new}):
+        return _triggered(names.entity(event.entity))
     if event.field == (spec := _spec(names, event.id)).counter:
         value = w.owned(names, event.entity, event.id)
-        return Words(f"{value} changed", f"{value} is marked as changed. {_why_unread(spec)}")
+        return Words(f"{value} changed", w.sentences(f"{value} is marked as changed.", _why_unread(spec)))
     field, old, new = w.written(names, event.id, event.field, event.old, event.new)
     value = w.owned(names, event.entity, event.id, field)
     short = field if spec.is_resource else f"{names.entity(event.entity)} {field}"
@@ -238,6 +264,8 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
 @CAPTIONS.register
 def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     count, table = w.counted(event.count, "entity", "entities"), w.store(names, event.store)
+    if _is_triggered(names, event.id, {event.field: 1}):
+        return Words(f"trigger {count}", f"{w.counted(event.count, 'observer')} have been triggered.")
     if event.field == (spec := _spec(names, event.id)).counter:
         caption = f"{spec.name} is marked as changed on {count} in {table}. {_why_unread(spec)}"
         return Words(f"{spec.name} changed on {count}", caption)
@@ -247,9 +275,13 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
 
 @CAPTIONS.register
 def _(event: ev.ValueSet, names: Catalog) -> Words:
+    if _is_triggered(names, event.id, event.new):
+        return _triggered(names.entity(event.entity))
     value, new = w.owned(names, event.entity, event.id), w.values(names, event.id, event.new)
     if new == UNREADABLE:
-        return Words(f"write {value}", f"{value} is written. {_why_unread(_spec(names, event.id))}")
+        return Words(
+            f"write {value}", w.sentences(f"{value} is written.", _why_unread(_spec(names, event.id)))
+        )
     return Words(f"{value}: {new}", f"{value} is now {new}.")
 
 

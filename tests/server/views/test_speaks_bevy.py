@@ -24,7 +24,7 @@ NAMES = sorted(path.stem for path in TRACES.glob("*.trace"))
 # A word that is part of a name, as in empty-tables or pair[0], does not count. Bevy has terms too.
 FLECS = re.compile(
     r"(?i:(?<![\w-])(tables?|phases?|singletons?|merg(e[sd]?|ing)|callbacks?|prefabs?|staged|immediate|pipeline"
-    r"|delet(e[sd]?|ing)|tags?|pairs?|workers?|deferred|flecs)(?![\w[-]))"
+    r"|delet(e[sd]?|ing)|tags?|pairs?|workers?|deferred|flecs)(?![\w[-]|: \())"
     r"|\b(OnSet|OnAdd|OnRemove|OnUpdate|OnStart|IsA|DontFragment)\b|\[(in|out|inout|filter)\]|ecstep\.h|C\+\+"
     r"|\b(modified|is_a|set)\(\)|\bcascade\b|(?<!\S)(\S+)'s \5(?![\w<])"
 )

@@ -11,6 +11,7 @@ from ecstep.adapters.bevy.reader import BevyReader, read_trace
 from ecstep.adapters.bevy.records import Source
 from ecstep.adapters.bevy.sources import Sources
 from ecstep.analysis.origin.authors import author_of
+from ecstep.narration import narrate
 from ecstep.recording.index_file import open_index, write_index
 from ecstep.recording.loading import checked_recording
 from support.bevy import TRACES
@@ -50,6 +51,13 @@ def test_each_change_has_its_system_and_line():
     assert deeds(arena, "Health", ev.EntityDeleted) == {("bury", "commands.entity(entity).despawn();")}
     assert {name for name, _ in deeds(arena, "Name", ev.RowMoved)} == {"set_up", "spawn_creeps", "judge"}
     assert not steps_in(arena, ev.Unexplained, ev.RowsReordered)
+
+
+def test_an_observer_has_the_name_of_its_system_and_a_step_for_each_trigger():
+    arena = recorded("arena")
+    captions = [narrate(one, arena.catalog).caption for one in steps_in(arena, ev.EffectLanded, ev.ValueSet)]
+    assert captions.count("The commands of bury trigger the observer count_kill.") == 3  # creeps
+    assert 'Score is now { kills: 1, last: "Ant", names: ["Ant"] }.' in captions
 
 
 def test_frames_have_their_time_and_their_fixed_steps():

@@ -27,7 +27,8 @@ pub enum Form {
     Seconds,
     /// An `Instant` is left out. It means nothing outside its process, and no two runs would be equal.
     Instant,
-    /// It is not whole if reflection cannot look into all of it.
+    String,
+    /// As it would be written in Rust. It is not whole if reflection cannot look into all of it.
     Text {
         is_whole: bool,
     },
@@ -51,7 +52,7 @@ pub struct Span {
 #[serde(tag = "layout")]
 pub enum Layout {
     Scalar { r#type: &'static str, constants: Vec<(String, usize)> },
-    Text { size: usize, is_numbered: bool },
+    Text { size: usize, is_numbered: bool, is_code: bool },
     Repeated { element: Box<Layout>, count: usize },
     Members { size: usize, members: Vec<Member> },
 }
@@ -115,7 +116,7 @@ impl Form {
             return Some(Self::Instant);
         }
         let is_string = info.is::<String>() || info.is::<&str>() || info.is::<Cow<str>>();
-        (is_string || info.is::<Name>() || info.is::<char>()).then_some(Self::Text { is_whole: true })
+        (is_string || info.is::<Name>() || info.is::<char>()).then_some(Self::String)
     }
 
     fn of_variant(variant: &VariantInfo) -> Self {
@@ -144,7 +145,7 @@ impl Form {
         let of_all = |fields: &Fields| fields.iter().map(|(_, form)| form.size()).sum::<usize>();
         match self {
             Self::Number { size, .. } => *size,
-            Self::Entity | Self::Seconds | Self::Text { .. } => WORD,
+            Self::Entity | Self::Seconds | Self::String | Self::Text { .. } => WORD,
             Self::Instant => 0,
             Self::Collection => INDEX + WORD,
             Self::Struct(fields) => of_all(fields),
@@ -165,13 +166,13 @@ impl Form {
 
     /// None if it has no size.
     pub fn layout(&self) -> Option<Layout> {
-        let text = || Layout::Text { size: WORD, is_numbered: true };
+        let text = || Layout::Text { size: WORD, is_numbered: true, is_code: !matches!(self, Self::String) };
         let layout = match self {
             Self::Number { name, .. } => Layout::scalar(name),
             Self::Entity => Layout::scalar("entity"),
             Self::Seconds => Layout::scalar("float64"),
             Self::Instant => return None,
-            Self::Text { .. } => text(),
+            Self::String | Self::Text { .. } => text(),
             Self::Collection => {
                 Layout::members([("len", Layout::scalar("uint32"), INDEX), ("items", text(), WORD)])
             }
@@ -210,7 +211,7 @@ impl Form {
                 packed.extend(seconds.to_le_bytes());
             }
             Self::Instant => {}
-            Self::Text { .. } => packed.extend(writer.text(&text_of(value)).to_le_bytes()),
+            Self::String | Self::Text { .. } => packed.extend(writer.text(&text_of(value)).to_le_bytes()),
             Self::Collection => {
                 let length = match value.reflect_ref() {
                     ReflectRef::List(items) => items.len(),

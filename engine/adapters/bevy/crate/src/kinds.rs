@@ -1,9 +1,10 @@
 //! The components and resources that have been declared, and how each one's values are read.
 
-use std::{collections::HashMap, ptr::copy_nonoverlapping};
+use std::{any::TypeId, collections::HashMap, ptr::copy_nonoverlapping};
 
 use bevy_ecs::{
     component::{ComponentId, ComponentInfo, StorageType},
+    observer::Observer,
     ptr::Ptr,
     reflect::AppTypeRegistry,
     resource::IS_RESOURCE,
@@ -50,6 +51,8 @@ pub struct Values {
     reflection: Option<(ReflectFromPtr, Form)>,
     /// Found in the first value.
     spans: Option<Vec<Span>>,
+    /// An observer has no reflection, and its value is the name of its system.
+    is_observer: bool,
     pub size: usize,
 }
 
@@ -62,6 +65,7 @@ impl Kinds {
             let kind = registry.map_or(Kind::Unreadable, |registry| Kind::of(info, &registry));
             let (layout, is_whole) = match &kind {
                 Kind::Values(Values { reflection: Some((_, form)), .. }) => (form.layout(), form.is_whole()),
+                Kind::Values(Values { is_observer: true, .. }) => (Form::String.layout(), false),
                 Kind::Values(_) => (Some(Layout::members([("variant", Layout::scalar("uint8"), 1)])), true),
                 Kind::Messages { .. } => (None, true),
                 Kind::Unreadable => (None, false),
@@ -88,6 +92,10 @@ impl Kinds {
 
 impl Kind {
     fn of(info: &ComponentInfo, registry: &TypeRegistry) -> Self {
+        let plain = |size, spans| Values { reflection: None, spans, is_observer: false, size };
+        if info.type_id() == Some(TypeId::of::<Observer>()) {
+            return Self::Values(Values { is_observer: true, ..plain(Form::String.size(), None) });
+        }
         let name = info.name();
         // Bevy registers no generic type by itself. `State<S>` holds only an `S`, so it is read as that.
         let state = name.strip_prefix(STATE).and_then(|rest| rest.strip_suffix('>'));
@@ -96,8 +104,7 @@ impl Kind {
         let Some(reflect) = registration.and_then(TypeRegistration::data::<ReflectFromPtr>).cloned() else {
             // A single byte that can be compared and hashed is no padding.
             let is_small_state = state.is_some() && info.layout().size() == 1;
-            let byte =
-                Values { reflection: None, spans: Some(vec![Span { from: 0, to: 0, size: 1 }]), size: 1 };
+            let byte = plain(1, Some(vec![Span { from: 0, to: 0, size: 1 }]));
             return if is_small_state { Self::Values(byte) } else { Self::Unreadable };
         };
         if name.starts_with(MESSAGES) {
@@ -106,7 +113,7 @@ impl Kind {
         let form = Form::of(registration.map(TypeRegistration::type_info));
         match form.size() {
             0 => Self::Unreadable,
-            size => Self::Values(Values { reflection: Some((reflect, form)), spans: None, size }),
+            size => Self::Values(Values { reflection: Some((reflect, form)), ..plain(size, None) }),
         }
     }
 
@@ -144,6 +151,14 @@ impl Values {
         depth: Depth,
         writer: &mut Writer,
     ) {
+        if self.is_observer {
+            for (row, cell) in column.chunks_exact_mut(self.size).enumerate().filter(|(row, _)| is_due(*row))
+            {
+                // SAFETY: the caller's promise.
+                let name = unsafe { value_in(row).deref::<Observer>() }.system_name();
+                cell.copy_from_slice(&writer.text(&name).to_le_bytes());
+            }
+        }
         let reflected = |reflect: &ReflectFromPtr, row| -> &dyn PartialReflect {
             // SAFETY: the caller's promise.
             unsafe { reflect.as_reflect(value_in(row)) }.as_partial_reflect()
