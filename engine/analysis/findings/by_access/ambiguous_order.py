@@ -14,7 +14,7 @@ from .lags import Lag, Lags
 from .order import must_precede
 from .turns import Change, Turn, Turns, named
 
-_MOST_TOLD = 3  # of the pairs of one cause
+_MOST_TOLD, _MOST_ORDERED = 3, 12  # of the pairs of one cause
 
 
 class _Pair(NamedTuple):
@@ -38,6 +38,7 @@ class AmbiguousOrder(Check):
         self._lags = Lags(self.names, lambda reader, writer: writer in self._rivals.get(reader, ()))
         self._pairs: dict[Hashable, dict[frozenset[int], _Pair]] = {}  # by cause
         self._cause_of: dict[frozenset[int], Hashable] = {}
+        self._met: set[Hashable] = set()  # the causes that have occurred in this frame
 
     def look_at(self, frame: Frame) -> None:
         self._learn_conflicts()
@@ -48,13 +49,13 @@ class AmbiguousOrder(Check):
             pairs = self._pairs.get(self._cause_of.get(pair), {})
             if pair in pairs and not pairs[pair].lag:
                 pairs[pair] = _Pair(lag.reader, lag.late, True, lag)
-        turns, seen = frame.derived(Turns), set[frozenset[int]]()
+        turns, self._met = frame.derived(Turns), set()
         for writer in turns.all:
-            for rival in self._rivals.get(writer.number, ()):
+            for rival in self._rivals.get(writer.number, ()) if writer.writes else ():
+                pair = frozenset((rival, writer.number))
                 for user in turns.of_system.get(rival, ()):
-                    pair = frozenset((rival, writer.number))
-                    if pair not in seen and (change := next(self._usable_changes(writer, user, turns), None)):
-                        seen.add(pair)
+                    is_told = self._cause_of.get(pair) in self._met
+                    if not is_told and (change := next(self._usable_changes(writer, user, turns), None)):
                         is_first = user.section.first < writer.section.first
                         self._take(_Pair(rival, change, is_first, limit=user.limit))
 
@@ -90,8 +91,12 @@ class AmbiguousOrder(Check):
         )
         pairs = self._pairs.setdefault(cause, {})
         sites = change.act.event.site, *(systems[one].site for one in pair)
-        if self.report(cause, change.act.step, partial(self._words, pairs), sites, (), "note"):
-            pairs.setdefault(pair, found)
+        if any(self.sources.ignores(site, self.kind) for site in sites):
+            return
+        pairs.setdefault(pair, found)
+        if cause not in self._met:
+            self._met.add(cause)
+            self.report(cause, change.act.step, partial(self._words, pairs), (), (), "note")
 
     def _words(self, pairs: dict[frozenset[int], _Pair]) -> Words:
         names = self.names
@@ -109,8 +114,10 @@ class AmbiguousOrder(Check):
             )
         if others:
             both = [f"{names.system(one.user)} with {names.system(one.change.system)}" for one in others]
-            what += f" The same order is missing for {wording.listed(both, _MOST_TOLD)}."
-        return wording.sentences(what, first.limit), self.say(facts.Unordered(self._orders(found)))
+            what += f" The same order is missing for {wording.listed([*dict.fromkeys(both)], _MOST_TOLD)}."
+        return wording.sentences(what, first.limit), self.say(
+            facts.Unordered(self._orders(found[:_MOST_ORDERED]))
+        )
 
     def _orders(self, found: list[_Pair]) -> list[tuple[int, int]]:
         """Put each writer first, unless that would close a circle with the orders so far."""

@@ -95,7 +95,7 @@ class Lags:
         of_game = {id_ for turn in turns.of_game for id_ in turn.writes}
         for *_, reader in turns.of_system.values() if of_game else ():
             for id_ in sorted(reader.ids & (of_game if reader.system.of_engine else turns.writers.keys())):
-                for writer in turns.writers[id_]:
+                for writer in turns.last_writers[id_]:
                     if (
                         writer.section.first > reader.section.first
                         and not (
@@ -117,10 +117,19 @@ class Lags:
             for answer in turn.changes(written, among | set(turn.changed(written)[:SAMPLES].tolist()))
         ]
         rewritten = {one.entity for one in answers if one.id == id_}
-        pairs = [(late, answer) for late in lates if late.entity not in rewritten for answer in answers]
-        if not (shown := self._by_values(suspect, pairs) or self._by_timing(suspect, turn, pairs)):
+        own_rows = {one.entity for one in answers}  # which it changes, and so does not merely follow
+        pairs = [
+            (late, answer)
+            for late in lates
+            if late.entity not in rewritten
+            for answer in answers
+            if late.entity == answer.entity or late.entity not in own_rows
+        ]
+        if not (shown := self._by_values(suspect, pairs) or self._by_timing(suspect, pairs)):
             return None
         late, answer, sign = shown
+        if sign != "copy" and _has_rival(suspect):
+            return None
         # Two entities may well follow each other, as a camera does a player who walks away from it.
         is_own = late.entity == answer.entity
         if (is_own and _is_kept_as_earlier_value(reader, late, answer)) or (
@@ -144,22 +153,21 @@ class Lags:
                 if is_own or (isinstance(late.new, float) and not suspect.reader.system.of_engine):
                     return late, answer, "copy"
         for late, answer in () if suspect.reader.system.of_engine else pairs:
-            if late.entity != answer.entity and _are_same_step(late, answer) and not _has_rival(suspect):
+            if late.entity != answer.entity and _are_same_step(late, answer):
                 return late, answer, "step"
         return None
 
     def _by_timing(
-        self, suspect: _Suspect, turn: Turn, pairs: list[tuple[Change, Change]]
+        self, suspect: _Suspect, pairs: list[tuple[Change, Change]]
     ) -> tuple[Change, Change, Sign] | None:
         reader, writer, id_, _, is_first = suspect
-        if reader.system.of_engine or not pairs or _has_rival(suspect):
+        if reader.system.of_engine or not pairs:
             return None
         for late, answer in pairs:
             if (
                 _is_same_field(late, answer)
                 and late.entity != answer.entity
                 and answer.entity in reader.changed(answer.id)
-                and not any(late.entity in turn.changed(one) for one in turn.writes)
                 and _only_looks_up(reader, late)
             ):
                 return late, answer, "track"
@@ -197,10 +205,11 @@ def _only_looks_up(reader: Turn, late: Change) -> bool:
 def _has_rival(suspect: _Suspect) -> bool:
     """Say whether it may be following another entity, whose value has changed in time."""
     reader, id_ = suspect.reader, suspect.id
+    known = np.append(suspect.entities, reader.changed(id_))
     for turn in reader.frame.derived(Turns).writers[id_]:
         if turn.section.first < reader.section.first and turn.number != reader.number:
-            others = np.setdiff1d(turn.changed(id_), np.append(suspect.entities, reader.changed(id_)))
-            if len(reader.usable(id_, others)):
+            changed = turn.changed(id_)
+            if len(reader.usable(id_, changed[~np.isin(changed, known)])):
                 return True
     return False
 

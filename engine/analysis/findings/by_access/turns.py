@@ -1,6 +1,6 @@
 """Each run of a system in one frame: what it was able to use, and what it changed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -168,8 +168,14 @@ class Turn:
                 else np.array(act.event.subjects if isinstance(act.event, Write) else (), ev.ENTITY)
                 for act in self.writes.get(id_, ())
             ]
-            self._changed[id_] = np.unique(np.concatenate([NOBODY, *parts]))
+            found = np.sort(np.concatenate([NOBODY, *parts]))  # several times as quick as np.unique
+            self._changed[id_] = found[np.append(True, found[1:] != found[:-1])] if len(found) else found
         return self._changed[id_]
+
+    def footprint(self, id_: Id) -> Hashable:
+        """It is the same for two turns that change the same fields of the same entities."""
+        fields = frozenset(getattr(act.event, "field", "") for act in self.writes[id_])
+        return fields, self.changed(id_).tobytes()
 
     def changes(self, id_: Id, entities: Collection[int]) -> list[Change]:
         """A count of changes stands only for an entity of which no other field has changed."""
@@ -224,6 +230,14 @@ class Turns:
             for id_ in turn.writes:
                 found.setdefault(id_, []).append(turn)
         return found
+
+    @cached_property
+    def last_writers(self) -> dict[Id, list[Turn]]:
+        """Of the turns that change the same values, only the last."""
+        return {
+            id_: [*{one.footprint(id_): one for one in turns}.values()] if turns[1:] else turns
+            for id_, turns in self.writers.items()
+        }
 
     @cached_property
     def skipped(self) -> dict[int, ev.SystemSkipped]:

@@ -47,8 +47,9 @@ class UnreadMessages(Check):
                 if isinstance(event, ev.MessagesWritten):
                     batches.append(_Batch(step, event, system_of(section), section.frame))
                     continue
-                # The checks may have started after these were written, and later ones must then stay.
-                if batches and batches[0].frame <= event.frame:
+                # The checks may have started after the first of some were written.
+                batches[:] = [one for one in batches if one.frame >= event.frame]
+                if batches and batches[0].frame == event.frame:
                     self._expire(batches[: event.writes], step, section.frame)
                     del batches[: event.writes]
 
