@@ -25,10 +25,12 @@ def _resource(names: Catalog, ids: Iterable[Id]) -> str:
     return next((names.id(one) for one in ids if _spec(names, one).is_resource), "")
 
 
-def _is_triggered(names: Catalog, id_: Id, values: Values) -> bool:
+def _is_triggered(names: Catalog, id_: Id, values: Values | None) -> bool:
     """The reader counts a change of an Observer only where that was triggered."""
-    spec = _spec(names, id_) if values else None
-    return bool(spec and spec.path == _OBSERVER and values.get(spec.counter))
+    if not values:
+        return False
+    spec = _spec(names, id_)
+    return spec.path == _OBSERVER and bool(values.get(spec.counter))
 
 
 def _triggered(who: str) -> Words:
