@@ -144,7 +144,11 @@ def why_no_run(recording: Recording, frame: int, system: ev.SystemDeclared) -> s
 
 def why_run_is_skipped(names: Catalog, skip: ev.SystemSkipped) -> str:
     if skip.why == "condition":
-        return f"its condition {skip.reason} is false" if skip.reason else "one of its conditions is false"
+        return (
+            f"its condition {skip.reason} is false"
+            if skip.reason
+            else "it is skipped, for no recorded reason"
+        )
     if skip.why == "parameter":
         return f"it is skipped. {skip.reason or 'One of its parameters is not available'}".rstrip(". ")
     return f"its {dialect(names).phase} {names.systems[skip.system].phase} does not run"

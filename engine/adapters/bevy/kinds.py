@@ -17,6 +17,7 @@ IS_RESOURCE = "bevy_ecs::resource::IsResource"
 NAME = "bevy_ecs::name::Name"
 OBSERVER = "bevy_ecs::observer::distributed_storage::Observer"
 _MESSAGES = "bevy_ecs::message::messages::Messages<"
+_STATE = "bevy_state::state::resources::State<"
 _SCHEDULES = "bevy_ecs::schedule::schedule::Schedules"  # is marked whenever one is taken out to run
 _PARENT = Members(8, (Member("value", 0, Scalar("uint64")),))
 
@@ -27,7 +28,7 @@ class TracedKind:
     ) -> None:
         self.record, self.path, self.id, self.name = record, record.path, id_, name
         self.holds_messages = record.path.startswith(_MESSAGES)
-        self.content = record.path[len(_MESSAGES) : -1] if self.holds_messages else record.path
+        self.content = record.path.removeprefix(_MESSAGES).removeprefix(_STATE)  # starts with what is read
         layout = record.layout
         require(not layout or is_sound(layout, MOST_VALUE_BYTES), f"the layout of {name} cannot be")
         is_parent = layout and record.path == CHILD_OF and [*leaf_layouts(layout)] == [Scalar("entity")]

@@ -10,6 +10,7 @@ from .mirror import Difference
 from .traced import TracedWorld
 
 UPDATE_SYSTEM = "bevy_ecs::message::update::message_update_system"
+_MUTATOR = "message_mutator.rs"  # a MessageMutator reads there, and writes on a line of the game's
 
 
 @dataclass
@@ -38,9 +39,10 @@ class Messages:
             kind, row = column.kind, rows.item(0)
             if not kind.holds_messages:
                 continue
+            is_only_read = _MUTATOR in world.sources.label(column.places(rows).item(0))
             if record := sent.get(kind):
                 require(0 < record.length < 2**30, f"{record.length} messages are written")
-            elif kind.record.is_whole or not column.cells.counts[row]:  # none were sent, or it is new
+            elif kind.record.is_whole or is_only_read or not column.cells.counts[row]:  # or it is new
                 continue
             entity = column.archetype.entities.item(row)
             count, texts = (record.length, tuple(record.texts)) if record else (0, ())

@@ -225,7 +225,7 @@ def _compare(column: Column, rows: Array, old: Cells, difference: Difference, so
     cells, picks = column.cells, as_slice(rows)
     is_marked = cells.marks[picks] != old.marks
     if column.kind.path == OBSERVER:  # its other marks are Bevy's bookkeeping
-        is_marked &= np.isin(column.places(rows), sources.triggers)
+        is_marked &= [one in sources.triggers for one in column.places(rows).tolist()]
     if column.kind.counter:
         cells.counts[picks] = old.counts + is_marked
     if (count := np.count_nonzero(is_marked)) == len(rows):

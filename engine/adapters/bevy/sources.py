@@ -18,7 +18,7 @@ _TRIGGERING = re.compile(r"bevy_ecs.*observer.runner\.rs$")
 class Sources:
     def __init__(self) -> None:
         self.newer: list[str] = []  # than the program
-        self.triggers: list[int] = []  # the places where Bevy marks an Observer because it is triggered
+        self.triggers: set[int] = set()  # the places where Bevy marks an Observer that is triggered
         self._unsent: list[ev.Event] = []
         self._sources: dict[str, rec.Source] = {}
         self._numbers: dict[str, int] = {}  # of those that a site refers to
@@ -40,8 +40,8 @@ class Sources:
         require(rec.NO_PLACE < place.number < _MOST_PLACES, f"a place has the number {place.number}")
         if place.number >= len(self._sites):
             self._sites = np.append(self._sites, np.full(place.number, _UNDECLARED))
-        if place.number not in self._places and _TRIGGERING.search(place.file[-200:]):
-            self.triggers.append(place.number)
+        if _TRIGGERING.search(place.file[-200:]):
+            self.triggers.add(place.number)
         self._places[place.number] = place
         self._sites[place.number] = self._site(place.file, place.line)
 

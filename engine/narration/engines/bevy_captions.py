@@ -14,7 +14,11 @@ from ..words import UNEXPLAINED, Words
 from .bevy_values import UNREADABLE
 
 CAPTIONS = phrasebook()
-_OBSERVER = "bevy_ecs::observer::distributed_storage::Observer"
+# A change to one of these components says that the code which it holds has run.
+_CODE = {
+    "bevy_ecs::observer::distributed_storage::Observer": ("observer", "trigger", "been triggered"),
+    "bevy_ecs::system::system_registry::RegisteredSystem": ("one-shot system", "run", "run"),
+}
 
 
 def _spec(names: Catalog, id_: Id) -> KindSpec:
@@ -25,16 +29,13 @@ def _resource(names: Catalog, ids: Iterable[Id]) -> str:
     return next((names.id(one) for one in ids if _spec(names, one).is_resource), "")
 
 
-def _is_triggered(names: Catalog, id_: Id, values: Values | None) -> bool:
-    """The reader counts a change of an Observer only where that was triggered."""
-    if not values:
-        return False
+def _code_run(names: Catalog, id_: Id, values: Values) -> tuple[str, str, str] | None:
     spec = _spec(names, id_)
-    return spec.path == _OBSERVER and bool(values.get(spec.counter))
+    return _CODE.get(spec.path.partition("<")[0]) if values.get(spec.counter) else None
 
 
-def _triggered(who: str) -> Words:
-    return Words(f"{who} is triggered", f"The observer {who} has been triggered, once or more.")
+def _has_run(code: tuple[str, str, str], who: str) -> Words:
+    return Words(f"{who} has {code[2]}", f"The {code[0]} {who} has {code[2]}, once or more.")
 
 
 # Frames and systems
@@ -98,9 +99,9 @@ def _(event: ev.SystemStarted, names: Catalog) -> Words | None:
 @CAPTIONS.register
 def _(event: ev.SystemSkipped, names: Catalog) -> Words | None:
     system = names.systems[event.system]
-    condition = f"the run condition {event.reason}" if event.reason else "a run condition"
+    condition = event.reason and f": the run condition {event.reason} is false"
     why = {
-        "condition": f": {condition} is false",
+        "condition": condition or ", by Bevy's Stepping or by a run condition that was not recorded",
         "parameter": f". {event.reason.removesuffix('.') or 'One of its parameters failed validation'}",
         "phase": f": no fixed timestep is due, so {system.phase} does not run in this frame",
     }.get(event.why)
@@ -150,9 +151,10 @@ def _effect(names: Catalog, op: ev.Op, id_: Id, who: str, is_one: bool, is_ahead
 
 
 def _through(names: Catalog, command: ev.Command | ev.BulkCommand, who: str, is_ahead: bool) -> Words:
-    if isinstance(command, ev.Command) and _is_triggered(names, command.id, command.values):
-        system, verb = names.system(command.system), "will trigger" if is_ahead else "trigger"
-        return Words(f"{verb} {who}", f"The commands of {system} {verb} the observer {who}.")
+    values = command.values if isinstance(command, ev.Command) else None
+    if values and (code := _code_run(names, command.id, values)):
+        system, verb = names.system(command.system), f"will {code[1]}" if is_ahead else code[1]
+        return Words(f"{verb} {who}", f"The commands of {system} {verb} the {code[0]} {who}.")
     effect = _effect(names, command.op, command.id, who, ev.size_of(command) == 1, is_ahead)
     return Words(
         f"{'will ' if is_ahead else ''}{w.action(names, command)}: {who}",
@@ -188,15 +190,27 @@ def _(event: ev.EffectsLanded, names: Catalog) -> Words:
 @CAPTIONS.register
 def _(event: ev.EntityCreated, names: Catalog) -> Words:
     entity = names.entity(event.entity)
-    return Words(f"spawn {entity}", f"A spawn gives {entity} its id. Its components come later.")
+    return Words(f"spawn {entity}", f"The spawn of {entity} begins. Its components come later.")
 
 
 @CAPTIONS.register
 def _(event: ev.EntitiesSpawned, names: Catalog) -> Words:
     count = w.counted(event.count, "entity", "entities")
     if event.table == ev.ROOT:
-        return Words(f"spawn {count}", f"Spawning gives ids to {count}. Their components come later.")
+        return Words(f"spawn {count}", f"The spawn of {count} begins. Their components come later.")
     return Words(f"spawn {count}", f"Spawning puts {count} in {w.store(names, event.table)}.")
+
+
+@CAPTIONS.register
+def _(event: ev.EntitiesDeleted, names: Catalog) -> Words:
+    who = w.several(names, event.entities)
+    return Words(f"despawn {who}", f"{who} {'is' if len(event.entities) == 1 else 'are'} despawned.")
+
+
+@CAPTIONS.register
+def _(event: ev.ChildrenLinked, names: Catalog) -> Words:
+    count = w.counted(len(event.children), "child", "children")
+    return Words(f"list {count}", f"The parents' lists take in {count}.")
 
 
 @CAPTIONS.register
@@ -247,13 +261,14 @@ def _why_unread(spec: KindSpec) -> str:
         return ""
     if len(spec.fields) > 1:
         return "Only a part of it can be read."
-    return f"Its value cannot be read{'' if spec.path.startswith('bevy_') else ' without Reflect'}."
+    is_games = not spec.path.removeprefix("bevy_state::state::resources::State<").startswith("bevy_")
+    return f"Its value cannot be read{' without Reflect' if is_games else ''}."
 
 
 @CAPTIONS.register
 def _(event: ev.CellWritten, names: Catalog) -> Words:
-    if _is_triggered(names, event.id, {event.field: event.new}):
-        return _triggered(names.entity(event.entity))
+    if code := _code_run(names, event.id, {event.field: event.new}):
+        return _has_run(code, names.entity(event.entity))
     if event.field == (spec := _spec(names, event.id)).counter:
         value = w.owned(names, event.entity, event.id)
         return Words(f"{value} changed", w.sentences(f"{value} is marked as changed.", _why_unread(spec)))
@@ -266,8 +281,8 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
 @CAPTIONS.register
 def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     count, table = w.counted(event.count, "entity", "entities"), w.store(names, event.store)
-    if _is_triggered(names, event.id, {event.field: 1}):
-        return Words(f"trigger {count}", f"{w.counted(event.count, 'observer')} have been triggered.")
+    if code := _code_run(names, event.id, {event.field: 1}):
+        return Words(f"{code[1]} {count}", f"{w.counted(event.count, code[0])} have {code[2]}.")
     if event.field == (spec := _spec(names, event.id)).counter:
         caption = f"{spec.name} is marked as changed on {count} in {table}. {_why_unread(spec)}"
         return Words(f"{spec.name} changed on {count}", caption)
@@ -277,8 +292,8 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
 
 @CAPTIONS.register
 def _(event: ev.ValueSet, names: Catalog) -> Words:
-    if _is_triggered(names, event.id, event.new):
-        return _triggered(names.entity(event.entity))
+    if code := _code_run(names, event.id, event.new):
+        return _has_run(code, names.entity(event.entity))
     value, new = w.owned(names, event.entity, event.id), w.values(names, event.id, event.new)
     if new == UNREADABLE:
         return Words(

@@ -78,7 +78,9 @@ class UnreadMessages(Check):
         names, reader, writer = self.names, self.names.systems[skip.system], batch.writer
         site = batch.event.site or (writer != ev.NO_SYSTEM and names.systems[writer].site)
         why = {
-            "condition": f"its run condition {skip.reason} is false",
+            "condition": f"its run condition {skip.reason} is false"
+            if skip.reason
+            else "of something unrecorded",
             "phase": f"{reader.phase} does not run",
         }.get(skip.why, "one of its parameters is not available")
         what = (

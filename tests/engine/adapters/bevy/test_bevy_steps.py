@@ -7,6 +7,7 @@ import pytest
 from ecstep import events as ev
 from ecstep.adapters.bevy import records as rec
 from ecstep.adapters.bevy.frames import Frames
+from ecstep.adapters.bevy.kinds import OBSERVER
 from ecstep.adapters.bevy.messages import UPDATE_SYSTEM
 from ecstep.adapters.traces.endings import PANIC, Ending
 from ecstep.analysis.origin.authors import author_of
@@ -30,6 +31,8 @@ from support.bevy_records import (
     resource,
     steps_in,
 )
+
+ONE_SHOT = "bevy_ecs::system::system_registry::RegisteredSystem<(), ()>"
 
 
 @pytest.fixture
@@ -232,6 +235,47 @@ def test_messages_expire_at_the_second_update(game):
         (3, "2 Hit messages expire"),
         (4, "Hit messages expire"),
     ]
+
+
+def told(game, *types):
+    recording = game.recording()
+    return [narrate(one, recording.catalog).caption for one in steps_in(recording, *types)]
+
+
+def test_a_mutator_that_only_reads_writes_no_message(game):
+    game.records.append(rec.Place(60, "bevy_ecs-0.19.1/src/message/message_mutator.rs", 68))
+    game.build([soften := game.system("game::soften", resource(HITS, True))])
+    game.put(1, {HITS: 0, IS_RESOURCE: 0})
+    with game.frame(), game.running(soften):
+        game.put(1, {HITS: 0}, 60)
+    assert told(game, ev.CellWritten, ev.MessagesWritten) == ["Messages<Hit> is marked as changed."]
+
+
+def test_a_skip_without_a_false_condition_is_not_put_down_to_one(game):
+    game.build([game.system("game::walk")])
+    with game.frame():
+        pass
+    assert told(game, ev.SystemSkipped)[0].startswith("walk is skipped, by Bevy's Stepping or")
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "captions"),
+    [
+        (OBSERVER, "observer/runner.rs", ["The observer #5 has been triggered, once or more."]),
+        (OBSERVER, "observer/distributed_storage.rs", []),
+        (ONE_SHOT, "system/system_registry.rs", ["The one-shot system #5 has run, once or more."]),
+    ],
+)
+def test_a_mark_shows_that_code_outside_the_schedules_has_run(game, path, file, captions):
+    game.records += [
+        rec.Kind(40, path, False, False, 8, None, False),
+        rec.Place(60, f"bevy_ecs/src/{file}", 1),
+    ]
+    game.build([call := game.system("game::call", role="exclusive")])
+    game.put(5, {40: 0})
+    with game.frame(), game.running(call):
+        game.put(5, {40: 0}, 60)
+    assert told(game, ev.CellWritten) == captions
 
 
 def test_changes_between_frames_are_unexplained(game):
