@@ -109,21 +109,26 @@ def query_name(names: Catalog, system: ev.SystemDeclared, query: int) -> str:
     return say(access_facts.QueryName(system.system, query), names)
 
 
-def query_obstacles(names: Catalog, storage: Storage, terms: tuple[Term, ...], entity: int) -> list[str]:
+class Obstacles(NamedTuple):
+    """What keeps a query from matching an entity."""
+
+    text: str = ""
+    terms: int = 0  # how many fail
+
+
+def query_obstacles(names: Catalog, storage: Storage, terms: tuple[Term, ...], entity: int) -> Obstacles:
+    name = names.entity(entity)
     if not storage.index.is_alive(entity):
-        return [f"{names.entity(entity)} is not alive"]
+        return Obstacles(f"{name} is not alive", 1)
     ids = storage.ids_of(entity)
-    skipped = why_skipped(names, terms, ids, entity)
-    if skipped:
-        return [skipped.rstrip(".")]
-    failing = [
-        (one.operator, [*map(names.id, one.ids)]) for one in failing_terms(storage, terms, ids, entity)
-    ]
-    verbs = [
-        ("has", labels) if operator == "not" else ("has none of" if labels[1:] else "lacks", labels)
-        for operator, labels in failing
-    ]
-    return [f"{names.entity(entity)} {verb} {wording.all_of(labels)}" for verb, labels in verbs]
+    if skipped := why_skipped(names, terms, ids, entity):
+        return Obstacles(skipped.rstrip("."), 1)
+    failing, labels = [*failing_terms(storage, terms, ids, entity)], dict[str, list[str]]()
+    for term in failing:
+        verb = "has" if term.operator == "not" else "has none of" if term.ids[1:] else "lacks"
+        labels.setdefault(verb, []).extend(map(names.id, term.ids))
+    text = ", and ".join(f"{verb} {wording.listed(some, 5)}" for verb, some in labels.items())
+    return Obstacles(text and f"{name} {text}", len(failing))
 
 
 # Why a system does not run

@@ -139,7 +139,7 @@ class DifferenceSearch:
                 return
             if turns and not (self.in_callbacks or self.in_worlds):
                 swap, matters = turns.swap(part.left)
-                other_runs = turns.other_runs(part.left, part.right, with_engines=not self._time_steps)
+                other_runs = turns.other_runs(part.left, part.right, self._left_out.systems)
                 if text := swap if matters else other_runs:
                     start = part.left[0].first if part.left else step
                     self.in_callbacks = Difference(left.outline.anchor_of(start), text)

@@ -51,14 +51,20 @@ class TurnComparer:
         """Return those of the turns in these sections that the other side has too, at any place."""
         return {key for key in self._keys_of(side, sections) if key in self._turns[1 - side]}
 
-    def other_runs(self, ours: list[Section], theirs: list[Section], with_engines: bool) -> str:
-        """Tell of the first system here that runs more often on one side, or is able to get more."""
+    def other_runs(self, ours: list[Section], theirs: list[Section], left_out: set[str]) -> str:
+        """Tell of the first system here that runs more often on one side, or is able to get more.
+
+        The engine's own follow its clock and the files that it loads, so they only join `left_out`.
+        """
         for side, sections in ((LEFT, ours), (RIGHT, theirs)):
             for key in self._keys_of(side, sections):
                 system, run = self._turns[side][key]
                 if not self._declared[1 - side][system.name] and not run.skip:
                     return f"{self._when}, only the {_name(side)} run has the system {system.name}."
-                if (with_engines or not system.of_engine) and (text := self._other_run(key, system)):
+                if text := self._other_run(key, system):
+                    if system.of_engine:
+                        left_out.add(system.name)
+                        continue
                     return f"{self._when}, {system.name} {text}."
         return ""
 

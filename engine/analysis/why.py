@@ -158,7 +158,7 @@ def gets(names: Catalog, storage: Storage, system: ev.SystemDeclared, entity: in
     """Say whether the system's query matches the entity, or one of them if it has several."""
     if names.holds("access"):
         asking = (terms for terms in system.queries if any(term.on_entity for term in terms))
-        return any(not query_obstacles(names, storage, terms, entity) for terms in asking)
+        return any(not query_obstacles(names, storage, terms, entity).terms for terms in asking)
     return any(term.on_entity for term in system.terms) and not obstacles_to(names, storage, system, entity)
 
 

@@ -149,8 +149,9 @@ class _Question:
         return bool(self.system.beyond) and not any(term.on_entity for term in self.queries[query])
 
     def _obstacles(self, query: int, step: int) -> str:
-        found = query_obstacles(self.names, self.recording.rows_at(step), self.queries[query], self.entity)
-        return ", and ".join(found)
+        return query_obstacles(
+            self.names, self.recording.rows_at(step), self.queries[query], self.entity
+        ).text
 
     def _of_query(self, query: int, run: SystemRun, is_found: bool) -> Reason:
         label, obstacles = self._label(query), self._obstacles(query, run.first)

@@ -66,6 +66,7 @@ class LeftOut:
     def __init__(self) -> None:
         self.addresses: set[str] = set()  # the fields whose bytes differed in nothing that counts
         self.incidental: defaultdict[str, set[str]] = defaultdict(set)  # the kinds, by what differed in them
+        self.systems: set[str] = set()  # the engine's own that ran more often on one side
         self.counted: defaultdict[str, set[str]] = defaultdict(set)  # the kinds, by what they lack
 
     def remarks(self) -> Iterator[str]:
@@ -76,6 +77,8 @@ class LeftOut:
             yield f"What looks like an address or padding was not compared, in {some(self.addresses)}."
         for what, names in self.incidental.items():
             yield f"Differences in {what} were left out, in {some(names)}."
+        if self.systems:
+            yield f"Differences in the runs of the engine's systems were left out, for {some(self.systems)}."
         for lack, names in self.counted.items():
             yield f"Without {lack}, only the number of changes was compared for {some(names)}."
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..events.fields import Field
+from ..events.ids import Id
 from ..recording.catalog import Catalog
 from .dialect import ANY_ENGINE
 
@@ -24,6 +25,13 @@ class ChangeFilters(NamedTuple):
     """A phrase for the filters on changes that a system's source shows, if it shows any."""
 
     system: int
+
+
+class ReadsToo(NamedTuple):
+    """The parameter through which a system reads the messages that it can write, if it has one."""
+
+    system: int
+    id: Id
 
 
 class PhaseRule(NamedTuple):

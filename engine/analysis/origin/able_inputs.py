@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ... import events as ev
 from ...events.ids import Id
 from ...events.terms import Term
-from ...narration import facts, say, wording
+from ...narration import access_facts, facts, say, wording
 from ...recording.recording import Recording
 from ...recording.touched import entities_of
 from ..abilities import (
@@ -14,6 +14,7 @@ from ..abilities import (
     has_whole_world,
     holder_of,
     is_engines_resource,
+    last_start,
     queries_of,
     query_name,
 )
@@ -21,7 +22,7 @@ from ..findings.by_access.order import are_unordered
 from ..history import is_same
 from .field_ranks import FieldRanks
 from .messages import Messages
-from .question import Act, Entry, Question, frame_steps
+from .question import Act, Entry, Question
 from .reasons import dead_target, late_change
 from .sentences import state_of
 
@@ -42,7 +43,8 @@ class AbleInputs:
         self._system, self._ranks = self._names.systems[act.system], FieldRanks(self._names, act)
         self._run = SystemRun([recording.outline.section_at(run)])
         self._start = self._run.first  # the order of its own writes is not known
-        self._before = recording.state_at(max(frame_steps(recording, self._start).start - 1, 0)).storage
+        last = last_start(recording, self._start, act.system)
+        self._before = recording.state_at(last.first if last else self._start).storage
         self._storage = recording.state_at(self._start).storage
         self._notes: list[str] = []
 
@@ -52,7 +54,8 @@ class AbleInputs:
         places = [(entity, id_, far) for terms, entity, far in rows for id_ in self._held(terms, entity)]
         for term in system.resources:
             if (id_ := term.ids[0]) in messages:
-                yield from messages.entries(id_) if term.access == "in" else ()
+                if term.access == "in" or say(access_facts.ReadsToo(system.system, id_), self._names):
+                    yield from messages.entries(id_)
             elif holder := holder_of(self._storage, id_):
                 places.append((holder, id_, 0.75 if is_engines_resource(self._names, id_) else 0))
         found = sorted(one for place in dict.fromkeys(places) for one in self._fields(*place))
@@ -69,7 +72,7 @@ class AbleInputs:
             text = f"{system.name} has access to the whole world, so it may have read anything."
             yield Entry("note", text, self._start, distance=0.5)
         elif self._notes or system.any_access or unique[_MOST_INPUTS:]:
-            more = f": {wording.listed(self._notes)}" if self._notes else ""
+            more = f": {wording.listed([*dict.fromkeys(self._notes)])}" if self._notes else ""
             text = f"{system.name} is able to read more than is listed here{more}."
             yield Entry("note", text, self._start, distance=2.5)
 
@@ -116,7 +119,7 @@ class AbleInputs:
         return (id_ for id_ in ids if self._storage.has(entity, id_))
 
     def _fields(self, entity: int, id_: Id, far: float) -> list[_Input]:
-        """Of fields that rank alike, those that have changed lately come first."""
+        """Of fields that rank alike, those that have changed since its last run come first."""
         act, fields = self._act, self._names.registry.fields_of(id_)
         now = self._storage.read(entity, id_) if fields else {}
         was_there = self._before.index.is_alive(entity) and self._before.has(entity, id_)
@@ -128,6 +131,10 @@ class AbleInputs:
         }
         if (entity, id_) == (act.entity, act.id):
             far += 0.5 if self._ranks.goes_on_from_old_value else 3
+        kind = self._names.registry.kinds[id_[0]]
+        if kind.spec.of_engine and all(map(is_same, before.values(), now.values())):
+            is_opaque = [*fields] == [kind.spec.counter]
+            far += 2 if is_opaque or self._ranks.lacks(kind.name) else 0
         best = min(ranks.values(), default=0)
         chosen = sorted((name for name in ranks if ranks[name] <= best + 0.125), key=ranks.__getitem__)
         return [

@@ -9,9 +9,9 @@ from ...narration import access_facts, say, wording
 from ...narration.dialect import dialect
 from ...recording.recording import Recording
 from ..abilities import (
+    Obstacles,
     SystemRun,
     can_write,
-    has_whole_world,
     holder_of,
     queries_of,
     query_name,
@@ -36,12 +36,11 @@ def able_misses(
     names, seen = recording.catalog, set(seen)
     misses = [_Miss(recording, one, asked, is_held) for one in names.systems]
     told = [one for one in misses if one.writing or one.has_resource or one.system.system in seen]
-    rest = [one.system for one in misses if one not in told and has_whole_world(one.system)]
-    rest = [one for one in rest if one.any_access == "inout"]
+    rest = [one.system for one in misses if one not in told and one.system.any_access == "inout"]
     others = [one.name for one in rest if not one.of_engine]
     if of_engine := len(rest) - len(others):
         others.append(f"{of_engine:,} of {dialect(names).engine}'s own systems")
-    more = f", and so could {wording.all_of(others)}, with access to the whole world" if others else ""
+    more = f", and so could {wording.all_of(others)}, with access to any component" if others else ""
     text = f"Any system's commands could change it too{more}."
     note = Entry("note", text, systems=tuple(one.system for one in rest), distance=4.5)
     return [[*one.entries()] for one in told], [note]
@@ -51,17 +50,12 @@ class _Miss:
     def __init__(
         self, recording: Recording, system: ev.SystemDeclared, asked: Question, is_held: bool
     ) -> None:
-        self._recording, self._names, self._asked, self._is_held = (
-            recording,
-            recording.catalog,
-            asked,
-            is_held,
-        )
+        self._recording, self._names = recording, recording.catalog
+        self._asked, self._is_held = asked, is_held
         self.system, self._queries = system, queries_of(system)
         self.has_resource = bool(asked.field) and can_write(system.resources, asked.id)
-        writes_any = system.any_access == "inout" and not has_whole_world(system)
         queries = enumerate(self._queries if asked.field else ())
-        self.writing = [at for at, terms in queries if writes_any or can_write(terms, asked.id)]
+        self.writing = [at for at, terms in queries if can_write(terms, asked.id)]
 
     def entries(self) -> Iterator[Entry]:
         """There are none for a frame in which it did touch the thing."""
@@ -76,7 +70,7 @@ class _Miss:
         elif skip := runs[-1].skip:
             text = f"{system.name} does not run {when}: {why_run_is_skipped(self._names, skip)}."
             text = wording.sentences(text, state_behind(recording, skip, runs[-1].first))
-            is_meant = not self.writing or not self._nearest(runs[-1].first)[1]
+            is_meant = not self.writing or not self._nearest(runs[-1].first)[1].terms
             yield self._entry(
                 text, runs[-1].first, *self._condition(skip, runs[-1]), far=0 if is_meant else 2
             )
@@ -113,18 +107,18 @@ class _Miss:
         query, obstacles = self._nearest(run.first)
         storage, terms = self._recording.rows_at(run.first), self._queries[query]
         leads = islice(failing_ids(storage, run.first, terms, asked.entity), _MOST_REASONS)
-        why = f": {', and '.join(obstacles[:_MOST_REASONS])}" if obstacles else ""
+        why = obstacles.text and f": {obstacles.text}"
         label = query_name(names, self.system, query)
         text = f"{name} is not able to write {asked.label(names)} {when}. Its {label} does not match{why}."
-        return self._entry(text, run.first, *leads, far=len(obstacles))
+        return self._entry(text, run.first, *leads, far=obstacles.terms)
 
-    def _nearest(self, step: int) -> tuple[int, list[str]]:
+    def _nearest(self, step: int) -> tuple[int, Obstacles]:
         """Return the writing query that comes closest to matching, and its obstacles."""
         storage, entity = self._recording.rows_at(step), self._asked.entity
         found = [
             (at, query_obstacles(self._names, storage, self._queries[at], entity)) for at in self.writing
         ]
-        return min(found, key=lambda one: len(one[1]))
+        return min(found, key=lambda one: one[1].terms)
 
     def _undone(self) -> str:
         names, asked = self._names, self._asked

@@ -47,7 +47,7 @@ class Origin:
             else:
                 found += self.answer(lead, with_late=entry.role == "missed")
         if entry.role == "input" and entry.about and is_engines_resource(self._names, entry.about.id):
-            return [one._replace(distance=one.distance + 2) for one in found]  # such as its clock
+            return [one._replace(distance=one.distance + 3) for one in found]  # such as its clock
         return found
 
     def _reasons(self, act: Act) -> Iterator[Entry]:
@@ -149,7 +149,8 @@ class Origin:
 
     def _before(self, asked: Question, previous: Touch, made: Touch, maker: Act) -> Entry:
         is_recent = previous.step >= frame_steps(self.recording, made.step).start
-        role: Role = "overwritten" if asked.field and is_recent else "earlier"
+        is_count = asked.is_count(self._names)
+        role: Role = "overwritten" if asked.field and is_recent and not is_count else "earlier"
         entry, act = told(self.recording, asked, previous, role)
         is_routine = not act.systems or (act.system == maker.system and not is_recent)
         return entry._replace(

@@ -29,6 +29,10 @@ class FieldRanks:
         ]
         return next((rank for rank, is_so in clues if is_so), UNNAMED)
 
+    def lacks(self, name: str) -> bool:
+        """Say whether its source is known, and does not have this name."""
+        return bool(self._body.strip()) and name not in self._body
+
     @property
     def goes_on_from_old_value(self) -> bool:
         return bool(_UPDATES.search(self._line))

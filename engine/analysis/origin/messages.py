@@ -21,7 +21,7 @@ _KINDS: set[type[ev.Event]] = {ev.MessagesWritten, ev.MessagesExpired}
 def described(names: Catalog, written: ev.MessagesWritten) -> str:
     """Such as "the message Hit { damage: 6 }"."""
     if not written.texts:
-        some = wording.counted(written.count, "message") if written.count else "messages"
+        some = wording.counted(written.count, "message") if written.count else "any messages"
         return f"{some} in {names.id(written.id)}"
     texts = [*written.texts[:_MOST_TEXTS]]
     more = [f"{written.count - len(texts):,} more"] if written.count > len(texts) else []
@@ -45,7 +45,7 @@ class Messages:
 
     def entries(self, id_: Id) -> Iterator[Entry]:
         last = last_start(self._recording, self._start, self._act.system)
-        new = [step for step in self._held(id_) if not last or step > last.first]
+        new = [step for step in self._held(id_) if not last or step >= last.stop]
         for step in new[-_MOST_WRITES:]:
             text, behind = self._told(step)
             yield self._entry("input", f"{self._who} is able to read {text}.", step, behind)
@@ -56,7 +56,12 @@ class Messages:
         for step in islice((one for one in written if one > self._start), 1):
             text, behind = self._told(step)
             if behind.system != self._act.system:
-                yield self._entry("late", f"Too late for {self._who}: it runs before {text}.", step, behind)
+                yield self._entry(
+                    "late",
+                    f"Too late for {self._who}: its turn is over before it can read {text}.",
+                    step,
+                    behind,
+                )
 
     def _held(self, id_: Id) -> list[int]:
         """Return the steps that have written what has not expired."""

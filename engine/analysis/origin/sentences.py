@@ -69,12 +69,15 @@ def _deed(recording: Recording, asked: Question, touch: Touch) -> str:
     name = names.entity(asked.entity)
     written = recording.event(min(touch.step + 1, len(recording) - 1))
     if touch.what == "write" and isinstance(written, ev.MessagesWritten) and written.id == asked.id:
-        return f"writes {described(names, written)}"
+        return f"writes {described(names, written)}" if written.count else f"changes {asked.label(names)}"
     if touch.what == "write" and asked.is_count(names):
         return f"{'sets' if isinstance(event, ev.ValueSet) else 'changes'} {asked.label(names)}"
     if touch.new is not None and touch.old is not None:
         old, new = wording.field_change(names, asked.id, asked.field, touch.old, touch.new)
-        if touch.is_change and (touch.old or not isinstance(event, ev.ValueSet)):
+        is_new = names.holds("access") and not asked.holds(
+            recording.rows_at(recording.outline.section_at(touch.step).first)
+        )
+        if touch.is_change and not is_new and (touch.old or not isinstance(event, ev.ValueSet)):
             return f"changes {asked.label(names)} from {old} to {new}"
         return f"sets {asked.label(names)} to {new}"
     if asked.entity in event.deleted:

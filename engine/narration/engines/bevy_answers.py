@@ -31,19 +31,25 @@ _PHASE_RULES = {
         "{} runs once for each whole step of Time<Fixed> that has built up, so a short frame has no run."
     ),
 }
+_ARGUMENT = r"<((?:[^<>]|<[^<>]*>)*)>"
 _CONDITIONS = {
-    r"(?:in_state|state_changed|state_exists)<(.*)>": "State<{}>",
-    r"on_message<(.*)>": "Messages<{}>",
-    r"resource_\w+<(.*)>": "{}",
-    r"input_\w+<(.*)>": "ButtonInput<{}>",
+    "in_state|state_changed|state_exists": "State<{}>",
+    "on_message": "Messages<{}>",
+    r"resource_\w+": "{}",
+    r"input_\w+": "ButtonInput<{}>",
 }
 # These fields of a clock are the game's to set.
 _CLOCK_SETTINGS = re.compile(r"wrap_period|context\.(max_delta|paused|relative_speed|timestep)")
 _CLOCKS = ("bevy_time::time::Time", "bevy_diagnostic::diagnostic::DiagnosticsStore")
 _NUMBERINGS = ("bevy_ecs::resource::IsResource", "bevy_ecs::entity_disabling::DefaultQueryFilters")
 _WRAPPERS = ("bevy_ecs::", "bevy_state::", "bevy_asset::")  # of a type of the game
-_CHANGE_FILTER = re.compile(r"\b(?:Asset)?(?:Changed|Added)<(?:[^<>]|<[^<>]*>)*>|\bSpawned\b")
+_CHANGE_FILTER = re.compile(rf"\b(?:Asset)?(?:Changed|Added){_ARGUMENT}|\bSpawned\b")
 _MOST_PARTS, _MOST_CHARACTERS = 4, 100  # of a query
+
+
+def _parameters(names: Catalog, number: int) -> str:
+    system = names.systems[number]
+    return re.sub(r"//.*", "", wording.source(names, system.site, system.last_line)).partition("{")[0]
 
 
 def _tuple(parts: list[str]) -> str:
@@ -73,10 +79,14 @@ def _(fact: facts.UnseenFilters, names: Catalog) -> str:
 @ANSWERS.register
 def _(fact: facts.ChangeFilters, names: Catalog) -> str:
     """Bevy's account of a query leaves them out, so they are looked for among the function's parameters."""
-    system = names.systems[fact.system]
-    code = re.sub(r"//.*", "", wording.source(names, system.site, system.last_line)).partition("{")[0]
-    filters = _CHANGE_FILTER.findall(code)
+    filters = [one[0] for one in _CHANGE_FILTER.finditer(_parameters(names, fact.system))]
     return f"the effect of {wording.all_of(filters)}" if filters else ""
+
+
+@ANSWERS.register
+def _(fact: facts.ReadsToo, names: Catalog) -> str:
+    parameter = names.id(fact.id).replace("Messages<", "MessageMutator<", 1)
+    return parameter if parameter in _parameters(names, fact.system) else ""
 
 
 @ANSWERS.register
@@ -88,7 +98,10 @@ def _(fact: facts.PhaseRule, names: Catalog) -> str:
 @ANSWERS.register
 def _(fact: facts.ConditionReads, names: Catalog) -> str:
     condition = fact.condition.partition(" of the set ")[0]
-    found = ((re.fullmatch(pattern, condition), resource) for pattern, resource in _CONDITIONS.items())
+    found = (
+        (re.search(rf"\b(?:{pattern}){_ARGUMENT}", condition), resource)
+        for pattern, resource in _CONDITIONS.items()
+    )
     return next((resource.format(match[1]) for match, resource in found if match), "")
 
 
@@ -125,7 +138,4 @@ def _(fact: facts.OnlyCounted, names: Catalog) -> str:
 
 @ANSWERS.register
 def _(fact: facts.SteadyClock, names: Catalog) -> str:
-    return (
-        "Nor is it counted how often Bevy's own systems run. "
-        "To get the same steps in both runs, insert the resource TimeUpdateStrategy::ManualDuration."
-    )
+    return "To get the same steps in both runs, insert the resource TimeUpdateStrategy::ManualDuration."

@@ -15,7 +15,21 @@ from ecstep.analysis.origin.question import question_about
 from ecstep.analysis.origin.summary import explanation
 from ecstep.analysis.why import why_entity
 from support.bevy import TRACES
-from support.bevy_records import BALL, BRAIN, HITS, NAME, SPEED, SPOT, Game, query, resource
+from support.bevy_records import (
+    BALL,
+    BRAIN,
+    DISABLED,
+    HITS,
+    IS_RESOURCE,
+    KINDS,
+    NAME,
+    SCORE,
+    SPEED,
+    SPOT,
+    Game,
+    query,
+    resource,
+)
 
 
 @functools.cache
@@ -108,7 +122,9 @@ def test_why_names_the_filter_that_cannot_be_seen():
     ],
 )
 def test_why_follows_or_and_option(filters, of_ball, of_other):
-    recording = one_frame_of(rec.Access([SPOT], [], "", [(has, [*lacks, 2]) for has, lacks in filters]))
+    recording = one_frame_of(
+        rec.Access([SPOT], [], "", [(has, [*lacks, DISABLED]) for has, lacks in filters])
+    )
     assert of_ball in why(recording, "walk", "20", 1)
     assert of_other in why(recording, "walk", "21", 1)
 
@@ -171,13 +187,17 @@ def test_origin(trace, question, parts):
     assert " reads " not in text
 
 
+def test_what_comes_with_a_component_is_set_and_not_changed():
+    assert 'sets Ant\'s Name to "Ant" in frame 3' in explained(recorded("arena"), "Ant", "Name.0", 3)
+
+
 def test_the_cured_camera_is_not_late():
     assert "late" not in explained(recorded("camera_cured"), "Eye", "Transform.translation.x", 3)
 
 
 def test_a_system_that_only_reads_the_world_is_no_suspect():
     text = explained(recorded("oddities"), "8", "Fuel.0", 2)
-    assert "whole world" in text and "closure" not in text
+    assert "any component" in text and "closure" not in text
 
 
 @pytest.mark.parametrize(
@@ -205,10 +225,25 @@ def compared(left, right):
     return [one.text for one in (search.in_callbacks, search.in_world) if one], " ".join(search.remarks())
 
 
-def test_clocks_are_left_out_and_named():
-    found, remarks = compared(recorded("camera"), recorded("camera_chained"))
+def test_two_runs_that_do_the_same_are_equal():
+    assert compared(recorded("camera"), recorded("camera_chained"))[0] == []
+
+
+def test_clocks_and_the_engines_own_runs_are_left_out_and_named():
+    def ticking(now):
+        game = Game()
+        at = game.records.index(KINDS[SCORE - 1])
+        game.records[at] = game.records[at]._replace(path="bevy_time::time::Time<bevy_time::real::Real>")
+        game.build([load := game.system("bevy_asset::load")])
+        game.put(5, {SCORE: now, IS_RESOURCE: ()})
+        with game.frame():
+            for _ in range(now):
+                game.run(load)
+        return game.recording()
+
+    found, remarks = compared(ticking(1), ticking(2))
     assert not found
-    assert "clocks were left out, in Time<Real>." in remarks
+    assert "clocks were left out, in Time<Real>." in remarks and "were left out, for load." in remarks
 
 
 def test_another_order_is_named_with_the_value_that_it_changes_for_good():
@@ -229,7 +264,7 @@ def played(order=(0, 1, 2, 3), runs=1, damage=6, name="a", thinks=False):
     game.build([systems[at] for at in order])
     game.records.append(rec.Text(ord(name), "long " * 24, True))
     game.put(20, {SPOT: 0, BRAIN: (), NAME: ord(name)})
-    game.put(5, {HITS: (), 1: ()})
+    game.put(5, {HITS: (), IS_RESOURCE: ()})
     with game.frame():
         for at in order:
             for _ in range(runs if at == 0 else 1):
