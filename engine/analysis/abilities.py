@@ -1,5 +1,6 @@
 """What a system was able to touch in each of its runs, where a recording holds "access" and "ordering"."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -132,6 +133,11 @@ def query_obstacles(names: Catalog, storage: Storage, terms: tuple[Term, ...], e
 
 
 # Why a system does not run
+
+
+def is_one_off(names: Catalog, system: ev.SystemDeclared) -> bool:
+    pattern = dialect(names).one_off_phases
+    return bool(pattern and re.fullmatch(pattern, system.phase))
 
 
 def why_no_run(recording: Recording, frame: int, system: ev.SystemDeclared) -> str:

@@ -29,16 +29,19 @@ from .abilities import (
 from .facts import ids_after
 from .findings.by_access.order import must_precede
 from .reasons import NO_REASON, Reason, command_for, may_decide
-from .turns import frame_asked_about
 
 _MOST_COMMANDS = 3
 
 
 def why_able(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> list[Reason]:
-    """The verdict is about the system's run that is nearest to the step, within its frame."""
-    start = frame_asked_about(recording, step, system)
-    frame = start.frame if start else recording.outline.frame_at(step)
-    return [*_Question(recording, step, system, entity, frame).reasons()]
+    """The verdict is about the system's run that is nearest to the step, within its frame.
+
+    Without an entity, it is only about whether the system runs.
+    """
+    outline = recording.outline
+    following = outline.neighbour(step, "frame", True) if outline.section_at(step).kind == "setup" else None
+    question = _Question(recording, step, system, entity, outline.frame_at(following or step))
+    return [*(question.reasons() if entity else question.of_running())]
 
 
 class _Question:
@@ -52,11 +55,11 @@ class _Question:
 
     def reasons(self) -> Iterator[Reason]:
         if not self.runs:
-            yield from self._without_run(why_no_run(self.recording, self.frame, self.system), None)
+            yield from self._without_run(None)
             return
         run = run_near(self.runs, self.step)
         if run.skip:
-            yield from self._without_run(why_run_is_skipped(self.names, run.skip), run)
+            yield from self._without_run(run)
         else:
             yield from self._of_run(run)
         is_able = self._is_able(run)
@@ -64,6 +67,14 @@ class _Question:
             numbers = wording.listed([f"{self.runs.index(one) + 1:,}" for one in others])
             runs, verdict = "runs" if others[1:] else "run", "is not" if is_able else "is"
             yield Reason(f"In {runs} {numbers} of that frame, it {verdict} able to.", others[0].first)
+
+    def of_running(self) -> Iterator[Reason]:
+        name, when = self.system.name, f"in {wording.frame_name(self.frame)}"
+        if started := [one for one in self.runs if not one.skip]:
+            times = f" {len(started):,} times" if started[1:] else ""
+            yield Reason(f"{name} runs{times} {when}.", run_near(started, self.step).first)
+        else:
+            yield from self._absence(f"{name} does not run {when}", self.runs[-1] if self.runs else None)
 
     def _verdict(self, is_able: bool, run: SystemRun | None) -> str:
         which = (
@@ -86,10 +97,11 @@ class _Question:
 
     # It does not run
 
-    def _without_run(self, absence: str, run: SystemRun | None) -> Iterator[Reason]:
+    def _absence(self, verdict: str, run: SystemRun | None) -> Iterator[Reason]:
         recording, at = self.recording, run.first if run else self.step
         skip = run.skip if run else None
-        yield Reason(f"{self._verdict(False, run)}: {absence}.", run.first if run else None)
+        why = why_run_is_skipped(self.names, skip) if skip else why_no_run(recording, self.frame, self.system)
+        yield Reason(f"{verdict}: {why}.", run.first if run else None)
         if skip and (state := state_behind(recording, skip, at)):
             yield Reason(state)
         if (not skip or skip.why == "phase") and (rule := phase_rule(self.names, self.system)):
@@ -97,6 +109,10 @@ class _Question:
         start = run.first if run else recording.outline.steps_of(self.frame, self.frame).start
         if last := last_start(recording, start, self.system.system):
             yield Reason(f"It last ran in {wording.frame_name(last.frame)}.", last.first)
+
+    def _without_run(self, run: SystemRun | None) -> Iterator[Reason]:
+        yield from self._absence(self._verdict(False, run), run)
+        at = run.first if run else self.step
         for query in range(len(self.queries)):
             if not self._is_beyond(query):
                 obstacles = self._obstacles(query, at)

@@ -14,6 +14,7 @@ from ..abilities import (
     has_whole_world,
     holder_of,
     is_engines_resource,
+    is_one_off,
     last_start,
     queries_of,
     query_name,
@@ -152,10 +153,15 @@ class AbleInputs:
         late = late_change(recording, asked, f"Perhaps too late for {who}", self._act, [asked.entity])
         # The engine turns its clocks back and forth around fixed steps.
         is_routine = late and is_engines_resource(self._names, asked.id) and self._are_engines(*late.systems)
-        if late and not is_routine:
+        if late and not is_routine and not self._starts_off(late):
             text = wording.sentences(late.text, *map(self._order_with, late.systems))
             yield late._replace(text=text, distance=distance)
         yield from (dead._replace(distance=distance) for dead in dead_target(recording, asked))
+
+    def _starts_off(self, late: Entry) -> bool:
+        """A system that sets things up is meant to come before those of other phases."""
+        phases = {self._names.systems[one].phase for one in late.systems}
+        return is_one_off(self._names, self._system) and self._system.phase not in phases
 
     def _are_engines(self, *systems: int) -> bool:
         return all(self._names.systems[one].of_engine for one in systems)

@@ -120,7 +120,7 @@ class Origin:
             leads.append(asked._replace(step=made.step - 1, entity=base))
         elif target := getattr(event, "cascade_from", 0) or getattr(event, "deleted_target", 0):
             text += f" That is because {names.entity(target)} is {dialect(names).deleted}."
-        elif is_unwritten:
+        elif is_unwritten and not asked.is_count(names):
             text += f" Nothing has written its {asked.field} yet."
         if meant := row_meant(recording, made.step, act):
             text += f" Its loop is at {names.entity(meant)}, which has left that row."

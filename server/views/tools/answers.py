@@ -41,5 +41,6 @@ def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
     chosen = options["why-system"] if options["why-system"] in systems else running
     is_observer = bool(chosen) and systems[chosen].role != "system"
     explain = why_observer if is_observer else why_entity
-    reasons = explain(moment.recording, moment.step, systems[chosen], entity) if chosen and entity else []
+    can_answer = chosen and (entity or moment.catalog.holds("access"))  # and then says whether it runs
+    reasons = explain(moment.recording, moment.step, systems[chosen], entity) if can_answer else []
     return Why(why_sync(moment.recording, moment.step), labels, of_engine, chosen, reasons, is_observer)

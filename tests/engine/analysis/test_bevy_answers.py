@@ -87,6 +87,20 @@ def test_why(trace, question, parts):
     assert in_order(why(recorded(trace), system, entity, int(frame)), parts)
 
 
+@pytest.mark.parametrize(
+    ("system", "frame", "words"),
+    [
+        ("walk", 1, "walk does not run in frame 1: its schedule FixedUpdate does not run."),
+        ("walk", 4, "walk runs 2 times in frame 4."),
+        ("begin", 4, "begin does not run in frame 4: its condition in_state<Stage> is false."),
+    ],
+)
+def test_without_an_entity_why_says_whether_it_runs(system, frame, words):
+    arena = recorded("arena")
+    declared = next(one for one in arena.catalog.systems if one.name == system)
+    assert why_entity(arena, arena.outline.steps_of(frame, frame).stop - 1, declared, 0)[0].text == words
+
+
 def test_why_agrees_with_what_the_report_printed():
     arena = recorded("arena")
     lines = [one for one in (TRACES / "arena.txt").read_text().splitlines() if "kills" in one]
