@@ -1,7 +1,6 @@
 """A site's HTML, from the server's own templates."""
 
 import json
-import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,12 +13,10 @@ from ..sources.scene import Scene
 from ..views.pages.scene import Role, empty_panels
 from ..views.pages.start import start_context
 from ..views.render import render
-from ..views.static_files import FOLDER
+from ..views.static_files import FOLDER, with_static_files_in
 from .browser.library import SiteLibrary
 from .browser.links import FROM_SCENE, relinked
 from .packages import PAGE_MODULES, NpmPackage
-
-_STATIC = re.compile(r'(<(?:link|script|img) [^<>]*?(?:href|src)=")/static/')
 
 
 def module_file(package: NpmPackage) -> str:
@@ -52,7 +49,7 @@ class Pages:
             "licences": f"{root}licences.txt",
         }
         html = str(render(template, site=site, **context))
-        return relinked(_STATIC.sub(lambda tag: tag[1] + assets, html), root)
+        return relinked(with_static_files_in(assets, html), root)
 
     def start(self) -> str:
         return self._render("site/index", "", **start_context(self.library, Role()))

@@ -1,5 +1,6 @@
 """Where the static files are, and how the style sheets in their folders are joined."""
 
+import re
 from importlib.resources import files
 from pathlib import Path
 
@@ -26,6 +27,11 @@ SHEETS = {"base.css": (FOLDER / "base.css",)} | {
     name: tuple(sheet for folder in folders for sheet in sorted((FOLDER / folder).glob("*.css")))
     for name, folders in _JOINED.items()
 }
+_IN_TAG = re.compile(r'(<(?:link|script|img) [^<>]*?(?:href|src)=")/static/')
+
+
+def with_static_files_in(folder: str, html: str) -> str:
+    return _IN_TAG.sub(lambda tag: tag[1] + folder, html)
 
 
 def style_sheet(name: str) -> str:

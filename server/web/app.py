@@ -36,7 +36,7 @@ from ..views.tables.costs import growth_url
 from ..views.tables.scaling import Scaling
 from .guard import Guard
 from .lab import lab_router
-from .static import serve_static
+from .static import page_response, serve_static
 
 PAGE_SECONDS = 1
 _NO_LAB = "The lab takes the whole machine, so only the presenter runs it. `ecstep lab` runs it on yours."
@@ -81,6 +81,7 @@ def create_app(
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.add_middleware(FormerPresenter, access=access)
     app.add_middleware(Guard, access=access, scheduler=scheduler)
+    app.add_route("/static/@{version}/{name:path}", serve_static)
     app.add_route("/static/{name:path}", serve_static)
     app.include_router(room_router(access, audience))
     app.include_router(lab_router(Bench()), dependencies=[Depends(presenter_only(access, _NO_LAB))])
@@ -92,7 +93,7 @@ def create_app(
     @app.get("/")
     async def index(request: Request) -> HTMLResponse:
         refresh_for(request)
-        return HTMLResponse(start_page(library, role_of(request)))
+        return page_response(start_page(library, role_of(request)))
 
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
@@ -117,7 +118,9 @@ def create_app(
                 problem_page(problem.title, str(problem), known, isinstance(problem, BrokenScene)),
                 problem.status,
             )
-        return HTMLResponse(scene_page(side_by_side, role) if is_open else shell_page(library, role, address))
+        return page_response(
+            scene_page(side_by_side, role) if is_open else shell_page(library, role, address)
+        )
 
     @app.get("/fragments/growth/{name}")
     async def growth_plots(name: str, request: Request) -> HTMLResponse:

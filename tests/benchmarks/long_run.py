@@ -18,7 +18,8 @@ FRAMES = 1_000
 
 # Sends each list of actions as the page's controls do, and times it until the next picture.
 ACT = """async (requests) => {
-  const { act } = await import("/static/shell/controls.js");
+  const main = document.querySelector("[src$='/main.js']").src;
+  const { act } = await import(new URL("shell/controls.js", main));
   const root = document.getElementById("debugger");
   const times = [];
   for (const actions of requests) {

@@ -64,23 +64,25 @@ def test_taps_count_before_the_question_after_ask_again_beside_another_tab_and_a
             viewer.errors[:] = [one for one in viewer.errors if not re.search("WebSocket|htmx:ws:error", one)]
 
 
+LEAVE_FOR_NOWHERE = """async () => {
+  const { leave } = await import(new URL("web/socket.js", document.querySelector("[src$='/main.js']").src));
+  leave("/scene/tables?at=99");
+}"""
+
+
 def test_an_error_on_a_following_phone_goes_when_the_presenter_moves_on(new_debugger):
     with lecture() as room, open_tab(room.url, "/scene/tables?at=12", room.cookie) as presenter:
         phone = new_debugger(room.url, **PHONE)
         phone.page.goto(f"{room.url}/join")
         phone.page.get_by_role("button", name="Explore alone").tap()
         phone.settled()
-        phone.page.evaluate(
-            "import('/static/web/socket.js').then(({ leave }) => leave('/scene/tables?at=99'))"
-        )
+        phone.page.evaluate(LEAVE_FOR_NOWHERE)
         error = phone.page.locator("#status.error")
         expect(error).to_be_visible()
         phone.page.get_by_role("button", name="Rejoin").tap()
         expect(error).to_be_hidden()
 
-        phone.page.evaluate(
-            "import('/static/web/socket.js').then(({ leave }) => leave('/scene/tables?at=99'))"
-        )
+        phone.page.evaluate(LEAVE_FOR_NOWHERE)
         expect(error).to_be_visible()
         expect(phone.page.locator("#room")).to_contain_text("Following the presenter")
         phone.page.wait_for_timeout(300)  # for the view that following again brings

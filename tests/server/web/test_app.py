@@ -1,8 +1,12 @@
+import os
+import re
+
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from ecstep.server.runner import runs
+from ecstep.server.web import static
 from support.server import open_tab, serving, text_of, write_scene
 
 
@@ -142,6 +146,23 @@ def test_a_static_file_is_compressed_and_not_sent_twice(server, get):
     assert (first.headers["Content-Encoding"], "#lectern" in first.text) == ("gzip", True)
     assert get(first.url, headers={"Accept-Encoding": "identity"}).content == first.content
     assert get(first.url, headers={"If-None-Match": first.headers["ETag"]}).status_code == 304
+
+
+def test_a_browser_keeps_a_pages_files_until_one_of_them_changes(server, get, tmp_path, monkeypatch):
+    def script():
+        return re.search(r'"(/static/[^"]*main\.js)"', get(f"{server}/scene/commands").text)[1]
+
+    def caching(path):
+        return get(server + path).raise_for_status().headers["Cache-Control"]
+
+    monkeypatch.setitem(static._PARTS, "new.js", (file := tmp_path / "new.js",))
+    file.write_text("1")
+    assert (before := script()) == script()
+    assert "immutable" in caching(before)
+    assert {caching(path) for path in ("/", "/static/main.js", "/static/@other/main.js")} == {"no-cache"}
+    file.write_text("2")
+    os.utime(file, (1, 1))
+    assert script() != before
 
 
 @pytest.mark.parametrize("name", ["__init__.py", "..%2Fpyproject.toml", "vendor", "gone.js"])
