@@ -4,7 +4,7 @@ import os
 import shutil
 from types import SimpleNamespace
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 # The headless shell has no browser interface to draw, so it needs less than half the processor time.
 BROWSER_NAMES = (
@@ -70,12 +70,17 @@ class Debugger:
         self.page = page
         self.server = server
         self.errors = []
-        page.on(
-            "console",
-            lambda message: message.type in ("error", "warning") and self.errors.append(message.text),
-        )
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or self.errors.append(r.url))
+        self._listeners = {
+            "console": lambda said: said.type in ("error", "warning") and self.errors.append(said.text),
+            "pageerror": lambda error: self.errors.append(str(error)),
+            "request": lambda r: r.url.startswith("http://127.0.0.1:") or self.errors.append(r.url),
+        }
+        for event, listener in self._listeners.items():
+            Page.on(page, event, listener)  # not page.on, after which a lent tab is not used again
+
+    def stop_listening(self):
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def open(self, scene, query=""):
         self.page.goto(f"{self.server}/scene/{scene}?{query}")
