@@ -1,5 +1,6 @@
 """Drive the debugger's page as a viewer would, and read what it shows."""
 
+import json
 import os
 import shutil
 from types import SimpleNamespace
@@ -21,7 +22,16 @@ WAIT_UNTIL_SETTLED = """async () => {
   const deadline = Date.now() + 100_000;
   while (root.hasAttribute("aria-busy")) {
     if (Date.now() > deadline) throw new Error("The page is still busy after 100 s.");
-    await new Promise((resolve) => setTimeout(resolve, 2));
+    await new Promise((resolve) => {
+      const watcher = new MutationObserver(done);
+      const timer = setTimeout(done, 1000);
+      function done() {
+        watcher.disconnect();
+        clearTimeout(timer);
+        setTimeout(resolve);
+      }
+      watcher.observe(root, { attributeFilter: ["aria-busy"] });
+    });
   }
   // Text that needs a font starts to load it only when it is laid out, and moves when the font arrives.
   root.getBoundingClientRect();
@@ -52,6 +62,20 @@ READ_SCREEN = """() => {
     holes: all("#stage .hole").length,
     counts: by("[data-count]", "count", text),
   };
+}"""
+_PRESS_EACH = """async (keys, settle, readScreen, until, reading) => {
+  const read = () => ({ ...readScreen(), reading: reading() });
+  const screens = [read()];
+  document.documentElement.style.opacity = 0; // it is still laid out, but not painted
+  for (const name of keys) {
+    if (until(screens.at(-1))) break;
+    const key = { key: name.replace("Shift+", ""), shiftKey: name.startsWith("Shift+") };
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { ...key, bubbles: true }));
+    await settle();
+    screens.push(read());
+  }
+  document.documentElement.style.opacity = "";
+  return JSON.stringify(screens);
 }"""
 
 
@@ -87,7 +111,8 @@ class Debugger:
         return self.settled()
 
     def settled(self):
-        return SimpleNamespace(**self.page.evaluate(f"() => ({WAIT_UNTIL_SETTLED})().then({READ_SCREEN})"))
+        read = f"() => ({WAIT_UNTIL_SETTLED})().then({READ_SCREEN}).then(JSON.stringify)"
+        return SimpleNamespace(**json.loads(self.page.evaluate(read)))
 
     def screen(self):
         return SimpleNamespace(**self.page.evaluate(READ_SCREEN))
@@ -109,22 +134,34 @@ class Debugger:
     def expect_step(self, step):
         expect(self.page.locator("[data-step]")).to_have_attribute("data-step", str(step))
 
-    def walk(self, frames, each=lambda: None):
+    def press_each(self, keys, until="() => false", reading="() => {}"):
+        """The screen now and after each key, up to the first that fulfils `until`.
+
+        What the function `reading` gives becomes a screen's `reading`. The page presses the keys itself,
+        which is half the work. So they reach its listeners, but do not type, scroll or move the focus.
+        """
+        parts = ", ".join([WAIT_UNTIL_SETTLED, READ_SCREEN, until, reading])
+        screens = self.page.evaluate(f"(keys) => ({_PRESS_EACH})(keys, {parts})", keys)
+        return [SimpleNamespace(**screen) for screen in json.loads(screens)]
+
+    def walk(self, frames, reading="() => {}"):
         """The screens of each frame, event by event."""
-        screens = {frame: [] for frame in range(1, frames + 1)}
-        screen = self.screen()
-        while (frame := int(screen.where.split()[1])) <= frames:
-            each()
-            screens[frame].append(screen)
-            screen = self.press("ArrowRight")
-            assert screen.step == screens[frame][-1].step + 1
-        return screens
+        is_past = f"(screen) => screen.where.split(' ')[1] > {frames}"
+        walked = self.press_each(["ArrowRight"] * 1000, is_past, reading)
+        assert [screen.step for screen in walked] == list(range(walked[0].step, walked[0].step + len(walked)))
+        assert frame_of(walked[-1]) > frames
+        return {frame: [one for one in walked if frame_of(one) == frame] for frame in range(1, frames + 1)}
 
     def step_until(self, text):
-        for _ in range(200):
-            if text in (screen := self.press("ArrowRight")).caption:
-                return screen
-        raise AssertionError(f"no caption says {text!r}")
+        if text not in (screen := self.press("ArrowRight")).caption:
+            says_it = f"(screen) => screen.caption.includes({json.dumps(text)})"
+            screen = self.press_each(["ArrowRight"] * 200, says_it)[-1]
+        assert text in screen.caption
+        return screen
+
+
+def frame_of(screen):
+    return int(screen.where.split()[1])
 
 
 def saying(screens, text):

@@ -69,9 +69,12 @@ def test_the_commands_lesson_is_small_and_shows_what_the_live_page_shows(command
         "t",
         "Home",
     ]
+    pressed, screens = [], [reader.screen()]
     for _ in range(150):
-        key = "Home" if reader.screen().where.startswith("Frame 2") else chance.choice(keys)
-        assert shown(reader.press(key)) == shown(debugger.press(key)), key
+        pressed.append("Home" if screens[-1].where.startswith("Frame 2") else chance.choice(keys))
+        screens.append(reader.press(pressed[-1]))
+    for key, in_file, live in zip(pressed, screens[1:], debugger.press_each(pressed)[1:], strict=True):
+        assert shown(in_file) == shown(live), key
 
 
 LINKS = [

@@ -1,38 +1,6 @@
-"""Layout, animation and themes."""
+"""Animation, themes and a phone's width."""
 
 import pytest
-
-from ecstep.server.teaching.library import LESSON_ORDER
-
-MEASURE = """(panels) => {
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const overflows = (e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1;
-  const clipped = all("[data-table] :is(.chip, .entity > span, .head small, footer span), .segment .name");
-  return {
-    scrolling: panels.filter((selector) => overflows(document.querySelector(selector))),
-    clipped: clipped.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.textContent),
-    places: Object.fromEntries(all("[data-table]").map((e) => [e.id, [e.offsetLeft, e.offsetTop]])),
-  };
-}"""
-
-
-@pytest.mark.parametrize("size", [(1280, 720), (1920, 1080)], ids=["720p", "1080p"])
-@pytest.mark.parametrize("switches", ["", "commands=immediate&hierarchy=parent"], ids=["default", "flipped"])
-@pytest.mark.parametrize("lesson", LESSON_ORDER[:7])
-def test_a_lesson_fits_and_its_cards_keep_their_places(new_debugger, lesson, switches, size):
-    debugger = new_debugger(size=size)
-    debugger.open(lesson, switches)
-    panels = ["html", "#stage", ".caption p"] + (
-        [".source", ".commands", "#timeline"] if lesson == "commands" else []
-    )
-    places = {}
-
-    def check():
-        found = debugger.page.evaluate(MEASURE, panels)
-        assert (found["scrolling"], found["clipped"]) == ([], [])
-        assert found["places"] == {card: places.setdefault(card, at) for card, at in found["places"].items()}
-
-    debugger.walk(2, each=check)
 
 
 def test_a_phone_needs_no_sideways_scrolling(new_debugger):

@@ -41,9 +41,8 @@ def test_a_found_row_comes_into_view(phone):
 
 def test_the_tables_hold_still_while_the_queue_fills_and_empties(phone):
     phone.open("commands")
-    tops = set()
-    phone.walk(1, lambda: tops.add(phone.page.locator("#stage").evaluate("(stage) => stage.offsetTop")))
-    assert len(tops) == 1
+    screens = phone.walk(1, "() => document.getElementById('stage').offsetTop")[1]
+    assert len({screen.reading for screen in screens}) == 1
 
 
 def test_the_queue_leaves_room_for_the_tables(phone):

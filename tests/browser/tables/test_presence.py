@@ -4,6 +4,8 @@ import pytest
 
 EVERYONE = [f"C{n}" for n in range(1, 25)]
 HUNGRY = ["C1", "C4", "C8", "C11", "C15", "C18"]
+IS_AT_TIRE = "(screen) => screen.caption.includes('Tire')"
+UNDER_CURSOR = "() => [...document.querySelectorAll('#stage .cursor .entity')].map((one) => one.innerText)"
 
 
 def names(debugger, selector):
@@ -30,10 +32,8 @@ def tally(debugger, system, stage="#stage"):
 )
 def test_the_cursor_passes_every_creature_or_only_the_hungry(debugger, hunger, visited, lines):
     debugger.open("presence", f"hunger={hunger}&at=1.Drive.0")
-    passed = {}
-    while "Tire" not in debugger.press("ArrowRight").caption:
-        passed.update(dict.fromkeys(names(debugger, ".cursor")))
-    assert list(passed) == visited
+    _, *screens, _ = debugger.press_each(["ArrowRight"] * 200, IS_AT_TIRE, UNDER_CURSOR)
+    assert list(dict.fromkeys(name for screen in screens for name in screen.reading)) == visited
     assert tally(debugger, "Drive")[:3] == [len(visited), 6, len(visited) - 6]
     debugger.press("ArrowLeft")
     assert debugger.page.locator("#stage .line-box.touched").count() == lines

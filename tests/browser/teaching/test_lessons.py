@@ -2,27 +2,66 @@
 
 import pytest
 
+from ecstep.server.teaching.library import LESSON_ORDER
 from support.browser import saying
 
-pytestmark = [
-    pytest.mark.parametrize("commands", ["staged", "immediate"]),
-    pytest.mark.parametrize("hierarchy", ["childof", "parent"]),
-]
+MEASURE = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const overflows = (e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1;
+  const clipped = all("[data-table] :is(.chip, .entity > span, .head small, footer span), .segment .name");
+  return {
+    scrolling: %s.filter((selector) => overflows(document.querySelector(selector))),
+    clipped: clipped.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.textContent),
+    places: Object.fromEntries(all("[data-table]").map((e) => [e.id, [e.offsetLeft, e.offsetTop]])),
+  };
+}"""
+MEASURED = [("staged", "childof"), ("immediate", "parent")]
+SETTINGS = [*MEASURED, ("staged", "parent"), ("immediate", "childof")]
+under_every_setting = pytest.mark.parametrize(("commands", "hierarchy"), SETTINGS)
+
+
+def walk_and_see_it_fit(debugger, lesson, frames):
+    """Nothing scrolls or is clipped in the first two frames, and the cards keep their places."""
+    panels = ["html", "#stage", ".caption p"]
+    if lesson == "commands":
+        panels += [".source", ".commands", "#timeline"]
+    walked, places = debugger.walk(max(frames, 2), MEASURE % panels), {}
+    for found in (screen.reading for screen in walked[1] + walked[2]):
+        assert (found["scrolling"], found["clipped"]) == ([], [])
+        assert found["places"] == {card: places.setdefault(card, at) for card, at in found["places"].items()}
+    return walked
 
 
 @pytest.fixture
 def walk(debugger, commands, hierarchy):
+    """It also checks that the lesson fits 1280 × 720, which would otherwise take the same walk again."""
+
     def run(lesson, frames, query=""):
         debugger.open(lesson, f"commands={commands}&hierarchy={hierarchy}&{query}")
-        return debugger.walk(frames)
+        is_measured = (commands, hierarchy) in MEASURED and not query
+        return walk_and_see_it_fit(debugger, lesson, frames) if is_measured else debugger.walk(frames)
 
     return run
+
+
+@pytest.mark.parametrize(("commands", "hierarchy"), MEASURED)
+@pytest.mark.parametrize(
+    ("lesson", "width", "height"),
+    [("basics", 1280, 720), *((lesson, 1920, 1080) for lesson in LESSON_ORDER[:7])],
+)
+def test_a_lesson_fits_and_its_cards_keep_their_places(
+    new_debugger, lesson, width, height, commands, hierarchy
+):
+    debugger = new_debugger(size=(width, height))
+    debugger.open(lesson, f"commands={commands}&hierarchy={hierarchy}")
+    walk_and_see_it_fit(debugger, lesson, 2)
 
 
 def filled(screen):
     return {table: rows for table, rows in screen.tables.items() if rows}
 
 
+@under_every_setting
 def test_tables(walk):
     frames = walk("tables", 2)
     assert frames[1][0].tables == {"Height": ["Ship", "Probe", "Moon", "Comet"]}
@@ -35,6 +74,7 @@ def test_tables(walk):
     assert [end.counts[key] for key in ("tables", "empty", "callbacks", "rows")] == ["3", "1", "2", "1.5"]
 
 
+@under_every_setting
 def test_commands(walk, commands):
     frames = walk("commands", 2)
     first = frames[1]
@@ -61,6 +101,7 @@ def test_commands(walk, commands):
         assert (stale.cursor, stale.ghosts) == ("1", ["Probe"])
 
 
+@under_every_setting
 def test_stale_rows(walk, commands):
     frames = walk("stale-rows", 3)
     if commands == "staged":
@@ -79,6 +120,7 @@ def test_stale_rows(walk, commands):
         assert (old.ghosts, old.changed, old.values["Cat"]) == (["Cat"], ["6 106"], ["6"])
 
 
+@under_every_setting
 def test_sync_points(walk, commands):
     plain, annotated = walk("sync-points", 2), walk("sync-points", 1, "annotate=true")[1]
     lucky = walk("sync-points", 1, "comet=false")[1]
@@ -99,6 +141,7 @@ def test_sync_points(walk, commands):
     assert steps == sorted(steps)
 
 
+@under_every_setting
 def test_batching(walk, commands):
     frame = walk("batching", 1)[1]
     assert frame[-1].values == {"Ann": ["10", "5"], "Bob": ["10"], "Cat": ["0"], "Eve": ["99"]}
@@ -116,6 +159,7 @@ def test_batching(walk, commands):
     ]
 
 
+@under_every_setting
 def test_factions(walk):
     split = walk("factions", 1)[1]
     assert list(filled(split[0])) == [f"Position, (Faction, {side})" for side in ("Red", "Blue", "Green")]
@@ -129,6 +173,7 @@ def test_factions(walk):
     assert len(saying(sparse, "so each entity is checked")) == 2
 
 
+@under_every_setting
 def test_hierarchy(walk, hierarchy):
     frames = walk("hierarchy", 2)
     start, changed, end = frames[1][0], frames[1][-1], frames[2][-1]

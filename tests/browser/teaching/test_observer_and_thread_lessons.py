@@ -12,8 +12,7 @@ def there_and_back(debugger):
     def walk(lesson, query=""):
         debugger.open(lesson, query)
         screens = debugger.walk(1)[1]
-        for screen in reversed(screens):
-            assert debugger.press("ArrowLeft") == screen
+        assert debugger.press_each(["ArrowLeft"] * len(screens))[1:] == screens[::-1]
         return screens
 
     return walk

@@ -163,21 +163,16 @@ def test_names_and_notes_from_a_scene_stay_text(new_debugger, tmp_path):
     with serving(write_scene(tmp_path, source)) as server:
         debugger = new_debugger(server)
         debugger.open("mine", "hierarchy=parent")
-
-        def no_markup():
-            assert (
-                debugger.page.locator(
-                    "main img, footer img, #timeline img, #switches img, [href^=javascript]"
-                ).count()
-                == 0
-            )
-
-        assert debugger.walk(1, each=no_markup)[1][-1].values[name] == ["1", f"{name} #2"]
+        markup = "main img, footer img, #timeline img, #switches img, [href^=javascript]"
+        screens = debugger.walk(1, f"() => document.querySelectorAll('{markup}').length")[1]
+        assert {screen.reading for screen in screens} == {0}
+        assert screens[-1].values[name] == ["1", f"{name} #2"]
         debugger.page.get_by_label("count", exact=True).fill("7")
         assert debugger.press("Enter").values[name][0] == "7"
         debugger.press("f")
         expect(debugger.page.get_by_role("alert")).to_contain_text(f"ValueError: {name}")
-        no_markup()
+        assert debugger.page.locator(markup).count() == 0
+        debugger.page.goto("about:blank")
         debugger.page.goto("about:blank")
 
 
