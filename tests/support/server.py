@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 import threading
 import time
 import zlib
@@ -23,6 +21,8 @@ from ecstep.server.runner.runs import Runs
 from ecstep.server.teaching.library import Library
 from ecstep.server.web.app import create_app
 from ecstep.server.web.server import configured
+
+from .command import ecstep_here, ecstep_process
 
 
 @contextmanager
@@ -71,8 +71,8 @@ def write_scene(folder, source, name="mine"):
 
 
 def ecstep(*arguments, **options):
-    command = [sys.executable, "-X", "utf8", "-m", "ecstep.server", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+    """With options of subprocess.run, it gets a process of its own."""
+    return ecstep_process(*arguments, **options) if options else ecstep_here(*arguments)
 
 
 def exported(scene, output, *options):

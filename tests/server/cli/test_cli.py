@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from ecstep.server import cli
+from support.command import ecstep_process
 from support.folders import ROOT
 from support.server import cookie_for, decoded, ecstep, open_tab, wait_until, write_scene
 
@@ -35,7 +36,7 @@ def running(*arguments, **options):
 def test_a_busy_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = ecstep("--port", port, "--no-browser")
+        result = ecstep_process("--port", port, "--no-browser")
     assert result.returncode == 1
     assert result.stderr.startswith(f"ecstep: cannot listen on port {port}: it is already in use.")
 

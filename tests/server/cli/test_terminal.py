@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support.command import ecstep_process
 from support.folders import ROOT
 from support.server import ecstep, write_scene
 
@@ -12,7 +13,7 @@ SAVED = ROOT / "tests" / "promises" / "format-1" / "version-1.ecstep"
 
 
 def test_trace_prints_three_frames_with_their_lines():
-    result = ecstep("trace", "commands")
+    result = ecstep_process("trace", "commands")
     assert result.returncode == 0
     assert "Ship moves to [Position, Velocity, Moving]" in result.stdout
     assert "(commands.py:" in result.stdout
@@ -49,6 +50,13 @@ def test_check_exits_with_what_it_found(arguments, code, text):
     assert result.returncode == code
     assert text in (result.stderr if code == 2 else result.stdout)
     assert "Traceback" not in result.stderr
+
+
+def test_a_process_of_its_own_says_what_the_command_says_in_this_one(tmp_path):
+    scene = write_scene(tmp_path, "def scene(world):\n    print('Möwe'); world.entity('Möwe')\n    1 / 0")
+    for arguments in (["trace", scene], ["check", TURRETS], ["check", "--frames"]):
+        here, alone = ecstep(*arguments), ecstep_process(*arguments)
+        assert (here.returncode, here.stdout, here.stderr) == (alone.returncode, alone.stdout, alone.stderr)
 
 
 def test_an_endless_loop_is_stopped_at_the_time_limit_and_the_steps_before_it_are_printed(tmp_path):
