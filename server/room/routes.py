@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from ..problems import Problem, Refused
 from ..views.pages.scene import Role, shell_page
 from ..views.render import render
+from ..views.static_files import versioned
 from .access import Access, cookie_name
 from .audience import Audience
 from .network import is_loopback
@@ -64,7 +65,7 @@ def room_router(access: Access, audience: Audience) -> APIRouter:
     async def join(request: Request) -> HTMLResponse:
         if not access.has_room:
             raise NoRoom("This ecstep has no room to join. `ecstep --share` opens one.")
-        page = shell_page(audience.library, Role(is_guest=True, has_room=True))
+        page = versioned(shell_page(audience.library, Role(is_guest=True, has_room=True)))
         return HTMLResponse(page, headers={"Set-Cookie": voter_cookie(voter_of(request))})
 
     @router.get("/votes.csv", dependencies=[Depends(presenter_only(access, _NO_TALLIES))])

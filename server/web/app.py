@@ -32,11 +32,12 @@ from ..viewer.tour import open_address
 from ..viewer.viewer import Viewer
 from ..views.pages.scene import Role, growth_fragment, problem_page, scene_page, shell_page
 from ..views.pages.start import start_page
+from ..views.static_files import versioned
 from ..views.tables.costs import growth_url
 from ..views.tables.scaling import Scaling
 from .guard import Guard
 from .lab import lab_router
-from .static import page_response, serve_static
+from .static import serve_static
 
 PAGE_SECONDS = 1
 _NO_LAB = "The lab takes the whole machine, so only the presenter runs it. `ecstep lab` runs it on yours."
@@ -93,7 +94,7 @@ def create_app(
     @app.get("/")
     async def index(request: Request) -> HTMLResponse:
         refresh_for(request)
-        return page_response(start_page(library, role_of(request)))
+        return HTMLResponse(versioned(start_page(library, role_of(request))))
 
     @app.get("/scene/{name}")
     async def scene(name: str, request: Request) -> HTMLResponse:
@@ -118,9 +119,8 @@ def create_app(
                 problem_page(problem.title, str(problem), known, isinstance(problem, BrokenScene)),
                 problem.status,
             )
-        return page_response(
-            scene_page(side_by_side, role) if is_open else shell_page(library, role, address)
-        )
+        page = scene_page(side_by_side, role) if is_open else shell_page(library, role, address)
+        return HTMLResponse(versioned(page))
 
     @app.get("/fragments/growth/{name}")
     async def growth_plots(name: str, request: Request) -> HTMLResponse:

@@ -11,10 +11,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
-from ..views.static_files import FOLDER, SHEETS, with_static_files_in
+from ..views.static_files import FILES, SHEETS, VERSIONS
 
 # Not from mimetypes, which on Windows may call a script plain text.
 _TYPES = {
@@ -24,8 +23,7 @@ _TYPES = {
     ".txt": "text/plain",
     ".woff2": "font/woff2",
 }
-_PARTS = {path.relative_to(FOLDER).as_posix(): (path,) for path in FOLDER.rglob("*") if path.suffix in _TYPES}
-_VERSIONS: set[str] = set()  # those that this process has given to pages
+_PARTS = {name: (path,) for name, path in FILES.items() if path.suffix in _TYPES}
 
 
 class _File(NamedTuple):
@@ -40,26 +38,13 @@ def _load(parts: tuple[Path, ...], _changed_at: int) -> _File:
     return _File(plain, gzip.compress(plain, 6), f'W/"{crc32(plain):x}"')
 
 
-@lru_cache(maxsize=1)
-def _version(_changed_at: tuple[int, ...]) -> str:
-    version = f"{crc32(b''.join(path.read_bytes() for (path,) in _PARTS.values())):x}"
-    _VERSIONS.add(version)
-    return version
-
-
-def page_response(html: str) -> HTMLResponse:
-    """Its files get addresses that change with them, so a browser asks for them once, not for each scene."""
-    version = _version(tuple(path.stat().st_mtime_ns for (path,) in _PARTS.values()))
-    return HTMLResponse(with_static_files_in(f"/static/@{version}/", html))
-
-
 async def serve_static(request: Request) -> Response:
     name = request.path_params["name"]
     if not (parts := SHEETS.get(name) or _PARTS.get(name)):
         raise HTTPException(404)
     file = _load(parts, max(part.stat().st_mtime_ns for part in parts))
     headers = {"ETag": file.tag, "Vary": "Accept-Encoding"}
-    if request.path_params.get("version") in _VERSIONS:
+    if request.path_params.get("version") in VERSIONS:
         headers["Cache-Control"] = "max-age=31536000, immutable"
     if request.headers.get("if-none-match") == file.tag:
         return Response(status_code=304, headers=headers)

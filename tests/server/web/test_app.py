@@ -6,7 +6,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from ecstep.server.runner import runs
-from ecstep.server.web import static
+from ecstep.server.views import static_files
 from support.server import open_tab, serving, text_of, write_scene
 
 
@@ -155,7 +155,7 @@ def test_a_browser_keeps_a_pages_files_until_one_of_them_changes(server, get, tm
     def caching(path):
         return get(server + path).raise_for_status().headers["Cache-Control"]
 
-    monkeypatch.setitem(static._PARTS, "new.js", (file := tmp_path / "new.js",))
+    monkeypatch.setitem(static_files.FILES, "new.js", file := tmp_path / "new.js")
     file.write_text("1")
     assert (before := script()) == script()
     assert "immutable" in caching(before)
