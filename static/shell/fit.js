@@ -17,26 +17,32 @@ export const isShrunk = () => ZOOMS[position] < 1;
 const overflows = () =>
   stages().some((one) => one.scrollHeight > one.clientHeight || one.scrollWidth > one.clientWidth);
 
+const setZoom = (zoom) => document.documentElement.style.setProperty("--zoom", zoom);
+
+// A zoom is tried on the stages alone, since on the root it would restyle the whole page.
+function overflowsAt(zoom) {
+  const isSet = Number(document.documentElement.style.getPropertyValue("--zoom")) === zoom;
+  for (const one of stages()) one.style.setProperty("--unit", isSet ? "" : `${zoom}rem`);
+  return overflows();
+}
+
 // Within one layout the zoom only ever falls, so that cards stay where the viewer saw them.
 // Returns whether they fit.
 export function fitStage({ afresh = false } = {}) {
   if (isBench()) {
-    document.documentElement.style.setProperty("--zoom", BENCH_ZOOM);
+    setZoom(BENCH_ZOOM);
     return true;
   }
   const { layout: current, large } = document.getElementById("tables")?.dataset ?? {};
   const stackedZoom = document.querySelectorAll("#tables > .card").length > 3 ? ZOOMS.at(-1) : 1;
-  // Each zoom that is tried restyles the whole page, and none is worth trying if the smallest overflows.
+  // No zoom is worth trying if the smallest overflows.
   const isHopeless = position === ZOOMS.length - 1 && overflows();
   if ((afresh || current !== layout) && !isHopeless) position = isStacked() ? ZOOMS.indexOf(stackedZoom) : 0;
   const isProjected = document.querySelector("[data-present] .tour-step:not(.away)") !== null;
   if (large !== undefined && !isProjected) position = ZOOMS.length - 1; // no zoom would make it fit
   layout = current;
-  const apply = () => document.documentElement.style.setProperty("--zoom", ZOOMS[position]);
-  apply();
-  while (position < ZOOMS.length - 1 && overflows()) {
-    position += 1;
-    apply();
-  }
+  while (position < ZOOMS.length - 1 && overflowsAt(ZOOMS[position])) position += 1;
+  for (const one of stages()) one.style.removeProperty("--unit");
+  setZoom(ZOOMS[position]);
   return !overflows();
 }
