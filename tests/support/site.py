@@ -129,6 +129,7 @@ def hosting(folder):
 class SiteTab(Debugger):
     def __init__(self, page, url):
         super().__init__(page, url)
+        self.allow_only("http://127.0.0.1:", "blob:", "data:")
         self.editor = page.locator("[data-editor]")
         self.status = page.locator("#status")
 

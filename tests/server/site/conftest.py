@@ -7,6 +7,8 @@ from support.site import SiteTab, hosting, shared_site
 PATIENCE_MS = 120_000  # only a failing test waits this long
 expect.set_options(timeout=PATIENCE_MS)
 VIEW = {"viewport": {"width": 1280, "height": 720}, "reduced_motion": "reduce"}
+# Optimising the engine takes a fifth of the work of starting it, and no test runs long enough to gain.
+_UNOPTIMISED = "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering"
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +26,7 @@ def host(site):
 def browser():
     """Playwright keeps an event loop running in this thread, so it must not outlast these tests."""
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield launch(playwright, _UNOPTIMISED)
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def tab(browser, host):
     with browser.new_context(**VIEW) as context:
         context.set_default_timeout(PATIENCE_MS)
         yield (opened := SiteTab(context.new_page(), host.url))
-        assert [error for error in opened.errors if not error.startswith(("blob:", "data:"))] == []
+        assert opened.errors == []
 
 
 @pytest.fixture

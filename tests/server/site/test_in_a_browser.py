@@ -194,25 +194,7 @@ def test_it_shows_what_the_server_shows_and_opens_files(host, tab, debugger, tmp
     assert [request for request in host.requests[asked:] if "/assets-" not in request] == []
 
 
-def test_a_trace_that_is_dropped_with_what_was_kept_shows_its_source(tab, tmp_path):
-    read_trace(trace := Game(tmp_path).trace(tmp_path / "game.trace"))
-    tab.open("my-scene")
-    tab.engine_ready()
-    tab.drop("game.trace.source", kept_beside(trace).read_bytes(), [("game.trace", trace.read_bytes())])
-    expect(tab.page.locator("#code")).to_contain_text("void Move(flecs::entity entity)")
-
-
-def test_a_bevy_trace_that_is_dropped_is_read_to_its_end(tab):
-    tab.open("my-scene")
-    tab.engine_ready()
-    tab.drop("random.trace", (bevy.TRACES / "random.trace").read_bytes())
-    expect(tab.page.locator("#code")).to_contain_text("use bevy_ecs")
-    expect(tab.page.get_by_role("slider")).to_have_attribute("aria-description", re.compile("frame 12"))
-
-
-def test_an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):
-    tab.open("my-scene")
-    tab.engine_ready()
+def an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab):
     problems = tab.editor.get_by_role("status")
 
     tab.run(LOOPING.format("while True: pass"))
@@ -248,7 +230,7 @@ def test_a_fix_that_is_run_during_an_endless_loop_does_not_wait_for_the_time_lim
     assert tab.press("f").values["Ship"] == ["3"]
 
 
-def test_a_text_that_has_brought_the_tab_down_waits_for_run(host, tab):
+def test_a_text_that_has_brought_the_tab_down_waits_for_run_and_loops_are_stopped(host, tab):
     host.has_engine.clear()
     tab.open("my-scene")
     tab.write(LOOPING.format("it[Position].x += 3"))
@@ -262,16 +244,8 @@ def test_a_text_that_has_brought_the_tab_down_waits_for_run(host, tab):
     tab.editor.get_by_role("button", name="Run", exact=True).click()
     assert tab.press("f").values["Ship"] == ["3"]
     tab.errors[:] = [error for error in tab.errors if "404" not in error]  # a text file has no icon
-
-
-def test_a_query_s_matches_download_and_a_watch_gets_its_plot(tab):
-    query = "show-tool=query&ask-query=Position.x > 0&sort-query=entity"
-    tab.open("commands", f'{AFTER_MOVE}&{query}&pin-values=["Position.x for Ship"]')
-    tab.engine_ready()
-    expect(tab.page.locator("[data-watch] svg[role=img]")).to_have_accessible_name("From 0 to 1")
-    with tab.page.expect_download() as download:
-        tab.click("Download all matches as CSV")
-    assert download.value.path().read_text("utf-8-sig").splitlines()[1] == '"#2","Probe","",6'
+    tab.press("Home")
+    an_endless_loop_is_stopped_at_its_line_and_the_text_is_kept(tab)
 
 
 def test_a_damaged_link_says_so_and_shows_the_lesson(host, tab):
@@ -362,9 +336,18 @@ def test_a_student_is_told_when_the_scene_that_they_edited_has_been_published_an
     expect(notice).to_be_hidden()
 
 
-def test_a_far_frame_can_be_given_up_and_a_long_trace_is_read_on(tab, tmp_path):
-    tab.open("commands", "show-strip=true&at=1.Move.1")
+def a_query_s_matches_download_and_a_watch_gets_its_plot(tab):
+    query = "show-tool=query&ask-query=Position.x > 0&sort-query=entity"
+    tab.open("commands", f'{AFTER_MOVE}&{query}&pin-values=["Position.x for Ship"]')
     tab.engine_ready()
+    expect(tab.page.locator("[data-watch] svg[role=img]")).to_have_accessible_name("From 0 to 1")
+    with tab.page.expect_download() as download:
+        tab.click("Download all matches as CSV")
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1] == '"#2","Probe","",6'
+
+
+def a_far_frame_can_be_given_up_and_a_long_trace_is_read_on(tab, tmp_path):
+    tab.go("commands", "show-strip=true&at=1.Move.1")
     tab.page.get_by_label("Go to frame").fill("900000000")
     tab.page.keyboard.press("Enter")
     tab.status.get_by_role("button", name="Stop waiting").click()
@@ -374,9 +357,30 @@ def test_a_far_frame_can_be_given_up_and_a_long_trace_is_read_on(tab, tmp_path):
     expect(tab.page.get_by_role("slider")).to_have_attribute("aria-description", re.compile("frame 1,000"))
 
 
-def test_a_cure_is_found_without_a_server(tab):
-    tab.open("my-scene")
-    tab.engine_ready()
+def a_cure_is_found_without_a_server(tab):
+    tab.go("my-scene")
     tab.run(POTIONS.read_text(encoding="utf-8"))
     tab.press("Home")
     find_and_open_the_cure(tab)
+
+
+def a_trace_that_is_dropped_with_what_was_kept_shows_its_source(tab, tmp_path):
+    read_trace(trace := Game(tmp_path).trace(tmp_path / "game.trace"))
+    tab.go("my-scene")
+    tab.drop("game.trace.source", kept_beside(trace).read_bytes(), [("game.trace", trace.read_bytes())])
+    expect(tab.page.locator("#code")).to_contain_text("void Move(flecs::entity entity)")
+
+
+def a_bevy_trace_that_is_dropped_is_read_to_its_end(tab):
+    tab.go("my-scene")
+    tab.drop("random.trace", (bevy.TRACES / "random.trace").read_bytes())
+    expect(tab.page.locator("#code")).to_contain_text("use bevy_ecs")
+    expect(tab.page.get_by_role("slider")).to_have_attribute("aria-description", re.compile("frame 12"))
+
+
+def test_the_tools_and_dropped_traces_in_one_engine(tab, tmp_path):
+    a_query_s_matches_download_and_a_watch_gets_its_plot(tab)
+    a_far_frame_can_be_given_up_and_a_long_trace_is_read_on(tab, tmp_path)
+    a_cure_is_found_without_a_server(tab)
+    a_trace_that_is_dropped_with_what_was_kept_shows_its_source(tab, tmp_path)
+    a_bevy_trace_that_is_dropped_is_read_to_its_end(tab)
