@@ -1,3 +1,5 @@
+import gc
+
 import httpx
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +18,12 @@ def _indexes_of_their_own(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ECSTEP_INDEXES", str(tmp_path_factory.mktemp("indexes")))
         yield
+
+
+def pytest_collection_finish():
+    """As the command does. Each full collection would otherwise visit all tests and modules."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_itemcollected(item):

@@ -102,7 +102,9 @@ def main():
     if is_quick:
         arguments = ["-m", "not slow", *arguments]
     # Work stealing keeps a module's tests together, so that its browser or server starts only once.
-    parallel = ["-n", "auto", "--maxprocesses", "8", "--dist", "worksteal"]
+    # The slow tests often wait for a browser or a time limit, and a further process uses that time.
+    processes = min(8, (os.cpu_count() or 1) + (0 if is_quick else 1))
+    parallel = ["-n", str(processes), "--dist", "worksteal"]
     sys.exit(subprocess.run([PYTHON, "-m", "pytest", *parallel, *arguments], cwd=ROOT).returncode)
 
 
