@@ -1,10 +1,11 @@
+import socket
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.browser import Debugger, launch
-from support.server import exported
+from support.browser import LOOPBACK_ONLY, Debugger, launch
+from support.server import exported, wished_ports
 from support.tabs import Tabs
 
 # Only a failing test waits this long. Playwright's 5 s is too short on a busy machine.
@@ -16,12 +17,26 @@ expect.set_options(timeout=PATIENCE_MS)
 def browser():
     """Playwright keeps an event loop running in this thread, so it must not outlast the browser tests."""
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        yield launch(playwright, *LOOPBACK_ONLY)
 
 
 @pytest.fixture(scope="package")
 def tabs(browser):
     return Tabs(browser)
+
+
+@pytest.fixture(scope="session")
+def usual_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@pytest.fixture(autouse=True)
+def _own_server_at_the_usual_port(usual_port):
+    """The tabs then have its scripts and styles in their caches."""
+    wished_ports.append(usual_port)
+    yield
+    wished_ports.clear()
 
 
 @pytest.fixture(scope="session")

@@ -30,3 +30,11 @@ def test_a_tab_is_handed_on_empty_or_not_at_all(tabs, server):
         assert (second, second.evaluate(STATE)) == (first, new)
         second.clock.install()
     assert second.is_closed()
+
+
+def test_a_request_to_another_host_is_an_error_even_where_no_policy_forbids_it(debugger):
+    by_another_name = debugger.server.replace("127.0.0.1", "localhost")
+    debugger.page.evaluate("(url) => fetch(url, { mode: 'no-cors' }).catch(() => {})", by_another_name)
+    while not debugger.errors:
+        debugger.page.wait_for_event("console")
+    assert "ERR_NAME_NOT_RESOLVED" in debugger.errors.pop()

@@ -16,6 +16,14 @@ BROWSER_NAMES = (
     "google-chrome-stable",
     "chrome",
 )
+# With fewer processes, a page loads with less work. The last feature is one that Playwright turns on.
+_FRUGAL = (
+    "--disable-gpu",
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
+)
+# A request to any other host fails, which the page logs as an error.
+LOOPBACK_ONLY = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
 WAIT_UNTIL_SETTLED = """async () => {
   const root = document.getElementById("debugger");
@@ -79,12 +87,12 @@ _PRESS_EACH = """async (keys, settle, readScreen, until, reading) => {
 }"""
 
 
-def launch(playwright):
+def launch(playwright, *flags):
     """A Chromium on PATH, else Playwright's own. Without either this fails: nothing is skipped."""
     on_path = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
     return playwright.chromium.launch(
         executable_path=os.environ.get("ECSTEP_CHROMIUM", on_path),
-        args=["--disable-gpu"],
+        args=[*_FRUGAL, *flags],
         ignore_default_args=["--hide-scrollbars"],
     )
 
@@ -94,13 +102,19 @@ class Debugger:
         self.page = page
         self.server = server
         self.errors = []
-        self._listeners = {
-            "console": lambda said: said.type in ("error", "warning") and self.errors.append(said.text),
-            "pageerror": lambda error: self.errors.append(str(error)),
-            "request": lambda r: r.url.startswith("http://127.0.0.1:") or self.errors.append(r.url),
-        }
-        for event, listener in self._listeners.items():
-            Page.on(page, event, listener)  # not page.on, after which a lent tab is not used again
+        self._listeners = {}
+        self._on("console", lambda said: said.type in ("error", "warning") and self.errors.append(said.text))
+        self._on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def _on(self, event, listener):
+        if event in self._listeners:
+            self.page.remove_listener(event, self._listeners[event])
+        self._listeners[event] = listener
+        Page.on(self.page, event, listener)  # not page.on, after which a lent tab is not used again
+
+    def allow_only(self, *starts):
+        """Any other request becomes an error. Watching is dear, and a served page has LOOPBACK_ONLY."""
+        self._on("request", lambda request: request.url.startswith(starts) or self.errors.append(request.url))
 
     def stop_listening(self):
         for event, listener in self._listeners.items():
@@ -108,6 +122,17 @@ class Debugger:
 
     def open(self, scene, query=""):
         self.page.goto(f"{self.server}/scene/{scene}?{query}")
+        return self.settled()
+
+    def open_file(self, path, view=""):
+        self.allow_only(path.as_uri())
+        self.page.goto(path.as_uri() + view)
+        return self.settled()
+
+    def go(self, scene, query=""):
+        """In the same page, as the browser's Back button would."""
+        move = "(url) => { history.pushState(null, '', url); dispatchEvent(new PopStateEvent('popstate')); }"
+        self.page.evaluate(move, f"/scene/{scene}?{query}")
         return self.settled()
 
     def settled(self):

@@ -22,6 +22,11 @@ _TOOLS = """
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const isShown = (one) => one.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  // The page stands still meanwhile, so each element is asked once.
+  const once = (ask, known = new Map()) => (one) => {
+    if (!known.has(one)) known.set(one, ask(one));
+    return known.get(one);
+  };
   const ancestors = (one) => (one && one !== document.body ? [one, ...ancestors(one.parentElement)] : []);
   const overlap = (a, b) => [
     Math.min(a.right, b.right) - Math.max(a.left, b.left),
@@ -31,14 +36,15 @@ _TOOLS = """
     const [width, height] = overlap(box, frame);
     return width > box.width - 1 && height > box.height - 1;
   };
-  const insideOf = (one) => {
+  const insideOf = once((one) => {
     const { left, top } = one.getBoundingClientRect();
     return new DOMRect(left + one.clientLeft, top + one.clientTop, one.clientWidth, one.clientHeight);
-  };
-  const clippers = (one) => ancestors(one).filter((other) => {
-    const style = getComputedStyle(other);
+  });
+  const clips = once((one) => {
+    const style = getComputedStyle(one);
     return style.overflow !== "visible" && !["inline", "contents"].includes(style.display);
   });
+  const clippers = (one) => ancestors(one).filter(clips);
   const screen = new DOMRect(0, 0, document.documentElement.clientWidth, innerHeight);
   const describe = (one, text = one.textContent) =>
     `“${text.trim().replace(/\\s+/g, " ").slice(0, 40)}” in #${one.closest("[id]").id} .${one.className}`;
@@ -96,7 +102,7 @@ PROJECTOR_FAULTS = f"""async ({{ leastSize, subjects }}) => {{ {_TOOLS}
   if (document.querySelector(".tour-step[data-look]") && !ringed.length) faults.push("nothing is ringed");
   for (const one of ringed) if (!isWhole(one)) faults.push(`off screen: the ring of ${{describe(one)}}`);
 
-  const isForScreenReaders = (one) => getComputedStyle(one).clipPath === "inset(50%)";
+  const isForScreenReaders = once((one) => getComputedStyle(one).clipPath === "inset(50%)");
   const texts = [];
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {{

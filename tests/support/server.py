@@ -6,7 +6,7 @@ import threading
 import time
 import zlib
 from base64 import b64decode
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import unescape
 from textwrap import dedent
 from types import SimpleNamespace
@@ -24,6 +24,15 @@ from ecstep.server.web.server import configured
 
 from .command import ecstep_here, ecstep_process
 
+wished_ports = []  # for the next server that names none, if it is free
+
+
+def _listener(port):
+    if wished_ports and not port:
+        with suppress(SystemExit):
+            return listen("127.0.0.1", wished_ports.pop())
+    return listen("127.0.0.1", port)
+
 
 @contextmanager
 def serving(*files, port=0, access=None, runs=None, archive=None, **limits):
@@ -31,7 +40,7 @@ def serving(*files, port=0, access=None, runs=None, archive=None, **limits):
     server = uvicorn.Server(
         configured(create_app(Library(*files), runs or Runs(**limits), access, archive=archive))
     )
-    with listen("127.0.0.1", port) as listener:
+    with _listener(port) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

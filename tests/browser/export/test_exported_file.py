@@ -40,9 +40,7 @@ def read(new_debugger):
 
     def opened(path, view="", **options):
         reader = new_debugger(offline=True, **options)
-        reader.page.goto(path.as_uri() + view)
-        reader.errors.remove(path.as_uri())
-        reader.settled()
+        reader.open_file(path, view)
         return reader
 
     return opened
@@ -189,7 +187,6 @@ def test_it_has_the_tour_the_findings_and_a_link_to_each_step(commands, read):
     expect(reader.page.locator("[data-finding]")).to_contain_text("iterated-table-changed")
     reader.page.wait_for_url("**show-tool=findings&tour-stop=4&*")
     reader.page.reload()
-    reader.errors.remove(commands.as_uri())
     assert "stale row 1" in reader.settled().caption
 
 

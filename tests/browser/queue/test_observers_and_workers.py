@@ -111,9 +111,7 @@ def test_an_export_has_the_causes_and_both_ends_of_an_endless_chain(debugger, fi
     page, output = debugger.page, tmp_path / "loop.html"
     with pytest.raises(CalledProcessError):  # the file is written, but the scene has failed
         exported(files["loop"], output, "--set", "commands=staged")
-    debugger.page.goto(f"{output.as_uri()}#at=1.Attack~sync.156")
-    debugger.errors.remove(output.as_uri())
-    before = debugger.settled().step
+    before = debugger.open_file(output, "#at=1.Attack~sync.156").step
     assert debugger.press("ArrowRight").step > before + 9_000
     expect(page.get_by_role("status")).to_contain_text("leaves out the middle of an endless chain")
     assert debugger.press("ArrowLeft").step == before

@@ -118,9 +118,7 @@ def test_alone_and_in_an_export_made_at_the_question_a_viewer_picks_and_is_told(
         live.page.goto("about:blank")
     download.value.save_as(path := tmp_path / "mine.html")
     reader = new_debugger(offline=True)
-    reader.page.goto(path.as_uri())
-    reader.errors.remove(path.as_uri())
-    reader.settled()
+    reader.open_file(path)
     pick_and_be_told(reader)
 
 

@@ -12,7 +12,12 @@ from support.server import exported, lecture, serving, write_scene
 
 # The dark theme changes only colours, so only the rules about colour are run for it again.
 RULES = {"dark": {"runOnly": ["color-contrast", "link-in-text-block"]}, "light": {}}
-RUN_AXE = "async (options) => (await axe.run(options)).violations"
+# A rule fixes the impact of its violations, so the lesser rules need not run.
+RUN_AXE = """async (options) => {
+  const lesser = axe._audit.rules.filter((rule) => ["minor", "moderate"].includes(rule.impact));
+  const rules = Object.fromEntries(lesser.map((rule) => [rule.id, { enabled: false }]));
+  return (await axe.run({ ...options, rules })).violations;
+}"""
 BUSY = "at=1.MarkMoving~sync.5&inspect-entity=Ship&ask-query=Position&break-on=[[%22system%22,%22Move%22]]"
 
 
@@ -34,23 +39,28 @@ def serious(debugger):
 
 
 def test_the_lessons(new_debugger):
+    """In one page, where axe is twice as quick once it has run."""
     debugger, found = new_debugger(), []
+    debugger.open(LESSON_ORDER[-1])
     for lesson in LESSON_ORDER:
-        debugger.open(lesson)
+        debugger.go(lesson)
         debugger.press("t", "PageDown", "PageDown", "PageDown", "PageDown")
+        assert f"/scene/{lesson}?" in debugger.page.url
         found += serious(debugger)
     assert found == []
 
 
 def test_the_tools_and_dialogs(new_debugger):
     debugger, found = new_debugger(), []
+    debugger.open("commands")
     for tool in TOOLS:
-        debugger.open(
+        debugger.go(
             "commands",
             f"{BUSY}&show-tool={tool}&compare={'commands%3Dimmediate' if tool == 'compare' else ''}",
         )
+        assert f"show-tool={tool}" in debugger.page.url
         found += serious(debugger)
-    debugger.open("stale-rows", "commands=immediate&at=1.Heal.11&show-tool=findings")
+    debugger.go("stale-rows", "commands=immediate&at=1.Heal.11&show-tool=findings")
     for keys in ((), ("?",), ("Escape", "p", "Tab")):
         debugger.press(*keys)
         found += serious(debugger)
@@ -112,8 +122,7 @@ def test_an_export(new_debugger, tmp_path):
     path, options = tmp_path / "out.html", ["--frames=1", "--set=commands=staged", "--set=hierarchy=childof"]
     exported("commands", path, *options)
     reader = new_debugger()
-    reader.page.goto(path.as_uri())
-    reader.errors.remove(path.as_uri())
+    reader.open_file(path)
     reader.press("t", "y")
     assert serious(reader) == []
 

@@ -39,9 +39,7 @@ def test_a_follower_on_a_phone_goes_on_following(new_debugger):
 
 def test_an_export_has_it(new_debugger, exported_commands):
     reader = new_debugger(offline=True)
-    reader.page.goto(f"{exported_commands.as_uri()}#at=1.Move.1")
-    reader.errors.remove(exported_commands.as_uri())
-    reader.settled()
+    reader.open_file(exported_commands, "#at=1.Move.1")
     look_up_tag(reader)
 
 

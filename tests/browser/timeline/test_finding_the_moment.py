@@ -95,10 +95,7 @@ def test_a_value_leads_to_its_frame_its_plot_and_its_last_change(new_debugger, s
 def test_an_export_has_the_strip_and_the_findings_of_all_its_frames(debugger, siege_file, tmp_path):
     fixed = "--set", "commands=staged", "--set", "hierarchy=childof"
     page = debugger.page
-    url = exported(siege_file, tmp_path / "siege.html", "--frames", 25, *fixed).as_uri()
-    page.goto(url)
-    debugger.settled()
-    debugger.errors.remove(url)  # the one request that may go elsewhere than to the server
+    debugger.open_file(exported(siege_file, tmp_path / "siege.html", "--frames", 25, *fixed))
     page.get_by_role("tab", name="Findings").click()
     expect(page.locator("[data-finding=lost-update]")).to_contain_text("It occurs in frame 24.")
     page.mouse.click(*on_strip(debugger, 0.8))

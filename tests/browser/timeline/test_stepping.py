@@ -173,7 +173,6 @@ def test_names_and_notes_from_a_scene_stay_text(new_debugger, tmp_path):
         expect(debugger.page.get_by_role("alert")).to_contain_text(f"ValueError: {name}")
         assert debugger.page.locator(markup).count() == 0
         debugger.page.goto("about:blank")
-        debugger.page.goto("about:blank")
 
 
 @pytest.mark.parametrize("details", ["#answer", ".picker"])

@@ -91,9 +91,7 @@ def test_an_export_steps_its_variables_and_output(debugger, tmp_path):
         "hierarchy=childof",
     )
     page = debugger.page
-    page.goto(f"{file.as_uri()}#at=6.Chase.2")
-    debugger.errors.remove(file.as_uri())
-    debugger.settled()
+    debugger.open_file(file, "#at=6.Chase.2")
     expect(local(page, "stride")).to_have_text("1.5")
     expect(page.locator("[data-output], #locals [data-inspect]")).to_have_count(0)
     debugger.press("ArrowRight")

@@ -230,9 +230,7 @@ def test_an_export_steps_plays_and_selects(scenes, new_debugger, tmp_path):
     )
     reader = new_debugger(offline=True)
     page = reader.page
-    page.goto(file.as_uri())
-    reader.errors.remove(file.as_uri())
-    reader.settled()
+    reader.open_file(file)
     expect_in_view(page, "Creep", "Tower", "Barrel", "Bullet")
     bullet = page.locator("#world-list tbody tr").last
     bullet.get_by_role("button").click()
