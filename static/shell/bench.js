@@ -124,7 +124,8 @@ function show(part) {
   set(part.element, "data-state", isInView(part) ? part.state : "gone");
   part.element.style.flexGrow = shareOf(part);
   if (!part.parts) {
-    if (part.name === "tables" && part.state === "folded") // each engine has its own word for them
+    // Each engine has its own word for tables.
+    if (part.name === "tables" && part.state === "folded")
       part.element.querySelector("b").textContent = part.body.querySelector("#heading h2")?.textContent;
     set(part.element.querySelector("[data-fold]"), "aria-expanded", part.state !== "folded");
     set(part.element.querySelector("[data-maximise]"), "aria-pressed", part.name === maximised);

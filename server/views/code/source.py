@@ -1,7 +1,7 @@
 """The scene's source, highlighted, and the place of a step in it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -152,7 +152,7 @@ def _site_near(moment: Moment) -> int:
         if site := next(filter(None, own), systems[opener.system].site):
             return site
     if isinstance(moment.event, ev.FrameStarted):  # the code that is about to run
-        recent = recording.events(moment.step + 1, moment.step + 2)
+        recent: Sequence[ev.Event] = recording.events(moment.step + 1, moment.step + 2)
         if moment.folds_engine:
             later = (one.opener for one in moment.sections if one.first > moment.step)
             recent = [systems[one.system] for one in later if isinstance(one, ev.SystemStarted)][::-1]
