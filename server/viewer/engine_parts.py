@@ -14,7 +14,7 @@ from ecstep.recording.sections import Section
 
 from .view_options import ViewOptions
 
-NAME = "Name"  # the component that holds what an entity is called
+_MOST_USED = 3
 
 
 class EngineParts:
@@ -22,6 +22,7 @@ class EngineParts:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._resources: dict[int, Kind | None] = {}  # by table
         self.version = _version(catalog)
         own = [one for one in catalog.systems if not one.of_engine]
         self.systems = len(catalog.systems) - len(own)
@@ -38,7 +39,9 @@ class EngineParts:
 
     @cached_property
     def _used(self) -> set[int]:
-        return self._written | self._kinds_with("in")
+        """An entity's name is shown anyway, and some of the engine's have one too."""
+        kinds = self._catalog.registry.kinds
+        return {one for one in self._written | self._kinds_with("in") if kinds[one].name != "Name"}
 
     @cached_property
     def _holders(self) -> Counter[int]:
@@ -48,14 +51,17 @@ class EngineParts:
         return [self._catalog.registry.kinds[kind] for kind, _ in type_]
 
     def resource_in(self, table: int) -> Kind | None:
-        return next((one for one in self._kinds(self._catalog.types[table]) if one.spec.is_resource), None)
+        if table not in self._resources:
+            kinds = self._kinds(self._catalog.types[table])
+            self._resources[table] = next((one for one in kinds if one.spec.is_resource), None)
+        return self._resources[table]
 
     def is_games(self, table: int) -> bool:
-        """Whether its entities have a component of the game's, a name, or one that the game's systems use."""
+        """Whether its entities have a component of the game's, or one that the game's systems use."""
         kinds = self._kinds(self._catalog.types[table])
         if any(one.spec.is_resource for one in kinds):
             return False
-        return any(not one.spec.of_engine or one.index in self._used or one.name == NAME for one in kinds)
+        return any(not one.spec.of_engine or one.index in self._used for one in kinds)
 
     @cached_property
     def kinds_of_game(self) -> set[int]:
@@ -65,12 +71,11 @@ class EngineParts:
         return held | {one.index for one in catalog.registry.kinds if not one.spec.of_engine}
 
     def ids_that_matter(self, type_: tuple[Id, ...]) -> list[Id]:
-        """Return the game's own, then those that its systems write, and then those that they read."""
-        kinds = [one for one in self._kinds(type_) if not one.spec.of_engine or one.index in self._used]
-        kinds.sort(
-            key=lambda one: (one.spec.of_engine, one.spec.of_engine and one.index not in self._written)
-        )
-        return [one.id for one in kinds]
+        """Return the game's own, then a few that its systems write or else read."""
+        kinds = self._kinds(type_)
+        used = [one for one in kinds if one.spec.of_engine and one.index in self._used]
+        used.sort(key=lambda one: one.index not in self._written)
+        return [one.id for one in kinds if not one.spec.of_engine] + [one.id for one in used[:_MOST_USED]]
 
     def most_telling(self, type_: tuple[Id, ...]) -> Kind:
         """Prefer the game's own, a tag, one that few tables have, and one that others are named after."""

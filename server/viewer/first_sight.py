@@ -9,15 +9,13 @@ from .moment import Moment
 
 
 def first_sight(run: Run, start: int, is_guests: bool = False) -> tuple[int, str]:
-    """Return a step and a tool: those of an early finding, or else the game's first system with entities."""
-    recording, parts = run.recording, engine_parts(run.recording.catalog)
-    if not parts.exist:
+    """Return the step and the tool of an early finding, or else the game's first step after its set-up."""
+    recording = run.recording
+    if not engine_parts(recording.catalog).exist:
         return start, ""
     frame = recording.outline.frame_at(start)
-    is_empty = not any(one.count and parts.is_games(one.id) for one in recording.state_at(start).tables)
-    sections = recording.outline.of_frames(frame + is_empty, frame + 1) or recording.outline.of_frames(
-        frame, frame
-    )
+    frames = [2, 1] if frame == 1 else [frame]  # frame 1 starts without the game's entities
+    sections = (one for number in frames for one in recording.outline.of_frames(number, number))
     running = (one for one in sections if isinstance(one.opener, ev.SystemStarted))
     step = next((one.first for one in running if not is_engines(recording, one)), start)
     found = findings(Moment(run, step, is_guests=is_guests))

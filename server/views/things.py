@@ -109,6 +109,7 @@ class Things:
         """Put its prefab before the number of each entity in a sentence.
 
         A tag may come and go, so it serves only in a sentence about this step that is not about that tag.
+        Where there are no prefabs to go by, but only the game's own components, it serves in any.
         """
 
         def named(number: re.Match[str]) -> str:
@@ -116,7 +117,8 @@ class Things:
             if not thing or text.endswith(f"{thing} ", 0, number.start()):
                 return number[0]
             is_lasting = _origin(self._catalog, self._moment.state.storage.table_of(entity).type)
-            return f"{thing} {number[0]}" if is_lasting or (is_now and thing not in text) else number[0]
+            is_telling = (is_now or self._parts.exist) and thing not in text
+            return f"{thing} {number[0]}" if is_lasting or is_telling else number[0]
 
         return _NUMBER.sub(named, text)
 

@@ -16,7 +16,7 @@ from ecstep.storage.sparse import SparseSet
 from ecstep.storage.table import Table
 
 from ...viewer.address import sparse_set_name
-from ...viewer.engine_parts import NAME, engine_parts
+from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
 from ..colour import Chip, chips_of
@@ -31,7 +31,7 @@ from .shared_values import Shared, depths, overridden_base, shared_by, shared_fi
 
 _MOST_TILE_CHARACTERS = 7
 _MOST_FIELDS, _MOST_FIELDS_IF_COMPACT = 24, 6  # of one component. The inspector shows all.
-_MOST_FIELDS_OF_ENGINE, _MOST_IDS_OF_ENGINE = 3, 2  # on a card whose other columns are folded away
+_MOST_FIELDS_OF_ENGINE = 3  # on a card whose other columns are folded away
 FEW_COLUMNS = 5  # so many are all in view, and keep their order
 
 
@@ -267,12 +267,10 @@ class Cards:
         return shown
 
     def _ids_of_game(self, table: Table) -> set[Id]:
-        """Return its own, the engine's that matter most to it, and the one that this step writes."""
+        """Return its own, the engine's one that matters most to it, and the one that this step writes."""
         ids = engine_parts(self.catalog).ids_that_matter(table.type)
         own = [id_ for id_ in ids if not self.kinds[id_[0]].spec.of_engine]
-        kinds = (self.kinds[kind] for kind, _ in ids[len(own) :])
-        # Each row starts with its name anyway.
-        others = [one.id for one in kinds if one.fields and one.name != NAME][:_MOST_IDS_OF_ENGINE]
+        others = [id_ for id_ in ids[len(own) :] if self.kinds[id_[0]].fields][:1]
         event = self.moment.event
         return {
             *own,

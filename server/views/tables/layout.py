@@ -67,9 +67,12 @@ def layout(moment: Moment) -> Layout:
     first, stop = moment.span
     set_up = moment.sections[0]
     crowded = moment.remember("crowded", len(moment.catalog.systems), lambda: _crowded(moment))
-    if set_up.kind == "setup" and set_up.stop < stop and _tables_after(moment, moment.sections[-1]) > crowded:
+    built = set_up.stop
+    if moment.folds_engine:  # such a game sets itself up in frame 1, and leaves many tables empty
+        crowded, built = 0, max((one.stop for one in moment.sections if one.frame == 1), default=built)
+    if set_up.kind == "setup" and built < stop and _tables_after(moment, moment.sections[-1]) > crowded:
         # Building many types passes through many tables, which would crowd the frames out.
-        first, stop = (first, set_up.stop) if moment.section is set_up else (set_up.stop, stop)
+        first, stop = (first, built) if moment.step < built else (built, stop)
     return moment.remember(
         ("layout", first == set_up.first),
         (first, stop, crowded, moment.folds_engine),
@@ -118,8 +121,7 @@ def _measure(moment: Moment, first: int, stop: int, crowded: int) -> Layout:
         for table, rows in reached.items():
             most[table] = max(most.get(table, 0), rows)
     unnamed = len(f"#{recording.state_at(stop - 1).storage.index.size}")
-    resources = {kind.name for kind in moment.catalog.registry.kinds if kind.spec.is_resource}
-    names = [one for one in moment.catalog.bearers.items() if one[0] not in resources]
+    names = () if engine_parts(moment.catalog).exist else moment.catalog.bearers.items()  # most are not shown
     longest_name = max(unnamed, 6, *(len(name) + (unnamed if bearers > 1 else 0) for name, bearers in names))
     has_typeless = most.pop(ROOT) > 0
     most = {table: most[table] for table in _listed(moment, most)}
