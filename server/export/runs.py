@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ecstep.narration.wording import listed
 from ecstep.recording import codec
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
+from ecstep.recording.sections import Section
 
 from ..problems import BrokenScene, Problem
 from ..runner.runs import Runs
@@ -21,7 +22,7 @@ from ..sources.scene import Scene
 from ..sources.settings import Settings, as_text
 from ..sources.tour_steps import TourStep
 from ..teaching.tours import step_in
-from .endless_chains import repeating_steps
+from .left_out import steps_left_out
 from .progress import Tell
 
 MOST_SETTINGS = 64
@@ -60,8 +61,16 @@ class Recorded:
 
     def steps_left_out(self, run: Run) -> set[int]:
         """Return the steps that the file has no view of. It has every step that the tour stops at."""
-        steps = repeating_steps(run.recording)
+        steps = steps_left_out(run.recording)
         return steps and steps - {step_in(one, run.recording) for one in self.tour_steps}
+
+    def sections_held(self, run: Run) -> list[Section]:
+        left_out = self.steps_left_out(run)
+        return [
+            one
+            for one in run.recording.outline.sections()
+            if one.stop - 1 not in left_out or one.first not in left_out
+        ]
 
     def tour_step_called(self, name: str) -> str:
         """The export's name for a step of the scene's tour, or nothing if that is left out."""
@@ -109,7 +118,7 @@ def _tour_options(run: Run, fixed: set[str]) -> dict[str, list[str]]:
 
 
 def _size(recording: Recording) -> int:
-    return len(recording) - len(repeating_steps(recording))
+    return len(recording) - len(steps_left_out(recording))
 
 
 def _fits(run: Run, span: FrameSpan) -> bool:
@@ -121,7 +130,7 @@ def _fits(run: Run, span: FrameSpan) -> bool:
         raise _TooMuch(f"That export needs more than {DEFAULT_BUDGET // 2**20} MB. {_ADVICE}")
     if len(steps) <= MOST_STEPS:
         return True
-    return len(steps) - sum(step in steps for step in repeating_steps(run.recording)) <= MOST_STEPS
+    return len(steps) - sum(step in steps for step in steps_left_out(run.recording)) <= MOST_STEPS
 
 
 async def _start(runs: Runs, scene: Scene, texts: Mapping[str, str]) -> Run:

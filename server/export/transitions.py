@@ -22,6 +22,7 @@ from ..viewer.old_links import renamed_choices
 from ..viewer.view_options import ViewOptions
 from ..viewer.viewer import Viewer
 from ..views.prerendering import CLICKS, MOVES, TOUR_MOVES
+from .left_out import why_left_out
 from .progress import Tell
 from .runs import Recorded
 
@@ -111,7 +112,7 @@ class _Explorer:
 
     async def anchors(self, run: Run) -> dict[str, tuple[int, int, str]]:
         """For each FRAME and FRAME.SYSTEM that a link may name: its first step, its last, and a notice."""
-        sections = [one for other in self._recorded.distinct for one in other.recording.outline.sections()]
+        sections = [one for other in self._recorded.distinct for one in self._recorded.sections_held(other)]
         names = {f"{one.frame}.{key}" for one in sections for key in (one.key, "after")}
         names |= {f"{one.frame}.{one.key}~sync" for one in sections if one.kind == "system"}
         found = {}
@@ -173,7 +174,7 @@ async def transitions_of(
             for action, destinations in moves:
                 destinations.append(await explorer.move(action, run, step))
             await explorer.flips(run, step, flips)
-        sections = run.recording.outline.sections()
+        sections = recorded.sections_held(run)
         groups.append(
             {
                 "moves": [{"action": action, "to": destinations.stored()} for action, destinations in moves],
@@ -193,4 +194,10 @@ async def transitions_of(
     tour = {"": [await explorer.tour_move(action, "") for action in TOUR_MOVES]}
     for one in recorded.tour_steps:
         tour[one.name] = [await explorer.tour_move(action, one.name) for action in (*TOUR_MOVES, *CLICKS)]
-    return {"variants": variants, "groups": groups, "tour": tour, "spellings": _spellings(recorded)}
+    return {
+        "variants": variants,
+        "groups": groups,
+        "tour": tour,
+        "spellings": _spellings(recorded),
+        "whyLeftOut": why_left_out(recorded.runs[0].recording),
+    }

@@ -1,5 +1,6 @@
 """The engine's own systems, components and entities, which the page folds away by default."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -15,6 +16,8 @@ from ecstep.recording.sections import Section
 from .view_options import ViewOptions
 
 _MOST_USED = 3
+_NAME = "Name"  # It is shown in each row anyway, and some of the engine's entities have one too.
+_COMMENT_OR_TYPE = re.compile(r"//.*|\b[A-Z]\w*")
 
 
 class EngineParts:
@@ -39,9 +42,14 @@ class EngineParts:
 
     @cached_property
     def _used(self) -> set[int]:
-        """An entity's name is shown anyway, and some of the engine's have one too."""
         kinds = self._catalog.registry.kinds
-        return {one for one in self._written | self._kinds_with("in") if kinds[one].name != "Name"}
+        return {one for one in self._written | self._kinds_with("in") if kinds[one].name != _NAME}
+
+    @cached_property
+    def _named(self) -> set[int]:
+        """Those that the game's code mentions, as it does with what it spawns."""
+        words = {word for one in self._catalog.sources for word in _COMMENT_OR_TYPE.findall(one.text)}
+        return {one.index for one in self._catalog.registry.kinds if one.name in words - {_NAME}}
 
     @cached_property
     def _holders(self) -> Counter[int]:
@@ -57,11 +65,13 @@ class EngineParts:
         return self._resources[table]
 
     def is_games(self, table: int) -> bool:
-        """Whether its entities have a component of the game's, or one that the game's systems use."""
+        """Whether its entities have a component of the game's, or one that the game uses or mentions."""
         kinds = self._kinds(self._catalog.types[table])
         if any(one.spec.is_resource for one in kinds):
             return False
-        return any(not one.spec.of_engine or one.index in self._used for one in kinds)
+        return any(
+            not one.spec.of_engine or one.index in self._used or one.index in self._named for one in kinds
+        )
 
     @cached_property
     def kinds_of_game(self) -> set[int]:
@@ -75,28 +85,24 @@ class EngineParts:
         kinds = self._kinds(type_)
         used = [one for one in kinds if one.spec.of_engine and one.index in self._used]
         used.sort(key=lambda one: one.index not in self._written)
-        return [one.id for one in kinds if not one.spec.of_engine] + [one.id for one in used[:_MOST_USED]]
+        own = [one for one in kinds if not one.spec.of_engine]
+        return [one.id for one in own + used[:_MOST_USED]]
 
     def most_telling(self, type_: tuple[Id, ...]) -> Kind:
-        """Prefer the game's own, a tag, one that few tables have, and one that others are named after."""
+        """Prefer the game's own, a tag, one that it mentions, a rare one, and the stem of other names."""
         kinds = self._kinds(type_)
 
         def rank(kind: Kind) -> tuple[int, ...]:
             is_own_tag = kind.spec.role == "tag" and not kind.spec.of_engine
             namesakes = sum(kind.name in other.name for other in kinds) if kind.spec.of_engine else 0
-            holders = self._holders[kind.index]
-            return (
-                kind.spec.of_engine,
-                not is_own_tag,
-                holders // namesakes if namesakes else holders,
-                -namesakes,
-            )
+            is_unnamed = kind.spec.of_engine and kind.index not in self._named
+            return kind.spec.of_engine, not is_own_tag, is_unnamed, self._holders[kind.index], -namesakes
 
         return min(kinds, key=rank)
 
 
-def _version(catalog: Catalog) -> tuple[int, int]:
-    return len(catalog.systems), len(catalog.types)
+def _version(catalog: Catalog) -> tuple[int, ...]:
+    return len(catalog.systems), len(catalog.types), len(catalog.sources)
 
 
 def engine_parts(catalog: Catalog) -> EngineParts:

@@ -76,7 +76,9 @@ class Things:
         return self._moment.remember("common ids", tables, lambda: _common(self._catalog, tables))
 
     def of_table(self, table: int) -> str:
-        known: dict[int, str] = self._moment.remember("things", self.common, dict)
+        known: dict[int, str] = self._moment.remember(
+            "things", (self.common, len(self._catalog.sources)), dict
+        )
         if table not in known:
             known[table] = "" if self._is_plain else self._of_type(self._catalog.types[table])
         return known[table]

@@ -5,7 +5,7 @@ const AT = /^(\d+)(?:\.(.+?)(?:\.(\d+))?)?$/s;
 const entryOf = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
 const matches = (wanted, actual) => Object.entries(wanted).every(([key, value]) => actual[key] === value);
 
-export function readerOf({ variants, groups, tour, spellings }, views, opening) {
+export function readerOf({ variants, groups, tour, spellings, whyLeftOut }, views, opening) {
   const start = { variant: 0, step: opening.step, tab: views.tabs[0], tourStep: "", causes: false };
   const place = { ...start };
   let beforeFlip = null;
@@ -21,7 +21,7 @@ export function readerOf({ variants, groups, tour, spellings }, views, opening) 
     place.step = wanted;
     while (!views.recordings[variants[place.variant].recording][place.step]) place.step += direction;
     beforeFlip = null;
-    if (place.step !== wanted) return "This file leaves out the middle of an endless chain of observers.";
+    if (place.step !== wanted) return whyLeftOut;
   }
 
   // Like the other functions that move the reader, this returns a notice if there is one.

@@ -24,7 +24,7 @@ from .hidden_lines import hidden_lines
 
 MOST_LINES = 240
 _LOOK_BACK = 50
-_METHOD = re.compile(r"\.(?=[a-z_]+[(:])")  # before which a long chain of calls may wrap
+_METHOD = re.compile(r"(?<=[)?])\.(?=[a-z])")  # before which a long chain of calls may wrap
 _PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
 _WORDS = re.compile(r"(\w+)")
 SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query

@@ -29,7 +29,11 @@ def lists_systems(moment: Moment) -> bool:
 def system_list(moment: Moment) -> SystemList | None:
     if not lists_systems(moment):
         return None
-    systems, running = moment.catalog.systems, moment.state.running
+    running, folds = moment.state.running, moment.folds_engine
+    systems = [
+        one for one in moment.catalog.systems if one.system == running or not (folds and one.of_engine)
+    ]
+    near = next((at for at, one in enumerate(systems) if one.system == running), 0)
     shown = [
         Listed(
             one.name,
@@ -37,6 +41,6 @@ def system_list(moment: Moment) -> SystemList | None:
             ", ".join(one.events) or one.phase or "no phase",
             one.system == running,
         )
-        for one in map(systems.__getitem__, window(len(systems), max(running, 0), MOST_LISTED))
+        for one in map(systems.__getitem__, window(len(systems), near, MOST_LISTED))
     ]
     return SystemList(shown, len(systems) - len(shown))

@@ -11,6 +11,7 @@ from ecstep import events as ev
 from ecstep.events.fields import Array
 
 from ...problems import quoted
+from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
 from ...viewer.search import Search
 from ...viewer.view_options import ViewOptions
@@ -88,6 +89,10 @@ def world_switch(viewer: Viewer, moment: Moment) -> Switch | None:
     has_room = not (run.scene.has_report or viewer.options["compare"])
     is_chosen_for = bool(viewer.options["world-x"] or viewer.options["world-y"])
     has_place = bool(fields.positions or usual_axes(moment, fields))
+    if has_place and (parts := engine_parts(moment.catalog)).exist:
+        # A window's cursor or a lone camera is no picture of a game.
+        axes, types = usual_axes(moment, fields), moment.catalog.types.items()
+        has_place = any(axes and axes.x.id in type_ and parts.ids_that_matter(type_) for _, type_ in types)
     helps = is_taught or (not run.scene.is_lesson and (has_place or is_chosen_for))
     by_default = helps and has_room
     is_shown = chosen == "true" if chosen else by_default
