@@ -27,7 +27,9 @@ def test_the_page_opens_at_the_finding_and_can_show_bevys_own_systems(new_debugg
         debugger.page.close()
 
 
-def test_an_export_opens_there_too(browser, tmp_path):
+def test_an_export_opens_there_too_and_leaves_out_bevys_own_steps(browser, tmp_path):
     with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
         page.goto(exported(TRACES / "camera.trace", tmp_path / "game.html", "--frames", 3).as_uri())
         _names_the_cure_at_once(page)
+        page.locator("#timeline .current .engine").first.click()
+        expect(page.get_by_role("status")).to_contain_text("only Bevy itself acts")
