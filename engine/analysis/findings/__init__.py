@@ -99,17 +99,17 @@ def possible_checks(provenance: Provenance) -> list[type[Check]]:
 
 
 def not_looked_for(provenance: Provenance) -> list[str]:
-    """The checks by access stand in for others, or look for what cannot happen where all is in one order."""
-    possible = possible_checks(provenance)
-    in_part = {check.kind for check in possible}
-    return list(
-        dict.fromkeys(
-            f"{check.kind} in {check.part}" if check.kind in in_part else check.kind
-            for check in CHECKS
-            if check not in possible and ("access" in provenance.holds or "access" not in check.needs)
-            if check.kind not in in_part or (check.part and not set(check.needs) <= set(provenance.holds))
-        )
-    )
+    possible, holds = possible_checks(provenance), set(provenance.holds)
+    in_part, missing = {check.kind for check in possible}, []
+    for check in CHECKS:
+        # The checks by access stand in for others, or look for what cannot happen where all is in one order.
+        if check in possible or ("access" in check.needs and "access" not in holds):
+            continue
+        if check.kind not in in_part:
+            missing.append(check.kind)
+        elif check.part and not set(check.needs) <= holds:
+            missing.append(f"{check.kind} in {check.part}")
+    return list(dict.fromkeys(missing))
 
 
 def findings_in(recording: Recording, sections: Iterable[Section]) -> list[Finding]:

@@ -43,7 +43,7 @@ class Check(ABC):
 
     kind: ClassVar[str]
     needs: ClassVar[tuple[ev.Evidence, ...]]  # without these it is not looked for, and the user is told so
-    trusts_callbacks: ClassVar[bool] = False  # as the rows of one query, all used. Not so under "access".
+    trusts_callbacks: ClassVar[bool] = False  # to be rows that are read, which "access" does not show
     part: ClassVar[str] = ""  # where it looks, if another check looks for the same kind elsewhere
     uses_reads: ClassVar[bool] = False  # it sees less in a recording that lacks them
 

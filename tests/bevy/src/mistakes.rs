@@ -6,7 +6,7 @@ use std::time::Duration;
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use bevy_time::{common_conditions::on_timer, prelude::*};
+use bevy_time::common_conditions::on_timer;
 use bevy_transform::prelude::*;
 
 pub fn build(app: &mut App, variant: &str) {

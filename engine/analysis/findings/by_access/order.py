@@ -16,6 +16,8 @@ def _followers(order: tuple[int, ...], edges: tuple[tuple[int, int], ...]) -> di
 
 
 def _ordering(names: Catalog, first: int, second: int) -> ev.PhaseOrdered | None:
+    if ev.NO_SYSTEM in (first, second):
+        return None
     phase = names.systems[first].phase
     return names.orderings.get(phase) if phase == names.systems[second].phase else None
 

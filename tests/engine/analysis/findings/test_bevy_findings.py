@@ -6,7 +6,7 @@ import pytest
 
 from ecstep.adapters.bevy import records as rec
 from ecstep.adapters.bevy.reader import read_trace
-from ecstep.analysis.findings import diagnose
+from ecstep.analysis.findings import diagnose, not_looked_for
 from support import bevy
 from support.bevy import TRACES
 from support.bevy_records import BALL, HITS, IS_RESOURCE, SPEED, SPOT, Game, query, resource
@@ -31,6 +31,12 @@ def test_a_camera_that_lags_is_one_finding_with_both_systems_and_the_order(name,
     assert "move_player (src/camera.rs:31) changes it from 0 to 2" in finding.what
     assert "a frame behind" in finding.what
     assert cure in finding.cure
+
+
+def test_the_kinds_that_cannot_be_looked_for_are_named():
+    missing = set(not_looked_for(read_trace(TRACES / "camera.trace").catalog.provenance))
+    assert {"lost-update", "write-overwritten", "unset-read in observers"} <= missing
+    assert missing.isdisjoint({"ambiguous-order", "late-value", "stale-read", "unseen-event", "not-a-number"})
 
 
 @pytest.mark.parametrize("name", ["camera_cured", "arena"])
