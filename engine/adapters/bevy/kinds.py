@@ -28,6 +28,7 @@ class TracedKind:
     ) -> None:
         self.record, self.path, self.id, self.name = record, record.path, id_, name
         self.holds_messages = record.path.startswith(_MESSAGES)
+        self.is_state = record.path.startswith(_STATE)
         self.content = record.path.removeprefix(_MESSAGES).removeprefix(_STATE)  # starts with what is read
         layout = record.layout
         require(not layout or is_sound(layout, MOST_VALUE_BYTES), f"the layout of {name} cannot be")

@@ -5,6 +5,7 @@ from .functions import without_arguments
 from .names import is_of_engine
 from .traced import TracedWorld
 
+_BYTE = (("variant", "uint8"),)  # as the plugin reads a small state without reflection
 _ONE_THREAD = (
     "The systems ran on one thread, in one of the orders that the game allows. "
     "Entities have the ids that they would have in that order without the plugin."
@@ -19,12 +20,14 @@ def notes_on(world: TracedWorld) -> list[str]:
     unread = [kind.name for kind in own if not (kind.values or kind.holds_messages)]
     partly = [kind.name for kind in own if kind.values]
     messages = [kind.name for kind in own if kind.holds_messages and not kind.record.is_whole]
+    numbered = [kind.name for kind in world.kinds if kind.is_state and kind.spec.fields == _BYTE]
     late = [one.declared.name for one in world.systems if one.record.access is None]
     remarks = [
         (
             unread,
             "Without Reflect, only a count of changes is recorded for {}. Derive Reflect to see the values.",
         ),
+        (numbered, "Variants are numbered from 0 in {}. Derive Reflect for a state to see their names."),
         (partly, "Only a part of {} can be read. The field `changes` counts all changes."),
         (
             messages,

@@ -133,3 +133,19 @@ def test_no_tool_has_them():
     texts = [unescape(re.sub(r"<[^>]*>", " ", one)) for one in (*shown, *tips)]
     assert any("First difference" in text for text in texts)
     assert words_of_flecs(re.sub(r"(Each|[0-9]+) pairs?", "", text) for text in texts) == set()  # of entities
+
+
+@pytest.mark.slow
+def test_no_other_panel_has_them():
+    """At one step of each kind of event."""
+    arena = recorded("arena")
+    steps = {type(event): step for step, event in enumerate(arena.events(0, len(arena)))}
+    with serving(TRACES / "arena.trace") as url, open_tab(url, "/scene/arena?show-causes=true") as tab:
+        replies = [tab.opened, *(tab.do("goto", step=step) for step in sorted(steps.values()))]
+    # The title has the list of lessons, and the code is the program's own words.
+    panels = (one for reply in replies for one in panels_in(reply).items())
+    shown = {html for panel, html in panels if panel not in ("title", "code-lines")}
+    tips = [tip for html in shown for tip in re.findall(r'(?:title|label|placeholder)="([^"]*)', html)]
+    texts = [unescape(re.sub(r"<[^>]*>", " ", one)) for one in (*shown, *tips)]
+    prose = [text for text in texts if not text.lstrip().startswith('{"')]  # the rest is data for scripts
+    assert len(shown) > 50 and words_of_flecs(prose) == set()

@@ -76,6 +76,11 @@ def test_messages_are_counted_where_they_are_reflected():
     assert sum(one.count for one in expired) == sum(one.count for one in written) == 6
 
 
+def test_the_notes_say_how_to_see_the_names_of_states():
+    (reader := BevyReader(TRACES / "assorted.trace")).read_all()
+    assert any("numbered from 0 in State<Light>." in note for note in reader.facts.notes)
+
+
 def test_the_notes_name_only_types_that_the_game_can_reflect():
     (reader := BevyReader(TRACES / "arena.trace")).read_all()
     threads, unread, messages = reader.facts.notes
