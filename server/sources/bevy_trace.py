@@ -11,7 +11,8 @@ from .trace_notes import escaped, on_findings
 _INFERRED = """\
 **What is inferred.** The queue lists the *effects* that each system's commands were seen to have, together
 with what observers and hooks did meanwhile. A command without effect is missing. The rows of a query are
-those that its system was able to get, since `Changed`, `Added` and early returns cannot be seen."""
+those that its system was able to get, since `Changed`, `Added` and early returns cannot be seen.
+Bevy keeps one line for a component, so each write shows the last line at which its system changed that."""
 
 
 class BevyTrace(Trace[BevyFacts]):

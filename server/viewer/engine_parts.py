@@ -89,14 +89,22 @@ class EngineParts:
         return [one.id for one in own + used[:_MOST_USED]]
 
     def most_telling(self, type_: tuple[Id, ...]) -> Kind:
-        """Prefer the game's own, a tag, one that it mentions, a rare one, and the stem of other names."""
+        """Prefer the game's own, a tag, one that it mentions, a rare one, and a specific name."""
         kinds = self._kinds(type_)
 
         def rank(kind: Kind) -> tuple[int, ...]:
             is_own_tag = kind.spec.role == "tag" and not kind.spec.of_engine
             namesakes = sum(kind.name in other.name for other in kinds) if kind.spec.of_engine else 0
             is_unnamed = kind.spec.of_engine and kind.index not in self._named
-            return kind.spec.of_engine, not is_own_tag, is_unnamed, self._holders[kind.index], -namesakes
+            length = len(kind.name) if kind.index in self._named and kind.spec.of_engine else 0
+            return (
+                kind.spec.of_engine,
+                not is_own_tag,
+                is_unnamed,
+                self._holders[kind.index],
+                -length,
+                -namesakes,
+            )
 
         return min(kinds, key=rank)
 

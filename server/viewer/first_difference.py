@@ -35,7 +35,7 @@ def last_to_compare(viewer: Viewer, moment: Moment, other: Run) -> int:
 
 def with_partner(viewer: Viewer, other: Run) -> ViewOptions:
     """The options for another file, which selects the partner of the selected entity."""
-    options = viewer.options.only("fold-tables", "pin-tables")
+    options = viewer.options.only("fold-tables", "pin-tables", "show-engine")
     entity, search = selection(viewer.moment(), viewer.options).single, _searches(viewer.run).get(other)
     if entity and search and search.pairing:
         return options.with_text("inspect-entity", unnamed_label(search.pairing.partner(LEFT, entity)))

@@ -24,7 +24,9 @@ from .hidden_lines import hidden_lines
 
 MOST_LINES = 240
 _LOOK_BACK = 50
-_METHOD = re.compile(r"(?<=[)?])\.(?=[a-z])")  # before which a long chain of calls may wrap
+_RUST_BREAK = re.compile(
+    r'(?<=[)?])(?=\.[a-z])|(?<=\()(?=[A-Z]|<span class="tint)'
+)  # where a long chain of calls may wrap
 _PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
 _WORDS = re.compile(r"(\w+)")
 SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query
@@ -127,7 +129,7 @@ def _compiled_code(moment: Moment, file: int, near: int, systems: list[ev.System
         lines = []
         for at in shown:
             html = "".join(_token(name, part, tint_types) for name, part in tokens[at])
-            html = _METHOD.sub("<wbr>.", html) if is_rust(source.name) else html
+            html = _RUST_BREAK.sub("<wbr>", html) if is_rust(source.name) else html
             lines.append(_hanging(SourceLine(at + 1, "", _narrow(html), "")))
         return render("code/code-lines", lines=lines, badges={}, above=above)
 

@@ -90,6 +90,12 @@ def test_cards_have_the_games_values_and_resources_stand_apart(url):
     assert not re.search(r'data-table="[^"]*(Score|Observer)', stage)
 
 
+def test_the_switch_also_holds_for_a_compared_file(url):
+    address = "at=2&compare=with-file%3Darena"
+    assert "data-engine-folded" in panels(url, address, "camera_cured")["other"]
+    assert "data-engine-folded" not in panels(url, f"{address}&show-engine=true", "camera_cured")["other"]
+
+
 def test_a_guest_sees_the_presenters_finding_and_switch():
     with (
         lecture(TRACES / "camera.trace") as room,
