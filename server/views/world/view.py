@@ -68,7 +68,8 @@ class WorldView:
         elif not self.has_one_scale:
             text = f"{self.x} and {self.y}"
         else:
-            names = axes.x.name, axes.y.name
+            path = axes.x.name.rpartition(".")[0]
+            names = axes.x.name, axes.y.name.removeprefix(f"{path}.")
             text = owner if names == ("x", "y") else f"{owner}.{' and '.join(names)}"
         return f"{text}, added up from parents" if axes.adds_up else text
 
