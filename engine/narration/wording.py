@@ -158,8 +158,11 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
 
 def verb(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
     """A resource is mostly there already when it gets a value."""
-    is_written = command.op == "set" and catalog.registry.kinds[command.id[0]].spec.is_resource
-    return "write" if is_written else dialect(catalog).verb(command.op)
+    words = dialect(catalog)
+    if command.op != "set":
+        return words.verb(command.op)
+    spec = catalog.registry.kinds[command.id[0]].spec
+    return "write" if spec.is_resource else words.set_verbs.get(spec.path) or words.verb("set")
 
 
 def subject(catalog: Catalog, command: ev.Command) -> str:

@@ -2,7 +2,7 @@
 
 from ..dialect import DIALECTS, Dialect
 from .bevy_answers import ANSWERS, BREAKS
-from .bevy_captions import CAPTIONS
+from .bevy_captions import CAPTIONS, CODE
 from .bevy_cures import CURES
 from .bevy_values import VALUES
 
@@ -29,5 +29,6 @@ DIALECTS["bevy"] = Dialect(
     dormant=("disabled entity", "disabled entities"),
     recorded="Recorded on one thread, in one legal order. Entity ids do not shift.",
     one_off_phases=r"(Pre|Post)?Startup|On(Enter|Exit|Transition)\b.*",
+    set_verbs={path: verb for path, (_, verb, _) in CODE.items()},
     verbs={"delete": "despawn", "add": "insert", "set": "insert", "create": "spawn"},
 )

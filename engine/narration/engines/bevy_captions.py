@@ -15,7 +15,7 @@ from .bevy_values import UNREADABLE
 
 CAPTIONS = phrasebook()
 # A change to one of these components says that the code which it holds has run.
-_CODE = {
+CODE = {
     "bevy_ecs::observer::distributed_storage::Observer": ("observer", "trigger", "been triggered"),
     "bevy_ecs::system::system_registry::RegisteredSystem": ("one-shot system", "run", "run"),
 }
@@ -31,7 +31,7 @@ def _resource(names: Catalog, ids: Iterable[Id]) -> str:
 
 def _code_run(names: Catalog, id_: Id, values: Values) -> tuple[str, str, str] | None:
     spec = _spec(names, id_)
-    return _CODE.get(spec.path.partition("<")[0]) if values.get(spec.counter) else None
+    return CODE.get(spec.path.partition("<")[0]) if values.get(spec.counter) else None
 
 
 def _has_run(code: tuple[str, str, str], who: str) -> Words:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from ecstep import events as ev
 from ecstep.analysis.origin.question import frame_steps
 
+from ..colour import tinter_of
 from ..render import render
 from ..schedule.frame_times import FrameTimes, frame_times
 from ..schedule.listing import listing, summary
@@ -102,7 +103,8 @@ def _list(screen: Screen) -> Markup | None:
     def table() -> Markup:
         stops = {name for on, name in options.breakpoints() if on == "system"}
         shown = {"listing": listing(moment, options), "stops": stops, "movable": _movable(screen)}
-        return render("schedule/table", **screen.variables, **shown)
+        # The list serves all steps of the frame, so its words must not depend on this one.
+        return render("schedule/table", **screen.variables | {"tint": tinter_of(moment)}, **shown)
 
     unfolded = moment.folds_engine and {moment.section.first} & moment.engine_sections
     version = frame_steps(moment.recording, moment.step), options, bool(screen.exported), unfolded

@@ -15,6 +15,7 @@ from ecstep.recording.sections import Section
 
 from ...viewer.engine_parts import engine_parts
 from ...viewer.moment import Moment
+from ..things import things_at
 
 _MOST_NAMED = 3
 _Command: TypeAlias = ev.Command | ev.BulkCommand
@@ -61,23 +62,26 @@ def effects_at(moment: Moment, sync: Section) -> list[Detail]:
     return [
         Detail(
             f"{catalog.system(system)}:",
-            "; ".join(_effect(catalog, *one) for one in commands[system].items()),
+            "; ".join(
+                _effect(Moment(moment.run, sync.first, is_guests=moment.is_guests), *one)
+                for one in commands[system].items()
+            ),
             step,
         )
         for system, step in firsts.items()
     ]
 
 
-def _effect(catalog: Catalog, verb: str, commands: list[_Command]) -> str:
+def _effect(before: Moment, verb: str, commands: list[_Command]) -> str:
     entities = np.unique(
         np.hstack([one.entity if isinstance(one, ev.Command) else one.entities for one in commands])
     )
     who = (
-        catalog.entity(entities.item())
+        things_at(before).label(entities.item())
         if len(entities) == 1
         else wording.counted(len(entities), "entity", "entities")
     )
-    what = _few(catalog, [one.id for one in commands if one.id != NO_ID])
+    what = _few(before.catalog, [one.id for one in commands if one.id != NO_ID])
     if not what:
         return f"{verb} {who}"
     return f"{verb} {what}" if verb == "write" else f"{verb} {what} for {who}"
