@@ -1,10 +1,8 @@
 """What the Bevy plugin costs a game. This needs cargo, and builds the programs with optimisation."""
 
-import os
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from ..support import bevy
 from .harness import Result
@@ -16,9 +14,8 @@ WORK = {
 }
 
 
-def _frame(variant, trace=None, **environment):
-    with patch.dict(os.environ, environment):
-        return float(bevy.run("swarm", 30, variant, trace=trace, profile="release").stdout)
+def _frame(variant, trace=None, profile="release"):
+    return float(bevy.run("swarm", 30, variant, trace=trace, profile=profile).stdout)
 
 
 def bevy_frames():
@@ -29,7 +26,7 @@ def bevy_frames():
         for _ in range(7):
             with TemporaryDirectory() as folder:
                 recorded = _frame(variant, Path(folder) / "swarm.trace")
-            turns.append((_frame(variant, WITHOUT_PLUGIN="1"), _frame(variant), recorded))
+            turns.append((_frame(variant, profile="plain"), _frame(variant), recorded))
         plain, idle, recorded = map(median, zip(*turns, strict=True))
         yield Result(f"{work}: a frame without the plugin", 1_000 * plain, "ms")
         yield Result("With the plugin, but without ECSTEP_TRACE", idle / plain, "× that")

@@ -31,7 +31,8 @@ def _copy_if_changed(source, copy):
 
 @functools.cache
 def program(profile="dev"):
-    built = cargo("build", "--profile", profile, capture_output=True)
+    features = ["--no-default-features"] if profile == "plain" else []
+    built = cargo("build", "--profile", profile, *features, capture_output=True)
     assert built.returncode == 0, built.stderr
     return WORKSPACE / "target" / ("debug" if profile == "dev" else profile) / "programs"
 

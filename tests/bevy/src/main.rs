@@ -12,7 +12,6 @@ mod swarm;
 use std::{env, time::Duration};
 
 use bevy_app::App;
-use bevy_ecstep::EcstepPlugin;
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 
 fn main() {
@@ -20,9 +19,8 @@ fn main() {
     let frames = arguments[2].parse().expect("a number of frames");
     let variant = arguments.get(3).map_or("", String::as_str);
     let mut app = App::new();
-    if env::var_os("WITHOUT_PLUGIN").is_none() {
-        app.add_plugins(EcstepPlugin);
-    }
+    #[cfg(feature = "bevy_ecstep")]
+    app.add_plugins(bevy_ecstep::EcstepPlugin);
     match arguments[1].as_str() {
         "arena" => arena::build(&mut app),
         "assorted" => assorted::build(&mut app),
