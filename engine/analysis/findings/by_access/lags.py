@@ -95,7 +95,7 @@ class Lags:
         of_game = {id_ for turn in turns.of_game for id_ in turn.writes}
         for *_, reader in turns.of_system.values() if of_game else ():
             for id_ in sorted(reader.ids & (of_game if reader.system.of_engine else turns.writers.keys())):
-                for writer in turns.last_writers[id_]:
+                for writer in turns.last_writers(id_):
                     if (
                         writer.section.first > reader.section.first
                         and not (

@@ -209,6 +209,7 @@ class Turns:
         ]
         self.of_game = [one for one in self.all if not one.system.of_engine]
         self.of_system: dict[int, list[Turn]] = {}
+        self._last_writers: dict[Id, list[Turn]] = {}
         for turn in self.all:
             self.of_system.setdefault(turn.number, []).append(turn)
 
@@ -231,13 +232,13 @@ class Turns:
                 found.setdefault(id_, []).append(turn)
         return found
 
-    @cached_property
-    def last_writers(self) -> dict[Id, list[Turn]]:
+    def last_writers(self, id_: Id) -> list[Turn]:
         """Of the turns that change the same values, only the last."""
-        return {
-            id_: [*{one.footprint(id_): one for one in turns}.values()] if turns[1:] else turns
-            for id_, turns in self.writers.items()
-        }
+        if id_ not in self._last_writers:
+            turns = self.writers[id_]
+            last = [*{one.footprint(id_): one for one in turns}.values()] if turns[1:] else turns
+            self._last_writers[id_] = last
+        return self._last_writers[id_]
 
     @cached_property
     def skipped(self) -> dict[int, ev.SystemSkipped]:
