@@ -1,15 +1,15 @@
 """What a system was able to touch in each of its runs, where a recording holds "access" and "ordering"."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import events as ev
-from ..events.ids import NO_ID, Id, IdPattern, Kind
+from ..events.ids import NO_ID, Id, IdPattern, Kind, ids_overlap
 from ..events.terms import Term
 from ..narration import access_facts, say, wording
 from ..narration.dialect import dialect
-from ..query.terms_on_ids import failing_terms, mentions
+from ..query.access import writable
+from ..query.terms_on_ids import failing_terms
 from ..recording.catalog import Catalog
 from ..recording.recording import Recording
 from ..recording.sections import Section
@@ -53,9 +53,8 @@ class SystemRun(NamedTuple):
 def runs_in(recording: Recording, frame: int, system: int) -> list[SystemRun]:
     runs: list[SystemRun] = []
     for section in recording.outline.of_frames(frame, frame):
-        opener = section.opener
-        if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) and opener.system == system:
-            if runs and isinstance(opener, ev.SystemStarted) and opener.resumed:
+        if section.system == system:
+            if runs and isinstance(section.opener, ev.SystemStarted) and section.opener.resumed:
                 runs[-1].sections.append(section)
             else:
                 runs.append(SystemRun([section]))
@@ -71,7 +70,7 @@ def last_start(recording: Recording, step: int, system: int) -> Section | None:
     """Return where the system last started before this step, if that is not far."""
     sections = recording.outline.sections(range(near_start(recording, step), step), forward=False)
     starts = (one for one in sections if isinstance(one.opener, ev.SystemStarted) and not one.opener.resumed)
-    return next((one for one in starts if getattr(one.opener, "system", None) == system), None)
+    return next((one for one in starts if one.system == system), None)
 
 
 # Access
@@ -87,7 +86,7 @@ def queries_of(system: ev.SystemDeclared) -> tuple[tuple[Term, ...], ...]:
 
 
 def can_write(terms: tuple[Term, ...], id_: IdPattern) -> bool:
-    return any(term.access in ("out", "inout") and mentions(term, id_) for term in terms)
+    return any(ids_overlap(one, id_) for one in writable(terms))
 
 
 def resource_of(storage: Storage, entity: int) -> Id | None:
@@ -97,7 +96,7 @@ def resource_of(storage: Storage, entity: int) -> Id | None:
 
 
 def is_engines_resource(names: Catalog, id_: IdPattern) -> bool:
-    spec = names.registry.kinds[id_[0]].spec
+    spec = names.spec(id_)
     return id_ != NO_ID and spec.is_resource and spec.of_engine
 
 
@@ -135,19 +134,13 @@ def query_obstacles(names: Catalog, storage: Storage, terms: tuple[Term, ...], e
 # Why a system does not run
 
 
-def is_one_off(names: Catalog, system: ev.SystemDeclared) -> bool:
-    pattern = dialect(names).one_off_phases
-    return bool(pattern and re.fullmatch(pattern, system.phase))
-
-
 def why_no_run(recording: Recording, frame: int, system: ev.SystemDeclared) -> str:
     """It has no step in this frame. The text goes on from a colon, and has no full stop."""
-    start = recording.outline.of_frames(frame, frame)[0]
+    sections = recording.outline.of_frames(frame, frame)
     ordered = recording.catalog.orderings.get(system.phase)
     phase = f"its {dialect(recording.catalog).phase} {system.phase}"
-    others = (getattr(one.opener, "system", None) for one in recording.outline.of_frames(frame, frame))
-    is_run = bool(ordered and not set(ordered.order).isdisjoint(others))
-    cut = why_cut_short(recording, Turn(start, None))
+    is_run = bool(ordered and not set(ordered.order).isdisjoint(one.system for one in sections))
+    cut = why_cut_short(recording, Turn(sections[0], None))
     if is_run:
         return cut or f"it is not part of {phase} then"
     return cut or f"{phase} does not run"
@@ -163,10 +156,6 @@ def why_run_is_skipped(names: Catalog, skip: ev.SystemSkipped) -> str:
     if skip.why == "parameter":
         return f"it is skipped. {skip.reason or 'One of its parameters is not available'}".rstrip(". ")
     return f"its {dialect(names).phase} {names.systems[skip.system].phase} does not run"
-
-
-def phase_rule(names: Catalog, system: ev.SystemDeclared) -> str:
-    return say(access_facts.PhaseRule(system.phase), names)
 
 
 def resource_behind(names: Catalog, skip: ev.SystemSkipped) -> Kind | None:
@@ -200,12 +189,6 @@ def sync_place(recording: Recording, step: int | None) -> str:
     if sync.reader != ev.NO_SYSTEM:
         return f"at the sync point before {names.system(sync.reader)}"
     last = recording.outline.neighbour(step, "system", False)
-    opener = None if last is None else recording.event(last)
-    if sync.why == "phase-end" and isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
-        return f"at the end of {names.systems[opener.system].phase}"
+    if sync.why == "phase-end" and last is not None:
+        return f"at the end of {names.systems[recording.outline.section_at(last).system].phase}"
     return "at the next sync point"
-
-
-def games_first(names: Catalog, systems: list[int]) -> str:
-    ranked = sorted(dict.fromkeys(systems), key=lambda one: names.systems[one].of_engine)
-    return wording.listed([names.system(one) for one in ranked])

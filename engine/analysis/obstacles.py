@@ -52,7 +52,7 @@ def why_sources_fail(names: Catalog, storage: Storage, terms: tuple[Term, ...]) 
 
 
 def is_singleton(names: Catalog, term: Term) -> bool:
-    return bool(term.source) and term.source == names.registry.kinds[term.ids[0][0]].spec.singleton
+    return bool(term.source) and term.source == names.spec(term.ids[0]).singleton
 
 
 def why_fails(names: Catalog, storage: Storage, term: Term, ids: frozenset[Id], entity: int) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from .. import events as ev
 from ..narration import wording
+from ..query.access import readable, writable
 from ..recording.recording import Recording
 from ..recording.sections import Section
 from .abilities import SystemRun, why_run_is_skipped
@@ -101,16 +102,12 @@ class TurnComparer:
 
 
 def _meet(one: ev.SystemDeclared, other: ev.SystemDeclared) -> bool:
-    def used(system: ev.SystemDeclared, *accesses: str) -> set[int]:
-        terms = (term for terms in (*system.queries, system.resources) for term in terms)
-        return {kind for term in terms if term.access in accesses for kind, _ in term.ids}
+    def changes_input(writer: ev.SystemDeclared, user: ev.SystemDeclared) -> bool:
+        written = {kind for kind, _ in writable(writer.all_terms)}
+        used = {kind for kind, _ in readable(user.all_terms)}
+        return writer.any_access == "inout" or bool(written if user.any_access else written & used)
 
-    return any(
-        a.any_access == "inout"
-        or (used(a, "inout") and b.any_access)
-        or used(a, "inout") & used(b, "in", "inout")
-        for a, b in ((one, other), (other, one))
-    )
+    return changes_input(one, other) or changes_input(other, one)
 
 
 def _name(side: int) -> str:

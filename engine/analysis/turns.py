@@ -24,11 +24,7 @@ def turn_of(recording: Recording, step: int, system: ev.SystemDeclared, entity: 
     if start is None:
         return None
     sections = recording.outline.of_frames(start.frame, start.frame)
-    own = [
-        one
-        for one in sections
-        if isinstance(one.opener, ev.SystemStarted | ev.SystemSkipped) and one.opener.system == system.system
-    ]
+    own = [one for one in sections if one.system == system.system]
     if not own:
         has_ended = sections[-1].kind == "between" or isinstance(
             recording.event(sections[-1].stop - 1), ev.FrameEnded

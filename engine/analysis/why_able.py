@@ -7,6 +7,7 @@ from ..events.ids import NO_ID, Id
 from ..narration import access_facts, facts, say, wording
 from ..narration.dialect import dialect
 from ..query.terms_on_ids import matches, mentions
+from ..recording.order import must_precede
 from ..recording.recording import Recording
 from . import history
 from .abilities import (
@@ -14,7 +15,6 @@ from .abilities import (
     can_write,
     has_whole_world,
     last_start,
-    phase_rule,
     queries_of,
     query_name,
     query_obstacles,
@@ -27,7 +27,6 @@ from .abilities import (
     why_run_is_skipped,
 )
 from .facts import ids_after
-from .findings.by_access.order import must_precede
 from .reasons import NO_REASON, Reason, command_for, may_decide
 
 _MOST_COMMANDS = 3
@@ -104,7 +103,9 @@ class _Question:
         yield Reason(f"{verdict}: {why}.", run.first if run else None)
         if skip and (state := state_behind(recording, skip, at)):
             yield Reason(state)
-        if (not skip or skip.why == "phase") and (rule := phase_rule(self.names, self.system)):
+        if (not skip or skip.why == "phase") and (
+            rule := say(access_facts.PhaseRule(self.system.phase), self.names)
+        ):
             yield Reason(rule)
         start = run.first if run else recording.outline.steps_of(self.frame, self.frame).start
         if last := last_start(recording, start, self.system.system):
@@ -247,9 +248,7 @@ class _Question:
             if isinstance(event, ev.Enqueued | ev.BulkEnqueued)
             if (command := command_for(event.command, self.entity))
         ]
-        commands.sort(
-            key=lambda one: one[1].id != NO_ID and names.registry.kinds[one[1].id[0]].spec.of_engine
-        )
+        commands.sort(key=lambda one: one[1].id != NO_ID and names.spec(one[1].id).of_engine)
         if born := next(((step, event) for step, event in events if self.entity in event.created), None):
             yield Reason(
                 f"It {dialect(names).verb('create')}s {self.name}{self._place(born[1].site)}.", born[0]

@@ -6,7 +6,7 @@ from ..narration import access_facts, facts, narrate, say, wording
 from ..query.sync_rules import reads
 from ..recording.recording import Recording
 from ..recording.sections import Section
-from .abilities import games_first, sync_place
+from .abilities import sync_place
 from .reasons import Reason
 from .why_able import why_not_landed
 
@@ -20,9 +20,9 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
     opener = section.opener
     if isinstance(opener, ev.SyncPoint):
         return [Reason(narrate(opener, names).caption)]
-    if not isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
+    if section.kind != "system":
         return []
-    system = names.systems[opener.system]
+    system = names.systems[section.system]
     if names.holds("ordering"):
         return [] if getattr(opener, "resumed", False) else _by_ordering(recording, section, system)
     since: list[int] = []
@@ -36,9 +36,9 @@ def why_sync(recording: Recording, step: int) -> list[Reason]:
                     other.first,
                 )
             ]
-        if not isinstance(other.opener, ev.SystemStarted | ev.SystemSkipped):
+        if other.kind != "system":
             break
-        since.append(other.opener.system)
+        since.append(other.system)
     if not since:
         return [
             Reason(f"There is no sync point before {system.name}: it comes first, so nothing is queued yet.")
@@ -70,7 +70,9 @@ def _by_ordering(recording: Recording, section: Section, system: ev.SystemDeclar
         why = f"it is ordered after no other system of {system.phase}"
     elif set(earlier).isdisjoint(writers):
         whose = "theirs" if earlier[1:] else "that system"
-        why = f"it is ordered after {games_first(names, earlier)}, but no command of {whose} is waiting"
+        ranked = sorted(dict.fromkeys(earlier), key=lambda one: names.systems[one].of_engine)
+        those = wording.listed([names.system(one) for one in ranked])
+        why = f"it is ordered after {those}, but no command of {whose} is waiting"
     else:
         why = ""
     reasons = [Reason(f"No commands land just before {system.name}{why and f': {why}'}.")]

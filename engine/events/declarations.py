@@ -56,6 +56,10 @@ class SystemDeclared(Event):
     def queries(self) -> tuple[tuple[Term, ...], ...]:
         return self.terms, *self.more_queries
 
+    @property
+    def all_terms(self) -> tuple[Term, ...]:
+        return sum((*self.queries, self.resources), ())
+
 
 class Conflict(Data):
     """Two systems that may run in either order, although one can change what the other can use."""

@@ -1,5 +1,6 @@
 """How one engine says things. Each has a module in engines/, and a recording's provenance chooses it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import singledispatch
@@ -59,6 +60,9 @@ class Dialect:
         if system.immediate:
             return self.immediate
         return "multi-threaded" if system.multi_threaded else self.staged
+
+    def is_one_off(self, system: SystemDeclared) -> bool:
+        return bool(self.one_off_phases and re.fullmatch(self.one_off_phases, system.phase))
 
     @staticmethod
     def an(word: str) -> str:

@@ -137,9 +137,7 @@ def _(event: ev.SystemSkipped, names: Catalog) -> Words:
         )
     if event.why == "singleton":
         fixed = [term for term in system.terms if term.source and term.operator != "optional"]
-        if others := [
-            term for term in fixed if term.source != names.registry.kinds[term.ids[0][0]].spec.singleton
-        ]:
+        if others := [term for term in fixed if term.source != names.spec(term.ids[0]).singleton]:
             terms = w.listed([f"{names.id(term.ids[0])}({names.entity(term.source)})" for term in others])
             singletons = ", or on a singleton," if len(others) < len(fixed) else ""
             return Words(

@@ -19,7 +19,7 @@ def _(event: ev.CellWritten, names: Catalog) -> Words:
     if event.lost:
         caption = f"The write of {new} to {entity}'s {field} in row {event.row} is lost: {_LOST[event.lost]}."
         return Words(f"lost write: {entity} {field}", caption)
-    write = "a write to an object" if names.registry.kinds[event.id[0]].spec.store else "a column write"
+    write = "a write to an object" if names.spec(event.id).store else "a column write"
     return Words(
         f"{entity} {field} {old} → {new}",
         f"{entity}'s {field} goes from {old} to {new}: {write} lands at once and is no command.",

@@ -117,7 +117,7 @@ def type_label(catalog: Catalog, table: int) -> str:
 def owned(catalog: Catalog, entity: int, id_: Id, label: str = "") -> str:
     """Such as `Ship's Position`, or with the `label` of a field. A resource needs no owner."""
     label = label or catalog.id(id_)
-    return label if catalog.registry.kinds[id_[0]].spec.is_resource else f"{catalog.entity(entity)}'s {label}"
+    return label if catalog.spec(id_).is_resource else f"{catalog.entity(entity)}'s {label}"
 
 
 def several(catalog: Catalog, entities: Array) -> str:
@@ -161,7 +161,7 @@ def verb(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied
     words = dialect(catalog)
     if command.op != "set":
         return words.verb(command.op)
-    spec = catalog.registry.kinds[command.id[0]].spec
+    spec = catalog.spec(command.id)
     return "write" if spec.is_resource else words.set_verbs.get(spec.path) or words.verb("set")
 
 

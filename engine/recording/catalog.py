@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from .. import events as ev
 from ..events.fields import Field
-from ..events.ids import Id, IdPattern
+from ..events.ids import Id, IdPattern, KindSpec
 from ..events.registry import Registry
 from ..storage.names import unnamed_label
 
@@ -60,6 +60,9 @@ class Catalog:
 
     def kind(self, index: int) -> str:
         return self.registry.kinds[index].name
+
+    def spec(self, id_: IdPattern) -> KindSpec:
+        return self.registry.kinds[id_[0]].spec
 
     def system(self, number: int) -> str:
         return self.systems[number].name

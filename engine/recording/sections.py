@@ -9,6 +9,7 @@ from .catalog import Catalog
 
 SectionKind: TypeAlias = Literal["setup", "frame", "system", "sync", "between"]
 OPENS_SECTION = ev.with_effect("opens") | {ev.Snapshot}
+_OF_SYSTEM = ev.SystemStarted, ev.SystemSkipped
 
 
 @dataclass(slots=True)
@@ -19,6 +20,12 @@ class Section:
     first: int
     opener: ev.Event
     stop: int = 0
+
+    @property
+    def system(self) -> int:
+        """The one that runs or is skipped in it, or NO_SYSTEM."""
+        opener = self.opener
+        return opener.system if isinstance(opener, _OF_SYSTEM) else ev.NO_SYSTEM
 
 
 class Sections(list[Section]):

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import NamedTuple
 
-from ecstep import events as ev
 from ecstep.narration import narrate, wording
 from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
@@ -109,10 +108,8 @@ async def _trace(options: Namespace, bar: ProgressBar) -> str | None:
 
 
 def _steps(recording: Recording, section: Section) -> Iterator[_Step]:
-    catalog, opener = recording.catalog, section.opener
-    system = (
-        catalog.system(opener.system) if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) else None
-    )
+    catalog = recording.catalog
+    system = catalog.system(section.system) if section.kind == "system" else None
     for step, event in enumerate(recording.events(section.first, section.stop), section.first):
         text, source = narrate(event, catalog).caption, wording.place(catalog, event.site)
         yield _Step(step, section.frame, system, type(event).__name__, text, source or None)

@@ -249,7 +249,7 @@ def _became_true(moment: Moment, text: str) -> str:
             shown = wording.field_value(catalog, stop.id, field.name, stop.value)
             value = f"{catalog.field(stop.id, field.name)} is {shown}"
             others = f", and for {wording.counted(stop.entities - 1, 'other')}" if stop.entities > 1 else ""
-            if catalog.registry.kinds[stop.id[0]].spec.is_resource:
+            if catalog.spec(stop.id).is_resource:
                 return f"{quoted(text)} has become true: {value}."
             return f"{quoted(text)} has become true for {catalog.entity(stop.entity)}, whose {value}{others}."
     return ""

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary, proxy
 from ecstep import events as ev
 from ecstep.analysis.activity import commands_applied
 from ecstep.events.ids import Id, Kind
+from ecstep.query.access import readable, writable
 from ecstep.recording.catalog import Catalog
 from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
@@ -32,18 +33,15 @@ class EngineParts:
         self.exist = bool(own and self.systems)  # a program of nothing else would leave an empty page
         self._terms = [term for one in own for query in one.queries for term in query] if self.exist else []
 
-    def _kinds_with(self, *accesses: str) -> set[int]:
-        terms = (one for one in self._terms if one.access in accesses and one.operator != "not")
-        return {kind for term in terms for kind, _ in term.ids}
-
     @cached_property
     def _written(self) -> set[int]:
-        return self._kinds_with("out", "inout")
+        return {kind for kind, _ in writable(self._terms)}
 
     @cached_property
     def _used(self) -> set[int]:
         kinds = self._catalog.registry.kinds
-        return {one for one in self._written | self._kinds_with("in") if kinds[one].name != _NAME}
+        used = self._written.union(kind for kind, _ in readable(self._terms))
+        return {one for one in used if kinds[one].name != _NAME}
 
     @cached_property
     def _named(self) -> set[int]:
@@ -135,7 +133,7 @@ def is_engines(recording: Recording, section: Section) -> bool:
 
     def concerns_game(event: ev.Event) -> bool:
         if isinstance(event, ev.Write):
-            spec = catalog.registry.kinds[event.id[0]].spec
+            spec = catalog.spec(event.id)
             return not (spec.of_engine or spec.holds_messages)
         return isinstance(event, ev.Failed)
 

@@ -17,10 +17,10 @@ def is_idle(recording: Recording, section: Section) -> bool:
 
 
 def is_passed_over(recording: Recording, section: Section, options: ViewOptions) -> bool:
-    opener, skipped = section.opener, options["skip-systems"]
-    if not isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
+    skipped = options["skip-systems"]
+    if section.kind != "system":
         return False
-    if recording.catalog.system(opener.system) in options.muted:
+    if recording.catalog.system(section.system) in options.muted:
         return True
     if skipped == "idle":
         return is_idle(recording, section)

@@ -98,7 +98,7 @@ class CommandLost(Check):
     def _severity(self, loss: _Loss) -> Severity:
         """No data is lost with a value that was written in place, or a tag that a row gives itself."""
         command = loss.command
-        spec = self.names.registry.kinds[command.id[0]].spec
+        spec = self.names.spec(command.id)
         is_tag = not (spec.fields or spec.size or spec.built_in or spec.deletes_with_target)
         is_own_tag = is_tag and loss.is_own_row
         return "note" if loss.why == "entity-dead" and (command.written or is_own_tag) else "warning"

@@ -13,7 +13,7 @@ from ...storage.storage import Storage
 from ..facts import added_id
 from .check import Check, Words
 from .frame import Frame
-from .merges import MergeRecord, system_of
+from .merges import MergeRecord
 from .outdated_sets import OutdatedSets
 from .queued_changes import changes_state
 
@@ -75,7 +75,7 @@ class CommandOverridden(Check):
             if not changes_state(names, merge.rows, written.system, ids, merge.by_entity[entity]):
                 return True
         for section in merge.earlier:
-            system = names.systems[system_of(section)]
+            system = names.systems[section.system]
             has_columns = any(term.on_entity and mentions(term, written.id) for term in system.terms)
             if section.first > first and has_columns and isinstance(section.opener, ev.SystemStarted):
                 named = self.sources.attributes_in_system(system.site)
@@ -113,11 +113,11 @@ class CommandOverridden(Check):
         names, ids = self.names, merge.rows.ids_of(earlier.entity)
         steps = range(merge.queued_at[earlier.number], merge.queued_at[later.number])
         return [
-            system_of(section)
+            section.system
             for section in merge.earlier
             if section.first in steps
             for command, _ in merge.queued.awaited(
-                names.systems[system_of(section)].terms,
+                names.systems[section.system].terms,
                 ids,
                 merge.waiting_for(earlier.entity, section.first),
             )

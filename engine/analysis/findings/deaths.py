@@ -6,7 +6,6 @@ from ... import events as ev
 from ...recording.recording import Recording
 from ...recording.sections import Section
 from ...recording.touched import entities_of
-from .merges import system_of
 
 _DELETES = ev.defining("deleted")
 
@@ -38,7 +37,7 @@ def deaths_in(recording: Recording, section: Section) -> dict[int, Death]:
         elif len(event.deleted):
             through = getattr(event, "cascade_from", 0)
             for entity in map(int, event.deleted):
-                direct = Death(system_of(section), event.site, through or entity)
+                direct = Death(section.system, event.site, through or entity)
                 cause = turn if entries else None
                 deaths[entity] = (cause or own.get(through or entity, direct))._replace(through=through)
     return deaths

@@ -16,7 +16,7 @@ from ...recording.recording import Recording
 from ...recording.sections import Section
 from ...recording.touched import Entities, Step
 from ...storage.storage import Storage
-from .merges import MergeRecord, merges, system_of
+from .merges import MergeRecord, merges
 from .source.sources import Sources
 
 ColumnWrite = ev.CellWritten | ev.ColumnWritten
@@ -97,7 +97,7 @@ class Frame:
         return facts
 
     def _go_through(self, section: Section) -> Iterator[Act]:
-        place = outer = Place(section, system_of(section))
+        place = outer = Place(section, section.system)
         got, call_step = None, 0  # most callbacks of a real game do nothing, and so need no Place
         # The reads that a section ends with are carried by the first step of the next.
         first, stop = section.first, section.stop
@@ -202,7 +202,7 @@ class Frame:
         return np.concatenate([np.zeros(0, ev.ENTITY), *rows])
 
     def start_of(self, section: Section) -> Act:
-        place = Place(section, system_of(section))
+        place = Place(section, section.system)
         return Act(section.first, section.opener, place, self._rows_before[section.first])
 
     @cached_property

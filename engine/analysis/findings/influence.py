@@ -14,7 +14,6 @@ from ...recording.touched import entities_of
 from ...storage.index import slots_of
 from .field_access import access_of
 from .frame import Act, Frame, Write
-from .merges import system_of
 
 Part: TypeAlias = tuple[Id, str]  # a field of an id, or "" for having that id at all
 Parts: TypeAlias = dict[Part, Array]  # each with its entities, which may repeat
@@ -36,7 +35,7 @@ class _Run:
 
     def __init__(self, frame: Frame, section: Section) -> None:
         self._frame, self._names = frame, frame.recording.catalog
-        self.system = self._names.systems[system_of(section)]
+        self.system = self._names.systems[section.system]
         self._acts = [act for act in frame.acts_of[section.first] if not act.place.observer]
         self._shared = frame.shared_fields.get(section.first, [])
         self.rows = frame.given(section)

@@ -11,7 +11,6 @@ from ...recording.sections import Section
 from ...recording.touched import Entities
 from .check import Check, Words
 from .frame import Act, ColumnWrite, Frame
-from .merges import system_of
 from .source.sources import Sources
 from .stray_writes import is_lost, lost_to, where_it_went, whose_rows
 
@@ -40,7 +39,7 @@ class IteratedTableChanged(Check):
                     self._report_lost(act, write)
 
     def _look_at_rows(self, section: Section) -> None:
-        system, table, disturbed, called = system_of(section), ROOT, (ROOT, 0), section.first
+        system, table, disturbed, called = section.system, ROOT, (ROOT, 0), section.first
         is_immediate = system != ev.NO_SYSTEM and self.names.systems[system].immediate
         for step, event in enumerate(self.recording.events(section.first, section.stop), section.first):
             if type(event) is ev.CallbackStarted:
@@ -124,7 +123,7 @@ class IteratedTableChanged(Check):
         names, events, system = (
             self.names,
             self.recording.events(section.first, section.stop),
-            system_of(section),
+            section.system,
         )
         harm = {
             "Visited by the loop that added them": [
@@ -150,7 +149,7 @@ class IteratedTableChanged(Check):
         return what, self.say(facts.RowsChanged("query loop"))
 
     def _table_words(self, section: Section, first: ev.Event, table: int, entities: Entities) -> Words:
-        names, system = self.names, system_of(section)
+        names, system = self.names, section.system
         harm: dict[str, list[str]] = {
             "Read stale": [],
             "Writes lost": [],

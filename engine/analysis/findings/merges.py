@@ -45,11 +45,6 @@ class MergeRecord:
         return [one for one in self.by_entity.get(entity, ()) if self.queued_at[one.number] <= step]
 
 
-def system_of(section: Section) -> int:
-    opener = section.opener
-    return opener.system if isinstance(opener, ev.SystemStarted | ev.SystemSkipped) else ev.NO_SYSTEM
-
-
 def merges(
     recording: Recording, sections: list[Section], queuing: Queuing, looked_at: Set[int]
 ) -> Iterator[MergeRecord]:

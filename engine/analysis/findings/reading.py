@@ -16,7 +16,6 @@ from ...recording.sections import Section
 from ...recording.touched import Entities
 from .field_access import access_of
 from .frame import Act, Frame
-from .merges import system_of
 from .source.sources import Sources
 
 Certainty: TypeAlias = Literal["no", "perhaps", "yes"]
@@ -75,7 +74,7 @@ class Readers:
                     yield Reading(act, table.entities[: table.count] if table else None, field in named)
                 case ev.Read(verb="more"):
                     yield Reading(act, None, False)
-        if self._names.registry.kinds[id_[0]].spec.store:  # these are read without a query, but in steps
+        if self._names.spec(id_).store:  # these are read without a query, but in steps
             for step, event in frame.recording.scan(range(section.first, section.stop), _TRACED):
                 if isinstance(event, ev.ValueRead | ev.ColumnRead) and (event.id, event.field) == (
                     id_,
@@ -84,7 +83,7 @@ class Readers:
                     yield Reading(replace(frame.start_of(section), step=step), None, False)
 
     def _by_query(self, frame: Frame, section: Section, id_: Id, field: str) -> Iterator[Reading]:
-        system = system_of(section)
+        system = section.system
         terms = self.terms(system, id_, field)
         own = [certainty for term, certainty in terms.items() if term.on_entity and term.own]
         if self._names.systems[system].beyond:

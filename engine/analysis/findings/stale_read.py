@@ -14,7 +14,6 @@ from ...storage.inheritance import owner_of
 from ..facts import added_id
 from .check import Check, Words
 from .frame import Act, Frame
-from .merges import system_of
 from .outdated_sets import OutdatedSets
 from .queued_changes import changes_state, gives
 from .source.sources import Sources
@@ -64,10 +63,10 @@ class StaleRead(Check):
             for command in self._adds:
                 self._children.setdefault(added_id(command, self.names.registry), []).append(command)
             self._first_queued = {entry.system: step for step, entry in reversed(merge.entries)}
-            runs_later = {system_of(section) for section in merge.later}
+            runs_later = {section.system for section in merge.later}
             for section in merge.earlier if self._adds else ():
                 is_waiting = isinstance(section.opener, ev.SystemSkipped) and section.opener.why == "timer"
-                if (reader := system_of(section)) not in runs_later and not is_waiting:
+                if (reader := section.system) not in runs_later and not is_waiting:
                     system = self.names.systems[reader]
                     self._check_query(section.first, reader, system.site, "", system.terms)
                 for act in frame.acts_of[section.first]:

@@ -11,7 +11,7 @@ from ...query.sync_rules import queues, reads
 from ...query.terms_on_ids import mentions
 from .check import Check, Words
 from .frame import Frame
-from .merges import MergeRecord, system_of
+from .merges import MergeRecord
 
 
 class SyncSurprise(Check):
@@ -27,7 +27,7 @@ class SyncSurprise(Check):
     def _check(self, frame: Frame, merge: MergeRecord) -> None:
         names, events = self.names, self.recording.events(merge.sync.first, merge.sync.stop)
         created = [event for event in events if isinstance(event, ev.TableCreated) and event.woke]
-        earlier = [names.systems[system_of(section)] for section in merge.earlier]
+        earlier = [names.systems[section.system] for section in merge.earlier]
         announced = [term.ids[0] for system in earlier for term in system.terms if queues(term)]
         for section in merge.later:
             # One whose place is after this sync point will go on seeing the changes in time.

@@ -21,7 +21,6 @@ from .check import Check, Words
 from .field_writes import FieldWrites, writes_to
 from .finding import Severity
 from .frame import Act, Frame, Write
-from .merges import system_of
 from .reading import Readers, Reading, as_array
 from .row_tests import are_owners, passing
 from .source.sources import Sources
@@ -94,11 +93,11 @@ class UncomputedRead(Check):
 
     def _find_readers(self, section: Section, field: Field, writes: FieldWrites, is_first: Array) -> bool:
         """Go back to where each entity got the component. One that was written on the way drops out."""
-        writer, id_, entities = system_of(section), field.id, writes.entities[is_first]
+        writer, id_, entities = section.system, field.id, writes.entities[is_first]
         readings: list[tuple[Frame, Reading]] = []
         unset: dict[bool, list[Array]] = {True: [], False: []}  # by whether a value of zero would have shown
         for frame, earlier in self._before(section):
-            if system_of(earlier) == writer:  # it has had its chance, so zero was the value
+            if earlier.system == writer:  # it has had its chance, so zero was the value
                 entities = entities[~np.isin(entities, frame.given(earlier))]
             entities = entities[~np.isin(entities, _given_values(frame, earlier, id_))]
             if not len(entities):

@@ -14,14 +14,13 @@ from ...events.terms import Term
 from ...narration import facts, wording
 from ...narration.dialect import dialect
 from ...query.terms_on_ids import failing_singletons, matches, required_kinds
+from ...recording.order import are_unordered
 from ...recording.recording import Recording
 from ...recording.sections import Section
 from ...recording.touched import entities_of
 from ...storage.storage import Storage
-from .by_access.order import are_unordered
 from .check import Check, Words
 from .frame import Frame
-from .merges import system_of
 from .reading import as_array
 from .row_tests import alike, are_matches, passing
 from .source.sources import Sources
@@ -100,7 +99,7 @@ class UnseenEvent(Check):
                     yield at_once(kind=kind)
 
     def _check(self, sweep: _Sweep) -> None:
-        frame, sweeper = self._frame, system_of(sweep.section)
+        frame, sweeper = self._frame, sweep.section.system
         storage = frame.rows_before(sweep.section)
         readers = (one for one in self.names.systems if not one.of_engine)
         for reader in (replace(one, terms=terms) for one in readers for terms in one.queries):
@@ -116,7 +115,7 @@ class UnseenEvent(Check):
 
     def _turn_of(self, reader: ev.SystemDeclared, sweeping: Section) -> str:
         """Return "" for one that is not meant to run in this frame."""
-        turns = [one for one in self._frame.sections if system_of(one) == reader.system]
+        turns = [one for one in self._frame.sections if one.system == reader.system]
         if turns and getattr(turns[0].opener, "why", "") not in ("timer", "condition", "phase"):
             return "before" if turns[0].first < sweeping.first else "after"
         is_off = reader.system in getattr(self._frame.sections[0].opener, "disabled", ())
@@ -130,7 +129,7 @@ class UnseenEvent(Check):
         for section in frame.sections[at + 1 :]:
             if not len(entities):
                 break
-            if system_of(section) == reader.system:
+            if section.system == reader.system:
                 entities = entities[~np.isin(entities, frame.given(section))]
             elif frame.moves_rows(section) or len(missed) == 1:
                 is_there = are_matches(frame.rows_after(section), entities, reader.terms)
@@ -141,7 +140,7 @@ class UnseenEvent(Check):
         for owner, section in reversed(earlier[: len(earlier) - len(frame.sections) + at]):
             if not len(entities):
                 break
-            if system_of(section) == reader.system:
+            if section.system == reader.system:
                 entities = entities[~np.isin(entities, owner.given(section))]
             elif owner.moves_rows(section) and section.kind != "setup":
                 was_there = are_matches(owner.rows_before(section), entities, reader.terms)
@@ -153,11 +152,11 @@ class UnseenEvent(Check):
         self, entities: Array, frame: Frame, arrival: Section, sweep: _Sweep, reader: ev.SystemDeclared
     ) -> Array:
         """An event is doomed as it arrives. What an entity from before only has queued is a stale-read."""
-        sweeper = self.names.systems[system_of(sweep.section)]
+        sweeper = self.names.systems[sweep.section.system]
         if sweep.kind == _ENTITY and len(entities):
             entities = entities[are_matches(frame.rows_after(arrival), entities, sweeper.terms)]
         for merge in (one for one in frame.merges if one.sync is arrival):
-            turns = [one for one in merge.earlier if system_of(one) == reader.system]
+            turns = [one for one in merge.earlier if one.system == reader.system]
             turn = turns[0].first if turns and getattr(turns[0].opener, "why", "") != "timer" else 0
             waiting = [
                 entity
@@ -172,7 +171,7 @@ class UnseenEvent(Check):
 
     def _takes_all_of(self, reader: ev.SystemDeclared, sweep: _Sweep, storage: Storage) -> bool:
         """Else it picks some, as a shield that blocks a hit does, or the reader waits for no event at all."""
-        sweeper = self.names.systems[system_of(sweep.section)]
+        sweeper = self.names.systems[sweep.section.system]
         if not (extra := _conditions(sweeper.terms) - _conditions(reader.terms)):
             return True
         own = required_kinds(sweeper.terms)
@@ -184,7 +183,7 @@ class UnseenEvent(Check):
         return all(matches(storage, terms, ids) for ids in all_ids if matches(storage, wider, ids))
 
     def _take(self, sweep: _Sweep, reader: ev.SystemDeclared, turn: str, missed: Array) -> None:
-        sweeper = system_of(sweep.section)
+        sweeper = sweep.section.system
         misses = self._misses.setdefault(sweeper, {})
         sites, topic = (reader.site, sweep.site), ("misses rows", reader.system)
         if self.report(sweeper, sweep.step, partial(self._words, misses), sites, missed, topic=topic):
@@ -192,7 +191,7 @@ class UnseenEvent(Check):
 
     def _words(self, misses: dict[int, _Miss]) -> Words:
         names, ((reader, (sweep, entity, frame, turn)), *others) = self.names, misses.items()
-        system, sweeper, verb = names.systems[reader], system_of(sweep.section), dialect(names).verb
+        system, sweeper, verb = names.systems[reader], sweep.section.system, dialect(names).verb
         deed = (
             f"{verb('delete')}s it"
             if sweep.kind == _ENTITY
@@ -213,7 +212,7 @@ class UnseenEvent(Check):
         return what, " ".join(dict.fromkeys(self._cure(one, miss) for one, miss in misses.items()))
 
     def _cure(self, reader: int, miss: _Miss) -> str:
-        name, sweeper = self.names.system(reader), system_of(miss.sweep.section)
+        name, sweeper = self.names.system(reader), miss.sweep.section.system
         if miss.turn == "not due":
             return (
                 f"Let {name} clear away what it has handled, in place of {self.names.system(sweeper)}. "

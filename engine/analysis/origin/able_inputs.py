@@ -7,6 +7,9 @@ from ... import events as ev
 from ...events.ids import Id
 from ...events.terms import Term
 from ...narration import access_facts, facts, say, wording
+from ...narration.dialect import dialect
+from ...query.access import readable
+from ...recording.order import are_unordered
 from ...recording.recording import Recording
 from ...recording.touched import entities_of
 from ..abilities import (
@@ -14,12 +17,10 @@ from ..abilities import (
     has_whole_world,
     holder_of,
     is_engines_resource,
-    is_one_off,
     last_start,
     queries_of,
     query_name,
 )
-from ..findings.by_access.order import are_unordered
 from ..history import is_same
 from .field_ranks import FieldRanks
 from .messages import Messages
@@ -30,7 +31,6 @@ from .sentences import state_of
 _MOST_ROWS = 3  # of one query
 _MOST_FIELDS = 3  # of one component
 _MOST_INPUTS = 12
-_READS = ("in", "inout")
 
 
 class _Input(NamedTuple):
@@ -96,7 +96,7 @@ class AbleInputs:
                 ranked = dict.fromkeys(others, far) | ranked
             chosen = sorted(ranked, key=ranked.__getitem__)[:_MOST_ROWS]
             yield from ((terms, entity, ranked[entity]) for entity in chosen)
-            if count > len(chosen) and any(term.access in _READS for term in terms):
+            if count > len(chosen) and readable(terms):
                 more = wording.counted(count - len(chosen), "other entity", "other entities")
                 self._notes.append(f"{more} in its {query_name(self._names, self._system, query)}")
 
@@ -116,8 +116,7 @@ class AbleInputs:
         return {entity: far for entity, far in near.items() if entity and storage.index.is_alive(entity)}
 
     def _held(self, terms: tuple[Term, ...], entity: int) -> Iterator[Id]:
-        ids = (id_ for term in terms if term.access in _READS for id_ in term.ids)
-        return (id_ for id_ in ids if self._storage.has(entity, id_))
+        return (id_ for id_ in readable(terms) if self._storage.has(entity, id_))
 
     def _fields(self, entity: int, id_: Id, far: float) -> list[_Input]:
         """Of fields that rank alike, those that have changed since its last run come first."""
@@ -161,7 +160,7 @@ class AbleInputs:
     def _starts_off(self, late: Entry) -> bool:
         """A system that sets things up is meant to come before those of other phases."""
         phases = {self._names.systems[one].phase for one in late.systems}
-        return is_one_off(self._names, self._system) and self._system.phase not in phases
+        return dialect(self._names).is_one_off(self._system) and self._system.phase not in phases
 
     def _are_engines(self, *systems: int) -> bool:
         return all(self._names.systems[one].of_engine for one in systems)

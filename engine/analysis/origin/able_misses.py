@@ -13,7 +13,6 @@ from ..abilities import (
     SystemRun,
     can_write,
     holder_of,
-    is_one_off,
     queries_of,
     query_name,
     query_obstacles,
@@ -67,7 +66,7 @@ class _Miss:
             return
         if not runs:
             text = f"{system.name} does not run {when}: {why_no_run(recording, frame, system)}."
-            yield self._entry(text, None, far=4.5 if is_one_off(self._names, system) else 2.5)
+            yield self._entry(text, None, far=4.5 if dialect(self._names).is_one_off(system) else 2.5)
         elif skip := runs[-1].skip:
             text = f"{system.name} does not run {when}: {why_run_is_skipped(self._names, skip)}."
             text = wording.sentences(text, state_behind(recording, skip, runs[-1].first))

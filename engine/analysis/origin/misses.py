@@ -80,7 +80,7 @@ class Miss:
         for section in self._recording.outline.sections(steps, forward):
             opener = section.opener
             is_due = isinstance(opener, ev.SystemStarted) or getattr(opener, "why", "") != "timer"
-            if section.kind == "system" and is_due and getattr(opener, "system", None) == self._system.system:
+            if is_due and section.system == self._system.system:
                 yield section
 
     def _has_its_chance(self, turn: Turn) -> bool:

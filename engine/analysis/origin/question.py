@@ -66,7 +66,7 @@ class Question(NamedTuple):
 
     def is_count(self, names: Catalog) -> bool:
         """Say whether the field only counts the changes of a value that is not recorded."""
-        return bool(self.field) and self.field == names.registry.kinds[self.id[0]].spec.counter
+        return bool(self.field) and self.field == names.spec(self.id).counter
 
     def shown(self, names: Catalog, value: Value) -> str:
         return wording.field_value(names, self.id, self.field, value)

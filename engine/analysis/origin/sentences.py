@@ -18,7 +18,7 @@ def state_of(recording: Recording, asked: Question) -> str:
     name, is_alive = names.entity(asked.entity), storage.index.is_alive(asked.entity)
     if asked.id == NO_ID or not is_alive:
         return f"{name} is {'alive' if is_alive else 'not alive'}"
-    if not asked.field and name == names.id(asked.id) and names.registry.kinds[asked.id[0]].spec.is_resource:
+    if not asked.field and name == names.id(asked.id) and names.spec(asked.id).is_resource:
         return f"The resource {name} {'exists' if asked.owner(storage) else 'does not exist'}"
     if not asked.owner(storage):
         return f"{name} lacks {names.id(asked.id)}"

@@ -120,7 +120,7 @@ def _(fact: facts.OrderWithoutSync, names: Catalog) -> str:
 
 @ANSWERS.register
 def _(fact: facts.Incidental, names: Catalog) -> str:
-    spec, name = names.registry.kinds[fact.field.id[0]].spec, fact.field.name
+    spec, name = names.spec(fact.field.id), fact.field.name
     path = spec.path.partition("<")[0]
     if path in _CLOCKS and not _CLOCK_SETTINGS.fullmatch(name):
         return "the readings of clocks"

@@ -21,16 +21,12 @@ CODE = {
 }
 
 
-def _spec(names: Catalog, id_: Id) -> KindSpec:
-    return names.registry.kinds[id_[0]].spec
-
-
 def _resource(names: Catalog, ids: Iterable[Id]) -> str:
-    return next((names.id(one) for one in ids if _spec(names, one).is_resource), "")
+    return next((names.id(one) for one in ids if names.spec(one).is_resource), "")
 
 
 def _code_run(names: Catalog, id_: Id, values: Values) -> tuple[str, str, str] | None:
-    spec = _spec(names, id_)
+    spec = names.spec(id_)
     return CODE.get(spec.path.partition("<")[0]) if values.get(spec.counter) else None
 
 
@@ -269,7 +265,7 @@ def _why_unread(spec: KindSpec) -> str:
 def _(event: ev.CellWritten, names: Catalog) -> Words:
     if code := _code_run(names, event.id, {event.field: event.new}):
         return _has_run(code, names.entity(event.entity))
-    if event.field == (spec := _spec(names, event.id)).counter:
+    if event.field == (spec := names.spec(event.id)).counter:
         value = w.owned(names, event.entity, event.id)
         return Words(f"{value} changed", w.sentences(f"{value} is marked as changed.", _why_unread(spec)))
     field, old, new = w.written(names, event.id, event.field, event.old, event.new)
@@ -283,7 +279,7 @@ def _(event: ev.ColumnWritten, names: Catalog) -> Words:
     count, table = w.counted(event.count, "entity", "entities"), w.store(names, event.store)
     if code := _code_run(names, event.id, {event.field: 1}):
         return Words(f"{code[1]} {count}", f"{w.counted(event.count, code[0])} have {code[2]}.")
-    if event.field == (spec := _spec(names, event.id)).counter:
+    if event.field == (spec := names.spec(event.id)).counter:
         caption = f"{spec.name} is marked as changed on {count} in {table}. {_why_unread(spec)}"
         return Words(f"{spec.name} changed on {count}", caption)
     field = names.field(event.id, event.field)
@@ -296,9 +292,7 @@ def _(event: ev.ValueSet, names: Catalog) -> Words:
         return _has_run(code, names.entity(event.entity))
     value, new = w.owned(names, event.entity, event.id), w.values(names, event.id, event.new)
     if new == UNREADABLE:
-        return Words(
-            f"write {value}", w.sentences(f"{value} is written.", _why_unread(_spec(names, event.id)))
-        )
+        return Words(f"write {value}", w.sentences(f"{value} is written.", _why_unread(names.spec(event.id))))
     return Words(f"{value}: {new}", f"{value} is now {new}.")
 
 

@@ -24,7 +24,7 @@ def _(term: Term, names: Catalog) -> str:
     if term.access not in ("in", "inout"):
         return f"{'Allow' if term.operator == 'optional' else 'With'}<{labels[0]}>"
     is_written = term.access == "inout"
-    if not term.on_entity and names.registry.kinds[term.ids[0][0]].spec.is_resource:
+    if not term.on_entity and names.spec(term.ids[0]).is_resource:
         return f"{'ResMut' if is_written else 'Res'}<{labels[0]}>"
     reference = f"&{'mut ' if is_written else ''}{labels[0]}"
     return f"Option<{reference}>" if term.operator == "optional" else reference

@@ -2,6 +2,7 @@
 
 from ...events import SystemDeclared
 from ...recording.catalog import Catalog
+from ...recording.order import must_precede
 from .. import facts
 from .. import wording as w
 from . import bevy_order as order
@@ -64,7 +65,7 @@ def _(fact: facts.ComputedLater, names: Catalog) -> str | None:
     reader, mover = names.systems[fact.reader], names.systems[fact.mover]
     instead = _without_global_transform(reader, names)
     cure = f"Bevy computes GlobalTransform only in PostUpdate. For this frame's value, {instead}."
-    if fact.reader == fact.mover or order.is_ordered(names, mover, reader):
+    if fact.reader == fact.mover or must_precede(names, fact.mover, fact.reader):
         return cure
     return f"{cure} {reader.name} must also run after {mover.name}."
 

@@ -4,6 +4,7 @@ import re
 
 from ... import events as ev
 from ...recording.catalog import Catalog
+from ...recording.order import must_precede
 from .. import facts
 from .. import wording as w
 from ..dialect import ANY_ENGINE
@@ -51,10 +52,9 @@ def reorder(fact: facts.Reorder, names: Catalog) -> str:
 
 def sync_between(names: Catalog, writer: int, reader: int) -> str:
     """A phrase. Bevy puts a sync point on each ordering that leads from a system with commands."""
-    first, second = names.systems[writer], names.systems[reader]
-    if is_ordered(names, first, second):
+    if must_precede(names, writer, reader):
         return (
-            f"drop _ignore_deferred from the ordering of {first.name} and {second.name}, "
+            f"drop _ignore_deferred from the ordering of {names.system(writer)} and {names.system(reader)}, "
             "or put ApplyDeferred between them"
         )
     return reorder(facts.Reorder(reader, "after", writer), names)
@@ -62,10 +62,6 @@ def sync_between(names: Catalog, writer: int, reader: int) -> str:
 
 def is_fixed(system: ev.SystemDeclared) -> bool:
     return system.phase in _FIXED
-
-
-def is_ordered(names: Catalog, first: ev.SystemDeclared, second: ev.SystemDeclared) -> bool:
-    return first.phase == second.phase and bool(_held_back_by(names, first, "before", second))
 
 
 def _is_easier_to_move(system: ev.SystemDeclared, than: ev.SystemDeclared) -> bool:
@@ -93,10 +89,12 @@ def _held_back_by(
     """Return the neighbours through which the program orders `system` on that side of `other`."""
     ordering = names.orderings.get(system.phase)
     edges = [edge if side == "before" else edge[::-1] for edge in (ordering.edges if ordering else ())]
-    leading = {other.system}
-    while more := {near for near, far in edges if far in leading} - leading:
-        leading |= more
-    return sorted({far for near, far in edges if near == system.system and far in leading})
+
+    def leads_on(far: int) -> bool:
+        pair = (far, other.system) if side == "before" else (other.system, far)
+        return far == other.system or must_precede(names, *pair)
+
+    return sorted({far for near, far in edges if near == system.system and leads_on(far)})
 
 
 def _public_set(system: ev.SystemDeclared) -> str:

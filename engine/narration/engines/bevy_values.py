@@ -31,7 +31,7 @@ def _(fact: facts.TypeLabel, names: Catalog) -> str:
 def _(fact: facts.WholeValue, names: Catalog) -> str:
     tree: dict[str, _Tree] = {}
     for name, value in fact.fields.items():
-        if name != names.registry.kinds[fact.id[0]].spec.counter:
+        if name != names.spec(fact.id).counter:
             _put(tree, name, w.field_value(names, fact.id, name, value))
     if not tree:
         return UNREADABLE if fact.fields else ""

@@ -42,7 +42,7 @@ def _(fact: facts.Announce, names: Catalog) -> str:
     label = names.id(fact.id)
     if fact.term is not None:
         return f"call it.src({fact.term}).modified({label}), or use set() on that entity"
-    if names.registry.kinds[fact.id[0]].spec.singleton:
+    if names.spec(fact.id).singleton:
         return f"call world.singleton({label}).modified({label}), or use set()"
     return (
         f"call modified({label}) on each entity that changed, "

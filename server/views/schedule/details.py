@@ -1,7 +1,6 @@
 """What stands under the name of a row: a system's access, why it was skipped, or a sync point's effects."""
 
 from collections import defaultdict
-from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ from ecstep import events as ev
 from ecstep.analysis.activity import commands_applied
 from ecstep.events.ids import NO_ID, Id
 from ecstep.narration import wording
+from ecstep.query.access import readable, writable
 from ecstep.recording.catalog import Catalog
 from ecstep.recording.sections import Section
 
@@ -30,9 +30,8 @@ class Detail(NamedTuple):
 def access_of(catalog: Catalog, system: ev.SystemDeclared) -> list[Detail]:
     if system.any_access == "inout":
         return [Detail("can write anything", "")]
-    terms = [*chain(*system.queries), *system.resources]
-    written = [id_ for one in terms if one.access in ("out", "inout") for id_ in one.ids]
-    read = [id_ for one in terms if one.access == "in" for id_ in one.ids if id_ not in written]
+    written = writable(system.all_terms)
+    read = [id_ for id_ in readable(system.all_terms) if id_ not in written]
     texts = {
         "writes": _few(catalog, written),
         "reads": "anything" if system.any_access else _few(catalog, read),
@@ -89,5 +88,5 @@ def _effect(before: Moment, verb: str, commands: list[_Command]) -> str:
 
 def _few(catalog: Catalog, ids: list[Id]) -> str:
     """The engine's own come last, so that they are the ones to be left out."""
-    ranked = sorted(dict.fromkeys(ids), key=lambda id_: catalog.registry.kinds[id_[0]].spec.of_engine)
+    ranked = sorted(dict.fromkeys(ids), key=lambda id_: catalog.spec(id_).of_engine)
     return wording.listed([catalog.id(one) for one in ranked], _MOST_NAMED) if ids else ""

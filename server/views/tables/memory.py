@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ecstep import events as ev
 from ecstep.analysis.traffic import (
     ALL,
     IDS,
@@ -108,18 +107,15 @@ def _sharing(moment: Moment, traffic: Traffic, earlier: list[Section]) -> tuple[
     found: list[tuple[Sharing, Lines]] = []
     for section in reversed(earlier):
         lines = shared_lines(traffic, moment.step, traffic_of(moment, section))
-        if lines is not None and not any(_system(moment, one).immediate for one in (section, moment.section)):
+        if lines is not None and not any(
+            moment.catalog.systems[one.system].immediate for one in (section, moment.section)
+        ):
             found.append((Sharing(_name(moment, section), sum(map(len, lines.values()))), lines))
     return max(found, key=lambda pair: pair[0].lines) if found else (None, {})
 
 
-def _system(moment: Moment, section: Section) -> ev.SystemDeclared:
-    assert isinstance(section.opener, ev.SystemStarted | ev.SystemSkipped)
-    return moment.catalog.systems[section.opener.system]
-
-
 def _name(moment: Moment, section: Section) -> str:
-    return _system(moment, section).name
+    return moment.catalog.systems[section.system].name
 
 
 def _strips(moment: Moment, traffic: Traffic | None, shared: Lines) -> list[Strip]:

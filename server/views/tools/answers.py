@@ -1,10 +1,8 @@
 """The answers of the Why tab."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
 
-from ecstep import events as ev
 from ecstep.analysis.reasons import Reason
 from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_observer import why_observer
@@ -26,13 +24,10 @@ class Why:
 
 def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
     """Unless the viewer has chosen a system, it is about the last of the program's own to run."""
-    systems, uses = {}, Counter[str]()
-    for one in moment.catalog.systems:  # names may repeat
-        uses[one.name] += 1
-        systems[one.name if uses[one.name] == 1 else f"{one.name}~{uses[one.name]}"] = one
+    systems = moment.catalog.labelled_systems()
     labels = list(systems)
-    openers = (section.opener for section in reversed(moment.sections) if section.first <= moment.step)
-    started = (labels[one.system] for one in openers if isinstance(one, ev.SystemStarted | ev.SystemSkipped))
+    begun = (one for one in reversed(moment.sections) if one.first <= moment.step)
+    started = (labels[one.system] for one in begun if one.kind == "system")
     of_engine = [label for label, one in systems.items() if one.of_engine]
     latest = (one for one in chain(started, labels) if not systems[one].of_engine)
     running = (

@@ -109,6 +109,6 @@ def _is_programs(moment: Moment, type_: Sequence[Id]) -> bool:
 
 
 def _is_plain(moment: Moment, field: Field) -> bool:
-    spec = moment.catalog.registry.kinds[field.id[0]].spec
+    spec = moment.catalog.spec(field.id)
     is_of_reader = field.name == spec.counter or (field.constants and moment.catalog.holds("access"))
     return not (field.id[1] or spec.built_in or is_of_reader or field.holds_entity or field.native is bytes)

@@ -48,11 +48,7 @@ def order_tab(moment: Moment) -> OrderTab:
     catalog, edits, frame = moment.catalog, listed_edits(moment), max(moment.section.frame, 1)
     made = {(one.edit.verb, one.edit.entity) for one in edits if one.edit.is_of_schedule}
     sections = [one for one in moment.sections if one.frame == frame]
-    after_sync = {
-        second.opener.system
-        for first, second in pairwise(sections)
-        if first.kind == "sync" and isinstance(second.opener, ev.SystemStarted | ev.SystemSkipped)
-    }
+    after_sync = {second.system for first, second in pairwise(sections) if first.kind == "sync"}
 
     def placed(label: str, one: ev.SystemDeclared) -> Placed:
         is_system, follows_sync = one.role == "system", one.system in after_sync

@@ -133,7 +133,7 @@ def _spelled_out(name: str, names: Container[str]) -> str:
 
 def _positions(catalog: Catalog, id_: Id) -> Iterator[tuple[tuple[bool, ...], Position]]:
     """Yield each two fields that are named like x and y, after what speaks for them, the weightiest first."""
-    if catalog.registry.kinds[id_[0]].spec.singleton:
+    if catalog.spec(id_).singleton:
         return
     name, names = _name_of(catalog, id_), {one.name: one for one in _numbers(catalog, id_)}
     # A dot is a word, so that at.x and at_y make no pair.

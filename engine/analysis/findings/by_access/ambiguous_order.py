@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from .... import events as ev
 from ....narration import facts, wording
+from ....recording.order import must_precede
 from ....recording.recording import Recording
 from ..check import Check, Words
 from ..frame import Frame
 from ..source.sources import Sources
 from .lags import Lag, Lags
-from .order import must_precede
 from .turns import Change, Turn, Turns, named
 
 _MOST_TOLD, _MOST_ORDERED = 3, 12  # of the pairs of one cause
@@ -71,7 +71,7 @@ class AmbiguousOrder(Check):
 
     def _usable_changes(self, writer: Turn, user: Turn, turns: Turns) -> Iterator[Change]:
         for id_ in writer.writes:
-            spec = self.names.registry.kinds[id_[0]].spec
+            spec = self.names.spec(id_)
             if id_ in user.resources.writable and (spec.of_engine or id_ in turns.message_ids):
                 continue  # each adds its own, as to a store of assets
             if id_ in user.ids:

@@ -16,7 +16,7 @@ from ....recording.catalog import Catalog
 from ..frame import Frame
 from ..row_tests import lineage
 from .feedback import feeds
-from .turns import SAMPLES, Change, Turn, Turns, is_resource, named
+from .turns import SAMPLES, Change, Turn, Turns, named
 
 # "copy" and "step" are for the same value and the same difference. "track" is for the same field in each
 # frame, and "wake" for a system that changes nothing until that value changes.
@@ -216,7 +216,7 @@ def _has_rival(suspect: _Suspect) -> bool:
 
 def _is_kept_as_earlier_value(reader: Turn, late: Change, answer: Change) -> bool:
     """A system that reads both the copy and the value, as to interpolate, wants them to differ."""
-    return not is_resource(reader.names, late.id) and any(
+    return not reader.names.spec(late.id).is_resource and any(
         {late.id, answer.id} <= use.ids and answer.id not in use.writable
         for turn in reader.frame.derived(Turns).of_game
         if not reader.system.of_engine and {late.id, answer.id} <= turn.ids

@@ -4,13 +4,12 @@ from functools import partial
 
 from ....events.ids import Id
 from ....narration import wording
+from ....recording.order import are_unordered
 from ....recording.recording import Recording
 from ..check import Check, Words
 from ..frame import Frame
 from ..source.sources import Sources
 from .lags import Lag, Lags
-from .order import are_unordered
-from .turns import is_resource
 
 
 class LateValueByAccess(Check):
@@ -30,7 +29,7 @@ class LateValueByAccess(Check):
             cause = (late.system if reader.of_engine else lag.reader), late.id
             known = self._known.setdefault(cause, {})
             sites = reader.site, late.act.event.site, lag.answer.act.event.site
-            entities = () if is_resource(self.names, late.id) else (late.entity,)
+            entities = () if self.names.spec(late.id).is_resource else (late.entity,)
             step = lag.answer.act.step
             if self.report(cause, step, partial(self._words, known), sites, entities, "note"):
                 known.setdefault(late.system, lag)

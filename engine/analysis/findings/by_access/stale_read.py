@@ -3,7 +3,6 @@
 That is usual and mostly harmless, so the reader's next turn must show that it has mattered.
 """
 
-import re
 from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
@@ -14,6 +13,7 @@ from .... import events as ev
 from ....events.fields import Array
 from ....narration import facts, wording
 from ....narration.dialect import dialect
+from ....recording.order import are_unordered, must_precede
 from ....recording.recording import Recording
 from ..check import Check, Words
 from ..finding import Severity
@@ -21,7 +21,6 @@ from ..frame import Frame
 from ..merges import MergeRecord
 from ..row_tests import are_matches
 from ..source.sources import Sources
-from .order import are_unordered, must_precede
 from .turns import Turn, Turns, named
 
 # The reader has no next turn, or by then the entity no longer matches, or it acts on it only then.
@@ -56,7 +55,7 @@ class StaleReadByAccess(Check):
                 self._judge(miss, turn)
         self._waiting = []
         for miss in (one for merge in frame.merges for one in self._misses(merge, turns)):
-            if not re.fullmatch(words.one_off_phases, miss.reader.system.phase):
+            if not words.is_one_off(miss.reader.system):
                 self._waiting.append(miss)
             # One that clears away the old entities is meant to miss the new.
             elif miss.has_no_rows and words.verb("delete") not in miss.reader.words:

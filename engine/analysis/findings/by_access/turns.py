@@ -1,7 +1,7 @@
 """Each run of a system in one frame: what it was able to use, and what it changed."""
 
 from collections.abc import Collection, Hashable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from .... import events as ev
 from ....events.fields import Array, Value
 from ....events.ids import Id
-from ....events.terms import Term
 from ....narration import facts, say, wording
+from ....query.access import Use, use_of
 from ....recording.catalog import Catalog
 from ....recording.sections import Section
 from ....recording.touched import entities_of
@@ -20,19 +20,6 @@ from ..reading import as_array
 
 SAMPLES = 16  # of the entities that one system changes in a turn, those whose values are compared
 NOBODY = np.zeros(0, ev.ENTITY)
-
-
-class Use(NamedTuple):
-    """The values that one query, or all of a system's resources, can touch."""
-
-    ids: frozenset[Id]
-    writable: frozenset[Id]
-
-
-@lru_cache(maxsize=4096)
-def use_of(terms: tuple[Term, ...]) -> Use:
-    used = [(id_, term.access) for term in terms if term.access in ("in", "inout") for id_ in term.ids]
-    return Use(frozenset(id_ for id_, _ in used), frozenset(id_ for id_, access in used if access == "inout"))
 
 
 class Change(NamedTuple):
@@ -53,7 +40,7 @@ class Change(NamedTuple):
     def subject(self, names: Catalog) -> str:
         """Such as `Hero's Transform.translation.x`."""
         label = names.field(self.id, self.field) if self.field else names.id(self.id)
-        return label if is_resource(names, self.id) else f"{names.entity(self.entity)}'s {label}"
+        return wording.owned(names, self.entity, self.id, label)
 
     def values(self, names: Catalog) -> str:
         """Such as ` from 0 to 2`, if they are known."""
@@ -61,10 +48,6 @@ class Change(NamedTuple):
             return ""
         old, new = wording.field_change(names, self.id, self.field, self.old, self.new)
         return f" from {old} to {new}"
-
-
-def is_resource(names: Catalog, id_: Id) -> bool:
-    return names.registry.kinds[id_[0]].spec.is_resource
 
 
 def named(names: Catalog, system: int) -> str:
@@ -179,7 +162,7 @@ class Turn:
 
     def changes(self, id_: Id, entities: Collection[int]) -> list[Change]:
         """A count of changes stands only for an entity of which no other field has changed."""
-        counter = self.names.registry.kinds[id_[0]].spec.counter
+        counter = self.names.spec(id_).counter
         found = [
             Change(act, id_, cell.entity, "" if cell.field == counter else cell.field, cell.old, cell.new)
             for act in self.writes.get(id_, ())

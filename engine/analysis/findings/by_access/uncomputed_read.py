@@ -8,7 +8,7 @@ from ....recording.recording import Recording
 from ..check import Check, Words
 from ..frame import Frame
 from ..source.sources import Sources
-from .turns import Change, Turn, Turns, is_resource, named
+from .turns import Change, Turn, Turns, named
 
 
 class UncomputedReadByAccess(Check):
@@ -29,7 +29,7 @@ class UncomputedReadByAccess(Check):
             (self._busy.add if reader.acts else self._busy.discard)(reader.number)
 
     def _check(self, reader: Turn, writer: Turn, id_: Id) -> None:
-        if writer.system.any_access or is_resource(self.names, id_):
+        if writer.system.any_access or self.names.spec(id_).is_resource:
             return
         entities = reader.usable(id_, writer.changed(id_))
         entities = entities[[reader.frame.is_new(one) for one in entities.tolist()]]

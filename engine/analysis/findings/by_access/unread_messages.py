@@ -6,13 +6,13 @@ from typing import NamedTuple
 from .... import events as ev
 from ....events.ids import Id
 from ....narration import facts
+from ....query.access import use_of
 from ....recording.recording import Recording
 from ..check import Check, Words
 from ..finding import Severity
 from ..frame import Frame
-from ..merges import system_of
 from ..source.sources import Sources
-from .turns import Turns, named, use_of
+from .turns import Turns, named
 
 
 class _Batch(NamedTuple):
@@ -45,7 +45,7 @@ class UnreadMessages(Check):
                 step, event = messages.pop()
                 batches = self._batches.setdefault(event.id, [])
                 if isinstance(event, ev.MessagesWritten):
-                    batches.append(_Batch(step, event, system_of(section), section.frame))
+                    batches.append(_Batch(step, event, section.system, section.frame))
                     continue
                 # The checks may have started after the first of some were written.
                 batches[:] = [one for one in batches if one.frame >= event.frame]

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from .... import events as ev
-from ....recording.catalog import Catalog
+from .. import events as ev
+from .catalog import Catalog
 
 
 @lru_cache(maxsize=64)
