@@ -66,7 +66,9 @@ def test_a_round_goes_on_after_a_crash_and_after_ctrl_c(tmp_path, get):
         assert "error" not in vote(ann, poll, 1)
     (totals,) = (folder := tmp_path / "data/ecstep/votes").glob("*.csv")
     assert (votes_in(totals.read_bytes()), f"kept in {totals}" in room.said) == ([0, 1, 0], True)
-    assert [stat.S_IMODE(one.stat().st_mode) for one in (folder, *folder.iterdir())] == [0o700, 0o600, 0o600]
+    modes = {one.suffix: stat.S_IMODE(one.stat().st_mode) for one in folder.iterdir()}
+    assert modes.pop("", 0o600) == 0o600  # the crash may have cut a write short
+    assert (stat.S_IMODE(folder.stat().st_mode), modes) == (0o700, {".csv": 0o600, ".room": 0o600})
     assert b"a" * 32 not in totals.with_suffix(".room").read_bytes()
 
 

@@ -9,7 +9,7 @@ from ecstep.adapters.flecs import building, layouts
 from ecstep.server import cli
 from ecstep.server.sources import flecs_world
 from support.flecs import AT_ORIGIN, BUILT_IN, IS_A, component, entity, harbour, under_parent, write_world
-from support.server import open_tab, serving, text_of
+from support.server import decoded, open_tab, serving, text_of
 
 
 @pytest.fixture
@@ -145,9 +145,9 @@ def test_a_saved_file_is_shown_anew_and_a_broken_one_says_why(world):
         assert "13 entities in 9 tables" in text_of(tab.opened["content"])
         assert "Did you mean Team?" in tab.do("set", name="dont_fragment", value="Teem")["error"]
         write_world(world.parent, harbour()[:-1], "next").replace(world)
-        assert "12 entities in 8 tables" in text_of(json.loads(tab.websocket.recv(timeout=60))["content"])
+        assert "12 entities in 8 tables" in text_of(tab.reply()["content"])
         world.write_text('{"results": [')
-        assert json.loads(tab.websocket.recv(timeout=60))["error"].startswith("world.json is ")
+        assert tab.reply()["error"].startswith("world.json is ")
 
 
 def test_the_report_of_a_large_world_follows_its_tables(world, monkeypatch):
@@ -160,7 +160,7 @@ def test_the_report_of_a_large_world_follows_its_tables(world, monkeypatch):
         assert "The report is on its way" in content
         assert 'data-entity="Ship0"' in content
         while "13 entities in 9 tables" not in content:
-            content = json.loads(tab.websocket.recv(timeout=60))["content"]
+            content = decoded(tab.websocket.recv(timeout=60)).get("content", "")
 
 
 def test_edits_and_why_work_on_it(world):
