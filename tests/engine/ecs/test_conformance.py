@@ -16,8 +16,16 @@ from support.storage import assert_consistent, dump, events, live, record_steps,
 SAMPLE = CASES
 FULL = SHARED / "conformance"
 SUITES = ("cases/*", "[es]*.jsonl*", "features/*")
-FILES = sorted(SAMPLE.glob("*.jsonl*")) + sorted(path for pattern in SUITES for path in FULL.glob(pattern))
+SAMPLES = sorted(SAMPLE.glob("*.jsonl*"))
+WHOLE = {path.name: path for pattern in SUITES for path in sorted(FULL.glob(pattern))}
+FILES = [*(path for path in SAMPLES if path.name not in WHOLE), *WHOLE.values()]
 EXACT = [path for path in FILES if not path.name.startswith("edge")]
+
+
+def cases_of(path):
+    """A full suite brings its sample along, so that a case which is in both is played once."""
+    cases, sample = load(path), SAMPLE / path.name
+    return cases + [case for case in (load(sample) if sample in SAMPLES else ()) if case not in cases]
 
 
 def label(path):
@@ -27,14 +35,14 @@ def label(path):
 @pytest.mark.slow
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs(path):
-    for case in load(path):
+    for case in cases_of(path):
         assert play(case, World()) == case["expect"], case["name"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs_while_recording_and_replays(path):
-    for number, case in enumerate(load(path)):
+    for number, case in enumerate(cases_of(path)):
         world = World()
         recording = record_steps(world) if number % 25 else record(world)
         assert play(case, world) == case["expect"], case["name"]
@@ -52,7 +60,7 @@ def lowest_limits(monkeypatch):
 @pytest.mark.parametrize("path", EXACT, ids=label)
 def test_matches_flecs_with_the_vectorised_path_wherever_it_applies(path):
     """Some commands always take the plain path, so a case may never reach a vectorised merge."""
-    cases, reached = load(path), 0
+    cases, reached = cases_of(path), 0
     for case in cases:
         recording = record_steps(world := World())
         assert play(case, world) == case["expect"], case["name"]
@@ -63,14 +71,14 @@ def test_matches_flecs_with_the_vectorised_path_wherever_it_applies(path):
 
 @pytest.mark.parametrize("path", [path for path in FILES if path not in EXACT], ids=label)
 def test_edge_cases_leave_a_sound_world(path):
-    for case in load(path):
+    for case in cases_of(path):
         world = World()
         play(case, world)
         assert_consistent(live(world))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", sorted(SAMPLE.glob("*.jsonl*")), ids=label)
+@pytest.mark.parametrize("path", SAMPLES, ids=label)
 def test_every_event_survives_encoding_and_has_a_sentence(path):
     for case in load(path):
         world, emitted = World(), []
