@@ -21,9 +21,9 @@ def _indexes_of_their_own(tmp_path_factory):
 
 
 def pytest_collection_finish():
-    """As the command does. Each full collection would otherwise visit all tests and modules."""
+    """Each full collection would otherwise visit all tests and modules."""
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(10_000)
 
 
 def pytest_itemcollected(item):
@@ -31,6 +31,11 @@ def pytest_itemcollected(item):
     folders = TESTS / "browser", TESTS / "server" / "site"
     if any(map(item.path.is_relative_to, folders)) or "[full-" in item.name:
         item.add_marker("slow")
+
+
+def pytest_collection_modifyitems(items):
+    """The site's tests are the longest, and one that began last would leave the other cores idle."""
+    items.sort(key=lambda item: not item.path.is_relative_to(TESTS / "server" / "site"))
 
 
 @pytest.fixture(scope="session")

@@ -98,6 +98,9 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # numpy's BLAS threads spin for a while in each of them, and ecstep never uses those.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc raises these limits by itself, but until then it gives each large array new pages.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(64 * 2**20))
     arguments = [argument for argument in sys.argv[1:] if argument not in ("--lint", "--quick")]
     if is_quick:
         arguments = ["-m", "not slow", *arguments]

@@ -61,7 +61,8 @@ def wait_until(condition):
 
 
 def cookie_for(presenter_link):
-    return httpx.get(presenter_link, trust_env=False).headers["set-cookie"].partition(";")[0]
+    """There is no TLS to verify, and loading the certificates takes longer than the request."""
+    return httpx.get(presenter_link, trust_env=False, verify=False).headers["set-cookie"].partition(";")[0]
 
 
 @contextmanager

@@ -49,7 +49,8 @@ class Tabs:
         if page.is_spoilt or page.is_closed():
             page.close()
             return
-        page.goto("about:blank")
+        if page.url != "about:blank":
+            page.goto("about:blank")
         devtools.send("Page.resetNavigationHistory")
         devtools.send("Network.clearBrowserCookies")
         free.append((page, devtools))
