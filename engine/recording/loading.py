@@ -51,7 +51,7 @@ def open_file(
 ) -> Recording:
     """The caller must show the recording's `warning`, if it has one. `into` must be empty."""
     reader, recording = file.Reader(path), Recording() if into is None else into
-    loader = _Loader(recording, lambda: (event for events in file.Reader(path) for event in events))
+    loader = Loader(recording, lambda: (event for events in file.Reader(path) for event in events))
     try:
         for events in filter(None, reader):
             if recording.pages.disk_error or recording.pages.written_bytes > recording.pages.most_on_disk:
@@ -69,14 +69,9 @@ def open_file(
     return recording
 
 
-def checked_recording(events: list[ev.Event]) -> Recording:
-    """Raise Damage, which names the step, unless these events make a sound recording."""
-    loader = _Loader(Recording(), lambda: events)
-    loader.add(events)
-    return loader.finish()
+class Loader:
+    """Raises Damage, which names the step, unless the events make a sound recording."""
 
-
-class _Loader:
     def __init__(self, recording: Recording, read_all: Callable[[], Iterable[ev.Event]]) -> None:
         self.recording = recording
         self._catalog = Catalog()  # knows only what has been declared by the step that is being checked

@@ -58,10 +58,6 @@ class Recording:
     def budget(self) -> int:
         return self._memory.budget
 
-    @budget.setter
-    def budget(self, budget: int) -> None:
-        self.live_in(Memory(budget))
-
     def __len__(self) -> int:
         self._catch_up()
         return self._length

@@ -10,6 +10,7 @@ from unittest.mock import patch
 import numpy as np
 
 from ecstep.ecs.commands import paths
+from ecstep.recording.memory import Memory
 
 from . import bare, rivals, workloads
 from .harness import Result, race, slow
@@ -178,7 +179,7 @@ def set_up():
 
 def seeking():
     work = _one_by_one(workloads.singles(10_000, recorded=True))
-    work.recording.budget = 2**31
+    work.recording.live_in(Memory(2**31))
     while len(work.recording) < MILLION:
         work()
     start = time.perf_counter()

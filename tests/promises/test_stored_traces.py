@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from ecstep.adapters.flecs.trace.reader import read_trace
 from support.server import ecstep
 from support.steps import facts_of
-from support.traces import blocks_in, split_records
+from support.traces import blocks_in, read_trace, split_records
 
 FILES = sorted(Path(__file__).parent.glob("trace-1/*.trace"))
 TRACE = Path(__file__).parent / "trace-1" / "colony.trace"

@@ -4,11 +4,16 @@ import struct
 
 import msgspec
 
+from ecstep.adapters.bevy.reader import BevyReader
 from ecstep.adapters.bevy.records import BY_TAG
 from support.bevy_records import BALL, SPOT, Game, query
 from support.traces import block
 
 HEADER = b"\x89ECSBVY\n" + struct.pack("<IIQ", 1, 0x1301, 1)
+
+
+def read_trace(path):
+    return BevyReader(path).read_all()
 
 
 def raw_record(tag, fields):

@@ -8,7 +8,7 @@ from ecstep.adapters.bevy import records as rec
 from ecstep.adapters.bevy.frames import Frames
 from ecstep.events.layouts import Member, Members, Scalar, Text
 from ecstep.recording import codec
-from ecstep.recording.loading import checked_recording
+from support.storage import checked_recording
 
 IS_RESOURCE, DISABLED, NAME, CHILD_OF, SPOT, SPEED, BALL, BRAIN, SCORE, HITS = range(1, 11)
 SOURCE = "fn main() {}\n\nfn walk() {\n    // }\n}\n" + "\n" * 50

@@ -10,10 +10,9 @@ from ecstep import World, diagnose, record
 from ecstep import events as ev
 from ecstep.ecs.commands import paths
 from ecstep.recording import codec
-from ecstep.recording.loading import checked_recording
 
 from .conformance import load, play
-from .storage import assert_consistent, dump, events, live, replayed
+from .storage import assert_consistent, checked_recording, dump, events, live, replayed
 
 
 def _check(case, is_exact):

@@ -2,6 +2,7 @@
 
 from ecstep.ecs.record import attach
 from ecstep.events import ROOT
+from ecstep.recording.loading import Loader
 from ecstep.recording.recording import Recording
 
 
@@ -10,6 +11,12 @@ def record_steps(world):
     recording = Recording()
     attach(world, recording.append)
     return recording
+
+
+def checked_recording(events):
+    loader = Loader(Recording(), lambda: events)
+    loader.add(events)
+    return loader.finish()
 
 
 def live(world):

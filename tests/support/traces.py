@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ecstep import events as ev
-from ecstep.adapters.flecs.trace.reader import read_trace
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.narration import narrate
 
 TRACES = Path(__file__).parents[1] / "traces"
@@ -18,6 +18,10 @@ HEADER_SIZE, HEAD_SIZE = 24, 16
 
 def trace(name):
     return TRACES / f"{name}.trace"
+
+
+def read_trace(path, **options):
+    return TraceReader(path, **options).read_all()
 
 
 def recorded(name, **options):

@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from ... import events as ev
-from ...recording.recording import Recording
-from ..traces.endings import Ending
 from ..traces.file import trace_format
 from ..traces.reader import Reader, TraceFacts
 from .decoding import frame_number, records_in
@@ -29,22 +26,9 @@ class BevyReader(Reader[BevyFacts]):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._frames = Frames()
-
-    def _pass_over(self, block: bytes) -> None:
-        self._frames.pass_over(records_in(block))
-
-    def _steps_of(self, block: bytes, ending: Ending | None = None) -> list[ev.Event]:
-        return self._frames.steps_of(records_in(block), ending)
-
-    @property
-    def frame(self) -> int:
-        return self._frames.frame
+        self._records_in = records_in
+        self._frames: Frames = Frames()
 
     @property
     def facts(self) -> BevyFacts:
         return BevyFacts(*self._file_facts, list(self._frames.notes))
-
-
-def read_trace(path: Path) -> Recording:
-    return BevyReader(path).read_all()

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import msgspec
 
@@ -36,12 +36,28 @@ class TraceFacts(msgspec.Struct, frozen=True):
 Facts = TypeVar("Facts", bound=TraceFacts)
 
 
+class FrameSteps(Protocol):
+    """Turns the records of one engine into steps."""
+
+    @property
+    def frame(self) -> int:
+        """The last one that has been read, or 0."""
+
+    def pass_over(self, records: list[Any]) -> None:
+        """Take what later frames need from a frame before the first that is shown."""
+
+    def steps_of(self, records: list[Any], ending: Ending | None = None) -> list[ev.Event]:
+        """With an `ending`, the records may stop anywhere, and the last step says where."""
+
+
 class Reader(ABC, Generic[Facts]):
     """Raises EcsError for a file that is no trace, or is damaged or too large. Nothing in a trace is run."""
 
     format: ClassVar[Format]
     endings: ClassVar[EndingWords]
     facts_type: type[Facts]
+    _records_in: Callable[[bytes], list[Any]]
+    _frames: FrameSteps
 
     def __init__(self, path: Path) -> None:
         self.file = TraceFile(self.format, path)
@@ -54,18 +70,9 @@ class Reader(ABC, Generic[Facts]):
     def frame_number(block: bytes) -> int:
         """Return 0 if no frame starts in the block."""
 
-    @abstractmethod
-    def _pass_over(self, block: bytes) -> None:
-        """Take what later frames need from a frame before the first that is shown."""
-
-    @abstractmethod
-    def _steps_of(self, block: bytes, ending: Ending | None = None) -> list[ev.Event]:
-        """With an `ending`, the records may stop anywhere, and the last step says where."""
-
     @property
-    @abstractmethod
     def frame(self) -> int:
-        """The last one that has been read, or 0."""
+        return self._frames.frame
 
     @property
     @abstractmethod
@@ -106,16 +113,16 @@ class Reader(ABC, Generic[Facts]):
         while self._passed_over < self._dropped and (block := self.file.next_block()):
             self._passed_over += 1
             with self._reading():
-                self._pass_over(block)
+                self._frames.pass_over(self._records_in(block))
         if block := self.file.next_block():
             with self._reading():
-                return self._steps_of(block)
+                return self._frames.steps_of(self._records_in(block))
         ending = self.file.ending
         block = self.file.open_block() if ending.may_be_in_frame else b""
         with self._reading():
             if self.frame_number(block) or (self.frame and ending.how == "crashed"):
                 self.has_failed, self._is_in_frame = True, bool(self.frame_number(block))
-                return self._steps_of(block, ending)
+                return self._frames.steps_of(self._records_in(block), ending)
         if not self.frame:
             raise self._without_frames(self.file)
         return None

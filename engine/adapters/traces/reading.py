@@ -47,10 +47,6 @@ class TraceReading(Generic[Facts]):
                 self.verify()
 
     @property
-    def is_from_index(self) -> bool:
-        return self._indexed is not None
-
-    @property
     def frame(self) -> int:
         """The last one that has been read, or 0."""
         return self.recording.outline.last_frame if self._indexed else self._reader.frame

@@ -7,7 +7,6 @@ import pytest
 
 from ecstep import EcsError
 from ecstep.adapters.bevy import records as rec
-from ecstep.adapters.bevy.reader import read_trace
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.directory import Directory
 from ecstep.analysis.origin.answers import Origin
@@ -15,6 +14,7 @@ from ecstep.analysis.origin.question import question_about
 from ecstep.analysis.origin.summary import explanation
 from ecstep.analysis.why import why_entity
 from support.bevy import TRACES
+from support.bevy_files import read_trace
 from support.bevy_records import (
     BALL,
     BRAIN,

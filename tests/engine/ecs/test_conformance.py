@@ -8,10 +8,9 @@ from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.narration import narrate
 from ecstep.recording import codec
-from ecstep.recording.loading import checked_recording
 from support.conformance import load, play
 from support.folders import CASES, SHARED
-from support.storage import assert_consistent, dump, events, live, record_steps, replayed
+from support.storage import assert_consistent, checked_recording, dump, events, live, record_steps, replayed
 
 SAMPLE = CASES
 FULL = SHARED / "conformance"

@@ -22,8 +22,7 @@ from ecstep import (
     World,
 )
 from ecstep.ecs.commands import paths
-from ecstep.recording.loading import checked_recording
-from support.storage import assert_consistent, dump, events, live, record_steps, replayed
+from support.storage import assert_consistent, checked_recording, dump, events, live, record_steps, replayed
 
 VERBS = ["is_a", "is_a", "unbase", "child_of", "child_of", "parent", "orphan", "set", "set", "set", "add"]
 VERBS += ["remove", "remove", "eat", "spit", "disable", "enable", "delete", "clear", "spawn"]

@@ -16,9 +16,17 @@ from ecstep.ecs.commands import paths
 from ecstep.ecs.record import attach
 from ecstep.events import SourceRead
 from ecstep.recording import pages
-from ecstep.recording.loading import checked_recording
 from ecstep.storage.row_order import swap_remove_plan
-from support.storage import assert_consistent, dump, dump_by_entity, events, live, record_steps, replayed
+from support.storage import (
+    assert_consistent,
+    checked_recording,
+    dump,
+    dump_by_entity,
+    events,
+    live,
+    record_steps,
+    replayed,
+)
 
 PLAIN = [("add", "Tag"), ("remove", "Tag"), ("set", "A"), ("set", "B"), ("add", "B"), ("remove", "B")]
 PLAIN += [("remove", "A"), ("pair", "Team"), ("pair", "Likes"), ("unpair", "Team"), ("delete", "")]

@@ -13,8 +13,8 @@ from ecstep.analysis.why_sync import why_sync
 from ecstep.narration import facts, narrate
 from ecstep.narration.dialect import ANY_ENGINE, DIALECTS, Dialect, phrasebook
 from ecstep.narration.words import Words
-from ecstep.recording.loading import checked_recording
 from support.findings import unchecked_in
+from support.storage import checked_recording
 
 STORED = Path(__file__).parents[2] / "promises" / "format-2"
 FLECS_OR_PYTHON = re.compile(

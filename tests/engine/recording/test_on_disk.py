@@ -14,6 +14,7 @@ from ecstep.recording.codec import encode
 from ecstep.recording.disk import Disk
 from ecstep.recording.index_cache import CachedIndex
 from ecstep.recording.loading import open_file
+from ecstep.recording.memory import Memory
 from ecstep.recording.recording import Recording
 from ecstep.recording.state import State
 from support.folders import TESTS
@@ -99,7 +100,7 @@ def test_a_busy_run_is_the_same_from_disk(has_many_states, request):
 
 
 def test_a_run_over_budget_keeps_every_frame_and_saves_them_all(w, tmp_path):
-    w.recording.budget = 5_000_000
+    w.recording.live_in(Memory(5_000_000))
     for _ in moving(w, 60):
         assert w.recording.held_bytes <= w.recording.budget
     assert w.recording.nbytes > 3 * w.recording.budget
@@ -114,7 +115,7 @@ def test_a_run_over_budget_keeps_every_frame_and_saves_them_all(w, tmp_path):
 
 def test_the_temporary_file_has_no_name(w, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    w.recording.budget = 1_000_000
+    w.recording.live_in(Memory(1_000_000))
     list(moving(w, 10))
     assert w.recording.pages.written_bytes and (os.name == "nt" or not list(tmp_path.iterdir()))
 
@@ -126,7 +127,7 @@ def test_without_room_it_stops_at_once_says_so_and_loses_nothing(w, why, monkeyp
             raise OSError(28, why)
         return real(disk, data)
 
-    w.recording.budget = 1_000_000
+    w.recording.live_in(Memory(1_000_000))
     if "limit" in why:
         w.recording.pages.most_on_disk = 4 * 2**20
     else:
@@ -187,7 +188,7 @@ def test_a_cut_index_is_not_used_and_abandoned_or_old_ones_are_removed(indexed, 
 
 
 def test_large_writes_come_back_from_disk(w):
-    w.recording.budget = 2**20
+    w.recording.live_in(Memory(2**20))
     list(moving(w, 8, count=100_000))
     assert w.recording.pages.all[2].contents is None
     writes = w.recording.scan(range(len(w.recording)), {ev.ColumnWritten})

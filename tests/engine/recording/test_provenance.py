@@ -7,9 +7,9 @@ import pytest
 from ecstep import EcsError, load
 from ecstep import events as ev
 from ecstep.analysis.findings import CHECKS, not_looked_for
-from ecstep.recording.loading import checked_recording
 from support import foreign
 from support.foreign import event
+from support.storage import checked_recording
 
 PROMISES = Path(__file__).parents[2] / "promises"
 OURS = {"commands", "operations", "lines", "visits", "row-order"}

@@ -14,9 +14,9 @@ from ecstep import events as ev
 from ecstep.narration import narrate
 from ecstep.recording import file
 from ecstep.recording.checks import Damage
-from ecstep.recording.loading import checked_recording, open_file
+from ecstep.recording.loading import open_file
 from support.folders import TESTS
-from support.storage import dump, events, live, replayed
+from support.storage import checked_recording, dump, events, live, replayed
 
 VERSION_1 = TESTS / "promises" / "format-1" / "version-1.ecstep"
 

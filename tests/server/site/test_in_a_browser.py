@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from ecstep import World, record
 from ecstep.adapters.flecs.trace.program.kept import kept_beside
-from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.server.teaching.curriculum import lesson_file
 from support import bevy
 from support.exercises import SOLUTIONS, source_of
@@ -16,7 +15,7 @@ from support.flecs import harbour, write_world
 from support.games import Game
 from support.potions import POTIONS, find_and_open_the_cure
 from support.site import TIME_LIMIT, TRACE
-from support.traces import write_flock
+from support.traces import read_trace, write_flock
 
 COMMANDS = lesson_file("commands").read_text(encoding="utf-8")
 FASTER = COMMANDS.replace("it[Position].x += 1", "it[Position].x += 70")

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from ecstep import events as ev
 from ecstep import load
 from ecstep.narration import narrate
-from ecstep.recording.loading import checked_recording
 from ecstep.server.views.panels.tool import TOOLS
 from support.folders import TESTS
 from support.server import open_tab, panels_in, serving
+from support.storage import checked_recording
 
 STORED = TESTS / "promises" / "format-2"
 FLECS = re.compile(

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from ecstep import diagnose
 from ecstep import events as ev
-from ecstep.adapters.bevy.reader import read_trace
 from ecstep.analysis.findings.unchecked import remarks_on
 from ecstep.analysis.origin.answers import Origin
 from ecstep.analysis.origin.question import Question
 from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_sync import why_sync
 from ecstep.narration import narrate
-from ecstep.recording.loading import checked_recording
 from support.bevy import TRACES
+from support.bevy_files import read_trace
 from support.server import open_tab, panels_in, serving
+from support.storage import checked_recording
 
 NAMES = sorted(path.stem for path in TRACES.glob("*.trace"))
 # A word that is part of a name, as in empty-tables or pair[0], does not count. Bevy has terms too.

@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from .... import events as ev
-from ....recording.recording import Recording
-from ...traces.endings import Ending
 from ...traces.file import trace_format
 from ...traces.reader import Reader, TraceFacts
 from ...traces.reading import TraceReading
@@ -47,20 +44,10 @@ class TraceReader(Reader[FlecsFacts]):
     ) -> None:
         """`read_as` gives a type of number for the unknown bytes of a component, by its name or path."""
         super().__init__(path)
-        self._decoder = Decoder()
+        self._records_in = Decoder().records_in
         self.program = Program(path, spare_folder)
-        self._frames = Frames(shows_built_in, self.program)
+        self._frames: Frames = Frames(shows_built_in, self.program)
         self._frames.world.ids.layouts.read_as = dict(read_as or {})
-
-    def _pass_over(self, block: bytes) -> None:
-        self._frames.pass_over(self._decoder.records_in(block))
-
-    def _steps_of(self, block: bytes, ending: Ending | None = None) -> list[ev.Event]:
-        return self._frames.steps_of(self._decoder.records_in(block), ending)
-
-    @property
-    def frame(self) -> int:
-        return self._frames.frame
 
     @property
     def facts(self) -> FlecsFacts:
@@ -89,7 +76,3 @@ def reading_of(
         index_folder,
         f"{shows_built_in} {read_as or {}}",
     )
-
-
-def read_trace(path: Path, shows_built_in: bool = False) -> Recording:
-    return TraceReader(path, shows_built_in).read_all()

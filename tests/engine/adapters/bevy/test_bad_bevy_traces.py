@@ -5,12 +5,12 @@ import random
 
 import pytest
 
-from ecstep.adapters.bevy.reader import BevyReader, read_trace
+from ecstep.adapters.bevy.reader import BevyReader
 from ecstep.adapters.traces import file
 from ecstep.errors import EcsError
 from ecstep.recording import codec
-from ecstep.recording.loading import checked_recording
-from support.bevy_files import HEADER, raw_record, walking, write
+from support.bevy_files import HEADER, raw_record, read_trace, walking, write
+from support.storage import checked_recording
 from support.traces import open_head, split_records
 
 ROUNDS = int(os.environ.get("ECSTEP_FUZZ_ROUNDS", 200))

@@ -7,9 +7,10 @@ import sys
 import pytest
 
 from ecstep import events as ev
-from ecstep.adapters.bevy.reader import BevyReader, read_trace
+from ecstep.adapters.bevy.reader import BevyReader
 from ecstep.server.sources.game import Game
 from support import bevy
+from support.bevy_files import read_trace
 from support.server import wait_until
 from support.traces import frame_ends, steps_of
 

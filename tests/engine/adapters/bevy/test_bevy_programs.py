@@ -5,8 +5,8 @@ import struct
 import pytest
 
 from ecstep import events as ev
-from ecstep.adapters.bevy.reader import read_trace
 from support import bevy
+from support.bevy_files import read_trace
 
 needs_cargo = pytest.mark.skipif(not bevy.CARGO, reason=bevy.WITHOUT_CARGO)
 RUNS = [line.split() for line in (bevy.TRACES / "runs.txt").read_text().splitlines()]

@@ -7,15 +7,16 @@ import pytest
 from ecstep import events as ev
 from ecstep.adapters.bevy.functions import functions_in
 from ecstep.adapters.bevy.names import condition_name, distinct, is_of_engine, plain
-from ecstep.adapters.bevy.reader import BevyReader, read_trace
+from ecstep.adapters.bevy.reader import BevyReader
 from ecstep.adapters.bevy.records import Source
 from ecstep.adapters.bevy.sources import Sources
 from ecstep.analysis.origin.authors import author_of
 from ecstep.narration import narrate
 from ecstep.recording.index_file import open_index, write_index
-from ecstep.recording.loading import checked_recording
 from support.bevy import TRACES
+from support.bevy_files import read_trace
 from support.bevy_records import steps_in
+from support.storage import checked_recording
 
 
 @functools.cache

@@ -6,17 +6,18 @@ import struct
 import pytest
 
 from ecstep import EcsError, diagnose
-from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.adapters.inferred import steps
 from ecstep.narration import narrate
 from ecstep.recording.file import MOST_BYTES
-from ecstep.recording.loading import checked_recording
+from support.storage import checked_recording
 from support.traces import (
     HEAD_SIZE,
     HEADER_SIZE,
     block,
     blocks_in,
     frame_ends,
+    read_trace,
     record,
     split_records,
     text,

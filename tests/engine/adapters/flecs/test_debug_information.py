@@ -18,10 +18,10 @@ from ecstep.events.layouts import Part, read_one
 from ecstep.narration import narrate
 from ecstep.narration.wording import place
 from ecstep.recording import index_cache
-from ecstep.recording.loading import checked_recording
 from ecstep.recording.recording import DEFAULT_BUDGET, Recording
 from ecstep.server import cli
 from support.games import SOURCES, Game, line_of
+from support.storage import checked_recording
 from support.traces import HEADER_SIZE, block, blocks_in, steps_of
 
 pytestmark = pytest.mark.slow
@@ -187,10 +187,11 @@ def test_what_cannot_be_kept_beside_the_trace_is_kept_in_the_cache(trace, tmp_pa
 def test_an_index_is_not_used_once_the_missing_program_is_there(trace, tmp_path, monkeypatch):
     def read():
         reading = reading_of(trace, False, DEFAULT_BUDGET, tmp_path / "cache")
+        is_from_index = reading.is_at_end
         while events := reading.next_frame():
             reading.recording.extend(events)
         list(reading.keep_index())
-        return reading.is_from_index, len(reading.recording.catalog.sources), reading.facts.program.missing
+        return is_from_index, len(reading.recording.catalog.sources), reading.facts.program.missing
 
     monkeypatch.setattr(index_cache, "LEAST_BYTES", 0)
     away = (trace.parent / "game").rename(tmp_path / "away")

@@ -7,13 +7,13 @@ import pytest
 
 from ecstep import events as ev
 from ecstep.adapters.flecs.trace.program.program import Program
-from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.analysis.findings import diagnose
 from ecstep.analysis.findings.source.comments import silenced
 from ecstep.errors import EcsError
 from ecstep.narration import wording
 from support import traces
-from support.traces import TRACES, captions, frame_ends, steps_of, trace, without_queue
+from support.traces import TRACES, captions, frame_ends, read_trace, steps_of, trace, without_queue
 
 ARENAS = ["arena", "arena_threads", "arena_4_0_0", "arena_4_1_1"]
 recorded = cache(traces.recorded)

@@ -6,9 +6,9 @@ import pytest
 
 from ecstep import EcsError, diagnose, load
 from ecstep import events as ev
-from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
-from ecstep.recording.loading import checked_recording
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.recording.locks import hold
+from support.storage import checked_recording
 from support.traces import (
     HEAD_SIZE,
     HEADER_SIZE,
@@ -17,6 +17,7 @@ from support.traces import (
     captions,
     frame_ends,
     open_head,
+    read_trace,
     recorded,
     split_records,
     steps_of,

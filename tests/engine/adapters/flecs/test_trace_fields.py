@@ -7,12 +7,12 @@ import pytest
 
 from ecstep import EcsError, diagnose, load
 from ecstep import events as ev
-from ecstep.adapters.flecs.trace.reader import TraceReader, read_trace
+from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.analysis.conditions import parse_condition
 from ecstep.analysis.directory import Directory
 from ecstep.analysis.value_stops import value_stops
 from ecstep.narration import narrate
-from support.traces import TRACES, captions, frame_ends, recorded, steps_of, write_values
+from support.traces import TRACES, captions, frame_ends, read_trace, recorded, steps_of, write_values
 from support.traces import layout as part
 
 FLOAT, STRING, ARRAY, STRUCT = 3, 6, 8, 9

@@ -4,7 +4,6 @@ import pytest
 
 from ecstep import diagnose, load
 from ecstep import events as ev
-from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.narration import narrate
 from support.traces import (
     HEADER_SIZE,
@@ -12,6 +11,7 @@ from support.traces import (
     block,
     blocks_in,
     frame_ends,
+    read_trace,
     record,
     recorded,
     split_records,

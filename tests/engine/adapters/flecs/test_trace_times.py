@@ -6,11 +6,10 @@ import re
 import pytest
 
 from ecstep import events as ev
-from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.narration.wording import duration, timed
 from ecstep.recording.index_file import open_index, write_index
-from support.traces import captions, recorded, steps_of, trace, write_flock
+from support.traces import captions, read_trace, recorded, steps_of, trace, write_flock
 
 
 @pytest.fixture(scope="module")

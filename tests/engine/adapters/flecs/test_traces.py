@@ -13,14 +13,23 @@ from ecstep.adapters.flecs.report import report
 from ecstep.adapters.flecs.switches import AS_SAVED
 from ecstep.adapters.flecs.trace.fragmentation import world_at
 from ecstep.adapters.flecs.trace.header import header_text
-from ecstep.adapters.flecs.trace.reader import read_trace
 from ecstep.analysis.field_names import named_field
 from ecstep.analysis.findings import KINDS, not_looked_for
 from ecstep.analysis.history import history
 from ecstep.analysis.why import why_entity
 from ecstep.narration import narrate
 from support.findings import unchecked_in
-from support.traces import NAMES, TRACES, as_effects, captions, frame_ends, recorded, steps_of, write_flock
+from support.traces import (
+    NAMES,
+    TRACES,
+    as_effects,
+    captions,
+    frame_ends,
+    read_trace,
+    recorded,
+    steps_of,
+    write_flock,
+)
 
 EFFECTS = (ev.EffectExpected, ev.EffectsExpected)
 

@@ -12,7 +12,7 @@ from ecstep.events.ids import KindSpec
 from ecstep.events.terms import Term
 from ecstep.narration import narrate
 from ecstep.recording.checks import Damage
-from ecstep.recording.loading import checked_recording
+from support.storage import checked_recording
 
 HEAT, FUEL = (0, 0), (1, 0)
 STOVE, LAMP, TORCH = 1, 2, 3

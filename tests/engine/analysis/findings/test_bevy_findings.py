@@ -5,10 +5,10 @@ from functools import cache
 import pytest
 
 from ecstep.adapters.bevy import records as rec
-from ecstep.adapters.bevy.reader import read_trace
 from ecstep.analysis.findings import diagnose, not_looked_for
 from support import bevy
 from support.bevy import TRACES
+from support.bevy_files import read_trace
 from support.bevy_records import BALL, HITS, IS_RESOURCE, SPEED, SPOT, Game, query, resource
 
 

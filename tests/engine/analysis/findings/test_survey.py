@@ -11,6 +11,7 @@ from ecstep.analysis.findings import Examination, findings_in
 from ecstep.analysis.findings.affected import Affected
 from ecstep.analysis.findings.survey import Survey, in_order
 from ecstep.events import ENTITY
+from ecstep.recording.memory import Memory
 from support.lessons import module_of
 from support.server import write_scene
 from support.siege import SIEGE
@@ -58,7 +59,7 @@ def test_it_knows_what_any_earlier_frame_had_shown(siege):
 
 def test_a_finding_stays_one_while_its_frames_go_to_disk(siege):
     world, recording = siege
-    recording.budget = 1
+    recording.live_in(Memory(1))
     survey = Survey(recording)
     for _ in range(30):
         world.progress()

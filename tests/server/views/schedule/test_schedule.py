@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from ecstep import World, record
 from ecstep import events as ev
-from ecstep.recording.loading import checked_recording
 from support.folders import TESTS
 from support.server import open_tab, panels_in, serving, text_of, write_scene
+from support.storage import checked_recording
 from support.traces import recorded, trace, write_flock
 
 pytestmark = pytest.mark.slow
