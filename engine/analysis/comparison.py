@@ -2,11 +2,9 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
-from difflib import SequenceMatcher
 from functools import partial
-from itertools import islice, takewhile
+from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
@@ -17,11 +15,20 @@ from ..recording.outline import Anchor
 from ..recording.recording import Recording
 from ..recording.sections import Section
 from ..storage.storage import Storage
-from .pairing import LEFT, RIGHT, ByNameAndOrder
+from .callback_differences import callbacks_differ, observers_differ, order_differs
+from .frame_parts import (
+    Part,
+    changing_sections,
+    level,
+    messages_in,
+    name_of,
+    only_one_fails,
+    only_written,
+    parts_of,
+)
+from .pairing import ByNameAndOrder
 from .turn_differences import TurnComparer
 from .world_differences import Differences, Example, LeftOut, WorldComparer
-
-_CHANGE_THE_WORLD = ev.with_effect("declares", "writes", *ev.CHANGE_STORAGE)
 
 
 class Difference(NamedTuple):
@@ -29,15 +36,6 @@ class Difference(NamedTuple):
     text: str
     entities: tuple[int, int] = (0, 0)  # the one that it names, on each side where that is alive
     what: str = ""  # the field or id, as Origin takes it
-
-
-class _Part(NamedTuple):
-    """A section that both runs have, or the sections between two such that only one of them has."""
-
-    left: list[Section]
-    right: list[Section]
-    stops: tuple[int, int]  # on each side, the step after it
-    is_shared: bool
 
 
 class DifferenceSearch:
@@ -130,11 +128,11 @@ class DifferenceSearch:
         is_ordered = left.catalog.holds("ordering") and right.catalog.holds("ordering")
         turns = TurnComparer(left, right, ours, theirs) if is_ordered else None
         idle_swap = None  # of two systems that share nothing. It must not hide one that matters.
-        for part in _level(_parts(ours, theirs), turns) if turns else _parts(ours, theirs):
+        for part in level(parts_of(ours, theirs), turns) if turns else parts_of(ours, theirs):
             # Both sides are at the start of their next shared section once an unshared part is over.
             step = part.stops[0] - 1 if part.is_shared else min(part.stops[0], ours[-1].stop - 1)
             at = left.outline.anchor_of(step)
-            if text := _only_one_fails(left, right, part):
+            if text := only_one_fails(left, right, part):
                 self.in_worlds.append(Difference(at, text))
                 return
             if turns and not (self.in_callbacks or self.in_worlds):
@@ -145,25 +143,25 @@ class DifferenceSearch:
                     self.in_callbacks = Difference(left.outline.anchor_of(start), text)
                 idle_swap = idle_swap or (Difference(at, swap) if swap else None)
             elif not (self.in_callbacks or self.in_worlds):
-                text = _order_differs(ours, theirs, part) if self.pairing else ""
-                if text := text or _callbacks_differ(left, right, part, only_rows=bool(self.pairing)):
+                text = order_differs(ours, theirs, part) if self.pairing else ""
+                if text := text or callbacks_differ(left, right, part, only_rows=bool(self.pairing)):
                     self.in_callbacks = Difference(at, text)
-            changing = _changing(left, part.left), _changing(right, part.right)
+            changing = changing_sections(left, part.left), changing_sections(right, part.right)
             if turns and any(changing):
                 self._note_messages(left, right, comparer, part, at)
             if not any(changing) and follows_on:
                 continue
-            storages, written = _storages(left, right, part.stops), _only_written(left, right, part)
+            storages, written = _storages(left, right, part.stops), only_written(left, right, part)
             if follows_on and written:
                 found = comparer.differences_in(*storages, written)
             else:
                 found = comparer.differences(*storages)
-            self._note(at, partial(_name_of, left, right, part, changing if follows_on else part[:2]), found)
+            self._note(at, partial(name_of, left, right, part, changing if follows_on else part[:2]), found)
             follows_on = True
         if not (self.in_callbacks or self.in_worlds):
             self.in_callbacks = idle_swap
         if not (self.in_callbacks or self.in_worlds) and (
-            text := _observers_differ(left, ours, right, theirs)
+            text := observers_differ(left, ours, right, theirs)
         ):
             self.in_callbacks = Difference(left.outline.anchor_of(ours[-1].stop - 1), text)
 
@@ -178,18 +176,18 @@ class DifferenceSearch:
         """In a trace, this is read with the next frame, and includes any frames that were left out."""
         ours, theirs = (side.outline.of_frames(frame, frame) for side in (left, right))
         here, there = ([one for one in side if one.kind == "between"] for side in (ours, theirs))
-        part = _Part(here, there, (ours[-1].stop, theirs[-1].stop), bool(here and there))
+        part = Part(here, there, (ours[-1].stop, theirs[-1].stop), bool(here and there))
         at, changing = (
             left.outline.anchor_of(part.stops[0] - 1),
-            (_changing(left, here), _changing(right, there)),
+            (changing_sections(left, here), changing_sections(right, there)),
         )
-        if text := _only_one_fails(left, right, part):
+        if text := only_one_fails(left, right, part):
             if Difference(at, text) not in self.in_worlds:
                 self.in_worlds.append(Difference(at, text))
         elif any(changing) and not only_errors:
             self._learn_names(left, right, part.stops)
             found = comparer.differences(*_storages(left, right, part.stops))
-            self._note(at, partial(_name_of, left, right, part, changing), found)
+            self._note(at, partial(name_of, left, right, part, changing), found)
 
     def _learn_names(self, left: Recording, right: Recording, stops: tuple[int, int]) -> None:
         assert self.pairing
@@ -197,26 +195,26 @@ class DifferenceSearch:
         self._named_until = stops
 
     def _note_messages(
-        self, left: Recording, right: Recording, comparer: WorldComparer, part: _Part, at: Anchor
+        self, left: Recording, right: Recording, comparer: WorldComparer, part: Part, at: Anchor
     ) -> None:
-        ours, theirs = _messages(left, part.left), _messages(right, part.right)
+        ours, theirs = messages_in(left, part.left), messages_in(right, part.right)
         for name in ours | theirs:
             here, there = ours.get(name, []), theirs.get(name, [])
             if here != [*map(comparer.renumbered, there)] and ("messages", name) not in self._topics:
                 self._topics.add(("messages", name))
                 same = sum(1 for _ in takewhile(bool, map(eq, here, map(comparer.renumbered, there))))
                 a, b = (next(iter(one[same:]), "nothing") for one in (here, there))
-                after = _name_of(left, right, part, part[:2], name, (0, 0))
+                after = name_of(left, right, part, part[:2], name, (0, 0))
                 text = f"After {after}, {name} has gained {a} on the left, and {b} on the right."
                 self.in_worlds.append(Difference(at, text))
 
     def _note(
-        self, at: Anchor, name_of: Callable[[str, tuple[int, int]], str], found: Iterator[Differences]
+        self, at: Anchor, naming: Callable[[str, tuple[int, int]], str], found: Iterator[Differences]
     ) -> None:
         if new := [one for one in found if (one.sort, one.topic) not in self._topics]:
             self._topics.update((one.sort, one.topic) for one in new)
             example = next(new[0].examples)
-            after = name_of(new[0].topic.partition(".")[0], example.entities)
+            after = naming(new[0].topic.partition(".")[0], example.entities)
             text, what = f"After {after}, {_summary(new, example)}", example.what if new[0].topic else ""
             self.in_worlds.append(Difference(at, text, example.entities, what))
 
@@ -255,187 +253,6 @@ def _time_steps_differ(left: Recording, ours: Section, theirs: Section) -> str:
         "That is not counted, but values that depend on it will differ.",
         say(access_facts.SteadyClock(), left.catalog),
     )
-
-
-def _order_differs(ours: list[Section], theirs: list[Section], part: _Part) -> str:
-    if part.is_shared:
-        return ""
-    here, there = ([one.key for one in side if one.kind == "system"] for side in (ours, theirs))
-    for side, own, other, sections in (("left", here, there, part.left), ("right", there, here, part.right)):
-        for one in (one for one in sections if one.kind == "system"):
-            when = f"In frame {one.frame:,}"
-            if one.key not in other:
-                return f"{when}, only the {side} run has the system {one.key}."
-            before = [set(keys[: keys.index(one.key)]) for keys in (own, other)]
-            passed = before[0] ^ before[1]
-            if key := next((key for key in own if key in passed and key in other), None):
-                first, second = sorted((key, one.key), key=here.index)
-                return f"{when}, {first} comes before {second} on the left, and after it on the right."
-    return ""
-
-
-def _parts(ours: list[Section], theirs: list[Section]) -> Iterator[_Part]:
-    our_keys, their_keys = ([section.key for section in side] for side in (ours, theirs))
-    for verb, a, a_stop, b, b_stop in SequenceMatcher(
-        None, our_keys, their_keys, autojunk=False
-    ).get_opcodes():
-        if verb == "equal":
-            for mine, other in zip(ours[a:a_stop], theirs[b:b_stop], strict=True):
-                yield _Part([mine], [other], (mine.stop, other.stop), True)
-        else:  # a frame's first section is always shared
-            yield _Part(
-                ours[a:a_stop], theirs[b:b_stop], (ours[a_stop - 1].stop, theirs[b_stop - 1].stop), False
-            )
-
-
-def _level(parts: Iterator[_Part], turns: TurnComparer) -> Iterator[_Part]:
-    """Join parts until both sides have run the same systems. Before that, one is merely ahead."""
-    joined: _Part | None = None
-    for part in parts:
-        joined = (
-            _Part(joined.left + part.left, joined.right + part.right, part.stops, False) if joined else part
-        )
-        if turns.shared(LEFT, joined.left) == turns.shared(RIGHT, joined.right):
-            yield joined
-            joined = None
-
-
-def _last_touching(kind: str, recording: Recording, sections: list[Section], entity: int) -> list[Section]:
-    def touches(step: int) -> bool:
-        event, name = recording.event(step), recording.catalog.kind
-        if isinstance(event, ev.MessagesWritten):
-            return name(event.id[0]) == kind
-        touched = recording.touched(step)
-        is_of_kind = not kind or any(name(id_[0]) == kind for id_ in touched.ids)
-        return type(event) in _CHANGE_THE_WORLD and is_of_kind and entity in touched.entities
-
-    return [*islice((one for one in reversed(sections) if any(map(touches, range(one.first, one.stop)))), 1)]
-
-
-def _messages(recording: Recording, sections: list[Section]) -> dict[str, list[str]]:
-    """Return those that can be read, by the name of what holds them."""
-    found: dict[str, list[str]] = {}
-    for event in (event for one in sections for event in recording.events(one.first, one.stop)):
-        if isinstance(event, ev.MessagesWritten) and event.count:
-            more = [f"{event.count:,} messages"] if event.count > len(event.texts) else []
-            found.setdefault(recording.catalog.id(event.id), []).extend([*event.texts, *more])
-    return found
-
-
-def _changing(recording: Recording, sections: list[Section]) -> list[Section]:
-    return [
-        section
-        for section in sections
-        if not _CHANGE_THE_WORLD.isdisjoint(map(type, recording.events(section.first, section.stop)))
-    ]
-
-
-def _only_written(left: Recording, right: Recording, part: _Part) -> set[str] | None:
-    """Return the components whose values a part writes, or None if it changes more than values."""
-    names = set()
-    for side, sections in ((left, part.left), (right, part.right)):
-        registry = side.catalog.registry
-        for event in (event for one in sections for event in side.events(one.first, one.stop)):
-            if isinstance(event, ev.Write) and event.id[0] != registry.parent:
-                names.add(registry.kinds[event.id[0]].name)
-            elif type(event) in _CHANGE_THE_WORLD:
-                return None
-    return names
-
-
-def _only_one_fails(left: Recording, right: Recording, part: _Part) -> str:
-    ours, theirs = (
-        [one.frame for one in sections if ev.Failed in map(type, side.events(one.first, one.stop))]
-        for side, sections in ((left, part.left), (right, part.right))
-    )
-    if bool(ours) == bool(theirs):
-        return ""
-    when = wording.frame_name((ours or theirs)[0])
-    return f"The {'left' if ours else 'right'} run stops with an error in {when}."
-
-
-def _callbacks_differ(left: Recording, right: Recording, part: _Part, only_rows: bool) -> str:
-    if only_rows and left.catalog.holds("visits") != right.catalog.holds("visits"):
-        return ""
-
-    def calls(recording: Recording, sections: list[Section], key: str) -> str:
-        events = (e for one in sections if one.key == key for e in recording.events(one.first, one.stop))
-        started = [event for event in events if type(event) is ev.CallbackStarted]
-        rows, workers = sum(event.count for event in started), len({event.stage for event in started})
-        if only_rows:
-            return wording.counted(rows, "row")
-        shared = f" on {workers} workers" if workers > 1 else ""
-        return f"{wording.counted(rows, 'row')} in {wording.counted(len(started), 'callback')}{shared}"
-
-    for recording, sections in ((left, part.left), (right, part.right)):
-        for section in (one for one in sections if one.kind == "system"):
-            ours, theirs = calls(left, part.left, section.key), calls(right, part.right, section.key)
-            if ours != theirs:
-                name = _section_name(recording, section)
-                if not part.is_shared:
-                    return (
-                        f"Only the {'left' if recording is left else 'right'} run has {name} at this point."
-                    )
-                return f"{name} gets {ours} on the left, and {theirs} on the right."
-    return ""
-
-
-def _observers_differ(left: Recording, ours: list[Section], right: Recording, theirs: list[Section]) -> str:
-    """A switch moves an observer's runs from a merge into a system, so they are counted for a whole frame."""
-
-    def runs(recording: Recording, sections: list[Section]) -> Counter[str]:
-        events = recording.events(sections[0].first, sections[-1].stop)
-        return Counter(
-            recording.catalog.system(one.system) for one in events if type(one) is ev.ObserverStarted
-        )
-
-    here, there = runs(left, ours), runs(right, theirs)
-    name = next((name for name in here | there if here[name] != there[name]), None)
-    when = wording.frame_name(ours[0].frame)
-    if name is None:
-        return ""
-    counts = [wording.counted(side[name], "time") for side in (here, there)]
-    return f"{name} runs {counts[0]} in {when} on the left, and {counts[1]} on the right."
-
-
-def _name_of(
-    left: Recording,
-    right: Recording,
-    part: _Part,
-    changing: tuple[list[Section], list[Section]],
-    kind: str,
-    entities: tuple[int, int],
-) -> str:
-    """Systems that change places make a long part. Of that, only the last to touch the thing is named."""
-    if not part.is_shared and left.catalog.holds("ordering"):
-        ours, theirs = map(partial(_last_touching, kind), (left, right), changing, entities)
-        changing = (ours, theirs) if ours or theirs else changing
-    names = [
-        [_section_name(side, one) for one in sections]
-        for side, sections in zip((left, right), changing, strict=True)
-    ]
-    if part.is_shared or names[LEFT] == names[RIGHT]:
-        return " and ".join(dict.fromkeys([*names[0], *names[1]]))
-    sides = zip(names, ("left", "right"), strict=True)
-    return " and ".join(f"{wording.listed(sections)} on the {side}" for sections, side in sides if sections)
-
-
-def _section_name(recording: Recording, section: Section) -> str:
-    opener, frame = section.opener, f"frame {section.frame:,}"
-    if isinstance(opener, ev.SystemStarted | ev.SystemSkipped):
-        return f"{recording.catalog.system(opener.system)} in {frame}"
-    if isinstance(opener, ev.SyncPoint):
-        merge = dialect(recording.catalog).merge
-        if opener.reader != ev.NO_SYSTEM:
-            return f"the {merge} before {recording.catalog.system(opener.reader)} in {frame}"
-        return f"the {merge} at the end of {frame}" if opener.why == "frame-end" else f"a {merge} in {frame}"
-    if section.kind == "setup":
-        return "the set-up"
-    if section.kind == "frame":
-        return f"the start of {frame}"
-    if isinstance(opener, ev.Edited):
-        return f"the edit that follows {frame}"
-    return f"the changes that follow {frame}"
 
 
 def _summary(found: list[Differences], first: Example) -> str:
