@@ -176,19 +176,3 @@ def state_behind(recording: Recording, skip: ev.SystemSkipped, step: int) -> str
         return ""
     value = storage.read(holder, kind.id)[field.name]
     return f"{kind.name} is {wording.field_value(names, kind.id, field.name, value)} then."
-
-
-# Order
-
-
-def sync_place(recording: Recording, step: int | None) -> str:
-    """Such as "at the sync point before bury"."""
-    sync, names = None if step is None else recording.event(step), recording.catalog
-    if step is None or not isinstance(sync, ev.SyncPoint):
-        return "at the next sync point"
-    if sync.reader != ev.NO_SYSTEM:
-        return f"at the sync point before {names.system(sync.reader)}"
-    last = recording.outline.neighbour(step, "system", False)
-    if sync.why == "phase-end" and last is not None:
-        return f"at the end of {names.systems[recording.outline.section_at(last).system].phase}"
-    return "at the next sync point"

@@ -11,6 +11,7 @@ from ..events.ids import EVERY, NO_ID
 from ..events.registry import Registry
 from ..events.terms import Term
 from ..query.terms_on_ids import mentions
+from ..recording.recording import Recording
 from .facts import added_id
 
 NO_REASON = "ecstep has no reason for that"
@@ -51,3 +52,20 @@ def command_for(entry: ev.Command | ev.BulkCommand, entity: int) -> ev.Command |
     values = {name: value[rows] if value.ndim else value for name, value in entry.values.items()}
     written = entry.written[rows] if len(entry.written) else entry.written
     return unpack(replace(entry, entities=entry.entities[rows], values=values, written=written))[0]
+
+
+def sync_place(recording: Recording, step: int | None) -> str:
+    """Such as "at the sync point before bury"."""
+    sync, names = None if step is None else recording.event(step), recording.catalog
+    if step is None or not isinstance(sync, ev.SyncPoint):
+        return "at the next sync point"
+    if sync.reader != ev.NO_SYSTEM:
+        return f"at the sync point before {names.system(sync.reader)}"
+    if sync.why == "frame-end":
+        return "at the end of the frame"
+    if sync.why == "after-immediate":
+        return f"at the sync point after {names.system(sync.writer)}"
+    last = recording.outline.neighbour(step, "system", False)
+    if sync.why == "phase-end" and last is not None:
+        return f"at the end of {names.systems[recording.outline.section_at(last).system].phase}"
+    return "at the next sync point"

@@ -14,7 +14,7 @@ from . import history
 from .abilities import query_obstacles
 from .facts import ids_after
 from .obstacles import where_terms_lie, why_skipped, why_sources_fail, why_terms_fail
-from .reasons import NO_REASON, Reason, command_for, may_decide
+from .reasons import NO_REASON, Reason, command_for, may_decide, sync_place
 from .row_replay import PLACES_ROWS
 from .turns import Turn, turn_of, why_cut_short, why_not_called
 from .why_able import why_able
@@ -187,7 +187,7 @@ def _after_the_merge(
         ids = state.storage.ids_of(entity)
         pending = [] if ids_after(state.storage, ids, pending) == ids else pending
     deciding = [command for command in pending if may_decide(command, system.terms, names.registry)]
-    lands = "lands in this merge" if state.sync else f"lands {_landing(recording, landing)}"
+    lands = "lands in this merge" if state.sync else f"lands {sync_place(recording, landing)}"
     reasons = [
         Reason(
             f"“{wording.action(names, command)}” from {wording.at(names, command.system, command.site)} "
@@ -213,12 +213,3 @@ def _after_the_merge(
                 Reason(f"But a later command undoes it, so even then {system.name} will not get {name}.")
             )
     return reasons
-
-
-def _landing(recording: Recording, step: int | None) -> str:
-    sync = None if step is None else recording.event(step)
-    if not isinstance(sync, ev.SyncPoint):
-        return "at the next sync point"
-    if sync.reader != ev.NO_SYSTEM:
-        return f"at the sync point before {recording.catalog.system(sync.reader)}"
-    return "at the next sync point" if sync.why == "unrecorded" else "at the end of the frame"

@@ -22,12 +22,11 @@ from .abilities import (
     run_near,
     runs_in,
     state_behind,
-    sync_place,
     why_no_run,
     why_run_is_skipped,
 )
 from .facts import ids_after
-from .reasons import NO_REASON, Reason, command_for, may_decide
+from .reasons import NO_REASON, Reason, command_for, may_decide, sync_place
 
 _MOST_COMMANDS = 3
 

@@ -6,8 +6,7 @@ from ..narration import access_facts, facts, narrate, say, wording
 from ..query.sync_rules import reads
 from ..recording.recording import Recording
 from ..recording.sections import Section
-from .abilities import sync_place
-from .reasons import Reason
+from .reasons import Reason, sync_place
 from .why_able import why_not_landed
 
 _MOST_WRITERS = 3

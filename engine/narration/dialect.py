@@ -53,7 +53,7 @@ class Dialect:
     verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
     one_off_phases: str = ""  # a pattern for those that do not run again in the next frame
     breaks: Mapping[str, str] = field(default_factory=dict)  # the kinds of event that it has, if not all
-    set_verbs: Mapping[str, str] = field(default_factory=dict)  # what a set means for the kind of a path
+    set_verbs: Mapping[str, str] = field(default_factory=dict)  # what the kind of a path counts
     guards_shared: bool = False  # a shared field is read-only unless its term says otherwise
 
     def mode(self, system: SystemDeclared) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from .. import events as ev
 from ..events import ROOT, split_site
 from ..events.fields import Array, Value, Values
@@ -162,7 +164,11 @@ def verb(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied
     if command.op != "set":
         return words.verb(command.op)
     spec = catalog.spec(command.id)
-    return "write" if spec.is_resource else words.set_verbs.get(spec.path) or words.verb("set")
+    if not (counted_deed := words.set_verbs.get(spec.path.partition("<")[0])):
+        return "write" if spec.is_resource else words.verb("set")
+    if isinstance(command, ev.BulkApplied):  # it has no values to tell by
+        return "write"
+    return counted_deed if np.any((command.values or {}).get(spec.counter, 0)) else words.verb("set")
 
 
 def subject(catalog: Catalog, command: ev.Command) -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ecstep import EcsError, OnAdd, World
 from ecstep import events as ev
+from ecstep.analysis.reasons import sync_place
 from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_observer import why_observer
 from support import conformance
@@ -153,3 +154,9 @@ def test_before_a_sync_point_the_verdict_is_that_of_the_turn_after_it(w):
         "Once gets Ship in frame 1: at its turn, every term holds. "
         "At this step, the term Moving fails, because Ship lacks that."
     )
+
+
+def test_the_commands_of_an_immediate_system_land_after_it_and_not_at_the_end_of_the_frame():
+    recording = recorded("arena")
+    sync = next(one for one in recording.outline.of_frames(3, 3) if one.key == "Smoke~sync")
+    assert sync_place(recording, sync.first) == "at the sync point after Smoke"

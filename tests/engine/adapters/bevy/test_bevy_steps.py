@@ -11,7 +11,7 @@ from ecstep.adapters.bevy.kinds import OBSERVER
 from ecstep.adapters.bevy.messages import UPDATE_SYSTEM
 from ecstep.adapters.traces.endings import PANIC, Ending
 from ecstep.analysis.origin.authors import author_of
-from ecstep.narration import narrate
+from ecstep.narration import narrate, wording
 from ecstep.query.terms_on_ids import matches
 from ecstep.recording.checks import Damage
 from support.bevy_records import (
@@ -276,6 +276,26 @@ def test_a_mark_shows_that_code_outside_the_schedules_has_run(game, path, file, 
     with game.frame(), game.running(call):
         game.put(5, {40: 0}, 60)
     assert told(game, ev.CellWritten) == captions
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "verb"),
+    [(OBSERVER, "observer/runner.rs", "trigger"), (ONE_SHOT, "system/system_registry.rs", "run")],
+)
+def test_a_command_that_only_registers_code_is_not_said_to_run_it(game, path, file, verb):
+    game.records += [
+        rec.Kind(40, path, False, False, 8, None, False),
+        rec.Place(60, f"bevy_ecs/src/{file}", 1),
+    ]
+    game.build([call := game.system("game::call", role="commands")])
+    for line in (0, 60):
+        with game.frame():
+            game.run(call)
+            with game.applying(call):
+                game.put(5, {40: 0}, line)
+    recording = game.recording()
+    commands = [one.command for one in steps_in(recording, ev.EffectLanded)]
+    assert [wording.verb(recording.catalog, one) for one in commands] == ["insert", verb]
 
 
 def test_changes_between_frames_are_unexplained(game):

@@ -103,7 +103,7 @@ def test_a_condition_names_nested_fields_elements_constants_and_texts(workshop, 
     [
         ("Shelf.bins[1000] > 1", "Shelf has no field “bins[1000]”. It has Shelf.bins[0] to [999] and"),
         ("Shelf.pegs > 1", "holds several values. Name one, such as Shelf.pegs[0].x."),
-        ("Place.at > 1", "It has Place.at.x, Place.at.y and Place.at_x."),
+        ("Place.at > 1", "names no single field. It has Place.at.x and Place.at.y."),
         ("Task.mood == Bussy", "Task.mood cannot be “Bussy”. Did you mean"),
         ("Sign.text > a", "holds text, which can only be compared with == or !="),
         ("Heat.bytes > 1", "holds raw bytes"),
