@@ -152,8 +152,8 @@ def describe(recording: Recording, step: int, entity: int) -> str:
         case ev.ChildrenLinked():
             return f"{names.entity(event.parents[event.children == entity].item(-1))} lists {name}"
         case ev.BulkEnqueued():
-            return f"queue {wording.action(names, event.command)}: {name}"
+            return f"queue {wording.action_on(names, event.command, name)}"
         case ev.BulkApplied():
             verb = "apply" if recording.state_at(step).storage.index.is_alive(entity) else "drop"
-            return f"{verb} {wording.action(names, event)}: {name}"
+            return f"{verb} {wording.action_on(names, event, name)}"
     return narrate(event, names).log

@@ -29,6 +29,7 @@ class Command(Data):
     round: Count = 0
     event: str = ""  # the custom event of an emit, or the words for an "other", such as "toggle off"
     rivals: tuple[SystemOrNone, ...] = ()  # for an inferred effect, other systems that may be behind it
+    adds: bool = False  # an inferred set is known to give the entity an id that it lacked
 
 
 class BulkCommand(Data):
@@ -44,6 +45,7 @@ class BulkCommand(Data):
     written: np.ndarray  # for a set, a bool for each entity; otherwise empty
     worker: Worker = 0
     round: Count = 0
+    adds: bool = False  # as in Command
 
 
 def size_of(entry: Command | BulkCommand) -> int:
@@ -68,6 +70,7 @@ def unpack(entry: Command | BulkCommand) -> list[Command]:
             is_set and bool(entry.written[row]),
             entry.worker,
             entry.round,
+            adds=entry.adds,
         )
         for row, entity in enumerate(entry.entities.tolist())
     ]
@@ -130,6 +133,7 @@ class BulkApplied(Event):
     id: IdPattern
     count: Count
     dead: Count = 0
+    adds: bool = False  # as in Command
 
     about = About("leads", tone="sync", breaks=None)
 

@@ -12,12 +12,24 @@ from .terms import Term
 
 
 class SourceRead(Event):
-    """The only event that is no step. Files are numbered from 0 in the order of these."""
+    """It is no step. Files are numbered from 0 in the order of these."""
 
     name: str
     text: str
 
     about = About("declares", tone="declare", breaks=None)
+
+
+class EntitiesDescribed(Event):
+    """It is no step, and holds for the whole recording."""
+
+    nouns: dict[Entity, str] = field(default_factory=dict)  # for those without a name, as in Paddle #273
+    tables_of_game: tuple[int, ...] = ()  # they hold entities that the game has spawned, and not its engine
+
+    about = About("declares", tone="declare", breaks=None)
+
+
+NO_STEPS = {SourceRead, EntitiesDescribed}
 
 
 class KindDeclared(Event):

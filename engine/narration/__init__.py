@@ -8,7 +8,7 @@ from .words import Words, usual
 
 __all__ = ["narrate", "say"]
 
-ev.handlers(usual, set(ev.ALL_EVENTS) - {ev.SourceRead}, "its words in narration/")
+ev.handlers(usual, set(ev.ALL_EVENTS) - ev.NO_STEPS, "its words in narration/")
 
 
 def narrate(event: ev.Event, names: Catalog) -> Words:

@@ -35,6 +35,8 @@ class Dialect:
     table: str = "table"
     id: str = "id"  # whatever an entity can have
     tag: str = "tag"
+    name_id: str = ""  # the component that holds an entity's name, if one does
+    query_example: str = "Turret, Health.hp < 5"
     phase: str = "phase"
     singleton: str = "singleton"
     created: str = "created"
@@ -49,6 +51,7 @@ class Dialect:
     dormant: tuple[str, str] = ("prefab or disabled entity", "prefabs or disabled entities")
     order: str = "order"  # in which the systems run
     recorded: str = ""  # how a recorded run differs from a usual one
+    without_source: str = ""  # why a recording may hold no source file
     table_bytes: int = 0  # what it allocates for a table besides the rows, if that is known
     verbs: Mapping[str, str] = field(default_factory=dict)  # for those commands that it calls otherwise
     one_off_phases: str = ""  # a pattern for those that do not run again in the next frame

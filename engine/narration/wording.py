@@ -119,7 +119,7 @@ def type_label(catalog: Catalog, table: int) -> str:
 def owned(catalog: Catalog, entity: int, id_: Id, label: str = "") -> str:
     """Such as `Ship's Position`, or with the `label` of a field. A resource needs no owner."""
     label = label or catalog.id(id_)
-    return label if catalog.spec(id_).is_resource else f"{catalog.entity(entity)}'s {label}"
+    return label if is_resource(catalog, id_) else f"{catalog.entity(entity)}'s {label}"
 
 
 def several(catalog: Catalog, entities: Array) -> str:
@@ -159,16 +159,22 @@ def action(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkAppli
 
 
 def verb(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied) -> str:
-    """A resource is mostly there already when it gets a value."""
     words = dialect(catalog)
-    if command.op != "set":
-        return words.verb(command.op)
-    spec = catalog.spec(command.id)
-    if not (counted_deed := words.set_verbs.get(spec.path.partition("<")[0])):
-        return "write" if spec.is_resource else words.verb("set")
-    if isinstance(command, ev.BulkApplied):  # it has no values to tell by
-        return "write"
-    return counted_deed if np.any((command.values or {}).get(spec.counter, 0)) else words.verb("set")
+    if command.op == "set" and not isinstance(command, ev.BulkApplied):  # which has no values to tell by
+        spec = catalog.spec(command.id)
+        counted_deed = words.set_verbs.get(spec.path.partition("<")[0])
+        if counted_deed and np.any((command.values or {}).get(spec.counter, 0)):
+            return counted_deed
+    return words.verb("add" if command.adds else command.op)
+
+
+def is_resource(catalog: Catalog, id_: Id) -> bool:
+    return id_ != NO_ID and catalog.spec(id_).is_resource
+
+
+def action_on(catalog: Catalog, command: ev.Command | ev.BulkCommand | ev.BulkApplied, who: str) -> str:
+    """Such as `add Moving: Ship`. A resource's entity has the name of the resource."""
+    return action(catalog, command) + ("" if is_resource(catalog, command.id) else f": {who}")
 
 
 def subject(catalog: Catalog, command: ev.Command) -> str:

@@ -22,6 +22,8 @@ class Catalog:
         self.registry = Registry()
         self.names: dict[int, str] = {}
         self.bearers: Counter[str] = Counter()
+        self.nouns: dict[int, str] = {}
+        self.tables_of_game: set[int] = set()
         self.types: dict[int, tuple[Id, ...]] = {ev.ROOT: ()}
         self.systems: list[ev.SystemDeclared] = []
         self.moved_order: tuple[int, ...] = ()  # of the systems, if a what-if edit has changed it
@@ -36,12 +38,18 @@ class Catalog:
     def learn(self, event: ev.Event) -> None:
         _HANDLERS[type(event)](event, self)
 
+    def besides_steps(self) -> list[ev.Event]:
+        """Return events for all that no step has taught it."""
+        described = ev.EntitiesDescribed(dict(self.nouns), tuple(sorted(self.tables_of_game)))
+        return [*self.sources, described] if self.nouns or self.tables_of_game else [*self.sources]
+
     def name(self, entity: int) -> str:
         return self.names.get(entity) or unnamed_label(entity)
 
     def entity(self, entity: int) -> str:
-        """Return its name, followed by its number if the name repeats."""
-        name, handle = self.name(entity), self.handle(entity)
+        """Return its name, followed by its number if the name repeats or is only a noun."""
+        name = self.names.get(entity) or self.nouns.get(entity) or unnamed_label(entity)
+        handle = self.handle(entity)
         return name if name == handle else f"{name} {handle}"
 
     def handle(self, entity: int) -> str:
@@ -95,6 +103,12 @@ def _(event: ev.NamesGiven, catalog: Catalog) -> None:
     catalog.bearers.subtract(catalog.names[one] for one in event.names if one in catalog.names)
     catalog.bearers.update(event.names.values())
     catalog.names.update(event.names)
+
+
+@_learn.register
+def _(event: ev.EntitiesDescribed, catalog: Catalog) -> None:
+    catalog.nouns.update(event.nouns)
+    catalog.tables_of_game.update(event.tables_of_game)
 
 
 @_learn.register

@@ -41,7 +41,7 @@ class _Index(msgspec.Struct, array_like=True):
 def write_index(recording: Recording, file: IO[bytes], note: bytes = b"") -> Iterator[float]:
     """Write one page each time that it is asked, and yield the share that is done. Raises OSError."""
     disk, entries, since_state, state_bytes = Disk(file), [], 0, 0
-    declarations: list[ev.Event] = [*recording.catalog.sources]
+    declarations = recording.catalog.besides_steps()
     for page in recording.pages.all:
         saved_state = page.state_on_disk and disk.copy(page.state_on_disk)
         if not saved_state and page.first and since_state >= state_bytes:

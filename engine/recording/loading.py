@@ -81,7 +81,7 @@ class Loader:
 
     def add(self, events: list[ev.Event]) -> None:
         self._count_rows(events)
-        steps = [event for event in events if type(event) is not ev.SourceRead]
+        steps = [event for event in events if type(event) not in ev.NO_STEPS]
         if self._read_all:
             self._catalog.sources += [event for event in events if isinstance(event, ev.SourceRead)]
         require(self._count or not steps or type(steps[0]) is ev.Snapshot, _NO_SNAPSHOT)

@@ -88,14 +88,14 @@ class Recording:
         """Write all steps, with their source code, for `load` or the `ecstep` command."""
         starts = pairwise([*self.outline.starts, len(self)])
         frames = (self.events(start, stop) for start, stop in starts)
-        set_up = [*self._catalog.sources, *next(frames, ())]
+        set_up = [*self._catalog.besides_steps(), *next(frames, ())]
         file.write(Path(path), chain([set_up], frames), bool(self.warning))
 
     def excerpt(self, start: int, stop: int) -> list[ev.Event]:
         """Return these steps as the events of another recording. `start` is 0, or starts a frame."""
         events, catalog = self.events(start, stop), self.catalog
         if not start:
-            return [*catalog.sources, *events]
+            return [*catalog.besides_steps(), *events]
         later = self.scan(range(start, len(self)), {ev.KindDeclared, ev.SystemDeclared})
         declared_later = Counter(type(event) for _, event in later)
         kinds = len(catalog.registry.kinds) - declared_later[ev.KindDeclared]
@@ -111,7 +111,7 @@ class Recording:
             state.threads,
             orderings=catalog.orderings.values(),
         )
-        return [*catalog.sources, snapshot, *events]
+        return [*catalog.besides_steps(), snapshot, *events]
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         self._arrived += events
@@ -252,15 +252,15 @@ class Recording:
                 self._add(events, nbytes)
 
     def _steps_among(self, events: list[ev.Event]) -> list[ev.Event]:
-        """Teach the catalog, and leave out the source files, which are no steps."""
-        sources = 0
+        """Teach the catalog, and leave out the events that are no steps."""
+        others = 0
         for at in places_of(events, TEACHES_CATALOG):
             self._catalog.learn(event := events[at])
-            if isinstance(event, ev.SourceRead):
-                sources += 1
+            if type(event) in ev.NO_STEPS:
+                others += 1
             elif isinstance(event, ev.SystemDeclared):
-                self._catalog.declared_at[event.system] = self._length + at - sources
-        return [event for event in events if type(event) is not ev.SourceRead] if sources else events
+                self._catalog.declared_at[event.system] = self._length + at - others
+        return [event for event in events if type(event) not in ev.NO_STEPS] if others else events
 
     def _add(self, events: list[ev.Event], nbytes: int) -> None:
         pages, opener = self.pages, events[0]

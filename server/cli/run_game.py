@@ -14,6 +14,8 @@ from ecstep.recording.locks import is_held
 
 from ..sources.files import Stamp, stamp_of
 from ..sources.game import Game
+from ..sources.kinds import SOURCES
+from ..sources.trace import Trace
 from ..teaching.library import Library
 from .commands import CANNOT_RUN
 from .console import complain, printable
@@ -22,8 +24,7 @@ from .serve import add_server_arguments, serve
 _LOOK_SECONDS = 0.05
 _HINT_SECONDS = 10
 _LAUNCHER_SECONDS = 1  # for a script that has left the game to start in the background
-_FOR_FLECS = "A flecs game must call ecstep_record(world) before its main loop: see `ecstep header`."
-_FOR_BEVY = "A Bevy game must add EcstepPlugin to its App: see `ecstep bevy-plugin`."
+_TRACES = [one for one in SOURCES if issubclass(one, Trace)]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,7 +58,8 @@ def run(options: Namespace) -> int:
         if isinstance(library := _first_frame(game, trace, before), str):
             complain(library)
             return CANNOT_RUN
-        game.name = "The game" if _is_cargo(game) else game.name  # the build is over
+        if any(one.is_builder(game.name) for one in _TRACES):  # the build is over
+            game.name = "The game"
         print(printable(f"{game.name} is recorded in {trace.absolute()}, which is kept."), flush=True)
         library.own[0].game = game
         threading.Thread(target=_tell_of_end, args=(game, trace), daemon=True).start()
@@ -114,11 +116,8 @@ def _first_frame(game: Game, trace: Path, before: Stamp) -> Library | str:
 
 
 def _how_to_record(game: Game) -> str:
-    return _FOR_BEVY if _is_cargo(game) or Path("Cargo.toml").is_file() else f"{_FOR_FLECS} {_FOR_BEVY}"
-
-
-def _is_cargo(game: Game) -> bool:
-    return Path(game.name).stem == "cargo"
+    likely = [one for one in _TRACES if one.is_builder(game.name) or Path(one.project_file).is_file()]
+    return " ".join(one.how_to_record for one in likely or _TRACES)
 
 
 def _tell_of_end(game: Game, trace: Path) -> None:

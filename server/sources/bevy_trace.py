@@ -18,6 +18,8 @@ Bevy keeps one line for a component, so each write shows the last line at which 
 class BevyTrace(Trace[BevyFacts]):
     engine = "Bevy"
     reader = BevyReader
+    how_to_record = "A Bevy game must add EcstepPlugin to its App: see `ecstep bevy-plugin`."
+    builder, project_file = "cargo", "Cargo.toml"
     badge = "Rs"
 
     def reading(self, settings: Settings, budget: int) -> TraceReading[BevyFacts]:

@@ -24,6 +24,7 @@ _MOST_REPORTS = 16
 
 class FlecsTrace(Trace[FlecsFacts]):
     engine = "flecs"
+    how_to_record = "A flecs game must call ecstep_record(world) before its main loop: see `ecstep header`."
     reader = TraceReader
     parameters = (Parameter("flecs_entities", "bool", False), READ_AS)
     badge = "C"

@@ -44,6 +44,9 @@ class Trace(Source, Generic[Facts]):
 
     engine: ClassVar[str]
     reader: ClassVar[type[Reader[Any]]]
+    how_to_record: ClassVar[str]
+    builder: ClassVar[str] = ""  # the tool that builds and starts all of the engine's games, if there is one
+    project_file: ClassVar[str] = ""  # which that tool reads
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     suffix = SUFFIX
     subject = "program"
@@ -71,6 +74,10 @@ class Trace(Source, Generic[Facts]):
 
     def run_of(self, version: int, settings: Settings, reading: TraceReading[Facts]) -> "TraceRun[Facts]":
         return TraceRun(self, version, settings, reading)
+
+    @classmethod
+    def is_builder(cls, program: str) -> bool:
+        return Path(program).stem == cls.builder
 
     @classmethod
     def reads(cls, suffix: str, first_bytes: bytes) -> bool:

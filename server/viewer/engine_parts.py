@@ -1,7 +1,5 @@
 """The engine's own systems, components and entities, which the page folds away by default."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
@@ -9,16 +7,16 @@ from weakref import WeakKeyDictionary, proxy
 from ecstep import events as ev
 from ecstep.analysis.activity import commands_applied
 from ecstep.events.ids import Id, Kind
+from ecstep.narration.dialect import dialect
 from ecstep.query.access import readable, writable
 from ecstep.recording.catalog import Catalog
 from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
+from ecstep.recording.telling import Telling
 
 from .view_options import ViewOptions
 
 _MOST_USED = 3
-_NAME = "Name"  # It is shown in each row anyway, and some of the engine's entities have one too.
-_COMMENT_OR_TYPE = re.compile(r"//.*|\b[A-Z]\w*")
 
 
 class EngineParts:
@@ -39,19 +37,14 @@ class EngineParts:
 
     @cached_property
     def _used(self) -> set[int]:
-        kinds = self._catalog.registry.kinds
+        """A name is shown in each row anyway, and some of the engine's entities have one too."""
+        kinds, name = self._catalog.registry.kinds, dialect(self._catalog).name_id
         used = self._written.union(kind for kind, _ in readable(self._terms))
-        return {one for one in used if kinds[one].name != _NAME}
+        return {one for one in used if kinds[one].name != name}
 
     @cached_property
-    def _named(self) -> set[int]:
-        """Those that the game's code mentions, as it does with what it spawns."""
-        words = {word for one in self._catalog.sources for word in _COMMENT_OR_TYPE.findall(one.text)}
-        return {one.index for one in self._catalog.registry.kinds if one.name in words - {_NAME}}
-
-    @cached_property
-    def _holders(self) -> Counter[int]:
-        return Counter(kind for type_ in self._catalog.types.values() for kind, _ in type_)
+    def _telling(self) -> Telling:
+        return Telling(self._catalog, dialect(self._catalog).name_id)
 
     def _kinds(self, type_: Iterable[Id]) -> list[Kind]:
         return [self._catalog.registry.kinds[kind] for kind, _ in type_]
@@ -63,13 +56,12 @@ class EngineParts:
         return self._resources[table]
 
     def is_games(self, table: int) -> bool:
-        """Whether its entities have a component of the game's, or one that the game uses or mentions."""
+        """Whether the game has spawned its entities, or they have a component that it owns or uses."""
         kinds = self._kinds(self._catalog.types[table])
         if any(one.spec.is_resource for one in kinds):
             return False
-        return any(
-            not one.spec.of_engine or one.index in self._used or one.index in self._named for one in kinds
-        )
+        is_spawned = table in self._catalog.tables_of_game
+        return is_spawned or any(not one.spec.of_engine or one.index in self._used for one in kinds)
 
     @cached_property
     def kinds_of_game(self) -> set[int]:
@@ -87,28 +79,11 @@ class EngineParts:
         return [one.id for one in own + used[:_MOST_USED]]
 
     def most_telling(self, type_: tuple[Id, ...]) -> Kind:
-        """Prefer the game's own, a tag, one that it mentions, a rare one, and a specific name."""
-        kinds = self._kinds(type_)
-
-        def rank(kind: Kind) -> tuple[int, ...]:
-            is_own_tag = kind.spec.role == "tag" and not kind.spec.of_engine
-            namesakes = sum(kind.name in other.name for other in kinds) if kind.spec.of_engine else 0
-            is_unnamed = kind.spec.of_engine and kind.index not in self._named
-            length = len(kind.name) if kind.index in self._named and kind.spec.of_engine else 0
-            return (
-                kind.spec.of_engine,
-                not is_own_tag,
-                is_unnamed,
-                self._holders[kind.index],
-                -length,
-                -namesakes,
-            )
-
-        return min(kinds, key=rank)
+        return self._telling.best_of(type_)
 
 
 def _version(catalog: Catalog) -> tuple[int, ...]:
-    return len(catalog.systems), len(catalog.types), len(catalog.sources)
+    return len(catalog.systems), len(catalog.types), len(catalog.sources), len(catalog.tables_of_game)
 
 
 def engine_parts(catalog: Catalog) -> EngineParts:

@@ -97,9 +97,11 @@ class Things:
         return self._short_names[kinds[0].name] if kinds else ""
 
     def of(self, entity: int) -> str:
-        """Its prefab or its most telling tag. It is empty if the entity has a name, or is not alive."""
+        """Its noun, its prefab or its most telling tag. It is empty if the entity has a name."""
         if self._is_plain or entity in self._catalog.names:
             return ""
+        if noun := self._catalog.nouns.get(entity):
+            return noun
         storage = self._moment.state.storage
         return self.of_table(storage.table_of(entity).id) if storage.index.is_alive(entity) else ""
 
@@ -111,16 +113,16 @@ class Things:
         """Put its prefab before the number of each entity in a sentence.
 
         A tag may come and go, so it serves only in a sentence about this step that is not about that tag.
-        Where there are no prefabs to go by, but only the game's own components, it serves in any.
         """
 
         def named(number: re.Match[str]) -> str:
             thing = self.of(entity := numbered(number[0]))
             if not thing or text.endswith(f"{thing} ", 0, number.start()):
                 return number[0]
-            is_lasting = _origin(self._catalog, self._moment.state.storage.table_of(entity).type)
-            is_telling = (is_now or self._parts.exist) and thing not in text
-            return f"{thing} {number[0]}" if is_lasting or is_telling else number[0]
+            is_lasting = entity in self._catalog.nouns or _origin(
+                self._catalog, self._moment.state.storage.table_of(entity).type
+            )
+            return f"{thing} {number[0]}" if is_lasting or (is_now and thing not in text) else number[0]
 
         return _NUMBER.sub(named, text)
 

@@ -83,13 +83,12 @@ class Changes:
             if target and number not in target.kinds:
                 turns.append(self._land("remove", entities, column.kind.id, 0))
         parts = list(self._parts(target, np.sort(route.rows))) if target else []
-        causes = [self._land_value(part) if is_queued else self._cause for part in parts]
-        # The move is put down to a new component, and to one on a line of the game's if there is any.
-        gains = [
-            (part[2], turn)
-            for part, turn in zip(parts, causes, strict=True)
-            if not source or part[0].kind.record.number not in source.kinds
+        are_new = [not source or part[0].kind.record.number not in source.kinds for part in parts]
+        causes = [
+            self._land_value(*one) if is_queued else self._cause for one in zip(parts, are_new, strict=True)
         ]
+        # The move is put down to a new component, and to one on a line of the game's if there is any.
+        gains = [(part[2], turn) for part, turn, is_new in zip(parts, causes, are_new, strict=True) if is_new]
         gain_site, cause = next(
             iter([one for one in gains if one[0]] or gains), (0, turns[0] if turns else self._cause)
         )
@@ -115,18 +114,20 @@ class Changes:
             ev.BulkCommand(0, op, entities, id_, ev.NO_SYSTEM, site, {}, np.zeros(0, bool))
         )
 
-    def _land_value(self, part: _Part) -> ev.Event:
+    def _land_value(self, part: _Part, adds: bool = False) -> ev.Event:
         column, rows, site = part
         entities, id_ = column.archetype.entities[rows], column.kind.id
         if not column.kind.has_data:
             return self._land("add", entities, id_, site)
         if len(rows) == 1:
             values = column.read_one(rows.item())
-            return self._land_command(ev.Command(0, "set", entities.item(), id_, ev.NO_SYSTEM, site, values))
+            return self._land_command(
+                ev.Command(0, "set", entities.item(), id_, ev.NO_SYSTEM, site, values, adds=adds)
+            )
         columns = {name: np.ascontiguousarray(one) for name, one in column.read(rows).items()}
         written = np.zeros(len(rows), bool)
         return self._land_command(
-            ev.BulkCommand(0, "set", entities, id_, ev.NO_SYSTEM, site, columns, written)
+            ev.BulkCommand(0, "set", entities, id_, ev.NO_SYSTEM, site, columns, written, adds=adds)
         )
 
     def _land_command(self, command: ev.Command | ev.BulkCommand) -> ev.Event:

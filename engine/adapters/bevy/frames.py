@@ -52,7 +52,9 @@ class Frames:
         steps = (
             self._inference.end_with(self._failure(frame, ending)) if ending else self._inference.end_frame()
         )
-        return self.world.sources.take_unsent() + steps
+        for file in (files := self.world.sources.take_unsent()):
+            self.world.catalog.learn(file)
+        return files + self._turns.descriptions.take_unsent() + steps
 
     def _start(self, frame: SortedFrame, record: rec.Frame) -> ev.FrameStarted:
         mirror, turns = self.world.mirror, self._turns

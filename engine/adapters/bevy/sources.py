@@ -30,6 +30,11 @@ class Sources:
     def add_file(self, source: rec.Source) -> None:
         if source.file in self._sources:
             return
+        # In a workspace, the plugin finds a program's file by a shorter name than Bevy later gives it.
+        twins = (one for one in self._sources.values() if one.text == source.text)
+        if twin := next((one for one in twins if source.file.endswith(f"/{one.file}")), None):
+            self._sources[source.file] = twin
+            return
         self._sources[source.file] = source
         for function in functions_in(source.text):
             self._functions.setdefault(function.path[-1], []).append((source.file, function))
@@ -48,7 +53,7 @@ class Sources:
     def _site(self, file: str, line: int) -> int:
         if not (file in self._sources and 0 < line < 1 << ev.LINE_BITS):
             return 0
-        if file not in self._numbers:
+        if (file := self._sources[file].file) not in self._numbers:
             self._numbers[file], source = len(self._numbers), self._sources[file]
             self._unsent.append(ev.SourceRead(file, source.text))
             self.newer += [file] if source.is_newer else []

@@ -12,6 +12,7 @@ from ..inferred.inference import Inference
 from ..inferred.replayed import Cause
 from .archetypes import Archetype
 from .changes import Changes
+from .descriptions import Descriptions
 from .kinds import NAME, OBSERVER
 from .messages import UPDATE_SYSTEM, Messages
 from .mirror import Difference
@@ -34,7 +35,7 @@ def _has_name(archetype: Archetype) -> bool:
 class Turns:
     def __init__(self, world: TracedWorld, inference: Inference) -> None:
         self._world, self._steps, self._inference = world, world.steps, inference
-        self.messages = Messages(world)
+        self.messages, self.descriptions = Messages(world), Descriptions(world)
         self._fixed = dict.fromkeys(_FIXED)  # and any other schedule that has run in the fixed loop
         self._is_fixed = False
         self._depth = -1  # of the running schedule
@@ -49,10 +50,12 @@ class Turns:
             else:
                 self.add_unexplained(part)
 
-    def update(self, batch: Batch) -> Difference:
+    def update(self, batch: Batch, author: TracedSystem | None = None) -> Difference:
         """Bring the mirror up to date, and learn the names that entities have got."""
         world = self._world
         difference = world.mirror.update(batch)
+        if difference.moves:
+            self.descriptions.follow(difference.moves, bool(author and not author.declared.of_engine))
         for archetype in difference.reordered:
             if archetype.resource and archetype.length:
                 world.name(archetype.entities.item(0), archetype.resource)
@@ -164,7 +167,7 @@ class Turns:
         start.error = ended.message if ended and ended.outcome == "failed" else ""
         run = self._inference.start_system(start)
         self._starts[system] = start
-        self._own_changes(system, start, self.update(turn.batches[0]))
+        self._own_changes(system, start, self.update(turn.batches[0], system))
         if system.record.role == "commands":
             self._spawns.reserve(turn, start)
             run.may_queue((0, system.number))
@@ -174,7 +177,7 @@ class Turns:
         self._is_fixed |= (is_fixed_loop := system.record.path == _FIXED_LOOP)
         for nested, batch in zip(turn.runs, turn.batches[1:], strict=True):
             self._run(nested)
-            if difference := self.update(batch):
+            if difference := self.update(batch, system):
                 start = self._steps.add(
                     ev.SystemStarted(system.number, 0, 0, repeat=repeat, resumed=True, depth=depth)
                 )
@@ -227,7 +230,7 @@ class Turns:
         effects = self._inference.start_merge(sync) if is_shown else None
         for turn in turns:
             for batch, nested in zip(turn.batches, [*turn.runs, None], strict=True):
-                if difference := self.update(batch):
+                if difference := self.update(batch, turn.system):
                     effects = effects or self._inference.start_merge(sync)
                     effects.go_to((0, turn.system.number))
                     difference.count_all_as_marked()

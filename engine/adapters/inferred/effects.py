@@ -90,7 +90,7 @@ class Effects:
             queued, turn = ev.EffectExpected(command), ev.EffectLanded(command)
         else:
             queued = ev.EffectsExpected(command)
-            turn = ev.EffectsLanded(0, command.op, command.id, len(command.entities))
+            turn = ev.EffectsLanded(0, command.op, command.id, len(command.entities), adds=command.adds)
         queued.stage = author.start.stage
         steps.add(queued, author.start, author.slot)
         self._turn = steps.add(turn, queued)

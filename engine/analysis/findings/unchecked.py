@@ -13,7 +13,7 @@ from . import CHECKS, KINDS, not_looked_for, possible_checks
 from .source.comments import ignored_kinds
 
 _EVIDENCE: dict[Evidence, str] = {
-    "commands": "commands",
+    "commands": "queued commands",
     "operations": "single operations",
     "reads": "reads",
     "lines": "source lines",
@@ -28,9 +28,7 @@ _EVIDENCE: dict[Evidence, str] = {
 
 def lacking(names: Catalog, needs: Iterable[Evidence]) -> str:
     """Those that the recording does not hold, as a phrase to follow "no"."""
-    words = _EVIDENCE | ({"lines": "lines of single writes"} if names.sources else {})
-    missing = [words[one] for one in needs if not names.holds(one)]
-    return wording.either(missing) if missing else ""
+    return wording.either([_EVIDENCE[one] for one in needs if not names.holds(one)])
 
 
 def sites_with_reads_left_out(recording: Recording, sections: list[Section]) -> set[int]:
@@ -70,16 +68,18 @@ def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> l
 
 
 def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
-    missing = lacking(names, (one for one in _EVIDENCE if one != "timings"))  # no finding needs those
+    # No finding needs timings. With its source, a trace lacks only the lines of operations that it lacks.
+    unsaid = ("timings", "lines") if names.sources and not names.holds("operations") else ("timings",)
+    missing = lacking(names, (one for one in _EVIDENCE if one not in unsaid))
     remark = (
-        f"This recording holds what each system and {dialect(names).merge} changed, but no {missing}. "
-        f"So these cannot be looked for: {wording.all_of(kinds)}."
+        f"This recording shows what each system and {dialect(names).merge} changed. It holds no {missing}, "
+        f"so these cannot be looked for: {wording.all_of(kinds)}."
     )
     if names.holds("reads"):
         return remark
     if names.holds("access"):
         unseen = say(access_facts.UnseenFilters(), names)
-        return f"{remark} The others go by what each system can read, and cannot see {unseen}."
+        return f"{remark} The other checks know what a system is able to read, but cannot see {unseen}."
     readers = [check.kind for check in reversed(possible_checks(names.provenance)) if check.uses_reads]
     limits = say(facts.Limits(), names)
     only = f"are looked for only in the systems' own queries{limits and f', {limits}'}"

@@ -14,6 +14,8 @@ DIALECTS["bevy"] = Dialect(
     table="archetype",
     id="component",
     tag="marker",
+    name_id="Name",
+    query_example="&Transform, Without<Turret>, Health.0 < 5",
     breaks=BREAKS,
     phase="schedule",
     singleton="resource",
@@ -28,7 +30,11 @@ DIALECTS["bevy"] = Dialect(
     sparse="SparseSet",
     dormant=("disabled entity", "disabled entities"),
     recorded="Recorded on one thread, in one legal order. Entity ids do not shift.",
+    without_source=(
+        "The plugin did not find the game's source files. It looks where Cargo usually keeps them, "
+        "so record from the project's folder."
+    ),
     one_off_phases=r"(Pre|Post)?Startup|On(Enter|Exit|Transition)\b.*",
     set_verbs={path: verb for path, (_, verb, _) in CODE.items()},
-    verbs={"delete": "despawn", "add": "insert", "set": "insert", "create": "spawn"},
+    verbs={"delete": "despawn", "add": "insert", "create": "spawn"},
 )

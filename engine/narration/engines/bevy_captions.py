@@ -131,8 +131,15 @@ def _(event: ev.SyncPoint, names: Catalog) -> Words:
     )
 
 
-def _effect(names: Catalog, op: ev.Op, id_: Id, who: str, is_one: bool, is_ahead: bool) -> str:
-    """A "set" may be an insert, or a change to a component that was there already."""
+def _effect(
+    names: Catalog,
+    change: ev.Command | ev.BulkCommand | ev.BulkApplied,
+    who: str,
+    is_one: bool,
+    is_ahead: bool,
+) -> str:
+    """A component that was there already is "set", be it by an insert or by a mutation."""
+    op, id_ = "add" if change.adds else change.op, change.id
     if id_ == NO_ID:
         verb, rest = "be", "despawned"
     elif resource := _resource(names, [id_]):
@@ -151,9 +158,9 @@ def _through(names: Catalog, command: ev.Command | ev.BulkCommand, who: str, is_
     if values and (code := _code_run(names, command.id, values)):
         system, verb = names.system(command.system), f"will {code[1]}" if is_ahead else code[1]
         return Words(f"{verb} {who}", f"The commands of {system} {verb} the {code[0]} {who}.")
-    effect = _effect(names, command.op, command.id, who, ev.size_of(command) == 1, is_ahead)
+    effect = _effect(names, command, who, ev.size_of(command) == 1, is_ahead)
     return Words(
-        f"{'will ' if is_ahead else ''}{w.action(names, command)}: {who}",
+        f"{'will ' if is_ahead else ''}{w.action_on(names, command, who)}",
         f"Through the commands of {names.system(command.system)}, {effect}.",
     )
 
@@ -176,8 +183,8 @@ def _(event: ev.EffectLanded, names: Catalog) -> Words:
 @CAPTIONS.register
 def _(event: ev.EffectsLanded, names: Catalog) -> Words:
     who = w.counted(event.count, "entity", "entities")
-    effect = _effect(names, event.op, event.id, who, event.count == 1, False)
-    return Words(f"{w.action(names, event)}: {who}", f"Through those commands, {effect}.")
+    effect = _effect(names, event, who, event.count == 1, False)
+    return Words(w.action_on(names, event, who), f"Through those commands, {effect}.")
 
 
 # Entities and archetypes

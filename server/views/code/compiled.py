@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ecstep.adapters.flecs.trace.program.source_files import is_c
+from ecstep.adapters.traces.languages import is_c, is_rust
 
 _C_KEYWORDS = """
     alignas alignof auto bool break case catch char class const const_cast constexpr continue decltype default
@@ -35,10 +35,6 @@ _RUST_TOKENS = re.compile(
     rf"|(?P<keyword>\b(?:{'|'.join(_RUST_KEYWORDS.split())})\b)"
 )
 _MOST_CHARACTERS = 2_000  # of a line
-
-
-def is_rust(name: str) -> bool:
-    return name.endswith(".rs")
 
 
 def is_compiled(name: str) -> bool:

@@ -11,6 +11,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, is_token_subtype
 
 from ecstep import events as ev
+from ecstep.adapters.traces.languages import is_rust
 from ecstep.events import split_site
 from ecstep.narration.dialect import dialect
 
@@ -18,7 +19,7 @@ from ...viewer.moment import Moment
 from ..colour import Tinter, tinter_of
 from ..render import render
 from ..window import window
-from .compiled import by_line, compiled_tokens, is_compiled, is_rust
+from .compiled import by_line, compiled_tokens, is_compiled
 from .declared_words import as_declared
 from .hidden_lines import hidden_lines
 

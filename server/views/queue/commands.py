@@ -204,7 +204,8 @@ def _batch_of(moment: Moment, number: int) -> int:
 
 def _item(moment: Moment, entry: _Entry, status: str) -> Item:
     catalog, event = moment.catalog, moment.event
-    chip = None if entry.id == NO_ID else Chip.of(catalog, entry.id)
+    is_named = entry.id == NO_ID or wording.is_resource(catalog, entry.id)  # by its entity
+    chip = None if is_named else Chip.of(catalog, entry.id)
     item = Item(entry.number, entry.op, chip, "", wording.at(catalog, entry.system, entry.site), status)
     item.is_new = isinstance(event, ev.Enqueued | ev.BulkEnqueued) and event.command.number == entry.number
     if isinstance(entry, ev.Command) and entry.values:

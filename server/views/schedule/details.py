@@ -48,7 +48,7 @@ def why_skipped(skip: ev.SystemSkipped) -> list[Detail]:
 def effects_at(moment: Moment, sync: Section) -> list[Detail]:
     """Return one for each system whose commands have changed something."""
     catalog, firsts = moment.catalog, dict[int, int]()
-    commands = defaultdict[int, dict[str, list[_Command]]](dict)
+    commands = defaultdict[int, dict[tuple[str, bool], list[_Command]]](dict)
     for step, command in commands_applied(moment.recording, sync):
         if (
             moment.folds_engine
@@ -57,13 +57,14 @@ def effects_at(moment: Moment, sync: Section) -> list[Detail]:
         ):
             continue
         firsts.setdefault(command.system, step)
-        commands[command.system].setdefault(wording.verb(catalog, command), []).append(command)
+        sort = wording.verb(catalog, command), wording.is_resource(catalog, command.id)
+        commands[command.system].setdefault(sort, []).append(command)
     return [
         Detail(
             f"{catalog.system(system)}:",
             "; ".join(
-                _effect(Moment(moment.run, sync.first, is_guests=moment.is_guests), *one)
-                for one in commands[system].items()
+                _effect(Moment(moment.run, sync.first, is_guests=moment.is_guests), verb, alike)
+                for (verb, _), alike in commands[system].items()
             ),
             step,
         )
@@ -83,7 +84,7 @@ def _effect(before: Moment, verb: str, commands: list[_Command]) -> str:
     what = _few(before.catalog, [one.id for one in commands if one.id != NO_ID])
     if not what:
         return f"{verb} {who}"
-    return f"{verb} {what}" if verb == "write" else f"{verb} {what} for {who}"
+    return f"{verb} {what}" + ("" if wording.is_resource(before.catalog, commands[0].id) else f" for {who}")
 
 
 def _few(catalog: Catalog, ids: list[Id]) -> str:

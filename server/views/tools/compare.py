@@ -149,8 +149,8 @@ def _totals(moment: Moment) -> dict[str, str]:
         "Moves": f"{sum(state.moves for state in frames):,}",
         "Bytes": byte_size(states[-1].nbytes),
     }
-    if moment.catalog.holds("access"):  # so its callbacks are only what the systems were able to get
-        del totals["Callbacks"]
+    if moment.catalog.holds("access"):  # its callbacks and its columns are the reader's, and not the engine's
+        del totals["Callbacks"], totals["Bytes"]
     if layout(moment).traces_reads:
         counted = tallies(moment)
         totals["Rows visited"] = f"{sum(tally.visited for tally in counted):,}"

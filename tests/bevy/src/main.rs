@@ -11,7 +11,7 @@ mod swarm;
 
 use std::{env, time::Duration};
 
-use bevy_app::App;
+use bevy_app::{App, Update};
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 
 fn main() {
@@ -26,6 +26,7 @@ fn main() {
         "assorted" => assorted::build(&mut app),
         "camera" => camera::build(&mut app, variant),
         "endings" => return endings::run(app, frames, variant),
+        "idle" => _ = app.add_systems(Update, wait),
         "mistakes" => mistakes::build(&mut app, variant),
         "oddities" => oddities::build(&mut app),
         "random" => random::build(&mut app, variant),
@@ -36,6 +37,9 @@ fn main() {
         app.update();
     }
 }
+
+/// It marks nothing, so Bevy tells of no line in this file.
+fn wait() {}
 
 /// Each frame then takes exactly this long, so that all runs are alike.
 fn steady_time(app: &mut App, milliseconds: u64) {

@@ -1,5 +1,6 @@
 """A Bevy game whose camera lags by a frame, on the page and in an export."""
 
+import pytest
 from playwright.sync_api import expect
 
 from support.bevy import TRACES
@@ -24,6 +25,16 @@ def test_the_page_opens_at_the_finding_and_can_show_bevys_own_systems(new_debugg
         _names_the_cure_at_once(debugger.page)
         debugger.click("Show Bevy's own parts")
         expect(debugger.page.locator("#timeline")).to_contain_text("time_system")
+        debugger.page.close()
+
+
+@pytest.mark.parametrize("others", [[], [TRACES / "camera_cured.trace"]])
+def test_the_tabs_keep_to_one_row_beside_the_schedule(new_debugger, others):
+    with serving(TRACES / "camera.trace", *others) as server:
+        debugger = new_debugger(server, size=(1440, 900))
+        debugger.open("camera", "show-schedule=true")
+        tops = [one.bounding_box()["y"] for one in debugger.page.locator("#tabs button").all()]
+        assert tops == [tops[0]] * (6 + len(others))
         debugger.page.close()
 
 

@@ -79,7 +79,7 @@ def in_order(text, parts):
         ("arena", "judge Cat 4", ["is able", "the whole world"]),
         ("arena", "sync_simple_transforms Barrel 1", ["not able", "Barrel has ChildOf"]),
         ("oddities", "leak 8 2", ["not able", "#8 is disabled", "Allow<Disabled>"]),
-        ("oddities", "count<Ship> 8 2", ["is able", "Allow<Disabled>)> matches #8"]),
+        ("oddities", "count<Ship> 8 2", ["is able", "Allow<Disabled>)> matches Ship #8"]),
     ],
 )
 def test_why(trace, question, parts):
@@ -130,9 +130,13 @@ def test_why_names_the_filter_that_cannot_be_seen():
 @pytest.mark.parametrize(
     ("filters", "of_ball", "of_other"),
     [
-        ([([SPOT, BALL], []), ([SPOT, SPEED], [])], "matches #20", "#21 has none of Ball and Speed."),
-        ([([SPOT, SPEED], []), ([SPOT], [BALL])], "ecstep cannot say which part fails", ")>> matches #21"),
-        ([([], [BALL])], "#20 has Ball.", "Query<Option<&Spot>, Without<Ball>> matches #21"),
+        ([([SPOT, BALL], []), ([SPOT, SPEED], [])], "matches Ball #20", "#21 has none of Ball and Speed."),
+        (
+            [([SPOT, SPEED], []), ([SPOT], [BALL])],
+            "ecstep cannot say which part fails",
+            ")>> matches Spot #21",
+        ),
+        ([([], [BALL])], "#20 has Ball.", "Query<Option<&Spot>, Without<Ball>> matches Spot #21"),
     ],
 )
 def test_why_follows_or_and_option(filters, of_ball, of_other):

@@ -5,8 +5,11 @@ from urllib.parse import parse_qs, urlparse
 
 import pytest
 
+from ecstep.adapters.bevy import records as rec
 from ecstep.server.views.code.compiled import compiled_tokens
+from support import bevy_files
 from support.bevy import TRACES
+from support.bevy_records import Game
 from support.server import lecture, open_tab, panels_in, serving, text_of
 
 pytestmark = pytest.mark.slow
@@ -65,7 +68,7 @@ def test_the_schedule_has_runs_access_conditions_and_effects(url):
         "take_hits writes Health reads Messages<Hit>",
         "Sync point take_hits: insert Hurt for Ant",
         "bury writes Messages<Cheer> reads Health",
-        "Sync point bury: despawn Ant; write Score",
+        "Sync point bury: despawn Ant; set Score",
     ]
 
 
@@ -94,6 +97,21 @@ def test_the_switch_also_holds_for_a_compared_file(url):
     address = "at=2&compare=with-file%3Darena"
     assert "data-engine-folded" in panels(url, address, "camera_cured")["other"]
     assert "data-engine-folded" not in panels(url, f"{address}&show-engine=true", "camera_cured")["other"]
+
+
+def test_a_comparison_counts_no_bytes_since_they_are_not_bevys(url):
+    text = text_of(panels(url, "at=2&compare=with-file%3Darena&show-tool=compare", "camera_cured")["tool"])
+    assert "Moves" in text and "Bytes" not in text
+
+
+def test_the_page_says_why_there_is_no_source(tmp_path):
+    game = Game()
+    game.build([walk := game.system("elsewhere::run")])
+    with game.frame():
+        game.run(walk)
+    records = [one for one in game.blocks[0] if not isinstance(one, rec.Source)]
+    with serving(bevy_files.write(tmp_path / "bare.trace", [bevy_files.packed(records)])) as server:
+        assert "did not find the game's source files" in text_of(panels(server, "", "bare")["code"])
 
 
 def test_a_guest_sees_the_presenters_finding_and_switch():

@@ -5,6 +5,7 @@ import struct
 import pytest
 
 from ecstep import events as ev
+from ecstep.narration import wording
 from support import bevy
 from support.bevy_files import read_trace
 
@@ -111,6 +112,14 @@ def test_unusual_types_and_late_systems_are_recorded():
     writes = [recording.event(step) for step in range(len(recording))]
     fields = [one.field for one in writes if isinstance(one, ev.CellWritten)]
     assert (fields.count("story"), fields.count("late")) == (3, 3)
+
+
+@needs_cargo
+@pytest.mark.slow
+def test_the_source_is_found_though_the_game_marks_nothing(tmp_path):
+    bevy.run("idle", 1, trace=tmp_path / "a.trace")
+    names = read_trace(tmp_path / "a.trace").catalog
+    assert wording.source(names, names.labelled_systems()["wait"].site) == "fn wait() {}"
 
 
 def _outline(trace):

@@ -86,6 +86,9 @@ impl Writer {
 
     /// A system may change nothing for a long time, so no place tells of its file. Its module does.
     pub fn declare_sources_of_systems(&mut self) {
+        if self.roots.is_empty() && !self.modules.is_empty() {
+            self.declare_source_of_program();
+        }
         for module in mem::take(&mut self.modules) {
             for root in self.roots.clone() {
                 let inner = module.ancestors().filter(|one| one.file_name().is_some());
@@ -94,6 +97,22 @@ impl Writer {
                 files.any(|file| self.declare_source(&root.join(file)));
             }
         }
+    }
+
+    /// Until the game has marked something, only Cargo's rules for the names of programs tell of a file.
+    fn declare_source_of_program(&mut self) {
+        let Ok(program) = env::current_exe() else { return };
+        let Some((manifest, _)) = source_of(Path::new("Cargo.toml")) else { return };
+        let name = program.file_stem().unwrap_or_default().to_string_lossy();
+        let package = manifest.split_once("[package]").and_then(|(_, rest)| {
+            rest.lines().find_map(|line| line.strip_prefix("name")?.split('"').nth(1))
+        });
+        let file = match program.parent() {
+            Some(folder) if folder.ends_with("examples") => format!("examples/{name}.rs"),
+            _ if package == Some(&name) => "src/main.rs".into(),
+            _ => format!("src/bin/{name}.rs"),
+        };
+        self.declare_source(Path::new(&file));
     }
 
     /// Returns whether it is one of the game's own files.

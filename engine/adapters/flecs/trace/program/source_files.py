@@ -3,26 +3,21 @@
 import os
 import re
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path
 
+from ....traces.languages import is_c
 from .kept import SourceFile, regular_file
 
 MOST_BYTES = 2 * 2**20
 MOST_LINES_OF_FUNCTION = 2_000
-# A stranger's program could list any file, such as a key, and a room would show it.
-_SUFFIX = re.compile(r"\.([ch]([ch]|pp?|xx|\+\+)?|cppm|ixx|inl|[it]pp)", re.IGNORECASE)
 _TOKENS = re.compile(
     r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|(?<!\w)'(?:\\.|[^'\\\n])*'?|[{};\n]"""
 )
 
 
-def is_c(name: str) -> bool:
-    """C++ counts too."""
-    return bool(_SUFFIX.fullmatch(PurePath(name).suffix))
-
-
 def read_source(path: Path, built_at: int) -> SourceFile:
     """Raises OSError."""
+    # A stranger's program could list any file, such as a key, and a room would show it.
     if "\0" in str(path) or not is_c((real := Path(os.path.realpath(path))).name):
         raise OSError("it is not named like a file of C or C++")
     with regular_file(real) as file:
