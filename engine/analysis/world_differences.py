@@ -314,5 +314,5 @@ def _matching_rows(ours: _Holders, theirs: _Holders) -> tuple[Array, Array]:
 
 def _entity_text(catalog: Catalog, entity: int) -> str:
     """The number is given too, since the two runs may have other entities of one name."""
-    name, number = catalog.name(entity), unnamed_label(entity)
-    return "none" if not entity else name if name == number else f"{name} {number}"
+    name, number = catalog.entity(entity), unnamed_label(entity)
+    return "none" if not entity else name if name.endswith(number) else f"{name} {number}"

@@ -28,6 +28,7 @@ class Telling:
                 return 0, kind.spec.role != "tag", self._holders[kind.index]
             length = len(kind.name) if kind.name in self._mentioned else 0
             namesakes = sum(kind.name in other.name for other in kinds)
-            return 1, not length, self._holders[kind.index], -length, -namesakes
+            is_named_tag = length and kind.spec.role == "tag"
+            return 1, not length, self._holders[kind.index], not is_named_tag, -length, -namesakes
 
         return min(kinds, key=rank)

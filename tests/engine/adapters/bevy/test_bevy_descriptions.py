@@ -6,6 +6,7 @@ from ecstep import events as ev
 from ecstep import load
 from ecstep.adapters.bevy import descriptions
 from ecstep.adapters.bevy import records as rec
+from ecstep.analysis.findings.unchecked import remarks_on
 from ecstep.narration import narrate
 from ecstep.server.viewer.engine_parts import engine_parts
 from support.bevy_records import BALL, IS_RESOURCE, NAME, SCORE, SOURCE, SPEED, SPOT, Game, steps_in
@@ -63,6 +64,13 @@ def test_only_so_many_entities_get_a_noun(monkeypatch):
 def test_only_a_new_component_is_said_to_be_inserted(entity, values, log):
     recording = played(("game", 20, {SPOT: 0, BALL: ()}), ("game", entity, values))
     assert narrate(steps_in(recording, ev.EffectLanded)[-1], recording.catalog).log == log
+
+
+def test_a_trace_with_source_is_not_said_to_lack_lines():
+    recording = played(("game", 20, {SPOT: 0}))
+    assert "holds no queued commands, single operations or reads, so" in remarks_on(recording, True, set())[0]
+    recording.catalog.sources.clear()
+    assert "reads or source lines, so" in remarks_on(recording, True, set())[0]
 
 
 def test_a_file_that_is_found_under_two_names_is_one_file():

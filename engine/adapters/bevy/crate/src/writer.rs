@@ -104,9 +104,9 @@ impl Writer {
         let Ok(program) = env::current_exe() else { return };
         let Some((manifest, _)) = source_of(Path::new("Cargo.toml")) else { return };
         let name = program.file_stem().unwrap_or_default().to_string_lossy();
-        let package = manifest.split_once("[package]").and_then(|(_, rest)| {
-            rest.lines().find_map(|line| line.strip_prefix("name")?.split('"').nth(1))
-        });
+        let package = manifest
+            .split_once("[package]")
+            .and_then(|(_, rest)| rest.lines().find_map(|line| line.strip_prefix("name")?.split('"').nth(1)));
         let file = match program.parent() {
             Some(folder) if folder.ends_with("examples") => format!("examples/{name}.rs"),
             _ if package == Some(&name) => "src/main.rs".into(),
