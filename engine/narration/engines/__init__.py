@@ -1,3 +1,3 @@
 """One module of words and cures for each engine. Importing it enters it in DIALECTS."""
 
-from . import bevy, bevy_findings, cpp, python  # noqa: F401
+from . import bevy, cpp, python  # noqa: F401

@@ -1,17 +1,18 @@
 """The cures for a Bevy game, and the rules of Bevy that explain what was seen."""
 
+from ...events import SystemDeclared
 from ...events.terms import Term
 from ...recording.catalog import Catalog
+from ...recording.order import must_precede
 from .. import facts
+from .. import wording as w
 from ..dialect import ANY_ENGINE, phrasebook
 from . import bevy_order as order
 
 CURES = phrasebook()
 CURES.register(facts.Reorder, order.reorder)
-
-
-def _sync_points(names: Catalog, writer: int, readers: list[int]) -> str:
-    return ", and ".join(order.sync_between(names, writer, one) for one in dict.fromkeys(readers))
+_MOST_ORDERS = 4
+_PROPAGATE = "TransformSystems::Propagate"
 
 
 @CURES.register
@@ -32,24 +33,10 @@ def _(term: Term, names: Catalog) -> str:
 
 @CURES.register
 def _(fact: facts.StaleRead, names: Catalog) -> str:
-    change = _sync_points(names, fact.writer, [wait.reader for wait in fact.waits])
+    readers = dict.fromkeys(wait.reader for wait in fact.waits)
+    change = ", and ".join(order.sync_between(names, fact.writer, one) for one in readers)
     writer = names.system(fact.writer)
     return f"To get it in time, {change}. Bevy then applies the commands of {writer} in between."
-
-
-@CURES.register
-def _(fact: facts.SyncBetween, names: Catalog) -> str:
-    return f".after({names.system(fact.writer)}) to {names.system(fact.reader)}"
-
-
-@CURES.register
-def _(fact: facts.NoSync, names: Catalog) -> str:
-    return "Bevy adds one only where a system is ordered after another that has commands"
-
-
-@CURES.register
-def _(fact: facts.SyncWanted, names: Catalog) -> str:
-    return f"To get one, order it with .after({names.system(fact.writer)})."
 
 
 @CURES.register
@@ -68,12 +55,91 @@ def _(fact: facts.NotANumber, names: Catalog) -> str:
 
 
 @CURES.register
-def _(fact: facts.RunsOnce, names: Catalog) -> str:
-    if fact.phase in order.ONCE:
-        return f"its schedule is {fact.phase}, which runs only once, as the first frame starts"
-    return ""
+def _(fact: facts.Skipped, names: Catalog) -> str:
+    return f"unless it has a filter such as Allow<{fact.tag}>"
+
+
+def _uses(system: SystemDeclared, name: str, access: str, names: Catalog) -> bool:
+    terms = (term for terms in system.queries for term in terms if term.access == access)
+    return any(names.id(term.ids[0]) == name for term in terms)
+
+
+def _without_global_transform(system: SystemDeclared, names: Catalog) -> str:
+    """The helper reads every Transform, so Bevy refuses it beside a query that writes one."""
+    beside = " from a ParamSet" if _uses(system, "Transform", "inout", names) else ""
+    return (
+        "read the Transform of an entity that has no parent, "
+        f"or call TransformHelper::compute_global_transform(){beside}"
+    )
+
+
+def _in_order(first: int, second: int, names: Catalog) -> str:
+    """A system that makes a Transform from a GlobalTransform is late on either side of the propagation."""
+    for own, other in ((first, second), (second, first)):
+        system = names.systems[own]
+        if (
+            order.label(names.systems[other]) == _PROPAGATE
+            and _uses(system, "GlobalTransform", "in", names)
+            and _uses(system, "Transform", "inout", names)
+        ):
+            before = order.reorder(facts.Reorder(own, "before", other), names)
+            return (
+                f"{before}, and in place of GlobalTransform let it {_without_global_transform(system, names)}"
+            )
+    return order.reorder(facts.Reorder(second, "after", first), names)
 
 
 @CURES.register
-def _(fact: facts.Skipped, names: Catalog) -> str:
-    return f"unless it has a filter such as Allow<{fact.tag}>"
+def _(fact: facts.Follow, names: Catalog) -> str:
+    reader, writer = names.systems[fact.reader], names.systems[fact.writer]
+    cure = _in_order(fact.writer, fact.reader, names)
+    if order.is_fixed(reader) and not order.is_fixed(writer) and not writer.of_engine:
+        return (
+            f"move {reader.name} from {reader.phase} to {writer.phase}, and give it .after({writer.name}). "
+            f"If it needs the fixed timestep, {cure}"
+        )
+    # A Transform that is written in PostUpdate is drawn in this frame only if it is in time.
+    is_moved_there = writer.phase == "PostUpdate" != reader.phase and not reader.of_engine
+    if is_moved_there and _uses(reader, "Transform", "inout", names):
+        return f"{cure} and .before({_PROPAGATE})"
+    return cure
+
+
+@CURES.register
+def _(fact: facts.ComputedLater, names: Catalog) -> str | None:
+    if names.id(fact.id) != "GlobalTransform":
+        return None
+    reader, mover = names.systems[fact.reader], names.systems[fact.mover]
+    instead = _without_global_transform(reader, names)
+    cure = f"Bevy computes GlobalTransform only in PostUpdate. For this frame's value, {instead}."
+    if fact.reader == fact.mover or must_precede(names, fact.mover, fact.reader):
+        return cure
+    return f"{cure} {reader.name} must also run after {mover.name}."
+
+
+@CURES.register
+def _(fact: facts.Unordered, names: Catalog) -> str:
+    cures = [_in_order(first, second, names) for first, second in fact.orders]
+    cures = list(dict.fromkeys(cures))
+    told = w.all_of(cures[:_MOST_ORDERS])
+    rest = " Order the other pairs likewise." if cures[_MOST_ORDERS:] else ""
+    return f"To settle it, {told}.{rest} If either order will do, say so with .ambiguous_with()."
+
+
+@CURES.register
+def _(fact: facts.UnreadMessages, names: Catalog) -> str:
+    name = names.system(fact.reader)
+    if fact.lacks_parameter:
+        return f"For {name} to get them all, put that parameter in an Option, so that it gets every turn."
+    return (
+        f"For it to get them all, {CURES(facts.Untimed(fact.reader), names)}. "
+        "Or let a system that runs in every frame collect them in a resource."
+    )
+
+
+@CURES.register
+def _(fact: facts.UnseenFilter, names: Catalog) -> str:
+    if found := sorted(fact.words & {"Added", "Changed", "Spawned"}):
+        name = names.system(fact.system)
+        return f"The recording cannot show what the {found[0]} filter of {name} lets through."
+    return ""

@@ -12,7 +12,7 @@ from ..dialect import ANY_ENGINE
 _EVERY_FRAME = ("First", "PreUpdate", "RunFixedMainLoop", "Update", "SpawnScene", "PostUpdate", "Last")
 _FIXED = ("FixedFirst", "FixedPreUpdate", "FixedUpdate", "FixedPostUpdate", "FixedLast")
 _ON_STATE = ("StateTransition", "OnEnter(", "OnExit(", "OnTransition")
-ONCE = ("PreStartup", "Startup", "PostStartup")
+_ONCE = ("PreStartup", "Startup", "PostStartup")
 _ORDERING = ".chain(), .before() or .after()"
 # The public set of Bevy's systems, by their module or their whole path.
 _SETS = {
@@ -72,7 +72,7 @@ def _is_easier_to_move(system: ev.SystemDeclared, than: ev.SystemDeclared) -> bo
 
 def _move(moved: ev.SystemDeclared, where: str, other: ev.SystemDeclared, names: Catalog) -> str:
     move = f"move {moved.name} from {moved.phase} to"
-    if moved.phase in _EVERY_FRAME and other.phase in ONCE:
+    if moved.phase in _EVERY_FRAME and other.phase in _ONCE:
         return ""
     if moved.phase in _EVERY_FRAME and other.phase.startswith((*_FIXED, *_ON_STATE)):
         if where == "after":
