@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from os.path import commonprefix
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from ..recording.catalog import Catalog
 
 _MOST_BYTES = 64
 _MOST_BYTES_IN_CHANGE = 16
-_MOST_CHARACTERS = 128
+_MOST_CHARACTERS, _MOST_IN_LONG_TEXT = 128, 1024
+_BEFORE_CHANGE = 24  # characters of a long text
 _MOST_ELEMENTS = 16
 _FIRST_ELEMENTS = 4  # of a longer array
 _MOST_CHANGES = 3
@@ -37,6 +39,14 @@ def change(old: Value, new: Value) -> tuple[str, str]:
 
 def value_text(catalog: Catalog, field: Field, value: Value) -> str:
     return _text(catalog, _ENTITY if field.holds_entity else field.layout, value)
+
+
+def long_text(field: Field, value: Value) -> str:
+    """Return more of a text that `value_text` cuts short."""
+    if not (isinstance(field.layout, Text) and isinstance(value, bytes)):
+        return ""
+    text = _decoded(value)
+    return _shown(text, field.layout.is_code, _MOST_IN_LONG_TEXT) if len(text) > _MOST_CHARACTERS else ""
 
 
 def change_texts(catalog: Catalog, field: Field, old: Value, new: Value) -> tuple[str, str]:
@@ -93,9 +103,14 @@ def _differing(part: Part, old: bytes, new: bytes) -> Iterator[Part]:
 def _pair(catalog: Catalog, layout: Layout | None, old: Value, new: Value) -> tuple[str, str]:
     if isinstance(old, float):
         return change(old, new)
-    was, now = _text(catalog, layout, old), _text(catalog, layout, new)
-    is_hidden = isinstance(layout, Text) and was == now and old != new
-    return was, f"{now}, with other bytes after that" if is_hidden else now
+    if isinstance(layout, Text) and isinstance(old, bytes) and isinstance(new, bytes):
+        texts = _decoded(old), _decoded(new)
+        same = len(commonprefix(texts))  # noqa: RUF071 - they are no paths
+        if texts[0] != texts[1] and same >= _MOST_CHARACTERS:
+            texts = f"…{texts[0][same - _BEFORE_CHANGE :]}", f"…{texts[1][same - _BEFORE_CHANGE :]}"
+        was, now = (_shown(one, layout.is_code) for one in texts)
+        return was, f"{now}, with other bytes after that" if was == now and old != new else now
+    return _text(catalog, layout, old), _text(catalog, layout, new)
 
 
 def _text(catalog: Catalog, layout: Layout | None, value: Value) -> str:
@@ -104,16 +119,20 @@ def _text(catalog: Catalog, layout: Layout | None, value: Value) -> str:
             return catalog.entity(value) if value > 0 else "none"
         return constant_text(layout, value) if layout.constants else number(value)
     if isinstance(layout, Text) and isinstance(value, bytes) and not layout.is_numbered:
-        return _quoted(value)[1:-1] if layout.is_code and any(value[:1]) else _quoted(value)
+        return _shown(_decoded(value), layout.is_code)
     if isinstance(layout, Repeated | Members) and isinstance(value, bytes):
         return _contents(catalog, Part("", 0, layout), value, _MOST_ELEMENTS)[0]
     return number(value)
 
 
-def _quoted(data: bytes) -> str:
-    text = data.partition(b"\0")[0].decode(errors="backslashreplace")
-    shown = "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text[:_MOST_CHARACTERS])
-    return f'"{shown}…"' if len(text) > _MOST_CHARACTERS else f'"{shown}"'
+def _decoded(data: bytes) -> str:
+    return data.partition(b"\0")[0].decode(errors="backslashreplace")
+
+
+def _shown(text: str, is_code: bool, most: int = _MOST_CHARACTERS) -> str:
+    shown = "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text[:most])
+    shown += "…" if len(text) > most else ""
+    return shown if is_code and text else f'"{shown}"'
 
 
 def _contents(catalog: Catalog, part: Part, data: bytes, room: int) -> tuple[str, int]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from ecstep import events as ev
 from ecstep.recording.sections import Section
 
 from ..sources.run import Run
@@ -43,6 +44,11 @@ class Moment:
     @cached_property
     def sections(self) -> list[Section]:
         return self.recording.outline.of_frames(*self.frame_window)
+
+    @property
+    def unfolded(self) -> Section | None:
+        """A frame's end lies in its last section, but is no reason to show that."""
+        return None if isinstance(self.event, ev.FrameEnded) and self.folds_engine else self.section
 
     @cached_property
     def engine_sections(self) -> set[int]:

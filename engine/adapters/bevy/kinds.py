@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ...events.ids import RAW_FIELD, Id, KindSpec
 from ...events.layouts import MOST_VALUE_BYTES, Member, Members, Scalar, is_sound, leaf_layouts
 from ...recording.checks import Damage, check_kind, require
-from ..inferred.value_columns import ValueColumns, text_in_column
+from ..inferred.value_columns import TEXT_BYTES, KnownText, ValueColumns
 from . import records as rec
 from .names import distinct, is_of_engine
 
@@ -19,12 +19,13 @@ OBSERVER = "bevy_ecs::observer::distributed_storage::Observer"
 _MESSAGES = "bevy_ecs::message::messages::Messages<"
 _STATE = "bevy_state::state::resources::State<"
 _SCHEDULES = "bevy_ecs::schedule::schedule::Schedules"  # is marked whenever one is taken out to run
+_OWN_TEXT_BYTES = 1024  # Bevy's own types have too many texts to give each as much
 _PARENT = Members(8, (Member("value", 0, Scalar("uint64")),))
 
 
 class TracedKind:
     def __init__(
-        self, record: rec.Kind, id_: Id, name: str, of_engine: bool, texts: Mapping[int, bytes]
+        self, record: rec.Kind, id_: Id, name: str, of_engine: bool, texts: Mapping[int, KnownText]
     ) -> None:
         self.record, self.path, self.id, self.name = record, record.path, id_, name
         self.holds_messages = record.path.startswith(_MESSAGES)
@@ -33,9 +34,10 @@ class TracedKind:
         layout = record.layout
         require(not layout or is_sound(layout, MOST_VALUE_BYTES), f"the layout of {name} cannot be")
         is_parent = layout and record.path == CHILD_OF and [*leaf_layouts(layout)] == [Scalar("entity")]
-        self.values = (
-            ValueColumns(layout.size, [_PARENT if is_parent else layout], texts=texts) if layout else None
-        )
+        self.values: ValueColumns | None = None
+        if layout:
+            described, room = _PARENT if is_parent else layout, TEXT_BYTES if of_engine else _OWN_TEXT_BYTES
+            self.values = ValueColumns(layout.size, [described], texts=texts, text_bytes=room)
         self.size = layout.size if layout else 0  # of a packed value
         fields = dict(self.values.types or {RAW_FIELD: f"bytes{self.size}"}) if self.values else {}
         self.counter = ""  # the field that counts its changes, if its values do not show them all
@@ -67,7 +69,7 @@ class Kinds:
         self._by_number: dict[int, TracedKind] = {}
         self._names: set[str] = set()
         self.by_path: dict[str, TracedKind] = {}
-        self.texts: dict[int, bytes] = {}
+        self.texts: dict[int, KnownText] = {}
 
     def __getitem__(self, number: int) -> TracedKind:
         if number not in self._by_number:
@@ -79,7 +81,7 @@ class Kinds:
 
     def add_text(self, text: rec.Text) -> None:
         require(0 < text.number < 2**64, f"a text has the number {text.number}")
-        self.texts[text.number] = text_in_column(text.start.encode(), text.number, text.is_cut)
+        self.texts[text.number] = KnownText(text.start.encode(), text.is_cut)
 
     def declare(self, records: list[rec.Kind], own_crates: Container[str]) -> None:
         """The game's own come first, so they get the short names and the first colours."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,16 @@ _WORD = 4
 _NUMBER = Scalar("uint64")
 
 
+class KnownText(NamedTuple):
+    start: bytes
+    is_cut: bool
+
+
 class ValueColumns:
     """Each description adds the members that those before it leave out. What is then left is kept as bytes.
 
-    `unknown_as` is the type of number that those bytes are shown as. `texts` has each numbered text as it
-    stands in a column. If moving a value runs code, its bytes of no known meaning are `unsteady`.
+    `unknown_as` is the type of number that those bytes are shown as. `texts` has the numbered texts, whose
+    columns hold `text_bytes`. If moving a value runs code, its bytes of no known meaning are `unsteady`.
     """
 
     def __init__(
@@ -43,10 +48,11 @@ class ValueColumns:
         size: int,
         descriptions: Sequence[Layout] = (),
         unknown_as: Scalar | None = None,
-        texts: Mapping[int, bytes] | None = None,
+        texts: Mapping[int, KnownText] | None = None,
         moves_by_code: bool = False,
+        text_bytes: int = TEXT_BYTES,
     ) -> None:
-        self.size, self._texts = size, {} if texts is None else texts
+        self.size, self._texts, self._text_bytes = size, {} if texts is None else texts, text_bytes
         parts = _parts_of(size, descriptions)
         self.is_raw = parts == [Part("", 0, Bytes(size))]
         self._parts: dict[str, Part] = {}
@@ -59,12 +65,12 @@ class ValueColumns:
         layouts = {name: part.layout for name, part in self._parts.items()}
         self.is_partly_unknown = any(not one.path and _is_unknown(one.layout) for one in parts)
         self.unsteady = {name for name, one in layouts.items() if moves_by_code and not _is_steady(one)}
-        self.types = {} if self.is_raw else {name: _type_of(one) for name, one in layouts.items()}
-        shown = {name: _as_shown(one, unknown_as) for name, one in layouts.items()}
+        self.types = {} if self.is_raw else {name: _type_of(one, text_bytes) for name, one in layouts.items()}
+        shown = {name: _as_shown(one, unknown_as, text_bytes) for name, one in layouts.items()}
         self.layouts = tuple((name, one) for name, one in shown.items() if one)
         self._computed = [name for name, one in layouts.items() if _is_computed(one)]
         formats = [
-            dtype_of(_type_of(one)) if name not in self._computed else "u1" for name, one in layouts.items()
+            "u1" if _is_computed(one) else dtype_of(_type_of(one, text_bytes)) for one in layouts.values()
         ]
         spec: Any = {"names": self.names, "formats": formats, "offsets": [part.offset for part in parts]}
         self._dtype = np.dtype(spec | {"itemsize": size})
@@ -92,20 +98,16 @@ class ValueColumns:
         if not is_text:
             return column
         numbers, places = np.unique(column, return_inverse=True)
-        texts = [self._texts.get(one, _lost_text(one)) for one in numbers.tolist()]
-        return np.array(texts, f"S{TEXT_BYTES}").view(f"V{TEXT_BYTES}")[places]
+        texts = [self._text_in_column(one) for one in numbers.tolist()]
+        return np.array(texts, f"S{self._text_bytes}").view(f"V{self._text_bytes}")[places]
 
-
-def text_in_column(text: bytes, number: int, is_cut: bool) -> bytes:
-    """A text that is cut keeps its number, so that a change to the rest of it is a change too."""
-    if not is_cut and len(text) <= TEXT_BYTES:
-        return text
-    start = text[: TEXT_BYTES - 12].decode(errors="ignore") + "…"
-    return start.encode().ljust(TEXT_BYTES - 8, b"\0") + number.to_bytes(8)
-
-
-def _lost_text(number: int) -> bytes:
-    return text_in_column(b"", number, True) if number else b""
+    def _text_in_column(self, number: int) -> bytes:
+        """A text that is cut or lost keeps its number, so that a change to the rest of it is a change too."""
+        text, is_cut = self._texts.get(number, (b"", bool(number)))
+        if not is_cut and len(text) <= self._text_bytes:
+            return text
+        start = text[: self._text_bytes - 12].decode(errors="ignore") + "…"
+        return start.encode().ljust(self._text_bytes - 8, b"\0") + number.to_bytes(8)
 
 
 def _parts_of(size: int, descriptions: Sequence[Layout]) -> list[Part]:
@@ -209,13 +211,13 @@ def _is_computed(layout: Layout) -> bool:
     return isinstance(layout, Text) and layout.is_numbered
 
 
-def _type_of(layout: Layout) -> str:
+def _type_of(layout: Layout, text_bytes: int) -> str:
     if isinstance(layout, Scalar):
         return layout.type
-    return f"bytes{TEXT_BYTES if _is_computed(layout) else layout.size}"
+    return f"bytes{text_bytes if _is_computed(layout) else layout.size}"
 
 
-def _as_shown(layout: Layout, unknown_as: Scalar | None) -> Layout | None:
+def _as_shown(layout: Layout, unknown_as: Scalar | None, text_bytes: int) -> Layout | None:
     """Return what the recording says of a column beyond its type."""
     if isinstance(layout, Scalar):
         return Scalar(layout.type, layout.constants, layout.is_flags) if layout.constants else None
@@ -223,5 +225,5 @@ def _as_shown(layout: Layout, unknown_as: Scalar | None) -> Layout | None:
         count = layout.size // unknown_as.size if unknown_as else 0
         return Repeated(unknown_as, count) if unknown_as and count else None
     if isinstance(layout, Text) and layout.is_numbered:
-        return Text(TEXT_BYTES, is_code=layout.is_code)
+        return Text(text_bytes, is_code=layout.is_code)
     return layout

@@ -106,7 +106,7 @@ def _list(screen: Screen) -> Markup | None:
         # The list serves all steps of the frame, so its words must not depend on this one.
         return render("schedule/table", **screen.variables | {"tint": tinter_of(moment)}, **shown)
 
-    unfolded = moment.folds_engine and {moment.section.first} & moment.engine_sections
+    unfolded = moment.unfolded and {moment.section.first} & moment.engine_sections
     version = frame_steps(moment.recording, moment.step), options, bool(screen.exported), unfolded
     return moment.remember("schedule list", version, table)
 

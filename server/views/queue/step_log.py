@@ -79,12 +79,13 @@ def log(moment: Moment, search: Search) -> Sequence[Entry | Passed | str]:
 def _log_of_game(moment: Moment) -> list[Entry | Passed]:
     """Return the latest steps of two frames, with one line for each stretch of the engine's."""
     recording, frame = moment.recording, moment.section.frame
-    span = range(recording.outline.steps_of(frame - 1, frame).start, moment.step + 1)
+    end = [] if moment.unfolded else [entry(moment, moment.step)]
+    span = range(recording.outline.steps_of(frame - 1, frame).start, moment.step + 1 - len(end))
 
     def is_folded(section: Section) -> bool:
-        return section is not moment.section and is_engines(recording, section)
+        return section is not moment.unfolded and is_engines(recording, section)
 
-    lines: list[Entry | Passed] = []
+    lines: list[Entry | Passed] = [*end]
     for is_passed, stretch in groupby(recording.outline.sections(span, forward=False), is_folded):
         sections = list(stretch)
         steps = range(sections[-1].first, min(sections[0].stop, span.stop))

@@ -98,7 +98,7 @@ def _chosen(moment: Moment, rows: list[Row], options: ViewOptions) -> list[Line]
 
 def _is_folded(moment: Moment, row: Row) -> bool:
     if row.section:
-        return row.section.first in moment.engine_sections and row.section is not moment.section
+        return row.section.first in moment.engine_sections and row.section is not moment.unfolded
     return moment.folds_engine and bool(row.system and row.system.of_engine)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ecstep import events as ev
 from ecstep.analysis.history import is_same
 from ecstep.events.fields import Field
-from ecstep.narration.value_text import change_texts, changed_parts, only_change, value_text
+from ecstep.narration.value_text import change_texts, changed_parts, long_text, only_change, value_text
 from ecstep.storage.row_store import Store
 
 from ...viewer.moment import Moment
@@ -33,6 +33,7 @@ class Cell:
     entity: int = 0  # the one that it holds
     is_dead: bool = False  # that entity is
     of_engine: bool = False
+    long_text: str = ""  # if `text` is only its start
 
     @property
     def lead(self) -> str:
@@ -65,7 +66,8 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     text = value_text(catalog, column, value)
     exact = text if column.holds_entity or column.native is bytes else repr(value)
     cell = Cell(text, exact, hue(owner), catalog.label(column), column.name, is_flag=column.native is bool)
-    cell.of_engine = owner.spec.of_engine
+    cell.of_engine, cell.long_text = owner.spec.of_engine, long_text(column, value)
+    cell.exact = cell.long_text or exact
     cell.is_hex = column.native is bytes and not column.layout
     if cell.is_hex and len(text) > _MOST_HEX:
         cell.text = f"{text[:_MOST_HEX]} …"

@@ -22,6 +22,7 @@ class Resource(NamedTuple):
     cells: list[Cell]
     is_used: bool = False  # the running system can read or write it
     is_focus: bool = False
+    more: int = 0  # values that are left out
 
 
 class Message(NamedTuple):
@@ -65,6 +66,7 @@ def _resource(moment: Moment, focus: Focus, table: Table, kind: Kind) -> Resourc
         [cell_of(moment, table, 0, one) for one in columns],
         any(kind.id in term.ids for term in terms),
         table.id in (focus.store, *focus.rows),
+        len(kind.fields) - len(columns),
     )
 
 

@@ -98,7 +98,7 @@ def _segments(
     """A long frame has its start, the parts around this step, and a segment for the rest on each side."""
 
     def is_folded(section: Section) -> bool:
-        return section.first in folded and section is not moment.section
+        return section.first in folded and section is not moment.unfolded
 
     def stretch_of(section: Section) -> int | str:
         if not is_folded(section):

@@ -7,6 +7,7 @@ use bevy_ecs::{
     prelude::*,
     schedule::{ApplyDeferred, ScheduleLabel},
 };
+use bevy_input::{ButtonInput, keyboard::KeyCode};
 use bevy_reflect::Reflect;
 use bevy_state::{app::StatesPlugin, prelude::*};
 
@@ -22,6 +23,7 @@ struct Assorted {
     crew: Vec<Entity>,
     nobody: Entity,
     story: String,
+    slots: Vec<u8>,
 }
 
 #[derive(Component, Reflect)]
@@ -51,6 +53,8 @@ pub fn build(app: &mut App) {
     app.add_plugins(StatesPlugin)
         .init_state::<Light>()
         .init_resource::<Runs>()
+        .init_resource::<ButtonInput<KeyCode>>()
+        .add_systems(PreUpdate, hold_space)
         .add_systems(Startup, (set_up, add_late))
         .add_systems(Update, (ask_for_aside, ApplyDeferred, extend).chain())
         .add_systems(Last, |runs: Res<Runs>| println!("{} {}", runs.late, runs.nested));
@@ -68,9 +72,18 @@ fn set_up(mut commands: Commands) {
         stock: [("rope", 2), ("axe", 1), ("map", 3)].map(|(name, count)| (name.into(), count)).into(),
         crew: vec![mate],
         nobody: Entity::PLACEHOLDER,
-        story: "é".repeat(100),
+        story: "é".repeat(600),
+        slots: vec![10; 100],
     };
     commands.spawn((Name::new("Chest"), assorted));
+}
+
+/// It does as Bevy's own keyboard system does.
+fn hold_space(mut keys: ResMut<ButtonInput<KeyCode>>) {
+    keys.bypass_change_detection().clear();
+    if !keys.pressed(KeyCode::Space) {
+        keys.press(KeyCode::Space);
+    }
 }
 
 fn add_late(mut schedules: ResMut<Schedules>) {
@@ -93,13 +106,14 @@ fn count_nested(mut runs: ResMut<Runs>) {
     runs.nested += 1;
 }
 
-/// Neither change to the components shows in what is recorded of their values.
+/// The story grows past what is recorded of it, and the mate's field is not reflected.
 fn extend(
     mut chest: Single<&mut Assorted>,
     mut mate: Single<&mut Secretive>,
     mut light: ResMut<NextState<Light>>,
 ) {
     chest.story.push('!');
+    chest.slots[98] += 1;
     mate.hidden += 1;
     light.set(Light::Green);
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ....events.layouts import MOST_VALUE_BYTES, Bytes, Layout, Member, Members, Scalar
 from ....recording.checks import require
-from ...inferred.value_columns import ValueColumns, text_in_column
+from ...inferred.value_columns import KnownText, ValueColumns
 from .. import vocabulary as flecs
 from . import format_1
 from .records import Form, IdRecord, LayoutRecord, TextRecord
@@ -21,13 +21,13 @@ class Layouts:
         self.find: Callable[[str, int], Layout | None] = lambda symbol, size: None
         self.read_as: dict[str, str] = {}  # what the viewer takes unknown bytes for, by a name or path
         self._records: dict[int, LayoutRecord] = {}
-        self._texts: dict[int, bytes] = {}
+        self._texts: dict[int, KnownText] = {}
 
     def learn(self, record: LayoutRecord | TextRecord) -> None:
         if isinstance(record, LayoutRecord):
             self._records[record.id] = record
         else:
-            self._texts[record.number] = text_in_column(record.text, record.number, bool(record.is_cut))
+            self._texts[record.number] = KnownText(record.text, bool(record.is_cut))
 
     def described(self, id_number: int, size: int) -> Layout | None:
         symbol = self.symbols.get(id_number)

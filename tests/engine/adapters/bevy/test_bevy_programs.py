@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from ecstep import events as ev
-from ecstep.narration import wording
+from ecstep.narration import narrate, wording
 from support import bevy
 from support.bevy_files import read_trace
 
@@ -104,12 +104,18 @@ def test_unusual_types_and_late_systems_are_recorded():
         **{"letter": "'ß'", "huge": str(-(2**127)), "wait": 1.5, "nobody": 0, "changes": 3},
         **{"maybe.variant": 1, "maybe.Some.0": 0.5, "pair.0": 7, "pair.1": -2.25},
         **{"stock.len": 3, "stock.items": '{"axe": 1, "map": 3, "rope": 2}'},
+        **{"slots.len": 100, "slots.items": str([10] * 98 + [13, 10])},
         **{"crew.len": 1, "crew.items": f"[#{named['Mate']}]"},
     }
     assert value("Mate", "Secretive") == {"changes": 3}
     assert value("State<Light>", "State<Light>") == {"variant": 1}
     assert value("Runs", "Runs") == {"late": 3, "nested": 6}
+    keys = value("ButtonInput<KeyCode>", "ButtonInput<KeyCode>")
+    assert (keys["pressed.items"], keys["just_pressed.items"]) == ("{Space}", "{}")
     writes = [recording.event(step) for step in range(len(recording))]
+    slots = [one for one in writes if isinstance(one, ev.CellWritten) and one.field == "slots.items"]
+    assert "10, 12, 10] to …" in (caption := narrate(slots[-1], names).caption)
+    assert caption.endswith("10, 13, 10].")
     fields = [one.field for one in writes if isinstance(one, ev.CellWritten)]
     assert (fields.count("story"), fields.count("late")) == (3, 3)
 

@@ -10,12 +10,15 @@ use bevy_ecs::{
     resource::IS_RESOURCE,
     world::World,
 };
-use bevy_reflect::{GetPath, PartialReflect, ReflectFromPtr, TypeRegistration, TypeRegistry};
+use bevy_input::{ButtonInput, keyboard::KeyCode, mouse::MouseButton};
+use bevy_reflect::{
+    GetPath, GetTypeRegistration, PartialReflect, ReflectFromPtr, TypeRegistration, TypeRegistry,
+};
 
 use crate::{
     form::{Form, Layout, Span},
     records::Tag,
-    text::text_of,
+    text::{start_of, text_of},
     writer::Writer,
 };
 
@@ -23,6 +26,7 @@ const STATE: &str = "bevy_state::state::resources::State<";
 const MESSAGES: &str = "bevy_ecs::message::messages::Messages<";
 /// Of the messages that one system writes.
 const MOST_TEXTS: usize = 16;
+const MESSAGE_BYTES: usize = 120;
 
 /// How closely values are looked at.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +57,8 @@ pub struct Values {
     spans: Option<Vec<Span>>,
     /// An observer has no reflection, and its value is the name of its system.
     is_observer: bool,
+    /// Bevy clears the buttons that were just pressed without marking them.
+    is_always_due: bool,
     pub size: usize,
 }
 
@@ -92,7 +98,8 @@ impl Kinds {
 
 impl Kind {
     fn of(info: &ComponentInfo, registry: &TypeRegistry) -> Self {
-        let plain = |size, spans| Values { reflection: None, spans, is_observer: false, size };
+        let plain =
+            |size, spans| Values { reflection: None, spans, is_observer: false, is_always_due: false, size };
         if info.type_id() == Some(TypeId::of::<Observer>()) {
             return Self::Values(Values { is_observer: true, ..plain(Form::String.size(), None) });
         }
@@ -100,7 +107,13 @@ impl Kind {
         // Bevy registers no generic type by itself. `State<S>` holds only an `S`, so it is read as that.
         let state = name.strip_prefix(STATE).and_then(|rest| rest.strip_suffix('>'));
         let registration = state.and_then(|path| registry.get_with_type_path(path));
-        let registration = registration.or_else(|| registry.get(info.type_id()?));
+        // These stay out of the game's registry, where they would become part of its saved scenes.
+        let buttons = [
+            ButtonInput::<KeyCode>::get_type_registration(),
+            ButtonInput::<MouseButton>::get_type_registration(),
+        ];
+        let buttons = buttons.iter().find(|one| Some(one.type_id()) == info.type_id());
+        let registration = registration.or(buttons).or_else(|| registry.get(info.type_id()?));
         let Some(reflect) = registration.and_then(TypeRegistration::data::<ReflectFromPtr>).cloned() else {
             // A single byte that can be compared and hashed is no padding.
             let is_small_state = state.is_some() && info.layout().size() == 1;
@@ -113,7 +126,11 @@ impl Kind {
         let form = Form::of(registration.map(TypeRegistration::type_info));
         match form.size() {
             0 => Self::Unreadable,
-            size => Self::Values(Values { reflection: Some((reflect, form)), ..plain(size, None) }),
+            size => Self::Values(Values {
+                reflection: Some((reflect, form)),
+                is_always_due: buttons.is_some(),
+                ..plain(size, None)
+            }),
         }
     }
 
@@ -131,7 +148,7 @@ impl Kind {
         let texts: Vec<_> = (newest.len().saturating_sub(count)..newest.len())
             .filter_map(|at| newest.get(at)?.reflect_ref().as_struct().ok()?.field("message"))
             .take(MOST_TEXTS)
-            .map(|message| Writer::start_of(&text_of(message)).to_owned())
+            .map(|message| start_of(&text_of(message), MESSAGE_BYTES).to_owned())
             .collect();
         writer.output.record(Tag::Sent, &(id.index(), count, texts));
         Some(())
@@ -151,6 +168,7 @@ impl Values {
         depth: Depth,
         writer: &mut Writer,
     ) {
+        let is_due = |row| self.is_always_due || is_due(row);
         if self.is_observer {
             for (row, cell) in column.chunks_exact_mut(self.size).enumerate().filter(|(row, _)| is_due(*row))
             {

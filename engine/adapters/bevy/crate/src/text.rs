@@ -10,6 +10,10 @@ pub fn text_of(value: &dyn PartialReflect) -> Cow<'_, str> {
     as_str(value).map_or_else(|| describe(value).into(), Cow::Borrowed)
 }
 
+pub fn start_of(text: &str, most_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(most_bytes)]
+}
+
 fn as_str(value: &dyn PartialReflect) -> Option<&str> {
     None.or_else(|| value.try_downcast_ref::<String>().map(String::as_str))
         .or_else(|| value.try_downcast_ref::<Name>().map(Name::as_str))

@@ -9,9 +9,9 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::{output::Output, records::Tag};
+use crate::{output::Output, records::Tag, text::start_of};
 
-const TEXT_BYTES: usize = 120;
+const TEXT_BYTES: usize = 1000;
 /// After so many, texts are written again when they are used.
 const MOST_KNOWN_TEXTS: usize = 100_000;
 const MOST_SOURCE_BYTES: u64 = 2 << 20;
@@ -43,10 +43,6 @@ impl Writer {
         }
     }
 
-    pub fn start_of(text: &str) -> &str {
-        &text[..text.floor_char_boundary(TEXT_BYTES)]
-    }
-
     pub fn text(&mut self, text: &str) -> u64 {
         if text.is_empty() {
             return 0;
@@ -58,7 +54,7 @@ impl Writer {
         text.hash(&mut hasher);
         let number = hasher.finish().max(1);
         if self.texts.insert(number) {
-            self.output.record(Tag::Text, &(number, Self::start_of(text), text.len() > TEXT_BYTES));
+            self.output.record(Tag::Text, &(number, start_of(text, TEXT_BYTES), text.len() > TEXT_BYTES));
         }
         number
     }
