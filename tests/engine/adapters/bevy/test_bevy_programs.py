@@ -116,6 +116,8 @@ def test_unusual_types_and_late_systems_are_recorded():
     slots = [one for one in writes if isinstance(one, ev.CellWritten) and one.field == "slots.items"]
     assert "10, 12, 10] to …" in (caption := narrate(slots[-1], names).caption)
     assert caption.endswith("10, 13, 10].")
+    started = [names.system(one.system) for one in writes if isinstance(one, ev.SystemStarted)]
+    assert sum("count_nested" in name for name in started) == 2 + 3  # its first run is before it is known
     fields = [one.field for one in writes if isinstance(one, ev.CellWritten)]
     assert (fields.count("story"), fields.count("late")) == (3, 3)
 

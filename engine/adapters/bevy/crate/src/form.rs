@@ -115,8 +115,11 @@ impl Form {
         if info.is::<Instant>() || info.is::<Option<Instant>>() {
             return Some(Self::Instant);
         }
+        if info.is::<char>() {
+            return Some(Self::Text { is_whole: true });
+        }
         let is_string = info.is::<String>() || info.is::<&str>() || info.is::<Cow<str>>();
-        (is_string || info.is::<Name>() || info.is::<char>()).then_some(Self::String)
+        (is_string || info.is::<Name>()).then_some(Self::String)
     }
 
     fn of_variant(variant: &VariantInfo) -> Self {

@@ -61,7 +61,7 @@ impl Plugin for EcstepPlugin {
 
         // Wrapping the main schedule works under any runner, and in a plain loop over `App::update`.
         let mut frame = Schedule::new(RecordedFrame);
-        frame.set_executor(FrameExecutor { main, recorder, has_run: false, pauses: Default::default() });
+        frame.set_executor(FrameExecutor { main, recorder, pauses: Default::default() });
         app.add_schedule(frame).main_mut().update_schedule = Some(RecordedFrame.intern());
     }
 }

@@ -1,13 +1,13 @@
 //! Follows what is running, and has the world compared whenever that changes.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     panic::PanicHookInfo,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
-use bevy_ecs::{system::RunSystemError, world::World};
+use bevy_ecs::{schedule::InternedScheduleLabel, system::RunSystemError, world::World};
 
 use crate::{
     access::Reach, kinds::Depth, mirror::Mirror, ordering::Ordering, output::Output, records::Tag,
@@ -29,6 +29,7 @@ pub struct Recorder {
     pub mirror: Mirror,
     /// How many systems and conditions have a number.
     pub watched: u32,
+    pub schedules: HashSet<InternedScheduleLabel>,
     /// Of the schedules that were built in this frame, by name.
     pub orderings: HashMap<String, Ordering>,
     is_recording: bool,
@@ -49,6 +50,7 @@ impl Recorder {
             writer: Writer::new(output),
             mirror: Mirror::default(),
             watched: 0,
+            schedules: HashSet::new(),
             orderings: HashMap::new(),
             is_recording: false,
             running: Vec::new(),

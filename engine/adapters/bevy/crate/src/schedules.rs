@@ -3,9 +3,7 @@
 use bevy_ecs::{
     change_detection::DetectChangesMut,
     error::ErrorHandler,
-    schedule::{
-        InternedScheduleLabel, Schedule, Schedules, SingleThreadedExecutor, SystemExecutor, SystemSchedule,
-    },
+    schedule::{InternedScheduleLabel, Schedules, SingleThreadedExecutor, SystemExecutor, SystemSchedule},
     world::World,
 };
 use fixedbitset::FixedBitSet;
@@ -22,14 +20,12 @@ use crate::{
 pub struct FrameExecutor {
     pub main: InternedScheduleLabel,
     pub recorder: Shared,
-    pub has_run: bool,
     pub pauses: Pauses,
 }
 
 impl SystemExecutor for FrameExecutor {
     fn run(&mut self, _: &mut SystemSchedule, world: &mut World, _: Option<&FixedBitSet>, _: ErrorHandler) {
-        watch_schedules(world, &self.recorder, |schedule| !self.has_run || schedule.is_changed());
-        self.has_run = true;
+        watch_schedules(world, &self.recorder);
         self.pauses.skip_before_frame(world);
         self.recorder.lock().begin_frame(world);
         world.run_schedule(self.main);
@@ -56,9 +52,13 @@ impl SystemExecutor for FrameExecutor {
 }
 
 /// A game may add systems and schedules at any time, so this is repeated after each schedule.
-fn watch_schedules(world: &mut World, recorder: &Shared, is_due: impl Fn(&Schedule) -> bool) {
+fn watch_schedules(world: &mut World, recorder: &Shared) {
     let Some(mut schedules) = world.get_resource_mut::<Schedules>() else { return };
-    for (label, schedule) in schedules.bypass_change_detection().iter_mut().filter(|(_, one)| is_due(one)) {
+    for (label, schedule) in schedules.bypass_change_detection().iter_mut() {
+        let is_new = recorder.lock().schedules.insert(schedule.label());
+        if !is_new && !schedule.is_changed() {
+            continue;
+        }
         let name = format!("{label:?}");
         Ordering::watch(schedule.graph_mut(), &name, false, recorder);
         schedule.add_build_pass(OrderingPass { schedule: name.clone(), recorder: recorder.clone() });
@@ -85,7 +85,7 @@ impl Executor {
         let order: Vec<_> =
             systems.map(|system| watch_system(system, &self.name, true, &self.recorder)).collect();
         let recorder = &mut *self.recorder.lock();
-        let unknown = Ordering::default(); // it was built before the first frame
+        let unknown = Ordering::default(); // it was built before it was watched
         let ordering = recorder.orderings.get(&self.name).unwrap_or(&unknown);
         recorder.writer.output.declare(Tag::Built, &(&self.name, order, &ordering.edges, &ordering.guards));
     }
@@ -109,7 +109,7 @@ impl SystemExecutor for Executor {
         }
         let ticket = self.recorder.lock().enter(&self.name, world);
         self.inner.run(schedule, world, skip, on_error);
-        watch_schedules(world, &self.recorder, Schedule::is_changed);
+        watch_schedules(world, &self.recorder);
         if let Some(ticket) = ticket {
             self.recorder.lock().leave(ticket, world);
         }
