@@ -39,8 +39,15 @@ class ComputedLater(NamedTuple):
     mover: int  # the game's system from whose change it is computed
 
 
-class Unordered(NamedTuple):
-    orders: list[tuple[int, int]]  # that would settle it: each first system before its second
+class InOrder(NamedTuple):
+    """A phrase for how to order two systems that nothing orders."""
+
+    first: int
+    second: int
+
+
+class EitherOrder(NamedTuple):
+    """How to tell the engine that two systems need no order."""
 
 
 class UnreadMessages(NamedTuple):
@@ -306,6 +313,5 @@ def _(fact: ComputedLater, names: Catalog) -> str:
 
 
 @ANY_ENGINE.register
-def _(fact: Unordered, names: Catalog) -> str:
-    cures = (say(Reorder(second, "after", first), names) for first, second in fact.orders)
-    return f"To settle it, {', and '.join(cures)}."
+def _(fact: InOrder, names: Catalog) -> str:
+    return say(Reorder(fact.second, "after", fact.first), names)

@@ -5,13 +5,12 @@ from ...events.terms import Term
 from ...recording.catalog import Catalog
 from ...recording.order import must_precede
 from .. import facts
-from .. import wording as w
 from ..dialect import ANY_ENGINE, phrasebook
 from . import bevy_order as order
+from .bevy_spelling import spelled
 
 CURES = phrasebook()
 CURES.register(facts.Reorder, order.reorder)
-_MOST_ORDERS = 4
 _PROPAGATE = "TransformSystems::Propagate"
 
 
@@ -35,7 +34,7 @@ def _(term: Term, names: Catalog) -> str:
 def _(fact: facts.StaleRead, names: Catalog) -> str:
     readers = dict.fromkeys(wait.reader for wait in fact.waits)
     change = ", and ".join(order.sync_between(names, fact.writer, one) for one in readers)
-    writer = names.system(fact.writer)
+    writer = spelled(names.systems[fact.writer], names)
     return f"To get it in time, {change}. Bevy then applies the commands of {writer} in between."
 
 
@@ -43,8 +42,8 @@ def _(fact: facts.StaleRead, names: Catalog) -> str:
 def _(fact: facts.Untimed, names: Catalog) -> str:
     system = names.systems[fact.system]
     if system.conditions:
-        return f"take .run_if() off {system.name}, so that it gets every turn"
-    return f"move {system.name} from {system.phase} to Update, which runs in every frame"
+        return f"take .run_if() off {spelled(system, names)}, so that it gets every turn"
+    return f"move {spelled(system, names)} from {system.phase} to Update, which runs in every frame"
 
 
 @CURES.register
@@ -78,7 +77,7 @@ def _in_order(first: int, second: int, names: Catalog) -> str:
     for own, other in ((first, second), (second, first)):
         system = names.systems[own]
         if (
-            order.label(names.systems[other]) == _PROPAGATE
+            order.label(names.systems[other], names) == _PROPAGATE
             and _uses(system, "GlobalTransform", "in", names)
             and _uses(system, "Transform", "inout", names)
         ):
@@ -95,7 +94,8 @@ def _(fact: facts.Follow, names: Catalog) -> str:
     cure = _in_order(fact.writer, fact.reader, names)
     if order.is_fixed(reader) and not order.is_fixed(writer) and not writer.of_engine:
         return (
-            f"move {reader.name} from {reader.phase} to {writer.phase}, and give it .after({writer.name}). "
+            f"move {spelled(reader, names)} from {reader.phase} to {writer.phase}, "
+            f"and give it {order.call('after', writer, names)}. "
             f"If it needs the fixed timestep, {cure}"
         )
     # A Transform that is written in PostUpdate is drawn in this frame only if it is in time.
@@ -114,21 +114,22 @@ def _(fact: facts.ComputedLater, names: Catalog) -> str | None:
     cure = f"Bevy computes GlobalTransform only in PostUpdate. For this frame's value, {instead}."
     if fact.reader == fact.mover or must_precede(names, fact.mover, fact.reader):
         return cure
-    return f"{cure} {reader.name} must also run after {mover.name}."
+    return f"{cure} Also run {spelled(reader, names)} after {spelled(mover, names)}."
 
 
 @CURES.register
-def _(fact: facts.Unordered, names: Catalog) -> str:
-    cures = [_in_order(first, second, names) for first, second in fact.orders]
-    cures = list(dict.fromkeys(cures))
-    told = w.all_of(cures[:_MOST_ORDERS])
-    rest = " Order the other pairs likewise." if cures[_MOST_ORDERS:] else ""
-    return f"To settle it, {told}.{rest} If either order will do, say so with .ambiguous_with()."
+def _(fact: facts.InOrder, names: Catalog) -> str:
+    return _in_order(fact.first, fact.second, names)
+
+
+@CURES.register
+def _(fact: facts.EitherOrder, names: Catalog) -> str:
+    return "If either order will do, say so with .ambiguous_with()."
 
 
 @CURES.register
 def _(fact: facts.UnreadMessages, names: Catalog) -> str:
-    name = names.system(fact.reader)
+    name = spelled(names.systems[fact.reader], names)
     if fact.lacks_parameter:
         return f"For {name} to get them all, put that parameter in an Option, so that it gets every turn."
     return (

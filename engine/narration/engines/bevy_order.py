@@ -1,13 +1,12 @@
 """How to put two systems in order in a Bevy app, which depends on their schedules and on whose they are."""
 
-import re
-
 from ... import events as ev
 from ...recording.catalog import Catalog
 from ...recording.order import must_precede
 from .. import facts
 from .. import wording as w
 from ..dialect import ANY_ENGINE
+from .bevy_spelling import as_set, spelled
 
 _EVERY_FRAME = ("First", "PreUpdate", "RunFixedMainLoop", "Update", "SpawnScene", "PostUpdate", "Last")
 _FIXED = ("FixedFirst", "FixedPreUpdate", "FixedUpdate", "FixedPostUpdate", "FixedLast")
@@ -38,25 +37,23 @@ def reorder(fact: facts.Reorder, names: Catalog) -> str:
         return f"{ANY_ENGINE(fact, names)}, which the game cannot ask for, as both are Bevy's own"
     if moved.phase != other.phase:
         return _move(moved, where, other, names) or str(ANY_ENGINE(fact, names))
-    against = _held_back_by(names, moved, opposite, other)
+    name, against = spelled(moved, names), _held_back_by(names, moved, opposite, other)
     if against == [other.system]:
-        return f"turn round the {_ORDERING} that puts {moved.name} {opposite} {label(other)}"
+        return f"turn round the {_ORDERING} that puts {name} {opposite} {label(other, names)}"
     if against:
-        neighbours = w.all_of(label(names.systems[one]) for one in against)
+        neighbours = w.all_of(label(names.systems[one], names) for one in against)
         return (
-            f"take {moved.name} out of the {_ORDERING} that puts it {opposite} {neighbours}, "
-            f"and give it {_call(where, other, names)}"
+            f"take {name} out of the {_ORDERING} that puts it {opposite} {neighbours}, "
+            f"and give it {call(where, other, names)}"
         )
-    return f"give {moved.name} {_call(where, other, names)}"
+    return f"give {name} {call(where, other, names)}"
 
 
 def sync_between(names: Catalog, writer: int, reader: int) -> str:
     """A phrase. Bevy puts a sync point on each ordering that leads from a system with commands."""
     if must_precede(names, writer, reader):
-        return (
-            f"drop _ignore_deferred from the ordering of {names.system(writer)} and {names.system(reader)}, "
-            "or put ApplyDeferred between them"
-        )
+        both = " and ".join(spelled(names.systems[one], names) for one in (writer, reader))
+        return f"drop _ignore_deferred from the ordering of {both}, or put ApplyDeferred between them"
     return reorder(facts.Reorder(reader, "after", writer), names)
 
 
@@ -71,7 +68,7 @@ def _is_easier_to_move(system: ev.SystemDeclared, than: ev.SystemDeclared) -> bo
 
 
 def _move(moved: ev.SystemDeclared, where: str, other: ev.SystemDeclared, names: Catalog) -> str:
-    move = f"move {moved.name} from {moved.phase} to"
+    move = f"move {spelled(moved, names)} from {moved.phase} to"
     if moved.phase in _EVERY_FRAME and other.phase in _ONCE:
         return ""
     if moved.phase in _EVERY_FRAME and other.phase.startswith((*_FIXED, *_ON_STATE)):
@@ -80,7 +77,7 @@ def _move(moved: ev.SystemDeclared, where: str, other: ev.SystemDeclared, names:
         if other.phase in _FIXED:
             return f"{move} RunFixedMainLoop, with .in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop)"
         return f"{move} PreUpdate, which runs before {other.phase}"
-    return f"{move} {other.phase}, and give it {_call(where, other, names)}"
+    return f"{move} {other.phase}, and give it {call(where, other, names)}"
 
 
 def _held_back_by(
@@ -104,17 +101,13 @@ def _public_set(system: ev.SystemDeclared) -> str:
     return next((name for start, name in _SETS.items() if path.startswith(f"{start}::")), "")
 
 
-def label(system: ev.SystemDeclared) -> str:
-    return _public_set(system) or system.name
+def label(system: ev.SystemDeclared, names: Catalog) -> str:
+    return _public_set(system) or spelled(system, names)
 
 
-def _call(where: str, other: ev.SystemDeclared, names: Catalog) -> str:
-    """Bevy refuses to order against a function that a schedule has twice, and a closure has no name."""
-    if public := _public_set(other):
-        return f".{where}({public})"
+def call(where: str, other: ev.SystemDeclared, names: Catalog) -> str:
+    if target := _public_set(other) or ("" if other.of_engine else as_set(other, names)):
+        return f".{where}({target})"
     if other.of_engine:
         return f".{where}() on the set that Bevy has {other.name} in"
-    twins = [one for one in names.systems if (one.name, one.phase) == (other.name, other.phase)]
-    if len(twins) > 1 or re.search("[({]", other.name):
-        return f".{where}() on a set that you put {other.name} in"
-    return f".{where}({other.name.replace('<', '::<', 1)})"
+    return f".{where}() on a set that you put {spelled(other, names)} in"

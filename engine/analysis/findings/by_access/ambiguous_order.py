@@ -8,13 +8,14 @@ from .... import events as ev
 from ....narration import facts, wording
 from ....recording.order import must_precede
 from ....recording.recording import Recording
+from ...abilities import can_write
 from ..check import Check, Words
 from ..frame import Frame
 from ..source.sources import Sources
 from .lags import Lag, Lags
 from .turns import Change, Turn, Turns, named
 
-_MOST_TOLD, _MOST_ORDERED = 3, 12  # of the pairs of one cause
+_MOST_TOLD, _MOST_CURES, _MOST_ORDERED = 3, 4, 12  # of the pairs of one cause
 
 
 class _Pair(NamedTuple):
@@ -115,8 +116,41 @@ class AmbiguousOrder(Check):
         if others:
             both = [f"{names.system(one.user)} with {names.system(one.change.system)}" for one in others]
             what += f" The same order is missing for {wording.listed([*dict.fromkeys(both)], _MOST_TOLD)}."
-        return wording.sentences(what, first.limit), self.say(
-            facts.Unordered(self._orders(found[:_MOST_ORDERED]))
+        return wording.sentences(what, first.limit), self._advice(found)
+
+    def _advice(self, found: list[_Pair]) -> str:
+        """Only a lag speaks for one order. Without one, either may be the mistake."""
+        orders = self._orders([one for one in found[:_MOST_ORDERED] if one.lag])
+        cures = [*dict.fromkeys(self.say(facts.InOrder(*one)) for one in orders)]
+        pairs = ((one, one.user, one.change.system) for one in found if not one.lag)
+        undecided = [
+            one for one, a, b in pairs if not (self._leads(a, b, orders) or self._leads(b, a, orders))
+        ]
+        return wording.sentences(
+            f"To settle it, {wording.all_of(cures[:_MOST_CURES])}." if cures else "",
+            self._choice(undecided[0]) if undecided else "",
+            "Order the other pairs likewise." if cures[_MOST_CURES:] or undecided[1:] else "",
+            self.say(facts.EitherOrder()),
+        )
+
+    def _choice(self, pair: _Pair) -> str:
+        names, change = self.names, pair.change
+        user, writer, what = names.system(pair.user), names.system(change.system), names.id(change.id)
+        after = self.say(facts.InOrder(change.system, pair.user))
+        before = self.say(facts.InOrder(pair.user, change.system))
+        if after == before:  # the engine knows that only one way can work
+            return f"To settle it, {after}."
+        system = names.systems[pair.user]
+        writes = can_write(system.all_terms, change.id) or system.any_access == "inout"
+        overwrites = " and can overwrite it" if writes else ""
+        ways = [
+            (f"{user} finds what {writer} has just done to {what}{overwrites}", after),
+            (f"{user} finds {what} as it was before {writer} changes it", before),
+        ]
+        (recorded, keep), (other, turn) = ways[::-1] if pair.user_is_first else ways
+        return (
+            f"The recording cannot show which order is meant. In the recorded one, {recorded}: "
+            f"for that, {keep}. In the other, {other}: for that, {turn}."
         )
 
     def _orders(self, found: list[_Pair]) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from ecstep.analysis.findings import diagnose, not_looked_for
 from support import bevy
 from support.bevy import TRACES
 from support.bevy_files import read_trace
-from support.bevy_records import BALL, HITS, IS_RESOURCE, SPEED, SPOT, Game, query, resource
+from support.bevy_records import BALL, HITS, IS_RESOURCE, SCORE, SPEED, SPOT, Game, query, resource
 
 
 @cache
@@ -161,3 +161,54 @@ def test_messages_that_expire_while_a_reader_is_skipped(condition, has_other_rea
     assert [(one.kind, one.severity) for one in diagnose(game.recording())] == [
         ("unseen-event", one) for one in severities
     ]
+
+
+def advice_for_unordered(reset_path="game::reset", earn_path="game::earn", is_reset_first=False):
+    game = Game()
+    earn, reset = (game.system(path, resource(SCORE, writes=True)) for path in (earn_path, reset_path))
+    order = [reset, earn] if is_reset_first else [earn, reset]
+    game.build(order)
+    game.records.append(rec.Conflicts("Update", [(earn, reset, [SCORE])]))
+    game.put(20, {IS_RESOURCE: (), SCORE: 0})
+    for frame in range(6):
+        with game.frame():
+            for system in order:
+                with game.running(system):
+                    if system == reset or frame % 3 == 1:
+                        game.put(20, {SCORE: 0 if system == reset else 2})
+    [finding] = diagnose(game.recording())
+    return finding.cure
+
+
+@pytest.mark.parametrize("is_reset_first", [False, True])
+def test_without_evidence_the_advice_tells_both_orders_and_picks_none(is_reset_first):
+    cure = advice_for_unordered(is_reset_first=is_reset_first)
+    wipes = (
+        "reset finds what earn has just done to Score and can overwrite it: for that, give reset .after(earn)"
+    )
+    keeps = "reset finds Score as it was before earn changes it: for that, give earn .after(reset)"
+    recorded, other = (keeps, wipes) if is_reset_first else (wipes, keeps)
+    assert f"In the recorded one, {recorded}. In the other, {other}." in cure
+    assert "To settle it" not in cure
+
+
+@pytest.mark.parametrize(
+    ("path", "spelled", "target"),
+    [
+        ("Pipe(game::sell, game::report)", "sell.pipe(report)", "(sell)"),
+        ("Pipe(Pipe(game::a<u8, u8>, game::b), game::c)", "a::<u8, u8>.pipe(b).pipe(c)", "(a::<u8, u8>)"),
+        ("Pipe(game::main::{{closure}}, game::report)", "(|..| ..).pipe(report)", "(report)"),
+        ("game::wipe<alloc::vec::Vec<game::Ball>>", "wipe::<Vec<Ball>>", "(wipe::<Vec<Ball>>)"),
+        ("game::Pool<game::Ball>::wipe<u8>", "Pool::<Ball>::wipe::<u8>", "(Pool::<Ball>::wipe::<u8>)"),
+        ("game::ui::plugin::{{closure}}", "the closure in game::ui::plugin", "() on a set that you put the"),
+    ],
+)
+def test_advice_spells_a_system_as_the_source_does(path, spelled, target):
+    cure = advice_for_unordered(path)
+    assert f"give {spelled} .after(earn)" in cure
+    assert f"give earn .after{target}" in cure
+
+
+def test_advice_does_not_order_against_a_function_that_the_schedule_has_twice():
+    cure = advice_for_unordered("Pipe(game::sell, game::log)", "Pipe(game::sell, game::report)")
+    assert "give sell.pipe(log) .after(report)" in cure
