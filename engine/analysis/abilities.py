@@ -95,6 +95,13 @@ def resource_of(storage: Storage, entity: int) -> Id | None:
     return next((one for one in ids if storage.registry.kinds[one[0]].spec.is_resource), None)
 
 
+def absent_resource(names: Catalog, storage: Storage, entity: int) -> Kind | None:
+    """Without its resource, an entity keeps only that one's name, and the id that marks such entities."""
+    kind = names.registry.by_name.get(names.names.get(entity, ""))
+    is_bare = not storage.index.is_alive(entity) or len(storage.ids_of(entity)) <= 1
+    return kind if kind and kind.spec.is_resource and is_bare and not holder_of(storage, kind.id) else None
+
+
 def is_engines_resource(names: Catalog, id_: IdPattern) -> bool:
     spec = names.spec(id_)
     return id_ != NO_ID and spec.is_resource and spec.of_engine

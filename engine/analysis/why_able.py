@@ -12,6 +12,7 @@ from ..recording.recording import Recording
 from . import history
 from .abilities import (
     SystemRun,
+    absent_resource,
     can_write,
     has_whole_world,
     last_start,
@@ -137,6 +138,8 @@ class _Question:
         elif held := self._as_resource(run):
             use = "read and write" if can_write(system.resources, held) else "read"
             yield Reason(f"{verdict}: it asks for that resource, and can {use} it.", run.first)
+        elif not found and absent_resource(self.names, storage, self.entity):
+            yield Reason(f"{verdict}: that resource does not exist then.", run.first)
         elif resource and not found:
             yield Reason(f"{verdict}: it does not ask for that resource.", run.first)
         elif not self.queries:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..events.commands import Command
 from ..events.fields import Field
 from ..events.ids import Id
 from ..recording.catalog import Catalog
@@ -32,6 +33,13 @@ class ReadsToo(NamedTuple):
 
     system: int
     id: Id
+
+
+class RunByCommand(NamedTuple):
+    """A phrase for the observer that holds this line, if one of these commands has triggered it."""
+
+    site: int
+    commands: list[Command]
 
 
 class PhaseRule(NamedTuple):

@@ -65,6 +65,7 @@ class Frames:
                 turns.messages.forget()
         else:
             turns.update(frame.before)
+            mirror.restart_counts()
             mirror.changed = {one: None for one in mirror.archetypes if one.length}
         seconds = sum(turn.ended.nanoseconds for turn in frame.turns if turn.ended) / 1e9
         start = ev.FrameStarted(record.number, seconds=min(seconds, 1e12))

@@ -89,6 +89,12 @@ class Mirror(Seen):
     def emptying(self) -> list[rec.Storage]:
         return [rec.Rows(number, 0) for number in self._by_number]
 
+    def restart_counts(self) -> None:
+        """The changes before the first frame of a recording have no steps, so they do not count."""
+        for archetype in self.archetypes:
+            for column in archetype.columns.values():
+                column.cells.counts[:] = 0
+
     def entities(self, shape: Shape) -> Array:
         assert isinstance(shape, Archetype)
         return shape.entities[: shape.length].copy()

@@ -13,12 +13,15 @@ _OF_ENGINE = re.compile(
 _MOST_MODULES = 4
 _OF_TRAIT = re.compile(r"<(.{1,1000}?) as ([\w:]+)(?:<.{1,1000}?>)?>::")
 _STATE_SET = "bevy_state::state::state_set::StateSet"  # Bevy implements it for the game's types
+_DERIVED_STATE = re.compile(r"register_\w+_state_systems_in_schedule(<.*>)::\{\{closure\}\}")
 _MADE_CLOSURE = re.compile(r"(>|\bbevy_[\w:]{1,200}?)::\{\{closure\}\}")
 
 
 def plain(path: str) -> str:
     """Spell a trait's method as one of the type whose code it is."""
     found = _OF_TRAIT.match(path)
+    if found and found[2] == _STATE_SET and (state := _DERIVED_STATE.fullmatch(path, found.end())):
+        return f"bevy_state::state::state_set::apply_state_transition{state[1]}"  # as Bevy's source calls it
     return f"{found[2 if found[2] == _STATE_SET else 1]}::{path[found.end() :]}" if found else path
 
 

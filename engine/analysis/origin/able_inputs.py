@@ -83,16 +83,21 @@ class AbleInputs:
         tables: dict[int, list[int]] = {}
         for _, call in self._run.calls(self._recording):
             tables.setdefault(call.query, []).append(call.table)
-        near = self._near_entities()
+        queued = self._recording.scan(next(self._run.steps()), ev.with_effect("queues"))
+        commands = (event.command for _, event in queued if isinstance(event, ev.Enqueued | ev.BulkEnqueued))
+        commanded = [int(entity) for command in commands for entity in entities_of(command)[:_MOST_ROWS]]
+        near = self._near_entities(commanded)
         for query, terms in enumerate(queries_of(self._system)):
             held = [storage.tables[one] for one in tables.get(query, ()) if one in storage.tables]
             count = sum(table.count for table in held)
             ranked = {one: far for one, far in near.items() if storage.table_of(one) in held}
-            if own not in ranked or count <= _MOST_ROWS:
+            if own in ranked and own in commanded:  # the others have got the same treatment
+                ranked |= {one: 5 for one, far in ranked.items() if far > 0.25}
+            if not ranked or count <= _MOST_ROWS:
                 others = (
                     one for table in held for one in table.entities[: table.count][:_MOST_ROWS].tolist()
                 )
-                far = 0 if count == 1 else 5 if own in ranked else 1 if count <= _MOST_ROWS else 2.5
+                far = 0 if count == 1 else 5 if ranked else 1 if count <= _MOST_ROWS else 2.5
                 ranked = dict.fromkeys(others, far) | ranked
             chosen = sorted(ranked, key=ranked.__getitem__)[:_MOST_ROWS]
             yield from ((terms, entity, ranked[entity]) for entity in chosen)
@@ -100,14 +105,11 @@ class AbleInputs:
                 more = wording.counted(count - len(chosen), "other entity", "other entities")
                 self._notes.append(f"{more} in its {query_name(self._names, self._system, query)}")
 
-    def _near_entities(self) -> dict[int, float]:
+    def _near_entities(self, commanded: list[int]) -> dict[int, float]:
         """The entity itself, those that it points at, and those for which the same run has commands."""
         recording, storage, own = self._recording, self._storage, self._act.entity
-        queued = recording.scan(next(self._run.steps()), ev.with_effect("queues"))
-        commands = (event.command for _, event in queued if isinstance(event, ev.Enqueued | ev.BulkEnqueued))
-        near = {int(entity): 0.5 for command in commands for entity in entities_of(command)[:_MOST_ROWS]}
+        near = dict.fromkeys(commanded, 0.5)
         if storage.index.is_alive(own):
-            near = dict.fromkeys(near, 5) if own in near else near
             for state in (storage, recording.state_at(self._run.sections[0].stop - 1).storage):
                 for id_ in state.ids_of(own) if state.index.is_alive(own) else ():
                     fields = state.registry.fields_of(id_).values()

@@ -11,6 +11,7 @@ from ...recording.recording import Recording
 from ..abilities import (
     Obstacles,
     SystemRun,
+    absent_resource,
     can_write,
     holder_of,
     queries_of,
@@ -24,6 +25,7 @@ from ..abilities import (
 )
 from .authors import has_acted
 from .failing_ids import failing_ids
+from .messages import expired_unread
 from .question import Act, Entry, Question, frame_steps, question_of_resource
 
 _MOST_REASONS = 2
@@ -43,7 +45,9 @@ def able_misses(
     more = f", and so could {wording.all_of(others)}, with access to any component" if others else ""
     text = f"Any system's commands could change it too{more}."
     note = Entry("note", text, systems=tuple(one.system for one in rest), distance=4.5)
-    return [[*one.entries()] for one in told], [note]
+    writers = (one.system for one in told if (one.writing or one.has_resource) and not one.system.of_engine)
+    unread = [entry for one in writers for entry in expired_unread(recording, one, asked.step)]
+    return [[*one.entries()] for one in told], [*unread, note]
 
 
 class _Miss:
@@ -101,9 +105,9 @@ class _Miss:
                 text += f" The recording cannot show {filters}."
             return self._entry(text, run.first, act)._replace(about=asked)
         if not self.writing:
-            return self._entry(f"{name} runs {when}, and {self._undone()}.", run.first, act)._replace(
-                about=asked
-            )
+            is_aside = not (found or asked.resource(names))  # what it reads is then about other entities
+            text = f"{name} runs {when}, and {self._undone()}."
+            return self._entry(text, run.first, act, far=3.5 if is_aside else 0)._replace(about=asked)
         query, obstacles = self._nearest(run.first)
         storage, terms = self._recording.rows_at(run.first), self._queries[query]
         leads = islice(failing_ids(storage, run.first, terms, asked.entity), _MOST_REASONS)
@@ -127,14 +131,23 @@ class _Miss:
         verb, name = dialect(names).verb, names.entity(asked.entity)
         if asked.id == NO_ID:
             return f"does not {verb('delete')} {name}"
+        if resource := asked.resource(names):
+            return f"does not {'remove' if self._is_held else verb('add')} {resource}"
         if self._is_held:
             return f"does not remove {names.id(asked.id)} from {name}"
         return f"does not give {name} {names.id(asked.id)}"
 
     def _condition(self, skip: ev.SystemSkipped, run: SystemRun) -> Iterator[Question]:
-        kind = resource_behind(self._names, skip)
-        if kind and (holder := holder_of(self._recording.rows_at(run.first), kind.id)):
+        names, storage = self._names, self._recording.rows_at(run.first)
+        if not (kind := resource_behind(names, skip)):
+            return
+        if holder := holder_of(storage, kind.id):
             yield question_of_resource(self._recording, run.first, holder, kind)
+        else:
+            named = (entity for entity, name in names.names.items() if name == kind.name)
+            yield from (
+                Question(run.first, one, kind.id) for one in named if absent_resource(names, storage, one)
+            )
 
     def _entry(self, text: str, step: int | None, *leads: Question | Act, far: float = 0) -> Entry:
         is_by_commands = self._asked.field and not (self.writing or self.has_resource)  # mostly a spawner

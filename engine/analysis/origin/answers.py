@@ -14,17 +14,22 @@ from ..reach import near_start
 from .able_inputs import AbleInputs
 from .able_misses import able_misses
 from .candidates import Deeds, candidates
+from .field_ranks import FieldRanks
 from .losses import lost_commands, row_meant
 from .misses import Miss
 from .question import Act, Entry, Question, Role, frame_name, frame_steps
 from .reasons import dead_target, late_change, reasons_of
 from .sentences import state_of, told
-from .touches import Touch, touches
+from .touches import Touch, last_change, touches
 
 _MOST_MISSES = 8
 _MOST_IDLE = 3
 _FURTHER_STRETCHES = 8
 _OF_IDS = ("gain", "loss")
+_ANY_FIELD = "*"
+_COUNTING = (
+    "The count starts with the recording or a later insertion. Many assignments in a turn count as one."
+)
 
 
 class Origin:
@@ -42,10 +47,12 @@ class Origin:
                 reasons = self._reasons(lead)
                 kept = (one for one in reasons if one.role != "condition" or entry.role != "missed")
                 found += (self._weighed(one, entry) for one in kept)
+            elif lead.field == _ANY_FIELD:
+                found.append(self._last_change(lead, _FURTHER_STRETCHES))
             elif entry.role == "further":
                 found += self._history(lead, _FURTHER_STRETCHES)
             else:
-                found += self.answer(lead, with_late=entry.role == "missed")
+                found += self._answer(lead, with_late=entry.role == "missed")
         if entry.role == "input" and entry.about and is_engines_resource(self._names, entry.about.id):
             return [one._replace(distance=one.distance + 3) for one in found]  # such as its clock
         return found
@@ -55,14 +62,29 @@ class Origin:
             return AbleInputs(self.recording, act, act.run).entries()
         return reasons_of(self.recording, self._sources, act)
 
-    def answer(self, asked: Question, with_late: bool = True) -> list[Entry]:
+    def answer(self, asked: Question) -> list[Entry]:
+        """Someone who names a component may well mean its values."""
+        entries, names = self._answer(asked, True), self._names
+        if asked.id == NO_ID or not asked.holds(self.recording.rows_at(asked.step)):
+            return entries
+        if asked.is_count(names):
+            return [*entries, Entry("note", _COUNTING, distance=0)]
+        if asked.field or not names.registry.kinds[asked.id[0]].fields or asked.id[1] < 0:
+            return entries
+        place = next(
+            (at for at, one in enumerate(entries) if at and one.role in ("missed", "note")), len(entries)
+        )
+        entries.insert(place, self._last_change(asked._replace(field=_ANY_FIELD)))
+        return entries
+
+    def _answer(self, asked: Question, with_late: bool) -> list[Entry]:
         recording, names, storage = self.recording, self._names, self.recording.rows_at(asked.step)
-        if not storage.index.is_alive(asked.entity):
+        if not (storage.index.is_alive(asked.entity) or asked.resource(names)):
             asked = Question(asked.step, asked.entity)
         owner = asked.entity if asked.id == NO_ID else asked.owner(storage)
         if owner not in (0, asked.entity):
             text = f"{names.entity(asked.entity)} inherits {names.id(asked.id)} from {names.entity(owner)}."
-            of_base = self.answer(asked._replace(entity=owner), with_late)
+            of_base = self._answer(asked._replace(entity=owner), with_late)
             own = self._misses(asked, True) if asked.field else []
             return [Entry("note", text, distance=0), *of_base, *own]
         asked, is_held = asked if owner else asked._replace(field=""), asked.holds(storage)
@@ -104,11 +126,26 @@ class Origin:
             yield Entry("note", "It is so already when the recording begins.", 0, distance=0)
         else:
             name = self._names.entity(asked.entity)
-            lacks = "exist" if asked.id == NO_ID else f"have {self._names.id(asked.id)} of its own"
+            is_whole = asked.id == NO_ID or asked.resource(self._names)
+            lacks = "exist" if is_whole else f"have {self._names.id(asked.id)} of its own"
             yield Entry("note", f"{name} does not {lacks} at any step so far.", distance=0)
         for touch in [one for one in idle.values() if one is not made][:_MOST_IDLE]:
             entry, _ = told(recording, asked, touch, "again" if touch.what == "write" else "lost")
             yield entry._replace(distance=0.25)
+
+    def _last_change(self, asked: Question, stretches: int = 1) -> Entry:
+        recording, steps = self.recording, self._near(asked, stretches)
+        asked = asked._replace(field="")
+        gain = next(touches(recording, asked, steps), None)
+        if found := last_change(recording, asked, range(gain.step, steps.stop) if gain else steps):
+            entry, _ = told(recording, *found, "made")
+            return entry._replace(text=f"Last change: {entry.text}", leads=(found[0],), distance=0)
+        text = f"No value of {asked.label(self._names)} has changed since"
+        if gain or steps.start <= 1:
+            return Entry("note", f"{text} {'it came' if gain else 'the recording began'}.", distance=0)
+        lead = asked._replace(step=steps.start - 1, field=_ANY_FIELD)
+        text += f" the start of {frame_name(recording, steps.start)}."
+        return Entry("further", text, leads=(lead,), distance=0)
 
     def _made(self, asked: Question, made: Touch, earlier: Iterator[Touch]) -> Iterator[Entry]:
         recording, names, event = self.recording, self._names, self.recording.event(made.step)
@@ -149,8 +186,10 @@ class Origin:
 
     def _before(self, asked: Question, previous: Touch, made: Touch, maker: Act) -> Entry:
         is_recent = previous.step >= frame_steps(self.recording, made.step).start
-        is_count = asked.is_count(self._names)
-        role: Role = "overwritten" if asked.field and is_recent and not is_count else "earlier"
+        # What an observer has read is not known, but its line may show that it builds on the old value.
+        goes_on = maker.doubt == "effect" and FieldRanks(self._names, maker).goes_on_from_old_value
+        is_kept = goes_on or asked.is_count(self._names)
+        role: Role = "overwritten" if asked.field and is_recent and not is_kept else "earlier"
         entry, act = told(self.recording, asked, previous, role)
         is_routine = not act.systems or (act.system == maker.system and not is_recent)
         return entry._replace(
@@ -161,7 +200,7 @@ class Origin:
 
     def _base_with(self, asked: Question, step: int) -> int:
         storage = self.recording.rows_at(step)
-        is_id = asked.id != NO_ID and asked.id[0] != storage.registry.is_a
+        is_id = asked.id != NO_ID and asked.id[0] != storage.registry.is_a and not asked.resource(self._names)
         return base_with(storage, storage.ids_of(asked.entity), asked.id) if is_id else 0
 
     def _brought_by(self, asked: Question, step: int) -> int:

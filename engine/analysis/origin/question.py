@@ -12,7 +12,7 @@ from ...recording.catalog import Catalog
 from ...recording.recording import Recording
 from ...storage.inheritance import owner_of
 from ...storage.storage import Storage
-from ..abilities import resource_of
+from ..abilities import absent_resource, resource_of
 from ..field_names import Find, entities_called, kinds_by_spelling, named_field, whole_value
 from ..reach import near_start
 
@@ -63,6 +63,11 @@ class Question(NamedTuple):
         return (
             what if kind.spec.singleton == self.entity else wording.owned(names, self.entity, self.id, what)
         )
+
+    def resource(self, names: Catalog) -> str:
+        """Return "the resource Score" if it is about one, and the entity that is there to hold it."""
+        is_own = wording.is_resource(names, self.id) and names.names.get(self.entity) == names.id(self.id)
+        return f"the resource {names.id(self.id)}" if is_own else ""
 
     def is_count(self, names: Catalog) -> bool:
         """Say whether the field only counts the changes of a value that is not recorded."""
@@ -155,6 +160,9 @@ def question_about(recording: Recording, step: int, entity: int, what: str, find
             return question_of_resource(recording, step, entity, names.registry.kinds[resource[0]])
         if own := names.registry.kinds[resource[0]].find(what):
             return Question(step, entity, resource, own.name)
+    elif absent := absent_resource(names, storage, entity):
+        if what in ("", absent.name) or absent.find(what):
+            return Question(step, entity, absent.id)
     if not what:
         return Question(step, entity)
     kinds, pair, field = kinds_by_spelling(names), _PAIR.fullmatch(what), ""

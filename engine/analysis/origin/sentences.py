@@ -2,11 +2,11 @@
 
 from ... import events as ev
 from ...events.ids import NO_ID
-from ...narration import wording
+from ...narration import access_facts, say, wording
 from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
-from .authors import toucher
+from .authors import QUEUES, toucher
 from .messages import described
 from .question import Act, Entry, Question, Role, frame_name
 from .touches import Touch
@@ -16,16 +16,16 @@ def state_of(recording: Recording, asked: Question) -> str:
     """Say how it is, without a full stop."""
     names, storage = recording.catalog, recording.rows_at(asked.step)
     name, is_alive = names.entity(asked.entity), storage.index.is_alive(asked.entity)
+    if asked.resource(names) and not (asked.field and asked.owner(storage)):
+        return f"The resource {names.id(asked.id)} {'exists' if asked.owner(storage) else 'does not exist'}"
     if asked.id == NO_ID or not is_alive:
         return f"{name} is {'alive' if is_alive else 'not alive'}"
-    if not asked.field and name == names.id(asked.id) and names.spec(asked.id).is_resource:
-        return f"The resource {name} {'exists' if asked.owner(storage) else 'does not exist'}"
     if not asked.owner(storage):
         return f"{name} lacks {names.id(asked.id)}"
     if not asked.field or (value := asked.value(recording)) is None:
         return f"{name} has {names.id(asked.id)}"
     if asked.is_count(names):
-        return f"{asked.label(names)} has had {wording.counted(int(value), 'change')}"
+        return f"{asked.label(names)} has been marked as changed in {wording.counted(int(value), 'turn')}"
     return f"{asked.label(names)} is {asked.shown(names, value)}"
 
 
@@ -45,17 +45,29 @@ def told(recording: Recording, asked: Question, touch: Touch, role: Role) -> tup
     """The entry leads to what its code has read."""
     act = toucher(recording, asked, touch)._replace(field=asked.field, id=asked.id)
     when = f"{'later ' if role == 'late' else ''}in {frame_name(recording, touch.step)}"
-    text = f"{subject(recording.catalog, act)} {_deed(recording, asked, touch)} {when}"
+    is_elsewhere = act.doubt == "effect" and _is_elsewhere(recording.catalog, act)
+    observer = _observer(recording, act) if is_elsewhere else ""
+    text = f"{observer or subject(recording.catalog, act)} {_deed(recording, asked, touch)} {when}"
     if touch.what == "lost write":
         text += ", but in memory that no longer holds it"
     elif touch.what == "birth":
         text += f", and nothing has given it {recording.catalog.id(asked.id)} since"
     elif role == "again":
         text += ", which changes nothing"
-    elif role == "made" and act.doubt == "effect" and _is_elsewhere(recording.catalog, act):
+    elif role == "made" and is_elsewhere and not observer:
         text += ". That line may be in an observer or a hook that the command has run"
     leads, about = () if act.run is None else (act,), asked._replace(step=touch.step)
     return Entry(role, f"{text}.", touch.step, act.systems, leads, about, touch.new), act
+
+
+def _observer(recording: Recording, act: Act) -> str:
+    """Return the subject of a sentence, if the line is in an observer that the same system has triggered."""
+    names, section = recording.catalog, recording.outline.section_at(act.step)
+    queued = recording.scan(range(section.first, section.stop), QUEUES)
+    commands = [event.command for _, event in queued if isinstance(event, ev.Enqueued)]
+    who = say(access_facts.RunByCommand(act.sites[0], commands), names)
+    cause = f"triggered by a command of {names.system(act.system)}"
+    return who and f"{who} ({wording.place(names, act.sites[0])}), {cause},"
 
 
 def _is_elsewhere(names: Catalog, act: Act) -> bool:
@@ -80,6 +92,8 @@ def _deed(recording: Recording, asked: Question, touch: Touch) -> str:
         if touch.is_change and not is_new and (touch.old or not isinstance(event, ev.ValueSet)):
             return f"changes {asked.label(names)} from {old} to {new}"
         return f"sets {asked.label(names)} to {new}"
+    if touch.what != "birth" and (resource := asked.resource(names)):
+        return f"{dialect(names).verb('add') if touch.what == 'gain' else 'remove'}s {resource}"
     if asked.entity in event.deleted:
         return f"{dialect(names).verb('delete')}s {name}"
     if touch.what == "birth" or asked.id == NO_ID:

@@ -9,7 +9,7 @@ from .answers import Origin
 from .question import Entry, Question, frame_name
 from .sentences import state_of
 
-Path: TypeAlias = tuple[int, ...]  # an entry's place among its siblings, after that of each entry above it
+Path: TypeAlias = tuple[float, ...]  # an entry's place among its siblings, after that of each entry above it
 
 _MOST_CHARACTERS = 1_800
 _MOST_SENTENCES = 13
@@ -37,9 +37,8 @@ def nearest(origin: Origin, asked: Question, farthest: float = float("inf")) -> 
             while (earlier := origin.under(entry))[0].role == "further":
                 entry = earlier[0]
             for place, found in enumerate(earlier):
-                heapq.heappush(
-                    pending, (distance + found.distance, (*path[:-1], place - len(earlier)), found)
-                )
+                within = (*path[:-1], path[-1] + place / len(earlier))
+                heapq.heappush(pending, (distance + found.distance, within, found))
             continue
         key = entry.about if entry.role in _TOUCHES else entry.text
         if key not in told:

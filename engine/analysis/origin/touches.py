@@ -69,6 +69,28 @@ def touches(recording: Recording, asked: Question, steps: range, forward: bool =
                 yield Touch(step, "lost write" if is_lost else "write", old, new)
 
 
+def last_change(recording: Recording, asked: Question, steps: range) -> tuple[Question, Touch] | None:
+    """Return the field of the id that changes last, with that change. Of one line's fields, it is the first."""
+    written: set[str] = set()  # on any entity, perhaps. The other fields need no search.
+    for _, event in recording.scan(steps, ev.with_effect("writes")):
+        if isinstance(event, ev.Write) and event.id[0] == asked.id[0]:
+            if getattr(event, "entity", asked.entity) == asked.entity:
+                written.update(event.new if isinstance(event, ev.ValueSet) else (event.field,))
+    found: tuple[Question, Touch] | None = None
+    for name in recording.catalog.registry.kinds[asked.id[0]].fields:
+        of_field = asked._replace(field=name)
+        writes = (one for one in touches(recording, of_field, steps) if one.what == "write" and one.is_change)
+        if name in written and (touch := next(writes, None)):
+            if not found or _line_and_turn(recording, found[1]) != _line_and_turn(recording, touch):
+                found = of_field, touch
+            steps = range(touch.step + 1, steps.stop)
+    return found
+
+
+def _line_and_turn(recording: Recording, touch: Touch) -> tuple[int, int]:
+    return recording.event(touch.step).site, recording.outline.section_at(touch.step).first
+
+
 def _changed_ids(recording: Recording, asked: Question, step: int, event: ev.Event) -> Iterator[Touch]:
     is_born = asked.entity in event.created
     if not is_born and event.about.effect == "places rows":

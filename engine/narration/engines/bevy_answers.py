@@ -2,6 +2,7 @@
 
 import re
 
+from ...events import split_site
 from ...recording.catalog import Catalog
 from .. import access_facts as facts
 from .. import wording
@@ -87,6 +88,18 @@ def _(fact: facts.ChangeFilters, names: Catalog) -> str:
 def _(fact: facts.ReadsToo, names: Catalog) -> str:
     parameter = names.id(fact.id).replace("Messages<", "MessageMutator<", 1)
     return parameter if parameter in _parameters(names, fact.system) else ""
+
+
+@ANSWERS.register
+def _(fact: facts.RunByCommand, names: Catalog) -> str:
+    """A closure is called after the function that it stands in."""
+    line = split_site(fact.site)[1]
+    functions = re.findall(
+        r"^[^/\n]*?\bfn (\w+)", wording.source(names, fact.site - line + 1, line), re.MULTILINE
+    )
+    triggered = (names.entity(one.entity) for one in fact.commands if wording.verb(names, one) == "trigger")
+    own = (one for one in triggered if functions and functions[-1] in re.split("::|<", one))
+    return next((f"The observer {one}" for one in own), "")
 
 
 @ANSWERS.register

@@ -72,7 +72,8 @@ def cell_of(moment: Moment, store: Store, row: int, column: Field, is_written: b
     if cell.is_hex and len(text) > _MOST_HEX:
         cell.text = f"{text[:_MOST_HEX]} …"
     if column.name == owner.spec.counter:  # which must not look like the value itself
-        cell.text, cell.exact = f"{text}×", f"Its value cannot be read whole. Changes so far: {text}"
+        cell.text = f"{text}×"
+        cell.exact = f"Its value cannot be read whole. Recorded turns that have marked it as changed: {text}"
     if column.constants and text != exact:
         cell.exact = f"{text} ({exact})"
     if column.holds_entity and isinstance(value, int) and value > 0:

@@ -38,4 +38,16 @@ def why(moment: Moment, options: ViewOptions, entity: int) -> Why:
     explain = why_observer if is_observer else why_entity
     can_answer = chosen and (entity or moment.catalog.holds("access"))  # and then says whether it runs
     reasons = explain(moment.recording, moment.step, systems[chosen], entity) if can_answer else []
-    return Why(why_sync(moment.recording, moment.step), labels, of_engine, chosen, reasons, is_observer)
+    sync = why_sync(moment.recording, moment.step)
+    if sync and chosen == options["why-system"] and not is_observer:
+        sync = [*_way_to(moment, systems[chosen].system), *sync]
+    return Why(sync, labels, of_engine, chosen, reasons, is_observer)
+
+
+def _way_to(moment: Moment, system: int) -> list[Reason]:
+    """The sync point is that of the step, which must not be taken for that of the chosen system."""
+    turns = [one for one in moment.sections if one.kind == "system" and one.system == system]
+    if any(one.first <= moment.step < one.stop for one in turns):
+        return []
+    text = f"This step is not in {moment.catalog.system(system)}'s turn, so what follows is not about that."
+    return [Reason(text, turns[0].first if turns else None)]

@@ -18,7 +18,7 @@ from .cure import CureForm, cure_form
 from .subject import Subject
 
 _MOST_SUGGESTIONS = 200
-_LEAD = re.compile(r"((?:Too|Perhaps too) late for .*?|Overwritten|Before that|Afterwards): ")
+_LEAD = re.compile(r"((?:Too|Perhaps too) late for .*?|Overwritten|Before that|Last change|Afterwards): ")
 _PLACE = re.compile(r" \(([^()]+:[0-9]+)\)")
 
 

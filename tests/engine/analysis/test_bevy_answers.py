@@ -7,6 +7,8 @@ import pytest
 
 from ecstep import EcsError
 from ecstep.adapters.bevy import records as rec
+from ecstep.adapters.bevy.frames import Frames
+from ecstep.adapters.bevy.messages import UPDATE_SYSTEM
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.directory import Directory
 from ecstep.analysis.origin.answers import Origin
@@ -30,6 +32,7 @@ from support.bevy_records import (
     query,
     resource,
 )
+from support.storage import checked_recording
 
 
 @functools.cache
@@ -207,6 +210,68 @@ def test_origin(trace, question, parts):
 
 def test_what_comes_with_a_component_is_set_and_not_changed():
     assert 'sets Ant\'s Name to "Ant" in frame 3' in explained(recorded("arena"), "Ant", "Name.0", 3)
+
+
+def test_a_component_leads_to_its_last_change():
+    text = explained(recorded("camera"), "Hero", "Transform", 3)
+    assert (
+        "Last change: move_player (src/camera.rs:31) changes Hero's Transform.translation.x from 2 to 4"
+        in text
+    )
+
+
+@pytest.mark.parametrize("what", ["", "x", "Score", "Score.x"])
+def test_a_removed_resource_does_not_exist(what):
+    game = Game()
+    game.build([end := game.system("game::end", role="commands")])
+    game.put(5, {SCORE: 1, IS_RESOURCE: ()})
+    with game.frame():
+        game.run(end)
+        with game.applying(end):
+            game.put(5, {SCORE: None})
+    with game.frame():
+        game.run(end)
+    assert explained(recording := game.recording(), "Score", what, 2).splitlines()[:2] == [
+        "The resource Score does not exist at the end of frame 2.",
+        "  A command of end removes the resource Score in frame 1.",
+    ]
+    assert "that resource does not exist then" in why(recording, "end", "Score", 2)
+
+
+def test_a_count_starts_with_the_recording():
+    game = Game()
+    game.build([think := game.system("game::think", query(writes=[BRAIN]))])
+    game.put(20, {BRAIN: ()})
+    for _ in range(3):
+        with game.frame(), game.running(think):
+            game.put(20, {BRAIN: ()})
+    frames = Frames()
+    frames.pass_over(game.blocks[0])
+    recording = checked_recording([step for block in game.blocks[1:] for step in frames.steps_of(block)])
+    assert "marked as changed in 2 turns" in explained(recording, "20", "Brain.changes", 3)
+
+
+@pytest.mark.parametrize("has_turn", [False, True])
+def test_origin_tells_of_messages_that_a_writer_never_gets(has_turn):
+    game = Game()
+    hit = game.system("game::hit", resource(HITS, writes=True))
+    tally = game.system("game::tally", resource(HITS), resource(SCORE, writes=True))
+    update = game.system(UPDATE_SYSTEM, role="exclusive")
+    game.build([update, hit, tally])
+    game.put(5, {HITS: (), IS_RESOURCE: ()})
+    game.put(6, {SCORE: 0, IS_RESOURCE: ()})
+    for frame in (1, 2, 3):
+        with game.frame():
+            with game.running(update):
+                game.put(5, {HITS: ()})
+            with game.running(hit):
+                if frame == 1:
+                    game.put(5, {HITS: ()})
+                    game.records.append(rec.Sent(HITS, 1, ["Hit(6)"]))
+            if has_turn and frame == 2:
+                game.run(tally)
+    words = "tally never gets the message Hit(6), from hit in frame 1. That expires in frame 3"
+    assert (words in explained(game.recording(), "Score", "", 3)) != has_turn
 
 
 def test_the_cured_camera_is_not_late():

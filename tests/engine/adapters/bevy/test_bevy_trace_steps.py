@@ -165,6 +165,10 @@ def test_names_are_longer_only_where_they_clash():
 
 def test_closures_are_called_after_the_code_that_has_made_them():
     assert plain("<game::Ui as bevy_app::Plugin>::build::{{closure}}") == "game::Ui::build::{{closure}}"
+    derived = "register_sub_state_systems_in_schedule<game::A>::{{closure}}"
+    assert plain(f"<game::Mode as bevy_state::state::state_set::StateSet>::{derived}").endswith(
+        "::apply_state_transition<game::A>"
+    )
     assert plain("<game::Mode as bevy_state::state::state_set::StateSet>::f<game::A>").startswith(
         "bevy_state::"
     )
