@@ -160,9 +160,10 @@ def question_about(recording: Recording, step: int, entity: int, what: str, find
             return question_of_resource(recording, step, entity, names.registry.kinds[resource[0]])
         if own := names.registry.kinds[resource[0]].find(what):
             return Question(step, entity, resource, own.name)
-    elif absent := absent_resource(names, storage, entity):
-        if what in ("", absent.name) or absent.find(what):
-            return Question(step, entity, absent.id)
+    elif (absent := absent_resource(names, storage, entity)) and (
+        what in ("", absent.name) or absent.find(what)
+    ):
+        return Question(step, entity, absent.id)
     if not what:
         return Question(step, entity)
     kinds, pair, field = kinds_by_spelling(names), _PAIR.fullmatch(what), ""

@@ -70,12 +70,12 @@ def touches(recording: Recording, asked: Question, steps: range, forward: bool =
 
 
 def last_change(recording: Recording, asked: Question, steps: range) -> tuple[Question, Touch] | None:
-    """Return the field of the id that changes last, with that change. Of one line's fields, it is the first."""
+    """Return the field of the id that changes last, and that change. Of one line's, it is the first."""
     written: set[str] = set()  # on any entity, perhaps. The other fields need no search.
     for _, event in recording.scan(steps, ev.with_effect("writes")):
-        if isinstance(event, ev.Write) and event.id[0] == asked.id[0]:
-            if getattr(event, "entity", asked.entity) == asked.entity:
-                written.update(event.new if isinstance(event, ev.ValueSet) else (event.field,))
+        may_be_own = getattr(event, "entity", asked.entity) == asked.entity
+        if may_be_own and isinstance(event, ev.Write) and event.id[0] == asked.id[0]:
+            written.update(event.new if isinstance(event, ev.ValueSet) else (event.field,))
     found: tuple[Question, Touch] | None = None
     for name in recording.catalog.registry.kinds[asked.id[0]].fields:
         of_field = asked._replace(field=name)

@@ -49,5 +49,5 @@ def _way_to(moment: Moment, system: int) -> list[Reason]:
     turns = [one for one in moment.sections if one.kind == "system" and one.system == system]
     if any(one.first <= moment.step < one.stop for one in turns):
         return []
-    text = f"This step is not in {moment.catalog.system(system)}'s turn, so what follows is not about that."
+    text = f"What follows is about this step, which is not in {moment.catalog.system(system)}'s turn."
     return [Reason(text, turns[0].first if turns else None)]

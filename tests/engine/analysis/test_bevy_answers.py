@@ -194,7 +194,7 @@ def test_why_tells_of_commands_that_have_not_landed(is_ordered, advice):
             "State<Stage>  3",
             ["is Fighting", "apply_state_transition", "begin (", "NextState<Stage> in"],
         ),
-        ("arena", "Score last 4", ['Score.last is "Ant"', "A command of bury", "an observer or a hook"]),
+        ("arena", "Score last 4", ['Score.last is "Ant"', "The observer count_kill (", "a command of bury"]),
         ("arena", "Messages<Hit>  4", ["shoot (", "writes the message Hit", "able to read Turret's Ammo.\n"]),
         ("arena", "Bat Transform.translation.x 5", ["walk (", "Time.delta_secs, which is 0.015"]),
         ("arena", "Barrel GlobalTransform.translation.x 1", ["propagate_parent_transforms changes"]),

@@ -149,3 +149,22 @@ def test_no_other_panel_has_them():
     texts = [unescape(re.sub(r"<[^>]*>", " ", one)) for one in (*shown, *tips)]
     prose = [text for text in texts if not text.lstrip().startswith('{"')]  # the rest is data for scripts
     assert len(shown) > 50 and words_of_flecs(prose) == set()
+
+
+@pytest.mark.slow
+def test_why_says_when_its_sync_point_is_not_the_chosen_systems():
+    camera = recorded("camera")
+    turns = {
+        camera.catalog.system(one.system): one.first
+        for one in camera.outline.of_frames(1, 1)
+        if one.kind == "system"
+    }
+    with (
+        serving(TRACES / "camera.trace") as url,
+        open_tab(url, "/scene/camera?show-tool=why&why-system=move_player") as tab,
+    ):
+        other, own = (
+            panels_in(tab.do("goto", step=turns[one]))["tool"] for one in ("follow_player", "move_player")
+        )
+    assert "which is not in" in other and f'data-goto="{turns["move_player"]}"' in other
+    assert "which is not in" not in own
