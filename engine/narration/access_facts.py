@@ -54,6 +54,10 @@ class ConditionReads(NamedTuple):
     condition: str
 
 
+class SeveralMatches(NamedTuple):
+    """What to do about a parameter that wants one entity, and matches several."""
+
+
 class SyncRule(NamedTuple):
     """Where the engine puts its sync points."""
 
@@ -86,3 +90,8 @@ def _(fact: QueryName, names: Catalog) -> str:
 @ANY_ENGINE.register
 def _(fact: UnseenFilters, names: Catalog) -> str:
     return "a filter on changes, or a test in its code"
+
+
+@ANY_ENGINE.register
+def _(fact: SeveralMatches, names: Catalog) -> str:
+    return "If there should be only one, do not make a second, or delete the old one first."

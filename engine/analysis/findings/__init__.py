@@ -15,6 +15,7 @@ from ...recording.sections import Section
 from .acts_after_delete import ActsAfterDelete
 from .by_access.ambiguous_order import AmbiguousOrder
 from .by_access.late_value import LateValueByAccess
+from .by_access.several_matches import SeveralMatches
 from .by_access.stale_read import StaleReadByAccess
 from .by_access.uncomputed_read import UncomputedReadByAccess
 from .by_access.unread_messages import UnreadMessages
@@ -63,6 +64,7 @@ CHECKS: list[type[Check]] = [
     UnobservedWrite,
     LateValue,
     LateValueByAccess,
+    SeveralMatches,
     AmbiguousOrder,
     StaleRead,
     StaleReadByAccess,

@@ -15,6 +15,7 @@ from ...events.layouts import Members, Part, Repeated, Scalar, leaf_count, leaf_
 from ...narration import facts, wording
 from ...recording.recording import Recording
 from ...recording.touched import Entities, entities_of
+from ..abilities import can_write
 from .check import Check, Words
 from .finding import Severity
 from .frame import Act, Frame, Write
@@ -56,6 +57,12 @@ def _elements(values: Value | Array, dtype: str, field: Field) -> Array:
     return flat.reshape(-1, field.dtype.itemsize // flat.itemsize)
 
 
+def _nan_rows(values: Array, field: Field) -> Array:
+    if dtype := _float_type(field):
+        return np.flatnonzero(np.isnan(_elements(values, dtype, field)).any(axis=1))
+    return np.flatnonzero(np.isnan(values) if values.dtype.kind == "f" else ())
+
+
 class NotANumber(Check):
     kind = "not-a-number"
     needs = ()
@@ -64,8 +71,12 @@ class NotANumber(Check):
         super().__init__(recording, sources)
         self._origins: dict[Id, dict[int, int]] = {}  # for each spoiled value, the site where that began
         self._spread: dict[int, dict[str, None]] = {}  # for each such site, the fields that followed
+        self._counted: dict[tuple[int, int, Severity], set[int]] = {}  # entities, by section and site
 
     def look_at(self, frame: Frame) -> None:
+        self._counted = {}
+        if type(start := frame.sections[0].opener) is ev.Snapshot and start.frame:
+            self._look_at_start(start)
         turn, read_origin = None, None  # the origin of a spoiled value that this turn of the loop has read
         for act in frame.acts:
             event = act.event
@@ -82,6 +93,32 @@ class NotANumber(Check):
                 )
                 if origin is not None:
                     turn, read_origin = act.place, origin
+
+    def _look_at_start(self, start: ev.Snapshot) -> None:
+        """An engine may use NaN as a marker, so its kinds count only if the game can write them."""
+        own = [term for one in start.systems if not one.of_engine for term in one.all_terms]
+        storage, found = self.recording.state_at(0).storage, dict[str, list[tuple[Id, Array]]]()
+        for store in (*storage.tables.values(), *storage.sparse.values()):
+            for field in store.fields if store.count else ():
+                entities = store.entities[: store.count][
+                    _nan_rows(store.columns[field][: store.count], field)
+                ]
+                if len(entities) and (
+                    not self.names.spec(field.id).of_engine or can_write(tuple(own), field.id)
+                ):
+                    found.setdefault(self.names.field(field.id, field.name), []).append((field.id, entities))
+        if found:
+            (label, [(id_, entities), *_]), *others = found.items()
+            what = (
+                f"{wording.owned(self.names, entities.item(0), id_, label)} already holds NaN "
+                f"when the recording starts, after frame {start.frame:,}."
+            )
+            if others:
+                also = wording.listed([label for label, _ in others], 6)
+                what += f" So {'do' if others[1:] else 'does'} {also}."
+            cure = "The write that made it is not in this recording. To find it, record the earlier frames."
+            affected = np.unique(np.concatenate([some for parts in found.values() for _, some in parts]))
+            self.report("start", 0, lambda: (what, cure), (), affected, "note")
 
     def _spoiled(self, frame: Frame, act: Act, event: Write) -> list[_Spoiled]:
         kind = self.names.registry.kinds[event.id[0]]
@@ -147,7 +184,11 @@ class NotANumber(Check):
             origin = next((one for one in origins if one is not None), None)
         if origin is None or site in self._spread:
             words = partial(self._words, system, event, spoiled, is_spelled)
-            self.report(site, act.step, words, (site,), spoiled.entities, severity)
+            # One assignment of a vector is a write to each of its fields.
+            counted = self._counted.setdefault((act.place.section.first, site, severity), set())
+            if fresh := [one for one in map(int, spoiled.entities) if one not in counted]:
+                counted.update(fresh)
+                self.report(site, act.step, words, (site,), np.array(fresh, ev.ENTITY), severity)
             if severity == "note":
                 return
             self._spread.setdefault(origin := site, {})

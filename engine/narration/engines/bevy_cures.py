@@ -4,7 +4,7 @@ from ...events import SystemDeclared
 from ...events.terms import Term
 from ...recording.catalog import Catalog
 from ...recording.order import must_precede
-from .. import facts
+from .. import access_facts, facts
 from ..dialect import ANY_ENGINE, phrasebook
 from . import bevy_order as order
 from .bevy_spelling import spelled
@@ -144,3 +144,11 @@ def _(fact: facts.UnseenFilter, names: Catalog) -> str:
         name = names.system(fact.system)
         return f"The recording cannot show what the {found[0]} filter of {name} lets through."
     return ""
+
+
+@CURES.register
+def _(fact: access_facts.SeveralMatches, names: Catalog) -> str:
+    return (
+        "Bevy silently skips a system whose Single has several matches. If there should be only one, "
+        "do not spawn a second, or despawn the old one first. Otherwise narrow the filter, or use a Query."
+    )

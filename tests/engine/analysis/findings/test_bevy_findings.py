@@ -212,3 +212,71 @@ def test_advice_spells_a_system_as_the_source_does(path, spelled, target):
 def test_advice_does_not_order_against_a_function_that_the_schedule_has_twice():
     cure = advice_for_unordered("Pipe(game::sell, game::log)", "Pipe(game::sell, game::report)")
     assert "give sell.pipe(log) .after(report)" in cure
+
+
+def skipped_for_a_parameter(frames, *more_access):
+    """Each frame has the number of balls, the number of others, and whether the two systems run."""
+    game = Game()
+    spawn = game.system("game::spawn", role="commands")
+    access = query(reads=[SPEED]), query(reads=[SPOT], has=[BALL]), *more_access
+    users = [game.system(f"game::{name}", *access) for name in ("walk", "shoot")]
+    game.build([spawn, *users])
+    game.put(10, {IS_RESOURCE: (), HITS: ()})
+    for balls, others, runs in frames:
+        wanted = {20 + at: {SPOT: 0, BALL: ()} for at in range(balls)} | {
+            40 + at: {SPEED: 0} for at in range(others)
+        }
+        with game.frame():
+            game.run(spawn)
+            with game.applying(spawn):
+                for entity in game.cells.keys() - wanted.keys() - {10}:
+                    game.despawn(entity)
+                for entity in sorted(wanted.keys() - game.cells.keys()):
+                    game.put(entity, wanted[entity], line=7)
+            for system in users:
+                game.run(system, "" if runs else "skipped")
+    return [one for one in diagnose(game.recording()) if one.kind == "several-matches"]
+
+
+@pytest.mark.parametrize("others", [0, 1, 2])
+def test_a_second_entity_that_stops_systems_is_one_note_with_its_spawner(others):
+    [finding] = skipped_for_a_parameter([(1, others, True), (2, others, False), (3, others, False)])
+    assert (finding.severity, finding.count) == ("note", 2)
+    assert finding.what.startswith("walk (src/main.rs:3) is skipped")
+    assert "Query<&Spot, With<Ball>> matches " in finding.what and "#20 and " in finding.what
+    assert (
+        "#21, was spawned by spawn (src/main.rs:7) in frame 2. The same entities stop shoot." in finding.what
+    )
+
+
+@pytest.mark.parametrize(
+    ("frames", "more_access", "notes"),
+    [
+        ([(2, 3, False)], [], 1),
+        ([(0, 3, False)], [], 0),
+        ([(1, 1, True), (0, 2, False)], [], 0),
+        ([(2, 3, False)], [resource(SCORE)], 0),
+        ([(2, 3, False)], [resource(HITS)], 0),
+        ([(1, 1, True), (2, 1, False)], [resource(HITS)], 1),
+        ([(1, 1, True), (1, 1, False), (2, 1, False)], [], 0),
+        ([(2, 2, True), (3, 2, False)], [], 0),
+    ],
+)
+def test_several_matches_are_blamed_only_if_nothing_else_explains_the_skip(frames, more_access, notes):
+    assert len(skipped_for_a_parameter(frames, *more_access)) == notes
+
+
+@pytest.mark.parametrize(("access", "notes"), [({"writes": [SPOT]}, 1), ({"reads": [SPOT]}, 0)])
+def test_a_nan_in_the_engines_component_at_the_start_counts_if_the_game_can_write_it(access, notes):
+    game = Game()
+    game.records = [
+        one._replace(path="bevy_ui::Spot") if isinstance(one, rec.Kind) and one.number == SPOT else one
+        for one in game.records
+    ]
+    game.build([walk := game.system("game::walk", query(**access))])
+    game.put(20, {SPOT: float("nan")})
+    game.blocks += [[]] * 9  # the frames that were not recorded
+    with game.frame():
+        game.run(walk)
+    del game.blocks[:9]
+    assert [one.kind for one in diagnose(game.recording())] == ["not-a-number"] * notes

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from ecstep import World, diagnose, record
 from support.findings import Game
 
 SPOILED = ["warning not-a-number"]
@@ -132,3 +133,32 @@ def test_an_infinity_that_is_computed_beside_a_marker_is_a_warning():
         it[g.Position].y = 1 / distances.min(axis=1)
 
     assert g.play() == SPOILED
+
+
+def test_one_assignment_to_several_fields_counts_once_for_each_entity():
+    g = Game()
+    g.world.spawn(3, g.Position)
+
+    @g.system("Position")
+    def Normalize(it):
+        it[g.Position].x = it[g.Position].y = it[g.Position].x / it[g.Position].y
+
+    assert (g.play(2), g.findings[0].count) == (SPOILED, 3)
+
+
+@pytest.mark.parametrize("switches", [{}, {"dont_fragment": ["Local"]}])
+@pytest.mark.parametrize(
+    ("frames_before", "value", "is_noted"), [(2, math.nan, True), (0, math.nan, False), (2, math.inf, False)]
+)
+def test_a_nan_from_before_a_recording_that_starts_in_mid_run(switches, frames_before, value, is_noted):
+    world = World(**switches)
+    Local = world.component("Local", x=float, y=float)
+    world.entity("Rock").add(Local)
+    world.entity("Guard").set(Local, x=value, y=value)
+    for _ in range(frames_before):
+        world.progress()
+    recording = record(world)
+    world.progress()
+    what = "Guard's Local.x already holds NaN when the recording starts, after frame 2. So does Local.y."
+    found = [(one.severity, one.what, one.count) for one in diagnose(recording)]
+    assert found == ([("note", what, 1)] if is_noted else [])
