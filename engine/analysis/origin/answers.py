@@ -140,9 +140,9 @@ class Origin:
         if found := last_change(recording, asked, range(gain.step, steps.stop) if gain else steps):
             entry, _ = told(recording, *found, "made")
             return entry._replace(text=f"Last change: {entry.text}", leads=(found[0],), distance=0)
-        text = f"No value of {asked.label(self._names)} has changed since"
+        text = f"No change of {asked.label(self._names)} is recorded since"
         if gain or steps.start <= 1:
-            return Entry("note", f"{text} {'it came' if gain else 'the recording began'}.", distance=0)
+            return Entry("note", f"{text} {'it was added' if gain else 'the recording began'}.", distance=0)
         lead = asked._replace(step=steps.start - 1, field=_ANY_FIELD)
         text += f" the start of {frame_name(recording, steps.start)}."
         return Entry("further", text, leads=(lead,), distance=0)
