@@ -16,12 +16,6 @@ BROWSER_NAMES = (
     "google-chrome-stable",
     "chrome",
 )
-# With fewer processes, a page loads with less work. The last feature is one that Playwright turns on.
-_FRUGAL = (
-    "--disable-gpu",
-    "--in-process-gpu",
-    "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface",
-)
 # A request to any other host fails, which the page logs as an error.
 LOOPBACK_ONLY = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
@@ -92,7 +86,7 @@ def launch(playwright, *flags):
     on_path = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
     return playwright.chromium.launch(
         executable_path=os.environ.get("ECSTEP_CHROMIUM", on_path),
-        args=[*_FRUGAL, *flags],
+        args=["--disable-gpu", *flags],
         ignore_default_args=["--hide-scrollbars"],
     )
 
