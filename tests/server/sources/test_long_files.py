@@ -66,7 +66,7 @@ def saved(tmp_path):
 
 def forbid_reading(monkeypatch):
     monkeypatch.delattr(Reader, "next_frame")
-    monkeypatch.delattr(loading._Loader, "add")
+    monkeypatch.delattr(loading.Loader, "add")
 
 
 @pytest.mark.parametrize(("verified", "progress"), [(2**30, "frame 2 of 60"), (0, "%)")])
@@ -166,8 +166,8 @@ def test_a_file_is_read_once_at_the_start(kind, owner, name, request, monkeypatc
 
 
 def test_the_page_hears_how_far_a_saved_recording_is_read(saved, monkeypatch):
-    heard, real = [], loading._Loader.finish
-    monkeypatch.setattr(loading._Loader, "finish", lambda loader: wait_until(lambda: heard) or real(loader))
+    heard, real = [], loading.Loader.finish
+    monkeypatch.setattr(loading.Loader, "finish", lambda loader: wait_until(lambda: heard) or real(loader))
     with serving(saved) as server, open_tab(server) as tab:
         tab.websocket.send(json.dumps({"actions": [{"do": "open", "address": "/scene/run?at=60"}]}))
         while not decoded(tab.websocket.recv(timeout=60))["progress"].startswith("Reading run.ecstep: "):
