@@ -165,17 +165,20 @@ def why_run_is_skipped(names: Catalog, skip: ev.SystemSkipped) -> str:
     return f"its {dialect(names).phase} {names.systems[skip.system].phase} does not run"
 
 
-def resource_behind(names: Catalog, skip: ev.SystemSkipped) -> Kind | None:
-    """Return the resource that the false condition looks at."""
-    name = say(access_facts.ConditionReads(skip.reason), names) if skip.why == "condition" else ""
-    return names.registry.by_name.get(name)
+def resources_behind(names: Catalog, skip: ev.SystemSkipped) -> list[Kind]:
+    """Return the resources that the false condition looks at."""
+    lines = say(access_facts.ConditionReads(skip.reason), names) if skip.why == "condition" else ""
+    return [kind for name in lines.splitlines() if (kind := names.registry.by_name.get(name))]
 
 
 def state_behind(recording: Recording, skip: ev.SystemSkipped, step: int) -> str:
-    """Return a sentence on that resource, or ""."""
+    """Return a sentence on each of those resources, or ""."""
+    sentences = (_state_of(recording, kind, step) for kind in resources_behind(recording.catalog, skip))
+    return " ".join(filter(None, sentences))
+
+
+def _state_of(recording: Recording, kind: Kind, step: int) -> str:
     names = recording.catalog
-    if not (kind := resource_behind(names, skip)):
-        return ""
     storage, field = recording.state_at(step).storage, whole_value(kind, "")
     if not (holder := holder_of(storage, kind.id)):
         return f"The resource {kind.name} does not exist then."

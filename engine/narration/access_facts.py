@@ -49,7 +49,7 @@ class PhaseRule(NamedTuple):
 
 
 class ConditionReads(NamedTuple):
-    """The name of the resource on which a condition depends, if its name tells that."""
+    """The names of the resources on which a condition depends, as far as its name tells, one on each line."""
 
     condition: str
 

@@ -75,6 +75,12 @@ class Dialect:
     def a_table(self) -> str:
         return self.an(self.table)
 
+    @property
+    def ways_to_name(self) -> str:
+        """A name that is an ordinary component has no path."""
+        path = "" if self.name_id else " a path such as Fleet.Ship,"
+        return f"a name,{path} or a number such as #12"
+
     def verb(self, op: str) -> str:
         return self.verbs.get(op, op)
 

@@ -13,6 +13,7 @@ from ecstep.recording.catalog import Catalog
 from ecstep.recording.recording import Recording
 from ecstep.recording.sections import Section
 from ecstep.recording.telling import Telling
+from ecstep.storage.table import Table
 
 from .view_options import ViewOptions
 
@@ -54,6 +55,10 @@ class EngineParts:
             kinds = self._kinds(self._catalog.types[table])
             self._resources[table] = next((one for one in kinds if one.spec.is_resource), None)
         return self._resources[table]
+
+    def rows_of_entities(self, tables: Iterable[Table]) -> list[int]:
+        """Return the number of rows of each table that has any, and holds no resource."""
+        return [one.count for one in tables if one.count and not self.resource_in(one.id)]
 
     def is_games(self, table: int) -> bool:
         """Whether the game has spawned its entities, or they have a component that it owns or uses."""

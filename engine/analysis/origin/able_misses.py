@@ -17,7 +17,7 @@ from ..abilities import (
     queries_of,
     query_name,
     query_obstacles,
-    resource_behind,
+    resources_behind,
     runs_in,
     state_behind,
     why_no_run,
@@ -139,15 +139,13 @@ class _Miss:
 
     def _condition(self, skip: ev.SystemSkipped, run: SystemRun) -> Iterator[Question]:
         names, storage = self._names, self._recording.rows_at(run.first)
-        if not (kind := resource_behind(names, skip)):
-            return
-        if holder := holder_of(storage, kind.id):
-            yield question_of_resource(self._recording, run.first, holder, kind)
-        else:
-            named = (entity for entity, name in names.names.items() if name == kind.name)
-            yield from (
-                Question(run.first, one, kind.id) for one in named if absent_resource(names, storage, one)
-            )
+        for kind in resources_behind(names, skip):
+            if holder := holder_of(storage, kind.id):
+                yield question_of_resource(self._recording, run.first, holder, kind)
+            else:
+                named = (entity for entity, name in names.names.items() if name == kind.name)
+                absent = (one for one in named if absent_resource(names, storage, one))
+                yield from (Question(run.first, one, kind.id) for one in absent)
 
     def _entry(self, text: str, step: int | None, *leads: Question | Act, far: float = 0) -> Entry:
         is_by_commands = self._asked.field and not (self.writing or self.has_resource)  # mostly a spawner

@@ -112,10 +112,11 @@ def _(fact: facts.PhaseRule, names: Catalog) -> str:
 def _(fact: facts.ConditionReads, names: Catalog) -> str:
     condition = fact.condition.partition(" of the set ")[0]
     found = (
-        (re.search(rf"\b(?:{pattern}){_ARGUMENT}", condition), resource)
+        resource.format(argument)
         for pattern, resource in _CONDITIONS.items()
+        for argument in re.findall(rf"\b(?:{pattern}){_ARGUMENT}", condition)
     )
-    return next((resource.format(match[1]) for match, resource in found if match), "")
+    return "\n".join(dict.fromkeys(found))
 
 
 @ANSWERS.register

@@ -180,7 +180,7 @@ def figures(moment: Moment, system: str | None = None) -> list[Figure]:
 def _figures_without_callbacks(moment: Moment) -> list[Figure]:
     """There, the rows that a system got were not seen. Resources are not counted as entities."""
     parts, table = engine_parts(moment.catalog), dialect(moment.catalog).table
-    counts = [one.count for one in moment.state.tables if one.count and not parts.resource_in(one.id)]
+    counts = parts.rows_of_entities(moment.state.tables)
     entities = "entity" if sum(counts) == 1 else "entities"
     return [
         Figure(

@@ -17,6 +17,7 @@ from ecstep.narration.wording import frame_name
 from ...sources.run import Run
 from ...sources.scene import Scene
 from ...sources.settings import as_text
+from ...viewer.engine_parts import engine_parts
 from ...viewer.first_difference import difference_search, last_to_compare, wanted_difference
 from ...viewer.horizon import hides_future, share_read
 from ...viewer.moment import Moment
@@ -143,14 +144,16 @@ def _totals(moment: Moment) -> dict[str, str]:
     ends = {section.frame: section.stop - 1 for section in moment.sections}
     states = [moment.recording.state_at(step) for step in ends.values()]
     frames = [state for state in states if state.frame]
+    tables = f"{dialect(moment.catalog).table.capitalize()}s"
     totals = {
-        f"{dialect(moment.catalog).table.capitalize()}s": f"{len(states[-1].tables):,}",
+        tables: f"{len(states[-1].tables):,}",
         "Callbacks": f"{sum(state.callbacks for state in frames):,}",
         "Moves": f"{sum(state.moves for state in frames):,}",
         "Bytes": byte_size(states[-1].nbytes),
     }
     if moment.catalog.holds("access"):  # its callbacks and its columns are the reader's, and not the engine's
         del totals["Callbacks"], totals["Bytes"]
+        totals[tables] = f"{len(engine_parts(moment.catalog).rows_of_entities(states[-1].tables)):,}"
     if layout(moment).traces_reads:
         counted = tallies(moment)
         totals["Rows visited"] = f"{sum(tally.visited for tally in counted):,}"

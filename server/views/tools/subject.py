@@ -16,7 +16,6 @@ from ...viewer.search import Search
 from ..things import things_at
 
 MOST_CHOICES = 6
-_HOW = "Click a row, or type a name, a path such as Fleet.Ship, or a number such as #12."
 
 
 class Choice(NamedTuple):
@@ -42,18 +41,19 @@ class Subject:
 def subject(moment: Moment, text: str) -> Subject:
     search = Search(moment, text, "inspected")
     entity, bearers, catalog = search.single, search.bearers.entities, moment.catalog
+    how = f"Click a row, or type {dialect(catalog).ways_to_name}."
     if not (bearers or search.is_complete):
         return Subject(
             text, note=f"“{text}” means no entity at this step. The rest of the run is being searched."
         )
     if not bearers and text.endswith("?") and NUMBER.fullmatch(text):
-        return Subject(text, note=f"No entity of this run is clearly the one that was selected. {_HOW}")
+        return Subject(text, note=f"No entity of this run is clearly the one that was selected. {how}")
     if not bearers and (holders := entities_with(text, catalog, moment.state.storage)):
         note = f"No entity is called “{text}”. Choose one that has it:"
         choices = [Choice(_label(moment, one), _number(moment, one)) for one in holders[:MOST_CHOICES]]
         return Subject(text, note=note, choices=choices, more=len(holders) - len(choices))
     if not bearers:
-        return Subject(text, note=f"No entity is called “{text}”. {_HOW}" if text else _HOW)
+        return Subject(text, note=f"No entity is called “{text}”. {how}" if text else how)
     if len(bearers) == 1:
         is_click = text == unnamed_label(entity)
         return Subject(things_at(moment).label(entity) if is_click else text, entity, _number(moment, entity))

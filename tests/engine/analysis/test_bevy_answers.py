@@ -4,11 +4,14 @@ import functools
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from ecstep import EcsError
+from ecstep import events as ev
 from ecstep.adapters.bevy import records as rec
 from ecstep.adapters.bevy.frames import Frames
 from ecstep.adapters.bevy.messages import UPDATE_SYSTEM
+from ecstep.analysis.abilities import state_behind
 from ecstep.analysis.comparison import DifferenceSearch
 from ecstep.analysis.directory import Directory
 from ecstep.analysis.origin.answers import Origin
@@ -31,6 +34,7 @@ from support.bevy_records import (
     Game,
     query,
     resource,
+    steps_in,
 )
 from support.storage import checked_recording
 
@@ -102,6 +106,16 @@ def test_without_an_entity_why_says_whether_it_runs(system, frame, words):
     arena = recorded("arena")
     declared = next(one for one in arena.catalog.systems if one.name == system)
     assert why_entity(arena, arena.outline.steps_of(frame, frame).stop - 1, declared, 0)[0].text == words
+
+
+def test_each_part_of_a_joined_condition_is_looked_at():
+    arena = recorded("arena")
+    skip = next(one for one in steps_in(arena, ev.SystemSkipped) if one.why == "condition")
+    skip = replace(skip, reason="resource_exists<StaticTransformOptimizations> && in_state<Stage>")
+    assert re.fullmatch(
+        r"State<Stage> is \w+ then. StaticTransformOptimizations is Enabled then.",
+        state_behind(arena, skip, len(arena) - 1),
+    )
 
 
 def test_why_agrees_with_what_the_report_printed():

@@ -26,6 +26,7 @@ FLECS = re.compile(
     r"(?i:(?<![\w-])(tables?|phases?|singletons?|merg(e[sd]?|ing)|callbacks?|prefabs?|staged|immediate|pipeline"
     r"|delet(e[sd]?|ing)|tags?|pairs?|workers?|deferred|flecs)(?![\w[-]|: \())"
     r"|\b(OnSet|OnAdd|OnRemove|OnUpdate|OnStart|IsA|DontFragment)\b|\[(in|out|inout|filter)\]|ecstep\.h|C\+\+"
+    r"|\ba path such as"
     r"|\b(modified|is_a|set)\(\)|\bcascade\b|(?<!\S)(\S+)'s \5(?![\w<])"
 )
 
