@@ -20,7 +20,9 @@ _MESSAGES = "bevy_ecs::message::messages::Messages<"
 _STATE = "bevy_state::state::resources::State<"
 _SCHEDULES = "bevy_ecs::schedule::schedule::Schedules"  # is marked whenever one is taken out to run
 _OWN_TEXT_BYTES = 1024  # Bevy's own types have too many texts to give each as much
-_PARENT = Members(8, (Member("value", 0, Scalar("uint64")),))
+# A parent is the hierarchy's to show, and a RenderEntity lives in another world, which is not recorded.
+_NO_LINKS = CHILD_OF, "bevy_render::sync_world::RenderEntity"
+_NUMBER = Members(8, (Member("value", 0, Scalar("uint64")),))
 
 
 class TracedKind:
@@ -33,10 +35,11 @@ class TracedKind:
         self.content = record.path.removeprefix(_MESSAGES).removeprefix(_STATE)  # starts with what is read
         layout = record.layout
         require(not layout or is_sound(layout, MOST_VALUE_BYTES), f"the layout of {name} cannot be")
-        is_parent = layout and record.path == CHILD_OF and [*leaf_layouts(layout)] == [Scalar("entity")]
+        is_number = layout and record.path in _NO_LINKS and [*leaf_layouts(layout)] == [Scalar("entity")]
+        is_parent = is_number and record.path == CHILD_OF
         self.values: ValueColumns | None = None
         if layout:
-            described, room = _PARENT if is_parent else layout, TEXT_BYTES if of_engine else _OWN_TEXT_BYTES
+            described, room = _NUMBER if is_number else layout, TEXT_BYTES if of_engine else _OWN_TEXT_BYTES
             self.values = ValueColumns(layout.size, [described], texts=texts, text_bytes=room)
         self.size = layout.size if layout else 0  # of a packed value
         fields = dict(self.values.types or {RAW_FIELD: f"bytes{self.size}"}) if self.values else {}

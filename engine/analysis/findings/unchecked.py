@@ -68,8 +68,9 @@ def remarks_on(recording: Recording, has_systems: bool, left_out: set[int]) -> l
 
 
 def _remark_on_evidence(names: Catalog, kinds: list[str]) -> str:
-    # No finding needs timings. With its source, a trace lacks only the lines of operations that it lacks.
-    unsaid = ("timings", "lines") if names.sources and not names.holds("operations") else ("timings",)
+    unsaid = ["timings", "access", "ordering", "messages"]  # no kind of finding is missed for want of these
+    if names.sources and not names.holds("operations"):  # it then lacks only the lines of those operations
+        unsaid.append("lines")
     missing = lacking(names, (one for one in _EVIDENCE if one not in unsaid))
     remark = (
         f"This recording shows what each system and {dialect(names).merge} changed. It holds no {missing}, "

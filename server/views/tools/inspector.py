@@ -9,8 +9,10 @@ from ecstep.analysis.why import gets
 from ecstep.events import ROOT
 from ecstep.narration import wording
 from ecstep.narration.dialect import dialect
+from ecstep.query.access import use_of
 from ecstep.storage.inheritance import bases
 
+from ...viewer.engine_parts import engine_parts
 from ...viewer.lookup import Lookup
 from ...viewer.moment import Moment
 from ...viewer.pins import table_pin
@@ -44,7 +46,9 @@ class Inspection:
     children: list[int]
     place: Place | None
     queued: list[Queued]
-    systems: list[str]  # those whose query matches it, as the Why tab names them
+    systems: list[
+        str
+    ]  # those whose query matches it, or that use it as a resource, as the Why tab names them
     more: Counter[str]
     readings: dict[int, list[Reading]]  # by kind
 
@@ -56,10 +60,16 @@ def inspection(moment: Moment, entity: int) -> Inspection:
     held.sort(key=lambda one: catalog.registry.kinds[one.kind].spec.of_engine)
     table, queued = storage.table_of(entity).id, _waiting_for(moment, entity)
     place = Place(table, storage.row_of(entity), catalog.type(table), table_pin(catalog, table))
+    resource = engine_parts(catalog).resource_in(table)
     systems = [
         label
         for label, system in sorted(catalog.labelled_systems().items(), key=lambda one: one[1].of_engine)
-        if system.role == "system" and gets(catalog, storage, system, entity)
+        if system.role == "system"
+        and (
+            resource.id in use_of(system.resources).ids
+            if resource
+            else gets(catalog, storage, system, entity)
+        )
     ]
     more = Counter(holdings=len(held), children=len(children), queued=len(queued), systems=len(systems))
     more -= Counter(

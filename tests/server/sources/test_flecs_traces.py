@@ -57,7 +57,7 @@ def test_header_writes_the_file_that_is_named_or_says_why_it_cannot(tmp_path):
 def test_check_fails_on_the_missing_sync_point_and_says_what_it_could_not_look_for():
     result = ecstep("check", trace("missing_sync"))
     assert result.returncode == 1 and "Fire misses South" in result.stdout
-    assert "cannot be looked for: observer-loop, lost-update" in result.stdout
+    assert "reads or source lines, so these cannot be looked for: observer-loop, lost-update" in result.stdout
     assert ecstep("check", trace("annotated_sync")).returncode == 0
 
 

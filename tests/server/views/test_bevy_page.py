@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlparse
 import pytest
 
 from ecstep.adapters.bevy import records as rec
+from ecstep.events.layouts import Member, Members, Scalar
 from ecstep.server.views.code.compiled import compiled_tokens
 from support import bevy_files
 from support.bevy import TRACES
@@ -136,3 +137,22 @@ def test_rust_is_highlighted_and_a_lifetime_starts_no_string():
         ("number", "1.5"),
         ("comment", "// end"),
     ]
+
+
+def test_a_resource_lists_the_systems_that_ask_for_it(url):
+    shown = " ".join(panels(url, "at=3&show-tool=entity&inspect-entity=Score").values())
+    listed = text_of(shown.partition("<dt>Systems</dt>")[2].partition("</dd>")[0]).split()
+    assert "report" in listed
+    assert "walk" not in listed
+
+
+def test_an_entity_of_the_render_world_is_not_taken_for_one_of_the_game():
+    game, link = Game(), Members(8, (Member("0", 0, Scalar("entity")),))
+    paths = "bevy_render::sync_world::RenderEntity", "game::Target"
+    game.records += [rec.Kind(at, path, False, False, 8, link, True) for at, path in enumerate(paths, 90)]
+    game.build([])
+    with game.frame():
+        pass
+    kinds = game.recording().catalog.registry.by_name
+    fields = [field for name in ("RenderEntity", "Target") for field in kinds[name].fields.values()]
+    assert [one.holds_entity for one in fields] == [False, True]
