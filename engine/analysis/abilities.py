@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import events as ev
-from ..events.ids import NO_ID, Id, IdPattern, Kind, ids_overlap
+from ..events.ids import Id, IdPattern, Kind, ids_overlap
 from ..events.terms import Term
 from ..narration import access_facts, say, wording
 from ..narration.dialect import dialect
@@ -103,8 +103,7 @@ def absent_resource(names: Catalog, storage: Storage, entity: int) -> Kind | Non
 
 
 def is_engines_resource(names: Catalog, id_: IdPattern) -> bool:
-    spec = names.spec(id_)
-    return id_ != NO_ID and spec.is_resource and spec.of_engine
+    return wording.is_resource(names, id_) and names.spec(id_).of_engine
 
 
 def holder_of(storage: Storage, id_: Id) -> int:

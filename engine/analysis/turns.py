@@ -20,7 +20,7 @@ class Turn(NamedTuple):
 
 def turn_of(recording: Recording, step: int, system: ev.SystemDeclared, entity: int) -> Turn | None:
     """Return None if the recording ends before it shows what becomes of the system."""
-    start = frame_asked_about(recording, step, system)
+    start = _frame_asked_about(recording, step, system)
     if start is None:
         return None
     sections = recording.outline.of_frames(start.frame, start.frame)
@@ -35,7 +35,7 @@ def turn_of(recording: Recording, step: int, system: ev.SystemDeclared, entity: 
     return max(reversed(turns), key=lambda turn: turn.given_at is not None)
 
 
-def frame_asked_about(recording: Recording, step: int, system: ev.SystemDeclared) -> Section | None:
+def _frame_asked_about(recording: Recording, step: int, system: ev.SystemDeclared) -> Section | None:
     """It is the step's own frame, or the next for the set-up and for a system that has just been declared."""
     outline = recording.outline
     section = outline.section_at(step)

@@ -1,19 +1,26 @@
-"""Bevy traces as files, written without Rust from the records of `bevy_records`."""
+"""Bevy traces as files: the committed ones, and others written from the records of `bevy_records`."""
 
+import functools
 import struct
 
 import msgspec
 
 from ecstep.adapters.bevy.reader import BevyReader
 from ecstep.adapters.bevy.records import BY_TAG
+from support.bevy import TRACES
 from support.bevy_records import BALL, SPOT, Game, query
-from support.traces import block
+from support.traces import block, read_all
 
 HEADER = b"\x89ECSBVY\n" + struct.pack("<IIQ", 1, 0x1301, 1)
 
 
 def read_trace(path):
-    return BevyReader(path).read_all()
+    return read_all(BevyReader(path))
+
+
+@functools.cache
+def recorded(name):
+    return read_trace(TRACES / f"{name}.trace")
 
 
 def raw_record(tag, fields):

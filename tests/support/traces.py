@@ -9,6 +9,7 @@ import numpy as np
 from ecstep import events as ev
 from ecstep.adapters.flecs.trace.reader import TraceReader
 from ecstep.narration import narrate
+from ecstep.recording.recording import Recording
 
 TRACES = Path(__file__).parents[1] / "traces"
 # Those of mishaps.c end with a crash, and have tests of their own.
@@ -20,8 +21,16 @@ def trace(name):
     return TRACES / f"{name}.trace"
 
 
+def read_all(reader):
+    recording = Recording()
+    while events := reader.next_frame():
+        recording.extend(events)
+    recording.warning = reader.warning
+    return recording
+
+
 def read_trace(path, **options):
-    return TraceReader(path, **options).read_all()
+    return read_all(TraceReader(path, **options))
 
 
 def recorded(name, **options):

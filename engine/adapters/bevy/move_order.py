@@ -28,9 +28,8 @@ def in_likely_order(moves: Routes, archetypes: Sequence[Archetype]) -> Routes:
     moves = moves.part(np.lexsort((slots_of(moves.entities), moves.source_rows, moves.sources, stage)))
     order = np.arange(len(moves.entities))
     for target, picks in _arrivals(moves):
-        if moves.rows[picks].min() == archetypes[target].length - len(
-            picks
-        ):  # so their rows tell their order
+        # If they fill its last rows, those tell their order.
+        if moves.rows[picks].min() == archetypes[target].length - len(picks):
             order[picks] = picks[moves.rows[picks].argsort()]
     return moves.part(order)
 

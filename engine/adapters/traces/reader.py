@@ -13,7 +13,6 @@ from ... import events as ev
 from ...errors import EcsError
 from ...recording.blocks import Format
 from ...recording.checks import refusals_as_damage, require
-from ...recording.recording import Recording
 from .endings import Ending, EndingWords, LastFrame
 from .file import TraceFile
 
@@ -126,14 +125,6 @@ class Reader(ABC, Generic[Facts]):
         if not self.frame:
             raise self._without_frames(self.file)
         return None
-
-    def read_all(self) -> Recording:
-        """The caller must show the recording's `warning`, if it has one."""
-        recording = Recording()
-        while events := self.next_frame():
-            recording.extend(events)
-        recording.warning = self.warning
-        return recording
 
     @classmethod
     def last_frame_of(cls, file: TraceFile) -> LastFrame:

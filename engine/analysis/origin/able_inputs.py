@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ... import events as ev
 from ...events.ids import Id
 from ...events.terms import Term
 from ...narration import access_facts, facts, say, wording
@@ -22,6 +21,7 @@ from ..abilities import (
     query_name,
 )
 from ..history import is_same
+from .authors import queued_in
 from .field_ranks import FieldRanks
 from .messages import Messages
 from .question import Act, Entry, Question
@@ -83,8 +83,7 @@ class AbleInputs:
         tables: dict[int, list[int]] = {}
         for _, call in self._run.calls(self._recording):
             tables.setdefault(call.query, []).append(call.table)
-        queued = self._recording.scan(next(self._run.steps()), ev.with_effect("queues"))
-        commands = (event.command for _, event in queued if isinstance(event, ev.Enqueued | ev.BulkEnqueued))
+        commands = queued_in(self._recording, next(self._run.steps()))
         commanded = [int(entity) for command in commands for entity in entities_of(command)[:_MOST_ROWS]]
         near = self._near_entities(commanded)
         for query, terms in enumerate(queries_of(self._system)):

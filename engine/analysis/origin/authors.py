@@ -79,11 +79,14 @@ def _command_behind(recording: Recording, asked: Question, touch: Touch, turn: e
     return abs(min(found)[1]) if found else None
 
 
+def queued_in(recording: Recording, steps: range) -> Iterator[ev.Command | ev.BulkCommand]:
+    events = (event for _, event in recording.scan(steps, QUEUES))
+    return (one.command for one in events if isinstance(one, ev.Enqueued | ev.BulkEnqueued))
+
+
 def has_acted(recording: Recording, asked: Question, is_held: bool, steps: range) -> bool:
     """Say whether these steps touch the thing, or queue a command that would."""
-    events = (event for _, event in recording.scan(steps, QUEUES))
-    queued = (one.command for one in events if isinstance(one, ev.Enqueued | ev.BulkEnqueued))
-    commands = filter(None, (command_for(entry, asked.entity) for entry in queued))
+    commands = filter(None, (command_for(entry, asked.entity) for entry in queued_in(recording, steps)))
     return any(touches(recording, asked, steps)) or any(
         concerns(recording.catalog, command, asked, not is_held) for command in commands
     )

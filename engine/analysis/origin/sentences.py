@@ -6,7 +6,7 @@ from ...narration import access_facts, say, wording
 from ...narration.dialect import dialect
 from ...recording.catalog import Catalog
 from ...recording.recording import Recording
-from .authors import QUEUES, toucher
+from .authors import queued_in, toucher
 from .messages import described
 from .question import Act, Entry, Question, Role, frame_name
 from .touches import Touch
@@ -63,8 +63,8 @@ def told(recording: Recording, asked: Question, touch: Touch, role: Role) -> tup
 def _observer(recording: Recording, act: Act) -> str:
     """Return the subject of a sentence, if the line is in an observer that the same system has triggered."""
     names, section = recording.catalog, recording.outline.section_at(act.step)
-    queued = recording.scan(range(section.first, section.stop), QUEUES)
-    commands = [event.command for _, event in queued if isinstance(event, ev.Enqueued)]
+    queued = queued_in(recording, range(section.first, section.stop))
+    commands = [one for one in queued if isinstance(one, ev.Command)]
     who = say(access_facts.RunByCommand(act.sites[0], commands), names)
     cause = f"triggered by a command of {names.system(act.system)}"
     return who and f"{who} ({wording.place(names, act.sites[0])}), {cause},"

@@ -25,9 +25,8 @@ from .hidden_lines import hidden_lines
 
 MOST_LINES = 240
 _LOOK_BACK = 50
-_RUST_BREAK = re.compile(
-    r'(?<=[)?])(?=\.[a-z])|(?<=\()(?=[A-Z]|<span class="tint)'
-)  # where a long chain of calls may wrap
+# Where a long chain of calls may wrap.
+_RUST_BREAK = re.compile(r'(?<=[)?])(?=\.[a-z])|(?<=\()(?=[A-Z]|<span class="tint)')
 _PREFIX = re.compile(r"\s*(template\s*<.*>|\w[\w *]*)")  # of a function, such as `static` on its own line
 _WORDS = re.compile(r"(\w+)")
 SCOPES = re.compile(r"\b(?:[^\W\d]\w*+\.)+")  # before the names in a query

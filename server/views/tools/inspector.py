@@ -46,9 +46,7 @@ class Inspection:
     children: list[int]
     place: Place | None
     queued: list[Queued]
-    systems: list[
-        str
-    ]  # those whose query matches it, or that use it as a resource, as the Why tab names them
+    systems: list[str]  # that can get it, as the Why tab names them
     more: Counter[str]
     readings: dict[int, list[Reading]]  # by kind
 

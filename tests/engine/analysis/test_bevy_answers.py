@@ -1,6 +1,5 @@
 """Why, Origin and compare on Bevy's traces, where access is known and reads are not."""
 
-import functools
 import re
 
 import pytest
@@ -19,7 +18,7 @@ from ecstep.analysis.origin.question import question_about
 from ecstep.analysis.origin.summary import explanation
 from ecstep.analysis.why import why_entity
 from support.bevy import TRACES
-from support.bevy_files import read_trace
+from support.bevy_files import recorded
 from support.bevy_records import (
     BALL,
     BRAIN,
@@ -37,11 +36,6 @@ from support.bevy_records import (
     steps_in,
 )
 from support.storage import checked_recording
-
-
-@functools.cache
-def recorded(name):
-    return read_trace(TRACES / f"{name}.trace")
 
 
 def end_of(recording, frame):

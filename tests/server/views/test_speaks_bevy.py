@@ -1,6 +1,5 @@
 """No caption, finding or answer about a Bevy trace has one of flecs's words or rules."""
 
-import functools
 import re
 from html import unescape
 
@@ -16,7 +15,7 @@ from ecstep.analysis.why import why_entity
 from ecstep.analysis.why_sync import why_sync
 from ecstep.narration import narrate
 from support.bevy import TRACES
-from support.bevy_files import read_trace
+from support.bevy_files import recorded
 from support.server import open_tab, panels_in, serving
 from support.storage import checked_recording
 
@@ -33,11 +32,6 @@ FLECS = re.compile(
 
 def words_of_flecs(texts):
     return {text[max(0, one.start() - 50) : one.end() + 50] for text in texts for one in FLECS.finditer(text)}
-
-
-@functools.cache
-def recorded(name):
-    return read_trace(TRACES / f"{name}.trace")
 
 
 def as_if_from_flecs(recording):

@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 from .... import events as ev
+from ....narration import wording
 from ....recording.catalog import Catalog
 from .code_behind import CodeBehind, code_behind
 from .comments import silenced
@@ -18,7 +19,7 @@ _NAME = re.compile(r"[^\W\d]\w*")
 
 class Sources:
     def __init__(self, catalog: Catalog) -> None:
-        self._files = catalog.sources
+        self._catalog, self._files = catalog, catalog.sources
         # The same few lines are asked about in every row of every frame.
         self.ignores = cache(self._ignores)
         self.flow = cache(self._flow)
@@ -41,8 +42,7 @@ class Sources:
 
     def _words_in(self, site: int, last_line: int = 0) -> frozenset[str]:
         """Return the names on some lines in any language, without those in a comment that starts with //."""
-        file, line = ev.split_site(site)
-        lines = self._files[file].text.split("\n")[line - 1 : max(line, last_line)] if site else []
+        lines = wording.source(self._catalog, site, last_line).split("\n")
         return frozenset(word for one in lines for word in _NAME.findall(one.partition("//")[0]))
 
     def _flow(self, site: int, field: str) -> ValueFlow | None:

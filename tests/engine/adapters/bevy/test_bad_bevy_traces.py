@@ -11,7 +11,7 @@ from ecstep.errors import EcsError
 from ecstep.recording import codec
 from support.bevy_files import HEADER, raw_record, read_trace, walking, write
 from support.storage import checked_recording
-from support.traces import open_head, split_records
+from support.traces import open_head, read_all, split_records
 
 ROUNDS = int(os.environ.get("ECSTEP_FUZZ_ROUNDS", 200))
 FIRST, *LATER = walking()
@@ -32,7 +32,7 @@ BAD = {
 def test_damage_is_refused_with_its_cause(cause, tmp_path):
     with pytest.raises(EcsError, match=rf"game\.trace is damaged: .*{cause}"):
         (reader := BevyReader(write(tmp_path / "game.trace", [BAD[cause]]))).verify()
-        reader.read_all()
+        read_all(reader)
 
 
 def test_a_newer_format_names_the_command_that_writes_the_crate(tmp_path):

@@ -12,7 +12,7 @@ from ecstep.server.sources.game import Game
 from support import bevy
 from support.bevy_files import read_trace
 from support.server import wait_until
-from support.traces import frame_ends, steps_of
+from support.traces import frame_ends, read_all, steps_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not bevy.CARGO, reason=bevy.WITHOUT_CARGO)]
 on_unix = pytest.mark.skipif(sys.platform == "win32", reason="it needs a shell or signals")
@@ -95,9 +95,7 @@ def test_the_control_file_steps_the_game_and_a_kill_loses_no_frame(trace):
 
     def frames_once_paused():
         reader = BevyReader(trace)
-        return (
-            list(frame_ends(reader.read_all())) if reader.verify() and reader.ending.how == "paused" else []
-        )
+        return list(frame_ends(read_all(reader))) if reader.verify() and reader.ending.how == "paused" else []
 
     with subprocess.Popen([bevy.program(), "endings", "100"], env=os.environ | settings) as game:
         try:

@@ -1,7 +1,5 @@
 """Who did what, why and on which line, in the committed traces of tests/bevy."""
 
-import functools
-
 import pytest
 
 from ecstep import events as ev
@@ -14,14 +12,10 @@ from ecstep.analysis.origin.authors import author_of
 from ecstep.narration import narrate
 from ecstep.recording.index_file import open_index, write_index
 from support.bevy import TRACES
-from support.bevy_files import read_trace
+from support.bevy_files import recorded
 from support.bevy_records import steps_in
 from support.storage import checked_recording
-
-
-@functools.cache
-def recorded(name):
-    return read_trace(TRACES / f"{name}.trace")
+from support.traces import read_all
 
 
 def line_at(recording, site):
@@ -78,12 +72,12 @@ def test_messages_are_counted_where_they_are_reflected():
 
 
 def test_the_notes_say_how_to_see_the_names_of_states():
-    (reader := BevyReader(TRACES / "assorted.trace")).read_all()
+    read_all(reader := BevyReader(TRACES / "assorted.trace"))
     assert any("numbered from 0 in State<Light>." in note for note in reader.facts.notes)
 
 
 def test_the_notes_name_only_types_that_the_game_can_reflect():
-    (reader := BevyReader(TRACES / "arena.trace")).read_all()
+    read_all(reader := BevyReader(TRACES / "arena.trace"))
     threads, unread, messages = reader.facts.notes
     assert ("one thread" in threads, " for Ammo." in unread, " in Messages<Cheer> " in messages) == (
         True,
